@@ -1,0 +1,5 @@
+/** `deno task build`: writes the single file dist/claw-acp. */
+import { buildExecutable } from "./build/build_executable.ts";
+import { runScript } from "./run_script.ts";
+
+await runScript(buildExecutable);

@@ -1,0 +1,20 @@
+import type { Bundle } from "./bundle.ts";
+import { DenoCommandError, runDeno } from "./run_deno.ts";
+
+export class RuntimeDownloadError extends Error {
+  override readonly name = "RuntimeDownloadError";
+  constructor(options: ErrorOptions) {
+    super("deno compile could not download its runtime (denort).", options);
+  }
+}
+
+/** The worker starts from the main module, so nothing needs `--include`. */
+export async function writeCompiledForm(bundle: Bundle, flags: readonly string[], output: string): Promise<void> {
+  try {
+    await runDeno("compile", ["--no-check", ...flags, "--output", output, bundle.entry]);
+  } catch (error) {
+    // Deno exits with status 1 for every failure; only its text tells them apart.
+    const downloadFailed = error instanceof DenoCommandError && error.stderr.includes("Setting up base binary");
+    throw downloadFailed ? new RuntimeDownloadError({ cause: error }) : error;
+  }
+}
