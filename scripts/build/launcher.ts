@@ -88,7 +88,8 @@ if [ ! -f "$claw_acp_cache/${entry.path}" ] || [ ! -x "$claw_acp_cache/${runtime
   esac
 fi
 
-export CLAW_ACP_OFFLINE_EXECUTABLE DENO_DIR="$claw_acp_cache/${buildId}/deno" DENO_NO_UPDATE_CHECK=1
+# Where no Node is installed, Deno would otherwise write a stand-in for it and add that to the PATH.
+export CLAW_ACP_OFFLINE_EXECUTABLE DENO_DIR="$claw_acp_cache/${buildId}/deno" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 exec "$claw_acp_cache/${runtime.path}" run ${flags.map(shellQuote).join(" ")} "$claw_acp_cache/${entry.path}" "$@"
 `;
 }
