@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+
+/** A loopback TCP relay to a WebSocket server, which a test can break the way networks do. */
+export class Line implements AsyncDisposable {
+  /** How many connections were attempted, those that were dropped included. */
+  attempts = 0;
+  #state: "up" | "cut" | "stalled" = "up";
+  readonly #sockets = new Set<Socket>();
+  /** What a stall keeps back, in order. */
+  #held: (() => void)[] = [];
+  readonly #server = createServer((near) => this.#accept(near));
+  readonly #target: URL;
+
+  private constructor(targetUrl: string) {
+    this.#target = new URL(targetUrl);
+  }
+
+  static async open(targetUrl: string): Promise<Line> {
+    const line = new Line(targetUrl);
+    await once(line.#server.listen(0, "127.0.0.1"), "listening");
+    return line;
+  }
+
+  get url(): string {
+    return `${this.#target.protocol}//127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  /** Drops every connection, and each new one until `restore()`. What a stall kept back is lost. */
+  cut(): void {
+    this.#state = "cut";
+    this.#held = [];
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  /** Passes on nothing, not even a close, and tells neither end. New connections open and stay silent. */
+  stall(): void {
+    this.#state = "stalled";
+  }
+
+  /** Relays again, starting with what a stall kept back. */
+  restore(): void {
+    this.#state = "up";
+    for (const deliver of this.#held.splice(0)) deliver();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.cut();
+    await new Promise((resolve) => this.#server.close(resolve));
+  }
+
+  #accept(near: Socket): void {
+    this.attempts++;
+    if (this.#state === "cut") return void near.destroy();
+    const far = connect(Number(this.#target.port), this.#target.hostname);
+    this.#relay(near, far);
+    this.#relay(far, near);
+  }
+
+  #relay(from: Socket, to: Socket): void {
+    const pass = (deliver: () => void) => this.#state === "stalled" ? this.#held.push(deliver) : deliver();
+    this.#sockets.add(from.setNoDelay());
+    from.on("data", (data) => pass(() => to.write(data)));
+    from.on("error", () => {}); // "close" follows.
+    from.on("close", () => {
+      this.#sockets.delete(from);
+      pass(() => to.end());
+    });
+  }
+}

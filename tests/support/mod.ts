@@ -1,0 +1,13 @@
+export { AgentFrameValidator, assertMatchesSchema, InvalidFrameError } from "./acp_schema.ts";
+export { Editor, type Frame, RpcError, rpcFailure } from "./editor.ts";
+export { freePort } from "./free_port.ts";
+export { type Gateway, type GatewayOptions, startGateway } from "./gateway.ts";
+export { MODEL_IDS, MODEL_PROVIDER } from "./gateway_config.ts";
+export { installNpmPackage } from "./install/npm.ts";
+export { GATEWAY_VERSIONS, LATEST_GATEWAY, OLDEST_GATEWAY } from "./install/openclaw.ts";
+export { Line } from "./line.ts";
+export { MODEL_USAGE, type ModelRequest } from "./model.ts";
+export { choose } from "./permission.ts";
+export { messageText, script, type Step } from "./script.ts";
+export { until } from "./until.ts";
+export { Workbench } from "./workbench.ts";
