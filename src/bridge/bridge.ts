@@ -1,0 +1,193 @@
+/** Owns the open sessions: it opens, finds and ends them. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { isAbsolute } from "node:path";
+import { Failure } from "../errors.ts";
+import { dialectOf } from "../gateway/dialect.ts";
+import { within } from "../waiting.ts";
+import { Conversation } from "../gateway/sessions/conversation.ts";
+import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
+import { Editor } from "./editor.ts";
+import { sessionChoiceOf } from "./meta.ts";
+import { type Services, startServices } from "./services.ts";
+import { Session } from "./session.ts";
+import type { SessionState } from "./session_status.ts";
+import type { BridgeSettings } from "./settings.ts";
+import { findThread, type Found, newThread } from "./threads/finding.ts";
+import { Listing } from "./threads/listing.ts";
+import { SessionRateLimit } from "./threads/rate_limit.ts";
+import { replay } from "./threads/replay.ts";
+
+/** How long an exit waits for its aborts to reach the gateway. */
+const GOODBYE_MS = 1_500;
+
+type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
+
+export class Bridge {
+  readonly #services: Services;
+  readonly #listing: Listing;
+  readonly #rateLimit = new SessionRateLimit();
+  readonly #sessions = new Map<string, Session>();
+  readonly #closing = new Set<Promise<void>>();
+  /** Warnings that came while no session was open to show them. */
+  readonly #untold: string[] = [];
+
+  constructor(
+    settings: BridgeSettings,
+    private readonly client: acp.AgentContext,
+    private readonly capabilities: acp.ClientCapabilities,
+    private readonly imported: Promise<void>,
+  ) {
+    this.#services = startServices(settings, (warning) => this.#warn(warning));
+    this.#listing = new Listing(this.#services);
+    // Every session needs both lists, so they are on their way before the first one asks.
+    Promise.allSettled([this.#services.catalog.agents(), this.#services.catalog.models()]);
+  }
+
+  async authenticate(): Promise<void> {
+    await this.#services.gateway.ready();
+  }
+
+  session({ sessionId }: { sessionId: string }): Session {
+    const session = this.#sessions.get(sessionId);
+    if (session) return session;
+    throw new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
+  }
+
+  cancel(sessionId: string): void {
+    this.#sessions.get(sessionId)?.cancel();
+  }
+
+  async newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
+    this.#admit(request);
+    const choice = sessionChoiceOf(request._meta, this.#services.settings.session);
+    const found = await newThread(this.#services, request.cwd, choice);
+    const session = await this.#sessionOf(found.thread.id, found, request);
+    if (choice.reset) await session.conversation.reset();
+    return { sessionId: found.thread.id, ...await this.#open(session, request) };
+  }
+
+  async loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
+    const session = await this.#reopened(request);
+    const running = await replay(this.#services, session);
+    const state = await this.#open(session, request);
+    if (running) session.watch(running);
+    return state;
+  }
+
+  async resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
+    return await this.#open(await this.#reopened(request), request);
+  }
+
+  async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
+    this.#admit(request);
+    const hello = await this.#services.gateway.ready();
+    if (!dialectOf(hello).forksSessions) {
+      throw new Failure(
+        "failed",
+        `Gateway ${hello.server.version} cannot fork a session.`,
+        "Update it to 2026.9.6 or later.",
+      );
+    }
+    const { thread: parent, row } = await this.#find(request);
+    const ownKey = { ...this.#services.settings.session, key: undefined, label: undefined };
+    const { thread } = await newThread(this.#services, request.cwd, ownKey, agentOfKey(parent.key));
+    const session = await this.#sessionOf(
+      thread.id,
+      { thread: { ...thread, title: parent.title }, row: undefined },
+      request,
+    );
+    if (row) await session.conversation.forkFrom(parent.key, parent.title);
+    return { sessionId: thread.id, ...await this.#open(session, request) };
+  }
+
+  async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    await this.imported;
+    return await this.#listing.page(request);
+  }
+
+  closeSession(sessionId: string): void {
+    this.#close(this.session({ sessionId }), { abortRun: true });
+  }
+
+  async deleteSession(sessionId: string): Promise<void> {
+    const { gateway, ledger } = this.#services;
+    await this.imported;
+    const open = this.#sessions.get(sessionId);
+    if (open) await within(GOODBYE_MS, this.#close(open, { abortRun: true }));
+    const { thread, row } = await findThread(this.#services, sessionId, "") ?? {};
+    if (!thread) return;
+    // A thread that was only attached to a conversation, as with --session, does not take that with it.
+    const ownsSession = thread.key === sessionId.toLowerCase() || threadIdOfKey(thread.key) === thread.id;
+    if (row && ownsSession) await gateway.call("sessions.delete", { key: thread.key });
+    await ledger.deleteThread(thread.id);
+  }
+
+  async shutDown(): Promise<void> {
+    const { gateway, ledger } = this.#services;
+    for (const session of this.#sessions.values()) this.#close(session, { abortRun: true });
+    await Promise.all([ledger.commit(), gateway.hello && within(GOODBYE_MS, Promise.all(this.#closing))]);
+    gateway.close();
+    ledger.close();
+  }
+
+  #admit({ cwd }: Opening): void {
+    if (!isAbsolute(cwd)) {
+      throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
+    }
+    this.#rateLimit.admit(Date.now());
+  }
+
+  async #find({ sessionId, cwd }: { sessionId: string; cwd: string }): Promise<Found> {
+    await this.imported;
+    const found = await findThread(this.#services, sessionId, cwd);
+    if (found) return found;
+    const reason = `Neither the ledger nor the gateway has a thread "${sessionId}".`;
+    throw new Failure("not_found", reason, "Check that this is the gateway it was made on, or start a new thread.");
+  }
+
+  async #reopened(request: acp.ResumeSessionRequest): Promise<Session> {
+    this.#admit(request);
+    const open = this.#sessions.get(request.sessionId);
+    if (open) this.#close(open, { abortRun: false });
+    return await this.#sessionOf(request.sessionId, await this.#find(request), request);
+  }
+
+  async #sessionOf(sessionId: string, { thread, row }: Found, { cwd, _meta }: Opening): Promise<Session> {
+    const { gateway, catalog, settings } = this.#services;
+    const editor = new Editor(this.client, this.capabilities, sessionId);
+    const agent = (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
+    const notice = (text: string) => editor.notice(text, "warning");
+    const conversation = new Conversation(gateway, { key: thread.key, agent, row, folder: cwd, notice });
+    const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
+    return new Session(this.#services, { ...thread, cwd }, conversation, editor, prefixCwd);
+  }
+
+  async #open(session: Session, { mcpServers = [] }: Opening): Promise<SessionState> {
+    const state = await session.status.opening();
+    const { editor } = session;
+    this.#sessions.set(editor.sessionId, session);
+    // A client may drop updates that come before the response which names their session.
+    setTimeout(() => {
+      if (mcpServers.length > 0) {
+        editor.notice(`The editor's MCP servers are not in use: ${mcpServers.map(({ name }) => name).join(", ")}.`);
+      }
+      for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
+      session.status.announce();
+    });
+    return state;
+  }
+
+  #close(session: Session, options: { abortRun: boolean }): Promise<void> {
+    this.#sessions.delete(session.editor.sessionId);
+    const closing: Promise<void> = session.close(options).finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+    return closing;
+  }
+
+  #warn(warning: string): void {
+    console.error(`claw-acp: ${warning}`);
+    const latest = [...this.#sessions.values()].at(-1);
+    if (latest) latest.editor.notice(warning, "warning");
+    else this.#untold.push(warning);
+  }
+}

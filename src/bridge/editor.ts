@@ -1,0 +1,40 @@
+/** The ACP client as one session sees it: what it can draw, and the way to it. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+
+type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
+/** `Omit` over each member of a union. */
+type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
+
+export class Editor {
+  constructor(
+    private readonly client: acp.AgentContext,
+    readonly capabilities: acp.ClientCapabilities,
+    readonly sessionId: string,
+  ) {}
+
+  get drawsTerminals(): boolean {
+    return this.capabilities._meta?.terminal_output === true;
+  }
+
+  /** A failure to write means that the editor has gone, which ends the bridge by another route. */
+  update(update: acp.SessionUpdate): void {
+    this.client.notify("session/update", { sessionId: this.sessionId, update }).catch(() => {});
+  }
+
+  /** A word from the bridge itself. It is never answer text, and is not stored. */
+  notice(text: string, severity: "info" | "warning" = "info"): void {
+    if (this.capabilities.session?.notices) return this.update({ sessionUpdate: "notice", severity, title: text });
+    const content = { type: "text" as const, text: `\n[claw-acp] ${text}\n` };
+    this.update({ sessionUpdate: "agent_thought_chunk", messageId: crypto.randomUUID(), content });
+  }
+
+  /** When `signal` aborts, the editor is told, and the wait ends whether or not it replies. */
+  request<Method extends Request>(
+    method: Method,
+    params: Unaddressed<acp.ClientRequestParamsByMethod[Method]>,
+    signal?: AbortSignal,
+  ): Promise<acp.ClientRequestResponsesByMethod[Method]> {
+    const options = { cancellationSignal: signal, stopWaitingOnCancel: true };
+    return this.client.request(method as string, { sessionId: this.sessionId, ...params }, options);
+  }
+}

@@ -1,0 +1,39 @@
+/** The `_meta` fields that `openclaw acp` takes, under each of their names. A field of the wrong type is ignored. */
+import * as z from "zod";
+import { lenient, maybeBoolean } from "../gateway/link/frames.ts";
+import type { SessionChoice } from "./settings.ts";
+
+const word = lenient(z.string().trim().min(1));
+
+const sessionMeta = z.object({
+  sessionKey: word,
+  session: word,
+  key: word,
+  sessionLabel: word,
+  label: word,
+  resetSession: maybeBoolean,
+  reset: maybeBoolean,
+  requireExisting: maybeBoolean,
+  requireExistingSession: maybeBoolean,
+  prefixCwd: maybeBoolean,
+}).catch({});
+
+export function sessionChoiceOf(meta: unknown, defaults: SessionChoice): SessionChoice {
+  const given = sessionMeta.parse(meta);
+  const key = given.sessionKey ?? given.session ?? given.key;
+  const label = given.sessionLabel ?? given.label;
+  return {
+    ...key || label ? { key, label } : { key: defaults.key, label: defaults.label },
+    reset: given.resetSession ?? given.reset ?? defaults.reset,
+    requireExisting: given.requireExisting ?? given.requireExistingSession ?? defaults.requireExisting,
+    prefixCwd: given.prefixCwd ?? defaults.prefixCwd,
+  };
+}
+
+export const promptMeta = z.object({
+  thinking: word,
+  thinkingLevel: word,
+  deliver: maybeBoolean,
+  timeoutMs: lenient(z.int().nonnegative()),
+  prefixCwd: maybeBoolean,
+}).catch({});

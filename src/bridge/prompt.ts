@@ -1,0 +1,132 @@
+/** An ACP prompt as the gateway takes it: one message, and attachments. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { Failure } from "../errors.ts";
+import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
+import { codeBlock } from "../turn/markdown.ts";
+import { promptMeta } from "./meta.ts";
+import type { BridgeSettings } from "./settings.ts";
+import { titleOf, workingDirectoryLine } from "./threads/titles.ts";
+
+export const LONGEST_PROMPT_BYTES = 2 * 2 ** 20;
+
+export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance"> {
+  sessionKey: string;
+  cwd: string;
+  prefixCwd: boolean;
+}
+
+export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, place: PromptPlace): Prompt {
+  const texts: string[] = [];
+  const attachments: Attachment[] = [];
+  let bytes = 0;
+  for (const block of prompt) {
+    const { text, attachment } = partOf(block);
+    if (attachment) attachments.push(attachment);
+    if (text === undefined) continue;
+    checkSize(bytes += byteLength(text));
+    texts.push(text);
+  }
+  const body = texts.join("\n");
+  if (!body.trim() && attachments.length === 0) {
+    throw new Failure("invalid", "The prompt is empty.", "Write something.");
+  }
+
+  const meta = promptMeta.parse(_meta);
+  // A path such as `/etc/hosts` is no command.
+  const isCommand = /^\s*\/[a-z][\w-]*(\s|:|$)/i.test(body);
+  const cwd = withTilde(place.cwd, place.home);
+  const prefixed = (meta.prefixCwd ?? place.prefixCwd) && !isCommand;
+  const message = prefixed ? workingDirectoryLine(cwd) + body : body;
+  checkSize(byteLength(message));
+  return {
+    message,
+    attachments,
+    isCommand,
+    title: isCommand ? undefined : titleOf(prompt.find((block) => block.type === "text")?.text ?? body),
+    thinking: meta.thinking ?? meta.thinkingLevel,
+    deliver: meta.deliver,
+    timeoutMs: meta.timeoutMs,
+    provenance: provenanceOf(sessionId, { ...place, cwd }),
+  };
+}
+
+const byteLength = (text: string) => new TextEncoder().encode(text).length;
+
+function checkSize(bytes: number): void {
+  if (bytes <= LONGEST_PROMPT_BYTES) return;
+  const reason = `The prompt's text reaches ${bytes} bytes, and the limit is ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`;
+  throw new Failure("invalid", reason, "Shorten it, or name the file and let the agent read it.");
+}
+
+function partOf(block: acp.ContentBlock): { text?: string; attachment?: Attachment } {
+  switch (block.type) {
+    case "text":
+      return { text: block.text };
+    case "image":
+      return { attachment: { type: "image", mimeType: block.mimeType, content: block.data } };
+    case "audio":
+      throw new Failure("invalid", "claw-acp takes no audio blocks.", "Attach the recording as a file.");
+    case "resource_link": {
+      const place = placeOf(block.uri);
+      return { text: `[Link: ${place.includes(block.name) ? place : `${oneLine(block.name)}, ${place}`}]` };
+    }
+    case "resource": {
+      const { resource } = block;
+      const place = placeOf(resource.uri);
+      if ("text" in resource) return { text: `[Context: ${place}]\n${codeBlock(resource.text)}` };
+      const mimeType = resource.mimeType ?? "application/octet-stream";
+      const type = mimeType.startsWith("image/") ? "image" : "file";
+      const fileName = place.split(/[/\\]/).at(-1) || undefined;
+      return { text: `[Attached: ${place}]`, attachment: { type, mimeType, fileName, content: resource.blob } };
+    }
+  }
+}
+
+const oneLine = (text: string) => text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
+
+/** A `file:` URI as a path, with the lines of a selection (`#L5:15`, `#L5-L15`) in words. */
+function placeOf(uri: string): string {
+  const url = URL.parse(uri);
+  if (url?.protocol !== "file:") return oneLine(uri);
+  const path = decodePath(url.pathname).replace(/^\/(?=[A-Za-z]:)/, "");
+  const [, first, last = first] = url.hash.match(/^#L(\d+)(?:[:-]L?(\d+))?/) ?? [];
+  const lines = !first ? "" : first === last ? `, line ${first}` : `, lines ${first}-${last}`;
+  const symbol = url.searchParams.get("symbol");
+  return oneLine(`${url.host && `//${url.host}`}${path}${lines}${symbol ? `, symbol ${symbol}` : ""}`);
+}
+
+function decodePath(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path; // Some editors put a path after `file://` as it is, percent signs and all.
+  }
+}
+
+function withTilde(path: string, home: string): string {
+  const inHome = home.length > 1 && path.startsWith(home) && /^([/\\]|$)/.test(path.slice(home.length));
+  return oneLine(inHome ? `~${path.slice(home.length)}` : path);
+}
+
+function provenanceOf(sessionId: string, { provenance, hostname, cwd, sessionKey }: PromptPlace): object | undefined {
+  if (provenance === "off") return undefined;
+  const receipt = {
+    bridge: "openclaw-acp",
+    originHost: hostname,
+    originCwd: cwd,
+    acpSessionId: sessionId,
+    originSessionId: sessionId,
+    targetSession: sessionKey,
+  };
+  const lines = Object.entries(receipt).map(([name, value]) => `${name}=${oneLine(value)}`);
+  return {
+    systemInputProvenance: {
+      kind: "external_user",
+      originSessionId: sessionId,
+      sourceChannel: "acp",
+      sourceTool: "openclaw_acp",
+    },
+    ...provenance === "meta+receipt" &&
+      { systemProvenanceReceipt: ["[Source Receipt]", ...lines, "[/Source Receipt]"].join("\n") },
+  };
+}

@@ -1,0 +1,174 @@
+/** One open ACP session. It owns the prompt in progress, and the run from elsewhere that it may be watching. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { Failure, messageOf, sentence } from "../errors.ts";
+import { within } from "../waiting.ts";
+import type { Conversation } from "../gateway/sessions/conversation.ts";
+import { type Prompt, senderFor } from "../gateway/sessions/sender.ts";
+import { Follower, type Sender } from "../gateway/turns/follower.ts";
+import type { Thread } from "../ledger/threads.ts";
+import type { Ending, PromptBlock } from "../turn/events.ts";
+import { userAt } from "./asking.ts";
+import type { Editor } from "./editor.ts";
+import { composePrompt } from "./prompt.ts";
+import type { Services } from "./services.ts";
+import { SessionStatus } from "./session_status.ts";
+import { TurnView } from "./turn_view.ts";
+
+/** How long an answer waits for its usage and options, which otherwise follow it. */
+const STATUS_WAIT_MS = 500;
+/** A larger image or file in a prompt is stored by name only, so that it cannot crowd the ledger's threads out. */
+const LARGEST_STORED_BLOB = 2 ** 20;
+
+const STOPPED_ELSEWHERE = "This run was stopped from elsewhere: by another client, or by the gateway.";
+
+interface Followed {
+  follower: Follower;
+  /** Nothing, once the follower has left or aborted. */
+  ending: Promise<Ending | undefined>;
+}
+
+export class Session {
+  readonly status: SessionStatus;
+  #thread: Thread;
+  #prompting: { cancel(abortRun: boolean): void } | undefined;
+  #watching: Followed | undefined;
+  /** Aborts on their way to the gateway. The next prompt must not overtake them. */
+  #aborting: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly services: Services,
+    thread: Thread,
+    readonly conversation: Conversation,
+    readonly editor: Editor,
+    private readonly prefixCwd: boolean,
+  ) {
+    this.#thread = thread;
+    this.status = new SessionStatus(services, conversation, editor, () => this.#thread.title);
+    services.ledger.saveThread(thread);
+  }
+
+  get thread(): Thread {
+    return this.#thread;
+  }
+
+  /** `at` dates a turn that was made earlier, and elsewhere. */
+  view(turnId: string, at?: number): TurnView {
+    return new TurnView(
+      turnId,
+      this.editor,
+      (event) => this.services.ledger.append(this.#thread.id, turnId, event, at),
+    );
+  }
+
+  async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const { settings, ledger } = this.services;
+    const { cwd, key: sessionKey } = this.#thread;
+    const prompt = composePrompt(request, { ...settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
+    this.cancel();
+    this.#thread = { ...this.#thread, title: this.#thread.title ?? prompt.title, updatedAt: Date.now() };
+    ledger.saveThread(this.#thread);
+    this.status.showInfo();
+
+    const view = this.view(crypto.randomUUID());
+    ledger.append(this.#thread.id, view.id, { type: "turn_started", prompt: request.prompt.map(storable) });
+    try {
+      const ending = await this.#run(view, this.#senderOf(prompt, view), signal);
+      if (ending.type === "turn_cancelled" && !ending.elsewhere) return { stopReason: "cancelled" };
+      await within(STATUS_WAIT_MS, this.status.refresh());
+      if (ending.type === "turn_failed") throw new Failure("failed", sentence(ending.message));
+      if (ending.type === "turn_completed") return { stopReason: ending.reason };
+      this.editor.notice(STOPPED_ELSEWHERE, "warning");
+      return { stopReason: "cancelled" };
+    } finally {
+      await ledger.commit();
+    }
+  }
+
+  /** Goes on showing a turn that was still running when the thread was loaded. */
+  watch(view: TurnView): void {
+    const watching = this.#watching = this.#follow(view);
+    watching.ending
+      .then((ending) => ending && this.showEnding(view, ending), (error) => this.editor.notice(messageOf(error)))
+      .then(() => this.#watching = undefined)
+      .then(() => this.status.refresh());
+  }
+
+  /** Ends a turn that no prompt is waiting on, so that its failure has to be told in words. */
+  showEnding(view: TurnView, ending: Ending, options?: { stored: boolean }): void {
+    view.show(ending, options);
+    if (ending.type === "turn_failed") this.editor.notice(`This turn failed: ${ending.message}`, "warning");
+  }
+
+  cancel(): void {
+    this.#prompting?.cancel(true);
+  }
+
+  /** Resolves when the gateway has been told. Without `abortRun`, the prompt is answered and its run goes on. */
+  async close({ abortRun }: { abortRun: boolean }): Promise<void> {
+    this.#watching?.follower.leave();
+    this.#prompting?.cancel(abortRun);
+    this.services.ledger.release(this.#thread.id);
+    await this.#aborting;
+  }
+
+  async #run(view: TurnView, sender: Sender, signal: AbortSignal): Promise<Ending> {
+    const { follower, ending: followed } = this.#follow(view, sender);
+    const cancelled = Promise.withResolvers<undefined>();
+    const prompting = this.#prompting = {
+      cancel: (abortRun: boolean) => {
+        if (this.#prompting !== prompting) return;
+        this.#prompting = undefined;
+        view.show({ type: "turn_cancelled" }, { stored: !abortRun });
+        cancelled.resolve(undefined);
+        if (!abortRun) return follower.leave();
+        const aborted = follower.abort().catch((error) => this.services.log(`cannot abort: ${messageOf(error)}`));
+        this.#aborting = Promise.all([this.#aborting, aborted]).then(() => {});
+      },
+    };
+    signal.addEventListener("abort", () => prompting.cancel(true));
+    try {
+      const ending = await Promise.race([cancelled.promise, followed]) ?? { type: "turn_cancelled" };
+      view.show(ending);
+      return ending;
+    } catch (error) {
+      // The run may be going on unseen, so the ledger's turn stays open for a later load to complete.
+      view.show({ type: "turn_failed", message: messageOf(error) }, { stored: true });
+      throw error;
+    } finally {
+      if (this.#prompting === prompting) this.#prompting = undefined;
+    }
+  }
+
+  #follow(view: TurnView, sender?: Sender): Followed {
+    const follower = new Follower(this.services, {
+      id: view.id,
+      sessionKey: this.conversation.key,
+      root: () => this.conversation.root,
+      sender,
+      user: userAt(this.editor),
+      emit: (event) => view.show(event),
+    });
+    return { follower, ending: follower.follow() };
+  }
+
+  #senderOf(prompt: Prompt, view: TurnView): Sender {
+    const { gateway } = this.services;
+    const sender = senderFor(gateway, this.conversation, prompt, (text) => view.show({ type: "status", text }));
+    return {
+      ...sender,
+      prepare: async (signal) => {
+        await gateway.ready();
+        await Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
+        await sender.prepare(signal);
+      },
+    };
+  }
+}
+
+function storable(block: acp.ContentBlock): PromptBlock {
+  if (block.type === "image" && block.data.length > LARGEST_STORED_BLOB) return { type: "text", text: "[Image]" };
+  if (block.type === "resource" && "blob" in block.resource && block.resource.blob.length > LARGEST_STORED_BLOB) {
+    return { type: "resource_link", uri: block.resource.uri, name: block.resource.uri };
+  }
+  return block;
+}

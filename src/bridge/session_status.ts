@@ -1,0 +1,113 @@
+/** Keeps the editor's picture of a session true: its options, commands, title and usage. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { messageOf } from "../errors.ts";
+import { dialectOf } from "../gateway/dialect.ts";
+import type { Conversation } from "../gateway/sessions/conversation.ts";
+import { UsageMeter } from "../gateway/sessions/usage.ts";
+import type { Editor } from "./editor.ts";
+import type { Services } from "./services.ts";
+import { availableCommandsOf } from "./updates/commands.ts";
+import { lineageOf } from "./updates/lineage.ts";
+import { configOptionsOf, currentModel, modesOf, type OptionFacts, optionsOf, patchFor } from "./updates/options.ts";
+
+export interface SessionState {
+  configOptions: acp.SessionConfigOption[];
+  modes: acp.SessionModeState;
+  _meta: Record<string, unknown>;
+}
+
+export class SessionStatus {
+  readonly #usage: UsageMeter;
+  /** The last update of each kind that the editor has, so that only changes are sent. */
+  readonly #known = new Map<string, string>();
+  #refreshing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly services: Services,
+    private readonly conversation: Conversation,
+    private readonly editor: Editor,
+    private readonly title: () => string | undefined,
+  ) {
+    this.#usage = new UsageMeter(services.gateway, conversation.key);
+  }
+
+  /** What goes into the response that opens the session. */
+  async opening(): Promise<SessionState> {
+    const facts = await this.#facts();
+    for (const update of optionUpdates(facts)) this.#isNews(update);
+    const options = optionsOf(facts);
+    return { configOptions: configOptionsOf(options), modes: modesOf(options), _meta: lineageOf(facts.row) };
+  }
+
+  /** What follows that response. */
+  async announce(): Promise<void> {
+    this.showInfo();
+    await Promise.all([this.#showCommands(), this.conversation.exists && this.refresh()]);
+  }
+
+  showInfo(): void {
+    const { row } = this.conversation;
+    const updatedAt = row.updatedAt ? new Date(row.updatedAt).toISOString() : undefined;
+    const title = row.label ?? this.title();
+    this.#show({ sessionUpdate: "session_info_update", title, updatedAt, _meta: lineageOf(row) });
+  }
+
+  /** Shows what a turn has changed. It never fails: the conversation matters more than its trimmings. */
+  refresh(): Promise<void> {
+    return this.#refreshing = this.#refreshing.then(async () => {
+      const [usage] = await Promise.all([this.#usage.read(), this.conversation.refresh()]);
+      const facts = await this.#facts();
+      for (const update of optionUpdates(facts)) this.#show(update);
+      this.showInfo();
+      const size = facts.row.contextTokens ?? currentModel(facts)?.contextWindow;
+      if (!usage || !size) return;
+      const cost = usage.costUsd ? { amount: usage.costUsd, currency: "USD" } : undefined;
+      this.#show({ sessionUpdate: "usage_update", used: usage.contextTokens, size, cost });
+    }).catch((error) => this.services.log(`cannot refresh ${this.conversation.key}: ${messageOf(error)}`));
+  }
+
+  async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
+    const patch = patchFor(optionsOf(await this.#facts()), id, value);
+    if (patch) await this.conversation.patch(patch);
+    const facts = await this.#facts();
+    for (const update of optionUpdates(facts)) this.#show(update);
+    return { configOptions: configOptionsOf(optionsOf(facts)) };
+  }
+
+  async setMode(modeId: string): Promise<void> {
+    await this.setOption("thought_level", modeId);
+  }
+
+  async #showCommands(): Promise<void> {
+    const commands = await this.services.catalog.commands(this.conversation.agent?.id).catch(() => []);
+    this.editor.update({
+      sessionUpdate: "available_commands_update",
+      availableCommands: availableCommandsOf(commands),
+    });
+  }
+
+  async #facts(): Promise<OptionFacts> {
+    const { gateway, catalog } = this.services;
+    const [hello, models] = await Promise.all([gateway.ready(), catalog.models()]);
+    const { row, agent } = this.conversation;
+    return { row, agent, models, hasPermissionModes: dialectOf(hello).hasPermissionModes };
+  }
+
+  #show(update: acp.SessionUpdate): void {
+    if (this.#isNews(update)) this.editor.update(update);
+  }
+
+  #isNews(update: acp.SessionUpdate): boolean {
+    const [before, now] = [this.#known.get(update.sessionUpdate), JSON.stringify(update)];
+    this.#known.set(update.sessionUpdate, now);
+    return before !== now;
+  }
+}
+
+function optionUpdates(facts: OptionFacts): acp.SessionUpdate[] {
+  const options = optionsOf(facts);
+  return [
+    { sessionUpdate: "config_option_update", configOptions: configOptionsOf(options) },
+    { sessionUpdate: "current_mode_update", currentModeId: modesOf(options).currentModeId },
+  ];
+}

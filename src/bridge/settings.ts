@@ -1,0 +1,28 @@
+import type { GatewayTarget } from "../gateway/target.ts";
+import type { LedgerLimits } from "../ledger/limits.ts";
+
+export type Provenance = "off" | "meta" | "meta+receipt";
+
+/** Which gateway session a new thread uses. Flags give the defaults, and a request's `_meta` wins over them. */
+export interface SessionChoice {
+  key?: string;
+  label?: string;
+  requireExisting: boolean;
+  reset: boolean;
+  prefixCwd: boolean;
+}
+
+/** All that the bridge is told. It reads no flag, variable or file of the user's itself. */
+export interface BridgeSettings {
+  target: GatewayTarget;
+  ledgerDir: string;
+  ledgerLimits: LedgerLimits;
+  session: SessionChoice;
+  agentId?: string;
+  provenance: Provenance;
+  graceMs: number;
+  verbose: boolean;
+  /** The user's home folder and this host's name, which the sandbox hides. */
+  home: string;
+  hostname: string;
+}

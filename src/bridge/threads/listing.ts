@@ -1,0 +1,78 @@
+/** The threads in the ledger and the sessions on the gateway, as one list in pages, newest first. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { Failure, isFailure } from "../../errors.ts";
+import type { Agent } from "../../gateway/sessions/catalog.ts";
+import { listSessions } from "../../gateway/sessions/directory.ts";
+import { agentOfKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import type { SessionRow } from "../../gateway/sessions/row.ts";
+import type { Thread } from "../../ledger/threads.ts";
+import type { Services } from "../services.ts";
+import { lineageOf } from "../updates/lineage.ts";
+import { titleOfRow } from "./titles.ts";
+
+const PAGE_SIZE = 100;
+
+type Entry = acp.SessionInfo & { updatedAt: string };
+
+/** Sorts as text in the order of time, and serves as the cursor: a page goes on below it whatever has changed. */
+const positionOf = ({ updatedAt, sessionId }: Entry) => `${updatedAt} ${sessionId}`;
+
+export class Listing {
+  /** The list that is being paged through, so that each page need not read it all again. */
+  #paging: Entry[] | undefined;
+
+  constructor(private readonly services: Services) {}
+
+  async page({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    if (cursor && !/^\d{4}-\S+Z ./.test(cursor)) {
+      throw new Failure("invalid", "That cursor is not one that claw-acp gave.", "List again without it.");
+    }
+    const all = (cursor ? this.#paging : undefined) ?? await this.#read();
+    const rest = all.filter((entry) => (!cwd || sameFolder(entry.cwd, cwd)) && (!cursor || positionOf(entry) < cursor));
+    const sessions = rest.slice(0, PAGE_SIZE);
+    const more = rest.length > PAGE_SIZE;
+    this.#paging = more ? all : undefined;
+    return { sessions, nextCursor: more ? positionOf(sessions.at(-1)!) : undefined };
+  }
+
+  async #read(): Promise<Entry[]> {
+    const { gateway, catalog, ledger } = this.services;
+    const threads = ledger.threads();
+    try {
+      return entriesOf(threads, ...await Promise.all([listSessions(gateway), catalog.agents()]));
+    } catch (error) {
+      if (threads.length > 0 && isFailure(error, "unreachable")) return entriesOf(threads, [], []);
+      throw error;
+    }
+  }
+}
+
+const sameFolder = (a: string, b: string) => a.replace(/[/\\]+$/, "") === b.replace(/[/\\]+$/, "");
+
+export function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[]): Entry[] {
+  const rowsByKey = new Map(rows.map((row) => [row.key, row]));
+  const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
+  const own = threads.map(({ id, key, cwd, title, updatedAt }): Entry => {
+    const row = rowsByKey.get(key) ?? { key };
+    return {
+      sessionId: id,
+      cwd,
+      title: row.label ?? title ?? titleOfRow(row),
+      updatedAt: new Date(Math.max(updatedAt, row.updatedAt ?? 0)).toISOString(),
+      _meta: lineageOf(row),
+    };
+  });
+  const others = rows.flatMap((row): Entry[] => {
+    const sessionId = threadIdOfKey(row.key) ?? row.key;
+    if (taken.has(row.key) || taken.has(sessionId)) return [];
+    const workspace = agents.find(({ id }) => id === agentOfKey(row.key))?.workspace;
+    return [{
+      sessionId,
+      cwd: row.spawnedCwd ?? workspace ?? "/",
+      title: titleOfRow(row) ?? row.key,
+      updatedAt: new Date(row.updatedAt ?? 0).toISOString(),
+      _meta: lineageOf(row),
+    }];
+  });
+  return [...own, ...others].sort((a, b) => positionOf(a) < positionOf(b) ? 1 : -1);
+}

@@ -1,0 +1,131 @@
+/** Draws one turn's assembled events as ACP session updates, in the best form that the client declares. No I/O. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { BlockFinal, Channel, Diff, TextDelta, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
+
+/** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
+const LIVE_OUTPUT_CHARS = 4_000;
+
+const CHUNKS = { answer: "agent_message_chunk", thought: "agent_thought_chunk" } as const;
+
+export class Projector {
+  readonly #spoken = new Set<Channel>();
+  readonly #running = new Map<string, { call: ToolCall; tail: string }>();
+
+  constructor(private readonly turnId: string, private readonly drawsTerminals: boolean) {}
+
+  project(event: TurnEvent): acp.SessionUpdate[] {
+    switch (event.type) {
+      case "turn_started":
+        return event.prompt.map((block) => ({
+          sessionUpdate: "user_message_chunk",
+          messageId: `${this.turnId}:user`,
+          content: block as acp.ContentBlock,
+        }));
+      case "text_delta":
+        return [this.#chunk(event, event.offset === 0 ? this.#gap(event.channel) + event.text : event.text)];
+      case "block_final":
+        return [this.#chunk(event, `${this.#gap(event.channel)}${CORRECTION_MARK}\n\n${event.text}`)];
+      case "tool_started":
+        this.#running.set(event.id, { call: event.call, tail: "" });
+        return [this.#started(event.id, event.call)];
+      case "tool_progress":
+        return this.#progress(event.id, event.text);
+      case "tool_finished":
+        return this.#finished(event.id, event.outcome);
+      case "plan": {
+        const entries = event.entries.map(({ text, status }) => ({
+          content: text,
+          status,
+          priority: "medium" as const,
+        }));
+        return [{ sessionUpdate: "plan", entries }];
+      }
+      default:
+        return [];
+    }
+  }
+
+  /** Many clients join all of a turn's chunks, so each later message begins a paragraph. */
+  #gap(channel: Channel): string {
+    const gap = this.#spoken.has(channel) ? "\n\n" : "";
+    this.#spoken.add(channel);
+    return gap;
+  }
+
+  #chunk({ channel, step }: TextDelta | BlockFinal, text: string): acp.SessionUpdate {
+    const messageId = `${this.turnId}:${channel}:${step}`;
+    return { sessionUpdate: CHUNKS[channel], messageId, content: { type: "text", text: text.toWellFormed() } };
+  }
+
+  #inTerminal(call: ToolCall): boolean {
+    return this.drawsTerminals && call.command !== undefined;
+  }
+
+  #started(toolCallId: string, call: ToolCall): acp.SessionUpdate {
+    const { name, title, kind, input, locations, diffs = [], command } = call;
+    const common = { sessionUpdate: "tool_call", toolCallId, name, title, kind, status: "in_progress" } as const;
+    if (!this.#inTerminal(call)) {
+      return { ...common, rawInput: input, ...locations?.length && { locations }, content: diffs.map(diffContent) };
+    }
+    return {
+      ...common,
+      rawInput: input,
+      content: [{ type: "terminal", terminalId: toolCallId }],
+      _meta: { terminal_info: { terminal_id: toolCallId, cwd: command?.cwd } },
+    };
+  }
+
+  #progress(toolCallId: string, data: string): acp.SessionUpdate[] {
+    const tool = this.#running.get(toolCallId);
+    if (!tool) return [];
+    const update = { sessionUpdate: "tool_call_update", toolCallId } as const;
+    if (this.#inTerminal(tool.call)) {
+      return [{ ...update, _meta: { terminal_output: { terminal_id: toolCallId, data } } }];
+    }
+    tool.tail = (tool.tail + data).slice(-LIVE_OUTPUT_CHARS);
+    return [{ ...update, content: outputContent(tool.call, tool.tail) }];
+  }
+
+  #finished(toolCallId: string, outcome: ToolOutcome): acp.SessionUpdate[] {
+    const call = this.#running.get(toolCallId)?.call;
+    if (!call) return [];
+    this.#running.delete(toolCallId);
+    const { ok, output, exit, locations } = outcome;
+    const update = {
+      sessionUpdate: "tool_call_update",
+      toolCallId,
+      status: ok ? "completed" : "failed",
+      rawOutput: { output, ...exit && { exitCode: exit.code } },
+    } as const;
+    if (!this.#inTerminal(call)) {
+      return [{ ...update, ...locations && { locations }, content: outcomeContent(call, outcome) }];
+    }
+    const terminal_exit = { terminal_id: toolCallId, exit_code: exit?.code ?? null, signal: exit?.signal ?? null };
+    return [{ ...update, _meta: { terminal_exit } }];
+  }
+}
+
+export function textContent(text: string): acp.ToolCallContent {
+  return { type: "content", content: { type: "text", text: text.toWellFormed() } };
+}
+
+/** A diff without old text would claim that the file is new, so a write over unknown text shows as plain code. */
+function diffContent({ path, oldText, newText }: Diff): acp.ToolCallContent {
+  return oldText === undefined ? textContent(codeBlock(newText)) : { type: "diff", path, oldText, newText };
+}
+
+/** A subagent answers in Markdown. All other output is data. */
+function outputContent({ kind }: ToolCall, output: string): acp.ToolCallContent[] {
+  return output ? [textContent(kind === "think" ? output : codeBlock(output))] : [];
+}
+
+function outcomeContent(call: ToolCall, { output, diffs, images = [], exit }: ToolOutcome): acp.ToolCallContent[] {
+  if (diffs?.length) return diffs.map(diffContent);
+  const status = exit?.signal ? `Ended by ${exit.signal}` : exit?.code ? `Exit status ${exit.code}` : undefined;
+  return [
+    ...outputContent(call, output),
+    ...images.map((image): acp.ToolCallContent => ({ type: "content", content: { ...image, type: "image" } })),
+    ...status ? [textContent(status)] : [],
+  ];
+}

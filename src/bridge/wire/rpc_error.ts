@@ -1,0 +1,20 @@
+import { RequestError } from "@agentclientprotocol/sdk/unstable";
+import { Failure, type FailureKind, maskSecrets, messageOf } from "../../errors.ts";
+
+const CODES: Record<FailureKind, number> = {
+  usage: -32602,
+  invalid: -32602,
+  not_found: -32002,
+  credentials: -32000,
+  unreachable: -32603,
+  failed: -32603,
+};
+
+/** Editors show the message, so it says everything. `data.kind` is for programs. */
+export function rpcErrorOf(error: unknown, secrets: readonly string[]): RequestError {
+  if (error instanceof RequestError) return error;
+  const { kind, message } = error instanceof Failure
+    ? error
+    : new Failure("failed", `claw-acp met an unexpected error: ${messageOf(error)}.`, "Please report it.");
+  return new RequestError(CODES[kind], maskSecrets(message, secrets), { kind });
+}

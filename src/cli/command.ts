@@ -1,0 +1,20 @@
+import type { Grants } from "../sandbox/grants.ts";
+import type { Flags, FlagTable } from "./flags.ts";
+import type { JobInputs } from "./worker.ts";
+
+/** Work for a sandboxed worker: which code it runs, what that is given, and all that it may reach. */
+export type Job = {
+  [Name in keyof JobInputs]: { name: Name; input: JobInputs[Name]; grants: Grants };
+}[keyof JobInputs];
+
+/** A command's part on the main thread, which may read flags, variables and files, but no editor's or gateway's data. */
+export interface Command {
+  usage: string;
+  about: string;
+  flags: FlagTable;
+  examples: string[];
+  /** The most words that it takes besides flags. */
+  operands: number;
+  /** The first job gives the exit status, and any others work beside it. */
+  plan(flags: Flags): Job[] | Promise<Job[]>;
+}

@@ -1,0 +1,63 @@
+import { Failure } from "../../errors.ts";
+import { gatewayId } from "../../gateway/target.ts";
+import type { Command, Job } from "../command.ts";
+import type { Flags } from "../flags.ts";
+import type { ImportJob } from "../jobs/import.ts";
+import { parseAddress } from "../settings/address.ts";
+import { userPath } from "../settings/files.ts";
+import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../settings/ledger.ts";
+import { exists, openclawLedgers, openclawStateFolder } from "../settings/openclaw_home.ts";
+import { discover } from "../settings/discovery.ts";
+
+export const command: Command = {
+  usage: "ledger import [PATH] [flags]",
+  about:
+    "Takes in the threads of openclaw acp. PATH is its openclaw.sqlite, its event-ledger.json, or OpenClaw's state\n" +
+    "folder (the default). OpenClaw's files are not changed, and importing twice does no harm.",
+  flags: {
+    url: { value: "URL", help: "The gateway that the threads were on (default: the one in OpenClaw's configuration)" },
+    ...LEDGER_FLAGS,
+  },
+  examples: ["claw-acp ledger import", "claw-acp ledger import backup/openclaw.sqlite --url wss://gateway.example.com"],
+  operands: 1,
+
+  plan(flags) {
+    const path = flags.positionals[0] ? userPath(flags.positionals[0]) : openclawStateFolder();
+    const sources = exists(path) && Deno.statSync(path).isFile ? [path] : openclawLedgers(path);
+    if (sources.length === 0) {
+      throw new Failure(
+        "usage",
+        `There is no ledger of openclaw acp at ${path}.`,
+        "Give the path of its openclaw.sqlite.",
+      );
+    }
+    const url = flags.text("url");
+    return [
+      importJob(flags, { sources, gateway: url ? gatewayId(parseAddress(url, "--url").href) : configuredGateway() }),
+    ];
+  },
+};
+
+/** The import of a bridge's first start. A configuration that cannot be read only puts it off. */
+export function firstImport(flags: Flags, input: Pick<ImportJob, "sources" | "marker" | "done">): Job[] {
+  try {
+    return [importJob(flags, { ...input, gateway: configuredGateway() })];
+  } catch (error) {
+    if (error instanceof Failure) return [];
+    throw error;
+  }
+}
+
+function configuredGateway(): string {
+  const { url } = discover({ configOnly: true });
+  return gatewayId(parseAddress(url.value, url.source).href);
+}
+
+function importJob(flags: Flags, input: Omit<ImportJob, "directory" | "limits">): Job {
+  const directory = ledgerDirectory(flags);
+  return {
+    name: "import",
+    input: { ...input, directory, limits: ledgerLimits(flags) },
+    grants: { read: [directory, ...input.sources.flatMap((path) => [path, `${path}-wal`])], write: [directory] },
+  };
+}

@@ -1,0 +1,15 @@
+import type { Command } from "../command.ts";
+
+interface Entry {
+  summary: string;
+  load(): Promise<{ command: Command }>;
+}
+
+/** Only the chosen command's code is ever loaded. */
+export const COMMANDS: Record<string, Entry> = {
+  acp: { summary: "The bridge, on stdin and stdout (the default)", load: () => import("./bridge.ts") },
+  "ledger list": { summary: "List the stored threads", load: () => import("./ledger_list.ts") },
+  "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },
+  "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
+  "ledger prune": { summary: "Apply the limits now, or drop old threads", load: () => import("./ledger_prune.ts") },
+};

@@ -1,0 +1,71 @@
+/** Lists, exports and prunes stored threads. */
+import { Failure } from "../../errors.ts";
+import { readTurns } from "../../ledger/events.ts";
+import type { LedgerLimits } from "../../ledger/limits.ts";
+import { withLedger } from "../../ledger/schema.ts";
+import type { Database } from "../../ledger/sqlite.ts";
+import { allThreads, deleteThreadsBefore, type StoredThread } from "../../ledger/threads.ts";
+import { shrink, trim } from "../../ledger/trim.ts";
+import type { TurnEvent } from "../../turn/events.ts";
+import { inert, inertJson, oneLine } from "../output/terminal.ts";
+import { threadMarkdown } from "../output/thread_markdown.ts";
+
+export type LedgerAction =
+  | { is: "list" }
+  | { is: "export"; id: string; gateway?: string }
+  | { is: "prune"; limits: LedgerLimits; before: number };
+
+interface Report {
+  json: unknown;
+  text(): string;
+}
+
+export function run({ directory, json, action }: { directory: string; json: boolean; action: LedgerAction }): void {
+  const report = withLedger(directory, (db) => {
+    if (action.is === "list") return list(db);
+    return action.is === "export" ? exported(db, action.id, action.gateway) : prune(db, action.limits, action.before);
+  });
+  console.log("%s", json ? inertJson(report.json, 2) : inert(report.text()));
+}
+
+const iso = (time: number) => new Date(time).toISOString();
+
+const described = (thread: StoredThread) => ({
+  ...thread,
+  title: thread.title ?? null,
+  createdAt: iso(thread.createdAt),
+  updatedAt: iso(thread.updatedAt),
+});
+
+function list(db: Database): Report {
+  const threads = allThreads(db);
+  const line = ({ id, updatedAt, gateway, cwd, title = "", complete }: StoredThread) =>
+    [id, iso(updatedAt).slice(0, 16), gateway, cwd, complete ? title : `${title} (incomplete)`].map(oneLine).join("  ");
+  return { json: threads.map(described), text: () => threads.map(line).join("\n") || "No threads are stored yet." };
+}
+
+function exported(db: Database, id: string, gateway: string | undefined): Report {
+  const candidates = allThreads(db).filter((thread) => !gateway || thread.gateway === gateway);
+  const exact = candidates.filter((thread) => thread.id === id);
+  const lower = id.toLowerCase();
+  const matches = exact.length > 0
+    ? exact
+    : candidates.filter((each) => each.id.startsWith(lower) || each.key === lower);
+  const [thread, another] = matches;
+  if (!thread) throw new Failure("not_found", `The ledger has no thread "${id}".`, 'See "claw-acp ledger list".');
+  if (another) throw new Failure("usage", `${matches.length} threads match "${id}".`, "Give the whole id, and --url.");
+  const turns = readTurns<TurnEvent>(db, thread.gateway, thread.id);
+  return {
+    json: { ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) },
+    text: () => threadMarkdown(thread, turns),
+  };
+}
+
+function prune(db: Database, limits: LedgerLimits, before: number): Report {
+  const removed = db.transaction(() => ({ threads: deleteThreadsBefore(db, before), events: trim(db, limits) }));
+  shrink(db);
+  return {
+    json: removed,
+    text: () => `Forgot ${removed.threads} threads, and dropped ${removed.events} events over the limits.`,
+  };
+}

@@ -1,0 +1,76 @@
+/** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
+import { Failure } from "../errors.ts";
+import { revokeOwnPermissions, startWorker } from "../sandbox/workers.ts";
+import { VERSION } from "../version.ts";
+import type { Job } from "./command.ts";
+import { COMMANDS } from "./commands/mod.ts";
+import { reportFailure } from "./exit.ts";
+import { Flags, type FlagTable } from "./flags.ts";
+import { buildForm } from "./settings/executable.ts";
+import { didYouMean } from "./suggest.ts";
+
+const UNIVERSAL_FLAGS: FlagTable = {
+  help: { short: "h", help: "Show this help" },
+  version: { short: "V", help: "Show the version, and the form of this build" },
+};
+
+async function launch(args: string[]): Promise<number> {
+  // With a leading `acp`, claw-acp can stand where `openclaw` stood in an editor's configuration.
+  const words = args[0] === "acp" ? args.slice(1) : args;
+  const named = Object.keys(COMMANDS).find((name) => name.split(" ").every((word, index) => word === words[index]));
+  if (!named && words[0] && !words[0].startsWith("-")) return await unknownCommand(words);
+
+  const { command } = await COMMANDS[named ?? "acp"]!.load();
+  const table = { ...command.flags, ...UNIVERSAL_FLAGS };
+  const remedy = `See "claw-acp ${named ? `${named} ` : ""}--help".`;
+  const flags = new Flags(words.slice(named?.split(" ").length), table, remedy);
+  if (flags.has("help")) return print((await import("./help.ts")).helpOf(command, table, !named));
+  if (flags.has("version")) return print(`claw-acp ${VERSION} (${buildForm()}, Deno ${Deno.version.deno})`);
+  if (flags.positionals.length > command.operands) {
+    throw new Failure(
+      "usage",
+      "There is a word too many among the arguments.",
+      `Quote a value that has spaces. ${remedy}`,
+    );
+  }
+  return await perform(await command.plan(flags));
+}
+
+async function perform(jobs: Job[]): Promise<number> {
+  const workers = [];
+  for (const { grants, ...job } of jobs) {
+    const worker = startWorker<number>(grants, job);
+    workers.push(worker);
+    await worker.loaded;
+  }
+  revokeOwnPermissions();
+  const [first, ...others] = workers;
+  for (const { result } of others) result.catch(reportFailure);
+  return await first?.result ?? 0;
+}
+
+async function unknownCommand([first = "", second = ""]: string[]): Promise<number> {
+  const { commandList } = await import("./help.ts");
+  const names = Object.keys(COMMANDS);
+  const inGroup = names.filter((name) => name.startsWith(`${first} `));
+  if (inGroup.length === 0) {
+    const hint = didYouMean(first, [...new Set(names.map((name) => name.split(" ")[0]!))]);
+    if (first === "help") return await launch(["--help"]);
+    throw new Failure("usage", `There is no command "${first}".`, hint ?? 'See "claw-acp --help".');
+  }
+  if (second === "--help" || second === "-h") {
+    return print(
+      `Usage: claw-acp ${first} COMMAND [flags]\n\n${commandList(first)}\n\nExamples:\n  claw-acp ${inGroup[0]} --help`,
+    );
+  }
+  const choices = inGroup.map((name) => name.slice(first.length + 1));
+  const remedy = (second && didYouMean(second, choices)) || `Use one of: ${choices.join(", ")}.`;
+  throw new Failure("usage", `"${first}" needs one of its commands.`, remedy);
+}
+
+function print(text: string): number {
+  console.log(text);
+  return 0;
+}
+
+Deno.exit(await launch(Deno.args).catch(reportFailure));

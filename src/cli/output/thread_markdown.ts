@@ -1,0 +1,58 @@
+/** A stored thread as a Markdown document. */
+import type { LedgerTurn } from "../../ledger/events.ts";
+import type { StoredThread } from "../../ledger/threads.ts";
+import { Assembler } from "../../turn/assembler.ts";
+import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
+import { joinAll } from "../../turn/join.ts";
+import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
+import { unifiedLines } from "./diff_lines.ts";
+import { oneLine } from "./terminal.ts";
+
+export function threadMarkdown(thread: StoredThread, turns: LedgerTurn<TurnEvent>[]): string {
+  const facts = [`Thread: ${thread.id}`, `Gateway: ${thread.gateway} (${thread.key})`, `Folder: ${thread.cwd}`];
+  if (!thread.complete) facts.push("Incomplete: its oldest events went to the ledger's limits");
+  const body = turns.flatMap(({ events }) => {
+    const assembler = new Assembler();
+    const assembled = events.flatMap((event) => assembler.push(event));
+    return joinAll(assembled.filter(({ type }) => type !== "tool_progress")).flatMap(paragraphsOf);
+  });
+  return [`# ${thread.title ?? thread.id}`, facts.map((fact) => `- ${fact}`).join("\n"), ...body].join("\n\n");
+}
+
+const quoted = (text: string) => text.replace(/^/gm, "> ");
+
+function promptText(block: PromptBlock): string {
+  const { uri, text } = (block.resource ?? block) as { uri?: string; text?: string };
+  if (block.type === "text") return text ?? "";
+  return text === undefined ? `[${uri ?? block.type}]` : `${uri}\n${codeBlock(text)}`;
+}
+
+function paragraphsOf(event: TurnEvent): string[] {
+  switch (event.type) {
+    case "turn_started":
+      return ["## User", ...event.prompt.map(promptText), "## Agent"];
+    case "text_delta":
+      return [event.channel === "thought" ? quoted(event.text) : event.text];
+    case "block_final":
+      return [CORRECTION_MARK, event.text];
+    case "tool_started":
+      return [
+        event.call.command ? codeBlock(`$ ${event.call.command.line}`, "console") : `**${oneLine(event.call.title)}**`,
+      ];
+    case "tool_finished": {
+      const { ok, output, diffs = [] } = event.outcome;
+      const shown = diffs.length > 0
+        ? codeBlock(diffs.flatMap(unifiedLines).join("\n"), "diff")
+        : output && codeBlock(output);
+      return [shown, ok ? "" : "*It failed.*"].filter(Boolean);
+    }
+    case "plan":
+      return [event.entries.map(({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${text}`).join("\n")];
+    case "turn_failed":
+      return [`*The turn failed: ${event.message}*`];
+    case "turn_cancelled":
+      return ["*The turn was cancelled.*"];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,54 @@
+/** The flags of every command that runs the bridge, and what it is then granted. */
+import type { BridgeSettings, Provenance } from "../../bridge/settings.ts";
+import type { Grants } from "../../sandbox/grants.ts";
+import type { Flags, FlagTable } from "../flags.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
+import { homeFolder } from "./files.ts";
+import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "./ledger.ts";
+
+const DEFAULT_GRACE_SECONDS = 300;
+const PROVENANCES: Provenance[] = ["off", "meta", "meta+receipt"];
+
+export const BRIDGE_FLAGS: FlagTable = {
+  ...CONNECTION_FLAGS,
+  agent: { value: "ID", help: "The gateway's agent for new threads (default: its default agent)" },
+  session: { value: "KEY", help: "Use this gateway session, such as agent:main:main" },
+  "session-label": { value: "LABEL", help: "Use the gateway session with this label" },
+  "require-existing": { help: "Fail if that session does not exist" },
+  "reset-session": { help: "Clear that session's history first" },
+  "no-prefix-cwd": { help: "Do not begin prompts with the working directory" },
+  provenance: {
+    value: "MODE",
+    choices: PROVENANCES,
+    help: "Tell the agent a prompt's origin: off, meta or meta+receipt",
+  },
+  "reconnect-grace": {
+    value: "SECONDS",
+    help: `How long a prompt waits out an outage (default: ${DEFAULT_GRACE_SECONDS})`,
+  },
+  ...LEDGER_FLAGS,
+};
+
+export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSettings; grants: Grants }> {
+  const { target, net } = await connectionSettings(flags);
+  const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
+  const settings: BridgeSettings = {
+    target,
+    ledgerLimits: ledgerLimits(flags),
+    graceMs: (flags.positiveNumber("reconnect-grace") ?? DEFAULT_GRACE_SECONDS) * 1000,
+    ledgerDir: ledgerDirectory(flags),
+    session: {
+      key: flags.text("session"),
+      label: flags.text("session-label"),
+      requireExisting: flags.has("require-existing"),
+      reset: flags.has("reset-session"),
+      prefixCwd: !flags.has("no-prefix-cwd"),
+    },
+    agentId: flags.text("agent"),
+    provenance,
+    verbose: flags.has("verbose"),
+    home: homeFolder(),
+    hostname: provenance === "meta+receipt" ? Deno.hostname() : "",
+  };
+  return { settings, grants: { net, read: [settings.ledgerDir], write: [settings.ledgerDir] } };
+}

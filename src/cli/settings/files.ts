@@ -1,0 +1,52 @@
+/** The user's paths and files, as the main thread reads them. */
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { Failure, messageOf } from "../../errors.ts";
+
+const LARGEST_FILE_BYTES = 2 * 2 ** 20;
+
+/** A variable that is blank counts as unset. */
+export function variable(name: string): string | undefined {
+  return Deno.env.get(name)?.trim() || undefined;
+}
+
+/** Some editors pass no `HOME`, and the system's own record then has it. */
+export function homeFolder(): string {
+  return variable("HOME") ?? variable("USERPROFILE") ?? homedir();
+}
+
+/** An absolute path. Editors start no shell, so `~` arrives as it was typed. */
+export function userPath(path: string, home?: string): string {
+  return /^~($|[/\\])/.test(path) ? join(home ?? homeFolder(), path.slice(1)) : resolve(path);
+}
+
+/** Undefined if there is no such file. `what` names it to the user. A byte order mark is dropped. */
+export function readOptionalText(path: string, what: string): string | undefined {
+  try {
+    if (Deno.statSync(path).size > LARGEST_FILE_BYTES) throw new Error("it is larger than 2 MiB");
+    return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    const cause = error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");
+    throw new Failure("usage", `Cannot read ${what} ${path}: ${cause}.`, "Check the path and the file.");
+  }
+}
+
+export function readText(path: string, what: string): string {
+  const text = readOptionalText(path, what);
+  if (text !== undefined) return text;
+  throw new Failure("usage", `Cannot read ${what} ${path}: there is no such file.`, "Check the path.");
+}
+
+export function nonBlankLines(text: string): string[] {
+  return text.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+}
+
+/** The one line of a file, apart from comments. A secret may itself begin with `#`, so a lone line is never one. */
+export function readSecret(path: string, what: string): string {
+  const lines = nonBlankLines(readText(path, what));
+  const [secret, extra] = lines.length > 1 ? lines.filter((line) => !line.startsWith("#")) : lines;
+  if (secret && !extra && !/\p{Cc}/u.test(secret)) return secret;
+  const cause = !secret ? "is empty" : extra ? "has several lines" : "is not plain UTF-8 text";
+  throw new Failure("usage", `The ${what} ${path} ${cause}.`, "Put the secret alone on one line.");
+}

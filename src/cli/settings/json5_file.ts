@@ -1,0 +1,58 @@
+/** Reads a JSON5 file in OpenClaw's manner, in which `$include` brings in other files. */
+import JSON5 from "json5";
+import { dirname, resolve } from "node:path";
+import { Failure } from "../../errors.ts";
+import { readText } from "./files.ts";
+
+const DEEPEST_INCLUDE = 10;
+const MOST_FILES = 200;
+const DEEPEST_VALUE = 100;
+
+export type Fields = Record<string, unknown>;
+
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export function parseJson5(text: string, path: string): unknown {
+  try {
+    return JSON5.parse(text.trim() ? text : "{}");
+  } catch (error) {
+    const { lineNumber, columnNumber } = error as { lineNumber?: number; columnNumber?: number };
+    throw new Failure(
+      "usage",
+      `${path} is not valid JSON5 at line ${lineNumber}, column ${columnNumber}.`,
+      "Correct it.",
+    );
+  }
+}
+
+export function readJson5(root: string): unknown {
+  let files = 0;
+  const tooMuch = (what: string) => new Failure("usage", `${root} ${what}.`, "Look for a file that includes itself.");
+
+  function read(path: string, includeDepth: number): unknown {
+    if (includeDepth > DEEPEST_INCLUDE) throw tooMuch(`nests includes more than ${DEEPEST_INCLUDE} deep`);
+    if (++files > MOST_FILES) throw tooMuch(`includes more than ${MOST_FILES} files`);
+
+    function expand(value: unknown, depth: number): unknown {
+      if (depth > DEEPEST_VALUE) throw tooMuch(`nests values more than ${DEEPEST_VALUE} deep`);
+      if (Array.isArray(value)) return value.map((item) => expand(item, depth + 1));
+      if (!isFields(value)) return value;
+      const { $include = [], ...rest } = value;
+      const own = Object.fromEntries(Object.entries(rest).map(([key, each]) => [key, expand(each, depth + 1)]));
+      const included = [$include].flat().map((name) => read(resolve(dirname(path), String(name)), includeDepth + 1));
+      return [...included, ...included.length > 0 && Object.keys(own).length === 0 ? [] : [own]].reduce(merged);
+    }
+    return expand(parseJson5(readText(path, "the configuration"), path), 0);
+  }
+  return read(root, 0);
+}
+
+function merged(under: unknown, over: unknown): unknown {
+  if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
+  if (!isFields(under) || !isFields(over)) return over;
+  return {
+    ...under,
+    ...Object.fromEntries(Object.entries(over).map(([key, each]) => [key, merged(under[key], each)])),
+  };
+}

@@ -1,0 +1,19 @@
+/** A sandboxed worker: loads the one job that it is given, and reports an exit status. */
+import { serveJob } from "../sandbox/workers.ts";
+import { reportFailure } from "./exit.ts";
+
+const JOBS = {
+  bridge: () => import("./jobs/bridge.ts"),
+  ledger: () => import("./jobs/ledger.ts"),
+  import: () => import("./jobs/import.ts"),
+};
+
+export type JobInputs = { [Name in keyof typeof JOBS]: Parameters<Awaited<ReturnType<typeof JOBS[Name]>>["run"]>[0] };
+
+serveJob(async ({ name, input }: { name: keyof JobInputs; input: never }) => {
+  try {
+    return await (await JOBS[name]()).run(input) ?? 0;
+  } catch (error) {
+    return reportFailure(error);
+  }
+});

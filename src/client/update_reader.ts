@@ -1,0 +1,120 @@
+/** Maps one turn's ACP session updates, from any agent, to turn events. It trusts nothing about their form. No I/O. */
+import * as z from "zod";
+import type { Channel, Diff, ToolCall, TurnEvent } from "../turn/events.ts";
+
+const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const kept = <Item>(item: z.ZodType<Item>) =>
+  z.array(maybe(item)).transform((items) => items.filter((each) => each !== undefined));
+
+const textBlock = z.object({ type: z.literal("text"), text: z.string() });
+
+const toolContent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("content"), content: textBlock }),
+  z.object({
+    type: z.literal("diff"),
+    path: z.string(),
+    oldText: z.string().nullable().catch(null),
+    newText: z.string(),
+  }),
+]);
+
+export const toolFields = z.object({
+  toolCallId: z.string(),
+  name: maybe(z.string()),
+  title: maybe(z.string()),
+  kind: maybe(z.enum(["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "other"])),
+  status: maybe(z.string()),
+  rawInput: z.unknown().optional(),
+  rawOutput: maybe(z.object({ output: z.string(), exitCode: maybe(z.number()) })),
+  locations: maybe(kept(z.object({ path: z.string(), line: maybe(z.number()) }))),
+  content: maybe(kept(toolContent)),
+});
+
+const update = z.discriminatedUnion("sessionUpdate", [
+  z.object({ sessionUpdate: z.literal(["agent_message_chunk", "agent_thought_chunk"]), content: textBlock }),
+  toolFields.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
+  z.object({
+    sessionUpdate: z.literal("plan"),
+    entries: kept(z.object({ content: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
+  }),
+  z.object({ sessionUpdate: z.literal("notice"), title: z.string() }),
+]);
+
+export type ToolFields = z.infer<typeof toolFields>;
+
+export function callOf({ name, title, kind = "other", rawInput, locations, content }: ToolFields): ToolCall {
+  return {
+    name: name ?? kind,
+    title: title ?? name ?? "Tool",
+    kind,
+    input: rawInput,
+    locations,
+    diffs: diffsOf(content),
+  };
+}
+
+function diffsOf(content: ToolFields["content"] = []): Diff[] | undefined {
+  const diffs = content.filter((each) => each.type === "diff").map(({ type: _, ...diff }) => diff);
+  return diffs.length > 0 ? diffs : undefined;
+}
+
+export class UpdateReader {
+  /** All that has been said of each tool call: an update holds only what changed. */
+  readonly #tools = new Map<string, ToolFields>();
+  #written: Record<Channel, number> = { answer: 0, thought: 0 };
+  #plans = 0;
+
+  /** `fields` laid over what is already known of that call. */
+  known(fields: ToolFields): ToolFields {
+    const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
+    return { ...this.#tools.get(fields.toolCallId), ...Object.fromEntries(given), toolCallId: fields.toolCallId };
+  }
+
+  read(unchecked: unknown): TurnEvent[] {
+    const parsed = update.safeParse(unchecked).data;
+    switch (parsed?.sessionUpdate) {
+      case "agent_message_chunk":
+        return this.#text("answer", parsed.content.text);
+      case "agent_thought_chunk":
+        return this.#text("thought", parsed.content.text);
+      case "tool_call":
+      case "tool_call_update":
+        return this.#tool(this.known(parsed));
+      case "plan": {
+        const entries = parsed.entries.map(({ content, status }) => ({ text: content, status }));
+        return [{ type: "plan", id: String(++this.#plans), entries }];
+      }
+      case "notice":
+        return [{ type: "status", text: parsed.title }];
+      default:
+        return [];
+    }
+  }
+
+  #text(channel: Channel, chunk: string): TurnEvent[] {
+    const offset = this.#written[channel];
+    // Each output sets a message apart in its own way.
+    const text = offset === 0 ? chunk.replace(/^\n+/, "") : chunk;
+    this.#written[channel] += text.length;
+    return text ? [{ type: "text_delta", channel, step: this.#tools.size, offset, text }] : [];
+  }
+
+  #tool(tool: ToolFields): TurnEvent[] {
+    const { toolCallId: id, status, content = [], rawOutput, locations } = tool;
+    if (!this.#tools.has(id)) this.#written = { answer: 0, thought: 0 };
+    this.#tools.set(id, tool);
+    const started: TurnEvent = { type: "tool_started", id, call: callOf(tool) };
+    if (status !== "completed" && status !== "failed") return [started];
+    const ok = status === "completed";
+    const shown = content.flatMap((each) => each.type === "content" ? each.content.text : []).join("\n");
+    const exit = rawOutput?.exitCode === undefined ? undefined : { code: rawOutput.exitCode, signal: null };
+    const outcome = {
+      ok,
+      output: rawOutput?.output ?? shown,
+      exit,
+      locations,
+      diffs: ok ? diffsOf(content) : undefined,
+    };
+    return [started, { type: "tool_finished", id, outcome }];
+  }
+}

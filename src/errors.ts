@@ -1,0 +1,43 @@
+/** Whose fault a failure is. The JSON-RPC code and the exit status both follow from it. */
+export type FailureKind =
+  /** A flag, variable or file is wrong. */
+  | "usage"
+  /** A request is wrong, or past a limit. */
+  | "invalid"
+  | "not_found"
+  | "unreachable"
+  /** The gateway refused the secret or the device. */
+  | "credentials"
+  /** The gateway, the model or the disk could not do what was asked. */
+  | "failed";
+
+/** An expected failure. Its message gives the cause and then the remedy, and is fit for a user to read. */
+export class Failure extends Error {
+  override readonly name: string = "Failure";
+
+  constructor(readonly kind: FailureKind, readonly reason: string, readonly remedy = "", options?: ErrorOptions) {
+    super(`${reason} ${remedy}`.trim(), options);
+  }
+}
+
+export function isFailure(error: unknown, kind: FailureKind): error is Failure {
+  return error instanceof Failure && error.kind === kind;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Ends someone else's words with a full stop, so that a remedy can follow them. */
+export function sentence(text: string): string {
+  return text.trim().replace(/(?<![.!?…])$/, ".");
+}
+
+/** Shorter secrets are left alone: masking them would mangle ordinary words, and so give them away. */
+const SHORTEST_MASKED_SECRET = 6;
+
+export function maskSecrets(text: string, secrets: readonly string[]): string {
+  return secrets
+    .filter((secret) => secret.length >= SHORTEST_MASKED_SECRET)
+    .reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+}

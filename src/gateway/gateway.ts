@@ -1,0 +1,153 @@
+/** The lasting link to one gateway. It owns the current connection, and makes a new one when that is lost. */
+import * as z from "zod";
+import { Failure, isFailure, messageOf } from "../errors.ts";
+import { pause } from "../waiting.ts";
+import { backoffMs } from "./link/backoff.ts";
+import type { Connect, Greeted } from "./link/connect.ts";
+import { type EventFrame, Refusal } from "./link/frames.ts";
+import type { Hello } from "./link/handshake.ts";
+
+export interface GatewayListener {
+  onEvent?(frame: EventFrame): void;
+  onOnline?(hello: Hello): void;
+  /** The connection was lost, or a try to make one failed. */
+  onOffline?(failure: Failure): void;
+}
+
+/** While someone waits on the line, this much silence draws a probe, and the second figure means that it is dead. */
+const PROBE_AFTER_MS = 4_000;
+const DEAD_AFTER_MS = 13_000;
+const WATCH_INTERVAL_MS = 1_000;
+/** An idle line is dead once it has missed this many of the gateway's ticks. */
+const MISSED_TICKS = 2.5;
+const REDELIVERY_MS = 60_000;
+
+export class Gateway {
+  readonly #listeners = new Set<GatewayListener>();
+  readonly #closing = new AbortController();
+  #current: Greeted | undefined;
+  #attempt: Promise<Greeted> | undefined;
+  #failures = 0;
+  #holds = 0;
+  /** The next try while offline, and the next look at the line while online. */
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly connect: Connect, private readonly log: (message: string) => void) {}
+
+  /** The hello of the current connection, while there is one. */
+  get hello(): Hello | undefined {
+    return this.#current?.hello;
+  }
+
+  /** Waits for the connection being made, or tries at once to make one. */
+  async ready(): Promise<Hello> {
+    return (await this.#connected()).hello;
+  }
+
+  listen(listener: GatewayListener): Disposable {
+    this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => this.#listeners.delete(listener) };
+  }
+
+  /** Until this is disposed, a silent line is noticed within 15 s. */
+  hold(): Disposable {
+    if (this.#holds++ === 0 && this.#current) this.#watch(this.#current, Date.now());
+    return { [Symbol.dispose]: () => this.#holds-- };
+  }
+
+  async call(method: string, params: unknown): Promise<unknown>;
+  async call<Reply>(method: string, params: unknown, reply: z.ZodType<Reply>): Promise<Reply>;
+  async call(method: string, params: unknown, reply: z.ZodType = z.unknown()): Promise<unknown> {
+    const { connection } = this.#current ?? await this.#connected();
+    using _held = this.hold();
+    this.log(`calling ${method}`);
+    const parsed = reply.safeParse(await connection.request(method, params));
+    if (parsed.success) return parsed.data;
+    const reason = `The gateway's reply to ${method} has a form that claw-acp does not know.`;
+    throw new Failure("failed", reason, "Update claw-acp.", { cause: parsed.error });
+  }
+
+  /** Makes a call that is safe to repeat, however long the gateway is away. */
+  async deliver(method: string, params: unknown): Promise<unknown> {
+    while (true) {
+      try {
+        return await this.call(method, params);
+      } catch (error) {
+        if (!isFailure(error, "unreachable") || this.#closing.signal.aborted) throw error;
+        await this.online(REDELIVERY_MS);
+      }
+    }
+  }
+
+  /** Waits, without hurrying the backoff, until there is a connection or no more tries will come. */
+  async online(longestMs: number, signal?: AbortSignal): Promise<void> {
+    if (this.#current) return;
+    const news = new AbortController();
+    using _listening = this.listen({
+      onOnline: () => news.abort(),
+      onOffline: ({ kind }) => kind === "credentials" && news.abort(),
+    });
+    await pause(longestMs, AbortSignal.any([news.signal, this.#closing.signal, ...signal ? [signal] : []]));
+  }
+
+  close(): void {
+    this.#closing.abort(new Failure("unreachable", "claw-acp is closing."));
+    clearTimeout(this.#timer);
+  }
+
+  #connected(): Promise<Greeted> {
+    if (this.#current) return Promise.resolve(this.#current);
+    return this.#attempt ??= this.#open().finally(() => this.#attempt = undefined);
+  }
+
+  async #open(): Promise<Greeted> {
+    clearTimeout(this.#timer);
+    try {
+      const greeted = await this.connect((frame) => this.#tell((each) => each.onEvent?.(frame)), this.#closing.signal);
+      this.log(`connected to gateway ${greeted.hello.server.version} with ${greeted.hello.auth.scopes.join(", ")}`);
+      this.#current = greeted;
+      this.#failures = 0;
+      greeted.connection.closed.then((failure) => this.#lost(failure));
+      this.#watch(greeted, Date.now());
+      this.#tell((each) => each.onOnline?.(greeted.hello));
+      return greeted;
+    } catch (error) {
+      const failure = error instanceof Failure ? error : new Failure("unreachable", messageOf(error));
+      this.#lost(failure);
+      throw failure;
+    }
+  }
+
+  #lost(failure: Failure): void {
+    this.#current = undefined;
+    clearTimeout(this.#timer);
+    if (this.#closing.signal.aborted) return;
+    this.log(failure.reason);
+    this.#tell((each) => each.onOffline?.(failure));
+    if (failure.kind === "credentials") return;
+    const retryAfterMs = failure.cause instanceof Refusal ? failure.cause.error.retryAfterMs : undefined;
+    const delay = backoffMs(this.#failures++, Math.random(), retryAfterMs);
+    this.#timer = setTimeout(() => this.#connected().catch(() => {}), delay);
+  }
+
+  /** `since` is when the present watch began: quiet from before it was not a wait for anything. */
+  #watch(greeted: Greeted, since: number, probed = false): void {
+    clearTimeout(this.#timer);
+    const { connection, hello: { policy } } = greeted;
+    const held = this.#holds > 0;
+    const silence = Math.min(connection.silentForMs, Date.now() - since);
+    // Death takes an unanswered probe, so that time which this process spent suspended does not count as silence.
+    if (probed && silence >= (held ? DEAD_AFTER_MS : policy.tickIntervalMs * MISSED_TICKS)) {
+      return connection.close("the line went silent");
+    }
+    const suspect = silence >= (held ? PROBE_AFTER_MS : policy.tickIntervalMs * (MISSED_TICKS - 1));
+    // Any reply proves that the line is alive, a refusal too. This call is among the cheapest.
+    if (suspect && !probed) connection.request("last-heartbeat", {}).catch(() => {});
+    const interval = held ? WATCH_INTERVAL_MS : policy.tickIntervalMs / 2;
+    this.#timer = setTimeout(() => this.#watch(greeted, since, suspect), interval);
+  }
+
+  #tell(notify: (listener: GatewayListener) => void): void {
+    for (const listener of this.#listeners) notify(listener);
+  }
+}

@@ -1,0 +1,107 @@
+/** One socket, from its opening to its close: requests matched to replies, deadlines, and a watch for silence. */
+import { Failure, sentence } from "../../errors.ts";
+import { type EventFrame, parseFrame, Refusal } from "./frames.ts";
+
+/** What a connection needs of a WebSocket. */
+export interface Socket {
+  send(text: string): void;
+  close(): void;
+}
+
+export interface SocketListener {
+  onText(text: string): void;
+  onClose(reason: string): void;
+}
+
+export type Dial = (listener: SocketListener) => Socket;
+
+export interface ConnectionOptions {
+  address: string;
+  secrets: readonly string[];
+  dial: Dial;
+  onEvent(frame: EventFrame): void;
+}
+
+const REQUEST_DEADLINE_MS = 60_000;
+
+export class Connection {
+  readonly #options: ConnectionOptions;
+  readonly #socket: Socket;
+  readonly #waiting = new Map<string, { method: string; reply: PromiseWithResolvers<unknown> }>();
+  readonly #closed = Promise.withResolvers<Failure>();
+  #failure: Failure | undefined;
+  #lastId = 0;
+  #lastSeq = -1;
+  #heardAt = Date.now();
+  /** A larger frame would make the gateway close the socket, and so disturb every session. */
+  maxPayload = Infinity;
+
+  constructor(options: ConnectionOptions) {
+    this.#options = options;
+    this.#socket = options.dial({ onText: (text) => this.#receive(text), onClose: (reason) => this.close(reason) });
+  }
+
+  /** Resolves with the failure that every open and later request gets. */
+  get closed(): Promise<Failure> {
+    return this.#closed.promise;
+  }
+
+  get silentForMs(): number {
+    return Date.now() - this.#heardAt;
+  }
+
+  async request(method: string, params: unknown, deadlineMs = REQUEST_DEADLINE_MS): Promise<unknown> {
+    if (this.#failure) throw this.#failure;
+    const id = String(++this.#lastId);
+    const text = JSON.stringify({ type: "req", id, method, params });
+    this.#checkSize(text);
+    const reply = Promise.withResolvers<unknown>();
+    const late = () => `The gateway at ${this.#options.address} did not answer ${method} in ${deadlineMs / 1000} s.`;
+    const timer = setTimeout(() => reply.reject(new Failure("unreachable", late(), "Try again.")), deadlineMs);
+    this.#waiting.set(id, { method, reply });
+    try {
+      this.#socket.send(text);
+      return await reply.promise;
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(id);
+    }
+  }
+
+  close(reason: string): void {
+    if (this.#failure) return;
+    this.#failure = new Failure(
+      "unreachable",
+      `Cannot reach the gateway at ${this.#options.address}: ${sentence(reason)}`,
+      'Start it with "openclaw gateway", or check --url, then try again.',
+    );
+    this.#socket.close();
+    for (const { reply } of this.#waiting.values()) reply.reject(this.#failure);
+    this.#closed.resolve(this.#failure);
+  }
+
+  #checkSize(text: string): void {
+    // One UTF-16 unit takes at most three bytes, so nearly every frame passes without being encoded twice.
+    const bytes = text.length * 3 <= this.maxPayload ? 0 : new TextEncoder().encode(text).length;
+    if (bytes <= this.maxPayload) return;
+    const reason = `The message takes ${bytes} bytes, and the gateway's limit is ${this.maxPayload} bytes.`;
+    throw new Failure("invalid", reason, "Send fewer or smaller attachments.");
+  }
+
+  #receive(text: string): void {
+    if (this.#failure) return;
+    this.#heardAt = Date.now();
+    const frame = parseFrame(text);
+    if (frame?.type === "event") {
+      // Unlike the `seq` inside a payload, a frame's own only ever rises on one socket.
+      if (frame.seq !== undefined && frame.seq <= this.#lastSeq) return;
+      this.#lastSeq = frame.seq ?? this.#lastSeq;
+      return this.#options.onEvent(frame);
+    }
+    const waiter = frame && this.#waiting.get(frame.id);
+    if (!waiter) return;
+    if (frame.ok) return waiter.reply.resolve(frame.payload);
+    const error = frame.error ?? { code: "UNKNOWN", message: "it gave no reason" };
+    waiter.reply.reject(new Refusal(waiter.method, error, this.#options.secrets));
+  }
+}

@@ -1,0 +1,67 @@
+/** Keeps a device's key, and what each gateway has granted it, as files that many processes may use at once. */
+import * as z from "zod";
+import { Failure, messageOf } from "../../errors.ts";
+import { type DeviceKey, deviceKey, generateDeviceKey, sha256Hex } from "./identity.ts";
+
+export const pairing = z.object({ gateway: z.string(), token: z.string().optional(), scopes: z.array(z.string()) });
+
+export type Pairing = z.infer<typeof pairing>;
+
+export interface Device {
+  key(): Promise<DeviceKey>;
+  pairing(gateway: string): Promise<Pairing | undefined>;
+  remember(pairing: Pairing): Promise<void>;
+}
+
+export class DeviceStore implements Device {
+  #key: DeviceKey | undefined;
+
+  /** Files are named `<stem>.json` and `<stem>.<gateway>.json`. `warn` hears of any that cannot be written. */
+  constructor(private readonly stem: string, private readonly warn: (message: string) => void) {}
+
+  async key(): Promise<DeviceKey> {
+    const path = `${this.stem}.json`;
+    this.#key ??= readJson(path, deviceKey);
+    if (this.#key) return this.#key;
+    const fresh = await generateDeviceKey();
+    // A link fails where the name is taken, so of two first starts the later one reads the key of the earlier.
+    this.#publish(path, fresh, Deno.linkSync);
+    return this.#key = readJson(path, deviceKey) ?? fresh;
+  }
+
+  async pairing(gateway: string): Promise<Pairing | undefined> {
+    return readJson(await this.#pairingPath(gateway), pairing);
+  }
+
+  async remember(granted: Pairing): Promise<void> {
+    this.#publish(await this.#pairingPath(granted.gateway), granted, Deno.renameSync);
+  }
+
+  async #pairingPath(gateway: string): Promise<string> {
+    return `${this.stem}.${(await sha256Hex(new TextEncoder().encode(gateway))).slice(0, 16)}.json`;
+  }
+
+  #publish(path: string, value: unknown, place: (from: string, to: string) => void): void {
+    const draft = `${path}.${crypto.randomUUID()}.tmp`;
+    try {
+      Deno.writeTextFileSync(draft, `${JSON.stringify(value)}\n`, { mode: 0o600 });
+      place(draft, path);
+    } catch (error) {
+      if (error instanceof Deno.errors.AlreadyExists) return;
+      this.warn(`Cannot save ${path}, so the gateway may ask to pair again next time: ${messageOf(error)}`);
+    } finally {
+      Deno.remove(draft).catch(() => {});
+    }
+  }
+}
+
+function readJson<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.parse(JSON.parse(new TextDecoder().decode(Deno.readFileSync(path))));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    // A parser's own message would quote the secret.
+    const reason = error instanceof SyntaxError || error instanceof z.ZodError ? "it is damaged" : messageOf(error);
+    throw new Failure("credentials", `Cannot read ${path}: ${reason}.`, "Restore it, or move it away to pair anew.");
+  }
+}

@@ -1,0 +1,95 @@
+/** What is said to open a connection, and what the gateway's answer means. */
+import * as z from "zod";
+import { Failure } from "../../errors.ts";
+import { lenient, maybeNumber, maybeString, type Refusal } from "./frames.ts";
+import { deviceIdOf, type DeviceKey, sign } from "./identity.ts";
+
+const PROTOCOL = 4;
+
+export const challenge = z.object({ nonce: z.string(), ts: z.number() });
+
+export const hello = z.object({
+  server: z.object({ version: z.string() }),
+  auth: z.object({ scopes: z.array(z.string()), deviceToken: maybeString }).catch({ scopes: [] }),
+  snapshot: lenient(z.object({
+    uptimeMs: maybeNumber,
+    sessionDefaults: lenient(z.object({ defaultAgentId: maybeString, mainSessionKey: maybeString })),
+  })),
+  policy: z.object({
+    maxPayload: z.number(),
+    tickIntervalMs: z.number(),
+    attachments: lenient(z.object({ maxBytes: z.number(), maxImageBytes: z.number() })),
+  }),
+});
+
+export type Hello = z.infer<typeof hello>;
+
+/** Who connects. A gateway takes `client.id` and `client.mode` from fixed lists only. */
+export interface Role {
+  role: "operator" | "node";
+  client: { id: string; mode: string; displayName: string; version: string; deviceFamily?: string };
+  scopes: readonly string[];
+  caps: string[];
+  commands?: string[];
+}
+
+export interface Auth {
+  token?: string;
+  password?: string;
+  deviceToken?: string;
+}
+
+export function operatorRole(version: string, scopes: readonly string[]): Role {
+  return {
+    role: "operator",
+    client: { id: "cli", mode: "cli", displayName: "ACP", version },
+    scopes,
+    caps: ["tool-events", "exec-approvals", "plugin-approvals"],
+  };
+}
+
+export async function connectParams(
+  { nonce, ts }: z.infer<typeof challenge>,
+  role: Role,
+  auth: Auth,
+  key: DeviceKey,
+): Promise<unknown> {
+  const id = await deviceIdOf(key);
+  const platform = Deno.build.os === "darwin" ? "macos" : Deno.build.os;
+  const { client, scopes } = role;
+  const token = auth.token ?? auth.deviceToken ?? "";
+  const family = client.deviceFamily?.toLowerCase() ?? "";
+  // Signing with the gateway's own time keeps a wrong local clock harmless.
+  const signed = ["v3", id, client.id, client.mode, role.role, scopes.join(","), ts, token, nonce, platform, family];
+  return {
+    ...role,
+    minProtocol: PROTOCOL,
+    maxProtocol: PROTOCOL,
+    client: { ...client, platform },
+    auth,
+    device: { id, publicKey: key.publicKey, signature: await sign(key, signed.join("|")), signedAt: ts, nonce },
+  };
+}
+
+/** Why a `connect` was refused, in words that say what to do about it. */
+export function connectFailure(refusal: Refusal, address: string): Failure {
+  const { code = "", requestId } = refusal.error.details ?? {};
+  const refused = (reason: string, remedy: string) =>
+    new Failure("credentials", `The gateway at ${address} ${reason}.`, remedy, { cause: refusal });
+  const secret = code.match(/^AUTH_(TOKEN|PASSWORD)_(?:MISSING|MISMATCH)$/)?.[1]?.toLowerCase();
+  if (secret) {
+    const reason = code.endsWith("MISSING") ? `needs a ${secret}` : `refused the ${secret}`;
+    return refused(reason, `Give its gateway.auth.${secret} with --${secret}-file, then restart claw-acp.`);
+  }
+  if (code === "PAIRING_REQUIRED") {
+    const command = requestId && /^[\w-]+$/.test(requestId) ? `approve ${requestId}` : "list";
+    return refused("has not approved this device", `On its host, run "openclaw devices ${command}", then try again.`);
+  }
+  if (/^(DEVICE_)?AUTH_/.test(code)) {
+    return refused(`refused this device (${code})`, "Give its token with --token-file to pair again.");
+  }
+  const remedy = code === "PROTOCOL_MISMATCH"
+    ? `claw-acp speaks gateway protocol ${PROTOCOL}: update whichever of the two is older.`
+    : "Try again in a moment.";
+  return new Failure("unreachable", `Cannot use ${address}. ${refusal.reason}`, remedy, { cause: refusal });
+}

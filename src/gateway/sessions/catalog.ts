@@ -1,0 +1,76 @@
+/** The gateway's lists of agents, models and commands, each fetched once for a connection. */
+import * as z from "zod";
+import { isFailure } from "../../errors.ts";
+import type { Gateway } from "../gateway.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
+import { thinkingLevels } from "./row.ts";
+
+const agent = z.object({
+  id: z.string(),
+  workspace: maybeString,
+  model: lenient(z.object({ primary: maybeString })),
+  thinkingLevels,
+  thinkingDefault: maybeString,
+});
+
+const model = z.object({
+  id: z.string(),
+  provider: z.string(),
+  name: maybeString,
+  contextWindow: maybeNumber,
+  available: maybeBoolean,
+  thinkingLevels,
+  thinkingDefault: maybeString,
+});
+
+const command = z.object({
+  name: z.string(),
+  textAliases: listOf(z.string()),
+  description: z.string().catch(""),
+  acceptsArgs: maybeBoolean,
+  args: listOf(z.object({
+    name: z.string(),
+    required: maybeBoolean,
+    choices: listOf(z.object({ value: z.string() })),
+  })),
+});
+
+export type Agent = z.infer<typeof agent>;
+export type Model = z.infer<typeof model>;
+export type SlashCommand = z.infer<typeof command>;
+
+export class Catalog {
+  readonly #lists = new Map<string, Promise<unknown[]>>();
+
+  constructor(private readonly gateway: Gateway) {
+    gateway.listen({ onOffline: () => this.#lists.clear() });
+  }
+
+  agents(): Promise<Agent[]> {
+    return this.#list("agents", {}, agent);
+  }
+
+  models(): Promise<Model[]> {
+    return this.#list("models", {}, model);
+  }
+
+  commands(agentId: string | undefined): Promise<SlashCommand[]> {
+    return this.#list("commands", { agentId, scope: "text", includeArgs: true }, command);
+  }
+
+  /** A list that the gateway refuses reads as empty, and is asked for again next time: a session can do without. */
+  #list<Item>(name: string, params: object, item: z.ZodType<Item>): Promise<Item[]> {
+    const key = name + JSON.stringify(params);
+    const list = this.#lists.get(key) as Promise<Item[]> | undefined ??
+      this.gateway.call(`${name}.list`, params, z.object({ [name]: listOf(item) })).then(
+        (reply) => reply[name] ?? [],
+        (error) => {
+          this.#lists.delete(key);
+          if (isFailure(error, "failed")) return [];
+          throw error;
+        },
+      );
+    this.#lists.set(key, list);
+    return list;
+  }
+}

@@ -1,0 +1,49 @@
+/** A session as the gateway describes it. */
+import * as z from "zod";
+import { lenient, listOf, maybeNumber, maybeString } from "../link/frames.ts";
+
+export const thinkingLevels = lenient(listOf(z.object({ id: z.string(), label: maybeString })));
+
+export const sessionRow = z.object({
+  key: z.string(),
+  label: maybeString,
+  displayName: maybeString,
+  derivedTitle: maybeString,
+  updatedAt: maybeNumber,
+  contextTokens: maybeNumber,
+  execNode: maybeString,
+
+  kind: maybeString,
+  channel: maybeString,
+  parentSessionKey: maybeString,
+  spawnedBy: maybeString,
+  spawnDepth: maybeNumber,
+  subagentRole: maybeString,
+  subagentControlScope: maybeString,
+  spawnedWorkspaceDir: maybeString,
+  spawnedCwd: maybeString,
+
+  model: maybeString,
+  modelProvider: maybeString,
+  thinkingLevels,
+  thinkingDefault: maybeString,
+  thinkingLevel: maybeString,
+  permissionMode: maybeString,
+  fastMode: lenient(z.union([z.boolean(), z.literal("auto")])),
+  verboseLevel: maybeString,
+  traceLevel: maybeString,
+  reasoningLevel: maybeString,
+  elevatedLevel: maybeString,
+  responseUsage: maybeString,
+});
+
+export type SessionRow = z.infer<typeof sessionRow>;
+
+/** Fields of `sessions.patch`. They come back on the row under the same names, and `null` clears one. */
+export type SessionPatch = Record<string, string | boolean | null>;
+
+/** A row as it will read once `patch` is applied. */
+export function patchedRow(row: SessionRow, patch: SessionPatch): SessionRow {
+  const [, modelProvider, model] = String(patch.model ?? "").match(/^([^/]+)\/(.+)/) ?? [];
+  return sessionRow.parse({ ...row, ...patch, ...model && { model, modelProvider } });
+}

@@ -1,0 +1,39 @@
+/** A session's use of its model, taken from the stored rows: the session's own row lags, and covers one run only. */
+import type { Gateway } from "../gateway.ts";
+import { readAllTurns, readTurnsFrom } from "../turns/history.ts";
+import type { StoredTurn } from "../turns/rows.ts";
+
+export interface Usage {
+  /** Tokens in the context at the last model call. */
+  contextTokens: number;
+  /** Of all turns so far. Absent when the gateway knows no price. */
+  costUsd?: number;
+}
+
+const usagesOf = (turns: StoredTurn[]) =>
+  turns.flatMap(({ rows }) => rows).flatMap((row) => row.role === "assistant" && row.usage ? row.usage : []);
+
+const costOf = (turns: StoredTurn[]) => usagesOf(turns).reduce((sum, { cost }) => sum + (cost?.total ?? 0), 0);
+
+/** Reads the whole history once, and from then on only what is new. */
+export class UsageMeter {
+  /** The last turn that was read. It is read again next time, since it may have grown. */
+  #last: { id: string; cost: number } | undefined;
+  #totalCost = 0;
+  #contextTokens = 0;
+
+  constructor(private readonly gateway: Gateway, private readonly key: string) {}
+
+  async read(): Promise<Usage | undefined> {
+    let turns = this.#last ? await readTurnsFrom(this.gateway, this.key, this.#last.id) : [];
+    if (turns.length > 0) this.#totalCost -= this.#last!.cost;
+    else turns = await readAllTurns(this.gateway, this.key);
+    const last = turns.at(-1);
+    this.#last = last && { id: last.id, cost: costOf([last]) };
+    this.#totalCost += costOf(turns);
+    const sizes = usagesOf(turns).map((each) => each.input + each.cacheRead + each.cacheWrite + each.output);
+    this.#contextTokens = sizes.findLast((size) => size > 0) ?? this.#contextTokens;
+    if (this.#contextTokens === 0) return undefined;
+    return { contextTokens: this.#contextTokens, costUsd: Number(this.#totalCost.toFixed(8)) || undefined };
+  }
+}

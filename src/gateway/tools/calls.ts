@@ -1,0 +1,133 @@
+/** Describes a call of one of the gateway's tools the way a person would: what it does, and to what. */
+import * as z from "zod";
+import type { Diff, Location, PlanEntry, ToolCall, ToolKind } from "../../turn/events.ts";
+import { listOf, maybeNumber, maybeString } from "../link/frames.ts";
+import { changesOfPatchEnvelope } from "./patches.ts";
+import { absolutePath, shortPath } from "./paths.ts";
+
+const knownArguments = z.object({
+  path: maybeString,
+  file_path: maybeString,
+  offset: maybeNumber,
+  line: maybeNumber,
+  limit: maybeNumber,
+  content: maybeString,
+  edits: listOf(z.object({ oldText: z.string(), newText: z.string() })),
+  input: maybeString,
+  command: maybeString,
+  workdir: maybeString,
+  query: maybeString,
+  pattern: maybeString,
+  url: maybeString,
+  action: maybeString,
+  label: maybeString,
+  task: maybeString,
+}).catch({ edits: [] });
+
+type Arguments = z.infer<typeof knownArguments>;
+type Description = Omit<ToolCall, "name" | "input">;
+type Describe = (args: Arguments, root: string) => Description;
+
+const LONGEST_SUBJECT = 120;
+
+function titled(verb: string, subject: string | undefined): string {
+  const characters = [...(subject ?? "").slice(0, 4 * LONGEST_SUBJECT).replace(/\s+/g, " ").trim()];
+  const cut = characters.length > LONGEST_SUBJECT ? [...characters.slice(0, LONGEST_SUBJECT), "…"] : characters;
+  return `${verb} ${cut.join("")}`.trim();
+}
+
+function aboutFile(verb: string, kind: ToolKind, args: Arguments, root: string, line?: number): Description {
+  const written = args.path ?? args.file_path;
+  const path = written && absolutePath(written, root);
+  return { title: titled(verb, written && shortPath(written, root)), kind, locations: path ? [{ path, line }] : [] };
+}
+
+const read: Describe = (args, root) => {
+  const given = args.offset ?? args.line;
+  const first = Math.max(1, Math.trunc(given ?? 1));
+  const call = aboutFile("Read", "read", args, root, given === undefined ? undefined : first);
+  const range = args.limit ? ` (${first}–${first + args.limit - 1})` : first > 1 ? ` (from ${first})` : "";
+  return { ...call, title: call.title + range };
+};
+
+function changing(verb: string, changes: (args: Arguments) => Omit<Diff, "path">[]): Describe {
+  return (args, root) => {
+    const call = aboutFile(verb, "edit", args, root);
+    return { ...call, diffs: call.locations?.flatMap(({ path }) => changes(args).map((each) => ({ path, ...each }))) };
+  };
+}
+
+const write = changing("Write", ({ content }) => content === undefined ? [] : [{ newText: content }]);
+
+const applyPatch: Describe = ({ input = "" }, root) => {
+  const changes = changesOfPatchEnvelope(input);
+  const locations: Location[] = [];
+  const diffs: Diff[] = [];
+  for (const change of changes) {
+    const path = absolutePath(change.movedTo ?? change.path, root);
+    if (!path) continue;
+    locations.push({ path });
+    for (const hunk of change.hunks) diffs.push({ path, ...hunk, ...change.action === "add" && { oldText: null } });
+  }
+  const deletes = changes.length > 0 && changes.every(({ action }) => action === "delete");
+  const names = changes.map(({ path, movedTo }) => [path, movedTo ?? []].flat().map((each) => shortPath(each, root)));
+  const title = titled(deletes ? "Delete" : "Patch", names.map((pair) => pair.join(" → ")).join(", "));
+  return { title, kind: deletes ? "delete" : "edit", locations, diffs };
+};
+
+const exec: Describe = ({ command = "", workdir = "." }, root) => ({
+  title: command || "Run a command",
+  kind: "execute",
+  command: { line: command, cwd: absolutePath(workdir, root) },
+});
+
+function search(verb: string): Describe {
+  return ({ query, pattern }) => ({ title: titled(verb, query ?? pattern), kind: "search" });
+}
+
+const DESCRIBERS = new Map<string, Describe>([
+  ["read", read],
+  ["write", write],
+  ["edit", changing("Edit", ({ edits }) => edits)],
+  ["apply_patch", applyPatch],
+  ["exec", exec],
+  ["bash", exec],
+  ["process", ({ action }) => ({ title: titled("Background command:", action), kind: "execute" })],
+  ["ls", (args, root) => aboutFile("List", "read", args, root)],
+  ["grep", search("Search for")],
+  ["find", search("Find")],
+  ["web_search", search("Search the web for")],
+  ["memory_search", search("Search memory for")],
+  ["tool_search", search("Search tools for")],
+  ["memory_get", ({ path }) => ({ title: titled("Recall", path), kind: "read" })],
+  ["web_fetch", ({ url }) => ({ title: titled("Fetch", url), kind: "fetch" })],
+  ["browser", ({ action = "", url = "" }) => ({ title: titled("Browser:", `${action} ${url}`), kind: "fetch" })],
+  ["sessions_spawn", ({ label, task }) => ({ title: titled("Subagent:", label ?? task), kind: "think" })],
+  ["sessions_yield", () => ({ title: "Wait for subagents", kind: "think" })],
+  ["ask_user", () => ({ title: "Ask a question", kind: "other" })],
+]);
+
+export function describeCall(name: string, input: unknown, root: string): ToolCall {
+  const args = knownArguments.parse(input);
+  const subject = args.action ?? args.query ?? args.path ?? args.url;
+  const description = DESCRIBERS.get(name)?.(args, root) ?? { title: titled(name, subject), kind: "other" };
+  return { name, input, ...description };
+}
+
+const wrapped = z.object({ id: z.string(), args: z.unknown().optional() });
+
+/** Most tools are called through `tool_call {id, args}`, where the id may be qualified: `openclaw:core:<name>`. */
+export function unwrapCall(name: string, input: unknown): { name: string; input: unknown } {
+  const inner = name === "tool_call" ? wrapped.safeParse(input).data : undefined;
+  return inner ? { name: inner.id.slice(inner.id.lastIndexOf(":") + 1), input: inner.args } : { name, input };
+}
+
+const planArguments = z.object({
+  plan: z.array(z.object({ step: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
+});
+
+/** The plan that a call sets, if that is what it does. */
+export function planOf({ name, input }: ToolCall): PlanEntry[] | undefined {
+  if (name !== "update_plan" && name !== "progress_card") return undefined;
+  return planArguments.safeParse(input).data?.plan.map(({ step, status }) => ({ text: step, status }));
+}

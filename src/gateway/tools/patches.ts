@@ -1,0 +1,55 @@
+/** Reads the two patch formats of the gateway's file tools as before-and-after stretches of text. */
+import { parsePatch } from "diff";
+
+export interface Hunk {
+  oldText: string;
+  newText: string;
+  /** The first changed line of the new file, where the patch says. */
+  line?: number;
+}
+
+export interface FileChange {
+  action: "add" | "update" | "delete";
+  path: string;
+  movedTo?: string;
+  hunks: Hunk[];
+}
+
+/** Nothing for a patch that was cut short: half a hunk would show a change that never happened. */
+export function hunksOfUnifiedDiff(patch: string): Hunk[] {
+  try {
+    return parsePatch(patch).flatMap((file) => file.hunks).map(({ lines, newStart }) => ({
+      ...hunkOf(lines),
+      line: Math.max(1, newStart + lines.findIndex((line) => !line.startsWith(" "))),
+    }));
+  } catch {
+    return [];
+  }
+}
+
+/** The `*** Begin Patch` format of `apply_patch`. It has no line numbers. */
+export function changesOfPatchEnvelope(input: string): FileChange[] {
+  const files: (Omit<FileChange, "hunks"> & { hunks: string[][] })[] = [];
+  for (const line of input.trimEnd().split(/\r?\n/)) {
+    const [, action, path] = line.match(/^\*\*\* (Add|Update|Delete) File: (.+)/) ?? [];
+    const file = files.at(-1);
+    if (action && path) {
+      files.push({ action: action.toLowerCase() as FileChange["action"], path: path.trim(), hunks: [[]] });
+    } else if (file && line.startsWith("*** Move to: ")) file.movedTo = line.slice("*** Move to: ".length).trim();
+    else if (line.startsWith("@@")) file?.hunks.push([]);
+    else if (!line.startsWith("***")) file?.hunks.at(-1)?.push(line);
+  }
+  return files.map((file) => ({ ...file, hunks: file.hunks.filter((lines) => lines.length > 0).map(hunkOf) }));
+}
+
+function hunkOf(lines: string[]): Hunk {
+  const side = (otherSign: string) =>
+    lines
+      .map((line, index) => {
+        if (line.startsWith(otherSign) || line.startsWith("\\")) return "";
+        const endsFile = lines[index + 1]?.startsWith("\\");
+        return endsFile ? line.slice(1) : `${line.slice(1)}\n`;
+      })
+      .join("");
+  return { oldText: side("+"), newText: side("-") };
+}

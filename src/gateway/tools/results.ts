@@ -1,0 +1,72 @@
+/** Reads what one of the gateway's tools returned. */
+import * as z from "zod";
+import type { ToolCall, ToolOutcome } from "../../turn/events.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
+import { hunksOfUnifiedDiff } from "./patches.ts";
+
+const block = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), data: z.string().min(1), mimeType: z.string() }),
+]);
+
+export const toolResult = z.object({
+  content: listOf(block),
+  details: lenient(z.object({
+    status: maybeString,
+    error: maybeString,
+    exitCode: maybeNumber,
+    exitSignal: maybeString,
+    patch: maybeString,
+    created: maybeBoolean,
+    childSessionKey: maybeString,
+    runId: maybeString,
+  })),
+}).catch({ content: [] });
+
+export type ToolResult = z.infer<typeof toolResult>;
+
+/** A subagent, which goes on after the call that spawned it has returned. */
+export interface Child {
+  toolId: string;
+  sessionKey: string;
+  runId: string;
+}
+
+export function textOfResult({ content }: ToolResult): string {
+  return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");
+}
+
+export function childOf(toolId: string, call: ToolCall, { details }: ToolResult): Child | undefined {
+  if (call.name !== "sessions_spawn" || details?.status !== "accepted") return undefined;
+  const { childSessionKey: sessionKey, runId } = details;
+  return sessionKey && runId ? { toolId, sessionKey, runId } : undefined;
+}
+
+export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean): ToolOutcome {
+  const { status, error, exitCode, exitSignal } = result.details ?? {};
+  // Gateway 2026.9.6 leaves `isError` false when a command exits non-zero.
+  const ok = !isError && !exitCode && !exitSignal && status !== "error" && status !== "failed";
+  const text = (!ok && error) || textOfResult(result);
+  if (call.command) {
+    const output = text.replace(/^\(no output\)|\n*\(Command exited with code \d+\)$/g, "");
+    const exited = exitCode !== undefined || exitSignal !== undefined;
+    return { ok, output, exit: exited ? { code: exitCode ?? null, signal: exitSignal ?? null } : undefined };
+  }
+  const images = result.content.flatMap((each) => each.type === "image" ? each : []);
+  return { ok, output: text, ...images.length > 0 && { images }, ...ok && changeOf(call, result) };
+}
+
+/** What a file tool did. Its patch has real context and line numbers, so it is preferred to the call's arguments. */
+function changeOf(call: ToolCall, { details }: ToolResult): Pick<ToolOutcome, "diffs" | "locations"> {
+  const path = call.locations?.[0]?.path;
+  if (!path || !call.diffs) return {};
+  if (details?.created) {
+    return { diffs: call.diffs.map((diff) => ({ ...diff, oldText: null })), locations: [{ path, line: 1 }] };
+  }
+  const hunks = hunksOfUnifiedDiff(details?.patch ?? "");
+  if (hunks.length === 0) return { diffs: call.diffs };
+  return {
+    diffs: hunks.map(({ oldText, newText }) => ({ path, oldText, newText })),
+    locations: hunks.map(({ line }) => ({ path, line })),
+  };
+}

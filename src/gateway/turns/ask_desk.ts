@@ -1,0 +1,64 @@
+/** Puts each of one turn's asks to its user once, and sees that the gateway gets an answer. */
+import { messageOf } from "../../errors.ts";
+import type { Gateway } from "../gateway.ts";
+import { answer, type Answers, type Approval, type Ask, decide, type Decision, type Question } from "./asks.ts";
+
+/** `signal` aborts when the answer is no longer wanted. A rejection counts as a denial, or as no answer. */
+export interface User {
+  approve(approval: Approval, signal: AbortSignal): Promise<Decision>;
+  answer(questions: Question[], signal: AbortSignal): Promise<Answers | undefined>;
+}
+
+const SETTLED_ELSEWHERE = new Error("The request was settled elsewhere.");
+
+export class AskDesk {
+  readonly #seen = new Set<string>();
+  readonly #open = new Map<string, AbortController>();
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly user: User,
+    private readonly log: (message: string) => void,
+  ) {}
+
+  put(ask: Ask): void {
+    if (this.#seen.has(ask.id)) return;
+    this.#seen.add(ask.id);
+    const wanted = new AbortController();
+    this.#open.set(ask.id, wanted);
+    // Gateway 2026.6.11 lets a request expire in silence. Its clock may not be ours, so only the lifetime counts.
+    const lifetimeMs = (ask.expiresAtMs ?? Infinity) - (ask.createdAtMs ?? 0);
+    const expiry = setTimeout(() => this.settled(ask.id), Math.min(lifetimeMs, 2 ** 31 - 1));
+    this.#relay(ask, wanted.signal)
+      .catch((error) => this.log(`the answer to ${ask.id} was not taken: ${messageOf(error)}`))
+      .finally(() => {
+        clearTimeout(expiry);
+        this.#open.delete(ask.id);
+      });
+  }
+
+  settled(id: string): void {
+    this.#open.get(id)?.abort(SETTLED_ELSEWHERE);
+  }
+
+  /** Takes the full list of what is open, after a time in which events may have been missed. */
+  keepOnly(open: readonly Ask[]): void {
+    for (const id of this.#open.keys()) if (!open.some((ask) => ask.id === id)) this.settled(id);
+  }
+
+  /** Withdraws what is open. With `refuse`, the gateway is told no; without, someone else may still answer. */
+  close({ refuse }: { refuse: boolean }): void {
+    for (const wanted of this.#open.values()) wanted.abort(refuse ? undefined : SETTLED_ELSEWHERE);
+  }
+
+  async #relay(ask: Ask, signal: AbortSignal): Promise<void> {
+    if (ask.is === "approval") {
+      const given = await this.user.approve(ask, signal).catch(() => undefined);
+      const allowed = !signal.aborted && given && ask.allowedDecisions.includes(given);
+      if (signal.reason !== SETTLED_ELSEWHERE) await decide(this.gateway, ask, allowed ? given : "deny");
+    } else {
+      const answers = await this.user.answer(ask.questions, signal).catch(() => undefined);
+      if (signal.reason !== SETTLED_ELSEWHERE) await answer(this.gateway, ask.id, answers);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+/** What a run can stop to ask of its user: an approval, or answers to questions. */
+import * as z from "zod";
+import { dialectOf, hasScope } from "../dialect.ts";
+import type { Gateway } from "../gateway.ts";
+import { type EventFrame, lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
+
+const decision = z.enum(["allow-once", "allow-always", "deny"]);
+
+export type Decision = z.infer<typeof decision>;
+
+const lifetime = { createdAtMs: maybeNumber, expiresAtMs: maybeNumber };
+
+const approval = z.object({
+  id: z.string(),
+  ...lifetime,
+  request: z.object({
+    sessionKey: z.string(),
+    runId: maybeString,
+    toolCallId: maybeString,
+    allowedDecisions: lenient(listOf(decision)),
+    command: maybeString,
+    cwd: maybeString,
+    host: maybeString,
+    warningText: maybeString,
+    title: maybeString,
+    description: maybeString,
+  }),
+}).transform(({ request, ...rest }) => ({
+  is: "approval" as const,
+  ...rest,
+  ...request,
+  allowedDecisions: request.allowedDecisions?.length ? request.allowedDecisions : decision.options,
+}));
+
+const question = z.object({
+  questionId: z.string(),
+  header: maybeString,
+  question: z.string(),
+  options: listOf(z.object({ label: z.string(), description: maybeString })),
+  multiSelect: maybeBoolean,
+  isOther: maybeBoolean,
+  isSecret: maybeBoolean,
+});
+
+const questions = z.object({
+  id: z.string(),
+  ...lifetime,
+  sessionKey: z.string(),
+  runId: maybeString,
+  questions: z.array(question),
+}).transform((asked) => ({ is: "questions" as const, ...asked }));
+
+export type Approval = z.infer<typeof approval>;
+export type Question = z.infer<typeof question>;
+export type Ask = Approval | z.infer<typeof questions>;
+
+/** Question id → the chosen labels, or the user's own words. */
+export type Answers = Record<string, string[]>;
+
+const settled = z.object({ id: z.string() }).transform(({ id }) => ({ is: "settled" as const, id }));
+
+export function askEventOf({ event, payload }: EventFrame): Ask | z.infer<typeof settled> | undefined {
+  if (event === "question.requested") return questions.safeParse(payload).data;
+  if (event.endsWith(".approval.requested")) return approval.safeParse(payload).data;
+  if (event === "question.resolved" || event.endsWith(".approval.resolved")) return settled.safeParse(payload).data;
+}
+
+/** All that waits for an answer and that this device may see. */
+export async function readOpenAsks(gateway: Gateway): Promise<Ask[]> {
+  const hello = await gateway.ready();
+  const approvals = (kind: string) =>
+    hasScope(hello, "operator.approvals") ? gateway.call(`${kind}.approval.list`, {}, listOf(approval)) : [];
+  const asked = dialectOf(hello).hasQuestions && hasScope(hello, "operator.questions")
+    ? gateway.call("question.list", {}, z.object({ questions: listOf(questions) })).then((list) => list.questions)
+    : [];
+  return (await Promise.all([approvals("exec"), approvals("plugin"), asked])).flat();
+}
+
+export function decide(gateway: Gateway, { id }: Approval, given: Decision): Promise<unknown> {
+  return gateway.deliver(`${id.startsWith("plugin:") ? "plugin" : "exec"}.approval.resolve`, { id, decision: given });
+}
+
+export function answer(gateway: Gateway, id: string, answers: Answers | undefined): Promise<unknown> {
+  return gateway.deliver("question.resolve", answers ? { id, answers: { answers } } : { id, cancel: true });
+}

@@ -1,0 +1,100 @@
+/** The gateway's events about runs, checked and cut down to the few that tell something new. */
+import * as z from "zod";
+import type { Channel, Ending } from "../../turn/events.ts";
+import { type EventFrame, lenient, maybeBoolean, maybeString } from "../link/frames.ts";
+import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
+
+/** `parentId` names the call that this one was made through. */
+export interface ToolRef {
+  id: string;
+  parentId?: string;
+}
+
+export type RunSignal =
+  /** The whole of the present model message so far. */
+  | { is: "text"; channel: Channel; text: string; rewritten: boolean }
+  /** The model wrote text before a tool call. The event has it flattened, so only its existence counts. */
+  | { is: "preamble" }
+  | { is: "tool_start"; name: string; input: unknown } & ToolRef
+  | { is: "tool_update"; output: string } & ToolRef
+  | { is: "tool_result"; result: ToolResult; isError: boolean } & ToolRef
+  | { is: "lifecycle"; stopReason?: string }
+  | { is: "retry"; message: string }
+  /** `text` is all that the run said, its messages joined. */
+  | { is: "ending"; ending: Ending; text: string };
+
+const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
+const textData = z.object({ text: z.string(), replace: z.boolean().optional() });
+const phaseData = z.object({ phase: maybeString, kind: maybeString, stopReason: maybeString, message: maybeString });
+
+const toolData = z.object({
+  phase: z.enum(["start", "update", "result"]),
+  name: z.string(),
+  toolCallId: z.string(),
+  parentToolCallId: maybeString,
+  args: z.unknown().optional(),
+  partialResult: toolResult,
+  result: toolResult,
+  isError: maybeBoolean,
+});
+
+const chatState = z.object({ state: z.string() });
+const chatEnding = z.object({ stopReason: maybeString, errorMessage: maybeString, message: lenient(toolResult) });
+
+export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
+  if (event === "chat") return chatSignal(payload);
+  if (event !== "agent" && event !== "session.tool") return undefined;
+  const { stream, data } = agentEvent.safeParse(payload).data ?? {};
+  if (stream === "assistant" || stream === "thinking") {
+    const parsed = textData.safeParse(data).data;
+    const channel = stream === "assistant" ? "answer" : "thought";
+    return parsed && { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false };
+  }
+  if (stream === "tool") return toolSignal(data);
+  const { phase, kind, stopReason, message } = phaseData.safeParse(data).data ?? {};
+  if (stream === "lifecycle") return { is: "lifecycle", stopReason };
+  if (stream === "item" && kind === "preamble") return { is: "preamble" };
+  if (stream === "run_status" && phase === "retrying") return retrySignal(data, message);
+}
+
+const retryData = z.object({ reason: z.literal("rate_limit") });
+
+function retrySignal(data: unknown, message = "Retrying."): RunSignal {
+  const cause = retryData.safeParse(data).success ? "The model is rate-limited." : "The model call failed.";
+  return { is: "retry", message: `${cause} ${message}` };
+}
+
+function toolSignal(data: unknown): RunSignal | undefined {
+  const tool = toolData.safeParse(data).data;
+  if (!tool) return undefined;
+  const ref = { id: tool.toolCallId, parentId: tool.parentToolCallId };
+  if (tool.phase === "start") return { is: "tool_start", name: tool.name, input: tool.args, ...ref };
+  if (tool.phase === "update") return { is: "tool_update", output: textOfResult(tool.partialResult), ...ref };
+  return { is: "tool_result", result: tool.result, isError: tool.isError ?? false, ...ref };
+}
+
+/** A `chat` delta only repeats the `assistant` stream, and cannot tell one message from the next. */
+function chatSignal(payload: unknown): RunSignal | undefined {
+  const state = chatState.safeParse(payload).data?.state;
+  if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
+  const { stopReason, errorMessage, message } = chatEnding.parse(payload);
+  // The message of an error is the gateway's own words, not the model's.
+  if (state === "error") return { is: "ending", ending: failedWith(errorMessage), text: "" };
+  const text = message ? textOfResult(message) : "";
+  return { is: "ending", ending: state === "final" ? completedBy(stopReason) : abortedBy(stopReason), text };
+}
+
+export function completedBy(stopReason: string | undefined): Ending {
+  return { type: "turn_completed", reason: stopReason === "length" ? "max_tokens" : "end_turn" };
+}
+
+export function failedWith(message: string | undefined): Ending {
+  return { type: "turn_failed", message: message?.replace(/^⚠️\s*/, "") || "The run failed without giving a cause." };
+}
+
+function abortedBy(stopReason: string | undefined): Ending {
+  // A model that chooses to stay silent is reported as an abort with reason `stop`.
+  if (stopReason === "stop") return completedBy(stopReason);
+  if (stopReason === "timeout") return failedWith("The run passed its time limit, so the gateway stopped it.");
+  return { type: "turn_cancelled", elsewhere: true };
+}

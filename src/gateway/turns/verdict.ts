@@ -1,0 +1,56 @@
+/** Decides where a turn stands when its own events cannot say: after a gap, a silence, or a run that is not the last. */
+import type { Ending } from "../../turn/events.ts";
+import type { Activity } from "./history.ts";
+import { endingOfRows, type StoredTurn } from "./rows.ts";
+import { failedWith } from "./signals.ts";
+
+export interface Facts {
+  activity: Activity;
+  /** The session's streaming or queued run is known to be this turn's. */
+  ownRunIsActive: boolean;
+  /** This turn and the later ones. Empty while the gateway has not stored its prompt. */
+  stored: StoredTurn[];
+  acknowledged: boolean;
+  /** The latest ending that one of the turn's runs reported. */
+  reported?: Ending;
+  /** The run ended without having begun. It may have been queued, to go on under another id. */
+  handedOver: boolean;
+  /** `reporting`: all have ended, but the parent has not answered each yet. */
+  children: "working" | "reporting" | "done";
+  gatewayResumesRuns: boolean;
+}
+
+export type Verdict =
+  | { is: "running"; adopt?: string }
+  | { is: "unsent" }
+  /** It has ended, if that still holds after `patienceMs`. */
+  | { is: "ended"; ending: Ending; patienceMs: number };
+
+/** A row or a run can lag what announced it by this much. */
+const LAG_MS = 3_000;
+const REPORT_PATIENCE_MS = 15_000;
+const RESUME_PATIENCE_MS = 30_000;
+
+export const CUT_SHORT = failedWith(
+  "The run stopped before it had finished, as it does when the gateway restarts. Send the prompt again to go on.",
+);
+export const NEVER_RAN = failedWith(
+  "The gateway accepted the prompt but has no trace of its run, as after a restart. Send it again.",
+);
+
+export function verdictOf(facts: Facts): Verdict {
+  const { activity, children, reported, stored: [turn, laterTurn] } = facts;
+  const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
+  if (facts.ownRunIsActive || children === "working") return { is: "running" };
+
+  const ending = (facts.handedOver ? undefined : reported) ?? (turn && endingOfRows(turn.rows));
+  if (ending && children === "done") return ended(ending);
+  if (laterTurn) return ended(ending ?? reported ?? CUT_SHORT);
+  if (ending) return activity.busy ? { is: "running" } : ended(ending, REPORT_PATIENCE_MS);
+
+  if (!turn && !facts.acknowledged && !reported) return { is: "unsent" };
+  // The last prompt is ours and has no answer yet, so whatever runs now is working on it.
+  if (activity.busy) return { is: "running", adopt: turn && activity.runId };
+  const mayResume = activity.interrupted && facts.gatewayResumesRuns;
+  return ended(reported ?? (turn ? CUT_SHORT : NEVER_RAN), mayResume ? RESUME_PATIENCE_MS : LAG_MS);
+}

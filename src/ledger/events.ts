@@ -1,0 +1,49 @@
+/** The `events` table. An event is JSON that the ledger does not look into. */
+import type { Database } from "./sqlite.ts";
+
+export interface LedgerTurn<Event> {
+  id: string;
+  /** When it began. */
+  at: number;
+  events: Event[];
+}
+
+export interface EventRow {
+  threadId: string;
+  turnId: string;
+  at: number;
+  json: string;
+}
+
+const THREAD = "(SELECT ref FROM threads WHERE gateway = ? AND id = ?)";
+
+/** Gives the event's sequence number, or nothing if its thread has been deleted. */
+export function insertEvent(
+  db: Database,
+  gateway: string,
+  { threadId, turnId, at, json }: EventRow,
+): number | undefined {
+  return db.get<{ seq: number }>(
+    "INSERT INTO events (thread, turn, at, json) SELECT ref, ?, ?, ? FROM threads WHERE gateway = ? AND id = ? RETURNING seq",
+    ...[turnId, at, json, gateway, threadId],
+  )?.seq;
+}
+
+export function replaceEvent(db: Database, seq: number, json: string): void {
+  db.run("UPDATE events SET json = ? WHERE seq = ?", json, seq);
+}
+
+export function deleteTurn(db: Database, gateway: string, threadId: string, turnId: string): void {
+  db.run(`DELETE FROM events WHERE thread = ${THREAD} AND turn = ?`, gateway, threadId, turnId);
+}
+
+/** A thread's turns in the order in which they began, each with its events in the order in which they were stored. */
+export function readTurns<Event>(db: Database, gateway: string, threadId: string): LedgerTurn<Event>[] {
+  const rows = db.all<{ turn: string; at: number; json: string }>(
+    `SELECT turn, at, json FROM events WHERE thread = ${THREAD} ORDER BY seq`,
+    ...[gateway, threadId],
+  );
+  return [...Map.groupBy(rows, ({ turn }) => turn)]
+    .map(([id, own]) => ({ id, at: own[0]!.at, events: own.map(({ json }) => JSON.parse(json) as Event) }))
+    .sort((a, b) => a.at - b.at);
+}

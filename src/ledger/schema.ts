@@ -1,0 +1,73 @@
+/** The ledger's tables. A released migration never changes: a new format is a new entry at the end. */
+import { join } from "node:path";
+import { Failure, messageOf } from "../errors.ts";
+import { Database, isDamage } from "./sqlite.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE threads (
+    ref INTEGER PRIMARY KEY,
+    gateway TEXT NOT NULL,
+    id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    title TEXT,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    complete INTEGER NOT NULL DEFAULT 1,
+    event_count INTEGER NOT NULL DEFAULT 0,
+    event_bytes INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (gateway, id)
+  ) STRICT;
+  CREATE INDEX threads_by_key ON threads (gateway, key);
+  CREATE INDEX threads_with_events ON threads (updated_at, event_count, event_bytes) WHERE event_count > 0;
+
+  CREATE TABLE events (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
+    turn TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    json TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX events_by_thread ON events (thread, at);
+  CREATE INDEX events_by_age ON events (at);
+
+  CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
+    UPDATE threads SET event_count = event_count + 1, event_bytes = event_bytes + octet_length(new.json)
+    WHERE ref = new.thread;
+  END;
+  CREATE TRIGGER event_grown AFTER UPDATE OF json ON events BEGIN
+    UPDATE threads SET event_bytes = event_bytes + octet_length(new.json) - octet_length(old.json)
+    WHERE ref = new.thread;
+  END;
+  CREATE TRIGGER event_removed AFTER DELETE ON events BEGIN
+    UPDATE threads SET event_count = event_count - 1, event_bytes = event_bytes - octet_length(old.json)
+    WHERE ref = old.thread;
+  END;
+
+  CREATE TABLE imports (
+    gateway TEXT NOT NULL,
+    id TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (gateway, id)
+  ) STRICT;`,
+];
+
+export const ledgerPath = (directory: string): string => join(directory, "ledger.sqlite");
+
+export function openLedger(directory: string, busyMs: number): Database {
+  return new Database(ledgerPath(directory), MIGRATIONS, busyMs);
+}
+
+const COMMAND_BUSY_MS = 5_000;
+
+/** For a command, which unlike a conversation can wait for a lock and can fail. */
+export function withLedger<Result>(directory: string, work: (db: Database) => Result): Result {
+  try {
+    using db = openLedger(directory, COMMAND_BUSY_MS);
+    return work(db);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    const remedy = isDamage(error) ? "The bridge sets it aside on its next start." : "Check the folder and its disk.";
+    throw new Failure("failed", `Cannot use ${ledgerPath(directory)}: ${messageOf(error)}.`, remedy, { cause: error });
+  }
+}

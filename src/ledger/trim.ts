@@ -1,0 +1,58 @@
+/** Holds the ledger within its limits, oldest events first. */
+import type { LedgerLimits } from "./limits.ts";
+import type { Database } from "./sqlite.ts";
+
+/** A thread without events takes about 250 bytes, so this many keep the file bounded without being felt. */
+const LISTED_PER_KEPT_THREAD = 50;
+const FEWEST_LISTED = 10_000;
+
+/** Gives the number of events removed. Call it inside a transaction. */
+export function trim(db: Database, limits: LedgerLimits): number {
+  let removed = 0;
+  const remove = (selection: string, ...values: number[]) => {
+    const gone = db.all<{ thread: number }>(
+      `DELETE FROM events WHERE seq IN (${selection}) RETURNING thread`,
+      ...values,
+    );
+    for (const ref of new Set(gone.map(({ thread }) => thread))) {
+      db.run("UPDATE threads SET complete = 0 WHERE ref = ?", ref);
+    }
+    removed += gone.length;
+  };
+
+  const kept = db.all<{ ref: number; count: number }>(
+    "SELECT ref, event_count AS count FROM threads WHERE event_count > 0 ORDER BY updated_at DESC",
+  );
+  kept.forEach(({ ref, count }, rank) => {
+    const excess = rank < limits.threads ? count - limits.eventsPerThread : count;
+    if (excess > 0) remove("SELECT seq FROM events WHERE thread = ? ORDER BY at, seq LIMIT ?", ref, excess);
+  });
+
+  const total = () =>
+    db.get<{ bytes: number }>("SELECT total(event_bytes) AS bytes FROM threads WHERE event_count > 0")!.bytes;
+  for (let excess = total() - limits.bytes; excess > 0; excess = total() - limits.bytes) {
+    const oldest = db.all<{ bytes: number }>(
+      "SELECT octet_length(json) AS bytes FROM events ORDER BY at, seq LIMIT 500",
+    );
+    if (oldest.length === 0) break;
+    const enough = oldest.findIndex(({ bytes }) => (excess -= bytes) <= 0) + 1 || oldest.length;
+    remove("SELECT seq FROM events ORDER BY at, seq LIMIT ?", enough);
+  }
+
+  const mostListed = Math.max(FEWEST_LISTED, limits.threads * LISTED_PER_KEPT_THREAD);
+  const surplus = db.get<{ count: number }>("SELECT count(*) AS count FROM threads")!.count - mostListed;
+  if (surplus > 0) {
+    db.run(
+      `DELETE FROM threads WHERE ref IN
+        (SELECT ref FROM threads WHERE event_count = 0 ORDER BY title NOT NULL, updated_at LIMIT ?)`,
+      surplus,
+    );
+  }
+  if (removed > 0) db.exec("PRAGMA incremental_vacuum");
+  return removed;
+}
+
+/** Gives free pages and the write-ahead log back to the disk. */
+export function shrink(db: Database): void {
+  db.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+}

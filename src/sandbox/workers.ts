@@ -1,0 +1,42 @@
+/** Both ends of a sandboxed worker: starting one with a job, and taking that job inside it. */
+import { type Grants, permissionsOf } from "./grants.ts";
+
+type Report = { loaded: true } | { result: unknown };
+
+export interface SandboxedWorker<Result> {
+  /** Resolves when the worker runs its own code. Revoking the main thread's permissions sooner breaks its start. */
+  loaded: Promise<void>;
+  result: Promise<Result>;
+  terminate(): void;
+}
+
+export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWorker<Result> {
+  const worker = new Worker(Deno.mainModule, { type: "module", deno: { permissions: permissionsOf(grants) } });
+  const loaded = Promise.withResolvers<void>();
+  const result = Promise.withResolvers<Result>();
+  worker.onmessage = ({ data }: MessageEvent<Report>) => {
+    if ("result" in data) return result.resolve(data.result as Result);
+    loaded.resolve();
+    worker.postMessage(job);
+  };
+  worker.onerror = (event) => {
+    event.preventDefault();
+    loaded.resolve();
+    result.reject(new Error(event.message));
+  };
+  return { loaded: loaded.promise, result: result.promise, terminate: () => worker.terminate() };
+}
+
+export function revokeOwnPermissions(): void {
+  for (const name of ["net", "read", "write", "env", "run", "sys", "ffi"] as const) {
+    Deno.permissions.revokeSync({ name });
+  }
+}
+
+/** Inside a worker: asks the main thread for the job, does it, and reports the result. */
+export function serveJob<Job>(perform: (job: Job) => Promise<unknown>): void {
+  const parent = globalThis as unknown as Pick<Worker, "onmessage" | "postMessage">;
+  const report = (message: Report) => parent.postMessage(message);
+  parent.onmessage = async ({ data }: MessageEvent<Job>) => report({ result: await perform(data) });
+  report({ loaded: true });
+}

@@ -1,0 +1,120 @@
+/**
+ * Reduces a turn's events to what has not been shown yet. No I/O, no clock: the same input gives the same output.
+ *
+ * Whatever is cumulative, repeated or late in the input, the output has each character, tool call and plan once,
+ * finishes every tool call that it starts, and stops at its first ending. Fed its own output, it changes nothing.
+ * @module
+ */
+import type { BlockFinal, Ending, TextDelta, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
+import { hasPrefix, unseenOutput, wholeCharacters } from "./text.ts";
+
+/** What one channel has shown at one step: nearly always one message, but a retried model call begins another. */
+interface Block {
+  current: string;
+  earlier: string[];
+}
+
+interface OpenTool {
+  output: string;
+  isCommand: boolean;
+}
+
+export class Assembler {
+  readonly #blocks = new Map<string, Block>();
+  readonly #openTools = new Map<string, OpenTool>();
+  readonly #seen = new Set<string>();
+  #latestStep = 0;
+  #ended = false;
+
+  push(event: TurnEvent): TurnEvent[] {
+    if (this.#ended) return [];
+    switch (event.type) {
+      case "turn_started":
+        return this.#isNew("prompt") ? [event] : [];
+      case "text_delta":
+        return this.#delta(event);
+      case "block_final":
+        return this.#whole(event);
+      case "tool_started":
+        if (!this.#isNew(`tool ${event.id}`)) return [];
+        this.#openTools.set(event.id, { output: "", isCommand: event.call.command !== undefined });
+        return [event];
+      case "tool_progress":
+        return this.#progress(event);
+      case "tool_finished":
+        return this.#finish(event.id, event.outcome);
+      case "plan":
+        return this.#isNew(`plan ${event.id}`) ? [event] : [];
+      case "status":
+        return [event];
+      default:
+        return this.#end(event);
+    }
+  }
+
+  #isNew(key: string): boolean {
+    return this.#seen.size < this.#seen.add(key).size;
+  }
+
+  #block({ channel, step }: TextDelta | BlockFinal): Block {
+    const key = `${channel} ${step}`;
+    const block = this.#blocks.get(key) ?? { current: "", earlier: [] };
+    this.#blocks.set(key, block);
+    this.#latestStep = Math.max(this.#latestStep, step);
+    return block;
+  }
+
+  #delta(event: TextDelta): TurnEvent[] {
+    if (event.offset === 0) return this.#whole(event);
+    const block = this.#block(event);
+    const offset = block.current.length;
+    const text = event.text.slice(Math.max(0, offset - event.offset));
+    block.current += text;
+    return text ? [{ ...event, offset, text }] : [];
+  }
+
+  #whole(event: TextDelta | BlockFinal): TurnEvent[] {
+    const { channel, step } = event;
+    const block = this.#block(event);
+    const text = wholeCharacters(event.text);
+    const shown = block.current;
+    const emit = (offset: number): TurnEvent[] => {
+      block.current = text;
+      return [{ type: "text_delta", channel, step, offset, text: text.slice(offset) }];
+    };
+    if (text.length > shown.length && hasPrefix(text, shown)) return emit(shown.length);
+    const retracts = event.type === "block_final" && text.trim() !== shown.trim();
+    if (!retracts && [shown, ...block.earlier].some((message) => hasPrefix(message, text))) return [];
+    // A step that the turn has left behind was shown whole; a later reading of it differs only in form.
+    if (step < this.#latestStep) return [];
+    block.earlier.push(shown);
+    const restart = emit(0);
+    return event.type === "block_final" ? [{ ...event, text }] : restart;
+  }
+
+  #progress({ id, offset, text }: ToolProgress): TurnEvent[] {
+    const tool = this.#openTools.get(id);
+    if (!tool) return [];
+    const shown = tool.output.length;
+    const unseen = offset === 0
+      ? unseenOutput(tool.output, wholeCharacters(text))
+      : text.slice(Math.max(0, shown - offset));
+    tool.output += unseen;
+    return unseen ? [{ type: "tool_progress", id, offset: shown, text: unseen }] : [];
+  }
+
+  #finish(id: string, outcome: ToolOutcome): TurnEvent[] {
+    const tool = this.#openTools.get(id);
+    if (!tool) return [];
+    // A terminal can only be appended to, so the last of a command's output goes out as progress too.
+    const rest = tool.isCommand ? this.#progress({ type: "tool_progress", id, offset: 0, text: outcome.output }) : [];
+    this.#openTools.delete(id);
+    return [...rest, { type: "tool_finished", id, outcome }];
+  }
+
+  #end(ending: Ending): TurnEvent[] {
+    const closed = [...this.#openTools].flatMap(([id, { output }]) => this.#finish(id, { ok: false, output }));
+    this.#ended = true;
+    return [...closed, ending];
+  }
+}

@@ -1,0 +1,101 @@
+/**
+ * The event contract. Every source of a turn is mapped to these events, and every output is a projection of them.
+ * The ledger stores them as JSON, so a change here is a change of its format.
+ * @module
+ */
+
+export type Channel = "answer" | "thought";
+
+/** An ACP content block, which a turn carries but never looks into. */
+export type PromptBlock = { type: string } & Record<string, unknown>;
+
+export type ToolKind = "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+
+export interface Location {
+  path: string;
+  line?: number;
+}
+
+/** A changed stretch of a file. `oldText` is null for a file that did not exist, and absent when no one knows. */
+export interface Diff {
+  path: string;
+  oldText?: string | null;
+  newText: string;
+}
+
+export interface ToolCall {
+  name: string;
+  title: string;
+  kind: ToolKind;
+  input?: unknown;
+  locations?: Location[];
+  diffs?: Diff[];
+  /** Present when the call runs a shell command. */
+  command?: { line: string; cwd?: string };
+}
+
+export interface ToolOutcome {
+  ok: boolean;
+  output: string;
+  images?: { data: string; mimeType: string }[];
+  locations?: Location[];
+  diffs?: Diff[];
+  exit?: { code: number | null; signal: string | null };
+}
+
+export interface PlanEntry {
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+/**
+ * Part of a message, from `offset` on. A source that repeats the whole message each time gives offset 0.
+ * `step` counts the tool calls before the message, which tells equal words at two points of a turn apart.
+ */
+export interface TextDelta {
+  type: "text_delta";
+  channel: Channel;
+  step: number;
+  offset: number;
+  text: string;
+}
+
+/** A message in full, on better authority than its deltas. The assembler passes it on only as a correction. */
+export interface BlockFinal {
+  type: "block_final";
+  channel: Channel;
+  step: number;
+  text: string;
+}
+
+/** Part of a running tool's output, from `offset` on. */
+export interface ToolProgress {
+  type: "tool_progress";
+  id: string;
+  offset: number;
+  text: string;
+}
+
+export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal";
+
+export type Ending =
+  | { type: "turn_completed"; reason: StopReason }
+  | { type: "turn_failed"; message: string }
+  /** `elsewhere` means that someone other than this turn's user stopped it. */
+  | { type: "turn_cancelled"; elsewhere?: boolean };
+
+export type TurnEvent =
+  | { type: "turn_started"; prompt: PromptBlock[] }
+  | TextDelta
+  | BlockFinal
+  | { type: "tool_started"; id: string; call: ToolCall }
+  | ToolProgress
+  | { type: "tool_finished"; id: string; outcome: ToolOutcome }
+  | { type: "plan"; id: string; entries: PlanEntry[] }
+  /** A passing word about the turn, such as a retry. It is shown, and not stored. */
+  | { type: "status"; text: string }
+  | Ending;
+
+export function isEnding(event: TurnEvent): event is Ending {
+  return event.type === "turn_completed" || event.type === "turn_failed" || event.type === "turn_cancelled";
+}

@@ -1,0 +1,19 @@
+/** Resolves after `ms`, or at once when `signal` aborts. */
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
+    signal?.addEventListener("abort", end);
+  });
+}
+
+/** Waits for `work` to settle, but no longer than `longestMs`. The work itself goes on. */
+export function within(longestMs: number, work: Promise<unknown>): Promise<void> {
+  const settled = new AbortController();
+  Promise.allSettled([work]).then(() => settled.abort());
+  return pause(longestMs, settled.signal);
+}
