@@ -4,6 +4,8 @@ import { reportFailure } from "./exit.ts";
 
 const JOBS = {
   bridge: () => import("./jobs/bridge.ts"),
+  run: () => import("./jobs/run.ts"),
+  client: () => import("./jobs/client.ts"),
   ledger: () => import("./jobs/ledger.ts"),
   import: () => import("./jobs/import.ts"),
 };

@@ -18,3 +18,8 @@ export const oneLine = (text: string): string => inert(text).replace(/\s+/g, " "
 export function inertJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f]/g, (c) => `\\u00${c.charCodeAt(0).toString(16)}`);
 }
+
+/** For what a user is asked to approve: a character that hides or reorders text is shown, not dropped. */
+export function spelledOut(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)!.toString(16)}}`);
+}

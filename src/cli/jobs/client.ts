@@ -1,0 +1,72 @@
+/** A conversation in the terminal, with the bridge in this worker or with any ACP agent beside it. */
+import { bridgeAgent } from "../../bridge/agent.ts";
+import type { BridgeSettings } from "../../bridge/settings.ts";
+import { AgentClient } from "../../client/agent_client.ts";
+import { startAgent } from "../../client/agent_process.ts";
+import { Failure, messageOf } from "../../errors.ts";
+import type { Program } from "../../subprocess.ts";
+import { Dialogue } from "../output/dialogue.ts";
+import { Keyboard } from "../output/keyboard.ts";
+import { Screen } from "../output/screen.ts";
+import { onStopSignal } from "../signals.ts";
+
+export type ClientJob = { cwd: string } & ({ settings: BridgeSettings } | { program: Program });
+
+const INTERRUPTED = 130;
+
+export async function run(job: ClientJob): Promise<number> {
+  const { client, stop, lastWords } = agentOf(job);
+  const interrupted = Promise.withResolvers<number>();
+  let turn: AbortController | undefined;
+  // The first Ctrl-C cancels a turn. Another, or one between turns, ends the client.
+  onStopSignal((signal) =>
+    signal === "SIGINT" && turn?.signal.aborted === false ? turn.abort() : interrupted.resolve(INTERRUPTED)
+  );
+  const answer = new Screen(Deno.stdout, () => interrupted.resolve(INTERRUPTED));
+  const aside = answer.isTerminal ? answer : new Screen(Deno.stderr);
+  const keyboard = new Keyboard(Deno.stdin, aside);
+
+  async function converse(): Promise<number> {
+    await client.initialize();
+    const { sessionId } = await client.newSession(job.cwd);
+    aside.line(`Session ${sessionId} in ${job.cwd}. Ctrl-C cancels a turn; "exit" ends.`, "dim");
+    while (true) {
+      const text = (await keyboard.ask("> ", "bold", new AbortController().signal))?.trim();
+      if (text === undefined || /^(exit|quit)$/i.test(text)) return 0;
+      if (!text) continue;
+      turn = new AbortController();
+      try {
+        const dialogue = new Dialogue(answer, aside, keyboard, job.cwd);
+        const { type } = await client.prompt(sessionId, [{ type: "text", text }], dialogue, turn.signal);
+        if (type === "turn_cancelled") aside.line("Cancelled.", "yellow");
+      } catch (error) {
+        aside.line(messageOf(error), "red");
+      }
+      turn = undefined;
+    }
+  }
+
+  const gone = client.closed.then(async () => {
+    await stop();
+    throw new Failure("failed", `The agent has ended. ${lastWords()}`.trim(), "See its logs with --server-verbose.");
+  });
+  try {
+    return await Promise.race([
+      converse().catch((error) => client.isClosed ? gone : Promise.reject(error)),
+      interrupted.promise,
+      gone,
+    ]);
+  } finally {
+    aside.endLine();
+    await stop();
+  }
+}
+
+function agentOf(job: ClientJob): { client: AgentClient; stop(): Promise<void>; lastWords(): string } {
+  if ("program" in job) {
+    const { client, process } = startAgent(job.program, { forms: true });
+    return { client, stop: () => process.stop(), lastWords: () => process.lastWords };
+  }
+  const { app, shutDown } = bridgeAgent(job.settings);
+  return { client: new AgentClient(app, { forms: true }), stop: shutDown, lastWords: () => "" };
+}

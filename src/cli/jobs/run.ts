@@ -1,0 +1,104 @@
+/** One turn without an editor: an ACP client of the bridge, both in this worker. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { bridgeAgent } from "../../bridge/agent.ts";
+import { LONGEST_PROMPT_BYTES } from "../../bridge/prompt.ts";
+import type { BridgeSettings } from "../../bridge/settings.ts";
+import { AgentClient, type TurnHandlers } from "../../client/agent_client.ts";
+import { isHarmlessRead, optionFor } from "../../client/permissions.ts";
+import { Failure } from "../../errors.ts";
+import { pause, within } from "../../waiting.ts";
+import { jsonReport, type RunReport, textReport } from "../output/run_report.ts";
+import { Screen } from "../output/screen.ts";
+import { onStopSignal } from "../signals.ts";
+
+export type Approve = "none" | "reads" | "all";
+
+export interface RunJob {
+  settings: BridgeSettings;
+  /** Undefined to read it from stdin. */
+  prompt: string | undefined;
+  attachments: acp.ContentBlock[];
+  cwd: string;
+  model: string | undefined;
+  timeoutMs: number | undefined;
+  json: boolean;
+  approve: Approve;
+}
+
+const [FAILED, TIMED_OUT, INTERRUPTED] = [1, 124, 130];
+/** The bridge answers a cancel at once. This only bounds the wait for a turn that had not begun. */
+const CANCEL_WAIT_MS = 200;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export async function run(job: RunJob): Promise<number> {
+  /** Its reason is the exit status. */
+  const stop = new AbortController();
+  onStopSignal(() => stop.abort(INTERRUPTED));
+  if (job.timeoutMs) setTimeout(() => stop.abort(TIMED_OUT), Math.min(job.timeoutMs, LONGEST_TIMER_MS));
+  const [stdout, stderr] = [new Screen(Deno.stdout, () => stop.abort(INTERRUPTED)), new Screen(Deno.stderr)];
+  const report = job.json ? jsonReport(stdout) : textReport(stdout, stderr);
+
+  const bridge = bridgeAgent(job.settings);
+  const client = new AgentClient(bridge.app, { forms: true, onUpdate: report.update });
+  const turn = runTurn(job, client, report, stop.signal);
+  try {
+    await Promise.race([turn, pause(LONGEST_TIMER_MS, stop.signal)]);
+    if (!stop.signal.aborted) return await turn;
+    await within(CANCEL_WAIT_MS, turn);
+    stderr.line(
+      `claw-acp: ${stop.signal.reason === TIMED_OUT ? `Timed out after ${job.timeoutMs! / 1000} s.` : "Interrupted."}`,
+    );
+    return stop.signal.reason;
+  } finally {
+    await bridge.shutDown();
+  }
+}
+
+async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop: AbortSignal): Promise<number> {
+  await client.initialize();
+  const text = job.prompt ?? await readStdin();
+  if (!text.trim() && job.attachments.length === 0) {
+    throw new Failure("usage", "The prompt is empty.", "Give it as an argument, or on stdin.");
+  }
+  const { sessionId, configOptions, _meta } = await client.newSession(job.cwd);
+  report.session(sessionId, _meta?.sessionKey);
+  if (job.model) await client.setOption(sessionId, "model", modelNamed(job.model, configOptions ?? []));
+
+  const handlers: TurnHandlers = {
+    onEvent: report.event,
+    choose(request) {
+      const allowed = job.approve === "all" || (job.approve === "reads" && isHarmlessRead(request.call, job.cwd));
+      report.approval(request.call, allowed);
+      return Promise.resolve(optionFor(request, allowed));
+    },
+    fill({ message }) {
+      report.event({ type: "status", text: `The agent asked, and no one is here to answer: ${message}` });
+      return Promise.resolve({ action: "decline" });
+    },
+  };
+  const ending = await client.prompt(sessionId, [{ type: "text", text }, ...job.attachments], handlers, stop);
+  return ending.type === "turn_completed" && ending.reason !== "refusal" ? 0 : FAILED;
+}
+
+async function readStdin(): Promise<string> {
+  if (Deno.stdin.isTerminal()) console.error("Type the prompt, then Ctrl-D.");
+  let text = "";
+  for await (const piece of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
+    text += piece;
+    if (text.length <= LONGEST_PROMPT_BYTES) continue;
+    throw new Failure(
+      "usage",
+      `The prompt on stdin is over the limit of ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`,
+      "Shorten it.",
+    );
+  }
+  return text;
+}
+
+/** A bare id stands for `provider/id` where only one provider has it. */
+function modelNamed(name: string, options: acp.SessionConfigOption[]): string {
+  const picker = options.find(({ id }) => id === "model");
+  const values = picker?.type === "select" ? picker.options.flatMap((each) => "value" in each ? each.value : []) : [];
+  const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
+  return values.includes(name) || !only || another ? name : only;
+}

@@ -1,0 +1,43 @@
+/** What `run` prints, for a person or for a program. */
+import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { isEnding, type ToolCall, type TurnEvent } from "../../turn/events.ts";
+import type { Screen } from "./screen.ts";
+import { inertJson, oneLine } from "./terminal.ts";
+import { TurnPrinter } from "./turn_printer.ts";
+
+export interface RunReport {
+  session(sessionId: string, sessionKey: unknown): void;
+  event(event: TurnEvent): void;
+  approval(call: ToolCall, allowed: boolean): void;
+  update(update: SessionUpdate): void;
+}
+
+export function textReport(stdout: Screen, stderr: Screen): RunReport {
+  const printer = new TurnPrinter(stdout, stderr);
+  return {
+    session() {},
+    update() {},
+    event: (event) => printer.print(event),
+    approval({ title }, allowed) {
+      printer.note(allowed ? `  Approved: ${oneLine(title)}` : `  Denied: ${oneLine(title)} (see --approve)`);
+    },
+  };
+}
+
+/** These lines are a promise to scripts: fields may be added, and none may change. */
+export function jsonReport(stdout: Screen): RunReport {
+  const print = (event: object) => stdout.line(inertJson(event));
+  let ended = false;
+  return {
+    session: (sessionId, sessionKey) => print({ type: "session", sessionId, sessionKey }),
+    approval: ({ title, input }, allowed) => print({ type: "approval", title, input, allowed }),
+    event(event) {
+      ended ||= isEnding(event);
+      print(event);
+    },
+    update(update) {
+      if (update.sessionUpdate !== "usage_update" || ended) return;
+      print({ type: "usage", used: update.used, size: update.size, cost: update.cost });
+    },
+  };
+}

@@ -1,0 +1,50 @@
+/** One of stdout and stderr. All that is written passes through `inert`, and only our own colours are added. */
+import { styleText } from "node:util";
+import { inert } from "./terminal.ts";
+
+export type Style = "dim" | "bold" | "red" | "green" | "yellow" | "cyan";
+
+type Output = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
+
+export class Screen {
+  readonly #colours: boolean;
+  #atLineStart = true;
+
+  /** `onBroken` hears that the reader has gone, as `head` does. */
+  constructor(private readonly output: Output, private readonly onBroken: () => void = () => {}) {
+    this.#colours = output.isTerminal() && !Deno.noColor;
+  }
+
+  get isTerminal(): boolean {
+    return this.output.isTerminal();
+  }
+
+  write(text: string, style?: Style): void {
+    const safe = inert(text);
+    if (!safe) return;
+    this.#atLineStart = safe.endsWith("\n");
+    const bytes = new TextEncoder().encode(
+      style && this.#colours ? styleText(style, safe, { validateStream: false }) : safe,
+    );
+    try {
+      for (let written = 0; written < bytes.length;) written += this.output.writeSync(bytes.subarray(written));
+    } catch (error) {
+      if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
+      this.onBroken();
+    }
+  }
+
+  line(text: string, style?: Style): void {
+    this.endLine();
+    this.write(`${text}\n`, style);
+  }
+
+  endLine(): void {
+    if (!this.#atLineStart) this.write("\n");
+  }
+
+  /** The terminal has echoed the user's Enter. */
+  lineWasEnded(): void {
+    this.#atLineStart = true;
+  }
+}

@@ -1,0 +1,81 @@
+/** Prints one turn for a person: the answer on one screen, and all else on the other, which may be the same. */
+import type { Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import { CORRECTION_MARK } from "../../turn/markdown.ts";
+import { unifiedLines } from "./diff_lines.ts";
+import type { Screen, Style } from "./screen.ts";
+import { oneLine } from "./terminal.ts";
+
+const OUTPUT_LINES = 10;
+const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
+
+export class TurnPrinter {
+  readonly #calls = new Map<string, ToolCall>();
+  #answered = false;
+
+  constructor(private readonly answer: Screen, private readonly progress: Screen) {}
+
+  print(event: TurnEvent): void {
+    switch (event.type) {
+      case "text_delta":
+        if (event.channel === "answer") return this.#say(event.text, event.offset === 0);
+        if (event.offset === 0) this.#aside().endLine();
+        return this.progress.write(event.text, "dim");
+      case "block_final":
+        return this.#say(`${CORRECTION_MARK}\n\n${event.text}`, true);
+      case "tool_started":
+        this.#calls.set(event.id, event.call);
+        return this.#aside().line(`● ${oneLine(event.call.title)}`, "cyan");
+      case "tool_finished":
+        return this.#outcome(this.#calls.get(event.id), event.outcome);
+      case "plan":
+        return event.entries.forEach(({ status, text }) =>
+          this.#aside().line(`  ${PLAN_MARKS[status]} ${oneLine(text)}`)
+        );
+      case "status":
+        return this.note(event.text);
+      case "turn_completed":
+      case "turn_failed":
+      case "turn_cancelled":
+        this.answer.endLine();
+        this.progress.endLine();
+        if (event.type === "turn_completed" && event.reason !== "end_turn") {
+          this.note(`The turn stopped early: ${event.reason}.`);
+        }
+    }
+  }
+
+  note(text: string): void {
+    this.#aside().line(text, "yellow");
+  }
+
+  diffs(diffs: Diff[]): void {
+    for (const line of diffs.flatMap(unifiedLines)) this.#aside().line(`  ${line}`, DIFF_STYLES[line.charAt(0)]);
+  }
+
+  #say(text: string, isNewMessage: boolean): void {
+    if (isNewMessage || this.progress !== this.answer) this.progress.endLine();
+    if (isNewMessage && this.#answered) {
+      this.answer.endLine();
+      this.answer.write("\n");
+    }
+    this.#answered = true;
+    this.answer.write(text);
+  }
+
+  /** Two screens may be one terminal, where progress must not run into a half-written line of the answer. */
+  #aside(): Screen {
+    if (this.answer.isTerminal) this.answer.endLine();
+    return this.progress;
+  }
+
+  #outcome(call: ToolCall | undefined, { ok, output, diffs, exit }: ToolOutcome): void {
+    if (diffs) this.diffs(diffs);
+    else if (output.trim() && (!ok || call?.kind !== "read")) {
+      const lines = output.trimEnd().split("\n");
+      if (lines.length > OUTPUT_LINES) this.#aside().line(`  … ${lines.length - OUTPUT_LINES} earlier lines`, "dim");
+      for (const line of lines.slice(-OUTPUT_LINES)) this.#aside().line(`  ${line}`, "dim");
+    }
+    if (!ok) this.#aside().line(exit?.code ? `  failed with status ${exit.code}` : "  failed", "red");
+  }
+}

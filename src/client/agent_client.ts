@@ -1,0 +1,166 @@
+/** Drives an ACP agent, in this process or another, and gives each of its turns as assembled turn events. */
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { Failure, messageOf, sentence } from "../errors.ts";
+import { Assembler } from "../turn/assembler.ts";
+import type { Ending, TurnEvent } from "../turn/events.ts";
+import { VERSION } from "../version.ts";
+import type { PermissionRequest } from "./permissions.ts";
+import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
+
+export type Form = Extract<acp.CreateElicitationRequest, { mode: "form" }>;
+
+/** Whoever a turn is run for. A `signal` aborts when the answer is no longer wanted. */
+export interface TurnHandlers {
+  onEvent(event: TurnEvent): void;
+  /** Gives the chosen option's id, or nothing to choose none. */
+  choose(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
+  fill?(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse>;
+}
+
+export interface ClientOptions {
+  /** Declares that turns come with a `fill` handler. */
+  forms?: boolean;
+  /** Hears every update, also those that belong to no turn. */
+  onUpdate?(update: acp.SessionUpdate): void;
+}
+
+interface Turn {
+  handlers: TurnHandlers;
+  reader: UpdateReader;
+  emit(event: TurnEvent): void;
+  /** Aborts when the turn is cancelled or over. */
+  signal: AbortSignal;
+}
+
+const NO_CHOICE: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
+
+export class AgentClient {
+  readonly #connection: acp.ClientConnection;
+  readonly #turns = new Map<string, Turn>();
+  #capabilities: acp.AgentCapabilities = {};
+
+  constructor(agent: acp.AgentApp | acp.Stream, private readonly options: ClientOptions = {}) {
+    const app = acp.client({ name: "claw-acp" })
+      .onNotification("session/update", ({ params: { sessionId, update } }) => {
+        options.onUpdate?.(update);
+        const turn = this.#turns.get(sessionId);
+        for (const event of turn?.reader.read(update) ?? []) turn?.emit(event);
+      })
+      .onRequest("session/request_permission", ({ params, signal }) => this.#choose(params, signal))
+      .onRequest("elicitation/create", ({ params, signal }) => this.#fill(params, signal));
+    // The SDK has one overload for each kind of peer, and none for their union.
+    this.#connection = "readable" in agent ? app.connect(agent) : app.connect(agent);
+  }
+
+  get closed(): Promise<void> {
+    return this.#connection.closed;
+  }
+
+  get isClosed(): boolean {
+    return this.#connection.signal.aborted;
+  }
+
+  async initialize(): Promise<void> {
+    const { agentCapabilities } = await this.#ask(this.#agent.request("initialize", {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientInfo: { name: "claw-acp", version: VERSION },
+      clientCapabilities: { session: { notices: {} }, ...this.options.forms && { elicitation: { form: {} } } },
+    }));
+    this.#capabilities = agentCapabilities ?? {};
+  }
+
+  newSession(cwd: string): Promise<acp.NewSessionResponse> {
+    return this.#ask(this.#agent.request("session/new", { cwd, mcpServers: [] }));
+  }
+
+  /** Takes up an earlier session. What a load replays belongs to no turn, and so goes unheard. */
+  async resumeSession(sessionId: string, cwd: string): Promise<void> {
+    const { sessionCapabilities, loadSession } = this.#capabilities;
+    const params = { sessionId, cwd, mcpServers: [] };
+    if (sessionCapabilities?.resume) await this.#ask(this.#agent.request("session/resume", params));
+    else if (loadSession) await this.#ask(this.#agent.request("session/load", params));
+    else throw new Failure("failed", "This agent cannot take up an earlier session.", "Start a new one.");
+  }
+
+  async setOption(sessionId: string, configId: string, value: string): Promise<void> {
+    await this.#ask(this.#agent.request("session/set_config_option", { sessionId, configId, value }));
+  }
+
+  /** `cancel` stops the turn. Its ending is the last event, also when this throws the failure that caused it. */
+  async prompt(
+    sessionId: string,
+    prompt: acp.ContentBlock[],
+    handlers: TurnHandlers,
+    cancel: AbortSignal,
+  ): Promise<Ending> {
+    const assembler = new Assembler();
+    const emit = (event: TurnEvent) => assembler.push(event).forEach((fresh) => handlers.onEvent(fresh));
+    const over = new AbortController();
+    this.#turns.set(sessionId, {
+      handlers,
+      emit,
+      reader: new UpdateReader(),
+      signal: AbortSignal.any([cancel, over.signal]),
+    });
+    const sendCancel = () => this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
+    cancel.addEventListener("abort", sendCancel, { signal: over.signal });
+    try {
+      const { stopReason } = cancel.aborted
+        ? { stopReason: "cancelled" as const }
+        : await this.#ask(this.#agent.request("session/prompt", { sessionId, prompt }));
+      const ending: Ending = stopReason === "cancelled"
+        ? { type: "turn_cancelled", elsewhere: !cancel.aborted }
+        : { type: "turn_completed", reason: stopReason };
+      emit(ending);
+      return ending;
+    } catch (error) {
+      emit({ type: "turn_failed", message: messageOf(error) });
+      throw error;
+    } finally {
+      over.abort();
+      this.#turns.delete(sessionId);
+    }
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  get #agent(): acp.ClientContext {
+    return this.#connection.agent;
+  }
+
+  #ask<Reply>(request: Promise<Reply>): Promise<Reply> {
+    return request.catch((error) => Promise.reject(failureOf(error)));
+  }
+
+  async #choose(params: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse> {
+    const turn = this.#turns.get(params.sessionId);
+    if (!turn || turn.signal.aborted) return NO_CHOICE;
+    const call = callOf(turn.reader.known(toolFields.parse(params.toolCall)));
+    const wanted = AbortSignal.any([signal, turn.signal]);
+    const optionId = await turn.handlers.choose({ call, options: params.options }, wanted);
+    return optionId === undefined || wanted.aborted ? NO_CHOICE : { outcome: { outcome: "selected", optionId } };
+  }
+
+  async #fill(params: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
+    const turn = "sessionId" in params ? this.#turns.get(String(params.sessionId)) : undefined;
+    if (!turn?.handlers.fill || !acp.CreateElicitationRequest.isForm(params)) return { action: "decline" };
+    return await turn.handlers.fill(params, AbortSignal.any([signal, turn.signal]));
+  }
+}
+
+/** claw-acp's bridge names the kind of a failure. Agents built on the SDK put the cause of one in `details`. */
+const errorData = z.object({
+  kind: z.enum(["invalid", "not_found", "unreachable", "credentials", "failed"]).optional().catch(undefined),
+  details: z.string().optional().catch(undefined),
+}).catch({});
+
+function failureOf(error: unknown): Failure {
+  if (!(error instanceof acp.RequestError)) {
+    return new Failure("failed", "The agent has gone away.", "", { cause: error });
+  }
+  const { kind = error.code === -32000 ? "credentials" : "failed", details } = errorData.parse(error.data);
+  return new Failure(kind, sentence(details ?? error.message), "", { cause: error });
+}

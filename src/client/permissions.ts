@@ -1,0 +1,39 @@
+/** Which of an agent's requests may be approved without asking anyone. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { pathWithin } from "../paths.ts";
+import type { ToolCall } from "../turn/events.ts";
+
+export interface PermissionRequest {
+  call: ToolCall;
+  options: acp.PermissionOption[];
+}
+
+const FILE_READERS = new Set(["read", "read_file", "readfile", "ls", "list_directory"]);
+const SEARCHERS = new Set(["search", "grep", "grep_search", "glob", "find", "web_search", "memory_search"]);
+const PATH_FIELDS = ["path", "file_path", "filePath", "absolute_path", "dir_path", "cwd"];
+
+const fields = z.record(z.string(), z.unknown()).catch({});
+
+/**
+ * A read under `folder`, or a search that names nothing outside it. An agent's `kind` can only count against a call:
+ * the tool's name has to say that it reads, and its input has to agree.
+ */
+export function isHarmlessRead(call: ToolCall, folder: string): boolean {
+  const name = (call.name === call.kind ? call.title.split(/[\s:]/)[0] ?? "" : call.name).toLowerCase();
+  const input = fields.parse(call.input);
+  const contradicted = !["read", "search", "other"].includes(call.kind) || call.diffs?.length || "command" in input;
+  if (contradicted || !(FILE_READERS.has(name) || SEARCHERS.has(name))) return false;
+  const paths = [
+    ...PATH_FIELDS.map((field) => input[field]),
+    ...name === "glob" || name === "find" ? [input.pattern] : [],
+    ...(call.locations ?? []).map(({ path }) => path),
+  ].filter((path) => path !== undefined);
+  if (paths.length === 0) return SEARCHERS.has(name);
+  return paths.every((path) => typeof path === "string" && pathWithin(folder, path) !== undefined);
+}
+
+/** The option that allows or refuses this one call. A standing "always" is never chosen on a user's behalf. */
+export function optionFor({ options }: PermissionRequest, allow: boolean): string | undefined {
+  return options.find(({ kind }) => kind === (allow ? "allow_once" : "reject_once"))?.optionId;
+}
