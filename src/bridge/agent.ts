@@ -4,6 +4,7 @@ import { Failure } from "../errors.ts";
 import { secretsOf } from "../gateway/target.ts";
 import { VERSION } from "../version.ts";
 import type { Bridge } from "./bridge.ts";
+import { capabilitiesOf } from "./editor.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { LONGEST_LINE_BYTES, OVERSIZED_METHOD } from "./wire/oversized.ts";
 import { rpcErrorOf } from "./wire/rpc_error.ts";
@@ -47,7 +48,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
     .onRequest("initialize", ({ params, client }) => {
       loading ??= new Promise((answered) => setTimeout(answered))
         .then(() => import("./bridge.ts"))
-        .then(({ Bridge }) => new Bridge(settings, client, params.clientCapabilities ?? {}, imported));
+        .then(({ Bridge }) => new Bridge(settings, client, capabilitiesOf(params), imported));
       return INTRODUCTION;
     })
     .onRequest("authenticate", served((bridge) => bridge.authenticate()))

@@ -5,7 +5,7 @@ import type { User } from "../gateway/turns/ask_desk.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/asks.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import type { Editor } from "./editor.ts";
-import { textContent } from "./updates/projector.ts";
+import { terminalContent, textContent } from "./updates/projector.ts";
 
 const CHOICES: Record<Decision, acp.PermissionOption> = {
   "allow-once": { optionId: "allow-once", name: "Allow once", kind: "allow_once" },
@@ -51,7 +51,7 @@ export function userAt(editor: Editor): User {
     answer(questions, signal) {
       const isPublic = !questions.some(({ isSecret }) => isSecret);
       if (isPublic && editor.capabilities.elicitation?.form) return askByForm(editor, questions, signal);
-      if (isPublic && questions.every(({ options }) => options.length > 0)) {
+      if (isPublic && editor.showsOptionNames && questions.every(({ options }) => options.length > 0)) {
         return askByChoices(editor, questions, signal);
       }
       const remedy = isPublic ? "Answer in your next message." : "It asks for a secret: give that in OpenClaw itself.";
@@ -69,12 +69,15 @@ function toolCallOf(approval: Approval, editor: Editor): acp.ToolCallUpdate {
   }
   const warning = warningText ? [textContent(warningText)] : [];
   // Content replaces content, so a terminal that the call already shows has to be named again.
-  const shown: acp.ToolCallContent = toolCallId && editor.drawsTerminals
-    ? { type: "terminal", terminalId: toolCallId }
+  const shown = toolCallId && editor.drawsTerminals
+    ? terminalContent(toolCallId)
     : textContent(codeBlock(command, "sh"));
   const content = [shown, ...warning];
   return { toolCallId: toolCallId ?? id, title: command, kind: "execute", rawInput: { command, cwd }, content };
 }
+
+const nameOf = ({ label, description }: Question["options"][number]) =>
+  description ? `${label}: ${description}` : label;
 
 function inWords({ question, options }: Question): string {
   return options.length > 0 ? `${question} (${options.map(({ label }) => label).join(" / ")})` : question;
@@ -85,7 +88,11 @@ async function askByChoices(editor: Editor, questions: Question[], signal: Abort
   for (const { questionId, question, options } of questions) {
     const toolCall = { toolCallId: crypto.randomUUID(), title: question, kind: "other" as const };
     const chosen = await chooseApart(editor, toolCall, [
-      ...options.map(({ label }, index) => ({ optionId: `answer-${index}`, name: label, kind: "allow_once" as const })),
+      ...options.map((each, index) => ({
+        optionId: `answer-${index}`,
+        name: nameOf(each),
+        kind: "allow_once" as const,
+      })),
       { optionId: "skip", name: "Skip", kind: "reject_once" },
     ], signal);
     const option = options.find((_, index) => chosen === `answer-${index}`);
@@ -102,10 +109,7 @@ function fieldsOf(asked: Question): [string, acp.ElicitationPropertySchema][] {
   const { questionId, header, question, options, multiSelect, isOther } = asked;
   const labels = { title: header || question, description: question };
   if (options.length === 0) return [[questionId, { type: "string", ...labels }]];
-  const choices = options.map(({ label, description }) => ({
-    const: label,
-    title: description ? `${label}: ${description}` : label,
-  }));
+  const choices = options.map((option) => ({ const: option.label, title: nameOf(option) }));
   const field: acp.ElicitationPropertySchema = multiSelect
     ? { type: "array", ...labels, items: { anyOf: choices } }
     : { type: "string", ...labels, oneOf: choices };

@@ -5,6 +5,15 @@ type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */
 type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
 
+/** These show a permission request as "allow or deny", whatever its options are called, and cannot declare that. */
+const HIDES_OPTION_NAMES = /^(CodeCompanion|acpx)\b/i;
+
+/** What a client declares, and what is known of it by name. */
+export function capabilitiesOf({ clientCapabilities, clientInfo }: acp.InitializeRequest): acp.ClientCapabilities {
+  const hidesOptionNames = HIDES_OPTION_NAMES.test(clientInfo?.name ?? "");
+  return { ...clientCapabilities, _meta: { ...clientCapabilities?._meta, hidesOptionNames } };
+}
+
 export class Editor {
   constructor(
     private readonly client: acp.AgentContext,
@@ -14,6 +23,10 @@ export class Editor {
 
   get drawsTerminals(): boolean {
     return this.capabilities._meta?.terminal_output === true;
+  }
+
+  get showsOptionNames(): boolean {
+    return !this.capabilities._meta?.hidesOptionNames;
   }
 
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */

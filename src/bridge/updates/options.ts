@@ -24,9 +24,9 @@ export interface Option {
 const PERMISSION_MODES: acp.SessionConfigSelectOption[] = [
   { value: "default", name: "Default", description: "As the gateway is configured" },
   { value: "read-only", name: "Read only", description: "No writes and no commands" },
-  { value: "guarded", name: "Guarded", description: "Files in this folder; commands ask first" },
-  { value: "workspace", name: "Workspace", description: "Files in this folder" },
-  { value: "full", name: "Full access", description: "No confinement" },
+  { value: "guarded", name: "Guarded", description: "Files in this folder; you approve commands" },
+  { value: "workspace", name: "Workspace", description: "Files in this folder; a model reviews commands" },
+  { value: "full", name: "Full access", description: "Any file and any command, without asking" },
 ];
 
 /** The first value of each is what an unset field means. */

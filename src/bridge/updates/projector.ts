@@ -71,7 +71,7 @@ export class Projector {
     return {
       ...common,
       rawInput: input,
-      content: [{ type: "terminal", terminalId: toolCallId }],
+      content: [terminalContent(toolCallId)],
       _meta: { terminal_info: { terminal_id: toolCallId, cwd: command?.cwd } },
     };
   }
@@ -81,7 +81,7 @@ export class Projector {
     if (!tool) return [];
     const update = { sessionUpdate: "tool_call_update", toolCallId } as const;
     if (this.#inTerminal(tool.call)) {
-      return [{ ...update, _meta: { terminal_output: { terminal_id: toolCallId, data } } }];
+      return [{ ...update, _meta: { terminal_output: { terminal_id: toolCallId, data: data.toWellFormed() } } }];
     }
     tool.tail = (tool.tail + data).slice(-LIVE_OUTPUT_CHARS);
     return [{ ...update, content: outputContent(tool.call, tool.tail) }];
@@ -96,16 +96,22 @@ export class Projector {
       sessionUpdate: "tool_call_update",
       toolCallId,
       status: ok ? "completed" : "failed",
-      rawOutput: { output, ...exit && { exitCode: exit.code } },
+      rawOutput: { output: output.toWellFormed(), ...exit && { exitCode: exit.code } },
     } as const;
     if (!this.#inTerminal(call)) {
       return [{ ...update, ...locations && { locations }, content: outcomeContent(call, outcome) }];
     }
     const terminal_exit = { terminal_id: toolCallId, exit_code: exit?.code ?? null, signal: exit?.signal ?? null };
-    return [{ ...update, _meta: { terminal_exit } }];
+    // An approval may have put its own words in the terminal's place.
+    return [{ ...update, content: [terminalContent(toolCallId)], _meta: { terminal_exit } }];
   }
 }
 
+export function terminalContent(terminalId: string): acp.ToolCallContent {
+  return { type: "terminal", terminalId };
+}
+
+/** Text that was cut to a length may end in half a character, which a strict JSON parser refuses. */
 export function textContent(text: string): acp.ToolCallContent {
   return { type: "content", content: { type: "text", text: text.toWellFormed() } };
 }

@@ -22,12 +22,15 @@ function mcpServer(server: unknown): unknown {
 const OPENS_SESSION = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 
 export function forgiven<Message extends object>(message: Message): Message {
-  const { method, params } = message as Fields;
+  const { method, params = [] } = message as Fields;
+  if (typeof method !== "string") return message;
+  // The same languages write an empty object as `[]`.
+  if (params === null || (Array.isArray(params) && params.length === 0)) return forgiven({ ...message, params: {} });
   if (!isFields(params)) return message;
   if (method === "initialize" && !Number.isInteger(params.protocolVersion)) {
     return { ...message, params: { ...params, protocolVersion: 1 } };
   }
-  if (typeof method === "string" && OPENS_SESSION.has(method)) {
+  if (OPENS_SESSION.has(method)) {
     return { ...message, params: { ...params, mcpServers: list(params.mcpServers).map(mcpServer) } };
   }
   return message;

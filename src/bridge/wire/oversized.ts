@@ -8,7 +8,7 @@ export const OVERSIZED_METHOD = "_claw-acp/oversized";
 const NEWLINE = 0x0a;
 /** An editor writes the id before or after the params, so it is within this many bytes of one end. */
 const EDGE_BYTES = 256;
-const ID = String.raw`"id"\s*:\s*(-?\d+|"[\w .:-]*")`;
+const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\]*")`;
 
 export function replaceOversizedLines(limit = LONGEST_LINE_BYTES): TransformStream<Uint8Array, Uint8Array> {
   let parts: Uint8Array[] = [];

@@ -57,11 +57,12 @@ export class Conversation {
     // The gateway drops sessions that have long been idle. The next prompt then makes this one anew.
     if (this.#stored && !row) this.#placing = undefined;
     this.#stored = row;
+    if (row) this.#folder = row.spawnedCwd;
   }
 
   async patch(patch: SessionPatch): Promise<void> {
     const hello = await this.gateway.ready();
-    if (dialectOf(hello).createsSessions) await this.#place();
+    if (dialectOf(hello).createsSessions || this.#placing) await this.#place();
     else if (!this.exists) {
       if (!hasScope(hello, "operator.admin")) {
         throw new Failure("failed", "This gateway lets only an admin change options.", "Use a slash command instead.");

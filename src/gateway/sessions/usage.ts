@@ -20,20 +20,24 @@ export class UsageMeter {
   /** The last turn that was read. It is read again next time, since it may have grown. */
   #last: { id: string; cost: number } | undefined;
   #totalCost = 0;
-  #contextTokens = 0;
+  #contextTokens: number | undefined;
 
   constructor(private readonly gateway: Gateway, private readonly key: string) {}
 
   async read(): Promise<Usage | undefined> {
     let turns = this.#last ? await readTurnsFrom(this.gateway, this.key, this.#last.id) : [];
     if (turns.length > 0) this.#totalCost -= this.#last!.cost;
-    else turns = await readAllTurns(this.gateway, this.key);
+    else {
+      turns = await readAllTurns(this.gateway, this.key);
+      // A reset has emptied the context. What the thread has cost so far still counts.
+      this.#contextTokens &&= 0;
+    }
     const last = turns.at(-1);
     this.#last = last && { id: last.id, cost: costOf([last]) };
     this.#totalCost += costOf(turns);
     const sizes = usagesOf(turns).map((each) => each.input + each.cacheRead + each.cacheWrite + each.output);
     this.#contextTokens = sizes.findLast((size) => size > 0) ?? this.#contextTokens;
-    if (this.#contextTokens === 0) return undefined;
+    if (this.#contextTokens === undefined) return undefined;
     return { contextTokens: this.#contextTokens, costUsd: Number(this.#totalCost.toFixed(8)) || undefined };
   }
 }

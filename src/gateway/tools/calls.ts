@@ -12,6 +12,8 @@ const knownArguments = z.object({
   line: maybeNumber,
   limit: maybeNumber,
   content: maybeString,
+  oldText: maybeString,
+  newText: maybeString,
   edits: listOf(z.object({ oldText: z.string(), newText: z.string() })),
   input: maybeString,
   command: maybeString,
@@ -33,7 +35,7 @@ const LONGEST_SUBJECT = 120;
 function titled(verb: string, subject: string | undefined): string {
   const characters = [...(subject ?? "").slice(0, 4 * LONGEST_SUBJECT).replace(/\s+/g, " ").trim()];
   const cut = characters.length > LONGEST_SUBJECT ? [...characters.slice(0, LONGEST_SUBJECT), "…"] : characters;
-  return `${verb} ${cut.join("")}`.trim();
+  return `${verb} ${cut.join("")}`.trim().toWellFormed();
 }
 
 function aboutFile(verb: string, kind: ToolKind, args: Arguments, root: string, line?: number): Description {
@@ -59,6 +61,12 @@ function changing(verb: string, changes: (args: Arguments) => Omit<Diff, "path">
 
 const write = changing("Write", ({ content }) => content === undefined ? [] : [{ newText: content }]);
 
+/** The gateway also takes a single replacement beside the path. */
+const edit = changing(
+  "Edit",
+  ({ edits, oldText, newText }) => edits.length > 0 || newText === undefined ? edits : [{ oldText, newText }],
+);
+
 const applyPatch: Describe = ({ input = "" }, root) => {
   const changes = changesOfPatchEnvelope(input);
   const locations: Location[] = [];
@@ -66,7 +74,7 @@ const applyPatch: Describe = ({ input = "" }, root) => {
   for (const change of changes) {
     const path = absolutePath(change.movedTo ?? change.path, root);
     if (!path) continue;
-    locations.push({ path });
+    locations.push(change.action === "add" ? { path, line: 1 } : { path });
     for (const hunk of change.hunks) diffs.push({ path, ...hunk, ...change.action === "add" && { oldText: null } });
   }
   const deletes = changes.length > 0 && changes.every(({ action }) => action === "delete");
@@ -88,11 +96,11 @@ function search(verb: string): Describe {
 const DESCRIBERS = new Map<string, Describe>([
   ["read", read],
   ["write", write],
-  ["edit", changing("Edit", ({ edits }) => edits)],
+  ["edit", edit],
   ["apply_patch", applyPatch],
   ["exec", exec],
   ["bash", exec],
-  ["process", ({ action }) => ({ title: titled("Background command:", action), kind: "execute" })],
+  ["process", ({ action = "check" }) => ({ title: `Background command (${action})`, kind: "execute" })],
   ["ls", (args, root) => aboutFile("List", "read", args, root)],
   ["grep", search("Search for")],
   ["find", search("Find")],
@@ -101,7 +109,7 @@ const DESCRIBERS = new Map<string, Describe>([
   ["tool_search", search("Search tools for")],
   ["memory_get", ({ path }) => ({ title: titled("Recall", path), kind: "read" })],
   ["web_fetch", ({ url }) => ({ title: titled("Fetch", url), kind: "fetch" })],
-  ["browser", ({ action = "", url = "" }) => ({ title: titled("Browser:", `${action} ${url}`), kind: "fetch" })],
+  ["browser", ({ action = "", url = "" }) => ({ title: titled("Browser", `${action} ${url}`), kind: "fetch" })],
   ["sessions_spawn", ({ label, task }) => ({ title: titled("Subagent:", label ?? task), kind: "think" })],
   ["sessions_yield", () => ({ title: "Wait for subagents", kind: "think" })],
   ["ask_user", () => ({ title: "Ask a question", kind: "other" })],

@@ -30,7 +30,8 @@ export function hunksOfUnifiedDiff(patch: string): Hunk[] {
 /** The `*** Begin Patch` format of `apply_patch`. It has no line numbers. */
 export function changesOfPatchEnvelope(input: string): FileChange[] {
   const files: (Omit<FileChange, "hunks"> & { hunks: string[][] })[] = [];
-  for (const line of input.trimEnd().split(/\r?\n/)) {
+  for (const line of input.split(/\r?\n/)) {
+    if (line.startsWith("*** End Patch")) break;
     const [, action, path] = line.match(/^\*\*\* (Add|Update|Delete) File: (.+)/) ?? [];
     const file = files.at(-1);
     if (action && path) {
@@ -39,8 +40,14 @@ export function changesOfPatchEnvelope(input: string): FileChange[] {
     else if (line.startsWith("@@")) file?.hunks.push([]);
     else if (!line.startsWith("***")) file?.hunks.at(-1)?.push(line);
   }
-  return files.map((file) => ({ ...file, hunks: file.hunks.filter((lines) => lines.length > 0).map(hunkOf) }));
+  return files.map((file) => ({
+    ...file,
+    hunks: file.hunks.map(withoutTrailingBlanks).filter((lines) => lines.length > 0).map(hunkOf),
+  }));
 }
+
+/** Models leave blank lines between the parts of a patch. They are not the file's. */
+const withoutTrailingBlanks = (lines: string[]) => lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
 
 function hunkOf(lines: string[]): Hunk {
   const side = (otherSign: string) =>
