@@ -1,35 +1,68 @@
 import { dirname, join, relative } from "node:path";
+import { type Lock, LOCK_GLOBAL } from "../../src/sandbox/lock.ts";
 import { ENTRY_MODULE, EXECUTABLE } from "../project.ts";
-import { bundle } from "./bundle.ts";
+import { type Bundle, bundle } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
-import { RUNTIME_FLAGS } from "./runtime_flags.ts";
+import { runtimeFlags } from "./runtime_flags.ts";
 
 export interface BuildOptions {
   entryModule?: string;
+  /** A Windows target adds `.exe` if it is missing. */
   output?: string;
+  /** One of `deno compile`'s targets, such as aarch64-apple-darwin. The default is this machine's. */
+  target?: string;
+  lock?: Lock;
+}
+
+export interface Built {
+  path: string;
+  target: string;
+  form: "compiled" | "offline";
 }
 
 /** Builds beside the output and then renames, so a running copy is undisturbed and nobody starts half a file. */
-export async function buildExecutable({ entryModule = ENTRY_MODULE, output = EXECUTABLE }: BuildOptions = {}) {
-  await Deno.mkdir(dirname(output), { recursive: true });
-  const staging = await Deno.makeTempDir({ dir: dirname(output), prefix: ".build-" });
+export async function buildExecutable(options: BuildOptions = {}): Promise<Built> {
+  const { entryModule = ENTRY_MODULE, output = EXECUTABLE, target = Deno.build.target, lock } = options;
+  const extension = target.includes("windows") ? ".exe" : "";
+  const path = output.endsWith(extension) ? output : output + extension;
+  await Deno.mkdir(dirname(path), { recursive: true });
+  const staging = await Deno.makeTempDir({ dir: dirname(path), prefix: ".build-" });
   try {
-    const staged = join(staging, "claw-acp");
+    const staged = join(staging, `claw-acp${extension}`);
     const program = await bundle(entryModule, join(staging, "bundle"));
-    let form = "compiled";
-    try {
-      await writeCompiledForm(program, RUNTIME_FLAGS, staged);
-    } catch (error) {
-      if (!(error instanceof RuntimeDownloadError)) throw error;
-      console.error(`${error.message} Writing the offline form instead.`);
-      await writeOfflineForm(program, RUNTIME_FLAGS, staged);
-      form = "offline";
-    }
+    if (lock) await writeLockInto(program, lock);
+    const form = await writeEitherForm(program, runtimeFlags(lock), target, staged);
     const { size } = await Deno.stat(staged);
-    await Deno.rename(staged, output);
-    console.error(`Built ${relative(Deno.cwd(), output)} (${form} form, ${Math.round(size / 1e6)} MB).`);
+    await Deno.rename(staged, path);
+    console.error(`Built ${relative(Deno.cwd(), path)} (${form} form, ${Math.round(size / 1e6)} MB).`);
+    return { path, target, form };
   } finally {
     await Deno.remove(staging, { recursive: true });
+  }
+}
+
+async function writeLockInto({ entry }: Bundle, lock: Lock): Promise<void> {
+  const code = await Deno.readTextFile(entry);
+  await Deno.writeTextFile(entry, `globalThis.${LOCK_GLOBAL} = ${JSON.stringify(lock)};\n${code}`);
+}
+
+async function writeEitherForm(
+  program: Bundle,
+  flags: string[],
+  target: string,
+  output: string,
+): Promise<Built["form"]> {
+  try {
+    await writeCompiledForm(program, ["--target", target, ...flags], output);
+    return "compiled";
+  } catch (error) {
+    if (!(error instanceof RuntimeDownloadError)) throw error;
+    if (target !== Deno.build.target || Deno.build.os === "windows") {
+      throw new Error(`${error.message} The offline form is for this machine only, and needs a POSIX shell.`);
+    }
+    console.error(`${error.message} Writing the offline form instead.`);
+    await writeOfflineForm(program, flags, output);
+    return "offline";
   }
 }

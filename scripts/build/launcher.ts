@@ -38,6 +38,12 @@ function render({ buildId, runtime, chunks, entry, flags }: LauncherOptions, scr
     return line;
   });
 
+  // Starting a worker takes reading its code, which a locked build's flags do not cover. Deno splits paths at commas.
+  const ownCode = flags.includes("--allow-read") ? { setUp: "", flag: "" } : {
+    setUp: `claw_acp_code=$(printf %s "$claw_acp_cache/${buildId}" | PATH=/usr/bin:/bin:$PATH sed 's/,/,,/g')\n`,
+    flag: ' "--allow-read=$claw_acp_code"',
+  };
+
   // The variables have long names because assigning to one that the caller exported would change it for the program.
   return `#!/bin/sh
 # claw-acp, offline form, build ${buildId}
@@ -90,6 +96,8 @@ fi
 
 # Where no Node is installed, Deno would otherwise write a stand-in for it and add that to the PATH.
 export CLAW_ACP_OFFLINE_EXECUTABLE DENO_DIR="$claw_acp_cache/${buildId}/deno" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
-exec "$claw_acp_cache/${runtime.path}" run ${flags.map(shellQuote).join(" ")} "$claw_acp_cache/${entry.path}" "$@"
+${ownCode.setUp}exec "$claw_acp_cache/${runtime.path}" run ${
+    flags.map(shellQuote).join(" ")
+  }${ownCode.flag} "$claw_acp_cache/${entry.path}" "$@"
 `;
 }

@@ -1,18 +1,20 @@
-/** What the main thread may do until it has started the sandboxed worker and revoked them all. */
-export const PERMISSION_FLAGS: readonly string[] = [
-  "--allow-net",
-  "--allow-read",
-  "--allow-write",
-  "--allow-env",
-  "--allow-run",
-  "--allow-sys=homedir,hostname,uid",
-];
+import { hostAndPort } from "../../src/sandbox/grants.ts";
+import type { Lock } from "../../src/sandbox/lock.ts";
 
-/** The flags that both forms of the executable run with. */
-export const RUNTIME_FLAGS: readonly string[] = [
-  "--no-config",
-  "--no-lock",
-  "--no-prompt", // A prompt would read its answer from the editor's stdin.
-  "--unstable-worker-options",
-  ...PERMISSION_FLAGS,
-];
+/** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */
+export function runtimeFlags(lock?: Lock): string[] {
+  return [
+    "--no-config",
+    "--no-lock",
+    "--no-prompt", // A prompt would read its answer from the editor's stdin.
+    "--unstable-worker-options",
+    "--allow-env",
+    "--allow-sys=homedir,hostname,uid",
+    ...lock ? lockedTo(lock) : ["--allow-net", "--allow-read", "--allow-write", "--allow-run"],
+  ];
+}
+
+function lockedTo({ url, ledgerDir }: Lock): string[] {
+  const folder = ledgerDir.replaceAll(",", ",,"); // A single comma would begin a second path.
+  return [`--allow-net=${hostAndPort(url)}`, `--allow-read=${folder}`, `--allow-write=${folder}`];
+}

@@ -1,18 +1,13 @@
 /** What all sessions of one bridge share. */
-import { join } from "node:path";
 import { maskSecrets } from "../errors.ts";
-import { Gateway } from "../gateway/gateway.ts";
-import { connectorFor } from "../gateway/link/connect.ts";
-import { DeviceStore } from "../gateway/link/device_store.ts";
-import { operatorRole } from "../gateway/link/handshake.ts";
+import { operatorGateway } from "../gateway/operator.ts";
 import { Catalog } from "../gateway/sessions/catalog.ts";
-import { ALL_SCOPES, gatewayId, secretsOf } from "../gateway/target.ts";
+import { gatewayId, secretsOf } from "../gateway/target.ts";
 import type { FollowerContext } from "../gateway/turns/follower.ts";
 import { Router } from "../gateway/turns/router.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { joinEvents } from "../turn/join.ts";
-import { VERSION } from "../version.ts";
 import type { BridgeSettings } from "./settings.ts";
 
 export interface Services extends FollowerContext {
@@ -26,8 +21,7 @@ export function startServices(settings: BridgeSettings, warn: (message: string) 
   const { target, ledgerDir, graceMs } = settings;
   const mask = (text: string) => maskSecrets(text, secretsOf(target));
   const log = (message: string) => settings.verbose && console.error(`claw-acp: ${mask(message)}`);
-  const device = new DeviceStore(join(ledgerDir, "device"), log);
-  const gateway = new Gateway(connectorFor({ target, device, role: operatorRole(VERSION, ALL_SCOPES) }), log);
+  const gateway = operatorGateway(target, ledgerDir, log);
   gateway.ready().catch(() => {}); // Each request that needs the gateway reports the failure itself.
   return {
     settings,

@@ -1,4 +1,5 @@
 /** Which gateway to reach, and how. Plain data: the main thread works it out and hands it to the worker. */
+import type { Identity } from "./link/handed_identity.ts";
 
 export const ALL_SCOPES = [
   "operator.read",
@@ -15,7 +16,23 @@ export interface GatewayTarget {
   url: string;
   token?: string;
   password?: string;
+  /** Sent with the upgrade request, for a reverse proxy that demands them. */
+  headers?: Record<string, string>;
+  /** Certificates in PEM form, trusted beside the system's roots. */
+  caCerts?: string[];
+  /** The SHA-256, in lower-case hex, of the one certificate to accept. It replaces every other check of it. */
+  fingerprint?: string;
+  /** The address of a forward proxy, which may hold a user and a password. */
+  proxy?: string;
+  /** Exactly what to ask for. Without it, what the gateway has granted before, or else everything. */
+  scopes?: Scope[];
+  /** An identity that was paired elsewhere, used in place of the one in the ledger directory. */
+  identity?: Identity;
+  /** Where each setting came from, in words for the user. */
+  sources?: Partial<Record<Setting, string>>;
 }
+
+export type Setting = Exclude<keyof GatewayTarget, "sources">;
 
 export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
@@ -34,6 +51,28 @@ export function gatewayId(address: string): string {
   return displayAddress(url.href);
 }
 
-export function secretsOf(target: GatewayTarget): string[] {
-  return [target.token, target.password].filter((secret) => secret !== undefined);
+/** Longest first, so that masking one never leaves the rest of another that holds it. */
+export function secretsOf({ url, token, password, headers = {}, proxy, identity }: GatewayTarget): string[] {
+  const { search, searchParams } = new URL(url);
+  const proxyPassword = proxy && new URL(proxy).password;
+  return [
+    token,
+    password,
+    // In "Bearer abc", the last word alone is the secret.
+    ...Object.values(headers).flatMap((value) => [value, value.split(" ").at(-1)]),
+    ...searchParams.values(),
+    ...search.split("&").map((pair) => pair.slice(pair.indexOf("=") + 1)),
+    ...proxyPassword ? [proxyPassword, percentDecoded(proxyPassword)] : [],
+    ...identity ? [identity.text, identity.key.privateKey, identity.pairing.token] : [],
+  ].filter((secret): secret is string => Boolean(secret)).sort((a, b) => b.length - a.length);
+}
+
+/** Unlike `decodeURIComponent`, this lets a stray `%` stand. */
+export function percentDecoded(text: string): string {
+  return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "";
+}
+
+/** The host without the brackets that an IPv6 address has in a URL. */
+export function bareHost(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "");
 }

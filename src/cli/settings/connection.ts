@@ -1,11 +1,20 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../../errors.ts";
-import { type GatewayTarget, isLoopback } from "../../gateway/target.ts";
+import { bareHost, type GatewayTarget, isLoopback } from "../../gateway/target.ts";
 import { hostAndPort } from "../../sandbox/grants.ts";
+import { buildLock, isGranted, isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
-import type { Discovered, Sourced } from "./discovery.ts";
-import { readSecret, userPath, variable } from "./files.ts";
+import type { Discovered } from "./discovery.ts";
+import { readSecret, readText, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
+import {
+  headerLines,
+  parseCertificates,
+  parseFingerprint,
+  parseHandedIdentity,
+  parseHeaders,
+  parseScopes,
+} from "./remote_values.ts";
 
 export const CONNECTION_FLAGS: FlagTable = {
   url: { value: "URL", aliases: ["gateway-url"], help: "The gateway (default: from OpenClaw's configuration)" },
@@ -13,6 +22,12 @@ export const CONNECTION_FLAGS: FlagTable = {
   "token-file": { value: "PATH", aliases: ["gateway-token-file"], help: "Read the token from a file" },
   password: { value: "PASSWORD", aliases: ["gateway-password"], help: "Its password" },
   "password-file": { value: "PATH", aliases: ["gateway-password-file"], help: "Read the password from a file" },
+  "ca-file": { value: "PATH", help: "Also trust the certificates in this PEM file" },
+  "tls-fingerprint": { value: "SHA256", help: "Accept only the certificate with this fingerprint" },
+  header: { value: "'NAME: VALUE'", help: "Send this header to a reverse proxy (repeatable)" },
+  "header-file": { value: "PATH", help: "Read such headers from a file, one a line" },
+  scopes: { value: "LIST", help: "Ask only for these: read, write, approvals, questions, admin" },
+  "identity-file": { value: "PATH", help: 'Connect as the device that "identity export" printed' },
   verbose: { short: "v", help: "Log to stderr" },
 };
 
@@ -20,37 +35,109 @@ export interface ConnectionSettings {
   target: GatewayTarget;
   /** The `host:port` pairs that it takes to get there. */
   net: string[];
-  sources: { url: string; secret?: string };
 }
 
 export async function connectionSettings(flags: Flags): Promise<ConnectionSettings> {
-  const found = await addressOf(flags);
+  const found = await gatewayOf(flags);
   const url = parseAddress(found.url.value, found.url.source);
   checkPlainText(url, found.allowsInsecure);
+  checkLock(url);
+
   const given = { token: secretFlag(flags, "token"), password: secretFlag(flags, "password") };
   const { token, password } = given.token || given.password ? given : found.secrets();
-  // Deno would send even a loopback address through a proxy.
-  if (isLoopback(url.hostname)) {
-    Deno.env.set("NO_PROXY", `${url.hostname},${variable("NO_PROXY") ?? variable("no_proxy") ?? ""}`);
-  }
-  return {
-    target: { url: url.href, token: token?.value, password: password?.value },
-    net: [hostAndPort(url.href)],
-    sources: { url: found.url.source, secret: (token ?? password)?.source },
+  const { ca, pin } = trustOf(flags, url, found);
+  const headers = headersOf(flags) ?? found.headers?.(url);
+  const identity = fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
+    found.identity?.();
+  const proxy = await proxyOf(url);
+  configureRuntime(url, proxy !== undefined);
+
+  const target: GatewayTarget = {
+    url: url.href,
+    token: token?.value,
+    password: password?.value,
+    headers: headers && parseHeaders(headers.lines),
+    caCerts: ca && await parseCertificates(ca),
+    fingerprint: pin && parseFingerprint(pin),
+    proxy: proxy?.value,
+    scopes: flags.has("scopes") ? parseScopes(flags.all("scopes")) : undefined,
+    identity: identity && await parseHandedIdentity(identity),
+    sources: Object.fromEntries(
+      Object.entries({ url: found.url, token, password, headers, caCerts: ca, fingerprint: pin, proxy, identity })
+        .flatMap(([setting, sourced]) => sourced ? [[setting, sourced.source]] : []),
+    ),
   };
+  return { target, net: [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort) };
 }
 
 /** A `--url` takes no secret but from flags: the stored ones belong to another gateway. */
-async function addressOf(flags: Flags): Promise<Discovered> {
-  const value = flags.text("url");
-  if (!value) return (await import("./discovery.ts")).discover();
-  const allowsInsecure = variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1";
-  return { url: { value, source: "--url" }, secrets: () => ({}), allowsInsecure };
+async function gatewayOf(flags: Flags): Promise<Discovered> {
+  const url = flagValue(flags, "url");
+  const lock = buildLock();
+  if (lock) return { ...(await import("./locked.ts")).discoverLocked(lock), ...url && { url } };
+  if (!url) return (await import("./discovery.ts")).discover();
+  return { url, secrets: () => ({}), allowsInsecure: variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1" };
+}
+
+/** The runtime would refuse the connection anyway. This says so at once, and in words that help. */
+function checkLock(url: URL): void {
+  const lock = buildLock();
+  if (!lock || isGranted({ name: "net", host: hostAndPort(url.href) })) return;
+  throw new Failure("usage", `This build is locked to ${lock.url}, and cannot reach ${url.host}.`, "Leave out --url.");
+}
+
+/** What the user gives for this start hides all that is stored. */
+function trustOf(flags: Flags, url: URL, found: Discovered): { ca?: Sourced; pin?: Sourced } {
+  const flagged = { ca: fileFlag(flags, "ca", readText), pin: flagValue(flags, "tls-fingerprint") };
+  const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
+  const secure = url.protocol === "wss:";
+  const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? found.trust?.() : undefined) ?? {};
+  if (ca && pin) throw new Failure("usage", `${ca.source} and ${pin.source} are both given.`, "Keep one.");
+  const needsTls = ca ?? pin;
+  if (secure || !needsTls) return { ca, pin };
+  throw new Failure("usage", `${needsTls.source} is given, but a ws:// address has no certificate.`, "Use wss://.");
+}
+
+function headersOf(flags: Flags): { lines: Sourced[]; source: string } | undefined {
+  const files = flags.all("header-file").map((path) => userPath(path));
+  const lines = [
+    ...files.flatMap((path) => headerLines({ value: readText(path, "the header file"), source: path })),
+    ...flags.all("header").map((value) => ({ value, source: "--header" })),
+  ];
+  const source = ["header-file", "header"].filter((name) => flags.has(name)).map((name) => `--${name}`).join(" and ");
+  return source ? { lines, source } : undefined;
+}
+
+/** A locked build may reach its gateway's address only, so it goes there directly. */
+async function proxyOf(url: URL): Promise<Sourced | undefined> {
+  if (isLoopback(url.hostname) || isLocked()) return undefined;
+  const names = [url.protocol === "wss:" ? "HTTPS_PROXY" : "HTTP_PROXY", "ALL_PROXY"];
+  const proxy = names.map(eitherCase).find(Boolean);
+  return proxy && (await import("./proxy.ts")).proxyFor(url, proxy, eitherCase("NO_PROXY")?.value);
+}
+
+const eitherCase = (name: string) => sourcedVariable(name) ?? sourcedVariable(name.toLowerCase());
+
+/** Deno reads these variables when it first connects, and has no other switch for either. */
+function configureRuntime(url: URL, proxied: boolean): void {
+  if (url.protocol === "wss:" && !variable("DENO_TLS_CA_STORE")) Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
+  // By its own rules, Deno would send even a loopback address through a proxy.
+  if (!proxied) Deno.env.set("NO_PROXY", [eitherCase("NO_PROXY")?.value ?? [], bareHost(url)].flat().join());
 }
 
 function secretFlag(flags: Flags, kind: "token" | "password"): Sourced | undefined {
-  const [inline, file] = [flags.text(kind), flags.text(`${kind}-file`)];
-  if (inline && file) throw new Failure("usage", `--${kind} and --${kind}-file are both given.`, "Keep one.");
-  if (file) return { value: readSecret(userPath(file), `${kind} file`), source: `--${kind}-file` };
-  return inline ? { value: inline.trim(), source: `--${kind}` } : undefined;
+  if (flags.has(kind) && flags.has(`${kind}-file`)) {
+    throw new Failure("usage", `--${kind} and --${kind}-file are both given.`, "Keep one.");
+  }
+  return fileFlag(flags, kind, readSecret) ?? flagValue(flags, kind);
+}
+
+function fileFlag(flags: Flags, kind: string, read: (path: string, what: string) => string): Sourced | undefined {
+  const path = flags.text(`${kind}-file`);
+  return path ? { value: read(userPath(path), `the ${kind} file`), source: `--${kind}-file ${path}` } : undefined;
+}
+
+function flagValue(flags: Flags, name: string): Sourced | undefined {
+  const value = flags.text(name)?.trim();
+  return value ? { value, source: `--${name}` } : undefined;
 }

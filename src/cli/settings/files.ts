@@ -2,12 +2,24 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../../errors.ts";
+import { buildLock, isGranted } from "../../sandbox/lock.ts";
 
 const LARGEST_FILE_BYTES = 2 * 2 ** 20;
+
+/** A setting, and where it came from. */
+export interface Sourced {
+  value: string;
+  source: string;
+}
 
 /** A variable that is blank counts as unset. */
 export function variable(name: string): string | undefined {
   return Deno.env.get(name)?.trim() || undefined;
+}
+
+export function sourcedVariable(name: string): Sourced | undefined {
+  const value = variable(name);
+  return value ? { value, source: name } : undefined;
 }
 
 /** Some editors pass no `HOME`, and the system's own record then has it. */
@@ -22,6 +34,14 @@ export function userPath(path: string, home?: string): string {
 
 /** Undefined if there is no such file. `what` names it to the user. A byte order mark is dropped. */
 export function readOptionalText(path: string, what: string): string | undefined {
+  const lock = buildLock();
+  if (lock && !isGranted({ name: "read", path })) {
+    throw new Failure(
+      "usage",
+      `This build is locked, and cannot read ${what} ${path}.`,
+      `Put it in ${lock.ledgerDir}.`,
+    );
+  }
   try {
     if (Deno.statSync(path).size > LARGEST_FILE_BYTES) throw new Error("it is larger than 2 MiB");
     return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
@@ -48,5 +68,5 @@ export function readSecret(path: string, what: string): string {
   const [secret, extra] = lines.length > 1 ? lines.filter((line) => !line.startsWith("#")) : lines;
   if (secret && !extra && !/\p{Cc}/u.test(secret)) return secret;
   const cause = !secret ? "is empty" : extra ? "has several lines" : "is not plain UTF-8 text";
-  throw new Failure("usage", `The ${what} ${path} ${cause}.`, "Put the secret alone on one line.");
+  throw new Failure("usage", `Cannot use ${what} ${path}: it ${cause}.`, "Put the secret alone on one line.");
 }

@@ -1,6 +1,8 @@
 /** The flags that say where the ledger is, and how large it may grow. */
 import { isAbsolute, join } from "node:path";
+import { Failure } from "../../errors.ts";
 import { DEFAULT_LIMITS, type LedgerLimits } from "../../ledger/limits.ts";
+import { buildLock, isGranted } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { homeFolder, userPath, variable } from "./files.ts";
 
@@ -26,10 +28,15 @@ function stateFolder(): string {
 /** Makes the folder, since a worker may write only inside it. Its real path is what the sandbox compares. */
 export function ledgerDirectory(flags: Flags): string {
   const chosen = flags.text("ledger-dir") ?? variable("CLAW_ACP_LEDGER_DIR");
-  const directory = chosen ? userPath(chosen) : join(stateFolder(), "claw-acp");
+  const lock = buildLock();
+  const directory = chosen ? userPath(chosen) : lock?.ledgerDir ?? join(stateFolder(), "claw-acp");
+  if (lock && !isGranted({ name: "write", path: directory })) {
+    const reason = `This build is locked to ${lock.ledgerDir}, and cannot use ${directory}.`;
+    throw new Failure("usage", reason, "Leave out --ledger-dir and CLAW_ACP_LEDGER_DIR.");
+  }
   try {
     Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
-    return Deno.realPathSync(directory);
+    return lock ? directory : Deno.realPathSync(directory);
   } catch {
     return directory; // Whoever then uses the ledger says what is wrong, and a conversation goes on without it.
   }

@@ -17,7 +17,7 @@ const configuration = z.object({
   gateway: z.object({
     mode: z.string().toLowerCase().optional(),
     port: z.union([z.number(), z.string()]).optional(),
-    tls: z.object({ enabled: z.boolean().optional() }).optional(),
+    tls: z.object({ enabled: z.boolean().optional(), certPath: z.string().optional() }).optional(),
     auth: z.object({ mode: z.string().toLowerCase().optional(), ...credentials }).prefault({}),
     remote: z.object({
       url: z.string().optional(),
@@ -61,13 +61,13 @@ export class OpenClawConfig {
     return variable(name) || this.#dotEnv[name]?.trim() || (typeof configured === "string" ? configured : undefined);
   }
 
-  /** `field` is where the value stands, for an error to name. */
-  resolve(value: Secret | undefined, field: string): string | undefined {
+  /** `field` is where the value stands, and `flag` is what can take its place, for an error to name. */
+  resolve(value: Secret | undefined, field: string, flag: string): string | undefined {
     const unavailable = (cause: string) =>
       new Failure(
         "usage",
         `${field} in ${this.path} ${cause}.`,
-        "Give the secret with --token-file or --password-file.",
+        `Give it with ${flag}.`,
       );
     const required = (name: string) => {
       const found = this.variable(name);
@@ -75,7 +75,7 @@ export class OpenClawConfig {
       throw new Failure(
         "usage",
         `${field} in ${this.path} needs the variable ${name}.`,
-        "Set it, or use --token-file.",
+        `Set it, or use ${flag}.`,
       );
     };
     if (value === undefined) return undefined;
@@ -91,9 +91,9 @@ export class OpenClawConfig {
     const provider = this.#values.secrets?.providers?.[value.provider];
     if (!provider?.path) throw unavailable(`names the provider "${value.provider}", which has no path`);
     const path = userPath(provider.path);
-    if (provider.mode === "singleValue") return readSecret(path, "secret file");
+    if (provider.mode === "singleValue") return readSecret(path, "the secret file");
     const found = atPointer(parseJson5(readText(path, "the secret file"), path), value.id);
-    if (typeof found === "string") return found;
+    if (typeof found === "string") return found.trim();
     throw unavailable(`names ${value.id}, which ${path} lacks`);
   }
 }

@@ -1,5 +1,6 @@
 /** Where OpenClaw keeps its own files. claw-acp only ever reads them. */
 import { join } from "node:path";
+import { isGranted } from "../../sandbox/lock.ts";
 import { homeFolder, userPath, variable } from "./files.ts";
 
 function openclawHome(): string {
@@ -24,9 +25,10 @@ export function openclawLedgers(state: string): string[] {
   return [join(state, "acp", "event-ledger.json"), join(state, "state", "openclaw.sqlite")].filter(exists);
 }
 
+/** To a locked build, what it may not read is not there. */
 export function exists(path: string): boolean {
   try {
-    return Deno.statSync(path) !== undefined;
+    return isGranted({ name: "read", path }) && Deno.statSync(path) !== undefined;
   } catch {
     return false;
   }

@@ -1,7 +1,7 @@
 /** Opens one authenticated connection: dial, challenge, signed `connect`, hello. */
 import { Failure } from "../../errors.ts";
 import { Connection } from "./connection.ts";
-import type { Device } from "./device_store.ts";
+import type { Device, Pairing } from "./device_store.ts";
 import { dialerFor } from "./dial.ts";
 import { type EventFrame, Refusal } from "./frames.ts";
 import { challenge, connectFailure, connectParams, type Hello, hello, type Role } from "./handshake.ts";
@@ -22,45 +22,73 @@ export interface Greeted {
 
 export type Connect = (onEvent: (frame: EventFrame) => void, signal: AbortSignal) => Promise<Greeted>;
 
-export function connectorFor({ target, role, device }: Peer): Connect {
-  const address = displayAddress(target.url);
+export function connectorFor(peer: Peer): Connect {
+  const { target, role, device } = peer;
   const gateway = gatewayId(target.url);
+  const chosen = role.role === "operator" ? target.scopes : undefined;
 
   return async (onEvent, signal) => {
-    const [key, known, dial] = await Promise.all([device.key(), device.pairing(gateway), dialerFor(target)]);
-    signal.throwIfAborted();
-    const challenged = Promise.withResolvers<unknown>();
-    const connection = new Connection({
-      address,
-      secrets: [...secretsOf(target), known?.token ?? ""],
-      dial,
-      onEvent: (frame) => frame.event === "connect.challenge" ? challenged.resolve(frame.payload) : onEvent(frame),
+    const known = await device.pairing(gateway);
+    const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal);
+    // Asking a gateway for more than it has granted would put a request before its owner on every start.
+    const usual = known?.scopes.length ? known.scopes : role.scopes;
+    const greeted = await ask(chosen ?? usual).catch((error) => {
+      const approved = approvedScopesIn(error);
+      if (chosen || !approved?.length) throw error;
+      return ask(approved);
     });
-    const hangUp = () => connection.close("claw-acp is closing");
-    signal.addEventListener("abort", hangUp);
-    connection.closed.then((failure) => {
-      signal.removeEventListener("abort", hangUp);
-      challenged.reject(failure);
-    });
-    const timer = setTimeout(() => connection.close("it did not answer in time"), HANDSHAKE_DEADLINE_MS);
-    try {
-      const { token, password } = target;
-      const auth = token || password ? { token, password } : { deviceToken: known?.token };
-      // Asking a gateway for more than it has granted would put a request before its owner on every start.
-      const scopes = known?.scopes.length ? known.scopes : role.scopes;
-      const params = await connectParams(challenge.parse(await challenged.promise), { ...role, scopes }, auth, key);
-      const greeting = hello.parse(await connection.request("connect", params));
-      connection.maxPayload = greeting.policy.maxPayload;
-      const granted = { gateway, token: greeting.auth.deviceToken ?? known?.token, scopes: greeting.auth.scopes };
-      if (JSON.stringify(granted) !== JSON.stringify(known)) await device.remember(granted);
-      return { connection, hello: greeting };
-    } catch (error) {
-      connection.close("the handshake failed");
-      if (error instanceof Refusal) throw connectFailure(error, address);
-      if (error instanceof Failure) throw error;
-      throw new Failure("unreachable", `${address} does not answer as an OpenClaw Gateway does.`, "Check --url.");
-    } finally {
-      clearTimeout(timer);
-    }
+    const { deviceToken = known?.token, scopes } = greeted.hello.auth;
+    // One start with fewer scopes must not narrow the next.
+    const held = chosen ? [...new Set([...known?.scopes ?? [], ...scopes])] : scopes;
+    const granted = { gateway, token: deviceToken, scopes: held };
+    if (JSON.stringify(granted) !== JSON.stringify(known)) await device.remember(granted);
+    return greeted;
   };
+}
+
+/** What a paired device does hold, when it was refused only for asking for more. */
+function approvedScopesIn(error: unknown): string[] | undefined {
+  const details = error instanceof Failure && error.cause instanceof Refusal ? error.cause.error.details : undefined;
+  return details?.reason === "scope-upgrade" ? details.approvedScopes : undefined;
+}
+
+async function greet(
+  { target, role, device }: Peer,
+  known: Pairing | undefined,
+  onEvent: (frame: EventFrame) => void,
+  signal: AbortSignal,
+): Promise<Greeted> {
+  const address = displayAddress(target.url);
+  const [key, dial] = await Promise.all([device.key(), dialerFor(target)]);
+  signal.throwIfAborted();
+  const challenged = Promise.withResolvers<unknown>();
+  const connection = new Connection({
+    address,
+    secrets: [...secretsOf(target), known?.token ?? ""],
+    // A fault on the way there has its own remedy, which wins over the one for a gateway that is down.
+    dial: (listener) => dial(listener, challenged.reject),
+    onEvent: (frame) => frame.event === "connect.challenge" ? challenged.resolve(frame.payload) : onEvent(frame),
+  });
+  const hangUp = () => connection.close("claw-acp is closing");
+  signal.addEventListener("abort", hangUp);
+  connection.closed.then((failure) => {
+    signal.removeEventListener("abort", hangUp);
+    challenged.reject(failure);
+  });
+  const timer = setTimeout(() => connection.close("it did not answer in time"), HANDSHAKE_DEADLINE_MS);
+  try {
+    const { token, password } = target;
+    const auth = token || password ? { token, password } : { deviceToken: known?.token };
+    const params = await connectParams(challenge.parse(await challenged.promise), role, auth, key);
+    const greeting = hello.parse(await connection.request("connect", params));
+    connection.maxPayload = greeting.policy.maxPayload;
+    return { connection, hello: greeting };
+  } catch (error) {
+    connection.close("the handshake failed");
+    if (error instanceof Refusal) throw connectFailure(error, address);
+    if (error instanceof Failure) throw error;
+    throw new Failure("unreachable", `${address} does not answer as an OpenClaw Gateway does.`, "Check --url.");
+  } finally {
+    clearTimeout(timer);
+  }
 }

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import { lenient, maybeNumber, maybeString, type Refusal } from "./frames.ts";
-import { deviceIdOf, type DeviceKey, sign } from "./identity.ts";
+import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
 
 const PROTOCOL = 4;
 
@@ -55,7 +55,7 @@ export async function connectParams(
   key: DeviceKey,
 ): Promise<unknown> {
   const id = await deviceIdOf(key);
-  const platform = Deno.build.os === "darwin" ? "macos" : Deno.build.os;
+  const platform = platformOf(key);
   const { client, scopes } = role;
   const token = auth.token ?? auth.deviceToken ?? "";
   const family = client.deviceFamily?.toLowerCase() ?? "";
@@ -73,7 +73,7 @@ export async function connectParams(
 
 /** Why a `connect` was refused, in words that say what to do about it. */
 export function connectFailure(refusal: Refusal, address: string): Failure {
-  const { code = "", requestId } = refusal.error.details ?? {};
+  const { code = "", reason: why, requestId } = refusal.error.details ?? {};
   const refused = (reason: string, remedy: string) =>
     new Failure("credentials", `The gateway at ${address} ${reason}.`, remedy, { cause: refusal });
   const secret = code.match(/^AUTH_(TOKEN|PASSWORD)_(?:MISSING|MISMATCH)$/)?.[1]?.toLowerCase();
@@ -83,7 +83,16 @@ export function connectFailure(refusal: Refusal, address: string): Failure {
   }
   if (code === "PAIRING_REQUIRED") {
     const command = requestId && /^[\w-]+$/.test(requestId) ? `approve ${requestId}` : "list";
-    return refused("has not approved this device", `On its host, run "openclaw devices ${command}", then try again.`);
+    return refused(
+      `has not approved ${why === "scope-upgrade" ? "these scopes for " : ""}this device`,
+      `On its host, run "openclaw devices ${command}", then try again.`,
+    );
+  }
+  if (code === "AUTH_RATE_LIMITED") {
+    return refused("has seen too many wrong secrets from this address", "Check the secret, and wait a few minutes.");
+  }
+  if (code === "AUTH_SCOPE_MISMATCH") {
+    return refused("has granted this device fewer scopes", "Name those with --scopes, or give --token-file.");
   }
   if (/^(DEVICE_)?AUTH_/.test(code)) {
     return refused(`refused this device (${code})`, "Give its token with --token-file to pair again.");

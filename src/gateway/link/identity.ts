@@ -7,6 +7,8 @@ const ED25519 = { name: "Ed25519" };
 export const deviceKey = z.object({
   publicKey: z.base64url().length(43),
   privateKey: z.base64url().length(43),
+  /** Set on a key that came from another machine: a gateway asks to pair again when a key's platform changes. */
+  platform: z.string().regex(/^[a-z]+$/).optional(),
 });
 
 export type DeviceKey = z.infer<typeof deviceKey>;
@@ -15,6 +17,10 @@ export async function generateDeviceKey(): Promise<DeviceKey> {
   const pair = await crypto.subtle.generateKey(ED25519, true, ["sign", "verify"]) as CryptoKeyPair;
   const { x, d } = await crypto.subtle.exportKey("jwk", pair.privateKey);
   return deviceKey.parse({ publicKey: x, privateKey: d });
+}
+
+export function platformOf(key: DeviceKey): string {
+  return key.platform ?? (Deno.build.os === "darwin" ? "macos" : Deno.build.os);
 }
 
 export function deviceIdOf(key: DeviceKey): Promise<string> {

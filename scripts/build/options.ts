@@ -1,0 +1,37 @@
+/** The command line of `deno task build`. */
+import { posix, resolve, win32 } from "node:path";
+import { Flags, type FlagTable } from "../../src/cli/flags.ts";
+import { checkPlainText, parseAddress } from "../../src/cli/settings/address.ts";
+import { userPath, variable } from "../../src/cli/settings/files.ts";
+import type { Lock } from "../../src/sandbox/lock.ts";
+import type { BuildOptions } from "./build_executable.ts";
+
+const USAGE = "Usage: deno task build [--output FILE] [--target TRIPLE] [--lock-to URL --ledger-dir DIR]";
+
+const FLAGS: FlagTable = {
+  output: { value: "FILE", help: "Where to write the executable" },
+  target: { value: "TRIPLE", help: "The system to build for" },
+  "lock-to": { value: "URL", help: "The only gateway that the executable can reach" },
+  "ledger-dir": { value: "DIR", help: "The only folder that it can read and write" },
+};
+
+export function buildOptions(args: string[]): BuildOptions {
+  const flags = new Flags(args, FLAGS, USAGE);
+  if (flags.positionals.length > 0) throw new Error(USAGE);
+  const [output, target, url, folder] = Object.keys(FLAGS).map((name) => flags.text(name));
+  if (!url !== !folder) throw new Error(`--lock-to and --ledger-dir go together. ${USAGE}`);
+  return {
+    output: output && resolve(output),
+    target,
+    lock: url && folder ? lockOf(url, folder, target ?? Deno.build.target) : undefined,
+  };
+}
+
+function lockOf(address: string, folder: string, target: string): Lock {
+  const url = parseAddress(address, "--lock-to");
+  checkPlainText(url, variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1");
+  if (url.search) throw new Error("--lock-to has a query, which anyone could read in the executable. Leave it out.");
+  if (target === Deno.build.target) return { url: url.href, ledgerDir: userPath(folder) };
+  if ((target.includes("windows") ? win32 : posix).isAbsolute(folder)) return { url: url.href, ledgerDir: folder };
+  throw new Error(`--ledger-dir must be an absolute path on ${target}.`);
+}

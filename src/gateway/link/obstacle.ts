@@ -1,0 +1,53 @@
+/** What may stand between this machine and a gateway that is up, each with its own remedy. */
+import { Failure, type FailureKind, sentence } from "../../errors.ts";
+import { displayAddress, type GatewayTarget } from "../target.ts";
+
+export class Obstacle extends Failure {
+  override readonly name = "Obstacle";
+
+  constructor(readonly at: "proxy" | "tls" | "reverse proxy", kind: FailureKind, reason: string, remedy: string) {
+    super(kind, reason, remedy);
+  }
+}
+
+/** Reads a failed dial. The runtime reports one only as text. */
+export function obstacleIn(reason: string, { url, headers = {}, proxy }: GatewayTarget): Obstacle | undefined {
+  const address = displayAddress(url);
+  const status = reason.match(/(?:status code|server response): (30\d|40[13])/i)?.[1];
+  if (status) {
+    const sent = Object.keys(headers).join(", ");
+    return new Obstacle(
+      "reverse proxy",
+      "credentials",
+      `${address} answered HTTP ${status}, as a reverse proxy does that wants a sign-in.`,
+      sent ? `Check the address, and the headers ${sent}.` : "Give the header that it demands with --header-file.",
+    );
+  }
+  if (/certificate/i.test(reason)) {
+    return new Obstacle(
+      "tls",
+      "unreachable",
+      `The certificate of ${address} is not trusted: ${sentence(reason.replace(/^invalid peer certificate: /, ""))}`,
+      "Give its CA with --ca-file, or pin a self-signed one with --tls-fingerprint.",
+    );
+  }
+  if (/corrupt message|wrong version number/i.test(reason)) {
+    return new Obstacle("tls", "unreachable", `${address} does not speak TLS.`, "Check the port, or use ws://.");
+  }
+  if (!proxy || /status code|server response/i.test(reason)) return undefined;
+  return new Obstacle(
+    "proxy",
+    "unreachable",
+    `Cannot reach ${address} through the proxy ${new URL(proxy).host}: ${sentence(reason)}`,
+    "Check the proxy and the gateway, or add the gateway's host to NO_PROXY.",
+  );
+}
+
+export function wrongPin({ url, fingerprint }: GatewayTarget, presented: string): Obstacle {
+  return new Obstacle(
+    "tls",
+    "unreachable",
+    `The certificate of ${displayAddress(url)} has the fingerprint ${presented}, not the pinned ${fingerprint}.`,
+    "Nothing was sent. If the gateway's owner confirms the new one, give it with --tls-fingerprint.",
+  );
+}

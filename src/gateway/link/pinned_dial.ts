@@ -1,0 +1,66 @@
+/** Dials a gateway with a pinned certificate. The native WebSocket cannot pin, so this uses `node:tls` and `ws`. */
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { request } from "node:http";
+import { connect, isIP, type Socket } from "node:net";
+import * as tls from "node:tls";
+// @ts-types="@types/ws"
+import { WebSocket } from "ws";
+import { messageOf } from "../../errors.ts";
+import { bareHost, type GatewayTarget, percentDecoded } from "../target.ts";
+import type { Dialer } from "./dial.ts";
+import { Obstacle, obstacleIn, wrongPin } from "./obstacle.ts";
+
+export function pinnedDialer(target: GatewayTarget): Dialer {
+  return ({ onText, onClose }, onObstacle) => {
+    const closing = new AbortController();
+    let socket: WebSocket | undefined;
+    const fail = (error: unknown) => {
+      const obstacle = error instanceof Obstacle ? error : obstacleIn(messageOf(error), target);
+      if (obstacle) onObstacle(obstacle);
+      onClose(messageOf(error));
+    };
+    // The upgrade request holds the headers and the query, so it is not even built until the pin has matched.
+    verifiedStream(target, closing.signal).then((stream) => {
+      socket = new WebSocket(target.url, {
+        headers: target.headers,
+        perMessageDeflate: false,
+        createConnection: () => stream,
+      });
+      socket.on("message", (data, isBinary) => isBinary || onText(data.toString()));
+      socket.on("error", fail);
+      socket.on("close", (code, reason) => onClose(`the connection closed (${reason.toString() || `code ${code}`})`));
+    }).catch(fail);
+    return { send: (text) => socket?.send(text), close: () => closing.abort() };
+  };
+}
+
+async function verifiedStream(target: GatewayTarget, signal: AbortSignal): Promise<tls.TLSSocket> {
+  const url = new URL(target.url);
+  const [host, port] = [bareHost(url), Number(url.port || 443)];
+  const socket = target.proxy ? await tunnel(new URL(target.proxy), `${url.hostname}:${port}`, signal) : undefined;
+  const stream = tls.connect({ host, port, socket, servername: isIP(host) ? "" : host, rejectUnauthorized: false });
+  stream.on("error", () => {}); // Whoever uses the stream at that moment hears of it too.
+  signal.addEventListener("abort", () => stream.destroy());
+  await once(stream, "secureConnect", { signal });
+  const presented = createHash("sha256").update(stream.getPeerCertificate().raw).digest("hex");
+  if (presented !== target.fingerprint) throw wrongPin(target, presented);
+  return stream.setNoDelay();
+}
+
+async function tunnel(proxy: URL, authority: string, signal: AbortSignal): Promise<Socket> {
+  const secure = proxy.protocol === "https:";
+  const address = { host: bareHost(proxy), port: Number(proxy.port || (secure ? 443 : 80)) };
+  const login = new TextEncoder().encode(percentDecoded(`${proxy.username}:${proxy.password}`)).toBase64();
+  const asking = request({
+    method: "CONNECT",
+    path: authority,
+    headers: { host: authority, ...proxy.username && { "proxy-authorization": `Basic ${login}` } },
+    createConnection: () => secure ? tls.connect(address) : connect(address),
+    signal,
+  }).end();
+  const [{ statusCode }, socket] = await once(asking, "connect");
+  if (statusCode === 200) return socket;
+  socket.destroy();
+  throw new Error(`it answered HTTP ${statusCode}`);
+}
