@@ -20,9 +20,9 @@ const fields = z.record(z.string(), z.unknown()).catch({});
  * the tool's name has to say that it reads, and its input has to agree.
  */
 export function isHarmlessRead(call: ToolCall, folder: string): boolean {
-  const name = (call.name === call.kind ? call.title.split(/[\s:]/)[0] ?? "" : call.name).toLowerCase();
+  const name = call.name.toLowerCase();
   const input = fields.parse(call.input);
-  const contradicted = !["read", "search", "other"].includes(call.kind) || call.diffs?.length || "command" in input;
+  const contradicted = !["read", "search"].includes(call.kind) || call.diffs?.length || "command" in input;
   if (contradicted || !(FILE_READERS.has(name) || SEARCHERS.has(name))) return false;
   const paths = [
     ...PATH_FIELDS.map((field) => input[field]),

@@ -44,7 +44,7 @@ export type ToolFields = z.infer<typeof toolFields>;
 
 export function callOf({ name, title, kind = "other", rawInput, locations, content }: ToolFields): ToolCall {
   return {
-    name: name ?? kind,
+    name: name ?? title?.split(/[\s:]/)[0] ?? "tool",
     title: title ?? name ?? "Tool",
     kind,
     input: rawInput,

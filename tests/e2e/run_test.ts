@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { Invocation } from "../support/invocation.ts";
+import { freePort, script, startGateway, Workbench } from "../support/mod.ts";
+
+const exec = (command) => ({ name: "exec", args: { command } });
+const endless = { text: "w{i} ", repeat: 2_000, delayMs: 50 };
+
+Deno.test("run and client, on a real gateway", async (t) => {
+  await using gateway = await startGateway({ ask: true });
+  await using bench = new Workbench(gateway);
+  const connection = ["--url", gateway.url, "--token-file", gateway.tokenFile];
+  const run = (...args) => bench.run(["run", ...connection, ...args]);
+  const start = (...args) => new Invocation(bench, [...args, ...connection]);
+  const lastRequest = () => JSON.stringify(gateway.modelRequests.at(-1));
+
+  await t.step("stdout has the answer alone, without its escape sequences", async () => {
+    const steps = [{ think: "Hm.", text: "First.", tools: [exec("echo out")] }, { text: "\x1b[31mSecond." }];
+    const { code, stdout, stderr } = await run("--approve", "all", script(...steps));
+    assert.deepEqual([code, stdout], [0, "First.\n\nSecond.\n"]);
+    assert.match(stderr, /Hm\.\n● echo out\n {2}Approved: echo out\n {2}out\n/);
+  });
+
+  await t.step("a command is denied unless all are approved", async () => {
+    for (const approve of [[], ["--approve", "reads"]]) {
+      const { code, stderr } = await run(...approve, script({ tools: [exec("touch made")] }));
+      assert.deepEqual([code, existsSync(`${bench.project}/made`), /Denied: touch made/.test(stderr)], [
+        0,
+        false,
+        true,
+      ]);
+    }
+  });
+
+  await t.step("stdin, --file, --cwd and --model reach the model, and JSON has one event a line", async () => {
+    const file = bench.file("notes.txt", "\ufeffkiwi-notes\r\n");
+    await using job = start(
+      "run",
+      "-",
+      "--format",
+      "json",
+      "--model",
+      "scripted-b",
+      "--file",
+      file,
+      "--cwd",
+      bench.folder("sub"),
+    );
+    assert.equal(await job.finish(script({ text: "Read." })), 0);
+    const events = job.stdout.trim().split("\n").map((line) => JSON.parse(line));
+    assert.deepEqual(events.map(({ type }) => type).filter((type) => type !== "usage"), [
+      "session",
+      "text_delta",
+      "turn_completed",
+    ]);
+    assert.equal(events[1].text, "Read.");
+    assert.match(lastRequest(), /Working directory: \S+sub.*kiwi-notes/);
+    assert.equal(gateway.modelRequests.at(-1).model, "scripted-b");
+  });
+
+  const FAILURES = [
+    ["a failed turn", 1, /bad body/, () => run(script({ status: 400, text: "bad body" }))],
+    ["an unknown model", 2, /scripted-b/, () => run("--model", "nope", "hi")],
+    ["a missing file", 2, /absent\.txt/, () => run("--file", "absent.txt", "hi")],
+    ["an empty prompt", 2, /empty/, () => run()],
+    [
+      "a wrong token",
+      3,
+      /refused the token/,
+      () => bench.run(["run", "--url", gateway.url, "--token", "not-it", "hi"]),
+    ],
+    [
+      "no gateway",
+      3,
+      /Cannot reach/,
+      async () => bench.run(["run", "--url", `ws://127.0.0.1:${await freePort()}`, "hi"]),
+    ],
+  ];
+  for (const [what, status, words, attempt] of FAILURES) {
+    await t.step(`${what} gives status ${status}`, async () => {
+      const { code, stdout, stderr } = await attempt();
+      assert.deepEqual([code, stdout], [status, ""]);
+      assert.match(stderr, words);
+    });
+  }
+
+  for (const [what, status, flags] of [["a timeout", 124, ["--timeout", "4"]], ["Ctrl-C", 130, []]]) {
+    await t.step(`${what} gives status ${status} and aborts the run`, async () => {
+      const session = ["--session", `stop-${status}`];
+      await using job = start("run", ...session, ...flags, script(endless));
+      if (status === 130) await job.shows("w1").then(() => job.kill("SIGINT"));
+      assert.equal(await job.status, status);
+      // A prompt waits for its session's earlier run, which would otherwise go on for 100 s.
+      const next = await run(...session, "--timeout", "30", script({ text: "Free." }));
+      assert.deepEqual([next.code, next.stdout], [0, "Free.\n"]);
+    });
+  }
+
+  await t.step("client asks for an approval, and goes on after a cancelled turn", async () => {
+    await using client = new Invocation(bench, ["acp", "client", "--server-args", ...connection]);
+    await client.type(`${script({ tools: [exec("touch allowed")] }, { text: "Made." })}\ny\n${script(endless)}\n`);
+    await client.shows("w1");
+    client.kill("SIGINT");
+    await client.shows("Cancelled.");
+    assert.equal(await client.finish(`${script({ text: "Next." })}\n`), 0);
+    assert.match(client.stdout, /^Made\.\nw0 w1[^]*\nNext\.\n$/);
+    assert.ok(existsSync(`${bench.project}/allowed`));
+  });
+});

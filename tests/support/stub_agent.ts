@@ -1,0 +1,72 @@
+/**
+ * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
+ * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child`, `env NAME`, `hang`, `fail TEXT` or `die`.
+ * @module
+ */
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { fileURLToPath } from "node:url";
+
+const CONFIG = fileURLToPath(new URL("../../deno.json", import.meta.url));
+
+/** The argument list that starts it. */
+export const STUB_AGENT = [Deno.execPath(), "run", "-A", "--quiet", "--config", CONFIG, fileURLToPath(import.meta.url)];
+
+const OPTIONS: acp.PermissionOption[] = [
+  { optionId: "yes", name: "Yes", kind: "allow_once" },
+  { optionId: "no", name: "No", kind: "reject_once" },
+];
+
+function serve(): acp.AgentConnection {
+  const cancels = new Map<string, () => void>();
+  return acp.agent({ name: "stub" })
+    .onRequest("initialize", () => ({ protocolVersion: 1, agentCapabilities: { sessionCapabilities: { resume: {} } } }))
+    .onRequest("session/new", () => ({ sessionId: crypto.randomUUID() }))
+    .onRequest("session/resume", () => ({}))
+    .onNotification("session/cancel", ({ params }) => cancels.get(params.sessionId)?.())
+    .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
+      const update = (update: acp.SessionUpdate) => client.notify("session/update", { sessionId, update });
+      const say = (text: string) => update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
+      const call = async (toolCall: Omit<acp.ToolCall, "toolCallId">) => {
+        const toolCallId = crypto.randomUUID();
+        await update({ sessionUpdate: "tool_call", toolCallId, ...toolCall });
+        const request = { sessionId, toolCall: { toolCallId }, options: OPTIONS };
+        const { outcome } = await client.request("session/request_permission", request);
+        const allowed = outcome.outcome === "selected" && outcome.optionId === "yes";
+        await update({ sessionUpdate: "tool_call_update", toolCallId, status: allowed ? "completed" : "failed" });
+        await say(allowed ? "allowed\n" : "refused\n");
+      };
+      for (const line of prompt.flatMap((block) => block.type === "text" ? block.text.split(/\n|; /) : [])) {
+        const [, verb, rest = ""] = line.match(/^(\w+) ?(.*)/) ?? [];
+        if (verb === "say") await say(`${rest.replaceAll("ESC", "\x1b")}\n`);
+        if (verb === "env") await say(`${rest}=${Deno.env.get(rest) ?? ""}\n`);
+        if (verb === "read") {
+          await call({ name: "read", title: `Read ${rest}`, kind: "read", rawInput: { path: rest } });
+        }
+        if (verb === "edit") {
+          await call({
+            title: `Edit ${rest}`,
+            kind: "edit",
+            content: [{ type: "diff", path: rest, oldText: "a\n", newText: "b\n" }],
+          });
+        }
+        if (verb === "pick") {
+          const properties = { colour: { type: "string" as const, enum: ["red", "blue"] } };
+          const form = { sessionId, mode: "form" as const, message: "Which colour?", requestedSchema: { properties } };
+          await say(`${JSON.stringify(await client.request("elicitation/create", form))}\n`);
+        }
+        if (verb === "child") {
+          await say(`child ${new Deno.Command("sleep", { args: ["600"], stdout: "null" }).spawn().pid}\n`);
+        }
+        if (verb === "fail") throw new Error(rest);
+        if (verb === "die") Deno.exit(1);
+        if (verb === "hang") {
+          await new Promise<void>((resolve) => cancels.set(sessionId, resolve));
+          return { stopReason: "cancelled" };
+        }
+      }
+      return { stopReason: "end_turn" };
+    })
+    .connect(acp.ndJsonStream(Deno.stdout.writable, Deno.stdin.readable));
+}
+
+if (import.meta.main) await serve().closed.then(() => Deno.exit());
