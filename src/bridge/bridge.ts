@@ -17,7 +17,7 @@ import { Listing } from "./threads/listing.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
 import { replay } from "./threads/replay.ts";
 
-/** How long an exit waits for its aborts to reach the gateway. */
+/** How long an exit waits for its aborts to reach the gateway, and for an import to end. */
 const GOODBYE_MS = 1_500;
 
 type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
@@ -28,6 +28,8 @@ export class Bridge {
   readonly #rateLimit = new SessionRateLimit();
   readonly #sessions = new Map<string, Session>();
   readonly #closing = new Set<Promise<void>>();
+  /** By session id, the last of the requests that load, resume or delete it. */
+  readonly #reopening = new Map<string, Promise<unknown>>();
   /** Warnings that came while no session was open to show them. */
   readonly #untold: string[] = [];
 
@@ -66,16 +68,18 @@ export class Bridge {
     return { sessionId: found.thread.id, ...await this.#open(session, request) };
   }
 
-  async loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
-    const session = await this.#reopened(request);
-    const running = await replay(this.#services, session);
-    const state = await this.#open(session, request);
-    if (running) session.watch(running);
-    return state;
+  loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
+    return this.#inTurn(request.sessionId, async () => {
+      const session = await this.#reopened(request);
+      const running = await replay(this.#services, session);
+      const state = await this.#open(session, request);
+      if (running) session.watch(running);
+      return state;
+    });
   }
 
-  async resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
-    return await this.#open(await this.#reopened(request), request);
+  resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
+    return this.#inTurn(request.sessionId, async () => await this.#open(await this.#reopened(request), request));
   }
 
   async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
@@ -89,14 +93,19 @@ export class Bridge {
       );
     }
     const { thread: parent, row } = await this.#find(request);
+    if (!row && parent.title) {
+      throw new Failure("failed", "The gateway no longer has this thread, so it cannot be forked.", "Start a new one.");
+    }
     const ownKey = { ...this.#services.settings.session, key: undefined, label: undefined };
     const { thread } = await newThread(this.#services, request.cwd, ownKey, agentOfKey(parent.key));
-    const session = await this.#sessionOf(
-      thread.id,
-      { thread: { ...thread, title: parent.title }, row: undefined },
-      request,
-    );
-    if (row) await session.conversation.forkFrom(parent.key, parent.title);
+    const fork = { thread: { ...thread, title: parent.title }, row: undefined };
+    const session = await this.#sessionOf(thread.id, fork, request);
+    try {
+      if (row) await session.conversation.forkFrom(parent.key, parent.title);
+    } catch (error) {
+      await this.#services.ledger.deleteThread(thread.id);
+      throw error;
+    }
     return { sessionId: thread.id, ...await this.#open(session, request) };
   }
 
@@ -109,23 +118,27 @@ export class Bridge {
     this.#close(this.session({ sessionId }), { abortRun: true });
   }
 
-  async deleteSession(sessionId: string): Promise<void> {
-    const { gateway, ledger } = this.#services;
-    await this.imported;
-    const open = this.#sessions.get(sessionId);
-    if (open) await within(GOODBYE_MS, this.#close(open, { abortRun: true }));
-    const { thread, row } = await findThread(this.#services, sessionId, "") ?? {};
-    if (!thread) return;
-    // A thread that was only attached to a conversation, as with --session, does not take that with it.
-    const ownsSession = thread.key === sessionId.toLowerCase() || threadIdOfKey(thread.key) === thread.id;
-    if (row && ownsSession) await gateway.call("sessions.delete", { key: thread.key });
-    await ledger.deleteThread(thread.id);
+  deleteSession(sessionId: string): Promise<void> {
+    return this.#inTurn(sessionId, async () => {
+      const { gateway, ledger } = this.#services;
+      await this.imported;
+      const threadId = this.#sessions.get(sessionId)?.thread.id ?? sessionId;
+      const { thread, row } = await findThread(this.#services, threadId, "") ?? {};
+      if (!thread) return;
+      const open = [...this.#sessions.values()].filter((session) => session.thread.id === thread.id);
+      await within(GOODBYE_MS, Promise.all(open.map((session) => this.#close(session, { abortRun: true }))));
+      // A thread that was only attached to a conversation, as with --session, does not take that with it.
+      const ownsSession = thread.key === sessionId.toLowerCase() || threadIdOfKey(thread.key) === thread.id;
+      if (row && ownsSession) await gateway.call("sessions.delete", { key: thread.key });
+      await ledger.deleteThread(thread.id);
+    });
   }
 
   async shutDown(): Promise<void> {
     const { gateway, ledger } = this.#services;
     for (const session of this.#sessions.values()) this.#close(session, { abortRun: true });
-    await Promise.all([ledger.commit(), gateway.hello && within(GOODBYE_MS, Promise.all(this.#closing))]);
+    const unfinished = [this.imported, ...gateway.hello ? this.#closing : []];
+    await Promise.all([ledger.commit(), within(GOODBYE_MS, Promise.all(unfinished))]);
     gateway.close();
     ledger.close();
   }
@@ -134,22 +147,38 @@ export class Bridge {
     if (!isAbsolute(cwd)) {
       throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
     }
-    this.#rateLimit.admit(Date.now());
+    this.#rateLimit.admit(performance.now());
   }
 
-  async #find({ sessionId, cwd }: { sessionId: string; cwd: string }): Promise<Found> {
+  /** Two of these at once would each make a session, and mingle their replays. */
+  #inTurn<Reply>(sessionId: string, serve: () => Promise<Reply>): Promise<Reply> {
+    const reply = (this.#reopening.get(sessionId) ?? Promise.resolve()).then(serve, serve).finally(() => {
+      if (this.#reopening.get(sessionId) === reply) this.#reopening.delete(sessionId);
+    });
+    this.#reopening.set(sessionId, reply);
+    return reply;
+  }
+
+  async #find({ sessionId, cwd, _meta }: Opening & { sessionId: string }): Promise<Found> {
     await this.imported;
     const found = await findThread(this.#services, sessionId, cwd);
     if (found) return found;
+    // Only the request itself can say which session an unknown id stands for: the flags are about new threads.
+    const choice = sessionChoiceOf(_meta, { ...this.#services.settings.session, key: undefined, label: undefined });
+    if (choice.key || choice.label) {
+      const { thread, row } = await newThread(this.#services, cwd, { ...choice, requireExisting: true });
+      return { thread: { ...thread, id: sessionId }, row };
+    }
     const reason = `Neither the ledger nor the gateway has a thread "${sessionId}".`;
     throw new Failure("not_found", reason, "Check that this is the gateway it was made on, or start a new thread.");
   }
 
   async #reopened(request: acp.ResumeSessionRequest): Promise<Session> {
     this.#admit(request);
+    const found = await this.#find(request);
     const open = this.#sessions.get(request.sessionId);
     if (open) this.#close(open, { abortRun: false });
-    return await this.#sessionOf(request.sessionId, await this.#find(request), request);
+    return await this.#sessionOf(request.sessionId, found, request);
   }
 
   async #sessionOf(sessionId: string, { thread, row }: Found, { cwd, _meta }: Opening): Promise<Session> {

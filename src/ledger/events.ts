@@ -1,5 +1,5 @@
 /** The `events` table. An event is JSON that the ledger does not look into. */
-import type { Database } from "./sqlite.ts";
+import { type Database, storableTime } from "./sqlite.ts";
 
 export interface LedgerTurn<Event> {
   id: string;
@@ -17,6 +17,11 @@ export interface EventRow {
 
 const THREAD = "(SELECT ref FROM threads WHERE gateway = ? AND id = ?)";
 
+/** Masks each string before it is escaped, which also leaves numbers and field names whole. */
+export function eventJson(event: unknown, mask: (text: string) => string): string {
+  return JSON.stringify(event, (_, value) => typeof value === "string" ? mask(value) : value);
+}
+
 /** Gives the event's sequence number, or nothing if its thread has been deleted. */
 export function insertEvent(
   db: Database,
@@ -25,7 +30,7 @@ export function insertEvent(
 ): number | undefined {
   return db.get<{ seq: number }>(
     "INSERT INTO events (thread, turn, at, json) SELECT ref, ?, ?, ? FROM threads WHERE gateway = ? AND id = ? RETURNING seq",
-    ...[turnId, at, json, gateway, threadId],
+    ...[turnId, storableTime(at), json, gateway, threadId],
   )?.seq;
 }
 

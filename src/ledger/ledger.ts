@@ -3,11 +3,12 @@
  * writes gather in memory and go to the file in batches.
  * @module
  */
+import { Failure } from "../errors.ts";
 import { pause } from "../waiting.ts";
-import { insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
+import { eventJson, insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";
-import type { Database } from "./sqlite.ts";
+import { type Database, isBusy } from "./sqlite.ts";
 import * as threads from "./threads.ts";
 import type { Thread } from "./threads.ts";
 import { trim } from "./trim.ts";
@@ -29,12 +30,17 @@ interface Entry<Event> {
   at: number;
   event: Event;
   /** Its row, once it has one. An event that has grown since is written over that. */
-  seq?: number;
+  row?: { db: Database; seq: number };
 }
+
+type Fault = "busy" | "broken";
+type Attempt<Result> = { result: Result; fault?: undefined } | { result?: undefined; fault: Fault };
 
 const BATCH_MS = 250;
 /** A growing text is written whole each time, so it waits in proportion to its size. That keeps the work linear. */
 const REWRITE_CHARS_PER_MS = 50;
+/** SQLite blocks the thread while it waits for a lock, and with it every stream. Longer waits are retries. */
+const BUSY_MS = 5;
 const LOCK_PATIENCE_MS = 1_000;
 const LOCK_RETRY_MS = 20;
 /** What waits in memory for a file that cannot be written. Past this it is dropped, and its threads are incomplete. */
@@ -42,21 +48,32 @@ const MOST_UNWRITTEN_EVENTS = 2_000;
 
 export class Ledger<Event> {
   readonly #file: LedgerFile;
-  readonly #unsavedThreads = new Map<string, Thread>();
-  readonly #unwritten = new Set<Entry<Event>>();
+  /** Every thread that was saved here, since a new file needs them again. */
+  readonly #threads = new Map<string, Thread>();
+  readonly #unsaved = new Set<string>();
+  readonly #undeleted = new Set<string>();
   readonly #incomplete = new Set<string>();
+  readonly #unwritten = new Set<Entry<Event>>();
   /** Each thread's latest event, which the next may join. */
   readonly #latest = new Map<string, Entry<Event>>();
+  readonly #reported = new Set<Fault>();
+  #lastWrite: { db: Database; durable: boolean } | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #batchMs = BATCH_MS;
   #lockedOut = false;
 
   constructor(private readonly options: LedgerOptions<Event>) {
-    this.#file = new LedgerFile(options.directory, options.warn);
+    this.#file = new LedgerFile({ ...options, busyMs: BUSY_MS });
+  }
+
+  /** Waits out a passing lock on a file that is not open yet. Once it is open, no lock holds up a read. */
+  ready(): Promise<void> {
+    return this.#patiently(() => this.#attempt(() => {}).fault);
   }
 
   saveThread(thread: Thread): void {
-    this.#unsavedThreads.set(thread.id, thread);
+    this.#threads.set(thread.id, thread);
+    this.#unsaved.add(thread.id);
     this.#schedule();
   }
 
@@ -79,22 +96,24 @@ export class Ledger<Event> {
     return this.#patiently(() => this.#write({ durable: true }));
   }
 
-  async deleteThread(id: string): Promise<void> {
-    await this.commit();
-    const remove = (db: Database) => db.transaction(() => threads.deleteThread(db, this.options.gateway, id));
-    await this.#patiently(() => faultOf(this.#file.attempt(remove)));
+  deleteThread(id: string): Promise<void> {
+    for (const known of [this.#threads, this.#unsaved, this.#incomplete, this.#latest]) known.delete(id);
+    for (const entry of this.#unwritten) if (entry.threadId === id) this.#unwritten.delete(entry);
+    this.#undeleted.add(id);
+    return this.commit();
   }
 
   threads(): Thread[] {
-    return this.#read((db) => threads.threadsOf(db, this.options.gateway)) ?? [];
+    return this.#read((db) => threads.threadsOf(db, this.options.gateway))?.filter(this.#remains) ?? [];
   }
 
   thread(id: string): Thread | undefined {
-    return this.#read((db) => threads.threadById(db, this.options.gateway, id)) ?? this.#unsavedThreads.get(id);
+    const stored = this.#read((db) => threads.threadById(db, this.options.gateway, id));
+    return this.#unsaved.has(id) ? this.#threads.get(id) : [stored].find(this.#remains);
   }
 
   threadByKey(key: string): Thread | undefined {
-    return this.#read((db) => threads.threadByKey(db, this.options.gateway, key));
+    return [this.#read((db) => threads.threadByKey(db, this.options.gateway, key))].find(this.#remains);
   }
 
   read(threadId: string): { complete: boolean; turns: LedgerTurn<Event>[] } {
@@ -110,18 +129,36 @@ export class Ledger<Event> {
     this.#file.close();
   }
 
+  readonly #remains = (thread: Thread | undefined) => thread !== undefined && !this.#undeleted.has(thread.id);
+
   #read<Result>(query: (db: Database) => Result): Result | undefined {
     this.#write();
-    const attempt = this.#file.attempt(query);
-    return "result" in attempt ? attempt.result : undefined;
+    return this.#attempt(query).result;
   }
 
-  async #patiently(write: () => Fault): Promise<void> {
+  #attempt<Result>(work: (db: Database) => Result): Attempt<Result> {
+    try {
+      return { result: this.#file.use(work) };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      if (isBusy(error.cause)) return { fault: "busy" };
+      this.#report("broken", error.message);
+      return { fault: "broken" };
+    }
+  }
+
+  #report(fault: Fault, cause: string): void {
+    if (this.#reported.has(fault)) return;
+    this.#reported.add(fault);
+    this.options.warn(`${cause} The conversation goes on, and the gateway keeps its history.`);
+  }
+
+  async #patiently(work: () => Fault | undefined): Promise<void> {
     // A lock that has outlasted one wait is not waited for again until a write has got through.
-    for (let waitedMs = 0; write() === "busy"; waitedMs += LOCK_RETRY_MS) {
+    for (let waitedMs = 0; work() === "busy"; waitedMs += LOCK_RETRY_MS) {
       if (this.#lockedOut || waitedMs >= LOCK_PATIENCE_MS) {
         this.#lockedOut = true;
-        return this.#file.report("Another program holds the ledger locked; it is written once that ends.");
+        return this.#report("busy", "Another program holds the ledger locked; it is written once that ends.");
       }
       await pause(LOCK_RETRY_MS);
     }
@@ -131,49 +168,59 @@ export class Ledger<Event> {
     this.#timer ??= setTimeout(() => this.#write(), this.#batchMs);
   }
 
-  #write({ durable = false } = {}): Fault {
+  #write({ durable = false } = {}): Fault | undefined {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (this.#unsavedThreads.size + this.#unwritten.size + this.#incomplete.size === 0) return undefined;
-    const attempt = this.#file.attempt((db) => db.transaction(() => this.#store(db), { durable }));
-    if ("fault" in attempt) {
+    const waiting = [this.#undeleted, this.#unsaved, this.#incomplete, this.#unwritten];
+    const mustSync = durable && this.#lastWrite?.durable === false;
+    if (!mustSync && waiting.every(({ size }) => size === 0)) return undefined;
+
+    const { result, fault } = this.#attempt((db) => ({
+      db,
+      added: db.transaction(() => this.#store(db), { durable }),
+    }));
+    if (fault) {
       if (this.#unwritten.size > MOST_UNWRITTEN_EVENTS) {
         for (const { threadId } of this.#unwritten) this.#incomplete.add(threadId);
         this.#unwritten.clear();
       }
-      if (attempt.fault === "busy") this.#schedule();
-      return attempt.fault;
+      if (fault === "busy") this.#schedule();
+      return fault;
     }
-    for (const [entry, seq] of attempt.result) entry.seq = seq;
-    this.#unsavedThreads.clear();
-    this.#unwritten.clear();
-    this.#incomplete.clear();
+    const { db, added } = result;
+    for (const [entry, seq] of added) entry.row = { db, seq };
+    for (const set of waiting) set.clear();
+    this.#lastWrite = { db, durable };
     this.#lockedOut = false;
   }
 
-  /** Changes nothing in memory but the pace, since the transaction may yet fail. */
-  #store(db: Database): Map<Entry<Event>, number | undefined> {
+  /** Gives the new rows. It changes nothing in memory but the pace, since the transaction may yet fail. */
+  #store(db: Database): Map<Entry<Event>, number> {
     const { gateway, limits, mask } = this.options;
-    for (const thread of this.#unsavedThreads.values()) {
-      threads.saveThread(db, gateway, { ...thread, title: thread.title && mask(thread.title) });
+    const replaced = this.#lastWrite && this.#lastWrite.db !== db;
+    // What these threads had stored stayed behind in the old file.
+    const cutOff = replaced ? [...this.#latest.values(), ...this.#unwritten].map(({ threadId }) => threadId) : [];
+    for (const id of this.#undeleted) threads.deleteThread(db, gateway, id);
+    for (const id of new Set([...this.#unsaved, ...cutOff])) {
+      const thread = this.#threads.get(id);
+      if (thread) threads.saveThread(db, gateway, { ...thread, title: thread.title && mask(thread.title) });
     }
-    for (const id of this.#incomplete) threads.markIncomplete(db, gateway, id);
-    const rows = new Map<Entry<Event>, number | undefined>();
+    for (const id of new Set([...this.#incomplete, ...cutOff])) threads.markIncomplete(db, gateway, id);
+
+    const added = new Map<Entry<Event>, number>();
     let rewritten = 0;
     for (const entry of this.#unwritten) {
-      const json = mask(JSON.stringify(entry.event));
-      if (entry.seq === undefined) rows.set(entry, insertEvent(db, gateway, { ...entry, json }));
-      else {
-        replaceEvent(db, entry.seq, json);
+      const json = eventJson(entry.event, mask);
+      if (entry.row?.db === db) {
+        replaceEvent(db, entry.row.seq, json);
         rewritten = Math.max(rewritten, json.length);
+      } else {
+        const seq = insertEvent(db, gateway, { ...entry, json });
+        if (seq !== undefined) added.set(entry, seq);
       }
     }
     this.#batchMs = Math.max(BATCH_MS, rewritten / REWRITE_CHARS_PER_MS);
     trim(db, limits);
-    return rows;
+    return added;
   }
 }
-
-type Fault = "busy" | "broken" | undefined;
-
-const faultOf = (attempt: ReturnType<LedgerFile["attempt"]>): Fault => "fault" in attempt ? attempt.fault : undefined;

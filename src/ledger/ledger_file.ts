@@ -1,42 +1,36 @@
-/** The ledger's file for a caller who must go on whatever state it is in. */
+/** The ledger's file, whatever state it is in. A damaged one is set aside, and a new one takes its place. */
 import { Failure, messageOf } from "../errors.ts";
 import { ledgerPath, openLedger } from "./schema.ts";
 import { type Database, isBusy, isDamage } from "./sqlite.ts";
 
-/** SQLite blocks the thread while it waits for a lock, and with it every stream. Longer waits are retries. */
-const BUSY_MS = 5;
-
-export type Attempt<Result> = { result: Result } | { fault: "busy" | "broken" };
+export interface LedgerFileOptions {
+  directory: string;
+  /** How long a call may block on a lock. */
+  busyMs: number;
+  warn(message: string): void;
+}
 
 export class LedgerFile {
+  readonly #path: string;
   #db: Database | undefined;
   #inode: number | null | undefined;
-  #warned = false;
 
-  constructor(private readonly directory: string, private readonly warn: (message: string) => void) {}
-
-  /** Never throws. A damaged file is set aside, and `work` is tried on a new one. */
-  attempt<Result>(work: (db: Database) => Result, mayStartAnew = true): Attempt<Result> {
-    try {
-      if (!this.#db) this.#inode = this.#inodeOnDisk();
-      this.#db ??= openLedger(this.directory, BUSY_MS);
-      this.#inode ??= this.#inodeOnDisk();
-      return { result: work(this.#db) };
-    } catch (error) {
-      if (isBusy(error)) return { fault: "busy" };
-      const damaged = isDamage(error) || error instanceof SyntaxError;
-      if (damaged && mayStartAnew && this.#setAside()) return this.attempt(work, false);
-      this.report(
-        error instanceof Failure ? error.message : `Cannot use ${ledgerPath(this.directory)}: ${messageOf(error)}.`,
-      );
-      return { fault: "broken" };
-    }
+  constructor(private readonly options: LedgerFileOptions) {
+    this.#path = ledgerPath(options.directory);
   }
 
-  /** Says once that threads are not being saved. */
-  report(cause: string): void {
-    if (!this.#warned) this.warn(`${cause} The conversation goes on, and the gateway keeps its history.`);
-    this.#warned = true;
+  /** Throws a `Failure` whose cause is SQLite's error. `db` is another object once the file has been replaced. */
+  use<Result>(work: (db: Database) => Result, mayStartAnew = true): Result {
+    try {
+      return work(this.#open());
+    } catch (error) {
+      if (error instanceof Failure) throw error;
+      if (isDamage(error) && mayStartAnew && this.#setAside()) return this.use(work, false);
+      const remedy = isBusy(error)
+        ? "Close the program that holds it."
+        : "Check its folder and disk, or give another --ledger-dir.";
+      throw new Failure("failed", `Cannot use ${this.#path}: ${messageOf(error)}.`, remedy, { cause: error });
+    }
   }
 
   close(): void {
@@ -44,30 +38,54 @@ export class LedgerFile {
     this.#db = undefined;
   }
 
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  #open(): Database {
+    const inode = this.#inodeOnDisk();
+    // Another process has set the file aside, or the user has removed it.
+    if (inode !== this.#inode) this.close();
+    this.#inode = inode;
+    this.#db ??= openLedger(this.options.directory, this.options.busyMs);
+    this.#inode ??= this.#inodeOnDisk();
+    return this.#db;
+  }
+
   #inodeOnDisk(): number | null | undefined {
     try {
-      return Deno.statSync(ledgerPath(this.directory)).ino;
+      return Deno.statSync(this.#path).ino;
     } catch {
       return undefined;
     }
   }
 
   #setAside(): boolean {
-    const path = ledgerPath(this.directory);
-    const aside = `${path}.damaged-${Date.now()}`;
+    const aside = `${this.#path}.damaged-${Date.now()}`;
     this.close();
-    // Another bridge may have been first, and the file at this path is then a healthy one.
+    // Another process may have been first, and the file at this path is then a healthy one.
     if (this.#inodeOnDisk() !== this.#inode) return true;
     for (const suffix of ["-wal", "-shm", ""]) {
       try {
-        Deno.renameSync(path + suffix, aside + suffix);
+        Deno.renameSync(this.#path + suffix, aside + suffix);
       } catch (error) {
         if (!(error instanceof Deno.errors.NotFound)) return false;
       }
     }
-    this.warn(
+    this.options.warn(
       `The ledger was damaged. It is kept as ${aside}, and a new one is in use. Old threads load from the gateway.`,
     );
     return true;
   }
+}
+
+export const COMMAND_BUSY_MS = 5_000;
+
+/** For a command, which unlike a conversation can wait for a lock, and has a terminal to tell. */
+export function ledgerForCommand(directory: string): LedgerFile {
+  return new LedgerFile({
+    directory,
+    busyMs: COMMAND_BUSY_MS,
+    warn: (message) => console.error("claw-acp: %s", message),
+  });
 }

@@ -1,4 +1,5 @@
 /** Reads the ledger of `openclaw acp`, in either form, without locking or changing it while it may be in use. */
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as z from "zod";
@@ -8,6 +9,8 @@ import { pause } from "../waiting.ts";
 const TRIES = 5;
 const PAUSE_MS = 200;
 const LARGEST_JSON_BYTES = 64 * 2 ** 20;
+const COPY_PREFIX = "import-";
+const ABANDONED_AFTER_MS = 600_000;
 const SQLITE_MAGIC = "SQLite format 3\0";
 /** It holds the salt, which changes whenever the log starts over. */
 const WAL_HEADER_BYTES = 32;
@@ -55,6 +58,16 @@ export async function readOpenClawLedger(
   }
 }
 
+/** Removes the copies of imports that were killed half way. */
+export function removeAbandonedCopies(scratch: string): void {
+  for (const { name } of Deno.readDirSync(scratch)) {
+    if (!new RegExp(`^${COPY_PREFIX}[0-9a-f-]{36}$`).test(name)) continue;
+    const folder = join(scratch, name);
+    const madeAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - madeAt > ABANDONED_AFTER_MS) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
 function readJson(path: string): unknown[] {
   const refused = (cause: string) =>
     new Failure("usage", `${path} ${cause}.`, "Give openclaw.sqlite or event-ledger.json.");
@@ -67,8 +80,8 @@ function readJson(path: string): unknown[] {
 /** Even a read-only connection takes locks and writes the `-shm` file, so a copy is opened instead. */
 function readSqlite(path: string, scratch: string): unknown[] {
   using cleanup = new DisposableStack();
-  const folder = join(scratch, `import-${crypto.randomUUID()}`);
-  Deno.mkdirSync(folder);
+  const folder = join(scratch, COPY_PREFIX + crypto.randomUUID());
+  Deno.mkdirSync(folder, { mode: 0o700 });
   cleanup.defer(() => Deno.removeSync(folder, { recursive: true }));
   const copy = join(folder, "copy.sqlite");
 

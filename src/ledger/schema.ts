@@ -1,11 +1,10 @@
 /** The ledger's tables. A released migration never changes: a new format is a new entry at the end. */
 import { join } from "node:path";
-import { Failure, messageOf } from "../errors.ts";
-import { Database, isDamage } from "./sqlite.ts";
+import { Database } from "./sqlite.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE threads (
-    ref INTEGER PRIMARY KEY,
+    ref INTEGER PRIMARY KEY AUTOINCREMENT,
     gateway TEXT NOT NULL,
     id TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -56,18 +55,4 @@ export const ledgerPath = (directory: string): string => join(directory, "ledger
 
 export function openLedger(directory: string, busyMs: number): Database {
   return new Database(ledgerPath(directory), MIGRATIONS, busyMs);
-}
-
-const COMMAND_BUSY_MS = 5_000;
-
-/** For a command, which unlike a conversation can wait for a lock and can fail. */
-export function withLedger<Result>(directory: string, work: (db: Database) => Result): Result {
-  try {
-    using db = openLedger(directory, COMMAND_BUSY_MS);
-    return work(db);
-  } catch (error) {
-    if (error instanceof Failure) throw error;
-    const remedy = isDamage(error) ? "The bridge sets it aside on its next start." : "Check the folder and its disk.";
-    throw new Failure("failed", `Cannot use ${ledgerPath(directory)}: ${messageOf(error)}.`, remedy, { cause: error });
-  }
 }

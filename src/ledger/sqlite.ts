@@ -8,8 +8,14 @@ const [BUSY, LOCKED, CORRUPT, NOT_A_DATABASE] = [5, 6, 11, 26];
 const resultCode = (error: unknown) => error instanceof Error && "errcode" in error ? Number(error.errcode) & 0xff : 0;
 
 export const isBusy = (error: unknown): boolean => [BUSY, LOCKED].includes(resultCode(error));
-export const isDamage = (error: unknown): boolean => [CORRUPT, NOT_A_DATABASE].includes(resultCode(error));
+/** SQLite keeps no checksums, so damage inside a text shows only as JSON that does not parse. */
+export const isDamage = (error: unknown): boolean =>
+  error instanceof SyntaxError || [CORRUPT, NOT_A_DATABASE].includes(resultCode(error));
 
+/** A time that an INTEGER column takes and a date can show, whatever a gateway's clock said. */
+export const storableTime = (ms: number): number => Math.min(Math.max(Math.trunc(ms) || 0, 0), LATEST_TIME);
+
+const LATEST_TIME = Date.UTC(9999, 0);
 const WAL_LIMIT_BYTES = 4 * 2 ** 20;
 
 export class Database {
@@ -47,11 +53,13 @@ export class Database {
     this.#connection.exec(sql);
   }
 
-  /** Any commit survives the death of this process. A `durable` one survives a power cut too. */
+  /** Any commit survives the death of this process. A `durable` one, with all before it, survives a power cut too. */
   transaction<Result>(work: () => Result, { durable = false } = {}): Result {
     this.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}; BEGIN IMMEDIATE`);
     try {
-      this.#version(); // A newer release may have migrated the file since it was opened.
+      const version = this.#version(); // A newer release may have migrated the file since it was opened.
+      // SQLite syncs the log only for a commit that writes a page.
+      if (durable) this.exec(`PRAGMA user_version = ${version}`);
       const result = work();
       this.exec("COMMIT");
       return result;
@@ -83,6 +91,11 @@ export class Database {
   }
 
   #migrate(): void {
+    try {
+      Deno.chmodSync(this.path, 0o600); // The folder may be one that others can read. The log inherits this mode.
+    } catch {
+      // Not every file system has modes.
+    }
     // `VACUUM` is refused inside the sandbox, so pages are given back this way.
     this.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
     this.transaction(() => {

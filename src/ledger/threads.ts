@@ -1,5 +1,5 @@
 /** The `threads` table. */
-import type { Database } from "./sqlite.ts";
+import { type Database, storableTime } from "./sqlite.ts";
 
 export interface Thread {
   id: string;
@@ -47,7 +47,7 @@ export function saveThread(db: Database, gateway: string, { id, key, cwd, title,
     `INSERT INTO threads (gateway, id, key, cwd, title, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (gateway, id) DO UPDATE SET key = excluded.key, cwd = excluded.cwd,
        title = coalesce(title, excluded.title), updated_at = max(updated_at, excluded.updated_at)`,
-    ...[gateway, id, key, cwd, title ?? null, createdAt, updatedAt],
+    ...[gateway, id, key, cwd, title ?? null, storableTime(createdAt), storableTime(updatedAt)],
   );
 }
 

@@ -30,6 +30,8 @@ export function trim(db: Database, limits: LedgerLimits): number {
 
   const total = () =>
     db.get<{ bytes: number }>("SELECT total(event_bytes) AS bytes FROM threads WHERE event_count > 0")!.bytes;
+  // An event that can never fit must not push all the others out first.
+  if (total() > limits.bytes) remove("SELECT seq FROM events WHERE octet_length(json) > ?", limits.bytes);
   for (let excess = total() - limits.bytes; excess > 0; excess = total() - limits.bytes) {
     const oldest = db.all<{ bytes: number }>(
       "SELECT octet_length(json) AS bytes FROM events ORDER BY at, seq LIMIT 500",

@@ -1,9 +1,11 @@
 /** Which gateway session a thread is: for a new one by the user's choice, for an old one by its id. */
 import { Failure } from "../../errors.ts";
 import { dialectOf } from "../../gateway/dialect.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { Refusal } from "../../gateway/link/frames.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
-import { canonicalKey, keyForThread, possibleKeys } from "../../gateway/sessions/keys.ts";
+import { canonicalKey, keyForThread, possibleKeys, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
@@ -16,12 +18,13 @@ export interface Found {
   row: SessionRow | undefined;
 }
 
-const defaultAgentOf = (hello: Hello) => hello.snapshot?.sessionDefaults?.defaultAgentId ?? "main";
+export const defaultAgentOf = (hello: Hello | undefined): string =>
+  hello?.snapshot?.sessionDefaults?.defaultAgentId ?? "main";
 
+/** It has no title yet, which keeps a thread that is never prompted out of the list. */
 function found(id: string, cwd: string, key: string, row?: SessionRow): Found {
   const now = Date.now();
-  const title = row && titleOfRow(row);
-  return { row, thread: { id, key: row?.key ?? key, cwd, title, createdAt: now, updatedAt: row?.updatedAt ?? now } };
+  return { row, thread: { id, key: row?.key ?? key, cwd, createdAt: now, updatedAt: row?.updatedAt ?? now } };
 }
 
 async function chosenAgent({ gateway, catalog, settings }: Services): Promise<string> {
@@ -67,15 +70,31 @@ export async function newThread(
 export async function findThread(services: Services, id: string, cwd: string): Promise<Found | undefined> {
   const { gateway, ledger, catalog } = services;
   const agentId = defaultAgentOf(await gateway.ready());
-  const stored = ledger.thread(id) ?? ledger.threadByKey(id.toLowerCase());
+  const key = canonicalKey(id, agentId);
+  await ledger.ready();
+  // `openclaw acp` stores some keys without their agent.
+  const stored = ledger.thread(id) ?? ledger.thread(threadIdOfKey(key) ?? key) ?? ledger.threadByKey(key) ??
+    ledger.threadByKey(key.replace(`agent:${agentId}:`, ""));
   if (stored) {
     const key = canonicalKey(stored.key, agentId);
-    return { thread: { ...stored, key }, row: await describeSession(gateway, key) };
+    return { thread: { ...stored, key }, row: await sessionIfAny(gateway, key) };
   }
   if (!id.trim()) return undefined;
   const agentIds = new Set([agentId, ...(await catalog.agents()).map((agent) => agent.id)]);
-  const keys = [canonicalKey(id, agentId), ...id.includes(":") ? [] : possibleKeys(id, [...agentIds])];
-  const rows = await Promise.all(keys.map((key) => describeSession(gateway, key)));
-  const row = rows.find((each) => each !== undefined);
-  return row && found(id, cwd, row.key, row);
+  const keys = [key, ...id.includes(":") ? [] : possibleKeys(id, [...agentIds])];
+  const row = (await Promise.all(keys.map((each) => sessionIfAny(gateway, each)))).find((each) => each !== undefined);
+  if (!row) return undefined;
+  // The id under which it is listed, so that one session is one thread by whichever name it was asked for.
+  const { thread } = found(threadIdOfKey(row.key) ?? row.key, cwd, row.key, row);
+  return { row, thread: { ...thread, title: titleOfRow(row) } };
+}
+
+/** The gateway refuses a key that is malformed, or whose agent has been removed. */
+async function sessionIfAny(gateway: Gateway, key: string): Promise<SessionRow | undefined> {
+  try {
+    return await describeSession(gateway, key);
+  } catch (error) {
+    if (error instanceof Refusal && error.error.code === "INVALID_REQUEST" && !error.missingScope) return undefined;
+    throw error;
+  }
 }

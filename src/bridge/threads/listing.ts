@@ -3,11 +3,12 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, isFailure } from "../../errors.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
-import { agentOfKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
+import { defaultAgentOf } from "./finding.ts";
 import { titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
@@ -37,19 +38,18 @@ export class Listing {
 
   async #read(): Promise<Entry[]> {
     const { gateway, catalog, ledger } = this.services;
-    const threads = ledger.threads();
-    try {
-      return entriesOf(threads, ...await Promise.all([listSessions(gateway), catalog.agents()]));
-    } catch (error) {
-      if (threads.length > 0 && isFailure(error, "unreachable")) return entriesOf(threads, [], []);
-      throw error;
-    }
+    const [remote] = await Promise.allSettled([Promise.all([listSessions(gateway), catalog.agents()]), ledger.ready()]);
+    const agentId = defaultAgentOf(gateway.hello);
+    const threads = ledger.threads().map((thread) => ({ ...thread, key: canonicalKey(thread.key, agentId) }));
+    if (remote.status === "fulfilled") return entriesOf(threads, ...remote.value);
+    if (threads.length > 0 && isFailure(remote.reason, "unreachable")) return entriesOf(threads, [], []);
+    throw remote.reason;
   }
 }
 
 const sameFolder = (a: string, b: string) => a.replace(/[/\\]+$/, "") === b.replace(/[/\\]+$/, "");
 
-export function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[]): Entry[] {
+function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[]): Entry[] {
   const rowsByKey = new Map(rows.map((row) => [row.key, row]));
   const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
   const own = threads.map(({ id, key, cwd, title, updatedAt }): Entry => {

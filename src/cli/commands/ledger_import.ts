@@ -53,11 +53,23 @@ function configuredGateway(): string {
   return gatewayId(parseAddress(url.value, url.source).href);
 }
 
-function importJob(flags: Flags, input: Omit<ImportJob, "directory" | "limits">): Job {
+/** To be masked in what is imported. An import needs no secret, so one that cannot be read does not stop it. */
+function configuredSecrets(): string[] {
+  try {
+    return Object.values(discover({ configOnly: true }).secrets()).flatMap((secret) => secret?.value ?? []);
+  } catch (error) {
+    if (error instanceof Failure) return [];
+    throw error;
+  }
+}
+
+function importJob(flags: Flags, input: Omit<ImportJob, "secrets" | "directory" | "limits">): Job {
   const directory = ledgerDirectory(flags);
+  // SQLite keeps its log beside the file itself, not beside a link to it.
+  const sources = input.sources.map((path) => Deno.realPathSync(path));
   return {
     name: "import",
-    input: { ...input, directory, limits: ledgerLimits(flags) },
-    grants: { read: [directory, ...input.sources.flatMap((path) => [path, `${path}-wal`])], write: [directory] },
+    input: { ...input, sources, secrets: configuredSecrets(), directory, limits: ledgerLimits(flags) },
+    grants: { read: [directory, ...sources.flatMap((path) => [path, `${path}-wal`])], write: [directory] },
   };
 }

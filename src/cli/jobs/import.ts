@@ -1,8 +1,10 @@
 /** Copies the threads of `openclaw acp` into the ledger. Its worker may read those files, and has no network. */
+import { maskSecrets } from "../../errors.ts";
 import { importThread } from "../../ledger/import.ts";
+import { COMMAND_BUSY_MS, type LedgerFile, ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";
-import { readOpenClawLedger } from "../../ledger/openclaw_ledger.ts";
-import { withLedger } from "../../ledger/schema.ts";
+import { readOpenClawLedger, removeAbandonedCopies } from "../../ledger/openclaw_ledger.ts";
+import { openLedger } from "../../ledger/schema.ts";
 import { trim } from "../../ledger/trim.ts";
 import { type Latch, open } from "../../sandbox/latch.ts";
 import { reportFailure } from "../exit.ts";
@@ -11,6 +13,7 @@ import { importedThreadOf } from "./foreign_thread.ts";
 export interface ImportJob {
   sources: string[];
   gateway: string;
+  secrets: string[];
   directory: string;
   limits: LedgerLimits;
   /** Beside a bridge: the file that says the first import is done, and the latch that its sessions wait on. */
@@ -19,29 +22,50 @@ export interface ImportJob {
 }
 
 export async function run(job: ImportJob): Promise<number> {
-  let status = 0;
   try {
-    for (const source of job.sources) {
-      try {
-        const summary = await importFile(source, job);
-        // Beside a bridge, stdout is the editor's.
-        if (!job.done) console.log("%s", summary);
-      } catch (error) {
-        status = reportFailure(error);
-      }
-    }
-    if (job.marker && status === 0) Deno.writeTextFileSync(job.marker, "");
-    return status;
+    // A bridge tells of the ledger's faults itself, and in the editor. So its import is put off without a word.
+    if (job.done && !opens(job.directory)) return 1;
+    return await importAll(job);
   } finally {
     if (job.done) open(job.done);
   }
 }
 
-async function importFile(source: string, { gateway, directory, limits }: ImportJob): Promise<string> {
+function opens(directory: string): boolean {
+  try {
+    openLedger(directory, COMMAND_BUSY_MS).close();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function importAll(job: ImportJob): Promise<number> {
+  using ledger = ledgerForCommand(job.directory);
+  ledger.use(() => removeAbandonedCopies(job.directory));
+  let status = 0;
+  for (const source of job.sources) {
+    try {
+      const summary = await importFile(source, ledger, job);
+      // Beside a bridge, stdout is the editor's.
+      if (!job.done) console.log("%s", summary);
+    } catch (error) {
+      status = reportFailure(error);
+    }
+  }
+  if (job.marker && status === 0) Deno.writeTextFileSync(job.marker, "");
+  return status;
+}
+
+async function importFile(source: string, ledger: LedgerFile, job: ImportJob): Promise<string> {
+  const { gateway, secrets, directory, limits } = job;
+  const mask = (text: string) => maskSecrets(text, secrets);
   const { threads, unreadable } = await readOpenClawLedger(source, directory);
-  const imported = withLedger(directory, (db) => {
+  const imported = ledger.use((db) => {
     // One thread at a time, so that a bridge never waits long for the lock.
-    const fresh = threads.map(importedThreadOf).filter((each) => db.transaction(() => importThread(db, gateway, each)));
+    const fresh = threads.map(importedThreadOf).filter((each) =>
+      db.transaction(() => importThread(db, gateway, each, mask))
+    );
     db.transaction(() => trim(db, limits), { durable: true });
     return fresh.length;
   });

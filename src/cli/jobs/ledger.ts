@@ -1,8 +1,8 @@
 /** Lists, exports and prunes stored threads. */
 import { Failure } from "../../errors.ts";
 import { readTurns } from "../../ledger/events.ts";
+import { ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";
-import { withLedger } from "../../ledger/schema.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import { allThreads, deleteThreadsBefore, type StoredThread } from "../../ledger/threads.ts";
 import { shrink, trim } from "../../ledger/trim.ts";
@@ -21,7 +21,8 @@ interface Report {
 }
 
 export function run({ directory, json, action }: { directory: string; json: boolean; action: LedgerAction }): void {
-  const report = withLedger(directory, (db) => {
+  using ledger = ledgerForCommand(directory);
+  const report = ledger.use((db) => {
     if (action.is === "list") return list(db);
     return action.is === "export" ? exported(db, action.id, action.gateway) : prune(db, action.limits, action.before);
   });
@@ -53,7 +54,10 @@ function exported(db: Database, id: string, gateway: string | undefined): Report
     : candidates.filter((each) => each.id.startsWith(lower) || each.key === lower);
   const [thread, another] = matches;
   if (!thread) throw new Failure("not_found", `The ledger has no thread "${id}".`, 'See "claw-acp ledger list".');
-  if (another) throw new Failure("usage", `${matches.length} threads match "${id}".`, "Give the whole id, and --url.");
+  if (another) {
+    const remedy = exact.length > 0 ? "Name its gateway with --url." : "Give the whole id.";
+    throw new Failure("usage", `${matches.length} threads match "${id}".`, remedy);
+  }
   const turns = readTurns<TurnEvent>(db, thread.gateway, thread.id);
   return {
     json: { ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) },
@@ -66,6 +70,6 @@ function prune(db: Database, limits: LedgerLimits, before: number): Report {
   shrink(db);
   return {
     json: removed,
-    text: () => `Forgot ${removed.threads} threads, and dropped ${removed.events} events over the limits.`,
+    text: () => `Threads forgotten: ${removed.threads}. Events dropped for the limits: ${removed.events}.`,
   };
 }

@@ -10,13 +10,13 @@ import { oneLine } from "./terminal.ts";
 
 export function threadMarkdown(thread: StoredThread, turns: LedgerTurn<TurnEvent>[]): string {
   const facts = [`Thread: ${thread.id}`, `Gateway: ${thread.gateway} (${thread.key})`, `Folder: ${thread.cwd}`];
-  if (!thread.complete) facts.push("Incomplete: its oldest events went to the ledger's limits");
+  if (!thread.complete) facts.push("Incomplete: the ledger lacks some of its events");
   const body = turns.flatMap(({ events }) => {
     const assembler = new Assembler();
     const assembled = events.flatMap((event) => assembler.push(event));
     return joinAll(assembled.filter(({ type }) => type !== "tool_progress")).flatMap(paragraphsOf);
   });
-  return [`# ${thread.title ?? thread.id}`, facts.map((fact) => `- ${fact}`).join("\n"), ...body].join("\n\n");
+  return [`# ${thread.title ?? thread.id}`, facts.map((fact) => `- ${oneLine(fact)}`).join("\n"), ...body].join("\n\n");
 }
 
 const quoted = (text: string) => text.replace(/^/gm, "> ");

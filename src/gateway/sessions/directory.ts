@@ -1,12 +1,15 @@
-/** Finding, listing and removing the gateway's sessions. */
+/** Finding and listing the gateway's sessions. */
 import * as z from "zod";
 import type { Gateway } from "../gateway.ts";
-import { listOf, maybeBoolean, maybeString } from "../link/frames.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../link/frames.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
 
-const described = z.object({ session: sessionRow.nullable() });
+/** A time that no date can show counts as none. */
+const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Date.UTC(9999, 0))) });
+
+const described = z.object({ session: datedRow.nullable() });
 const resolved = z.object({ key: maybeString });
-const listed = z.object({ sessions: listOf(sessionRow), hasMore: maybeBoolean });
+const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean });
 
 const LIST_PAGE = 500;
 
@@ -19,10 +22,11 @@ export async function keyOfLabel(gateway: Gateway, label: string): Promise<strin
 }
 
 export async function listSessions(gateway: Gateway): Promise<SessionRow[]> {
-  const rows: SessionRow[] = [];
+  // A session that changes between two pages moves the others along, and one of them comes twice.
+  const rows = new Map<string, SessionRow>();
   for (let offset = 0;; offset += LIST_PAGE) {
     const page = await gateway.call("sessions.list", { limit: LIST_PAGE, offset, includeDerivedTitles: true }, listed);
-    rows.push(...page.sessions);
-    if (!page.hasMore || page.sessions.length === 0) return rows;
+    for (const row of page.sessions) rows.set(row.key, row);
+    if (!page.hasMore || page.sessions.length === 0) return [...rows.values()];
   }
 }
