@@ -6,6 +6,7 @@ const JOBS = {
   bridge: () => import("./jobs/bridge.ts"),
   run: () => import("./jobs/run.ts"),
   client: () => import("./jobs/client.ts"),
+  setup: () => import("./jobs/setup.ts"),
   ledger: () => import("./jobs/ledger.ts"),
   import: () => import("./jobs/import.ts"),
 };

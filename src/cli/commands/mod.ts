@@ -10,6 +10,7 @@ export const COMMANDS: Record<string, Entry> = {
   acp: { summary: "The bridge, on stdin and stdout (the default)", load: () => import("./bridge.ts") },
   run: { summary: "Run one turn, for scripts and CI", load: () => import("./run.ts") },
   client: { summary: "Talk to the gateway, or any ACP agent, in the terminal", load: () => import("./client.ts") },
+  setup: { summary: "Print or write an editor's configuration", load: () => import("./setup.ts") },
   "ledger list": { summary: "List the stored threads", load: () => import("./ledger_list.ts") },
   "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },

@@ -1,0 +1,55 @@
+/** Turns the flags given to `setup` into arguments that are safe to store, and that work from any folder. */
+import { Failure } from "../../errors.ts";
+import type { Flags } from "../flags.ts";
+import { checkPlainText, parseAddress } from "../settings/address.ts";
+import { BRIDGE_FLAGS } from "../settings/bridge.ts";
+import { userPath, variable } from "../settings/files.ts";
+import { parseFingerprint, parseScopes } from "../settings/remote_values.ts";
+
+/** Each has a `-file` form. */
+export const SECRET_FLAGS = ["token", "password", "header"];
+
+const NO_SECRETS = "setup puts no secret in an editor's configuration.";
+
+export function bridgeArgs(flags: Flags): string[] {
+  return flags.entries().filter(([name]) => name in BRIDGE_FLAGS).flatMap(([name, given]) => {
+    if (!BRIDGE_FLAGS[name]?.value) return [`--${name}`];
+    const value = storedValue(flags, name, given);
+    return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
+  });
+}
+
+function storedValue(flags: Flags, name: string, value: string): string {
+  if (SECRET_FLAGS.includes(name)) {
+    throw new Failure("usage", NO_SECRETS, `Save the ${name} in a file, and give --${name}-file PATH instead.`);
+  }
+  // A mistake is easier to see here than in an editor's log.
+  if (name === "tls-fingerprint") parseFingerprint({ value, source: `--${name}` });
+  if (name === "scopes") parseScopes([value]);
+  switch (BRIDGE_FLAGS[name]?.value) {
+    case "URL":
+      return storedAddress(value);
+    case "PATH":
+    case "DIR":
+      return userPath(value);
+    case "N":
+    case "SECONDS":
+      return String(flags.positiveNumber(name));
+    default:
+      return value;
+  }
+}
+
+function storedAddress(text: string): string {
+  const url = parseAddress(text, "--url");
+  if (url.search) {
+    throw new Failure(
+      "usage",
+      `--url has a query, which may hold a secret, and ${NO_SECRETS}`,
+      "Use --token-file or --header-file, or keep the address in OpenClaw's gateway.remote.url.",
+    );
+  }
+  checkPlainText(url, variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1");
+  // The dashboard's address carries its token in the fragment, which the bridge ignores.
+  return text.trim().replace(/#.*/s, "");
+}
