@@ -27,3 +27,6 @@ jobs:
           path: ~/.cache/claw-acp-dev
           key: claw-acp-dev-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('tests/support/install/**') }}
       - run: .ci/run
+
+  package:
+    uses: ./.github/workflows/package.yml
