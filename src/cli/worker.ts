@@ -7,6 +7,8 @@ const JOBS = {
   run: () => import("./jobs/run.ts"),
   client: () => import("./jobs/client.ts"),
   setup: () => import("./jobs/setup.ts"),
+  doctor: () => import("./jobs/doctor.ts"),
+  identity: () => import("./jobs/identity.ts"),
   ledger: () => import("./jobs/ledger.ts"),
   import: () => import("./jobs/import.ts"),
 };

@@ -11,8 +11,12 @@ import { ALL_SCOPES, type GatewayTarget } from "./target.ts";
 type Log = (message: string) => void;
 
 /** It connects when it is first used. */
-export function operatorGateway(target: GatewayTarget, ledgerDir: string, log: Log): Gateway {
-  const device = operatorDevice(target, ledgerDir, log);
+export function operatorGateway(
+  target: GatewayTarget,
+  ledgerDir: string,
+  log: Log,
+  device: Device = operatorDevice(target, ledgerDir, log),
+): Gateway {
   return new Gateway(connectorFor({ target, device, role: operatorRole(VERSION, ALL_SCOPES) }), log);
 }
 

@@ -4,7 +4,7 @@ import { Failure } from "../../errors.ts";
 import { DEFAULT_LIMITS, type LedgerLimits } from "../../ledger/limits.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
-import { homeFolder, userPath, variable } from "./files.ts";
+import { homeFolder, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 
 const MIB = 2 ** 20;
 
@@ -25,11 +25,19 @@ function stateFolder(): string {
   return (Deno.build.os === "windows" && variable("LOCALAPPDATA")) || join(homeFolder(), ".local", "state");
 }
 
+export function chosenLedger(flags: Flags): Sourced {
+  const [given, lock] = [flags.text("ledger-dir"), buildLock()];
+  if (given) return { value: given, source: "--ledger-dir" };
+  return sourcedVariable("CLAW_ACP_LEDGER_DIR") ??
+    (lock
+      ? { value: lock.ledgerDir, source: "this locked build" }
+      : { value: join(stateFolder(), "claw-acp"), source: "the default" });
+}
+
 /** Makes the folder, since a worker may write only inside it. Its real path is what the sandbox compares. */
 export function ledgerDirectory(flags: Flags): string {
-  const chosen = flags.text("ledger-dir") ?? variable("CLAW_ACP_LEDGER_DIR");
   const lock = buildLock();
-  const directory = chosen ? userPath(chosen) : lock?.ledgerDir ?? join(stateFolder(), "claw-acp");
+  const directory = userPath(chosenLedger(flags).value);
   if (lock && !isGranted({ name: "write", path: directory })) {
     const reason = `This build is locked to ${lock.ledgerDir}, and cannot use ${directory}.`;
     throw new Failure("usage", reason, "Leave out --ledger-dir and CLAW_ACP_LEDGER_DIR.");

@@ -1,4 +1,5 @@
 /** Opens the WebSocket, by whatever way the target asks for. */
+import { messageOf } from "../../errors.ts";
 import type { GatewayTarget } from "../target.ts";
 import type { Socket, SocketListener } from "./connection.ts";
 import { type Obstacle, obstacleIn } from "./obstacle.ts";
@@ -7,32 +8,68 @@ import { type Obstacle, obstacleIn } from "./obstacle.ts";
 export type Dialer = (listener: SocketListener, onObstacle: (obstacle: Obstacle) => void) => Socket;
 
 export async function dialerFor(target: GatewayTarget): Promise<Dialer> {
-  return target.fingerprint ? (await import("./pinned_dial.ts")).pinnedDialer(target) : nativeDialer(target);
+  return target.fingerprint ? await (await import("./pinned_dial.ts")).pinnedDialer(target) : nativeDialer(target);
 }
 
 function nativeDialer(target: GatewayTarget): Dialer {
   const { url, headers, caCerts, proxy } = target;
+  const secure = url.startsWith("wss:");
+  const options = { caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined };
+
   return ({ onText, onClose }, onObstacle) => {
-    // Deno would repeat a refused upgrade over HTTP/2, and report that second failure in place of the status.
-    const client = url.startsWith("wss:") || proxy
-      ? Deno.createHttpClient({ caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined })
-      : undefined;
+    const client = secure || proxy ? Deno.createHttpClient(options) : undefined;
     const socket = new WebSocket(url, { headers, client });
+    const closing = new AbortController();
+    let opened = false;
+    socket.onopen = () => opened = true;
     socket.onmessage = ({ data }) => typeof data === "string" && onText(data);
-    socket.onerror = (event) => {
-      const reason = event instanceof ErrorEvent ? withoutPrefixes(event.message) : "it failed";
+    socket.onclose = ({ code, reason }) => onClose(`the connection closed (${reason || `code ${code}`})`);
+    socket.onerror = async (event) => {
+      socket.onclose = null;
+      const reported = event instanceof ErrorEvent ? withoutPrefixes(event.message) : "it failed";
+      if (opened) return onClose(reported);
+      const reason = secure ? await whyNoUpgrade(target, client, closing.signal) : reported;
       const obstacle = obstacleIn(reason, target);
       if (obstacle) onObstacle(obstacle);
       onClose(reason);
     };
-    socket.onclose = ({ code, reason }) => {
-      client?.close();
-      onClose(`the connection closed (${reason || `code ${code}`})`);
+    return {
+      send: (text) => socket.send(text),
+      close() {
+        closing.abort();
+        socket.close();
+        client?.close();
+      },
     };
-    return socket;
   };
 }
 
+/** Over TLS, Deno follows a failed upgrade with one in HTTP/2, and reports only that. Asking again shows the cause. */
+async function whyNoUpgrade(
+  { url, headers }: GatewayTarget,
+  client: Deno.HttpClient | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const upgrade = {
+    connection: "Upgrade",
+    upgrade: "websocket",
+    "sec-websocket-version": "13",
+    "sec-websocket-key": crypto.getRandomValues(new Uint8Array(16)).toBase64(),
+  };
+  try {
+    const request = { client, signal, headers: { ...headers, ...upgrade }, redirect: "manual" } as const;
+    const { status, body } = await fetch(url.replace(/^ws/, "http"), request);
+    await body?.cancel();
+    return status === 101 ? "the first try failed" : `Invalid status code: ${status}`;
+  } catch (error) {
+    return withoutPrefixes(messageOf(error instanceof Error && error.cause || error));
+  }
+}
+
+/** One of these prefixes quotes the address, whose query may hold a secret. */
 function withoutPrefixes(message: string): string {
-  return message.replace(/^(\w*Error: |failed to connect to WebSocket: )+/, "");
+  return message.replace(
+    /^(\w*Error: |failed to connect to WebSocket: |error sending request .*?\): |client error \(\w+\): )+/,
+    "",
+  );
 }

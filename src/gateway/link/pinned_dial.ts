@@ -3,15 +3,31 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
+import process from "node:process";
 import * as tls from "node:tls";
 // @ts-types="@types/ws"
-import { WebSocket } from "ws";
+import type { WebSocket } from "ws";
 import { messageOf } from "../../errors.ts";
 import { bareHost, type GatewayTarget, percentDecoded } from "../target.ts";
 import type { Dialer } from "./dial.ts";
 import { Obstacle, obstacleIn, wrongPin } from "./obstacle.ts";
 
-export function pinnedDialer(target: GatewayTarget): Dialer {
+/** As it loads, `ws` looks at two variables, which the sandbox forbids. Set, they keep it from seeking native addons. */
+async function loadWs() {
+  const { env } = process;
+  process.env = { WS_NO_BUFFER_UTIL: "1", WS_NO_UTF_8_VALIDATE: "1" };
+  try {
+    // @ts-types="@types/ws"
+    return await import("ws");
+  } finally {
+    process.env = env;
+  }
+}
+
+let loading: ReturnType<typeof loadWs> | undefined;
+
+export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
+  const ws = await (loading ??= loadWs());
   return ({ onText, onClose }, onObstacle) => {
     const closing = new AbortController();
     let socket: WebSocket | undefined;
@@ -22,7 +38,7 @@ export function pinnedDialer(target: GatewayTarget): Dialer {
     };
     // The upgrade request holds the headers and the query, so it is not even built until the pin has matched.
     verifiedStream(target, closing.signal).then((stream) => {
-      socket = new WebSocket(target.url, {
+      socket = new ws.WebSocket(target.url, {
         headers: target.headers,
         perMessageDeflate: false,
         createConnection: () => stream,

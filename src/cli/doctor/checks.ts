@@ -1,0 +1,118 @@
+/** Turns what `doctor` has found into its lines. No I/O. */
+import { Failure, messageOf } from "../../errors.ts";
+import { hasScope } from "../../gateway/dialect.ts";
+import { Refusal } from "../../gateway/link/frames.ts";
+import type { Hello } from "../../gateway/link/handshake.ts";
+import { Obstacle } from "../../gateway/link/obstacle.ts";
+import { displayAddress, type GatewayTarget, type Scope, type Setting } from "../../gateway/target.ts";
+import type { Grants } from "../../sandbox/grants.ts";
+import type { Probe } from "../../sandbox/probes.ts";
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+  /** Another failure kept it from being tried. */
+  skipped?: true;
+}
+
+/** In the order in which a connection passes them. */
+export const LINK_CHECKS = ["reachability", "tls", "credentials", "pairing", "scopes", "version"] as const;
+
+type LinkCheck = typeof LINK_CHECKS[number];
+
+export const passed = (name: string, detail: string): Check => ({ name, ok: true, detail });
+export const failed = (name: string, detail: string): Check => ({ name, ok: false, detail });
+export const skipped = (name: string): Check => ({ ...failed(name, "Not checked."), skipped: true });
+
+const SETTING_NAMES: [Setting, string][] = [
+  ["token", "token"],
+  ["password", "password"],
+  ["identity", "identity"],
+  ["caCerts", "CA"],
+  ["fingerprint", "pin"],
+  ["headers", "headers"],
+  ["proxy", "proxy"],
+];
+
+export function settingsCheck({ url, sources = {} }: GatewayTarget): Check {
+  const origins = SETTING_NAMES.flatMap(([key, name]) => sources[key] ? [`${name} from ${sources[key]}`] : []);
+  return passed("settings", `${[`${displayAddress(url)} from ${sources.url}`, ...origins].join("; ")}.`);
+}
+
+/** What each link check says once the connection has got past it. */
+function progress({ url, proxy, fingerprint, caCerts, token, password }: GatewayTarget): Check[] {
+  const trust = fingerprint ? "matches the pin" : `is signed by ${caCerts ? "the given CA or " : ""}a trusted root`;
+  return [
+    passed("reachability", `${new URL(url).host} answers${proxy ? ` through ${new URL(proxy).host}` : ""}.`),
+    passed("tls", url.startsWith("wss:") ? `The certificate ${trust}.` : "Not in use on this ws:// address."),
+    passed(
+      "credentials",
+      token || password ? `The ${token ? "token" : "password"} is accepted.` : "Accepted without a shared secret.",
+    ),
+  ];
+}
+
+export function connectedChecks(target: GatewayTarget, hello: Hello, deviceId: string): Check[] {
+  return [
+    ...progress(target),
+    passed("pairing", `Device ${deviceId} is paired.`),
+    scopesCheck(hello),
+    passed("version", `Gateway ${hello.server.version}.`),
+  ];
+}
+
+export function refusedChecks(target: GatewayTarget, error: unknown): Check[] {
+  const culprit = culpritOf(error);
+  // A gateway compares protocols before it looks at any secret.
+  const cleared = progress(target).slice(0, LINK_CHECKS.indexOf(culprit === "version" ? "credentials" : culprit));
+  return LINK_CHECKS.map((name, index) =>
+    name === culprit ? failed(name, messageOf(error)) : cleared[index] ?? skipped(name)
+  );
+}
+
+function culpritOf(error: unknown): LinkCheck {
+  if (error instanceof Obstacle && error.at === "tls") return "tls";
+  if (!(error instanceof Failure)) return "reachability";
+  const { code } = (error.cause instanceof Refusal ? error.cause.error.details : undefined) ?? {};
+  if (code === "PROTOCOL_MISMATCH") return "version";
+  if (code === "PAIRING_REQUIRED") return "pairing";
+  return error.kind === "credentials" ? "credentials" : "reachability";
+}
+
+const OPTIONAL_SCOPES: [Scope, string][] = [
+  ["operator.approvals", "approvals are answered elsewhere"],
+  ["operator.questions", "the agent's questions are answered elsewhere"],
+  ["operator.admin", "tools run in the agent's workspace, and some options cannot be set"],
+];
+
+function scopesCheck(hello: Hello): Check {
+  const held = `Granted: ${hello.auth.scopes.join(", ") || "none"}.`;
+  if (!hasScope(hello, "operator.write")) {
+    return failed("scopes", `${held} A prompt needs operator.write. Ask for it with --scopes read,write,approvals.`);
+  }
+  const losses = OPTIONAL_SCOPES.filter(([scope]) => !hasScope(hello, scope));
+  return passed("scopes", [held, ...losses.map(([scope, loss]) => `Without ${scope}, ${loss}.`)].join(" "));
+}
+
+export function sandboxCheck(grants: Grants, probes: Probe[]): Check {
+  const list = (chosen: Probe[]) => chosen.map(({ what }) => what).join(", ");
+  const leaks = probes.filter(({ granted, denied }) => !granted && !denied);
+  if (leaks.length > 0) {
+    return failed(
+      "sandbox",
+      `The runtime did not stop: ${
+        list(leaks)
+      }. Give a --ledger-dir that holds nothing else, and use a released build.`,
+    );
+  }
+  const allowed = [...grants.net === true ? [] : grants.net ?? [], ...grants.write ?? []];
+  const open = probes.filter(({ denied }) => !denied);
+  const sentences = [
+    open.length > 0 && `Wider than usual, open to: ${list(open)}.`,
+    grants.subprocesses && "A subprocess is not confined.",
+    allowed.length > 0 && `Allowed: ${allowed.join(", ")}.`,
+    `Tried and denied: ${list(probes.filter(({ denied }) => denied))}.`,
+  ];
+  return passed("sandbox", sentences.filter(Boolean).join(" "));
+}
