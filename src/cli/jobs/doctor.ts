@@ -4,7 +4,8 @@ import { maskSecrets, messageOf } from "../../errors.ts";
 import { deviceIdOf } from "../../gateway/link/identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { secretsOf } from "../../gateway/target.ts";
-import { ledgerPath, withLedger } from "../../ledger/schema.ts";
+import { ledgerForCommand } from "../../ledger/ledger_file.ts";
+import { ledgerPath } from "../../ledger/schema.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { probeSandbox } from "../../sandbox/probes.ts";
 import {
@@ -65,10 +66,12 @@ async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promi
 function ledgerCheck(directory: string, source: string): Check {
   const path = ledgerPath(directory);
   try {
-    const verdict = withLedger(directory, (db) => {
+    using ledger = ledgerForCommand(directory);
+    const mayStartAnew = false;
+    const verdict = ledger.use((db) => {
       db.transaction(() => {}); // Taking the write lock shows that the file can be written.
       return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    });
+    }, mayStartAnew);
     if (verdict === "ok") return passed("ledger", `${path}, from ${source}, is sound and writable.`);
     return failed("ledger", `${path} is damaged. Move it away: old threads then load from the gateway.`);
   } catch (error) {
