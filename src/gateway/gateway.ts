@@ -1,11 +1,12 @@
 /** The lasting link to one gateway. It owns the current connection, and makes a new one when that is lost. */
 import * as z from "zod";
-import { Failure, isFailure, messageOf } from "../errors.ts";
+import { Failure, messageOf } from "../errors.ts";
 import { pause } from "../waiting.ts";
 import { backoffMs } from "./link/backoff.ts";
 import type { Connect, Greeted } from "./link/connect.ts";
 import { type EventFrame, Refusal } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
+import { isPassing } from "./turns/outage.ts";
 
 export interface GatewayListener {
   onEvent?(frame: EventFrame): void;
@@ -21,6 +22,7 @@ const WATCH_INTERVAL_MS = 1_000;
 /** An idle line is dead once it has missed this many of the gateway's ticks. */
 const MISSED_TICKS = 2.5;
 const REDELIVERY_MS = 60_000;
+const RETRY_MS = 500;
 
 export class Gateway {
   readonly #listeners = new Set<GatewayListener>();
@@ -68,15 +70,27 @@ export class Gateway {
   }
 
   /** Makes a call that is safe to repeat, however long the gateway is away. */
-  async deliver(method: string, params: unknown): Promise<unknown> {
+  deliver(method: string, params: unknown): Promise<unknown> {
+    return this.persist(() => this.call(method, params));
+  }
+
+  /** Does work that is safe to repeat, however long the gateway is away. */
+  async persist<Result>(work: () => Promise<Result>): Promise<Result> {
     while (true) {
       try {
-        return await this.call(method, params);
+        return await work();
       } catch (error) {
-        if (!isFailure(error, "unreachable") || this.#closing.signal.aborted) throw error;
-        await this.online(REDELIVERY_MS);
+        if (!isPassing(error) || this.#closing.signal.aborted) throw error;
+        await this.recovery(error, REDELIVERY_MS);
       }
     }
+  }
+
+  /** Waits until it is worth trying again after a passing failure. */
+  recovery(failure: Failure, longestMs: number, signal?: AbortSignal): Promise<void> {
+    if (!this.#current) return this.online(longestMs, signal);
+    const asked = failure instanceof Refusal ? failure.error.retryAfterMs : undefined;
+    return pause(Math.min(longestMs, asked ?? RETRY_MS), signal);
   }
 
   /** Waits, without hurrying the backoff, until there is a connection or no more tries will come. */

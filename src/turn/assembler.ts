@@ -6,7 +6,7 @@
  * @module
  */
 import type { BlockFinal, Ending, TextDelta, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
-import { hasPrefix, unseenOutput, wholeCharacters } from "./text.ts";
+import { hasPrefix, unseenOutput, unseenResult, wholeCharacters } from "./text.ts";
 
 /** What one channel has shown at one step: nearly always one message, but a retried model call begins another. */
 interface Block {
@@ -107,7 +107,8 @@ export class Assembler {
     const tool = this.#openTools.get(id);
     if (!tool) return [];
     // A terminal can only be appended to, so the last of a command's output goes out as progress too.
-    const rest = tool.isCommand ? this.#progress({ type: "tool_progress", id, offset: 0, text: outcome.output }) : [];
+    const text = tool.isCommand ? unseenResult(tool.output, outcome.output) : "";
+    const rest: TurnEvent[] = text ? [{ type: "tool_progress", id, offset: tool.output.length, text }] : [];
     this.#openTools.delete(id);
     return [...rest, { type: "tool_finished", id, outcome }];
   }

@@ -23,11 +23,14 @@ export interface ConnectionOptions {
 }
 
 const REQUEST_DEADLINE_MS = 60_000;
+/** Nothing is answered while a large frame is on its way, so it is given the time that a slow uplink needs. */
+const LARGE_FRAME_CHARS = 100_000;
+const SLOW_UPLINK_CHARS_PER_MS = 50;
 
 export class Connection {
   readonly #options: ConnectionOptions;
   readonly #socket: Socket;
-  readonly #waiting = new Map<string, { method: string; reply: PromiseWithResolvers<unknown> }>();
+  readonly #waiting = new Map<string, { method: string; uploadedBy: number; reply: PromiseWithResolvers<unknown> }>();
   readonly #closed = Promise.withResolvers<Failure>();
   #failure: Failure | undefined;
   #lastId = 0;
@@ -47,7 +50,7 @@ export class Connection {
   }
 
   get silentForMs(): number {
-    return Date.now() - this.#heardAt;
+    return Date.now() - Math.max(this.#heardAt, ...this.#waiting.values().map(({ uploadedBy }) => uploadedBy));
   }
 
   async request(method: string, params: unknown, deadlineMs = REQUEST_DEADLINE_MS): Promise<unknown> {
@@ -56,9 +59,13 @@ export class Connection {
     const text = JSON.stringify({ type: "req", id, method, params });
     this.#checkSize(text);
     const reply = Promise.withResolvers<unknown>();
+    const uploadMs = text.length < LARGE_FRAME_CHARS ? 0 : text.length / SLOW_UPLINK_CHARS_PER_MS;
     const late = () => `The gateway at ${this.#options.address} did not answer ${method} in ${deadlineMs / 1000} s.`;
-    const timer = setTimeout(() => reply.reject(new Failure("unreachable", late(), "Try again.")), deadlineMs);
-    this.#waiting.set(id, { method, reply });
+    const timer = setTimeout(
+      () => reply.reject(new Failure("unreachable", late(), "Try again.")),
+      deadlineMs + uploadMs,
+    );
+    this.#waiting.set(id, { method, uploadedBy: uploadMs && Date.now() + uploadMs, reply });
     try {
       this.#socket.send(text);
       return await reply.promise;

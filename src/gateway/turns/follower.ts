@@ -12,6 +12,7 @@ import type { Gateway } from "../gateway.ts";
 import { pause } from "../../waiting.ts";
 import { AskDesk, type User } from "./ask_desk.ts";
 import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
+import { Children } from "./children.ts";
 import { readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { isPassing, Outage } from "./outage.ts";
@@ -19,17 +20,9 @@ import { ownAsk } from "./own_ask.ts";
 import { type Router, SETTLED_QUESTIONS, type Watcher } from "./router.ts";
 import { retryRunId } from "./rows.ts";
 import { failedWith, type RunSignal, signalOf } from "./signals.ts";
-import {
-  answersChild,
-  awaitsReport,
-  childFinished,
-  isWorking,
-  readChildOutcome,
-  readTasks,
-  stopChildren,
-} from "./subagents.ts";
+import { stopTurn } from "./stop.ts";
 import { TurnReader } from "./turn_reader.ts";
-import { type Facts, verdictOf } from "./verdict.ts";
+import { verdictOf } from "./verdict.ts";
 
 export interface FollowerContext {
   gateway: Gateway;
@@ -70,6 +63,7 @@ const CONFLICT_REST_MS = 46_000;
 export class Follower {
   readonly #gateway: Gateway;
   readonly #reader: TurnReader;
+  readonly #children: Children;
   readonly #desk: AskDesk;
   readonly #outage: Outage;
   readonly #inbox = new Inbox<Mail>();
@@ -77,15 +71,15 @@ export class Follower {
   readonly #stopped = new AbortController();
   /** The turn's runs, and whether each has ended. */
   readonly #runs = new Map<string, boolean>();
-  readonly #watchedChildren = new Set<string>();
-  readonly #endedChildren = new Set<string>();
+  readonly #topics = new Set<string>();
   #runId: string;
-  #delivery: "unsent" | "unacknowledged" | "acknowledged";
+  /** `astray`: it was sent, but the gateway shows no sign of it. */
+  #delivery: "unsent" | "unacknowledged" | "astray" | "acknowledged";
   #sending: Promise<unknown> = Promise.resolve();
   #reported: Ending | undefined;
   #sawModel = false;
-  /** Events were missed at some point, so the stored rows have the last word. */
-  #hadGap: boolean;
+  /** Stored rows have stood in for events, so from then on they have the last word. */
+  #hadGap = false;
   /** Events were missed and have not been made up for yet. */
   #behind: boolean;
   #checkAt = Infinity;
@@ -94,11 +88,12 @@ export class Follower {
   constructor(private readonly context: FollowerContext, private readonly turn: FollowedTurn) {
     this.#gateway = context.gateway;
     this.#reader = new TurnReader(turn.root);
+    this.#children = new Children(context.gateway, turn.sessionKey, this.#reader.children, turn.emit);
     this.#desk = new AskDesk(context.gateway, turn.user, context.log);
     this.#outage = new Outage(context.gateway, context.graceMs, (text) => turn.emit({ type: "status", text }));
     this.#runId = turn.id;
     this.#delivery = turn.sender ? "unsent" : "acknowledged";
-    this.#hadGap = this.#behind = !turn.sender;
+    this.#behind = !turn.sender;
     this.#runs.set(turn.id, false);
   }
 
@@ -116,9 +111,9 @@ export class Follower {
         if (ending) return ending;
       } catch (error) {
         if (!isPassing(error)) throw error;
-        await this.#outage.wait(error, this.#stopped.signal);
+        this.#behind = this.#delivery !== "unsent";
+        await this.#outage.wait(error, { sent: this.#behind, signal: this.#stopped.signal });
         this.#inbox.discard((mail) => "lost" in mail);
-        if (this.#delivery !== "unsent") this.#fallBehind();
       }
     }
   }
@@ -137,10 +132,13 @@ export class Follower {
     // An abort that overtook its send would find nothing to stop.
     await this.#sending.catch(() => {});
     if (this.#delivery === "unsent") return;
-    const { sessionKey } = this.turn;
-    const runs = [...this.#runs].filter(([, ended]) => !ended || this.#handedOver).map(([runId]) => runId);
-    await Promise.all(runs.map((runId) => this.#gateway.deliver("chat.abort", { sessionKey, runId })));
-    await stopChildren(this.#gateway, sessionKey, [...this.#reader.children.values()]);
+    await stopTurn(this.#gateway, {
+      id: this.turn.id,
+      sessionKey: this.turn.sessionKey,
+      runIds: [...this.#runs].filter(([, ended]) => !ended || this.#handedOver).map(([runId]) => runId),
+      children: [...this.#reader.children.values()],
+      hasUnseenWork: this.#behind || this.#hadGap || this.#handedOver,
+    });
   }
 
   get #handedOver(): boolean {
@@ -148,7 +146,9 @@ export class Follower {
   }
 
   #watch(topic: string): void {
-    if (!this.#resources.disposed) this.#resources.use(this.context.router.watch(topic, this.#collect));
+    if (this.#resources.disposed || this.#topics.has(topic)) return;
+    this.#topics.add(topic);
+    this.#resources.use(this.context.router.watch(topic, this.#collect));
   }
 
   readonly #collect: Watcher = (frame, runId) => {
@@ -160,20 +160,13 @@ export class Follower {
 
   #emit(events: TurnEvent[]): void {
     for (const event of events) this.turn.emit(event);
-    if (this.#watchedChildren.size === this.#reader.children.size) return;
-    for (const { sessionKey } of this.#reader.children.values()) {
-      if (!this.#watchedChildren.has(sessionKey)) this.#watch(sessionKey);
-      this.#watchedChildren.add(sessionKey);
-    }
-  }
-
-  #fallBehind(): void {
-    this.#hadGap = this.#behind = true;
+    for (const { sessionKey } of this.#reader.children.values()) this.#watch(sessionKey);
   }
 
   #advance(): Promise<Ending | void> | void {
-    if (this.#delivery === "unsent") return this.#send();
+    if (this.#delivery === "unsent") return this.#prepareAndSend();
     if (this.#behind) return this.#reconcile();
+    if (this.#delivery === "astray") return this.#send();
     const mail = this.#inbox.take();
     if (!mail) return Date.now() >= this.#checkAt ? this.#reconcile() : this.#inbox.changed();
     if ("lost" in mail) throw mail.lost;
@@ -181,14 +174,17 @@ export class Follower {
     return mail.ask.is === "settled" ? this.#desk.settled(mail.ask.id) : this.#putIfOwn(mail.ask);
   }
 
-  async #send(): Promise<Ending | void> {
-    const sender = this.turn.sender!;
-    await sender.prepare(this.#stopped.signal);
+  async #prepareAndSend(): Promise<Ending | void> {
+    await this.turn.sender!.prepare(this.#stopped.signal);
     if (this.#stopped.signal.aborted) return;
     this.#outage.end();
     this.#inbox.discard((mail) => "lost" in mail);
+    return await this.#send();
+  }
+
+  async #send(): Promise<Ending | void> {
     this.#delivery = "unacknowledged";
-    const sending = this.#sending = sender.send(this.#runId);
+    const sending = this.#sending = this.turn.sender!.send(this.#runId);
     const text = await sending;
     this.#delivery = "acknowledged";
     this.#checkAt = Date.now() + QUIET_CHECK_MS;
@@ -199,12 +195,7 @@ export class Follower {
 
   #onSignal(runId: string, signal: RunSignal): Promise<Ending | void> | void {
     const child = this.#reader.children.get(runId);
-    if (child) {
-      if (signal.is === "text" && signal.channel === "answer") {
-        this.#emit([{ type: "tool_progress", id: child.toolId, offset: 0, text: signal.text }]);
-      } else if (signal.is === "ending") this.#emit([childFinished(child, signal.ending, signal.text)]);
-      return;
-    }
+    if (child) return this.#children.hear(child, signal);
     if (!this.#isOwnLiveRun(runId)) return;
     this.#checkAt = Date.now() + QUIET_CHECK_MS;
     if (signal.is === "ending") return this.#onEnding(runId, signal);
@@ -214,9 +205,7 @@ export class Follower {
   }
 
   #isOwnLiveRun(runId: string): boolean {
-    if (!this.#runs.has(runId) && this.#reader.children.values().some((child) => answersChild(runId, child))) {
-      this.#adopt(runId);
-    }
+    if (!this.#runs.has(runId) && this.#children.areAnsweredBy(runId)) this.#adopt(runId);
     return this.#runs.get(runId) === false;
   }
 
@@ -224,7 +213,7 @@ export class Follower {
   #adopt(runId: string): void {
     this.#runs.set(runId, false);
     this.#reported = undefined;
-    this.#fallBehind();
+    this.#behind = true;
   }
 
   async #onToolStart(signal: Extract<RunSignal, { is: "tool_start" }>): Promise<void> {
@@ -292,7 +281,7 @@ export class Follower {
       this.#hadGap = true;
       this.#emit(this.#reader.stored(stored[0].rows));
     }
-    const children = await this.#settleChildren();
+    const children = await this.#children.settle();
     if (catchingUp) {
       const open = await readOpenAsks(this.#gateway);
       this.#desk.keepOnly(open);
@@ -311,22 +300,13 @@ export class Follower {
       handedOver: this.#handedOver,
       gatewayResumesRuns: dialectOf(await this.#gateway.ready()).resumesRuns,
     });
+    if (verdict.is === "ended" && verdict.notice && this.#doubtedSince === undefined) {
+      this.#emit([{ type: "status", text: verdict.notice }]);
+    }
     this.#doubtedSince = verdict.is === "ended" ? this.#doubtedSince ?? Date.now() : undefined;
-    if (verdict.is === "unsent") this.#delivery = "unsent";
+    if (verdict.is === "unsent") this.#delivery = "astray";
     else if (verdict.is === "running") {
       if (verdict.adopt && !this.#runs.has(verdict.adopt)) this.#adopt(verdict.adopt);
     } else if (Date.now() - this.#doubtedSince! >= verdict.patienceMs) return verdict.ending;
-  }
-
-  async #settleChildren(): Promise<Facts["children"]> {
-    if (this.#reader.children.size === 0) return "done";
-    const tasks = await readTasks(this.#gateway, this.turn.sessionKey);
-    for (const [runId, child] of this.#reader.children) {
-      if (this.#endedChildren.has(runId) || isWorking(tasks.get(runId))) continue;
-      this.#emit([await readChildOutcome(this.#gateway, child, tasks.get(runId))]);
-      this.#endedChildren.add(runId);
-    }
-    if (this.#endedChildren.size < this.#reader.children.size) return "working";
-    return this.#endedChildren.values().some((runId) => awaitsReport(tasks.get(runId))) ? "reporting" : "done";
   }
 }

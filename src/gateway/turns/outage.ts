@@ -1,7 +1,6 @@
 /** Waiting out a gateway that is away. */
 import { Failure, isFailure } from "../../errors.ts";
 import type { Gateway } from "../gateway.ts";
-import { pause } from "../../waiting.ts";
 import { Refusal } from "../link/frames.ts";
 
 /** The same call may well work later: the line is down, or the gateway is starting or stopping. */
@@ -9,8 +8,6 @@ export function isPassing(error: unknown): error is Failure {
   if (error instanceof Refusal) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
   return isFailure(error, "unreachable");
 }
-
-const RETRY_MS = 500;
 
 /** One turn's patience. An outage lasts from the first failure until `end`, however often the line flickers. */
 export class Outage {
@@ -23,7 +20,7 @@ export class Outage {
   ) {}
 
   /** Returns when it is worth trying again. Throws once the grace has run out. */
-  async wait(failure: Failure, signal: AbortSignal): Promise<void> {
+  async wait(failure: Failure, { sent, signal }: { sent: boolean; signal: AbortSignal }): Promise<void> {
     if (this.#since === undefined) this.tell("Lost the gateway. Reconnecting…");
     this.#since ??= Date.now();
     const leftMs = this.#since + this.graceMs - Date.now();
@@ -31,14 +28,12 @@ export class Outage {
       throw new Failure(
         "unreachable",
         `Gave up after ${this.graceMs / 1000} s. ${failure.reason}`,
-        "The run may still be going: reopen this thread when the gateway is back, and it will show.",
+        sent
+          ? "The run may still be going: reopen this thread when the gateway is back, and it will show."
+          : "The prompt was not sent. Send it again when the gateway is back.",
       );
     }
-    if (this.gateway.hello) {
-      const asked = failure instanceof Refusal ? failure.error.retryAfterMs : undefined;
-      return await pause(Math.min(leftMs, asked ?? RETRY_MS), signal);
-    }
-    await this.gateway.online(leftMs, signal);
+    await this.gateway.recovery(failure, leftMs, signal);
   }
 
   end(): void {

@@ -78,6 +78,8 @@ function chatSignal(payload: unknown): RunSignal | undefined {
   const state = chatState.safeParse(payload).data?.state;
   if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
   const { stopReason, errorMessage, message } = chatEnding.parse(payload);
+  // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.
+  if (state === "aborted" && stopReason === "restart") return undefined;
   // The message of an error is the gateway's own words, not the model's.
   if (state === "error") return { is: "ending", ending: failedWith(errorMessage), text: "" };
   const text = message ? textOfResult(message) : "";

@@ -59,7 +59,7 @@ export function awaitsReport(each: Task | undefined): boolean {
 /** Cancels through the task, because a child whose run is merely aborted is still reported to its parent. */
 export async function stopChildren(gateway: Gateway, parentKey: string, children: Child[]): Promise<void> {
   if (children.length === 0) return;
-  const { tasks } = taskList.parse(await gateway.deliver("tasks.list", { sessionKey: parentKey, limit: 500 }));
-  const working = tasks.filter((each) => isWorking(each) && children.some(({ runId }) => runId === each.runId));
-  await Promise.all(working.map(({ taskId }) => gateway.deliver("tasks.cancel", { taskId })));
+  const tasks = await readTasks(gateway, parentKey);
+  const working = children.flatMap(({ runId }) => tasks.get(runId) ?? []).filter(isWorking);
+  await Promise.all(working.map(({ taskId }) => gateway.call("tasks.cancel", { taskId })));
 }

@@ -4,7 +4,7 @@
  * It numbers steps alike in both, by the tool calls made so far, which lets the assembler lay one over the other.
  * @module
  */
-import type { Channel, Ending, ToolCall, TurnEvent } from "../../turn/events.ts";
+import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { describeCall, planOf, unwrapCall } from "../tools/calls.ts";
 import { type Child, childOf, outcomeOf, type ToolResult, toolResult } from "../tools/results.ts";
 import { type AssistantRow, type Row, textOfRow } from "./rows.ts";
@@ -12,6 +12,10 @@ import { completedBy, type RunSignal, type ToolRef } from "./signals.ts";
 import { visibleText, withoutSilenceMark } from "./visible_text.ts";
 
 type Signal<Kind extends RunSignal["is"]> = Extract<RunSignal, { is: Kind }>;
+
+/** Of long output, an update has only this much of the end, and a result only the start. */
+const UPDATE_WINDOW = 2_000;
+const CUT_MARK = "…(truncated)…";
 
 export class TurnReader {
   /** The subagents that the turn has spawned, by their run ids. */
@@ -24,6 +28,8 @@ export class TurnReader {
   readonly #finished = new Set<string>();
   /** Step → the latest answer text streamed there by the present run. */
   readonly #streamed = new Map<number, string>();
+  /** Running call → the latest that it printed. */
+  readonly #printed = new Map<string, string>();
   #step = 0;
   #preambleStep = -1;
   #hitTokenLimit = false;
@@ -59,7 +65,7 @@ export class TurnReader {
       case "tool_start":
         return this.#start(signal, signal.name, signal.input);
       case "tool_update":
-        return [{ type: "tool_progress", id: this.shownId(signal.id), offset: 0, text: signal.output }];
+        return this.#progress(this.shownId(signal.id), signal.output);
       case "tool_result":
         return this.#finish(signal, signal.result, signal.isError);
       case "lifecycle":
@@ -140,6 +146,13 @@ export class TurnReader {
     return planOf(call) ? [] : [{ type: "tool_started", id, call }];
   }
 
+  #progress(id: string, output: string): TurnEvent[] {
+    const isFirst = !this.#printed.has(id);
+    this.#printed.set(id, output);
+    // Output that comes in one burst has lost its start already. Its result will bring that, in the right order.
+    return isFirst && output.length >= UPDATE_WINDOW ? [] : [{ type: "tool_progress", id, offset: 0, text: output }];
+  }
+
   #finish(ref: ToolRef, result: ToolResult, isError: boolean): TurnEvent[] {
     // The next message follows a result, whereas the last of a message may still follow its row.
     this.#step = this.#modelCalls.size;
@@ -152,11 +165,17 @@ export class TurnReader {
       this.children.set(child.runId, child);
       return [];
     }
-    const outcome = outcomeOf(call, result, isError);
+    const outcome = withLastPrinted(outcomeOf(call, result, isError), this.#printed.get(id));
     const entries = planOf(call);
     if (entries && outcome.ok) return [{ type: "plan", id, entries }];
     return [{ type: "tool_started", id, call }, { type: "tool_finished", id, outcome }];
   }
+}
+
+function withLastPrinted(outcome: ToolOutcome, printed = ""): ToolOutcome {
+  const { output } = outcome;
+  if (!output.endsWith(CUT_MARK) || output.includes(printed)) return outcome;
+  return { ...outcome, output: `${output}\n[The last output seen:]\n${printed}` };
 }
 
 function message(channel: Channel, step: number, text: string): TurnEvent[] {

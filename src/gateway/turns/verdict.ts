@@ -1,5 +1,6 @@
 /** Decides where a turn stands when its own events cannot say: after a gap, a silence, or a run that is not the last. */
 import type { Ending } from "../../turn/events.ts";
+import type { ChildrenState } from "./children.ts";
 import type { Activity } from "./history.ts";
 import { endingOfRows, type StoredTurn } from "./rows.ts";
 import { failedWith } from "./signals.ts";
@@ -15,21 +16,22 @@ export interface Facts {
   reported?: Ending;
   /** The run ended without having begun. It may have been queued, to go on under another id. */
   handedOver: boolean;
-  /** `reporting`: all have ended, but the parent has not answered each yet. */
-  children: "working" | "reporting" | "done";
+  children: ChildrenState;
   gatewayResumesRuns: boolean;
 }
 
 export type Verdict =
   | { is: "running"; adopt?: string }
   | { is: "unsent" }
-  /** It has ended, if that still holds after `patienceMs`. */
-  | { is: "ended"; ending: Ending; patienceMs: number };
+  /** It has ended, if that still holds after `patienceMs`. `notice` explains a long wait. */
+  | { is: "ended"; ending: Ending; patienceMs: number; notice?: string };
 
 /** A row or a run can lag what announced it by this much. */
 const LAG_MS = 3_000;
 const REPORT_PATIENCE_MS = 15_000;
-const RESUME_PATIENCE_MS = 30_000;
+/** After a restart, a session waits until the runs that were resumed before it have ended. */
+export const RESUME_PATIENCE_MS = 300_000;
+const AWAITING_RESUME = "The gateway has restarted. Waiting for it to resume this run…";
 
 export const CUT_SHORT = failedWith(
   "The run stopped before it had finished, as it does when the gateway restarts. Send the prompt again to go on.",
@@ -43,7 +45,12 @@ export function verdictOf(facts: Facts): Verdict {
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
   if (facts.ownRunIsActive || children === "working") return { is: "running" };
 
+  const mayResume = facts.gatewayResumesRuns && activity.interrupted && turn && !laterTurn && !reported;
   const ending = (facts.handedOver ? undefined : reported) ?? (turn && endingOfRows(turn.rows));
+  // A run that a shutdown aborted is resumed like one that a crash cut short.
+  if (mayResume && ending?.type !== "turn_completed") {
+    return { is: "ended", ending: ending ?? CUT_SHORT, patienceMs: RESUME_PATIENCE_MS, notice: AWAITING_RESUME };
+  }
   if (ending && children === "done") return ended(ending);
   if (laterTurn) return ended(ending ?? reported ?? CUT_SHORT);
   if (ending) return activity.busy ? { is: "running" } : ended(ending, REPORT_PATIENCE_MS);
@@ -51,6 +58,5 @@ export function verdictOf(facts: Facts): Verdict {
   if (!turn && !facts.acknowledged && !reported) return { is: "unsent" };
   // The last prompt is ours and has no answer yet, so whatever runs now is working on it.
   if (activity.busy) return { is: "running", adopt: turn && activity.runId };
-  const mayResume = activity.interrupted && facts.gatewayResumesRuns;
-  return ended(reported ?? (turn ? CUT_SHORT : NEVER_RAN), mayResume ? RESUME_PATIENCE_MS : LAG_MS);
+  return ended(reported ?? (turn ? CUT_SHORT : NEVER_RAN), LAG_MS);
 }
