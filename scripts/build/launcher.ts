@@ -40,8 +40,9 @@ function render({ buildId, runtime, chunks, entry, flags }: LauncherOptions, scr
 
   // Starting a worker takes reading its code, which a locked build's flags do not cover. Deno splits paths at commas.
   const ownCode = flags.includes("--allow-read") ? { setUp: "", flag: "" } : {
-    setUp: `claw_acp_code=$(printf %s "$claw_acp_cache/${buildId}" | PATH=/usr/bin:/bin:$PATH sed 's/,/,,/g')\n`,
-    flag: ' "--allow-read=$claw_acp_code"',
+    setUp:
+      `case $claw_acp_cache in *,*) echo "claw-acp: set XDG_CACHE_HOME to a path without a comma." >&2; exit 1 ;; esac\n`,
+    flag: ` "--allow-read=$claw_acp_cache/${buildId}"`,
   };
 
   // The variables have long names because assigning to one that the caller exported would change it for the program.

@@ -31,7 +31,10 @@ function lockOf(address: string, folder: string, target: string): Lock {
   const url = parseAddress(address, "--lock-to");
   checkPlainText(url, variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1");
   if (url.search) throw new Error("--lock-to has a query, which anyone could read in the executable. Leave it out.");
-  if (target === Deno.build.target) return { url: url.href, ledgerDir: userPath(folder) };
-  if ((target.includes("windows") ? win32 : posix).isAbsolute(folder)) return { url: url.href, ledgerDir: folder };
+  const ledgerDir = target === Deno.build.target ? userPath(folder) : folder;
+  if (ledgerDir.includes(",")) {
+    throw new Error("--ledger-dir has a comma, where Deno would split it in two. Rename it.");
+  }
+  if ((target.includes("windows") ? win32 : posix).isAbsolute(ledgerDir)) return { url: url.href, ledgerDir };
   throw new Error(`--ledger-dir must be an absolute path on ${target}.`);
 }

@@ -15,6 +15,5 @@ export function runtimeFlags(lock?: Lock): string[] {
 }
 
 function lockedTo({ url, ledgerDir }: Lock): string[] {
-  const folder = ledgerDir.replaceAll(",", ",,"); // A single comma would begin a second path.
-  return [`--allow-net=${hostAndPort(url)}`, `--allow-read=${folder}`, `--allow-write=${folder}`];
+  return [`--allow-net=${hostAndPort(url)}`, `--allow-read=${ledgerDir}`, `--allow-write=${ledgerDir}`];
 }

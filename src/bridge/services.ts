@@ -19,7 +19,8 @@ export interface Services extends FollowerContext {
 /** `warn` hears of what the user should know and no request fails for. */
 export function startServices(settings: BridgeSettings, warn: (message: string) => void): Services {
   const { target, ledgerDir, graceMs } = settings;
-  const mask = (text: string) => maskSecrets(text, secretsOf(target));
+  const secrets = secretsOf(target);
+  const mask = (text: string) => maskSecrets(text, secrets);
   const log = (message: string) => settings.verbose && console.error(`claw-acp: ${mask(message)}`);
   const gateway = operatorGateway(target, ledgerDir, log);
   gateway.ready().catch(() => {}); // Each request that needs the gateway reports the failure itself.

@@ -11,10 +11,15 @@ const PRIVATE_HOSTS = [
   /\.(local|ts\.net)\.?$/,
 ];
 
+/** A URL's host may hold characters such as `*`, which would widen the grant that is made from it. */
+export function hasPlainHost(url: URL): boolean {
+  return /^([\w-]+(\.[\w-]+)*\.?|\[[\da-f:]+\])$/.test(url.hostname);
+}
+
 /** `source` names where the address came from. The address itself is not quoted: a misplaced secret may be there. */
 export function parseAddress(text: string, source: string): URL {
   const url = URL.parse(text.trim().replace(/^http/i, "ws"));
-  if (!url || (url.protocol !== "ws:" && url.protocol !== "wss:") || !/^[\w.:[\]-]+$/.test(url.hostname)) {
+  if (!url || (url.protocol !== "ws:" && url.protocol !== "wss:") || !hasPlainHost(url)) {
     throw new Failure(
       "usage",
       `${source} is not a gateway address.`,

@@ -2,13 +2,14 @@
 import { BlockList, isIP } from "node:net";
 import { Failure } from "../../errors.ts";
 import { bareHost } from "../../gateway/target.ts";
+import { hasPlainHost } from "./address.ts";
 import type { Sourced } from "./files.ts";
 
 /** `proxy` is what the variable for the gateway's scheme holds, and `exceptions` is NO_PROXY. */
 export function proxyFor(url: URL, proxy: Sourced, exceptions = ""): Sourced | undefined {
   if (exceptions.toLowerCase().split(/[\s,]+/).some((entry) => entry && covers(entry, url))) return undefined;
   const address = URL.parse(proxy.value.includes("://") ? proxy.value : `http://${proxy.value}`);
-  if (address?.protocol === "http:" || address?.protocol === "https:") return { ...proxy, value: address.href };
+  if (address && /^https?:$/.test(address.protocol) && hasPlainHost(address)) return { ...proxy, value: address.href };
   throw new Failure(
     "usage",
     `${proxy.source} is not the address of an HTTP proxy.`,

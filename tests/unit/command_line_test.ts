@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { COMMANDS } from "../../src/cli/commands/mod.ts";
+import { Flags } from "../../src/cli/flags.ts";
+import { Workbench } from "../support/mod.ts";
+
+Deno.test("Flags reads aliases, repeats, choices and a greedy flag", () => {
+  const table = {
+    url: { value: "URL", aliases: ["gateway-url"] },
+    mode: { value: "MODE", choices: ["off"] },
+    verbose: { short: "v" },
+    rest: { value: "ARGS", greedy: true },
+  };
+  const flags = new Flags("--url a word --gateway-url=b -v --mode OFF --rest -x --url c".split(" "), table, "");
+  assert.deepEqual(
+    [
+      flags.all("url"),
+      flags.text("url"),
+      flags.has("verbose"),
+      flags.text("mode"),
+      flags.all("rest"),
+      flags.positionals,
+    ],
+    [["a", "b"], "b", true, "off", ["-x", "--url", "c"], ["word"]],
+  );
+});
+
+const MISTAKES = [
+  ["--tokn=hunter2", /no flag --tokn\. Did you mean --token\?/],
+  ["acp --zzzzzz hunter2", /no flag --zzzzzz\. See "claw-acp --help"/],
+  ["--url", /--url needs a value/],
+  ["--url --verbose", /--url needs a value/],
+  ["--verbose=hunter2", /--verbose takes no value/],
+  ["--token a hunter2", /a word too many/],
+  ["--provenance all", /off, meta, meta\+receipt/],
+  ["--reconnect-grace soon", /--reconnect-grace takes a number/],
+  ["--token-file ~/absent", /\/home\/absent: there is no such file/],
+  ["--token-file ~", /Cannot read the token file \S+\/home: /],
+  ["docter", /Did you mean doctor\?/],
+  ["doctor --jsn", /Did you mean --json\?/],
+  ["identity exprot", /Did you mean export\?/],
+];
+for (const [line, message] of MISTAKES) {
+  Deno.test(`claw-acp ${line} exits 2 with one line`, async () => {
+    await using bench = new Workbench();
+    const { code, stdout, stderr } = await bench.run(line.split(" "));
+    assert.deepEqual({ code, stdout }, { code: 2, stdout: "" });
+    assert.match(stderr, /^claw-acp: .*\n$/);
+    assert.match(stderr, message);
+    assert.doesNotMatch(stderr, /hunter2/);
+  });
+}
+
+Deno.test("every command has a help with examples", async () => {
+  await using bench = new Workbench();
+  for (const name of Object.keys(COMMANDS)) {
+    const { code, stdout } = await bench.run([...name.split(" "), "--help"]);
+    assert.equal(code, 0, name);
+    assert.match(stdout, /^Usage: claw-acp [^]*\nExamples:\n[^]*claw-acp/, name);
+  }
+});
