@@ -4,14 +4,17 @@
  * A new one is created only when it is first used, so an editor that opens a thread for every window leaves no litter.
  * @module
  */
+import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { Refusal } from "../link/frames.ts";
+import { maybeString, Refusal } from "../link/frames.ts";
 import { isPassing } from "../turns/outage.ts";
 import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
 import { patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
+
+const fileListing = z.object({ root: maybeString, browser: z.unknown().optional() });
 
 export interface ConversationOptions {
   key: string;
@@ -68,6 +71,8 @@ export class Conversation {
         throw new Failure("failed", "This gateway lets only an admin change options.", "Use a slash command instead.");
       }
       this.#held = { ...this.#held, ...patch };
+      // Some editors set the default model on every new thread, which is no reason to make the session early.
+      if (this.#held.model === this.agent?.model?.primary) delete this.#held.model;
       return;
     }
     await this.gateway.call("sessions.patch", { key: this.key, ...patch });
@@ -126,6 +131,18 @@ export class Conversation {
     }
     this.#stored = this.row;
     this.#held = {};
+    if (!createsSessions && this.#folder && await this.#hostLacks(folder)) {
+      notice(
+        `The gateway's host has no folder ${folder}, so commands run in the folder where the gateway was started.`,
+      );
+    }
+  }
+
+  /** Gateway 2026.6.11 takes any folder, and for good. Only its file browser shows whether that exists. */
+  async #hostLacks(folder: string): Promise<boolean> {
+    const listed = await this.gateway.call("sessions.files.list", { sessionKey: this.key }, fileListing)
+      .catch(() => undefined);
+    return listed?.root === folder && !listed.browser;
   }
 }
 

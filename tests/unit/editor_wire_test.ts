@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { forgiven } from "../../src/bridge/wire/forgive.ts";
+import { OVERSIZED_METHOD, replaceOversizedLines } from "../../src/bridge/wire/oversized.ts";
+import { rpcErrorOf } from "../../src/bridge/wire/rpc_error.ts";
+import { Failure } from "../../src/errors.ts";
+
+const REPAIRS = [
+  ["a date as version", "initialize", { protocolVersion: "2025-06-18" }, { protocolVersion: 1 }],
+  ["nothing in a sound request", "initialize", { protocolVersion: 2 }, { protocolVersion: 2 }],
+  ["missing params", "initialize", undefined, { protocolVersion: 1 }],
+  ["empty params as a list", "session/list", [], {}],
+  ["a missing list", "session/new", { cwd: "/p" }, { cwd: "/p", mcpServers: [] }],
+  ["an empty list as an object", "session/load", { mcpServers: {} }, { mcpServers: [] }],
+  ["variables as a map", "session/new", { mcpServers: [{ command: "c", env: { A: "1" } }] }, {
+    mcpServers: [{ command: "c", args: [], env: [{ name: "A", value: "1" }] }],
+  }],
+  ["a server without its type", "session/resume", { mcpServers: [{ url: "u" }] }, {
+    mcpServers: [{ type: "http", url: "u", headers: [] }],
+  }],
+];
+for (const [rule, method, params, repaired] of REPAIRS) {
+  Deno.test(`forgiven() repairs ${rule}`, () => {
+    assert.deepEqual(forgiven({ id: 1, method, params }), { id: 1, method, params: repaired });
+  });
+}
+
+Deno.test("forgiven() leaves replies and batches alone", () => {
+  for (const message of [{ id: 1, result: [] }, [{ method: "initialize" }]]) assert.equal(forgiven(message), message);
+});
+
+const LIMIT = 1000;
+const params = { prompt: [{ id: 99, text: 'é"id":98'.repeat(LIMIT) }], last: { id: 97 } };
+
+async function passed(text, chunkBytes) {
+  const bytes = new TextEncoder().encode(text);
+  const chunks = [];
+  for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
+  const output = await new Response(ReadableStream.from(chunks).pipeThrough(replaceOversizedLines(LIMIT))).text();
+  return output.split("\n").map((line) => JSON.parse(line));
+}
+
+const OVERSIZED = [
+  ["an id before the params", { id: 5, method: "m", params }, 5],
+  ["an id after the params", { params, id: "a/b#1", method: "m" }, "a/b#1"],
+  ["no id", { method: "m", params }, null],
+];
+for (const [rule, frame, id] of OVERSIZED) {
+  Deno.test(`an oversized line with ${rule} is replaced, and its neighbours pass`, async () => {
+    const line = `${JSON.stringify(frame)}\n`;
+    const standIn = { jsonrpc: "2.0", id, method: OVERSIZED_METHOD, params: { bytes: new Blob([line]).size } };
+    for (const chunkBytes of [7, 300, 1e6]) {
+      assert.deepEqual(await passed(`"é"\n${line}"last"`, chunkBytes), ["é", standIn, "last"]);
+    }
+  });
+}
+
+Deno.test("an oversized reply becomes an error reply", async () => {
+  const [{ id, error }] = await passed(`${JSON.stringify({ id: 3, result: params })}\n0`, 300);
+  assert.deepEqual([id, error.code], [3, -32602]);
+});
+
+const ERRORS = [
+  [new Failure("credentials", "hunter22 is wrong.", "Fix it."), -32000, /^\*\*\* is wrong\. Fix it\.$/],
+  [new Failure("not_found", "Gone."), -32002, /^Gone\.$/],
+  [new TypeError("hunter22"), -32603, /unexpected error: \*\*\*/],
+];
+for (const [error, code, message] of ERRORS) {
+  Deno.test(`rpcErrorOf() gives ${code} its words, without secrets`, () => {
+    const told = rpcErrorOf(error, ["hunter22"]);
+    assert.equal(told.code, code);
+    assert.match(told.message, message);
+  });
+}
