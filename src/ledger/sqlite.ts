@@ -26,10 +26,10 @@ export class Database {
   constructor(readonly path: string, private readonly migrations: readonly string[], busyMs: number) {
     this.#connection = new DatabaseSync(path);
     try {
-      this.#connection.exec(`PRAGMA busy_timeout = ${busyMs}`);
+      this.exec(`PRAGMA busy_timeout = ${busyMs}`);
       // Nothing may be written, not even the journal mode, until the file is known not to be from a newer release.
       if (this.#version() < migrations.length) this.#migrate();
-      this.#connection.exec(`PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
+      this.exec("PRAGMA synchronous = NORMAL", `PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
     } catch (error) {
       this.#connection.close();
       throw error;
@@ -49,13 +49,14 @@ export class Database {
     return Number(this.#prepared(sql).run(...values).changes);
   }
 
-  exec(sql: string): void {
-    this.#connection.exec(sql);
+  /** Each is prepared, since an error from Deno's own `exec` lacks the code that tells a lock from damage. */
+  exec(...statements: string[]): void {
+    for (const sql of statements) this.#connection.prepare(sql).all();
   }
 
   /** Any commit survives the death of this process. A `durable` one, with all before it, survives a power cut too. */
   transaction<Result>(work: () => Result, { durable = false } = {}): Result {
-    this.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}; BEGIN IMMEDIATE`);
+    this.exec(`PRAGMA synchronous = ${durable ? "FULL" : "NORMAL"}`, "BEGIN IMMEDIATE");
     try {
       const version = this.#version(); // A newer release may have migrated the file since it was opened.
       // SQLite syncs the log only for a commit that writes a page.
@@ -97,9 +98,9 @@ export class Database {
       // Not every file system has modes.
     }
     // `VACUUM` is refused inside the sandbox, so pages are given back this way.
-    this.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    this.exec("PRAGMA auto_vacuum = INCREMENTAL", "PRAGMA journal_mode = WAL");
     this.transaction(() => {
-      for (const migration of this.migrations.slice(this.#version())) this.exec(migration);
+      for (const migration of this.migrations.slice(this.#version())) this.#connection.exec(migration);
       this.exec(`PRAGMA user_version = ${this.migrations.length}`);
     });
   }

@@ -56,5 +56,5 @@ export function trim(db: Database, limits: LedgerLimits): number {
 
 /** Gives free pages and the write-ahead log back to the disk. */
 export function shrink(db: Database): void {
-  db.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+  db.exec("PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(TRUNCATE)");
 }
