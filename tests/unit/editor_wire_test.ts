@@ -62,6 +62,7 @@ Deno.test("an oversized reply becomes an error reply", async () => {
 const ERRORS = [
   [new Failure("credentials", "hunter22 is wrong.", "Fix it."), -32000, /^\*\*\* is wrong\. Fix it\.$/],
   [new Failure("not_found", "Gone."), -32002, /^Gone\.$/],
+  [new Failure("unreachable", "Down."), 503, /^Down\.$/],
   [new TypeError("hunter22"), -32603, /unexpected error: \*\*\*/],
 ];
 for (const [error, code, message] of ERRORS) {

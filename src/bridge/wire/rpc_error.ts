@@ -6,7 +6,8 @@ const CODES: Record<FailureKind, number> = {
   invalid: -32602,
   not_found: -32002,
   credentials: -32000,
-  unreachable: -32603,
+  // CodeCompanion hides the message of an "internal error", and this is the one that a new user most needs to read.
+  unreachable: 503,
   failed: -32603,
 };
 
