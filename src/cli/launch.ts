@@ -1,5 +1,6 @@
 /** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
 import { Failure } from "../errors.ts";
+import { isLocked } from "../sandbox/lock.ts";
 import { revokeOwnPermissions, startWorker } from "../sandbox/workers.ts";
 import { VERSION } from "../version.ts";
 import type { Job } from "./command.ts";
@@ -37,6 +38,13 @@ async function launch(args: string[]): Promise<number> {
 }
 
 async function perform(jobs: Job[]): Promise<number> {
+  if (isLocked() && jobs.some(({ grants }) => grants.subprocesses || grants.net === true)) {
+    throw new Failure(
+      "usage",
+      "This build is locked, and cannot start programs.",
+      "Leave out the flag that names one.",
+    );
+  }
   const workers = [];
   for (const { grants, ...job } of jobs) {
     const worker = startWorker<number>(grants, job);

@@ -133,6 +133,10 @@ Deno.test("a locked build", async (t) => {
   await t.step("says that it is locked", async () => {
     for (
       const args of [["--url", `ws://127.0.0.1:${other.port}`], ["--ledger-dir", other.folder], [
+        "client",
+        "--server",
+        "true",
+      ], [
         "--token-file",
         join(other.folder, "file"),
       ]]

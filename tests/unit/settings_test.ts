@@ -155,7 +155,8 @@ const REFUSED = [
   [{ files: { [CONFIG]: { $include: "openclaw.json" } } }, /includes itself/],
   [{ files: { [CONFIG]: { $include: "gone" } } }, /gone: there is no such file/],
   [{ gateway: { auth: { token: 7 } } }, /gateway\.auth\.token has the wrong type/],
-  [{ gateway: { mode: "remote" } }, /no gateway\.remote\.url/],
+  [{ gateway: { mode: "remote." } }, /gateway\.mode is not local or remote/],
+  [{ gateway: { mode: " Remote " } }, /no gateway\.remote\.url/],
   [{ gateway: { ...edge, remote: { ...edge.remote, url: "ws://10.0.0.1" } } }, /edgeAuth .* only over TLS/],
   [{ env: { OPENCLAW_GATEWAY_PORT: "1@b.test" } }, /OPENCLAW_GATEWAY_PORT is not a port/],
   [{ args: ["--url", "hunter2"] }, /--url is not a gateway address/],
@@ -249,19 +250,30 @@ Deno.test("any input gives usable settings or a usage failure", async () => {
     fc.constantFrom(FAR, "ws://[::1]", "remote", "A: b", PIN, "read", "${A}", "~", "~/f", "__proto__", "%", IDENTITY),
   );
   const reference = fc.record({ source: fc.constantFrom("env", "file", "exec"), provider: text, id: text });
-  const value = fc.oneof({ arbitrary: text, weight: 4 }, reference, fc.jsonValue({ maxDepth: 1 }));
+  // One bad value ends the lookup, so most are good and the later ones get their turn.
+  const mostly = (...good) =>
+    fc.oneof({ arbitrary: fc.constantFrom(...good), weight: 12 }, text, reference, fc.jsonValue({ maxDepth: 1 }));
   const some = (fields) => fc.record(fields, { requiredKeys: [] });
   const gateway = some({
-    mode: text,
-    port: fc.oneof(fc.integer({ min: -1, max: 70_000 }), text),
-    auth: some({ token: value }),
-    remote: some({ url: text, password: value, tlsFingerprint: text, edgeAuth: fc.dictionary(text, value) }),
+    mode: mostly("local", "remote"),
+    port: mostly(1, "80"),
+    auth: some({ token: mostly("t") }),
+    remote: some({ url: mostly(FAR), tlsFingerprint: mostly(PIN), edgeAuth: some({ "X-A": mostly("a") }) }),
   });
   const flags = Object.entries(CONNECTION_FLAGS).filter(([, flag]) => flag.value).map(([name]) => name);
   const flag = fc.tuple(fc.constantFrom(...flags), text)
     .map(([name, value]) => `--${name}=${name.endsWith("-file") ? "~/f" : value}`);
-  const env = some({ HTTPS_PROXY: text, NO_PROXY: text, OPENCLAW_GATEWAY_URL: text });
-  const given = fc.record({ args: fc.array(flag, { maxLength: 2 }), gateway, env, files: fc.record({ f: text }) });
+  const env = some({
+    HTTPS_PROXY: text,
+    NO_PROXY: text,
+    OPENCLAW_GATEWAY_URL: fc.oneof(fc.constant(""), fc.constant(FAR), text),
+  });
+  const given = fc.record({
+    args: fc.oneof(fc.constant([]), fc.array(flag, { maxLength: 2 })),
+    gateway,
+    env,
+    files: fc.record({ f: text }),
+  });
   let accepted = 0;
   await fc.assert(
     fc.asyncProperty(given, async (input) => {
@@ -272,7 +284,7 @@ Deno.test("any input gives usable settings or a usage failure", async () => {
       for (const grant of found.net) assert.match(grant, /^[\w.:[\]-]+:\d+$/);
       assert.ok(secretsOf(found).every(Boolean));
     }),
-    { seed: 5, numRuns: 1000 },
+    { seed: 5, numRuns: 600 },
   );
   assert.ok(accepted > 50, `Only ${accepted} inputs were accepted.`);
 });

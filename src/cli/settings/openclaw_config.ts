@@ -11,14 +11,15 @@ const secret = z.union([
   z.string(),
   z.object({ source: z.string(), provider: z.string().default("default"), id: z.string() }),
 ]);
+const word = z.string().trim().toLowerCase();
 const credentials = { token: secret.optional(), password: secret.optional() };
 
 const configuration = z.object({
   gateway: z.object({
-    mode: z.string().toLowerCase().optional(),
+    mode: word.pipe(z.enum(["local", "remote"])).optional(),
     port: z.union([z.number(), z.string()]).optional(),
     tls: z.object({ enabled: z.boolean().optional(), certPath: z.string().optional() }).optional(),
-    auth: z.object({ mode: z.string().toLowerCase().optional(), ...credentials }).prefault({}),
+    auth: z.object({ mode: word.optional(), ...credentials }).prefault({}),
     remote: z.object({
       url: z.string().optional(),
       tlsFingerprint: z.string().optional(),
@@ -43,8 +44,10 @@ export class OpenClawConfig {
     const present = variable("OPENCLAW_CONFIG_PATH") || exists(this.path);
     const parsed = configuration.safeParse(present ? readJson5(this.path) : {});
     if (!parsed.success) {
-      const where = parsed.error.issues[0]?.path.join(".") || "the top level";
-      throw new Failure("usage", `In ${this.path}, ${where} has the wrong type.`, "Correct it, or give --url.");
+      const [issue] = parsed.error.issues;
+      const where = issue?.path.join(".") || "the top level";
+      const fault = issue?.code === "invalid_value" ? `is not ${issue.values.join(" or ")}` : "has the wrong type";
+      throw new Failure("usage", `In ${this.path}, ${where} ${fault}.`, "Correct it, or give --url.");
     }
     this.#values = parsed.data;
     this.#dotEnv = parseEnv(readOptionalText(join(openclawStateFolder(), ".env"), "the variables file") ?? "");
