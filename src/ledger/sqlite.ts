@@ -28,7 +28,7 @@ export class Database {
     try {
       this.exec(`PRAGMA busy_timeout = ${busyMs}`);
       // Nothing may be written, not even the journal mode, until the file is known not to be from a newer release.
-      if (this.#version() < migrations.length) this.#migrate();
+      if (this.#version() < migrations.length) this.#migrate(busyMs);
       this.exec("PRAGMA synchronous = NORMAL", `PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
     } catch (error) {
       this.#connection.close();
@@ -91,14 +91,25 @@ export class Database {
     throw new Failure("failed", reason, "Update claw-acp, or give another --ledger-dir.");
   }
 
-  #migrate(): void {
+  /** Of two processes that do this at once, SQLite fails one without waiting, lest they deadlock. */
+  #startLog(deadline: number): void {
+    for (;;) {
+      try {
+        // `VACUUM` is refused inside the sandbox, so pages are given back this way.
+        return this.exec("PRAGMA auto_vacuum = INCREMENTAL", "PRAGMA journal_mode = WAL");
+      } catch (error) {
+        if (!isBusy(error) || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
+  #migrate(busyMs: number): void {
     try {
       Deno.chmodSync(this.path, 0o600); // The folder may be one that others can read. The log inherits this mode.
     } catch {
       // Not every file system has modes.
     }
-    // `VACUUM` is refused inside the sandbox, so pages are given back this way.
-    this.exec("PRAGMA auto_vacuum = INCREMENTAL", "PRAGMA journal_mode = WAL");
+    this.#startLog(performance.now() + busyMs);
     this.transaction(() => {
       for (const migration of this.migrations.slice(this.#version())) this.#connection.exec(migration);
       this.exec(`PRAGMA user_version = ${this.migrations.length}`);
