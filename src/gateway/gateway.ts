@@ -29,6 +29,7 @@ export class Gateway {
   readonly #closing = new AbortController();
   #current: Greeted | undefined;
   #attempt: Promise<Greeted> | undefined;
+  #startedAt = 0;
   #failures = 0;
   #holds = 0;
   /** The next try while offline, and the next look at the line while online. */
@@ -39,6 +40,11 @@ export class Gateway {
   /** The hello of the current connection, while there is one. */
   get hello(): Hello | undefined {
     return this.#current?.hello;
+  }
+
+  /** When the process that was last reached began, by our own clock. */
+  get startedAt(): number {
+    return this.#startedAt;
   }
 
   /** Waits for the connection being made, or tries at once to make one. */
@@ -120,6 +126,7 @@ export class Gateway {
       const greeted = await this.connect((frame) => this.#tell((each) => each.onEvent?.(frame)), this.#closing.signal);
       this.log(`connected to gateway ${greeted.hello.server.version} with ${greeted.hello.auth.scopes.join(", ")}`);
       this.#current = greeted;
+      this.#startedAt = Date.now() - (greeted.hello.snapshot?.uptimeMs ?? 0);
       this.#failures = 0;
       greeted.connection.closed.then((failure) => this.#lost(failure));
       this.#watch(greeted, Date.now());

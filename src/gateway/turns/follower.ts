@@ -13,7 +13,7 @@ import { pause } from "../../waiting.ts";
 import { AskDesk, type User } from "./ask_desk.ts";
 import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
 import { Children } from "./children.ts";
-import { readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
+import { mayResumeRunFrom, readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { isPassing, Outage } from "./outage.ts";
 import { ownAsk } from "./own_ask.ts";
@@ -72,13 +72,14 @@ export class Follower {
   /** The turn's runs, and whether each has ended. */
   readonly #runs = new Map<string, boolean>();
   readonly #topics = new Set<string>();
+  readonly #beganAt = Date.now();
   #runId: string;
   /** `astray`: it was sent, but the gateway shows no sign of it. */
   #delivery: "unsent" | "unacknowledged" | "astray" | "acknowledged";
   #sending: Promise<unknown> = Promise.resolve();
   #reported: Ending | undefined;
   #sawModel = false;
-  /** Stored rows have stood in for events, so from then on they have the last word. */
+  /** Events were missed at some point, so the stored rows have the last word. */
   #hadGap = false;
   /** Events were missed and have not been made up for yet. */
   #behind: boolean;
@@ -134,6 +135,7 @@ export class Follower {
     if (this.#delivery === "unsent") return;
     await stopTurn(this.#gateway, {
       id: this.turn.id,
+      beganAt: this.#beganAt,
       sessionKey: this.turn.sessionKey,
       runIds: [...this.#runs].filter(([, ended]) => !ended || this.#handedOver).map(([runId]) => runId),
       children: [...this.#reader.children.values()],
@@ -226,7 +228,7 @@ export class Follower {
   async #onEnding(runId: string, signal: Extract<RunSignal, { is: "ending" }>): Promise<Ending | void> {
     if (signal.ending.type === "turn_failed" && await this.#restAfterConflict(signal.ending.message)) return;
     this.#sawModel ||= signal.text !== "" || signal.ending.type !== "turn_completed";
-    if (!this.#hadGap) this.#emit(this.#reader.closingText(signal));
+    this.#emit(this.#reader.closingText(signal));
     this.#runs.set(runId, true);
     const ending = this.#reported = this.#reader.endRun(signal);
     if (this.#hadGap || this.#handedOver || this.#reader.children.size > 0) return await this.#reconcile();
@@ -267,6 +269,7 @@ export class Follower {
   async #reconcile(): Promise<Ending | void> {
     const { id, sessionKey } = this.turn;
     const catchingUp = this.#behind;
+    this.#hadGap ||= catchingUp;
     // On a new socket, tool events come only to subscribers.
     if (catchingUp) await this.#gateway.call("sessions.subscribe", {});
     const activity = await readActivity(this.#gateway, sessionKey);
@@ -298,7 +301,7 @@ export class Follower {
       acknowledged: this.#delivery === "acknowledged",
       reported: this.#reported,
       handedOver: this.#handedOver,
-      gatewayResumesRuns: dialectOf(await this.#gateway.ready()).resumesRuns,
+      mayBeResumed: await mayResumeRunFrom(this.#gateway, this.#beganAt),
     });
     if (verdict.is === "ended" && verdict.notice && this.#doubtedSince === undefined) {
       this.#emit([{ type: "status", text: verdict.notice }]);

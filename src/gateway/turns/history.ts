@@ -1,5 +1,6 @@
 /** Reads a session's past and present from the gateway. */
 import * as z from "zod";
+import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../link/frames.ts";
 import { type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
@@ -54,4 +55,9 @@ const activity = z.object({
 
 export function readActivity(gateway: Gateway, sessionKey: string): Promise<Activity> {
   return gateway.call("chat.history", { sessionKey, limit: 1, maxChars: 1 }, activity);
+}
+
+/** Whether the gateway has restarted since `time`, and is a release that then takes its runs up again. */
+export async function mayResumeRunFrom(gateway: Gateway, time: number): Promise<boolean> {
+  return dialectOf(await gateway.ready()).resumesRuns && gateway.startedAt > time;
 }

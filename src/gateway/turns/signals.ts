@@ -18,7 +18,7 @@ export type RunSignal =
   | { is: "tool_start"; name: string; input: unknown } & ToolRef
   | { is: "tool_update"; output: string } & ToolRef
   | { is: "tool_result"; result: ToolResult; isError: boolean } & ToolRef
-  | { is: "lifecycle"; stopReason?: string }
+  | { is: "lifecycle"; stopReason?: string; silent: boolean }
   | { is: "retry"; message: string }
   /** `text` is all that the run said, its messages joined. */
   | { is: "ending"; ending: Ending; text: string };
@@ -26,6 +26,7 @@ export type RunSignal =
 const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
 const textData = z.object({ text: z.string(), replace: z.boolean().optional() });
 const phaseData = z.object({ phase: maybeString, kind: maybeString, stopReason: maybeString, message: maybeString });
+const silentData = z.object({ terminalReply: z.object({ disposition: z.literal("silent") }) });
 
 const toolData = z.object({
   phase: z.enum(["start", "update", "result"]),
@@ -52,7 +53,7 @@ export function signalOf({ event, payload }: EventFrame): RunSignal | undefined 
   }
   if (stream === "tool") return toolSignal(data);
   const { phase, kind, stopReason, message } = phaseData.safeParse(data).data ?? {};
-  if (stream === "lifecycle") return { is: "lifecycle", stopReason };
+  if (stream === "lifecycle") return { is: "lifecycle", stopReason, silent: silentData.safeParse(data).success };
   if (stream === "item" && kind === "preamble") return { is: "preamble" };
   if (stream === "run_status" && phase === "retrying") return retrySignal(data, message);
 }
@@ -95,8 +96,6 @@ export function failedWith(message: string | undefined): Ending {
 }
 
 function abortedBy(stopReason: string | undefined): Ending {
-  // A model that chooses to stay silent is reported as an abort with reason `stop`.
-  if (stopReason === "stop") return completedBy(stopReason);
   if (stopReason === "timeout") return failedWith("The run passed its time limit, so the gateway stopped it.");
   return { type: "turn_cancelled", elsewhere: true };
 }

@@ -1,18 +1,20 @@
 /** Stops all that belongs to one turn and nothing else, as soon as the gateway can be reached. */
+import * as z from "zod";
 import { pause } from "../../waiting.ts";
-import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Child } from "../tools/results.ts";
-import { readActivity, readTurnsFrom } from "./history.ts";
+import { mayResumeRunFrom, readActivity, readTurnsFrom } from "./history.ts";
 import { endingOfRows } from "./rows.ts";
 import { answersChild, stopChildren } from "./subagents.ts";
 import { TurnReader } from "./turn_reader.ts";
 import { RESUME_PATIENCE_MS } from "./verdict.ts";
 
 const POLL_MS = 500;
+const abortedSomething = z.object({ aborted: z.literal(true) });
 
 export interface UnwantedTurn {
   id: string;
+  beganAt: number;
   sessionKey: string;
   runIds: string[];
   children: Child[];
@@ -22,15 +24,18 @@ export interface UnwantedTurn {
 
 export async function stopTurn(gateway: Gateway, turn: UnwantedTurn): Promise<void> {
   const { sessionKey } = turn;
-  await Promise.all(turn.runIds.map((runId) => gateway.deliver("chat.abort", { sessionKey, runId })));
+  const replies = await Promise.all(turn.runIds.map((runId) => gateway.deliver("chat.abort", { sessionKey, runId })));
+  const wasRunning = replies.some((reply) => abortedSomething.safeParse(reply).success);
   await gateway.persist(() => stopChildren(gateway, sessionKey, turn.children));
   if (!turn.hasUnseenWork && turn.children.length === 0) return;
   const deadline = Date.now() + RESUME_PATIENCE_MS;
-  while (!await gateway.persist(() => stopUnseenWork(gateway, turn)) && Date.now() < deadline) await pause(POLL_MS);
+  const tryToStop = () => stopUnseenWork(gateway, turn, wasRunning);
+  while (!await gateway.persist(tryToStop) && Date.now() < deadline) await pause(POLL_MS);
 }
 
-/** False while a run of the turn may yet begin. */
-async function stopUnseenWork(gateway: Gateway, { id, sessionKey }: UnwantedTurn): Promise<boolean> {
+/** False while a run of the turn may yet begin. Once its own run was stopped, an unknown one is someone else's. */
+async function stopUnseenWork(gateway: Gateway, unwanted: UnwantedTurn, wasRunning: boolean): Promise<boolean> {
+  const { id, beganAt, sessionKey } = unwanted;
   const { runId, busy, interrupted, queuedRunIds } = await readActivity(gateway, sessionKey);
   const [turn, laterTurn] = await readTurnsFrom(gateway, sessionKey, id);
   if (!turn) return !queuedRunIds.includes(id);
@@ -39,10 +44,10 @@ async function stopUnseenWork(gateway: Gateway, { id, sessionKey }: UnwantedTurn
   const children = [...reader.children.values()];
   await stopChildren(gateway, sessionKey, children);
 
-  const isUnanswered = !laterTurn && !endingOfRows(turn.rows);
+  const isUnanswered = !wasRunning && !laterTurn && !endingOfRows(turn.rows);
   if (runId && (isUnanswered || children.some((child) => answersChild(runId, child)))) {
     await gateway.call("chat.abort", { sessionKey, runId });
     return true;
   }
-  return !isUnanswered || !(busy || interrupted && dialectOf(await gateway.ready()).resumesRuns);
+  return !isUnanswered || !(busy || interrupted && await mayResumeRunFrom(gateway, beganAt));
 }

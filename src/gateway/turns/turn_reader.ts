@@ -33,6 +33,8 @@ export class TurnReader {
   #step = 0;
   #preambleStep = -1;
   #hitTokenLimit = false;
+  #choseSilence = false;
+  #hasReadRows = false;
 
   /** `root` gives the folder where the gateway runs this turn's tools. */
   constructor(private readonly root: () => string) {}
@@ -70,6 +72,7 @@ export class TurnReader {
         return this.#finish(signal, signal.result, signal.isError);
       case "lifecycle":
         if (signal.stopReason) this.#hitTokenLimit = signal.stopReason === "length";
+        if (signal.stopReason) this.#choseSilence = signal.silent;
         return [];
       case "retry":
         return [{ type: "status", text: signal.message }];
@@ -78,6 +81,7 @@ export class TurnReader {
 
   /** All of the turn's rows so far. Live signals that follow must be newer than they are. */
   stored(rows: readonly Row[]): TurnEvent[] {
+    this.#hasReadRows = true;
     let step = 0;
     return rows.flatMap((row) => {
       if (row.role === "user") return [];
@@ -112,6 +116,8 @@ export class TurnReader {
 
   /** What a run's closing text adds to its stream. For a slash command, that is everything. */
   closingText({ text }: Signal<"ending">): TurnEvent[] {
+    // It joins all of the run's messages, and only those that were streamed can be told apart in it.
+    if (this.#hasReadRows) return [];
     const step = this.#step;
     const current = this.#streamed.get(step) ?? "";
     let rest = withoutSilenceMark(text).trim();
@@ -127,9 +133,10 @@ export class TurnReader {
       : message("answer", step, rest.slice(at));
   }
 
-  /** How a run ended. Gateway 2026.6.11 calls the token limit an error, and only its lifecycle says otherwise. */
+  /** How a run ended. Gateway 2026.6.11 calls the token limit an error, 2026.9.6 calls silence an abort. */
   endRun({ ending }: Signal<"ending">): Ending {
     this.#streamed.clear();
+    if (ending.type === "turn_cancelled" && this.#choseSilence) return completedBy("stop");
     return ending.type === "turn_failed" && this.#hitTokenLimit ? completedBy("length") : ending;
   }
 

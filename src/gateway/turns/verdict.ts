@@ -17,7 +17,8 @@ export interface Facts {
   /** The run ended without having begun. It may have been queued, to go on under another id. */
   handedOver: boolean;
   children: ChildrenState;
-  gatewayResumesRuns: boolean;
+  /** The gateway has restarted during the turn, and is one that resumes runs. */
+  mayBeResumed: boolean;
 }
 
 export type Verdict =
@@ -45,8 +46,8 @@ export function verdictOf(facts: Facts): Verdict {
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
   if (facts.ownRunIsActive || children === "working") return { is: "running" };
 
-  const mayResume = facts.gatewayResumesRuns && activity.interrupted && turn && !laterTurn && !reported;
-  const ending = (facts.handedOver ? undefined : reported) ?? (turn && endingOfRows(turn.rows));
+  const mayResume = facts.mayBeResumed && activity.interrupted && turn && !laterTurn && !reported;
+  const ending = truerEnding(facts.handedOver ? undefined : reported, turn && endingOfRows(turn.rows));
   // A run that a shutdown aborted is resumed like one that a crash cut short.
   if (mayResume && ending?.type !== "turn_completed") {
     return { is: "ended", ending: ending ?? CUT_SHORT, patienceMs: RESUME_PATIENCE_MS, notice: AWAITING_RESUME };
@@ -59,4 +60,10 @@ export function verdictOf(facts: Facts): Verdict {
   // The last prompt is ours and has no answer yet, so whatever runs now is working on it.
   if (activity.busy) return { is: "running", adopt: turn && activity.runId };
   return ended(reported ?? (turn ? CUT_SHORT : NEVER_RAN), LAG_MS);
+}
+
+/** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */
+function truerEnding(reported: Ending | undefined, stored: Ending | undefined): Ending | undefined {
+  if (stored?.type !== "turn_completed") return reported ?? stored;
+  return reported?.type === "turn_failed" && stored.reason !== "max_tokens" ? reported : stored;
 }

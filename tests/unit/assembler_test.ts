@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { Assembler } from "../../src/turn/assembler.ts";
+
+const text = (text, offset = 0, step = 0) => ({ type: "text_delta", channel: "answer", step, offset, text });
+const final = (text, step = 0) => ({ type: "block_final", channel: "answer", step, text });
+const started = { type: "tool_started", id: "t", call: { name: "exec", command: { line: "make" } } };
+const printed = (text, offset = 0) => ({ type: "tool_progress", id: "t", offset, text });
+const finished = (output, ok = true) => ({ type: "tool_finished", id: "t", outcome: { ok, output } });
+const plan = { type: "plan", id: "p", entries: [] };
+const completed = { type: "turn_completed", reason: "end_turn" };
+const cancelled = { type: "turn_cancelled" };
+
+/** A rule, the input, and the output. */
+const CASES = [
+  ["gives cumulative text once", [text("a"), text("ab"), text("abc")], [text("a"), text("b", 1), text("c", 2)]],
+  ["drops repeated and late text", [text("ab"), text("ab"), text("a")], [text("ab")]],
+  ["trims a delta that overlaps", [text("abc"), text("bcd", 1)], [text("abc"), text("d", 3)]],
+  ["holds half a character back", [text("a\ud83d"), text("a😀")], [text("a"), text("😀", 1)]],
+  ["shows nothing for a lone half", [text("\ud83d")], []],
+  ["keeps equal words at two steps", [text("ok"), text("ok", 0, 1)], [text("ok"), text("ok", 0, 1)]],
+  ["begins a new message where text starts over", [text("ab"), text("x"), text("ab")], [text("ab"), text("x")]],
+  ["leaves a past step as shown", [text("a b"), text("c", 0, 1), text("a  b")], [text("a b"), text("c", 0, 1)]],
+  ["passes a rewrite on as a correction", [text("teh"), final("the"), final("the")], [text("teh"), final("the")]],
+  ["corrects text that was taken back", [text("yes no"), final("yes")], [text("yes no"), final("yes")]],
+  ["continues after a correction", [text("x"), final("y"), text("yz")], [text("x"), final("y"), text("z", 1)]],
+  ["sees no correction in an extension", [text("a"), final("ab")], [text("a"), text("b", 1)]],
+  ["sees no correction in trimming", [text("a\n"), final("a")], [text("a\n")]],
+  ["shows a call once", [started, started, finished(""), started, finished("")], [started, finished("")]],
+  ["shows a plan once", [plan, plan], [plan]],
+  ["drops output of a call that is not open", [printed("a"), finished("a")], []],
+  [
+    "gives the rest of a command's output before its result",
+    [started, printed("a\n"), finished("a\nb")],
+    [started, printed("a\n"), printed("b", 2), finished("a\nb")],
+  ],
+  [
+    "does not repeat output that the result trims",
+    [started, printed("\n a\n"), finished("a")],
+    [started, printed("\n a\n"), finished("a")],
+  ],
+  [
+    "follows a window that moves along the output",
+    [started, printed("x" + "y".repeat(300)), printed("y".repeat(300) + "z")],
+    [started, printed("x" + "y".repeat(300)), printed("z", 301)],
+  ],
+  [
+    "marks a gap in the output, and fills it at the end",
+    [started, printed("a"), printed("c"), finished("abc")],
+    [started, printed("a"), printed("\n[…]\nc", 1), printed("\n[…]\nabc", 7), finished("abc")],
+  ],
+  [
+    "gives the start of output that was seen from its middle",
+    [started, printed("bc"), finished("abc")],
+    [started, printed("bc"), printed("\n[From the start:]\nabc", 2), finished("abc")],
+  ],
+  [
+    "fails an open call at the ending",
+    [started, printed("a"), cancelled],
+    [started, printed("a"), finished("a", false), cancelled],
+  ],
+  ["stops at its first ending", [completed, text("a"), cancelled], [completed]],
+];
+
+function assemble(events) {
+  const assembler = new Assembler();
+  return events.flatMap((event) => assembler.push(event));
+}
+
+for (const [rule, input, output] of CASES) {
+  Deno.test(`Assembler ${rule}`, () => {
+    assert.deepEqual(assemble(input), output);
+    assert.deepEqual(assemble(output), output);
+  });
+}

@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { visibleText } from "../../src/gateway/turns/visible_text.ts";
+
+const REMOVED = [
+  ["outer space", "\n a  b \n", "a  b"],
+  ["reply tags", "[[reply_to_current]] a[[ reply_to: 12 ]]", "a"],
+  ["thinking", "<think>hm</think>a", "a"],
+  ["thinking that never closes", "a <thinking>hm", "a"],
+  ["final tags", "<final>a</final>", "a"],
+  ["media lines", "a\nMEDIA: /x.png\nb", "a\nb"],
+  ["a closing silence mark", "a NO_REPLY", "a"],
+  ["a lone silence mark", "NO_REPLY\n", ""],
+];
+
+const KEPT = [
+  ["tags in a code block", "```\n<think>x</think>\nMEDIA: y\n```"],
+  ["tags in a code block that never closes", "```\n<final>"],
+  ["tags in inline code", "Use `<think>` here."],
+  ["a name that ends like the silence mark", "Set AUTO_NO_REPLY"],
+  ["other double brackets", "[[ -f x ]]"],
+];
+
+for (const [what, stored, visible] of REMOVED) {
+  Deno.test(`visibleText() removes ${what}`, () => assert.equal(visibleText(stored), visible));
+}
+for (const [what, stored] of KEPT) {
+  Deno.test(`visibleText() keeps ${what}`, () => assert.equal(visibleText(stored), stored));
+}
