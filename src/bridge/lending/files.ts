@@ -1,0 +1,135 @@
+/** The editor's files as tools. The editor does the reading and writing, so unsaved edits count. */
+import { RequestError } from "@agentclientprotocol/sdk/unstable";
+import { createTwoFilesPatch } from "diff";
+import { relative } from "node:path";
+import * as z from "zod";
+import { Failure } from "../../errors.ts";
+import { pathWithin } from "../../paths.ts";
+import { textResult } from "../../tool-host/protocol.ts";
+import { codeBlock } from "../../turn/markdown.ts";
+import { within } from "../../waiting.ts";
+import { choose } from "../asking.ts";
+import type { Editor } from "../editor.ts";
+import { textContent } from "../updates/projector.ts";
+import type { LentTool, ToolContext } from "./tool.ts";
+
+/** The gateway gives a call 30 s, and a wait for the user counts against that. */
+const DECISION_WAIT_MS = 25_000;
+/** The gateway cuts a result at 64,000 characters, and does not say where to go on. */
+const LONGEST_READ_CHARS = 60_000;
+const LONGEST_PATCH_CHARS = 20_000;
+
+const path = z.string().describe("Relative to the project's folder, or absolute within it");
+const readArguments = z.object({
+  path,
+  line: z.int().min(1).optional().describe("The first line to read, from 1"),
+  limit: z.int().min(1).optional().describe("The most lines to read"),
+});
+const writeArguments = z.object({ path, content: z.string().describe("The whole new text") });
+const fileText = z.object({ content: z.string() });
+
+const parametersOf = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
+
+/** A write that the user has been asked about. `before` is null for a new file, and absent if it cannot be read. */
+interface Proposal {
+  before: string | null | undefined;
+  allowed: Promise<boolean>;
+  decided: boolean;
+}
+
+/** For one turn: a question that is still open when the turn ends is withdrawn with it. */
+export class EditorFiles {
+  /** By path and content, so that a repeated call joins the question that is already open. */
+  readonly #proposals = new Map<string, Proposal>();
+
+  constructor(private readonly editor: Editor, private readonly folder: string, private readonly waitMs = DECISION_WAIT_MS) {}
+
+  tools(): LentTool[] {
+    const { readTextFile, writeTextFile } = this.editor.capabilities.fs ?? {};
+    const read: LentTool = {
+      name: "editor_read_file",
+      description: "Read a text file of the project that is open in the user's editor, with its unsaved edits.",
+      parameters: parametersOf(readArguments),
+      serve: (params, { call }) => this.#read(readArguments.parse(params), call),
+    };
+    const write: LentTool = {
+      name: "editor_write_file",
+      description: "Create or replace a text file of the project that is open in the user's editor. The user reviews it first.",
+      parameters: parametersOf(writeArguments),
+      serve: (params, context) => this.#write(writeArguments.parse(params), context),
+    };
+    return [...readTextFile ? [read] : [], ...writeTextFile ? [write] : []];
+  }
+
+  #confined(given: string): string {
+    const absolute = pathWithin(this.folder, given);
+    if (absolute) return absolute;
+    throw new Failure("invalid", `${given} is outside the project.`, `Give a path within ${this.folder}.`);
+  }
+
+  async #read({ path, line, limit }: z.infer<typeof readArguments>, signal: AbortSignal): Promise<object> {
+    const reply = await this.editor.request("fs/read_text_file", { path: this.#confined(path), line, limit }, signal);
+    const { content } = fileText.parse(reply);
+    if (content.length <= LONGEST_READ_CHARS) return textResult(content || "(empty)");
+    const shown = content.slice(0, content.lastIndexOf("\n", LONGEST_READ_CHARS) + 1 || LONGEST_READ_CHARS).toWellFormed();
+    const next = (line ?? 1) + Math.max(1, shown.split("\n").length - 1);
+    return textResult(`${shown}\n[Cut here. Call again with line ${next} to go on.]`);
+  }
+
+  async #write({ path: given, content }: z.infer<typeof writeArguments>, context: ToolContext): Promise<object> {
+    const path = this.#confined(given);
+    const key = `${path}\0${content}`;
+    const proposal = this.#proposals.get(key) ?? await this.#propose(path, content, context);
+    this.#proposals.set(key, proposal);
+    await within(this.waitMs, proposal.allowed);
+    if (!proposal.decided) {
+      const remedy = "Repeat this call with the same arguments to keep waiting.";
+      throw new Failure("failed", "The user has not decided yet, and nothing is written.", remedy);
+    }
+    context.call.throwIfAborted();
+    // Of two calls that wait on one question, only the first may act on its answer.
+    if (!this.#proposals.delete(key) || !await proposal.allowed) {
+      throw new Failure("failed", "The user did not allow this write, and nothing is written.");
+    }
+    const { before } = proposal;
+    if (await this.#current(path, context.call) !== before) {
+      const reason = "The file changed while the user was deciding, and nothing is written.";
+      throw new Failure("failed", reason, "Read it again, then write anew.");
+    }
+    context.call.throwIfAborted();
+    await this.editor.request("fs/write_text_file", { path, content });
+    return textResult(`Wrote ${path}.`, changeDetails(path, before, content));
+  }
+
+  async #propose(path: string, newText: string, { toolCallId, call, turn }: ToolContext): Promise<Proposal> {
+    const before = await this.#current(path, call);
+    const change = before === undefined ? textContent(codeBlock(newText)) : { type: "diff" as const, path, oldText: before, newText };
+    const title = `Write ${relative(this.folder, path)}`;
+    const answer = choose(this.editor, { toolCallId, title, kind: "edit", locations: [{ path }], content: [change] }, [
+      { optionId: "allow-once", name: "Allow once", kind: "allow_once" },
+      { optionId: "deny", name: "Deny", kind: "reject_once" },
+    ], turn);
+    const allowed = answer.then((chosen) => chosen === "allow-once", () => false).finally(() => proposal.decided = true);
+    const proposal: Proposal = { before, allowed, decided: false };
+    return proposal;
+  }
+
+  async #current(path: string, signal: AbortSignal): Promise<Proposal["before"]> {
+    if (!this.editor.capabilities.fs?.readTextFile) return undefined;
+    try {
+      return fileText.parse(await this.editor.request("fs/read_text_file", { path }, signal)).content;
+    } catch (error) {
+      // Not every editor uses ACP's code for a missing file.
+      const missing = error instanceof RequestError &&
+        (error.code === -32002 || /ENOENT|no such file/i.test(error.message + JSON.stringify(error.data)));
+      return missing ? null : undefined;
+    }
+  }
+}
+
+/** The same details as the gateway's own `write` gives, so that the finished call shows its diff, also after a load. */
+function changeDetails(path: string, before: Proposal["before"], after: string): object | undefined {
+  if (typeof before !== "string") return before === null ? { created: true } : undefined;
+  const patch = createTwoFilesPatch(path, path, before, after, "", "", { context: 3, maxEditLength: 1_000 });
+  return patch && patch.length <= LONGEST_PATCH_CHARS ? { patch } : undefined;
+}
