@@ -9,7 +9,7 @@ import type { BridgeSettings } from "./settings.ts";
 import { LONGEST_LINE_BYTES, OVERSIZED_METHOD } from "./wire/oversized.ts";
 import { rpcErrorOf } from "./wire/rpc_error.ts";
 
-const INTRODUCTION: acp.InitializeResponse = {
+const introduction = ({ mcp }: BridgeSettings): acp.InitializeResponse => ({
   protocolVersion: acp.PROTOCOL_VERSION,
   agentInfo: { name: "claw-acp", title: "OpenClaw", version: VERSION },
   authMethods: [{
@@ -21,8 +21,9 @@ const INTRODUCTION: acp.InitializeResponse = {
     loadSession: true,
     promptCapabilities: { image: true, embeddedContext: true },
     sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {} },
+    ...mcp && { mcpCapabilities: { http: true, sse: true } },
   },
-};
+});
 
 export interface BridgeAgent {
   app: acp.AgentApp;
@@ -49,7 +50,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
       loading ??= new Promise((answered) => setTimeout(answered))
         .then(() => import("./bridge.ts"))
         .then(({ Bridge }) => new Bridge(settings, client, capabilitiesOf(params), imported));
-      return INTRODUCTION;
+      return introduction(settings);
     })
     .onRequest("authenticate", served((bridge) => bridge.authenticate()))
     .onRequest("session/new", served((bridge, params) => bridge.newSession(params)))

@@ -7,6 +7,7 @@ import { within } from "../waiting.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { Editor } from "./editor.ts";
+import { Lending } from "./lending/lending.ts";
 import { sessionChoiceOf } from "./meta.ts";
 import { type Services, startServices } from "./services.ts";
 import { Session } from "./session.ts";
@@ -25,6 +26,7 @@ type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
 export class Bridge {
   readonly #services: Services;
   readonly #listing: Listing;
+  readonly #lending: Lending;
   readonly #rateLimit = new SessionRateLimit();
   readonly #sessions = new Map<string, Session>();
   readonly #closing = new Set<Promise<void>>();
@@ -41,6 +43,7 @@ export class Bridge {
   ) {
     this.#services = startServices(settings, (warning) => this.#warn(warning));
     this.#listing = new Listing(this.#services);
+    this.#lending = new Lending(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
     Promise.allSettled([this.#services.catalog.agents(), this.#services.catalog.models()]);
   }
@@ -65,21 +68,21 @@ export class Bridge {
     const found = await newThread(this.#services, request.cwd, choice);
     const session = await this.#sessionOf(found.thread.id, found, request);
     if (choice.reset) await session.conversation.reset();
-    return { sessionId: found.thread.id, ...await this.#open(session, request) };
+    return { sessionId: found.thread.id, ...await this.#open(session) };
   }
 
   loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
     return this.#inTurn(request.sessionId, async () => {
       const session = await this.#reopened(request);
       const running = await replay(this.#services, session);
-      const state = await this.#open(session, request);
+      const state = await this.#open(session);
       if (running) session.watch(running);
       return state;
     });
   }
 
   resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
-    return this.#inTurn(request.sessionId, async () => await this.#open(await this.#reopened(request), request));
+    return this.#inTurn(request.sessionId, async () => await this.#open(await this.#reopened(request)));
   }
 
   async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
@@ -106,7 +109,7 @@ export class Bridge {
       await this.#services.ledger.deleteThread(thread.id);
       throw error;
     }
-    return { sessionId: thread.id, ...await this.#open(session, request) };
+    return { sessionId: thread.id, ...await this.#open(session) };
   }
 
   async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
@@ -135,10 +138,12 @@ export class Bridge {
   }
 
   async shutDown(): Promise<void> {
-    const { gateway, ledger } = this.#services;
+    const { gateway, ledger, settings } = this.#services;
     for (const session of this.#sessions.values()) this.#close(session, { abortRun: true });
-    const unfinished = [this.imported, ...gateway.hello ? this.#closing : []];
+    // With no gateway there is no abort to wait for, but there may be MCP servers to end.
+    const unfinished = [this.imported, ...gateway.hello || settings.mcp ? this.#closing : []];
     await Promise.all([ledger.commit(), within(GOODBYE_MS, Promise.all(unfinished))]);
+    this.#lending.close();
     gateway.close();
     ledger.close();
   }
@@ -181,25 +186,28 @@ export class Bridge {
     return await this.#sessionOf(request.sessionId, found, request);
   }
 
-  async #sessionOf(sessionId: string, { thread, row }: Found, { cwd, _meta }: Opening): Promise<Session> {
+  async #sessionOf(
+    sessionId: string,
+    { thread, row }: Found,
+    { cwd, mcpServers = [], _meta }: Opening,
+  ): Promise<Session> {
     const { gateway, catalog, settings } = this.#services;
     const editor = new Editor(this.client, this.capabilities, sessionId);
     const agent = (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
     const notice = (text: string) => editor.notice(text, "warning");
     const conversation = new Conversation(gateway, { key: thread.key, agent, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
-    return new Session(this.#services, { ...thread, cwd }, conversation, editor, prefixCwd);
+    const lender = await this.#lending.lenderFor({ editor, conversation, folder: cwd, mcpServers });
+    return new Session(this.#services, { ...thread, cwd }, conversation, editor, lender, prefixCwd);
   }
 
-  async #open(session: Session, { mcpServers = [] }: Opening): Promise<SessionState> {
+  async #open(session: Session): Promise<SessionState> {
     const state = await session.status.opening();
     const { editor } = session;
     this.#sessions.set(editor.sessionId, session);
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
-      if (mcpServers.length > 0) {
-        editor.notice(`The editor's MCP servers are not in use: ${mcpServers.map(({ name }) => name).join(", ")}.`);
-      }
+      session.lender.start();
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
       session.status.announce();
     });

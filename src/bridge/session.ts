@@ -7,15 +7,20 @@ import { type Prompt, senderFor } from "../gateway/sessions/sender.ts";
 import { Follower, type Sender } from "../gateway/turns/follower.ts";
 import type { Thread } from "../ledger/threads.ts";
 import type { Ending, PromptBlock } from "../turn/events.ts";
+import { isEditorTool } from "../gateway/tools/calls.ts";
 import { userAt } from "./asking.ts";
 import type { Editor } from "./editor.ts";
+import type { Lender, Loan } from "./lending/loan.ts";
 import { composePrompt } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
+import { adviceLine } from "./threads/titles.ts";
 import { TurnView } from "./turn_view.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
 const STATUS_WAIT_MS = 500;
+/** How long an answer waits for the editor's tools to be withdrawn. */
+const LOAN_END_WAIT_MS = 500;
 /** A larger image or file in a prompt is stored by name only, so that it cannot crowd the ledger's threads out. */
 const LARGEST_STORED_BLOB = 2 ** 20;
 
@@ -40,6 +45,7 @@ export class Session {
     thread: Thread,
     readonly conversation: Conversation,
     readonly editor: Editor,
+    readonly lender: Lender,
     private readonly prefixCwd: boolean,
   ) {
     this.#thread = thread;
@@ -49,6 +55,11 @@ export class Session {
 
   get thread(): Thread {
     return this.#thread;
+  }
+
+  /** The folder against which a tool's relative paths are meant. */
+  rootOf(tool: string): string {
+    return isEditorTool(tool) ? this.#thread.cwd : this.conversation.root;
   }
 
   /** `at` dates a turn that was made earlier, and elsewhere. */
@@ -71,8 +82,10 @@ export class Session {
 
     const view = this.view(crypto.randomUUID());
     ledger.append(this.#thread.id, view.id, { type: "turn_started", prompt: request.prompt.map(storable) });
+    const loan = this.lender.lend();
     try {
-      const ending = await this.#run(view, this.#senderOf(prompt, view), signal);
+      const ending = await this.#run(this.#follow(view, this.#senderOf(prompt, view, loan), loan), view, signal)
+        .finally(() => within(LOAN_END_WAIT_MS, loan.end()));
       if (ending.type === "turn_cancelled" && !ending.elsewhere) return { stopReason: "cancelled" };
       await within(STATUS_WAIT_MS, this.status.refresh());
       if (ending.type === "turn_failed") throw new Failure("failed", sentence(ending.message));
@@ -108,11 +121,10 @@ export class Session {
     this.#watching?.follower.leave();
     this.#prompting?.cancel(abortRun);
     this.services.ledger.release(this.#thread.id);
-    await this.#aborting;
+    await Promise.all([this.#aborting, this.lender.close()]);
   }
 
-  async #run(view: TurnView, sender: Sender, signal: AbortSignal): Promise<Ending> {
-    const { follower, ending: followed } = this.#follow(view, sender);
+  async #run({ follower, ending: followed }: Followed, view: TurnView, signal: AbortSignal): Promise<Ending> {
     const cancelled = Promise.withResolvers<undefined>();
     const prompting = this.#prompting = {
       cancel: (abortRun: boolean) => {
@@ -139,27 +151,47 @@ export class Session {
     }
   }
 
-  #follow(view: TurnView, sender?: Sender): Followed {
+  #follow(view: TurnView, sender?: Sender, loan?: Loan): Followed {
+    const user = userAt(this.editor);
     const follower = new Follower(this.services, {
       id: view.id,
       sessionKey: this.conversation.key,
-      root: () => this.conversation.root,
+      root: (tool) => tool === "exec" && loan?.runsCommands ? this.#thread.cwd : this.rootOf(tool),
       sender,
-      user: userAt(this.editor),
+      user: {
+        ...user,
+        async approve(approval, signal) {
+          const decision = await user.approve(approval, signal);
+          if (decision !== "deny") loan?.commandAllowed(approval);
+          return decision;
+        },
+      },
       emit: (event) => view.show(event),
     });
     return { follower, ending: follower.follow() };
   }
 
-  #senderOf(prompt: Prompt, view: TurnView): Sender {
+  #senderOf(prompt: Prompt, view: TurnView, loan: Loan): Sender {
     const { gateway } = this.services;
-    const sender = senderFor(gateway, this.conversation, prompt, (text) => view.show({ type: "status", text }));
+    const tell = (text: string) => view.show({ type: "status", text });
+    let sender = senderFor(gateway, this.conversation, prompt, tell);
     return {
-      ...sender,
       prepare: async (signal) => {
         await gateway.ready();
         await Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
         await sender.prepare(signal);
+        const advice = signal.aborted ? undefined : await loan.begin();
+        if (!advice || prompt.isCommand) return;
+        sender = senderFor(
+          gateway,
+          this.conversation,
+          { ...prompt, message: adviceLine(advice) + prompt.message },
+          tell,
+        );
+      },
+      send(runId) {
+        loan.runBegun(runId);
+        return sender.send(runId);
       },
     };
   }

@@ -21,6 +21,9 @@ export interface BridgeSettings {
   agentId?: string;
   provenance: Provenance;
   graceMs: number;
+  editorTools: boolean;
+  /** Present with `--mcp`. `environment` is what a server that we start inherits. */
+  mcp?: { environment: Record<string, string> };
   verbose: boolean;
   /** The user's home folder and this host's name, which the sandbox hides. */
   home: string;

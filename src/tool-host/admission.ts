@@ -6,7 +6,11 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { listOf, Refusal } from "../gateway/link/frames.ts";
 
 const pendingNodes = z.object({ pending: listOf(z.object({ requestId: z.string(), nodeId: z.string() })) });
-const knownNodes = z.object({ nodes: listOf(z.object({ nodeId: z.string(), commands: listOf(z.string()), pendingRequestId: z.string().optional() })) });
+const knownNodes = z.object({
+  nodes: listOf(
+    z.object({ nodeId: z.string(), commands: listOf(z.string()), pendingRequestId: z.string().optional() }),
+  ),
+});
 
 export async function admit(node: Gateway, operator: Gateway, nodeId: string, commands: string[]): Promise<void> {
   const mayApprove = hasScope(await operator.ready(), "operator.admin");

@@ -9,7 +9,15 @@ import { type GatewayTarget, secretsOf } from "../gateway/target.ts";
 import { VERSION } from "../version.ts";
 import { admit } from "./admission.ts";
 import { claimNodeKey, type NodeKey } from "./node_key.ts";
-import { CALL_TOOL, cancellation, type Invocation, invocation, NODE_NAME, nodeRole, type PublishedTool } from "./protocol.ts";
+import {
+  CALL_TOOL,
+  cancellation,
+  type Invocation,
+  invocation,
+  NODE_NAME,
+  nodeRole,
+  type PublishedTool,
+} from "./protocol.ts";
 
 export interface ToolNodeOptions {
   target: GatewayTarget;
@@ -86,7 +94,9 @@ export class ToolNode {
   }
 
   #receive({ event, payload }: EventFrame): void {
-    if (event === "node.invoke.cancel") return this.#calls.get(cancellation.safeParse(payload).data?.invokeId ?? "")?.abort();
+    if (event === "node.invoke.cancel") {
+      return this.#calls.get(cancellation.safeParse(payload).data?.invokeId ?? "")?.abort();
+    }
     const call = event === "node.invoke.request" ? invocation.safeParse(payload).data : undefined;
     if (!call || this.#calls.has(call.id)) return;
     this.#answer(call).catch((error) => this.options.log(`cannot answer a call: ${messageOf(error)}`));
@@ -94,7 +104,8 @@ export class ToolNode {
 
   async #answer(call: Invocation): Promise<void> {
     const wanted = new AbortController();
-    const reply = (outcome: object) => this.#link.call("node.invoke.result", { id: call.id, nodeId: call.nodeId, ...outcome });
+    const reply = (outcome: object) =>
+      this.#link.call("node.invoke.result", { id: call.id, nodeId: call.nodeId, ...outcome });
     this.#calls.set(call.id, wanted);
     try {
       await reply({ ok: true, payload: await this.options.serve(call, wanted.signal) });

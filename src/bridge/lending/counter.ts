@@ -64,6 +64,9 @@ export class Counter {
       }
       await pause(VOUCHING_POLL_MS, signal);
     }
-    throw new Failure("failed", "This tool serves only the turns that its own editor began, and what its user allowed there.");
+    throw new Failure(
+      "failed",
+      "This tool serves only the turns that its own editor began, and what its user allowed there.",
+    );
   }
 }

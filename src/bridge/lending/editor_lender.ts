@@ -1,36 +1,39 @@
 /** Lends one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
-import type { Conversation } from "../../gateway/sessions/conversation.ts";
-import { isPassing } from "../../gateway/turns/outage.ts";
 import { bindExec, clearExecBinding } from "../../tool-host/exec_binding.ts";
 import { MOST_TOOLS } from "../../tool-host/protocol.ts";
-import type { Editor } from "../editor.ts";
 import type { Services } from "../services.ts";
 import type { Counter } from "./counter.ts";
 import { EditorFiles } from "./files.ts";
-import { clearDeadBinding, type Lender, type Loan } from "./loan.ts";
+import { clearDeadBinding, type Lender, type LendingPlace, type Loan, noticeUnusedServers } from "./loan.ts";
 import type { McpServers } from "./mcp_servers.ts";
 import { OpenLoan } from "./open_loan.ts";
 
 export { Counter } from "./counter.ts";
 
-export interface LendingPlace {
-  editor: Editor;
-  conversation: Conversation;
-  folder: string;
-  mcpServers: acp.McpServer[];
-}
-
 export class EditorLender implements Lender {
-  readonly #mcp: Promise<McpServers | undefined>;
+  #mcp: Promise<McpServers | undefined> | undefined;
+  #closed = false;
   readonly #said = new Set<string>();
   /** A turn's end and the next one's beginning both change the session's binding, so they take turns. */
   #changes: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly services: Services, private readonly counter: Counter, private readonly place: LendingPlace) {
-    this.#mcp = this.#startMcp().catch((error) => void this.#warn(`MCP servers are not in use. ${messageOf(error)}`));
+  constructor(
+    private readonly services: Services,
+    private readonly counter: Counter,
+    private readonly place: LendingPlace,
+  ) {}
+
+  start(): void {
+    if (!this.services.settings.mcp) return noticeUnusedServers(this.place);
+    this.#servers();
+  }
+
+  #servers(): Promise<McpServers | undefined> {
+    return this.#mcp ??= this.#startMcp().catch((error) =>
+      void this.#warn(`MCP servers are not in use. ${messageOf(error)}`)
+    );
   }
 
   lend(): Loan {
@@ -49,13 +52,17 @@ export class EditorLender implements Lender {
       },
       end: () => {
         open?.end();
-        return this.#inTurn(() => held.disposeAsync()).catch((error) => this.services.log(`cannot end a loan: ${messageOf(error)}`));
+        return this.#inTurn(() => held.disposeAsync()).catch((error) =>
+          this.services.log(`cannot end a loan: ${messageOf(error)}`)
+        );
       },
     };
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#changes, (await this.#mcp)?.close()]);
+    this.#closed = true;
+    await (await this.#mcp)?.close();
+    await this.#changes;
   }
 
   #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
@@ -69,6 +76,7 @@ export class EditorLender implements Lender {
     const { gateway, settings: { mcp } } = this.services;
     if (!mcp || mcpServers.length === 0 || !dialectOf(await gateway.ready()).hostsNodeTools) return undefined;
     const { McpServers } = await import("./mcp_servers.ts");
+    if (this.#closed) return undefined;
     return new McpServers(mcpServers, { cwd: folder, environment: mcp.environment }, (text) => this.#warn(text));
   }
 
@@ -79,13 +87,20 @@ export class EditorLender implements Lender {
     const sessionKey = conversation.key;
     const hello = await gateway.ready();
     if (!dialectOf(hello).hostsNodeTools) {
-      return void this.#warn(`--editor-tools and --mcp do nothing on gateway ${hello.server.version}. They need 2026.9.6 or later.`);
+      return void this.#warn(
+        `--editor-tools and --mcp do nothing on gateway ${hello.server.version}. They need 2026.9.6 or later.`,
+      );
     }
     await clearDeadBinding(gateway, conversation, (text) => this.#warn(text));
-    const tools = [...editorTools ? new EditorFiles(editor, folder).tools() : [], ...await (await this.#mcp)?.tools() ?? []];
+    const tools = [
+      ...editorTools ? new EditorFiles(editor, folder).tools() : [],
+      ...await (await this.#servers())?.tools() ?? [],
+    ];
     const hasTerminal = editorTools && editor.capabilities.terminal === true;
     const runsCommands = hasTerminal && hasScope(hello, "operator.admin");
-    if (hasTerminal && !runsCommands) this.#warn("Commands run on the gateway: the editor's terminal takes the scope operator.admin.");
+    if (hasTerminal && !runsCommands) {
+      this.#warn("Commands run on the gateway: the editor's terminal takes the scope operator.admin.");
+    }
     if (tools.length === 0 && !runsCommands) return undefined;
 
     try {
@@ -95,7 +110,9 @@ export class EditorLender implements Lender {
       taken.use(router.watch(sessionKey, loan.watch));
       taken.defer(() => Promise.all([loan.end(), this.counter.withdraw(loan)]).then(() => {}));
       const left = await this.counter.open(loan);
-      if (left.length > 0) this.#warn(`The gateway takes ${MOST_TOOLS} tools, so these are not offered: ${left.join(", ")}.`);
+      if (left.length > 0) {
+        this.#warn(`The gateway takes ${MOST_TOOLS} tools, so these are not offered: ${left.join(", ")}.`);
+      }
       if (runsCommands) {
         await bindExec(gateway, sessionKey, nodeId);
         taken.defer(() => clearExecBinding(gateway, sessionKey, nodeId));
@@ -103,7 +120,7 @@ export class EditorLender implements Lender {
       held.use(taken.move());
       return loan;
     } catch (error) {
-      if (isPassing(error)) throw error;
+      if (!gateway.hello) throw error;
       this.#warn(`The editor's tools are not in use. ${messageOf(error)}`);
     }
   }
@@ -111,7 +128,9 @@ export class EditorLender implements Lender {
   #hint({ terms: { tools, runsCommands } }: OpenLoan): string | undefined {
     const names = [...tools.filter(({ mcp }) => !mcp).map(({ name }) => name), ...runsCommands ? ["exec"] : []];
     if (names.length === 0 || this.place.conversation.root === this.place.folder) return undefined;
-    return `The project is in the user's editor, out of reach of your own file tools. Work on it with ${names.join(", ")}.`;
+    return `The project is in the user's editor, out of reach of your own file tools. Work on it with ${
+      names.join(", ")
+    }.`;
   }
 
   #warn(text: string): void {

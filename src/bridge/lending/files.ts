@@ -42,7 +42,11 @@ export class EditorFiles {
   /** By path and content, so that a repeated call joins the question that is already open. */
   readonly #proposals = new Map<string, Proposal>();
 
-  constructor(private readonly editor: Editor, private readonly folder: string, private readonly waitMs = DECISION_WAIT_MS) {}
+  constructor(
+    private readonly editor: Editor,
+    private readonly folder: string,
+    private readonly waitMs = DECISION_WAIT_MS,
+  ) {}
 
   tools(): LentTool[] {
     const { readTextFile, writeTextFile } = this.editor.capabilities.fs ?? {};
@@ -54,7 +58,8 @@ export class EditorFiles {
     };
     const write: LentTool = {
       name: "editor_write_file",
-      description: "Create or replace a text file of the project that is open in the user's editor. The user reviews it first.",
+      description:
+        "Create or replace a text file of the project that is open in the user's editor. The user reviews it first.",
       parameters: parametersOf(writeArguments),
       serve: (params, context) => this.#write(writeArguments.parse(params), context),
     };
@@ -71,7 +76,8 @@ export class EditorFiles {
     const reply = await this.editor.request("fs/read_text_file", { path: this.#confined(path), line, limit }, signal);
     const { content } = fileText.parse(reply);
     if (content.length <= LONGEST_READ_CHARS) return textResult(content || "(empty)");
-    const shown = content.slice(0, content.lastIndexOf("\n", LONGEST_READ_CHARS) + 1 || LONGEST_READ_CHARS).toWellFormed();
+    const shown = content.slice(0, content.lastIndexOf("\n", LONGEST_READ_CHARS) + 1 || LONGEST_READ_CHARS)
+      .toWellFormed();
     const next = (line ?? 1) + Math.max(1, shown.split("\n").length - 1);
     return textResult(`${shown}\n[Cut here. Call again with line ${next} to go on.]`);
   }
@@ -103,13 +109,17 @@ export class EditorFiles {
 
   async #propose(path: string, newText: string, { toolCallId, call, turn }: ToolContext): Promise<Proposal> {
     const before = await this.#current(path, call);
-    const change = before === undefined ? textContent(codeBlock(newText)) : { type: "diff" as const, path, oldText: before, newText };
+    const change = before === undefined
+      ? textContent(codeBlock(newText))
+      : { type: "diff" as const, path, oldText: before, newText };
     const title = `Write ${relative(this.folder, path)}`;
     const answer = choose(this.editor, { toolCallId, title, kind: "edit", locations: [{ path }], content: [change] }, [
       { optionId: "allow-once", name: "Allow once", kind: "allow_once" },
       { optionId: "deny", name: "Deny", kind: "reject_once" },
     ], turn);
-    const allowed = answer.then((chosen) => chosen === "allow-once", () => false).finally(() => proposal.decided = true);
+    const allowed = answer.then((chosen) => chosen === "allow-once", () => false).finally(() =>
+      proposal.decided = true
+    );
     const proposal: Proposal = { before, allowed, decided: false };
     return proposal;
   }

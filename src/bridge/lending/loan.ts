@@ -1,4 +1,5 @@
 /** What an editor lends the agent for one turn. Without `--editor-tools` or `--mcp` that is nothing. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../errors.ts";
 import { dialectOf } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
@@ -6,6 +7,14 @@ import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import type { Approval } from "../../gateway/turns/asks.ts";
 import { isPassing } from "../../gateway/turns/outage.ts";
 import { clearExecBinding } from "../../tool-host/exec_binding.ts";
+import type { Editor } from "../editor.ts";
+
+export interface LendingPlace {
+  editor: Editor;
+  conversation: Conversation;
+  folder: string;
+  mcpServers: acp.McpServer[];
+}
 
 export interface Loan {
   /** Called once the session exists and is idle, just before each try at sending. Gives a word for the agent, if any. */
@@ -19,12 +28,18 @@ export interface Loan {
 
 /** One session's source of loans. */
 export interface Lender {
+  /** Called once the editor knows of the session. */
+  start(): void;
   lend(): Loan;
   close(): Promise<void>;
 }
 
 /** A bridge that was killed in a turn may have left the session's commands bound to its node. */
-export async function clearDeadBinding(gateway: Gateway, { key, exists }: Conversation, warn: (text: string) => void): Promise<void> {
+export async function clearDeadBinding(
+  gateway: Gateway,
+  { key, exists }: Conversation,
+  warn: (text: string) => void,
+): Promise<void> {
   if (!exists || !dialectOf(await gateway.ready()).hostsNodeTools) return;
   await clearExecBinding(gateway, key).catch((error) => {
     if (isPassing(error)) throw error;
@@ -32,13 +47,19 @@ export async function clearDeadBinding(gateway: Gateway, { key, exists }: Conver
   });
 }
 
-export function emptyLender(gateway: Gateway, conversation: Conversation, warn: (text: string) => void): Lender {
+export function noticeUnusedServers({ editor, mcpServers }: LendingPlace): void {
+  const names = mcpServers.map(({ name }) => name).join(", ");
+  if (names) editor.notice(`The editor's MCP servers are not in use: ${names}. Start claw-acp with --mcp to use them.`);
+}
+
+export function emptyLender(gateway: Gateway, place: LendingPlace): Lender {
+  const warn = (text: string) => place.editor.notice(text, "warning");
   const loan: Loan = {
-    begin: () => clearDeadBinding(gateway, conversation, warn).then(() => undefined),
+    begin: () => clearDeadBinding(gateway, place.conversation, warn).then(() => undefined),
     runBegun() {},
     commandAllowed() {},
     runsCommands: false,
     end: () => Promise.resolve(),
   };
-  return { lend: () => loan, close: loan.end };
+  return { start: () => noticeUnusedServers(place), lend: () => loan, close: loan.end };
 }

@@ -23,14 +23,19 @@ export interface McpPlace {
   environment: Record<string, string>;
 }
 
-const recordOf = (pairs: { name: string; value: string }[]) => Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+const recordOf = (pairs: { name: string; value: string }[]) =>
+  Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 
 export class McpServer {
   readonly #client = new Client({ name: "claw-acp", version: VERSION });
   #process: Subprocess | undefined;
 
   /** `onEnd` hears that a server which was working has gone. */
-  constructor(private readonly entry: acp.McpServer, private readonly place: McpPlace, private readonly onEnd: () => void) {}
+  constructor(
+    private readonly entry: acp.McpServer,
+    private readonly place: McpPlace,
+    private readonly onEnd: () => void,
+  ) {}
 
   /** Gives its tools. */
   async start(signal: AbortSignal): Promise<Tool[]> {
@@ -68,14 +73,19 @@ export class McpServer {
     const { entry } = this;
     const given = "env" in entry ? entry.env : "headers" in entry ? entry.headers : [];
     const query = "url" in entry ? [...URL.parse(entry.url)?.searchParams.values() ?? []] : [];
-    return new Failure("failed", maskSecrets(reason, [...given.flatMap(({ value }) => [value, ...value.split(" ")]), ...query]));
+    return new Failure(
+      "failed",
+      maskSecrets(reason, [...given.flatMap(({ value }) => [value, ...value.split(" ")]), ...query]),
+    );
   }
 
   #transport(): Transport {
     const { entry, place } = this;
     if ("command" in entry) {
       const env = { ...place.environment, ...recordOf(entry.env) };
-      return stdioTransport(this.#process = new Subprocess({ argv: [entry.command, ...entry.args], cwd: place.cwd, env }));
+      return stdioTransport(
+        this.#process = new Subprocess({ argv: [entry.command, ...entry.args], cwd: place.cwd, env }),
+      );
     }
     if (!("url" in entry)) throw new Error(`Servers of type ${entry.type} are not supported`);
     const Remote = entry.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;

@@ -29,7 +29,13 @@ const output = z.object({ output: z.string(), truncated: maybeBoolean });
 /** The policy makes the gateway raise one approval whatever its own says, and wait for it outside any deadline. */
 export function planOf({ command, rawCommand, cwd, agentId, sessionKey }: CommandRequest, folder: string): object {
   return {
-    plan: { argv: command, cwd: resolve(folder, cwd ?? "."), commandText: rawCommand ?? command.join(" "), agentId, sessionKey },
+    plan: {
+      argv: command,
+      cwd: resolve(folder, cwd ?? "."),
+      commandText: rawCommand ?? command.join(" "),
+      agentId,
+      sessionKey,
+    },
     execPolicy: { security: "full", ask: "always" },
   };
 }
@@ -41,21 +47,29 @@ export interface TerminalPlace {
   toolCallId: string | undefined;
 }
 
-export async function runInTerminal(request: CommandRequest, { editor, folder, toolCallId }: TerminalPlace, cancel: AbortSignal): Promise<object> {
+export async function runInTerminal(
+  request: CommandRequest,
+  { editor, folder, toolCallId }: TerminalPlace,
+  cancel: AbortSignal,
+): Promise<object> {
   const [command, ...args] = request.command;
   cancel.throwIfAborted();
   // This is not cancelled: a terminal that the editor had made all the same could never be released.
-  const { terminalId } = created.parse(await editor.request("terminal/create", {
-    command,
-    args,
-    cwd: resolve(folder, request.cwd ?? "."),
-    env: Object.entries(request.env ?? {}).map(([name, value]) => ({ name, value })),
-    outputByteLimit: OUTPUT_BYTES,
-  }));
+  const { terminalId } = created.parse(
+    await editor.request("terminal/create", {
+      command,
+      args,
+      cwd: resolve(folder, request.cwd ?? "."),
+      env: Object.entries(request.env ?? {}).map(([name, value]) => ({ name, value })),
+      outputByteLimit: OUTPUT_BYTES,
+    }),
+  );
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), Math.min(request.timeoutMs || USUAL_TIMEOUT_MS, 2 ** 31 - 1));
   try {
-    if (toolCallId) editor.update({ sessionUpdate: "tool_call_update", toolCallId, content: [{ type: "terminal", terminalId }] });
+    if (toolCallId) {
+      editor.update({ sessionUpdate: "tool_call_update", toolCallId, content: [{ type: "terminal", terminalId }] });
+    }
     const exit = await editor.request("terminal/wait_for_exit", { terminalId }, AbortSignal.any([cancel, late.signal]))
       .then(exitStatus.parse)
       .catch(async (error) => {

@@ -17,7 +17,7 @@ const UNFINISHED: Ending = { type: "turn_cancelled" };
 /** Gives the view of the last turn if that is still running, for the session to go on with. */
 export async function replay(services: Services, session: Session): Promise<TurnView | undefined> {
   const { gateway, ledger } = services;
-  const { key, exists, root } = session.conversation;
+  const { key, exists } = session.conversation;
   // Activity first: a run that ends between the two reads is then followed, and found to have ended.
   const activity = exists ? await readActivity(gateway, key) : undefined;
   const remotes = exists ? await readAllTurns(gateway, key) : [];
@@ -38,7 +38,7 @@ export async function replay(services: Services, session: Session): Promise<Turn
     for (const event of eventsToTrust(local, remote)) view.show(event, { stored: true });
     let subagentsBusy = false;
     if (remote) {
-      const reader = new TurnReader(() => root);
+      const reader = new TurnReader((tool) => session.rootOf(tool));
       for (const event of [...promptOf(remote), ...reader.stored(remote.rows)]) view.show(event, fromGateway);
       const children = await readChildren(services, key, [...reader.children.values()]);
       for (const event of children.outcomes) view.show(event, fromGateway);

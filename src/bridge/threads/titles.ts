@@ -4,11 +4,13 @@ import type { SessionRow } from "../../gateway/sessions/row.ts";
 const LONGEST_TITLE = 80;
 
 export const workingDirectoryLine = (cwd: string): string => `[Working directory: ${cwd}]\n\n`;
+export const adviceLine = (advice: string): string => `[claw-acp: ${advice}]\n`;
 
 /** A stored prompt as its user wrote it. */
 export function withoutBridgeLines(message: string): string {
   return message
     .replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, "")
+    .replace(/^\[claw-acp: [^\]\n]*\]?\s?/, "")
     .replace(/^\[Working directory: (?:[^\n]*\]\n\n?|[^\]\n]*\]? ?)/, "");
 }
 

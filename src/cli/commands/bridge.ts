@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { newLatch } from "../../sandbox/latch.ts";
 import type { Command } from "../command.ts";
-import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";
+import { bridgeSettings, EDITOR_FLAGS } from "../settings/bridge.ts";
 import { exists, openclawLedgers, openclawStateFolder } from "../settings/openclaw_home.ts";
 
 export const command: Command = {
   usage: "[acp] [flags]",
   about: "Joins an ACP editor to an OpenClaw Gateway. The editor starts this, and speaks to it on stdin and stdout.",
-  flags: BRIDGE_FLAGS,
+  flags: EDITOR_FLAGS,
   examples: [
     "claw-acp",
     "claw-acp --url wss://gateway.example.com --token-file ~/.claw-token",

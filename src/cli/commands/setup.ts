@@ -3,7 +3,7 @@ import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../flags.ts";
 import { inertJson } from "../output/terminal.ts";
-import { BRIDGE_FLAGS } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge.ts";
 import { type Argv, ownArgv } from "../settings/executable.ts";
 import { homeFolder, variable } from "../settings/files.ts";
 import { bridgeArgs, SECRET_FLAGS } from "../setup/bridge_args.ts";
@@ -14,7 +14,7 @@ import { didYouMean } from "../suggest.ts";
 const NAMES = Object.keys(EDITORS);
 
 const REFUSED_FLAGS: FlagTable = Object.fromEntries(
-  SECRET_FLAGS.map((name) => [name, { ...BRIDGE_FLAGS[name], help: `Refused here: use --${name}-file` }]),
+  SECRET_FLAGS.map((name) => [name, { ...EDITOR_FLAGS[name], help: `Refused here: use --${name}-file` }]),
 );
 
 export const command: Command = {
@@ -22,7 +22,7 @@ export const command: Command = {
   about: "Prints the configuration that makes an editor start this executable, with the bridge's flags that you give.",
   flags: {
     write: { help: "Edit the editor's settings file in place (zed, jetbrains and acpx)" },
-    ...BRIDGE_FLAGS,
+    ...EDITOR_FLAGS,
     ...REFUSED_FLAGS,
   },
   examples: [

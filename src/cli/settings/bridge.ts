@@ -1,8 +1,12 @@
 /** The flags of every command that runs the bridge, and what it is then granted. */
 import type { BridgeSettings, Provenance } from "../../bridge/settings.ts";
+import { Failure } from "../../errors.ts";
+import { secretsOf } from "../../gateway/target.ts";
 import type { Grants } from "../../sandbox/grants.ts";
+import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
+import { environmentWithout } from "./environment.ts";
 import { homeFolder } from "./files.ts";
 import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "./ledger.ts";
 
@@ -29,7 +33,18 @@ export const BRIDGE_FLAGS: FlagTable = {
   ...LEDGER_FLAGS,
 };
 
+/** The bridge's flags where an editor drives it. */
+export const EDITOR_FLAGS: FlagTable = {
+  "editor-tools": { help: "Let the agent use the editor's files, unsaved edits included, and its terminal" },
+  mcp: { help: "Let the agent use the editor's MCP servers. Widens the sandbox to subprocesses and the whole network" },
+  ...BRIDGE_FLAGS,
+};
+
 export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSettings; grants: Grants }> {
+  const mcp = flags.has("mcp");
+  if (mcp && isLocked()) {
+    throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
+  }
   const { target, net } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const settings: BridgeSettings = {
@@ -46,9 +61,12 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     },
     agentId: flags.text("agent"),
     provenance,
+    editorTools: flags.has("editor-tools"),
+    mcp: mcp ? { environment: environmentWithout(secretsOf(target)) } : undefined,
     verbose: flags.has("verbose"),
     home: homeFolder(),
     hostname: provenance === "meta+receipt" ? Deno.hostname() : "",
   };
-  return { settings, grants: { net, read: [settings.ledgerDir], write: [settings.ledgerDir] } };
+  const ledger = [settings.ledgerDir];
+  return { settings, grants: { net: mcp || net, read: ledger, write: ledger, subprocesses: mcp } };
 }

@@ -2,7 +2,7 @@
 import { Failure } from "../../errors.ts";
 import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
-import { BRIDGE_FLAGS } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge.ts";
 import { userPath, variable } from "../settings/files.ts";
 import { parseFingerprint, parseScopes } from "../settings/remote_values.ts";
 
@@ -12,8 +12,8 @@ export const SECRET_FLAGS = ["token", "password", "header"];
 const NO_SECRETS = "setup puts no secret in an editor's configuration.";
 
 export function bridgeArgs(flags: Flags): string[] {
-  return flags.entries().filter(([name]) => name in BRIDGE_FLAGS).flatMap(([name, given]) => {
-    if (!BRIDGE_FLAGS[name]?.value) return [`--${name}`];
+  return flags.entries().filter(([name]) => name in EDITOR_FLAGS).flatMap(([name, given]) => {
+    if (!EDITOR_FLAGS[name]?.value) return [`--${name}`];
     const value = storedValue(flags, name, given);
     return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
   });
@@ -26,7 +26,7 @@ function storedValue(flags: Flags, name: string, value: string): string {
   // A mistake is easier to see here than in an editor's log.
   if (name === "tls-fingerprint") parseFingerprint({ value, source: `--${name}` });
   if (name === "scopes") parseScopes([value]);
-  switch (BRIDGE_FLAGS[name]?.value) {
+  switch (EDITOR_FLAGS[name]?.value) {
     case "URL":
       return storedAddress(value);
     case "PATH":

@@ -115,10 +115,16 @@ const DESCRIBERS = new Map<string, Describe>([
   ["ask_user", () => ({ title: "Ask a question", kind: "other" })],
 ]);
 
+/** Two editors that publish at once each get their node's id put before these names. */
+const EDITOR_TOOL = /^(?:(?:node_)?[0-9a-f]{27,32}_)?editor_(read|write)_file$/;
+
+export const isEditorTool = (name: string): boolean => EDITOR_TOOL.test(name);
+
 export function describeCall(name: string, input: unknown, root: string): ToolCall {
   const args = knownArguments.parse(input);
   const subject = args.action ?? args.query ?? args.path ?? args.url;
-  const description = DESCRIBERS.get(name)?.(args, root) ?? { title: titled(name, subject), kind: "other" };
+  const description = DESCRIBERS.get(name.replace(EDITOR_TOOL, "$1"))?.(args, root) ??
+    { title: titled(name, subject), kind: "other" };
   return { name, input, ...description };
 }
 

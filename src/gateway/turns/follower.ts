@@ -42,7 +42,7 @@ export interface FollowedTurn {
   id: string;
   sessionKey: string;
   /** The folder where the gateway runs the turn's tools, which is known once the sender has prepared. */
-  root(): string;
+  root(tool: string): string;
   /** Absent for a turn that was begun elsewhere, or earlier. */
   sender?: Sender;
   user: User;

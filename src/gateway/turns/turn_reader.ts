@@ -37,7 +37,7 @@ export class TurnReader {
   #hasReadRows = false;
 
   /** `root` gives the folder where the gateway runs this turn's tools. */
-  constructor(private readonly root: () => string) {}
+  constructor(private readonly root: (tool: string) => string) {}
 
   /** The model wrote text at this step that the gateway did not stream. Only its stored row has it. */
   get missesText(): boolean {
@@ -148,7 +148,7 @@ export class TurnReader {
     if (!parentId) this.#modelCalls.add(id);
     const { name, input } = unwrapCall(calledName, calledWith);
     if (name !== calledName) this.#wrappers.add(id);
-    const call = describeCall(name, input, this.root());
+    const call = describeCall(name, input, this.root(name));
     this.#calls.set(id, call);
     return planOf(call) ? [] : [{ type: "tool_started", id, call }];
   }
