@@ -1,0 +1,174 @@
+/**
+ * Carries out what the store asks of one session, one thing at a time: start, the queued runs in order, close.
+ * Commands only change the store and wake this, so a crash between the two loses nothing.
+ * @module
+ */
+import { messageOf } from "../../errors.ts";
+import { type Ending, isEnding } from "../../turn/events.ts";
+import type { AgentsConfig } from "../config.ts";
+import type { AcpRuntime } from "../runtime/runtime.ts";
+import { admittedAgent, admittedFolder } from "./admission.ts";
+import { PermissionDesk } from "./permission_desk.ts";
+import type { AgentSession, Run } from "./records.ts";
+import { audienceOf, cancelQueued, endRun, record } from "./runs.ts";
+import type { Store } from "./store.ts";
+
+export interface PlaneParts {
+  store: Store;
+  runtime: AcpRuntime;
+  config: AgentsConfig;
+  log(message: string): void;
+}
+
+export class Actor {
+  readonly permissions: PermissionDesk;
+  #working: Promise<void> | undefined;
+  #stopped = false;
+  /** Why the present run has to fail, whatever its agent goes on to say. */
+  #doom: string | undefined;
+
+  constructor(private readonly parts: PlaneParts, private readonly id: string) {
+    this.permissions = new PermissionDesk(parts.store, parts.config, (title) => {
+      this.#doom = `It needed permission, and no one could be asked: ${title}`;
+      parts.runtime.cancel(id);
+    });
+  }
+
+  wake(): void {
+    const { state, closing } = this.#session;
+    if (state === "cancelling" || (state === "creating" && closing)) this.parts.runtime.cancel(this.id);
+    this.#working ??= this.#work().catch((error) => {
+      this.#working = undefined;
+      this.parts.log(`session ${this.id} is stuck: ${messageOf(error)}`);
+    });
+  }
+
+  /** Ends the agent and leaves the store as a crash would, for the next start to take up. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.parts.runtime.close(this.id);
+    await this.#working;
+  }
+
+  get #session(): AgentSession {
+    return this.parts.store.session(this.id)!;
+  }
+
+  async #work(): Promise<void> {
+    do await Promise.resolve(); while (await this.#step());
+  }
+
+  /** Finding nothing to do and going to sleep are one synchronous step, so no wake falls between them. */
+  #step(): Promise<true> | false {
+    const step = this.#stopped ? undefined : this.#nextStep();
+    if (step) return step.then(() => true);
+    this.#working = undefined;
+    return false;
+  }
+
+  #nextStep(): Promise<void> | undefined {
+    const { store, config } = this.parts;
+    const { state, closing, process, activeAt } = this.#session;
+    if (state === "creating") return this.#create();
+    if (state !== "idle" && state !== "error") return undefined;
+    if (closing) return this.#close();
+    const [run] = store.runs(this.id, "queued");
+    if (run) return this.#run(run);
+    if (process !== null && store.now() - activeAt >= config.agentTtlMs) return this.#stopAgent();
+  }
+
+  #change(work: () => void): void {
+    if (!this.#stopped) this.parts.store.atomically(work);
+  }
+
+  async #create(): Promise<void> {
+    const { store } = this.parts;
+    try {
+      if (!this.#session.closing) await this.#ensureAgent(store.runs(this.id, "queued")[0]);
+      this.#change(() => store.moveSession(this.id, "idle"));
+    } catch (error) {
+      const message = messageOf(error);
+      this.#change(() => {
+        store.moveSession(this.id, "error", message);
+        const [first] = store.runs(this.id, "queued");
+        if (!first) return;
+        store.moveRun(first.id, "running");
+        endRun(store, first, { type: "turn_failed", message });
+      });
+    }
+  }
+
+  async #ensureAgent(run: Run | undefined): Promise<void> {
+    const { store, runtime, config } = this.parts;
+    const { agentId, cwd, agentSessionId: earlier } = this.#session;
+    const current = await runtime.ensureSession(this.id, {
+      agent: admittedAgent(config, agentId),
+      cwd: admittedFolder(config, cwd),
+      resume: earlier ?? undefined,
+      onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
+    });
+    if (current === earlier) return;
+    this.#change(() => {
+      store.setAgentSessionId(this.id, current);
+      const hadHistory = earlier !== null &&
+        (this.#session.state === "creating" || store.runs(this.id, "completed").length > 0);
+      if (!hadHistory || !run) return;
+      const text = `${agentId} could not take up its earlier session, so it starts afresh.`;
+      store.append({ sessionId: this.id, runId: run.id, conversation: audienceOf(store, run) }, { type: "note", text });
+    });
+  }
+
+  async #run(run: Run): Promise<void> {
+    const { store, runtime } = this.parts;
+    this.#doom = undefined;
+    this.#change(() => {
+      if (this.#session.state === "error") store.moveSession(this.id, "idle");
+      store.moveSession(this.id, "running");
+      store.moveRun(run.id, "running");
+    });
+    const reported = await this.#turn(run).catch((error): Ending => ({
+      type: "turn_failed",
+      message: messageOf(error),
+    }));
+    this.#change(() => {
+      // A cancel holds even if the agent finished first, or had to be killed.
+      const cancelled = this.#session.state === "cancelling";
+      const doomed: Ending | undefined = this.#doom === undefined
+        ? undefined
+        : { type: "turn_failed", message: this.#doom };
+      const ending: Ending = cancelled ? { type: "turn_cancelled" } : doomed ?? reported;
+      endRun(store, run, ending);
+      if (ending.type === "turn_failed" && runtime.health(this.id) === "stopped") {
+        store.moveSession(this.id, "error", ending.message);
+      } else store.moveSession(this.id, "idle");
+    });
+  }
+
+  async #turn(run: Run): Promise<Ending> {
+    const { store, runtime } = this.parts;
+    await this.#ensureAgent(run);
+    if (this.#stopped || this.#session.state === "cancelling") return { type: "turn_cancelled" };
+    runtime.submit(this.id, run.prompt, (request, signal) => this.permissions.choose(run, request, signal));
+    for await (const event of runtime.stream(this.id)) {
+      if (isEnding(event)) return event;
+      if (!this.#stopped) record(store, run, event);
+    }
+    return { type: "turn_failed", message: "The agent stopped without ending its turn." };
+  }
+
+  async #stopAgent(): Promise<void> {
+    await this.parts.runtime.close(this.id);
+    this.#change(() => this.parts.store.setProcess(this.id, null));
+  }
+
+  async #close(): Promise<void> {
+    const { store } = this.parts;
+    await this.#stopAgent();
+    this.#change(() => {
+      cancelQueued(store, this.id);
+      const binding = store.bindingOf(this.id);
+      if (binding) store.removeBinding(binding, "The session is closed.");
+      store.moveSession(this.id, "closed");
+    });
+  }
+}

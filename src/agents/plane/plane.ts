@@ -1,0 +1,278 @@
+/**
+ * The control plane's commands. Each is one transaction, and acts once for its `key` however often it is retried.
+ * They return at once: each session's actor does the work. Who may give a command is the caller's to decide.
+ * @module
+ */
+import { Failure } from "../../errors.ts";
+import type { Mode } from "../config.ts";
+import { Actor, type PlaneParts } from "./actor.ts";
+import { admittedAgent, admittedFolder } from "./admission.ts";
+import type { OpenQuestion } from "./permission_desk.ts";
+import type { AgentSession, NewBinding } from "./records.ts";
+import { recover } from "./recovery.ts";
+import { answerOf, cancelQueued } from "./runs.ts";
+import type { RunState, SessionState } from "./states.ts";
+import type { Store } from "./store.ts";
+
+const LONGEST_PROMPT_CHARS = 1_000_000;
+const MOST_QUEUED_RUNS = 100;
+
+export interface SpawnRequest {
+  task?: string;
+  agentId?: string;
+  mode?: Mode;
+  cwd?: string;
+  label?: string;
+  resumeSessionId?: string;
+  /** The conversation that asked. */
+  replyTo?: string;
+  binding?: NewBinding;
+}
+
+/** As the tools and `--json` give it: fields may be added, and none may change. */
+export interface SessionReport {
+  sessionId: string;
+  agentId: string;
+  label: string | null;
+  mode: Mode;
+  cwd: string;
+  state: SessionState;
+  error: string | null;
+  agentRunning: boolean;
+  conversation: string | null;
+  queued: number;
+  asking: OpenQuestion | null;
+  lastRun: { runId: string; state: RunState; error: string | null; answer: string } | null;
+}
+
+export class Plane {
+  readonly store: Store;
+  readonly #actors = new Map<string, Actor>();
+  #stopped = false;
+
+  constructor(private readonly parts: PlaneParts) {
+    this.store = parts.store;
+    recover(parts);
+    this.#wakeAll();
+  }
+
+  /** Throws as `spawn` would, and changes nothing. For a caller who must first do what cannot be undone. */
+  vet(request: SpawnRequest): Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId"> {
+    const { config } = this.parts;
+    const open = this.store.openSessions();
+    if (open.length >= config.maxConcurrentSessions) {
+      throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
+    }
+    const { label = null, resumeSessionId, binding, task } = request;
+    if (label !== null && open.some((session) => session.label === label)) {
+      throw new Failure(
+        "invalid",
+        `An open session has the label "${label}".`,
+        "Prompt that one, or choose another label.",
+      );
+    }
+    const earlier = resumeSessionId ? this.#resumable(resumeSessionId, open) : undefined;
+    const agentId = earlier?.agentId ?? request.agentId?.toLowerCase() ?? config.defaultAgent ?? "";
+    const agent = admittedAgent(config, agentId);
+    const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
+    if (mode === "run" || task !== undefined) checkPrompt(task ?? "");
+    const cwd = admittedFolder(config, earlier?.cwd ?? request.cwd ?? agent.cwd);
+    return { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
+  }
+
+  spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
+    return this.#command(key, () => {
+      const id = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
+      this.store.addSession({ id, ...this.vet(request) });
+      if (request.binding) this.#bind(id, request.binding);
+      return {
+        sessionId: id,
+        runId: request.task === undefined ? null : this.#enqueue(id, request.task, request.replyTo),
+      };
+    });
+  }
+
+  /** `session` is an id or an open session's label, here and below. */
+  prompt(key: string, session: string, text: string, replyTo?: string): { sessionId: string; runId: string } {
+    return this.#command(key, () => {
+      const { id, mode } = this.#usable(session);
+      if (mode === "run") {
+        throw new Failure("invalid", `Session ${id} does one task only.`, 'Spawn one with mode "persistent".');
+      }
+      return { sessionId: id, runId: this.#enqueue(id, text, replyTo) };
+    });
+  }
+
+  /** Cancels the running and the queued runs, and gives how many there were. */
+  cancel(key: string, session: string): { sessionId: string; cancelled: number } {
+    return this.#command(key, () => {
+      const found = this.find(session);
+      return { sessionId: found.id, cancelled: this.#cancel(found) };
+    });
+  }
+
+  close(key: string, session: string): { sessionId: string } {
+    return this.#command(key, () => this.#close(this.find(session)));
+  }
+
+  bind(key: string, session: string, binding: NewBinding): { sessionId: string } {
+    return this.#command(key, () => this.#bind(this.#usable(session).id, binding));
+  }
+
+  unbind(key: string, conversation: string): { sessionId: string } {
+    return this.#command(key, () => {
+      const binding = this.store.bindingAt(conversation);
+      if (!binding) throw new Failure("not_found", `${conversation} is not bound.`, "See the sessions' status.");
+      this.store.removeBinding(binding, "This conversation is no longer bound.");
+      // A question that was put there could never be answered now.
+      this.#actors.get(binding.sessionId)?.permissions.answer(false);
+      return { sessionId: binding.sessionId };
+    });
+  }
+
+  /** Answers the request that was put to `conversation`. Gives its title, or null if none is open. */
+  decide(key: string, conversation: string, allow: boolean): string | null {
+    return this.#command(key, () => {
+      const [asking, another] = this.#actors.values().filter(({ permissions }) =>
+        permissions.open?.conversation === conversation
+      );
+      if (another && allow) {
+        throw new Failure(
+          "invalid",
+          "Several agents are asking here at once.",
+          "Deny one, or give each a thread of its own.",
+        );
+      }
+      const title = asking?.permissions.open?.title ?? null;
+      asking?.permissions.answer(allow);
+      return title;
+    });
+  }
+
+  find(session: string): AgentSession {
+    const found = this.store.session(session) ?? this.store.openSessions().find(({ label }) => label === session);
+    if (found) return found;
+    throw new Failure("not_found", `There is no session "${session}".`, "See the sessions' status.");
+  }
+
+  /** Of one session, or of all that are open. */
+  status(session?: string): SessionReport[] {
+    return (session ? [this.find(session)] : this.store.openSessions()).map(
+      ({ id, agentId, label, mode, cwd, state, error }) => {
+        const run = this.store.lastRun(id);
+        return {
+          sessionId: id,
+          ...{ agentId, label, mode, cwd, state, error },
+          agentRunning: this.parts.runtime.health(id) === "running",
+          conversation: this.store.bindingOf(id)?.conversation ?? null,
+          queued: this.store.runs(id, "queued").length,
+          asking: this.#actors.get(id)?.permissions.open ?? null,
+          lastRun: run
+            ? { runId: run.id, state: run.state, error: run.error, answer: answerOf(this.store, run.id) }
+            : null,
+        };
+      },
+    );
+  }
+
+  /** Lets time have its effects: temporary bindings expire, and idle agents stop. Call it now and then. */
+  sweep(): void {
+    const { threadIdleMs, threadMaxAgeMs } = this.parts.config;
+    const now = this.store.now();
+    for (const binding of this.store.bindings().filter(({ kind }) => kind === "temporary")) {
+      const session = this.find(binding.sessionId);
+      const idle = now - binding.activeAt >= threadIdleMs;
+      if (!idle && now - binding.createdAt < threadMaxAgeMs) continue;
+      this.store.atomically(() => {
+        this.#close(session);
+        this.store.removeBinding(
+          binding,
+          `This thread's session is closed: it was ${idle ? "idle too long" : "too old"}.`,
+        );
+      });
+    }
+    this.#wakeAll();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await Promise.all(this.#actors.values().map((actor) => actor.stop()));
+  }
+
+  #command<Result>(key: string, work: () => Result): Result {
+    const result = this.store.once(key, work);
+    // The caller's own transaction may still be open.
+    queueMicrotask(() => this.#wakeAll());
+    return result;
+  }
+
+  #wakeAll(): void {
+    if (this.#stopped) return;
+    const open = new Set(this.store.openSessions().map(({ id }) => id));
+    for (const id of this.#actors.keys()) if (!open.has(id)) this.#actors.delete(id);
+    for (const id of open) {
+      const actor = this.#actors.get(id) ?? new Actor(this.parts, id);
+      this.#actors.set(id, actor);
+      actor.wake();
+    }
+  }
+
+  #usable(session: string): AgentSession {
+    const found = this.find(session);
+    if (!found.closing) return found;
+    throw new Failure("invalid", `Session ${found.id} is closed.`, "Spawn one that resumes it.");
+  }
+
+  #resumable(id: string, open: AgentSession[]): AgentSession {
+    const earlier = this.find(id);
+    const heir = open.find((each) =>
+      each.id === earlier.id || (each.agentSessionId && each.agentSessionId === earlier.agentSessionId)
+    );
+    if (!heir) return earlier;
+    throw new Failure("invalid", `That session is still open, as ${heir.id}.`, "Prompt it instead.");
+  }
+
+  #enqueue(sessionId: string, prompt: string, replyTo: string | undefined): string {
+    checkPrompt(prompt);
+    if (this.store.runs(sessionId, "queued").length >= MOST_QUEUED_RUNS) {
+      throw new Failure(
+        "failed",
+        `${MOST_QUEUED_RUNS} prompts are waiting, which is the limit.`,
+        "Wait, or cancel them.",
+      );
+    }
+    const id = crypto.randomUUID();
+    this.store.addRun({ id, sessionId, prompt, replyTo: replyTo ?? null });
+    return id;
+  }
+
+  #bind(sessionId: string, binding: NewBinding): { sessionId: string } {
+    const taken = this.store.bindingAt(binding.conversation) ?? this.store.bindingOf(sessionId);
+    if (taken) {
+      throw new Failure("invalid", `${taken.conversation} is bound to session ${taken.sessionId}.`, "Unbind it first.");
+    }
+    this.store.addBinding(sessionId, binding);
+    return { sessionId };
+  }
+
+  #cancel({ id, state }: AgentSession): number {
+    if (state === "running") this.store.moveSession(id, "cancelling");
+    return cancelQueued(this.store, id) + Number(state === "running");
+  }
+
+  #close(session: AgentSession): { sessionId: string } {
+    this.#cancel(session);
+    this.store.markClosing(session.id);
+    return { sessionId: session.id };
+  }
+}
+
+function checkPrompt(prompt: string): void {
+  if (!prompt.trim()) throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
+  if (prompt.length <= LONGEST_PROMPT_CHARS) return;
+  throw new Failure(
+    "invalid",
+    `The task has ${prompt.length} characters, and the limit is ${LONGEST_PROMPT_CHARS}.`,
+    "Shorten it.",
+  );
+}

@@ -1,0 +1,65 @@
+/** What the control plane stores. A conversation is named by its session key on the gateway. */
+import type { Ending, TurnEvent } from "../../turn/events.ts";
+import type { Mode } from "../config.ts";
+import type { RunState, SessionState } from "./states.ts";
+
+export interface AgentSession {
+  id: string;
+  agentId: string;
+  mode: Mode;
+  cwd: string;
+  label: string | null;
+  state: SessionState;
+  /** 1 once it is to be closed, which waits for its run to stop. */
+  closing: number;
+  error: string | null;
+  /** The agent's own id for the session, by which a new process takes it up. */
+  agentSessionId: string | null;
+  /** Names the agent's process while there is one, so that it can be ended after a crash of ours. */
+  process: string | null;
+  createdAt: number;
+  activeAt: number;
+}
+
+export interface Run {
+  id: string;
+  sessionId: string;
+  prompt: string;
+  /** The conversation that asked, and gets the outcome. */
+  replyTo: string | null;
+  state: RunState;
+  error: string | null;
+  createdAt: number;
+}
+
+export interface NewBinding {
+  conversation: string;
+  /** A `temporary` one expires. A `configured` one is made again at each start. */
+  kind: "configured" | "manual" | "temporary";
+}
+
+export interface Binding extends NewBinding {
+  sessionId: string;
+  createdAt: number;
+  activeAt: number;
+}
+
+export type PlaneEvent =
+  | TurnEvent
+  | { type: "permission_asked"; title: string; command?: string }
+  /** How a run ended, for a conversation that asked for it and did not see it go by. */
+  | { type: "outcome"; agent: string; ending: Ending; answer: string }
+  /** The server's own words. */
+  | { type: "note"; text: string }
+  /** The conversation's binding has ended, so it is to be given back to the gateway's agent. */
+  | { type: "unbound"; reason: string };
+
+export interface StoredEvent {
+  seq: number;
+  sessionId: string | null;
+  runId: string | null;
+  /** Who is to be shown it, if anyone. */
+  conversation: string | null;
+  at: number;
+  event: PlaneEvent;
+}

@@ -1,0 +1,44 @@
+/** A run's changes of state, each with the events that tell of it. Call them inside a transaction. */
+import type { Ending } from "../../turn/events.ts";
+import type { PlaneEvent, Run } from "./records.ts";
+import type { Store } from "./store.ts";
+
+const END_STATES = { turn_completed: "completed", turn_failed: "failed", turn_cancelled: "cancelled" } as const;
+
+/** A bound conversation sees all of a run go by. */
+export function record(store: Store, run: Run, event: PlaneEvent): void {
+  store.append(
+    { sessionId: run.sessionId, runId: run.id, conversation: store.bindingOf(run.sessionId)?.conversation },
+    event,
+  );
+}
+
+/** Where someone can be asked about a run. */
+export function audienceOf(store: Store, run: Run): string | undefined {
+  return store.bindingOf(run.sessionId)?.conversation ?? run.replyTo ?? undefined;
+}
+
+/** The last thing that the agent said in a run. */
+export function answerOf(store: Store, runId: string): string {
+  return store.eventsOfRun(runId).reduce((answer, { event }) => {
+    if (event.type !== "text_delta" || event.channel !== "answer") return answer;
+    return event.offset === 0 ? event.text : answer + event.text;
+  }, "");
+}
+
+export function endRun(store: Store, run: Run, ending: Ending): void {
+  store.moveRun(run.id, END_STATES[ending.type], ending.type === "turn_failed" ? ending.message : null);
+  record(store, run, ending);
+  const { agentId, label, mode, id } = store.session(run.sessionId)!;
+  if (mode === "run") store.markClosing(id);
+  if (!run.replyTo || run.replyTo === store.bindingOf(id)?.conversation) return;
+  const agent = `${agentId} (${label ?? id})`;
+  const place = { sessionId: id, runId: run.id, conversation: run.replyTo };
+  store.append(place, { type: "outcome", agent, ending, answer: answerOf(store, run.id) });
+}
+
+export function cancelQueued(store: Store, sessionId: string): number {
+  const queued = store.runs(sessionId, "queued");
+  for (const run of queued) endRun(store, run, { type: "turn_cancelled" });
+  return queued.length;
+}

@@ -1,0 +1,70 @@
+/** The control plane's tables. A released migration never changes: a new format is a new entry at the end. */
+import { join } from "node:path";
+import { Database } from "../../ledger/sqlite.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE acp_sessions (
+    id TEXT PRIMARY KEY,
+    agent_id TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    label TEXT,
+    state TEXT NOT NULL CHECK (state IN ('creating', 'idle', 'running', 'cancelling', 'error', 'closed')),
+    closing INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    agent_session_id TEXT,
+    process TEXT,
+    created_at INTEGER NOT NULL,
+    active_at INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE acp_runs (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    session_id TEXT NOT NULL REFERENCES acp_sessions,
+    prompt TEXT NOT NULL,
+    reply_to TEXT,
+    state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'completed', 'failed', 'cancelled')),
+    error TEXT,
+    created_at INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX acp_runs_by_session ON acp_runs (session_id, state);
+
+  CREATE TABLE acp_bindings (
+    conversation TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL UNIQUE REFERENCES acp_sessions,
+    kind TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    active_at INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE TABLE acp_events (
+    seq INTEGER PRIMARY KEY,
+    session_id TEXT REFERENCES acp_sessions,
+    run_id TEXT REFERENCES acp_runs (id),
+    conversation TEXT,
+    at INTEGER NOT NULL,
+    json TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX acp_events_by_conversation ON acp_events (conversation) WHERE conversation NOT NULL;
+  CREATE INDEX acp_events_by_run ON acp_events (run_id);
+  CREATE TRIGGER acp_events_never_change BEFORE UPDATE ON acp_events
+    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;
+  CREATE TRIGGER acp_events_never_go BEFORE DELETE ON acp_events
+    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;
+
+  CREATE TABLE acp_delivery_checkpoint (
+    conversation TEXT PRIMARY KEY,
+    event_seq INTEGER NOT NULL DEFAULT 0,
+    outbound TEXT,
+    inbound TEXT
+  ) STRICT;
+
+  CREATE TABLE acp_idempotency (key TEXT PRIMARY KEY, result TEXT NOT NULL, at INTEGER NOT NULL) STRICT;`,
+];
+
+const BUSY_MS = 5_000;
+
+export function openPlaneDatabase(directory: string): Database {
+  return new Database(join(directory, "agents.sqlite"), MIGRATIONS, BUSY_MS);
+}

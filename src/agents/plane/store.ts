@@ -1,0 +1,177 @@
+/** The control plane's state. It is the only truth: all that is in memory can be rebuilt from it. */
+import type { Database } from "../../ledger/sqlite.ts";
+import type { AgentSession, Binding, NewBinding, PlaneEvent, Run, StoredEvent } from "./records.ts";
+import { RUN_TRANSITIONS, type RunState, SESSION_TRANSITIONS, type SessionState, sourcesOf } from "./states.ts";
+
+const SESSIONS = `SELECT id, agent_id AS agentId, mode, cwd, label, state, closing, error,
+  agent_session_id AS agentSessionId, process, created_at AS createdAt, active_at AS activeAt FROM acp_sessions`;
+const RUNS = `SELECT id, session_id AS sessionId, prompt, reply_to AS replyTo, state, error, created_at AS createdAt
+  FROM acp_runs`;
+const BINDINGS = `SELECT conversation, session_id AS sessionId, kind, created_at AS createdAt, active_at AS activeAt
+  FROM acp_bindings`;
+const EVENTS = "SELECT seq, session_id AS sessionId, run_id AS runId, conversation, at, json FROM acp_events";
+
+type NewSession = Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId">;
+type EventPlace = Partial<Pick<StoredEvent, "sessionId" | "runId" | "conversation">>;
+
+export class Store {
+  readonly #listeners = new Set<() => void>();
+  #inTransaction = false;
+
+  /** `mask` takes secrets out of what is about to be stored as an event. */
+  constructor(readonly db: Database, private readonly mask: (text: string) => string, readonly now = Date.now) {}
+
+  /** `listener` is called after each commit. */
+  watch(listener: () => void): Disposable {
+    this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => this.#listeners.delete(listener) };
+  }
+
+  /** One transaction, or a part of the one that is open. */
+  atomically<Result>(work: () => Result, { durable = true } = {}): Result {
+    if (this.#inTransaction) return work();
+    this.#inTransaction = true;
+    try {
+      return this.db.transaction(work, { durable });
+    } finally {
+      this.#inTransaction = false;
+      for (const listener of this.#listeners) queueMicrotask(listener);
+    }
+  }
+
+  /** Does `work` once for `key`, and gives a retry the first result. Work that throws leaves no trace. */
+  once<Result>(key: string, work: () => Result): Result {
+    return this.atomically(() => {
+      const earlier = this.earlier<Result>(key);
+      if (earlier) return earlier.result;
+      const result = work();
+      this.db.run("INSERT INTO acp_idempotency VALUES (?, ?, ?)", key, JSON.stringify({ result }), this.now());
+      return result;
+    });
+  }
+
+  earlier<Result>(key: string): { result: Result } | undefined {
+    const row = this.db.get<{ result: string }>("SELECT result FROM acp_idempotency WHERE key = ?", key);
+    return row && JSON.parse(row.result);
+  }
+
+  session(id: string): AgentSession | undefined {
+    return this.db.get(`${SESSIONS} WHERE id = ?`, id);
+  }
+
+  openSessions(): AgentSession[] {
+    return this.db.all(`${SESSIONS} WHERE state != 'closed' ORDER BY created_at`);
+  }
+
+  addSession({ id, agentId, mode, cwd, label, agentSessionId }: NewSession): void {
+    this.db.run(
+      `INSERT INTO acp_sessions (id, agent_id, mode, cwd, label, agent_session_id, state, created_at, active_at)
+       VALUES (?, ?, ?, ?, ?, ?, 'creating', ?, ?)`,
+      ...[id, agentId, mode, cwd, label, agentSessionId, this.now(), this.now()],
+    );
+  }
+
+  moveSession(id: string, to: SessionState, error: string | null = null): void {
+    this.#move("acp_sessions", id, sourcesOf(SESSION_TRANSITIONS, to), to, error);
+    this.db.run("UPDATE acp_sessions SET active_at = ? WHERE id = ?", this.now(), id);
+    this.db.run("UPDATE acp_bindings SET active_at = ? WHERE session_id = ?", this.now(), id);
+  }
+
+  markClosing(id: string): void {
+    this.db.run("UPDATE acp_sessions SET closing = 1 WHERE id = ?", id);
+  }
+
+  setProcess(id: string, process: string | null): void {
+    this.db.run("UPDATE acp_sessions SET process = ? WHERE id = ?", process, id);
+  }
+
+  setAgentSessionId(id: string, agentSessionId: string): void {
+    this.db.run("UPDATE acp_sessions SET agent_session_id = ? WHERE id = ?", agentSessionId, id);
+  }
+
+  run(id: string): Run | undefined {
+    return this.db.get(`${RUNS} WHERE id = ?`, id);
+  }
+
+  /** Oldest first. */
+  runs(sessionId: string, state: RunState): Run[] {
+    return this.db.all(`${RUNS} WHERE session_id = ? AND state = ? ORDER BY seq`, sessionId, state);
+  }
+
+  /** The latest that has begun. */
+  lastRun(sessionId: string): Run | undefined {
+    return this.db.get(
+      `${RUNS} WHERE session_id = ? AND state != 'queued' ORDER BY state = 'running' DESC, seq DESC LIMIT 1`,
+      sessionId,
+    );
+  }
+
+  addRun({ id, sessionId, prompt, replyTo }: Pick<Run, "id" | "sessionId" | "prompt" | "replyTo">): void {
+    this.db.run(
+      "INSERT INTO acp_runs (id, session_id, prompt, reply_to, state, created_at) VALUES (?, ?, ?, ?, 'queued', ?)",
+      ...[id, sessionId, prompt, replyTo, this.now()],
+    );
+  }
+
+  moveRun(id: string, to: RunState, error: string | null = null): void {
+    this.#move("acp_runs", id, sourcesOf(RUN_TRANSITIONS, to), to, error);
+  }
+
+  bindings(): Binding[] {
+    return this.db.all(BINDINGS);
+  }
+
+  bindingAt(conversation: string): Binding | undefined {
+    return this.db.get(`${BINDINGS} WHERE conversation = ?`, conversation);
+  }
+
+  bindingOf(sessionId: string): Binding | undefined {
+    return this.db.get(`${BINDINGS} WHERE session_id = ?`, sessionId);
+  }
+
+  addBinding(sessionId: string, { conversation, kind }: NewBinding): void {
+    this.db.run(
+      "INSERT INTO acp_bindings VALUES (?, ?, ?, ?, ?)",
+      conversation,
+      sessionId,
+      kind,
+      this.now(),
+      this.now(),
+    );
+  }
+
+  removeBinding({ conversation, sessionId }: Binding, reason: string): void {
+    this.db.run("DELETE FROM acp_bindings WHERE conversation = ?", conversation);
+    this.append({ sessionId, conversation }, { type: "unbound", reason });
+  }
+
+  append({ sessionId = null, runId = null, conversation = null }: EventPlace, event: PlaneEvent): void {
+    const json = this.mask(JSON.stringify(event));
+    const insert = "INSERT INTO acp_events (session_id, run_id, conversation, at, json) VALUES (?, ?, ?, ?, ?)";
+    this.atomically(() => this.db.run(insert, sessionId, runId, conversation, this.now(), json), { durable: false });
+  }
+
+  eventsOfRun(runId: string, afterSeq = 0): StoredEvent[] {
+    return this.#events("run_id = ? AND seq > ?", runId, afterSeq);
+  }
+
+  eventsFor(conversation: string, afterSeq: number): StoredEvent[] {
+    return this.#events("conversation = ? AND seq > ?", conversation, afterSeq);
+  }
+
+  #events(condition: string, ...values: (string | number)[]): StoredEvent[] {
+    return this.db.all<Omit<StoredEvent, "event"> & { json: string }>(
+      `${EVENTS} WHERE ${condition} ORDER BY seq`,
+      ...values,
+    )
+      .map(({ json, ...stored }) => ({ ...stored, event: JSON.parse(json) }));
+  }
+
+  #move(table: string, id: string, from: string[], to: string, error: string | null): void {
+    const changed = this.db.run(
+      `UPDATE ${table} SET state = ?, error = ? WHERE id = ? AND state IN (SELECT value FROM json_each(?))`,
+      ...[to, error && this.mask(error), id, JSON.stringify(from)],
+    );
+    if (changed !== 1) throw new Error(`${id} in ${table} cannot become ${to}`);
+  }
+}

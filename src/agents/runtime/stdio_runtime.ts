@@ -1,0 +1,95 @@
+/** The backend that drives any ACP agent on stdio, one process for each session. */
+import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
+import { startAgent } from "../../client/agent_process.ts";
+import { Failure, messageOf, sentence } from "../../errors.ts";
+import type { Subprocess } from "../../subprocess.ts";
+import { isEnding, type TurnEvent } from "../../turn/events.ts";
+import { within } from "../../waiting.ts";
+import { processName, reapProcess } from "./orphans.ts";
+import type { AcpRuntime, SessionSpec } from "./runtime.ts";
+
+/** A first start through `npx` downloads the agent. */
+const START_DEADLINE_MS = 180_000;
+/** An agent that has not ended its turn this long after a cancel is stopped. */
+const CANCEL_DEADLINE_MS = 10_000;
+
+interface Agent {
+  client: AgentClient;
+  process: Subprocess;
+  sessionId?: string;
+  turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; done: Promise<unknown> };
+}
+
+export class StdioRuntime implements AcpRuntime {
+  readonly #agents = new Map<string, Agent>();
+
+  /** `environment` is what every agent inherits. It holds none of the gateway's secrets. */
+  constructor(private readonly environment: Record<string, string>) {}
+
+  async ensureSession(id: string, { agent: { command, env }, cwd, resume, onStarted }: SessionSpec): Promise<string> {
+    const running = this.#agents.get(id);
+    if (running?.sessionId && !running.client.isClosed) return running.sessionId;
+    running?.process.stop();
+    const agent: Agent = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } });
+    this.#agents.set(id, agent);
+    onStarted(processName(agent.process.pid));
+    const deadline = setTimeout(() => agent.process.stop(), START_DEADLINE_MS);
+    try {
+      await agent.client.initialize();
+      const resumed = resume && await agent.client.resumeSession(resume, cwd).then(() => resume, () => undefined);
+      return agent.sessionId = resumed || (await agent.client.newSession(cwd)).sessionId;
+    } catch (error) {
+      await this.close(id);
+      const lastLine = agent.process.lastWords.split("\n").at(-1);
+      throw new Failure("failed", `${command[0]} did not start. ${sentence(messageOf(error))}`, lastLine, {
+        cause: error,
+      });
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  submit(id: string, text: string, choose: TurnHandlers["choose"]): void {
+    const agent = this.#agents.get(id);
+    if (!agent?.sessionId) throw new Failure("failed", "The agent has stopped.");
+    const { readable: events, writable } = new TransformStream<TurnEvent, TurnEvent>();
+    const writer = writable.getWriter();
+    const onEvent = (event: TurnEvent) => {
+      writer.write(event).catch(() => {});
+      if (isEnding(event)) writer.close().catch(() => {});
+    };
+    const cancel = new AbortController();
+    // A failure is also the turn's last event.
+    const done = agent.client.prompt(agent.sessionId, [{ type: "text", text }], { onEvent, choose }, cancel.signal)
+      .catch(() => {});
+    agent.turn = { events, cancel, done };
+  }
+
+  stream(id: string): AsyncIterable<TurnEvent> {
+    return this.#agents.get(id)?.turn?.events ?? ReadableStream.from([]);
+  }
+
+  cancel(id: string): void {
+    const agent = this.#agents.get(id);
+    if (!agent?.sessionId) return void agent?.process.stop();
+    if (!agent.turn || agent.turn.cancel.signal.aborted) return;
+    let ended = false;
+    agent.turn.cancel.abort();
+    within(CANCEL_DEADLINE_MS, agent.turn.done.then(() => ended = true)).then(() => ended || agent.process.stop());
+  }
+
+  async close(id: string): Promise<void> {
+    const agent = this.#agents.get(id);
+    this.#agents.delete(id);
+    await agent?.process.stop();
+    agent?.client.close();
+  }
+
+  health(id: string): "running" | "stopped" {
+    return this.#agents.get(id)?.client.isClosed === false ? "running" : "stopped";
+  }
+
+  reap(process: string): void {
+    reapProcess(process);
+  }
+}
