@@ -4,7 +4,6 @@ import { startAgent } from "../../client/agent_process.ts";
 import { Failure, messageOf, sentence } from "../../errors.ts";
 import type { Subprocess } from "../../subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
-import { within } from "../../waiting.ts";
 import { processName, reapProcess } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec } from "./runtime.ts";
 
@@ -73,9 +72,9 @@ export class StdioRuntime implements AcpRuntime {
     const agent = this.#agents.get(id);
     if (!agent?.sessionId) return void agent?.process.stop();
     if (!agent.turn || agent.turn.cancel.signal.aborted) return;
-    let ended = false;
     agent.turn.cancel.abort();
-    within(CANCEL_DEADLINE_MS, agent.turn.done.then(() => ended = true)).then(() => ended || agent.process.stop());
+    const deadline = setTimeout(() => agent.process.stop(), CANCEL_DEADLINE_MS);
+    agent.turn.done.then(() => clearTimeout(deadline));
   }
 
   async close(id: string): Promise<void> {
