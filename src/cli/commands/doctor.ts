@@ -4,13 +4,13 @@ import type { Grants } from "../../sandbox/grants.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";
 import type { DoctorJob } from "../jobs/doctor.ts";
-import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";
+import { bridgeSettings, EDITOR_FLAGS } from "../settings/bridge.ts";
 import { chosenLedger } from "../settings/ledger.ts";
 
 export const command: Command = {
   usage: "doctor [flags]",
   about: "Checks all that the bridge needs, and says how to mend what fails. Give it the flags that the editor gives.",
-  flags: { json: { help: "Print one JSON object" }, ...BRIDGE_FLAGS },
+  flags: { json: { help: "Print one JSON object" }, ...EDITOR_FLAGS },
   examples: [
     "claw-acp doctor",
     "claw-acp doctor --url wss://gateway.example.com --token-file ~/.claw-token",
