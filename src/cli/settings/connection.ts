@@ -1,8 +1,8 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../../errors.ts";
-import { bareHost, type GatewayTarget, isLoopback } from "../../gateway/target.ts";
+import { bareHost, displayAddress, type GatewayTarget, isLoopback } from "../../gateway/target.ts";
 import { hostAndPort } from "../../sandbox/grants.ts";
-import { buildLock, isGranted, isLocked } from "../../sandbox/lock.ts";
+import { buildLock, isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
 import type { Discovered } from "./discovery.ts";
@@ -79,11 +79,12 @@ async function gatewayOf(flags: Flags): Promise<Discovered> {
   return { url, secrets: () => ({}), allowsInsecure: variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1" };
 }
 
-/** The runtime would refuse the connection anyway. This says so at once, and in words that help. */
+/** The runtime refuses another host or port. This also refuses another scheme, and says so in words that help. */
 function checkLock(url: URL): void {
   const lock = buildLock();
-  if (!lock || isGranted({ name: "net", host: hostAndPort(url.href) })) return;
-  throw new Failure("usage", `This build is locked to ${lock.url}, and cannot reach ${url.host}.`, "Leave out --url.");
+  if (!lock || displayAddress(url.href) === displayAddress(lock.url)) return;
+  const reason = `This build is locked to ${lock.url}, and cannot reach ${displayAddress(url.href)}.`;
+  throw new Failure("usage", reason, "Leave out --url.");
 }
 
 /** What the user gives for this start hides all that is stored. */

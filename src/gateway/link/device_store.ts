@@ -50,8 +50,17 @@ export class DeviceStore implements Device {
       if (error instanceof Deno.errors.AlreadyExists) return;
       this.warn(`Cannot save ${path}, so the gateway may ask to pair again next time: ${messageOf(error)}`);
     } finally {
-      Deno.remove(draft).catch(() => {});
+      discard(draft);
     }
+  }
+}
+
+/** At once, since a short command may exit before a queued removal, and a draft holds a secret. */
+function discard(path: string): void {
+  try {
+    Deno.removeSync(path);
+  } catch {
+    // It was renamed, or never written.
   }
 }
 
