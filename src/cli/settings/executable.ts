@@ -1,5 +1,6 @@
 /** What this program is, and how to start it again. */
 import { fileURLToPath } from "node:url";
+import { isLocked } from "../../sandbox/lock.ts";
 
 /** Set by the launcher of the offline form, where `Deno.execPath()` is only the unpacked runtime. */
 const offlineExecutable = () => Deno.env.get("CLAW_ACP_OFFLINE_EXECUTABLE");
@@ -16,5 +17,6 @@ export function ownArgv(): Argv {
   const path = offlineExecutable();
   if (!path) return [Deno.execPath(), "run", "--allow-all", fileURLToPath(Deno.mainModule)];
   // A path through `..` would work only for as long as the folder that it was typed in exists.
-  return [path.includes("/../") ? Deno.realPathSync(path) : path];
+  // A locked build may not look that path up.
+  return [path.includes("/../") && !isLocked() ? Deno.realPathSync(path) : path];
 }
