@@ -5,7 +5,7 @@ import { hostAndPort } from "../../sandbox/grants.ts";
 import { buildLock, isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
-import type { Discovered } from "./discovery.ts";
+import type { Discovered, Trust } from "./discovery.ts";
 import { readSecret, readText, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 import {
   headerLines,
@@ -45,7 +45,7 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
 
   const given = { token: secretFlag(flags, "token"), password: secretFlag(flags, "password") };
   const { token, password } = given.token || given.password ? given : found.secrets();
-  const { ca, pin } = trustOf(flags, url, found);
+  const { ca, pin } = await trustOf(flags, url, found);
   const headers = headersOf(flags) ?? found.headers?.(url);
   const identity = fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
     found.identity?.();
@@ -88,11 +88,12 @@ function checkLock(url: URL): void {
 }
 
 /** What the user gives for this start hides all that is stored. */
-function trustOf(flags: Flags, url: URL, found: Discovered): { ca?: Sourced; pin?: Sourced } {
+async function trustOf(flags: Flags, url: URL, found: Discovered): Promise<Trust> {
   const flagged = { ca: fileFlag(flags, "ca", readText), pin: flagValue(flags, "tls-fingerprint") };
   const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
   const secure = url.protocol === "wss:";
-  const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? found.trust?.() : undefined) ?? {};
+  const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? await found.trust?.() : undefined) ??
+    {};
   if (ca && pin) throw new Failure("usage", `${ca.source} and ${pin.source} are both given.`, "Keep one.");
   const needsTls = ca ?? pin;
   if (secure || !needsTls) return { ca, pin };

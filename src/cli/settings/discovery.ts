@@ -1,17 +1,22 @@
 /** Finds the gateway and its secret where `openclaw acp` would, when no `--url` is given. */
 import { join } from "node:path";
-import process from "node:process";
 import { Failure } from "../../errors.ts";
 import { readOptionalText, type Sourced, userPath } from "./files.ts";
 import { openclawStateFolder } from "./openclaw_home.ts";
 import { OpenClawConfig, type Secret } from "./openclaw_config.ts";
+
+/** Why the gateway's certificate is to be believed: the text of a CA's, or its own fingerprint. */
+export interface Trust {
+  ca?: Sourced;
+  pin?: Sourced;
+}
 
 /** Each function is called only if no flag gives its setting, so that one which cannot be read is not in the way. */
 export interface Discovered {
   url: Sourced;
   allowsInsecure: boolean;
   secrets(): { token?: Sourced; password?: Sourced };
-  trust?(): { ca?: Sourced; pin?: Sourced };
+  trust?(): Trust | Promise<Trust>;
   headers?(url: URL): { lines: Sourced[]; source: string } | undefined;
   identity?(): Sourced | undefined;
 }
@@ -73,7 +78,7 @@ export function discover({ configOnly = false } = {}): Discovered {
     url: { value: `${tls?.enabled ? "wss" : "ws"}://127.0.0.1:${value}`, source },
     allowsInsecure,
     secrets: () => ({ token: secret("token"), password: secret("password") }),
-    trust: () => ({ pin: ownCertificate(config) }),
+    trust: async () => ({ pin: await ownCertificate(config) }),
   };
 }
 
@@ -94,12 +99,12 @@ function edgeAuth(config: OpenClawConfig, url: URL): { lines: Sourced[]; source:
 }
 
 /** A gateway on this machine is known by its own certificate, which names no loopback address and has no CA. */
-function ownCertificate({ gateway: { tls } }: OpenClawConfig): Sourced | undefined {
+async function ownCertificate({ gateway: { tls } }: OpenClawConfig): Promise<Sourced | undefined> {
   const path = userPath(tls?.certPath ?? join(openclawStateFolder(), "gateway", "tls", "gateway-cert.pem"));
   const pem = readOptionalText(path, "the gateway's certificate");
   if (!pem) return undefined;
   try {
-    const { X509Certificate } = process.getBuiltinModule("node:crypto");
+    const { X509Certificate } = await import("node:crypto");
     return { value: new X509Certificate(pem).fingerprint256, source: path };
   } catch {
     throw new Failure("usage", `${path} holds no certificate.`, "Restore it, or give --tls-fingerprint.");
