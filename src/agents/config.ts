@@ -24,6 +24,8 @@ export interface AgentsConfig {
   defaultAgent?: string;
   /** Only the agents that are allowed to run, by every id that names one. */
   agents: Map<string, AgentEntry>;
+  /** What `~` stands for in a working folder. */
+  home: string;
   /** Real, absolute paths. */
   workspaceRoots: string[];
   /** As `<channel>:<sender id>`. */

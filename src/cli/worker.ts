@@ -11,6 +11,8 @@ const JOBS = {
   identity: () => import("./jobs/identity.ts"),
   ledger: () => import("./jobs/ledger.ts"),
   import: () => import("./jobs/import.ts"),
+  agents: () => import("./jobs/agents.ts"),
+  agentsServe: () => import("./jobs/agents_serve.ts"),
 };
 
 export type JobInputs = { [Name in keyof typeof JOBS]: Parameters<Awaited<ReturnType<typeof JOBS[Name]>>["run"]>[0] };

@@ -12,9 +12,9 @@ export function admittedAgent({ agents }: AgentsConfig, agentId: string | undefi
 }
 
 /** The real path of a folder within a workspace root. A relative one is taken from the first root. */
-export function admittedFolder({ workspaceRoots: roots }: AgentsConfig, cwd = "."): string {
+export function admittedFolder({ workspaceRoots: roots, home }: AgentsConfig, cwd = "."): string {
   if (!roots[0]) throw new Failure("invalid", "No folder is allowed.", "List one in acp.workspaceRoots.");
-  const real = realFolder(resolve(roots[0], cwd));
+  const real = realFolder(resolve(roots[0], cwd.replace(/^~(?=$|[/\\])/, () => home)));
   if (real && roots.some((root) => pathWithin(root, real))) return real;
   throw new Failure(
     "invalid",
@@ -24,7 +24,7 @@ export function admittedFolder({ workspaceRoots: roots }: AgentsConfig, cwd = ".
 }
 
 /** Undefined also for a path that the sandbox does not let us see. */
-function realFolder(path: string): string | undefined {
+export function realFolder(path: string): string | undefined {
   try {
     const real = Deno.realPathSync(path);
     return Deno.statSync(real).isDirectory ? real : undefined;

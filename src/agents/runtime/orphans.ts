@@ -11,6 +11,11 @@ function startTimeOf(pid: number): string {
   }
 }
 
+/** Windows needs no help: there, the runtime's children end with it. */
+export function canReap(): boolean {
+  return Deno.build.os === "windows" || startTimeOf(Deno.pid) !== "";
+}
+
 /** The start of process 1 stands for this boot, or this container. */
 export function processName(pid: number): string {
   return [pid, startTimeOf(pid), startTimeOf(1)].join("|");

@@ -1,9 +1,12 @@
+import type { Verb } from "../../agents/server/requests.ts";
 import type { Command } from "../command.ts";
 
 interface Entry {
   summary: string;
   load(): Promise<{ command: Command }>;
 }
+
+const agents = (verb: Verb) => async () => ({ command: (await import("./agents.ts")).AGENT_COMMANDS[verb] });
 
 /** Only the chosen command's code is ever loaded. */
 export const COMMANDS: Record<string, Entry> = {
@@ -17,4 +20,13 @@ export const COMMANDS: Record<string, Entry> = {
   "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
   "ledger prune": { summary: "Apply the limits now, or drop old threads", load: () => import("./ledger_prune.ts") },
+  "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },
+  "agents spawn": { summary: "Start a coding agent in a new session", load: agents("spawn") },
+  "agents prompt": { summary: "Give a session a task", load: agents("prompt") },
+  "agents status": { summary: "List the open sessions, or show one", load: agents("status") },
+  "agents cancel": { summary: "Cancel a session's tasks", load: agents("cancel") },
+  "agents close": { summary: "End a session and its agent", load: agents("close") },
+  "agents bind": { summary: "Give a chat's conversation to a session", load: agents("bind") },
+  "agents unbind": { summary: "Give it back to the gateway's agent", load: agents("unbind") },
+  "agents doctor": { summary: "Check the running server", load: agents("doctor") },
 };

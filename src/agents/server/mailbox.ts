@@ -1,0 +1,82 @@
+/**
+ * How a command reaches the server: a row in a database in the state folder, into which the server writes its reply.
+ * Unlike a socket, that works on every system and with a path of any length, and needs no network permission.
+ * @module
+ */
+import { join } from "node:path";
+import { Failure, type FailureKind, messageOf } from "../../errors.ts";
+import { Database } from "../../ledger/sqlite.ts";
+import { pause } from "../../waiting.ts";
+import { isOccupied } from "./state_folder.ts";
+
+const MIGRATIONS = ["CREATE TABLE mail (id TEXT PRIMARY KEY, request TEXT, reply TEXT) STRICT;"];
+const BUSY_MS = 5_000;
+const COLLECT_MS = 100;
+const LOOK_MS = 25;
+
+type Reply = { result: unknown } | { failure: [kind: FailureKind, reason: string, remedy: string] };
+
+const openMailbox = (directory: string) => new Database(join(directory, "agents-mail.sqlite"), MIGRATIONS, BUSY_MS);
+
+/** The server's end. It answers until `stop` aborts, and a slow request holds up no other. */
+export async function answerMail<Request>(
+  directory: string,
+  answer: (request: Request) => Promise<unknown>,
+  stop: AbortSignal,
+): Promise<void> {
+  using db = openMailbox(directory);
+  db.run("DELETE FROM mail"); // What was left for an earlier server is no longer wanted.
+  while (!stop.aborted) {
+    for (const { id, request } of db.all<{ id: string; request: string }>("SELECT * FROM mail WHERE request NOT NULL")) {
+      db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
+      answer(JSON.parse(request)).then((result): Reply => ({ result }), replyOfError).then((reply) =>
+        stop.aborted || db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id)
+      );
+    }
+    await pause(COLLECT_MS, stop);
+  }
+}
+
+function replyOfError(error: unknown): Reply {
+  return { failure: error instanceof Failure ? [error.kind, error.reason, error.remedy] : ["failed", messageOf(error), ""] };
+}
+
+/** A command's end. The request must be safe to repeat. */
+export async function askServer(directory: string, request: unknown): Promise<unknown> {
+  if (!isOccupied(directory)) {
+    const remedy = 'Start one with "claw-acp agents serve", or give its --ledger-dir.';
+    throw new Failure("unreachable", `No server is running on ${directory}.`, remedy);
+  }
+  using db = openMailbox(directory);
+  const id = crypto.randomUUID();
+  try {
+    const remedy = "Start it, and see the status. A command that has a --key is safe to repeat.";
+    const reply: Reply = JSON.parse(
+      await whileServed(directory, remedy, () => {
+        const row = db.get<{ reply: string | null }>("SELECT reply FROM mail WHERE id = ?", id);
+        // A server that was only just starting has emptied the table, if this is not the first look.
+        if (!row) db.run("INSERT INTO mail (id, request) VALUES (?, ?)", id, JSON.stringify(request));
+        return row?.reply;
+      }),
+    );
+    if ("failure" in reply) throw new Failure(...reply.failure);
+    return reply.result;
+  } finally {
+    db.run("DELETE FROM mail WHERE id = ?", id);
+  }
+}
+
+/** Looks until there is something to find, or the server has gone. */
+export async function whileServed<Found>(
+  directory: string,
+  remedy: string,
+  look: () => Found | false | null | undefined,
+): Promise<Found> {
+  while (true) {
+    const served = isOccupied(directory); // Asked first, so that the server's last words are still read.
+    const found = look();
+    if (found) return found;
+    if (!served) throw new Failure("unreachable", "The server has stopped.", remedy);
+    await pause(LOOK_MS);
+  }
+}

@@ -1,0 +1,53 @@
+/** What the command line asks of the server, and what it is told. */
+import { createHash } from "node:crypto";
+import { Failure } from "../../errors.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Plane, SpawnRequest } from "../plane/plane.ts";
+
+export interface Health {
+  name: string;
+  ok: boolean;
+  detail: string;
+}
+
+interface Parts {
+  plane: Plane;
+  chats: Pick<Chats, "bind" | "unbind">;
+  checks(): Promise<Health[]>;
+}
+
+/** The results are what `--json` prints: fields may be added, and none may change. */
+function handlersOf({ plane, chats, checks }: Parts, key: string) {
+  return {
+    spawn: (request: Omit<SpawnRequest, "replyTo" | "binding">) => plane.spawn(key, request),
+    prompt: ({ session, task }: { session: string; task: string }) => plane.prompt(key, session, task),
+    status: ({ session }: { session?: string }) => plane.status(session),
+    cancel: ({ session }: { session: string }) => plane.cancel(key, session),
+    close: ({ session }: { session: string }) => plane.close(key, session),
+    bind: ({ session, conversation }: { session: string; conversation: string }) =>
+      chats.bind(key, session, conversation),
+    unbind: ({ bound }: { bound: string }) => chats.unbind(key, bound),
+    doctor: (_: object) => checks(),
+  };
+}
+
+type Handlers = ReturnType<typeof handlersOf>;
+export type Verb = keyof Handlers;
+export type Results = { [Name in Verb]: Awaited<ReturnType<Handlers[Name]>> };
+export type Order = { [Name in Verb]: { verb: Name; args: Parameters<Handlers[Name]>[0] } }[Verb];
+export type Request = Order & { key: string };
+
+export async function answerRequest(parts: Parts, { verb, args, key }: Request): Promise<unknown> {
+  const perform = () => handlersOf(parts, `cli:${key}`)[verb](args as never);
+  if (verb === "status" || verb === "doctor") return await perform();
+
+  // Under a used key, a different command would be given the first one's result, and silently not be done.
+  const { store } = parts.plane;
+  const digest = createHash("sha256").update(JSON.stringify([verb, args])).digest("hex");
+  if ((store.earlier(`cli-request:${key}`)?.result ?? digest) !== digest) {
+    throw new Failure("invalid", `The key "${key}" was used for a different command.`, "Give each its own --key.");
+  }
+  const result = await perform();
+  store.once(`cli-request:${key}`, () => digest);
+  return result;
+}

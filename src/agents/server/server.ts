@@ -1,0 +1,81 @@
+/** Puts the control plane, the chats and the command line together, and takes them apart again. */
+import { maskSecrets, messageOf } from "../../errors.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { operatorGateway } from "../../gateway/operator.ts";
+import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
+import { Chats } from "../chat/chats.ts";
+import type { AgentsConfig } from "../config.ts";
+import { Plane } from "../plane/plane.ts";
+import { openPlaneDatabase } from "../plane/schema.ts";
+import { Store } from "../plane/store.ts";
+import { canReap } from "../runtime/orphans.ts";
+import { StdioRuntime } from "../runtime/stdio_runtime.ts";
+import { answerMail } from "./mailbox.ts";
+import { stayConnected } from "./presence.ts";
+import { answerRequest, type Health, type Request } from "./requests.ts";
+import { dedicate, occupy } from "./state_folder.ts";
+
+const SWEEP_MS = 1_000;
+
+export interface ServerSettings {
+  target: GatewayTarget;
+  directory: string;
+  config: AgentsConfig;
+  /** What reading the configuration found. */
+  warnings: string[];
+  /** What every agent inherits. */
+  environment: Record<string, string>;
+  configureGateway: boolean;
+  verbose: boolean;
+}
+
+/** Resolves when `stop` has aborted and every agent has ended. */
+export async function serve(settings: ServerSettings, log: (message: string) => void, stop: AbortSignal) {
+  const { target, directory, config, configureGateway } = settings;
+  const secrets = secretsOf(target);
+  const mask = (text: string) => maskSecrets(text, secrets);
+
+  await using parts = new AsyncDisposableStack();
+  parts.use(await occupy(directory));
+  dedicate(directory, gatewayId(target.url));
+  const store = new Store(parts.use(openPlaneDatabase(directory)), mask);
+  const plane = new Plane({ store, runtime: new StdioRuntime(settings.environment), config, log });
+  parts.defer(() => plane.stop());
+  const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
+  parts.defer(() => gateway.close());
+  const chats = new Chats({ plane, gateway, target, directory, config, configureGateway, log });
+  parts.defer(() => chats.close());
+  chats.start();
+  parts.use(stayConnected(gateway, log));
+  parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
+
+  async function checks(): Promise<Health[]> {
+    const link = await linkCheck(gateway, target);
+    const all = [...ownChecks(settings, store), link, ...link.ok ? await chats.checks() : []];
+    return all.map((check) => ({ ...check, detail: mask(check.detail) }));
+  }
+  settings.warnings.forEach((warning) => log(warning));
+  log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
+  await answerMail(directory, (request: Request) => answerRequest({ plane, chats, checks }, request), stop);
+}
+
+function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Health[] {
+  const verdict = store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
+  const agents = `${[...config.agents.keys()].join(", ")} may run in ${config.workspaceRoots.join(", ")}.`;
+  return [
+    { name: "server", ok: true, detail: `Running on ${directory}. ${open}` },
+    judged("agents", agents, warnings.join(" ")),
+    judged("database", `${store.db.path} is sound.`, verdict !== "ok" && `${store.db.path} is damaged. Move it away.`),
+    judged("orphans", "Agents that a crash leaves are ended at the next start.", !canReap() && "Install ps (procps)."),
+  ];
+}
+
+async function linkCheck(gateway: Gateway, { url }: GatewayTarget): Promise<Health> {
+  const fault = await gateway.ready().then(() => "", messageOf);
+  return judged("gateway", `Connected to ${displayAddress(url)}.`, fault);
+}
+
+function judged(name: string, ifWell: string, fault: string | false): Health {
+  return { name, ok: !fault, detail: fault || ifWell };
+}

@@ -1,0 +1,47 @@
+/** Waiting for the server's work, by reading what it stores. */
+import type { PlaneEvent } from "../../agents/plane/records.ts";
+import { openPlaneDatabase } from "../../agents/plane/schema.ts";
+import { Store } from "../../agents/plane/store.ts";
+import { whileServed } from "../../agents/server/mailbox.ts";
+import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
+
+export function followRun(directory: string, runId: string, show: (event: TurnEvent) => void): Promise<Ending> {
+  let seen = 0;
+  return watchStore(directory, (store) => {
+    for (const stored of store.eventsOfRun(runId, seen)) {
+      seen = stored.seq;
+      const event = asTurnEvent(stored.event);
+      if (!event) continue;
+      show(event);
+      if (isEnding(event)) return event;
+    }
+  });
+}
+
+/** Until a closing session is closed, it keeps its label and counts against the limit. */
+export async function closedIfClosing(directory: string, sessionId: string): Promise<void> {
+  await watchStore(directory, (store) => {
+    const session = store.session(sessionId);
+    return !session?.closing || session.state === "closed";
+  });
+}
+
+async function watchStore<Found>(directory: string, look: (store: Store) => Found | false | undefined): Promise<Found> {
+  using db = openPlaneDatabase(directory);
+  const store = new Store(db, (text) => text);
+  return await whileServed(directory, "Start it, and see the session's status.", () => look(store));
+}
+
+function asTurnEvent(event: PlaneEvent): TurnEvent | undefined {
+  switch (event.type) {
+    case "note":
+      return { type: "status", text: event.text };
+    case "permission_asked":
+      return { type: "status", text: `Asking in its conversation: ${event.title}` };
+    case "outcome":
+    case "unbound":
+      return undefined;
+    default:
+      return event;
+  }
+}

@@ -1,0 +1,48 @@
+/** The server's replies, for a person. */
+import type { SessionReport } from "../../agents/plane/plane.ts";
+import type { Results, Verb } from "../../agents/server/requests.ts";
+import { oneLine } from "../output/terminal.ts";
+
+const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
+  spawn: ({ sessionId }) => sessionId,
+  prompt: ({ sessionId }) => `Queued for session ${sessionId}.`,
+  status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : "No session is open.",
+  cancel: ({ sessionId, cancelled }) =>
+    `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
+  close: ({ sessionId }) => `Closed session ${sessionId}.`,
+  bind: ({ sessionId, conversation }) => `Bound ${conversation} to session ${sessionId}.`,
+  unbind: ({ sessionId, conversation }) => `Unbound ${conversation} from session ${sessionId}.`,
+  doctor: (checks) =>
+    aligned(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
+};
+
+export function worded<Name extends Verb>(verb: Name, result: Results[Name]): string {
+  return WORDING[verb](result);
+}
+
+export function sessionInFull(session: SessionReport): string {
+  const { asking, lastRun } = session;
+  const error = lastRun?.error ?? session.error;
+  return [
+    sessionTable([session]),
+    asking && `Asking in ${asking.conversation}: ${oneLine(asking.title)}`,
+    error && `Error: ${oneLine(error)}`,
+    lastRun?.answer.trim(),
+  ].filter(Boolean).join("\n\n");
+}
+
+function sessionTable(sessions: SessionReport[]): string {
+  return aligned([
+    ["SESSION", "LABEL", "AGENT", "MODE", "STATE", "LAST RUN", "QUEUED", "FOLDER", "CONVERSATION"],
+    ...sessions.map(({ sessionId, label, agentId, mode, state, asking, lastRun, queued, cwd, conversation }) =>
+      [sessionId, label, agentId, mode, asking ? "asking" : state, lastRun?.state, `${queued}`, cwd, conversation]
+        .map((cell) => cell ?? "-")
+    ),
+  ]);
+}
+
+function aligned(cells: string[][]): string {
+  const rows = cells.map((row) => row.map(oneLine));
+  const width = (column: number) => Math.max(...rows.map((row) => row[column]!.length));
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join("  ").trimEnd()).join("\n");
+}

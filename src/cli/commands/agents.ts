@@ -1,0 +1,146 @@
+/** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
+import { realFolder } from "../../agents/plane/admission.ts";
+import type { Order } from "../../agents/server/requests.ts";
+import { Failure } from "../../errors.ts";
+import type { Command, Job } from "../command.ts";
+import type { Flags, FlagTable } from "../flags.ts";
+import { userPath } from "../settings/files.ts";
+import { ledgerDirectory } from "../settings/ledger.ts";
+
+const MODES = ["run", "persistent"] as const;
+
+export const STATE_FLAG: FlagTable = {
+  "ledger-dir": { value: "DIR", help: "The server's state folder (default: ~/.local/state/claw-acp)" },
+};
+const READING_FLAGS: FlagTable = { json: { help: "Print JSON" }, ...STATE_FLAG };
+const ACTING_FLAGS: FlagTable = {
+  key: { value: "KEY", help: "Act once for this key, however often the command is repeated" },
+  ...READING_FLAGS,
+};
+const TASK_FLAGS: FlagTable = {
+  wait: { help: "Print the run as it goes, and exit with its status" },
+  ...ACTING_FLAGS,
+};
+
+const ABOUT_SESSION = "SESSION is a session's id or label.";
+const ABOUT_WAITING = "A TASK of - is read from stdin. Exit status: 0 done, 1 failed or cancelled, 2 usage,\n" +
+  "3 no server, 130 interrupted. Ctrl-C ends only the waiting.";
+
+function job(flags: Flags, order: Order): Job[] {
+  const directory = ledgerDirectory(flags);
+  const request = { ...order, key: flags.text("key") ?? crypto.randomUUID() };
+  const input = { directory, request, json: flags.has("json"), wait: flags.has("wait") };
+  return [{ name: "agents", input, grants: { read: [directory], write: [directory] } }];
+}
+
+function operand(flags: Flags, index: number, name: string): string {
+  const word = flags.positionals[index];
+  if (word) return word;
+  throw new Failure("usage", `${name} is missing.`, "See this command's --help.");
+}
+
+const spawn: Command = {
+  usage: "agents spawn [TASK] [flags]",
+  about: `Starts a coding agent in a new session, and prints the session's id.\n${ABOUT_WAITING}`,
+  flags: {
+    agent: { value: "ID", help: "Which agent (default: acp.defaultAgent)" },
+    mode: { value: "MODE", choices: MODES, help: "run does one task (the default with a TASK); persistent stays" },
+    cwd: { value: "DIR", help: "Its working folder (default: the agent's own, or the first workspace root)" },
+    label: { value: "LABEL", help: "A name to use in place of the id" },
+    resume: { value: "SESSION", help: "Continue this closed session, with its agent and folder" },
+    ...TASK_FLAGS,
+  },
+  examples: [
+    'claw-acp agents spawn --cwd . --wait "Fix the failing test"',
+    "claw-acp agents spawn --agent claude --label review --cwd ~/src/shop",
+    'claw-acp agents spawn --key nightly-0412 --json "Update the dependencies"',
+  ],
+  operands: 1,
+  plan(flags) {
+    const task = flags.has("wait") ? operand(flags, 0, "TASK") : flags.positionals[0];
+    const cwd = flags.has("cwd") ? userPath(flags.text("cwd")!) : undefined;
+    const args = {
+      task,
+      agentId: flags.text("agent"),
+      mode: MODES.find((each) => each === flags.text("mode")),
+      // The server may not follow a link that lies outside its roots.
+      cwd: cwd && (realFolder(cwd) ?? cwd),
+      label: flags.text("label"),
+      resumeSessionId: flags.text("resume"),
+    };
+    return job(flags, { verb: "spawn", args });
+  },
+};
+
+const prompt: Command = {
+  usage: "agents prompt SESSION TASK [flags]",
+  about: `Queues a task for a persistent session. ${ABOUT_SESSION}\n${ABOUT_WAITING}`,
+  flags: TASK_FLAGS,
+  examples: ['claw-acp agents prompt review "Now add a test" --wait', "git diff | claw-acp agents prompt review -"],
+  operands: 2,
+  plan: (flags) =>
+    job(flags, { verb: "prompt", args: { session: operand(flags, 0, "SESSION"), task: operand(flags, 1, "TASK") } }),
+};
+
+const status: Command = {
+  usage: "agents status [SESSION] [flags]",
+  about: `Lists the open sessions, or shows one with its last answer. ${ABOUT_SESSION}`,
+  flags: READING_FLAGS,
+  examples: ["claw-acp agents status", "claw-acp agents status review --json | jq -r '.[0].lastRun.answer'"],
+  operands: 1,
+  plan: (flags) => job(flags, { verb: "status", args: { session: flags.positionals[0] } }),
+};
+
+const cancel: Command = {
+  usage: "agents cancel SESSION [flags]",
+  about: `Cancels a session's running and queued tasks. ${ABOUT_SESSION}`,
+  flags: ACTING_FLAGS,
+  examples: ["claw-acp agents cancel review"],
+  operands: 1,
+  plan: (flags) => job(flags, { verb: "cancel", args: { session: operand(flags, 0, "SESSION") } }),
+};
+
+const close: Command = {
+  usage: "agents close SESSION [flags]",
+  about: `Cancels a session's tasks, ends its agent and unbinds it. ${ABOUT_SESSION}`,
+  flags: ACTING_FLAGS,
+  examples: ["claw-acp agents close review"],
+  operands: 1,
+  plan: (flags) => job(flags, { verb: "close", args: { session: operand(flags, 0, "SESSION") } }),
+};
+
+const bind: Command = {
+  usage: "agents bind SESSION CONVERSATION [flags]",
+  about: `Gives a conversation to a persistent session. ${ABOUT_SESSION}\n` +
+    "CONVERSATION is telegram:CHAT:topic:TOPIC, discord:CHANNEL, or a session key of the gateway.",
+  flags: ACTING_FLAGS,
+  examples: [
+    "claw-acp agents bind review telegram:-100123:topic:7",
+    "claw-acp agents bind review discord:123456789012345678",
+  ],
+  operands: 2,
+  plan(flags) {
+    const args = { session: operand(flags, 0, "SESSION"), conversation: operand(flags, 1, "CONVERSATION") };
+    return job(flags, { verb: "bind", args });
+  },
+};
+
+const unbind: Command = {
+  usage: "agents unbind SESSION|CONVERSATION [flags]",
+  about: "Gives a bound conversation back to the gateway's own agent. The session stays open.",
+  flags: ACTING_FLAGS,
+  examples: ["claw-acp agents unbind review", "claw-acp agents unbind telegram:-100123:topic:7"],
+  operands: 1,
+  plan: (flags) => job(flags, { verb: "unbind", args: { bound: operand(flags, 0, "SESSION or CONVERSATION") } }),
+};
+
+const doctor: Command = {
+  usage: "agents doctor [flags]",
+  about: "Checks the running server, its agents and its gateway, and says how to mend what fails.",
+  flags: READING_FLAGS,
+  examples: ["claw-acp agents doctor", "claw-acp agents doctor --json | jq '.checks[] | select(.ok | not)'"],
+  operands: 0,
+  plan: (flags) => job(flags, { verb: "doctor", args: {} }),
+};
+
+export const AGENT_COMMANDS = { spawn, prompt, status, cancel, close, bind, unbind, doctor };

@@ -1,0 +1,46 @@
+import { Failure } from "../../errors.ts";
+import { secretsOf } from "../../gateway/target.ts";
+import { isLocked } from "../../sandbox/lock.ts";
+import { readAgentsConfig } from "../agents/config_file.ts";
+import type { Command } from "../command.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
+import { environmentWithout, userEnvironment } from "../settings/environment.ts";
+import { userPath } from "../settings/files.ts";
+import { ledgerDirectory } from "../settings/ledger.ts";
+import { STATE_FLAG } from "./agents.ts";
+
+export const command: Command = {
+  usage: "agents serve --config FILE [flags]",
+  about: "Runs coding agents on this machine for one gateway's chats, until it is stopped.\n" +
+    "The agents are not sandboxed: they can do all that this user can.",
+  flags: {
+    config: { value: "FILE", help: "Which agents may run, and where (JSON5)" },
+    "configure-gateway": { help: "Make the change to the gateway's configuration that bindings need" },
+    ...CONNECTION_FLAGS,
+    ...STATE_FLAG,
+  },
+  examples: [
+    "claw-acp agents serve --config agents.json5",
+    "claw-acp agents serve --config agents.json5 --url wss://gateway.example.com --token-file ~/.claw-token",
+  ],
+  operands: 0,
+
+  async plan(flags) {
+    if (isLocked()) throw new Failure("usage", "This build is locked, and cannot start agents.", "Use one that is not.");
+    const path = flags.text("config");
+    if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
+    const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
+    const usersOwn = userEnvironment(); // Working out the connection sets variables that are meant for us alone.
+    const { target, net } = await connectionSettings(flags);
+    const harmless = environmentWithout(secretsOf(target));
+    const directory = ledgerDirectory(flags);
+    const input = {
+      ...{ target, directory, config, warnings },
+      environment: Object.fromEntries(Object.entries(usersOwn).filter(([name]) => name in harmless)),
+      configureGateway: flags.has("configure-gateway"),
+      verbose: flags.has("verbose"),
+    };
+    const read = [directory, ...config.workspaceRoots, ...writtenRoots];
+    return [{ name: "agentsServe", input, grants: { net, read, write: [directory], subprocesses: true } }];
+  },
+};
