@@ -1,9 +1,11 @@
 /**
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
- * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child`, `env NAME`, `hang`, `fail TEXT` or `die`.
+ * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
+ * `deaf`, `fail TEXT` or `die`. With STUB_FORGETS set, it refuses to resume a session.
  * @module
  */
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const CONFIG = fileURLToPath(new URL("../../deno.json", import.meta.url));
@@ -21,7 +23,7 @@ function serve(): acp.AgentConnection {
   return acp.agent({ name: "stub" })
     .onRequest("initialize", () => ({ protocolVersion: 1, agentCapabilities: { sessionCapabilities: { resume: {} } } }))
     .onRequest("session/new", () => ({ sessionId: crypto.randomUUID() }))
-    .onRequest("session/resume", () => ({}))
+    .onRequest("session/resume", () => Deno.env.has("STUB_FORGETS") ? Promise.reject(new Error("unknown")) : {})
     .onNotification("session/cancel", ({ params }) => cancels.get(params.sessionId)?.())
     .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
       const update = (update: acp.SessionUpdate) => client.notify("session/update", { sessionId, update });
@@ -39,6 +41,10 @@ function serve(): acp.AgentConnection {
         const [, verb, rest = ""] = line.match(/^(\w+) ?(.*)/) ?? [];
         if (verb === "say") await say(`${rest.replaceAll("ESC", "\x1b")}\n`);
         if (verb === "env") await say(`${rest}=${Deno.env.get(rest) ?? ""}\n`);
+        if (verb === "environment") await say(`${JSON.stringify(Deno.env.toObject())}\n`);
+        if (verb === "whoami") await say(`${JSON.stringify({ pid: Deno.pid, cwd: Deno.cwd(), sessionId })}\n`);
+        while (verb === "await" && !existsSync(rest)) await new Promise((resolve) => setTimeout(resolve, 20));
+        if (verb === "deaf") await new Promise(() => {});
         if (verb === "read") {
           await call({ name: "read", title: `Read ${rest}`, kind: "read", rawInput: { path: rest } });
         }

@@ -10,6 +10,7 @@ import type { AcpRuntime } from "../runtime/runtime.ts";
 import { admittedAgent, admittedFolder } from "./admission.ts";
 import { PermissionDesk } from "./permission_desk.ts";
 import type { AgentSession, Run } from "./records.ts";
+import { abandon } from "./recovery.ts";
 import { audienceOf, cancelQueued, endRun, record } from "./runs.ts";
 import type { Store } from "./store.ts";
 
@@ -39,7 +40,7 @@ export class Actor {
     if (state === "cancelling" || (state === "creating" && closing)) this.parts.runtime.cancel(this.id);
     this.#working ??= this.#work().catch((error) => {
       this.#working = undefined;
-      this.parts.log(`session ${this.id} is stuck: ${messageOf(error)}`);
+      this.parts.log(`session ${this.id} will be tried again: ${messageOf(error)}`);
     });
   }
 
@@ -67,14 +68,17 @@ export class Actor {
   }
 
   #nextStep(): Promise<void> | undefined {
-    const { store, config } = this.parts;
+    const { store, runtime, config } = this.parts;
     const { state, closing, process, activeAt } = this.#session;
     if (state === "creating") return this.#create();
-    if (state !== "idle" && state !== "error") return undefined;
+    if (state === "closed") return undefined;
+    // No step is under way, so the store has refused this run's ending, as a full disk does.
+    if (state === "running" || state === "cancelling") return this.#abandon();
     if (closing) return this.#close();
     const [run] = store.runs(this.id, "queued");
     if (run) return this.#run(run);
-    if (process !== null && store.now() - activeAt >= config.agentTtlMs) return this.#stopAgent();
+    const spent = runtime.health(this.id) === "stopped" || store.now() - activeAt >= config.agentTtlMs;
+    if (process !== null && spent) return this.#stopAgent();
   }
 
   #change(work: () => void): void {
@@ -87,6 +91,7 @@ export class Actor {
       if (!this.#session.closing) await this.#ensureAgent(store.runs(this.id, "queued")[0]);
       this.#change(() => store.moveSession(this.id, "idle"));
     } catch (error) {
+      await this.parts.runtime.close(this.id);
       const message = messageOf(error);
       this.#change(() => {
         store.moveSession(this.id, "error", message);
@@ -126,10 +131,10 @@ export class Actor {
       store.moveSession(this.id, "running");
       store.moveRun(run.id, "running");
     });
-    const reported = await this.#turn(run).catch((error): Ending => ({
-      type: "turn_failed",
-      message: messageOf(error),
-    }));
+    const reported = await this.#turn(run).catch(async (error): Promise<Ending> => {
+      await runtime.close(this.id); // It may still be at work, with no one listening.
+      return { type: "turn_failed", message: messageOf(error) };
+    });
     this.#change(() => {
       // A cancel holds even if the agent finished first, or had to be killed.
       const cancelled = this.#session.state === "cancelling";
@@ -154,6 +159,11 @@ export class Actor {
       if (!this.#stopped) record(store, run, event);
     }
     return { type: "turn_failed", message: "The agent stopped without ending its turn." };
+  }
+
+  async #abandon(): Promise<void> {
+    await this.parts.runtime.close(this.id);
+    this.#change(() => abandon(this.parts.store, this.id, "The end of this run could not be stored."));
   }
 
   async #stopAgent(): Promise<void> {

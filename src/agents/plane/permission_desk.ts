@@ -49,6 +49,8 @@ export class PermissionDesk {
     const conversation = audienceOf(this.store, run);
     if (!conversation) {
       if (this.config.nonInteractivePermissions === "fail") this.onUnanswerable(title);
+      const text = `Denied, as no one can be asked (see acp.permissionMode): ${title}`;
+      this.store.append({ sessionId: run.sessionId, runId: run.id }, { type: "note", text });
       return false;
     }
     const command = commandInput.safeParse(call.input).data?.command;

@@ -72,6 +72,9 @@ export class Plane {
       );
     }
     const earlier = resumeSessionId ? this.#resumable(resumeSessionId, open) : undefined;
+    if (earlier && request.agentId && request.agentId.toLowerCase() !== earlier.agentId) {
+      throw new Failure("invalid", `Session ${earlier.id} is one of ${earlier.agentId}.`, "Leave out the agent.");
+    }
     const agentId = earlier?.agentId ?? request.agentId?.toLowerCase() ?? config.defaultAgent ?? "";
     const agent = admittedAgent(config, agentId);
     const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
@@ -92,7 +95,7 @@ export class Plane {
     });
   }
 
-  /** `session` is an id or an open session's label, here and below. */
+  /** `session` is an id or a label, here and below. */
   prompt(key: string, session: string, text: string, replyTo?: string): { sessionId: string; runId: string } {
     return this.#command(key, () => {
       const { id, mode } = this.#usable(session);
@@ -150,7 +153,7 @@ export class Plane {
   }
 
   find(session: string): AgentSession {
-    const found = this.store.session(session) ?? this.store.openSessions().find(({ label }) => label === session);
+    const found = this.store.session(session) ?? this.store.sessionLabelled(session);
     if (found) return found;
     throw new Failure("not_found", `There is no session "${session}".`, "See the sessions' status.");
   }
@@ -194,9 +197,11 @@ export class Plane {
     this.#wakeAll();
   }
 
+  /** Ends every agent. Runs under way fail, and queued ones wait for the next start. */
   async stop(): Promise<void> {
     this.#stopped = true;
     await Promise.all(this.#actors.values().map((actor) => actor.stop()));
+    recover(this.parts);
   }
 
   #command<Result>(key: string, work: () => Result): Result {

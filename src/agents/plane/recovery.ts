@@ -1,24 +1,26 @@
 import type { PlaneParts } from "./actor.ts";
 import { endRun } from "./runs.ts";
+import type { Store } from "./store.ts";
 
 const INTERRUPTED = "The server stopped during this run. What the agent had done by then stays done.";
 
-/** Brings the store in line with a server that has only just started, and so has no agent running. */
+/** Brings the store in line with a server that has no agent running. */
 export function recover({ store, runtime }: PlaneParts): void {
-  for (const { id, state, process } of store.openSessions()) {
+  for (const { id, process } of store.openSessions()) {
     if (process !== null) runtime.reap(process);
-    store.atomically(() => {
-      store.setProcess(id, null);
-      if (state !== "running" && state !== "cancelling") return;
-      for (const run of store.runs(id, "running")) {
-        endRun(
-          store,
-          run,
-          state === "running" ? { type: "turn_failed", message: INTERRUPTED } : { type: "turn_cancelled" },
-        );
-      }
-      if (state === "running") store.moveSession(id, "error", INTERRUPTED);
-      else store.moveSession(id, "idle");
-    });
+    abandon(store, id, INTERRUPTED);
   }
+}
+
+/** Records that a session's agent is gone, and ends the run that it leaves. */
+export function abandon(store: Store, id: string, message: string): void {
+  store.atomically(() => {
+    store.setProcess(id, null);
+    const [run] = store.runs(id, "running");
+    if (!run) return;
+    const cancelled = store.session(id)!.state === "cancelling";
+    endRun(store, run, cancelled ? { type: "turn_cancelled" } : { type: "turn_failed", message });
+    if (cancelled) store.moveSession(id, "idle");
+    else store.moveSession(id, "error", message);
+  });
 }

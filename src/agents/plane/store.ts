@@ -29,7 +29,7 @@ export class Store {
 
   /** One transaction, or a part of the one that is open. */
   atomically<Result>(work: () => Result, { durable = true } = {}): Result {
-    if (this.#inTransaction) return work();
+    if (this.#inTransaction) return this.#part(work);
     this.#inTransaction = true;
     try {
       return this.db.transaction(work, { durable });
@@ -57,6 +57,11 @@ export class Store {
 
   session(id: string): AgentSession | undefined {
     return this.db.get(`${SESSIONS} WHERE id = ?`, id);
+  }
+
+  /** The open one, or else the last that had it. */
+  sessionLabelled(label: string): AgentSession | undefined {
+    return this.db.get(`${SESSIONS} WHERE label = ? ORDER BY rowid DESC LIMIT 1`, label);
   }
 
   openSessions(): AgentSession[] {
@@ -146,7 +151,11 @@ export class Store {
   }
 
   append({ sessionId = null, runId = null, conversation = null }: EventPlace, event: PlaneEvent): void {
-    const json = this.mask(JSON.stringify(event));
+    const json = JSON.stringify(
+      event,
+      // Masked in its JSON form, a secret with a quote would be missed, and one of digits could spoil a number.
+      (field, value) => typeof value === "string" && field !== "type" ? this.mask(value) : value,
+    );
     const insert = "INSERT INTO acp_events (session_id, run_id, conversation, at, json) VALUES (?, ?, ?, ?, ?)";
     this.atomically(() => this.db.run(insert, sessionId, runId, conversation, this.now(), json), { durable: false });
   }
@@ -157,6 +166,19 @@ export class Store {
 
   eventsFor(conversation: string, afterSeq: number): StoredEvent[] {
     return this.#events("conversation = ? AND seq > ?", conversation, afterSeq);
+  }
+
+  /** If it throws, it is undone even where the caller goes on with the transaction. */
+  #part<Result>(work: () => Result): Result {
+    this.db.exec("SAVEPOINT part");
+    try {
+      return work();
+    } catch (error) {
+      this.db.exec("ROLLBACK TO part");
+      throw error;
+    } finally {
+      this.db.exec("RELEASE part");
+    }
   }
 
   #events(condition: string, ...values: (string | number)[]): StoredEvent[] {

@@ -27,7 +27,9 @@ export async function answerMail<Request>(
   using db = openMailbox(directory);
   db.run("DELETE FROM mail"); // What was left for an earlier server is no longer wanted.
   while (!stop.aborted) {
-    for (const { id, request } of db.all<{ id: string; request: string }>("SELECT * FROM mail WHERE request NOT NULL")) {
+    for (
+      const { id, request } of db.all<{ id: string; request: string }>("SELECT * FROM mail WHERE request NOT NULL")
+    ) {
       db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
       answer(JSON.parse(request)).then((result): Reply => ({ result }), replyOfError).then((reply) =>
         stop.aborted || db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id)
@@ -38,7 +40,9 @@ export async function answerMail<Request>(
 }
 
 function replyOfError(error: unknown): Reply {
-  return { failure: error instanceof Failure ? [error.kind, error.reason, error.remedy] : ["failed", messageOf(error), ""] };
+  return {
+    failure: error instanceof Failure ? [error.kind, error.reason, error.remedy] : ["failed", messageOf(error), ""],
+  };
 }
 
 /** A command's end. The request must be safe to repeat. */

@@ -12,8 +12,7 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   close: ({ sessionId }) => `Closed session ${sessionId}.`,
   bind: ({ sessionId, conversation }) => `Bound ${conversation} to session ${sessionId}.`,
   unbind: ({ sessionId, conversation }) => `Unbound ${conversation} from session ${sessionId}.`,
-  doctor: (checks) =>
-    aligned(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
+  doctor: (checks) => aligned(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
 };
 
 export function worded<Name extends Verb>(verb: Name, result: Results[Name]): string {

@@ -26,7 +26,9 @@ export const command: Command = {
   operands: 0,
 
   async plan(flags) {
-    if (isLocked()) throw new Failure("usage", "This build is locked, and cannot start agents.", "Use one that is not.");
+    if (isLocked()) {
+      throw new Failure("usage", "This build is locked, and cannot start agents.", "Use one that is not.");
+    }
     const path = flags.text("config");
     if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
     const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
