@@ -38,7 +38,7 @@ export class Transcript {
   #toolResult({ status, content }: acp.ToolCallUpdate): void {
     if (status !== "completed" && status !== "failed") return;
     const output = (content ?? []).map((item) => item.type === "content" ? textOf(item.content) : "").join("");
-    this.line(status, output, status === "completed" ? "green" : "red");
+    this.line(status, output.replace(/^`{3,}\n?/gm, ""), status === "completed" ? "green" : "red");
   }
 
   #append(label: string, text: string, style: Style): void {
@@ -46,6 +46,7 @@ export class Transcript {
       this.endPart();
       write(paint("bold", label.padEnd(LABEL_WIDTH)));
       this.#streaming = label;
+      text = text.trimStart();
     }
     write(paint(style, text.replaceAll("\n", `\n${INDENT}`)));
   }
