@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { refusedChecks } from "../../src/cli/doctor/checks.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
 import { Refusal } from "../../src/gateway/link/frames.ts";
-import { connectFailure, connectParams, operatorRole } from "../../src/gateway/link/handshake.ts";
+import { connectFailure, connectParams, operatorRole, scopesInForce } from "../../src/gateway/link/handshake.ts";
 import { generateDeviceKey } from "../../src/gateway/link/identity.ts";
 import { Workbench } from "../support/mod.ts";
 
@@ -48,6 +48,14 @@ for (const [auth, signedSecret] of [[{ token: "t" }, "t"], [{ deviceToken: "d" }
     assert.ok(verify(null, signed, publicKey, Uint8Array.fromBase64(device.signature, { alphabet: "base64url" })));
   });
 }
+
+Deno.test("scopesInForce() gives no more than was asked for, and no more than was reported", () => {
+  const [read, write, admin] = ["read", "write", "admin"].map((name) => `operator.${name}`);
+  assert.deepEqual(scopesInForce([read], [admin]), [read]);
+  assert.deepEqual(scopesInForce([read], [read, write]), [read]);
+  assert.deepEqual(scopesInForce([read, write], [read]), [read]);
+  assert.deepEqual(scopesInForce([read, admin], []), []);
+});
 
 const REFUSALS = [
   [{ code: "AUTH_PASSWORD_MISSING" }, "credentials", /needs a password.*--password-file/],

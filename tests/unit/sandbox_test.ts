@@ -43,20 +43,13 @@ Deno.test("a worker reaches what it is granted and no more, and the main thread 
   assert.deepEqual(await tries(other), { main, worker: [], mainAfter: [] });
 });
 
-Deno.test("the probes fail where there is no sandbox, and call a wider one wider", async () => {
+Deno.test("the probes fail where there is no sandbox", async () => {
   await using bench = new Workbench();
   const checkWith = async (grants) =>
     sandboxCheck(grants, await probeSandbox(grants, join(bench.root, "x"), Deno.execPath()));
   const { ok, detail } = await checkWith({});
   assert.equal(ok, false);
   assert.match(detail, /did not stop: reading other files, writing other files, other ports, subprocesses, the env/);
-
-  const probes = [{ what: "files", granted: false, denied: true }, { what: "ports", granted: true, denied: false }];
-  assert.deepEqual(sandboxCheck({ net: true, subprocesses: true }, probes), {
-    name: "sandbox",
-    ok: true,
-    detail: "Wider than usual, open to: ports. A subprocess is not confined. Tried and denied: files.",
-  });
 });
 
 Deno.test("doctor without a gateway", async (t) => {
@@ -71,6 +64,12 @@ Deno.test("doctor without a gateway", async (t) => {
     assert.ok(details.sandbox.startsWith(`Allowed: ${new URL(url).host}, ${join(bench.project, "ledger")}. `));
     assert.match(details.sandbox, ALL_DENIED);
     assert.equal(Deno.statSync(join(bench.project, "ledger")).mode & 0o777, 0o700);
+  });
+
+  await t.step("finds the sandbox wider with --mcp", async () => {
+    const { details } = await doctor(["--mcp"]);
+    assert.match(details.sandbox, /^Wider than usual, open to: other ports, subprocesses, the environment\./);
+    assert.match(details.sandbox, /denied: reading other files, writing other files\.$/);
   });
 
   await t.step("reports settings that would stop the bridge", async () => {

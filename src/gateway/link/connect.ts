@@ -4,7 +4,7 @@ import { Connection } from "./connection.ts";
 import type { Device, Pairing } from "./device_store.ts";
 import { dialerFor } from "./dial.ts";
 import { type EventFrame, Refusal } from "./frames.ts";
-import { challenge, connectFailure, connectParams, type Hello, hello, type Role } from "./handshake.ts";
+import { challenge, connectFailure, connectParams, type Hello, hello, type Role, scopesInForce } from "./handshake.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../target.ts";
 
 const HANDSHAKE_DEADLINE_MS = 10_000;
@@ -81,6 +81,7 @@ async function greet(
     const auth = token || password ? { token, password } : { deviceToken: known?.token };
     const params = await connectParams(challenge.parse(await challenged.promise), role, auth, key);
     const greeting = hello.parse(await connection.request("connect", params));
+    greeting.auth.scopes = scopesInForce(role.scopes, greeting.auth.scopes);
     connection.maxPayload = greeting.policy.maxPayload;
     return { connection, hello: greeting };
   } catch (error) {

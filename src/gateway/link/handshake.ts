@@ -71,6 +71,12 @@ export async function connectParams(
   };
 }
 
+/** Gateway 2026.6.11 reports all that the device holds, also on a connection that asked for less. */
+export function scopesInForce(asked: readonly string[], reported: readonly string[]): string[] {
+  if (asked.includes("operator.admin")) return [...reported];
+  return reported.includes("operator.admin") ? [...asked] : reported.filter((scope) => asked.includes(scope));
+}
+
 /** Why a `connect` was refused, in words that say what to do about it. */
 export function connectFailure(refusal: Refusal, address: string): Failure {
   const { code = "", reason: why, requestId } = refusal.error.details ?? {};
