@@ -1,0 +1,119 @@
+/**
+ * Makes bindings. All that can be refused comes first, then one transaction; the gateway's agent is silenced only
+ * after that, so no crash leaves a conversation silent and unbound.
+ * @module
+ */
+import { Failure } from "../../errors.ts";
+import { dialectOf, hasScope } from "../../gateway/dialect.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import type { ConfiguredBinding } from "../config.ts";
+import { admittedAgent, admittedFolder } from "../plane/admission.ts";
+import { referenceFor, sessionKeyFor } from "./addresses.ts";
+import { CONTROL_HELP } from "./control_words.ts";
+import type { Parts } from "./parts.ts";
+import { keyOfPlace, placeOf } from "./places.ts";
+import { inlineCode } from "./projector.ts";
+import { isMessage, readRows } from "./rows.ts";
+import { ensureProvider } from "./silent_provider.ts";
+
+export async function requireChatAccess(gateway: Gateway): Promise<void> {
+  const hello = await gateway.ready();
+  if (!dialectOf(hello).hostsNodeTools) {
+    const reason = `Gateway ${hello.server.version} cannot join coding agents to its chats.`;
+    throw new Failure("failed", reason, "Update it to 2026.9.6 or later.");
+  }
+  if (hasScope(hello, "operator.admin")) return;
+  const reason = "Binding a conversation, and posting to one, need the scope operator.admin.";
+  throw new Failure("credentials", reason, "Ask the gateway's owner to grant it to this device.");
+}
+
+export class Binder {
+  #checking: Promise<void> | undefined;
+
+  /** `onBound` hears of each new binding once it is stored. */
+  constructor(
+    private readonly parts: Parts,
+    private readonly mayConfigure: boolean,
+    private readonly onBound: (conversation: string) => void,
+  ) {}
+
+  /** Throws, saying what is needed, unless the gateway is fit for bindings. */
+  ready(): Promise<void> {
+    const { gateway } = this.parts;
+    return this.#checking ??= requireChatAccess(gateway)
+      .then(() => ensureProvider(gateway, this.mayConfigure))
+      .finally(() => this.#checking = undefined);
+  }
+
+  /** `command` is the plane's command that stores the binding. */
+  async bind<Result extends { sessionId: string }>(
+    { key, accountId }: { key: string; accountId?: string },
+    command: () => Result,
+  ): Promise<Result> {
+    const { gateway, checkpoints, plane } = this.parts;
+    const reference = await referenceFor(gateway, key, accountId);
+    const latest = (await readRows(gateway, key, (rows) => rows.some(isMessage))).findLast(isMessage);
+    const result = plane.store.atomically(() => {
+      const wasBound = plane.store.bindingAt(key);
+      const result = command();
+      if (wasBound) return result;
+      checkpoints.begin(key, reference, latest);
+      const { agentId, label, id, cwd } = plane.find(result.sessionId);
+      const agent = inlineCode(`${agentId} (${label ?? id})`);
+      const text = `Messages here now go to ${agent}, in ${inlineCode(cwd)}. ${CONTROL_HELP}`;
+      plane.store.append({ sessionId: id, conversation: key }, { type: "note", text });
+      return result;
+    });
+    this.onBound(key);
+    return result;
+  }
+
+  /** Closes the sessions of configured bindings that the configuration no longer has, or has otherwise. */
+  dropUnconfigured(): void {
+    const { plane, config } = this.parts;
+    for (const { conversation, sessionId, kind } of plane.store.bindings()) {
+      if (kind !== "configured") continue;
+      const entry = config.bindings.find((each) => names(each, conversation));
+      if (!entry || !this.#fits(entry, sessionId)) plane.close(crypto.randomUUID(), sessionId);
+    }
+  }
+
+  async restoreConfigured(entry: ConfiguredBinding): Promise<void> {
+    const { plane, gateway } = this.parts;
+    const { agentId, label, cwd, accountId } = entry;
+    const present = plane.store.bindings().find(({ conversation }) => names(entry, conversation));
+    if (present && !plane.find(present.sessionId).closing) return;
+    if (present) throw new Failure("unreachable", `${present.conversation} is still being unbound.`);
+
+    const key = await sessionKeyFor(gateway, nameOf(entry));
+    const binding = { conversation: key, kind: "configured" } as const;
+    // `agents unbind` leaves a session open, and its label taken.
+    const left = plane.store.openSessions().find(({ id, label: taken, closing }) =>
+      taken === label && !closing && !plane.store.bindingOf(id) && this.#fits(entry, id)
+    );
+    if (!left) plane.vet({ agentId, label, cwd, binding });
+    await this.ready();
+    const once = crypto.randomUUID();
+    await this.bind(
+      { key, accountId: accountId === "*" ? undefined : accountId },
+      () => left ? plane.bind(once, left.id, binding) : plane.spawn(once, { agentId, label, cwd, binding }),
+    );
+  }
+
+  #fits({ agentId, cwd }: ConfiguredBinding, sessionId: string): boolean {
+    const { plane, config } = this.parts;
+    const session = plane.find(sessionId);
+    return session.agentId === agentId.toLowerCase() &&
+      session.cwd === admittedFolder(config, cwd ?? admittedAgent(config, session.agentId).cwd);
+  }
+}
+
+export function nameOf({ channel, peer }: ConfiguredBinding): string {
+  return ["direct", "dm"].includes(peer.kind) ? `${channel}:direct:${peer.id}` : `${channel}:${peer.id}`;
+}
+
+export function names(entry: ConfiguredBinding, conversation: string): boolean {
+  const place = placeOf(nameOf(entry));
+  return place !== undefined && keyOfPlace(place, agentOfKey(conversation) ?? "") === conversation;
+}

@@ -1,0 +1,62 @@
+/** Markdown as a list of paragraphs and fenced code, which is all that cutting and defusing need to know. */
+import { wholeCharacters } from "../../turn/text.ts";
+
+export interface Block {
+  /** Where it begins in the text. */
+  start: number;
+  lines: string[];
+  fence?: { marker: string; info: string };
+  /** Whether more text could still belong to it. */
+  open: boolean;
+}
+
+export function blocksOf(text: string): Block[] {
+  const blocks: Block[] = [];
+  for (const { 0: whole, 1: line = "", index: start } of text.matchAll(/([^\r\n]*)(?:\r\n?|\n)|[^\r\n]+/g)) {
+    const isComplete = /[\r\n]$/.test(whole);
+    const content = isComplete ? line : whole;
+    const last = blocks.at(-1)?.open ? blocks.at(-1) : undefined;
+    const [, marker, info = ""] = content.match(/^ {0,3}(`{3,}(?=[^`]*$)|~{3,})([^]*)/) ?? [];
+    if (last?.fence) {
+      if (marker?.startsWith(last.fence.marker) && !info.trim()) last.open = !isComplete;
+      else last.lines.push(content);
+    } else if (marker) {
+      if (last) last.open = false;
+      blocks.push({ start, lines: [], fence: { marker, info: info.trim() }, open: true });
+    } else if (!content.trim()) {
+      if (last) last.open = !isComplete;
+    } else if (last) last.lines.push(content);
+    else blocks.push({ start, lines: [content], open: true });
+  }
+  return blocks;
+}
+
+/** A fence is always closed, and stands at the margin, where no list or quote can end it early. */
+export function written({ fence }: Block, body: string): string {
+  return fence ? `${fence.marker}${fence.info}\n${body}\n${fence.marker}` : body;
+}
+
+/** Cuts between blocks where it can. Code that is too long for one piece is fenced again in each. */
+export function split(text: string, maxChars: number): string[] {
+  const pieces: string[] = [];
+  for (const part of blocksOf(text).flatMap((block) => partsOf(block, maxChars))) {
+    const joined = `${pieces.at(-1)}\n\n${part}`;
+    if (pieces.length > 0 && joined.length <= maxChars) pieces[pieces.length - 1] = joined;
+    else pieces.push(part);
+  }
+  return pieces;
+}
+
+function partsOf(block: Block, maxChars: number): string[] {
+  const room = Math.max(maxChars - written(block, "").length, Math.ceil(maxChars / 2), 2);
+  const parts: string[] = [];
+  let rest = block.lines.join("\n");
+  while (rest.length > room) {
+    const window = rest.slice(0, room + 1);
+    const gap = [window.lastIndexOf("\n"), block.fence ? -1 : window.lastIndexOf(" ")].find((at) => at > 0);
+    const part = gap ? rest.slice(0, gap) : wholeCharacters(rest.slice(0, room));
+    parts.push(part);
+    rest = rest.slice(part.length + (gap ? 1 : 0));
+  }
+  return [...parts, rest].filter((part) => part.trim()).map((part) => written(block, part));
+}

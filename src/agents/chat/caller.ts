@@ -1,0 +1,64 @@
+/**
+ * Decides who is heard, and whether a tool call is served. No I/O. Any client can forge a call's id and session key,
+ * so they only say where to look: the session's stored rows have to show the call, still open, and who asked.
+ * @module
+ */
+import { type ChatRow, isMessage, type Message } from "./rows.ts";
+
+export type Verdict<Tool> =
+  /** `key` is the same for every copy of one stored call. */
+  | { served: true; tool: Tool; key: string; asker: Message }
+  | { served: false; reason: string };
+
+/** The id that a call gets when the model makes it through Tool Search's `tool_call`. */
+const WRAPPED_ID = /^tool_search_code:(.+):[^:]+:\d+$/;
+const wrappable = (id: string) => id.replace(/[^\w.:-]+/g, "_").slice(0, 120);
+
+export function isHeard({ isOwner, origin }: Message, allowSenders: readonly string[]): boolean {
+  return isOwner || allowSenders.some((listed) => listed.toLowerCase() === origin?.sender.toLowerCase());
+}
+
+export function judgeCall<Tool extends string>(
+  { callId = "", sessionKey = "" }: { callId?: string; sessionKey?: string },
+  rows: readonly ChatRow[],
+  { tools, allowSenders }: { tools: readonly Tool[]; allowSenders: readonly string[] },
+): Verdict<Tool> {
+  const refused = (reason: string): Verdict<Tool> => ({ served: false, reason });
+  if (/^agent:[^:]+:(subagent|cron):/.test(sessionKey)) return refused("A subagent or a scheduled job cannot ask.");
+
+  const wrapperId = callId.match(WRAPPED_ID)?.[1];
+  const at = rows.findLastIndex((row) => row.role === "assistant" && row.calls.length > 0);
+  const row = rows[at];
+  const unseen = refused("The session's stored messages show no such open call.");
+  if (row?.role !== "assistant") return unseen;
+  const call = row.calls.find(({ id, name }) => name === "tool_call" ? wrappable(id) === wrapperId : id === callId);
+  if (!call || rows.slice(at).some((later) => later.role === "toolResult" && later.toolCallId === call.id)) {
+    return unseen;
+  }
+  // The gateway puts a prefix before a name that two nodes publish.
+  const called = call.name === "tool_call" ? call.arguments?.id?.trim() : call.name;
+  const tool = tools.find((name) => called === name || called?.endsWith(`_${name}`) || called?.endsWith(`:${name}`));
+  if (!tool) return unseen;
+
+  const askers = askersOf(rows.slice(0, at));
+  const asker = askers.at(-1);
+  if (!asker || !askers.every((each) => isHeard(each, allowSenders))) {
+    return refused("Only the gateway's owners, and the senders in acp.allowSenders, may use coding agents.");
+  }
+  return { served: true, tool, key: `call ${sessionKey} ${row.timestamp} ${call.id}`, asker };
+}
+
+/** Whether `rows` reach back to before the latest turn. */
+export function holdsWholeTurn(rows: readonly ChatRow[]): boolean {
+  return turnStart(rows) > 0;
+}
+
+/** Everyone who has spoken in the latest turn: a message can be steered into a run that another began. */
+function askersOf(rows: readonly ChatRow[]): Message[] {
+  return rows.slice(turnStart(rows)).filter(isMessage);
+}
+
+function turnStart(rows: readonly ChatRow[]): number {
+  const before = rows.slice(0, rows.findLastIndex(isMessage) + 1);
+  return before.findLastIndex((row) => row.role === "assistant" && row.calls.length === 0) + 1;
+}

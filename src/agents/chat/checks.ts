@@ -1,0 +1,69 @@
+/** What `agents doctor` says of the chat side. */
+import { Failure, messageOf } from "../../errors.ts";
+import { nameOf, names, requireChatAccess } from "./binder.ts";
+import type { Parts } from "./parts.ts";
+import { isSilent } from "./silence.ts";
+import { ensureProvider, readConfig } from "./silent_provider.ts";
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+}
+
+export async function chatChecks(
+  { gateway, plane, config, checkpoints }: Parts,
+  publish: () => Promise<void>,
+  problemAt: (conversation: string) => string | undefined,
+): Promise<Check[]> {
+  const checks: Check[] = [];
+  const check = async (name: string, probe: () => Promise<string>) => {
+    const result = await probe().then(
+      (detail) => ({ ok: true, detail }),
+      (error) => ({ ok: false, detail: messageOf(error) }),
+    );
+    checks.push({ name, ...result });
+    return result.ok;
+  };
+
+  if (!await check("chats", () => requireChatAccess(gateway).then(() => "This device may post and bind."))) {
+    return checks;
+  }
+  await check("tools", () => publish().then(() => "The agent_* tools are published."));
+  await check("senders", async () => {
+    const owners = (await readConfig(gateway)).config.commands?.ownerAllowFrom?.length ?? 0;
+    const listed = config.allowSenders.length;
+    if (owners + listed > 0) return `Heard in chats: ${owners} as owners, ${listed} in acp.allowSenders.`;
+    throw new Failure(
+      "failed",
+      "No one in a chat is heard.",
+      "Set the gateway's commands.ownerAllowFrom, or acp.allowSenders.",
+    );
+  });
+
+  const bound = plane.store.bindings().map(({ conversation }) => conversation);
+  await check("binding", async () => {
+    try {
+      await ensureProvider(gateway, false);
+    } catch (error) {
+      if (bound.length + config.bindings.length > 0) throw error;
+      return `Not set up, and not in use. ${messageOf(error)}`;
+    }
+    const actsOnText = (await readConfig(gateway)).config.commands?.text !== false;
+    const advice = ' The gateway acts on "/model" and the like inside a prompt: commands.text: false stops that.';
+    return `Conversations can be bound.${actsOnText ? advice : ""}`;
+  });
+  for (const conversation of new Set([...bound, ...checkpoints.behind()])) {
+    await check(conversation, async () => {
+      const problem = problemAt(conversation);
+      if (problem) throw new Failure("failed", problem);
+      if (!bound.includes(conversation)) return "Posts are on their way.";
+      if (await isSilent(gateway, conversation)) return "Bound, and the gateway's own agent is silent.";
+      throw new Failure("failed", "Bound, but the gateway's own agent is not yet silent.", "See the server's log.");
+    });
+  }
+  for (const entry of config.bindings.filter((entry) => !bound.some((conversation) => names(entry, conversation)))) {
+    checks.push({ name: nameOf(entry), ok: false, detail: "Configured, but not bound. See the server's log." });
+  }
+  return checks;
+}

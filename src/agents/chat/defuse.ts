@@ -1,0 +1,39 @@
+/**
+ * Keeps a post's text as text. The gateway acts on directives in what it posts, and a chat on mentions; an invisible
+ * word joiner inside each stops that. It is copied with the text, so fenced code gets as few as is safe.
+ * @module
+ */
+import { blocksOf, written } from "./blocks.ts";
+
+const JOINER = "\u2060";
+
+/** Each matches the empty place where a joiner goes. */
+const EVERYWHERE = [
+  /(?<=media)(?=:)/, // Uploads a file.
+  /(?<=!)(?=\[[^]*\]\()/, // So does a Markdown image.
+  /(?<=\\)(?=n)/, // Becomes a line break.
+  /(?<=<)(?=\s*\/?\s*system-reminder|@|<<)/,
+  /(?<=@)(?=everyone|here)/,
+];
+const IN_PROSE = [
+  ...EVERYWHERE,
+  /(?<=!)(?=\[)/,
+  /(?<=\[)(?=\[)/, // [[reply_to:5]] and its kin.
+  /(?<=<)/, // Tags vanish, with all that is between some of them.
+  /(?<=(?<![a-z\d])@)(?=\S)/,
+  /(?<=\])(?=:|\((?!https?:\/\/))|(?<=\btg)(?=:)/, // A link to tg://user is a mention, however it is spelled.
+  /(?<=&)(?=#|\w+;)/,
+  /(?<=no)(?=_reply)|(?<=heartbeat)(?=_ok)/, // Withholds the post.
+];
+
+const anyOf = (places: RegExp[]) => new RegExp(places.map(({ source }) => source).join("|"), "gi");
+const [CODE, PROSE] = [anyOf(EVERYWHERE), anyOf(IN_PROSE)];
+
+export function defuse(post: string): string {
+  return blocksOf(post).map((block) => {
+    const body = block.lines.join("\n");
+    // Only the plainest fence is one to every reader: Discord knows no tildes, and ends code at any three backticks.
+    const isCode = block.fence?.marker === "```" && /^[\w+#.-]*$/.test(block.fence.info) && !body.includes("```");
+    return written(block, body).replace(isCode ? CODE : PROSE, JOINER);
+  }).join("\n\n");
+}

@@ -1,0 +1,68 @@
+/**
+ * Posts a conversation's events, each once. Pieces and their operation ids are stored in one transaction with the
+ * checkpoint, and only then posted: after a crash the same ids are sent again, and the gateway knows them.
+ * @module
+ */
+import * as z from "zod";
+import { maybeString, Refusal } from "../../gateway/link/frames.ts";
+import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import type { Parts } from "./parts.ts";
+import { project } from "./projector.ts";
+import { restore } from "./silence.ts";
+
+/** An agent that never pauses is still shown, after this many idle times. */
+const LONGEST_WAIT_IN_IDLES = 10;
+
+const receipt = z.object({ status: z.string(), messageId: maybeString });
+
+/** Does the next piece. Gives the time until there is more to do, or nothing if all is done. */
+export async function deliverNext(parts: Parts, conversation: string): Promise<number | undefined> {
+  const { checkpoints, plane: { store } } = parts;
+  const { reference, pieces: [piece, ...rest] } = checkpoints.of(conversation).outbound;
+  if (!piece) return takeEvents(parts, conversation);
+  if (piece.type === "restore") await restore(parts, conversation);
+  else {
+    const posted = await post(parts, conversation, { reference, ...piece });
+    if (posted && piece.asks !== undefined) {
+      const asked = { seq: piece.asks, messageId: posted.messageId, at: store.now() };
+      checkpoints.change(conversation, { outbound: { asked } });
+    }
+  }
+  checkpoints.change(conversation, { outbound: { pieces: rest } });
+  return 0;
+}
+
+function takeEvents({ checkpoints, config, plane: { store } }: Parts, conversation: string): number | undefined {
+  const { eventSeq, outbound } = checkpoints.of(conversation);
+  const waiting = checkpoints.waiting(conversation, eventSeq);
+  if (!waiting) return undefined;
+  const idleMs = config.coalesceIdleMs;
+  const waitMs = Math.min(waiting.last + idleMs, waiting.first + idleMs * LONGEST_WAIT_IN_IDLES) - store.now();
+  // A longer wait means that the clock was set back.
+  if (waitMs > 0 && waitMs <= idleMs) return waitMs;
+  const events = store.eventsFor(conversation, eventSeq);
+  const { draft, pieces } = project(outbound.draft, events, config.maxChunkChars);
+  checkpoints.change(conversation, {
+    eventSeq: events.at(-1)?.seq,
+    outbound: { draft, pieces: pieces.map((piece) => ({ ...piece, operationId: crypto.randomUUID() })) },
+  });
+  return 0;
+}
+
+/** Throws if it is worth trying again. A post that the chat will never take must not hold up those behind it. */
+async function post(
+  { gateway, log }: Parts,
+  conversation: string,
+  { reference, operationId, text }: { reference?: string; operationId: string; text: string },
+): Promise<{ messageId?: string } | undefined> {
+  const params = { agentId: agentOfKey(conversation), conversationRef: reference, operationId, message: text };
+  try {
+    const { status, messageId } = await gateway.call("conversations.send", params, receipt);
+    // One that is queued, the gateway goes on trying by itself.
+    if (status !== "sent") log(`the gateway calls a post to ${conversation} "${status}"`);
+    return status === "suppressed" ? undefined : { messageId };
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.error.code !== "INVALID_REQUEST" || error.missingScope) throw error;
+    log(`a post to ${conversation} is dropped: ${error.message}`);
+  }
+}

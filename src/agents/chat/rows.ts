@@ -1,0 +1,86 @@
+/** A chat session's stored rows, as far as they show who said what and which calls are open. */
+import * as z from "zod";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../gateway/link/frames.ts";
+
+/** Where in a chat a message was written, and by whom. */
+export interface Origin {
+  /** As `<channel>:<sender id>`. */
+  sender: string;
+  /** The gateway's reference for the conversation, to which an answer can be posted. */
+  reference: string;
+  messageId?: string;
+}
+
+const texts = listOf(z.object({ type: z.literal("text"), text: z.string() }));
+
+export const userRow = z.object({
+  role: z.literal("user"),
+  content: z.union([z.string(), texts.transform((blocks) => blocks.map(({ text }) => text).join("\n"))]),
+  timestamp: z.number().catch(0),
+  idempotencyKey: maybeString,
+  provenance: lenient(z.object({ kind: z.string() })),
+  __openclaw: z.object({
+    id: maybeString,
+    senderId: maybeString,
+    senderIsOwner: maybeBoolean,
+    media: lenient(z.array(z.unknown())),
+    transport: lenient(z.object({ channel: z.string(), conversationRef: z.string(), messageId: maybeString })),
+  }).catch({}),
+}).transform(({ role, content, timestamp, idempotencyKey, provenance, __openclaw: meta }) => {
+  // The gateway also writes user rows of its own, as for a heartbeat or another session's message.
+  const isPerson = !provenance || provenance.kind === "external_user";
+  const { transport, senderId } = meta;
+  const origin: Origin | undefined = isPerson && transport && senderId
+    ? {
+      sender: `${transport.channel}:${senderId}`,
+      reference: transport.conversationRef,
+      messageId: transport.messageId,
+    }
+    : undefined;
+  return {
+    role,
+    key: idempotencyKey ?? meta.id ?? String(timestamp),
+    text: content,
+    writtenAt: timestamp,
+    hasAttachments: Boolean(meta.media?.length),
+    isOwner: isPerson && meta.senderIsOwner === true,
+    origin,
+  };
+});
+
+const assistantRow = z.object({
+  role: z.literal("assistant"),
+  content: listOf(z.object({
+    type: z.literal("toolCall"),
+    id: z.string(),
+    name: z.string(),
+    arguments: lenient(z.object({ id: maybeString })),
+  })),
+  timestamp: z.number().catch(0),
+}).transform(({ content, ...rest }) => ({ ...rest, calls: content }));
+
+const resultRow = z.object({ role: z.literal("toolResult"), toolCallId: z.string() });
+
+export const chatRows = listOf(z.union([userRow, assistantRow, resultRow]));
+
+export type Message = z.infer<typeof userRow>;
+export type ChatRow = z.infer<typeof chatRows>[number];
+
+export const isMessage = (row: ChatRow): row is Message => row.role === "user";
+
+const FIRST_PAGE_ROWS = 32;
+const page = z.object({ messages: z.array(z.unknown()) });
+
+/** The latest rows, read back until they are `enough` or there are no more. */
+export async function readRows(
+  gateway: Gateway,
+  key: string,
+  enough: (rows: ChatRow[]) => boolean,
+): Promise<ChatRow[]> {
+  for (let limit = FIRST_PAGE_ROWS;; limit *= 8) {
+    const { messages } = await gateway.call("sessions.get", { key, limit }, page);
+    const rows = chatRows.parse(messages);
+    if (messages.length < limit || enough(rows)) return rows;
+  }
+}
