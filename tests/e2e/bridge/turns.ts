@@ -94,7 +94,9 @@ export async function turnSteps(t: Deno.TestContext, scene: Scene): Promise<void
     const { id } = await scene.open(scene.rich, { mcpServers });
     await scene.rich.until(() => scene.rich.updates(id, "available_commands_update").length);
     const notices = scene.rich.updates(id, "notice").map(({ title }) => title);
-    assert.deepEqual(notices, ["The editor's MCP servers are not in use: docs."]);
+    assert.deepEqual(notices, [
+      "The editor's MCP servers are not in use: docs. Start claw-acp with --mcp to use them.",
+    ]);
   });
 
   if (scene.isOldest) return;
