@@ -143,8 +143,8 @@ export class Actor {
         : { type: "turn_failed", message: this.#doom };
       const ending: Ending = cancelled ? { type: "turn_cancelled" } : doomed ?? reported;
       endRun(store, run, ending);
-      if (ending.type === "turn_failed" && runtime.health(this.id) === "stopped") {
-        store.moveSession(this.id, "error", ending.message);
+      if (reported.type === "turn_failed" && runtime.health(this.id) === "stopped") {
+        store.moveSession(this.id, "error", cancelled ? "The agent had to be stopped." : reported.message);
       } else store.moveSession(this.id, "idle");
     });
   }

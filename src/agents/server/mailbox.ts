@@ -14,6 +14,7 @@ const BUSY_MS = 5_000;
 const COLLECT_MS = 100;
 const LOOK_MS = 25;
 
+type Letter = { id: string; request: string };
 type Reply = { result: unknown } | { failure: [kind: FailureKind, reason: string, remedy: string] };
 
 const openMailbox = (directory: string) => new Database(join(directory, "agents-mail.sqlite"), MIGRATIONS, BUSY_MS);
@@ -22,18 +23,19 @@ const openMailbox = (directory: string) => new Database(join(directory, "agents-
 export async function answerMail<Request>(
   directory: string,
   answer: (request: Request) => Promise<unknown>,
+  log: (message: string) => void,
   stop: AbortSignal,
 ): Promise<void> {
   using db = openMailbox(directory);
   db.run("DELETE FROM mail"); // What was left for an earlier server is no longer wanted.
+  async function reply({ id, request }: Letter): Promise<void> {
+    db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
+    const reply: Reply = await answer(JSON.parse(request)).then((result) => ({ result }), replyOfError);
+    if (!stop.aborted) db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id);
+  }
   while (!stop.aborted) {
-    for (
-      const { id, request } of db.all<{ id: string; request: string }>("SELECT * FROM mail WHERE request NOT NULL")
-    ) {
-      db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
-      answer(JSON.parse(request)).then((result): Reply => ({ result }), replyOfError).then((reply) =>
-        stop.aborted || db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id)
-      );
+    for (const letter of db.all<Letter>("SELECT * FROM mail WHERE request NOT NULL")) {
+      reply(letter).catch((error) => log(`A command could not be answered: ${messageOf(error)}`));
     }
     await pause(COLLECT_MS, stop);
   }

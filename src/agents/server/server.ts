@@ -56,7 +56,7 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   }
   settings.warnings.forEach((warning) => log(warning));
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
-  await answerMail(directory, (request: Request) => answerRequest({ plane, chats, checks }, request), stop);
+  await answerMail(directory, (request: Request) => answerRequest({ plane, chats, checks }, request), log, stop);
 }
 
 function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Health[] {

@@ -9,6 +9,9 @@ import { userPath } from "../settings/files.ts";
 import { ledgerDirectory } from "../settings/ledger.ts";
 import { STATE_FLAG } from "./agents.ts";
 
+/** A shorter secret may well be a word in an innocent variable, such as PATH. */
+const UNMISTAKABLE_CHARS = 16;
+
 export const command: Command = {
   usage: "agents serve --config FILE [flags]",
   about: "Runs coding agents on this machine for one gateway's chats, until it is stopped.\n" +
@@ -34,15 +37,24 @@ export const command: Command = {
     const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
     const usersOwn = userEnvironment(); // Working out the connection sets variables that are meant for us alone.
     const { target, net } = await connectionSettings(flags);
-    const harmless = environmentWithout(secretsOf(target));
     const directory = ledgerDirectory(flags);
     const input = {
       ...{ target, directory, config, warnings },
-      environment: Object.fromEntries(Object.entries(usersOwn).filter(([name]) => name in harmless)),
+      environment: inheritable(usersOwn, secretsOf(target)),
       configureGateway: flags.has("configure-gateway"),
       verbose: flags.has("verbose"),
     };
-    const read = [directory, ...config.workspaceRoots, ...writtenRoots];
+    const read = [...new Set([directory, ...config.workspaceRoots, ...writtenRoots])];
     return [{ name: "agentsServe", input, grants: { net, read, write: [directory], subprocesses: true } }];
   },
 };
+
+/** Leaves out a variable that is a secret, or that holds one, as an address or a header may. */
+function inheritable(environment: Record<string, string>, secrets: string[]): Record<string, string> {
+  const harmless = environmentWithout(secrets);
+  const holdsSecret = (value: string) =>
+    secrets.some((secret) => secret.length >= UNMISTAKABLE_CHARS && value.includes(secret));
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name, value]) => name in harmless && !holdsSecret(value)),
+  );
+}
