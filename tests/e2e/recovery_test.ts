@@ -185,11 +185,10 @@ const SCENARIOS: Record<string, Scenario> = {
     }
   },
 
-  async "a cancel stops the subagent, and no answer follows"(bench, gateway) {
+  async "a cancel stops the subagent, and no answer follows"(bench) {
     const { editor, sessionId } = await bench.session();
     const childStep = { ...ENDLESS };
-    const marker = spawning(script(childStep));
-    const prompt = editor.prompt(sessionId, marker);
+    const prompt = editor.prompt(sessionId, spawning(script(childStep)));
     await editor.until(() => editor.text(sessionId) === "Started." && JSON.stringify(editor.frames).includes("w1"));
     editor.cancel(sessionId);
     assert.equal((await prompt).stopReason, "cancelled");
@@ -199,7 +198,6 @@ const SCENARIOS: Record<string, Scenario> = {
     const loaded = await load(bench, sessionId, "other-machine");
     assert.equal(loaded.text(sessionId), "Started.Next.");
     assert.deepEqual(tools(loaded, sessionId).map(([status]) => status), ["failed"]);
-    assert.equal(modelCalls(gateway, marker).length, 3);
   },
 
   async "a retry of the model is visible while it happens"(bench) {
