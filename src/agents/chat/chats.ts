@@ -74,15 +74,12 @@ export class Chats {
 
   /** Sets up on this and every later connection. What stands in the way is logged, and tried again. */
   start(): void {
-    const { gateway, plane, log } = this.#parts;
+    const { gateway, plane } = this.#parts;
     this.#resources.use(plane.store.watch(() => this.#wakeDeliveries()));
     this.#resources.use(gateway.listen({
       onEvent: (frame) => this.#receive(frame),
       onOnline: () => this.#setUp(),
-      onOffline: ({ message }) => {
-        this.#setup.abort();
-        log(message);
-      },
+      onOffline: () => this.#setup.abort(),
     }));
     if (gateway.hello) this.#setUp();
     else gateway.ready().catch(() => {});

@@ -16,8 +16,8 @@ export async function hear(parts: Parts, conversation: string): Promise<void> {
   const rows = await readRows(gateway, sessionKey, (rows) => rows.filter(isMessage).some(isAtCursor));
   const messages = rows.filter(isMessage);
   const at = messages.findLastIndex(isAtCursor);
-  // A reset of the session takes the cursor's row away.
-  const since = readCursor()?.writtenAt ?? 0;
+  // A reset of the session takes the cursor's row away. Telegram's times are whole seconds.
+  const since = Math.floor((readCursor()?.writtenAt ?? 0) / 1000) * 1000;
   const unread = at >= 0 ? messages.slice(at + 1) : messages.filter(({ writtenAt }) => writtenAt >= since);
 
   for (const message of unread) {

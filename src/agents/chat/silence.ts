@@ -6,8 +6,9 @@
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, maybeString } from "../../gateway/link/frames.ts";
+import { lenient, maybeString, Refusal } from "../../gateway/link/frames.ts";
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
+import { isPassing } from "../../gateway/turns/outage.ts";
 import { pause } from "../../waiting.ts";
 import type { Parts } from "./parts.ts";
 import { SILENT_MODEL, SILENT_PROVIDER } from "./silent_provider.ts";
@@ -16,11 +17,11 @@ const SILENT = {
   model: `${SILENT_PROVIDER}/${SILENT_MODEL}`,
   sendPolicy: "deny",
   permissionMode: "read-only",
-  // Otherwise a message that does not mention the bot may never be stored.
-  groupActivation: "always",
   // In any other mode, messages that queue behind a failing run are lost.
   queueMode: "interrupt",
 };
+/** Otherwise a message that does not mention the bot may never be stored. Only a patch's reply shows this setting. */
+const ATTENTIVE = { groupActivation: "always" };
 const DEFAULTS = { model: null, sendPolicy: null, permissionMode: null, groupActivation: null, queueMode: null };
 
 const COMMAND_POLLS = 100;
@@ -33,22 +34,21 @@ const described = z.object({
     modelOverrideSource: maybeString,
     sendPolicy: maybeString,
     permissionMode: maybeString,
-    groupActivation: maybeString,
     queueMode: maybeString,
   })),
 });
 
+const patched = z.object({ entry: z.object({ groupActivation: maybeString }) });
+
 /** The settings that the session has of its own, with null for each that it inherits. */
 async function settingsOf(gateway: Gateway, key: string): Promise<SessionPatch> {
   const { session } = await gateway.call("sessions.describe", { key }, described);
-  const { model, modelProvider, modelOverrideSource, sendPolicy, permissionMode, groupActivation, queueMode } =
-    session ?? {};
+  const { model, modelProvider, modelOverrideSource, sendPolicy, permissionMode, queueMode } = session ?? {};
   const isPinned = modelOverrideSource === "user" || modelProvider === SILENT_PROVIDER;
   return {
     model: isPinned ? `${modelProvider}/${model}` : null,
     sendPolicy: sendPolicy ?? null,
     permissionMode: permissionMode ?? null,
-    groupActivation: groupActivation ?? null,
     queueMode: queueMode ?? null,
   };
 }
@@ -62,11 +62,12 @@ export async function isSilent(gateway: Gateway, key: string): Promise<boolean> 
 /** Does nothing to a session that is still as we left it. */
 export async function silence({ gateway, checkpoints }: Parts, key: string): Promise<void> {
   const settings = await settingsOf(gateway, key);
-  if (areSilent(settings)) return;
   if (!checkpoints.of(key).inbound.displaced) {
-    checkpoints.change(key, { inbound: { displaced: settings.model === SILENT.model ? DEFAULTS : settings } });
+    const { groupActivation = null } = (await gateway.call("sessions.patch", { key }, patched)).entry;
+    const displaced = settings.model === SILENT.model ? DEFAULTS : { ...settings, groupActivation };
+    checkpoints.change(key, { inbound: { displaced } });
   }
-  await apply(gateway, key, settings, SILENT);
+  if (!areSilent(settings)) await apply(gateway, key, settings, { ...SILENT, ...ATTENTIVE });
 }
 
 export async function restore({ gateway, checkpoints, plane: { store } }: Parts, key: string): Promise<void> {
@@ -74,7 +75,12 @@ export async function restore({ gateway, checkpoints, plane: { store } }: Parts,
   if (!displaced || store.bindingAt(key)) return;
   // Otherwise the gateway's model would read the prompts that it never answered, and might act on them.
   await gateway.call("sessions.reset", { key });
-  await apply(gateway, key, await settingsOf(gateway, key), displaced);
+  const present = await settingsOf(gateway, key);
+  await apply(gateway, key, present, displaced).catch((error) => {
+    // The model that it had may have left the gateway since.
+    if (!(error instanceof Refusal) || isPassing(error) || !displaced.model) throw error;
+    return apply(gateway, key, present, { ...displaced, model: null });
+  });
   checkpoints.change(key, { inbound: { displaced: undefined } });
 }
 
