@@ -72,14 +72,15 @@ export class Plane {
       );
     }
     const earlier = resumeSessionId ? this.#resumable(resumeSessionId, open) : undefined;
-    if (earlier && request.agentId && request.agentId.toLowerCase() !== earlier.agentId) {
-      throw new Failure("invalid", `Session ${earlier.id} is one of ${earlier.agentId}.`, "Leave out the agent.");
-    }
-    const agentId = earlier?.agentId ?? request.agentId?.toLowerCase() ?? config.defaultAgent ?? "";
+    const agentId = request.agentId?.toLowerCase() ?? earlier?.agentId ?? config.defaultAgent ?? "";
     const agent = admittedAgent(config, agentId);
     const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
     if (mode === "run" || task !== undefined) checkPrompt(task ?? "");
-    const cwd = admittedFolder(config, earlier?.cwd ?? request.cwd ?? agent.cwd);
+    const cwd = admittedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
+    if (earlier && (earlier.agentId !== agentId || earlier.cwd !== cwd)) {
+      const reason = `Session ${earlier.id} can continue only with ${earlier.agentId}, in ${earlier.cwd}.`;
+      throw new Failure("invalid", reason, "Leave out the agent and the folder.");
+    }
     return { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
   }
 

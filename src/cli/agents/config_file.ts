@@ -1,6 +1,7 @@
 /** Reads the file of `agents serve`. Whatever is wrong in it is named with its path. */
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";
 import { admittedFolder, realFolder } from "../../agents/plane/admission.ts";
 import { Failure, messageOf, sentence } from "../../errors.ts";
@@ -11,6 +12,7 @@ import { BUILT_IN_AGENTS, builtInCommand, isInstalled, OPENCLAW_ONLY_AGENTS } fr
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
+const PEER_EXAMPLES = { telegram: "-100123:topic:7", discord: "123456789012345678" };
 const TYPE_NAMES: Record<string, string> = {
   string: "text in quotes",
   number: "a number",
@@ -132,6 +134,9 @@ class Reader {
       if (!binding) return [];
       const key = `bindings[${index}]`;
       const { acp: { label, cwd }, match: { channel, accountId, peer } } = binding;
+      if (peer.kind !== "direct" && !placeOf(`${channel}:${peer.id}`)) {
+        this.#refuse(`${key}.match.peer.id`, `must be an id such as "${PEER_EXAMPLES[channel]}"`);
+      }
       claim(`${key}.match`, `${channel} ${accountId} ${peer.id}`);
       if (label) claim(`${key}.acp.label`, `label ${label}`);
       this.#folders.set(`${key}.acp.cwd`, cwd);

@@ -148,6 +148,7 @@ const MISTAKES = [
   [bindings(`agentId: "codex", acp: {}, ${TOPIC}`), "bindings[0].type is missing."],
   [bindings('type: "route"', `${BOUND}, agentId: "main"`), 'bindings[1].agentId is "main", which is not allowed.'],
   [bindings(`${BOUND}, acp: { cwd: "~" }`), "bindings[0].acp.cwd cannot be used. ~ is not a folder within"],
+  [bindings(BOUND.replace(":topic:", "/")), 'bindings[0].match.peer.id must be an id such as "-100123:topic:7".'],
   [bindings(BOUND, BOUND), "bindings[1].match is the same as bindings[0].match."],
   [bindings(BOUND.replace("telegram", "slack")), "bindings[0].match.channel must be one of: telegram, discord."],
   [bindings(BOUND.replace(/id: ".*"/, "id: 222222222222222222")), "bindings[0].match.peer.id must be text in quotes."],

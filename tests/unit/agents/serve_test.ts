@@ -116,6 +116,7 @@ Deno.test("agents: one server", async (t) => {
     const { sessionId, cwd } = JSON.parse((await tenant.reaches("once")).lastRun.answer.split("\n")[0]);
     const again = JSON.parse(await tenant.ok("spawn", "whoami", "--wait", "--resume", "once"));
     assert.deepEqual([again.sessionId, again.cwd], [sessionId, cwd]);
+    await tenant.fails(2, /can continue only with stub, in .*a\./, "spawn", "--resume", "once", "--cwd", ".");
   });
 
   await t.step("a persistent session keeps its agent, and takes a task from stdin", async () => {
