@@ -1,6 +1,7 @@
 /** Reads the file of `agents serve`. Whatever is wrong in it is named with its path. */
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";
 import { admittedFolder, realFolder } from "../../agents/plane/admission.ts";
@@ -40,7 +41,7 @@ export function readAgentsConfig(path: string): ReadConfig {
   const { issues } = parsed.error;
   const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
   const { path: keys, message } = unknown ?? issues[0]!;
-  throw mistake(path, z.core.toDotPath([...keys, ...unknown?.keys.slice(0, 1) ?? []]) || "the whole file", message);
+  throw mistake(path, toDotPath([...keys, ...unknown?.keys.slice(0, 1) ?? []]) || "the whole file", message);
 }
 
 function mistake(file: string, key: string, fault: string): Failure {
