@@ -29,6 +29,11 @@ export class Line implements AsyncDisposable {
   /** Drops every connection, and each new one until `restore()`. What a stall kept back is lost. */
   cut(): void {
     this.#state = "cut";
+    this.hangUp();
+  }
+
+  /** Drops the present connections and what a stall kept back of them. New ones fare as before. */
+  hangUp(): void {
     this.#held = [];
     for (const socket of this.#sockets) socket.destroy();
   }

@@ -3,10 +3,12 @@
  * It speaks in text frames, so any transport can carry it: `accept()` takes one end, and `connect` needs none.
  * @module
  */
+import { messageOf } from "../../src/errors.ts";
 import type { Connect } from "../../src/gateway/link/connect.ts";
-import { Connection } from "../../src/gateway/link/connection.ts";
+import { Connection, type Dial } from "../../src/gateway/link/connection.ts";
+import type { Hello } from "../../src/gateway/link/handshake.ts";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
-import { Playback, type Recording } from "./recording.ts";
+import { Playback, type RecordedEvent, type Recording } from "./recording.ts";
 
 export interface Wire {
   send(text: string): void;
@@ -22,10 +24,17 @@ interface Client {
 interface Run {
   playback: Playback;
   sender: Client;
-  aborted: boolean;
 }
 
-const isRunning = ({ playback, aborted }: Run) => !aborted && !playback.hasEnded;
+/** The fields of any call that it serves. Each call has only its own. */
+interface Params {
+  key: string;
+  sessionKey?: string;
+  message: string;
+  idempotencyKey: string;
+  runId: string;
+  limit: number;
+}
 
 export class RecordedGateway {
   /** One for each prompt that was really run. */
@@ -33,7 +42,7 @@ export class RecordedGateway {
   /** Hears each call before it is carried out, and again before its reply is sent. It may advance, or cut. */
   onCall: (method: string, moment: "received" | "replying") => void = () => {};
   /** Replies in place of the usual ones, by method. One that throws is a refusal. */
-  readonly overrides: Record<string, (params) => unknown> = {};
+  readonly overrides: Record<string, (params: Params) => unknown> = {};
   startedAt = Date.now() - 60_000;
   readonly #clients = new Set<Client>();
   readonly #sessions = new Set<string>();
@@ -53,19 +62,19 @@ export class RecordedGateway {
 
   /** For a `Gateway` in this process. */
   readonly connect: Connect = async (onEvent) => {
-    const dial = ({ onText, onClose }) =>
+    const dial: Dial = ({ onText, onClose }) =>
       this.accept({
         send: (text) => queueMicrotask(() => onText(text)),
         close: () => queueMicrotask(() => onClose("it was cut")),
       });
     const connection = new Connection({ address: "a recording", secrets: [], dial, onEvent });
-    return { connection, hello: await connection.request("connect", {}) };
+    return { connection, hello: await connection.request("connect", {}) as Hello };
   };
 
   /** Plays the next event of each run, `copies` times. False once none is left. */
   advance(copies = 1): boolean {
     return this.runs.filter((run) => {
-      const frame = run.aborted ? undefined : run.playback.next();
+      const frame = run.playback.next();
       for (let copy = 0; frame && copy < copies; copy++) this.#broadcast(run, frame);
       return frame;
     }).length > 0;
@@ -82,7 +91,7 @@ export class RecordedGateway {
     this.#isReachable = true;
   }
 
-  #broadcast({ sender }: Run, { event, payload }): void {
+  #broadcast({ sender }: Run, { event, payload }: RecordedEvent): void {
     for (const client of this.#clients) {
       const isOthersTool = payload.stream === "tool" && client !== sender;
       if (isOthersTool && !client.subscribed) continue;
@@ -94,24 +103,24 @@ export class RecordedGateway {
     if (this.#clients.has(client)) client.wire.send(JSON.stringify(frame));
   }
 
-  #receive(client: Client, { id, method, params }): void {
+  #receive(client: Client, { id, method, params }: { id: string; method: string; params: Params }): void {
     if (!this.#clients.has(client)) return;
     this.onCall(method, "received");
     if (!this.#clients.has(client)) return;
     let outcome;
     try {
       outcome = { ok: true, payload: this.overrides[method]?.(params) ?? this.#reply(client, method, params) };
-    } catch ({ message }) {
-      outcome = { ok: false, error: { code: "INVALID_REQUEST", message } };
+    } catch (error) {
+      outcome = { ok: false, error: { code: "INVALID_REQUEST", message: messageOf(error) } };
     }
     this.onCall(method, "replying");
     this.#send(client, { type: "res", id, ...outcome });
   }
 
-  #reply(client: Client, method: string, params): unknown {
+  #reply(client: Client, method: string, params: Params): unknown {
     const key = params.sessionKey ?? params.key;
     const runs = this.runs.filter(({ playback }) => playback.sessionKey === key);
-    const running = runs.find(isRunning);
+    const running = runs.find(({ playback }) => playback.isRunning);
     switch (method) {
       case "connect":
         return {
@@ -123,15 +132,15 @@ export class RecordedGateway {
       case "chat.send": {
         const runId = params.idempotencyKey;
         const known = runs.find(({ playback }) => playback.runId === runId);
-        if (known) return { runId, status: isRunning(known) ? "in_flight" : "ok" };
-        const playback = new Playback(this.recordingFor(params.message), key, runId);
-        this.runs.push({ playback, sender: client, aborted: false });
+        if (known) return { runId, status: known.playback.isRunning ? "in_flight" : "ok" };
+        const playback = new Playback(this.recordingFor(params.message), key, runId, params.message);
+        this.runs.push({ playback, sender: client });
         this.#sessions.add(key);
         return { runId, status: "started" };
       }
       case "chat.abort": {
         if (running?.playback.runId !== params.runId) return { ok: true, aborted: false };
-        running.aborted = true;
+        running.playback.abort();
         const payload = { runId: params.runId, sessionKey: key, state: "aborted", stopReason: "rpc" };
         this.#broadcast(running, { event: "chat", payload });
         return { ok: true, aborted: true };

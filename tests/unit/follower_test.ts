@@ -121,6 +121,6 @@ Deno.test("Follower: a cancel during an outage spares the run that comes next", 
   server.onCall = (method, moment) => moment === "received" && calls.push(method);
   server.overrides["chat.history"] = () => ({ inFlightRun: { runId: "someone else's" } });
   await Promise.all([turn.follower.abort(), turn.reconnect()]);
-  assert.ok(server.runs[0].aborted);
+  assert.ok(server.runs[0].playback.aborted);
   assert.equal(calls.filter((method) => method === "chat.abort").length, 1);
 });

@@ -1,36 +1,14 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
+import { Dice } from "../../scripts/chaos/dice.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../src/gateway/turns/rows.ts";
 import { TurnReader } from "../../src/gateway/turns/turn_reader.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
 import { GATEWAY_VERSIONS } from "../support/mod.ts";
-import { readRecording } from "../support/recording.ts";
-
-const TRANSCRIPTS = {
-  "text": { said: ["Hello,\n\n- a  \n    b\t👩‍👩‍👧 é"] },
-  "tools": {
-    said: ["Let me look.", "read gave alpha", "read failed", "Let me look.", "exec gave one\ntwo", "All done."],
-  },
-  "thinking": {
-    said: ["First.\n\n- a\n    b", "read gave alpha", "Afterwards."],
-    thought: ["Plan it.", "Now answer."],
-  },
-  "failed-command": { said: ["exec failed", "It failed."] },
-  "token-limit": { said: ["cut o"], endings: ["max_tokens"] },
-  "directives": { said: ["Sure, done."] },
-  "silence": { said: [] },
-  "aborted": { said: ["w0 w1 w2"], endings: ["turn_cancelled"] },
-  "command": { said: ["Thinking level set to low."] },
-};
+import { readRecording, TRANSCRIPTS } from "../support/recording.ts";
 
 const FAULTY_RUNS = 60;
-
-/** Numbers in [0, 1) that depend on the seed alone. */
-function seeded(seed) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return () => (state = Math.imul(state, 1_664_525) + 1_013_904_223 >>> 0) / 2 ** 32;
-}
 
 async function cutOnce(recording, from, missed) {
   using turn = new FollowedTurn(recording);
@@ -45,20 +23,20 @@ async function cutOnce(recording, from, missed) {
 }
 
 /** Cuts and repeats anywhere, and lets the run go on in the midst of the calls that catch up with it. */
-async function withFaults(recording, random) {
+async function withFaults(recording, dice) {
   using turn = new FollowedTurn(recording);
   const { server } = turn;
   server.onCall = () => {
-    while (random() < 0.3) server.advance();
-    if (random() < 0.06) server.cut();
+    while (dice.chance(0.3)) server.advance();
+    if (dice.chance(0.06)) server.cut();
   };
   const followed = turn.follow();
   do {
     await settle();
-    if (random() < 0.15) server.cut();
-    else if (random() < 0.6) await turn.reconnect();
+    if (dice.chance(0.15)) server.cut();
+    else if (dice.chance(0.6)) await turn.reconnect();
     await settle();
-  } while (server.advance(random() < 0.3 ? 2 : 1) || server.runs.length === 0);
+  } while (server.advance(dice.chance(0.3) ? 2 : 1) || server.runs.length === 0);
   server.onCall = () => {};
   await turn.reconnect();
   await followed;
@@ -93,7 +71,7 @@ for (const version of GATEWAY_VERSIONS) {
       const seeds = Array.from({ length: FAULTY_RUNS }, (_, index) => index + 1);
       await Promise.all([
         ...cuts.map(async ([from, missed]) => check(await cutOnce(recording, from, missed), `cut ${from}+${missed}`)),
-        ...seeds.map(async (seed) => check(await withFaults(recording, seeded(seed)), `seed ${seed}`)),
+        ...seeds.map(async (seed) => check(await withFaults(recording, new Dice(seed)), `seed ${seed}`)),
       ]);
     });
   }

@@ -1,0 +1,42 @@
+/** `deno task chaos`: seeded turns through the built executable while everything fails. See docs/recovery.md. */
+import { parseArgs } from "node:util";
+import { GATEWAY_VERSIONS } from "../tests/support/mod.ts";
+import { buildExecutable } from "./build/build_executable.ts";
+import { play } from "./chaos/play.ts";
+import { realStage, recordedStage } from "./chaos/stage.ts";
+import { runScript } from "./run_script.ts";
+
+const FLAGS = {
+  seed: { type: "string", default: "1" },
+  turns: { type: "string", default: "1000" },
+  real: { type: "string", default: "50" },
+  gateway: { type: "string", multiple: true, default: [...GATEWAY_VERSIONS] as string[] },
+  thread: { type: "string" },
+} as const;
+
+function wholeNumber(flag: string, text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new Error(`--${flag} takes a whole number, not "${text}".`);
+}
+
+await runScript(async () => {
+  const { values } = parseArgs({ args: Deno.args, options: FLAGS });
+  const seed = wholeNumber("seed", values.seed);
+  const all = wholeNumber("turns", values.turns);
+  const real = Math.min(all, wholeNumber("real", values.real));
+  const thread = values.thread === undefined ? undefined : wholeNumber("thread", values.thread);
+  await buildExecutable();
+
+  let flaws = 0;
+  for (const [kind, open, count] of [["Real", realStage, real], ["Recorded", recordedStage, all - real]] as const) {
+    const turns = Math.ceil(count / values.gateway.length);
+    for (const version of turns > 0 ? values.gateway : []) {
+      await using stage = await open(version);
+      const tally = await play(stage, { seed, turns, thread });
+      console.log([`${kind} gateway ${version}: ${tally}`, ...tally.flaws].join("\n"));
+      flaws += tally.flaws.length;
+    }
+  }
+  if (flaws > 0) throw new Error(`Seed ${seed} found ${flaws} flaws. Add --gateway and --thread to repeat one.`);
+  console.log(`Seed ${seed}: nothing lost, doubled or hanging.`);
+});

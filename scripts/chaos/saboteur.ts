@@ -1,0 +1,75 @@
+/** Stands between one thread's bridge and its gateway, and makes each planned fault strike at its frame. */
+import { setTimeout as delay } from "node:timers/promises";
+import { Line, until } from "../../tests/support/mod.ts";
+import type { Fault, FaultKind } from "./faults.ts";
+import { type Backend, Relay } from "./relay.ts";
+
+const REPEATED_FRAMES = 5;
+
+/** The faults that are the editor's to commit. Each says whether there was anything to strike. */
+export type Victim = Record<"cancel" | "kill", () => boolean>;
+
+export class Saboteur implements AsyncDisposable {
+  /** Outages take turns, so that the end of one is not the end of another. */
+  #outages: Promise<void> = Promise.resolve();
+  readonly #striking: Promise<void>[] = [];
+
+  private constructor(
+    readonly relay: Relay,
+    private readonly line: Line,
+    private readonly count: (kind: FaultKind) => void,
+  ) {}
+
+  /** `count` hears of each fault that really happens. */
+  static async open(backend: Backend, count: (kind: FaultKind) => void): Promise<Saboteur> {
+    const relay = new Relay(backend, () => count("repeat"));
+    return new Saboteur(relay, await Line.open(relay.url), count);
+  }
+
+  get url(): string {
+    return this.line.url;
+  }
+
+  arm(faults: readonly Fault[], victim: Victim): void {
+    let passed = 0;
+    this.relay.onFrame = () => {
+      passed++;
+      for (const fault of faults) if (fault.frame === passed) this.#striking.push(this.#strike(fault, victim));
+    };
+  }
+
+  /** Resolves once the faults that have begun are over. */
+  async disarm(): Promise<void> {
+    this.relay.onFrame = () => {};
+    await Promise.all(this.#striking.splice(0));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.disarm().catch(() => {});
+    await this.line[Symbol.asyncDispose]();
+    await this.relay[Symbol.asyncDispose]();
+  }
+
+  async #strike({ kind, delayMs, lastsMs }: Fault, victim: Victim): Promise<void> {
+    if (delayMs > 0) await delay(delayMs);
+    if (kind === "repeat") return this.relay.repeat(REPEATED_FRAMES);
+    if (kind === "cancel") return void (victim.cancel() && this.count(kind));
+    if (kind !== "kill") return await (this.#outages = this.#outages.then(() => this.#outage(kind, lastsMs)));
+    if (!victim.kill()) return;
+    this.count(kind);
+    this.line.hangUp();
+  }
+
+  async #outage(kind: "cut" | "stall" | "silence", lastsMs: number): Promise<void> {
+    const { line } = this;
+    const { attempts } = line;
+    this.count(kind);
+    if (kind === "cut") line.cut();
+    else line.stall();
+    if (kind === "silence") {
+      await until(() => line.attempts > attempts, { what: "the bridge to give up a silent line", timeoutMs: 120_000 })
+        .finally(() => line.cut());
+    } else await delay(lastsMs);
+    line.restore();
+  }
+}

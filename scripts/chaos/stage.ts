@@ -1,0 +1,43 @@
+/** A gateway for threads to be played on: a real one with a scripted model, or one that plays recordings. */
+import { startGateway } from "../../tests/support/mod.ts";
+import { RecordedGateway } from "../../tests/support/recorded_gateway.ts";
+import { readRecording } from "../../tests/support/recording.ts";
+import type { Dice } from "./dice.ts";
+import { type Backend, socketTo } from "./relay.ts";
+import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";
+
+export interface Stage extends AsyncDisposable {
+  backend: Backend;
+  /** Absent where the gateway asks for no secret. */
+  login?: { url: string; tokenFile: string };
+  turnsPerThread: number;
+  threadsAtOnce: number;
+  turn(label: string, dice: Dice): Turn;
+}
+
+const RECORDED_EVENT_MS = 15;
+
+export function recordedStage(version: string): Stage {
+  const gateway = new RecordedGateway(version, (message) => readRecording(version, recordingNamedIn(message)));
+  const clock = setInterval(() => gateway.advance(), RECORDED_EVENT_MS);
+  return {
+    backend: (near) => gateway.accept(near),
+    turnsPerThread: 8,
+    threadsAtOnce: 12,
+    turn: (label, dice) => recordedTurn(label, version, dice),
+    [Symbol.asyncDispose]: () => Promise.resolve(clearInterval(clock)),
+  };
+}
+
+export async function realStage(version: string): Promise<Stage> {
+  const threadsAtOnce = 5;
+  const gateway = await startGateway({ version, config: { agents: { defaults: { maxConcurrent: threadsAtOnce } } } });
+  return {
+    backend: socketTo(gateway.url),
+    login: gateway,
+    turnsPerThread: 5,
+    threadsAtOnce,
+    turn: scriptedTurn,
+    [Symbol.asyncDispose]: () => gateway[Symbol.asyncDispose](),
+  };
+}
