@@ -1,0 +1,84 @@
+/** Runs each kind of load at its usual size and at ten times that, each time in a new process. */
+import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
+import { userCacheFolder } from "../../tests/support/install/cache.ts";
+import { Workbench } from "../../tests/support/mod.ts";
+import { EXECUTABLE } from "../project.ts";
+import { LeanEditor } from "./lean_editor.ts";
+import { type Cost, costOf, peakMemoryMb } from "./process_usage.ts";
+import { figure } from "./report.ts";
+import { serveSockets } from "./socket_server.ts";
+import { SyntheticGateway } from "./synthetic_gateway.ts";
+
+export interface GrowthCase {
+  /** Chooses it on the command line. */
+  name: string;
+  /** What its size counts. */
+  unit: string;
+  usualSize: number;
+  /** Fails unless everything that was sent arrives. */
+  run(trial: Trial, size: number): Promise<void>;
+}
+
+interface Sample extends Cost {
+  bytes: number;
+  memoryMb: number;
+}
+
+/** One case at one size. Only what it does inside `measure` counts towards bytes, time and CPU. */
+export class Trial {
+  readonly sample: Sample = { bytes: 0, wallMs: 0, cpuMs: 0, memoryMb: 0 };
+
+  constructor(readonly gateway: SyntheticGateway, readonly url: string, readonly workbench: Workbench) {}
+
+  get ledgerDir(): string {
+    return this.workbench.folder("ledger");
+  }
+
+  /** Starts a bridge and gives it one short turn, so that loading its code is not measured. */
+  async editor(capabilities?: ClientCapabilities): Promise<LeanEditor> {
+    const { project, home } = this.workbench;
+    const env = { PATH: "/usr/bin:/bin", HOME: home, XDG_CACHE_HOME: userCacheFolder() };
+    const editor = new LeanEditor([EXECUTABLE, "--url", this.url, "--ledger-dir", this.ledgerDir], project, env);
+    await editor.initialize(capabilities);
+    await editor.prompt(await editor.newSession(), "Hello.");
+    return editor;
+  }
+
+  async measure({ pid }: LeanEditor, work: () => Promise<unknown>): Promise<void> {
+    const { sentBytes } = this.gateway;
+    const { wallMs, cpuMs } = await costOf(pid, work);
+    this.sample.bytes += this.gateway.sentBytes - sentBytes;
+    this.sample.wallMs += wallMs;
+    this.sample.cpuMs += cpuMs;
+    this.sample.memoryMb = peakMemoryMb(pid);
+  }
+}
+
+export async function measureGrowth(cases: readonly GrowthCase[]): Promise<string[][]> {
+  const rows = [["Case", "Size", "Bytes handled, MB", "Time, ms", "CPU, ms", "Peak memory, MB"]];
+  for (const each of cases) {
+    console.error(`Measuring ${each.name}.`);
+    const [usualSize, largeSize] = [each.usualSize, each.usualSize * 10];
+    const [usual, large] = [await sampleOf(each, usualSize), await sampleOf(each, largeSize)];
+    rows.push([
+      `\`${each.name}\``,
+      `${figure(usualSize)} → ${figure(largeSize)} ${each.unit}`,
+      usual.bytes === 0 ? "" : growth(usual.bytes / 2 ** 20, large.bytes / 2 ** 20),
+      ...(["wallMs", "cpuMs", "memoryMb"] as const).map((measure) => growth(usual[measure], large[measure])),
+    ]);
+  }
+  return rows;
+}
+
+async function sampleOf({ run }: GrowthCase, size: number): Promise<Sample> {
+  await using workbench = new Workbench();
+  const gateway = new SyntheticGateway();
+  using server = await serveSockets(gateway.accept);
+  const trial = new Trial(gateway, server.url, workbench);
+  await run(trial, size);
+  return trial.sample;
+}
+
+function growth(usual: number, large: number): string {
+  return `${figure(usual)} → ${figure(large)}${usual > 0 ? ` (×${(large / usual).toFixed(1)})` : ""}`;
+}

@@ -1,0 +1,204 @@
+/** The loads whose growth is measured. docs/performance.md describes each. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { gatewayId } from "../../src/gateway/target.ts";
+import { openLedger } from "../../src/ledger/schema.ts";
+import { saveThread, threadById } from "../../src/ledger/threads.ts";
+import type { GrowthCase, Trial } from "./growth.ts";
+import { checkArrived, type LeanEditor } from "./lean_editor.ts";
+import type { Play } from "./synthetic_run.ts";
+
+export const GROWTH_CASES: readonly GrowthCase[] = [
+  { name: "sessions", unit: "at once", usualSize: 20, run: streamAtOnce },
+  { name: "answer", unit: "KB", usualSize: 100, run: longAnswer },
+  { name: "output", unit: "KB", usualSize: 100, run: longOutput },
+  { name: "list", unit: "threads", usualSize: 200, run: listThreads },
+  { name: "load", unit: "events", usualSize: 500, run: loadThread },
+  { name: "turns", unit: "turns", usualSize: 1_000, run: manyTurns },
+  { name: "closed", unit: "sessions", usualSize: 20, run: closedSessions },
+  { name: "busy", unit: "runs", usualSize: 100, run: busyGateway },
+  { name: "idle", unit: "s", usualSize: 4, run: idle },
+  { name: "unread", unit: "updates", usualSize: 10_000, run: unreadUpdates },
+];
+
+const KB = 1_024;
+/** The gateway sends a run's text no more often than this. */
+const THROTTLE_MS = 75;
+/** The prompt, a command's start, output and end, the answer, and the turn's end. */
+const EVENTS_PER_TURN = 6;
+
+/** No two lines are alike, so one that is lost, doubled or out of place shows. */
+function lines(count: number, length: number): string[] {
+  return Array.from(
+    { length: count },
+    (_, index) => `${index ? "\n" : ""}${index}:`.padEnd(length, ` w${index}`) + ".",
+  );
+}
+
+const ORDINARY_ANSWER = lines(50, 30);
+
+function saying(chunks: readonly string[], gapMs = 0): Play {
+  return async (run) => {
+    for (const chunk of chunks) {
+      await run.say(chunk);
+      if (gapMs) await delay(gapMs);
+    }
+  };
+}
+
+async function expectAnswer(editor: LeanEditor, sessionId: string, chunks: readonly string[]): Promise<void> {
+  checkArrived(await editor.prompt(sessionId, "Go on."), chunks.join(""));
+}
+
+/** Waits out the bridge's limit on how fast sessions may be opened. */
+async function openSession(editor: LeanEditor): Promise<string> {
+  try {
+    return await editor.newSession();
+  } catch (error) {
+    const seconds = String(error).match(/Retry in (\d+) s/)?.[1];
+    if (!seconds) throw error;
+    await delay(Number(seconds) * 1000);
+    return await openSession(editor);
+  }
+}
+
+/** Gives what the editor's terminals have shown so far, by tool call. The editor must declare `TERMINALS`. */
+function watchTerminals(editor: LeanEditor): Map<string, string> {
+  const terminals = new Map<string, string>();
+  editor.onUpdate = ({ _meta }) => {
+    const output = _meta?.terminal_output as { terminal_id: string; data: string } | undefined;
+    if (output) terminals.set(output.terminal_id, (terminals.get(output.terminal_id) ?? "") + output.data);
+  };
+  return terminals;
+}
+
+const TERMINALS: acp.ClientCapabilities = { _meta: { terminal_output: true } };
+
+async function streamAtOnce(trial: Trial, count: number): Promise<void> {
+  await using editor = await trial.editor();
+  const sessionIds: string[] = [];
+  while (sessionIds.length < count) sessionIds.push(await openSession(editor));
+  trial.gateway.play = saying(ORDINARY_ANSWER, THROTTLE_MS);
+  await trial.measure(editor, () => Promise.all(sessionIds.map((id) => expectAnswer(editor, id, ORDINARY_ANSWER))));
+}
+
+async function longAnswer(trial: Trial, kilobytes: number): Promise<void> {
+  await using editor = await trial.editor();
+  const sessionId = await editor.newSession();
+  const chunks = lines(kilobytes, KB);
+  trial.gateway.play = saying(chunks);
+  await trial.measure(editor, () => expectAnswer(editor, sessionId, chunks));
+}
+
+async function longOutput(trial: Trial, kilobytes: number): Promise<void> {
+  await using editor = await trial.editor(TERMINALS);
+  const sessionId = await editor.newSession();
+  const terminals = watchTerminals(editor);
+  const pieces = lines(kilobytes * 4, KB / 4);
+  trial.gateway.play = (run) => run.exec(pieces).then(() => run.say("Done."));
+  await trial.measure(editor, () => expectAnswer(editor, sessionId, ["Done."]));
+  // The command's result, which the gateway has cut short, may follow what was streamed.
+  const [[shown = ""], printed] = [terminals.values(), pieces.join("")];
+  checkArrived(shown.slice(0, printed.length), printed);
+}
+
+async function listThreads(trial: Trial, count: number): Promise<void> {
+  await using editor = await trial.editor();
+  const unlisted = new Set<string>(Array.from({ length: count }, () => crypto.randomUUID()));
+  using ledger = openLedger(trial.ledgerDir, 5_000);
+  ledger.transaction(() => {
+    for (const id of unlisted) {
+      const key = `agent:main:acp-bridge:${id}`;
+      trial.gateway.createSession(key);
+      saveThread(ledger, gatewayId(trial.url), { id, key, cwd: "/project", title: id, createdAt: 1, updatedAt: 1 });
+    }
+  });
+  await trial.measure(editor, async () => {
+    let page: acp.ListSessionsResponse | undefined;
+    do {
+      page = await editor.request<acp.ListSessionsResponse>("session/list", { cursor: page?.nextCursor });
+      for (const { sessionId } of page.sessions) unlisted.delete(sessionId);
+    } while (page.nextCursor);
+  });
+  assert.equal(unlisted.size, 0, "Some threads were not listed.");
+}
+
+async function loadThread(trial: Trial, events: number): Promise<void> {
+  const answers = lines(Math.floor(events / EVENTS_PER_TURN), 400).map((line) => line.trim());
+  const sessionId = await writeThread(trial, answers);
+  using ledger = openLedger(trial.ledgerDir, 5_000);
+  assert.equal(threadById(ledger, gatewayId(trial.url), sessionId)?.events, answers.length * EVENTS_PER_TURN);
+  await using editor = await trial.editor();
+  await trial.measure(editor, async () => checkArrived(await editor.load(sessionId), answers.join("")));
+}
+
+async function writeThread(trial: Trial, answers: readonly string[]): Promise<string> {
+  await using editor = await trial.editor();
+  const sessionId = await editor.newSession();
+  for (const answer of answers) {
+    trial.gateway.play = (run) => run.exec(lines(1, 400)).then(() => run.say(answer));
+    await expectAnswer(editor, sessionId, [answer]);
+  }
+  return sessionId;
+}
+
+async function manyTurns(trial: Trial, count: number): Promise<void> {
+  await using editor = await trial.editor();
+  const sessionId = await editor.newSession();
+  const chunks = lines(5, 30);
+  trial.gateway.play = saying(chunks);
+  await trial.measure(editor, async () => {
+    for (let turn = 0; turn < count; turn++) await expectAnswer(editor, sessionId, chunks);
+  });
+}
+
+/** Each answer is large, so that memory shows it if a closed session keeps one. */
+async function closedSessions(trial: Trial, count: number): Promise<void> {
+  await using editor = await trial.editor();
+  const chunks = lines(1, 500 * KB);
+  trial.gateway.play = saying(chunks);
+  for (let closed = 0; closed < count; closed++) {
+    const sessionId = await openSession(editor);
+    await trial.measure(editor, async () => {
+      await expectAnswer(editor, sessionId, chunks);
+      await editor.request("session/close", { sessionId });
+    });
+  }
+}
+
+/** The bridge has a turn open meanwhile, so it must look at every event. */
+async function busyGateway(trial: Trial, runs: number): Promise<void> {
+  await using editor = await trial.editor();
+  const sessionId = await editor.newSession();
+  trial.gateway.play = async (own) => {
+    for (let run = 0; run < runs; run++) {
+      await trial.gateway.run(`agent:main:other-${run}`, `other-${run}`, saying(ORDINARY_ANSWER));
+    }
+    await own.say("Done.");
+  };
+  await trial.measure(editor, () => expectAnswer(editor, sessionId, ["Done."]));
+}
+
+async function idle(trial: Trial, seconds: number): Promise<void> {
+  await using editor = await trial.editor();
+  await trial.measure(editor, () => delay(seconds * 1000));
+}
+
+/** The editor reads again only once the gateway has sent the whole turn. */
+async function unreadUpdates(trial: Trial, updates: number): Promise<void> {
+  await using editor = await trial.editor(TERMINALS);
+  const sessionId = await editor.newSession();
+  const terminals = watchTerminals(editor);
+  const pieces = lines(200, 10);
+  const commands = updates / pieces.length;
+  const sent = Promise.withResolvers<void>();
+  editor.stopReadingUntil(sent.promise);
+  trial.gateway.play = async (run) => {
+    for (let command = 0; command < commands; command++) await run.exec(pieces);
+    await run.say("Done.");
+    sent.resolve();
+  };
+  await trial.measure(editor, () => expectAnswer(editor, sessionId, ["Done."]));
+  checkArrived([...terminals.values()].join(""), pieces.join("").repeat(commands));
+}

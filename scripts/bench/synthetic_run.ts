@@ -1,0 +1,69 @@
+/** One run, in the events and stored rows that gateway 2026.9.6 gives, but without its throttle. */
+
+/** Of a command's output, an update has only this much of the end, and the result only this much of the start. */
+const UPDATE_WINDOW = 2_000;
+const RESULT_LENGTH = 8_000;
+const USAGE = { input: 1200, output: 34, cacheRead: 0, cacheWrite: 0, cost: { total: 0.004 } };
+
+/** What the model does in answer to a prompt. */
+export type Play = (run: SyntheticRun) => Promise<unknown>;
+
+const textContent = (text: string) => [{ type: "text", text }];
+
+export class SyntheticRun {
+  readonly rows: object[];
+  #seq = 0;
+  #message = "";
+
+  constructor(
+    private readonly send: (frame: object) => Promise<void>,
+    private readonly runId: string,
+    private readonly sessionKey: string,
+  ) {
+    this.rows = [{ role: "user", content: "Go on.", timestamp: Date.now(), idempotencyKey: `${runId}:user` }];
+  }
+
+  /** Each chunk is two events, and each of those repeats the whole message so far. */
+  async say(delta: string): Promise<void> {
+    const text = this.#message += delta;
+    this.#emit("agent", { stream: "assistant", ts: Date.now(), data: { text, delta, itemId: `${this.runId}:1` } });
+    await this.#emit("chat", { state: "delta", deltaText: delta, message: this.#said() });
+  }
+
+  /** Runs a command that prints `pieces` one by one. It must come before the run's words. */
+  async exec(pieces: readonly string[]): Promise<void> {
+    const tool = { name: "exec", toolCallId: `${this.runId}-${this.rows.length}` };
+    const args = { command: "make" };
+    const report = (data: object) => this.#emit("agent", { stream: "tool", data: { ...tool, ...data } });
+    await report({ phase: "start", args });
+    let window = "";
+    for (const piece of pieces) {
+      window = (window + piece).slice(-UPDATE_WINDOW);
+      await report({ phase: "update", partialResult: { content: textContent(window) } });
+    }
+    const output = pieces.join("");
+    const text = output.length > RESULT_LENGTH ? `${output.slice(0, RESULT_LENGTH)}\n…(truncated)…` : output;
+    const result = { content: textContent(text), details: { status: "completed", exitCode: 0 } };
+    const call = { type: "toolCall", id: tool.toolCallId, name: tool.name, arguments: args };
+    this.rows.push(
+      { role: "assistant", content: [call], stopReason: "toolUse", usage: USAGE },
+      { role: "toolResult", toolCallId: tool.toolCallId, ...result },
+    );
+    await report({ phase: "result", isError: false, result });
+  }
+
+  async end(): Promise<void> {
+    this.rows.push({ ...this.#said(), stopReason: "stop", usage: USAGE });
+    await this.#emit("chat", { state: "final", stopReason: "stop", message: this.#said() });
+  }
+
+  #said(): object {
+    return { role: "assistant", content: textContent(this.#message), timestamp: Date.now() };
+  }
+
+  #emit(event: "agent" | "chat", fields: object): Promise<void> {
+    const { runId, sessionKey } = this;
+    const payload = { runId, sessionKey, agentId: "main", seq: ++this.#seq, ...fields };
+    return this.send({ type: "event", event, payload });
+  }
+}
