@@ -137,6 +137,10 @@ export class Bridge {
     });
   }
 
+  holdOff(until: Promise<void>): void {
+    this.#services.gateway.suspend("the editor stopped reading", until);
+  }
+
   async shutDown(): Promise<void> {
     const { gateway, ledger, settings } = this.#services;
     for (const session of this.#sessions.values()) this.#close(session, { abortRun: true });

@@ -29,6 +29,7 @@ export class Gateway {
   readonly #closing = new AbortController();
   #current: Greeted | undefined;
   #attempt: Promise<Greeted> | undefined;
+  #suspension: Promise<void> | undefined;
   #startedAt = 0;
   #failures = 0;
   #holds = 0;
@@ -110,6 +111,12 @@ export class Gateway {
     await pause(longestMs, AbortSignal.any([news.signal, this.#closing.signal, ...signal ? [signal] : []]));
   }
 
+  /** Hangs up, and lets calls wait `until` then. A WebSocket cannot be paused, but a turn can be caught up. */
+  suspend(reason: string, until: Promise<void>): void {
+    this.#suspension = until;
+    this.#current?.connection.close(reason);
+  }
+
   close(): void {
     this.#closing.abort(new Failure("unreachable", "claw-acp is closing."));
     clearTimeout(this.#timer);
@@ -122,6 +129,7 @@ export class Gateway {
 
   async #open(): Promise<Greeted> {
     clearTimeout(this.#timer);
+    await this.#suspension;
     try {
       const greeted = await this.connect((frame) => this.#tell((each) => each.onEvent?.(frame)), this.#closing.signal);
       this.log(`connected to gateway ${greeted.hello.server.version} with ${greeted.hello.auth.scopes.join(", ")}`);

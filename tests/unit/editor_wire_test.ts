@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { forgiven } from "../../src/bridge/wire/forgive.ts";
-import { OVERSIZED_METHOD, replaceOversizedLines } from "../../src/bridge/wire/oversized.ts";
+import { linesOf, OVERSIZED_METHOD } from "../../src/bridge/wire/lines.ts";
 import { rpcErrorOf } from "../../src/bridge/wire/rpc_error.ts";
 import { Failure } from "../../src/errors.ts";
 
 const REPAIRS = [
   ["a date as version", "initialize", { protocolVersion: "2025-06-18" }, { protocolVersion: 1 }],
-  ["nothing in a sound request", "initialize", { protocolVersion: 2 }, { protocolVersion: 2 }],
+  ["nothing in a sound request", "session/list", { cwd: "/p" }, { cwd: "/p" }],
   ["missing params", "initialize", undefined, { protocolVersion: 1 }],
   ["empty params as a list", "session/list", [], {}],
   ["a missing list", "session/new", { cwd: "/p" }, { cwd: "/p", mcpServers: [] }],
@@ -35,8 +35,7 @@ async function passed(text, chunkBytes) {
   const bytes = new TextEncoder().encode(text);
   const chunks = [];
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
-  const output = await new Response(ReadableStream.from(chunks).pipeThrough(replaceOversizedLines(LIMIT))).text();
-  return output.split("\n").map((line) => JSON.parse(line));
+  return await Array.fromAsync(linesOf(ReadableStream.from(chunks), LIMIT), (line) => JSON.parse(line));
 }
 
 const OVERSIZED = [

@@ -1,4 +1,5 @@
 /** Repairs what real editors send and the SDK would refuse, wherever the meaning is plain. */
+import { PROTOCOL_VERSION } from "../introduction.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -21,15 +22,15 @@ function mcpServer(server: unknown): unknown {
 
 const OPENS_SESSION = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 
-export function forgiven<Message extends object>(message: Message): Message {
-  const { method, params = [] } = message as Fields;
+export function forgiven<Message>(message: Message): Message {
+  if (!isFields(message)) return message;
+  const { method, params = [] } = message;
   if (typeof method !== "string") return message;
   // The same languages write an empty object as `[]`.
   if (params === null || (Array.isArray(params) && params.length === 0)) return forgiven({ ...message, params: {} });
   if (!isFields(params)) return message;
-  if (method === "initialize" && !Number.isInteger(params.protocolVersion)) {
-    return { ...message, params: { ...params, protocolVersion: 1 } };
-  }
+  // Some send a date. Whatever is asked for, the answer names the one version that we speak.
+  if (method === "initialize") return { ...message, params: { ...params, protocolVersion: PROTOCOL_VERSION } };
   if (OPENS_SESSION.has(method)) {
     return { ...message, params: { ...params, mcpServers: list(params.mcpServers).map(mcpServer) } };
   }

@@ -1,14 +1,55 @@
-import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk/unstable";
+/** The editor's end of the bridge, as a stream of messages. It imports only types from the SDK. */
+import type { AnyMessage, InitializeResponse, Stream } from "@agentclientprotocol/sdk/unstable";
 import { forgiven } from "./forgive.ts";
-import { LONGEST_LINE_BYTES, replaceOversizedLines } from "./oversized.ts";
+import { linesOf } from "./lines.ts";
+import type { Outbox } from "./outbox.ts";
 
-/** The editor's end of the bridge, as a stream of messages. */
-export function editorStream(output: WritableStream<Uint8Array>, input: ReadableStream<Uint8Array>): Stream {
-  const { readable, writable } = ndJsonStream(output, input.pipeThrough(replaceOversizedLines()), {
-    maxMessageBytes: LONGEST_LINE_BYTES,
-  });
+/** The SDK is given `initialize` under this id, and its reply is dropped. */
+const ALREADY_ANSWERED = "_claw-acp/answered";
+
+/**
+ * Resolves after the first message. If that is `initialize`, it has been answered with `introduction` by then:
+ * the answer is always the same, and loading the SDK first would double the editor's wait.
+ */
+export async function editorStream(
+  input: AsyncIterable<Uint8Array>,
+  outbox: Outbox,
+  introduction: InitializeResponse,
+): Promise<Stream> {
+  const messages = messagesOf(input, outbox);
+  let first = await messages.next();
+  if (!first.done && isInitialize(first.value)) {
+    outbox.put({ jsonrpc: "2.0", id: first.value.id, result: introduction });
+    first = { value: { ...first.value, id: ALREADY_ANSWERED } };
+    await outbox.flush();
+  }
   return {
-    writable,
-    readable: readable.pipeThrough(new TransformStream({ transform: (each, out) => out.enqueue(forgiven(each)) })),
+    readable: ReadableStream.from((async function* () {
+      if (!first.done) yield first.value;
+      yield* messages;
+    })()),
+    writable: new WritableStream({
+      write(frame) {
+        if (!("id" in frame) || frame.id !== ALREADY_ANSWERED) outbox.put(frame);
+      },
+    }),
   };
+}
+
+/** Any JSON is passed on: the SDK checks it, and refuses what is no message. */
+async function* messagesOf(input: AsyncIterable<Uint8Array>, outbox: Outbox): AsyncGenerator<AnyMessage> {
+  for await (const line of linesOf(input)) {
+    if (!line.trim()) continue;
+    try {
+      yield forgiven(JSON.parse(line));
+    } catch {
+      outbox.put({ jsonrpc: "2.0", id: null, error: { code: -32700, message: "Parse error: the line is not JSON." } });
+    }
+  }
+}
+
+function isInitialize(message: unknown): message is { id: string | number } {
+  const { jsonrpc, id, method, params } = Object(message);
+  return jsonrpc === "2.0" && method === "initialize" && typeof params?.protocolVersion === "number" &&
+    (typeof id === "string" || typeof id === "number");
 }

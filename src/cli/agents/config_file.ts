@@ -1,6 +1,5 @@
 /** Reads the file of `agents serve`. Whatever is wrong in it is named with its path. */
 import { dirname, resolve } from "node:path";
-import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";

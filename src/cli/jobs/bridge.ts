@@ -1,14 +1,19 @@
 /** Serves an editor on stdin and stdout until it goes, or this process is told to. */
-import { bridgeAgent } from "../../bridge/agent.ts";
+import type { BridgeAgent } from "../../bridge/agent.ts";
+import { introductionOf } from "../../bridge/introduction.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
+import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
 import { maskSecrets, messageOf } from "../../errors.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
+import { within } from "../../waiting.ts";
 import { onStopSignal } from "../signals.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
 const IMPORT_PATIENCE_MS = 10_000;
+/** How long an exit waits for the editor to take the last frames. */
+const LAST_WORDS_MS = 250;
 
 export async function run({ settings, importing }: { settings: BridgeSettings; importing?: Latch }): Promise<void> {
   // One session's bug must not end the others.
@@ -16,11 +21,18 @@ export async function run({ settings, importing }: { settings: BridgeSettings; i
     event.preventDefault();
     console.error("claw-acp: unexpected error: %s", maskSecrets(messageOf(event.reason), secretsOf(settings.target)));
   });
-  const { app, shutDown } = bridgeAgent(settings, importing && opened(importing, IMPORT_PATIENCE_MS));
-  const connection = app.connect(editorStream(Deno.stdout.writable, Deno.stdin.readable));
-  await new Promise<unknown>((resolve) => {
-    onStopSignal(resolve);
-    connection.signal.addEventListener("abort", resolve);
-  });
-  await shutDown();
+  const outbox = new Outbox(Deno.stdout.writable.getWriter());
+  let bridge: BridgeAgent | undefined;
+
+  async function serve(): Promise<void> {
+    const stream = await editorStream(Deno.stdin.readable, outbox, introductionOf(settings));
+    const { bridgeAgent } = await import("../../bridge/agent.ts");
+    bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_PATIENCE_MS));
+    outbox.onStall = bridge.holdOff;
+    await bridge.app.connect(stream).closed;
+  }
+
+  await Promise.race([new Promise(onStopSignal), serve(), outbox.broken]);
+  await bridge?.shutDown();
+  await within(LAST_WORDS_MS, outbox.flush());
 }

@@ -1,0 +1,24 @@
+import type { InitializeResponse } from "@agentclientprotocol/sdk/unstable";
+import { VERSION } from "../version.ts";
+import type { BridgeSettings } from "./settings.ts";
+
+export const PROTOCOL_VERSION = 1;
+
+/** The answer to `initialize`. It depends on neither the editor nor the gateway. */
+export function introductionOf({ mcp }: BridgeSettings): InitializeResponse {
+  return {
+    protocolVersion: PROTOCOL_VERSION,
+    agentInfo: { name: "claw-acp", title: "OpenClaw", version: VERSION },
+    authMethods: [{
+      id: "gateway",
+      name: "Connect to the OpenClaw Gateway",
+      description: "Uses the token or password from claw-acp's flags, its variables or OpenClaw's configuration.",
+    }],
+    agentCapabilities: {
+      loadSession: true,
+      promptCapabilities: { image: true, embeddedContext: true },
+      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {} },
+      ...mcp && { mcpCapabilities: { http: true, sse: true } },
+    },
+  };
+}
