@@ -48,8 +48,10 @@ const MOST_UNWRITTEN_EVENTS = 2_000;
 
 export class Ledger<Event> {
   readonly #file: LedgerFile;
-  /** Every thread that was saved here, since a new file needs them again. */
+  /** The threads that are open here, since a new file needs them again. */
   readonly #threads = new Map<string, Thread>();
+  /** No longer open, and forgotten after the next write, which may still need them. */
+  readonly #released = new Set<string>();
   readonly #unsaved = new Set<string>();
   readonly #undeleted = new Set<string>();
   readonly #incomplete = new Set<string>();
@@ -73,6 +75,7 @@ export class Ledger<Event> {
 
   saveThread(thread: Thread): void {
     this.#threads.set(thread.id, thread);
+    this.#released.delete(thread.id);
     this.#unsaved.add(thread.id);
     this.#schedule();
   }
@@ -89,6 +92,7 @@ export class Ledger<Event> {
   /** Frees what is kept in memory for a thread that is no longer open. */
   release(threadId: string): void {
     this.#latest.delete(threadId);
+    this.#released.add(threadId);
   }
 
   /** Resolves once all that was given is safe from a crash or a power cut, or the user has been told that it is not. */
@@ -189,7 +193,8 @@ export class Ledger<Event> {
     }
     const { db, added } = result;
     for (const [entry, seq] of added) entry.row = { db, seq };
-    for (const set of waiting) set.clear();
+    for (const id of this.#released) this.#threads.delete(id);
+    for (const set of [...waiting, this.#released]) set.clear();
     this.#lastWrite = { db, durable };
     this.#lockedOut = false;
   }

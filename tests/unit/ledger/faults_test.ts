@@ -192,3 +192,18 @@ Deno.test("a turn goes on in a file that replaced its own, and overwrites nothin
   assert.deepEqual([textsOf(other, "other"), textsOf(other, "running")], [["untouched"], ["Half and half"]]);
   assert.equal(other.read("running").complete, false);
 });
+
+Deno.test("a released thread is forgotten, so only one that was opened again goes on in a new file", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  const ids = ["closed", "reopened"];
+  for (const id of ids) {
+    ledger.saveThread(thread(id));
+    ledger.release(id);
+  }
+  await store(ledger, thread("reopened"));
+  for (const name of shelf.files()) Deno.removeSync(join(shelf.directory, name));
+  for (const id of ids) ledger.append(id, "turn", chunk("later"));
+  await ledger.commit();
+  assert.deepEqual(ledger.threads().map(({ id }) => id), ["reopened"]);
+});

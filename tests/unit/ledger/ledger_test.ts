@@ -46,6 +46,16 @@ Deno.test("the ledger writes behind the stream, unasked", async () => {
   await until(() => textsOf(reader, "a").includes("words"));
 });
 
+Deno.test("a thread that is released before its batch is written is stored all the same", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  ledger.saveThread(thread("a"));
+  ledger.append("a", "turn", chunk("words"));
+  ledger.release("a");
+  await ledger.commit();
+  assert.deepEqual(textsOf(shelf.ledger(), "a"), ["words"]);
+});
+
 Deno.test("a commit syncs a batch that was written before it, and only once", async () => {
   using shelf = new Shelf();
   const ledger = shelf.ledger();
