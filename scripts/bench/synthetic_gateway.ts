@@ -15,7 +15,7 @@ const HELLO = {
 
 interface StoredSession {
   row: { key: string; updatedAt: number; contextTokens: number };
-  messages: object[];
+  runs: SyntheticRun[];
 }
 
 export class SyntheticGateway {
@@ -28,27 +28,31 @@ export class SyntheticGateway {
   readonly accept = (bridge: WebSocket): void => {
     this.#bridge = bridge;
     const ticking = setInterval(() => this.#send({ type: "event", event: "tick", payload: {} }), TICK_MS);
-    bridge.on("close", () => clearInterval(ticking)).on("message", (data) => this.#serve(JSON.parse(String(data))));
+    bridge.on("message", (data) => this.#serve(JSON.parse(String(data)))).on("close", () => {
+      clearInterval(ticking);
+      if (this.#bridge === bridge) this.#bridge = undefined;
+    });
     this.#send({ type: "event", event: "connect.challenge", payload: { nonce: "n", ts: Date.now() } });
   };
 
   createSession(key: string): void {
-    this.#sessions.set(key, { row: { key, updatedAt: Date.now(), contextTokens: 200_000 }, messages: [] });
+    this.#sessions.set(key, { row: { key, updatedAt: Date.now(), contextTokens: 200_000 }, runs: [] });
   }
 
   /** Every client hears of every run, whoever began it. */
   async run(sessionKey: string, runId: string, play: Play): Promise<void> {
     const run = new SyntheticRun((frame) => this.#send(frame), runId, sessionKey);
+    this.#sessions.get(sessionKey)?.runs.push(run);
     await play(run);
-    const ended = run.end();
-    this.#sessions.get(sessionKey)?.messages.push(...run.rows);
-    await ended;
+    await run.end();
   }
 
+  /** Runs go on while the bridge is away. */
   #send(frame: object): Promise<void> {
+    if (!this.#bridge) return Promise.resolve();
     const text = JSON.stringify(frame);
     this.sentBytes += text.length;
-    return sendText(this.#bridge!, text);
+    return sendText(this.#bridge, text);
   }
 
   #serve(call: Call): void {
@@ -57,7 +61,8 @@ export class SyntheticGateway {
     if (method === "chat.send") this.run(params.sessionKey, params.idempotencyKey, this.play);
   }
 
-  #replyTo({ method, params: { key, limit, offset } }: Call): object {
+  #replyTo({ method, params: { key, sessionKey, limit, offset } }: Call): object {
+    const { row = null, runs = [] } = this.#sessions.get(key ?? sessionKey) ?? {};
     switch (method) {
       case "connect":
         return HELLO;
@@ -67,16 +72,21 @@ export class SyntheticGateway {
         this.createSession(key);
         return { key };
       case "sessions.describe":
-        return { session: this.#sessions.get(key)?.row ?? null };
+        return { session: row };
       case "sessions.get":
-        return { messages: this.#sessions.get(key)?.messages.slice(-limit) ?? [] };
+        return { messages: runs.slice(-limit).flatMap(({ rows }) => rows).slice(-limit) };
+      case "chat.history":
+        return { inFlightRun: runs.at(-1)?.inFlight };
       case "sessions.list": {
         const sessions = [...this.#sessions.values()].slice(offset, offset + limit).map(({ row }) => row);
         return { sessions, hasMore: offset + limit < this.#sessions.size };
       }
       case "models.list":
       case "commands.list":
-      case "chat.history":
+      case "question.list":
+      case "exec.approval.list":
+      case "plugin.approval.list":
+      case "sessions.subscribe":
       case "chat.send":
       case "last-heartbeat":
         return {};

@@ -14,6 +14,7 @@ export class SyntheticRun {
   readonly rows: object[];
   #seq = 0;
   #message = "";
+  #hasEnded = false;
 
   constructor(
     private readonly send: (frame: object) => Promise<void>,
@@ -21,6 +22,10 @@ export class SyntheticRun {
     private readonly sessionKey: string,
   ) {
     this.rows = [{ role: "user", content: "Go on.", timestamp: Date.now(), idempotencyKey: `${runId}:user` }];
+  }
+
+  get inFlight(): { runId: string } | undefined {
+    return this.#hasEnded ? undefined : { runId: this.runId };
   }
 
   /** Each chunk is two events, and each of those repeats the whole message so far. */
@@ -53,6 +58,7 @@ export class SyntheticRun {
   }
 
   async end(): Promise<void> {
+    this.#hasEnded = true;
     this.rows.push({ ...this.#said(), stopReason: "stop", usage: USAGE });
     await this.#emit("chat", { state: "final", stopReason: "stop", message: this.#said() });
   }
