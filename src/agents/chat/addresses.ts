@@ -5,7 +5,7 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { listOf, maybeString } from "../../gateway/link/frames.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
-import { bindablePlace, keyOfPlace, type Place } from "./places.ts";
+import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "./places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";
 const MOST_LISTED = 100;
@@ -39,7 +39,7 @@ export async function sessionKeyFor(gateway: Gateway, name: string): Promise<str
   const place = bindablePlace(name);
   const named = agentOfKey(name.trim().toLowerCase());
   if (named) return keyOfPlace(place, named);
-  const known = (await listSessions(gateway)).find(({ key }) => key === keyOfPlace(place, agentOfKey(key) ?? ""));
+  const known = (await listSessions(gateway)).find(({ key }) => isKeyOf(place, key));
   return known?.key ?? keyOfPlace(place, (await gateway.ready()).snapshot?.sessionDefaults?.defaultAgentId ?? "main");
 }
 

@@ -6,13 +6,12 @@
 import { Failure } from "../../errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import type { ConfiguredBinding } from "../config.ts";
 import { admittedAgent, admittedFolder } from "../plane/admission.ts";
 import { referenceFor, sessionKeyFor } from "./addresses.ts";
 import { CONTROL_HELP } from "./control_words.ts";
 import type { Parts } from "./parts.ts";
-import { keyOfPlace, placeOf } from "./places.ts";
+import { isKeyOf, placeOf } from "./places.ts";
 import { inlineCode } from "./projector.ts";
 import { isMessage, readRows } from "./rows.ts";
 import { ensureProvider } from "./silent_provider.ts";
@@ -115,5 +114,5 @@ export function nameOf({ channel, peer }: ConfiguredBinding): string {
 
 export function names(entry: ConfiguredBinding, conversation: string): boolean {
   const place = placeOf(nameOf(entry));
-  return place !== undefined && keyOfPlace(place, agentOfKey(conversation) ?? "") === conversation;
+  return place !== undefined && isKeyOf(place, conversation);
 }

@@ -1,15 +1,10 @@
 /** What `agents doctor` says of the chat side. */
 import { Failure, messageOf } from "../../errors.ts";
+import type { Check } from "../check.ts";
 import { nameOf, names, requireChatAccess } from "./binder.ts";
 import type { Parts } from "./parts.ts";
 import { isSilent } from "./silence.ts";
 import { ensureProvider, readConfig } from "./silent_provider.ts";
-
-export interface Check {
-  name: string;
-  ok: boolean;
-  detail: string;
-}
 
 export async function chatChecks(
   { gateway, plane, config, checkpoints }: Parts,

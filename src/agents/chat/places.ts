@@ -4,6 +4,7 @@
  * @module
  */
 import { Failure } from "../../errors.ts";
+import { agentOfKey } from "../../gateway/sessions/keys.ts";
 
 /** A conversation that can be bound. */
 export interface Place {
@@ -40,6 +41,11 @@ export function bindablePlace(name: string): Place {
 export function keyOfPlace({ channel, chat, thread }: Place, agentId: string): string {
   const [kind, part] = channel === "telegram" ? ["group", "topic"] : ["channel", "thread"];
   return `agent:${agentId}:${channel}:${kind}:${chat}${thread ? `:${part}:${thread}` : ""}`;
+}
+
+/** Whether `key` is the session key of `place`, under any of the gateway's agents. */
+export function isKeyOf(place: Place, key: string): boolean {
+  return key === keyOfPlace(place, agentOfKey(key) ?? "");
 }
 
 export function conversationOf(sessionKey: string, reference: string): string {

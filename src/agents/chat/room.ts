@@ -18,13 +18,16 @@ export class Room {
   readonly #due = new Set<Duty>();
   /** The duties that wait for their time, which no news brings forward. */
   readonly #timers = new Map<Duty, ReturnType<typeof setTimeout>>();
-  readonly #failures = new Map<Duty, number>();
+  readonly #failures = new Map<Duty, { count: number; problem: string }>();
   #working: Promise<void> | undefined;
   #closed = false;
-  /** Why the latest try at something failed. */
-  problem: string | undefined;
 
   constructor(private readonly parts: Parts, private readonly conversation: string) {}
+
+  /** Why a duty is failing, if one is. */
+  get problem(): string | undefined {
+    return this.#failures.values().next().value?.problem;
+  }
 
   wake(...duties: Duty[]): void {
     for (const duty of duties) if (!this.#timers.has(duty)) this.#due.add(duty);
@@ -48,14 +51,13 @@ export class Room {
   async #attempt(duty: Duty): Promise<void> {
     try {
       const againMs = await this.#do(duty);
-      if (this.#failures.delete(duty)) this.problem = undefined;
+      this.#failures.delete(duty);
       if (againMs === 0) this.#due.add(duty);
       else if (againMs) this.#postpone(duty, againMs);
     } catch (error) {
-      const failures = this.#failures.get(duty) ?? 0;
-      this.#failures.set(duty, failures + 1);
-      this.problem = messageOf(error);
-      if (!isPassing(error)) this.parts.log(`cannot ${duty} ${this.conversation}: ${this.problem}`);
+      const [failures, problem] = [this.#failures.get(duty)?.count ?? 0, messageOf(error)];
+      this.#failures.set(duty, { count: failures + 1, problem });
+      if (!isPassing(error)) this.parts.log(`cannot ${duty} ${this.conversation}: ${problem}`);
       this.#postpone(duty, backoffMs(failures, Math.random()));
     }
   }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import { type Invocation, textResult } from "../../tool-host/protocol.ts";
 import { wholeCharacters } from "../../turn/text.ts";
-import type { SpawnRequest } from "../plane/plane.ts";
+import type { SpawnRequest } from "../plane/vetting.ts";
 import { createThread } from "./addresses.ts";
 import { type Binder, requireChatAccess } from "./binder.ts";
 import { holdsWholeTurn, judgeCall } from "./caller.ts";

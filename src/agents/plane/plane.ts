@@ -4,46 +4,13 @@
  * @module
  */
 import { Failure } from "../../errors.ts";
-import type { Mode } from "../config.ts";
 import { Actor, type PlaneParts } from "./actor.ts";
-import { admittedAgent, admittedFolder } from "./admission.ts";
-import type { OpenQuestion } from "./permission_desk.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 import { recover } from "./recovery.ts";
-import { answerOf, cancelQueued } from "./runs.ts";
-import type { RunState, SessionState } from "./states.ts";
+import { reportOf, type SessionReport } from "./report.ts";
+import { cancelQueued } from "./runs.ts";
 import type { Store } from "./store.ts";
-
-const LONGEST_PROMPT_CHARS = 1_000_000;
-const MOST_QUEUED_RUNS = 100;
-
-export interface SpawnRequest {
-  task?: string;
-  agentId?: string;
-  mode?: Mode;
-  cwd?: string;
-  label?: string;
-  resumeSessionId?: string;
-  /** The conversation that asked. */
-  replyTo?: string;
-  binding?: NewBinding;
-}
-
-/** As the tools and `--json` give it: fields may be added, and none may change. */
-export interface SessionReport {
-  sessionId: string;
-  agentId: string;
-  label: string | null;
-  mode: Mode;
-  cwd: string;
-  state: SessionState;
-  error: string | null;
-  agentRunning: boolean;
-  conversation: string | null;
-  queued: number;
-  asking: OpenQuestion | null;
-  lastRun: { runId: string; state: RunState; error: string | null; answer: string } | null;
-}
+import { type SessionPlan, type SpawnRequest, vetPrompt, vetSpawn } from "./vetting.ts";
 
 export class Plane {
   readonly store: Store;
@@ -57,31 +24,8 @@ export class Plane {
   }
 
   /** Throws as `spawn` would, and changes nothing. For a caller who must first do what cannot be undone. */
-  vet(request: SpawnRequest): Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId"> {
-    const { config } = this.parts;
-    const open = this.store.openSessions();
-    if (open.length >= config.maxConcurrentSessions) {
-      throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
-    }
-    const { label = null, resumeSessionId, binding, task } = request;
-    if (label !== null && open.some((session) => session.label === label)) {
-      throw new Failure(
-        "invalid",
-        `An open session has the label "${label}".`,
-        "Prompt that one, or choose another label.",
-      );
-    }
-    const earlier = resumeSessionId ? this.#resumable(resumeSessionId, open) : undefined;
-    const agentId = request.agentId?.toLowerCase() ?? earlier?.agentId ?? config.defaultAgent ?? "";
-    const agent = admittedAgent(config, agentId);
-    const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
-    if (mode === "run" || task !== undefined) checkPrompt(task ?? "");
-    const cwd = admittedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
-    if (earlier && (earlier.agentId !== agentId || earlier.cwd !== cwd)) {
-      const reason = `Session ${earlier.id} can continue only with ${earlier.agentId}, in ${earlier.cwd}.`;
-      throw new Failure("invalid", reason, "Leave out the agent and the folder.");
-    }
-    return { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
+  vet(request: SpawnRequest): SessionPlan {
+    return vetSpawn(this.parts, request, request.resumeSessionId ? this.find(request.resumeSessionId) : undefined);
   }
 
   spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
@@ -161,22 +105,8 @@ export class Plane {
 
   /** Of one session, or of all that are open. */
   status(session?: string): SessionReport[] {
-    return (session ? [this.find(session)] : this.store.openSessions()).map(
-      ({ id, agentId, label, mode, cwd, state, error }) => {
-        const run = this.store.lastRun(id);
-        return {
-          sessionId: id,
-          ...{ agentId, label, mode, cwd, state, error },
-          agentRunning: this.parts.runtime.health(id) === "running",
-          conversation: this.store.bindingOf(id)?.conversation ?? null,
-          queued: this.store.runs(id, "queued").length,
-          asking: this.#actors.get(id)?.permissions.open ?? null,
-          lastRun: run
-            ? { runId: run.id, state: run.state, error: run.error, answer: answerOf(this.store, run.id) }
-            : null,
-        };
-      },
-    );
+    const sessions = session ? [this.find(session)] : this.store.openSessions();
+    return sessions.map((each) => reportOf(this.parts, each, this.#actors.get(each.id)?.permissions.open));
   }
 
   /** Lets time have its effects: temporary bindings expire, and idle agents stop. Call it now and then. */
@@ -229,24 +159,8 @@ export class Plane {
     throw new Failure("invalid", `Session ${found.id} is closed.`, "Spawn one that resumes it.");
   }
 
-  #resumable(id: string, open: AgentSession[]): AgentSession {
-    const earlier = this.find(id);
-    const heir = open.find((each) =>
-      each.id === earlier.id || (each.agentSessionId && each.agentSessionId === earlier.agentSessionId)
-    );
-    if (!heir) return earlier;
-    throw new Failure("invalid", `That session is still open, as ${heir.id}.`, "Prompt it instead.");
-  }
-
   #enqueue(sessionId: string, prompt: string, replyTo: string | undefined): string {
-    checkPrompt(prompt);
-    if (this.store.runs(sessionId, "queued").length >= MOST_QUEUED_RUNS) {
-      throw new Failure(
-        "failed",
-        `${MOST_QUEUED_RUNS} prompts are waiting, which is the limit.`,
-        "Wait, or cancel them.",
-      );
-    }
+    vetPrompt(prompt, this.store.runs(sessionId, "queued").length);
     const id = crypto.randomUUID();
     this.store.addRun({ id, sessionId, prompt, replyTo: replyTo ?? null });
     return id;
@@ -271,14 +185,4 @@ export class Plane {
     this.store.markClosing(session.id);
     return { sessionId: session.id };
   }
-}
-
-function checkPrompt(prompt: string): void {
-  if (!prompt.trim()) throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
-  if (prompt.length <= LONGEST_PROMPT_CHARS) return;
-  throw new Failure(
-    "invalid",
-    `The task has ${prompt.length} characters, and the limit is ${LONGEST_PROMPT_CHARS}.`,
-    "Shorten it.",
-  );
 }

@@ -1,23 +1,19 @@
 /** What the command line asks of the server, and what it is told. */
 import { createHash } from "node:crypto";
 import { Failure } from "../../errors.ts";
-import type { Chats } from "../chat/chats.ts";
-import type { Plane, SpawnRequest } from "../plane/plane.ts";
-
-export interface Health {
-  name: string;
-  ok: boolean;
-  detail: string;
-}
+import type { ManualBindings } from "../chat/manual_bindings.ts";
+import type { Check } from "../check.ts";
+import type { Plane } from "../plane/plane.ts";
+import type { SpawnRequest } from "../plane/vetting.ts";
 
 interface Parts {
   plane: Plane;
-  chats: Pick<Chats, "bind" | "unbind">;
-  checks(): Promise<Health[]>;
+  bindings: ManualBindings;
+  checks(): Promise<Check[]>;
 }
 
 /** The results are what `--json` prints: fields may be added, and none may change. */
-function handlersOf({ plane, chats, checks }: Parts, key: string) {
+function handlersOf({ plane, bindings, checks }: Parts, key: string) {
   return {
     spawn: (request: Omit<SpawnRequest, "replyTo" | "binding">) => plane.spawn(key, request),
     prompt: ({ session, task }: { session: string; task: string }) => plane.prompt(key, session, task),
@@ -25,8 +21,8 @@ function handlersOf({ plane, chats, checks }: Parts, key: string) {
     cancel: ({ session }: { session: string }) => plane.cancel(key, session),
     close: ({ session }: { session: string }) => plane.close(key, session),
     bind: ({ session, conversation }: { session: string; conversation: string }) =>
-      chats.bind(key, session, conversation),
-    unbind: ({ bound }: { bound: string }) => chats.unbind(key, bound),
+      bindings.bind(key, session, conversation),
+    unbind: ({ bound }: { bound: string }) => bindings.unbind(key, bound),
     doctor: (_: object) => checks(),
   };
 }

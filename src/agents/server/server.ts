@@ -4,6 +4,7 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { Chats } from "../chat/chats.ts";
+import type { Check } from "../check.ts";
 import type { AgentsConfig } from "../config.ts";
 import { Plane } from "../plane/plane.ts";
 import { openPlaneDatabase } from "../plane/schema.ts";
@@ -12,7 +13,7 @@ import { canReap } from "../runtime/orphans.ts";
 import { StdioRuntime } from "../runtime/stdio_runtime.ts";
 import { answerMail } from "./mailbox.ts";
 import { stayConnected } from "./presence.ts";
-import { answerRequest, type Health, type Request } from "./requests.ts";
+import { answerRequest, type Request } from "./requests.ts";
 import { dedicate, occupy } from "./state_folder.ts";
 
 const SWEEP_MS = 1_000;
@@ -43,23 +44,22 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
-  const chats = new Chats({ plane, gateway, target, directory, config, configureGateway, log });
-  parts.defer(() => chats.close());
-  chats.start();
+  const chats = parts.use(new Chats({ plane, gateway, target, directory, config, configureGateway, log }));
   parts.use(stayConnected(gateway, log));
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
 
-  async function checks(): Promise<Health[]> {
+  async function checks(): Promise<Check[]> {
     const link = await linkCheck(gateway, target);
     const all = [...ownChecks(settings, store), link, ...link.ok ? await chats.checks() : []];
     return all.map((check) => ({ ...check, detail: mask(check.detail) }));
   }
   settings.warnings.forEach((warning) => log(warning));
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
-  await answerMail(directory, (request: Request) => answerRequest({ plane, chats, checks }, request), log, stop);
+  const answer = (request: Request) => answerRequest({ plane, bindings: chats.bindings, checks }, request);
+  await answerMail(directory, answer, log, stop);
 }
 
-function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Health[] {
+function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Check[] {
   const verdict = store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
   const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
   const agents = `${[...config.agents.keys()].join(", ")} may run in ${config.workspaceRoots.join(", ")}.`;
@@ -71,11 +71,11 @@ function ownChecks({ directory, config, warnings }: ServerSettings, store: Store
   ];
 }
 
-async function linkCheck(gateway: Gateway, { url }: GatewayTarget): Promise<Health> {
+async function linkCheck(gateway: Gateway, { url }: GatewayTarget): Promise<Check> {
   const fault = await gateway.ready().then(() => "", messageOf);
   return judged("gateway", `Connected to ${displayAddress(url)}.`, fault);
 }
 
-function judged(name: string, ifWell: string, fault: string | false): Health {
+function judged(name: string, ifWell: string, fault: string | false): Check {
   return { name, ok: !fault, detail: fault || ifWell };
 }

@@ -1,5 +1,5 @@
 /** The server's replies, for a person. */
-import type { SessionReport } from "../../agents/plane/plane.ts";
+import type { SessionReport } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
 import { oneLine } from "../output/terminal.ts";
 

@@ -1,0 +1,57 @@
+/** `agents bind` and `agents unbind`. A conversation is named by its session key, or as `<channel>:<peer>`. */
+import { Failure } from "../../errors.ts";
+import { pause } from "../../waiting.ts";
+import { sessionKeyFor } from "./addresses.ts";
+import type { Binder } from "./binder.ts";
+import type { Parts } from "./parts.ts";
+import { isKeyOf, placeOf } from "./places.ts";
+import type { Rooms } from "./rooms.ts";
+import { isSilent } from "./silence.ts";
+
+const SILENCE_DEADLINE_MS = 30_000;
+const SILENCE_POLL_MS = 250;
+
+export interface Bound {
+  sessionId: string;
+  conversation: string;
+}
+
+export class ManualBindings {
+  constructor(private readonly parts: Parts, private readonly binder: Binder, private readonly rooms: Rooms) {}
+
+  /** Returns when the gateway's own agent is out of the conversation. */
+  async bind(key: string, session: string, name: string): Promise<Bound> {
+    const { gateway, plane } = this.parts;
+    const conversation = await sessionKeyFor(gateway, name);
+    const earlier = plane.store.earlier<{ sessionId: string }>(key);
+    if (earlier) return { ...earlier.result, conversation };
+    plane.find(session);
+    await this.binder.ready();
+    const command = () => plane.bind(key, session, { conversation, kind: "manual" });
+    const { sessionId } = await this.binder.bind({ key: conversation }, command);
+    await this.#untilSilent(conversation);
+    return { sessionId, conversation };
+  }
+
+  /** Needs no gateway: the conversation is restored as soon as there is one. */
+  unbind(key: string, conversationOrSession: string): Bound {
+    const { plane, plane: { store } } = this.parts;
+    return store.once(key, () => {
+      const place = placeOf(conversationOrSession);
+      const binding = place
+        ? store.bindings().find(({ conversation }) => isKeyOf(place, conversation))
+        : store.bindingOf(plane.find(conversationOrSession).id);
+      const conversation = binding?.conversation ?? conversationOrSession;
+      return { ...plane.unbind(`${key} command`, conversation), conversation };
+    });
+  }
+
+  async #untilSilent(conversation: string): Promise<void> {
+    for (const deadline = Date.now() + SILENCE_DEADLINE_MS; Date.now() < deadline; await pause(SILENCE_POLL_MS)) {
+      if (await isSilent(this.parts.gateway, conversation)) return;
+    }
+    const problem = this.rooms.problemAt(conversation) ?? "";
+    const reason = `${conversation} is bound, but the gateway's own agent may still answer there. ${problem}`;
+    throw new Failure("failed", reason.trim(), "The server keeps trying. Unbind it to give up.");
+  }
+}

@@ -1,0 +1,39 @@
+/** What a session is doing, for whoever asks. */
+import type { Mode } from "../config.ts";
+import type { PlaneParts } from "./actor.ts";
+import type { OpenQuestion } from "./permission_desk.ts";
+import type { AgentSession } from "./records.ts";
+import { answerOf } from "./runs.ts";
+import type { RunState, SessionState } from "./states.ts";
+
+/** As the tools and `--json` give it: fields may be added, and none may change. */
+export interface SessionReport {
+  sessionId: string;
+  agentId: string;
+  label: string | null;
+  mode: Mode;
+  cwd: string;
+  state: SessionState;
+  error: string | null;
+  agentRunning: boolean;
+  conversation: string | null;
+  queued: number;
+  asking: OpenQuestion | null;
+  lastRun: { runId: string; state: RunState; error: string | null; answer: string } | null;
+}
+
+export function reportOf(
+  { store, runtime }: PlaneParts,
+  { id, agentId, label, mode, cwd, state, error }: AgentSession,
+  asking: OpenQuestion | undefined,
+): SessionReport {
+  const run = store.lastRun(id);
+  return {
+    ...{ sessionId: id, agentId, label, mode, cwd, state, error },
+    agentRunning: runtime.health(id) === "running",
+    conversation: store.bindingOf(id)?.conversation ?? null,
+    queued: store.runs(id, "queued").length,
+    asking: asking ?? null,
+    lastRun: run ? { runId: run.id, state: run.state, error: run.error, answer: answerOf(store, run.id) } : null,
+  };
+}

@@ -1,0 +1,66 @@
+/** Refuses a spawn or a prompt that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
+import { Failure } from "../../errors.ts";
+import type { Mode } from "../config.ts";
+import type { PlaneParts } from "./actor.ts";
+import { admittedAgent, admittedFolder } from "./admission.ts";
+import type { AgentSession, NewBinding } from "./records.ts";
+
+const LONGEST_PROMPT_CHARS = 1_000_000;
+const MOST_QUEUED_RUNS = 100;
+
+export interface SpawnRequest {
+  task?: string;
+  agentId?: string;
+  mode?: Mode;
+  cwd?: string;
+  label?: string;
+  resumeSessionId?: string;
+  /** The conversation that asked. */
+  replyTo?: string;
+  binding?: NewBinding;
+}
+
+export type SessionPlan = Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId">;
+
+/** `earlier` is the session that it is to continue. */
+export function vetSpawn({ store, config }: PlaneParts, request: SpawnRequest, earlier?: AgentSession): SessionPlan {
+  const { label = null, binding, task } = request;
+  const open = store.openSessions();
+  if (open.length >= config.maxConcurrentSessions) {
+    throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
+  }
+  if (label !== null && open.some((session) => session.label === label)) {
+    const reason = `An open session has the label "${label}".`;
+    throw new Failure("invalid", reason, "Prompt that one, or choose another label.");
+  }
+  const agentId = request.agentId?.toLowerCase() ?? earlier?.agentId ?? config.defaultAgent ?? "";
+  const agent = admittedAgent(config, agentId);
+  const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
+  if (mode === "run" || task !== undefined) vetPrompt(task ?? "", 0);
+  const cwd = admittedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
+  const plan = { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
+  if (earlier) vetResumption(plan, earlier, open);
+  return plan;
+}
+
+/** `queued` is how many would be ahead of it. */
+export function vetPrompt(prompt: string, queued: number): void {
+  if (!prompt.trim()) throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
+  if (prompt.length > LONGEST_PROMPT_CHARS) {
+    const reason = `The task has ${prompt.length} characters, and the limit is ${LONGEST_PROMPT_CHARS}.`;
+    throw new Failure("invalid", reason, "Shorten it.");
+  }
+  if (queued >= MOST_QUEUED_RUNS) {
+    throw new Failure("failed", `${queued} prompts are waiting, which is the limit.`, "Wait, or cancel them.");
+  }
+}
+
+function vetResumption(plan: SessionPlan, earlier: AgentSession, open: AgentSession[]): void {
+  const { id, agentId, cwd, agentSessionId } = earlier;
+  const heir = open.find((each) => each.id === id || (agentSessionId && each.agentSessionId === agentSessionId));
+  if (heir) throw new Failure("invalid", `That session is still open, as ${heir.id}.`, "Prompt it instead.");
+  if (plan.agentId !== agentId || plan.cwd !== cwd) {
+    const reason = `Session ${id} can continue only with ${agentId}, in ${cwd}.`;
+    throw new Failure("invalid", reason, "Leave out the agent and the folder.");
+  }
+}
