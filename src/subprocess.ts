@@ -14,9 +14,12 @@ export interface Program {
 
 const KEPT_STDERR_CHARS = 1_000;
 const GRACE_MS = 1_000;
+/** A descendant that has left the group may hold stderr open for good. */
+const LAST_WORDS_WAIT_MS = 100;
 
 export class Subprocess {
   readonly #child: Deno.ChildProcess;
+  readonly #stderrRead: Promise<void>;
   #lastWords = "";
   #stopping: Promise<void> | undefined;
 
@@ -37,7 +40,7 @@ export class Subprocess {
       const remedy = "Check that it is installed and on the PATH, and that its folder exists.";
       throw new Failure("failed", `Cannot start ${command}: ${messageOf(error)}.`, remedy, { cause: error });
     }
-    if (!showStderr) this.#keepLastWords().catch(() => {});
+    this.#stderrRead = showStderr ? Promise.resolve() : this.#keepLastWords().catch(() => {});
   }
 
   get pid(): number {
@@ -67,7 +70,7 @@ export class Subprocess {
       await within(GRACE_MS, this.exited);
       // Its children may outlive it, so this is sent even when it has gone.
       signalTree(this.pid, "SIGKILL");
-      await this.exited;
+      await Promise.all([this.exited, within(LAST_WORDS_WAIT_MS, this.#stderrRead)]);
     })();
   }
 

@@ -6,11 +6,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { listOf, Refusal } from "../gateway/link/frames.ts";
 
 const pendingNodes = z.object({ pending: listOf(z.object({ requestId: z.string(), nodeId: z.string() })) });
-const knownNodes = z.object({
-  nodes: listOf(
-    z.object({ nodeId: z.string(), commands: listOf(z.string()), pendingRequestId: z.string().optional() }),
-  ),
-});
+const knownNodes = z.object({ nodes: listOf(z.object({ nodeId: z.string(), commands: listOf(z.string()) })) });
 
 export async function admit(node: Gateway, operator: Gateway, nodeId: string, commands: string[]): Promise<void> {
   const mayApprove = hasScope(await operator.ready(), "operator.admin");
@@ -28,8 +24,10 @@ export async function admit(node: Gateway, operator: Gateway, nodeId: string, co
   }
   const own = (await operator.call("node.list", {}, knownNodes)).nodes.find((each) => each.nodeId === nodeId);
   if (commands.every((command) => own?.commands.includes(command))) return;
-  const steps = own?.pendingRequestId
-    ? `run "openclaw nodes approve ${own.pendingRequestId}"`
-    : `run "openclaw nodes pending", then "openclaw nodes approve" with the request of node ${nodeId}`;
-  throw new Failure("credentials", "The gateway has not approved this node's commands.", `On its host, ${steps}.`);
+  // The gateway shows the request's id only to those who may approve it.
+  throw new Failure(
+    "credentials",
+    "The gateway has not approved this node's commands.",
+    `On its host, run "openclaw nodes describe --node ${nodeId}", and then the approve command that it prints.`,
+  );
 }

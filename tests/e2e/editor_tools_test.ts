@@ -14,6 +14,7 @@ import {
 } from "../support/mod.ts";
 import { Subprocess } from "../support/subprocess.ts";
 
+const LISTEN_ON_LOOPBACK = import.meta.resolve("../support/listen_on_loopback.mjs");
 const CAPABILITIES = { fs: { readTextFile: true, writeTextFile: true }, terminal: true, session: { notices: {} } };
 const call = (id, args = {}) => ({ name: "tool_call", args: { id, args } });
 const exec = (command) => ({ name: "exec", args: { command } });
@@ -114,12 +115,12 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
     await editor.close();
   });
 
-  await t.step("without the admin scope, a notice gives the owner's command, and the next prompt works", async () => {
+  await t.step("without the admin scope, a notice gives the owner's commands, and the next prompt works", async () => {
     const args = ["--editor-tools", "--scopes", "operator.read,operator.write,operator.approvals"];
     const { editor, use, notices } = await open("N", { args, home: "narrow" });
     assert.doesNotMatch(await use(read), /buffer-N/);
-    const [, request] = notices().join().match(/"openclaw nodes approve ([\w-]+)"/);
-    await gateway.cli("nodes", "approve", request);
+    const { stdout } = await gateway.cli(...notices().join().match(/"openclaw (nodes describe .*?)"/)[1].split(" "));
+    await gateway.cli(...stdout.match(/openclaw (nodes approve [\w-]+)/)[1].split(" "));
     assert.match(await use(read), /buffer-N/);
     await editor.close();
   });
@@ -127,13 +128,17 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
   await t.step("MCP servers over stdio, SSE and HTTP are called, and a broken one costs a notice", async () => {
     const { root } = await installNpmPackage("@modelcontextprotocol/server-everything", "2026.8.31", node);
     const [entry, port] = [join(root, "dist", "index.js"), freePort()];
-    const sse = new Subprocess([node, entry, "sse"], { env: { PORT: `${port}` } }, () => {});
+    const sse = new Subprocess(
+      [node, "--import", LISTEN_ON_LOOPBACK, entry, "sse"],
+      { env: { PORT: `${port}` } },
+      () => {},
+    );
     await using cleanup = new AsyncDisposableStack();
     cleanup.defer(() => (sse.kill("SIGKILL"), sse.exited));
     const http = cleanup.use(
       startHttpMcpServer("Bearer web-secret", ["odd.name", ...Array.from({ length: 130 }, (_, n) => `t${n}`)]),
     );
-    await until(() => sse.stderr.includes(`${port}`));
+    await until(() => sse.stderr.includes(`Listening at 127.0.0.1:${port}`));
     const pidFile = join(bench.root, "server.pid");
     const { editor, id, use, notices } = await open("M", {
       args: ["--mcp"],

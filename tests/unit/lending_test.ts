@@ -10,7 +10,7 @@ function editorWith(handlers, capabilities = { fs: { readTextFile: true, writeTe
   const asked = [];
   const request = (method, params, { cancellationSignal }) =>
     new Promise((resolve, reject) => {
-      asked.push({ method, ...params });
+      asked.push({ method, ...params, cancellationSignal });
       if (cancellationSignal?.aborted) reject(new Error("cancelled"));
       cancellationSignal?.addEventListener("abort", () => reject(new Error("cancelled")));
       Promise.try(handlers[method] ?? (() => ({})), params).then(resolve, reject);
@@ -29,7 +29,7 @@ function writing() {
   const tool = new EditorFiles(editor, "/w", 5).tools().find(({ name }) => name === "editor_write_file");
   const context = { toolCallId: "t", call: new AbortController().signal, turn: state.turn.signal };
   return Object.assign(state, {
-    write: () => tool.serve({ path: "a.txt", content: "new\n" }, context),
+    write: (content = "new\n") => tool.serve({ path: "a.txt", content }, context),
     allow: () => state.decision.resolve({ outcome: { outcome: "selected", optionId: "allow-once" } }),
     questions: () => asked.filter(({ method }) => method === "session/request_permission"),
   });
@@ -47,6 +47,37 @@ Deno.test("a write waits for a slow user over repeated calls, with one question 
   assert.deepEqual(file.questions().map(({ toolCall }) => toolCall.content), [[
     { type: "diff", path: "/w/a.txt", oldText: "old\n", newText: "new\n" },
   ]]);
+});
+
+Deno.test("a question that the editor drops with its failed call is asked again, on a call of its own", async () => {
+  const file = writing();
+  await assert.rejects(file.write(), /Repeat this call/);
+  const dropped = file.decision;
+  file.decision = Promise.withResolvers();
+  dropped.resolve({ outcome: { outcome: "cancelled" } });
+  await assert.rejects(file.write(), /Repeat this call/);
+  file.allow();
+  await file.write();
+  assert.equal(file.buffer, "new\n");
+  const [first, second, third] = file.questions().map(({ toolCall }) => toolCall);
+  assert.deepEqual([second, third], [{ ...first, toolCallId: "t-review" }, undefined]);
+});
+
+Deno.test("a question that is dismissed while its call waits is a refusal", async () => {
+  const file = writing();
+  file.decision.resolve({ outcome: { outcome: "cancelled" } });
+  await assert.rejects(file.write(), /did not allow/);
+  assert.deepEqual([file.buffer, file.questions().length], ["old\n", 1]);
+});
+
+Deno.test("other text for the same file withdraws the open question", async () => {
+  const file = writing();
+  await assert.rejects(file.write("first\n"), /Repeat this call/);
+  await assert.rejects(file.write("second\n"), /Repeat this call/);
+  assert.deepEqual(file.questions().map(({ cancellationSignal }) => cancellationSignal.aborted), [true, false]);
+  file.allow();
+  await file.write("second\n");
+  assert.equal(file.buffer, "second\n");
 });
 
 Deno.test("a write does not undo what the user typed while deciding", async () => {

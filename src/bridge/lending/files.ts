@@ -7,10 +7,9 @@ import { Failure } from "../../errors.ts";
 import { pathWithin } from "../../paths.ts";
 import { textResult } from "../../tool-host/protocol.ts";
 import { codeBlock } from "../../turn/markdown.ts";
-import { within } from "../../waiting.ts";
-import { choose } from "../asking.ts";
 import type { Editor } from "../editor.ts";
 import { textContent } from "../updates/projector.ts";
+import { Review } from "./review.ts";
 import type { LentTool, ToolContext } from "./tool.ts";
 
 /** The gateway gives a call 30 s, and a wait for the user counts against that. */
@@ -33,13 +32,13 @@ const parametersOf = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "
 /** A write that the user has been asked about. `before` is null for a new file, and absent if it cannot be read. */
 interface Proposal {
   before: string | null | undefined;
-  allowed: Promise<boolean>;
-  decided: boolean;
+  after: string;
+  review: Review;
 }
 
 /** For one turn: a question that is still open when the turn ends is withdrawn with it. */
 export class EditorFiles {
-  /** By path and content, so that a repeated call joins the question that is already open. */
+  /** By path. */
   readonly #proposals = new Map<string, Proposal>();
 
   constructor(
@@ -84,43 +83,40 @@ export class EditorFiles {
 
   async #write({ path: given, content }: z.infer<typeof writeArguments>, context: ToolContext): Promise<object> {
     const path = this.#confined(given);
-    const key = `${path}\0${content}`;
-    const proposal = this.#proposals.get(key) ?? await this.#propose(path, content, context);
-    this.#proposals.set(key, proposal);
-    await within(this.waitMs, proposal.allowed);
-    if (!proposal.decided) {
+    const proposal = this.#proposal(path, await this.#current(path, context.call), content, context);
+    const verdict = await proposal.review.verdictWithin(this.waitMs);
+    if (verdict === "undecided") {
       const remedy = "Repeat this call with the same arguments to keep waiting.";
       throw new Failure("failed", "The user has not decided yet, and nothing is written.", remedy);
     }
     context.call.throwIfAborted();
-    // Of two calls that wait on one question, only the first may act on its answer.
-    if (!this.#proposals.delete(key) || !await proposal.allowed) {
+    // Of two calls that wait on one review, only the first may act on its verdict.
+    if (this.#proposals.get(path) !== proposal) throw new Failure("failed", "Another write took this one's place.");
+    this.#proposals.delete(path);
+    if (verdict === "refused") {
       throw new Failure("failed", "The user did not allow this write, and nothing is written.");
     }
-    const { before } = proposal;
-    if (await this.#current(path, context.call) !== before) {
+    if (await this.#current(path, context.call) !== proposal.before) {
       const reason = "The file changed while the user was deciding, and nothing is written.";
       throw new Failure("failed", reason, "Read it again, then write anew.");
     }
     context.call.throwIfAborted();
     await this.editor.request("fs/write_text_file", { path, content });
-    return textResult(`Wrote ${path}.`, changeDetails(path, before, content));
+    return textResult(`Wrote ${path}.`, changeDetails(path, proposal.before, content));
   }
 
-  async #propose(path: string, newText: string, { toolCallId, call, turn }: ToolContext): Promise<Proposal> {
-    const before = await this.#current(path, call);
+  /** A repeated call joins the open proposal. Other text replaces it, as no call would act on its verdict. */
+  #proposal(path: string, before: Proposal["before"], after: string, { toolCallId, turn }: ToolContext): Proposal {
+    const open = this.#proposals.get(path);
+    if (open?.after === after) return open;
+    open?.review.withdraw();
     const change = before === undefined
-      ? textContent(codeBlock(newText))
-      : { type: "diff" as const, path, oldText: before, newText };
+      ? textContent(codeBlock(after))
+      : { type: "diff" as const, path, oldText: before, newText: after };
     const title = `Write ${relative(this.folder, path)}`;
-    const answer = choose(this.editor, { toolCallId, title, kind: "edit", locations: [{ path }], content: [change] }, [
-      { optionId: "allow-once", name: "Allow once", kind: "allow_once" },
-      { optionId: "deny", name: "Deny", kind: "reject_once" },
-    ], turn);
-    const allowed = answer.then((chosen) => chosen === "allow-once", () => false).finally(() =>
-      proposal.decided = true
-    );
-    const proposal: Proposal = { before, allowed, decided: false };
+    const toolCall = { toolCallId, title, kind: "edit" as const, locations: [{ path }], content: [change] };
+    const proposal = { before, after, review: new Review(this.editor, toolCall, turn) };
+    this.#proposals.set(path, proposal);
     return proposal;
   }
 
@@ -129,6 +125,7 @@ export class EditorFiles {
     try {
       return fileText.parse(await this.editor.request("fs/read_text_file", { path }, signal)).content;
     } catch (error) {
+      signal.throwIfAborted();
       // Not every editor uses ACP's code for a missing file.
       const missing = error instanceof RequestError &&
         (error.code === -32002 || /ENOENT|no such file/i.test(error.message + JSON.stringify(error.data)));

@@ -17,7 +17,12 @@ export class McpServers {
   readonly #closing = new AbortController();
   readonly #started: Promise<{ server: McpServer; tool: LentTool }[]>;
 
-  constructor(entries: acp.McpServer[], place: McpPlace, private readonly warn: (text: string) => void) {
+  constructor(
+    entries: acp.McpServer[],
+    place: McpPlace,
+    private readonly warn: (text: string) => void,
+    private readonly startDeadlineMs = START_DEADLINE_MS,
+  ) {
     // Names are given in the editor's order, whichever server is first to answer.
     this.#started = Promise.all(entries.map((entry) => this.#start(entry, place))).then((all) => {
       const taken = new Set(["editor_read_file", "editor_write_file"]);
@@ -54,11 +59,11 @@ export class McpServers {
       if (!this.#closing.signal.aborted) this.warn(`The MCP server "${name}" is not in use. ${cause}`);
       return [];
     };
-    const server: McpServer = new McpServer(entry, place, () => giveUp("It has ended."));
+    const server: McpServer = new McpServer(entry, place, ({ message }) => giveUp(message));
     this.#servers.push(server);
     const starting = server.start(this.#closing.signal);
-    const late = within(START_DEADLINE_MS, starting).then(() => {
-      throw new Error(`It did not answer in ${START_DEADLINE_MS / 1000} s.`);
+    const late = within(this.startDeadlineMs, starting).then(() => {
+      throw new Error(`It did not answer in ${this.startDeadlineMs / 1000} s.`);
     });
     return { name, server, tools: await Promise.race([starting, late]).catch((error) => giveUp(messageOf(error))) };
   }

@@ -1,0 +1,51 @@
+/** The user's review of one write. It can outlast the tool call that opened it, but not the turn. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { within } from "../../waiting.ts";
+import { choose } from "../asking.ts";
+import type { Editor } from "../editor.ts";
+
+export type Verdict = "allowed" | "refused" | "undecided";
+
+const ALLOW: acp.PermissionOption = { optionId: "allow-once", name: "Allow once", kind: "allow_once" };
+const DENY: acp.PermissionOption = { optionId: "deny", name: "Deny", kind: "reject_once" };
+
+export class Review {
+  readonly #withdrawn = new AbortController();
+  readonly #wanted: AbortSignal;
+  readonly #decided: Promise<void>;
+  #verdict: Verdict = "undecided";
+  #outlastedCall = false;
+
+  constructor(private readonly editor: Editor, toolCall: acp.ToolCallUpdate, turn: AbortSignal) {
+    this.#wanted = AbortSignal.any([turn, this.#withdrawn.signal]);
+    this.#decided = this.#decide(toolCall).then((chosen) => {
+      this.#verdict = chosen === ALLOW.optionId ? "allowed" : "refused";
+    });
+  }
+
+  /** A call that gets "undecided" is to fail. */
+  async verdictWithin(ms: number): Promise<Verdict> {
+    await within(ms, this.#decided);
+    this.#outlastedCall ||= this.#verdict === "undecided";
+    return this.#verdict;
+  }
+
+  withdraw(): void {
+    this.#withdrawn.abort();
+  }
+
+  async #decide(toolCall: acp.ToolCallUpdate): Promise<string | undefined> {
+    const chosen = await this.#ask(toolCall);
+    if (chosen || !this.#outlastedCall || this.#wanted.aborted) return chosen;
+    // Zed drops a question when its tool call fails. So it is asked again, on a call that only the answer ends.
+    const toolCallId = `${toolCall.toolCallId}-review`;
+    const chosenApart = await this.#ask({ ...toolCall, toolCallId });
+    const status = chosenApart === ALLOW.optionId ? "completed" : "failed";
+    this.editor.update({ sessionUpdate: "tool_call_update", toolCallId, status });
+    return chosenApart;
+  }
+
+  #ask(toolCall: acp.ToolCallUpdate): Promise<string | undefined> {
+    return choose(this.editor, toolCall, [ALLOW, DENY], this.#wanted).catch(() => undefined);
+  }
+}
