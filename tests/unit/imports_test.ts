@@ -1,0 +1,81 @@
+/** The rules of docs/architecture.md, checked against Deno's own graph of the source. */
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { ENTRY_MODULE, PROJECT_ROOT } from "../../scripts/project.ts";
+
+/** Besides these, a folder may import itself and the files that stand directly in src/. */
+const MAY_IMPORT = {
+  turn: [],
+  ledger: [],
+  sandbox: [],
+  gateway: ["turn"],
+  client: ["turn"],
+  "tool-host": ["gateway", "turn"],
+  bridge: ["gateway", "ledger", "tool-host", "turn"],
+  agents: ["client", "gateway", "ledger", "tool-host", "turn"],
+  cli: ["agents", "bridge", "client", "gateway", "ledger", "sandbox", "tool-host", "turn"],
+};
+
+const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
+const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", ENTRY_MODULE], cwd: PROJECT_ROOT });
+const { modules } = JSON.parse(new TextDecoder().decode(info.outputSync().stdout));
+
+/** By path within src/. `to` is such a path too, or a package's name. `eager` imports are loaded with their importer. */
+const graph = new Map(
+  modules.filter(({ specifier }) => specifier.startsWith(SOURCE)).map(({ specifier, dependencies = [] }) => [
+    specifier.slice(SOURCE.length),
+    dependencies.map(({ specifier: written, code, type, isDynamic }) => ({
+      to: written.startsWith(".") ? (code ?? type).specifier.replace(SOURCE, "") : written,
+      eager: code !== undefined && !isDynamic,
+    })),
+  ]),
+);
+
+const folderOf = (path) => path.includes("/") ? path.split("/")[0] : undefined;
+
+function loadedWith(...entries) {
+  const loaded = new Set(entries);
+  for (const entry of entries) assert.ok(graph.has(entry), entry);
+  for (const path of loaded) for (const { to, eager } of graph.get(path) ?? []) if (eager) loaded.add(to);
+  return [...loaded];
+}
+
+Deno.test("each folder imports only the folders beneath it", () => {
+  const broken = [...graph].flatMap(([from, imports]) => {
+    const allowed = [undefined, ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
+    return imports.filter(({ to }) => graph.has(to) && !allowed.includes(folderOf(to))).map(({ to }) =>
+      `${from} → ${to}`
+    );
+  });
+  assert.deepEqual(broken, []);
+});
+
+Deno.test("the event contract and the assembler import nothing else", () => {
+  const imported = [...graph].filter(([from]) => folderOf(from) === "turn").flatMap(([, imports]) => imports);
+  assert.deepEqual([...new Set(imported.map(({ to }) => folderOf(to)))], ["turn"]);
+});
+
+Deno.test("only the bridge, the client and the command line know ACP", () => {
+  const knowing = [...graph].filter(([, imports]) => imports.some(({ to }) => to.startsWith("@agentclientprotocol")));
+  assert.deepEqual([...new Set(knowing.map(([from]) => folderOf(from)))].sort(), ["bridge", "cli", "client"]);
+});
+
+Deno.test("every source file is part of the program", () => {
+  const files = globSync("**/*.ts", { cwd: `${PROJECT_ROOT}/src` }).map((path) => path.replaceAll("\\", "/"));
+  assert.deepEqual([...graph.keys()].sort(), files.sort());
+});
+
+Deno.test("the answer to initialize waits for no library", () => {
+  const loaded = loadedWith("cli/launch.ts", "cli/commands/bridge.ts", "cli/worker.ts", "cli/jobs/bridge.ts");
+  assert.deepEqual(loaded.filter((name) => /^(zod|diff|ws|@)/.test(name)), []);
+});
+
+Deno.test("the bridge loads no code of the coding agents, nor of a flag that it was not given", () => {
+  const loaded = loadedWith("cli/jobs/bridge.ts", "bridge/agent.ts");
+  assert.ok(loaded.includes("gateway/gateway.ts"));
+  assert.deepEqual(
+    loaded.filter((name) => /^(agents\/|tool-host\/tool_node|@modelcontextprotocol|ws$)/.test(name)),
+    [],
+  );
+});
