@@ -16,7 +16,7 @@ const ANCHOR_LENGTH = 256;
 
 /** What a command's result adds to `shown`. After mere excerpts, that is all of it, so that no part is left out. */
 export function unseenResult(shown: string, result: string): string {
-  const hasExcerpts = !hasPrefix(result.trimStart(), shown.trim()) && result.includes(anchorOf(shown));
+  const hasExcerpts = endOfShown(shown, result) === undefined && result.includes(anchorOf(shown));
   return hasExcerpts && !shown.includes(result.trim()) ? `\n[From the start:]\n${result}` : unseenOutput(shown, result);
 }
 
@@ -28,10 +28,31 @@ function anchorOf(shown: string): string {
 export function unseenOutput(shown: string, output: string): string {
   if (hasPrefix(output, shown)) return output.slice(shown.length);
   if (shown.includes(output.trim())) return "";
+  const end = endOfShown(shown, output) ?? endOfAnchor(shown, output);
+  if (end === undefined) return `\n[…]\n${output}`;
+  const rest = output.slice(end);
+  if (!rest.trim()) return "";
+  let seenSpace = 0;
+  for (const space of shown.slice(shown.trimEnd().length)) if (rest[seenSpace] === space) seenSpace++;
+  return rest.slice(seenSpace);
+}
+
+/** Where `shown` ends in an `output` that begins as it does, white space aside. */
+function endOfShown(shown: string, output: string): number | undefined {
+  const words = output.matchAll(/\S+/g);
+  let end = 0;
+  for (const { 0: word, index } of shown.matchAll(/\S+/g)) {
+    const twin = words.next().value;
+    if (!twin) break;
+    const mayGoOn = index + word.length === shown.length;
+    if (mayGoOn ? !hasPrefix(twin[0], word) : twin[0] !== word) return undefined;
+    end = twin.index + word.length;
+  }
+  return end;
+}
+
+function endOfAnchor(shown: string, output: string): number | undefined {
   const anchor = anchorOf(shown);
   const at = output.lastIndexOf(anchor);
-  if (at < 0) return `\n[…]\n${output}`;
-  const rest = output.slice(at + anchor.length);
-  const trailingSpace = shown.slice(shown.trimEnd().length);
-  return hasPrefix(rest, trailingSpace) ? rest.slice(trailingSpace.length) : rest;
+  return at < 0 ? undefined : at + anchor.length;
 }

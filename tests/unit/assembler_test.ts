@@ -39,6 +39,16 @@ const CASES = [
     [started, printed("\n a\n"), finished("a")],
   ],
   [
+    "does not repeat output that differs only in blank lines",
+    [started, printed("a\n\n\nb\n\n"), printed("a\nb\nc"), finished("a\n\nb\n\ncd")],
+    [started, printed("a\n\n\nb\n\n"), printed("c", 7), printed("d", 8), finished("a\n\nb\n\ncd")],
+  ],
+  [
+    "keeps a line that repeats the one before a trimmed result",
+    [started, printed("\nx\n"), finished("x\nx")],
+    [started, printed("\nx\n"), printed("x", 3), finished("x\nx")],
+  ],
+  [
     "follows a window that moves along the output",
     [started, printed("x" + "y".repeat(300)), printed("y".repeat(300) + "z")],
     [started, printed("x" + "y".repeat(300)), printed("z", 301)],
