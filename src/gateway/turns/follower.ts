@@ -9,33 +9,28 @@ import type { Failure } from "../../errors.ts";
 import type { Ending, TurnEvent } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { pause } from "../../waiting.ts";
 import { AskDesk, type User } from "./ask_desk.ts";
 import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
 import { Children } from "./children.ts";
+import { Dispatch, type Sender } from "./dispatch.ts";
 import { mayResumeRunFrom, readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { isPassing, Outage } from "./outage.ts";
 import { ownAsk } from "./own_ask.ts";
 import { type Router, SETTLED_QUESTIONS, type Watcher } from "./router.ts";
-import { retryRunId } from "./rows.ts";
+import { Runs } from "./runs.ts";
 import { failedWith, type RunSignal, signalOf } from "./signals.ts";
 import { stopTurn } from "./stop.ts";
 import { TurnReader } from "./turn_reader.ts";
 import { verdictOf } from "./verdict.ts";
+
+export type { Sender };
 
 export interface FollowerContext {
   gateway: Gateway;
   router: Router;
   graceMs: number;
   log(message: string): void;
-}
-
-/** Hands a prompt to the gateway. Both steps are safe to repeat. */
-export interface Sender {
-  prepare(signal: AbortSignal): Promise<void>;
-  /** Gives the answer itself where the gateway acts at once and starts no run. */
-  send(runId: string): Promise<string | undefined>;
 }
 
 export interface FollowedTurn {
@@ -57,11 +52,10 @@ type Mail =
 /** How often the gateway is asked about a turn: when its events flow, and when they cannot be relied on. */
 const QUIET_CHECK_MS = 15_000;
 const POLL_MS = 1_000;
-/** Gateway 2026.6.11 fails a session that existed before its first turn until it has been left alone this long. */
-const CONFLICT_REST_MS = 46_000;
 
 export class Follower {
   readonly #gateway: Gateway;
+  readonly #dispatch: Dispatch;
   readonly #reader: TurnReader;
   readonly #children: Children;
   readonly #desk: AskDesk;
@@ -69,16 +63,9 @@ export class Follower {
   readonly #inbox = new Inbox<Mail>();
   readonly #resources = new DisposableStack();
   readonly #stopped = new AbortController();
-  /** The turn's runs, and whether each has ended. */
-  readonly #runs = new Map<string, boolean>();
+  readonly #runs = new Runs();
   readonly #topics = new Set<string>();
   readonly #beganAt = Date.now();
-  #runId: string;
-  /** `astray`: it was sent, but the gateway shows no sign of it. */
-  #delivery: "unsent" | "unacknowledged" | "astray" | "acknowledged";
-  #sending: Promise<unknown> = Promise.resolve();
-  #reported: Ending | undefined;
-  #sawModel = false;
   /** Events were missed at some point, so the stored rows have the last word. */
   #hadGap = false;
   /** Events were missed and have not been made up for yet. */
@@ -92,10 +79,9 @@ export class Follower {
     this.#children = new Children(context.gateway, turn.sessionKey, this.#reader.children, turn.emit);
     this.#desk = new AskDesk(context.gateway, turn.user, context.log);
     this.#outage = new Outage(context.gateway, context.graceMs, (text) => turn.emit({ type: "status", text }));
-    this.#runId = turn.id;
-    this.#delivery = turn.sender ? "unsent" : "acknowledged";
+    this.#dispatch = new Dispatch(turn.id, turn.sender);
     this.#behind = !turn.sender;
-    this.#runs.set(turn.id, false);
+    this.#runs.begin(turn.id);
   }
 
   /** Resolves with the turn's ending, or with nothing once it has been left or aborted. */
@@ -112,7 +98,7 @@ export class Follower {
         if (ending) return ending;
       } catch (error) {
         if (!isPassing(error)) throw error;
-        this.#behind = this.#delivery !== "unsent";
+        this.#behind = this.#dispatch.state !== "unsent";
         await this.#outage.wait(error, { sent: this.#behind, signal: this.#stopped.signal });
         this.#inbox.discard((mail) => "lost" in mail);
       }
@@ -131,20 +117,16 @@ export class Follower {
     this.#desk.close({ refuse: true });
     this.leave();
     // An abort that overtook its send would find nothing to stop.
-    await this.#sending.catch(() => {});
-    if (this.#delivery === "unsent") return;
+    await this.#dispatch.landed();
+    if (this.#dispatch.state === "unsent") return;
     await stopTurn(this.#gateway, {
       id: this.turn.id,
       beganAt: this.#beganAt,
       sessionKey: this.turn.sessionKey,
-      runIds: [...this.#runs].filter(([, ended]) => !ended || this.#handedOver).map(([runId]) => runId),
+      runIds: this.#runs.stoppable,
       children: [...this.#reader.children.values()],
-      hasUnseenWork: this.#behind || this.#hadGap || this.#handedOver,
+      hasUnseenWork: this.#behind || this.#hadGap || this.#runs.handedOver,
     });
-  }
-
-  get #handedOver(): boolean {
-    return this.#reported !== undefined && !this.#sawModel;
   }
 
   #watch(topic: string): void {
@@ -166,9 +148,9 @@ export class Follower {
   }
 
   #advance(): Promise<Ending | void> | void {
-    if (this.#delivery === "unsent") return this.#prepareAndSend();
+    if (this.#dispatch.state === "unsent") return this.#prepareAndSend();
     if (this.#behind) return this.#reconcile();
-    if (this.#delivery === "astray") return this.#send();
+    if (this.#dispatch.state === "astray") return this.#send();
     const mail = this.#inbox.take();
     if (!mail) return Date.now() >= this.#checkAt ? this.#reconcile() : this.#inbox.changed();
     if ("lost" in mail) throw mail.lost;
@@ -177,7 +159,7 @@ export class Follower {
   }
 
   async #prepareAndSend(): Promise<Ending | void> {
-    await this.turn.sender!.prepare(this.#stopped.signal);
+    await this.#dispatch.prepare(this.#stopped.signal);
     if (this.#stopped.signal.aborted) return;
     this.#outage.end();
     this.#inbox.discard((mail) => "lost" in mail);
@@ -185,10 +167,7 @@ export class Follower {
   }
 
   async #send(): Promise<Ending | void> {
-    this.#delivery = "unacknowledged";
-    const sending = this.#sending = this.turn.sender!.send(this.#runId);
-    const text = await sending;
-    this.#delivery = "acknowledged";
+    const text = await this.#dispatch.send();
     this.#checkAt = Date.now() + QUIET_CHECK_MS;
     if (text === undefined) return;
     this.#emit([{ type: "text_delta", channel: "answer", step: 0, offset: 0, text }]);
@@ -201,20 +180,19 @@ export class Follower {
     if (!this.#isOwnLiveRun(runId)) return;
     this.#checkAt = Date.now() + QUIET_CHECK_MS;
     if (signal.is === "ending") return this.#onEnding(runId, signal);
-    this.#sawModel = true;
+    this.#runs.reachModel();
     if (signal.is === "tool_start" && !signal.parentId) return this.#onToolStart(signal);
     this.#emit(this.#reader.live(signal));
   }
 
   #isOwnLiveRun(runId: string): boolean {
     if (!this.#runs.has(runId) && this.#children.areAnsweredBy(runId)) this.#adopt(runId);
-    return this.#runs.get(runId) === false;
+    return this.#runs.isLive(runId);
   }
 
   /** The gateway sends tool events only to the client that began a run, so an adopted one starts with a gap. */
   #adopt(runId: string): void {
-    this.#runs.set(runId, false);
-    this.#reported = undefined;
+    this.#runs.begin(runId);
     this.#behind = true;
   }
 
@@ -226,12 +204,13 @@ export class Follower {
   }
 
   async #onEnding(runId: string, signal: Extract<RunSignal, { is: "ending" }>): Promise<Ending | void> {
-    if (signal.ending.type === "turn_failed" && await this.#restAfterConflict(signal.ending.message)) return;
-    this.#sawModel ||= signal.text !== "" || signal.ending.type !== "turn_completed";
+    const failure = signal.ending.type === "turn_failed" ? signal.ending.message : "";
+    if (!this.#runs.reachedModel && this.#dispatch.mayRetryAfter(failure)) return await this.#retry();
+    if (signal.text !== "" || signal.ending.type !== "turn_completed") this.#runs.reachModel();
     this.#emit(this.#reader.closingText(signal));
-    this.#runs.set(runId, true);
-    const ending = this.#reported = this.#reader.endRun(signal);
-    if (this.#hadGap || this.#handedOver || this.#reader.children.size > 0) return await this.#reconcile();
+    const ending = this.#reader.endRun(signal);
+    this.#runs.end(runId, ending);
+    if (this.#hadGap || this.#runs.handedOver || this.#reader.children.size > 0) return await this.#reconcile();
     return await this.#completed(ending);
   }
 
@@ -247,16 +226,11 @@ export class Follower {
     return failedWith(`${ending.message} The model said: ${cause}`);
   }
 
-  async #restAfterConflict(message: string): Promise<boolean> {
-    const conflicted = !this.#sawModel && message.includes("session initialization conflicted");
-    if (!conflicted || !this.turn.sender || this.#runId !== this.turn.id) return false;
-    this.#runs.set(this.#runId, true);
-    this.#runId = retryRunId(this.turn.id);
-    this.#runs.set(this.#runId, false);
-    this.#delivery = "unsent";
+  async #retry(): Promise<void> {
+    this.#runs.end(this.#dispatch.runId);
     this.#emit([{ type: "status", text: "This gateway release needs 45 s to recover this session. Waiting…" }]);
-    await pause(CONFLICT_REST_MS, this.#stopped.signal);
-    return true;
+    await this.#dispatch.retry(this.#stopped.signal);
+    this.#runs.begin(this.#dispatch.runId);
   }
 
   #putIfOwn(ask: Ask): void {
@@ -293,21 +267,22 @@ export class Follower {
     }
     this.#outage.end();
 
+    const beganAt = this.turn.sender ? this.#beganAt : stored[0]?.prompt?.timestamp ?? this.#beganAt;
     const verdict = verdictOf({
       activity,
       stored,
       children,
-      ownRunIsActive: streaming || activity.queuedRunIds.includes(this.#runId),
-      acknowledged: this.#delivery === "acknowledged",
-      reported: this.#reported,
-      handedOver: this.#handedOver,
-      mayBeResumed: await mayResumeRunFrom(this.#gateway, this.#beganAt),
+      ownRunIsActive: streaming || activity.queuedRunIds.includes(this.#dispatch.runId),
+      acknowledged: this.#dispatch.state === "acknowledged",
+      reported: this.#runs.reported,
+      handedOver: this.#runs.handedOver,
+      mayBeResumed: await mayResumeRunFrom(this.#gateway, beganAt),
     });
     if (verdict.is === "ended" && verdict.notice && this.#doubtedSince === undefined) {
       this.#emit([{ type: "status", text: verdict.notice }]);
     }
     this.#doubtedSince = verdict.is === "ended" ? this.#doubtedSince ?? Date.now() : undefined;
-    if (verdict.is === "unsent") this.#delivery = "astray";
+    if (verdict.is === "unsent") this.#dispatch.wentAstray();
     else if (verdict.is === "running") {
       if (verdict.adopt && !this.#runs.has(verdict.adopt)) this.#adopt(verdict.adopt);
     } else if (Date.now() - this.#doubtedSince! >= verdict.patienceMs) return verdict.ending;
