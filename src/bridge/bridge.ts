@@ -1,11 +1,12 @@
 /** Owns the open sessions: it opens, finds and ends them. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { isAbsolute } from "node:path";
-import { Failure } from "../errors.ts";
+import { Failure, messageOf } from "../errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import { within } from "../waiting.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
+import { isPassing } from "../gateway/turns/outage.ts";
 import { Editor } from "./editor.ts";
 import { Lending } from "./lending/lending.ts";
 import { sessionChoiceOf } from "./meta.ts";
@@ -15,6 +16,7 @@ import type { SessionState } from "./session_status.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { findThread, type Found, newThread } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
+import { type Past, readPast, storedPast } from "./threads/past.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
 import { replay } from "./threads/replay.ts";
 
@@ -22,6 +24,12 @@ import { replay } from "./threads/replay.ts";
 const GOODBYE_MS = 1_500;
 
 type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
+
+interface Loaded {
+  session: Session;
+  past: Past;
+  state: acp.LoadSessionResponse;
+}
 
 export class Bridge {
   readonly #services: Services;
@@ -68,21 +76,27 @@ export class Bridge {
     const found = await newThread(this.#services, request.cwd, choice);
     const session = await this.#sessionOf(found.thread.id, found, request);
     if (choice.reset) await session.conversation.reset();
-    return { sessionId: found.thread.id, ...await this.#open(session) };
+    return { sessionId: found.thread.id, ...await this.#opened(session) };
   }
 
   loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
     return this.#inTurn(request.sessionId, async () => {
-      const session = await this.#reopened(request);
-      const running = await replay(this.#services, session);
-      const state = await this.#open(session);
+      this.#admit(request);
+      const { session, past, state } = await this.#loaded(request).catch((error) =>
+        this.#loadedOffline(request, error)
+      );
+      const running = replay(session, past);
+      this.#open(session);
       if (running) session.watch(running);
       return state;
     });
   }
 
   resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
-    return this.#inTurn(request.sessionId, async () => await this.#open(await this.#reopened(request)));
+    return this.#inTurn(request.sessionId, async () => {
+      this.#admit(request);
+      return await this.#opened(await this.#reopened(request, await this.#find(request)));
+    });
   }
 
   async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
@@ -109,7 +123,7 @@ export class Bridge {
       await this.#services.ledger.deleteThread(thread.id);
       throw error;
     }
-    return { sessionId: thread.id, ...await this.#open(session) };
+    return { sessionId: thread.id, ...await this.#opened(session) };
   }
 
   async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
@@ -182,40 +196,61 @@ export class Bridge {
     throw new Failure("not_found", reason, "Check that this is the gateway it was made on, or start a new thread.");
   }
 
-  async #reopened(request: acp.ResumeSessionRequest): Promise<Session> {
-    this.#admit(request);
-    const found = await this.#find(request);
+  async #reopened(request: acp.ResumeSessionRequest, found: Found): Promise<Session> {
     const open = this.#sessions.get(request.sessionId);
     if (open) this.#close(open, { abortRun: false });
     return await this.#sessionOf(request.sessionId, found, request);
   }
 
+  /** Reads all that a load needs before anything is shown, so that one which fails has shown nothing. */
+  async #loaded(request: acp.LoadSessionRequest): Promise<Loaded> {
+    const session = await this.#reopened(request, await this.#find(request));
+    const [past, state] = await Promise.all([readPast(this.#services, session), session.status.opening()]);
+    return { session, past, state };
+  }
+
+  /** While the gateway is away, a thread opens as the ledger has it. Its options follow when the gateway is back. */
+  async #loadedOffline(request: acp.LoadSessionRequest, cause: unknown): Promise<Loaded> {
+    const stored = isPassing(cause) && await storedPast(this.#services, request.sessionId);
+    if (!stored) throw cause;
+    const session = await this.#reopened(request, { thread: stored.thread, row: undefined, isOffline: true });
+    return { session, past: stored.past, state: {} };
+  }
+
   async #sessionOf(
     sessionId: string,
-    { thread, row }: Found,
+    { thread, row, isOffline }: Found,
     { cwd, mcpServers = [], _meta }: Opening,
   ): Promise<Session> {
     const { gateway, catalog, settings } = this.#services;
     const editor = new Editor(this.client, this.capabilities, sessionId);
-    const agent = (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
+    const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
+    const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };
     const notice = (text: string) => editor.notice(text, "warning");
-    const conversation = new Conversation(gateway, { key: thread.key, agent, row, folder: cwd, notice });
+    const conversation = new Conversation(gateway, { key: thread.key, ...known, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
     const lender = await this.#lending.lenderFor({ editor, conversation, folder: cwd, mcpServers });
     return new Session(this.#services, { ...thread, cwd }, conversation, editor, lender, prefixCwd);
   }
 
-  async #open(session: Session): Promise<SessionState> {
+  async #opened(session: Session): Promise<SessionState> {
     const state = await session.status.opening();
-    const { editor } = session;
+    this.#open(session);
+    return state;
+  }
+
+  #open(session: Session): void {
+    const { gateway, log } = this.#services;
+    const { editor, conversation, status } = session;
     this.#sessions.set(editor.sessionId, session);
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
       session.lender.start();
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
-      session.status.announce();
+      gateway.persist(() => conversation.learn())
+        .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)
+        .catch((error) => log(`cannot announce ${conversation.key}: ${messageOf(error)}`));
     });
-    return state;
   }
 
   #close(session: Session, options: { abortRun: boolean }): Promise<void> {

@@ -16,6 +16,8 @@ export interface Found {
   thread: Thread;
   /** Undefined while the gateway has no such session. */
   row: SessionRow | undefined;
+  /** The gateway could not be asked. */
+  isOffline?: boolean;
 }
 
 export const defaultAgentOf = (hello: Hello | undefined): string =>

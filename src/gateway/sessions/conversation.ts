@@ -21,6 +21,8 @@ export interface ConversationOptions {
   agent: Agent | undefined;
   /** Undefined while the gateway has no such session. */
   row: SessionRow | undefined;
+  /** Stands in for `agent` and `row` where the gateway could not be asked for them. `learn` then does that. */
+  findAgent?(): Promise<Agent | undefined>;
   /** Where a new session's tools should run. An existing session is never moved. */
   folder: string;
   notice(text: string): void;
@@ -28,7 +30,8 @@ export interface ConversationOptions {
 
 export class Conversation {
   readonly key: string;
-  readonly agent: Agent | undefined;
+  #agent: Agent | undefined;
+  #isKnown: boolean;
   #stored: SessionRow | undefined;
   /** Options chosen before the gateway could safely be told. */
   #held: SessionPatch = {};
@@ -37,9 +40,14 @@ export class Conversation {
 
   constructor(private readonly gateway: Gateway, private readonly options: ConversationOptions) {
     this.key = options.key;
-    this.agent = options.agent;
+    this.#agent = options.agent;
+    this.#isKnown = !options.findAgent;
     this.#stored = options.row;
     this.#folder = options.row ? options.row.spawnedCwd : options.folder;
+  }
+
+  get agent(): Agent | undefined {
+    return this.#agent;
   }
 
   get exists(): boolean {
@@ -55,6 +63,13 @@ export class Conversation {
     return this.#folder ?? this.agent?.workspace ?? "";
   }
 
+  /** Comes before any change, so that a session which is only unknown is not taken for a new one. */
+  async learn(): Promise<void> {
+    if (this.#isKnown) return;
+    [this.#agent] = await Promise.all([this.options.findAgent?.(), this.refresh()]);
+    this.#isKnown = true;
+  }
+
   async refresh(): Promise<void> {
     const row = await describeSession(this.gateway, this.key);
     // The gateway drops sessions that have long been idle. The next prompt then makes this one anew.
@@ -65,6 +80,7 @@ export class Conversation {
 
   async patch(patch: SessionPatch): Promise<void> {
     const hello = await this.gateway.ready();
+    await this.learn();
     if (dialectOf(hello).createsSessions || this.#placing) await this.#place();
     else if (!this.exists) {
       if (!hasScope(hello, "operator.admin")) {

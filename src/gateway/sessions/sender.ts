@@ -6,7 +6,7 @@ import type { Gateway } from "../gateway.ts";
 import { pause } from "../../waiting.ts";
 import { maybeBoolean } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
-import type { Sender } from "../turns/follower.ts";
+import type { Sender } from "../turns/dispatch.ts";
 import { readActivity } from "../turns/history.ts";
 import type { Conversation } from "./conversation.ts";
 
@@ -32,7 +32,7 @@ export interface Prompt {
 }
 
 const IDLE_POLL_MS = 200;
-const POLLS_BEFORE_NOTICE = 5;
+const QUIET_WAIT_MS = 1_000;
 const SETTLE_MS = 250;
 
 /** `/stop` is acknowledged as an abort is, and no event follows. */
@@ -49,12 +49,11 @@ export function senderFor(
     async prepare(signal) {
       const hello = await gateway.ready();
       checkAttachments(prompt.attachments, hello);
+      await conversation.learn();
       if (conversation.exists) {
-        for (let polls = 0; !prompt.isCommand && (await readActivity(gateway, sessionKey)).busy; polls++) {
-          if (polls === POLLS_BEFORE_NOTICE) tell("Waiting for another run in this conversation to end…");
-          await pause(IDLE_POLL_MS, signal);
-          if (signal.aborted) return;
-        }
+        const isBusy = async () => (await readActivity(gateway, sessionKey)).busy;
+        if (!prompt.isCommand && await isBusy()) await waitForEarlierRun(pollWhile(isBusy, signal), tell);
+        if (signal.aborted) return;
         if (dialectOf(hello).losesEarlySends) await pause(SETTLE_MS, signal);
       }
       await conversation.beforeSend(prompt);
@@ -79,6 +78,16 @@ export function senderFor(
       if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
     },
   };
+}
+
+/** Waits for `ended`, and says why once the wait is long enough to be felt. */
+export async function waitForEarlierRun(ended: Promise<unknown>, tell: (text: string) => void): Promise<void> {
+  const notice = setTimeout(() => tell("Waiting for another run in this conversation to end…"), QUIET_WAIT_MS);
+  await ended.finally(() => clearTimeout(notice));
+}
+
+async function pollWhile(holds: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
+  do await pause(IDLE_POLL_MS, signal); while (!signal.aborted && await holds());
 }
 
 /** What a gateway that states no limits can take. */
