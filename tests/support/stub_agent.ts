@@ -1,7 +1,8 @@
 /**
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
- * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
- * `deaf`, `fail TEXT` or `die`. With STUB_FORGETS set, it refuses to resume a session.
+ * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
+ * `deaf`, `fail TEXT` or `die`. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
+ * outlives its stdin.
  * @module
  */
 import * as acp from "@agentclientprotocol/sdk/unstable";
@@ -61,7 +62,8 @@ function serve(): acp.AgentConnection {
           await say(`${JSON.stringify(await client.request("elicitation/create", form))}\n`);
         }
         if (verb === "child") {
-          await say(`child ${new Deno.Command("sleep", { args: ["600"], stdout: "null" }).spawn().pid}\n`);
+          const child = new Deno.Command("sleep", { args: ["600"], stdout: "null", detached: rest === "detached" });
+          await say(`child ${child.spawn().pid}\n`);
         }
         if (verb === "fail") throw new Error(rest);
         if (verb === "die") Deno.exit(1);
@@ -75,4 +77,6 @@ function serve(): acp.AgentConnection {
     .connect(acp.ndJsonStream(Deno.stdout.writable, Deno.stdin.readable));
 }
 
-if (import.meta.main) await serve().closed.then(() => Deno.exit());
+if (import.meta.main) {
+  await serve().closed.then(() => Deno.env.has("STUB_LINGERS") ? setTimeout(Deno.exit, 60_000) : Deno.exit());
+}

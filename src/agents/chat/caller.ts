@@ -42,8 +42,11 @@ export function judgeCall<Tool extends string>(
 
   const askers = askersOf(rows.slice(0, at));
   const asker = askers.at(-1);
-  if (!asker || !askers.every((each) => isHeard(each, allowSenders))) {
+  if (!asker || !isHeard(asker, allowSenders)) {
     return refused("Only the gateway's owners, and the senders in acp.allowSenders, may use coding agents.");
+  }
+  if (!askers.every((each) => isHeard(each, allowSenders))) {
+    return refused("Someone who may not use coding agents also wrote in this turn. The user has to ask again.");
   }
   return { served: true, tool, key: `call ${sessionKey} ${row.timestamp} ${call.id}`, asker };
 }

@@ -10,7 +10,7 @@ export interface Outbound {
   reference?: string;
   draft: Draft;
   /** Still to do, in order. The gateway posts once for an `operationId`, however often it is asked. */
-  pieces: (Piece & { operationId: string })[];
+  pieces: (Piece & { operationId: string; queuedAt?: number })[];
   /** The latest permission request that was posted. */
   asked?: Moment & { seq: number };
 }

@@ -13,19 +13,32 @@ import { restore } from "./silence.ts";
 /** An agent that never pauses is still shown, after this many idle times. */
 const LONGEST_WAIT_IN_IDLES = 10;
 
+/** A post that the gateway has queued would be overtaken by the next, so it is waited for, though not for ever. */
+const LONGEST_QUEUED_MS = 30_000;
+const QUEUED_POLL_MS = 250;
+
+const MAY_BE_SEEN = ["sent", "queued", "unknown"];
+
 const receipt = z.object({ status: z.string(), messageId: maybeString });
 
 /** Does the next piece. Gives the time until there is more to do, or nothing if all is done. */
 export async function deliverNext(parts: Parts, conversation: string): Promise<number | undefined> {
-  const { checkpoints, plane: { store } } = parts;
+  const { checkpoints, log, plane: { store } } = parts;
   const { reference, pieces: [piece, ...rest] } = checkpoints.of(conversation).outbound;
   if (!piece) return takeEvents(parts, conversation);
   if (piece.type === "restore") await restore(parts, conversation);
   else {
-    const posted = await post(parts, conversation, { reference, ...piece });
-    if (posted && piece.asks !== undefined) {
-      const asked = { seq: piece.asks, messageId: posted.messageId, at: store.now() };
-      checkpoints.change(conversation, { outbound: { asked } });
+    const { status, messageId } = await post(parts, conversation, { reference, ...piece });
+    const { asks, queuedAt = store.now() } = piece;
+    if (status === "queued" && store.now() - queuedAt < LONGEST_QUEUED_MS) {
+      if (!piece.queuedAt) {
+        checkpoints.change(conversation, { outbound: { pieces: [{ ...piece, queuedAt }, ...rest] } });
+      }
+      return QUEUED_POLL_MS;
+    }
+    if (status !== "sent") log(`a post to ${conversation} is left as ${status}`);
+    if (asks && MAY_BE_SEEN.includes(status)) {
+      checkpoints.change(conversation, { outbound: { asked: { seq: asks, messageId, at: store.now() } } });
     }
   }
   checkpoints.change(conversation, { outbound: { pieces: rest } });
@@ -42,27 +55,26 @@ function takeEvents({ checkpoints, config, plane: { store } }: Parts, conversati
   if (waitMs > 0 && waitMs <= idleMs) return waitMs;
   const events = store.eventsFor(conversation, eventSeq);
   const { draft, pieces } = project(outbound.draft, events, config.maxChunkChars);
-  checkpoints.change(conversation, {
-    eventSeq: events.at(-1)?.seq,
-    outbound: { draft, pieces: pieces.map((piece) => ({ ...piece, operationId: crypto.randomUUID() })) },
-  });
+  const ready = pieces.map((piece) => ({
+    ...piece,
+    ...piece.type === "post" && { text: store.mask(piece.text) },
+    operationId: crypto.randomUUID(),
+  }));
+  checkpoints.change(conversation, { eventSeq: events.at(-1)?.seq, outbound: { draft, pieces: ready } });
   return 0;
 }
 
 /** Throws if it is worth trying again. A post that the chat will never take must not hold up those behind it. */
 async function post(
-  { gateway, log }: Parts,
+  { gateway }: Parts,
   conversation: string,
   { reference, operationId, text }: { reference?: string; operationId: string; text: string },
-): Promise<{ messageId?: string } | undefined> {
+): Promise<z.infer<typeof receipt>> {
   const params = { agentId: agentOfKey(conversation), conversationRef: reference, operationId, message: text };
   try {
-    const { status, messageId } = await gateway.call("conversations.send", params, receipt);
-    // One that is queued, the gateway goes on trying by itself.
-    if (status !== "sent") log(`the gateway calls a post to ${conversation} "${status}"`);
-    return status === "suppressed" ? undefined : { messageId };
+    return await gateway.call("conversations.send", params, receipt);
   } catch (error) {
     if (!(error instanceof Refusal) || error.error.code !== "INVALID_REQUEST" || error.missingScope) throw error;
-    log(`a post to ${conversation} is dropped: ${error.message}`);
+    return { status: `refused: ${error.message}` };
   }
 }

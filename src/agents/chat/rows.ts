@@ -51,6 +51,8 @@ export const userRow = z.object({
 
 const assistantRow = z.object({
   role: z.literal("assistant"),
+  // The gateway's copy of a post that was sent to the chat. It may fall within a turn, and ends none.
+  model: maybeString.refine((model) => model !== "delivery-mirror"),
   content: listOf(z.object({
     type: z.literal("toolCall"),
     id: z.string(),

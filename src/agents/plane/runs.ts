@@ -20,10 +20,11 @@ export function audienceOf(store: Store, run: Run): string | undefined {
 
 /** The last thing that the agent said in a run. */
 export function answerOf(store: Store, runId: string): string {
-  return store.eventsOfRun(runId).reduce((answer, { event }) => {
+  const said = store.eventsOfRun(runId).reduce((answer, { event }) => {
     if (event.type !== "text_delta" || event.channel !== "answer") return answer;
     return event.offset === 0 ? event.text : answer + event.text;
   }, "");
+  return store.mask(said);
 }
 
 export function endRun(store: Store, run: Run, ending: Ending): void {

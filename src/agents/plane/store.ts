@@ -18,8 +18,8 @@ export class Store {
   readonly #listeners = new Set<() => void>();
   #inTransaction = false;
 
-  /** `mask` takes secrets out of what is about to be stored as an event. */
-  constructor(readonly db: Database, private readonly mask: (text: string) => string, readonly now = Date.now) {}
+  /** `mask` takes secrets out of each event. One that was streamed in parts needs it again where they are joined. */
+  constructor(readonly db: Database, readonly mask: (text: string) => string, readonly now = Date.now) {}
 
   /** `listener` is called after each commit. */
   watch(listener: () => void): Disposable {

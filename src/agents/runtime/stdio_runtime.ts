@@ -4,7 +4,7 @@ import { startAgent } from "../../client/agent_process.ts";
 import { Failure, messageOf, sentence } from "../../errors.ts";
 import type { Subprocess } from "../../subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
-import { processName, reapProcess } from "./orphans.ts";
+import { processName, reapProcess, stopWithDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec } from "./runtime.ts";
 
 /** A first start through `npx` downloads the agent. */
@@ -28,11 +28,11 @@ export class StdioRuntime implements AcpRuntime {
   async ensureSession(id: string, { agent: { command, env }, cwd, resume, onStarted }: SessionSpec): Promise<string> {
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
-    running?.process.stop();
+    if (running) stopWithDescendants(running.process);
     const agent: Agent = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } });
     this.#agents.set(id, agent);
     onStarted(processName(agent.process.pid));
-    const deadline = setTimeout(() => agent.process.stop(), START_DEADLINE_MS);
+    const deadline = setTimeout(() => stopWithDescendants(agent.process), START_DEADLINE_MS);
     try {
       await agent.client.initialize();
       const resumed = resume && await agent.client.resumeSession(resume, cwd).then(() => resume, () => undefined);
@@ -70,18 +70,20 @@ export class StdioRuntime implements AcpRuntime {
 
   cancel(id: string): void {
     const agent = this.#agents.get(id);
-    if (!agent?.sessionId) return void agent?.process.stop();
+    if (!agent) return;
+    if (!agent.sessionId) return void stopWithDescendants(agent.process);
     if (!agent.turn || agent.turn.cancel.signal.aborted) return;
     agent.turn.cancel.abort();
-    const deadline = setTimeout(() => agent.process.stop(), CANCEL_DEADLINE_MS);
+    const deadline = setTimeout(() => stopWithDescendants(agent.process), CANCEL_DEADLINE_MS);
     agent.turn.done.then(() => clearTimeout(deadline));
   }
 
   async close(id: string): Promise<void> {
     const agent = this.#agents.get(id);
+    if (!agent) return;
     this.#agents.delete(id);
-    await agent?.process.stop();
-    agent?.client.close();
+    await stopWithDescendants(agent.process);
+    agent.client.close();
   }
 
   health(id: string): "running" | "stopped" {

@@ -72,11 +72,12 @@ const { denoDir } = JSON.parse(
   new TextDecoder().decode(new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout),
 );
 
-/** The agent's pid and its child's, from the answer to `whoami; child`. */
+/** Has the agent tell its pid, and those of a child in its process group and of one outside it. */
+const FAMILY = "whoami; child; child detached; say ready";
 const pidsIn = (answer: string) => [...answer.matchAll(/(?:"pid":|child )(\d+)/g)].map((match) => Number(match[1]));
 
 async function allEnd(pids: number[]): Promise<void> {
-  assert.equal(pids.length, 2);
+  assert.equal(pids.length, 3);
   await until(() => !pids.some(isAlive), { timeoutMs: 10_000 });
 }
 
@@ -105,7 +106,7 @@ Deno.test("agents: one server", async (t) => {
 
   await t.step("run mode does one task in its folder, and ends the agent with its children", async () => {
     const cwd = bench.folder("project/a");
-    const answer = await tenant.ok("spawn", "whoami; child", "--wait", "--cwd", "~/src/a", "--label", "once");
+    const answer = await tenant.ok("spawn", FAMILY, "--wait", "--cwd", "~/src/a", "--label", "once");
     assert.equal(JSON.parse(answer.split("\n")[0]).cwd, cwd);
     await allEnd(pidsIn(answer));
     const { state, mode, lastRun } = await tenant.reaches("once");
@@ -212,8 +213,8 @@ Deno.test("agents: one server", async (t) => {
   await t.step("a second server is refused", () => tenant.fails(1, /already running/, ...serveAgain, tenant.url));
 
   await t.step("SIGTERM ends the agents, fails their runs and exits 0", async () => {
-    const waiting = tenant.start(["prompt", "p", "whoami; child; deaf", "--wait"]);
-    await waiting.shows("child");
+    const waiting = tenant.start(["prompt", "p", `${FAMILY}; deaf`, "--wait"]);
+    await waiting.shows("ready");
     server.kill("SIGTERM");
     assert.deepEqual([await server.finish(), await waiting.finish()], [0, 1]);
     assert.match(waiting.stderr, /server stopped during this run/);
@@ -228,16 +229,16 @@ Deno.test("agents: one server", async (t) => {
 
 Deno.test("agents: after SIGKILL, sessions and queues come back and no orphan stays", async () => {
   await using tenant = new Tenant();
-  const server = await tenant.serve();
-  const waiting = tenant.start(["spawn", "whoami; child; deaf", "--wait", "--mode=persistent", "--label=p"]);
-  await waiting.shows("child");
+  const server = await tenant.serve({}, { STUB_LINGERS: "1" });
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--mode=persistent", "--label=p"]);
+  await waiting.shows("ready");
   const queued = ["prompt", "p", "whoami", "--key", "k"];
   await tenant.ok(...queued);
   server.kill("SIGKILL");
   assert.equal(await waiting.finish(), 3);
   await tenant.fails(3, /No server is running/, "status");
   const pids = pidsIn(waiting.stdout);
-  assert.ok(isAlive(pids[1]), "The crash leaves an orphan.");
+  assert.ok(pids.every(isAlive), "The crash leaves orphans.");
 
   await tenant.serve();
   await allEnd(pids);
@@ -248,6 +249,17 @@ Deno.test("agents: after SIGKILL, sessions and queues come back and no orphan st
     "failed",
     "completed",
   ]);
+});
+
+Deno.test("agents: a child is ended after SIGKILL, though its agent has gone by itself", async () => {
+  await using tenant = new Tenant();
+  const server = await tenant.serve();
+  const [agent, child] = pidsIn(await tenant.ok("spawn", "whoami; child", "--wait", "--mode=persistent"));
+  server.kill("SIGKILL");
+  await until(() => !isAlive(agent), { intervalMs: 50 });
+  assert.ok(isAlive(child));
+  await tenant.serve();
+  await until(() => !isAlive(child), { timeoutMs: 10_000 });
 });
 
 Deno.test("agents: an idle agent stops after its time to live, and the next task resumes it", async () => {
@@ -268,8 +280,8 @@ Deno.test("agents: an idle agent stops after its time to live, and the next task
 Deno.test("agents: an agent that ignores a cancel is stopped", async () => {
   await using tenant = new Tenant();
   await tenant.serve();
-  const waiting = tenant.start(["spawn", "whoami; child; deaf", "--wait", "--label=deaf"]);
-  await waiting.shows("child");
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--label=deaf"]);
+  await waiting.shows("ready");
   await tenant.ok("close", "deaf");
   await allEnd(pidsIn(waiting.stdout));
   const { state, lastRun } = await tenant.reaches("deaf");

@@ -38,6 +38,7 @@ const CALLS = [
   ["a stranger, whose id is listed for another channel", [stranger, wrapper]],
   ["a stranger after an owner's finished turn", [owner, answer, stranger, wrapper]],
   ["a stranger's run that an owner then wrote into", [stranger, calling("c0", "read"), result("c0"), owner, wrapper]],
+  ["the same, with a post between them", [stranger, { ...answer, model: "delivery-mirror" }, owner, wrapper]],
   ["a stranger's call, though an owner has written since", [stranger, wrapper, owner]],
   ["a client without the admin scope", [client({}), wrapper]],
   ["another session's message in a listed name", [{ ...listed, provenance: { kind: "inter_session" } }, wrapper]],

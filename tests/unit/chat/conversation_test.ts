@@ -10,13 +10,14 @@ import { Tools } from "../../../src/agents/chat/tools.ts";
 import { Plane } from "../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../src/agents/plane/schema.ts";
 import { Store } from "../../../src/agents/plane/store.ts";
-import { Failure } from "../../../src/errors.ts";
+import { Failure, maskSecrets } from "../../../src/errors.ts";
 import { Refusal } from "../../../src/gateway/link/frames.ts";
 import { until, Workbench } from "../../support/mod.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
 
 const TOPIC = "agent:main:telegram:group:-1:topic:7";
 const DIRECT = "agent:main:main";
+const SECRET = "the-gateway-token";
 const LOST = new Failure("unreachable", "The line is down.");
 
 class FakeGateway {
@@ -27,6 +28,7 @@ class FakeGateway {
   posts = [];
   topics = [];
   resets = 0;
+  status = "sent";
   /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
   fault = () => {};
   #receipts = new Map();
@@ -49,9 +51,9 @@ class FakeGateway {
     "conversations.send": ({ operationId, message, conversationRef }) => {
       if (!this.#receipts.has(operationId)) {
         this.posts.push({ message, conversationRef });
-        this.#receipts.set(operationId, { status: "sent", messageId: String(++this.#lastId) });
+        this.#receipts.set(operationId, { messageId: String(++this.#lastId) });
       }
-      return this.#receipts.get(operationId);
+      return { ...this.#receipts.get(operationId), status: this.status };
     },
     "conversations.list": () => ({
       conversations: [7, ...this.topics].map((id) => (
@@ -81,7 +83,7 @@ class FakeGateway {
   };
 }
 
-/** Asks permission once for each word "ask" in a prompt. */
+/** Asks permission once for each word "ask" in a prompt, and answers "spell TEXT" letter by letter. */
 class FakeRuntime {
   prompts = [];
   choices = [];
@@ -107,6 +109,9 @@ class FakeRuntime {
         await choose({ call: { name: "edit", title: "Edit", kind: "edit" }, options }, this.#stop.signal),
       );
     }
+    for (const { 0: text, index: offset } of prompt.match(/^spell (.*)/)?.[1].matchAll(/./g) ?? []) {
+      yield { type: "text_delta", channel: "answer", step: 0, offset, text };
+    }
     yield { type: "turn_completed", reason: "end_turn" };
   }
 }
@@ -125,12 +130,14 @@ function open() {
     bindings: [],
   };
   const [gateway, runtime, logged] = [new FakeGateway(), new FakeRuntime(), []];
-  const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => text);
+  const clock = { aheadMs: 0 };
+  const now = () => Date.now() + clock.aheadMs;
+  const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
   const plane = new Plane({ store, runtime, config, log: assert.fail });
   const parts = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
   const binder = new Binder(parts, false, () => {});
   return {
-    ...{ parts, gateway, runtime, store, plane, config, binder, logged, bench },
+    ...{ parts, gateway, runtime, store, plane, config, binder, logged, bench, clock },
     bind: () =>
       binder.bind(
         { key: TOPIC },
@@ -205,6 +212,30 @@ for (const [rule, code, message, posted] of REFUSALS) {
     assert.deepEqual(it.gateway.posts.map(({ message }) => message), posted);
   });
 }
+
+Deno.test("a post that the gateway has queued is not overtaken, and holds up the next for half a minute at most", async () => {
+  await using it = open();
+  for (const text of ["one", "two", "three"]) it.store.append({ conversation: TOPIC }, { type: "note", text });
+  const postedAfter = async (status, laterMs) => {
+    it.gateway.status = status;
+    it.clock.aheadMs += laterMs;
+    while (await deliverNext(it.parts, TOPIC) === 0);
+    return it.gateway.posts.length;
+  };
+  assert.deepEqual([await postedAfter("queued", 0), await postedAfter("queued", 10_000)], [1, 1]);
+  assert.deepEqual([await postedAfter("queued", 20_000), await postedAfter("sent", 0)], [2, 3]);
+  assert.deepEqual(it.logged, [`a post to ${TOPIC} is left as queued`]);
+});
+
+Deno.test("a secret that an agent streams in parts is neither posted nor reported", async () => {
+  await using it = open();
+  const { sessionId } = await it.bind();
+  it.plane.prompt("key", sessionId, `spell It is ${SECRET}.`);
+  const { answer } = await until(() =>
+    it.plane.status().map(({ lastRun }) => lastRun).find((run) => run?.state === "completed")
+  );
+  assert.deepEqual([answer, (await it.deliver()).at(-1)], ["It is ***.", "It is ***."]);
+});
 
 Deno.test("a bound topic hears each missed message once, but none from before the binding, and no stranger", async () => {
   await using it = open();
