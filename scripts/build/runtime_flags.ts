@@ -8,6 +8,7 @@ export function runtimeFlags(lock?: Lock): string[] {
     "--no-lock",
     "--no-prompt", // A prompt would read its answer from the editor's stdin.
     "--unstable-worker-options",
+    "--v8-flags=--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
     "--allow-env",
     "--allow-sys=homedir,hostname,uid",
     ...lock ? lockedTo(lock) : ["--allow-net", "--allow-read", "--allow-write", "--allow-run"],
