@@ -3,8 +3,9 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../errors.ts";
 import { within } from "../waiting.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
-import { type Prompt, senderFor } from "../gateway/sessions/sender.ts";
-import { Follower, type Sender } from "../gateway/turns/follower.ts";
+import { type Prompt, senderFor, waitForEarlierRun } from "../gateway/sessions/sender.ts";
+import type { Sender } from "../gateway/turns/dispatch.ts";
+import { Follower } from "../gateway/turns/follower.ts";
 import type { Thread } from "../ledger/threads.ts";
 import type { Ending, PromptBlock } from "../turn/events.ts";
 import { isEditorTool } from "../gateway/tools/calls.ts";
@@ -178,7 +179,8 @@ export class Session {
     return {
       prepare: async (signal) => {
         await gateway.ready();
-        await Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
+        const earlier = Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
+        await waitForEarlierRun(earlier, tell);
         await sender.prepare(signal);
         const advice = signal.aborted ? undefined : await loan.begin();
         if (!advice || prompt.isCommand) return;
