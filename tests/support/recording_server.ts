@@ -3,7 +3,8 @@ import { readRecording } from "./recording.ts";
 
 /** A gateway on loopback, for the built executable. It answers each prompt with a recorded turn of plain text. */
 export function serveRecording(version: string) {
-  const gateway = new RecordedGateway(version, () => readRecording(version, "text"));
+  const prompts: string[] = [];
+  const gateway = new RecordedGateway(version, (message) => (prompts.push(message), readRecording(version, "text")));
   const playing = setInterval(() => gateway.advance(), 1);
   let sockets = 0;
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
@@ -18,6 +19,7 @@ export function serveRecording(version: string) {
   });
   return {
     url: `ws://127.0.0.1:${server.addr.port}`,
+    prompts,
     sockets: () => sockets,
     [Symbol.asyncDispose]: () => (clearInterval(playing), server.shutdown()),
   };

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
+import { EXECUTABLE } from "../../scripts/project.ts";
 import { inert, inertJson, spelledOut } from "../../src/cli/output/terminal.ts";
 import { Screen } from "../../src/cli/output/screen.ts";
 import { TurnPrinter } from "../../src/cli/output/turn_printer.ts";
 import { isHarmlessRead } from "../../src/client/permissions.ts";
 import { userCacheFolder } from "../support/install/cache.ts";
 import { Invocation, isAlive } from "../support/invocation.ts";
-import { until, Workbench } from "../support/mod.ts";
+import { freePort, LATEST_GATEWAY, until, Workbench } from "../support/mod.ts";
+import { serveRecording } from "../support/recording_server.ts";
+import { run } from "../support/run.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 
 const READS = [
@@ -111,4 +114,32 @@ Deno.test("client says so when its agent dies or cannot start", async () => {
   assert.match(client.stderr, /The agent has ended/);
   const { code, stderr } = await bench.run(["client", "--server", "no-such-agent"]);
   assert.deepEqual([code, /Cannot start no-such-agent/.test(stderr)], [1, true]);
+});
+
+Deno.test("client refuses a flag of the bridge that another agent would never see", async () => {
+  await using bench = new Workbench();
+  const { code, stderr } = await bench.run(["client", "--server", "true", "--url", `ws://127.0.0.1:${freePort()}`]);
+  assert.deepEqual([code, /--url is for the built-in bridge/.test(stderr)], [2, true]);
+});
+
+Deno.test("run ends quietly when its reader has gone, and says so when the disk is full", async () => {
+  await using gateway = serveRecording(LATEST_GATEWAY);
+  await using bench = new Workbench();
+  const env = { HOME: bench.home, XDG_CACHE_HOME: userCacheFolder() };
+  const redirected = (to) =>
+    run(["bash", "-o", "pipefail", "-c", `"$@" ${to}`, "-", EXECUTABLE, "run", "--url", gateway.url, "Hi"], { env });
+  assert.deepEqual(await redirected("| true"), { code: 130, stdout: "", stderr: "" });
+  if (Deno.build.os !== "linux") return;
+  const { code, stderr } = await redirected("> /dev/full");
+  assert.equal(code, 1);
+  assert.match(stderr, /^claw-acp: Cannot write to stdout: No space left.*\n$/);
+});
+
+Deno.test("run --file - attaches stdin to the prompt that is given", async () => {
+  await using gateway = serveRecording(LATEST_GATEWAY);
+  await using bench = new Workbench();
+  const args = ["run", "--url", gateway.url, "--file", "-"];
+  assert.equal(await new Invocation(bench, [...args, "Review this"]).finish("+piped\n"), 0);
+  assert.match(gateway.prompts[0], /Review this[^]*stdin[^]*\+piped\n/);
+  assert.equal((await bench.run(args)).code, 2);
 });

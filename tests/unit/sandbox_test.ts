@@ -130,16 +130,15 @@ Deno.test("a locked build", async (t) => {
   });
 
   await t.step("says that it is locked", async () => {
-    for (
-      const args of [["--url", `ws://127.0.0.1:${other.port}`], ["--ledger-dir", other.folder], [
-        "client",
-        "--server",
-        "true",
-      ], [
-        "--token-file",
-        join(other.folder, "file"),
-      ]]
-    ) {
+    const refused = [
+      ["--url", `ws://127.0.0.1:${other.port}`],
+      ["--ledger-dir", other.folder],
+      ["--token-file", join(other.folder, "file")],
+      ["client", "--server", "true"],
+      ["--mcp"],
+      ["setup", "zed", "--mcp"],
+    ];
+    for (const args of refused) {
       const { code, stderr } = await locked(args);
       assert.equal(code, 2);
       assert.match(stderr, /^claw-acp: This build is locked.*\n$/);

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { Failure } from "../../errors.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../flags.ts";
 import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";
@@ -21,15 +22,20 @@ export const command: Command = {
 
   async plan(flags): Promise<Job[]> {
     const cwd = userPath(flags.text("cwd") ?? ".");
-    const [server, args, verbose] = [flags.text("server"), flags.all("server-args"), flags.has("server-verbose")];
+    const [server, args] = [flags.text("server"), flags.all("server-args")];
+    const verbose = flags.has("server-verbose") || flags.has("verbose");
+    const own = flags.entries().filter(([name]) => name in BRIDGE_FLAGS && name !== "verbose");
     if (server) {
+      if (own[0]) {
+        const reason = `--${own[0][0]} is for the built-in bridge, which --server replaces.`;
+        throw new Failure("usage", reason, "Put the agent's own flags after --server-args.");
+      }
       // `openclaw acp client` adds the word for its own bridge, and its users leave it out.
       const lead = basename(server) === "openclaw" && args[0] !== "acp" ? ["acp"] : [];
       const argv = [/[/\\]/.test(server) ? userPath(server) : server, ...lead, ...args];
       const program = { argv, cwd, env: userEnvironment(), showStderr: verbose };
       return [{ name: "client", input: { cwd, program }, grants: { subprocesses: true } }];
     }
-    const own = flags.entries().filter(([name]) => name in BRIDGE_FLAGS);
     const words = [
       ...own.map(([name, value]) => value ? `--${name}=${value}` : `--${name}`),
       ...args,

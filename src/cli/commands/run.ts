@@ -1,3 +1,4 @@
+import { Failure } from "../../errors.ts";
 import type { Command } from "../command.ts";
 import type { Approve } from "../jobs/run.ts";
 import { attachmentOf } from "../settings/attachments.ts";
@@ -13,7 +14,7 @@ export const command: Command = {
     "124 timed out, 130 interrupted.",
   flags: {
     cwd: { value: "DIR", help: "The working folder (default: the current one)" },
-    file: { value: "PATH", help: "Attach a file. Repeatable" },
+    file: { value: "PATH", help: "Attach a file, or with - the text on stdin. Repeatable" },
     model: { value: "MODEL", help: "The model, as provider/id or just id" },
     timeout: { value: "SECONDS", help: "Abort the run after this long" },
     format: { value: "FORMAT", choices: ["text", "json"], help: "text (the default), or json: one event a line" },
@@ -22,7 +23,8 @@ export const command: Command = {
   },
   examples: [
     'claw-acp run "What does this project do?"',
-    "git diff | claw-acp run --timeout 300 --format json",
+    "cat task.md | claw-acp run --timeout 300 --format json",
+    'git diff | claw-acp run --file - "Review this change"',
     'claw-acp run --file build.log --approve all "Fix the build"',
   ],
   operands: 1,
@@ -30,12 +32,17 @@ export const command: Command = {
   async plan(flags) {
     const [prompt = "-"] = flags.positionals;
     const seconds = flags.positiveNumber("timeout");
-    const attachments = flags.all("file").map((path) => attachmentOf(userPath(path)));
+    const attachStdin = flags.all("file").includes("-");
+    if (attachStdin && prompt === "-") {
+      throw new Failure("usage", "Stdin cannot be both the prompt and a file.", "Give the prompt as an argument.");
+    }
+    const attachments = flags.all("file").filter((path) => path !== "-").map((path) => attachmentOf(userPath(path)));
     const { settings, grants } = await bridgeSettings(flags);
     const input = {
       settings,
       prompt: prompt === "-" ? undefined : prompt,
       attachments,
+      attachStdin,
       cwd: userPath(flags.text("cwd") ?? "."),
       model: flags.text("model"),
       timeoutMs: seconds && seconds * 1000,

@@ -34,6 +34,9 @@ export const command: Command = {
 
   plan(flags) {
     const editor = editorNamed(flags.positionals[0]);
+    if (flags.has("mcp") && isLocked()) {
+      throw new Failure("usage", "This build is locked, and would refuse to start with --mcp.", "Leave it out.");
+    }
     const argv: Argv = [...ownArgv(), ...bridgeArgs(flags)];
     return [
       "snippet" in editor ? codeJob(editor, argv, flags.has("write")) : jsonJob(editor, argv, flags.has("write")),

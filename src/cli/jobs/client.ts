@@ -8,21 +8,20 @@ import type { Program } from "../../subprocess.ts";
 import { Dialogue } from "../output/dialogue.ts";
 import { Keyboard } from "../output/keyboard.ts";
 import { Screen } from "../output/screen.ts";
+import { INTERRUPTED, outputBroken, type Stop } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
 
 export type ClientJob = { cwd: string } & ({ settings: BridgeSettings } | { program: Program });
 
-const INTERRUPTED = 130;
-
 export async function run(job: ClientJob): Promise<number> {
   const { client, stop, lastWords } = agentOf(job);
-  const interrupted = Promise.withResolvers<number>();
+  const interrupted = Promise.withResolvers<Stop>();
   let turn: AbortController | undefined;
   // The first Ctrl-C cancels a turn. Another, or one between turns, ends the client.
   onStopSignal((signal) =>
     signal === "SIGINT" && turn?.signal.aborted === false ? turn.abort() : interrupted.resolve(INTERRUPTED)
   );
-  const answer = new Screen(Deno.stdout, () => interrupted.resolve(INTERRUPTED));
+  const answer = new Screen(Deno.stdout, (error) => interrupted.resolve(outputBroken(error)));
   const aside = answer.isTerminal ? answer : new Screen(Deno.stderr);
   const keyboard = new Keyboard(Deno.stdin, aside);
 
@@ -53,7 +52,10 @@ export async function run(job: ClientJob): Promise<number> {
   try {
     return await Promise.race([
       converse().catch((error) => client.isClosed ? gone : Promise.reject(error)),
-      interrupted.promise,
+      interrupted.promise.then(({ status, message }) => {
+        if (message) aside.line(`claw-acp: ${message}`);
+        return status;
+      }),
       gone,
     ]);
   } finally {

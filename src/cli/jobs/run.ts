@@ -9,6 +9,7 @@ import { Failure } from "../../errors.ts";
 import { pause, within } from "../../waiting.ts";
 import { jsonReport, type RunReport, textReport } from "../output/run_report.ts";
 import { Screen } from "../output/screen.ts";
+import { INTERRUPTED, outputBroken, type Stop, timedOut } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
 
 export type Approve = "none" | "reads" | "all";
@@ -18,6 +19,7 @@ export interface RunJob {
   /** Undefined to read it from stdin. */
   prompt: string | undefined;
   attachments: acp.ContentBlock[];
+  attachStdin: boolean;
   cwd: string;
   model: string | undefined;
   timeoutMs: number | undefined;
@@ -25,17 +27,19 @@ export interface RunJob {
   approve: Approve;
 }
 
-const [FAILED, TIMED_OUT, INTERRUPTED] = [1, 124, 130];
+const FAILED = 1;
 /** The bridge answers a cancel at once. This only bounds the wait for a turn that had not begun. */
 const CANCEL_WAIT_MS = 200;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function run(job: RunJob): Promise<number> {
-  /** Its reason is the exit status. */
+  /** Its reason is a `Stop`. */
   const stop = new AbortController();
   onStopSignal(() => stop.abort(INTERRUPTED));
-  if (job.timeoutMs) setTimeout(() => stop.abort(TIMED_OUT), Math.min(job.timeoutMs, LONGEST_TIMER_MS));
-  const [stdout, stderr] = [new Screen(Deno.stdout, () => stop.abort(INTERRUPTED)), new Screen(Deno.stderr)];
+  const { timeoutMs } = job;
+  if (timeoutMs) setTimeout(() => stop.abort(timedOut(timeoutMs)), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const stdout = new Screen(Deno.stdout, (error) => stop.abort(outputBroken(error)));
+  const stderr = new Screen(Deno.stderr);
   const report = job.json ? jsonReport(stdout) : textReport(stdout, stderr);
 
   const bridge = bridgeAgent(job.settings);
@@ -45,10 +49,9 @@ export async function run(job: RunJob): Promise<number> {
     await Promise.race([turn, pause(LONGEST_TIMER_MS, stop.signal)]);
     if (!stop.signal.aborted) return await turn;
     await within(CANCEL_WAIT_MS, turn);
-    stderr.line(
-      `claw-acp: ${stop.signal.reason === TIMED_OUT ? `Timed out after ${job.timeoutMs! / 1000} s.` : "Interrupted."}`,
-    );
-    return stop.signal.reason;
+    const { status, message }: Stop = stop.signal.reason;
+    if (message) stderr.line(`claw-acp: ${message}`);
+    return status;
   } finally {
     await bridge.shutDown();
   }
@@ -57,7 +60,9 @@ export async function run(job: RunJob): Promise<number> {
 async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop: AbortSignal): Promise<number> {
   await client.initialize();
   const text = job.prompt ?? await readStdin();
-  if (!text.trim() && job.attachments.length === 0) {
+  const attachments = [...job.attachments];
+  if (job.attachStdin) attachments.push({ type: "resource", resource: { uri: "stdin", text: await readStdin() } });
+  if (!text.trim() && attachments.length === 0) {
     throw new Failure("usage", "The prompt is empty.", "Give it as an argument, or on stdin.");
   }
   const { sessionId, configOptions, _meta } = await client.newSession(job.cwd);
@@ -76,19 +81,19 @@ async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop
       return Promise.resolve({ action: "decline" });
     },
   };
-  const ending = await client.prompt(sessionId, [{ type: "text", text }, ...job.attachments], handlers, stop);
+  const ending = await client.prompt(sessionId, [{ type: "text", text }, ...attachments], handlers, stop);
   return ending.type === "turn_completed" && ending.reason !== "refusal" ? 0 : FAILED;
 }
 
 async function readStdin(): Promise<string> {
-  if (Deno.stdin.isTerminal()) console.error("Type the prompt, then Ctrl-D.");
+  if (Deno.stdin.isTerminal()) console.error("Type the text, then Ctrl-D.");
   let text = "";
   for await (const piece of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
     text += piece;
     if (text.length <= LONGEST_PROMPT_BYTES) continue;
     throw new Failure(
       "usage",
-      `The prompt on stdin is over the limit of ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`,
+      `The text on stdin is over the limit of ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`,
       "Shorten it.",
     );
   }

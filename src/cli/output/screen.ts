@@ -10,8 +10,8 @@ export class Screen {
   readonly #colours: boolean;
   #atLineStart = true;
 
-  /** `onBroken` hears that the reader has gone, as `head` does. */
-  constructor(private readonly output: Output, private readonly onBroken: () => void = () => {}) {
+  /** `onBroken` hears of a write that failed. Without it, only a reader that has gone is passed over. */
+  constructor(private readonly output: Output, private readonly onBroken?: (error: unknown) => void) {
     this.#colours = output.isTerminal() && !Deno.noColor;
   }
 
@@ -29,8 +29,8 @@ export class Screen {
     try {
       for (let written = 0; written < bytes.length;) written += this.output.writeSync(bytes.subarray(written));
     } catch (error) {
-      if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
-      this.onBroken();
+      if (this.onBroken) this.onBroken(error);
+      else if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
     }
   }
 

@@ -1,0 +1,20 @@
+/** Why a command that was under way ends early. */
+import { messageOf } from "../../errors.ts";
+
+export interface Stop {
+  status: number;
+  /** For stderr. */
+  message?: string;
+}
+
+export const INTERRUPTED: Stop = { status: 130, message: "Interrupted." };
+
+export function timedOut(ms: number): Stop {
+  return { status: 124, message: `Timed out after ${ms / 1000} s.` };
+}
+
+/** A reader that has had enough, as `head` does, is nothing to report. */
+export function outputBroken(error: unknown): Stop {
+  if (error instanceof Deno.errors.BrokenPipe) return { status: INTERRUPTED.status };
+  return { status: 1, message: `Cannot write to stdout: ${messageOf(error)}.` };
+}
