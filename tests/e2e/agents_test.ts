@@ -146,11 +146,12 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
     server = serve();
     await shown(topic, parts[5]);
     await gatewayStopped.promise;
+    telegram.say(OWNER, script({ text: "Heard later." }), topic);
     await gateway.start();
-    await shown(topic, "Heard late.");
+    await shown(topic, "Heard later.");
     telegram.say(OWNER, "/agent status", topic);
     await shown(topic, "is idle");
-    assert.deepEqual(telegram.texts(topic).slice(before, -1), [...parts, "Heard late."]);
+    assert.deepEqual(telegram.texts(topic).slice(before, -1), [...parts, "Heard late.", "Heard later."]);
   });
 
   await t.step("a binding is mended after /new, and unbinding gives the conversation back", async () => {

@@ -37,6 +37,9 @@ export class MockTelegram implements AsyncDisposable {
       botToken: `${BOT.id}:test`,
       dmPolicy: "allowlist",
       allowFrom: [OWNER, COLLEAGUE, STRANGER],
+      // Otherwise earlier messages are quoted to the model, which would play their scripts again.
+      historyLimit: 0,
+      dmHistoryLimit: 0,
       groups: { [FORUM]: { requireMention: false } },
     };
     return {

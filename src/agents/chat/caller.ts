@@ -3,6 +3,7 @@
  * so they only say where to look: the session's stored rows have to show the call, still open, and who asked.
  * @module
  */
+import { controlOf } from "./control_words.ts";
 import { type ChatRow, isMessage, type Message } from "./rows.ts";
 
 export type Verdict<Tool> =
@@ -48,6 +49,8 @@ export function judgeCall<Tool extends string>(
   if (!askers.every((each) => isHeard(each, allowSenders))) {
     return refused("Someone who may not use coding agents also wrote in this turn. The user has to ask again.");
   }
+  // It asks nothing of the model, which would be acting on what others wrote before, or doing the same twice.
+  if (controlOf(asker.text)) return refused('A message that begins with "/agent" is already dealt with. Do nothing.');
   return { served: true, tool, key: `call ${sessionKey} ${row.timestamp} ${call.id}`, asker };
 }
 

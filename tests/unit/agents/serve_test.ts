@@ -204,7 +204,8 @@ Deno.test("agents: one server", async (t) => {
     assert.equal(await tenant.ok("spawn", "say room", "--wait"), "room\n");
   });
 
-  await t.step("doctor finds that only the gateway is away", async () => {
+  await t.step("the log says once why the gateway is away, and doctor finds nothing else", async () => {
+    assert.equal(server.stderr.match(/Cannot reach the gateway/g).length, 1);
     const { code, stdout } = await tenant.run("doctor", "--json");
     assert.deepEqual([code, JSON.parse(stdout).checks.flatMap(({ name, ok }) => ok ? [] : name)], [1, ["gateway"]]);
   });

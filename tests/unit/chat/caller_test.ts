@@ -40,6 +40,7 @@ const CALLS = [
   ["a stranger's run that an owner then wrote into", [stranger, calling("c0", "read"), result("c0"), owner, wrapper]],
   ["the same, with a post between them", [stranger, { ...answer, model: "delivery-mirror" }, owner, wrapper]],
   ["a stranger's call, though an owner has written since", [stranger, wrapper, owner]],
+  ["a call in answer to an owner's control word", [stranger, answer, written(OWNER, "/agent approve"), wrapper]],
   ["a client without the admin scope", [client({}), wrapper]],
   ["another session's message in a listed name", [{ ...listed, provenance: { kind: "inter_session" } }, wrapper]],
   ["a subagent", [owner, wrapper], { sessionKey: "agent:main:subagent:1" }],
