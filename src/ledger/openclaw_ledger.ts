@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as z from "zod";
 import { Failure, messageOf } from "../errors.ts";
+import { nestsTooDeep } from "../nesting.ts";
 import { pause } from "../waiting.ts";
 
 const TRIES = 5;
@@ -16,7 +17,11 @@ const SQLITE_MAGIC = "SQLite format 3\0";
 const WAL_HEADER_BYTES = 32;
 
 const time = z.int().min(0).max(8.64e15);
-const event = z.object({ at: time, runId: z.string().nullish(), update: z.unknown() });
+const event = z.object({
+  at: time,
+  runId: z.string().nullish(),
+  update: z.unknown().refine((update) => !nestsTooDeep(update)),
+});
 
 const foreignThread = z.object({
   sessionId: z.string().min(1),
@@ -71,7 +76,9 @@ export function removeAbandonedCopies(scratch: string): void {
 function readJson(path: string): unknown[] {
   const refused = (cause: string) =>
     new Failure("usage", `${path} ${cause}.`, "Give openclaw.sqlite or event-ledger.json.");
-  if (Deno.statSync(path).size > LARGEST_JSON_BYTES) throw refused("is larger than 64 MiB, which no such ledger is");
+  const { isFile, size } = Deno.statSync(path);
+  if (!isFile) throw refused("is not a file");
+  if (size > LARGEST_JSON_BYTES) throw refused("is larger than 64 MiB, which no such ledger is");
   const ledger = jsonLedger.safeParse(JSON.parse(new TextDecoder().decode(Deno.readFileSync(path)))).data;
   if (!ledger) throw refused("is not a version 1 ledger of openclaw acp");
   return Object.values(ledger.sessions);

@@ -80,6 +80,11 @@ export class RecordedGateway {
     }).length > 0;
   }
 
+  /** Sends exactly this text to every client. */
+  tellAll(text: string): void {
+    for (const { wire } of this.#clients) wire.send(text);
+  }
+
   /** Drops every connection, and each new one until `restore()`. Runs go on. */
   cut(): void {
     this.#isReachable = false;

@@ -18,7 +18,7 @@ Deno.test("the hunks of a unified diff turn the old text into the new, and name 
     const [old, now] = [before, after].map((text) => [...text.match(/.*\n|.+/g) ?? [], null]);
     if (hunks[0]) assert.equal(hunks[0].line, now.findIndex((text, index) => text !== old[index]) + 1);
   };
-  fc.assert(fc.property(file, file, holds), FUZZ);
+  return fc.assert(fc.property(file, file, holds), FUZZ);
 });
 
 Deno.test("a unified diff gives each of its hunks, with the line in the new file", () => {
@@ -41,7 +41,7 @@ Deno.test("an envelope gives back the lines that went into it, with either line 
     const expected = hunks.map((signed) => ({ oldText: without("+", signed), newText: without("-", signed) }));
     assert.deepEqual(changesOfPatchEnvelope(input), [{ action: "update", path: "f", hunks: expected }]);
   };
-  fc.assert(fc.property(fc.array(hunk, { maxLength: 4 }), fc.constantFrom("\n", "\r\n"), holds), FUZZ);
+  return fc.assert(fc.property(fc.array(hunk, { maxLength: 4 }), fc.constantFrom("\n", "\r\n"), holds), FUZZ);
 });
 
 const ADDED = { action: "add", path: "a", hunks: [{ oldText: "", newText: "x\n" }] };

@@ -4,9 +4,10 @@ import { isUtf8 } from "node:buffer";
 import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Failure, messageOf } from "../../errors.ts";
+import { readAtMost } from "./files.ts";
 
 /** No gateway takes more. Its own, lower limits are checked once it has stated them. */
-const LARGEST_FILE_BYTES = 25 * 2 ** 20;
+const LARGEST_FILE_MIB = 25;
 
 const BINARY_TYPES: Record<string, string> = {
   ".png": "image/png",
@@ -27,12 +28,8 @@ export function attachmentOf(path: string): ContentBlock {
 
 function readBytes(path: string): Uint8Array {
   try {
-    const { size, isCharDevice } = Deno.statSync(path);
-    if (isCharDevice) throw new Error("it is a device");
-    if (size > LARGEST_FILE_BYTES) {
-      throw new Error(`it has ${size} bytes, and the limit is ${LARGEST_FILE_BYTES} bytes`);
-    }
-    return Deno.readFileSync(path);
+    if (Deno.statSync(path).isCharDevice) throw new Error("it is a device");
+    return readAtMost(path, LARGEST_FILE_MIB);
   } catch (error) {
     throw new Failure(
       "usage",

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../../errors.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
 
-const LARGEST_FILE_BYTES = 2 * 2 ** 20;
+const LARGEST_FILE_MIB = 2;
 
 /** A setting, and where it came from. */
 export interface Sourced {
@@ -32,6 +32,18 @@ export function userPath(path: string, home?: string): string {
   return /^~($|[/\\])/.test(path) ? join(home ?? homeFolder(), path.slice(1)) : resolve(path);
 }
 
+/** A pipe or a device states no size, so it is the reading that has to stop. */
+export function readAtMost(path: string, mib: number): Uint8Array {
+  using file = Deno.openSync(path);
+  const bytes = new Uint8Array(mib * 2 ** 20 + 1);
+  for (let length = 0; length < bytes.length;) {
+    const count = file.readSync(bytes.subarray(length));
+    if (count === null) return bytes.subarray(0, length);
+    length += count;
+  }
+  throw new Error(`it is larger than ${mib} MiB`);
+}
+
 /** Undefined if there is no such file. `what` names it to the user. A byte order mark is dropped. */
 export function readOptionalText(path: string, what: string): string | undefined {
   const lock = buildLock();
@@ -43,8 +55,7 @@ export function readOptionalText(path: string, what: string): string | undefined
     );
   }
   try {
-    if (Deno.statSync(path).size > LARGEST_FILE_BYTES) throw new Error("it is larger than 2 MiB");
-    return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readAtMost(path, LARGEST_FILE_MIB));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
     const cause = error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");

@@ -1,9 +1,10 @@
 /** Describes a call of one of the gateway's tools the way a person would: what it does, and to what. */
 import * as z from "zod";
+import { DEEPEST_NESTING, nestsTooDeep } from "../../nesting.ts";
 import type { Diff, Location, PlanEntry, ToolCall, ToolKind } from "../../turn/events.ts";
 import { listOf, maybeNumber, maybeString } from "../link/frames.ts";
 import { changesOfPatchEnvelope } from "./patches.ts";
-import { absolutePath, shortPath } from "./paths.ts";
+import { absolutePath, lineNumber, shortPath } from "./paths.ts";
 
 const knownArguments = z.object({
   path: maybeString,
@@ -31,6 +32,7 @@ type Description = Omit<ToolCall, "name" | "input">;
 type Describe = (args: Arguments, root: string) => Description;
 
 const LONGEST_SUBJECT = 120;
+const TOO_DEEP = `[Not shown: it nests more than ${DEEPEST_NESTING} deep.]`;
 
 function titled(verb: string, subject: string | undefined): string {
   const characters = [...(subject ?? "").slice(0, 4 * LONGEST_SUBJECT).replace(/\s+/g, " ").trim()];
@@ -46,7 +48,7 @@ function aboutFile(verb: string, kind: ToolKind, args: Arguments, root: string, 
 
 const read: Describe = (args, root) => {
   const given = args.offset ?? args.line;
-  const first = Math.max(1, Math.trunc(given ?? 1));
+  const first = lineNumber(given ?? 1) ?? 1;
   const call = aboutFile("Read", "read", args, root, given === undefined ? undefined : first);
   const range = args.limit ? ` (${first}–${first + args.limit - 1})` : first > 1 ? ` (from ${first})` : "";
   return { ...call, title: call.title + range };
@@ -125,7 +127,7 @@ export function describeCall(name: string, input: unknown, root: string): ToolCa
   const subject = args.action ?? args.query ?? args.path ?? args.url;
   const description = DESCRIBERS.get(name.replace(EDITOR_TOOL, "$1"))?.(args, root) ??
     { title: titled(name, subject), kind: "other" };
-  return { name, input, ...description };
+  return { name, input: nestsTooDeep(input) ? TOO_DEEP : input, ...description };
 }
 
 const wrapped = z.object({ id: z.string(), args: z.unknown().optional() });

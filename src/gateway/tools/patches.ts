@@ -1,5 +1,6 @@
 /** Reads the two patch formats of the gateway's file tools as before-and-after stretches of text. */
 import { parsePatch } from "diff";
+import { lineNumber } from "./paths.ts";
 
 export interface Hunk {
   oldText: string;
@@ -20,7 +21,7 @@ export function hunksOfUnifiedDiff(patch: string): Hunk[] {
   try {
     return parsePatch(patch).flatMap((file) => file.hunks).map(({ lines, newStart }) => ({
       ...hunkOf(lines),
-      line: Math.max(1, newStart + lines.findIndex((line) => !line.startsWith(" "))),
+      line: lineNumber(newStart + lines.findIndex((line) => !line.startsWith(" "))),
     }));
   } catch {
     return [];

@@ -17,3 +17,8 @@ export function shortPath(path: string, root: string): string {
   const prefix = root.endsWith(sep) ? root : root + sep;
   return root && absolute.startsWith(prefix) ? absolute.slice(prefix.length) : absolute;
 }
+
+/** The nearest line that a file can have. ACP has no room for one past 32 bits. */
+export function lineNumber(given: number): number | undefined {
+  return given < 2 ** 32 ? Math.max(1, Math.trunc(given)) : undefined;
+}

@@ -48,7 +48,7 @@ export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean):
   const ok = !isError && !exitCode && !exitSignal && status !== "error" && status !== "failed";
   const text = (!ok && error) || textOfResult(result);
   if (call.command) {
-    const output = text.replace(/^\(no output\)|\n*\(Command exited with code \d+\)$/g, "");
+    const output = text.replace(/^\(no output\)|(?<!\n)\n*\(Command exited with code \d+\)$/g, "");
     const exited = exitCode !== undefined || exitSignal !== undefined;
     return { ok, output, exit: exited ? { code: exitCode ?? null, signal: exitSignal ?? null } : undefined };
   }

@@ -2,7 +2,7 @@ const CODE = /(^[ \t]*```[^]*?(?:^[ \t]*```|$(?![^]))|`[^`\n]+`)/m;
 const DIRECTIVES = [
   /<(think|thinking)>[^]*?(<\/\1>|$)/gi,
   /<\/?final>/gi,
-  /\[\[\s*(reply_to_current|reply_to\s*:[^\]\n]*|audio_as_voice)\s*\]\]/gi,
+  /\[\[\s*(reply_to_current|reply_to\s*:[^[\]\n]{0,256}|audio_as_voice)\s*\]\]/gi,
   /^[ \t]*MEDIA:.*\n?/gim,
 ];
 

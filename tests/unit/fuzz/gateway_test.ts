@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { parseFrame } from "../../../src/gateway/link/frames.ts";
+import { askEventOf } from "../../../src/gateway/turns/asks.ts";
+import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { signalOf } from "../../../src/gateway/turns/signals.ts";
+import { TurnReader } from "../../../src/gateway/turns/turn_reader.ts";
+import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
+import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../support/mod.ts";
+import { readRecording, TRANSCRIPTS } from "../../support/recording.ts";
+import { assertDrawable, cases, damaged, damagedText } from "./damage.ts";
+
+const RECORDINGS = GATEWAY_VERSIONS.flatMap((version) =>
+  Object.keys(TRANSCRIPTS).map((name) => readRecording(version, name))
+);
+const framesOf = ({ events }) => events.map((event) => ({ type: "event", ...event }));
+const place = { sessionKey: "agent:main:other", runId: "other" };
+const ASKS = [
+  { event: "exec.approval.requested", payload: { id: "a", expiresAtMs: 1, request: { ...place, command: "ls" } } },
+  { event: "plugin.approval.resolved", payload: { id: "plugin:a", decision: "deny", request: place } },
+  { event: "question.requested", payload: { id: "q", ...place, questions: [{ questionId: "1", question: "Why?" }] } },
+];
+const FRAMES = [...RECORDINGS, { events: ASKS }].flatMap(framesOf);
+
+function eventsOf(texts) {
+  const reader = new TurnReader(() => "/work");
+  return texts.flatMap((text) => {
+    const frame = parseFrame(text);
+    const signal = frame?.type === "event" && !askEventOf(frame) && signalOf(frame);
+    if (!signal) return [];
+    return signal.is === "ending" ? [...reader.closingText(signal), reader.endRun(signal)] : reader.live(signal);
+  });
+}
+
+Deno.test("fuzz: a turn of damaged frames draws only valid updates", () => {
+  const holds = (frames) => assertDrawable(eventsOf(frames.map((frame) => JSON.stringify(frame))));
+  return fc.assert(fc.property(damaged(RECORDINGS.map(framesOf), 12), holds), cases(100));
+});
+
+Deno.test("fuzz: a frame of broken text draws only valid updates", () => {
+  const texts = damagedText(FRAMES.map((frame) => JSON.stringify(frame)));
+  return fc.assert(fc.property(texts, (text) => assertDrawable(eventsOf([text]))), cases(500));
+});
+
+Deno.test("fuzz: damaged history rows draw only valid updates", () => {
+  const holds = (messages) => {
+    for (const { rows } of splitTurns(storedRows.parse(messages))) {
+      assertDrawable(new TurnReader(() => "/work").stored(rows).concat(endingOfRows(rows) ?? []));
+    }
+  };
+  return fc.assert(fc.property(damaged(RECORDINGS.map(({ rows }) => rows), 8), holds), cases(200));
+});
+
+Deno.test("fuzz: damaged frames of other sessions change nothing in a turn", async () => {
+  const recording = readRecording(LATEST_GATEWAY, "failed-command");
+  const noise = fc.array(damaged(FRAMES, 2), {
+    minLength: recording.events.length,
+    maxLength: recording.events.length,
+  });
+  const holds = async (frames) => {
+    using turn = new FollowedTurn(recording);
+    const followed = turn.follow();
+    for (const frame of frames) {
+      await turn.play(1);
+      turn.server.tellAll(JSON.stringify({ ...frame, seq: undefined }));
+    }
+    await followed;
+    assert.deepEqual(transcriptOf(turn.events), {
+      ...TRANSCRIPTS["failed-command"],
+      thought: [],
+      endings: ["end_turn"],
+    });
+  };
+  await fc.assert(fc.asyncProperty(noise, holds), cases(20));
+});
