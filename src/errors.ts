@@ -28,6 +28,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Why a file cannot be used, without the error number and the path that the runtime adds. */
+export function fileFaultOf(error: unknown): string {
+  // A strict `TextDecoder` throws this.
+  return error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");
+}
+
 /** Ends someone else's words with a full stop, so that a remedy can follow them. */
 export function sentence(text: string): string {
   return text.trim().replace(/(?<![.!?…])$/, ".");

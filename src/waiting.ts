@@ -1,3 +1,6 @@
+/** A longer timer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Resolves after `ms`, or at once when `signal` aborts. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -16,4 +19,15 @@ export function within(longestMs: number, work: Promise<unknown>): Promise<void>
   const settled = new AbortController();
   Promise.allSettled([work]).then(() => settled.abort());
   return pause(longestMs, settled.signal);
+}
+
+/** Does work one piece at a time, in the order given. A piece that fails holds up no later one. */
+export class Sequence {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => {});
+    return result;
+  }
 }

@@ -1,12 +1,10 @@
 /** The ACP methods that the bridge serves. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure } from "../errors.ts";
 import { secretsOf } from "../gateway/target.ts";
 import { Bridge } from "./bridge.ts";
 import { capabilitiesOf } from "./editor.ts";
 import { introductionOf } from "./introduction.ts";
 import type { BridgeSettings } from "./settings.ts";
-import { LONGEST_LINE_BYTES, OVERSIZED_METHOD } from "./wire/lines.ts";
 import { rpcErrorOf } from "./wire/rpc_error.ts";
 
 export interface BridgeAgent {
@@ -51,13 +49,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
       served((bridge, params) => bridge.session(params).status.setOption(params.configId, params.value)),
     )
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)))
-    .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId))
-    .onRequest(OVERSIZED_METHOD, (params) => params as { bytes: number }, served(refuseOversized));
+    .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));
 
   return { app, holdOff: (until) => initialized?.holdOff(until), shutDown: async () => await initialized?.shutDown() };
-}
-
-function refuseOversized(_: Bridge, { bytes }: { bytes: number }): never {
-  const reason = `The request has ${bytes} bytes, and the limit is ${LONGEST_LINE_BYTES} bytes.`;
-  throw new Failure("invalid", reason, "Send fewer or smaller attachments.");
 }

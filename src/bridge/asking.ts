@@ -7,7 +7,7 @@ import { codeBlock } from "../turn/markdown.ts";
 import type { Editor } from "./editor.ts";
 import { terminalContent, textContent } from "./updates/projector.ts";
 
-const CHOICES: Record<Decision, acp.PermissionOption> = {
+export const CHOICES: Record<Decision, acp.PermissionOption> = {
   "allow-once": { optionId: "allow-once", name: "Allow once", kind: "allow_once" },
   "allow-always": { optionId: "allow-always", name: "Always allow", kind: "allow_always" },
   deny: { optionId: "deny", name: "Deny", kind: "reject_once" },
@@ -28,7 +28,9 @@ export async function choose(
 }
 
 /** Asks about something that has no tool call of its own. The request makes one in the editor, so it is ended too. */
-async function chooseApart(...[editor, toolCall, options, signal]: Parameters<typeof choose>) {
+export async function chooseApart(
+  ...[editor, toolCall, options, signal]: Parameters<typeof choose>
+): Promise<string | undefined> {
   const chosen = await choose(editor, toolCall, options, signal).catch(() => undefined);
   const refused = options.find(({ optionId }) => optionId === chosen)?.kind.startsWith("reject") ?? true;
   editor.update({

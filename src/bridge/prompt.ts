@@ -7,7 +7,7 @@ import { promptMeta } from "./meta.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { titleOf, workingDirectoryLine } from "./threads/titles.ts";
 
-export const LONGEST_PROMPT_BYTES = 2 * 2 ** 20;
+const LONGEST_PROMPT_BYTES = 2 * 2 ** 20;
 
 export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance"> {
   sessionKey: string;

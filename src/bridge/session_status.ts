@@ -4,6 +4,7 @@ import { messageOf } from "../errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { UsageMeter } from "../gateway/sessions/usage.ts";
+import { Sequence } from "../waiting.ts";
 import type { Editor } from "./editor.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";
@@ -20,7 +21,7 @@ export class SessionStatus {
   readonly #usage: UsageMeter;
   /** The last update of each kind that the editor has, so that only changes are sent. */
   readonly #known = new Map<string, string>();
-  #refreshing: Promise<void> = Promise.resolve();
+  readonly #refreshes = new Sequence();
 
   constructor(
     private readonly services: Services,
@@ -54,7 +55,7 @@ export class SessionStatus {
 
   /** Shows what a turn has changed. It never fails: the conversation matters more than its trimmings. */
   refresh(): Promise<void> {
-    return this.#refreshing = this.#refreshing.then(async () => {
+    return this.#refreshes.run(async () => {
       const [usage] = await Promise.all([this.#usage.read(), this.conversation.refresh()]);
       const facts = await this.#facts();
       for (const update of optionUpdates(facts)) this.#show(update);

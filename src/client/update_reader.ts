@@ -1,10 +1,11 @@
 /** Maps one turn's ACP session updates, from any agent, to turn events. It trusts nothing about their form. No I/O. */
 import * as z from "zod";
+import { lenient, listOf, maybeNumber, maybeString } from "../lenient.ts";
 import type { Channel, Diff, ToolCall, TurnEvent } from "../turn/events.ts";
 
-const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
-const kept = <Item>(item: z.ZodType<Item>) =>
-  z.array(maybe(item)).transform((items) => items.filter((each) => each !== undefined));
+/** In an update, a list that is null stays as it was, and an empty one is cleared. */
+const changedList = <Item>(item: z.ZodType<Item>) =>
+  lenient(z.array(z.unknown()).transform((items) => listOf(item).parse(items)));
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
 
@@ -20,14 +21,14 @@ const toolContent = z.discriminatedUnion("type", [
 
 export const toolFields = z.object({
   toolCallId: z.string(),
-  name: maybe(z.string()),
-  title: maybe(z.string()),
-  kind: maybe(z.enum(["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "other"])),
-  status: maybe(z.string()),
+  name: maybeString,
+  title: maybeString,
+  kind: lenient(z.enum(["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "other"])),
+  status: maybeString,
   rawInput: z.unknown().optional(),
-  rawOutput: maybe(z.object({ output: z.string(), exitCode: maybe(z.number()) })),
-  locations: maybe(kept(z.object({ path: z.string(), line: maybe(z.number()) }))),
-  content: maybe(kept(toolContent)),
+  rawOutput: lenient(z.object({ output: z.string(), exitCode: maybeNumber })),
+  locations: changedList(z.object({ path: z.string(), line: maybeNumber })),
+  content: changedList(toolContent),
 });
 
 const update = z.discriminatedUnion("sessionUpdate", [
@@ -35,7 +36,7 @@ const update = z.discriminatedUnion("sessionUpdate", [
   toolFields.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
   z.object({
     sessionUpdate: z.literal("plan"),
-    entries: kept(z.object({ content: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
+    entries: listOf(z.object({ content: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
   }),
   z.object({ sessionUpdate: z.literal("notice"), title: z.string() }),
 ]);

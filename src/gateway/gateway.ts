@@ -4,9 +4,8 @@ import { Failure, messageOf } from "../errors.ts";
 import { pause } from "../waiting.ts";
 import { backoffMs } from "./link/backoff.ts";
 import type { Connect, Greeted } from "./link/connect.ts";
-import { type EventFrame, Refusal } from "./link/frames.ts";
+import { type EventFrame, isPassing, Refusal } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
-import { isPassing } from "./turns/outage.ts";
 
 export interface GatewayListener {
   onEvent?(frame: EventFrame): void;

@@ -7,7 +7,6 @@ export interface SandboxedWorker<Result> {
   /** Resolves when the worker runs its own code. Revoking the main thread's permissions sooner breaks its start. */
   loaded: Promise<void>;
   result: Promise<Result>;
-  terminate(): void;
 }
 
 export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWorker<Result> {
@@ -24,7 +23,7 @@ export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWork
     loaded.resolve();
     result.reject(new Error(event.message));
   };
-  return { loaded: loaded.promise, result: result.promise, terminate: () => worker.terminate() };
+  return { loaded: loaded.promise, result: result.promise };
 }
 
 export function revokeOwnPermissions(): void {

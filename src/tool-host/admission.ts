@@ -3,7 +3,8 @@ import * as z from "zod";
 import { Failure } from "../errors.ts";
 import { hasScope } from "../gateway/dialect.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { listOf, Refusal } from "../gateway/link/frames.ts";
+import { Refusal } from "../gateway/link/frames.ts";
+import { listOf } from "../lenient.ts";
 
 const pendingNodes = z.object({ pending: listOf(z.object({ requestId: z.string(), nodeId: z.string() })) });
 const knownNodes = z.object({ nodes: listOf(z.object({ nodeId: z.string(), commands: listOf(z.string()) })) });

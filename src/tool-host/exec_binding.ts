@@ -1,8 +1,8 @@
 /** A session's `exec` can be bound to a node. The binding outlives the node, and then fails every command. */
 import * as z from "zod";
 import type { Gateway } from "../gateway/gateway.ts";
-import { listOf, maybeString } from "../gateway/link/frames.ts";
 import { describeSession } from "../gateway/sessions/directory.ts";
+import { listOf, maybeString } from "../lenient.ts";
 import { NODE_NAME } from "./protocol.ts";
 
 const nodeList = z.object({ nodes: listOf(z.object({ nodeId: z.string(), displayName: maybeString })) });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { forgiven } from "../../src/bridge/wire/forgive.ts";
-import { linesOf, OVERSIZED_METHOD } from "../../src/bridge/wire/lines.ts";
+import { intakeOf } from "../../src/bridge/wire/intake.ts";
+import { linesOf } from "../../src/bridge/wire/lines.ts";
 import { rpcErrorOf } from "../../src/bridge/wire/rpc_error.ts";
 import { Failure } from "../../src/errors.ts";
 
@@ -35,7 +36,7 @@ async function passed(text, chunkBytes) {
   const bytes = new TextEncoder().encode(text);
   const chunks = [];
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
-  return await Array.fromAsync(linesOf(ReadableStream.from(chunks), LIMIT), (line) => JSON.parse(line));
+  return await Array.fromAsync(linesOf(ReadableStream.from(chunks), LIMIT), intakeOf);
 }
 
 const OVERSIZED = [
@@ -44,19 +45,34 @@ const OVERSIZED = [
   ["no id", { method: "m", params }, null],
 ];
 for (const [rule, frame, id] of OVERSIZED) {
-  Deno.test(`an oversized line with ${rule} is replaced, and its neighbours pass`, async () => {
+  Deno.test(`an oversized line with ${rule} is refused, and its neighbours pass`, async () => {
     const line = `${JSON.stringify(frame)}\n`;
-    const standIn = { jsonrpc: "2.0", id, method: OVERSIZED_METHOD, params: { bytes: new Blob([line]).size } };
     for (const chunkBytes of [7, 300, 1e6]) {
-      assert.deepEqual(await passed(`"é"\n${line}"last"`, chunkBytes), ["é", standIn, "last"]);
+      const [before, { answer }, after] = await passed(`"é"\n${line}"last"`, chunkBytes);
+      assert.deepEqual([before, answer.id, answer.error.code, after], [{ pass: "é" }, id, -32602, { pass: "last" }]);
+      assert.match(answer.error.message, new RegExp(`has ${new Blob([line]).size} bytes`));
     }
   });
 }
 
 Deno.test("an oversized reply becomes an error reply", async () => {
-  const [{ id, error }] = await passed(`${JSON.stringify({ id: 3, result: params })}\n0`, 300);
-  assert.deepEqual([id, error.code], [3, -32602]);
+  const [{ pass }] = await passed(`${JSON.stringify({ id: 3, result: params })}\n0`, 300);
+  assert.deepEqual([pass.id, pass.error.code], [3, -32602]);
 });
+
+const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
+const NESTED = [
+  ["passes a request at the limit of nesting", `{"id":1,"method":"m","params":${nested(99)}}`, "pass", 1, undefined],
+  ["refuses a request past it", `{"id":1,"method":"m","params":${nested(100)}}`, "answer", 1, -32602],
+  ["fails a reply far past it", `{"id":"a","result":${nested(1e5)}}`, "pass", "a", -32602],
+  ["does not send a nested id back", `{"id":${nested(1e5)},"method":"m"}`, "answer", null, -32602],
+];
+for (const [rule, line, way, id, code] of NESTED) {
+  Deno.test(`intakeOf() ${rule}`, () => {
+    const { [way]: frame, ...other } = intakeOf(line);
+    assert.deepEqual([frame.id, frame.error?.code, other], [id, code, {}]);
+  });
+}
 
 const ERRORS = [
   [new Failure("credentials", "hunter22 is wrong.", "Fix it."), -32000, /^\*\*\* is wrong\. Fix it\.$/],

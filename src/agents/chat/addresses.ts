@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { listOf, maybeString } from "../../gateway/link/frames.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
-import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import { agentOfKey, defaultAgentOf } from "../../gateway/sessions/keys.ts";
+import { listOf, maybeString } from "../../lenient.ts";
 import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "./places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";
@@ -40,7 +40,7 @@ export async function sessionKeyFor(gateway: Gateway, name: string): Promise<str
   const named = agentOfKey(name.trim().toLowerCase());
   if (named) return keyOfPlace(place, named);
   const known = (await listSessions(gateway)).find(({ key }) => isKeyOf(place, key));
-  return known?.key ?? keyOfPlace(place, (await gateway.ready()).snapshot?.sessionDefaults?.defaultAgentId ?? "main");
+  return known?.key ?? keyOfPlace(place, defaultAgentOf(await gateway.ready()));
 }
 
 /** The gateway has a reference only for a place where something was said, so a silent one is greeted first. */

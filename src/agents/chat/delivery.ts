@@ -4,8 +4,9 @@
  * @module
  */
 import * as z from "zod";
-import { maybeString, Refusal } from "../../gateway/link/frames.ts";
+import { Refusal } from "../../gateway/link/frames.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import { maybeString } from "../../lenient.ts";
 import type { Parts } from "./parts.ts";
 import { project } from "./projector.ts";
 import { restore } from "./silence.ts";

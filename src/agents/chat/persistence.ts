@@ -1,6 +1,6 @@
 /** Trying again for as long as it takes, without filling the log. */
 import { messageOf } from "../../errors.ts";
-import { isPassing } from "../../gateway/turns/outage.ts";
+import { isPassing } from "../../gateway/link/frames.ts";
 import { pause } from "../../waiting.ts";
 
 const RETRY_MS = 10_000;

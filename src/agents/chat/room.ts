@@ -5,7 +5,7 @@
  */
 import { messageOf } from "../../errors.ts";
 import { backoffMs } from "../../gateway/link/backoff.ts";
-import { isPassing } from "../../gateway/turns/outage.ts";
+import { isPassing } from "../../gateway/link/frames.ts";
 import { deliverNext } from "./delivery.ts";
 import { hear } from "./hearing.ts";
 import type { Parts } from "./parts.ts";

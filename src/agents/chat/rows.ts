@@ -1,7 +1,8 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../gateway/link/frames.ts";
+import { readBack } from "../../gateway/turns/history.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
 
 /** Where in a chat a message was written, and by whom. */
 export interface Origin {
@@ -71,18 +72,6 @@ export type ChatRow = z.infer<typeof chatRows>[number];
 
 export const isMessage = (row: ChatRow): row is Message => row.role === "user";
 
-const FIRST_PAGE_ROWS = 32;
-const page = z.object({ messages: z.array(z.unknown()) });
-
-/** The latest rows, read back until they are `enough` or there are no more. */
-export async function readRows(
-  gateway: Gateway,
-  key: string,
-  enough: (rows: ChatRow[]) => boolean,
-): Promise<ChatRow[]> {
-  for (let limit = FIRST_PAGE_ROWS;; limit *= 8) {
-    const { messages } = await gateway.call("sessions.get", { key, limit }, page);
-    const rows = chatRows.parse(messages);
-    if (messages.length < limit || enough(rows)) return rows;
-  }
+export function readRows(gateway: Gateway, key: string, enough: (rows: ChatRow[]) => boolean): Promise<ChatRow[]> {
+  return readBack(gateway, key, (rows) => chatRows.parse(rows), enough);
 }

@@ -6,9 +6,9 @@
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, maybeString, Refusal } from "../../gateway/link/frames.ts";
+import { isPassing, Refusal } from "../../gateway/link/frames.ts";
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
-import { isPassing } from "../../gateway/turns/outage.ts";
+import { lenient, maybeString } from "../../lenient.ts";
 import { pause } from "../../waiting.ts";
 import type { Parts } from "./parts.ts";
 import { SILENT_MODEL, SILENT_PROVIDER } from "./silent_provider.ts";

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../gateway/link/frames.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 
 export const SILENT_PROVIDER = "claw-acp";
 export const SILENT_MODEL = "silent";

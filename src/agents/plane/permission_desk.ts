@@ -1,6 +1,7 @@
 /** One session's permission requests: decided by policy, or put to its conversation one at a time. */
 import * as z from "zod";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
+import { Sequence } from "../../waiting.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { Run } from "./records.ts";
 import { audienceOf } from "./runs.ts";
@@ -18,7 +19,7 @@ export interface OpenQuestion {
 
 export class PermissionDesk {
   #open: OpenQuestion & { answer(allow: boolean): void } | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #questions = new Sequence();
 
   /** `onUnanswerable` hears of a request that no one can be asked, where that is to fail the run. */
   constructor(
@@ -39,9 +40,7 @@ export class PermissionDesk {
     const { permissionMode } = this.config;
     if (permissionMode !== "approve-reads") return optionFor(request, permissionMode === "approve-all");
     if (isHarmlessRead(request.call, this.store.session(run.sessionId)!.cwd)) return optionFor(request, true);
-    const allowed = this.#queue.then(() => !signal.aborted && this.#ask(run, request, signal));
-    this.#queue = allowed.catch(() => {});
-    return optionFor(request, await allowed);
+    return optionFor(request, await this.#questions.run(() => !signal.aborted && this.#ask(run, request, signal)));
   }
 
   #ask(run: Run, { call }: PermissionRequest, signal: AbortSignal): Promise<boolean> | boolean {

@@ -3,6 +3,7 @@ import { messageOf } from "../../errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
 import { bindExec, clearExecBinding } from "../../tool-host/exec_binding.ts";
 import { MOST_TOOLS } from "../../tool-host/protocol.ts";
+import { Sequence } from "../../waiting.ts";
 import type { Services } from "../services.ts";
 import type { Counter } from "./counter.ts";
 import { EditorFiles } from "./files.ts";
@@ -17,7 +18,7 @@ export class EditorLender implements Lender {
   #closed = false;
   readonly #said = new Set<string>();
   /** A turn's end and the next one's beginning both change the session's binding, so they take turns. */
-  #changes: Promise<unknown> = Promise.resolve();
+  readonly #changes = new Sequence();
 
   constructor(
     private readonly services: Services,
@@ -41,7 +42,7 @@ export class EditorLender implements Lender {
     let open: OpenLoan | undefined;
     return {
       begin: () =>
-        this.#inTurn(async () => {
+        this.#changes.run(async () => {
           if (!held.disposed) open ??= await this.#open(held);
           return open && this.#hint(open);
         }),
@@ -52,7 +53,7 @@ export class EditorLender implements Lender {
       },
       end: () => {
         open?.end();
-        return this.#inTurn(() => held.disposeAsync()).catch((error) =>
+        return this.#changes.run(() => held.disposeAsync()).catch((error) =>
           this.services.log(`cannot end a loan: ${messageOf(error)}`)
         );
       },
@@ -62,13 +63,7 @@ export class EditorLender implements Lender {
   async close(): Promise<void> {
     this.#closed = true;
     await (await this.#mcp)?.close();
-    await this.#changes;
-  }
-
-  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.#changes.then(change);
-    this.#changes = result.catch(() => {});
-    return result;
+    await this.#changes.run(() => {});
   }
 
   async #startMcp(): Promise<McpServers | undefined> {

@@ -3,9 +3,9 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../errors.ts";
 import { dialectOf } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
+import { isPassing } from "../../gateway/link/frames.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import type { Approval } from "../../gateway/turns/asks.ts";
-import { isPassing } from "../../gateway/turns/outage.ts";
 import { clearExecBinding } from "../../tool-host/exec_binding.ts";
 import type { Editor } from "../editor.ts";
 

@@ -1,13 +1,12 @@
 /** The user's review of one write. It can outlast the tool call that opened it, but not the turn. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { within } from "../../waiting.ts";
-import { choose } from "../asking.ts";
+import { CHOICES, choose, chooseApart } from "../asking.ts";
 import type { Editor } from "../editor.ts";
 
 export type Verdict = "allowed" | "refused" | "undecided";
 
-const ALLOW: acp.PermissionOption = { optionId: "allow-once", name: "Allow once", kind: "allow_once" };
-const DENY: acp.PermissionOption = { optionId: "deny", name: "Deny", kind: "reject_once" };
+const { "allow-once": ALLOW, deny: DENY } = CHOICES;
 
 export class Review {
   readonly #withdrawn = new AbortController();
@@ -35,17 +34,10 @@ export class Review {
   }
 
   async #decide(toolCall: acp.ToolCallUpdate): Promise<string | undefined> {
-    const chosen = await this.#ask(toolCall);
+    const chosen = await choose(this.editor, toolCall, [ALLOW, DENY], this.#wanted).catch(() => undefined);
     if (chosen || !this.#outlastedCall || this.#wanted.aborted) return chosen;
     // Zed drops a question when its tool call fails. So it is asked again, on a call that only the answer ends.
-    const toolCallId = `${toolCall.toolCallId}-review`;
-    const chosenApart = await this.#ask({ ...toolCall, toolCallId });
-    const status = chosenApart === ALLOW.optionId ? "completed" : "failed";
-    this.editor.update({ sessionUpdate: "tool_call_update", toolCallId, status });
-    return chosenApart;
-  }
-
-  #ask(toolCall: acp.ToolCallUpdate): Promise<string | undefined> {
-    return choose(this.editor, toolCall, [ALLOW, DENY], this.#wanted).catch(() => undefined);
+    const apart = { ...toolCall, toolCallId: `${toolCall.toolCallId}-review` };
+    return await chooseApart(this.editor, apart, [ALLOW, DENY], this.#wanted);
   }
 }

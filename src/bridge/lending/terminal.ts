@@ -1,7 +1,8 @@
 /** The agent's `exec`, run in the editor's terminal. */
 import { resolve } from "node:path";
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../gateway/link/frames.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { LONGEST_TIMER_MS } from "../../waiting.ts";
 import type { Editor } from "../editor.ts";
 
 const OUTPUT_BYTES = 200_000;
@@ -65,7 +66,7 @@ export async function runInTerminal(
     }),
   );
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), Math.min(request.timeoutMs || USUAL_TIMEOUT_MS, 2 ** 31 - 1));
+  const timer = setTimeout(() => late.abort(), Math.min(request.timeoutMs || USUAL_TIMEOUT_MS, LONGEST_TIMER_MS));
   try {
     if (toolCallId) {
       editor.update({ sessionUpdate: "tool_call_update", toolCallId, content: [{ type: "terminal", terminalId }] });

@@ -3,9 +3,14 @@ import { Failure } from "../../errors.ts";
 import { dialectOf } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { Refusal } from "../../gateway/link/frames.ts";
-import type { Hello } from "../../gateway/link/handshake.ts";
 import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
-import { canonicalKey, keyForThread, possibleKeys, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import {
+  canonicalKey,
+  defaultAgentOf,
+  keyForThread,
+  possibleKeys,
+  threadIdOfKey,
+} from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
@@ -19,9 +24,6 @@ export interface Found {
   /** The gateway could not be asked. */
   isOffline?: boolean;
 }
-
-export const defaultAgentOf = (hello: Hello | undefined): string =>
-  hello?.snapshot?.sessionDefaults?.defaultAgentId ?? "main";
 
 /** It has no title yet, which keeps a thread that is never prompted out of the list. */
 function found(id: string, cwd: string, key: string, row?: SessionRow): Found {

@@ -3,12 +3,11 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, isFailure } from "../../errors.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
-import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import { agentOfKey, canonicalKey, defaultAgentOf, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
-import { defaultAgentOf } from "./finding.ts";
 import { titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;

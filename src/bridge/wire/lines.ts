@@ -2,15 +2,22 @@
 
 export const LONGEST_LINE_BYTES = 32 * 2 ** 20;
 
-/** The request that stands in for such a line. Its handler refuses it in words. */
-export const OVERSIZED_METHOD = "_claw-acp/oversized";
+/** What is kept of such a line: enough to refuse it. */
+export interface LongLine {
+  bytes: number;
+  id: string | number | null;
+  isReply: boolean;
+}
 
 const NEWLINE = 0x0a;
 /** An editor writes the id before or after the params, so it is within this many characters of one end. */
 const EDGE_CHARS = 256;
 const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\]*")`;
 
-export async function* linesOf(input: AsyncIterable<Uint8Array>, limit = LONGEST_LINE_BYTES): AsyncGenerator<string> {
+export async function* linesOf(
+  input: AsyncIterable<Uint8Array>,
+  limit = LONGEST_LINE_BYTES,
+): AsyncGenerator<string | LongLine> {
   const decoder = new TextDecoder();
   let [text, bytes] = ["", 0];
 
@@ -20,7 +27,7 @@ export async function* linesOf(input: AsyncIterable<Uint8Array>, limit = LONGEST
     if (bytes > limit && text.length > 2 * EDGE_CHARS) text = text.slice(0, EDGE_CHARS) + text.slice(-EDGE_CHARS);
   };
   const endLine = () => {
-    const line = bytes > limit ? standIn(text.slice(0, EDGE_CHARS), text.slice(-EDGE_CHARS), bytes) : text;
+    const line = bytes > limit ? longLine(text.slice(0, EDGE_CHARS), text.slice(-EDGE_CHARS), bytes) : text;
     [text, bytes] = ["", 0];
     return line;
   };
@@ -35,11 +42,8 @@ export async function* linesOf(input: AsyncIterable<Uint8Array>, limit = LONGEST
   if (bytes > 0) yield endLine();
 }
 
-function standIn(head: string, tail: string, bytes: number): string {
+function longLine(head: string, tail: string, bytes: number): LongLine {
   const id = head.match(new RegExp(`^\\s*\\{[^{]*?${ID}`))?.[1] ?? tail.match(new RegExp(`${ID}[^}]*\\}\\s*$`))?.[1];
   const isReply = /^\s*\{[^{]*"result"/.test(head);
-  const body = isReply
-    ? { error: { code: -32602, message: `The reply has ${bytes} bytes, which is more than claw-acp takes.` } }
-    : { method: OVERSIZED_METHOD, params: { bytes } };
-  return JSON.stringify({ jsonrpc: "2.0", id: id?.startsWith('"') ? id.slice(1, -1) : Number(id ?? NaN), ...body });
+  return { bytes, isReply, id: id === undefined ? null : id.startsWith('"') ? id.slice(1, -1) : Number(id) };
 }

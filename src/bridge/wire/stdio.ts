@@ -1,6 +1,6 @@
 /** The editor's end of the bridge, as a stream of messages. It imports only types from the SDK. */
 import type { AnyMessage, InitializeResponse, Stream } from "@agentclientprotocol/sdk/unstable";
-import { forgiven } from "./forgive.ts";
+import { intakeOf } from "./intake.ts";
 import { linesOf } from "./lines.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -36,15 +36,11 @@ export async function editorStream(
   };
 }
 
-/** Any JSON is passed on: the SDK checks it, and refuses what is no message. */
 async function* messagesOf(input: AsyncIterable<Uint8Array>, outbox: Outbox): AsyncGenerator<AnyMessage> {
   for await (const line of linesOf(input)) {
-    if (!line.trim()) continue;
-    try {
-      yield forgiven(JSON.parse(line));
-    } catch {
-      outbox.put({ jsonrpc: "2.0", id: null, error: { code: -32700, message: "Parse error: the line is not JSON." } });
-    }
+    const { pass, answer } = intakeOf(line);
+    if (answer) outbox.put(answer);
+    if (pass !== undefined) yield pass;
   }
 }
 

@@ -4,13 +4,10 @@ import { isLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../agents/config_file.ts";
 import type { Command } from "../command.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
-import { environmentWithout, userEnvironment } from "../settings/environment.ts";
+import { userEnvironment, withoutSecrets } from "../settings/environment.ts";
 import { userPath } from "../settings/files.ts";
 import { ledgerDirectory } from "../settings/ledger.ts";
 import { STATE_FLAG } from "./agents.ts";
-
-/** A shorter secret may well be a word in an innocent variable, such as PATH. */
-const UNMISTAKABLE_CHARS = 16;
 
 export const command: Command = {
   usage: "agents serve --config FILE [flags]",
@@ -35,12 +32,12 @@ export const command: Command = {
     const path = flags.text("config");
     if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
     const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
-    const usersOwn = userEnvironment(); // Working out the connection sets variables that are meant for us alone.
+    const usersOwn = userEnvironment();
     const { target, net } = await connectionSettings(flags);
     const directory = ledgerDirectory(flags);
     const input = {
       ...{ target, directory, config, warnings },
-      environment: inheritable(usersOwn, secretsOf(target)),
+      environment: withoutSecrets(usersOwn, secretsOf(target)),
       configureGateway: flags.has("configure-gateway"),
       verbose: flags.has("verbose"),
     };
@@ -48,13 +45,3 @@ export const command: Command = {
     return [{ name: "agentsServe", input, grants: { net, read, write: [directory], subprocesses: true } }];
   },
 };
-
-/** Leaves out a variable that is a secret, or that holds one, as an address or a header may. */
-function inheritable(environment: Record<string, string>, secrets: string[]): Record<string, string> {
-  const harmless = environmentWithout(secrets);
-  const holdsSecret = (value: string) =>
-    secrets.some((secret) => secret.length >= UNMISTAKABLE_CHARS && value.includes(secret));
-  return Object.fromEntries(
-    Object.entries(environment).filter(([name, value]) => name in harmless && !holdsSecret(value)),
-  );
-}

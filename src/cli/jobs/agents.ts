@@ -1,11 +1,11 @@
 /** Gives one command to the server that runs on a state folder, and prints what comes of it. */
-import { text } from "node:stream/consumers";
 import { askServer } from "../../agents/server/mailbox.ts";
 import type { Request, Results, Verb } from "../../agents/server/requests.ts";
 import { Failure, isFailure } from "../../errors.ts";
 import { closedIfClosing, followRun } from "../agents/following.ts";
 import { sessionInFull, worded } from "../agents/wording.ts";
 import { Screen } from "../output/screen.ts";
+import { stdinText } from "../output/stdin_text.ts";
 import { inertJson } from "../output/terminal.ts";
 import { TurnPrinter } from "../output/turn_printer.ts";
 import { onStopSignal } from "../signals.ts";
@@ -30,7 +30,7 @@ export async function run(job: AgentsJob): Promise<number> {
   switch (request.verb) {
     case "spawn":
     case "prompt": {
-      if (request.args.task === "-") request.args.task = await text(Deno.stdin.readable);
+      if (request.args.task === "-") request.args.task = await stdinText();
       const result = await ask<"spawn" | "prompt">(request);
       if (job.wait && result.runId) return await waitForRun(job, result.sessionId, result.runId);
       print(request.verb, result);

@@ -4,10 +4,9 @@ import { introductionOf } from "../../bridge/introduction.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
-import { maskSecrets, messageOf } from "../../errors.ts";
-import { secretsOf } from "../../gateway/target.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
 import { within } from "../../waiting.ts";
+import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
@@ -16,11 +15,7 @@ const IMPORT_PATIENCE_MS = 10_000;
 const LAST_WORDS_MS = 250;
 
 export async function run({ settings, importing }: { settings: BridgeSettings; importing?: Latch }): Promise<void> {
-  // One session's bug must not end the others.
-  addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    console.error("claw-acp: unexpected error: %s", maskSecrets(messageOf(event.reason), secretsOf(settings.target)));
-  });
+  surviveUnexpectedErrors(logFor(settings.target));
   const outbox = new Outbox(Deno.stdout.writable.getWriter());
   let bridge: BridgeAgent | undefined;
 

@@ -19,6 +19,7 @@ import {
   settingsCheck,
   skipped,
 } from "../doctor/checks.ts";
+import { logFor } from "../output/log.ts";
 import { inertJson, oneLine } from "../output/terminal.ts";
 
 export interface DoctorJob {
@@ -51,7 +52,7 @@ function lineOf({ name, ok, skipped, detail }: Check): string {
 
 async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promise<Check[]> {
   const mask = (text: string) => maskSecrets(text, secretsOf(target));
-  const log = (message: string) => verbose && console.error("claw-acp: %s", oneLine(mask(message)));
+  const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
   const gateway = operatorGateway(target, ledgerDir, log, device);
   try {

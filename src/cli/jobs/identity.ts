@@ -1,9 +1,8 @@
 /** Prints this device's identity, once the gateway has accepted it. */
-import { maskSecrets } from "../../errors.ts";
 import { formatIdentity } from "../../gateway/link/handed_identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
-import { gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
-import { oneLine } from "../output/terminal.ts";
+import { gatewayId, type GatewayTarget } from "../../gateway/target.ts";
+import { logFor } from "../output/log.ts";
 
 export interface IdentityJob {
   target: GatewayTarget;
@@ -12,8 +11,7 @@ export interface IdentityJob {
 }
 
 export async function run({ target, ledgerDir, verbose }: IdentityJob): Promise<void> {
-  const log = (message: string) =>
-    verbose && console.error("claw-acp: %s", oneLine(maskSecrets(message, secretsOf(target))));
+  const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
   const gateway = operatorGateway(target, ledgerDir, log, device);
   try {

@@ -1,14 +1,14 @@
 /** One turn without an editor: an ACP client of the bridge, both in this worker. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { bridgeAgent } from "../../bridge/agent.ts";
-import { LONGEST_PROMPT_BYTES } from "../../bridge/prompt.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient, type TurnHandlers } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor } from "../../client/permissions.ts";
 import { Failure } from "../../errors.ts";
-import { pause, within } from "../../waiting.ts";
+import { LONGEST_TIMER_MS, pause, within } from "../../waiting.ts";
 import { jsonReport, type RunReport, textReport } from "../output/run_report.ts";
 import { Screen } from "../output/screen.ts";
+import { stdinText } from "../output/stdin_text.ts";
 import { INTERRUPTED, outputBroken, type Stop, timedOut } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
 
@@ -30,7 +30,6 @@ export interface RunJob {
 const FAILED = 1;
 /** The bridge answers a cancel at once. This only bounds the wait for a turn that had not begun. */
 const CANCEL_WAIT_MS = 200;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function run(job: RunJob): Promise<number> {
   /** Its reason is a `Stop`. */
@@ -59,9 +58,9 @@ export async function run(job: RunJob): Promise<number> {
 
 async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop: AbortSignal): Promise<number> {
   await client.initialize();
-  const text = job.prompt ?? await readStdin();
+  const text = job.prompt ?? await stdinText();
   const attachments = [...job.attachments];
-  if (job.attachStdin) attachments.push({ type: "resource", resource: { uri: "stdin", text: await readStdin() } });
+  if (job.attachStdin) attachments.push({ type: "resource", resource: { uri: "stdin", text: await stdinText() } });
   if (!text.trim() && attachments.length === 0) {
     throw new Failure("usage", "The prompt is empty.", "Give it as an argument, or on stdin.");
   }
@@ -83,21 +82,6 @@ async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop
   };
   const ending = await client.prompt(sessionId, [{ type: "text", text }, ...attachments], handlers, stop);
   return ending.type === "turn_completed" && ending.reason !== "refusal" ? 0 : FAILED;
-}
-
-async function readStdin(): Promise<string> {
-  if (Deno.stdin.isTerminal()) console.error("Type the text, then Ctrl-D.");
-  let text = "";
-  for await (const piece of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
-    text += piece;
-    if (text.length <= LONGEST_PROMPT_BYTES) continue;
-    throw new Failure(
-      "usage",
-      `The text on stdin is over the limit of ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`,
-      "Shorten it.",
-    );
-  }
-  return text;
 }
 
 /** A bare id stands for `provider/id` where only one provider has it. */

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Form, TurnHandlers } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import type { TurnEvent } from "../../turn/events.ts";
+import { Sequence } from "../../waiting.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Screen } from "./screen.ts";
 import { oneLine, spelledOut } from "./terminal.ts";
@@ -21,7 +22,7 @@ const formField = z.object({
 
 export class Dialogue implements TurnHandlers {
   readonly #printer: TurnPrinter;
-  #asking: Promise<unknown> = Promise.resolve();
+  readonly #questions = new Sequence();
 
   constructor(
     answer: Screen,
@@ -38,7 +39,7 @@ export class Dialogue implements TurnHandlers {
 
   choose(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined> {
     if (isHarmlessRead(request.call, this.cwd)) return Promise.resolve(optionFor(request, true));
-    return this.#inTurn(async () => {
+    return this.#questions.run(async () => {
       const { call, options } = request;
       this.#printer.note(`Allow? ${spelledOut(call.title)}`);
       this.#printer.diffs(call.diffs ?? []);
@@ -49,7 +50,7 @@ export class Dialogue implements TurnHandlers {
   }
 
   fill({ message, requestedSchema }: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
-    return this.#inTurn(async () => {
+    return this.#questions.run(async () => {
       this.#printer.note(message);
       const content: Record<string, acp.ElicitationContentValue> = {};
       for (const [name, schema] of Object.entries(requestedSchema.properties ?? {})) {
@@ -62,12 +63,6 @@ export class Dialogue implements TurnHandlers {
       }
       return Object.keys(content).length > 0 ? { action: "accept", content } : { action: "decline" };
     });
-  }
-
-  #inTurn<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
-    const answer = this.#asking.then(ask);
-    this.#asking = answer.catch(() => {});
-    return answer;
   }
 }
 

@@ -3,7 +3,7 @@ import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { isUtf8 } from "node:buffer";
 import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, fileFaultOf } from "../../errors.ts";
 import { readAtMost } from "./files.ts";
 
 /** No gateway takes more. Its own, lower limits are checked once it has stated them. */
@@ -31,10 +31,6 @@ function readBytes(path: string): Uint8Array {
     if (Deno.statSync(path).isCharDevice) throw new Error("it is a device");
     return readAtMost(path, LARGEST_FILE_MIB);
   } catch (error) {
-    throw new Failure(
-      "usage",
-      `Cannot attach ${path}: ${messageOf(error).replace(/ \(os error.*/, "")}.`,
-      "Check --file.",
-    );
+    throw new Failure("usage", `Cannot attach ${path}: ${fileFaultOf(error)}.`, "Check --file.");
   }
 }

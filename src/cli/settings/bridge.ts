@@ -6,7 +6,7 @@ import type { Grants } from "../../sandbox/grants.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
-import { environmentWithout } from "./environment.ts";
+import { userEnvironment, withoutSecrets } from "./environment.ts";
 import { homeFolder } from "./files.ts";
 import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "./ledger.ts";
 
@@ -45,6 +45,7 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
   }
+  const usersOwn = mcp ? userEnvironment() : undefined;
   const { target, net } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const settings: BridgeSettings = {
@@ -62,7 +63,7 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     agentId: flags.text("agent"),
     provenance,
     editorTools: flags.has("editor-tools"),
-    mcp: mcp ? { environment: environmentWithout(secretsOf(target)) } : undefined,
+    mcp: usersOwn && { environment: withoutSecrets(usersOwn, secretsOf(target)) },
     verbose: flags.has("verbose"),
     home: homeFolder(),
     hostname: provenance === "meta+receipt" ? Deno.hostname() : "",

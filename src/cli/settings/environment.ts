@@ -7,8 +7,10 @@ const LAUNCHER_VARIABLES = [
 ];
 
 const SECRET_VARIABLES = ["OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD", "CLAW_ACP_IDENTITY"];
+/** A shorter secret may well be a word in an innocent variable, such as PATH. */
+const UNMISTAKABLE_CHARS = 16;
 
-/** The user's environment, for a program that we start. */
+/** For a program that we start. Take it before working out a connection, which sets variables for us alone. */
 export function userEnvironment(): Record<string, string> {
   const launched = Deno.env.has("CLAW_ACP_OFFLINE_EXECUTABLE");
   return Object.fromEntries(
@@ -16,9 +18,11 @@ export function userEnvironment(): Record<string, string> {
   );
 }
 
-/** The same without the gateway's secrets, under whatever name they stand there. */
-export function environmentWithout(secrets: readonly string[]): Record<string, string> {
-  const isSecret = ([name, value]: [string, string]) =>
-    SECRET_VARIABLES.includes(name) || secrets.includes(value.trim());
-  return Object.fromEntries(Object.entries(userEnvironment()).filter((entry) => !isSecret(entry)));
+/** Leaves out a variable that is one of the gateway's secrets, or that holds one, as an address or a header may. */
+export function withoutSecrets(environment: Record<string, string>, secrets: string[]): Record<string, string> {
+  const holdsSecret = (value: string) =>
+    secrets.some((secret) => secret.length < UNMISTAKABLE_CHARS ? value.trim() === secret : value.includes(secret));
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name, value]) => !SECRET_VARIABLES.includes(name) && !holdsSecret(value)),
+  );
 }

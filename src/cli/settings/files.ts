@@ -1,7 +1,7 @@
 /** The user's paths and files, as the main thread reads them. */
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, fileFaultOf } from "../../errors.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
 
 const LARGEST_FILE_MIB = 2;
@@ -58,8 +58,7 @@ export function readOptionalText(path: string, what: string): string | undefined
     return new TextDecoder("utf-8", { fatal: true }).decode(readAtMost(path, LARGEST_FILE_MIB));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
-    const cause = error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");
-    throw new Failure("usage", `Cannot read ${what} ${path}: ${cause}.`, "Check the path and the file.");
+    throw new Failure("usage", `Cannot read ${what} ${path}: ${fileFaultOf(error)}.`, "Check the path and the file.");
   }
 }
 

@@ -1,7 +1,7 @@
 /** An editor's settings file, which is only ever replaced whole. */
 import { writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, fileFaultOf } from "../../errors.ts";
 
 export interface SettingsFile {
   /** Where the text really is, past any symbolic link. */
@@ -61,7 +61,6 @@ function unlessMissing<Result>(attempt: () => Result): Result | undefined {
 }
 
 function cannotEdit(path: string, error: unknown): Failure {
-  const cause = error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");
   const remedy = "Nothing was changed. Put that right, or leave out --write and add the entry by hand.";
-  return new Failure("failed", `Cannot edit ${path}: ${cause}.`, remedy, { cause: error });
+  return new Failure("failed", `Cannot edit ${path}: ${fileFaultOf(error)}.`, remedy, { cause: error });
 }

@@ -1,20 +1,7 @@
 /** The envelope of what a gateway sends. Payloads are checked by whoever asked for them. */
 import * as z from "zod";
-import { Failure, maskSecrets, sentence } from "../../errors.ts";
-
-/** A field that reads as absent when it is null, missing or of another type, as it may be on another version. */
-export function lenient<Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> {
-  return schema.optional().catch(undefined);
-}
-
-export const maybeString = lenient(z.string());
-export const maybeNumber = lenient(z.number());
-export const maybeBoolean = lenient(z.boolean());
-
-/** A list that keeps the items which fit, so that one unknown item does not cost the others. */
-export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z.array(lenient(item)).catch([]).transform((items) => items.filter((kept) => kept !== undefined));
-}
+import { Failure, isFailure, maskSecrets, sentence } from "../../errors.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 
 const errorShape = z.object({
   code: z.string(),
@@ -71,4 +58,10 @@ export class Refusal extends Failure {
     );
     this.missingScope = scope;
   }
+}
+
+/** The same call may well work later: the line is down, or the gateway is starting or stopping. */
+export function isPassing(error: unknown): error is Failure {
+  if (error instanceof Refusal) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
+  return isFailure(error, "unreachable");
 }

@@ -1,7 +1,8 @@
 /** What is said to open a connection, and what the gateway's answer means. */
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
-import { lenient, maybeNumber, maybeString, type Refusal } from "./frames.ts";
+import { lenient, maybeNumber, maybeString } from "../../lenient.ts";
+import type { Refusal } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
 
 const PROTOCOL = 4;

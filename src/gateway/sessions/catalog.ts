@@ -1,8 +1,8 @@
 /** The gateway's lists of agents, models and commands, each fetched once for a connection. */
 import * as z from "zod";
 import { isFailure } from "../../errors.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 import type { Gateway } from "../gateway.ts";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
 import { thinkingLevels } from "./row.ts";
 
 const agent = z.object({

@@ -6,10 +6,10 @@
  */
 import * as z from "zod";
 import { Failure } from "../../errors.ts";
+import { maybeString } from "../../lenient.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { maybeString, Refusal } from "../link/frames.ts";
-import { isPassing } from "../turns/outage.ts";
+import { isPassing, Refusal } from "../link/frames.ts";
 import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
 import { patchedRow, type SessionPatch, type SessionRow } from "./row.ts";

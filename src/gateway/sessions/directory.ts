@@ -1,7 +1,7 @@
 /** Finding and listing the gateway's sessions. */
 import * as z from "zod";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
 import type { Gateway } from "../gateway.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../link/frames.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
 
 /** A time that no date can show counts as none. */

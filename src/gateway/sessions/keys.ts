@@ -1,5 +1,9 @@
 /** Session keys: `agent:<agent id>:<rest>`, in lower case. */
 import type { Dialect } from "../dialect.ts";
+import type { Hello } from "../link/handshake.ts";
+
+export const defaultAgentOf = (hello: Hello | undefined): string =>
+  hello?.snapshot?.sessionDefaults?.defaultAgentId ?? "main";
 
 export function canonicalKey(key: string, agentId: string): string {
   const lower = key.trim().toLowerCase();

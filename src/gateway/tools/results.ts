@@ -1,7 +1,7 @@
 /** Reads what one of the gateway's tools returned. */
 import * as z from "zod";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 import type { ToolCall, ToolOutcome } from "../../turn/events.ts";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
 import { hunksOfUnifiedDiff } from "./patches.ts";
 
 const block = z.discriminatedUnion("type", [

@@ -1,5 +1,6 @@
 /** Puts each of one turn's asks to its user once, and sees that the gateway gets an answer. */
 import { messageOf } from "../../errors.ts";
+import { LONGEST_TIMER_MS } from "../../waiting.ts";
 import type { Gateway } from "../gateway.ts";
 import { answer, type Answers, type Approval, type Ask, decide, type Decision, type Question } from "./asks.ts";
 
@@ -28,7 +29,7 @@ export class AskDesk {
     this.#open.set(ask.id, wanted);
     // Gateway 2026.6.11 lets a request expire in silence. Its clock may not be ours, so only the lifetime counts.
     const lifetimeMs = (ask.expiresAtMs ?? Infinity) - (ask.createdAtMs ?? 0);
-    const expiry = setTimeout(() => this.settled(ask.id), Math.min(lifetimeMs, 2 ** 31 - 1));
+    const expiry = setTimeout(() => this.settled(ask.id), Math.min(lifetimeMs, LONGEST_TIMER_MS));
     this.#relay(ask, wanted.signal)
       .catch((error) => this.log(`the answer to ${ask.id} was not taken: ${messageOf(error)}`))
       .finally(() => {

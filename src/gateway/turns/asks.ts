@@ -1,8 +1,9 @@
 /** What a run can stop to ask of its user: an approval, or answers to questions. */
 import * as z from "zod";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { type EventFrame, lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../link/frames.ts";
+import type { EventFrame } from "../link/frames.ts";
 
 const decision = z.enum(["allow-once", "allow-always", "deny"]);
 

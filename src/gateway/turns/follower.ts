@@ -9,13 +9,14 @@ import type { Failure } from "../../errors.ts";
 import type { Ending, TurnEvent } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import { isPassing } from "../link/frames.ts";
 import { AskDesk, type User } from "./ask_desk.ts";
 import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
 import { Children } from "./children.ts";
 import { Dispatch, type Sender } from "./dispatch.ts";
 import { mayResumeRunFrom, readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
-import { isPassing, Outage } from "./outage.ts";
+import { Outage } from "./outage.ts";
 import { ownAsk } from "./own_ask.ts";
 import { type Router, SETTLED_QUESTIONS, type Watcher } from "./router.ts";
 import { Runs } from "./runs.ts";
@@ -23,8 +24,6 @@ import { failedWith, type RunSignal, signalOf } from "./signals.ts";
 import { stopTurn } from "./stop.ts";
 import { TurnReader } from "./turn_reader.ts";
 import { verdictOf } from "./verdict.ts";
-
-export type { Sender };
 
 export interface FollowerContext {
   gateway: Gateway;

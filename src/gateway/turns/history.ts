@@ -1,8 +1,8 @@
 /** Reads a session's past and present from the gateway. */
 import * as z from "zod";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../link/frames.ts";
 import { type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
 
 const FIRST_PAGE_ROWS = 16;
@@ -18,15 +18,28 @@ export async function readAllTurns(gateway: Gateway, key: string): Promise<Store
   return splitTurns(await readLatestRows(gateway, key, EVERY_ROW));
 }
 
-/** The turn with this id and all later ones, or none. Reads back no further than it must. */
-export async function readTurnsFrom(gateway: Gateway, key: string, turnId: string): Promise<StoredTurn[]> {
+/** The latest rows as `parse` gives them, read back until they are `enough` or there are no more. */
+export async function readBack<Rows>(
+  gateway: Gateway,
+  key: string,
+  parse: (rows: unknown[]) => Rows,
+  enough: (rows: Rows) => boolean,
+): Promise<Rows> {
   for (let limit = FIRST_PAGE_ROWS;; limit *= 8) {
     const { messages } = await gateway.call("sessions.get", { key, limit }, page);
-    const turns = splitTurns(storedRows.parse(messages));
-    const at = turns.findLastIndex(({ id }) => id === turnId);
-    if (at >= 0) return turns.slice(at);
-    if (messages.length < limit) return [];
+    const rows = parse(messages);
+    if (messages.length < limit || enough(rows)) return rows;
   }
+}
+
+/** The turn with this id and all later ones, or none. */
+export function readTurnsFrom(gateway: Gateway, key: string, turnId: string): Promise<StoredTurn[]> {
+  const turnsFrom = (rows: unknown[]) => {
+    const turns = splitTurns(storedRows.parse(rows));
+    const at = turns.findLastIndex(({ id }) => id === turnId);
+    return at < 0 ? [] : turns.slice(at);
+  };
+  return readBack(gateway, key, turnsFrom, (turns) => turns.length > 0);
 }
 
 /** What a session is doing now. */

@@ -1,13 +1,6 @@
 /** Waiting out a gateway that is away. */
-import { Failure, isFailure } from "../../errors.ts";
+import { Failure } from "../../errors.ts";
 import type { Gateway } from "../gateway.ts";
-import { Refusal } from "../link/frames.ts";
-
-/** The same call may well work later: the line is down, or the gateway is starting or stopping. */
-export function isPassing(error: unknown): error is Failure {
-  if (error instanceof Refusal) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
-  return isFailure(error, "unreachable");
-}
 
 /** One turn's patience. An outage lasts from the first failure until `end`, however often the line flickers. */
 export class Outage {

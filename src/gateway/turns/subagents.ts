@@ -1,8 +1,8 @@
 /** What the gateway knows of the subagents that a turn spawned. */
 import * as z from "zod";
+import { listOf, maybeString } from "../../lenient.ts";
 import type { Ending, TurnEvent } from "../../turn/events.ts";
 import type { Gateway } from "../gateway.ts";
-import { listOf, maybeString } from "../link/frames.ts";
 import type { Child } from "../tools/results.ts";
 import { readLatestRows } from "./history.ts";
 import { endingOfRows, textOfRow } from "./rows.ts";
