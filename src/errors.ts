@@ -30,8 +30,10 @@ export function messageOf(error: unknown): string {
 
 /** Why a file cannot be used, without the error number and the path that the runtime adds. */
 export function fileFaultOf(error: unknown): string {
-  // A strict `TextDecoder` throws this.
-  return error instanceof TypeError ? "it is not UTF-8 text" : messageOf(error).replace(/ \(os error.*/, "");
+  if (error instanceof TypeError) return "it is not UTF-8 text"; // Thrown by a strict `TextDecoder`.
+  // Deno's own advice, to run with --allow-all, is none that a user can follow.
+  if (/^Requires all access/.test(messageOf(error))) return "it is a system file, which the sandbox keeps closed";
+  return messageOf(error).replace(/ \(os error.*/, "");
 }
 
 /** Ends someone else's words with a full stop, so that a remedy can follow them. */

@@ -35,6 +35,8 @@ const MISTAKES = [
   ["--reconnect-grace soon", /--reconnect-grace takes a number/],
   ["--token-file ~/absent", /\/home\/absent: there is no such file/],
   ["--token-file ~", /Cannot read the token file \S+\/home: /],
+  ["--token-file /dev/stdin", /it is a system file/],
+  ["--token-file /dev/zero", /larger than 2 MiB/],
   ["docter", /Did you mean doctor\?/],
   ["doctor --jsn", /Did you mean --json\?/],
   ["identity exprot", /Did you mean export\?/],
