@@ -27,7 +27,7 @@ export const toolFields = z.object({
   status: maybeString,
   rawInput: z.unknown().optional(),
   rawOutput: lenient(z.object({ output: z.string(), exitCode: maybeNumber })),
-  locations: changedList(z.object({ path: z.string(), line: maybeNumber })),
+  locations: changedList(z.object({ path: z.string(), line: lenient(z.uint32()) })),
   content: changedList(toolContent),
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sessionChoiceOf } from "../../src/bridge/meta.ts";
-import { composePrompt, LONGEST_PROMPT_BYTES } from "../../src/bridge/prompt.ts";
+import { composePrompt } from "../../src/bridge/prompt.ts";
 
 const PLACE = { home: "/home/u", hostname: "box", provenance: "off", sessionKey: "k", cwd: "/p", prefixCwd: false };
 
@@ -53,7 +53,7 @@ Deno.test("composePrompt() attaches images and binary resources", () => {
   ]);
 });
 
-const full = "x".repeat(LONGEST_PROMPT_BYTES);
+const full = "x".repeat(2 * 2 ** 20);
 const REFUSED = [
   ["nothing", [text(" \n")], {}, /empty/],
   ["audio", [{ type: "audio", mimeType: "audio/wav", data: "AA==" }], {}, /audio/],
@@ -68,7 +68,7 @@ for (const [rule, prompt, place, message] of REFUSED) {
 }
 
 Deno.test("composePrompt() takes a prompt of exactly the limit", () => {
-  assert.equal(compose([text(full)]).message.length, LONGEST_PROMPT_BYTES);
+  assert.equal(compose([text(full)]).message.length, 2 * 2 ** 20);
 });
 
 Deno.test("composePrompt() reads _meta, and ignores fields of the wrong type", () => {

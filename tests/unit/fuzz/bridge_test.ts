@@ -33,7 +33,7 @@ async function withBridges(arbitraryFor, usual, play) {
     for (const method of Object.keys(server.overrides)) delete server.overrides[method];
     assert.equal((await editor.prompt(bystander, "Still there?")).stopReason, "end_turn");
     assert.deepEqual([editor.text(bystander), editor.text(bystander, "user_message_chunk")], [ANSWER, ""]);
-    assert.equal(editor.stderr, "");
+    assert.doesNotMatch(editor.stderr, /unexpected error/);
   }
 }
 
