@@ -14,7 +14,7 @@ function slowEditor(largestBacklog?: number) {
   let [text, reading, take] = ["", false, () => {}];
   const write = (bytes) => {
     text += new TextDecoder().decode(bytes);
-    return reading ? Promise.resolve() : new Promise((taken) => take = taken);
+    return reading ? Promise.resolve(bytes.length) : new Promise((taken) => take = () => taken(bytes.length));
   };
   const outbox = new Outbox({ write }, largestBacklog);
   return {
@@ -67,6 +67,14 @@ Deno.test("a stall is told once, past the backlog's limit, and ends when the edi
   await stalls[0];
   put(20);
   assert.equal(stalls.length, 2);
+});
+
+Deno.test("a write that takes only part of a frame is continued", async () => {
+  const taken = [];
+  const outbox = new Outbox({ write: (bytes) => Promise.resolve(taken.push(bytes[0]) && 1) });
+  outbox.put(chunk("é"));
+  await outbox.flush();
+  assert.deepEqual(JSON.parse(new TextDecoder().decode(new Uint8Array(taken))), chunk("é"));
 });
 
 Deno.test("a failed write is told, and holds nothing up", async () => {

@@ -16,7 +16,7 @@ export class Outbox {
   #hasStalled = false;
 
   constructor(
-    private readonly output: WritableStreamDefaultWriter<Uint8Array>,
+    private readonly output: Pick<typeof Deno.stdout, "write">,
     private readonly largestBacklog = LARGEST_BACKLOG_CHARS,
   ) {}
 
@@ -49,7 +49,11 @@ export class Outbox {
       this.#seal();
       const bytes = this.#encoder.encode(this.#lines);
       this.#lines = "";
-      await this.output.write(bytes).catch(() => this.#broken.resolve());
+      try {
+        for (let written = 0; written < bytes.length;) written += await this.output.write(bytes.subarray(written));
+      } catch {
+        this.#broken.resolve();
+      }
     }
     this.#draining = undefined;
     this.#hasStalled = false;

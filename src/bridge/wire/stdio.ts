@@ -28,12 +28,22 @@ export async function editorStream(
       if (!first.done) yield first.value;
       yield* messages;
     })()),
-    writable: new WritableStream({
-      write(frame) {
-        if (!("id" in frame) || frame.id !== ALREADY_ANSWERED) outbox.put(frame);
-      },
-    }),
+    writable: writableInto(outbox),
   };
+}
+
+/**
+ * The SDK takes a writer for each frame and releases it. A real stream makes two errors, with their stacks, for each
+ * release, and its queue would only double the outbox. So this is just the part of a stream that the SDK uses.
+ */
+function writableInto(outbox: Outbox): Stream["writable"] {
+  const writer = {
+    write(frame: AnyMessage) {
+      if (!("id" in frame) || frame.id !== ALREADY_ANSWERED) outbox.put(frame);
+    },
+    releaseLock() {},
+  };
+  return { getWriter: () => writer } as Stream["writable"];
 }
 
 async function* messagesOf(input: AsyncIterable<Uint8Array>, outbox: Outbox): AsyncGenerator<AnyMessage> {

@@ -16,7 +16,7 @@ const LAST_WORDS_MS = 250;
 
 export async function run({ settings, importing }: { settings: BridgeSettings; importing?: Latch }): Promise<void> {
   surviveUnexpectedErrors(logFor(settings.target));
-  const outbox = new Outbox(Deno.stdout.writable.getWriter());
+  const outbox = new Outbox(Deno.stdout);
   let bridge: BridgeAgent | undefined;
 
   async function serve(): Promise<void> {
