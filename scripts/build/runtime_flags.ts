@@ -1,6 +1,13 @@
 import { hostAndPort } from "../../src/sandbox/grants.ts";
 import type { Lock } from "../../src/sandbox/lock.ts";
 
+const V8_FLAGS = [
+  "--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
+  // Most time goes to JSON and I/O, which are native. The optimizing compilers cost more CPU and memory than they save.
+  "--no-opt",
+  "--no-maglev",
+];
+
 /** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */
 export function runtimeFlags(lock?: Lock): string[] {
   return [
@@ -8,7 +15,7 @@ export function runtimeFlags(lock?: Lock): string[] {
     "--no-lock",
     "--no-prompt", // A prompt would read its answer from the editor's stdin.
     "--unstable-worker-options",
-    "--v8-flags=--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
+    `--v8-flags=${V8_FLAGS.join(",")}`,
     "--allow-env",
     "--allow-sys=homedir,hostname,uid",
     ...lock ? lockedTo(lock) : ["--allow-net", "--allow-read", "--allow-write", "--allow-run"],

@@ -6,7 +6,7 @@
  * @module
  */
 import type { BlockFinal, Ending, TextDelta, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
-import { hasPrefix, unseenOutput, unseenResult, wholeCharacters } from "./text.ts";
+import { detached, hasPrefix, unseenOutput, unseenResult, wholeCharacters } from "./text.ts";
 
 /** What one channel has shown at one step: nearly always one message, but a retried model call begins another. */
 interface Block {
@@ -16,8 +16,12 @@ interface Block {
 
 interface OpenTool {
   output: string;
+  /** The end of `output`. A window on a long output is compared with this, so that each costs the same. */
+  recent: string;
   isCommand: boolean;
 }
+
+const RECENT_CHARS = 32_000;
 
 export class Assembler {
   readonly #blocks = new Map<string, Block>();
@@ -37,7 +41,7 @@ export class Assembler {
         return this.#whole(event);
       case "tool_started":
         if (!this.#isNew(`tool ${event.id}`)) return [];
-        this.#openTools.set(event.id, { output: "", isCommand: event.call.command !== undefined });
+        this.#openTools.set(event.id, { output: "", recent: "", isCommand: event.call.command !== undefined });
         return [event];
       case "tool_progress":
         return this.#progress(event);
@@ -80,7 +84,7 @@ export class Assembler {
     const shown = block.current;
     const emit = (offset: number): TurnEvent[] => {
       block.current = text;
-      return [{ type: "text_delta", channel, step, offset, text: text.slice(offset) }];
+      return [{ type: "text_delta", channel, step, offset, text: detached(text.slice(offset)) }];
     };
     if (text.length > shown.length && hasPrefix(text, shown)) return emit(shown.length);
     const retracts = event.type === "block_final" && text.trim() !== shown.trim();
@@ -96,10 +100,13 @@ export class Assembler {
     const tool = this.#openTools.get(id);
     if (!tool) return [];
     const shown = tool.output.length;
-    const unseen = offset === 0
-      ? unseenOutput(tool.output, wholeCharacters(text))
-      : text.slice(Math.max(0, shown - offset));
+    const unseen = detached(
+      offset === 0
+        ? unseenOutput(text.length < RECENT_CHARS ? tool.recent : tool.output, wholeCharacters(text))
+        : text.slice(Math.max(0, shown - offset)),
+    );
     tool.output += unseen;
+    tool.recent = (tool.recent + unseen).slice(-RECENT_CHARS);
     return unseen ? [{ type: "tool_progress", id, offset: shown, text: unseen }] : [];
   }
 

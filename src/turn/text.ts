@@ -5,6 +5,11 @@ export function hasPrefix(text: string, prefix: string): boolean {
   return text.slice(0, prefix.length) === prefix;
 }
 
+/** A copy of `text`. In V8 a slice keeps alive all that it was cut from, which here is the whole answer so far. */
+export function detached(text: string): string {
+  return ` ${text}`.slice(1);
+}
+
 /** Drops the first half of a surrogate pair whose second half has not arrived. */
 export function wholeCharacters(text: string): string {
   const last = text.charCodeAt(text.length - 1);

@@ -82,3 +82,14 @@ for (const [rule, input, output] of CASES) {
     assert.deepEqual(assemble(output), output);
   });
 }
+
+Deno.test("Assembler gives a long output once, whether it comes as windows or whole, and with repeats", () => {
+  const output = Array.from({ length: 20_000 }, (_, line) => `line ${line}`).join("\n");
+  const ends = Array.from({ length: Math.ceil(output.length / 1_500) }, (_, index) => (index + 1) * 1_500);
+  for (const window of [2_000, Infinity]) {
+    const updates = ends.map((end) => printed(output.slice(Math.max(0, end - window), end)));
+    const repeated = updates.flatMap((update, index) => [update, updates[Math.max(0, index - 3)]]);
+    const shown = assemble([started, ...repeated]).map((event) => event.text ?? "").join("");
+    assert.equal(shown, output);
+  }
+});
