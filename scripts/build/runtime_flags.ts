@@ -3,9 +3,7 @@ import type { Lock } from "../../src/sandbox/lock.ts";
 
 const V8_FLAGS = [
   "--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
-  // Most time goes to JSON and I/O, which are native. The optimizing compilers cost more CPU and memory than they save.
-  "--no-opt",
-  "--no-maglev",
+  "--no-opt", // Most time goes to JSON and I/O, which are native, so the top compiler costs more CPU than it saves.
 ];
 
 /** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */

@@ -21,7 +21,8 @@ interface OpenTool {
   isCommand: boolean;
 }
 
-const RECENT_CHARS = 32_000;
+const LARGEST_WINDOW = 8_000;
+const RECENT_CHARS = 4 * LARGEST_WINDOW;
 
 export class Assembler {
   readonly #blocks = new Map<string, Block>();
@@ -102,7 +103,7 @@ export class Assembler {
     const shown = tool.output.length;
     const unseen = detached(
       offset === 0
-        ? unseenOutput(text.length < RECENT_CHARS ? tool.recent : tool.output, wholeCharacters(text))
+        ? unseenOutput(text.length <= LARGEST_WINDOW ? tool.recent : tool.output, wholeCharacters(text))
         : text.slice(Math.max(0, shown - offset)),
     );
     tool.output += unseen;
