@@ -115,7 +115,7 @@ export class Plane {
     const now = this.store.now();
     for (const binding of this.store.bindings().filter(({ kind }) => kind === "temporary")) {
       const session = this.find(binding.sessionId);
-      const idle = now - binding.activeAt >= threadIdleMs;
+      const idle = session.state !== "running" && now - binding.activeAt >= threadIdleMs;
       if (!idle && now - binding.createdAt < threadMaxAgeMs) continue;
       this.store.atomically(() => {
         this.#close(session);

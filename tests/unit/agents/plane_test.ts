@@ -259,6 +259,29 @@ Deno.test("the invariants hold through random commands, crashes and refused writ
   assert.deepEqual([...seen].sort(), TRANSITIONS, "the steps reach every transition");
 });
 
+const EXPIRIES = [
+  { rule: "ends when idle", running: false, ms: 20, reason: /idle too long/ },
+  { rule: "is not idle during a long run", running: true, ms: 49, reason: /^$/ },
+  { rule: "ends when too old, even during a run", running: true, ms: 50, reason: /too old/ },
+];
+for (const { rule, running, ms, reason } of EXPIRIES) {
+  Deno.test(`a temporary binding ${rule}`, async () => {
+    await using bench = new Workbench();
+    using db = openPlaneDatabase(bench.folder("state"));
+    const world = new World(db, bench.project);
+    const binding = { conversation: "chat", kind: "temporary" } as const;
+    const { sessionId } = world.plane.spawn("key", { task: running ? "task" : undefined, binding });
+    await world.settle();
+    world.runtime.move(sessionId, "finish");
+    await world.settle();
+    world.now += ms;
+    world.plane.sweep();
+    const reasons = world.plane.store.eventsFor("chat", 0).map(({ event }) => "reason" in event ? event.reason : "");
+    assert.match(reasons.join(""), reason);
+    await letAgentsFinish(world);
+  });
+}
+
 Deno.test("the code's tables hold exactly these transitions", () => {
   const moves = Object.entries({ session: SESSION_TRANSITIONS, run: RUN_TRANSITIONS }).flatMap(([kind, table]) =>
     Object.entries(table).flatMap(([from, targets]) => targets.map((to) => `${kind} ${from}>${to}`))
