@@ -113,10 +113,10 @@ export class Actor {
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
     });
     if (current === earlier) return;
+    const hadHistory = earlier !== null && store.hasHistory(earlier);
+    if (hadHistory && !run) return; // The first run finds the same difference, and has someone to tell.
     this.#change(() => {
       store.setAgentSessionId(this.id, current);
-      const hadHistory = earlier !== null &&
-        (this.#session.state === "creating" || store.runs(this.id, "completed").length > 0);
       if (!hadHistory || !run) return;
       const text = `${agentId} could not take up its earlier session, so it starts afresh.`;
       store.append({ sessionId: this.id, runId: run.id, conversation: audienceOf(store, run) }, { type: "note", text });

@@ -94,6 +94,13 @@ export class Store {
     this.db.run("UPDATE acp_sessions SET agent_session_id = ? WHERE id = ?", agentSessionId, id);
   }
 
+  /** Whether a run has ended in any session that stands for the agent's own `agentSessionId`. */
+  hasHistory(agentSessionId: string): boolean {
+    const sql = `SELECT 1 FROM acp_runs WHERE state NOT IN ('queued', 'running')
+      AND session_id IN (SELECT id FROM acp_sessions WHERE agent_session_id = ?)`;
+    return this.db.get(sql, agentSessionId) !== undefined;
+  }
+
   run(id: string): Run | undefined {
     return this.db.get(`${RUNS} WHERE id = ?`, id);
   }

@@ -278,6 +278,20 @@ Deno.test("agents: an idle agent stops after its time to live, and the next task
   await tenant.fails(1, /Cannot start .*absent/, "spawn", "say x", "--agent", "absent", "--wait");
 });
 
+Deno.test("agents: the next run says once that its agent has forgotten the session", async () => {
+  await using tenant = new Tenant();
+  await tenant.serve({ agents: { stub: { command: STUB_AGENT, env: { DENO_DIR: denoDir, STUB_FORGETS: "1" } } } });
+  const saysSo = async (session) => /afresh/.test((await tenant.run("prompt", session, "say x", "--wait")).stderr);
+
+  await tenant.fails(1, /gone away/, "spawn", "die", "--mode=persistent", "--label=failed", "--wait");
+  assert.deepEqual([await saysSo("failed"), await saysSo("failed")], [true, false]);
+
+  await tenant.ok("close", "failed");
+  await tenant.ok("spawn", "--resume=failed", "--label=resumed");
+  await tenant.reaches("resumed", ({ state }) => state === "idle");
+  assert.deepEqual([await saysSo("resumed"), await saysSo("resumed")], [true, false]);
+});
+
 Deno.test("agents: an agent that ignores a cancel is stopped", async () => {
   await using tenant = new Tenant();
   await tenant.serve();
