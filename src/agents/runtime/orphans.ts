@@ -17,18 +17,22 @@ function ps(...args: string[]): string {
 
 const startTimeOf = (pid: number) => ps("-o", "lstart=", "-p", `${pid}`);
 
-/** The process group that `leader` leads, and those of all its members' descendants. */
-function groupsUnder(leader: number): Set<number> {
-  const processes = ps("-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=").split("\n").map((line) => {
-    const [pid = 0, parent = 0, group = 0] = line.trim().split(/\s+/).map(Number);
-    return { pid, parent, group };
+/**
+ * The process groups under the agent that `name` names, each with its leader's pid and start while that lives: the
+ * agent's own, those whose leaders the name lists, and those of all their members' descendants.
+ */
+function groupsUnder(name: string): Map<number, string | undefined> {
+  const [agent, , , ...listed] = name.split("|");
+  const processes = ps("-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "lstart=").split("\n").map((line) => {
+    const [pid, parent, group, ...started] = line.trim().split(/\s+/);
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), id: [pid, ...started].join(" ") };
   });
-  const groupOf = new Map(processes.map(({ pid, group }) => [pid, group]));
-  const groups = new Set([leader]);
+  const byPid = new Map(processes.map((process) => [process.pid, process]));
+  const groups = new Set([Number(agent), ...processes.filter(({ id }) => listed.includes(id)).map(({ pid }) => pid)]);
   for (const found of groups) {
-    for (const { parent, group } of processes) if (groupOf.get(parent) === found) groups.add(group);
+    for (const { parent, group } of processes) if (byPid.get(parent)?.group === found) groups.add(group);
   }
-  return groups;
+  return new Map([...groups].map((group) => [group, byPid.get(group)?.id]));
 }
 
 /** Windows needs no help: there, the runtime's children end with it. */
@@ -37,11 +41,11 @@ export function canReap(): boolean {
 }
 
 /** The descendants are looked up first, while their parents still show whose they are. */
-export async function stopWithDescendants(process: Subprocess): Promise<void> {
-  const groups = groupsUnder(process.pid);
+export async function stopWithDescendants({ process, name }: { process: Subprocess; name: string }): Promise<void> {
+  const groups = groupsUnder(name);
   groups.delete(process.pid);
   await process.stop();
-  for (const group of groups) signalTree(group, "SIGKILL");
+  for (const group of groups.keys()) signalTree(group, "SIGKILL");
 }
 
 /** The start of process 1 stands for this boot, or this container. */
@@ -49,10 +53,16 @@ export function processName(pid: number): string {
   return [pid, startTimeOf(pid), startTimeOf(1)].join("|");
 }
 
+/** Lists the leaders of the agent's other groups in its name. Once it has gone, nothing else shows whose they are. */
+export function withDescendants(name: string): string {
+  const [, ...leaders] = groupsUnder(name).values();
+  return [...name.split("|").slice(0, 3), ...leaders.filter(Boolean)].join("|");
+}
+
 export function reapProcess(name: string): void {
   const [pid, started, booted] = name.split("|");
   if (!started || !(Number(pid) > 1) || booted !== startTimeOf(1)) return;
   // The leader may have gone and left its children. Its pid is not given out again while they keep its group alive.
   if (!["", started].includes(startTimeOf(Number(pid)))) return;
-  for (const group of groupsUnder(Number(pid))) signalTree(group, "SIGKILL");
+  for (const group of groupsUnder(name).keys()) signalTree(group, "SIGKILL");
 }

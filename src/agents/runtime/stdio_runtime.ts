@@ -4,17 +4,21 @@ import { startAgent } from "../../client/agent_process.ts";
 import { Failure, messageOf, sentence } from "../../errors.ts";
 import type { Subprocess } from "../../subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
-import { processName, reapProcess, stopWithDescendants } from "./orphans.ts";
+import { processName, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec } from "./runtime.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;
 /** An agent that has not ended its turn this long after a cancel is stopped. */
 const CANCEL_DEADLINE_MS = 10_000;
+/** How often a working agent's descendants are looked up. */
+const CENSUS_MS = 2_000;
 
 interface Agent {
   client: AgentClient;
   process: Subprocess;
+  name: string;
+  onStarted: SessionSpec["onStarted"];
   sessionId?: string;
   turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; done: Promise<unknown> };
 }
@@ -28,11 +32,12 @@ export class StdioRuntime implements AcpRuntime {
   async ensureSession(id: string, { agent: { command, env }, cwd, resume, onStarted }: SessionSpec): Promise<string> {
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
-    if (running) stopWithDescendants(running.process);
-    const agent: Agent = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } });
+    if (running) stopWithDescendants(running);
+    const { client, process } = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } });
+    const agent: Agent = { client, process, name: processName(process.pid), onStarted };
     this.#agents.set(id, agent);
-    onStarted(processName(agent.process.pid));
-    const deadline = setTimeout(() => stopWithDescendants(agent.process), START_DEADLINE_MS);
+    onStarted(agent.name);
+    const deadline = setTimeout(() => stopWithDescendants(agent), START_DEADLINE_MS);
     try {
       await agent.client.initialize();
       const resumed = resume && await agent.client.resumeSession(resume, cwd).then(() => resume, () => undefined);
@@ -54,13 +59,15 @@ export class StdioRuntime implements AcpRuntime {
     const { readable: events, writable } = new TransformStream<TurnEvent, TurnEvent>();
     const writer = writable.getWriter();
     const onEvent = (event: TurnEvent) => {
+      if (isEnding(event)) this.#noteDescendants(id);
       writer.write(event).catch(() => {});
       if (isEnding(event)) writer.close().catch(() => {});
     };
     const cancel = new AbortController();
+    const census = setInterval(() => this.#noteDescendants(id), CENSUS_MS);
     // A failure is also the turn's last event.
     const done = agent.client.prompt(agent.sessionId, [{ type: "text", text }], { onEvent, choose }, cancel.signal)
-      .catch(() => {});
+      .catch(() => {}).finally(() => clearInterval(census));
     agent.turn = { events, cancel, done };
   }
 
@@ -71,10 +78,10 @@ export class StdioRuntime implements AcpRuntime {
   cancel(id: string): void {
     const agent = this.#agents.get(id);
     if (!agent) return;
-    if (!agent.sessionId) return void stopWithDescendants(agent.process);
+    if (!agent.sessionId) return void stopWithDescendants(agent);
     if (!agent.turn || agent.turn.cancel.signal.aborted) return;
     agent.turn.cancel.abort();
-    const deadline = setTimeout(() => stopWithDescendants(agent.process), CANCEL_DEADLINE_MS);
+    const deadline = setTimeout(() => stopWithDescendants(agent), CANCEL_DEADLINE_MS);
     agent.turn.done.then(() => clearTimeout(deadline));
   }
 
@@ -82,7 +89,7 @@ export class StdioRuntime implements AcpRuntime {
     const agent = this.#agents.get(id);
     if (!agent) return;
     this.#agents.delete(id);
-    await stopWithDescendants(agent.process);
+    await stopWithDescendants(agent);
     agent.client.close();
   }
 
@@ -92,5 +99,17 @@ export class StdioRuntime implements AcpRuntime {
 
   reap(process: string): void {
     reapProcess(process);
+  }
+
+  #noteDescendants(id: string): void {
+    const agent = this.#agents.get(id);
+    if (!agent) return;
+    const name = withDescendants(agent.name);
+    try {
+      if (name !== agent.name) agent.onStarted(name);
+      agent.name = name;
+    } catch {
+      // The store has refused it, as a full disk does. The next look tries again.
+    }
   }
 }

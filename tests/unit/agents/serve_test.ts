@@ -252,15 +252,29 @@ Deno.test("agents: after SIGKILL, sessions and queues come back and no orphan st
   ]);
 });
 
-Deno.test("agents: a child is ended after SIGKILL, though its agent has gone by itself", async () => {
+Deno.test("agents: children are ended after SIGKILL, though their agent has gone by itself", async () => {
   await using tenant = new Tenant();
   const server = await tenant.serve();
-  const [agent, child] = pidsIn(await tenant.ok("spawn", "whoami; child", "--wait", "--mode=persistent"));
+  const pids = pidsIn(await tenant.ok("spawn", FAMILY, "--wait", "--mode=persistent"));
+  const [agent, ...children] = pids;
   server.kill("SIGKILL");
   await until(() => !isAlive(agent), { intervalMs: 50 });
-  assert.ok(isAlive(child));
+  assert.ok(children.every(isAlive));
   await tenant.serve();
-  await until(() => !isAlive(child), { timeoutMs: 10_000 });
+  await allEnd(pids);
+});
+
+Deno.test("agents: children are ended when their agent dies in mid-turn", async () => {
+  await using tenant = new Tenant();
+  await tenant.serve();
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--mode=persistent"]);
+  await waiting.shows("ready");
+  const pids = pidsIn(waiting.stdout);
+  using db = openPlaneDatabase(tenant.state);
+  await until(() => db.get("SELECT process FROM acp_sessions").process.includes(`|${pids[2]} `), { intervalMs: 50 });
+  Deno.kill(pids[0], "SIGKILL");
+  assert.equal(await waiting.finish(), 1);
+  await allEnd(pids);
 });
 
 Deno.test("agents: an idle agent stops after its time to live, and the next task resumes it", async () => {
