@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { EditorLender } from "../../src/bridge/lending/editor_lender.ts";
 import { McpServers } from "../../src/bridge/lending/mcp_servers.ts";
+import { Failure } from "../../src/errors.ts";
 import { isAlive } from "../support/invocation.ts";
 import { startHttpMcpServer } from "../support/mcp_http_server.ts";
 import { stdioMcpServer } from "../support/mcp_stdio_server.ts";
-import { freePort, until, Workbench } from "../support/mod.ts";
+import { freePort, LATEST_GATEWAY, until, Workbench } from "../support/mod.ts";
 
 function start(entries, startDeadlineMs = undefined) {
   const notices = [];
@@ -71,4 +73,26 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
   for (const [{ name }, cause] of cases) assert.match(mcp.notices.find((text) => text.includes(`"${name}"`)), cause);
   assert.equal(mcp.notices.length, cases.length);
   assert.doesNotMatch(mcp.notices.join(), /hunter2/);
+});
+
+Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
+  const [notices, offered] = [[], []];
+  const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
+  const lender = new EditorLender(
+    { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
+    { ready: () => "node", open: ({ terms }) => (offered.push(...terms.tools), []), withdraw() {} },
+    {
+      editor: { notice: (text) => notices.push(text) },
+      conversation: { key: "agent:main:ours" },
+      folder: Deno.cwd(),
+      mcpServers: [stdioMcpServer("late")],
+    },
+  );
+  await using _closing = { [Symbol.asyncDispose]: () => lender.close() };
+  lender.start();
+  gateway.ready = () => Promise.resolve({ server: { version: LATEST_GATEWAY } });
+  const loan = lender.lend();
+  await loan.begin();
+  await loan.end();
+  assert.deepEqual([offered.map(({ name }) => name), notices], [["late_pid", "late_hang", "late_die"], []]);
 });

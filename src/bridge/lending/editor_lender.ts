@@ -27,8 +27,10 @@ export class EditorLender implements Lender {
   ) {}
 
   start(): void {
-    if (!this.services.settings.mcp) return noticeUnusedServers(this.place);
-    this.#servers();
+    const { gateway, settings } = this.services;
+    if (!settings.mcp) return noticeUnusedServers(this.place);
+    // A thread can open from the ledger while the gateway is away. Its first prompt then starts the servers.
+    gateway.ready().then((hello) => dialectOf(hello).hostsNodeTools ? this.#servers() : undefined, () => {});
   }
 
   #servers(): Promise<McpServers | undefined> {
@@ -68,8 +70,8 @@ export class EditorLender implements Lender {
 
   async #startMcp(): Promise<McpServers | undefined> {
     const { mcpServers, folder } = this.place;
-    const { gateway, settings: { mcp } } = this.services;
-    if (!mcp || mcpServers.length === 0 || !dialectOf(await gateway.ready()).hostsNodeTools) return undefined;
+    const { mcp } = this.services.settings;
+    if (!mcp || mcpServers.length === 0) return undefined;
     const { McpServers } = await import("./mcp_servers.ts");
     if (this.#closed) return undefined;
     return new McpServers(mcpServers, { cwd: folder, environment: mcp.environment }, (text) => this.#warn(text));
