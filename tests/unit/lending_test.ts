@@ -114,6 +114,13 @@ Deno.test("only what the editor declares is published, and a long read says wher
   assert.match((await tools[0].serve({ path: "a", line: 11 }, {})).content[0].text, /line 611 to go on/);
 });
 
+Deno.test("a read that is cut inside a line says that the rest of the line is missing", async () => {
+  const { editor } = editorWith({ "fs/read_text_file": () => ({ content: `${"x".repeat(70_000)}\nnext\n` }) });
+  const [read] = new EditorFiles(editor, "/w").tools();
+  const { content: [{ text }] } = await read.serve({ path: "a", line: 11 }, {});
+  assert.match(text.slice(-200), /The rest of line 11 is too long to read.*line 12 to go on/);
+});
+
 for (const [what, timeoutMs] of [["a cancel", undefined], ["a timeout", 1]]) {
   Deno.test(`${what} kills and releases the terminal`, async () => {
     const cancel = new AbortController();

@@ -78,7 +78,8 @@ export class EditorFiles {
     const shown = content.slice(0, content.lastIndexOf("\n", LONGEST_READ_CHARS) + 1 || LONGEST_READ_CHARS)
       .toWellFormed();
     const next = (line ?? 1) + Math.max(1, shown.split("\n").length - 1);
-    return textResult(`${shown}\n[Cut here. Call again with line ${next} to go on.]`);
+    const lost = shown.endsWith("\n") ? "" : ` The rest of line ${next - 1} is too long to read with this tool.`;
+    return textResult(`${shown}\n[Cut here.${lost} Call again with line ${next} to go on.]`);
   }
 
   async #write({ path: given, content }: z.infer<typeof writeArguments>, context: ToolContext): Promise<object> {
