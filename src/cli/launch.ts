@@ -18,6 +18,7 @@ const UNIVERSAL_FLAGS: FlagTable = {
 async function launch(args: string[]): Promise<number> {
   // With a leading `acp`, claw-acp can stand where `openclaw` stood in an editor's configuration.
   const words = args[0] === "acp" ? args.slice(1) : args;
+  if (words[0] === "help") return await launch([...words.slice(1), "--help"]);
   const named = Object.keys(COMMANDS).find((name) => name.split(" ").every((word, index) => word === words[index]));
   if (!named && words[0] && !words[0].startsWith("-")) return await unknownCommand(words);
 
@@ -63,7 +64,6 @@ async function unknownCommand([first = "", second = ""]: string[]): Promise<numb
   const inGroup = names.filter((name) => name.startsWith(`${first} `));
   if (inGroup.length === 0) {
     const hint = didYouMean(first, [...new Set(names.map((name) => name.split(" ")[0]!))]);
-    if (first === "help") return await launch(["--help"]);
     throw new Failure("usage", `There is no command "${first}".`, hint ?? 'See "claw-acp --help".');
   }
   if (second === "--help" || second === "-h") {

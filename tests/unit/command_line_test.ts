@@ -60,3 +60,11 @@ Deno.test("every command has a help with examples", async () => {
     assert.match(stdout, /^Usage: claw-acp [^]*\nExamples:\n[^]*claw-acp/, name);
   }
 });
+
+Deno.test("help before a command's name gives that command's help", async () => {
+  await using bench = new Workbench();
+  for (const [line, usage] of [["help", "[acp]"], ["help run", "run"], ["help ledger list", "ledger list"]]) {
+    const { stdout } = await bench.run(line.split(" "));
+    assert.ok(stdout.startsWith(`Usage: claw-acp ${usage} `), line);
+  }
+});
