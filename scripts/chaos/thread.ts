@@ -92,6 +92,8 @@ export class Thread {
     if (this.#window.notices.some((notice) => notice.includes("as it is stored here"))) {
       this.tally.offlineLoads++;
       this.#check("reopened without the gateway", "ledger");
+      // Otherwise updates that are already in the pipe could not be told from the replay.
+      await this.#window.editor.request("session/close", { sessionId });
       found = await this.#load(sessionId);
     }
     await until(() => !flawIn(this.#window.turns, this.#played, "both"), { timeoutMs: CATCH_UP_MS, intervalMs: 50 })

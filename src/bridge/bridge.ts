@@ -82,6 +82,8 @@ export class Bridge {
   loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
     return this.#inTurn(request.sessionId, async () => {
       this.#admit(request);
+      // The editor has cleared the thread for the replay, so a turn that is still streaming must not reach it first.
+      this.#leave(request.sessionId);
       const { session, past, state } = await this.#loaded(request).catch((error) =>
         this.#loadedOffline(request, error)
       );
@@ -197,9 +199,13 @@ export class Bridge {
   }
 
   async #reopened(request: acp.ResumeSessionRequest, found: Found): Promise<Session> {
-    const open = this.#sessions.get(request.sessionId);
-    if (open) this.#close(open, { abortRun: false });
+    this.#leave(request.sessionId);
     return await this.#sessionOf(request.sessionId, found, request);
+  }
+
+  #leave(sessionId: string): void {
+    const open = this.#sessions.get(sessionId);
+    if (open) this.#close(open, { abortRun: false });
   }
 
   /** Reads all that a load needs before anything is shown, so that one which fails has shown nothing. */

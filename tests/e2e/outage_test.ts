@@ -59,6 +59,21 @@ Deno.test("a stored thread opens without the gateway, and goes on when that is b
   assert.ok(!calls.includes("sessions.create"), "The session would be moved to the editor's folder");
 });
 
+Deno.test("a thread that is loaded again while it streams shows nothing ahead of its replay", async () => {
+  await using stage = await scene();
+  const { server, sessionId, playUntil } = stage;
+  await leaveRunning(stage);
+  const window = await stage.open();
+  await window.load(sessionId);
+  await until(() => window.editor.updates(sessionId, "available_commands_update").length > 0);
+  server.onCall = (method) => {
+    while (method === "sessions.describe" && server.advance());
+  };
+  await window.load(sessionId);
+  await playUntil(() => window.turns.at(-1).said.at(-1) === "All done.");
+  assert.deepEqual(window.turns, [{ prompt: "tools", said: TRANSCRIPTS.tools.said, thought: [] }]);
+});
+
 Deno.test("a thread that is loaded while its run awaits resumption is followed", async () => {
   await using stage = await scene();
   const { server, sessionId } = stage;

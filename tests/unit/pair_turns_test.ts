@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { pairTurns } from "../../src/bridge/threads/merge.ts";
+import { datesOf, pairTurns } from "../../src/bridge/threads/merge.ts";
 
 /** One letter a turn: the ledger's, the gateway's, and the result, where `<` is only local and `>` only remote. */
 const CASES = [
@@ -19,5 +19,20 @@ for (const [rule, locals, remotes, expected] of CASES) {
   Deno.test(`pairTurns() ${rule}`, () => {
     const paired = pairTurns(turns(locals), turns(remotes));
     assert.equal(paired.map(({ id, local, remote }) => id + (local ? remote ? "" : "<" : ">")).join(" "), expected);
+  });
+}
+
+/** A plain number is the ledger's time for a turn, and one in brackets the gateway's. It is now 100. */
+const DATED = [
+  ["trusts a clock that agrees", [10, [20], 30, [40]], [10, 20, 30, 40]],
+  ["keeps the order under a clock that is behind", [10, [2], 30, [4]], [10, 10, 30, 30]],
+  ["keeps the order under a clock that is ahead", [10, [520], 30, [540]], [10, 29, 30, 99]],
+  ["dates a turn without a time by the one before", [[20], []], [20, 20]],
+];
+
+for (const [rule, times, expected] of DATED) {
+  Deno.test(`datesOf() ${rule}`, () => {
+    const paired = times.map((at) => Array.isArray(at) ? { remote: { at: at[0] } } : { local: { at } });
+    assert.deepEqual(datesOf(paired, 100), expected);
   });
 }

@@ -85,3 +85,16 @@ for (const version of GATEWAY_VERSIONS) {
     assert.ok(terminal.endsWith(`\n[From the start:]\n${output}`));
   });
 }
+
+for (const [moment, partial, last] of [["in a message", "\n\nHalf an", ["Half an"]], ["between messages", "", []]]) {
+  Deno.test(`the row of a run that was aborted ${moment} does not repeat its earlier messages`, () => {
+    const rows = storedRows.parse([
+      { role: "assistant", content: [{ type: "text", text: "Looking." }, { type: "toolCall", id: "1", name: "read" }] },
+      { role: "toolResult", toolCallId: "1", content: [{ type: "text", text: "alpha" }] },
+      { role: "assistant", content: `Looking.${partial}`, openclawAbort: { aborted: true } },
+    ]);
+    const assembler = new Assembler();
+    const events = new TurnReader(() => "/").stored(rows).flatMap((event) => assembler.push(event));
+    assert.deepEqual(transcriptOf(events).said, ["Looking.", "read gave alpha", ...last]);
+  });
+}

@@ -25,3 +25,20 @@ export function pairTurns<Local extends { id: string }, Remote extends { id: str
     return [{ id: remote.id, local: twin?.local, remote }, ...twin?.followers ?? []];
   }));
 }
+
+/**
+ * When each turn began, by the ledger's clock, which is what orders them there.
+ * The gateway's clock may be far off, so its time holds only between those of the turn's neighbours.
+ */
+export function datesOf(turns: readonly Paired<{ at: number }, { at?: number }>[], now: number): number[] {
+  const latest: number[] = [];
+  let next = now;
+  for (let index = turns.length - 1; index >= 0; index--) {
+    latest[index] = next - 1;
+    next = turns[index]!.local?.at ?? next;
+  }
+  let previous = 0;
+  return turns.map(({ local, remote }, index) =>
+    previous = local?.at ?? Math.max(previous, Math.min(remote?.at ?? previous, latest[index]!))
+  );
+}

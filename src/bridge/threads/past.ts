@@ -23,7 +23,7 @@ export interface RemoteTurn {
 }
 
 export interface Past {
-  turns: { id: string; local?: { events: TurnEvent[] }; remote?: RemoteTurn }[];
+  turns: { id: string; local?: { at: number; events: TurnEvent[] }; remote?: RemoteTurn }[];
   /** The ledger has lost none of the thread to a limit. */
   complete: boolean;
   /** The gateway may be at work on the last turn, or about to be. */

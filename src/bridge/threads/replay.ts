@@ -2,6 +2,7 @@
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import type { Session } from "../session.ts";
 import type { TurnView } from "../turn_view.ts";
+import { datesOf } from "./merge.ts";
 import type { Past, RemoteTurn } from "./past.ts";
 
 const UNFINISHED: Ending = { type: "turn_cancelled" };
@@ -9,9 +10,11 @@ const UNFINISHED: Ending = { type: "turn_cancelled" };
 /** Gives the view of the last turn if that may still be running, for the session to go on with. */
 export function replay(session: Session, { turns, complete, mayGoOn, notice }: Past): TurnView | undefined {
   if (notice) session.editor.notice(notice);
-  for (const turn of turns) {
-    const { id, local: { events } = { events: [] }, remote } = turn;
-    const view = session.view(id, remote?.at);
+  const dates = datesOf(turns, Date.now());
+  for (const [index, turn] of turns.entries()) {
+    const { id, local, remote } = turn;
+    const events = local?.events ?? [];
+    const view = session.view(id, remote && dates[index]);
     const seenEnding = events.find(isEnding);
     // Storing again what a limit has pushed out would only push something else out.
     const fromGateway = { stored: !complete || seenEnding !== undefined };

@@ -83,6 +83,7 @@ export class TurnReader {
   stored(rows: readonly Row[]): TurnEvent[] {
     this.#hasReadRows = true;
     let step = 0;
+    const earlier: string[] = [];
     return rows.flatMap((row) => {
       if (row.role === "user") return [];
       if (row.role === "toolResult") {
@@ -95,7 +96,10 @@ export class TurnReader {
           ...this.#finish({ id, parentId }, result, !!isError),
         ];
       }
-      const words = wordsOf(row, step);
+      const answer = answerOf(row);
+      // The row that an abort leaves on gateway 2026.9.6 joins all of the run's messages.
+      const words = wordsOf(row, step, row.openclawAbort ? withoutEarlier(answer, earlier) : answer);
+      earlier.push(answer);
       const calls = row.content.filter((block) => block.type === "toolCall");
       step += calls.length;
       return [...words, ...calls.flatMap((call) => this.#start(call, call.name, call.arguments))];
@@ -120,10 +124,8 @@ export class TurnReader {
     if (this.#hasReadRows) return [];
     const step = this.#step;
     const current = this.#streamed.get(step) ?? "";
-    let rest = withoutSilenceMark(text).trim();
-    for (const [earlierStep, earlier] of this.#streamed) {
-      if (earlierStep !== step && rest.startsWith(earlier)) rest = rest.slice(earlier.length).trimStart();
-    }
+    const earlier = [...this.#streamed].flatMap(([at, streamed]) => at === step ? [] : streamed);
+    const rest = withoutEarlier(withoutSilenceMark(text).trim(), earlier);
     if (!rest || current.startsWith(rest)) return [];
     if (!current) return message("answer", step, rest);
     if (rest.endsWith(current) && !rest.startsWith(current)) return [];
@@ -193,6 +195,14 @@ function thinkingOf({ content }: AssistantRow): string {
   return content.flatMap((block) => block.type === "thinking" ? block.thinking : []).join("\n").trim();
 }
 
-function wordsOf(row: AssistantRow, step: number): TurnEvent[] {
-  return [...message("thought", step, thinkingOf(row)), ...message("answer", step, visibleText(textOfRow(row)))];
+function answerOf(row: AssistantRow): string {
+  return visibleText(textOfRow(row));
+}
+
+function wordsOf(row: AssistantRow, step: number, answer = answerOf(row)): TurnEvent[] {
+  return [...message("thought", step, thinkingOf(row)), ...message("answer", step, answer)];
+}
+
+function withoutEarlier(joined: string, earlier: readonly string[]): string {
+  return earlier.reduce((rest, text) => rest.startsWith(text) ? rest.slice(text.length).trimStart() : rest, joined);
 }
