@@ -74,6 +74,20 @@ Deno.test("a thread that is loaded again while it streams shows nothing ahead of
   assert.deepEqual(window.turns, [{ prompt: "tools", said: TRANSCRIPTS.tools.said, thought: [] }]);
 });
 
+Deno.test("a run whose cancel never reached the gateway is followed when its thread is reopened", async () => {
+  await using stage = await scene();
+  const { server, first, sessionId, playUntil } = stage;
+  first.prompt("tools").catch(() => {});
+  await playUntil(() => first.turns[0].said.length > 0);
+  server.cut();
+  await first.editor.close();
+  server.restore();
+  const window = await stage.open();
+  await window.load(sessionId);
+  await playUntil(() => window.turns[0].said.at(-1) === "All done.");
+  assert.deepEqual(window.turns[0].said, TRANSCRIPTS.tools.said);
+});
+
 Deno.test("a thread that is loaded while its run awaits resumption is followed", async () => {
   await using stage = await scene();
   const { server, sessionId } = stage;

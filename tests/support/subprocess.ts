@@ -54,7 +54,9 @@ export class Subprocess {
   }
 
   kill(signal: Signal): void {
-    if (!this.status) this.#child.kill(signal);
+    const { pid, exitCode, signalCode } = this.#child;
+    // Deno's `child.kill` first closes stdin, on which a bridge may begin to shut down in good order.
+    if (pid !== undefined && exitCode === null && signalCode === null) signalIfAlive(pid, signal);
   }
 
   /** Waits for the exit, and forces it after `graceMs`. */
@@ -75,5 +77,13 @@ export class Subprocess {
       promise.then(() => clearTimeout(timer));
     });
     return promise;
+  }
+}
+
+function signalIfAlive(pid: number, signal: Signal): void {
+  try {
+    Deno.kill(pid, signal as Deno.Signal);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
   }
 }

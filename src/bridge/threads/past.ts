@@ -28,6 +28,8 @@ export interface Past {
   complete: boolean;
   /** The gateway may be at work on the last turn, or about to be. */
   mayGoOn: boolean;
+  /** The run that is streaming. It may be one whose cancel never reached the gateway. */
+  runId?: string;
   notice?: string;
 }
 
@@ -51,6 +53,7 @@ export async function readPast(services: Services, session: Session): Promise<Pa
     turns,
     complete,
     mayGoOn: !!activity && !!last && await mayGoOn(services, activity, last.id, last.remote),
+    runId: activity?.runId,
     notice: complete || remotes.length > 0 ? undefined : START_IS_GONE,
   };
 }
