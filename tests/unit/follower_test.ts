@@ -29,6 +29,18 @@ for (const [rule, fields, said, ending] of ENDINGS) {
   });
 }
 
+Deno.test("Follower: once left, it tells nothing of a catch-up that was under way", async () => {
+  using turn = new FollowedTurn(TEXT);
+  const followed = turn.follow();
+  await turn.play(1);
+  turn.server.cut();
+  await turn.play();
+  turn.server.onCall = (method) => method === "sessions.get" && turn.follower.leave();
+  await turn.reconnect();
+  await followed;
+  assert.deepEqual(transcriptOf(turn.events), { said: [], thought: [], endings: [] });
+});
+
 Deno.test("Follower: a refusal whose reply was lost is still reported", async () => {
   using turn = new FollowedTurn(TEXT);
   const { server } = turn;

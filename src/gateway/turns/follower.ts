@@ -75,9 +75,9 @@ export class Follower {
   constructor(private readonly context: FollowerContext, private readonly turn: FollowedTurn) {
     this.#gateway = context.gateway;
     this.#reader = new TurnReader(turn.root);
-    this.#children = new Children(context.gateway, turn.sessionKey, this.#reader.children, turn.emit);
+    this.#children = new Children(context.gateway, turn.sessionKey, this.#reader.children, this.#tell);
     this.#desk = new AskDesk(context.gateway, turn.user, context.log);
-    this.#outage = new Outage(context.gateway, context.graceMs, (text) => turn.emit({ type: "status", text }));
+    this.#outage = new Outage(context.gateway, context.graceMs, (text) => this.#tell({ type: "status", text }));
     this.#dispatch = new Dispatch(turn.id, turn.sender);
     this.#behind = !turn.sender;
     this.#runs.begin(turn.id);
@@ -94,7 +94,7 @@ export class Follower {
     while (!this.#stopped.signal.aborted) {
       try {
         const ending = await this.#advance();
-        if (ending) return ending;
+        if (ending && !this.#stopped.signal.aborted) return ending;
       } catch (error) {
         if (!isPassing(error)) throw error;
         this.#behind = this.#dispatch.state !== "unsent";
@@ -141,8 +141,13 @@ export class Follower {
     if (ask) this.#inbox.put({ ask });
   };
 
+  /** A read that was under way when the follower stopped still ends, but has nobody to tell. */
+  readonly #tell = (event: TurnEvent): void => {
+    if (!this.#stopped.signal.aborted) this.turn.emit(event);
+  };
+
   #emit(events: TurnEvent[]): void {
-    for (const event of events) this.turn.emit(event);
+    for (const event of events) this.#tell(event);
     for (const { sessionKey } of this.#reader.children.values()) this.#watch(sessionKey);
   }
 
@@ -235,7 +240,7 @@ export class Follower {
   #putIfOwn(ask: Ask): void {
     const isOwnRun = (runId: string) => this.#isOwnLiveRun(runId);
     const own = ownAsk(ask, this.turn.sessionKey, this.#reader, isOwnRun);
-    if (own) this.#desk.put(own);
+    if (own && !this.#stopped.signal.aborted) this.#desk.put(own);
   }
 
   /** Asks the gateway where the turn stands, and makes up for whatever was missed. */
