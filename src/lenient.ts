@@ -8,6 +8,7 @@ export function lenient<Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.
 
 export const maybeString = lenient(z.string());
 export const maybeNumber = lenient(z.number());
+export const maybeCount = lenient(z.uint32());
 export const maybeBoolean = lenient(z.boolean());
 
 /** A list that keeps the items which fit, so that one unknown item does not cost the others. */

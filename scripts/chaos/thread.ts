@@ -17,6 +17,8 @@ export interface ThreadPlan {
 
 const [UNREACHABLE, NOT_FOUND] = [503, -32002];
 const RETRY_MS = 100;
+/** The first may still meet a connection attempt that began in the outage. */
+const MOST_RELOADS = 2;
 /** A turn that a reopened window has not shown whole by then is hanging. */
 const CATCH_UP_MS = 60_000;
 
@@ -89,7 +91,8 @@ export class Thread {
     played.isWhole = this.saboteur.relay.sends.some((send) => send.includes(played.turn.prompt));
     let found = await this.#load(sessionId);
     await this.saboteur.disarm();
-    if (this.#window.notices.some((notice) => notice.includes("as it is stored here"))) {
+    const isOffline = () => this.#window.notices.some((notice) => notice.includes("as it is stored here"));
+    for (let reloads = 0; reloads < MOST_RELOADS && isOffline(); reloads++) {
       this.tally.offlineLoads++;
       this.#check("reopened without the gateway", "ledger");
       // Otherwise updates that are already in the pipe could not be told from the replay.

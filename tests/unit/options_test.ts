@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sessionRow } from "../../src/gateway/sessions/row.ts";
 import { availableCommandsOf } from "../../src/bridge/updates/commands.ts";
 import { configOptionsOf, modesOf, optionsOf, patchFor } from "../../src/bridge/updates/options.ts";
 import { patchedRow } from "../../src/gateway/sessions/row.ts";
@@ -104,3 +105,8 @@ for (const [rule, command, expected] of COMMANDS) {
     assert.deepEqual(availableCommandsOf([listed, listed]), [{ description: "D", ...expected }]);
   });
 }
+
+Deno.test("a token count that ACP could not carry reads as absent", () => {
+  const sizeOf = (contextTokens) => sessionRow.parse({ key: "k", contextTokens }).contextTokens;
+  assert.deepEqual([200_000, -1, 0.5, 1e30].map(sizeOf), [200_000, undefined, undefined, undefined]);
+});

@@ -149,6 +149,8 @@ const withFile = (flag, text) => ({ args: ["--url", FAR, flag, "~/f"], files: { 
 
 const REFUSED = [
   [{ files: stored({ source: "exec", id: "x" }) }, /gateway\.auth\.token .*"exec".*--token-file/],
+  [{ files: stored({ source: "env", id: "" }) }, /gateway\.auth\.token .*"", which no variable/],
+  [{ files: stored({ source: "env", id: "A=b" }) }, /gateway\.auth\.token .*"A=b", which no variable/],
   [{ files: stored({ source: "store", id: "x" }) }, /"store".*--token-file/],
   [{ files: stored("${UNSET}") }, /needs the variable UNSET/],
   [{ files: { [CONFIG]: '{\n  token: "hunter2' } }, /not valid JSON5 at line 2/],

@@ -73,6 +73,7 @@ export class OpenClawConfig {
         `Give it with ${flag}.`,
       );
     const required = (name: string) => {
+      if (!/^[^=\0]+$/.test(name)) throw unavailable(`names ${JSON.stringify(name)}, which no variable can be called`);
       const found = this.variable(name);
       if (found) return found;
       throw new Failure(

@@ -1,7 +1,7 @@
 /** The gateway's lists of agents, models and commands, each fetched once for a connection. */
 import * as z from "zod";
 import { isFailure } from "../../errors.ts";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeCount, maybeString } from "../../lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import { thinkingLevels } from "./row.ts";
 
@@ -17,7 +17,7 @@ const model = z.object({
   id: z.string(),
   provider: z.string(),
   name: maybeString,
-  contextWindow: maybeNumber,
+  contextWindow: maybeCount,
   available: maybeBoolean,
   thinkingLevels,
   thinkingDefault: maybeString,

@@ -1,6 +1,6 @@
 /** A session as the gateway describes it. */
 import * as z from "zod";
-import { lenient, listOf, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeCount, maybeNumber, maybeString } from "../../lenient.ts";
 
 export const thinkingLevels = lenient(listOf(z.object({ id: z.string(), label: maybeString })));
 
@@ -10,7 +10,7 @@ export const sessionRow = z.object({
   displayName: maybeString,
   derivedTitle: maybeString,
   updatedAt: maybeNumber,
-  contextTokens: maybeNumber,
+  contextTokens: maybeCount,
   execNode: maybeString,
 
   kind: maybeString,

@@ -31,10 +31,10 @@ const assistantRow = z.object({
   errorMessage: maybeString,
   openclawAbort: z.unknown().optional(),
   usage: lenient(z.object({
-    input: z.number().catch(0),
-    output: z.number().catch(0),
-    cacheRead: z.number().catch(0),
-    cacheWrite: z.number().catch(0),
+    input: z.uint32().catch(0),
+    output: z.uint32().catch(0),
+    cacheRead: z.uint32().catch(0),
+    cacheWrite: z.uint32().catch(0),
     cost: lenient(z.object({ total: z.number() })),
   })),
 });
