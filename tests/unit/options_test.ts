@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { sessionRow } from "../../src/gateway/sessions/row.ts";
 import { availableCommandsOf } from "../../src/bridge/updates/commands.ts";
 import { configOptionsOf, modesOf, optionsOf, patchFor } from "../../src/bridge/updates/options.ts";
-import { patchedRow } from "../../src/gateway/sessions/row.ts";
+import { patchedRow, sessionRow } from "../../src/gateway/sessions/row.ts";
 import { assertMatchesSchema } from "../support/acp_schema.ts";
 
 const levels = (...ids) => ids.map((id) => ({ id }));

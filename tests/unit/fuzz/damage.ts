@@ -45,7 +45,7 @@ function strike(places, { kind, at, from, value, text }) {
   const put = (name, given) =>
     Object.defineProperty(parent, name, { value: given, enumerable: true, writable: true, configurable: true });
   if (kind === "swap") put(key, structuredClone(donor[donorKey]));
-  else if (kind === "rename") put(text, old), put(key, undefined);
+  else if (kind === "rename" && !Array.isArray(parent)) put(text, old), put(key, undefined);
   else if (kind === "replace" || typeof old !== "string") put(key, structuredClone(value));
   else put(key, old.slice(0, from % (old.length + 1)) + text + old.slice(at % (old.length + 1)));
 }
