@@ -97,7 +97,9 @@ export class Bridge {
   resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
     return this.#inTurn(request.sessionId, async () => {
       this.#admit(request);
-      return await this.#opened(await this.#reopened(request, await this.#find(request)));
+      const found = await this.#find(request);
+      this.#leave(request.sessionId);
+      return await this.#opened(await this.#sessionOf(request.sessionId, found, request));
     });
   }
 
@@ -198,11 +200,6 @@ export class Bridge {
     throw new Failure("not_found", reason, "Check that this is the gateway it was made on, or start a new thread.");
   }
 
-  async #reopened(request: acp.ResumeSessionRequest, found: Found): Promise<Session> {
-    this.#leave(request.sessionId);
-    return await this.#sessionOf(request.sessionId, found, request);
-  }
-
   #leave(sessionId: string): void {
     const open = this.#sessions.get(sessionId);
     if (open) this.#close(open, { abortRun: false });
@@ -210,7 +207,7 @@ export class Bridge {
 
   /** Reads all that a load needs before anything is shown, so that one which fails has shown nothing. */
   async #loaded(request: acp.LoadSessionRequest): Promise<Loaded> {
-    const session = await this.#reopened(request, await this.#find(request));
+    const session = await this.#sessionOf(request.sessionId, await this.#find(request), request);
     const [past, state] = await Promise.all([readPast(this.#services, session), session.status.opening()]);
     return { session, past, state };
   }
@@ -219,7 +216,8 @@ export class Bridge {
   async #loadedOffline(request: acp.LoadSessionRequest, cause: unknown): Promise<Loaded> {
     const stored = isPassing(cause) && await storedPast(this.#services, request.sessionId);
     if (!stored) throw cause;
-    const session = await this.#reopened(request, { thread: stored.thread, row: undefined, isOffline: true });
+    const found = { thread: stored.thread, row: undefined, isOffline: true };
+    const session = await this.#sessionOf(request.sessionId, found, request);
     return { session, past: stored.past, state: {} };
   }
 

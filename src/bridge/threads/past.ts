@@ -7,10 +7,10 @@ import { awaitsReport, isWorking, readChildOutcome, readTasks } from "../../gate
 import { TurnReader } from "../../gateway/turns/turn_reader.ts";
 import { RESUME_PATIENCE_MS } from "../../gateway/turns/verdict.ts";
 import type { Thread } from "../../ledger/threads.ts";
-import type { Ending, TurnEvent } from "../../turn/events.ts";
+import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import type { Services } from "../services.ts";
 import type { Session } from "../session.ts";
-import { pairTurns } from "./merge.ts";
+import { type Paired, pairTurns } from "./merge.ts";
 import { withoutBridgeLines } from "./titles.ts";
 
 /** A turn as the gateway has it. */
@@ -22,14 +22,14 @@ export interface RemoteTurn {
   subagentsBusy: boolean;
 }
 
+type PastTurn = Paired<{ at: number; events: TurnEvent[] }, RemoteTurn>;
+
 export interface Past {
-  turns: { id: string; local?: { at: number; events: TurnEvent[] }; remote?: RemoteTurn }[];
+  turns: PastTurn[];
   /** The ledger has lost none of the thread to a limit. */
   complete: boolean;
   /** The gateway may be at work on the last turn, or about to be. */
   mayGoOn: boolean;
-  /** The run that is streaming. It may be one whose cancel never reached the gateway. */
-  runId?: string;
   notice?: string;
 }
 
@@ -52,8 +52,7 @@ export async function readPast(services: Services, session: Session): Promise<Pa
   return {
     turns,
     complete,
-    mayGoOn: !!activity && !!last && await mayGoOn(services, activity, last.id, last.remote),
-    runId: activity?.runId,
+    mayGoOn: !!activity && !!last && await mayGoOn(services, activity, last),
     notice: complete || remotes.length > 0 ? undefined : START_IS_GONE,
   };
 }
@@ -66,13 +65,22 @@ export async function storedPast(
   await ledger.ready();
   const thread = ledger.thread(id);
   if (!thread || !agentOfKey(thread.key)) return undefined;
-  const { complete, turns } = ledger.read(id);
-  if (turns.length === 0) return undefined;
-  return { thread, past: { turns: pairTurns(turns, [] as RemoteTurn[]), complete, mayGoOn: true, notice: OFFLINE } };
+  const { complete, turns: locals } = ledger.read(id);
+  const turns = pairTurns(locals, [] as RemoteTurn[]);
+  const last = turns.at(-1);
+  return last && { thread, past: { turns, complete, mayGoOn: !wasSeenToEnd(last), notice: OFFLINE } };
 }
 
-async function mayGoOn({ gateway }: Services, activity: Activity, id: string, remote?: RemoteTurn): Promise<boolean> {
-  if (remote?.subagentsBusy || (activity.busy && (!remote?.ending || activity.runId === id))) return true;
+function wasSeenToEnd({ local }: PastTurn): boolean {
+  return local?.events.some(isEnding) ?? false;
+}
+
+async function mayGoOn({ gateway }: Services, activity: Activity, turn: PastTurn): Promise<boolean> {
+  const { id, remote } = turn;
+  // The ledger may have it as cancelled, where the cancel never reached the gateway.
+  if (activity.runId === id) return true;
+  if (wasSeenToEnd(turn)) return false;
+  if (remote?.subagentsBusy || (activity.busy && !remote?.ending)) return true;
   const wasCutShort = activity.interrupted && remote?.at !== undefined && remote.ending?.type !== "turn_completed";
   const isResuming = Date.now() - gateway.startedAt < RESUME_PATIENCE_MS;
   return wasCutShort && isResuming && await mayResumeRunFrom(gateway, remote.at!);

@@ -8,7 +8,7 @@ import type { Past, RemoteTurn } from "./past.ts";
 const UNFINISHED: Ending = { type: "turn_cancelled" };
 
 /** Gives the view of the last turn if that may still be running, for the session to go on with. */
-export function replay(session: Session, { turns, complete, mayGoOn, runId, notice }: Past): TurnView | undefined {
+export function replay(session: Session, { turns, complete, mayGoOn, notice }: Past): TurnView | undefined {
   if (notice) session.editor.notice(notice);
   const dates = datesOf(turns, Date.now());
   for (const [index, turn] of turns.entries()) {
@@ -20,7 +20,7 @@ export function replay(session: Session, { turns, complete, mayGoOn, runId, noti
     const fromGateway = { stored: !complete || seenEnding !== undefined };
     for (const event of eventsToTrust(events, remote)) view.show(event, { stored: true });
     for (const event of remote?.events ?? []) view.show(event, fromGateway);
-    if (turn === turns.at(-1) && (id === runId || mayGoOn && !seenEnding)) return view;
+    if (turn === turns.at(-1) && mayGoOn) return view;
     const ending = seenEnding ?? remote?.ending;
     session.showEnding(view, ending ?? UNFINISHED, ending ? fromGateway : { stored: true });
   }
