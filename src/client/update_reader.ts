@@ -4,8 +4,10 @@ import { lenient, listOf, maybeNumber, maybeString } from "../lenient.ts";
 import type { Channel, Diff, ToolCall, TurnEvent } from "../turn/events.ts";
 
 /** In an update, a list that is null stays as it was, and an empty one is cleared. */
-const changedList = <Item>(item: z.ZodType<Item>) =>
-  lenient(z.array(z.unknown()).transform((items) => listOf(item).parse(items)));
+function changedList<Item>(item: z.ZodType<Item>): z.ZodCatch<z.ZodOptional<z.ZodType<Item[]>>> {
+  const list = listOf(item);
+  return lenient(z.array(z.unknown()).transform((items) => list.parse(items)));
+}
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
 
