@@ -5,6 +5,7 @@ import { hostAndPort } from "../../sandbox/grants.ts";
 import { buildLock, isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
+import { readCaFile } from "./ca_file.ts";
 import type { Discovered, Trust } from "./discovery.ts";
 import { readSecret, readText, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 import {
@@ -89,7 +90,7 @@ function checkLock(url: URL): void {
 
 /** What the user gives for this start hides all that is stored. */
 async function trustOf(flags: Flags, url: URL, found: Discovered): Promise<Trust> {
-  const flagged = { ca: fileFlag(flags, "ca", readText), pin: flagValue(flags, "tls-fingerprint") };
+  const flagged = { ca: fileFlag(flags, "ca", readCaFile), pin: flagValue(flags, "tls-fingerprint") };
   const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
   const secure = url.protocol === "wss:";
   const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? await found.trust?.() : undefined) ??
