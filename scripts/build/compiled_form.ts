@@ -11,7 +11,8 @@ export class RuntimeDownloadError extends Error {
 /** The worker starts from the main module, so nothing needs `--include`. */
 export async function writeCompiledForm(bundle: Bundle, flags: readonly string[], output: string): Promise<void> {
   try {
-    await runDeno("compile", ["--no-check", ...flags, "--output", output, bundle.entry]);
+    // With a code cache, the program would run bytecode from the shared temp folder, whoever put it there.
+    await runDeno("compile", ["--no-check", "--no-code-cache", ...flags, "--output", output, bundle.entry]);
   } catch (error) {
     // Deno exits with status 1 for every failure; only its text tells them apart.
     const downloadFailed = error instanceof DenoCommandError && error.stderr.includes("Setting up base binary");

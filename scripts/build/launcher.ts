@@ -1,4 +1,5 @@
 /** The POSIX shell script at the head of the offline form. */
+import { dirname } from "node:path/posix";
 
 export interface PackedFile {
   /** Where the file is unpacked, relative to the launcher's cache folder. */
@@ -30,6 +31,24 @@ const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 const shellQuote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
+/**
+ * Removes the builds and runtimes that have not been started for a day. A running build loads its chunks late, so one
+ * that any command line names stays. The rename takes a folder away whole, and its next start unpacks it again.
+ */
+function removeUnused(ownFolders: readonly string[]): string {
+  return `
+      cd "$claw_acp_cache" || exit
+      running=$(cat /proc/[0-9]*/cmdline | tr '\\000' ' ')
+      [ -n "$running" ] || running=$(ps -A -ww -o args=) || exit
+      for folder in ${"[0-9a-f]".repeat(16)} deno-*; do
+        case $folder in ${ownFolders.join(" | ")}) continue ;; esac
+        case $running in *"/$folder/"*) continue ;; esac
+        recent=$(find "$folder" -mmin -1440) && [ -z "$recent" ] && mv "$folder" "removed-$$-$folder"
+      done
+      rm -rf removed-*
+    `;
+}
+
 function render({ buildId, runtime, chunks, entry, flags }: LauncherOptions, scriptLength: number): string {
   let offset = scriptLength;
   const unpackLines = [runtime, ...chunks, entry].map(({ path, size }) => {
@@ -37,6 +56,8 @@ function render({ buildId, runtime, chunks, entry, flags }: LauncherOptions, scr
     offset += size;
     return line;
   });
+
+  const folders = [runtime, entry].map(({ path }) => dirname(path));
 
   // Starting a worker takes reading its code, which a locked build's flags do not cover. Deno splits paths at commas.
   const ownCode = flags.includes("--allow-read") ? { setUp: "", flag: "" } : {
@@ -67,6 +88,8 @@ case $XDG_CACHE_HOME in
     esac ;;
 esac
 
+${folders.map((folder) => `true 2>/dev/null >"$claw_acp_cache/${folder}/last-start"`).join("\n")}
+
 if [ ! -f "$claw_acp_cache/${entry.path}" ] || [ ! -x "$claw_acp_cache/${runtime.path}" ]; then
   (
     PATH=/usr/bin:/bin:$PATH
@@ -85,6 +108,8 @@ if [ ! -f "$claw_acp_cache/${entry.path}" ] || [ ! -x "$claw_acp_cache/${runtime
       [ $(($(wc -c <"$partial"))) -eq "$3" ] && chmod 700 "$partial" && mv -f "$partial" "$target" || exit 1
     }
     ${unpackLines.join("\n    ")}
+    (${removeUnused(folders)}) 2>/dev/null
+    exit 0
   ) </dev/null >&2
   case $? in
     0) ;;
