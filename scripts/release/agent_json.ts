@@ -2,10 +2,11 @@ import { VERSION } from "../../src/version.ts";
 import { archiveName, executableName, RELEASE_TARGETS } from "./targets.ts";
 
 /** The ACP registry's entry for this version, as released from the GitHub repository at that address. */
-export function agentJson(repositoryUrl: string) {
+export function agentJson(repositoryUrl: string, sha256Of: (archive: string) => string) {
   const repository = repositoryUrl.replace(/(\.git)?\/*$/, "");
   const binaries = Object.entries(RELEASE_TARGETS).map(([target, platform]) => [platform, {
     archive: `${repository}/releases/download/v${VERSION}/${archiveName(target)}`,
+    sha256: sha256Of(archiveName(target)),
     cmd: `./${executableName(target)}`,
   }]);
   return {
@@ -15,6 +16,7 @@ export function agentJson(repositoryUrl: string) {
     description: "Joins an ACP editor to an OpenClaw Gateway",
     repository,
     license: "MIT",
+    license_url: `${repository}/blob/v${VERSION}/LICENSE`,
     distribution: { binary: Object.fromEntries(binaries) },
   };
 }

@@ -12,6 +12,9 @@ export async function writeArchive(folder: string, path: string): Promise<void> 
   } else {
     await createTar({ file: path, cwd: folder, gzip: true, portable: true }, names);
   }
-  const digest = createHash("sha256").update(await Deno.readFile(path)).digest("hex");
-  await Deno.writeTextFile(`${path}.sha256`, `${digest}  ${basename(path)}\n`);
+  await Deno.writeTextFile(`${path}.sha256`, `${sha256OfFile(path)}  ${basename(path)}\n`);
+}
+
+export function sha256OfFile(path: string): string {
+  return createHash("sha256").update(Deno.readFileSync(path)).digest("hex");
 }

@@ -10,14 +10,27 @@ import { VERSION } from "../../src/version.ts";
 import { Workbench } from "../support/mod.ts";
 
 Deno.test("agentJson() names this version's archive and command for each system", () => {
-  const { version, distribution: { binary } } = agentJson("https://github.example/owner/claw-acp.git");
+  const entry = agentJson("https://github.example/owner/claw-acp.git", (archive) => `sum of ${archive}`);
+  const { version, license_url, distribution: { binary } } = entry;
+  assert.equal(license_url, `https://github.example/owner/claw-acp/blob/v${VERSION}/LICENSE`);
   const release = `https://github.example/owner/claw-acp/releases/download/v${VERSION}/claw-acp-${VERSION}`;
   assert.match(version, /^\d+\.\d+\.\d+$/, "The registry takes no other form of version.");
-  assert.deepEqual(binary["darwin-aarch64"], { archive: `${release}-aarch64-apple-darwin.tar.gz`, cmd: "./claw-acp" });
+  assert.deepEqual(binary["darwin-aarch64"], {
+    archive: `${release}-aarch64-apple-darwin.tar.gz`,
+    sha256: `sum of claw-acp-${VERSION}-aarch64-apple-darwin.tar.gz`,
+    cmd: "./claw-acp",
+  });
   assert.deepEqual(binary["windows-x86_64"], {
     archive: `${release}-x86_64-pc-windows-msvc.zip`,
+    sha256: `sum of claw-acp-${VERSION}-x86_64-pc-windows-msvc.zip`,
     cmd: "./claw-acp.exe",
   });
+});
+
+Deno.test("The registry's icon is 16x16, and takes its only colour from the editor's theme", () => {
+  const icon = Deno.readTextFileSync(join(PROJECT_ROOT, "scripts/release/icon.svg"));
+  assert.match(icon, /<svg[^>]*\swidth="16"\s+height="16"/);
+  assert.deepEqual(icon.match(/(fill|stroke|style)="[^"]*"/g), ['fill="none"', 'stroke="currentColor"']);
 });
 
 Deno.test("The workflow packages the targets that agent.json names", () => {
