@@ -61,6 +61,13 @@ export class Flags {
     return this.#given.get(name) ?? [];
   }
 
+  /** An empty word, as an unset shell variable leaves, must not pass for one that was left out. */
+  operand(index: number, name: string): string | undefined {
+    const word = this.positionals[index];
+    if (word?.trim() === "") throw new Failure("usage", `${name} is empty.`, this.remedy);
+    return word;
+  }
+
   positiveNumber(name: string): number | undefined {
     if (!this.has(name)) return undefined;
     const number = Number(this.text(name));

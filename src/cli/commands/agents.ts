@@ -34,7 +34,7 @@ function job(flags: Flags, order: Order): Job[] {
 }
 
 function operand(flags: Flags, index: number, name: string): string {
-  const word = flags.positionals[index];
+  const word = flags.operand(index, name);
   if (word) return word;
   throw new Failure("usage", `${name} is missing.`, "See this command's --help.");
 }
@@ -57,7 +57,7 @@ const spawn: Command = {
   ],
   operands: 1,
   plan(flags) {
-    const task = flags.has("wait") ? operand(flags, 0, "TASK") : flags.positionals[0];
+    const task = flags.has("wait") ? operand(flags, 0, "TASK") : flags.operand(0, "TASK");
     const cwd = flags.has("cwd") ? userPath(flags.text("cwd")!) : undefined;
     const args = {
       task,
@@ -88,7 +88,7 @@ const status: Command = {
   flags: READING_FLAGS,
   examples: ["claw-acp agents status", "claw-acp agents status review --json | jq -r '.[0].lastRun.answer'"],
   operands: 1,
-  plan: (flags) => job(flags, { verb: "status", args: { session: flags.positionals[0] } }),
+  plan: (flags) => job(flags, { verb: "status", args: { session: flags.operand(0, "SESSION") } }),
 };
 
 const cancel: Command = {

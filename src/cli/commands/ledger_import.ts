@@ -22,7 +22,8 @@ export const command: Command = {
   operands: 1,
 
   plan(flags) {
-    const path = flags.positionals[0] ? userPath(flags.positionals[0]) : openclawStateFolder();
+    const given = flags.operand(0, "PATH");
+    const path = given ? userPath(given) : openclawStateFolder();
     const sources = exists(path) && Deno.statSync(path).isFile ? [path] : openclawLedgers(path);
     if (sources.length === 0) {
       throw new Failure(

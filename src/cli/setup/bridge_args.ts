@@ -3,11 +3,21 @@ import { Failure } from "../../errors.ts";
 import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
 import { EDITOR_FLAGS } from "../settings/bridge.ts";
-import { userPath, variable } from "../settings/files.ts";
+import { readCaFile } from "../settings/ca_file.ts";
+import { readSecret, readText, userPath, variable } from "../settings/files.ts";
 import { parseFingerprint, parseScopes } from "../settings/remote_values.ts";
 
 /** Each has a `-file` form. */
 export const SECRET_FLAGS = ["token", "password", "header"];
+
+/** How the bridge reads the file of each flag that names one. */
+const FILE_READERS: Record<string, (path: string, what: string) => unknown> = {
+  "token-file": readSecret,
+  "password-file": readSecret,
+  "identity-file": readSecret,
+  "header-file": readText,
+  "ca-file": readCaFile,
+};
 
 const NO_SECRETS = "setup puts no secret in an editor's configuration.";
 
@@ -26,6 +36,7 @@ function storedValue(flags: Flags, name: string, value: string): string {
   // A mistake is easier to see here than in an editor's log.
   if (name === "tls-fingerprint") parseFingerprint({ value, source: `--${name}` });
   if (name === "scopes") parseScopes([value]);
+  FILE_READERS[name]?.(userPath(value), `the ${name.replace("-", " ")}`);
   switch (EDITOR_FLAGS[name]?.value) {
     case "URL":
       return storedAddress(value);
