@@ -6,6 +6,7 @@ import { backoffMs } from "./link/backoff.ts";
 import type { Connect, Greeted } from "./link/connect.ts";
 import { type EventFrame, isPassing, Refusal } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
+import { RateLimited } from "./link/rate_limited.ts";
 
 export interface GatewayListener {
   onEvent?(frame: EventFrame): void;
@@ -29,6 +30,8 @@ export class Gateway {
   #current: Greeted | undefined;
   #attempt: Promise<Greeted> | undefined;
   #suspension: Promise<void> | undefined;
+  /** Until the next try is due, this answers everyone who asks for a connection. */
+  #lockout: RateLimited | undefined;
   #startedAt = 0;
   #failures = 0;
   #holds = 0;
@@ -47,7 +50,7 @@ export class Gateway {
     return this.#startedAt;
   }
 
-  /** Waits for the connection being made, or tries at once to make one. */
+  /** Waits for the connection being made, or tries at once to make one, unless the gateway has locked us out. */
   async ready(): Promise<Hello> {
     return (await this.#connected()).hello;
   }
@@ -99,13 +102,13 @@ export class Gateway {
     return pause(Math.min(longestMs, asked ?? RETRY_MS), signal);
   }
 
-  /** Waits, without hurrying the backoff, until there is a connection or no more tries will come. */
+  /** Waits, without hurrying the backoff, until there is a connection or a failure that will not pass. */
   async online(longestMs: number, signal?: AbortSignal): Promise<void> {
     if (this.#current) return;
     const news = new AbortController();
     using _listening = this.listen({
       onOnline: () => news.abort(),
-      onOffline: ({ kind }) => kind === "credentials" && news.abort(),
+      onOffline: ({ kind }) => kind !== "unreachable" && news.abort(),
     });
     await pause(longestMs, AbortSignal.any([news.signal, this.#closing.signal, ...signal ? [signal] : []]));
   }
@@ -123,6 +126,7 @@ export class Gateway {
 
   #connected(): Promise<Greeted> {
     if (this.#current) return Promise.resolve(this.#current);
+    if (this.#lockout && Date.now() < this.#lockout.retryAt) return Promise.reject(this.#lockout);
     return this.#attempt ??= this.#open().finally(() => this.#attempt = undefined);
   }
 
@@ -153,9 +157,17 @@ export class Gateway {
     this.log(failure.reason);
     this.#tell((each) => each.onOffline?.(failure));
     if (failure.kind === "credentials") return;
-    const retryAfterMs = failure.cause instanceof Refusal ? failure.cause.error.retryAfterMs : undefined;
-    const delay = backoffMs(this.#failures++, Math.random(), retryAfterMs);
-    this.#timer = setTimeout(() => this.#connected().catch(() => {}), delay);
+    this.#lockout = failure instanceof RateLimited ? failure : undefined;
+    const asked = failure.cause instanceof Refusal ? failure.cause.error.retryAfterMs : undefined;
+    const delay = backoffMs(
+      this.#failures++,
+      Math.random(),
+      this.#lockout ? this.#lockout.retryAt - Date.now() : asked,
+    );
+    this.#timer = setTimeout(() => {
+      this.#lockout = undefined; // The clock may have been set back meanwhile.
+      this.#connected().catch(() => {});
+    }, delay);
   }
 
   /** `since` is when the present watch began: quiet from before it was not a wait for anything. */

@@ -3,7 +3,7 @@ import { createHash, createPublicKey, verify } from "node:crypto";
 import { join } from "node:path";
 import { refusedChecks } from "../../src/cli/doctor/checks.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
-import { Refusal } from "../../src/gateway/link/frames.ts";
+import { parseFrame, Refusal } from "../../src/gateway/link/frames.ts";
 import { connectFailure, connectParams, operatorRole, scopesInForce } from "../../src/gateway/link/handshake.ts";
 import { generateDeviceKey } from "../../src/gateway/link/identity.ts";
 import { Workbench } from "../support/mod.ts";
@@ -23,10 +23,29 @@ Deno.test("a damaged key is reported, and neither quoted nor replaced", async ()
   await using bench = new Workbench();
   const path = bench.file("home/device.json", "hunter2");
   await assert.rejects(storeIn(bench.home).key(), {
-    kind: "credentials",
-    reason: `Cannot read ${path}: it is damaged.`,
+    kind: "failed",
+    reason: `Cannot read this device's identity in ${path}: it is damaged.`,
   });
   assert.equal(Deno.readTextFileSync(path), "hunter2");
+});
+
+Deno.test("an unreadable key fails the pairing check, and doctor claims nothing of the gateway", async () => {
+  await using bench = new Workbench();
+  bench.folder("home/device.json");
+  const error = await storeIn(bench.home).key().catch((error) => error);
+  const tried = refusedChecks({ url: "wss://a.test" }, error).filter(({ skipped }) => !skipped);
+  assert.deepEqual(tried.map(({ name, ok }) => [name, ok]), [["pairing", false]]);
+  assert.match(tried[0].detail, /device\.json: Is a directory\. Make it a file/);
+});
+
+Deno.test("a missing scope is read from the details, and failing those from the message", () => {
+  const scopeOf = (error) => {
+    const frame = parseFrame(JSON.stringify({ type: "res", id: "1", ok: false, error: { code: "X", ...error } }));
+    return new Refusal("m", frame.error, []).missingScope;
+  };
+  assert.equal(scopeOf({ message: "no", details: { missingScope: "operator.admin" } }), "operator.admin");
+  assert.equal(scopeOf({ message: "missing scope: operator.write" }), "operator.write");
+  assert.equal(scopeOf({ message: "no", details: { missingScope: 7 } }), undefined);
 });
 
 Deno.test("a device token is kept for its gateway only", async () => {
@@ -60,6 +79,7 @@ Deno.test("scopesInForce() gives no more than was asked for, and no more than wa
 const REFUSALS = [
   [{ code: "AUTH_PASSWORD_MISSING" }, "credentials", /needs a password.*--password-file/],
   [{ code: "AUTH_DEVICE_TOKEN_MISMATCH" }, "credentials", /--token-file to pair again/],
+  [{ code: "AUTH_RATE_LIMITED" }, "credentials", /too many wrong secrets.*in a few minutes/],
   [{ code: "AUTH_SCOPE_MISMATCH" }, "credentials", /--scopes/],
   [{ code: "PAIRING_REQUIRED", requestId: "a-1" }, "pairing", /"openclaw devices approve a-1"/],
   [{ code: "PAIRING_REQUIRED", requestId: "a; reboot" }, "pairing", /"openclaw devices list"/],

@@ -1,6 +1,6 @@
 /** Keeps a device's key, and what each gateway has granted it, as files that many processes may use at once. */
 import * as z from "zod";
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, fileFaultOf, messageOf } from "../../errors.ts";
 import { type DeviceKey, deviceKey, generateDeviceKey, sha256Hex } from "./identity.ts";
 
 export const pairing = z.object({ gateway: z.string(), token: z.string().optional(), scopes: z.array(z.string()) });
@@ -11,6 +11,19 @@ export interface Device {
   key(): Promise<DeviceKey>;
   pairing(gateway: string): Promise<Pairing | undefined>;
   remember(pairing: Pairing): Promise<void>;
+}
+
+/** A fault on this machine: the gateway has not been asked, and has refused nothing. */
+export class DeviceFileError extends Failure {
+  override readonly name = "DeviceFileError";
+
+  constructor(path: string, fault: string, remedy: string) {
+    super(
+      "failed",
+      `Cannot read this device's identity in ${path}: ${fault}.`,
+      `${remedy}, or move it away to pair anew.`,
+    );
+  }
 }
 
 export class DeviceStore implements Device {
@@ -70,7 +83,9 @@ function readJson<Value>(path: string, schema: z.ZodType<Value>): Value | undefi
   } catch (error) {
     if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
     // A parser's own message would quote the secret.
-    const reason = error instanceof SyntaxError || error instanceof z.ZodError ? "it is damaged" : messageOf(error);
-    throw new Failure("credentials", `Cannot read ${path}: ${reason}.`, "Restore it, or move it away to pair anew.");
+    if (error instanceof SyntaxError || error instanceof z.ZodError) {
+      throw new DeviceFileError(path, "it is damaged", "Restore it");
+    }
+    throw new DeviceFileError(path, fileFaultOf(error), "Make it a file that this user can read");
   }
 }

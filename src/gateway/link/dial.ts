@@ -2,7 +2,9 @@
 import { messageOf } from "../../errors.ts";
 import type { GatewayTarget } from "../target.ts";
 import type { Socket, SocketListener } from "./connection.ts";
-import { type Obstacle, obstacleIn } from "./obstacle.ts";
+import { needsTls, type Obstacle, obstacleIn } from "./obstacle.ts";
+
+const TLS_PROBE_MS = 1_000;
 
 /** `onObstacle` is told before `onClose`, when something other than the gateway is in the way. */
 export type Dialer = (listener: SocketListener, onObstacle: (obstacle: Obstacle) => void) => Socket;
@@ -29,7 +31,8 @@ function nativeDialer(target: GatewayTarget): Dialer {
       const reported = event instanceof ErrorEvent ? withoutPrefixes(event.message) : "it failed";
       if (opened) return onClose(reported);
       const reason = secure ? await whyNoUpgrade(target, client, closing.signal) : reported;
-      const obstacle = obstacleIn(reason, target);
+      const isTlsPort = !secure && !proxy && mayBeTls(reason) && await speaksTls(url, closing.signal);
+      const obstacle = isTlsPort ? needsTls(target) : obstacleIn(reason, target);
       if (obstacle) onObstacle(obstacle);
       onClose(reason);
     };
@@ -62,8 +65,29 @@ async function whyNoUpgrade(
     await body?.cancel();
     return status === 101 ? "the first try failed" : `Invalid status code: ${status}`;
   } catch (error) {
-    return withoutPrefixes(messageOf(error instanceof Error && error.cause || error));
+    return causeOf(error);
   }
+}
+
+/** To plain text, a TLS port hangs up, sends an alert that is no HTTP, or answers 400. */
+function mayBeTls(reason: string): boolean {
+  return /connection (closed|error|reset)|invalid HTTP|status code: 400/i.test(reason);
+}
+
+/** Sends neither the address's path and query nor any header, since the other end is not yet known. */
+async function speaksTls(url: string, closing: AbortSignal): Promise<boolean> {
+  const { hostname, port } = new URL(url);
+  const signal = AbortSignal.any([closing, AbortSignal.timeout(TLS_PROBE_MS)]);
+  try {
+    await fetch(`https://${hostname}:${port || 80}`, { method: "HEAD", redirect: "manual", signal });
+    return true;
+  } catch (error) {
+    return /certificate|fatal alert/i.test(causeOf(error));
+  }
+}
+
+function causeOf(error: unknown): string {
+  return withoutPrefixes(messageOf(error instanceof Error && error.cause || error));
 }
 
 /** One of these prefixes quotes the address, whose query may hold a secret. */

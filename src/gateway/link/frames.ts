@@ -12,6 +12,7 @@ const errorShape = z.object({
     code: maybeString,
     reason: maybeString,
     requestId: maybeString,
+    missingScope: maybeString,
     approvedScopes: lenient(z.array(z.string())),
   })),
 });
@@ -50,7 +51,8 @@ export class Refusal extends Failure {
   readonly missingScope: string | undefined;
 
   constructor(method: string, readonly error: ErrorShape, secrets: readonly string[]) {
-    const scope = error.message.match(/missing scope: ([\w.]+)/)?.[1];
+    // Older gateways, and some methods of newer ones, name the scope only in words.
+    const scope = error.details?.missingScope || error.message.match(/missing scope: ([\w.]+)/)?.[1];
     super(
       "failed",
       `The gateway refused ${method}: ${sentence(maskSecrets(error.message, secrets))}`,

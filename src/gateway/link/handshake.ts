@@ -4,6 +4,7 @@ import { Failure } from "../../errors.ts";
 import { lenient, maybeNumber, maybeString } from "../../lenient.ts";
 import type { Refusal } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
+import { RateLimited } from "./rate_limited.ts";
 
 const PROTOCOL = 4;
 
@@ -95,9 +96,7 @@ export function connectFailure(refusal: Refusal, address: string): Failure {
       `On its host, run "openclaw devices ${command}", then try again.`,
     );
   }
-  if (code === "AUTH_RATE_LIMITED") {
-    return refused("has seen too many wrong secrets from this address", "Check the secret, and wait a few minutes.");
-  }
+  if (code === "AUTH_RATE_LIMITED") return new RateLimited(refusal, address);
   if (code === "AUTH_SCOPE_MISMATCH") {
     return refused("has granted this device fewer scopes", "Name those with --scopes, or give --token-file.");
   }

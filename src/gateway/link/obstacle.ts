@@ -43,6 +43,10 @@ export function obstacleIn(reason: string, { url, headers = {}, proxy }: Gateway
   );
 }
 
+export function needsTls({ url }: GatewayTarget): Obstacle {
+  return new Obstacle("tls", "unreachable", `${displayAddress(url)} speaks TLS, which ws:// does not.`, "Use wss://.");
+}
+
 export function wrongPin({ url, fingerprint }: GatewayTarget, presented: string): Obstacle {
   return new Obstacle(
     "tls",
