@@ -66,10 +66,32 @@ Deno.test("a remote gateway", async (t) => {
     assert.equal(code, 0, stdout);
     assert.deepEqual(
       stdout.trimEnd().split("\n").map((line) => line.match(/^ok +(\w+)/)?.[1]),
-      ["settings", "reachability", "tls", "credentials", "pairing", "scopes", "version", "ledger", "sandbox"],
+      [
+        "settings",
+        "reachability",
+        "tls",
+        "credentials",
+        "pairing",
+        "scopes",
+        "version",
+        "session",
+        "ledger",
+        "sandbox",
+      ],
     );
     assert.match(stdout, /from --url; token from --token-file \S+; CA from --ca-file/);
     assert.ok(stdout.includes(`Gateway ${gateway.version}.`));
+  });
+
+  await t.step("doctor checks the agent and the session flags, and changes nothing", async () => {
+    const session = async (failed, ...flags) => (await expect(failed, [...remote, ...flags])).details.session;
+    assert.match(await session(["session"], "--agent", "nobody"), /no agent "nobody".*main/);
+    assert.match(await session(["session"], "--session-label", "absent"), /No session has the label/);
+    assert.match(
+      await session([], "--session", "absent", "--reset-session"),
+      /agent:main:absent, which does not exist/,
+    );
+    assert.match(await session(["session"], "--session", "absent", "--require-existing"), /has no session/);
   });
 
   await t.step("takes the device token alone, at that address only", async () => {

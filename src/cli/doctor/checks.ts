@@ -1,9 +1,14 @@
 /** Turns what `doctor` has found into its lines. No I/O. */
+import type { SessionChoice } from "../../bridge/settings.ts";
+import type { Found } from "../../bridge/threads/finding.ts";
 import { Failure, messageOf } from "../../errors.ts";
 import { hasScope } from "../../gateway/dialect.ts";
+import { DeviceFileError } from "../../gateway/link/device_store.ts";
 import { Refusal } from "../../gateway/link/frames.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import { Obstacle } from "../../gateway/link/obstacle.ts";
+import { RateLimited } from "../../gateway/link/rate_limited.ts";
+import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import { displayAddress, type GatewayTarget, type Scope, type Setting } from "../../gateway/target.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import type { Probe } from "../../sandbox/probes.ts";
@@ -64,8 +69,9 @@ export function connectedChecks(target: GatewayTarget, hello: Hello, deviceId: s
 
 export function refusedChecks(target: GatewayTarget, error: unknown): Check[] {
   const culprit = culpritOf(error);
-  // A gateway compares protocols before it looks at any secret.
-  const cleared = progress(target).slice(0, LINK_CHECKS.indexOf(culprit === "version" ? "credentials" : culprit));
+  // The device's files are read before dialing, and a gateway compares protocols before it looks at any secret.
+  const reached = error instanceof DeviceFileError ? "reachability" : culprit === "version" ? "credentials" : culprit;
+  const cleared = progress(target).slice(0, LINK_CHECKS.indexOf(reached));
   return LINK_CHECKS.map((name, index) =>
     name === culprit ? failed(name, messageOf(error)) : cleared[index] ?? skipped(name)
   );
@@ -73,6 +79,8 @@ export function refusedChecks(target: GatewayTarget, error: unknown): Check[] {
 
 function culpritOf(error: unknown): LinkCheck {
   if (error instanceof Obstacle && error.at === "tls") return "tls";
+  if (error instanceof DeviceFileError) return "pairing";
+  if (error instanceof RateLimited) return "credentials";
   if (!(error instanceof Failure)) return "reachability";
   const { code } = (error.cause instanceof Refusal ? error.cause.error.details : undefined) ?? {};
   if (code === "PROTOCOL_MISMATCH") return "version";
@@ -93,6 +101,14 @@ function scopesCheck(hello: Hello): Check {
   }
   const losses = OPTIONAL_SCOPES.filter(([scope]) => !hasScope(hello, scope));
   return passed("scopes", [held, ...losses.map(([scope, loss]) => `Without ${scope}, ${loss}.`)].join(" "));
+}
+
+export function sessionCheck({ key, label, reset }: SessionChoice, { thread, row }: Found): Check {
+  if (!key && !label) {
+    return passed("session", `Each new thread gets its own session of the agent "${agentOfKey(thread.key)}".`);
+  }
+  const state = !row ? "does not exist yet" : reset ? "each of them clears first" : "exists";
+  return passed("session", `New threads use ${thread.key}, which ${state}.`);
 }
 
 export function sandboxCheck(grants: Grants, probes: Probe[]): Check {

@@ -1,5 +1,7 @@
 /** Runs `doctor`'s checks, in a worker with the very grants that the bridge would have. */
+import { startServices } from "../../bridge/services.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
+import { newThread } from "../../bridge/threads/finding.ts";
 import { maskSecrets, messageOf } from "../../errors.ts";
 import { deviceIdOf } from "../../gateway/link/identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
@@ -16,6 +18,7 @@ import {
   passed,
   refusedChecks,
   sandboxCheck,
+  sessionCheck,
   settingsCheck,
   skipped,
 } from "../doctor/checks.ts";
@@ -34,10 +37,10 @@ export interface DoctorJob {
 
 export async function run({ subject, grants, outside, runtime, json }: DoctorJob): Promise<number> {
   const checks = "fault" in subject
-    ? [failed("settings", subject.fault), ...[...LINK_CHECKS, "ledger"].map(skipped)]
+    ? [failed("settings", subject.fault), ...[...LINK_CHECKS, "session", "ledger"].map(skipped)]
     : [
       settingsCheck(subject.settings.target),
-      ...await linkChecks(subject.settings),
+      ...await gatewayChecks(subject.settings),
       ledgerCheck(subject.settings.ledgerDir, subject.ledgerSource),
     ];
   checks.push(sandboxCheck(grants, await probeSandbox(grants, outside, runtime)));
@@ -50,17 +53,35 @@ function lineOf({ name, ok, skipped, detail }: Check): string {
   return `${ok ? "ok  " : skipped ? "skip" : "FAIL"}  ${name.padEnd(12)}  ${oneLine(detail)}`;
 }
 
+async function gatewayChecks(settings: BridgeSettings): Promise<Check[]> {
+  const link = await linkChecks(settings);
+  const session = link.every(({ ok }) => ok) ? await newThreadCheck(settings) : skipped("session");
+  const secrets = secretsOf(settings.target);
+  return [...link, session].map((check) => check.ok ? check : { ...check, detail: maskSecrets(check.detail, secrets) });
+}
+
 async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promise<Check[]> {
-  const mask = (text: string) => maskSecrets(text, secretsOf(target));
   const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
   const gateway = operatorGateway(target, ledgerDir, log, device);
   try {
     return connectedChecks(target, await gateway.ready(), await deviceIdOf(await device.key()));
   } catch (error) {
-    return refusedChecks(target, error).map((check) => ({ ...check, detail: mask(check.detail) }));
+    return refusedChecks(target, error);
   } finally {
     gateway.close();
+  }
+}
+
+/** `newThread` only looks: it is opening the thread that would create or reset a session. */
+async function newThreadCheck(settings: BridgeSettings): Promise<Check> {
+  const services = startServices(settings, () => {}); // The ledger has a check of its own.
+  try {
+    return sessionCheck(settings.session, await newThread(services, settings.home, settings.session));
+  } catch (error) {
+    return failed("session", messageOf(error));
+  } finally {
+    services.gateway.close();
   }
 }
 
