@@ -17,6 +17,7 @@ export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | 
 
 export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, place: PromptPlace): Prompt {
   const texts: string[] = [];
+  let typed: { text: string; at: number } | undefined;
   const attachments: Attachment[] = [];
   let bytes = 0;
   for (const block of prompt) {
@@ -24,6 +25,7 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
     if (attachment) attachments.push(attachment);
     if (text === undefined) continue;
     checkSize(bytes += byteLength(text));
+    if (block.type === "text" && text.trim()) typed ??= { text: text.trimStart(), at: texts.length };
     texts.push(text);
   }
   const body = texts.join("\n");
@@ -33,16 +35,19 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
 
   const meta = promptMeta.parse(_meta);
   // A path such as `/etc/hosts` is no command.
-  const isCommand = /^\s*\/[a-z][\w-]*(\s|:|$)/i.test(body);
+  const name = typed?.text.match(/^\/([^\s/:]+)(?![^\s:])/)?.[1]?.toLowerCase();
+  const command = typed && name
+    ? { name, message: [typed.text, ...texts.toSpliced(typed.at, 1)].join("\n") }
+    : undefined;
   const cwd = withTilde(place.cwd, place.home);
-  const prefixed = (meta.prefixCwd ?? place.prefixCwd) && !isCommand;
-  const message = prefixed ? workingDirectoryLine(cwd) + body : body;
+  const message = meta.prefixCwd ?? place.prefixCwd ? workingDirectoryLine(cwd) + body : body;
   checkSize(byteLength(message));
   return {
     message,
     attachments,
-    isCommand,
-    title: isCommand ? undefined : titleOf(prompt.find((block) => block.type === "text")?.text ?? body),
+    isCommand: false,
+    command,
+    title: command ? undefined : titleOf(typed?.text ?? body),
     thinking: meta.thinking ?? meta.thinkingLevel,
     deliver: meta.deliver,
     timeoutMs: meta.timeoutMs,
@@ -108,7 +113,7 @@ function withTilde(path: string, home: string): string {
   return oneLine(inHome ? `~${path.slice(home.length)}` : path);
 }
 
-function provenanceOf(sessionId: string, { provenance, hostname, cwd, sessionKey }: PromptPlace): object | undefined {
+function provenanceOf(sessionId: string, { provenance, hostname, cwd, sessionKey }: PromptPlace): Prompt["provenance"] {
   if (provenance === "off") return undefined;
   const receipt = {
     bridge: "openclaw-acp",

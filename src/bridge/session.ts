@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../errors.ts";
 import { within } from "../waiting.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
-import { type Prompt, senderFor, waitForEarlierRun } from "../gateway/sessions/sender.ts";
+import { type Prompt, recognizeCommand, senderFor, waitForEarlierRun } from "../gateway/sessions/sender.ts";
 import type { Sender } from "../gateway/turns/dispatch.ts";
 import { Follower } from "../gateway/turns/follower.ts";
 import type { Thread } from "../ledger/threads.ts";
@@ -172,20 +172,22 @@ export class Session {
     return { follower, ending: follower.follow() };
   }
 
-  #senderOf(prompt: Prompt, view: TurnView, loan: Loan): Sender {
+  #senderOf(draft: Prompt, view: TurnView, loan: Loan): Sender {
     const { gateway } = this.services;
     const tell = (text: string) => view.show({ type: "status", text });
-    let sender = senderFor(gateway, this.conversation, prompt, tell);
+    let sender = senderFor(this.services, this.conversation, draft, tell);
     return {
       prepare: async (signal) => {
         await gateway.ready();
+        const prompt = await recognizeCommand(this.services, this.conversation, draft, tell);
+        sender = senderFor(this.services, this.conversation, prompt, tell);
         const earlier = Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
         await waitForEarlierRun(earlier, tell);
         await sender.prepare(signal);
         const advice = signal.aborted ? undefined : await loan.begin();
         if (!advice || prompt.isCommand) return;
         sender = senderFor(
-          gateway,
+          this.services,
           this.conversation,
           { ...prompt, message: adviceLine(advice) + prompt.message },
           tell,

@@ -17,6 +17,8 @@ export interface Dialect {
   hasPermissionModes: boolean;
   hasQuestions: boolean;
   hostsNodeTools: boolean;
+  /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
+  suppressesCommands: boolean;
 }
 
 /** Releases are numbered by year and month. Those between the two that were tried get the older, safer ways. */
@@ -33,6 +35,7 @@ export function dialectOf({ server }: Hello): Dialect {
     hasPermissionModes: current,
     hasQuestions: current,
     hostsNodeTools: current,
+    suppressesCommands: current,
   };
 }
 

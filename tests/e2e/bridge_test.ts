@@ -3,6 +3,7 @@ import { GATEWAY_VERSIONS, OLDEST_GATEWAY, startGateway, Workbench } from "../su
 import { acpxSteps } from "./bridge/acpx.ts";
 import { askingSteps, installGatePlugin } from "./bridge/asking.ts";
 import { badInputSteps } from "./bridge/bad_input.ts";
+import { directiveSteps } from "./bridge/directives.ts";
 import { exitSteps } from "./bridge/exits.ts";
 import { optionSteps } from "./bridge/options.ts";
 import { RICH_CLIENT, Scene } from "./bridge/scene.ts";
@@ -20,7 +21,18 @@ for (const version of GATEWAY_VERSIONS) {
     await Promise.all([plain.initialize(), rich.initialize(RICH_CLIENT)]);
     const scene = new Scene(gateway, bench, plain, rich);
 
-    for (const steps of [turnSteps, askingSteps, toolSteps, optionSteps, badInputSteps, exitSteps, acpxSteps]) {
+    for (
+      const steps of [
+        turnSteps,
+        askingSteps,
+        toolSteps,
+        optionSteps,
+        directiveSteps,
+        badInputSteps,
+        exitSteps,
+        acpxSteps,
+      ]
+    ) {
       await steps(t, scene);
     }
   });

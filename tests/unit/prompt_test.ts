@@ -30,12 +30,27 @@ const FOLDER_LINES = [
   ["/home/u", "hi", "[Working directory: ~]\n\nhi"],
   ["/home/user", "hi", "[Working directory: /home/user]\n\nhi"],
   ["/p", "/etc/hosts is odd", "[Working directory: /p]\n\n/etc/hosts is odd"],
-  ["/p", "/status", "/status"],
-  ["/p", "/think: high", "/think: high"],
+  ["/p", "/imagined", "[Working directory: /p]\n\n/imagined"],
 ];
 for (const [cwd, said, message] of FOLDER_LINES) {
   Deno.test(`composePrompt() in ${cwd} sends "${said}" as ${JSON.stringify(message)}`, () => {
     assert.equal(compose([text(said)], { cwd, prefixCwd: true }).message, message);
+  });
+}
+
+const COMMANDS = [
+  ["at the start", [text(" /Think: high")], { name: "think", message: "/Think: high" }],
+  ["after context", [link("file:///a", "a"), text(" "), text("/new go")], {
+    name: "new",
+    message: "/new go\n[Link: /a]\n ",
+  }],
+  ["in no path", [text("/etc/hosts is odd")], undefined],
+  ["in no later text", [text("Add"), text("/status")], undefined],
+  ["in no file", [embedded("file:///a", { text: "/status" })], undefined],
+];
+for (const [rule, prompt, command] of COMMANDS) {
+  Deno.test(`composePrompt() finds a command ${rule}`, () => {
+    assert.deepEqual(compose(prompt, { prefixCwd: true }).command, command);
   });
 }
 

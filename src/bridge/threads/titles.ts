@@ -1,4 +1,5 @@
 /** What a thread is called, and the line that the bridge puts before a prompt. */
+import { withoutEscapes } from "../../gateway/sessions/directives.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 
 const LONGEST_TITLE = 80;
@@ -8,8 +9,7 @@ export const adviceLine = (advice: string): string => `[claw-acp: ${advice}]\n`;
 
 /** A stored prompt as its user wrote it. */
 export function withoutBridgeLines(message: string): string {
-  return message
-    .replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, "")
+  return withoutEscapes(message.replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, ""))
     .replace(/^\[claw-acp: [^\]\n]*\]?\s?/, "")
     .replace(/^\[Working directory: (?:[^\n]*\]\n\n?|[^\]\n]*\]? ?)/, "");
 }

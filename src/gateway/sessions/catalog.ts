@@ -26,6 +26,7 @@ const model = z.object({
 const command = z.object({
   name: z.string(),
   textAliases: listOf(z.string()),
+  source: maybeString,
   description: z.string().catch(""),
   acceptsArgs: maybeBoolean,
   args: listOf(z.object({

@@ -8,7 +8,10 @@ import { pause } from "../../waiting.ts";
 import type { Hello } from "../link/handshake.ts";
 import type { Sender } from "../turns/dispatch.ts";
 import { readActivity } from "../turns/history.ts";
+import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
+import { escapeAfterCommand, escapeDirectives, escapeInline, withVisibleControls } from "./directives.ts";
+import { namesOf, readVocabulary } from "./vocabulary.ts";
 
 export interface Attachment {
   type: "image" | "file";
@@ -21,14 +24,22 @@ export interface Attachment {
 export interface Prompt {
   message: string;
   attachments: Attachment[];
+  /** The gateway may obey the command that `message` begins with. Only `recognizeCommand` sets this. */
   isCommand: boolean;
+  /** The `/name` that the user's own text begins with, and the message to send if the gateway has such a command. */
+  command?: { name: string; message: string };
   /** Names the session, if this prompt creates it. */
   title?: string;
   thinking?: string;
   deliver?: boolean;
   timeoutMs?: number;
   /** Fields that only an admin may send. They are left out for anyone else. */
-  provenance?: object;
+  provenance?: { systemInputProvenance: object; systemProvenanceReceipt?: string };
+}
+
+interface SenderContext {
+  gateway: Gateway;
+  catalog: Catalog;
 }
 
 const IDLE_POLL_MS = 200;
@@ -38,12 +49,31 @@ const SETTLE_MS = 250;
 /** `/stop` is acknowledged as an abort is, and no event follows. */
 const acknowledgement = z.object({ aborted: maybeBoolean });
 
+/** Makes a prompt a command if the gateway lists the name that it begins with. */
+export async function recognizeCommand(
+  { catalog }: SenderContext,
+  conversation: Conversation,
+  prompt: Prompt,
+  tell: (text: string) => void,
+): Promise<Prompt> {
+  if (!prompt.command) return prompt;
+  const { name, message } = prompt.command;
+  const asCommand = { ...prompt, message, isCommand: true };
+  // A run can be stopped whatever becomes of the list.
+  if (name === "stop") return asCommand;
+  await conversation.learn();
+  const names = namesOf(await catalog.commands(conversation.agent?.id));
+  if (names.length === 0) tell(`The gateway did not list its commands, so /${name} is sent as text.`);
+  return names.includes(name) ? asCommand : prompt;
+}
+
 export function senderFor(
-  gateway: Gateway,
+  context: SenderContext,
   conversation: Conversation,
   prompt: Prompt,
   tell: (text: string) => void,
 ): Sender {
+  const { gateway } = context;
   const sessionKey = conversation.key;
   return {
     async prepare(signal) {
@@ -61,22 +91,45 @@ export function senderFor(
 
     async send(runId) {
       const hello = await gateway.ready();
-      const { message, attachments, thinking, deliver, timeoutMs, provenance } = prompt;
+      const { thinking, deliver, timeoutMs } = prompt;
       const { aborted } = await gateway.call("chat.send", {
         sessionKey,
-        message,
+        ...await inertFields(context, conversation, prompt, hello),
         idempotencyKey: runId,
-        attachments: attachments.length > 0 ? attachments : undefined,
         thinking: thinking ?? (conversation.exists || prompt.isCommand ? undefined : conversation.row.thinkingLevel),
         deliver,
         timeoutMs,
         // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
         queueMode: dialectOf(hello).steersSends && !prompt.isCommand ? "followup" : undefined,
-        ...hasScope(hello, "operator.admin") && provenance,
       }, acknowledgement);
       await conversation.afterSend();
       if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
     },
+  };
+}
+
+/** Every field of `chat.send` that holds text, in a form of which the gateway obeys only the user's command. */
+async function inertFields(
+  { gateway, catalog }: SenderContext,
+  conversation: Conversation,
+  { message, attachments, isCommand, provenance }: Prompt,
+  hello: Hello,
+): Promise<object> {
+  const isAdmin = hasScope(hello, "operator.admin");
+  const escape = isCommand ? escapeAfterCommand : escapeDirectives;
+  const plain = withVisibleControls(message);
+  const mayAct = escape(plain) !== plain;
+  // The gateway does not count a suppressed turn as its owner's own when it schedules jobs, so only these are.
+  const suppresses = mayAct && !isCommand && isAdmin && dialectOf(hello).suppressesCommands;
+  const vocabulary = async () => readVocabulary(gateway, await catalog.commands(conversation.agent?.id));
+  const receipt = provenance?.systemProvenanceReceipt;
+  return {
+    message: mayAct && !suppresses ? escape(plain, await vocabulary()) : plain,
+    suppressCommandInterpretation: suppresses || undefined,
+    attachments: attachments.length === 0
+      ? undefined
+      : attachments.map((each) => ({ ...each, fileName: each.fileName && escapeInline(each.fileName) })),
+    ...isAdmin && { ...provenance, systemProvenanceReceipt: receipt && escapeInline(receipt) },
   };
 }
 
