@@ -127,22 +127,22 @@ const texts = fc.array(
 ).map((pieces) => pieces.join(""));
 const vocabularies = fc.constantFrom(KNOWN, undefined);
 
-Deno.test("no text acts as a directive", () => {
-  assert.ok([...fc.sample(texts, cases(200))].filter((text) => actsOf(text).length > 0).length > 50);
+Deno.test("no text acts as a directive", async () => {
+  assert.ok((await fc.sample(texts, cases(200))).filter((text) => actsOf(text).length > 0).length > 50);
   const holds = (text, vocabulary) => assert.deepEqual(actsOf(escapeDirectives(text, vocabulary)), []);
-  fc.assert(fc.property(texts, vocabularies, holds), cases(5_000));
+  await fc.assert(fc.asyncProperty(texts, vocabularies, holds), cases(5_000));
 });
 
-Deno.test("no text after a command acts as a directive", () => {
+Deno.test("no text after a command acts as a directive", async () => {
   const holds = (text, vocabulary) => {
     const acts = actsOf(escapeAfterCommand(`/think high\n${text}`, vocabulary));
     assert.deepEqual(acts.slice(acts[0] === "/think" ? 1 : 0), []);
   };
-  fc.assert(fc.property(texts, vocabularies, holds), cases(2_000));
+  await fc.assert(fc.asyncProperty(texts, vocabularies, holds), cases(2_000));
 });
 
-Deno.test("escaping loses nothing", () => {
+Deno.test("escaping loses nothing", async () => {
   const printable = texts.map((text) => text.replace(/[^\P{Cc}\t\n\r]/gu, ""));
   const holds = (text, vocabulary) => assert.equal(withoutEscapes(escapeDirectives(text, vocabulary)), text);
-  fc.assert(fc.property(printable, vocabularies, holds), cases(2_000));
+  await fc.assert(fc.asyncProperty(printable, vocabularies, holds), cases(2_000));
 });
