@@ -8,16 +8,17 @@ import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";
 import { Flags, type FlagTable } from "./flags.ts";
 import { buildForm } from "./settings/executable.ts";
+import { chosenProfile, PROFILE_FLAGS, splitLeadingFlags } from "./settings/profile.ts";
 import { didYouMean } from "./suggest.ts";
 
 const UNIVERSAL_FLAGS: FlagTable = {
+  ...PROFILE_FLAGS,
   help: { short: "h", help: "Show this help" },
   version: { short: "V", help: "Show the version, and the form of this build" },
 };
 
 async function launch(args: string[]): Promise<number> {
-  // With a leading `acp`, claw-acp can stand where `openclaw` stood in an editor's configuration.
-  const words = args[0] === "acp" ? args.slice(1) : args;
+  const { leading, words } = splitLeadingFlags(args);
   if (words[0] === "help") return await launch([...words.slice(1), "--help"]);
   const named = Object.keys(COMMANDS).find((name) => name.split(" ").every((word, index) => word === words[index]));
   if (!named && words[0] && !words[0].startsWith("-")) return await unknownCommand(words);
@@ -25,7 +26,7 @@ async function launch(args: string[]): Promise<number> {
   const { command } = await COMMANDS[named ?? "acp"]!.load();
   const table = { ...command.flags, ...UNIVERSAL_FLAGS };
   const remedy = `See "claw-acp ${named ? `${named} ` : ""}--help".`;
-  const flags = new Flags(words.slice(named?.split(" ").length), table, remedy);
+  const flags = new Flags([...leading, ...words.slice(named?.split(" ").length)], table, remedy);
   if (flags.has("help")) return print((await import("./help.ts")).helpOf(command, table, !named));
   if (flags.has("version")) return print(`claw-acp ${VERSION} (${buildForm()}, Deno ${Deno.version.deno})`);
   if (flags.positionals.length > command.operands) {
@@ -35,6 +36,15 @@ async function launch(args: string[]): Promise<number> {
       `Quote a value that has spaces. ${remedy}`,
     );
   }
+  // The runtime has put U+FFFD in place of each byte that it could not decode.
+  if (flags.positionals.some((word) => word.includes("\ufffd"))) {
+    throw new Failure(
+      "usage",
+      "An argument is not UTF-8 text, or holds the replacement character U+FFFD.",
+      "Set the terminal's encoding to UTF-8, or give the prompt on stdin.",
+    );
+  }
+  chosenProfile(flags); // A wrong one is refused also where the command has no use for it.
   return await perform(await command.plan(flags));
 }
 

@@ -11,11 +11,15 @@ export const ALL_SCOPES = [
 
 export type Scope = typeof ALL_SCOPES[number];
 
+export type SecretKind = "token" | "password";
+
 export interface GatewayTarget {
   /** A `ws:` or `wss:` address. */
   url: string;
   token?: string;
   password?: string;
+  /** The files that those came from, to be read again after a refusal. */
+  secretFiles?: Partial<Record<SecretKind, string>>;
   /** Sent with the upgrade request, for a reverse proxy that demands them. */
   headers?: Record<string, string>;
   /** Certificates in PEM form, trusted beside the system's roots. */
@@ -32,7 +36,7 @@ export interface GatewayTarget {
   sources?: Partial<Record<Setting, string>>;
 }
 
-export type Setting = Exclude<keyof GatewayTarget, "sources">;
+export type Setting = Exclude<keyof GatewayTarget, "sources" | "secretFiles">;
 
 export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
@@ -51,8 +55,31 @@ export function gatewayId(address: string): string {
   return displayAddress(url.href);
 }
 
-/** Longest first, so that masking one never leaves the rest of another that holds it. */
-export function secretsOf({ url, token, password, headers = {}, proxy, identity }: GatewayTarget): string[] {
+const knownSecrets = new WeakMap<GatewayTarget, string[]>();
+
+/** So that masking one secret never leaves the rest of another that holds it. */
+const longestFirst = (a: string, b: string) => b.length - a.length;
+
+/** All that is to be masked. The list may be kept: it is always the same one, and `replaceSecret` adds to it. */
+export function secretsOf(target: GatewayTarget): readonly string[] {
+  return secretList(target);
+}
+
+/** The former secret stays masked. */
+export function replaceSecret(target: GatewayTarget, kind: SecretKind, secret: string): void {
+  const secrets = secretList(target);
+  if (!secrets.includes(secret)) secrets.push(secret);
+  secrets.sort(longestFirst);
+  target[kind] = secret;
+}
+
+function secretList(target: GatewayTarget): string[] {
+  const secrets = knownSecrets.get(target) ?? givenSecrets(target);
+  knownSecrets.set(target, secrets);
+  return secrets;
+}
+
+function givenSecrets({ url, token, password, headers = {}, proxy, identity }: GatewayTarget): string[] {
   const { search, searchParams } = new URL(url);
   const proxyPassword = proxy && new URL(proxy).password;
   return [
@@ -64,7 +91,7 @@ export function secretsOf({ url, token, password, headers = {}, proxy, identity 
     ...search.split("&").map((pair) => pair.slice(pair.indexOf("=") + 1)),
     ...proxyPassword ? [proxyPassword, percentDecoded(proxyPassword)] : [],
     ...identity ? [identity.text, identity.key.privateKey, identity.pairing.token] : [],
-  ].filter((secret): secret is string => Boolean(secret)).sort((a, b) => b.length - a.length);
+  ].filter((secret): secret is string => Boolean(secret)).sort(longestFirst);
 }
 
 /** Unlike `decodeURIComponent`, this lets a stray `%` stand. */

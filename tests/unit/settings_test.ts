@@ -1,5 +1,6 @@
 /** Works out settings from flags, variables and files. Nothing here connects anywhere. */
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
@@ -10,6 +11,7 @@ import { userPath } from "../../src/cli/settings/files.ts";
 import { chosenLedger, LEDGER_FLAGS } from "../../src/cli/settings/ledger.ts";
 import { proxyFor } from "../../src/cli/settings/proxy.ts";
 import { isFailure, maskSecrets } from "../../src/errors.ts";
+import { DeviceStore } from "../../src/gateway/link/device_store.ts";
 import { formatIdentity } from "../../src/gateway/link/handed_identity.ts";
 import { generateDeviceKey } from "../../src/gateway/link/identity.ts";
 import { secretsOf } from "../../src/gateway/target.ts";
@@ -23,11 +25,19 @@ const KEY = await generateDeviceKey();
 const IDENTITY = formatIdentity(KEY, { gateway: "wss://far.test", token: "device-token", scopes: ["operator.read"] });
 
 /** `files` are under the home folder, and `gateway` is short for a configuration with only that. */
-async function settingsOf({ args = [], env = {}, files = {}, gateway = undefined }) {
+async function settingsOf({ args = [], env = {}, files = {}, gateway = undefined, paired = undefined }) {
   await using bench = new Workbench();
   for (const [name, content] of Object.entries({ ...gateway && { [CONFIG]: { gateway } }, ...files })) {
-    bench.file(`home/${name}`, typeof content === "string" ? content : JSON.stringify(content));
+    const path = bench.file(`home/${name}`, typeof content === "string" ? content : JSON.stringify(content));
+    if (content instanceof Uint8Array) Deno.writeFileSync(path, content);
   }
+  if (paired) {
+    const store = new DeviceStore(join(bench.folder("home/.local/state/claw-acp"), "device"), assert.fail);
+    await store.remember({ gateway: paired, token: "device-token", scopes: [] });
+  }
+  const before = Deno.cwd();
+  Deno.chdir(bench.folder("home/project"));
+  using _folder = { [Symbol.dispose]: () => Deno.chdir(before) };
   using _environment = replaceEnvironment({ HOME: bench.home, ...env });
   const { target, net } = await connectionSettings(new Flags(args, CONNECTION_FLAGS, ""));
   return { ...target, net };
@@ -42,7 +52,82 @@ const port = (port) => ({ gateway: { port } });
 const at = (port) => ({ url: `ws://127.0.0.1:${port}/` });
 const nothingStored = { token: undefined, password: undefined, headers: undefined, fingerprint: undefined };
 
+const SERVICE_FILE = ".config/openclaw/gateway.env";
+const WORK = ".openclaw-work/openclaw.json";
+const vault = { source: "exec", provider: "vault", id: "x" };
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+const latin1 = (text) => Buffer.from(text, "latin1");
+
 const FOUND = [
+  ["--profile has its own folder", { args: ["--profile", "work"], ...port(1), files: { [WORK]: port(2) } }, at(2)],
+  ["a profile's name gives its port", { args: ["--profile", "work"], ...port(1) }, at(41984)],
+  ["--profile default is no profile", { args: ["--profile", "Default"], env: { OPENCLAW_PROFILE: "w" } }, at(18789)],
+  ["--profile leaves the profile that the shell is in", {
+    args: ["--profile", "work"],
+    env: { OPENCLAW_STATE_DIR: "~/.openclaw", OPENCLAW_CONFIG_PATH: `~/${CONFIG}` },
+    files: { [CONFIG]: port(1), [WORK]: port(2) },
+  }, at(2)],
+  ["--profile keeps a state folder that was moved", {
+    args: ["--profile", "work"],
+    env: { OPENCLAW_STATE_DIR: "~/s" },
+    files: { "s/openclaw.json": port(1), [WORK]: port(2) },
+  }, at(1)],
+  ["OPENCLAW_PROFILE without a folder reads the usual one", { ...port(1), env: { OPENCLAW_PROFILE: "w" } }, at(1)],
+  ["--dev has a fixed port", {
+    args: ["--dev"],
+    files: { ".openclaw-dev/openclaw.json": { gateway: { port: 1, auth } } },
+  }, { ...at(19001), ...auth }],
+  ["the port variable wins over --dev", { args: ["--dev"], env: { OPENCLAW_GATEWAY_PORT: "2" } }, at(2)],
+  ["a port as Compose writes it", { env: { OPENCLAW_GATEWAY_PORT: "0.0.0.0:2" } }, at(2)],
+  ["a port after an IPv6 address", { env: { OPENCLAW_GATEWAY_PORT: "[::1]:2" } }, at(2)],
+  ["the folder of an old install", { files: { ".clawdbot/clawdbot.json": port(2) } }, at(2)],
+  ["the old name in the new folder", { files: { ".openclaw/clawdbot.json": port(2) } }, at(2)],
+  ["the new name comes first", { ...port(1), files: { ".clawdbot/clawdbot.json": port(2) } }, at(1)],
+  ["gateway.env comes after .env", {
+    files: { ...stored("${A}${B}"), ".openclaw/.env": "A=1", [SERVICE_FILE]: "A=2\nB=3" },
+  }, { token: "13" }],
+  ["a profile has no gateway.env", {
+    args: ["--profile", "work"],
+    files: { [SERVICE_FILE]: "OPENCLAW_GATEWAY_TOKEN=t" },
+  }, { token: undefined }],
+  [".env in dotenv's syntax", { files: { ...stored("${T}"), ".openclaw/.env": "oops\nT: t # mine" } }, { token: "t" }],
+  [".env moves the configuration", { files: { c: port(2), ".openclaw/.env": "OPENCLAW_CONFIG_PATH=~/c" } }, at(2)],
+  ["a folder called .env", { ...port(1), files: { ".openclaw/.env/pyvenv.cfg": "" } }, at(1)],
+  ["the project's .env fills a gap in a secret", {
+    files: { ...stored("${A}${B}"), ".openclaw/.env": "A=1", "project/.env": "A=2\nB=3\nOPENCLAW_GATEWAY_PORT=4" },
+  }, { ...at(18789), token: "13" }],
+  ["variables in a mode, a provider and a reference", {
+    files: {
+      [CONFIG]: {
+        env: { vars: { FILE: "${HOME}/s" } },
+        gateway: { auth: { mode: "${MODE}", token: "t", password: { source: "file", id: "/${MODE}" } } },
+        secrets: { defaults: { file: "f" }, providers: { f: { path: "${FILE}" } }, other: "${UNSET}" },
+      },
+      s: { password: "p" },
+    },
+    env: { MODE: "password" },
+  }, { token: undefined, password: "p" }],
+  ["the password behind an identity proxy", { gateway: { auth: { ...auth, mode: "trusted-proxy" }, remote } }, {
+    token: undefined,
+    password: "auth-p",
+  }],
+  ["a variable stands in for a vault", { files: stored(vault), env: variables }, { token: "env-t" }],
+  ["the password stands in for a vault", { gateway: { auth: { ...auth, token: vault } } }, { password: "auth-p" }],
+  ["an identity stands in for a vault", { files: stored(vault), env: { CLAW_ACP_IDENTITY: IDENTITY } }, nothingStored],
+  ["a device token stands in for a vault, and another gateway's token does not", {
+    gateway: { port: 1, auth: { token: vault }, remote: { token: "remote-t" } },
+    paired: "ws://127.0.0.1:1",
+  }, nothingStored],
+  ["a stray byte in a comment", {
+    files: { [CONFIG]: latin1("// café\n{gateway: {auth: {token: '${T}'}}}"), ".openclaw/.env": latin1("# é\nT=t") },
+  }, { token: "t" }],
+  ["a stray byte in a token file's comment", { args: ["--token-file", "~/t"], files: { t: latin1("# é\nt") } }, {
+    token: "t",
+  }],
+  ["files in UTF-16", {
+    files: { [CONFIG]: utf16("{gateway: {auth: {token: '${T}'}}}"), ".openclaw/.env": utf16("T=é\r\n").swap16() },
+  }, { token: "é" }],
+  ["a token file from PowerShell", { args: ["--token-file", "~/t"], files: { t: utf16("t\r\n") } }, { token: "t" }],
   ["nothing gives the default port", {}, { ...at(18789), token: undefined, net: ["127.0.0.1:18789"] }],
   ["locally, gateway.auth comes first", { gateway: { auth, remote }, env: variables }, auth],
   ["locally, variables come second", { gateway: { remote }, env: variables }, { token: "env-t", password: "env-p" }],
@@ -148,6 +233,21 @@ for (const [rule, given, expected] of FOUND) {
 const withFile = (flag, text) => ({ args: ["--url", FAR, flag, "~/f"], files: { f: text } });
 
 const REFUSED = [
+  [{ args: ["--profile", "../hunter2"] }, /--profile is not a profile's name/],
+  [{ args: ["--dev", "--profile", "work"] }, /--dev and --profile are both given/],
+  [{ files: stored(vault), paired: "wss://far.test" }, /"openclaw gateway auth-token --show".*doctor --token-file/],
+  [
+    { args: ["--profile", "work"], files: { [WORK]: { gateway: { auth: { password: vault } } } } },
+    /"claw-acp --profile work doctor --password-file PATH"/,
+  ],
+  [
+    { gateway: { mode: "remote", remote: { url: "wss://${FAR}" } }, files: { "project/.env": "FAR=hunter2.test" } },
+    /needs the variable FAR/,
+  ],
+  [{ files: { ...stored("${OPENCLAW_T}"), "project/.env": "OPENCLAW_T=t" } }, /needs the variable OPENCLAW_T/],
+  [{ files: { [CONFIG]: latin1("{gateway: {auth: {token: 'hunter2é'}}}") } }, /has bytes that are not UTF-8/],
+  [withFile("--token-file", latin1("hunter2é")), /not plain text in UTF-8/],
+  [withFile("--token-file", Buffer.from("hunter2\r\n", "utf16le")), /UTF-16 with a byte order mark/],
   [{ files: stored({ source: "exec", id: "x" }) }, /gateway\.auth\.token .*"exec".*--token-file/],
   [{ files: stored({ source: "env", id: "" }) }, /gateway\.auth\.token .*"", which no variable/],
   [{ files: stored({ source: "env", id: "A=b" }) }, /gateway\.auth\.token .*"A=b", which no variable/],

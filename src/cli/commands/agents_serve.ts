@@ -33,7 +33,7 @@ export const command: Command = {
     if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
     const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
     const usersOwn = userEnvironment();
-    const { target, net } = await connectionSettings(flags);
+    const { target, net, read: secretFiles } = await connectionSettings(flags);
     const directory = ledgerDirectory(flags);
     const input = {
       ...{ target, directory, config, warnings },
@@ -41,7 +41,7 @@ export const command: Command = {
       configureGateway: flags.has("configure-gateway"),
       verbose: flags.has("verbose"),
     };
-    const read = [...new Set([directory, ...config.workspaceRoots, ...writtenRoots])];
+    const read = [...new Set([directory, ...secretFiles, ...config.workspaceRoots, ...writtenRoots])];
     return [{ name: "agentsServe", input, grants: { net, read, write: [directory], subprocesses: true } }];
   },
 };

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { newLatch } from "../../sandbox/latch.ts";
 import type { Command } from "../command.ts";
 import { bridgeSettings, EDITOR_FLAGS } from "../settings/bridge.ts";
-import { exists, openclawLedgers, openclawStateFolder } from "../settings/openclaw_home.ts";
+import { exists, findInstallation, openclawLedgers } from "../settings/openclaw_home.ts";
+import { chosenProfile } from "../settings/profile.ts";
 
 export const command: Command = {
   usage: "[acp] [flags]",
@@ -17,8 +18,9 @@ export const command: Command = {
 
   async plan(flags) {
     const { settings, grants } = await bridgeSettings(flags);
-    const marker = join(settings.ledgerDir, "imported");
-    const sources = exists(marker) ? [] : openclawLedgers(openclawStateFolder());
+    const { profile, state } = findInstallation(chosenProfile(flags));
+    const marker = join(settings.ledgerDir, profile ? `imported-${profile}` : "imported");
+    const sources = exists(marker) ? [] : openclawLedgers(state);
     const { firstImport } = sources.length > 0 ? await import("./ledger_import.ts") : {};
     const importing = newLatch();
     const importJobs = await firstImport?.(flags, { sources, marker, done: importing }) ?? [];

@@ -33,6 +33,12 @@ export async function run(job: ClientJob): Promise<number> {
       const text = (await keyboard.ask("> ", "bold", new AbortController().signal))?.trim();
       if (text === undefined || /^(exit|quit)$/i.test(text)) return 0;
       if (!text) continue;
+      if (text.includes("\ufffd")) {
+        const failure = new Failure("usage", "That line is not UTF-8 text, and was not sent.", "Give it in UTF-8.");
+        if (!Deno.stdin.isTerminal()) throw failure; // A script's later lines are in the same encoding.
+        aside.line(failure.message, "red");
+        continue;
+      }
       turn = new AbortController();
       try {
         const dialogue = new Dialogue(answer, aside, keyboard, job.cwd);

@@ -1,15 +1,33 @@
 import { Failure } from "../../errors.ts";
+import { exactText } from "../../text_file.ts";
 
 /** No prompt may be longer, so reading on would only fill memory. */
 const LONGEST_CHARS = 2 * 2 ** 20;
+/** A UTF-16 unit takes at most three bytes, and so does a byte order mark. */
+const MOST_BYTES = 3 * (LONGEST_CHARS + 1);
 
 export async function stdinText(): Promise<string> {
   if (Deno.stdin.isTerminal()) console.error("Type the text, then Ctrl-D.");
-  let text = "";
-  for await (const piece of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
-    text += piece;
-    if (text.length <= LONGEST_CHARS) continue;
-    throw new Failure("usage", `The text on stdin is over the limit of ${LONGEST_CHARS} bytes (2 MiB).`, "Shorten it.");
+  return await textOfStream(Deno.stdin.readable);
+}
+
+export async function textOfStream(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
+  const tooLong = () =>
+    new Failure("usage", `The text on stdin is over the limit of ${LONGEST_CHARS} bytes (2 MiB).`, "Shorten it.");
+  const pieces = [];
+  let size = 0;
+  for await (const piece of stream) {
+    if ((size += piece.length) > MOST_BYTES) throw tooLong();
+    pieces.push(piece);
   }
+  const text = exactText(await new Blob(pieces).bytes());
+  if (text === undefined) {
+    throw new Failure(
+      "usage",
+      "The text on stdin is neither UTF-8 nor UTF-16 with a byte order mark.",
+      'Convert it from its encoding, as with "iconv -f WINDOWS-1252 -t UTF-8".',
+    );
+  }
+  if (text.length > LONGEST_CHARS) throw tooLong();
   return text;
 }

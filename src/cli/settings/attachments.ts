@@ -1,10 +1,9 @@
 /** A file of the user's as a block of a prompt. */
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
-import { isUtf8 } from "node:buffer";
 import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Failure, fileFaultOf } from "../../errors.ts";
-import { readAtMost } from "./files.ts";
+import { exactText, readAtMost } from "../../text_file.ts";
 
 /** No gateway takes more. Its own, lower limits are checked once it has stated them. */
 const LARGEST_FILE_MIB = 25;
@@ -22,7 +21,8 @@ export function attachmentOf(path: string): ContentBlock {
   const bytes = readBytes(path);
   const uri = pathToFileURL(path).href;
   const mimeType = BINARY_TYPES[extname(path).toLowerCase()];
-  if (!mimeType && isUtf8(bytes)) return { type: "resource", resource: { uri, text: new TextDecoder().decode(bytes) } };
+  const text = mimeType ? undefined : exactText(bytes);
+  if (text !== undefined) return { type: "resource", resource: { uri, text } };
   return { type: "resource", resource: { uri, mimeType, blob: bytes.toBase64() } };
 }
 

@@ -46,7 +46,7 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
   }
   const usersOwn = mcp ? userEnvironment() : undefined;
-  const { target, net } = await connectionSettings(flags);
+  const { target, net, read } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const settings: BridgeSettings = {
     target,
@@ -69,5 +69,5 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     hostname: provenance === "meta+receipt" ? Deno.hostname() : "",
   };
   const ledger = [settings.ledgerDir];
-  return { settings, grants: { net: mcp || net, read: ledger, write: ledger, subprocesses: mcp } };
+  return { settings, grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp } };
 }

@@ -1,5 +1,6 @@
 import { Failure } from "../../errors.ts";
-import { readAtMost, readText } from "./files.ts";
+import { readAtMost } from "../../text_file.ts";
+import { readText } from "./text_files.ts";
 
 /** Names a certificate in DER form as such: read as text, it would only seem to be in a wrong encoding. */
 export function readCaFile(path: string, what: string): string {

@@ -1,13 +1,21 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../../errors.ts";
-import { bareHost, displayAddress, type GatewayTarget, isLoopback } from "../../gateway/target.ts";
+import {
+  bareHost,
+  displayAddress,
+  gatewayId,
+  type GatewayTarget,
+  isLoopback,
+  type SecretKind,
+} from "../../gateway/target.ts";
 import { hostAndPort } from "../../sandbox/grants.ts";
 import { buildLock, isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
-import { readCaFile } from "./ca_file.ts";
-import type { Discovered, Trust } from "./discovery.ts";
-import { readSecret, readText, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
+import type { Discovered, HeaderLines, Trust } from "./discovery.ts";
+import { type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
+import { chosenLedger } from "./ledger.ts";
+import { chosenProfile, PROFILE_FLAGS } from "./profile.ts";
 import {
   headerLines,
   parseCertificates,
@@ -16,8 +24,10 @@ import {
   parseHeaders,
   parseScopes,
 } from "./remote_values.ts";
+import type { Secrets } from "./stored_secrets.ts";
 
 export const CONNECTION_FLAGS: FlagTable = {
+  ...PROFILE_FLAGS,
   url: { value: "URL", aliases: ["gateway-url"], help: "The gateway (default: from OpenClaw's configuration)" },
   token: { value: "TOKEN", aliases: ["gateway-token"], help: "Its token. Other users can see flags: prefer a file" },
   "token-file": { value: "PATH", aliases: ["gateway-token-file"], help: "Read the token from a file" },
@@ -36,6 +46,8 @@ export interface ConnectionSettings {
   target: GatewayTarget;
   /** The `host:port` pairs that it takes to get there. */
   net: string[];
+  /** The files from which a secret is read again once it is refused. */
+  read: string[];
 }
 
 export async function connectionSettings(flags: Flags): Promise<ConnectionSettings> {
@@ -44,12 +56,14 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
   checkPlainText(url, found.allowsInsecure);
   checkLock(url);
 
-  const given = { token: secretFlag(flags, "token"), password: secretFlag(flags, "password") };
-  const { token, password } = given.token || given.password ? given : found.secrets();
+  const given: Secrets = { token: await secretFlag(flags, "token"), password: await secretFlag(flags, "password") };
+  const { token, password, unresolved } = given.token || given.password ? given : await found.secrets();
   const { ca, pin } = await trustOf(flags, url, found);
-  const headers = headersOf(flags) ?? found.headers?.(url);
-  const identity = fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
+  const headers = await headersOf(flags) ?? await found.headers?.(url);
+  const identity = await fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
     found.identity?.();
+  if (unresolved && !token && !password && !identity && !await hasDeviceToken(flags, url)) throw unresolved;
+  const secretFiles = { token: rereadable(token), password: rereadable(password) };
   const proxy = await proxyOf(url);
   configureRuntime(url, proxy !== undefined);
 
@@ -57,6 +71,7 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
     url: url.href,
     token: token?.value,
     password: password?.value,
+    secretFiles,
     headers: headers && parseHeaders(headers.lines),
     caCerts: ca && await parseCertificates(ca),
     fingerprint: pin && parseFingerprint(pin),
@@ -68,7 +83,19 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
         .flatMap(([setting, sourced]) => sourced ? [[setting, sourced.source]] : []),
     ),
   };
-  return { target, net: [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort) };
+  const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
+  return { target, net, read: Object.values(secretFiles).filter((path) => path !== undefined) };
+}
+
+/** A pipe gives its secret only once, and a second read would wait for ever. */
+function rereadable(secret?: Sourced): string | undefined {
+  return secret?.path && Deno.statSync(secret.path).isFile ? secret.path : undefined;
+}
+
+async function hasDeviceToken(flags: Flags, url: URL): Promise<boolean> {
+  const { operatorDevice } = await import("../../gateway/operator.ts");
+  const device = operatorDevice({ url: url.href }, userPath(chosenLedger(flags).value), () => {});
+  return Boolean((await device.pairing(gatewayId(url.href)))?.token);
 }
 
 /** A `--url` takes no secret but from flags: the stored ones belong to another gateway. */
@@ -76,7 +103,7 @@ async function gatewayOf(flags: Flags): Promise<Discovered> {
   const url = flagValue(flags, "url");
   const lock = buildLock();
   if (lock) return { ...(await import("./locked.ts")).discoverLocked(lock), ...url && { url } };
-  if (!url) return (await import("./discovery.ts")).discover();
+  if (!url) return (await import("./discovery.ts")).discover(chosenProfile(flags));
   return { url, secrets: () => ({}), allowsInsecure: variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1" };
 }
 
@@ -90,7 +117,7 @@ function checkLock(url: URL): void {
 
 /** What the user gives for this start hides all that is stored. */
 async function trustOf(flags: Flags, url: URL, found: Discovered): Promise<Trust> {
-  const flagged = { ca: fileFlag(flags, "ca", readCaFile), pin: flagValue(flags, "tls-fingerprint") };
+  const flagged = { ca: await fileFlag(flags, "ca", readCaFile), pin: flagValue(flags, "tls-fingerprint") };
   const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
   const secure = url.protocol === "wss:";
   const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? await found.trust?.() : undefined) ??
@@ -101,10 +128,12 @@ async function trustOf(flags: Flags, url: URL, found: Discovered): Promise<Trust
   throw new Failure("usage", `${needsTls.source} is given, but a ws:// address has no certificate.`, "Use wss://.");
 }
 
-function headersOf(flags: Flags): { lines: Sourced[]; source: string } | undefined {
-  const files = flags.all("header-file").map((path) => userPath(path));
+async function headersOf(flags: Flags): Promise<HeaderLines | undefined> {
+  const files = flags.all("header-file").map((path) => userPath(path)).map(async (path) =>
+    headerLines({ value: await readText(path, "the header file"), source: path })
+  );
   const lines = [
-    ...files.flatMap((path) => headerLines({ value: readText(path, "the header file"), source: path })),
+    ...(await Promise.all(files)).flat(),
     ...flags.all("header").map((value) => ({ value, source: "--header" })),
   ];
   const source = ["header-file", "header"].filter((name) => flags.has(name)).map((name) => `--${name}`).join(" and ");
@@ -128,16 +157,25 @@ function configureRuntime(url: URL, proxied: boolean): void {
   if (!proxied) Deno.env.set("NO_PROXY", [eitherCase("NO_PROXY")?.value ?? [], bareHost(url)].flat().join());
 }
 
-function secretFlag(flags: Flags, kind: "token" | "password"): Sourced | undefined {
+async function secretFlag(flags: Flags, kind: SecretKind): Promise<Sourced | undefined> {
   if (flags.has(kind) && flags.has(`${kind}-file`)) {
     throw new Failure("usage", `--${kind} and --${kind}-file are both given.`, "Keep one.");
   }
-  return fileFlag(flags, kind, readSecret) ?? flagValue(flags, kind);
+  return await fileFlag(flags, kind, readSecret) ?? flagValue(flags, kind);
 }
 
-function fileFlag(flags: Flags, kind: string, read: (path: string, what: string) => string): Sourced | undefined {
-  const path = flags.text(`${kind}-file`);
-  return path ? { value: read(userPath(path), `the ${kind} file`), source: `--${kind}-file ${path}` } : undefined;
+type Read = (path: string, what: string) => Promise<string>;
+
+// The decoder is loaded only if a flag names a file.
+const readText: Read = async (...args) => (await import("./text_files.ts")).readText(...args);
+const readSecret: Read = async (...args) => (await import("./text_files.ts")).readSecret(...args);
+const readCaFile: Read = async (...args) => (await import("./ca_file.ts")).readCaFile(...args);
+
+async function fileFlag(flags: Flags, kind: string, read: Read): Promise<Sourced | undefined> {
+  const typed = flags.text(`${kind}-file`);
+  if (!typed) return undefined;
+  const path = userPath(typed);
+  return { value: await read(path, `the ${kind} file`), source: `--${kind}-file ${typed}`, path };
 }
 
 function flagValue(flags: Flags, name: string): Sourced | undefined {

@@ -1,9 +1,11 @@
 /** Finds the gateway and its secret where `openclaw acp` would, when no `--url` is given. */
 import { join } from "node:path";
 import { Failure } from "../../errors.ts";
-import { readOptionalText, type Sourced, userPath } from "./files.ts";
-import { openclawStateFolder } from "./openclaw_home.ts";
-import { OpenClawConfig, type Secret } from "./openclaw_config.ts";
+import { type Sourced, userPath } from "./files.ts";
+import { OpenClawConfig } from "./openclaw_config.ts";
+import { localPort } from "./port.ts";
+import { localPlaces, remotePlaces, type Secrets, storedSecrets, VARIABLES_ONLY } from "./stored_secrets.ts";
+import { readOptionalText } from "./text_files.ts";
 
 /** Why the gateway's certificate is to be believed: the text of a CA's, or its own fingerprint. */
 export interface Trust {
@@ -11,40 +13,34 @@ export interface Trust {
   pin?: Sourced;
 }
 
+export interface HeaderLines {
+  lines: Sourced[];
+  source: string;
+}
+
 /** Each function is called only if no flag gives its setting, so that one which cannot be read is not in the way. */
 export interface Discovered {
   url: Sourced;
   allowsInsecure: boolean;
-  secrets(): { token?: Sourced; password?: Sourced };
+  secrets(): Secrets | Promise<Secrets>;
   trust?(): Trust | Promise<Trust>;
-  headers?(url: URL): { lines: Sourced[]; source: string } | undefined;
+  headers?(url: URL): HeaderLines | undefined | Promise<HeaderLines | undefined>;
   identity?(): Sourced | undefined;
 }
 
-const DEFAULT_PORT = "18789";
-
-export function discover({ configOnly = false } = {}): Discovered {
-  const config = new OpenClawConfig();
-  const { mode, port, tls, auth, remote } = config.gateway;
+/** `profile` is the one that a flag gives. */
+export async function discover(profile?: string, { configOnly = false } = {}): Promise<Discovered> {
+  const config = await OpenClawConfig.load(profile);
+  const { mode, port, tls, remote } = config.gateway;
   const allowsInsecure = config.variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1";
   const sourced = (value: string | undefined, source: string) => value ? { value, source } : undefined;
   const fromVariable = (name: string) => sourced(config.variable(name), name);
-  const fromConfig = (value: Secret | undefined, field: string, flag = "--url") =>
-    sourced(config.resolve(value, `gateway.${field}`, flag), `gateway.${field} in ${config.path}`);
-
-  const variable = (kind: "token" | "password") => fromVariable(`OPENCLAW_GATEWAY_${kind.toUpperCase()}`);
-  const local = (kind: "token" | "password") => fromConfig(auth[kind], `auth.${kind}`, `--${kind}-file`);
-  const distant = (kind: "token" | "password") => fromConfig(remote[kind], `remote.${kind}`, `--${kind}-file`);
+  const fromConfig = (value: string | undefined, field: string, flag = "--url") =>
+    sourced(config.text(value, `gateway.${field}`, flag), `gateway.${field} in ${config.path}`);
 
   // An address from a variable never takes the configuration's secrets, which belong to another gateway.
   const named = configOnly ? undefined : fromVariable("OPENCLAW_GATEWAY_URL");
-  if (named) {
-    return {
-      url: named,
-      allowsInsecure,
-      secrets: () => ({ token: variable("token"), password: variable("password") }),
-    };
-  }
+  if (named) return { url: named, allowsInsecure, secrets: () => storedSecrets(config, VARIABLES_ONLY) };
 
   if (mode === "remote") {
     const url = fromConfig(remote.url, "remote.url");
@@ -60,47 +56,45 @@ export function discover({ configOnly = false } = {}): Discovered {
       allowsInsecure,
       trust: () => ({ pin: fromConfig(remote.tlsFingerprint, "remote.tlsFingerprint", "--tls-fingerprint") }),
       headers: (address) => edgeAuth(config, address),
-      secrets: () => ({
-        token: distant("token") ?? variable("token") ?? (remote.password ? undefined : local("token")),
-        password: variable("password") ?? distant("password") ?? (remote.token ? undefined : local("password")),
-      }),
+      secrets: () => storedSecrets(config, remotePlaces(config)),
     };
   }
 
-  const { value, source } = fromVariable("OPENCLAW_GATEWAY_PORT") ?? fromConfig(port?.toString(), "port") ??
-    { value: DEFAULT_PORT, source: "the default" };
-  if (!/^\d{1,5}$/.test(value) || Number(value) < 1 || Number(value) > 65535) {
-    throw new Failure("usage", `${source} is not a port.`, "Give a number from 1 to 65535.");
-  }
-  const secret = (kind: "token" | "password") =>
-    auth.mode && auth.mode !== kind ? variable(kind) : local(kind) ?? variable(kind) ?? distant(kind);
+  const { value, source } = localPort({
+    profile: config.installation.profile,
+    flagged: profile !== undefined,
+    variable: fromVariable("OPENCLAW_GATEWAY_PORT"),
+    configured: () => fromConfig(port?.toString(), "port"),
+  });
   return {
     url: { value: `${tls?.enabled ? "wss" : "ws"}://127.0.0.1:${value}`, source },
     allowsInsecure,
-    secrets: () => ({ token: secret("token"), password: secret("password") }),
+    secrets: () => storedSecrets(config, localPlaces(config)),
     trust: async () => ({ pin: await ownCertificate(config) }),
   };
 }
 
 /** These headers are for `gateway.remote.url` alone, and never travel in plain text. */
-function edgeAuth(config: OpenClawConfig, url: URL): { lines: Sourced[]; source: string } | undefined {
+async function edgeAuth(config: OpenClawConfig, url: URL): Promise<HeaderLines | undefined> {
   const entries = Object.entries(config.gateway.remote.edgeAuth ?? {});
   if (entries.length === 0) return undefined;
   const source = `gateway.remote.edgeAuth in ${config.path}`;
   if (url.protocol !== "wss:") {
     throw new Failure("usage", `${source} is sent only over TLS.`, "Make gateway.remote.url a wss:// address.");
   }
-  const lines = entries.map(([name, secret]) => {
+  const lines = entries.map(async ([name, secret]) => {
     const field = `gateway.remote.edgeAuth.${name}`;
-    const value = config.resolve(secret, field, "--header-file") ?? "";
+    const value = await config.secret(secret, field, "--header-file") ?? "";
     return { value: `${name}: ${value}`, source: `${field} in ${config.path}` };
   });
-  return { lines, source };
+  return { lines: await Promise.all(lines), source };
 }
 
 /** A gateway on this machine is known by its own certificate, which names no loopback address and has no CA. */
-async function ownCertificate({ gateway: { tls } }: OpenClawConfig): Promise<Sourced | undefined> {
-  const path = userPath(tls?.certPath ?? join(openclawStateFolder(), "gateway", "tls", "gateway-cert.pem"));
+async function ownCertificate(
+  { gateway: { tls }, installation: { state, home } }: OpenClawConfig,
+): Promise<Sourced | undefined> {
+  const path = userPath(tls?.certPath ?? join(state, "gateway", "tls", "gateway-cert.pem"), home);
   const pem = readOptionalText(path, "the gateway's certificate");
   if (!pem) return undefined;
   try {

@@ -19,7 +19,10 @@ export function userEnvironment(): Record<string, string> {
 }
 
 /** Leaves out a variable that is one of the gateway's secrets, or that holds one, as an address or a header may. */
-export function withoutSecrets(environment: Record<string, string>, secrets: string[]): Record<string, string> {
+export function withoutSecrets(
+  environment: Record<string, string>,
+  secrets: readonly string[],
+): Record<string, string> {
   const holdsSecret = (value: string) =>
     secrets.some((secret) => secret.length < UNMISTAKABLE_CHARS ? value.trim() === secret : value.includes(secret));
   return Object.fromEntries(

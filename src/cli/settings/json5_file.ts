@@ -3,7 +3,7 @@ import JSON5 from "json5";
 import { dirname, resolve } from "node:path";
 import { Failure } from "../../errors.ts";
 import { DEEPEST_NESTING } from "../../nesting.ts";
-import { readText } from "./files.ts";
+import { readText } from "./text_files.ts";
 
 const DEEPEST_INCLUDE = 10;
 const MOST_FILES = 200;

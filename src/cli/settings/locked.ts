@@ -2,14 +2,15 @@
 import { join } from "node:path";
 import type { Lock } from "../../sandbox/lock.ts";
 import type { Discovered } from "./discovery.ts";
-import { readSecret, readText, type Sourced, sourcedVariable } from "./files.ts";
+import { type Sourced, sourcedVariable } from "./files.ts";
 import { exists } from "./openclaw_home.ts";
 import { headerLines } from "./remote_values.ts";
+import { readSecret, readText } from "./text_files.ts";
 
 export function discoverLocked({ url, ledgerDir }: Lock): Discovered {
   const stored = (name: string, read = readSecret): Sourced | undefined => {
     const path = join(ledgerDir, name);
-    return exists(path) ? { value: read(path, `the ${name} file`), source: path } : undefined;
+    return exists(path) ? { value: read(path, `the ${name} file`), source: path, path } : undefined;
   };
   return {
     url: { value: url, source: "this locked build" },

@@ -1,48 +1,37 @@
-/** The few values that claw-acp needs of OpenClaw's configuration, with its variables and secret references resolved. */
-import { join } from "node:path";
-import { parseEnv } from "node:util";
-import * as z from "zod";
+/** OpenClaw's configuration, with its variables and secret references resolved. */
+import { resolve } from "node:path";
 import { Failure } from "../../errors.ts";
-import { readOptionalText, readSecret, readText, userPath, variable } from "./files.ts";
+import { type Configuration, configurationSchema, type Secret } from "./config_schema.ts";
+import { userPath, variable } from "./files.ts";
 import { isFields, parseJson5, readJson5 } from "./json5_file.ts";
-import { exists, openclawConfigPath, openclawStateFolder } from "./openclaw_home.ts";
-
-const secret = z.union([
-  z.string(),
-  z.object({ source: z.string(), provider: z.string().default("default"), id: z.string() }),
-]);
-const word = z.string().trim().toLowerCase();
-const credentials = { token: secret.optional(), password: secret.optional() };
-
-const configuration = z.object({
-  gateway: z.object({
-    mode: word.pipe(z.enum(["local", "remote"])).optional(),
-    port: z.union([z.number(), z.string()]).optional(),
-    tls: z.object({ enabled: z.boolean().optional(), certPath: z.string().optional() }).optional(),
-    auth: z.object({ mode: word.optional(), ...credentials }).prefault({}),
-    remote: z.object({
-      url: z.string().optional(),
-      tlsFingerprint: z.string().optional(),
-      edgeAuth: z.record(z.string(), secret).optional(),
-      ...credentials,
-    }).prefault({}),
-  }).prefault({}),
-  secrets: z.object({
-    providers: z.record(z.string(), z.object({ path: z.string().optional(), mode: z.string().optional() })).optional(),
-  }).optional(),
-  env: z.record(z.string(), z.unknown()).optional(),
-});
-
-export type Secret = z.infer<typeof secret>;
+import { exists, findInstallation, type Installation } from "./openclaw_home.ts";
+import { readSecret, readText } from "./text_files.ts";
+import { expandVariables, type LookUp, readVariableFiles } from "./variables.ts";
 
 export class OpenClawConfig {
-  readonly path = openclawConfigPath();
-  readonly #values: z.infer<typeof configuration>;
-  readonly #dotEnv: Record<string, string | undefined>;
+  readonly path: string;
+  readonly #values: Configuration;
+  /** From the process, else from OpenClaw's files of variables, else from the configuration's own `env` block. */
+  readonly variable: LookUp;
 
-  constructor() {
-    const present = variable("OPENCLAW_CONFIG_PATH") || exists(this.path);
-    const parsed = configuration.safeParse(present ? readJson5(this.path) : {});
+  /** `profile` is the one that a flag gives. */
+  static async load(profile?: string): Promise<OpenClawConfig> {
+    const first = findInstallation(profile);
+    const inFiles = await readVariableFiles(first.variableFiles);
+    const outer: LookUp = (name) => variable(name) ?? inFiles(name);
+    // Those files may move the configuration, but not away from a profile that was asked for.
+    return new OpenClawConfig(profile ? first : findInstallation(undefined, outer), outer);
+  }
+
+  private constructor(readonly installation: Installation, outer: LookUp) {
+    this.path = installation.config;
+    const document = installation.configIsNamed || exists(this.path) ? readJson5(this.path) : {};
+    const env = isFields(document) && isFields(document.env) ? document.env : {};
+    this.variable = (name) => {
+      const own = (isFields(env.vars) ? env.vars[name] : undefined) ?? env[name];
+      return outer(name) ?? (typeof own === "string" ? expandVariables(own, outer).trim() || undefined : undefined);
+    };
+    const parsed = configurationSchema((text) => expandVariables(text, this.variable)).safeParse(document);
     if (!parsed.success) {
       const [issue] = parsed.error.issues;
       const where = issue?.path.join(".") || "the top level";
@@ -50,55 +39,66 @@ export class OpenClawConfig {
       throw new Failure("usage", `In ${this.path}, ${where} ${fault}.`, "Correct it, or give --url.");
     }
     this.#values = parsed.data;
-    this.#dotEnv = parseEnv(readOptionalText(join(openclawStateFolder(), ".env"), "the variables file") ?? "");
   }
 
-  get gateway(): z.infer<typeof configuration>["gateway"] {
+  get gateway(): Configuration["gateway"] {
     return this.#values.gateway;
   }
 
-  /** From the process, else from OpenClaw's `.env`, else from the configuration's own `env` block. */
-  variable(name: string): string | undefined {
-    const { env = {} } = this.#values;
-    const configured = (isFields(env.vars) ? env.vars[name] : undefined) ?? env[name];
-    return variable(name) || this.#dotEnv[name]?.trim() || (typeof configured === "string" ? configured : undefined);
+  /** `field` is where the value stands, and `flag` is what can take its place, for an error to name. */
+  text(value: string | undefined, field: string, flag: string, lookUp = this.variable): string | undefined {
+    const required = (name: string) => this.#required(name, field, flag, lookUp);
+    const written = value?.trim() ?? "";
+    const bare = written.match(/^\$([A-Z_][A-Z0-9_]*)$/)?.[1];
+    return (bare ? required(bare) : expandVariables(written, required)) || undefined;
   }
 
-  /** `field` is where the value stands, and `flag` is what can take its place, for an error to name. */
-  resolve(value: Secret | undefined, field: string, flag: string): string | undefined {
-    const unavailable = (cause: string) =>
-      new Failure(
-        "usage",
-        `${field} in ${this.path} ${cause}.`,
-        `Give it with ${flag}.`,
-      );
-    const required = (name: string) => {
+  /** `howToGet` says how a secret that only OpenClaw can read gets here. */
+  async secret(value: Secret | undefined, field: string, flag: string, howToGet?: string): Promise<string | undefined> {
+    const unavailable = (cause: string, remedy = `Give it with ${flag}.`) =>
+      new Failure("usage", `${field} in ${this.path} ${cause}.`, remedy);
+    let found;
+    if (typeof value !== "object") {
+      found = await this.#withProject((lookUp) => this.text(value, field, flag, lookUp));
+    } else if (value.source === "env") {
+      const name = value.id;
       if (!/^[^=\0]+$/.test(name)) throw unavailable(`names ${JSON.stringify(name)}, which no variable can be called`);
-      const found = this.variable(name);
-      if (found) return found;
-      throw new Failure(
-        "usage",
-        `${field} in ${this.path} needs the variable ${name}.`,
-        `Set it, or use ${flag}.`,
-      );
-    };
-    if (value === undefined) return undefined;
-    if (typeof value === "string") {
-      const references = /\$(\$\{)|\$\{([A-Z_][A-Z0-9_]*)\}|^\$([A-Z_][A-Z0-9_]*)$/g;
-      return value.trim().replace(references, (_, escaped, braced, bare) => escaped ?? required(braced ?? bare)) ||
-        undefined;
+      found = await this.#withProject((lookUp) => this.#required(name, field, flag, lookUp));
+    } else if (value.source === "file") {
+      found = this.#fromFile(value, unavailable);
+    } else {
+      throw unavailable(`is kept in a provider of type "${value.source}", which only OpenClaw can read`, howToGet);
     }
-    if (value.source === "env") return required(value.id);
-    if (value.source !== "file") {
-      throw unavailable(`is kept in a provider of type "${value.source}", which claw-acp does not use`);
+    if (found?.includes("\ufffd")) throw unavailable("has bytes that are not UTF-8", "Save its file as UTF-8.");
+    return found;
+  }
+
+  #required(name: string, field: string, flag: string, lookUp: LookUp): string {
+    const found = lookUp(name);
+    if (found) return found;
+    throw new Failure("usage", `${field} in ${this.path} needs the variable ${name}.`, `Set it, or use ${flag}.`);
+  }
+
+  /** A project's `.env` may be a stranger's, so it only fills a gap in a secret, and never says where secrets go. */
+  async #withProject<Value>(read: (lookUp: LookUp) => Value): Promise<Value> {
+    try {
+      return read(this.variable);
+    } catch {
+      const inProject = await readVariableFiles([resolve(".env")]);
+      return read((name) => this.variable(name) ?? (/^OPENCLAW_/i.test(name) ? undefined : inProject(name)));
     }
-    const provider = this.#values.secrets?.providers?.[value.provider];
-    if (!provider?.path) throw unavailable(`names the provider "${value.provider}", which has no path`);
-    const path = userPath(provider.path);
+  }
+
+  #fromFile(reference: Exclude<Secret, string>, unavailable: (cause: string) => Failure): string {
+    const { providers, defaults } = this.#values.secrets ?? {};
+    const name = reference.provider ?? defaults?.file ?? "default";
+    const provider = providers?.[name];
+    if (!provider?.path) throw unavailable(`names the provider "${name}", which has no path`);
+    const path = userPath(provider.path, this.installation.home);
     if (provider.mode === "singleValue") return readSecret(path, "the secret file");
-    const found = atPointer(parseJson5(readText(path, "the secret file"), path), value.id);
+    const found = atPointer(parseJson5(readText(path, "the secret file"), path), reference.id);
     if (typeof found === "string") return found.trim();
-    throw unavailable(`names ${value.id}, which ${path} lacks`);
+    throw unavailable(`names ${reference.id}, which ${path} lacks`);
   }
 }
 

@@ -4,8 +4,9 @@ import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
 import { EDITOR_FLAGS } from "../settings/bridge.ts";
 import { readCaFile } from "../settings/ca_file.ts";
-import { readSecret, readText, userPath, variable } from "../settings/files.ts";
+import { userPath, variable } from "../settings/files.ts";
 import { parseFingerprint, parseScopes } from "../settings/remote_values.ts";
+import { readSecret, readText } from "../settings/text_files.ts";
 
 /** Each has a `-file` form. */
 export const SECRET_FLAGS = ["token", "password", "header"];

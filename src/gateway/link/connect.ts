@@ -5,6 +5,7 @@ import type { Device, Pairing } from "./device_store.ts";
 import { dialerFor } from "./dial.ts";
 import { type EventFrame, Refusal } from "./frames.ts";
 import { challenge, connectFailure, connectParams, type Hello, hello, type Role, scopesInForce } from "./handshake.ts";
+import { withRotation } from "./secret_rotation.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../target.ts";
 
 const HANDSHAKE_DEADLINE_MS = 10_000;
@@ -27,7 +28,7 @@ export function connectorFor(peer: Peer): Connect {
   const gateway = gatewayId(target.url);
   const chosen = role.role === "operator" ? target.scopes : undefined;
 
-  return async (onEvent, signal) => {
+  const connect: Connect = async (onEvent, signal) => {
     const known = await device.pairing(gateway);
     const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
@@ -44,6 +45,7 @@ export function connectorFor(peer: Peer): Connect {
     if (JSON.stringify(granted) !== JSON.stringify(known)) await device.remember(granted);
     return greeted;
   };
+  return withRotation(target, connect);
 }
 
 /** What a paired device does hold, when it was refused only for asking for more. */
