@@ -21,7 +21,13 @@ Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps n
   const embedded = new Set(compiled.match(/(?<="n":")[^"]+/g));
   assert.ok([...imported].some((name) => name.startsWith("worker-")));
   assert.deepEqual([...imported.difference(embedded)], []);
-  const expected = ['"code_cache_key":null', '"allow_sys":["homedir","hostname","uid"]', "worker-options", "--no-opt"];
+  const expected = [
+    '"code_cache_key":null',
+    '"prompt":false',
+    '"allow_sys":["homedir","hostname","uid"]',
+    "worker-options",
+    "--no-opt",
+  ];
   assert.deepEqual(expected.filter((setting) => !compiled.includes(setting)), []);
 });
 
