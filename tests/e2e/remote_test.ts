@@ -170,7 +170,7 @@ Deno.test("a remote gateway", async (t) => {
         const before = front.requests.length;
         const { details } = await expect([], [...remote, ...token], { home: "owner" });
         assert.match(details.scopes, /^Granted: operator\.read, operator\.write\./);
-        assert.equal(front.requests.length - before, connections);
+        assert.equal(front.requests.length - before, connections + 1, "The session check makes one of its own.");
       }
     });
   });
