@@ -107,6 +107,8 @@ const FOUND = [
     },
     env: { MODE: "password" },
   }, { token: undefined, password: "p" }],
+  ["an unknown auth.mode hides no secret", { gateway: { auth: { ...auth, mode: "token." } } }, auth],
+  ["auth.mode none sends none", { gateway: { auth: { ...auth, mode: "none" } } }, nothingStored],
   ["the password behind an identity proxy", { gateway: { auth: { ...auth, mode: "trusted-proxy" }, remote } }, {
     token: undefined,
     password: "auth-p",

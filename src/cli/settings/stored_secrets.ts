@@ -28,7 +28,8 @@ export function localPlaces({ gateway: { auth } }: OpenClawConfig): Places {
   // Behind an identity proxy, a client on the gateway's own host gives the password.
   if (auth.mode === "trusted-proxy") return { token: ["variable"], password: ["auth", "variable"] };
   const places = (kind: SecretKind): Place[] => {
-    if (auth.mode && auth.mode !== kind) return ["variable"];
+    // A mode that we do not know rules out neither secret.
+    if (auth.mode !== kind && ["token", "password", "none"].includes(auth.mode ?? "")) return ["variable"];
     // Beside a secret of this gateway's own, the remote one belongs to another.
     return auth[kind] ? ["auth", "variable"] : ["variable", "remote"];
   };
