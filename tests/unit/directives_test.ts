@@ -1,7 +1,12 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { withoutBridgeLines } from "../../src/bridge/threads/titles.ts";
-import { escapeAfterCommand, escapeDirectives, withoutEscapes } from "../../src/gateway/sessions/directives.ts";
+import {
+  escapeAfterCommand,
+  escapeDirectives,
+  escapeFile,
+  withoutEscapes,
+} from "../../src/gateway/sessions/directives.ts";
 import { cases } from "./fuzz/damage.ts";
 
 const KNOWN = { modelAliases: ["opus", "gpt-5.1"], skills: ["pdf_tools"], commands: ["new", "t", "subagents"] };
@@ -60,6 +65,13 @@ for (const [text, sent] of COMMANDS) {
     assert.equal(shown(escapeAfterCommand(text, KNOWN)), sent);
   });
 }
+
+Deno.test("escapeFile() changes text that would act, and no other file", () => {
+  assert.equal(escapeFile(btoa("a /help"), KNOWN), new TextEncoder().encode("a \u2060/help").toBase64());
+  for (const bytes of ["a\x1b /tmp", "%PDF-1.4 /T ", "\0 /help", "\xff /help"]) {
+    assert.equal(escapeFile(btoa(bytes), KNOWN), btoa(bytes));
+  }
+});
 
 Deno.test("a stored prompt reads as it was typed", () => {
   const stored = escapeDirectives("[Working directory: /p]\n\n/new /status $pdf_tools", KNOWN);

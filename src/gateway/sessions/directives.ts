@@ -3,6 +3,7 @@
  * what it takes for the start. An invisible word joiner in the right place hides each from it.
  * @module
  */
+import { Buffer, isUtf8 } from "node:buffer";
 
 /** What a gateway's configuration adds to the words that every gateway acts on. */
 export interface Vocabulary {
@@ -68,6 +69,16 @@ export function escapeInline(text: string, vocabulary?: Vocabulary): string {
     .replace(/\$([\w:-]+)/g, (reference, name) => isSkill(name) ? `$${JOINER}${name}` : reference)
     // Gateway 2026.6.11 takes what follows this mark for the start.
     .replace(/\[(?=Current message - respond to this\])/g, `[${JOINER}`);
+}
+
+/** For an attached file, in base64. Only UTF-8 text in which something would act is changed. */
+export function escapeFile(content: string, vocabulary?: Vocabulary): string {
+  const bytes = Buffer.from(content, "base64");
+  if (!isUtf8(bytes) || bytes.includes(0)) return content;
+  const text = bytes.toString();
+  if (text.startsWith("%PDF")) return content;
+  const escaped = escapeInline(text, vocabulary);
+  return escaped === withVisibleControls(text) ? content : Buffer.from(escaped).toString("base64");
 }
 
 export function withoutEscapes(message: string): string {

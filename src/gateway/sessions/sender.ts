@@ -10,7 +10,7 @@ import type { Sender } from "../turns/dispatch.ts";
 import { readActivity } from "../turns/history.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
-import { escapeAfterCommand, escapeDirectives, escapeInline, withVisibleControls } from "./directives.ts";
+import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVisibleControls } from "./directives.ts";
 import { namesOf, readVocabulary } from "./vocabulary.ts";
 
 export interface Attachment {
@@ -119,16 +119,24 @@ async function inertFields(
   const escape = isCommand ? escapeAfterCommand : escapeDirectives;
   const plain = withVisibleControls(message);
   const mayAct = escape(plain) !== plain;
-  // The gateway does not count a suppressed turn as its owner's own when it schedules jobs, so only these are.
-  const suppresses = mayAct && !isCommand && isAdmin && dialectOf(hello).suppressesCommands;
-  const vocabulary = async () => readVocabulary(gateway, await catalog.commands(conversation.agent?.id));
+  const { suppressesCommands } = dialectOf(hello);
+  // A suppressed turn lacks its owner's authority to schedule jobs, so no turn is suppressed without need.
+  const suppresses = mayAct && !isCommand && isAdmin && suppressesCommands;
+  const escapes = mayAct && !suppresses;
+  // The releases that cannot suppress also parse the text of attached files.
+  const isParsed = ({ type }: Attachment) => type === "file" && !suppressesCommands;
+  const vocabulary = escapes || attachments.some(isParsed)
+    ? await readVocabulary(gateway, await catalog.commands(conversation.agent?.id))
+    : undefined;
   const receipt = provenance?.systemProvenanceReceipt;
   return {
-    message: mayAct && !suppresses ? escape(plain, await vocabulary()) : plain,
+    message: escapes ? escape(plain, vocabulary) : plain,
     suppressCommandInterpretation: suppresses || undefined,
-    attachments: attachments.length === 0
-      ? undefined
-      : attachments.map((each) => ({ ...each, fileName: each.fileName && escapeInline(each.fileName) })),
+    attachments: attachments.length === 0 ? undefined : attachments.map((each) => ({
+      ...each,
+      fileName: each.fileName && escapeInline(each.fileName),
+      content: isParsed(each) ? escapeFile(each.content, vocabulary) : each.content,
+    })),
     ...isAdmin && { ...provenance, systemProvenanceReceipt: receipt && escapeInline(receipt) },
   };
 }
