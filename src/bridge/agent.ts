@@ -46,7 +46,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
     .onRequest("session/prompt", served((bridge, params, signal) => bridge.session(params).prompt(params, signal)))
     .onRequest(
       "session/set_config_option",
-      served((bridge, params) => bridge.session(params).status.setOption(params.configId, params.value)),
+      served((bridge, params) => bridge.session(params).setOption(params.configId, params.value)),
     )
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)))
     .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));

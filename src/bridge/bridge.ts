@@ -1,12 +1,14 @@
 /** Owns the open sessions: it opens, finds and ends them. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { isAbsolute } from "node:path";
 import { Failure, messageOf } from "../errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import { isPassing } from "../gateway/link/frames.ts";
+import { isAbsoluteAnywhere } from "../paths.ts";
 import { within } from "../waiting.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
+import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
+import { placementAfter } from "../gateway/sessions/placement.ts";
 import { Editor } from "./editor.ts";
 import { Lending } from "./lending/lending.ts";
 import { sessionChoiceOf } from "./meta.ts";
@@ -53,7 +55,10 @@ export class Bridge {
     this.#listing = new Listing(this.#services);
     this.#lending = new Lending(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
-    Promise.allSettled([this.#services.catalog.agents(), this.#services.catalog.models()]);
+    Promise.allSettled([
+      this.#services.catalog.agents(),
+      this.#services.catalog.models(settings.agentId?.toLowerCase()),
+    ]);
   }
 
   async authenticate(): Promise<void> {
@@ -105,15 +110,19 @@ export class Bridge {
 
   async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
     this.#admit(request);
+    if (request.cursorId !== undefined && request.cursorId !== null) {
+      throw new Failure("invalid", `This thread has no cursor "${request.cursorId}".`, "Fork it without one.");
+    }
     const hello = await this.#services.gateway.ready();
     if (!dialectOf(hello).forksSessions) {
       throw new Failure(
         "failed",
         `Gateway ${hello.server.version} cannot fork a session.`,
-        "Update it to 2026.9.6 or later.",
+        "Update it to 2026.7 or later.",
       );
     }
     const { thread: parent, row } = await this.#find(request);
+    const { permissionMode } = placementAfter(parent.placement ?? {}, row, dialectOf(hello));
     if (!row && parent.title) {
       throw new Failure("failed", "The gateway no longer has this thread, so it cannot be forked.", "Start a new one.");
     }
@@ -122,7 +131,7 @@ export class Bridge {
     const fork = { thread: { ...thread, title: parent.title }, row: undefined };
     const session = await this.#sessionOf(thread.id, fork, request);
     try {
-      if (row) await session.conversation.forkFrom(parent.key, parent.title);
+      if (row) await session.conversation.forkFrom({ ...parent, permissionMode });
     } catch (error) {
       await this.#services.ledger.deleteThread(thread.id);
       throw error;
@@ -150,7 +159,7 @@ export class Bridge {
       await within(GOODBYE_MS, Promise.all(open.map((session) => this.#close(session, { abortRun: true }))));
       // A thread that was only attached to a conversation, as with --session, does not take that with it.
       const ownsSession = thread.key === sessionId.toLowerCase() || threadIdOfKey(thread.key) === thread.id;
-      if (row && ownsSession) await gateway.call("sessions.delete", { key: thread.key });
+      if (row && ownsSession) await deleteSession(gateway, thread.key);
       await ledger.deleteThread(thread.id);
     });
   }
@@ -171,7 +180,7 @@ export class Bridge {
   }
 
   #admit({ cwd }: Opening): void {
-    if (!isAbsolute(cwd)) {
+    if (!isAbsoluteAnywhere(cwd)) {
       throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
     }
     this.#rateLimit.admit(performance.now());
@@ -231,7 +240,8 @@ export class Bridge {
     const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
     const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };
     const notice = (text: string) => editor.notice(text, "warning");
-    const conversation = new Conversation(gateway, { key: thread.key, ...known, row, folder: cwd, notice });
+    const { key, placement } = thread;
+    const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
     const lender = await this.#lending.lenderFor({ editor, conversation, folder: cwd, mcpServers });
     return new Session(this.#services, { ...thread, cwd }, conversation, editor, lender, prefixCwd);
@@ -247,6 +257,7 @@ export class Bridge {
     const { gateway, log } = this.#services;
     const { editor, conversation, status } = session;
     this.#sessions.set(editor.sessionId, session);
+    session.save();
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
       session.lender.start();

@@ -1,6 +1,7 @@
 /** An ACP prompt as the gateway takes it: one message, and attachments. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../errors.ts";
+import type { Model } from "../gateway/sessions/catalog.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import { promptMeta } from "./meta.ts";
@@ -8,6 +9,8 @@ import type { BridgeSettings } from "./settings.ts";
 import { titleOf, workingDirectoryLine } from "./threads/titles.ts";
 
 const LONGEST_PROMPT_BYTES = 2 * 2 ** 20;
+/** The gateway takes part of a model's id for its name from this length on. */
+const SHORTEST_PARTIAL_MODEL = 6;
 
 export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance"> {
   sessionKey: string;
@@ -134,4 +137,30 @@ function provenanceOf(sessionId: string, { provenance, hostname, cwd, sessionKey
     ...provenance === "meta+receipt" &&
       { systemProvenanceReceipt: ["[Source Receipt]", ...lines, "[/Source Receipt]"].join("\n") },
   };
+}
+
+/** The user's own text, if it is `/new` or `/reset` and may have more to it. `/reset soft` keeps the session. */
+export function resetIn(prompt: acp.ContentBlock[]): { at: number; command: string; rest: string } | undefined {
+  const at = prompt.findIndex((block) => block.type === "text" && block.text.trim());
+  const typed = prompt[at]?.type === "text" ? prompt[at].text : "";
+  const [, command, rest = ""] = typed.match(/^\s*(\/new|\/reset(?!:?\s+soft\b))(?:[:\s]\s*([^]*))?$/i) ?? [];
+  return command ? { at, command, rest } : undefined;
+}
+
+/**
+ * A reset and what follows it as two prompts. In one, the gateway would run the text before the session has its folder
+ * and permission mode back. A model's name stays with the command, which switches to that model.
+ */
+export function splitAtReset(prompt: acp.ContentBlock[], models: Model[]): acp.ContentBlock[][] {
+  const reset = resetIn(prompt);
+  if (!reset) return [prompt];
+  const [, word = "", afterWord = ""] = reset.rest.match(/^(\S+)\s*([^]*)/) ?? [];
+  const name = word.toLowerCase();
+  const isModel = models.some(({ id, provider, alias }) =>
+    [id, provider, alias, `${provider}/${id}`].some((each) => each?.toLowerCase() === name) ||
+    (!afterWord && name.length >= SHORTEST_PARTIAL_MODEL && id.toLowerCase().includes(name))
+  );
+  const [command, text] = isModel ? [`${reset.command} ${word}`, afterWord] : [reset.command, reset.rest];
+  const rest = text ? prompt.with(reset.at, { type: "text", text: text }) : prompt.toSpliced(reset.at, 1);
+  return rest.length > 0 ? [[{ type: "text", text: command }], rest] : [prompt];
 }

@@ -6,13 +6,14 @@ import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { type Prompt, recognizeCommand, senderFor, waitForEarlierRun } from "../gateway/sessions/sender.ts";
 import type { Sender } from "../gateway/turns/dispatch.ts";
 import { Follower } from "../gateway/turns/follower.ts";
+import { readActivity } from "../gateway/turns/history.ts";
 import type { Thread } from "../ledger/threads.ts";
 import type { Ending, PromptBlock } from "../turn/events.ts";
 import { isEditorTool } from "../gateway/tools/calls.ts";
 import { userAt } from "./asking.ts";
 import type { Editor } from "./editor.ts";
 import type { Lender, Loan } from "./lending/loan.ts";
-import { composePrompt } from "./prompt.ts";
+import { composePrompt, resetIn, splitAtReset } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
 import { adviceLine } from "./threads/titles.ts";
@@ -37,6 +38,8 @@ export class Session {
   readonly status: SessionStatus;
   #thread: Thread;
   #prompting: { cancel(abortRun: boolean): void } | undefined;
+  #closed = false;
+  #loanEnded: Promise<unknown> = Promise.resolve();
   #watching: Followed | undefined;
   /** Aborts on their way to the gateway. The next prompt must not overtake them. */
   #aborting: Promise<unknown> = Promise.resolve();
@@ -51,11 +54,16 @@ export class Session {
   ) {
     this.#thread = thread;
     this.status = new SessionStatus(services, conversation, editor, () => this.#thread.title);
-    services.ledger.saveThread(thread);
+    this.save();
   }
 
   get thread(): Thread {
-    return this.#thread;
+    const { key, placement } = this.conversation;
+    return { ...this.#thread, key, placement };
+  }
+
+  save(): void {
+    if (!this.#closed) this.services.ledger.saveThread(this.thread);
   }
 
   /** The folder against which a tool's relative paths are meant. */
@@ -73,29 +81,48 @@ export class Session {
   }
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const models = resetIn(request.prompt) ? await this.services.catalog.models(this.conversation.agent?.id) : [];
+    const [first = [], rest] = splitAtReset(request.prompt, models);
+    const response = await this.#prompt({ ...request, prompt: first }, signal, true);
+    return rest && response.stopReason === "end_turn"
+      ? await this.#prompt({ ...request, prompt: rest }, signal, false)
+      : response;
+  }
+
+  async #prompt(request: acp.PromptRequest, signal: AbortSignal, mayBeCommand: boolean): Promise<acp.PromptResponse> {
     const { settings, ledger } = this.services;
-    const { cwd, key: sessionKey } = this.#thread;
+    const { cwd, key: sessionKey } = this.thread;
     const prompt = composePrompt(request, { ...settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
+    if (!mayBeCommand) prompt.command = undefined;
     this.cancel();
     this.#thread = { ...this.#thread, title: this.#thread.title ?? prompt.title, updatedAt: Date.now() };
-    ledger.saveThread(this.#thread);
+    this.save();
     this.status.showInfo();
 
     const view = this.view(crypto.randomUUID());
     ledger.append(this.#thread.id, view.id, { type: "turn_started", prompt: request.prompt.map(storable) });
     const loan = this.lender.lend();
     try {
-      const ending = await this.#run(this.#follow(view, this.#senderOf(prompt, view, loan), loan), view, signal)
-        .finally(() => within(LOAN_END_WAIT_MS, loan.end()));
+      const running = this.#run(this.#follow(view, this.#senderOf(prompt, view, loan), loan), view, signal);
+      const loanEnded = this.#loanEnded = running.catch(() => {}).then(loan.end);
+      const ending = await running.finally(() => within(LOAN_END_WAIT_MS, loanEnded));
       if (ending.type === "turn_cancelled" && !ending.elsewhere) return { stopReason: "cancelled" };
+      if (prompt.isCommand) await this.conversation.restore().catch((error) => this.services.log(messageOf(error)));
       await within(STATUS_WAIT_MS, this.status.refresh());
       if (ending.type === "turn_failed") throw new Failure("failed", sentence(ending.message));
       if (ending.type === "turn_completed") return { stopReason: ending.reason };
       this.editor.notice(STOPPED_ELSEWHERE, "warning");
       return { stopReason: "cancelled" };
     } finally {
+      this.save();
       await ledger.commit();
     }
+  }
+
+  async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
+    const options = await this.status.setOption(id, value);
+    this.save();
+    return options;
   }
 
   /** Goes on showing a turn that was still running when the thread was loaded. */
@@ -119,10 +146,12 @@ export class Session {
 
   /** Resolves when the gateway has been told. Without `abortRun`, the prompt is answered and its run goes on. */
   async close({ abortRun }: { abortRun: boolean }): Promise<void> {
+    this.save();
+    this.#closed = true;
     this.#watching?.follower.leave();
     this.#prompting?.cancel(abortRun);
     this.services.ledger.release(this.#thread.id);
-    await Promise.all([this.#aborting, this.lender.close()]);
+    await Promise.all([this.#aborting, this.#loanEnded, this.lender.close()]);
   }
 
   async #run({ follower, ending: followed }: Followed, view: TurnView, signal: AbortSignal): Promise<Ending> {
@@ -154,9 +183,12 @@ export class Session {
 
   #follow(view: TurnView, sender?: Sender, loan?: Loan): Followed {
     const user = userAt(this.editor);
+    const { conversation } = this;
     const follower = new Follower(this.services, {
       id: view.id,
-      sessionKey: this.conversation.key,
+      get sessionKey() {
+        return conversation.key;
+      },
       root: (tool) => tool === "exec" && loan?.runsCommands ? this.#thread.cwd : this.rootOf(tool),
       sender,
       user: {
@@ -184,7 +216,10 @@ export class Session {
         const earlier = Promise.all([this.#aborting, prompt.isCommand || this.#watching?.ending.catch(() => {})]);
         await waitForEarlierRun(earlier, tell);
         await sender.prepare(signal);
-        const advice = signal.aborted ? undefined : await loan.begin();
+        this.save();
+        // A command does not wait for another window's run, whose binding it must leave alone.
+        const interrupts = prompt.isCommand && (await readActivity(gateway, this.conversation.key)).busy;
+        const advice = signal.aborted || interrupts ? undefined : await loan.begin();
         if (!advice || prompt.isCommand) return;
         sender = senderFor(
           this.services,
@@ -193,6 +228,7 @@ export class Session {
           tell,
         );
       },
+      leaveAcpKey: sender.leaveAcpKey,
       send(runId) {
         loan.runBegun(runId);
         return sender.send(runId);

@@ -3,6 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
+import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { UsageMeter } from "../gateway/sessions/usage.ts";
 import { Sequence } from "../waiting.ts";
 import type { Editor } from "./editor.ts";
@@ -29,7 +30,7 @@ export class SessionStatus {
     private readonly editor: Editor,
     private readonly title: () => string | undefined,
   ) {
-    this.#usage = new UsageMeter(services.gateway, conversation.key);
+    this.#usage = new UsageMeter(services.gateway, conversation);
   }
 
   /** What goes into the response that opens the session. */
@@ -89,7 +90,7 @@ export class SessionStatus {
 
   async #facts(): Promise<OptionFacts> {
     const { gateway, catalog } = this.services;
-    const [hello, models] = await Promise.all([gateway.ready(), catalog.models()]);
+    const [hello, models] = await Promise.all([gateway.ready(), catalog.models(agentOfKey(this.conversation.key))]);
     const { row, agent } = this.conversation;
     return { row, agent, models, hasPermissionModes: dialectOf(hello).hasPermissionModes };
   }

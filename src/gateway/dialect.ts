@@ -2,41 +2,45 @@
 import type { Hello } from "./link/handshake.ts";
 import type { Scope } from "./target.ts";
 
-export interface Dialect {
-  /** Without this, thinking is only in the stored rows. */
-  streamsThinking: boolean;
-  /** A session may exist before its first turn. Without this, one that does fails its later turns for 45 s. */
-  createsSessions: boolean;
+/** The first release that has each feature. */
+export const FIRST_RELEASE = {
+  /** Before, thinking is only in the stored rows. */
+  streamsThinking: "2026.7.0",
+  /** Before, a session that exists ahead of its first turn fails its later turns for 45 s. */
+  preparesSessions: "2026.7.0",
+  forksSessions: "2026.7.0",
+  /** Before, only `sessions.patch` sets a folder, and only on an `acp:` key. */
+  createsWithFolder: "2026.8.0",
+  /** Before, a send straight after a run's last event is acknowledged and then lost. */
+  takesEarlySends: "2026.8.0",
   /** A send during a run is steered into that run, unless it asks to follow it. */
-  steersSends: boolean;
-  /** A send straight after a run's last event is acknowledged and then lost. */
-  losesEarlySends: boolean;
-  /** A run that a crash cut short goes on after the restart, under a new id. */
-  resumesRuns: boolean;
-  forksSessions: boolean;
-  hasPermissionModes: boolean;
-  hasQuestions: boolean;
-  hostsNodeTools: boolean;
+  steersSends: "2026.8.0",
+  listsModelsByAgent: "2026.8.0",
+  hasPermissionModes: "2026.8.0",
+  hasQuestions: "2026.8.0",
+  hostsNodeTools: "2026.8.0",
+  bindsChats: "2026.9.1",
+  createsWithTitle: "2026.9.1",
+  /** Before, `/new` and `/reset` clear it. */
+  keepsPermissionMode: "2026.9.1",
   /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
-  suppressesCommands: boolean;
+  suppressesCommands: "2026.9.6",
+} as const;
+
+export type Feature = keyof typeof FIRST_RELEASE;
+export type Dialect = Record<Feature, boolean>;
+
+/** A release is numbered year.month.patch. Any other version is a build from source, and counts as the newest. */
+function rankOf(version: string): number {
+  const [, year, month, patch = 0] = version.match(/^v?(\d{4})\.(\d+)(?:\.(\d+))?/) ?? [];
+  return year ? (Number(year) * 100 + Number(month)) * 10_000 + Number(patch) : Infinity;
 }
 
-/** Releases are numbered by year and month. Those between the two that were tried get the older, safer ways. */
 export function dialectOf({ server }: Hello): Dialect {
-  const [year = Infinity, month = 0] = server.version.match(/^\d{4}\.\d+/)?.[0].split(".").map(Number) ?? [];
-  const current = year > 2026 || month >= 9;
-  return {
-    streamsThinking: current,
-    createsSessions: current,
-    steersSends: current,
-    losesEarlySends: !current,
-    resumesRuns: current,
-    forksSessions: current,
-    hasPermissionModes: current,
-    hasQuestions: current,
-    hostsNodeTools: current,
-    suppressesCommands: current,
-  };
+  const rank = rankOf(server.version);
+  return Object.fromEntries(
+    Object.entries(FIRST_RELEASE).map(([feature, first]) => [feature, rank >= rankOf(first)]),
+  ) as Dialect;
 }
 
 export function hasScope({ auth }: Hello, scope: Scope): boolean {

@@ -49,6 +49,8 @@ const MIGRATIONS = [
     updated_at INTEGER NOT NULL,
     PRIMARY KEY (gateway, id)
   ) STRICT;`,
+
+  "ALTER TABLE threads ADD COLUMN placement TEXT",
 ];
 
 export const ledgerPath = (directory: string): string => join(directory, "ledger.sqlite");

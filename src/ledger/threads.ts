@@ -9,6 +9,8 @@ export interface Thread {
   title?: string;
   createdAt: number;
   updatedAt: number;
+  /** Where the session's tools run and how they are guarded, to set again after a reset. */
+  placement?: { folder?: string; root?: string; permissionMode?: string };
 }
 
 export interface StoredThread extends Thread {
@@ -18,14 +20,24 @@ export interface StoredThread extends Thread {
   events: number;
 }
 
-type Row = Omit<StoredThread, "title" | "complete"> & { title: string | null; complete: number };
+type Row = Omit<StoredThread, "title" | "complete" | "placement"> & {
+  title: string | null;
+  complete: number;
+  placement: string | null;
+};
 
 function select(db: Database, condition: string, ...values: string[]): StoredThread[] {
   return db.all<Row>(
-    `SELECT gateway, id, key, cwd, title, created_at AS createdAt, updated_at AS updatedAt, complete, event_count AS events
+    `SELECT gateway, id, key, cwd, title, created_at AS createdAt, updated_at AS updatedAt, complete, placement,
+       event_count AS events
      FROM threads WHERE ${condition} ORDER BY updated_at DESC`,
     ...values,
-  ).map((row) => ({ ...row, title: row.title ?? undefined, complete: row.complete === 1 }));
+  ).map((row) => ({
+    ...row,
+    title: row.title ?? undefined,
+    complete: row.complete === 1,
+    placement: JSON.parse(row.placement ?? "null") ?? undefined,
+  }));
 }
 
 /** An editor opens a thread for every window, and most are never prompted. Those load, but are not listed. */
@@ -42,12 +54,15 @@ export const threadById = (db: Database, gateway: string, id: string): StoredThr
 export const threadByKey = (db: Database, gateway: string, key: string): StoredThread | undefined =>
   select(db, `gateway = ? AND key = ? AND ${WAS_USED}`, gateway, key)[0];
 
-export function saveThread(db: Database, gateway: string, { id, key, cwd, title, createdAt, updatedAt }: Thread): void {
+export function saveThread(db: Database, gateway: string, thread: Thread): void {
+  const { id, key, cwd, title, createdAt, updatedAt, placement } = thread;
   db.run(
-    `INSERT INTO threads (gateway, id, key, cwd, title, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO threads (gateway, id, key, cwd, title, created_at, updated_at, placement) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (gateway, id) DO UPDATE SET key = excluded.key, cwd = excluded.cwd,
-       title = coalesce(title, excluded.title), updated_at = max(updated_at, excluded.updated_at)`,
+       title = coalesce(title, excluded.title), updated_at = max(updated_at, excluded.updated_at),
+       placement = coalesce(excluded.placement, placement)`,
     ...[gateway, id, key, cwd, title ?? null, storableTime(createdAt), storableTime(updatedAt)],
+    placement ? JSON.stringify(placement) : null,
   );
 }
 

@@ -12,6 +12,7 @@ import {
   until,
   Workbench,
 } from "../support/mod.ts";
+import { callAsOwner } from "../support/owner.ts";
 import { Subprocess } from "../support/subprocess.ts";
 
 const LISTEN_ON_LOOPBACK = import.meta.resolve("../support/listen_on_loopback.mjs");
@@ -94,6 +95,25 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
     await heir.editor.prompt(own.id, "/stop");
     assert.equal(await heir.use(exec("echo on-the-gateway")), "on-the-gateway");
     await Promise.all([heir.editor.close(), stranger.editor.close()]);
+  });
+
+  await t.step("a command in a second window leaves a live binding, and quitting in mid-turn clears it", async () => {
+    const own = await open("A");
+    own.editor.handlers["session/request_permission"] = () => new Promise(() => {});
+    own.use(exec("true")).catch(() => {});
+    await until(() => own.editor.received("session/request_permission").length);
+    const key = `agent:main:acp-bridge:${own.id}`;
+    const boundNode = async () => (await callAsOwner(gateway, bench, "sessions.describe", { key })).session.execNode;
+    const bound = await boundNode();
+    for (const args of [[], ["--editor-tools"]]) {
+      const second = await open("B", { args, thread: own.id });
+      await second.editor.prompt(own.id, "/status");
+      await second.editor.close();
+    }
+    assert.ok(bound);
+    assert.equal(await boundNode(), bound);
+    await own.editor.close();
+    assert.equal(await boundNode(), undefined);
   });
 
   await t.step("a cancel, and a line cut during a call, each kill and release the terminal", async () => {

@@ -16,8 +16,8 @@ export class FollowedTurn implements Disposable {
   readonly events: TurnEvent[] = [];
   readonly #assembler = new Assembler();
 
-  constructor(recording: Recording, graceMs = 60_000) {
-    const [id, sessionKey, log] = ["turn", "agent:main:test", () => {}];
+  constructor(recording: Recording, graceMs = 60_000, sessionKey = "agent:main:test") {
+    const [id, log] = ["turn", () => {}];
     this.server = new RecordedGateway(recording.version, () => recording);
     const gateway = this.gateway = new Gateway(this.server.connect, log);
     const sender = {

@@ -17,8 +17,8 @@ interface GatewaySettings {
 
 /** An `openclaw.json` for a gateway that talks to nothing but its clients and the scripted model. */
 export function gatewayConfig({ version, port, token, home, workspace, modelUrl, ask }: GatewaySettings): JsonObject {
-  // Each release refuses the other's name for this setting.
-  const noCatalogDownload = { [version.startsWith("2026.6.") ? "pricing" : "catalogRefresh"]: { enabled: false } };
+  // The setting was renamed in 2026.8, and each release refuses the other name.
+  const noCatalogDownload = { [/^2026\.[67]\./.test(version) ? "pricing" : "catalogRefresh"]: { enabled: false } };
   const provider = {
     baseUrl: modelUrl,
     apiKey: "unused",

@@ -100,8 +100,8 @@ Deno.test("Follower: waits for a restarted gateway to resume the run, and says s
   assert.deepEqual(transcriptOf(turn.events), { said: ["Resumed."], thought: [], endings: ["end_turn"] });
 });
 
-Deno.test(`Follower: a restart of ${OLDEST_GATEWAY} ends the turn in an error`, async () => {
-  using turn = new FollowedTurn(readRecording(OLDEST_GATEWAY, "text"));
+Deno.test(`Follower: a restart ends the turn of an acp: session in an error`, async () => {
+  using turn = new FollowedTurn(readRecording(OLDEST_GATEWAY, "text"), 60_000, "agent:main:acp:test");
   const followed = turn.follow();
   await crash(turn);
   await turn.reconnect();

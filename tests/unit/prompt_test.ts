@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sessionChoiceOf } from "../../src/bridge/meta.ts";
-import { composePrompt } from "../../src/bridge/prompt.ts";
+import { composePrompt, splitAtReset } from "../../src/bridge/prompt.ts";
 
 const PLACE = { home: "/home/u", hostname: "box", provenance: "off", sessionKey: "k", cwd: "/p", prefixCwd: false };
 
@@ -121,3 +121,23 @@ for (const [meta, changes] of SESSION_METAS) {
     assert.deepEqual(sessionChoiceOf(meta, FLAGS), { ...FLAGS, ...changes });
   });
 }
+
+const MODELS = [{ id: "claude-sonnet-4", provider: "anthropic", alias: "Fast" }];
+const RESETS = [
+  ["/new", ["/new"]],
+  ["/newest thing", ["/newest thing"]],
+  ["/reset soft go on", ["/reset soft go on"]],
+  ["/new sonnet", ["/new sonnet"]],
+  ["/NEW  fix it\n  now", ["/NEW", "fix it\n  now"]],
+  ["/new fast fix it", ["/new fast", "fix it"]],
+];
+for (const [typed, parts] of RESETS) {
+  Deno.test(`splitAtReset() makes ${JSON.stringify(parts)} of ${JSON.stringify(typed)}`, () => {
+    assert.deepEqual(splitAtReset([text(typed)], MODELS), parts.map((part) => [text(part)]));
+  });
+}
+
+Deno.test("splitAtReset() keeps context for the prompt that follows the reset", () => {
+  const file = link("file:///a.ts", "a.ts");
+  assert.deepEqual(splitAtReset([file, text("/new")], MODELS), [[text("/new")], [file]]);
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CUT_SHORT, NEVER_RAN, verdictOf } from "../../src/gateway/turns/verdict.ts";
+import { CUT_SHORT, NEVER_RAN, NOT_RESUMED_YET, verdictOf } from "../../src/gateway/turns/verdict.ts";
 
 const idle = { busy: false, interrupted: false, queuedRunIds: [] };
 const busy = { ...idle, busy: true, runId: "other" };
@@ -29,8 +29,8 @@ const CASES = [
   ["its acknowledgement went astray", { acknowledged: false, activity: busy }, ["running", "other"]],
   ["it is queued", { stored: [], activity: busy, reported: done, handedOver: true }, ["running"]],
   ["it goes on under a new id", { activity: busy, reported: done, handedOver: true }, ["running", "other"]],
-  ["it waits to be resumed", restarted, ["ended", CUT_SHORT, 300_000]],
-  ["a shutdown aborted it", { ...restarted, stored: [turn("aborted")] }, ["ended", aborted, 300_000]],
+  ["it waits to be resumed", restarted, ["ended", NOT_RESUMED_YET, 300_000]],
+  ["a shutdown aborted it", { ...restarted, stored: [turn("aborted")] }, ["ended", NOT_RESUMED_YET, 300_000]],
   ["it ended before the restart", { ...restarted, stored: [turn("stop")] }, ["ended", done, 0]],
   ["the gateway resumes nothing", { ...restarted, mayBeResumed: false }, ["ended", CUT_SHORT, 3_000]],
   ["a restart left no trace of it", { stored: [] }, ["ended", NEVER_RAN, 3_000]],

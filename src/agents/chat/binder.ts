@@ -18,7 +18,7 @@ import { ensureProvider } from "./silent_provider.ts";
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
   const hello = await gateway.ready();
-  if (!dialectOf(hello).hostsNodeTools) {
+  if (!dialectOf(hello).bindsChats) {
     const reason = `Gateway ${hello.server.version} cannot join coding agents to its chats.`;
     throw new Failure("failed", reason, "Update it to 2026.9.6 or later.");
   }

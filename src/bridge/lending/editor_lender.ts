@@ -1,6 +1,7 @@
 /** Lends one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
 import { messageOf } from "../../errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
+import { keyInEvents } from "../../gateway/sessions/keys.ts";
 import { bindExec, clearExecBinding } from "../../tool-host/exec_binding.ts";
 import { MOST_TOOLS } from "../../tool-host/protocol.ts";
 import { Sequence } from "../../waiting.ts";
@@ -85,7 +86,7 @@ export class EditorLender implements Lender {
     const hello = await gateway.ready();
     if (!dialectOf(hello).hostsNodeTools) {
       return void this.#warn(
-        `--editor-tools and --mcp do nothing on gateway ${hello.server.version}. They need 2026.9.6 or later.`,
+        `--editor-tools and --mcp do nothing on gateway ${hello.server.version}. They need 2026.8 or later.`,
       );
     }
     await clearDeadBinding(gateway, conversation, (text) => this.#warn(text));
@@ -103,8 +104,15 @@ export class EditorLender implements Lender {
     try {
       await using taken = new AsyncDisposableStack();
       const nodeId = await this.counter.ready(folder);
-      const loan = new OpenLoan({ editor, folder, nodeId, sessionKey, tools, runsCommands });
-      taken.use(router.watch(sessionKey, loan.watch));
+      const loan = new OpenLoan({
+        editor,
+        folder,
+        nodeId,
+        sessionKey: keyInEvents(sessionKey, hello),
+        tools,
+        runsCommands,
+      });
+      taken.use(router.watch(loan.terms.sessionKey, loan.watch));
       taken.defer(() => Promise.all([loan.end(), this.counter.withdraw(loan)]).then(() => {}));
       const left = await this.counter.open(loan);
       if (left.length > 0) {

@@ -1,7 +1,6 @@
 /** What an editor lends the agent for one turn. Without `--editor-tools` or `--mcp` that is nothing. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../errors.ts";
-import { dialectOf } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { isPassing } from "../../gateway/link/frames.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
@@ -37,10 +36,10 @@ export interface Lender {
 /** A bridge that was killed in a turn may have left the session's commands bound to its node. */
 export async function clearDeadBinding(
   gateway: Gateway,
-  { key, exists }: Conversation,
+  { key, row }: Conversation,
   warn: (text: string) => void,
 ): Promise<void> {
-  if (!exists || !dialectOf(await gateway.ready()).hostsNodeTools) return;
+  if (!row.execNode) return;
   await clearExecBinding(gateway, key).catch((error) => {
     if (isPassing(error)) throw error;
     warn(`Commands in this thread may be bound to an editor that has gone. ${messageOf(error)}`);

@@ -1,6 +1,5 @@
 /** Which gateway session a thread is: for a new one by the user's choice, for an old one by its id. */
 import { Failure } from "../../errors.ts";
-import { dialectOf } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { Refusal } from "../../gateway/link/frames.ts";
 import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
@@ -46,7 +45,8 @@ export async function newThread(
   choice: SessionChoice,
   agentId?: string,
 ): Promise<Found> {
-  const { gateway } = services;
+  const { gateway, ledger } = services;
+  const hello = await gateway.ready();
   const id = crypto.randomUUID();
   agentId ??= await chosenAgent(services);
   const named = choice.label ? await keyOfLabel(gateway, choice.label) : choice.key;
@@ -57,8 +57,8 @@ export async function newThread(
       'List them with "openclaw sessions".',
     );
   }
-  if (!named) return found(id, cwd, keyForThread(id, agentId, dialectOf(await gateway.ready())));
-  const key = canonicalKey(named, agentId);
+  if (!named) return found(id, cwd, keyForThread(id, agentId, hello));
+  const key = canonicalKey(named, hello, agentId);
   const row = await describeSession(gateway, key);
   if (!row && choice.requireExisting) {
     throw new Failure(
@@ -67,20 +67,23 @@ export async function newThread(
       "Check the key, or drop --require-existing.",
     );
   }
-  return found(id, cwd, key, row);
+  const { thread } = found(id, cwd, key, row);
+  await ledger.ready();
+  return { row, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
 }
 
 /** Looks in the ledger by id and then by key, and last on the gateway. */
 export async function findThread(services: Services, id: string, cwd: string): Promise<Found | undefined> {
   const { gateway, ledger, catalog } = services;
-  const agentId = defaultAgentOf(await gateway.ready());
-  const key = canonicalKey(id, agentId);
+  const hello = await gateway.ready();
+  const agentId = defaultAgentOf(hello);
+  const key = canonicalKey(id, hello);
   await ledger.ready();
   // `openclaw acp` stores some keys without their agent.
   const stored = ledger.thread(id) ?? ledger.thread(threadIdOfKey(key) ?? key) ?? ledger.threadByKey(key) ??
     ledger.threadByKey(key.replace(`agent:${agentId}:`, ""));
   if (stored) {
-    const key = canonicalKey(stored.key, agentId);
+    const key = canonicalKey(stored.key, hello);
     return { thread: { ...stored, key }, row: await sessionIfAny(gateway, key) };
   }
   if (!id.trim()) return undefined;

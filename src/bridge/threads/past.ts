@@ -52,7 +52,7 @@ export async function readPast(services: Services, session: Session): Promise<Pa
   return {
     turns,
     complete,
-    mayGoOn: !!activity && !!last && await mayGoOn(services, activity, last),
+    mayGoOn: !!activity && !!last && mayGoOn(services, key, activity, last),
     notice: complete || remotes.length > 0 ? undefined : START_IS_GONE,
   };
 }
@@ -75,7 +75,7 @@ function wasSeenToEnd({ local }: PastTurn): boolean {
   return local?.events.some(isEnding) ?? false;
 }
 
-async function mayGoOn({ gateway }: Services, activity: Activity, turn: PastTurn): Promise<boolean> {
+function mayGoOn({ gateway }: Services, key: string, activity: Activity, turn: PastTurn): boolean {
   const { id, remote } = turn;
   // The ledger may have it as cancelled, where the cancel never reached the gateway.
   if (activity.runId === id) return true;
@@ -83,7 +83,7 @@ async function mayGoOn({ gateway }: Services, activity: Activity, turn: PastTurn
   if (remote?.subagentsBusy || (activity.busy && !remote?.ending)) return true;
   const wasCutShort = activity.interrupted && remote?.at !== undefined && remote.ending?.type !== "turn_completed";
   const isResuming = Date.now() - gateway.startedAt < RESUME_PATIENCE_MS;
-  return wasCutShort && isResuming && await mayResumeRunFrom(gateway, remote.at!);
+  return wasCutShort && isResuming && mayResumeRunFrom(gateway, key, remote.at!);
 }
 
 async function remoteTurnOf(services: Services, session: Session, stored: StoredTurn): Promise<RemoteTurn> {

@@ -15,7 +15,7 @@ export const hello = z.object({
   auth: z.object({ scopes: z.array(z.string()), deviceToken: maybeString }).catch({ scopes: [] }),
   snapshot: lenient(z.object({
     uptimeMs: maybeNumber,
-    sessionDefaults: lenient(z.object({ defaultAgentId: maybeString, mainSessionKey: maybeString })),
+    sessionDefaults: lenient(z.object({ defaultAgentId: maybeString, mainKey: maybeString, scope: maybeString })),
   })),
   policy: z.object({
     maxPayload: z.number(),

@@ -2,7 +2,9 @@
 import * as z from "zod";
 import { isFailure } from "../../errors.ts";
 import { lenient, listOf, maybeBoolean, maybeCount, maybeString } from "../../lenient.ts";
+import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import { defaultAgentOf } from "./keys.ts";
 import { thinkingLevels } from "./row.ts";
 
 const agent = z.object({
@@ -17,6 +19,7 @@ const model = z.object({
   id: z.string(),
   provider: z.string(),
   name: maybeString,
+  alias: maybeString,
   contextWindow: maybeCount,
   available: maybeBoolean,
   thinkingLevels,
@@ -51,8 +54,11 @@ export class Catalog {
     return this.#list("agents", {}, agent);
   }
 
-  models(): Promise<Model[]> {
-    return this.#list("models", {}, model);
+  /** A gateway with several agents and no default refuses to list without one. */
+  async models(agentId: string | undefined): Promise<Model[]> {
+    const hello = await this.gateway.ready();
+    const params = dialectOf(hello).listsModelsByAgent ? { agentId: agentId ?? defaultAgentOf(hello) } : {};
+    return await this.#list("models", params, model);
   }
 
   commands(agentId: string | undefined): Promise<SlashCommand[]> {

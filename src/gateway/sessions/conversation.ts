@@ -1,20 +1,27 @@
 /**
- * One session on the gateway, which may not exist there yet. It owns what is known of the session's row.
+ * One session on the gateway, which may not exist there yet. It owns the session's key, row and placement.
  *
  * A new one is created only when it is first used, so an editor that opens a thread for every window leaves no litter.
  * @module
  */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
-import { maybeString } from "../../lenient.ts";
+import { Failure, messageOf } from "../../errors.ts";
+import { lenient, maybeString } from "../../lenient.ts";
+import { pathStyleOf, sameFolder } from "../../paths.ts";
+import { Sequence } from "../../waiting.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isPassing, Refusal } from "../link/frames.ts";
 import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
+import { agentOfKey, isAcpKey, isChatKey, threadIdOfKey, withoutAcpPrefix } from "./keys.ts";
+import { isPlacedIn, lostFrom, type Placement, placementAfter } from "./placement.ts";
 import { patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
 
+const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString })) });
 const fileListing = z.object({ root: maybeString, browser: z.unknown().optional() });
+
+const NO_SUCH_FOLDER = "its host has no such folder.";
 
 export interface ConversationOptions {
   key: string;
@@ -23,27 +30,45 @@ export interface ConversationOptions {
   row: SessionRow | undefined;
   /** Stands in for `agent` and `row` where the gateway could not be asked for them. `learn` then does that. */
   findAgent?(): Promise<Agent | undefined>;
-  /** Where a new session's tools should run. An existing session is never moved. */
+  /** The folder that the user is in. A new session's tools run there, and an existing session is never moved. */
   folder: string;
+  /** As it was last known. */
+  placement?: Placement;
   notice(text: string): void;
 }
 
+/** What only the call that makes a session can give it. */
+interface Creation {
+  displayName?: string;
+  parentSessionKey?: string;
+  fork?: true;
+}
+
 export class Conversation {
-  readonly key: string;
+  #key: string;
   #agent: Agent | undefined;
   #isKnown: boolean;
   #stored: SessionRow | undefined;
+  #placement: Placement;
   /** Options chosen before the gateway could safely be told. */
   #held: SessionPatch = {};
-  #folder: string | undefined;
-  #placing: Promise<void> | undefined;
+  /** Why the gateway did not take the folder. It is not asked again. */
+  #folderRefusal: string | undefined;
+  #announcedRoot: string | undefined;
+  #hadHistory = false;
+  /** A read that overtook a write would bring back the row from before it. */
+  readonly #calls = new Sequence();
 
   constructor(private readonly gateway: Gateway, private readonly options: ConversationOptions) {
-    this.key = options.key;
+    this.#key = options.key;
     this.#agent = options.agent;
     this.#isKnown = !options.findAgent;
-    this.#stored = options.row;
-    this.#folder = options.row ? options.row.spawnedCwd : options.folder;
+    this.#placement = options.placement ?? {};
+    this.#take(options.row);
+  }
+
+  get key(): string {
+    return this.#key;
   }
 
   get agent(): Agent | undefined {
@@ -55,12 +80,20 @@ export class Conversation {
   }
 
   get row(): SessionRow {
-    return patchedRow(this.#stored ?? { key: this.key }, this.#held);
+    const { permissionMode } = this.#placement;
+    return patchedRow({ key: this.key, ...this.#stored, permissionMode }, this.#held);
   }
 
-  /** The folder on the gateway's host where tools run. */
+  get placement(): Placement {
+    return this.#placement;
+  }
+
+  /** The folder on the gateway's host where tools run, in the user's spelling if it is the user's. */
   get root(): string {
-    return this.#folder ?? this.agent?.workspace ?? "";
+    const { folder } = this.options;
+    const actual = this.#stored?.spawnedCwd ?? (this.exists ? this.agent?.workspace ?? "" : folder);
+    const isAlias = actual === this.#placement.root && isPlacedIn(this.#placement, folder);
+    return isAlias || sameFolder(actual, folder) ? folder : actual;
   }
 
   /** Comes before any change, so that a session which is only unknown is not taken for a new one. */
@@ -70,29 +103,20 @@ export class Conversation {
     this.#isKnown = true;
   }
 
-  async refresh(): Promise<void> {
-    const row = await describeSession(this.gateway, this.key);
-    // The gateway drops sessions that have long been idle. The next prompt then makes this one anew.
-    if (this.#stored && !row) this.#placing = undefined;
-    this.#stored = row;
-    if (row) this.#folder = row.spawnedCwd;
+  refresh(): Promise<void> {
+    return this.#calls.run(() => this.#read());
   }
 
   async patch(patch: SessionPatch): Promise<void> {
     const hello = await this.gateway.ready();
     await this.learn();
-    if (dialectOf(hello).createsSessions || this.#placing) await this.#place();
-    else if (!this.exists) {
-      if (!hasScope(hello, "operator.admin")) {
-        throw new Failure("failed", "This gateway lets only an admin change options.", "Use a slash command instead.");
-      }
-      this.#held = { ...this.#held, ...patch };
-      // Some editors set the default model on every new thread, which is no reason to make the session early.
-      if (this.#held.model === this.agent?.model?.primary) delete this.#held.model;
-      return;
-    }
-    await this.gateway.call("sessions.patch", { key: this.key, ...patch });
-    await this.refresh();
+    await this.#calls.run(async () => {
+      if (!this.exists && !dialectOf(hello).preparesSessions) return this.#hold(patch);
+      if (!this.exists) await this.#place();
+      await this.gateway.call("sessions.patch", { key: this.key, ...patch });
+      if ("permissionMode" in patch) this.#placement = { ...this.#placement, permissionMode: undefined };
+      await this.#read();
+    });
   }
 
   async reset(): Promise<void> {
@@ -101,68 +125,167 @@ export class Conversation {
     await this.refresh();
   }
 
-  /** Makes this session as a copy of another. */
-  async forkFrom(parentSessionKey: string, title: string | undefined): Promise<void> {
-    await this.#place({ parentSessionKey, fork: true, displayName: title });
-    await this.refresh();
+  /** Makes this session as a copy of another. The gateway's copy has no permission mode, so that is given anew. */
+  forkFrom(parent: { key: string; title?: string; permissionMode?: string }): Promise<void> {
+    this.#placement = { permissionMode: parent.permissionMode };
+    return this.#calls.run(() => this.#place({ parentSessionKey: parent.key, fork: true, displayName: parent.title }));
   }
 
   /**
-   * Readies the session for a prompt. Where a session must not exist before its first turn, that waits for
-   * `afterSend`, unless the prompt would run with the wrong model or is a command that makes the session anyway.
+   * Makes the session, or gives it back what it has lost. Where a session must not exist before its first turn, that
+   * waits for `afterSend`, unless the prompt would run with the wrong model or is a command that makes it anyway.
    */
   async beforeSend({ title, isCommand }: { title?: string; isCommand: boolean }): Promise<void> {
-    if (dialectOf(await this.gateway.ready()).createsSessions) await this.#place({ displayName: title });
-    else if (isCommand || this.#held.model) await this.#place();
-  }
-
-  afterSend(): Promise<void> {
-    return this.#place();
-  }
-
-  #place(creation: object = {}): Promise<void> {
-    if (this.exists) return Promise.resolve();
-    return this.#placing ??= this.#create(creation).catch((error) => {
-      this.#placing = undefined;
-      throw error;
+    const { preparesSessions } = dialectOf(await this.gateway.ready());
+    await this.#calls.run(async () => {
+      // A session with a name of the user's choice may have been made by someone else meanwhile.
+      if (this.exists || !threadIdOfKey(this.key)) await this.#read();
+      this.#hadHistory = this.exists;
+      if (this.exists || preparesSessions || isCommand || this.#held.model) await this.#place({ displayName: title });
     });
   }
 
-  async #create(creation: object): Promise<void> {
-    const { key, folder, notice } = this.options;
-    const { createsSessions } = dialectOf(await this.gateway.ready());
-    const make = (cwd?: string) => {
-      if (createsSessions) return this.gateway.call("sessions.create", { key, ...creation, cwd });
-      const patch = { ...this.#held, ...cwd && { spawnedCwd: cwd } };
-      return Object.keys(patch).length > 0 && this.gateway.call("sessions.patch", { key, ...patch });
-    };
-    try {
-      await make(folder);
-      this.#folder = folder;
-    } catch (error) {
-      if (!(error instanceof Refusal) || isPassing(error)) throw error;
-      await make();
-      this.#folder = undefined;
-      notice(`Tools run in ${this.root || "the agent's workspace"} on the gateway, not in ${folder}: ${whyNot(error)}`);
-    }
-    this.#stored = this.row;
-    this.#held = {};
-    if (!createsSessions && this.#folder && await this.#hostLacks(folder)) {
-      notice(
-        `The gateway's host has no folder ${folder}, so commands run in the folder where the gateway was started.`,
-      );
-    }
+  afterSend(): Promise<void> {
+    return this.#calls.run(() => this.exists ? undefined : this.#place());
   }
 
-  /** Gateway 2026.6.11 takes any folder, and for good. Only its file browser shows whether that exists. */
-  async #hostLacks(folder: string): Promise<boolean> {
+  /** Gives the session back at once what a command such as `/new` has taken, since others may use it next. */
+  restore(): Promise<void> {
+    return this.#calls.run(async () => {
+      await this.#read();
+      if (this.exists) await this.#place();
+    });
+  }
+
+  /** Moves to a key that OpenClaw's own ACP runtime does not claim, with the history where the gateway can copy it. */
+  async leaveAcpKey(): Promise<void> {
+    const { forksSessions } = dialectOf(await this.gateway.ready());
+    await this.#calls.run(async () => {
+      const { key, row, exists } = this;
+      if (!isAcpKey(key)) return;
+      const moved = await describeSession(this.gateway, withoutAcpPrefix(key));
+      if (exists && !this.#hadHistory) await this.gateway.call("sessions.delete", { key });
+      this.#key = withoutAcpPrefix(key);
+      this.#take(moved);
+      if (moved || !this.#hadHistory) return;
+      if (forksSessions) {
+        return await this.#place({ parentSessionKey: key, fork: true, displayName: row.displayName });
+      }
+      this.options.notice(
+        "The gateway's acpx plugin has taken over this thread's session, so the thread goes on in a new one. " +
+          "The model does not know the earlier turns.",
+      );
+    });
+  }
+
+  #take(row: SessionRow | undefined): void {
+    const { hello } = this.gateway;
+    this.#stored = row;
+    if (hello) this.#placement = placementAfter(this.#placement, row, dialectOf(hello));
+  }
+
+  async #read(): Promise<void> {
+    this.#take(await describeSession(this.gateway, this.key));
+  }
+
+  async #hold(patch: SessionPatch): Promise<void> {
+    if (!hasScope(await this.gateway.ready(), "operator.admin")) {
+      throw new Failure("failed", "This gateway lets only an admin change options.", "Use a slash command instead.");
+    }
+    this.#held = { ...this.#held, ...patch };
+    // Some editors set the default model on every new thread, which is no reason to make the session early.
+    if (this.#held.model === this.agent?.model?.primary) delete this.#held.model;
+  }
+
+  async #place(creation: Creation = {}): Promise<void> {
+    const hello = await this.gateway.ready();
+    const { folder: lostFolder, permissionMode } = lostFrom(this.#placement, this.#stored, dialectOf(hello));
+    // What is asked for by phone must not land in a project, so a chat's session is left for the gateway to make.
+    const isShared = isChatKey(this.key, hello);
+    const isNew = !this.exists && !isShared;
+    const wanted = isShared ? undefined : lostFolder ?? (isNew ? this.options.folder : undefined);
+    const folder = this.#folderRefusal ? undefined : wanted;
+    const writes = isNew || folder !== undefined || Object.keys(this.#held).length > 0;
+    if (writes) await this.#create(isNew ? { ...creation, permissionMode } : {}, folder);
+    if (!isNew && permissionMode) await this.#guard(permissionMode);
+    if (writes || permissionMode) await this.#read();
+    // A session that was made by its first prompt may not be listed yet.
+    this.#stored ??= { key: this.key };
+    this.#announceRoot();
+  }
+
+  async #create(creation: Creation & Placement, folder: string | undefined): Promise<void> {
+    try {
+      const root = await this.#write(creation, folder);
+      if (root) this.#placement = { ...this.#placement, folder, root };
+    } catch (error) {
+      if (!folder || !(error instanceof Refusal) || isPassing(error)) throw error;
+      await this.#write(creation);
+      this.#folderRefusal = whyNot(error);
+    }
+    this.#held = {};
+  }
+
+  /** Gives the folder as the gateway has taken it. */
+  async #write({ displayName, ...creation }: Creation & Placement, cwd?: string): Promise<string | undefined> {
+    const { key, gateway } = this;
+    const { createsWithFolder, createsWithTitle } = dialectOf(await gateway.ready());
+    const address = { key, agentId: agentOfKey(key) };
+    if (createsWithFolder) {
+      const params = { ...address, ...creation, ...createsWithTitle && { displayName }, cwd };
+      const { entry } = await gateway.call("sessions.create", params, written);
+      return cwd && (entry?.spawnedCwd ?? cwd);
+    }
+    if (creation.fork) await gateway.call("sessions.create", { ...address, ...creation });
+    const spawnedCwd = cwd && this.#mayPatchFolder(cwd) ? cwd : undefined;
+    const patch = { ...this.#held, ...spawnedCwd && { spawnedCwd } };
+    if (Object.keys(patch).length > 0) await gateway.call("sessions.patch", { ...address, ...patch });
+    if (spawnedCwd) await this.#checkFolderExists(spawnedCwd);
+    return spawnedCwd;
+  }
+
+  /** Before 2026.8 the gateway takes any text as a folder, and for good. */
+  #mayPatchFolder(folder: string): boolean {
+    if (!hasScope(this.gateway.hello!, "operator.admin")) this.#folderRefusal = lacksScope("operator.admin");
+    else if (!isAcpKey(this.key)) this.#folderRefusal = "this session can have a folder from gateway 2026.8 on.";
+    else if (pathStyleOf(folder) !== pathStyleOf(this.agent?.workspace ?? folder)) this.#folderRefusal = NO_SUCH_FOLDER;
+    return this.#folderRefusal === undefined;
+  }
+
+  /** Only the file browser shows whether a patched folder exists. */
+  async #checkFolderExists(folder: string): Promise<void> {
     const listed = await this.gateway.call("sessions.files.list", { sessionKey: this.key }, fileListing)
       .catch(() => undefined);
-    return listed?.root === folder && !listed.browser;
+    if (listed?.root !== folder || listed.browser) return;
+    this.options.notice(
+      `The gateway's host has no folder ${folder}, so commands run in the folder where the gateway was started.`,
+    );
+  }
+
+  async #guard(permissionMode: string): Promise<void> {
+    await this.gateway.call("sessions.patch", { key: this.key, permissionMode }).catch((error) => {
+      if (isPassing(error)) throw error;
+      const reason = `A reset took this thread's permission mode "${permissionMode}". ${messageOf(error)}`;
+      throw new Failure("failed", reason, "Choose a permission mode, then send the prompt again.", { cause: error });
+    });
+  }
+
+  #announceRoot(): void {
+    const { root, options: { folder, notice } } = this;
+    if (root !== folder && root !== this.#announcedRoot) {
+      const cause = this.#folderRefusal ??
+        (isChatKey(this.key, this.gateway.hello!)
+          ? "this session is shared with the gateway's chats."
+          : "a session keeps the folder that it began in.");
+      notice(`Tools run in ${root || "the agent's workspace"} on the gateway, not in ${folder}: ${cause}`);
+    }
+    this.#announcedRoot = root;
   }
 }
 
+const lacksScope = (scope: string) => `this device lacks the scope ${scope}.`;
+
 function whyNot(refusal: Refusal): string {
-  if (refusal.missingScope) return `this device lacks the scope ${refusal.missingScope}.`;
-  return refusal.error.message.includes("cwd is unavailable") ? "its host has no such folder." : refusal.reason;
+  if (refusal.missingScope) return lacksScope(refusal.missingScope);
+  return /cwd (is unavailable|must be absolute)/.test(refusal.error.message) ? NO_SUCH_FOLDER : refusal.reason;
 }

@@ -1,29 +1,48 @@
-/** Finding and listing the gateway's sessions. */
+/** Finding and listing the gateway's sessions. Every key that comes out is canonical. */
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
 import type { Gateway } from "../gateway.ts";
+import { agentOfKey, canonicalKey, hasGlobalScope, mainKeyOf } from "./keys.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
 
 /** A time that no date can show counts as none. */
 const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Date.UTC(9999, 0))) });
 
 const described = z.object({ session: datedRow.nullable() });
-const resolved = z.object({ key: maybeString });
+const resolved = z.object({ key: maybeString, agentId: maybeString });
 const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean });
 
 const LIST_PAGE = 500;
 
 export async function describeSession(gateway: Gateway, key: string): Promise<SessionRow | undefined> {
-  return (await gateway.call("sessions.describe", { key }, described)).session ?? undefined;
+  const hello = await gateway.ready();
+  const { session } = await gateway.call("sessions.describe", { key }, described);
+  return session ? { ...session, key: canonicalKey(session.key, hello, agentOfKey(key)) } : undefined;
+}
+
+/** Deletes the `acp:` session too, where a thread has left one behind. */
+export async function deleteSession(gateway: Gateway, key: string): Promise<void> {
+  await gateway.call("sessions.delete", { key });
+  const left = key.replace(/^(agent:[^:]+:acp)-bridge:/, "$1:");
+  if (left !== key && await describeSession(gateway, left)) await gateway.call("sessions.delete", { key: left });
 }
 
 export async function keyOfLabel(gateway: Gateway, label: string): Promise<string | undefined> {
-  return (await gateway.call("sessions.resolve", { label, allowMissing: true }, resolved)).key;
+  const hello = await gateway.ready();
+  const params = { label, allowMissing: true, includeGlobal: hasGlobalScope(hello) || undefined };
+  const { key, agentId } = await gateway.call("sessions.resolve", params, resolved);
+  return key && canonicalKey(key, hello, agentId);
 }
 
-export async function listSessions(gateway: Gateway): Promise<SessionRow[]> {
+export async function listSessions(gateway: Gateway, agentIds: readonly string[] = []): Promise<SessionRow[]> {
+  const hello = await gateway.ready();
   // A session that changes between two pages moves the others along, and one of them comes twice.
   const rows = new Map<string, SessionRow>();
+  // Under global scope the list has the main session of one agent at most.
+  for (const agentId of hasGlobalScope(hello) ? agentIds : []) {
+    const main = await describeSession(gateway, mainKeyOf(hello, agentId));
+    if (main) rows.set(main.key, main);
+  }
   for (let offset = 0;; offset += LIST_PAGE) {
     const page = await gateway.call("sessions.list", { limit: LIST_PAGE, offset, includeDerivedTitles: true }, listed);
     for (const row of page.sessions) rows.set(row.key, row);

@@ -12,6 +12,7 @@ import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
 import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVisibleControls } from "./directives.ts";
 import { namesOf, readVocabulary } from "./vocabulary.ts";
+import { agentOfKey } from "./keys.ts";
 
 export interface Attachment {
   type: "image" | "file";
@@ -74,27 +75,29 @@ export function senderFor(
   tell: (text: string) => void,
 ): Sender {
   const { gateway } = context;
-  const sessionKey = conversation.key;
   return {
     async prepare(signal) {
       const hello = await gateway.ready();
       checkAttachments(prompt.attachments, hello);
       await conversation.learn();
       if (conversation.exists) {
-        const isBusy = async () => (await readActivity(gateway, sessionKey)).busy;
+        const isBusy = async () => (await readActivity(gateway, conversation.key)).busy;
         if (!prompt.isCommand && await isBusy()) await waitForEarlierRun(pollWhile(isBusy, signal), tell);
         if (signal.aborted) return;
-        if (dialectOf(hello).losesEarlySends) await pause(SETTLE_MS, signal);
+        if (!dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
       }
       await conversation.beforeSend(prompt);
     },
+
+    leaveAcpKey: () => conversation.leaveAcpKey(),
 
     async send(runId) {
       const hello = await gateway.ready();
       const { thinking, deliver, timeoutMs } = prompt;
       const { aborted } = await gateway.call("chat.send", {
-        sessionKey,
         ...await inertFields(context, conversation, prompt, hello),
+        sessionKey: conversation.key,
+        agentId: agentOfKey(conversation.key),
         idempotencyKey: runId,
         thinking: thinking ?? (conversation.exists || prompt.isCommand ? undefined : conversation.row.thinkingLevel),
         deliver,

@@ -22,13 +22,13 @@ export class UsageMeter {
   #totalCost = 0;
   #contextTokens: number | undefined;
 
-  constructor(private readonly gateway: Gateway, private readonly key: string) {}
+  constructor(private readonly gateway: Gateway, private readonly session: { key: string }) {}
 
   async read(): Promise<Usage | undefined> {
-    let turns = this.#last ? await readTurnsFrom(this.gateway, this.key, this.#last.id) : [];
+    let turns = this.#last ? await readTurnsFrom(this.gateway, this.session.key, this.#last.id) : [];
     if (turns.length > 0) this.#totalCost -= this.#last!.cost;
     else {
-      turns = await readAllTurns(this.gateway, this.key);
+      turns = await readAllTurns(this.gateway, this.session.key);
       // A reset has emptied the context. What the thread has cost so far still counts.
       this.#contextTokens &&= 0;
     }

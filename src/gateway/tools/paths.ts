@@ -1,18 +1,16 @@
 /** Paths on the gateway's host, whose system may not be ours. `root` is the folder where its tools run. */
-import { posix, win32 } from "node:path";
-
-const styleOf = (root: string) => /^([A-Za-z]:|\\\\)/.test(root) ? win32 : posix;
+import { pathStyleOf } from "../../paths.ts";
 
 /** Undefined where only the gateway could tell, as for `~/a`. */
 export function absolutePath(path: string, root: string): string | undefined {
-  const style = styleOf(root);
+  const style = pathStyleOf(root);
   if (style.isAbsolute(path)) return style.normalize(path);
   return path.startsWith("~") || !style.isAbsolute(root) ? undefined : style.join(root, path);
 }
 
 /** Relative to `root` for a path inside it. */
 export function shortPath(path: string, root: string): string {
-  const { sep } = styleOf(root);
+  const { sep } = pathStyleOf(root);
   const absolute = absolutePath(path, root) ?? path;
   const prefix = root.endsWith(sep) ? root : root + sep;
   return root && absolute.startsWith(prefix) ? absolute.slice(prefix.length) : absolute;

@@ -1,7 +1,7 @@
 /** Keeps up with the subagents of one turn. */
 import type { TurnEvent } from "../../turn/events.ts";
-import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import { isAcpKey } from "../sessions/keys.ts";
 import type { Child } from "../tools/results.ts";
 import type { RunSignal } from "./signals.ts";
 import { answersChild, awaitsReport, childFinished, isWorking, readChildOutcome, readTasks } from "./subagents.ts";
@@ -9,7 +9,7 @@ import { answersChild, awaitsReport, childFinished, isWorking, readChildOutcome,
 /** `reporting`: all have ended, but the parent has not answered each yet. */
 export type ChildrenState = "working" | "reporting" | "done";
 
-const NO_REPORT = "This gateway release does not pass a subagent's outcome on to the agent. Ask it to fetch that.";
+const NO_REPORT = "The gateway does not pass a subagent's outcome on in this thread. Ask it to fetch that.";
 
 export class Children {
   readonly #ended = new Set<string>();
@@ -17,7 +17,7 @@ export class Children {
   /** `spawned` is by run id, and grows as the turn goes on. */
   constructor(
     private readonly gateway: Gateway,
-    private readonly parentKey: string,
+    private readonly parent: { sessionKey: string },
     private readonly spawned: ReadonlyMap<string, Child>,
     private readonly emit: (event: TurnEvent) => void,
   ) {}
@@ -38,8 +38,9 @@ export class Children {
   /** Asks the gateway where they stand, and shows the outcome of each that has ended. */
   async settle(): Promise<ChildrenState> {
     if (this.spawned.size === 0) return "done";
-    const tasks = await readTasks(this.gateway, this.parentKey);
-    const isReported = await this.#gatewayReports();
+    const tasks = await readTasks(this.gateway, this.parent.sessionKey);
+    // The gateway never runs the parent's answer in an `acp:` session.
+    const isReported = !isAcpKey(this.parent.sessionKey);
     for (const [runId, child] of this.spawned) {
       if (this.#ended.has(runId) || isWorking(tasks.get(runId))) continue;
       this.emit(await readChildOutcome(this.gateway, child, tasks.get(runId)));
@@ -48,10 +49,5 @@ export class Children {
     }
     if (this.#ended.size < this.spawned.size) return "working";
     return isReported && this.#ended.values().some((runId) => awaitsReport(tasks.get(runId))) ? "reporting" : "done";
-  }
-
-  /** Gateway 2026.6.11 never runs the parent's answer in an `acp:` session, the only kind that has its own folder. */
-  async #gatewayReports(): Promise<boolean> {
-    return dialectOf(await this.gateway.ready()).createsSessions || !/^agent:[^:]+:acp:/.test(this.parentKey);
   }
 }

@@ -1,16 +1,21 @@
 /** Gets one turn's prompt to the gateway so that it runs once, whatever is lost on the way. */
 import { pause } from "../../waiting.ts";
-import { retryRunId } from "./rows.ts";
+import { isAcpKey } from "../sessions/keys.ts";
+import { refusesAcpKey, retryRunId } from "./rows.ts";
 
 /** Hands a prompt to the gateway. Both steps are safe to repeat. */
 export interface Sender {
   prepare(signal: AbortSignal): Promise<void>;
+  /** Moves the thread to another session, for a gateway that refuses its key. */
+  leaveAcpKey(): Promise<void>;
   /** Gives the answer itself where the gateway acts at once and starts no run. */
   send(runId: string): Promise<string | undefined>;
 }
 
 /** `astray`: it was sent, but the gateway shows no sign of it. */
 type Delivery = "unsent" | "unacknowledged" | "astray" | "acknowledged";
+
+export type CurableFault = "conflict" | "acp_key";
 
 /** Gateway 2026.6.11 fails a session that existed before its first turn until it has been left alone this long. */
 const CONFLICT_REST_MS = 46_000;
@@ -56,16 +61,17 @@ export class Dispatch {
     this.#state = "astray";
   }
 
-  /** Whether a run that failed with these words, before it reached the model, is worth a second try. */
-  mayRetryAfter(failure: string): boolean {
-    const isFirstTry = this.sender !== undefined && this.#runId === this.turnId;
-    return isFirstTry && failure.includes("session initialization conflicted");
+  /** The fault, if a run that ended with these words is worth a second try. */
+  curableFaultIn(words: string, sessionKey: string): CurableFault | undefined {
+    if (this.sender === undefined || this.#runId !== this.turnId) return undefined;
+    if (words.includes("session initialization conflicted")) return "conflict";
+    return isAcpKey(sessionKey) && refusesAcpKey(words) ? "acp_key" : undefined;
   }
 
-  /** Takes the prompt back, to be sent under a new id once the session has had its rest. */
-  retry(signal: AbortSignal): Promise<void> {
+  /** Takes the prompt back, to be sent under a new id once the fault is cured. */
+  retry(fault: CurableFault, signal: AbortSignal): Promise<void> {
     this.#runId = retryRunId(this.turnId);
     this.#state = "unsent";
-    return pause(CONFLICT_REST_MS, signal);
+    return fault === "conflict" ? pause(CONFLICT_REST_MS, signal) : this.sender!.leaveAcpKey();
   }
 }

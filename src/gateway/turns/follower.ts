@@ -10,17 +10,19 @@ import type { Ending, TurnEvent } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isPassing } from "../link/frames.ts";
+import { keyInEvents } from "../sessions/keys.ts";
 import { AskDesk, type User } from "./ask_desk.ts";
 import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
 import { Children } from "./children.ts";
-import { Dispatch, type Sender } from "./dispatch.ts";
+import { type CurableFault, Dispatch, type Sender } from "./dispatch.ts";
 import { mayResumeRunFrom, readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { Outage } from "./outage.ts";
 import { ownAsk } from "./own_ask.ts";
 import { type Router, SETTLED_QUESTIONS, type Watcher } from "./router.ts";
+import { endingOfRows } from "./rows.ts";
 import { Runs } from "./runs.ts";
-import { failedWith, type RunSignal, signalOf } from "./signals.ts";
+import { failedWith, REFUSED, type RunSignal, signalOf } from "./signals.ts";
 import { stopTurn } from "./stop.ts";
 import { TurnReader } from "./turn_reader.ts";
 import { verdictOf } from "./verdict.ts";
@@ -75,7 +77,7 @@ export class Follower {
   constructor(private readonly context: FollowerContext, private readonly turn: FollowedTurn) {
     this.#gateway = context.gateway;
     this.#reader = new TurnReader(turn.root);
-    this.#children = new Children(context.gateway, turn.sessionKey, this.#reader.children, this.#tell);
+    this.#children = new Children(context.gateway, turn, this.#reader.children, this.#tell);
     this.#desk = new AskDesk(context.gateway, turn.user, context.log);
     this.#outage = new Outage(context.gateway, context.graceMs, (text) => this.#tell({ type: "status", text }));
     this.#dispatch = new Dispatch(turn.id, turn.sender);
@@ -86,7 +88,7 @@ export class Follower {
   /** Resolves with the turn's ending, or with nothing once it has been left or aborted. */
   async follow(): Promise<Ending | undefined> {
     using resources = this.#resources;
-    for (const topic of [this.turn.sessionKey, this.turn.id, SETTLED_QUESTIONS]) this.#watch(topic);
+    for (const topic of [this.#keyInEvents, this.turn.id, SETTLED_QUESTIONS]) this.#watch(topic);
     resources.use(this.#gateway.hold());
     resources.use(this.#gateway.listen({ onOffline: (lost) => this.#inbox.put({ lost }) }));
     resources.adopt(setInterval(() => this.#inbox.wake(), POLL_MS / 2), clearInterval);
@@ -126,6 +128,10 @@ export class Follower {
       children: [...this.#reader.children.values()],
       hasUnseenWork: this.#behind || this.#hadGap || this.#runs.handedOver,
     });
+  }
+
+  get #keyInEvents(): string {
+    return keyInEvents(this.turn.sessionKey, this.#gateway.hello);
   }
 
   #watch(topic: string): void {
@@ -171,6 +177,7 @@ export class Follower {
   }
 
   async #send(): Promise<Ending | void> {
+    this.#watch(this.#keyInEvents);
     const text = await this.#dispatch.send();
     this.#checkAt = Date.now() + QUIET_CHECK_MS;
     if (text === undefined) return;
@@ -209,7 +216,8 @@ export class Follower {
 
   async #onEnding(runId: string, signal: Extract<RunSignal, { is: "ending" }>): Promise<Ending | void> {
     const failure = signal.ending.type === "turn_failed" ? signal.ending.message : "";
-    if (!this.#runs.reachedModel && this.#dispatch.mayRetryAfter(failure)) return await this.#retry();
+    const fault = this.#dispatch.curableFaultIn(failure || signal.text, this.turn.sessionKey);
+    if (fault === "acp_key" || (fault && !this.#runs.reachedModel)) return await this.#retry(fault);
     if (signal.text !== "" || signal.ending.type !== "turn_completed") this.#runs.reachModel();
     this.#emit(this.#reader.closingText(signal));
     const ending = this.#reader.endRun(signal);
@@ -225,21 +233,25 @@ export class Follower {
     const last = turn?.rows.at(-1);
     if (last?.role !== "assistant") return ending;
     this.#emit(this.#reader.lastThought(last));
+    if (endingOfRows([last]) === REFUSED) return REFUSED;
     const cause = last.errorMessage;
     if (ending.type !== "turn_failed" || !cause || ending.message.includes(cause)) return ending;
     return failedWith(`${ending.message} The model said: ${cause}`);
   }
 
-  async #retry(): Promise<void> {
+  async #retry(fault: CurableFault): Promise<void> {
     this.#runs.end(this.#dispatch.runId);
-    this.#emit([{ type: "status", text: "This gateway release needs 45 s to recover this session. Waiting…" }]);
-    await this.#dispatch.retry(this.#stopped.signal);
+    if (fault === "conflict") {
+      this.#emit([{ type: "status", text: "This gateway release needs 45 s to recover this session. Waiting…" }]);
+    }
+    const cured = this.#dispatch.retry(fault, this.#stopped.signal);
     this.#runs.begin(this.#dispatch.runId);
+    await cured;
   }
 
   #putIfOwn(ask: Ask): void {
     const isOwnRun = (runId: string) => this.#isOwnLiveRun(runId);
-    const own = ownAsk(ask, this.turn.sessionKey, this.#reader, isOwnRun);
+    const own = ownAsk(ask, this.#keyInEvents, this.#reader, isOwnRun);
     if (own && !this.#stopped.signal.aborted) this.#desk.put(own);
   }
 
@@ -280,7 +292,7 @@ export class Follower {
       acknowledged: this.#dispatch.state === "acknowledged",
       reported: this.#runs.reported,
       handedOver: this.#runs.handedOver,
-      mayBeResumed: await mayResumeRunFrom(this.#gateway, beganAt),
+      mayBeResumed: mayResumeRunFrom(this.#gateway, sessionKey, beganAt),
     });
     if (verdict.is === "ended" && verdict.notice && this.#doubtedSince === undefined) {
       this.#emit([{ type: "status", text: verdict.notice }]);

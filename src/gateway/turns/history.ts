@@ -1,8 +1,8 @@
 /** Reads a session's past and present from the gateway. */
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
-import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import { resumesRuns } from "../sessions/keys.ts";
 import { type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
 
 const FIRST_PAGE_ROWS = 16;
@@ -70,7 +70,7 @@ export function readActivity(gateway: Gateway, sessionKey: string): Promise<Acti
   return gateway.call("chat.history", { sessionKey, limit: 1, maxChars: 1 }, activity);
 }
 
-/** Whether the gateway has restarted since `time`, and is a release that then takes its runs up again. */
-export async function mayResumeRunFrom(gateway: Gateway, time: number): Promise<boolean> {
-  return dialectOf(await gateway.ready()).resumesRuns && gateway.startedAt > time;
+/** Whether the gateway has restarted since `time`, and then takes up this session's runs again. */
+export function mayResumeRunFrom(gateway: Gateway, sessionKey: string, time: number): boolean {
+  return resumesRuns(sessionKey) && gateway.startedAt > time;
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
 import type { Ending } from "../../turn/events.ts";
 import { toolResult } from "../tools/results.ts";
-import { completedBy, failedWith } from "./signals.ts";
+import { completedBy, failedWith, REFUSED } from "./signals.ts";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -85,6 +85,10 @@ function isPrompt(candidate: Row): candidate is UserRow {
 /** The run id for a second try at a turn, since the gateway runs no id twice. */
 export const retryRunId = (turnId: string): string => `${turnId}~again`;
 
+/** What a gateway with the acpx plugin answers to every prompt under an `acp:` key. */
+export const refusesAcpKey = (words: string): boolean =>
+  /^[\w ]+[[(]ACP_SESSION_INIT_FAILED[\])]: ACP metadata is missing/.test(words);
+
 export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   const turns: StoredTurn[] = [];
   for (const each of rows) {
@@ -93,6 +97,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
       turns.push({ id, prompt: each, rows: [] });
       continue;
     }
+    if (each.role === "assistant" && refusesAcpKey(textOfRow(each))) continue;
     if (turns.length === 0) turns.push({ id: "", rows: [] });
     turns.at(-1)?.rows.push(each);
   }
@@ -103,11 +108,13 @@ export function textOfRow({ content }: UserRow | AssistantRow): string {
   return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");
 }
 
+const isRefusal = (error = "") => /(finish_reason|stop reason): (content_filter|refusal|sensitive)/i.test(error);
+
 /** How rows end, unless they stop in the middle of the model's work. */
 export function endingOfRows(rows: readonly Row[]): Ending | undefined {
   const last = rows.at(-1);
   if (last?.role !== "assistant") return undefined;
   if (last.openclawAbort || last.stopReason === "aborted") return { type: "turn_cancelled", elsewhere: true };
-  if (last.stopReason === "error") return failedWith(last.errorMessage);
+  if (last.stopReason === "error") return isRefusal(last.errorMessage) ? REFUSED : failedWith(last.errorMessage);
   return last.content.some(({ type }) => type === "toolCall") ? undefined : completedBy(last.stopReason);
 }

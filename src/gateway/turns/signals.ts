@@ -41,7 +41,12 @@ const toolData = z.object({
 });
 
 const chatState = z.object({ state: z.string() });
-const chatEnding = z.object({ stopReason: maybeString, errorMessage: maybeString, message: lenient(toolResult) });
+const chatEnding = z.object({
+  stopReason: maybeString,
+  errorMessage: maybeString,
+  errorKind: maybeString,
+  message: lenient(toolResult),
+});
 
 export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
   if (event === "chat") return chatSignal(payload);
@@ -79,14 +84,18 @@ function toolSignal(data: unknown): RunSignal | undefined {
 function chatSignal(payload: unknown): RunSignal | undefined {
   const state = chatState.safeParse(payload).data?.state;
   if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
-  const { stopReason, errorMessage, message } = chatEnding.parse(payload);
+  const { stopReason, errorMessage, errorKind, message } = chatEnding.parse(payload);
   // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.
   if (state === "aborted" && stopReason === "restart") return undefined;
   // The message of an error is the gateway's own words, not the model's.
-  if (state === "error") return { is: "ending", ending: failedWith(errorMessage), text: "" };
+  if (state === "error") {
+    return { is: "ending", ending: errorKind === "refusal" ? REFUSED : failedWith(errorMessage), text: "" };
+  }
   const text = message ? textOfResult(message) : "";
   return { is: "ending", ending: state === "final" ? completedBy(stopReason) : abortedBy(stopReason), text };
 }
+
+export const REFUSED: Ending = { type: "turn_completed", reason: "refusal" };
 
 export function completedBy(stopReason: string | undefined): Ending {
   return { type: "turn_completed", reason: stopReason === "length" ? "max_tokens" : "end_turn" };

@@ -49,5 +49,5 @@ async function stopUnseenWork(gateway: Gateway, unwanted: UnwantedTurn, wasRunni
     await gateway.call("chat.abort", { sessionKey, runId });
     return true;
   }
-  return !isUnanswered || !(busy || interrupted && await mayResumeRunFrom(gateway, beganAt));
+  return !isUnanswered || !(busy || interrupted && mayResumeRunFrom(gateway, sessionKey, beganAt));
 }

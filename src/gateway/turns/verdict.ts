@@ -37,6 +37,9 @@ const AWAITING_RESUME = "The gateway has restarted. Waiting for it to resume thi
 export const CUT_SHORT = failedWith(
   "The run stopped before it had finished, as it does when the gateway restarts. Send the prompt again to go on.",
 );
+export const NOT_RESUMED_YET = failedWith(
+  "The gateway has restarted, and has yet to resume this run. Reopen the thread later to see it.",
+);
 export const NEVER_RAN = failedWith(
   "The gateway accepted the prompt but has no trace of its run, as after a restart. Send it again.",
 );
@@ -50,7 +53,7 @@ export function verdictOf(facts: Facts): Verdict {
   const ending = truerEnding(facts.handedOver ? undefined : reported, turn && endingOfRows(turn.rows));
   // A run that a shutdown aborted is resumed like one that a crash cut short.
   if (mayResume && ending?.type !== "turn_completed") {
-    return { is: "ended", ending: ending ?? CUT_SHORT, patienceMs: RESUME_PATIENCE_MS, notice: AWAITING_RESUME };
+    return { is: "ended", ending: NOT_RESUMED_YET, patienceMs: RESUME_PATIENCE_MS, notice: AWAITING_RESUME };
   }
   if (ending && children === "done") return ended(ending);
   if (laterTurn) return ended(ending ?? reported ?? CUT_SHORT);

@@ -1,7 +1,4 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { connectorFor } from "../../../src/gateway/link/connect.ts";
-import { DeviceStore } from "../../../src/gateway/link/device_store.ts";
-import { operatorRole } from "../../../src/gateway/link/handshake.ts";
 import {
   choose,
   type Editor,
@@ -12,6 +9,7 @@ import {
   type Step,
   type Workbench,
 } from "../../support/mod.ts";
+import { callAsOwner } from "../../support/owner.ts";
 
 /** What Zed declares. */
 export const RICH_CLIENT: acp.ClientCapabilities = {
@@ -46,16 +44,8 @@ export class Scene {
     return new Thread(editor, id, await editor.request("session/load", request));
   }
 
-  /** One call from a client that is not a bridge. */
-  async callAsOwner(method: string, params: object): Promise<void> {
-    const { url, token } = this.gateway;
-    const connect = connectorFor({
-      target: { url, token },
-      role: operatorRole("1", ["operator.admin"]),
-      device: new DeviceStore(`${this.bench.root}/owner`, console.error),
-    });
-    const { connection } = await connect(() => {}, new AbortController().signal);
-    await connection.request(method, params).finally(() => connection.close("done"));
+  callAsOwner(method: string, params: object): Promise<unknown> {
+    return callAsOwner(this.gateway, this.bench, method, params);
   }
 
   /** The model's request for the turn with this script. */

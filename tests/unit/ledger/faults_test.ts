@@ -93,7 +93,7 @@ Deno.test("a running bridge stops writing a ledger that a newer release has migr
   const ledger = shelf.ledger();
   await store(ledger, thread("a"), "before");
   const newer = shelf.sqlite();
-  newer.exec("PRAGMA user_version = 2");
+  newer.exec("PRAGMA user_version = 99");
   await store(ledger, thread("a"), "after");
   assert.equal(newer.prepare("SELECT count(*) AS n FROM events").get().n, 1);
   assertSaidOnce(shelf, /newer claw-acp/);
