@@ -24,7 +24,7 @@ export const FIRST_RELEASE = {
   /** Before, `/new` and `/reset` clear it. */
   keepsPermissionMode: "2026.9.1",
   /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
-  suppressesCommands: "2026.9.6",
+  suppressesCommands: "2026.8.2",
 } as const;
 
 export type Feature = keyof typeof FIRST_RELEASE;
