@@ -66,6 +66,13 @@ Deno.test("doctor without a gateway", async (t) => {
     assert.equal(Deno.statSync(join(bench.project, "ledger")).mode & 0o777, 0o700);
   });
 
+  await t.step("names the token file, which the worker may read again", async () => {
+    const token = bench.file("token", "a-token-for-nobody\n");
+    const { details } = await doctor(["--ledger-dir", "ledger", "--token-file", token]);
+    assert.ok(details.sandbox.includes(`${join(bench.project, "ledger")}, ${token} (read only). `), details.sandbox);
+    assert.match(details.sandbox, ALL_DENIED);
+  });
+
   await t.step("finds the sandbox wider with --mcp", async () => {
     const { details } = await doctor(["--mcp"]);
     assert.match(details.sandbox, /^Wider than usual, open to: other ports, subprocesses, the environment\./);

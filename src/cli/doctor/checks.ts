@@ -122,7 +122,10 @@ export function sandboxCheck(grants: Grants, probes: Probe[]): Check {
       }. Give a --ledger-dir that holds nothing else, and use a released build.`,
     );
   }
-  const allowed = [...grants.net === true ? [] : grants.net ?? [], ...grants.write ?? []];
+  const listed = (scope: string[] | true = []) => scope === true ? [] : scope;
+  const written = listed(grants.write);
+  const onlyRead = listed(grants.read).filter((path) => !written.includes(path));
+  const allowed = [...listed(grants.net), ...written, ...onlyRead.map((path) => `${path} (read only)`)];
   const open = probes.filter(({ denied }) => !denied);
   const sentences = [
     open.length > 0 && `Wider than usual, open to: ${list(open)}.`,
