@@ -28,6 +28,8 @@ interface Run {
 
 /** The fields of any call that it serves. Each call has only its own. */
 interface Params {
+  cwd?: string;
+  spawnedCwd?: string;
   key: string;
   sessionKey?: string;
   message: string;
@@ -45,7 +47,7 @@ export class RecordedGateway {
   readonly overrides: Record<string, (params: Params) => unknown> = {};
   startedAt = Date.now() - 60_000;
   readonly #clients = new Set<Client>();
-  readonly #sessions = new Set<string>();
+  readonly #sessions = new Map<string, { key: string; spawnedCwd?: string }>();
   #isReachable = true;
 
   constructor(readonly version: string, private readonly recordingFor: (message: string) => Recording) {}
@@ -140,7 +142,7 @@ export class RecordedGateway {
         if (known) return { runId, status: known.playback.isRunning ? "in_flight" : "ok" };
         const playback = new Playback(this.recordingFor(params.message), key, runId, params.message);
         this.runs.push({ playback, sender: client });
-        this.#sessions.add(key);
+        if (!this.#sessions.has(key)) this.#sessions.set(key, { key });
         return { runId, status: "started" };
       }
       case "chat.abort": {
@@ -158,10 +160,13 @@ export class RecordedGateway {
         return { subscribed: client.subscribed = true };
       case "sessions.create":
       case "sessions.patch":
-        this.#sessions.add(key);
+        this.#sessions.set(key, {
+          key,
+          spawnedCwd: params.cwd ?? params.spawnedCwd ?? this.#sessions.get(key)?.spawnedCwd,
+        });
         return { key };
       case "sessions.describe":
-        return { session: this.#sessions.has(key) ? { key } : null };
+        return { session: this.#sessions.get(key) ?? null };
       case "agents.list":
         return { defaultId: "main", agents: [{ id: "main", workspace: "/home/user/workspace" }] };
       case "models.list":

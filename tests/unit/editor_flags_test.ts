@@ -23,7 +23,7 @@ Deno.test(`on gateway ${OLDEST_GATEWAY} the flags give one notice, and start not
   });
   for (const text of ["One", "Two"]) assert.equal((await editor.prompt(sessionId, text)).stopReason, "end_turn");
   assert.deepEqual(editor.updates(sessionId, "notice").map(({ title }) => title).filter((text) => /mcp/i.test(text)), [
-    "--editor-tools and --mcp do nothing on gateway 2026.6.11. They need 2026.9.6 or later.",
+    "--editor-tools and --mcp do nothing on gateway 2026.6.11. They need 2026.8 or later.",
   ]);
   assert.deepEqual([gateway.sockets(), server.pid()], [1, 0]);
 });

@@ -83,7 +83,7 @@ Deno.test("a thread that was opened while the gateway was away has its servers a
     { ready: () => "node", open: ({ terms }) => (offered.push(...terms.tools), []), withdraw() {} },
     {
       editor: { notice: (text) => notices.push(text) },
-      conversation: { key: "agent:main:ours" },
+      conversation: { key: "agent:main:ours", row: {} },
       folder: Deno.cwd(),
       mcpServers: [stdioMcpServer("late")],
     },

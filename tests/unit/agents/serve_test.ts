@@ -185,7 +185,7 @@ Deno.test("agents: one server", async (t) => {
       await tenant.fails(2, /not a folder within a workspace root/, "spawn", "say x", "--cwd", cwd);
     }
     await tenant.fails(2, /"codex" is not allowed. Use one of: stub/, "spawn", "say x", "--agent", "codex");
-    await tenant.fails(2, /task is empty/, "spawn", " ");
+    await tenant.fails(2, /TASK is empty/, "spawn", " ");
     await tenant.fails(1, /no session "nope"/, "prompt", "nope", "say x");
   });
 
