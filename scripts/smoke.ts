@@ -1,7 +1,7 @@
 /** `deno task smoke`: tries what differs between systems in a built executable. It needs no gateway and no Node. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { VERSION } from "../src/version.ts";
+import { VERSION } from "../src/common/version.ts";
 import { typedPath } from "./release/typed_path.ts";
 import { runScript } from "./run_script.ts";
 

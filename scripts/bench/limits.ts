@@ -1,5 +1,5 @@
 /** Input far past each limit, given to a process that may use little memory and time. Only a refusal passes. */
-import { messageOf } from "../../src/errors.ts";
+import { messageOf } from "../../src/common/errors.ts";
 import { userCacheFolder } from "../../tests/support/install/cache.ts";
 import { Workbench } from "../../tests/support/mod.ts";
 import { type Command, run } from "../../tests/support/run.ts";

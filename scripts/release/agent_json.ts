@@ -1,4 +1,4 @@
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/common/version.ts";
 import { archiveName, executableName, RELEASE_TARGETS } from "./targets.ts";
 
 /** The ACP registry's entry for this version, as released from the GitHub repository at that address. */

@@ -1,5 +1,5 @@
 /** The systems that a release is made for, and the names of their files. */
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/common/version.ts";
 
 /** Each of Deno's targets, with the ACP registry's name for it. */
 export const RELEASE_TARGETS = {

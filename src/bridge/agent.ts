@@ -3,7 +3,7 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import { secretsOf } from "../gateway/target.ts";
 import { Bridge } from "./bridge.ts";
 import { capabilitiesOf } from "./editor.ts";
-import { introductionOf } from "./introduction.ts";
+import { initializeResponse } from "./initialize.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { rpcErrorOf } from "./wire/rpc_error.ts";
 
@@ -33,7 +33,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
   const app = acp.agent({ name: "claw-acp" })
     .onRequest("initialize", ({ params, client }) => {
       initialized ??= new Bridge(settings, client, capabilitiesOf(params), imported);
-      return introductionOf(settings);
+      return initializeResponse(settings);
     })
     .onRequest("authenticate", served((bridge) => bridge.authenticate()))
     .onRequest("session/new", served((bridge, params) => bridge.newSession(params)))

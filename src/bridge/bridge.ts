@@ -1,16 +1,16 @@
 /** Owns the open sessions: it opens, finds and ends them. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure, messageOf } from "../errors.ts";
+import { Failure, messageOf } from "../common/errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
-import { isPassing } from "../gateway/link/frames.ts";
-import { isAbsoluteAnywhere } from "../paths.ts";
-import { within } from "../waiting.ts";
+import { isRetryable } from "../gateway/link/frames.ts";
+import { isAbsoluteAnywhere } from "../common/paths.ts";
+import { within } from "../common/waiting.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
 import { Editor } from "./editor.ts";
-import { Lending } from "./lending/lending.ts";
+import { ToolProviders } from "./editor_tools/providers.ts";
 import { sessionChoiceOf } from "./meta.ts";
 import { type Services, startServices } from "./services.ts";
 import { Session } from "./session.ts";
@@ -36,7 +36,7 @@ interface Loaded {
 export class Bridge {
   readonly #services: Services;
   readonly #listing: Listing;
-  readonly #lending: Lending;
+  readonly #lending: ToolProviders;
   readonly #rateLimit = new SessionRateLimit();
   readonly #sessions = new Map<string, Session>();
   readonly #closing = new Set<Promise<void>>();
@@ -53,7 +53,7 @@ export class Bridge {
   ) {
     this.#services = startServices(settings, (warning) => this.#warn(warning));
     this.#listing = new Listing(this.#services);
-    this.#lending = new Lending(this.#services);
+    this.#lending = new ToolProviders(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
     Promise.allSettled([
       this.#services.catalog.agents(),
@@ -223,7 +223,7 @@ export class Bridge {
 
   /** While the gateway is away, a thread opens as the ledger has it. Its options follow when the gateway is back. */
   async #loadedOffline(request: acp.LoadSessionRequest, cause: unknown): Promise<Loaded> {
-    const stored = isPassing(cause) && await storedPast(this.#services, request.sessionId);
+    const stored = isRetryable(cause) && await storedPast(this.#services, request.sessionId);
     if (!stored) throw cause;
     const found = { thread: stored.thread, row: undefined, isOffline: true };
     const session = await this.#sessionOf(request.sessionId, found, request);
@@ -243,7 +243,7 @@ export class Bridge {
     const { key, placement } = thread;
     const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
-    const lender = await this.#lending.lenderFor({ editor, conversation, folder: cwd, mcpServers });
+    const lender = await this.#lending.providerFor({ editor, conversation, folder: cwd, mcpServers });
     return new Session(this.#services, { ...thread, cwd }, conversation, editor, lender, prefixCwd);
   }
 
@@ -262,7 +262,7 @@ export class Bridge {
     setTimeout(() => {
       session.lender.start();
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
-      gateway.persist(() => conversation.learn())
+      gateway.withRetry(() => conversation.learn())
         .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)
         .catch((error) => log(`cannot announce ${conversation.key}: ${messageOf(error)}`));
     });

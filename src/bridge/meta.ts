@@ -1,6 +1,6 @@
 /** The `_meta` fields that `openclaw acp` takes, under each of their names. A field of the wrong type is ignored. */
 import * as z from "zod";
-import { lenient, maybeBoolean } from "../lenient.ts";
+import { lenient, maybeBoolean } from "../common/lenient.ts";
 import type { SessionChoice } from "./settings.ts";
 
 const word = lenient(z.string().trim().min(1));

@@ -1,6 +1,6 @@
 /** An ACP prompt as the gateway takes it: one message, and attachments. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
 import { codeBlock } from "../turn/markdown.ts";

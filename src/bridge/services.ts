@@ -1,10 +1,10 @@
 /** What all sessions of one bridge share. */
-import { maskSecrets } from "../errors.ts";
+import { maskSecrets } from "../common/errors.ts";
 import { operatorGateway } from "../gateway/operator.ts";
 import { Catalog } from "../gateway/sessions/catalog.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
 import type { FollowerContext } from "../gateway/turns/follower.ts";
-import { Router } from "../gateway/turns/router.ts";
+import { Router } from "../gateway/router.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { joinEvents } from "../turn/join.ts";

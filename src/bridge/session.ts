@@ -1,7 +1,7 @@
 /** One open ACP session. It owns the prompt in progress, and the run from elsewhere that it may be watching. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure, messageOf, sentence } from "../errors.ts";
-import { within } from "../waiting.ts";
+import { Failure, messageOf, sentence } from "../common/errors.ts";
+import { within } from "../common/waiting.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { type Prompt, recognizeCommand, senderFor, waitForEarlierRun } from "../gateway/sessions/sender.ts";
 import type { Sender } from "../gateway/turns/dispatch.ts";
@@ -10,9 +10,9 @@ import { readActivity } from "../gateway/turns/history.ts";
 import type { Thread } from "../ledger/threads.ts";
 import type { Ending, PromptBlock } from "../turn/events.ts";
 import { isEditorTool } from "../gateway/tools/calls.ts";
-import { userAt } from "./asking.ts";
+import { userAt } from "./approvals.ts";
 import type { Editor } from "./editor.ts";
-import type { Lender, Loan } from "./lending/loan.ts";
+import type { ToolLease, ToolProvider } from "./editor_tools/provider.ts";
 import { composePrompt, resetIn, splitAtReset } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
@@ -49,7 +49,7 @@ export class Session {
     thread: Thread,
     readonly conversation: Conversation,
     readonly editor: Editor,
-    readonly lender: Lender,
+    readonly lender: ToolProvider,
     private readonly prefixCwd: boolean,
   ) {
     this.#thread = thread;
@@ -101,7 +101,7 @@ export class Session {
 
     const view = this.view(crypto.randomUUID());
     ledger.append(this.#thread.id, view.id, { type: "turn_started", prompt: request.prompt.map(storable) });
-    const loan = this.lender.lend();
+    const loan = this.lender.lease();
     try {
       const running = this.#run(this.#follow(view, this.#senderOf(prompt, view, loan), loan), view, signal);
       const loanEnded = this.#loanEnded = running.catch(() => {}).then(loan.end);
@@ -181,7 +181,7 @@ export class Session {
     }
   }
 
-  #follow(view: TurnView, sender?: Sender, loan?: Loan): Followed {
+  #follow(view: TurnView, sender?: Sender, loan?: ToolLease): Followed {
     const user = userAt(this.editor);
     const { conversation } = this;
     const follower = new Follower(this.services, {
@@ -204,7 +204,7 @@ export class Session {
     return { follower, ending: follower.follow() };
   }
 
-  #senderOf(draft: Prompt, view: TurnView, loan: Loan): Sender {
+  #senderOf(draft: Prompt, view: TurnView, loan: ToolLease): Sender {
     const { gateway } = this.services;
     const tell = (text: string) => view.show({ type: "status", text });
     let sender = senderFor(this.services, this.conversation, draft, tell);

@@ -1,11 +1,11 @@
 /** Keeps the editor's picture of a session true: its options, commands, title and usage. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../common/errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { UsageMeter } from "../gateway/sessions/usage.ts";
-import { Sequence } from "../waiting.ts";
+import { Sequence } from "../common/waiting.ts";
 import type { Editor } from "./editor.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";

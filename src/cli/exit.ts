@@ -1,4 +1,4 @@
-import { Failure, type FailureKind, messageOf } from "../errors.ts";
+import { Failure, type FailureKind, messageOf } from "../common/errors.ts";
 
 const STATUSES: Record<FailureKind, number> = {
   failed: 1,

@@ -1,6 +1,6 @@
 /** Reads a command line against a command's table of flags. */
 import { parseArgs } from "node:util";
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 import { didYouMean } from "./suggest.ts";
 
 export interface Flag {

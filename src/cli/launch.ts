@@ -1,8 +1,8 @@
 /** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 import { isLocked } from "../sandbox/lock.ts";
 import { revokeOwnPermissions, startWorker } from "../sandbox/workers.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../common/version.ts";
 import type { Job } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";

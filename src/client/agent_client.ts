@@ -1,10 +1,10 @@
 /** Drives an ACP agent, in this process or another, and gives each of its turns as assembled turn events. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { Failure, messageOf, sentence } from "../errors.ts";
+import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { Assembler } from "../turn/assembler.ts";
 import type { Ending, TurnEvent } from "../turn/events.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
 import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
 

@@ -1,5 +1,5 @@
 import { ndJsonStream } from "@agentclientprotocol/sdk/unstable";
-import { type Program, Subprocess } from "../subprocess.ts";
+import { type Program, Subprocess } from "../common/subprocess.ts";
 import { AgentClient, type ClientOptions } from "./agent_client.ts";
 
 /** Starts an ACP agent on stdio. It is not initialized yet. The connection ends when the process does. */

@@ -1,7 +1,7 @@
 /** Which of an agent's requests may be approved without asking anyone. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { pathWithin } from "../paths.ts";
+import { pathWithin } from "../common/paths.ts";
 import type { ToolCall } from "../turn/events.ts";
 
 export interface PermissionRequest {

@@ -1,10 +1,10 @@
 /** The lasting link to one gateway. It owns the current connection, and makes a new one when that is lost. */
 import * as z from "zod";
-import { Failure, messageOf } from "../errors.ts";
-import { pause } from "../waiting.ts";
+import { Failure, messageOf } from "../common/errors.ts";
+import { pause } from "../common/waiting.ts";
 import { backoffMs } from "./link/backoff.ts";
 import type { Connect, Greeted } from "./link/connect.ts";
-import { type EventFrame, isPassing, Refusal } from "./link/frames.ts";
+import { type EventFrame, GatewayRpcError, isRetryable } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
 import { RateLimited } from "./link/rate_limited.ts";
 
@@ -79,17 +79,17 @@ export class Gateway {
   }
 
   /** Makes a call that is safe to repeat, however long the gateway is away. */
-  deliver(method: string, params: unknown): Promise<unknown> {
-    return this.persist(() => this.call(method, params));
+  callWithRetry(method: string, params: unknown): Promise<unknown> {
+    return this.withRetry(() => this.call(method, params));
   }
 
   /** Does work that is safe to repeat, however long the gateway is away. */
-  async persist<Result>(work: () => Promise<Result>): Promise<Result> {
+  async withRetry<Result>(work: () => Promise<Result>): Promise<Result> {
     while (true) {
       try {
         return await work();
       } catch (error) {
-        if (!isPassing(error) || this.#closing.signal.aborted) throw error;
+        if (!isRetryable(error) || this.#closing.signal.aborted) throw error;
         await this.recovery(error, REDELIVERY_MS);
       }
     }
@@ -98,7 +98,7 @@ export class Gateway {
   /** Waits until it is worth trying again after a passing failure. */
   recovery(failure: Failure, longestMs: number, signal?: AbortSignal): Promise<void> {
     if (!this.#current) return this.online(longestMs, signal);
-    const asked = failure instanceof Refusal ? failure.error.retryAfterMs : undefined;
+    const asked = failure instanceof GatewayRpcError ? failure.error.retryAfterMs : undefined;
     return pause(Math.min(longestMs, asked ?? RETRY_MS), signal);
   }
 
@@ -158,7 +158,7 @@ export class Gateway {
     this.#tell((each) => each.onOffline?.(failure));
     if (failure.kind === "credentials") return;
     this.#lockout = failure instanceof RateLimited ? failure : undefined;
-    const asked = failure.cause instanceof Refusal ? failure.cause.error.retryAfterMs : undefined;
+    const asked = failure.cause instanceof GatewayRpcError ? failure.cause.error.retryAfterMs : undefined;
     const delay = backoffMs(
       this.#failures++,
       Math.random(),

@@ -3,8 +3,8 @@
  * writes gather in memory and go to the file in batches.
  * @module
  */
-import { Failure } from "../errors.ts";
-import { pause } from "../waiting.ts";
+import { Failure } from "../common/errors.ts";
+import { pause } from "../common/waiting.ts";
 import { eventJson, insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";

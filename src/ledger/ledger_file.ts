@@ -1,5 +1,5 @@
 /** The ledger's file, whatever state it is in. A damaged one is set aside, and a new one takes its place. */
-import { Failure, messageOf } from "../errors.ts";
+import { Failure, messageOf } from "../common/errors.ts";
 import { ledgerPath, openLedger } from "./schema.ts";
 import { type Database, isBusy, isDamage } from "./sqlite.ts";
 

@@ -3,9 +3,9 @@ import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as z from "zod";
-import { Failure, messageOf } from "../errors.ts";
-import { nestsTooDeep } from "../nesting.ts";
-import { pause } from "../waiting.ts";
+import { Failure, messageOf } from "../common/errors.ts";
+import { nestsTooDeep } from "../common/nesting.ts";
+import { pause } from "../common/waiting.ts";
 
 const TRIES = 5;
 const PAUSE_MS = 200;

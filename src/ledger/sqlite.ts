@@ -1,6 +1,6 @@
 /** A SQLite file in WAL mode with a versioned schema, which many processes may open at once. */
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 
 const [BUSY, LOCKED, CORRUPT, NOT_A_DATABASE] = [5, 6, 11, 26];
 

@@ -1,10 +1,10 @@
 /** Gets a node admitted: first its device, then its commands. An admin's operator link can approve both. */
 import * as z from "zod";
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 import { hasScope } from "../gateway/dialect.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { Refusal } from "../gateway/link/frames.ts";
-import { listOf } from "../lenient.ts";
+import { GatewayRpcError } from "../gateway/link/frames.ts";
+import { listOf } from "../common/lenient.ts";
 
 const pendingNodes = z.object({ pending: listOf(z.object({ requestId: z.string(), nodeId: z.string() })) });
 const knownNodes = z.object({ nodes: listOf(z.object({ nodeId: z.string(), commands: listOf(z.string()) })) });
@@ -12,7 +12,7 @@ const knownNodes = z.object({ nodes: listOf(z.object({ nodeId: z.string(), comma
 export async function admit(node: Gateway, operator: Gateway, nodeId: string, commands: string[]): Promise<void> {
   const mayApprove = hasScope(await operator.ready(), "operator.admin");
   await node.ready().catch(async (error) => {
-    const requestId = error.cause instanceof Refusal ? error.cause.error.details?.requestId : undefined;
+    const requestId = error.cause instanceof GatewayRpcError ? error.cause.error.details?.requestId : undefined;
     if (!requestId || !mayApprove) throw error;
     await operator.call("device.pair.approve", { requestId });
     await node.ready();

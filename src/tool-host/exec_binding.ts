@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Gateway } from "../gateway/gateway.ts";
 import { describeSession } from "../gateway/sessions/directory.ts";
-import { listOf, maybeString } from "../lenient.ts";
+import { listOf, maybeString } from "../common/lenient.ts";
 import { NODE_NAME } from "./protocol.ts";
 
 const nodeList = z.object({ nodes: listOf(z.object({ nodeId: z.string(), displayName: maybeString })) });

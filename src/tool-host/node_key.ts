@@ -1,6 +1,6 @@
 /** A node's key. Of two sockets with one key the older goes deaf, so each process takes one that no other holds. */
 import { join } from "node:path";
-import { Failure } from "../errors.ts";
+import { Failure } from "../common/errors.ts";
 
 const MOST_KEYS = 64;
 

@@ -1,7 +1,7 @@
 /** What passes between a gateway and a node that publishes tools. */
 import * as z from "zod";
 import type { Role } from "../gateway/link/handshake.ts";
-import { maybeString } from "../lenient.ts";
+import { maybeString } from "../common/lenient.ts";
 
 /** Every published tool is called through this command, which the gateway's generic `nodes` tool cannot reach. */
 export const CALL_TOOL = "mcp.tools.call.v1";

@@ -1,12 +1,12 @@
 /** A second socket to the gateway, in its node role. It publishes tools, and hands their calls to one server. */
-import { maskSecrets, messageOf } from "../errors.ts";
+import { maskSecrets, messageOf } from "../common/errors.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { connectorFor } from "../gateway/link/connect.ts";
 import { DeviceStore } from "../gateway/link/device_store.ts";
 import type { EventFrame } from "../gateway/link/frames.ts";
 import { deviceIdOf } from "../gateway/link/identity.ts";
 import { type GatewayTarget, secretsOf } from "../gateway/target.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../common/version.ts";
 import { admit } from "./admission.ts";
 import { claimNodeKey, type NodeKey } from "./node_key.ts";
 import {

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PROJECT_ROOT } from "../../scripts/project.ts";
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/common/version.ts";
 import { script, startGateway, Workbench } from "../support/mod.ts";
 import { run, runOrThrow } from "../support/run.ts";
 import { removeFolder } from "../support/temp_folder.ts";

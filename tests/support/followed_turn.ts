@@ -1,7 +1,7 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { Follower } from "../../src/gateway/turns/follower.ts";
-import { Router } from "../../src/gateway/turns/router.ts";
+import { Router } from "../../src/gateway/router.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
 import { joinAll } from "../../src/turn/join.ts";

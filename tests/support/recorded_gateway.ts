@@ -3,7 +3,7 @@
  * It speaks in text frames, so any transport can carry it: `accept()` takes one end, and `connect` needs none.
  * @module
  */
-import { messageOf } from "../../src/errors.ts";
+import { messageOf } from "../../src/common/errors.ts";
 import type { Connect } from "../../src/gateway/link/connect.ts";
 import { Connection, type Dial } from "../../src/gateway/link/connection.ts";
 import type { Hello } from "../../src/gateway/link/handshake.ts";

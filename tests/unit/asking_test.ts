@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { userAt } from "../../src/bridge/asking.ts";
+import { userAt } from "../../src/bridge/approvals.ts";
 import { capabilitiesOf, Editor } from "../../src/bridge/editor.ts";
 import { assertMatchesSchema } from "../support/acp_schema.ts";
 

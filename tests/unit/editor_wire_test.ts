@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { forgiven } from "../../src/bridge/wire/forgive.ts";
+import { normalizeRequest } from "../../src/bridge/wire/normalize.ts";
 import { intakeOf } from "../../src/bridge/wire/intake.ts";
 import { linesOf } from "../../src/bridge/wire/lines.ts";
 import { rpcErrorOf } from "../../src/bridge/wire/rpc_error.ts";
-import { Failure } from "../../src/errors.ts";
+import { Failure } from "../../src/common/errors.ts";
 
 const REPAIRS = [
   ["a date as version", "initialize", { protocolVersion: "2025-06-18" }, { protocolVersion: 1 }],
@@ -20,13 +20,15 @@ const REPAIRS = [
   }],
 ];
 for (const [rule, method, params, repaired] of REPAIRS) {
-  Deno.test(`forgiven() repairs ${rule}`, () => {
-    assert.deepEqual(forgiven({ id: 1, method, params }), { id: 1, method, params: repaired });
+  Deno.test(`normalizeRequest() repairs ${rule}`, () => {
+    assert.deepEqual(normalizeRequest({ id: 1, method, params }), { id: 1, method, params: repaired });
   });
 }
 
-Deno.test("forgiven() leaves replies and batches alone", () => {
-  for (const message of [{ id: 1, result: [] }, [{ method: "initialize" }]]) assert.equal(forgiven(message), message);
+Deno.test("normalizeRequest() leaves replies and batches alone", () => {
+  for (const message of [{ id: 1, result: [] }, [{ method: "initialize" }]]) {
+    assert.equal(normalizeRequest(message), message);
+  }
 });
 
 const LIMIT = 1000;

@@ -3,7 +3,7 @@ import { createHash, createPublicKey, verify } from "node:crypto";
 import { join } from "node:path";
 import { refusedChecks } from "../../src/cli/doctor/checks.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
-import { parseFrame, Refusal } from "../../src/gateway/link/frames.ts";
+import { GatewayRpcError, parseFrame } from "../../src/gateway/link/frames.ts";
 import { connectFailure, connectParams, operatorRole, scopesInForce } from "../../src/gateway/link/handshake.ts";
 import { generateDeviceKey } from "../../src/gateway/link/identity.ts";
 import { Workbench } from "../support/mod.ts";
@@ -41,7 +41,7 @@ Deno.test("an unreadable key fails the pairing check, and doctor claims nothing 
 Deno.test("a missing scope is read from the details, and failing those from the message", () => {
   const scopeOf = (error) => {
     const frame = parseFrame(JSON.stringify({ type: "res", id: "1", ok: false, error: { code: "X", ...error } }));
-    return new Refusal("m", frame.error, []).missingScope;
+    return new GatewayRpcError("m", frame.error, []).missingScope;
   };
   assert.equal(scopeOf({ message: "no", details: { missingScope: "operator.admin" } }), "operator.admin");
   assert.equal(scopeOf({ message: "missing scope: operator.write" }), "operator.write");
@@ -88,7 +88,10 @@ const REFUSALS = [
 ];
 for (const [details, check, remedy] of REFUSALS) {
   Deno.test(`a refusal with ${JSON.stringify(details)} fails the ${check} check`, () => {
-    const failure = connectFailure(new Refusal("connect", { code: "X", message: "no", details }, []), "wss://a.test");
+    const failure = connectFailure(
+      new GatewayRpcError("connect", { code: "X", message: "no", details }, []),
+      "wss://a.test",
+    );
     const failed = refusedChecks({ url: "wss://a.test" }, failure).filter(({ ok, skipped }) => !ok && !skipped);
     assert.deepEqual(failed.map(({ name }) => name), [check]);
     assert.match(failed[0].detail, remedy);

@@ -4,8 +4,9 @@ import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { ENTRY_MODULE, PROJECT_ROOT } from "../../scripts/project.ts";
 
-/** Besides these, a folder may import itself and the files that stand directly in src/. */
+/** Besides these, a folder may import itself and common/. */
 const MAY_IMPORT = {
+  common: [],
   turn: [],
   ledger: [],
   sandbox: [],
@@ -43,7 +44,7 @@ function loadedWith(...entries) {
 
 Deno.test("each folder imports only the folders beneath it", () => {
   const broken = [...graph].flatMap(([from, imports]) => {
-    const allowed = [undefined, ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
+    const allowed = ["common", ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
     return imports.filter(({ to }) => graph.has(to) && !allowed.includes(folderOf(to))).map(({ to }) =>
       `${from} → ${to}`
     );

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { Editor } from "../../src/bridge/editor.ts";
-import { EditorFiles } from "../../src/bridge/lending/files.ts";
-import { claimToolName } from "../../src/bridge/lending/mcp_names.ts";
-import { runInTerminal } from "../../src/bridge/lending/terminal.ts";
+import { EditorFiles } from "../../src/bridge/editor_tools/files.ts";
+import { claimToolName } from "../../src/bridge/editor_tools/mcp_names.ts";
+import { runInTerminal } from "../../src/bridge/editor_tools/terminal.ts";
 
 /** An editor whose replies are `handlers`. A request that is cancelled stops waiting, as the SDK's does. */
 function editorWith(handlers, capabilities = { fs: { readTextFile: true, writeTextFile: true } }) {

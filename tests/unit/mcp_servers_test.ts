@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { EditorLender } from "../../src/bridge/lending/editor_lender.ts";
-import { McpServers } from "../../src/bridge/lending/mcp_servers.ts";
-import { Failure } from "../../src/errors.ts";
+import { EditorToolProvider } from "../../src/bridge/editor_tools/editor_provider.ts";
+import { McpServers } from "../../src/bridge/editor_tools/mcp_servers.ts";
+import { Failure } from "../../src/common/errors.ts";
 import { isAlive } from "../support/invocation.ts";
 import { startHttpMcpServer } from "../support/mcp_http_server.ts";
 import { stdioMcpServer } from "../support/mcp_stdio_server.ts";
@@ -78,7 +78,7 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
 Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
   const [notices, offered] = [[], []];
   const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
-  const lender = new EditorLender(
+  const lender = new EditorToolProvider(
     { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
     { ready: () => "node", open: ({ terms }) => (offered.push(...terms.tools), []), withdraw() {} },
     {
@@ -91,7 +91,7 @@ Deno.test("a thread that was opened while the gateway was away has its servers a
   await using _closing = { [Symbol.asyncDispose]: () => lender.close() };
   lender.start();
   gateway.ready = () => Promise.resolve({ server: { version: LATEST_GATEWAY } });
-  const loan = lender.lend();
+  const loan = lender.lease();
   await loan.begin();
   await loan.end();
   assert.deepEqual([offered.map(({ name }) => name), notices], [["late_pid", "late_hang", "late_die"], []]);

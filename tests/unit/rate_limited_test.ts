@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Gateway } from "../../src/gateway/gateway.ts";
-import { Refusal } from "../../src/gateway/link/frames.ts";
+import { GatewayRpcError } from "../../src/gateway/link/frames.ts";
 import { connectFailure } from "../../src/gateway/link/handshake.ts";
 import { RecordedGateway } from "../support/recorded_gateway.ts";
 
@@ -10,7 +10,7 @@ function lockedOut(retryAfterMs?: number) {
   const error = { code: "INVALID_REQUEST", message: "no", retryAfterMs, details: { code: "AUTH_RATE_LIMITED" } };
   const tries: number[] = [];
   const gateway = new Gateway(async (onEvent, signal) => {
-    if (tries.push(Date.now()) === 1) throw connectFailure(new Refusal("connect", error, []), "ws://a.test");
+    if (tries.push(Date.now()) === 1) throw connectFailure(new GatewayRpcError("connect", error, []), "ws://a.test");
     return await standIn.connect(onEvent, signal);
   }, () => {});
   return { gateway, tries, [Symbol.dispose]: () => gateway.close() };
@@ -18,7 +18,7 @@ function lockedOut(retryAfterMs?: number) {
 
 Deno.test("work waits out a lockout, and connects once when it is over", async () => {
   using link = lockedOut(300);
-  const hello = await link.gateway.persist(() => link.gateway.ready());
+  const hello = await link.gateway.withRetry(() => link.gateway.ready());
   assert.equal(hello.server.version, "2026.9.6");
   assert.equal(link.tries.length, 2);
   assert.ok(link.tries[1] - link.tries[0] >= 295);

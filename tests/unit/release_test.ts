@@ -6,7 +6,7 @@ import { PROJECT_ROOT } from "../../scripts/project.ts";
 import { agentJson } from "../../scripts/release/agent_json.ts";
 import { writeArchive } from "../../scripts/release/archive.ts";
 import { RELEASE_TARGETS } from "../../scripts/release/targets.ts";
-import { VERSION } from "../../src/version.ts";
+import { VERSION } from "../../src/common/version.ts";
 import { Workbench } from "../support/mod.ts";
 
 Deno.test("agentJson() names this version's archive and command for each system", () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Flags } from "../../src/cli/flags.ts";
 import { BRIDGE_FLAGS, bridgeSettings } from "../../src/cli/settings/bridge.ts";
-import { maskSecrets } from "../../src/errors.ts";
-import { Refusal } from "../../src/gateway/link/frames.ts";
+import { maskSecrets } from "../../src/common/errors.ts";
+import { GatewayRpcError } from "../../src/gateway/link/frames.ts";
 import { connectFailure } from "../../src/gateway/link/handshake.ts";
 import { withRotation } from "../../src/gateway/link/secret_rotation.ts";
 import { secretsOf } from "../../src/gateway/target.ts";
@@ -16,7 +16,7 @@ function linkTo(accepted, target, kind = "token") {
     sent.push(target[kind]);
     if (target[kind] === accepted) return Promise.resolve();
     const error = { code: "INVALID_REQUEST", message: "no", details: { code: `AUTH_${kind.toUpperCase()}_MISMATCH` } };
-    return Promise.reject(connectFailure(new Refusal("connect", error, []), target.url));
+    return Promise.reject(connectFailure(new GatewayRpcError("connect", error, []), target.url));
   });
   return { connect, sent };
 }

@@ -10,7 +10,7 @@ import { CONNECTION_FLAGS, connectionSettings } from "../../src/cli/settings/con
 import { userPath } from "../../src/cli/settings/files.ts";
 import { chosenLedger, LEDGER_FLAGS } from "../../src/cli/settings/ledger.ts";
 import { proxyFor } from "../../src/cli/settings/proxy.ts";
-import { isFailure, maskSecrets } from "../../src/errors.ts";
+import { isFailure, maskSecrets } from "../../src/common/errors.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
 import { formatIdentity } from "../../src/gateway/link/handed_identity.ts";
 import { generateDeviceKey } from "../../src/gateway/link/identity.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { pause } from "../../src/waiting.ts";
+import { pause } from "../../src/common/waiting.ts";
 import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
 import { LATEST_GATEWAY } from "../support/mod.ts";
 import { readRecording } from "../support/recording.ts";

@@ -1,10 +1,10 @@
 /** Finds the gateway's reference for a place in a chat, and makes new threads. */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey, defaultAgentOf } from "../../gateway/sessions/keys.ts";
-import { listOf, maybeString } from "../../lenient.ts";
+import { listOf, maybeString } from "../../common/lenient.ts";
 import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "./places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";

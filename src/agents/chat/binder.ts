@@ -3,7 +3,7 @@
  * after that, so no crash leaves a conversation silent and unbound.
  * @module
  */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { ConfiguredBinding } from "../config.ts";

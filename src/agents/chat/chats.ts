@@ -2,7 +2,7 @@
 import type { GatewayTarget } from "../../gateway/target.ts";
 import { CALL_TOOL } from "../../tool-host/protocol.ts";
 import { ToolNode } from "../../tool-host/tool_node.ts";
-import { within } from "../../waiting.ts";
+import { within } from "../../common/waiting.ts";
 import type { Check } from "../check.ts";
 import { Binder, nameOf, requireChatAccess } from "./binder.ts";
 import { Checkpoints } from "./checkpoints.ts";

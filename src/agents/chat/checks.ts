@@ -1,5 +1,5 @@
 /** What `agents doctor` says of the chat side. */
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import type { Check } from "../check.ts";
 import { nameOf, names, requireChatAccess } from "./binder.ts";
 import type { Parts } from "./parts.ts";

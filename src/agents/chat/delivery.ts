@@ -4,9 +4,9 @@
  * @module
  */
 import * as z from "zod";
-import { Refusal } from "../../gateway/link/frames.ts";
+import { GatewayRpcError } from "../../gateway/link/frames.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
-import { maybeString } from "../../lenient.ts";
+import { maybeString } from "../../common/lenient.ts";
 import type { Parts } from "./parts.ts";
 import { project } from "./projector.ts";
 import { restore } from "./silence.ts";
@@ -75,7 +75,9 @@ async function post(
   try {
     return await gateway.call("conversations.send", params, receipt);
   } catch (error) {
-    if (!(error instanceof Refusal) || error.error.code !== "INVALID_REQUEST" || error.missingScope) throw error;
+    if (!(error instanceof GatewayRpcError) || error.error.code !== "INVALID_REQUEST" || error.missingScope) {
+      throw error;
+    }
     return { status: `refused: ${error.message}` };
   }
 }

@@ -1,5 +1,5 @@
 /** Acts, once each, on what people have written in a conversation. Live and missed messages take the same way. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { SessionReport } from "../plane/report.ts";
 import { isHeard } from "./caller.ts";
 import { type Control, CONTROL_HELP, controlOf, isLater } from "./control_words.ts";

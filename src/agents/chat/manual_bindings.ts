@@ -1,6 +1,6 @@
 /** `agents bind` and `agents unbind`. A conversation is named by its session key, or as `<channel>:<peer>`. */
-import { Failure } from "../../errors.ts";
-import { pause } from "../../waiting.ts";
+import { Failure } from "../../common/errors.ts";
+import { pause } from "../../common/waiting.ts";
 import { sessionKeyFor } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import type { Parts } from "./parts.ts";

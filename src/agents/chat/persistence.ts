@@ -1,7 +1,7 @@
 /** Trying again for as long as it takes, without filling the log. */
-import { messageOf } from "../../errors.ts";
-import { isPassing } from "../../gateway/link/frames.ts";
-import { pause } from "../../waiting.ts";
+import { messageOf } from "../../common/errors.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
+import { pause } from "../../common/waiting.ts";
 
 const RETRY_MS = 10_000;
 const REPEAT_AFTER_MS = 3_600_000;
@@ -18,7 +18,7 @@ export async function keepTrying(steps: Step[], log: Log, signal: AbortSignal): 
       try {
         await work();
       } catch (error) {
-        if (!isPassing(error) && !signal.aborted) log(`cannot ${what}: ${messageOf(error)}`);
+        if (!isRetryable(error) && !signal.aborted) log(`cannot ${what}: ${messageOf(error)}`);
         failed.push([what, work]);
       }
     }

@@ -3,7 +3,7 @@
  * key, so the gateway's reference for the chat is added to it: one person's outcome must not go to another.
  * @module
  */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 
 /** A conversation that can be bound. */

@@ -3,9 +3,9 @@
  * record before any answer to it is read, and a `/agent cancel` waits for one post at most.
  * @module
  */
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { backoffMs } from "../../gateway/link/backoff.ts";
-import { isPassing } from "../../gateway/link/frames.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
 import { deliverNext } from "./delivery.ts";
 import { hear } from "./hearing.ts";
 import type { Parts } from "./parts.ts";
@@ -57,7 +57,7 @@ export class Room {
     } catch (error) {
       const [failures, problem] = [this.#failures.get(duty)?.count ?? 0, messageOf(error)];
       this.#failures.set(duty, { count: failures + 1, problem });
-      if (!isPassing(error)) this.parts.log(`cannot ${duty} ${this.conversation}: ${problem}`);
+      if (!isRetryable(error)) this.parts.log(`cannot ${duty} ${this.conversation}: ${problem}`);
       this.#postpone(duty, backoffMs(failures, Math.random()));
     }
   }

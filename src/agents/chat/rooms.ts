@@ -1,7 +1,7 @@
 /** Wakes each conversation's room when the store or the gateway has news for it. */
 import * as z from "zod";
 import type { EventFrame } from "../../gateway/link/frames.ts";
-import { lenient } from "../../lenient.ts";
+import { lenient } from "../../common/lenient.ts";
 import { controlOf } from "./control_words.ts";
 import type { Parts } from "./parts.ts";
 import { conversationOf } from "./places.ts";

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { readBack } from "../../gateway/turns/history.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 
 /** Where in a chat a message was written, and by whom. */
 export interface Origin {

@@ -4,12 +4,12 @@
  * @module
  */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { isPassing, Refusal } from "../../gateway/link/frames.ts";
+import { GatewayRpcError, isRetryable } from "../../gateway/link/frames.ts";
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
-import { lenient, maybeString } from "../../lenient.ts";
-import { pause } from "../../waiting.ts";
+import { lenient, maybeString } from "../../common/lenient.ts";
+import { pause } from "../../common/waiting.ts";
 import type { Parts } from "./parts.ts";
 import { SILENT_MODEL, SILENT_PROVIDER } from "./silent_provider.ts";
 
@@ -78,7 +78,7 @@ export async function restore({ gateway, checkpoints, plane: { store } }: Parts,
   const present = await settingsOf(gateway, key);
   await apply(gateway, key, present, displaced).catch((error) => {
     // The model that it had may have left the gateway since.
-    if (!(error instanceof Refusal) || isPassing(error) || !displaced.model) throw error;
+    if (!(error instanceof GatewayRpcError) || isRetryable(error) || !displaced.model) throw error;
     return apply(gateway, key, present, { ...displaced, model: null });
   });
   checkpoints.change(key, { inbound: { displaced: undefined } });

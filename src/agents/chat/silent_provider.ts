@@ -1,8 +1,8 @@
 /** The one thing that binding needs in the gateway's configuration: a model provider that never answers. */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 
 export const SILENT_PROVIDER = "claw-acp";
 export const SILENT_MODEL = "silent";

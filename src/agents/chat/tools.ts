@@ -1,6 +1,6 @@
 /** Serves the gateway agent's calls of the `agent_*` tools. */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { type Invocation, textResult } from "../../tool-host/protocol.ts";
 import { wholeCharacters } from "../../turn/text.ts";
 import type { SpawnRequest } from "../plane/vetting.ts";

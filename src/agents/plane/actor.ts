@@ -3,7 +3,7 @@
  * Commands only change the store and wake this, so a crash between the two loses nothing.
  * @module
  */
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { AcpRuntime } from "../runtime/runtime.ts";

@@ -1,6 +1,6 @@
 /** What may run, and where. It is asked again before each start, since the configuration may have changed. */
-import { Failure } from "../../errors.ts";
-import { pathWithin } from "../../paths.ts";
+import { Failure } from "../../common/errors.ts";
+import { pathWithin } from "../../common/paths.ts";
 import { resolve } from "node:path";
 import type { AgentEntry, AgentsConfig } from "../config.ts";
 

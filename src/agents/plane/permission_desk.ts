@@ -1,7 +1,7 @@
 /** One session's permission requests: decided by policy, or put to its conversation one at a time. */
 import * as z from "zod";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
-import { Sequence } from "../../waiting.ts";
+import { Sequence } from "../../common/waiting.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { Run } from "./records.ts";
 import { audienceOf } from "./runs.ts";

@@ -3,7 +3,7 @@
  * They return at once: each session's actor does the work. Who may give a command is the caller's to decide.
  * @module
  */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { Actor, type PlaneParts } from "./actor.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 import { recover } from "./recovery.ts";

@@ -1,5 +1,5 @@
 /** Refuses a spawn or a prompt that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Mode } from "../config.ts";
 import type { PlaneParts } from "./actor.ts";
 import { admittedAgent, admittedFolder } from "./admission.ts";

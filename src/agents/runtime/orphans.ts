@@ -3,7 +3,7 @@
  * is not. Agents give their shell commands process groups of their own, which a signal to the agent's group misses.
  * @module
  */
-import { signalTree, type Subprocess } from "../../subprocess.ts";
+import { signalTree, type Subprocess } from "../../common/subprocess.ts";
 
 /** Empty if nothing matches, or if there is no `ps`. */
 function ps(...args: string[]): string {

@@ -1,8 +1,8 @@
 /** The backend that drives any ACP agent on stdio, one process for each session. */
 import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
-import { Failure, messageOf, sentence } from "../../errors.ts";
-import type { Subprocess } from "../../subprocess.ts";
+import { Failure, messageOf, sentence } from "../../common/errors.ts";
+import type { Subprocess } from "../../common/subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
 import { processName, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec } from "./runtime.ts";

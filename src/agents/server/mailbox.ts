@@ -4,9 +4,9 @@
  * @module
  */
 import { join } from "node:path";
-import { Failure, type FailureKind, messageOf } from "../../errors.ts";
+import { Failure, type FailureKind, messageOf } from "../../common/errors.ts";
 import { Database } from "../../ledger/sqlite.ts";
-import { pause } from "../../waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import { isOccupied } from "./state_folder.ts";
 
 const MIGRATIONS = ["CREATE TABLE mail (id TEXT PRIMARY KEY, request TEXT, reply TEXT) STRICT;"];

@@ -1,6 +1,6 @@
 /** What the command line asks of the server, and what it is told. */
 import { createHash } from "node:crypto";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { ManualBindings } from "../chat/manual_bindings.ts";
 import type { Check } from "../check.ts";
 import type { Plane } from "../plane/plane.ts";

@@ -1,5 +1,5 @@
 /** Puts the control plane, the chats and the command line together, and takes them apart again. */
-import { maskSecrets, messageOf } from "../../errors.ts";
+import { maskSecrets, messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";

@@ -1,7 +1,7 @@
 /** A state folder has one server at a time, and one gateway for good. */
 import { join } from "node:path";
-import { Failure, messageOf } from "../../errors.ts";
-import { pause } from "../../waiting.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
+import { pause } from "../../common/waiting.ts";
 
 /** A command that looks for the server holds the lock for an instant, so one refusal proves nothing. */
 const LOCK_TRIES = 10;

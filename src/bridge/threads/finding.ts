@@ -1,7 +1,7 @@
 /** Which gateway session a thread is: for a new one by the user's choice, for an old one by its id. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { Refusal } from "../../gateway/link/frames.ts";
+import { GatewayRpcError } from "../../gateway/link/frames.ts";
 import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
 import {
   canonicalKey,
@@ -101,7 +101,9 @@ async function sessionIfAny(gateway: Gateway, key: string): Promise<SessionRow |
   try {
     return await describeSession(gateway, key);
   } catch (error) {
-    if (error instanceof Refusal && error.error.code === "INVALID_REQUEST" && !error.missingScope) return undefined;
+    if (error instanceof GatewayRpcError && error.error.code === "INVALID_REQUEST" && !error.missingScope) {
+      return undefined;
+    }
     throw error;
   }
 }

@@ -1,13 +1,13 @@
 /** The threads in the ledger and the sessions on the gateway, as one list in pages, newest first. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure, isFailure } from "../../errors.ts";
+import { Failure, isFailure } from "../../common/errors.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import { isPlacedIn, type Placement } from "../../gateway/sessions/placement.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
-import { sameFolder } from "../../paths.ts";
+import { sameFolder } from "../../common/paths.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
 import { titleOfRow } from "./titles.ts";

@@ -1,4 +1,4 @@
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 
 const MOST_SESSIONS = 120;
 const WINDOW_MS = 10_000;

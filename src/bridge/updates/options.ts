@@ -1,6 +1,6 @@
 /** A session's row as ACP config options, and a chosen value as a change of that row. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Agent, Model } from "../../gateway/sessions/catalog.ts";
 import type { SessionPatch, SessionRow } from "../../gateway/sessions/row.ts";
 

@@ -1,7 +1,7 @@
 /** Decides what becomes of one line from the editor. No I/O. */
 import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
-import { DEEPEST_NESTING, nestsTooDeep } from "../../nesting.ts";
-import { forgiven } from "./forgive.ts";
+import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
+import { normalizeRequest } from "./normalize.ts";
 import { LONGEST_LINE_BYTES, type LongLine } from "./lines.ts";
 
 /** `pass` goes to the SDK, which refuses JSON that is no message. `answer` goes straight back to the editor. */
@@ -24,7 +24,7 @@ export function intakeOf(line: string | LongLine): Intake {
 }
 
 function intakeOfJson(message: AnyMessage): Intake {
-  if (!nestsTooDeep(message)) return { pass: forgiven(message) };
+  if (!nestsTooDeep(message)) return { pass: normalizeRequest(message) };
   const id = "id" in message && typeof message.id !== "object" ? message.id : null;
   const isReply = "result" in message || "error" in message;
   return refused({ id, isReply }, `The message nests more than ${DEEPEST_NESTING} deep. Send it flatter.`);

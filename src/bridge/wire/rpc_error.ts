@@ -1,5 +1,5 @@
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
-import { Failure, type FailureKind, maskSecrets, messageOf } from "../../errors.ts";
+import { Failure, type FailureKind, maskSecrets, messageOf } from "../../common/errors.ts";
 
 const CODES: Record<FailureKind, number> = {
   usage: -32602,

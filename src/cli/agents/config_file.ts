@@ -4,7 +4,7 @@ import { toDotPath } from "zod/v4/core";
 import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";
 import { admittedFolder, realFolder } from "../../agents/plane/admission.ts";
-import { Failure, messageOf, sentence } from "../../errors.ts";
+import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { homeFolder, userPath } from "../settings/files.ts";
 import { readJson5 } from "../settings/json5_file.ts";
 import { type ConfigFile, configFile } from "./config_schema.ts";

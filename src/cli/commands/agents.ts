@@ -1,7 +1,7 @@
 /** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
 import { realFolder } from "../../agents/plane/admission.ts";
 import type { Order } from "../../agents/server/requests.ts";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { userPath } from "../settings/files.ts";

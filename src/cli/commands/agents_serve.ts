@@ -1,4 +1,4 @@
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../agents/config_file.ts";

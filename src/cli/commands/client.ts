@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../flags.ts";
 import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";

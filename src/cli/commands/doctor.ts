@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";

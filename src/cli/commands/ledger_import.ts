@@ -1,4 +1,4 @@
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { gatewayId } from "../../gateway/target.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../flags.ts";

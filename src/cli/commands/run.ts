@@ -1,4 +1,4 @@
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
 import type { Approve } from "../jobs/run.ts";
 import { attachmentOf } from "../settings/attachments.ts";

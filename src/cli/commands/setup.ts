@@ -1,4 +1,4 @@
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../flags.ts";

@@ -1,12 +1,12 @@
 /** Turns what `doctor` has found into its lines. No I/O. */
 import type { SessionChoice } from "../../bridge/settings.ts";
 import type { Found } from "../../bridge/threads/finding.ts";
-import { Failure, messageOf } from "../../errors.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import { hasScope } from "../../gateway/dialect.ts";
 import { DeviceFileError } from "../../gateway/link/device_store.ts";
-import { Refusal } from "../../gateway/link/frames.ts";
+import { GatewayRpcError } from "../../gateway/link/frames.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
-import { Obstacle } from "../../gateway/link/obstacle.ts";
+import { DialError } from "../../gateway/link/dial_error.ts";
 import { RateLimited } from "../../gateway/link/rate_limited.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import { displayAddress, type GatewayTarget, type Scope, type Setting } from "../../gateway/target.ts";
@@ -78,11 +78,11 @@ export function refusedChecks(target: GatewayTarget, error: unknown): Check[] {
 }
 
 function culpritOf(error: unknown): LinkCheck {
-  if (error instanceof Obstacle && error.at === "tls") return "tls";
+  if (error instanceof DialError && error.at === "tls") return "tls";
   if (error instanceof DeviceFileError) return "pairing";
   if (error instanceof RateLimited) return "credentials";
   if (!(error instanceof Failure)) return "reachability";
-  const { code } = (error.cause instanceof Refusal ? error.cause.error.details : undefined) ?? {};
+  const { code } = (error.cause instanceof GatewayRpcError ? error.cause.error.details : undefined) ?? {};
   if (code === "PROTOCOL_MISMATCH") return "version";
   if (code === "PAIRING_REQUIRED") return "pairing";
   return error.kind === "credentials" ? "credentials" : "reachability";

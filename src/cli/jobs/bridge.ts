@@ -1,11 +1,11 @@
 /** Serves an editor on stdin and stdout until it goes, or this process is told to. */
 import type { BridgeAgent } from "../../bridge/agent.ts";
-import { introductionOf } from "../../bridge/introduction.ts";
+import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
-import { within } from "../../waiting.ts";
+import { within } from "../../common/waiting.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
 
@@ -20,7 +20,7 @@ export async function run({ settings, importing }: { settings: BridgeSettings; i
   let bridge: BridgeAgent | undefined;
 
   async function serve(): Promise<void> {
-    const stream = await editorStream(Deno.stdin.readable, outbox, introductionOf(settings));
+    const stream = await editorStream(Deno.stdin.readable, outbox, initializeResponse(settings));
     const { bridgeAgent } = await import("../../bridge/agent.ts");
     bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_PATIENCE_MS));
     outbox.onStall = bridge.holdOff;

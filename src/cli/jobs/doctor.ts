@@ -2,7 +2,7 @@
 import { startServices } from "../../bridge/services.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { newThread } from "../../bridge/threads/finding.ts";
-import { maskSecrets, messageOf } from "../../errors.ts";
+import { maskSecrets, messageOf } from "../../common/errors.ts";
 import { deviceIdOf } from "../../gateway/link/identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { secretsOf } from "../../gateway/target.ts";

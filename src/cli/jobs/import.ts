@@ -1,5 +1,5 @@
 /** Copies the threads of `openclaw acp` into the ledger. Its worker may read those files, and has no network. */
-import { maskSecrets } from "../../errors.ts";
+import { maskSecrets } from "../../common/errors.ts";
 import { importThread } from "../../ledger/import.ts";
 import { COMMAND_BUSY_MS, type LedgerFile, ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";

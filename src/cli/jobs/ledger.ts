@@ -1,5 +1,5 @@
 /** Lists, exports and prunes stored threads. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { readTurns } from "../../ledger/events.ts";
 import { ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Form, TurnHandlers } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import type { TurnEvent } from "../../turn/events.ts";
-import { Sequence } from "../../waiting.ts";
+import { Sequence } from "../../common/waiting.ts";
 import type { Keyboard } from "./keyboard.ts";
 import type { Screen } from "./screen.ts";
 import { oneLine, spelledOut } from "./terminal.ts";

@@ -1,5 +1,5 @@
 /** A job's own words on stderr. */
-import { maskSecrets, messageOf } from "../../errors.ts";
+import { maskSecrets, messageOf } from "../../common/errors.ts";
 import { type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { oneLine } from "./terminal.ts";
 

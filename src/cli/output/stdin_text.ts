@@ -1,5 +1,5 @@
-import { Failure } from "../../errors.ts";
-import { exactText } from "../../text_file.ts";
+import { Failure } from "../../common/errors.ts";
+import { exactText } from "../../common/text_file.ts";
 
 /** No prompt may be longer, so reading on would only fill memory. */
 const LONGEST_CHARS = 2 * 2 ** 20;

@@ -1,5 +1,5 @@
 /** Why a command that was under way ends early. */
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 
 export interface Stop {
   status: number;

@@ -1,5 +1,5 @@
 /** Checks a gateway address before any secret can go to it. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { displayAddress, isLoopback } from "../../gateway/target.ts";
 
 const PRIVATE_HOSTS = [

@@ -2,8 +2,8 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Failure, fileFaultOf } from "../../errors.ts";
-import { exactText, readAtMost } from "../../text_file.ts";
+import { Failure, fileFaultOf } from "../../common/errors.ts";
+import { exactText, readAtMost } from "../../common/text_file.ts";
 
 /** No gateway takes more. Its own, lower limits are checked once it has stated them. */
 const LARGEST_FILE_MIB = 25;

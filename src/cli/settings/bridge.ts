@@ -1,6 +1,6 @@
 /** The flags of every command that runs the bridge, and what it is then granted. */
 import type { BridgeSettings, Provenance } from "../../bridge/settings.ts";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { isLocked } from "../../sandbox/lock.ts";

@@ -1,5 +1,5 @@
-import { Failure } from "../../errors.ts";
-import { readAtMost } from "../../text_file.ts";
+import { Failure } from "../../common/errors.ts";
+import { readAtMost } from "../../common/text_file.ts";
 import { readText } from "./text_files.ts";
 
 /** Names a certificate in DER form as such: read as text, it would only seem to be in a wrong encoding. */

@@ -1,5 +1,5 @@
 /** The flags that say which gateway to reach, and how. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import {
   bareHost,
   displayAddress,

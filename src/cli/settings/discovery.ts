@@ -1,6 +1,6 @@
 /** Finds the gateway and its secret where `openclaw acp` would, when no `--url` is given. */
 import { join } from "node:path";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { type Sourced, userPath } from "./files.ts";
 import { OpenClawConfig } from "./openclaw_config.ts";
 import { localPort } from "./port.ts";

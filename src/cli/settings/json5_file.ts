@@ -1,8 +1,8 @@
 /** Reads a JSON5 file in OpenClaw's manner, in which `$include` brings in other files. */
 import JSON5 from "json5";
 import { dirname, resolve } from "node:path";
-import { Failure } from "../../errors.ts";
-import { DEEPEST_NESTING } from "../../nesting.ts";
+import { Failure } from "../../common/errors.ts";
+import { DEEPEST_NESTING } from "../../common/nesting.ts";
 import { readText } from "./text_files.ts";
 
 const DEEPEST_INCLUDE = 10;

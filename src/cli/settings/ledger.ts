@@ -1,6 +1,6 @@
 /** The flags that say where the ledger is, and how large it may grow. */
 import { isAbsolute, join } from "node:path";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { DEFAULT_LIMITS, type LedgerLimits } from "../../ledger/limits.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";

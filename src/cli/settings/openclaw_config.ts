@@ -1,6 +1,6 @@
 /** OpenClaw's configuration, with its variables and secret references resolved. */
 import { resolve } from "node:path";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { type Configuration, configurationSchema, type Secret } from "./config_schema.ts";
 import { userPath, variable } from "./files.ts";
 import { isFields, parseJson5, readJson5 } from "./json5_file.ts";

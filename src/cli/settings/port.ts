@@ -1,5 +1,5 @@
 /** The port of a gateway on this machine. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Sourced } from "./files.ts";
 
 const DEFAULT_PORT = 18789;

@@ -1,5 +1,5 @@
 /** The flags that choose one of several OpenClaw installations of a user. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 
 export const PROFILE_FLAGS: FlagTable = {

@@ -1,6 +1,6 @@
 /** Which forward proxy, if any, leads to a gateway. */
 import { BlockList, isIP } from "node:net";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { bareHost } from "../../gateway/target.ts";
 import { hasPlainHost } from "./address.ts";
 import type { Sourced } from "./files.ts";

@@ -1,5 +1,5 @@
 /** Checks the values that a remote gateway needs. An error names where a value came from, and never quotes it. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { ALL_SCOPES, type Scope } from "../../gateway/target.ts";
 import { didYouMean } from "../suggest.ts";
 import type { Sourced } from "./files.ts";

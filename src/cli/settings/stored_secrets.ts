@@ -1,5 +1,5 @@
 /** Which of the secrets in OpenClaw's configuration and variables go to the gateway that it names. */
-import { type Failure, isFailure } from "../../errors.ts";
+import { type Failure, isFailure } from "../../common/errors.ts";
 import type { SecretKind } from "../../gateway/target.ts";
 import type { Sourced } from "./files.ts";
 import type { OpenClawConfig } from "./openclaw_config.ts";

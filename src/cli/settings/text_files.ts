@@ -1,8 +1,8 @@
 /** Reads the text files that settings name. Apart from files.ts, so that a start with no file loads no decoder. */
-import { Failure, fileFaultOf } from "../../errors.ts";
+import { Failure, fileFaultOf } from "../../common/errors.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
-import { secretLine } from "../../secret_line.ts";
-import { readSettingsText } from "../../text_file.ts";
+import { secretLine } from "../../common/secret_line.ts";
+import { readSettingsText } from "../../common/text_file.ts";
 
 /** Undefined if there is no such file. `what` names it to the user. */
 export function readOptionalText(path: string, what: string): string | undefined {

@@ -1,5 +1,5 @@
 /** Turns the flags given to `setup` into arguments that are safe to store, and that work from any folder. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
 import { EDITOR_FLAGS } from "../settings/bridge.ts";

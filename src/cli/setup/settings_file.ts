@@ -1,7 +1,7 @@
 /** An editor's settings file, which is only ever replaced whole. */
 import { writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { Failure, fileFaultOf } from "../../errors.ts";
+import { Failure, fileFaultOf } from "../../common/errors.ts";
 
 export interface SettingsFile {
   /** Where the text really is, past any symbolic link. */

@@ -1,9 +1,9 @@
 /** Opens one authenticated connection: dial, challenge, signed `connect`, hello. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { Connection } from "./connection.ts";
 import type { Device, Pairing } from "./device_store.ts";
 import { dialerFor } from "./dial.ts";
-import { type EventFrame, Refusal } from "./frames.ts";
+import { type EventFrame, GatewayRpcError } from "./frames.ts";
 import { challenge, connectFailure, connectParams, type Hello, hello, type Role, scopesInForce } from "./handshake.ts";
 import { withRotation } from "./secret_rotation.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../target.ts";
@@ -50,7 +50,9 @@ export function connectorFor(peer: Peer): Connect {
 
 /** What a paired device does hold, when it was refused only for asking for more. */
 function approvedScopesIn(error: unknown): string[] | undefined {
-  const details = error instanceof Failure && error.cause instanceof Refusal ? error.cause.error.details : undefined;
+  const details = error instanceof Failure && error.cause instanceof GatewayRpcError
+    ? error.cause.error.details
+    : undefined;
   return details?.reason === "scope-upgrade" ? details.approvedScopes : undefined;
 }
 
@@ -88,7 +90,7 @@ async function greet(
     return { connection, hello: greeting };
   } catch (error) {
     connection.close("the handshake failed");
-    if (error instanceof Refusal) throw connectFailure(error, address);
+    if (error instanceof GatewayRpcError) throw connectFailure(error, address);
     if (error instanceof Failure) throw error;
     throw new Failure("unreachable", `${address} does not answer as an OpenClaw Gateway does.`, "Check --url.");
   } finally {

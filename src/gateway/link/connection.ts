@@ -1,6 +1,6 @@
 /** One socket, from its opening to its close: requests matched to replies, deadlines, and a watch for silence. */
-import { Failure, sentence } from "../../errors.ts";
-import { type EventFrame, parseFrame, Refusal } from "./frames.ts";
+import { Failure, sentence } from "../../common/errors.ts";
+import { type EventFrame, GatewayRpcError, parseFrame } from "./frames.ts";
 
 /** What a connection needs of a WebSocket. */
 export interface Socket {
@@ -109,6 +109,6 @@ export class Connection {
     if (!waiter) return;
     if (frame.ok) return waiter.reply.resolve(frame.payload);
     const error = frame.error ?? { code: "UNKNOWN", message: "it gave no reason" };
-    waiter.reply.reject(new Refusal(waiter.method, error, this.#options.secrets));
+    waiter.reply.reject(new GatewayRpcError(waiter.method, error, this.#options.secrets));
   }
 }

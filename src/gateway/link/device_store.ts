@@ -1,6 +1,6 @@
 /** Keeps a device's key, and what each gateway has granted it, as files that many processes may use at once. */
 import * as z from "zod";
-import { Failure, fileFaultOf, messageOf } from "../../errors.ts";
+import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
 import { type DeviceKey, deviceKey, generateDeviceKey, sha256Hex } from "./identity.ts";
 
 export const pairing = z.object({ gateway: z.string(), token: z.string().optional(), scopes: z.array(z.string()) });

@@ -1,13 +1,13 @@
 /** Opens the WebSocket, by whatever way the target asks for. */
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import type { GatewayTarget } from "../target.ts";
 import type { Socket, SocketListener } from "./connection.ts";
-import { needsTls, type Obstacle, obstacleIn } from "./obstacle.ts";
+import { type DialError, dialErrorIn, needsTls } from "./dial_error.ts";
 
 const TLS_PROBE_MS = 1_000;
 
-/** `onObstacle` is told before `onClose`, when something other than the gateway is in the way. */
-export type Dialer = (listener: SocketListener, onObstacle: (obstacle: Obstacle) => void) => Socket;
+/** `onDialError` is told before `onClose`, when something other than the gateway is in the way. */
+export type Dialer = (listener: SocketListener, onDialError: (obstacle: DialError) => void) => Socket;
 
 export async function dialerFor(target: GatewayTarget): Promise<Dialer> {
   return target.fingerprint ? await (await import("./pinned_dial.ts")).pinnedDialer(target) : nativeDialer(target);
@@ -18,7 +18,7 @@ function nativeDialer(target: GatewayTarget): Dialer {
   const secure = url.startsWith("wss:");
   const options = { caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined };
 
-  return ({ onText, onClose }, onObstacle) => {
+  return ({ onText, onClose }, onDialError) => {
     const client = secure || proxy ? Deno.createHttpClient(options) : undefined;
     const socket = new WebSocket(url, { headers, client });
     const closing = new AbortController();
@@ -32,8 +32,8 @@ function nativeDialer(target: GatewayTarget): Dialer {
       if (opened) return onClose(reported);
       const reason = secure ? await whyNoUpgrade(target, client, closing.signal) : reported;
       const isTlsPort = !secure && !proxy && mayBeTls(reason) && await speaksTls(url, closing.signal);
-      const obstacle = isTlsPort ? needsTls(target) : obstacleIn(reason, target);
-      if (obstacle) onObstacle(obstacle);
+      const obstacle = isTlsPort ? needsTls(target) : dialErrorIn(reason, target);
+      if (obstacle) onDialError(obstacle);
       onClose(reason);
     };
     return {

@@ -1,7 +1,7 @@
 /** The envelope of what a gateway sends. Payloads are checked by whoever asked for them. */
 import * as z from "zod";
-import { Failure, isFailure, maskSecrets, sentence } from "../../errors.ts";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { Failure, isFailure, maskSecrets, sentence } from "../../common/errors.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 
 const errorShape = z.object({
   code: z.string(),
@@ -46,8 +46,8 @@ export function parseFrame(text: string): Frame | undefined {
 }
 
 /** The gateway answered a call with an error. */
-export class Refusal extends Failure {
-  override readonly name = "Refusal";
+export class GatewayRpcError extends Failure {
+  override readonly name = "GatewayRpcError";
   readonly missingScope: string | undefined;
 
   constructor(method: string, readonly error: ErrorShape, secrets: readonly string[]) {
@@ -63,7 +63,7 @@ export class Refusal extends Failure {
 }
 
 /** The same call may well work later: the line is down, or the gateway is starting or stopping. */
-export function isPassing(error: unknown): error is Failure {
-  if (error instanceof Refusal) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
+export function isRetryable(error: unknown): error is Failure {
+  if (error instanceof GatewayRpcError) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
   return isFailure(error, "unreachable");
 }

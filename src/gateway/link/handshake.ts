@@ -1,8 +1,8 @@
 /** What is said to open a connection, and what the gateway's answer means. */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
-import { lenient, maybeNumber, maybeString } from "../../lenient.ts";
-import type { Refusal } from "./frames.ts";
+import { Failure } from "../../common/errors.ts";
+import { lenient, maybeNumber, maybeString } from "../../common/lenient.ts";
+import type { GatewayRpcError } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
 import { RateLimited } from "./rate_limited.ts";
 
@@ -80,7 +80,7 @@ export function scopesInForce(asked: readonly string[], reported: readonly strin
 }
 
 /** Why a `connect` was refused, in words that say what to do about it. */
-export function connectFailure(refusal: Refusal, address: string): Failure {
+export function connectFailure(refusal: GatewayRpcError, address: string): Failure {
   const { code = "", reason: why, requestId } = refusal.error.details ?? {};
   const refused = (reason: string, remedy: string) =>
     new Failure("credentials", `The gateway at ${address} ${reason}.`, remedy, { cause: refusal });

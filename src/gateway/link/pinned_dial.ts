@@ -7,10 +7,10 @@ import process from "node:process";
 import * as tls from "node:tls";
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { bareHost, type GatewayTarget, percentDecoded } from "../target.ts";
 import type { Dialer } from "./dial.ts";
-import { Obstacle, obstacleIn, wrongPin } from "./obstacle.ts";
+import { DialError, dialErrorIn, wrongPin } from "./dial_error.ts";
 
 /** As it loads, `ws` looks at two variables, which the sandbox forbids. Set, they keep it from seeking native addons. */
 async function loadWs() {
@@ -28,12 +28,12 @@ let loading: ReturnType<typeof loadWs> | undefined;
 
 export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
   const ws = await (loading ??= loadWs());
-  return ({ onText, onClose }, onObstacle) => {
+  return ({ onText, onClose }, onDialError) => {
     const closing = new AbortController();
     let socket: WebSocket | undefined;
     const fail = (error: unknown) => {
-      const obstacle = error instanceof Obstacle ? error : obstacleIn(messageOf(error), target);
-      if (obstacle) onObstacle(obstacle);
+      const obstacle = error instanceof DialError ? error : dialErrorIn(messageOf(error), target);
+      if (obstacle) onDialError(obstacle);
       onClose(messageOf(error));
     };
     // The upgrade request holds the headers and the query, so it is not even built until the pin has matched.

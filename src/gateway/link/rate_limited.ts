@@ -1,6 +1,6 @@
-import { Failure } from "../../errors.ts";
-import { LONGEST_TIMER_MS } from "../../waiting.ts";
-import type { Refusal } from "./frames.ts";
+import { Failure } from "../../common/errors.ts";
+import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
+import type { GatewayRpcError } from "./frames.ts";
 
 /** For a gateway that does not say how long its lockout lasts. */
 const DEFAULT_WAIT_MS = 30_000;
@@ -14,7 +14,7 @@ export class RateLimited extends Failure {
   /** No connection is to be tried before this time. */
   readonly retryAt: number;
 
-  constructor(refusal: Refusal, address: string) {
+  constructor(refusal: GatewayRpcError, address: string) {
     const { retryAfterMs } = refusal.error;
     const retryAt = Date.now() + Math.min(retryAfterMs ?? DEFAULT_WAIT_MS, LONGEST_TIMER_MS);
     const when = retryAfterMs === undefined

@@ -1,8 +1,8 @@
 /** Follows a secret that is replaced in its file while claw-acp runs. */
-import { Failure, isFailure } from "../../errors.ts";
-import { secretLine } from "../../secret_line.ts";
+import { Failure, isFailure } from "../../common/errors.ts";
+import { secretLine } from "../../common/secret_line.ts";
 import { type GatewayTarget, replaceSecret } from "../target.ts";
-import { Refusal } from "./frames.ts";
+import { GatewayRpcError } from "./frames.ts";
 
 /** Makes `connect` read the secrets' files again after a refusal, and try once more if one has changed. */
 export function withRotation<Args extends unknown[], Result>(
@@ -36,7 +36,9 @@ export function withRotation<Args extends unknown[], Result>(
 }
 
 function refusalCode(error: unknown): string {
-  return error instanceof Failure && error.cause instanceof Refusal ? error.cause.error.details?.code ?? "" : "";
+  return error instanceof Failure && error.cause instanceof GatewayRpcError
+    ? error.cause.error.details?.code ?? ""
+    : "";
 }
 
 async function reread(target: GatewayTarget): Promise<void> {
@@ -48,7 +50,7 @@ async function reread(target: GatewayTarget): Promise<void> {
 }
 
 async function secretIn(path: string): Promise<string | undefined> {
-  const { readSettingsText } = await import("../../text_file.ts");
+  const { readSettingsText } = await import("../../common/text_file.ts");
   try {
     return secretLine(readSettingsText(path)).secret;
   } catch {

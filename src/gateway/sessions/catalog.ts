@@ -1,7 +1,7 @@
 /** The gateway's lists of agents, models and commands, each fetched once for a connection. */
 import * as z from "zod";
-import { isFailure } from "../../errors.ts";
-import { lenient, listOf, maybeBoolean, maybeCount, maybeString } from "../../lenient.ts";
+import { isFailure } from "../../common/errors.ts";
+import { lenient, listOf, maybeBoolean, maybeCount, maybeString } from "../../common/lenient.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { defaultAgentOf } from "./keys.ts";

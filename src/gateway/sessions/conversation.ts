@@ -5,13 +5,13 @@
  * @module
  */
 import * as z from "zod";
-import { Failure, messageOf } from "../../errors.ts";
-import { lenient, maybeString } from "../../lenient.ts";
-import { pathStyleOf, sameFolder } from "../../paths.ts";
-import { Sequence } from "../../waiting.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
+import { lenient, maybeString } from "../../common/lenient.ts";
+import { pathStyleOf, sameFolder } from "../../common/paths.ts";
+import { Sequence } from "../../common/waiting.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { isPassing, Refusal } from "../link/frames.ts";
+import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
 import { agentOfKey, isAcpKey, isChatKey, threadIdOfKey, withoutAcpPrefix } from "./keys.ts";
@@ -219,7 +219,7 @@ export class Conversation {
       const root = await this.#write(creation, folder);
       if (root) this.#placement = { ...this.#placement, folder, root };
     } catch (error) {
-      if (!folder || !(error instanceof Refusal) || isPassing(error)) throw error;
+      if (!folder || !(error instanceof GatewayRpcError) || isRetryable(error)) throw error;
       await this.#write(creation);
       this.#folderRefusal = whyNot(error);
     }
@@ -264,7 +264,7 @@ export class Conversation {
 
   async #guard(permissionMode: string): Promise<void> {
     await this.gateway.call("sessions.patch", { key: this.key, permissionMode }).catch((error) => {
-      if (isPassing(error)) throw error;
+      if (isRetryable(error)) throw error;
       const reason = `A reset took this thread's permission mode "${permissionMode}". ${messageOf(error)}`;
       throw new Failure("failed", reason, "Choose a permission mode, then send the prompt again.", { cause: error });
     });
@@ -285,7 +285,7 @@ export class Conversation {
 
 const lacksScope = (scope: string) => `this device lacks the scope ${scope}.`;
 
-function whyNot(refusal: Refusal): string {
+function whyNot(refusal: GatewayRpcError): string {
   if (refusal.missingScope) return lacksScope(refusal.missingScope);
   return /cwd (is unavailable|must be absolute)/.test(refusal.error.message) ? NO_SUCH_FOLDER : refusal.reason;
 }

@@ -1,6 +1,6 @@
 /** Finding and listing the gateway's sessions. Every key that comes out is canonical. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import { agentOfKey, canonicalKey, hasGlobalScope, mainKeyOf } from "./keys.ts";
 import { type SessionRow, sessionRow } from "./row.ts";

@@ -1,5 +1,5 @@
 /** Where a session's tools run and how they are guarded. A reset or a delete loses that, so it is remembered. No I/O. */
-import { sameFolder } from "../../paths.ts";
+import { sameFolder } from "../../common/paths.ts";
 import type { Dialect } from "../dialect.ts";
 import type { SessionRow } from "./row.ts";
 

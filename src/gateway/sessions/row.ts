@@ -1,6 +1,6 @@
 /** A session as the gateway describes it. */
 import * as z from "zod";
-import { lenient, listOf, maybeCount, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeCount, maybeNumber, maybeString } from "../../common/lenient.ts";
 
 export const thinkingLevels = lenient(listOf(z.object({ id: z.string(), label: maybeString })));
 

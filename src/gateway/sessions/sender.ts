@@ -1,10 +1,10 @@
 /** Sends a prompt so that it gets a run, and an answer, of its own. */
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
-import { maybeBoolean } from "../../lenient.ts";
+import { Failure } from "../../common/errors.ts";
+import { maybeBoolean } from "../../common/lenient.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { pause } from "../../waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import type { Hello } from "../link/handshake.ts";
 import type { Sender } from "../turns/dispatch.ts";
 import { readActivity } from "../turns/history.ts";

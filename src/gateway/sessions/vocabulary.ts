@@ -1,7 +1,7 @@
 /** Asks a gateway which words it acts on. */
 import * as z from "zod";
-import { isFailure } from "../../errors.ts";
-import { maybeString } from "../../lenient.ts";
+import { isFailure } from "../../common/errors.ts";
+import { maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import type { SlashCommand } from "./catalog.ts";
 import type { Vocabulary } from "./directives.ts";

@@ -1,7 +1,7 @@
 /** Describes a call of one of the gateway's tools the way a person would: what it does, and to what. */
 import * as z from "zod";
-import { listOf, maybeNumber, maybeString } from "../../lenient.ts";
-import { DEEPEST_NESTING, nestsTooDeep } from "../../nesting.ts";
+import { listOf, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
 import type { Diff, Location, PlanEntry, ToolCall, ToolKind } from "../../turn/events.ts";
 import { changesOfPatchEnvelope } from "./patches.ts";
 import { absolutePath, lineNumber, shortPath } from "./paths.ts";

@@ -1,5 +1,5 @@
 /** Paths on the gateway's host, whose system may not be ours. `root` is the folder where its tools run. */
-import { pathStyleOf } from "../../paths.ts";
+import { pathStyleOf } from "../../common/paths.ts";
 
 /** Undefined where only the gateway could tell, as for `~/a`. */
 export function absolutePath(path: string, root: string): string | undefined {

@@ -1,6 +1,6 @@
 /** Reads what one of the gateway's tools returned. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { ToolCall, ToolOutcome } from "../../turn/events.ts";
 import { hunksOfUnifiedDiff } from "./patches.ts";
 

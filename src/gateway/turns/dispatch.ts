@@ -1,5 +1,5 @@
 /** Gets one turn's prompt to the gateway so that it runs once, whatever is lost on the way. */
-import { pause } from "../../waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import { isAcpKey } from "../sessions/keys.ts";
 import { refusesAcpKey, retryRunId } from "./rows.ts";
 

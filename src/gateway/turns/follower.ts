@@ -5,21 +5,21 @@
  * What it emits may repeat or overlap: the assembler sorts that out.
  * @module
  */
-import type { Failure } from "../../errors.ts";
+import type { Failure } from "../../common/errors.ts";
 import type { Ending, TurnEvent } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { isPassing } from "../link/frames.ts";
+import { isRetryable } from "../link/frames.ts";
 import { keyInEvents } from "../sessions/keys.ts";
-import { AskDesk, type User } from "./ask_desk.ts";
-import { type Ask, askEventOf, readOpenAsks } from "./asks.ts";
+import { PendingApprovals, type User } from "./pending_approvals.ts";
+import { readUserRequests, type UserRequest, userRequestEventOf } from "./approvals.ts";
 import { Children } from "./children.ts";
 import { type CurableFault, Dispatch, type Sender } from "./dispatch.ts";
 import { mayResumeRunFrom, readActivity, readLatestRows, readTurnsFrom } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { Outage } from "./outage.ts";
 import { ownAsk } from "./own_ask.ts";
-import { type Router, SETTLED_QUESTIONS, type Watcher } from "./router.ts";
+import { type Router, SETTLED_QUESTIONS, type Watcher } from "../router.ts";
 import { endingOfRows } from "./rows.ts";
 import { Runs } from "./runs.ts";
 import { failedWith, REFUSED, type RunSignal, signalOf } from "./signals.ts";
@@ -47,7 +47,7 @@ export interface FollowedTurn {
 
 type Mail =
   | { runId: string; signal: RunSignal }
-  | { ask: NonNullable<ReturnType<typeof askEventOf>> }
+  | { ask: NonNullable<ReturnType<typeof userRequestEventOf>> }
   | { lost: Failure };
 
 /** How often the gateway is asked about a turn: when its events flow, and when they cannot be relied on. */
@@ -59,7 +59,7 @@ export class Follower {
   readonly #dispatch: Dispatch;
   readonly #reader: TurnReader;
   readonly #children: Children;
-  readonly #desk: AskDesk;
+  readonly #desk: PendingApprovals;
   readonly #outage: Outage;
   readonly #inbox = new Inbox<Mail>();
   readonly #resources = new DisposableStack();
@@ -78,7 +78,7 @@ export class Follower {
     this.#gateway = context.gateway;
     this.#reader = new TurnReader(turn.root);
     this.#children = new Children(context.gateway, turn, this.#reader.children, this.#tell);
-    this.#desk = new AskDesk(context.gateway, turn.user, context.log);
+    this.#desk = new PendingApprovals(context.gateway, turn.user, context.log);
     this.#outage = new Outage(context.gateway, context.graceMs, (text) => this.#tell({ type: "status", text }));
     this.#dispatch = new Dispatch(turn.id, turn.sender);
     this.#behind = !turn.sender;
@@ -98,7 +98,7 @@ export class Follower {
         const ending = await this.#advance();
         if (ending && !this.#stopped.signal.aborted) return ending;
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRetryable(error)) throw error;
         this.#behind = this.#dispatch.state !== "unsent";
         await this.#outage.wait(error, { sent: this.#behind, signal: this.#stopped.signal });
         this.#inbox.discard((mail) => "lost" in mail);
@@ -143,7 +143,7 @@ export class Follower {
   readonly #collect: Watcher = (frame, runId) => {
     const signal = signalOf(frame);
     if (signal) return runId && this.#inbox.put({ runId, signal });
-    const ask = askEventOf(frame);
+    const ask = userRequestEventOf(frame);
     if (ask) this.#inbox.put({ ask });
   };
 
@@ -249,7 +249,7 @@ export class Follower {
     await cured;
   }
 
-  #putIfOwn(ask: Ask): void {
+  #putIfOwn(ask: UserRequest): void {
     const isOwnRun = (runId: string) => this.#isOwnLiveRun(runId);
     const own = ownAsk(ask, this.#keyInEvents, this.#reader, isOwnRun);
     if (own && !this.#stopped.signal.aborted) this.#desk.put(own);
@@ -276,7 +276,7 @@ export class Follower {
     }
     const children = await this.#children.settle();
     if (catchingUp) {
-      const open = await readOpenAsks(this.#gateway);
+      const open = await readUserRequests(this.#gateway);
       this.#desk.keepOnly(open);
       for (const ask of open) this.#putIfOwn(ask);
       this.#behind = false;

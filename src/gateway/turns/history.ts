@@ -1,6 +1,6 @@
 /** Reads a session's past and present from the gateway. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import { resumesRuns } from "../sessions/keys.ts";
 import { type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";

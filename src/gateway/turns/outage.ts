@@ -1,5 +1,5 @@
 /** Waiting out a gateway that is away. */
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../gateway.ts";
 
 /** One turn's patience. An outage lasts from the first failure until `end`, however often the line flickers. */

@@ -1,4 +1,4 @@
-import type { Ask } from "./asks.ts";
+import type { UserRequest } from "./approvals.ts";
 import type { TurnReader } from "./turn_reader.ts";
 
 /**
@@ -6,11 +6,11 @@ import type { TurnReader } from "./turn_reader.ts";
  * Gateway 2026.6.11 names neither run nor call, so there an open call of the same session has to stand for both.
  */
 export function ownAsk(
-  ask: Ask,
+  ask: UserRequest,
   sessionKey: string,
   reader: TurnReader,
   isOwnRun: (runId: string) => boolean,
-): Ask | undefined {
+): UserRequest | undefined {
   if (reader.children.values().some((child) => child.sessionKey === ask.sessionKey)) {
     return ask.is === "approval" ? { ...ask, toolCallId: undefined } : ask;
   }

@@ -1,6 +1,6 @@
 /** A session's stored messages, as `sessions.get` gives them, and how they fall into turns. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Ending } from "../../turn/events.ts";
 import { toolResult } from "../tools/results.ts";
 import { completedBy, failedWith, REFUSED } from "./signals.ts";

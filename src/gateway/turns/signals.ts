@@ -1,6 +1,6 @@
 /** The gateway's events about runs, checked and cut down to the few that tell something new. */
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeString } from "../../lenient.ts";
+import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";

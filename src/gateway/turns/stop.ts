@@ -1,6 +1,6 @@
 /** Stops all that belongs to one turn and nothing else, as soon as the gateway can be reached. */
 import * as z from "zod";
-import { pause } from "../../waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Child } from "../tools/results.ts";
 import { mayResumeRunFrom, readActivity, readTurnsFrom } from "./history.ts";
@@ -24,13 +24,15 @@ export interface UnwantedTurn {
 
 export async function stopTurn(gateway: Gateway, turn: UnwantedTurn): Promise<void> {
   const { sessionKey } = turn;
-  const replies = await Promise.all(turn.runIds.map((runId) => gateway.deliver("chat.abort", { sessionKey, runId })));
+  const replies = await Promise.all(
+    turn.runIds.map((runId) => gateway.callWithRetry("chat.abort", { sessionKey, runId })),
+  );
   const wasRunning = replies.some((reply) => abortedSomething.safeParse(reply).success);
-  await gateway.persist(() => stopChildren(gateway, sessionKey, turn.children));
+  await gateway.withRetry(() => stopChildren(gateway, sessionKey, turn.children));
   if (!turn.hasUnseenWork && turn.children.length === 0) return;
   const deadline = Date.now() + RESUME_PATIENCE_MS;
   const tryToStop = () => stopUnseenWork(gateway, turn, wasRunning);
-  while (!await gateway.persist(tryToStop) && Date.now() < deadline) await pause(POLL_MS);
+  while (!await gateway.withRetry(tryToStop) && Date.now() < deadline) await pause(POLL_MS);
 }
 
 /** False while a run of the turn may yet begin. Once its own run was stopped, an unknown one is someone else's. */

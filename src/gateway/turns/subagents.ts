@@ -1,6 +1,6 @@
 /** What the gateway knows of the subagents that a turn spawned. */
 import * as z from "zod";
-import { listOf, maybeString } from "../../lenient.ts";
+import { listOf, maybeString } from "../../common/lenient.ts";
 import type { Ending, TurnEvent } from "../../turn/events.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Child } from "../tools/results.ts";

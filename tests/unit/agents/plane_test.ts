@@ -5,7 +5,7 @@ import { Plane } from "../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../src/agents/plane/schema.ts";
 import { RUN_TRANSITIONS, SESSION_TRANSITIONS } from "../../../src/agents/plane/states.ts";
 import { Store } from "../../../src/agents/plane/store.ts";
-import { Failure, maskSecrets } from "../../../src/errors.ts";
+import { Failure, maskSecrets } from "../../../src/common/errors.ts";
 import { isEnding } from "../../../src/turn/events.ts";
 import { Workbench } from "../../support/mod.ts";
 import { FakeRuntime, Machine, MOVES } from "./fake_runtime.ts";

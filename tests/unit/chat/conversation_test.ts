@@ -10,8 +10,8 @@ import { Tools } from "../../../src/agents/chat/tools.ts";
 import { Plane } from "../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../src/agents/plane/schema.ts";
 import { Store } from "../../../src/agents/plane/store.ts";
-import { Failure, maskSecrets } from "../../../src/errors.ts";
-import { Refusal } from "../../../src/gateway/link/frames.ts";
+import { Failure, maskSecrets } from "../../../src/common/errors.ts";
+import { GatewayRpcError } from "../../../src/gateway/link/frames.ts";
 import { until, Workbench } from "../../support/mod.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
 
@@ -206,7 +206,7 @@ for (const [rule, code, message, posted] of REFUSALS) {
   Deno.test(`delivery ${rule}`, async () => {
     await using it = open();
     for (const text of ["one", "two"]) it.store.append({ conversation: TOPIC }, { type: "note", text });
-    const refusals = [new Refusal("conversations.send", { code, message }, [])];
+    const refusals = [new GatewayRpcError("conversations.send", { code, message }, [])];
     it.gateway.fault = () => refusals.length > 0 && Promise.reject(refusals.pop());
     await it.deliver().catch(() => it.deliver());
     assert.deepEqual(it.gateway.posts.map(({ message }) => message), posted);

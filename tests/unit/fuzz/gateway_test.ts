@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { parseFrame } from "../../../src/gateway/link/frames.ts";
-import { askEventOf } from "../../../src/gateway/turns/asks.ts";
+import { userRequestEventOf } from "../../../src/gateway/turns/approvals.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { signalOf } from "../../../src/gateway/turns/signals.ts";
 import { TurnReader } from "../../../src/gateway/turns/turn_reader.ts";
@@ -26,7 +26,7 @@ function eventsOf(texts) {
   const reader = new TurnReader(() => "/work");
   return texts.flatMap((text) => {
     const frame = parseFrame(text);
-    const signal = frame?.type === "event" && !askEventOf(frame) && signalOf(frame);
+    const signal = frame?.type === "event" && !userRequestEventOf(frame) && signalOf(frame);
     if (!signal) return [];
     return signal.is === "ending" ? [...reader.closingText(signal), reader.endRun(signal)] : reader.live(signal);
   });

@@ -5,7 +5,7 @@ import { readAgentsConfig } from "../../../src/cli/agents/config_file.ts";
 import { Flags } from "../../../src/cli/flags.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../../src/cli/settings/connection.ts";
 import { withAgent } from "../../../src/cli/setup/settings_text.ts";
-import { isFailure } from "../../../src/errors.ts";
+import { isFailure } from "../../../src/common/errors.ts";
 import { formatIdentity } from "../../../src/gateway/link/handed_identity.ts";
 import { generateDeviceKey } from "../../../src/gateway/link/identity.ts";
 import { replaceEnvironment } from "../../support/environment.ts";

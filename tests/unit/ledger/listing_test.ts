@@ -3,7 +3,7 @@ import { Listing } from "../../../src/bridge/threads/listing.ts";
 import { findThread } from "../../../src/bridge/threads/finding.ts";
 import { SessionRateLimit } from "../../../src/bridge/threads/rate_limit.ts";
 import { titleOf, withoutBridgeLines } from "../../../src/bridge/threads/titles.ts";
-import { Failure } from "../../../src/errors.ts";
+import { Failure } from "../../../src/common/errors.ts";
 import { Shelf, store, thread } from "./shelf.ts";
 
 /** A ledger beside a gateway that has these sessions, or that cannot be reached. */

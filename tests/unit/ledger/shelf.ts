@@ -1,7 +1,7 @@
 /** What the ledger's tests share. */
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { maskSecrets } from "../../../src/errors.ts";
+import { maskSecrets } from "../../../src/common/errors.ts";
 import { Ledger } from "../../../src/ledger/ledger.ts";
 import { DEFAULT_LIMITS } from "../../../src/ledger/limits.ts";
 import { joinEvents } from "../../../src/turn/join.ts";

@@ -1,5 +1,5 @@
 /** `writer.ts DIRECTORY THREAD TURNS`: stores numbered turns, and prints each number once it is committed. */
-import { pause } from "../../../src/waiting.ts";
+import { pause } from "../../../src/common/waiting.ts";
 import { chunk, openLedger, thread } from "./shelf.ts";
 
 const [directory, id, turns] = Deno.args;

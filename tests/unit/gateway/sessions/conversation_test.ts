@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Refusal } from "../../../../src/gateway/link/frames.ts";
+import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { Conversation } from "../../../../src/gateway/sessions/conversation.ts";
 
 const AGENT = { id: "main", workspace: "/workspace", model: { primary: "p/usual" } };
@@ -19,7 +19,7 @@ function conversationOn(version, { refuses = (_params) => undefined, scopes = ["
       const { cwd, ...fields } = JSON.parse(JSON.stringify(params));
       writes.push({ ...fields, ...cwd && { cwd }, ...method === "sessions.delete" && { deleted: key } });
       const message = refuses(params);
-      if (message) throw new Refusal(method, { code: "INVALID_REQUEST", message }, []);
+      if (message) throw new GatewayRpcError(method, { code: "INVALID_REQUEST", message }, []);
       host.row = { ...host.row?.key === key && host.row, key, ...fields };
       if (cwd) host.row.spawnedCwd = cwd.replace("/link", "/real");
       return { entry: host.row };

@@ -10,6 +10,6 @@ export interface ToolContext {
 }
 
 /** A tool that the editor's side serves. What `serve` throws, the model reads. */
-export interface LentTool extends PublishedTool {
+export interface EditorTool extends PublishedTool {
   serve(params: unknown, context: ToolContext): Promise<object>;
 }

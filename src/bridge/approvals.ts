@@ -1,8 +1,8 @@
 /** Puts a run's approvals and questions to the user, in the best form that the editor has. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import type { User } from "../gateway/turns/ask_desk.ts";
-import type { Answers, Approval, Decision, Question } from "../gateway/turns/asks.ts";
+import type { User } from "../gateway/turns/pending_approvals.ts";
+import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import type { Editor } from "./editor.ts";
 import { terminalContent, textContent } from "./updates/projector.ts";

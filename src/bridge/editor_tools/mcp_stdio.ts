@@ -1,7 +1,7 @@
 /** The SDK's own stdio transport ends only the process that it started, and `npx` leaves the real server behind. */
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { Buffer } from "node:buffer";
-import { type Program, Subprocess } from "../../subprocess.ts";
+import { type Program, Subprocess } from "../../common/subprocess.ts";
 
 const LONGEST_LINE_MIB = 10;
 const QUOTED_LINES = 4;

@@ -1,7 +1,7 @@
 /** The user's review of one write. It can outlast the tool call that opened it, but not the turn. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { within } from "../../waiting.ts";
-import { CHOICES, choose, chooseApart } from "../asking.ts";
+import { within } from "../../common/waiting.ts";
+import { CHOICES, choose, chooseApart } from "../approvals.ts";
 import type { Editor } from "../editor.ts";
 
 export type Verdict = "allowed" | "refused" | "undecided";

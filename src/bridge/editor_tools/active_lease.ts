@@ -1,35 +1,35 @@
 /** One turn's tools while they are on offer. It watches the turn's run, and serves the calls that its guard admits. */
 import * as z from "zod";
-import type { Approval } from "../../gateway/turns/asks.ts";
-import type { Watcher } from "../../gateway/turns/router.ts";
+import type { Approval } from "../../gateway/turns/approvals.ts";
+import type { Watcher } from "../../gateway/router.ts";
 import { signalOf } from "../../gateway/turns/signals.ts";
 import { Guard } from "../../tool-host/guard.ts";
 import { CALL_TOOL, type Invocation, PREPARE_COMMAND, RUN_COMMAND } from "../../tool-host/protocol.ts";
 import type { Editor } from "../editor.ts";
 import { commandRequest, planOf, runInTerminal } from "./terminal.ts";
-import type { LentTool } from "./tool.ts";
+import type { EditorTool } from "./tool.ts";
 
 export type Work = (signal: AbortSignal) => Promise<object>;
 
-export interface LoanTerms {
+export interface LeaseOptions {
   editor: Editor;
   folder: string;
   nodeId: string;
   sessionKey: string;
-  tools: LentTool[];
+  tools: EditorTool[];
   runsCommands: boolean;
 }
 
 const mcpAddress = z.object({ server: z.string(), tool: z.string() });
 
-export class OpenLoan {
+export class ActiveLease {
   readonly guard: Guard;
   readonly #ended = new AbortController();
   readonly #working = new Set<Promise<unknown>>();
   /** The id of a call or of an approval → the tool call that the editor shows for it. */
   readonly #shownAs = new Map<string, string | undefined>();
 
-  constructor(readonly terms: LoanTerms) {
+  constructor(readonly terms: LeaseOptions) {
     this.guard = new Guard(terms.nodeId, terms.sessionKey);
   }
 

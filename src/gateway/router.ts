@@ -1,7 +1,7 @@
 /** Hands each event to the turns that watch its run or its session. The traffic of others costs two lookups. */
 import * as z from "zod";
-import type { Gateway } from "../gateway.ts";
-import type { EventFrame } from "../link/frames.ts";
+import type { Gateway } from "./gateway.ts";
+import type { EventFrame } from "./link/frames.ts";
 
 const place = z.object({ runId: z.string().nullish(), sessionKey: z.string().nullish() });
 const address = place.extend({ request: place.optional() });

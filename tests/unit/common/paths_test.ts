@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isAbsoluteAnywhere, sameFolder } from "../../src/paths.ts";
+import { isAbsoluteAnywhere, sameFolder } from "../../../src/common/paths.ts";
 
 const PAIRS = [
   ["/a/b", "/a//b/./", true],

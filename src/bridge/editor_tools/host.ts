@@ -1,18 +1,18 @@
 /** The bridge's one node, and the loans that are open on it. It publishes their tools, and nothing between turns. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure } from "../../errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { CALL_TOOL, type Invocation, MOST_TOOLS, PREPARE_COMMAND, RUN_COMMAND } from "../../tool-host/protocol.ts";
 import { ToolNode } from "../../tool-host/tool_node.ts";
-import { pause } from "../../waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
-import type { OpenLoan } from "./open_loan.ts";
+import type { ActiveLease } from "./active_lease.ts";
 
 /** A call and the event that vouches for it come on two sockets, in either order. */
 const VOUCHING_WAIT_MS = 2_000;
 const VOUCHING_POLL_MS = 20;
 
-export class Counter {
-  readonly #loans = new Set<OpenLoan>();
+export class EditorToolHost {
+  readonly #loans = new Set<ActiveLease>();
   #node: ToolNode | undefined;
 
   constructor(private readonly services: Services, private readonly capabilities: acp.ClientCapabilities) {}
@@ -35,13 +35,13 @@ export class Counter {
   }
 
   /** Gives the names of this loan's tools for which the gateway has no room. */
-  async open(loan: OpenLoan): Promise<string[]> {
+  async open(loan: ActiveLease): Promise<string[]> {
     this.#loans.add(loan);
     const published = await this.#publish();
     return loan.terms.tools.map(({ name }) => name).filter((name) => !published.has(name));
   }
 
-  async withdraw(loan: OpenLoan): Promise<void> {
+  async withdraw(loan: ActiveLease): Promise<void> {
     if (this.#loans.delete(loan)) await this.#publish();
   }
 

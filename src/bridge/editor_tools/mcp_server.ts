@@ -7,8 +7,8 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { Failure, maskSecrets, messageOf, sentence } from "../../errors.ts";
-import { VERSION } from "../../version.ts";
+import { Failure, maskSecrets, messageOf, sentence } from "../../common/errors.ts";
+import { VERSION } from "../../common/version.ts";
 import { StdioTransport } from "./mcp_stdio.ts";
 
 /** Just under the 120 s that the gateway gives a call. */

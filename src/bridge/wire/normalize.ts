@@ -1,5 +1,5 @@
 /** Repairs what real editors send and the SDK would refuse, wherever the meaning is plain. */
-import { PROTOCOL_VERSION } from "../introduction.ts";
+import { PROTOCOL_VERSION } from "../initialize.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -22,12 +22,14 @@ function mcpServer(server: unknown): unknown {
 
 const OPENS_SESSION = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 
-export function forgiven<Message>(message: Message): Message {
+export function normalizeRequest<Message>(message: Message): Message {
   if (!isFields(message)) return message;
   const { method, params = [] } = message;
   if (typeof method !== "string") return message;
   // The same languages write an empty object as `[]`.
-  if (params === null || (Array.isArray(params) && params.length === 0)) return forgiven({ ...message, params: {} });
+  if (params === null || (Array.isArray(params) && params.length === 0)) {
+    return normalizeRequest({ ...message, params: {} });
+  }
   if (!isFields(params)) return message;
   // Some send a date. Whatever is asked for, the answer names the one version that we speak.
   if (method === "initialize") return { ...message, params: { ...params, protocolVersion: PROTOCOL_VERSION } };

@@ -1,9 +1,9 @@
 /** What may stand between this machine and a gateway that is up, each with its own remedy. */
-import { Failure, type FailureKind, sentence } from "../../errors.ts";
+import { Failure, type FailureKind, sentence } from "../../common/errors.ts";
 import { displayAddress, type GatewayTarget } from "../target.ts";
 
-export class Obstacle extends Failure {
-  override readonly name = "Obstacle";
+export class DialError extends Failure {
+  override readonly name = "DialError";
 
   constructor(readonly at: "proxy" | "tls" | "reverse proxy", kind: FailureKind, reason: string, remedy: string) {
     super(kind, reason, remedy);
@@ -11,12 +11,12 @@ export class Obstacle extends Failure {
 }
 
 /** Reads a failed dial. The runtime reports one only as text. */
-export function obstacleIn(reason: string, { url, headers = {}, proxy }: GatewayTarget): Obstacle | undefined {
+export function dialErrorIn(reason: string, { url, headers = {}, proxy }: GatewayTarget): DialError | undefined {
   const address = displayAddress(url);
   const status = reason.match(/(?:status code|server response): (30\d|40[13])/i)?.[1];
   if (status) {
     const sent = Object.keys(headers).join(", ");
-    return new Obstacle(
+    return new DialError(
       "reverse proxy",
       "credentials",
       `${address} answered HTTP ${status}, as a reverse proxy does that wants a sign-in.`,
@@ -24,7 +24,7 @@ export function obstacleIn(reason: string, { url, headers = {}, proxy }: Gateway
     );
   }
   if (/certificate/i.test(reason)) {
-    return new Obstacle(
+    return new DialError(
       "tls",
       "unreachable",
       `The certificate of ${address} is not trusted: ${sentence(reason.replace(/^invalid peer certificate: /, ""))}`,
@@ -32,10 +32,10 @@ export function obstacleIn(reason: string, { url, headers = {}, proxy }: Gateway
     );
   }
   if (/corrupt message|wrong version number/i.test(reason)) {
-    return new Obstacle("tls", "unreachable", `${address} does not speak TLS.`, "Check the port, or use ws://.");
+    return new DialError("tls", "unreachable", `${address} does not speak TLS.`, "Check the port, or use ws://.");
   }
   if (!proxy || /status code|server response/i.test(reason)) return undefined;
-  return new Obstacle(
+  return new DialError(
     "proxy",
     "unreachable",
     `Cannot reach ${address} through the proxy ${new URL(proxy).host}: ${sentence(reason)}`,
@@ -43,12 +43,12 @@ export function obstacleIn(reason: string, { url, headers = {}, proxy }: Gateway
   );
 }
 
-export function needsTls({ url }: GatewayTarget): Obstacle {
-  return new Obstacle("tls", "unreachable", `${displayAddress(url)} speaks TLS, which ws:// does not.`, "Use wss://.");
+export function needsTls({ url }: GatewayTarget): DialError {
+  return new DialError("tls", "unreachable", `${displayAddress(url)} speaks TLS, which ws:// does not.`, "Use wss://.");
 }
 
-export function wrongPin({ url, fingerprint }: GatewayTarget, presented: string): Obstacle {
-  return new Obstacle(
+export function wrongPin({ url, fingerprint }: GatewayTarget, presented: string): DialError {
+  return new DialError(
     "tls",
     "unreachable",
     `The certificate of ${displayAddress(url)} has the fingerprint ${presented}, not the pinned ${fingerprint}.`,

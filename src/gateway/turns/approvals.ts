@@ -1,6 +1,6 @@
 /** What a run can stop to ask of its user: an approval, or answers to questions. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import type { EventFrame } from "../link/frames.ts";
@@ -53,21 +53,21 @@ const questions = z.object({
 
 export type Approval = z.infer<typeof approval>;
 export type Question = z.infer<typeof question>;
-export type Ask = Approval | z.infer<typeof questions>;
+export type UserRequest = Approval | z.infer<typeof questions>;
 
 /** Question id → the chosen labels, or the user's own words. */
 export type Answers = Record<string, string[]>;
 
 const settled = z.object({ id: z.string() }).transform(({ id }) => ({ is: "settled" as const, id }));
 
-export function askEventOf({ event, payload }: EventFrame): Ask | z.infer<typeof settled> | undefined {
+export function userRequestEventOf({ event, payload }: EventFrame): UserRequest | z.infer<typeof settled> | undefined {
   if (event === "question.requested") return questions.safeParse(payload).data;
   if (event.endsWith(".approval.requested")) return approval.safeParse(payload).data;
   if (event === "question.resolved" || event.endsWith(".approval.resolved")) return settled.safeParse(payload).data;
 }
 
 /** All that waits for an answer and that this device may see. */
-export async function readOpenAsks(gateway: Gateway): Promise<Ask[]> {
+export async function readUserRequests(gateway: Gateway): Promise<UserRequest[]> {
   const hello = await gateway.ready();
   const approvals = (kind: string) =>
     hasScope(hello, "operator.approvals") ? gateway.call(`${kind}.approval.list`, {}, listOf(approval)) : [];
@@ -78,9 +78,12 @@ export async function readOpenAsks(gateway: Gateway): Promise<Ask[]> {
 }
 
 export function decide(gateway: Gateway, { id }: Approval, given: Decision): Promise<unknown> {
-  return gateway.deliver(`${id.startsWith("plugin:") ? "plugin" : "exec"}.approval.resolve`, { id, decision: given });
+  return gateway.callWithRetry(`${id.startsWith("plugin:") ? "plugin" : "exec"}.approval.resolve`, {
+    id,
+    decision: given,
+  });
 }
 
 export function answer(gateway: Gateway, id: string, answers: Answers | undefined): Promise<unknown> {
-  return gateway.deliver("question.resolve", answers ? { id, answers: { answers } } : { id, cancel: true });
+  return gateway.callWithRetry("question.resolve", answers ? { id, answers: { answers } } : { id, cancel: true });
 }

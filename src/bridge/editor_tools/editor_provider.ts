@@ -1,20 +1,26 @@
 /** Lends one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { dialectOf, hasScope } from "../../gateway/dialect.ts";
 import { keyInEvents } from "../../gateway/sessions/keys.ts";
 import { bindExec, clearExecBinding } from "../../tool-host/exec_binding.ts";
 import { MOST_TOOLS } from "../../tool-host/protocol.ts";
-import { Sequence } from "../../waiting.ts";
+import { Sequence } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
-import type { Counter } from "./counter.ts";
+import type { EditorToolHost } from "./host.ts";
 import { EditorFiles } from "./files.ts";
-import { clearDeadBinding, type Lender, type LendingPlace, type Loan, noticeUnusedServers } from "./loan.ts";
+import {
+  clearDeadBinding,
+  noticeUnusedServers,
+  type ProviderOptions,
+  type ToolLease,
+  type ToolProvider,
+} from "./provider.ts";
 import type { McpServers } from "./mcp_servers.ts";
-import { OpenLoan } from "./open_loan.ts";
+import { ActiveLease } from "./active_lease.ts";
 
-export { Counter } from "./counter.ts";
+export { EditorToolHost } from "./host.ts";
 
-export class EditorLender implements Lender {
+export class EditorToolProvider implements ToolProvider {
   #mcp: Promise<McpServers | undefined> | undefined;
   #closed = false;
   readonly #said = new Set<string>();
@@ -23,8 +29,8 @@ export class EditorLender implements Lender {
 
   constructor(
     private readonly services: Services,
-    private readonly counter: Counter,
-    private readonly place: LendingPlace,
+    private readonly counter: EditorToolHost,
+    private readonly place: ProviderOptions,
   ) {}
 
   start(): void {
@@ -40,9 +46,9 @@ export class EditorLender implements Lender {
     );
   }
 
-  lend(): Loan {
+  lease(): ToolLease {
     const held = new AsyncDisposableStack();
-    let open: OpenLoan | undefined;
+    let open: ActiveLease | undefined;
     return {
       begin: () =>
         this.#changes.run(async () => {
@@ -79,7 +85,7 @@ export class EditorLender implements Lender {
   }
 
   /** What it takes goes into `held`, to be given back when the turn ends. Without a loan, the turn runs all the same. */
-  async #open(held: AsyncDisposableStack): Promise<OpenLoan | undefined> {
+  async #open(held: AsyncDisposableStack): Promise<ActiveLease | undefined> {
     const { gateway, router, settings: { editorTools } } = this.services;
     const { editor, conversation, folder } = this.place;
     const sessionKey = conversation.key;
@@ -104,7 +110,7 @@ export class EditorLender implements Lender {
     try {
       await using taken = new AsyncDisposableStack();
       const nodeId = await this.counter.ready(folder);
-      const loan = new OpenLoan({
+      const loan = new ActiveLease({
         editor,
         folder,
         nodeId,
@@ -130,7 +136,7 @@ export class EditorLender implements Lender {
     }
   }
 
-  #hint({ terms: { tools, runsCommands } }: OpenLoan): string | undefined {
+  #hint({ terms: { tools, runsCommands } }: ActiveLease): string | undefined {
     const names = [...tools.filter(({ mcp }) => !mcp).map(({ name }) => name), ...runsCommands ? ["exec"] : []];
     if (names.length === 0 || this.place.conversation.root === this.place.folder) return undefined;
     return `The project is in the user's editor, out of reach of your own file tools. Work on it with ${

@@ -1,11 +1,11 @@
 import type { InitializeResponse } from "@agentclientprotocol/sdk/unstable";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../common/version.ts";
 import type { BridgeSettings } from "./settings.ts";
 
 export const PROTOCOL_VERSION = 1;
 
 /** The answer to `initialize`. It depends on neither the editor nor the gateway. */
-export function introductionOf({ mcp }: BridgeSettings): InitializeResponse {
+export function initializeResponse({ mcp }: BridgeSettings): InitializeResponse {
   return {
     protocolVersion: PROTOCOL_VERSION,
     agentInfo: { name: "claw-acp", title: "OpenClaw", version: VERSION },

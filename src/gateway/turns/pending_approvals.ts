@@ -1,8 +1,16 @@
 /** Puts each of one turn's asks to its user once, and sees that the gateway gets an answer. */
-import { messageOf } from "../../errors.ts";
-import { LONGEST_TIMER_MS } from "../../waiting.ts";
+import { messageOf } from "../../common/errors.ts";
+import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
 import type { Gateway } from "../gateway.ts";
-import { answer, type Answers, type Approval, type Ask, decide, type Decision, type Question } from "./asks.ts";
+import {
+  answer,
+  type Answers,
+  type Approval,
+  decide,
+  type Decision,
+  type Question,
+  type UserRequest,
+} from "./approvals.ts";
 
 /** `signal` aborts when the answer is no longer wanted. A rejection counts as a denial, or as no answer. */
 export interface User {
@@ -12,7 +20,7 @@ export interface User {
 
 const SETTLED_ELSEWHERE = new Error("The request was settled elsewhere.");
 
-export class AskDesk {
+export class PendingApprovals {
   readonly #seen = new Set<string>();
   readonly #open = new Map<string, AbortController>();
 
@@ -22,7 +30,7 @@ export class AskDesk {
     private readonly log: (message: string) => void,
   ) {}
 
-  put(ask: Ask): void {
+  put(ask: UserRequest): void {
     if (this.#seen.has(ask.id)) return;
     this.#seen.add(ask.id);
     const wanted = new AbortController();
@@ -43,7 +51,7 @@ export class AskDesk {
   }
 
   /** Takes the full list of what is open, after a time in which events may have been missed. */
-  keepOnly(open: readonly Ask[]): void {
+  keepOnly(open: readonly UserRequest[]): void {
     for (const id of this.#open.keys()) if (!open.some((ask) => ask.id === id)) this.settled(id);
   }
 
@@ -52,7 +60,7 @@ export class AskDesk {
     for (const wanted of this.#open.values()) wanted.abort(refuse ? undefined : SETTLED_ELSEWHERE);
   }
 
-  async #relay(ask: Ask, signal: AbortSignal): Promise<void> {
+  async #relay(ask: UserRequest, signal: AbortSignal): Promise<void> {
     if (ask.is === "approval") {
       const given = await this.user.approve(ask, signal).catch(() => undefined);
       const allowed = !signal.aborted && given && ask.allowedDecisions.includes(given);

@@ -1,21 +1,21 @@
 /** What an editor lends the agent for one turn. Without `--editor-tools` or `--mcp` that is nothing. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { isPassing } from "../../gateway/link/frames.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
-import type { Approval } from "../../gateway/turns/asks.ts";
+import type { Approval } from "../../gateway/turns/approvals.ts";
 import { clearExecBinding } from "../../tool-host/exec_binding.ts";
 import type { Editor } from "../editor.ts";
 
-export interface LendingPlace {
+export interface ProviderOptions {
   editor: Editor;
   conversation: Conversation;
   folder: string;
   mcpServers: acp.McpServer[];
 }
 
-export interface Loan {
+export interface ToolLease {
   /** Called once the session exists and is idle, just before each try at sending. Gives a word for the agent, if any. */
   begin(): Promise<string | undefined>;
   runBegun(runId: string): void;
@@ -26,10 +26,10 @@ export interface Loan {
 }
 
 /** One session's source of loans. */
-export interface Lender {
+export interface ToolProvider {
   /** Called once the editor knows of the session. */
   start(): void;
-  lend(): Loan;
+  lease(): ToolLease;
   close(): Promise<void>;
 }
 
@@ -41,24 +41,24 @@ export async function clearDeadBinding(
 ): Promise<void> {
   if (!row.execNode) return;
   await clearExecBinding(gateway, key).catch((error) => {
-    if (isPassing(error)) throw error;
+    if (isRetryable(error)) throw error;
     warn(`Commands in this thread may be bound to an editor that has gone. ${messageOf(error)}`);
   });
 }
 
-export function noticeUnusedServers({ editor, mcpServers }: LendingPlace): void {
+export function noticeUnusedServers({ editor, mcpServers }: ProviderOptions): void {
   const names = mcpServers.map(({ name }) => name).join(", ");
   if (names) editor.notice(`The editor's MCP servers are not in use: ${names}. Start claw-acp with --mcp to use them.`);
 }
 
-export function emptyLender(gateway: Gateway, place: LendingPlace): Lender {
+export function emptyProvider(gateway: Gateway, place: ProviderOptions): ToolProvider {
   const warn = (text: string) => place.editor.notice(text, "warning");
-  const loan: Loan = {
+  const loan: ToolLease = {
     begin: () => clearDeadBinding(gateway, place.conversation, warn).then(() => undefined),
     runBegun() {},
     commandAllowed() {},
     runsCommands: false,
     end: () => Promise.resolve(),
   };
-  return { start: () => noticeUnusedServers(place), lend: () => loan, close: loan.end };
+  return { start: () => noticeUnusedServers(place), lease: () => loan, close: loan.end };
 }

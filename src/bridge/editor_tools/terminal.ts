@@ -1,8 +1,8 @@
 /** The agent's `exec`, run in the editor's terminal. */
 import { resolve } from "node:path";
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../lenient.ts";
-import { LONGEST_TIMER_MS } from "../../waiting.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
 import type { Editor } from "../editor.ts";
 
 const OUTPUT_BYTES = 200_000;

@@ -1,11 +1,11 @@
 /** One session's MCP servers, and their tools under the names that the gateway gets. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { messageOf } from "../../errors.ts";
-import { within } from "../../waiting.ts";
+import { messageOf } from "../../common/errors.ts";
+import { within } from "../../common/waiting.ts";
 import { claimToolName } from "./mcp_names.ts";
 import { type McpPlace, McpServer } from "./mcp_server.ts";
-import type { LentTool } from "./tool.ts";
+import type { EditorTool } from "./tool.ts";
 
 const START_DEADLINE_MS = 20_000;
 
@@ -15,7 +15,7 @@ export class McpServers {
   readonly #servers: McpServer[] = [];
   readonly #ended = new Set<McpServer>();
   readonly #closing = new AbortController();
-  readonly #started: Promise<{ server: McpServer; tool: LentTool }[]>;
+  readonly #started: Promise<{ server: McpServer; tool: EditorTool }[]>;
 
   constructor(
     entries: acp.McpServer[],
@@ -35,14 +35,14 @@ export class McpServers {
             parameters: inputSchema,
             mcp: { server: name, tool },
             serve: (params, { call }) => server.call(tool, mcpCall.parse(params).arguments, call),
-          } satisfies LentTool,
+          } satisfies EditorTool,
         }))
       );
     });
   }
 
   /** Waits for the servers that are still starting. */
-  async tools(): Promise<LentTool[]> {
+  async tools(): Promise<EditorTool[]> {
     return (await this.#started).filter(({ server }) => !this.#ended.has(server)).map(({ tool }) => tool);
   }
 

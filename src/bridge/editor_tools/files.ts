@@ -3,14 +3,14 @@ import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { createTwoFilesPatch } from "diff";
 import { relative } from "node:path";
 import * as z from "zod";
-import { Failure } from "../../errors.ts";
-import { pathWithin } from "../../paths.ts";
+import { Failure } from "../../common/errors.ts";
+import { pathWithin } from "../../common/paths.ts";
 import { textResult } from "../../tool-host/protocol.ts";
 import { codeBlock } from "../../turn/markdown.ts";
 import type { Editor } from "../editor.ts";
 import { textContent } from "../updates/projector.ts";
 import { Review } from "./review.ts";
-import type { LentTool, ToolContext } from "./tool.ts";
+import type { EditorTool, ToolContext } from "./tool.ts";
 
 /** The gateway gives a call 30 s, and a wait for the user counts against that. */
 const DECISION_WAIT_MS = 25_000;
@@ -47,15 +47,15 @@ export class EditorFiles {
     private readonly waitMs = DECISION_WAIT_MS,
   ) {}
 
-  tools(): LentTool[] {
+  tools(): EditorTool[] {
     const { readTextFile, writeTextFile } = this.editor.capabilities.fs ?? {};
-    const read: LentTool = {
+    const read: EditorTool = {
       name: "editor_read_file",
       description: "Read a text file of the project that is open in the user's editor, with its unsaved edits.",
       parameters: parametersOf(readArguments),
       serve: (params, { call }) => this.#read(readArguments.parse(params), call),
     };
-    const write: LentTool = {
+    const write: EditorTool = {
       name: "editor_write_file",
       description:
         "Create or replace a text file of the project that is open in the user's editor. The user reviews it first.",
