@@ -1,6 +1,6 @@
 /** `deno task chaos`: seeded turns through the built executable while everything fails. See docs/recovery.md. */
 import { parseArgs } from "node:util";
-import { GATEWAY_VERSIONS } from "../tests/support/mod.ts";
+import { GATEWAY_VERSIONS } from "../harness/mod.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { play } from "./chaos/play.ts";
 import { realStage, recordedStage } from "./chaos/stage.ts";

@@ -1,5 +1,5 @@
 /** `deno task demo`: one turn through the built executable and a real gateway, whose model is scripted. */
-import { startGateway, Workbench } from "../tests/support/mod.ts";
+import { startGateway, Workbench } from "../harness/mod.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { playTurn } from "./demo/turn.ts";
 import { runScript } from "./run_script.ts";

@@ -25,7 +25,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/claw-acp-dev
-          key: claw-acp-dev-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('tests/support/install/**') }}
+          key: claw-acp-dev-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('harness/install/**') }}
       - run: .ci/run
 
   package:

@@ -1,9 +1,9 @@
 /** The built executable beside `openclaw acp`, taking turns on one real gateway. */
 import { setTimeout as delay } from "node:timers/promises";
-import { openClawEnv } from "../../tests/support/gateway_config.ts";
-import { userCacheFolder } from "../../tests/support/install/cache.ts";
-import { script, startGateway, Workbench } from "../../tests/support/mod.ts";
-import type { Command } from "../../tests/support/run.ts";
+import { openClawEnv } from "../../harness/gateway_config.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { script, startGateway, Workbench } from "../../harness/mod.ts";
+import type { Command } from "../../harness/run.ts";
 import { EXECUTABLE } from "../project.ts";
 import { answerTextOf, checkArrived, LeanEditor } from "./lean_editor.ts";
 import { costOf, peakMemoryMb } from "./process_usage.ts";

@@ -1,7 +1,7 @@
 /** Runs each kind of load at its usual size and at ten times that, each time in a new process. */
 import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
-import { userCacheFolder } from "../../tests/support/install/cache.ts";
-import { Workbench } from "../../tests/support/mod.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { Workbench } from "../../harness/mod.ts";
 import { EXECUTABLE } from "../project.ts";
 import { LeanEditor } from "./lean_editor.ts";
 import { type Cost, costOf, peakMemoryMb } from "./process_usage.ts";

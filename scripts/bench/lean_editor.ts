@@ -4,9 +4,9 @@
  * @module
  */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Frame } from "../../tests/support/editor.ts";
-import { LineSplitter } from "../../tests/support/line_splitter.ts";
-import type { Command } from "../../tests/support/run.ts";
+import type { Frame } from "../../harness/editor.ts";
+import { LineSplitter } from "../../harness/line_splitter.ts";
+import type { Command } from "../../harness/run.ts";
 
 /** An agent that outlives this has hung. */
 const LONGEST_LIFE_MS = 600_000;

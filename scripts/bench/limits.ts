@@ -1,8 +1,8 @@
 /** Input far past each limit, given to a process that may use little memory and time. Only a refusal passes. */
 import { messageOf } from "../../src/common/errors.ts";
-import { userCacheFolder } from "../../tests/support/install/cache.ts";
-import { Workbench } from "../../tests/support/mod.ts";
-import { type Command, run } from "../../tests/support/run.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { Workbench } from "../../harness/mod.ts";
+import { type Command, run } from "../../harness/run.ts";
 import { EXECUTABLE } from "../project.ts";
 import { LeanEditor } from "./lean_editor.ts";
 import { figure } from "./report.ts";

@@ -2,7 +2,7 @@
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
-import { LATEST_GATEWAY } from "../../tests/support/install/openclaw.ts";
+import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { type Call, sendText } from "./socket_server.ts";
 import { type Play, SyntheticRun } from "./synthetic_run.ts";
 

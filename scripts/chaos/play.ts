@@ -1,6 +1,6 @@
 /** Plans a number of turns from a seed, and plays them on one stage, several threads at a time. */
 import { messageOf } from "../../src/common/errors.ts";
-import { Workbench } from "../../tests/support/mod.ts";
+import { Workbench } from "../../harness/mod.ts";
 import { Dice } from "./dice.ts";
 import { FAULT_KINDS, type FaultKind, faultsOf } from "./faults.ts";
 import { Saboteur } from "./saboteur.ts";

@@ -1,4 +1,4 @@
-import type { Wire } from "../../tests/support/recorded_gateway.ts";
+import type { Wire } from "../../harness/recorded_gateway.ts";
 
 /** Opens a connection to a gateway, which is to speak through `near`. */
 export type Backend = (near: Wire) => Wire;

@@ -1,6 +1,6 @@
 /** Stands between one thread's bridge and its gateway, and makes each planned fault strike at its frame. */
 import { setTimeout as delay } from "node:timers/promises";
-import { Line, until } from "../../tests/support/mod.ts";
+import { Line, until } from "../../harness/mod.ts";
 import type { Fault, FaultKind } from "./faults.ts";
 import { type Backend, Relay } from "./relay.ts";
 

@@ -1,7 +1,7 @@
 /** A gateway for threads to be played on: a real one with a scripted model, or one that plays recordings. */
-import { startGateway } from "../../tests/support/mod.ts";
-import { RecordedGateway } from "../../tests/support/recorded_gateway.ts";
-import { readRecording } from "../../tests/support/recording.ts";
+import { startGateway } from "../../harness/mod.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import { readRecording } from "../../harness/recording.ts";
 import type { Dice } from "./dice.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";

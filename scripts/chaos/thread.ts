@@ -1,7 +1,7 @@
 /** Plays one thread as a user would whose line and bridge keep failing, and checks every transcript on the way. */
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../src/common/errors.ts";
-import { RpcError, until, type Workbench } from "../../tests/support/mod.ts";
+import { RpcError, until, type Workbench } from "../../harness/mod.ts";
 import type { Fault } from "./faults.ts";
 import { flawIn, type Played, type Sources } from "./judge.ts";
 import type { Saboteur } from "./saboteur.ts";

@@ -1,6 +1,6 @@
 /** An editor's window on one thread: a running bridge, and what it has shown. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Editor, Workbench } from "../../tests/support/mod.ts";
+import type { Editor, Workbench } from "../../harness/mod.ts";
 import { type ShownTurn, turnsOf } from "./transcript.ts";
 
 export interface WindowOptions {

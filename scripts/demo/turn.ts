@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { choose, type Editor, script } from "../../tests/support/mod.ts";
+import { choose, type Editor, script } from "../../harness/mod.ts";
 import { Transcript } from "./transcript.ts";
 
 const TODO_LIST = "- Water the plants\n- Renew the TLS certificate (expires on Friday)\n- Tidy the desk\n";

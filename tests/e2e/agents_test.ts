@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { EXECUTABLE } from "../../scripts/project.ts";
-import { userCacheFolder } from "../support/install/cache.ts";
-import { script, startGateway, until, Workbench } from "../support/mod.ts";
-import { ScriptedModel } from "../support/model.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { script, startGateway, until, Workbench } from "../../harness/mod.ts";
+import { ScriptedModel } from "../../harness/model.ts";
 import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
-import { Subprocess } from "../support/subprocess.ts";
+import { Subprocess } from "../../harness/subprocess.ts";
 import { COLLEAGUE, FORUM, MockTelegram, OWNER, STRANGER } from "../support/telegram.ts";
 
 const [LOBBY, CONFIGURED] = [5, 7];

@@ -1,5 +1,5 @@
 /** The built executable as an editor meets it, on each real gateway. The steps are in `bridge/`. */
-import { GATEWAY_VERSIONS, OLDEST_GATEWAY, startGateway, Workbench } from "../support/mod.ts";
+import { GATEWAY_VERSIONS, OLDEST_GATEWAY, startGateway, Workbench } from "../../harness/mod.ts";
 import { acpxSteps } from "./bridge/acpx.ts";
 import { askingSteps, installGatePlugin } from "./bridge/asking.ts";
 import { badInputSteps } from "./bridge/bad_input.ts";

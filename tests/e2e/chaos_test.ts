@@ -4,7 +4,7 @@ import { FAULT_KINDS } from "../../scripts/chaos/faults.ts";
 import { flawIn } from "../../scripts/chaos/judge.ts";
 import { play } from "../../scripts/chaos/play.ts";
 import { recordedStage } from "../../scripts/chaos/stage.ts";
-import { GATEWAY_VERSIONS } from "../support/mod.ts";
+import { GATEWAY_VERSIONS } from "../../harness/mod.ts";
 
 /** A silence alone would take 15 s. */
 const QUICK_FAULTS = FAULT_KINDS.filter((kind) => kind !== "silence");

@@ -11,9 +11,9 @@ import {
   startGateway,
   until,
   Workbench,
-} from "../support/mod.ts";
+} from "../../harness/mod.ts";
 import { callAsOwner } from "../support/owner.ts";
-import { Subprocess } from "../support/subprocess.ts";
+import { Subprocess } from "../../harness/subprocess.ts";
 
 const LISTEN_ON_LOOPBACK = import.meta.resolve("../support/listen_on_loopback.mjs");
 const CAPABILITIES = { fs: { readTextFile: true, writeTextFile: true }, terminal: true, session: { notices: {} } };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { messageText, rpcFailure, script, startGateway, Workbench } from "../support/mod.ts";
+import { messageText, rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
 
 const NOT_FOUND = -32002;
 const INVALID = -32602;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { rpcFailure, script, startGateway, Workbench } from "../support/mod.ts";
+import { rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
 import { Scene } from "./bridge/scene.ts";
 
 /** Hooks in as OpenClaw's acpx plugin does. */

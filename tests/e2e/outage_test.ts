@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { Relay } from "../../scripts/chaos/relay.ts";
 import { Window } from "../../scripts/chaos/window.ts";
-import { LATEST_GATEWAY, rpcFailure, until, Workbench } from "../support/mod.ts";
-import { RecordedGateway } from "../support/recorded_gateway.ts";
-import { readRecording, TRANSCRIPTS } from "../support/recording.ts";
+import { LATEST_GATEWAY, rpcFailure, until, Workbench } from "../../harness/mod.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import { readRecording, TRANSCRIPTS } from "../../harness/recording.ts";
 
 /** A gateway that plays the recording which a prompt ends with, and a window on a new thread. */
 async function scene() {

@@ -12,7 +12,7 @@ import {
   startGateway,
   until,
   Workbench,
-} from "../support/mod.ts";
+} from "../../harness/mod.ts";
 import { Tap } from "../support/tap.ts";
 
 type Scenario = (bench: Workbench, gateway: Gateway) => Promise<void>;

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PROJECT_ROOT } from "../../scripts/project.ts";
 import { VERSION } from "../../src/common/version.ts";
-import { script, startGateway, Workbench } from "../support/mod.ts";
-import { run, runOrThrow } from "../support/run.ts";
-import { removeFolder } from "../support/temp_folder.ts";
+import { script, startGateway, Workbench } from "../../harness/mod.ts";
+import { run, runOrThrow } from "../../harness/run.ts";
+import { removeFolder } from "../../harness/temp_folder.ts";
 
 const namesIn = (folder: string) => Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
 

@@ -10,7 +10,7 @@ import {
   startReverseProxy,
   UNPROXIED_HOST,
 } from "../support/edge.ts";
-import { rpcFailure, script, startGateway, until, Workbench } from "../support/mod.ts";
+import { rpcFailure, script, startGateway, until, Workbench } from "../../harness/mod.ts";
 
 const APPROVE = /"openclaw devices approve ([\w-]+)"/;
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { Invocation } from "../support/invocation.ts";
-import { freePort, script, startGateway, Workbench } from "../support/mod.ts";
+import { freePort, script, startGateway, Workbench } from "../../harness/mod.ts";
 
 const exec = (command) => ({ name: "exec", args: { command } });
 const endless = { text: "w{i} ", repeat: 2_000, delayMs: 50 };

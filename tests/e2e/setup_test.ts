@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { join, relative } from "node:path";
 import { EXECUTABLE } from "../../scripts/project.ts";
-import { userCacheFolder } from "../support/install/cache.ts";
-import { freePort, Workbench } from "../support/mod.ts";
-import { runOrThrow } from "../support/run.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { freePort, Workbench } from "../../harness/mod.ts";
+import { runOrThrow } from "../../harness/run.ts";
 
 const ZED = "home/.config/zed/settings.json";
 const readJson = (path: string) => JSON.parse(Deno.readTextFileSync(path));

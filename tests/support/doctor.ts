@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { RunResult } from "./run.ts";
+import type { RunResult } from "../../harness/run.ts";
 
 export interface Diagnosis {
   /** The names of the checks that were tried and failed. */

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import * as tls from "node:tls";
-import { runOrThrow } from "./run.ts";
+import { runOrThrow } from "../../harness/run.ts";
 
 /** A name that only the forward proxy knows. */
 export const PROXIED_HOST = "gateway.test";

@@ -5,8 +5,8 @@ import { Router } from "../../src/gateway/router.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
 import { joinAll } from "../../src/turn/join.ts";
-import { RecordedGateway } from "./recorded_gateway.ts";
-import type { Recording } from "./recording.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import type { Recording } from "../../harness/recording.ts";
 
 /** The real link, follower and assembler, on one turn of a recorded gateway. */
 export class FollowedTurn implements Disposable {

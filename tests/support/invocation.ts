@@ -1,8 +1,8 @@
 /** The built executable as a shell runs it: a test types to it, reads it as it goes, and signals it. */
 import { EXECUTABLE } from "../../scripts/project.ts";
-import { userCacheFolder } from "./install/cache.ts";
-import { until } from "./until.ts";
-import type { Workbench } from "./workbench.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { until } from "../../harness/until.ts";
+import type { Workbench } from "../../harness/workbench.ts";
 
 export class Invocation implements AsyncDisposable {
   stdout = "";

@@ -1,8 +1,8 @@
 import { connectorFor } from "../../src/gateway/link/connect.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
 import { operatorRole } from "../../src/gateway/link/handshake.ts";
-import type { Gateway } from "./gateway.ts";
-import type { Workbench } from "./workbench.ts";
+import type { Gateway } from "../../harness/gateway.ts";
+import type { Workbench } from "../../harness/workbench.ts";
 
 /** One call from an admin's client that is not a bridge. */
 export async function callAsOwner({ url, token }: Gateway, bench: Workbench, method: string, params: object) {

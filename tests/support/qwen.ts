@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { findNode } from "./install/node.ts";
-import { installNpmPackage } from "./install/npm.ts";
+import { findNode } from "../../harness/install/node.ts";
+import { installNpmPackage } from "../../harness/install/npm.ts";
 
 const OFFLINE_SETTINGS = {
   general: { enableAutoUpdate: false },

@@ -1,5 +1,5 @@
-import { RecordedGateway } from "./recorded_gateway.ts";
-import { readRecording } from "./recording.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import { readRecording } from "../../harness/recording.ts";
 
 /** A gateway on loopback, for the built executable. It answers each prompt with a recorded turn of plain text. */
 export function serveRecording(version: string) {

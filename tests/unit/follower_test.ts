@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
-import { LATEST_GATEWAY, OLDEST_GATEWAY, until } from "../support/mod.ts";
-import { readRecording } from "../support/recording.ts";
+import { LATEST_GATEWAY, OLDEST_GATEWAY, until } from "../../harness/mod.ts";
+import { readRecording } from "../../harness/recording.ts";
 
 const TEXT = readRecording(LATEST_GATEWAY, "text");
 

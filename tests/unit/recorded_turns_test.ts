@@ -5,8 +5,8 @@ import { endingOfRows, splitTurns, storedRows } from "../../src/gateway/turns/ro
 import { TurnReader } from "../../src/gateway/turns/turn_reader.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
-import { GATEWAY_VERSIONS } from "../support/mod.ts";
-import { readRecording, TRANSCRIPTS } from "../support/recording.ts";
+import { GATEWAY_VERSIONS } from "../../harness/mod.ts";
+import { readRecording, TRANSCRIPTS } from "../../harness/recording.ts";
 
 const FAULTY_RUNS = 60;
 

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { EXECUTABLE } from "../../../scripts/project.ts";
-import { userCacheFolder } from "../../support/install/cache.ts";
-import { pathWith } from "../../support/install/npm.ts";
-import { installNpmPackage, messageText, script } from "../../support/mod.ts";
-import { runOrThrow } from "../../support/run.ts";
+import { userCacheFolder } from "../../../harness/install/cache.ts";
+import { pathWith } from "../../../harness/install/npm.ts";
+import { installNpmPackage, messageText, script } from "../../../harness/mod.ts";
+import { runOrThrow } from "../../../harness/run.ts";
 import { exec, type Scene } from "./scene.ts";
 
 export async function acpxSteps(t: Deno.TestContext, scene: Scene): Promise<void> {

@@ -8,7 +8,7 @@ import {
   script,
   type Step,
   type Workbench,
-} from "../../support/mod.ts";
+} from "../../../harness/mod.ts";
 import { callAsOwner } from "../../support/owner.ts";
 
 /** What Zed declares. */

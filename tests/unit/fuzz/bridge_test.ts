@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Relay } from "../../../scripts/chaos/relay.ts";
-import { LATEST_GATEWAY, RpcError, Workbench } from "../../support/mod.ts";
-import { RecordedGateway } from "../../support/recorded_gateway.ts";
-import { readRecording } from "../../support/recording.ts";
+import { LATEST_GATEWAY, RpcError, Workbench } from "../../../harness/mod.ts";
+import { RecordedGateway } from "../../../harness/recorded_gateway.ts";
+import { readRecording } from "../../../harness/recording.ts";
 import { cases, damaged, damagedText } from "./damage.ts";
 
 const ANSWER = "Thinking level set to low.";

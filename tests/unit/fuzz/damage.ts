@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Assembler } from "../../../src/turn/assembler.ts";
 import { Projector } from "../../../src/bridge/updates/projector.ts";
-import { assertMatchesSchema } from "../../support/mod.ts";
+import { assertMatchesSchema } from "../../../harness/mod.ts";
 
 /** `FUZZ=100` runs a hundred times the cases, and `SEED` picks others. */
 export const cases = (usual: number) => ({

@@ -6,8 +6,8 @@ import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns
 import { signalOf } from "../../../src/gateway/turns/signals.ts";
 import { TurnReader } from "../../../src/gateway/turns/turn_reader.ts";
 import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
-import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../support/mod.ts";
-import { readRecording, TRANSCRIPTS } from "../../support/recording.ts";
+import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../../harness/mod.ts";
+import { readRecording, TRANSCRIPTS } from "../../../harness/recording.ts";
 import { assertDrawable, cases, damaged, damagedText } from "./damage.ts";
 
 const RECORDINGS = GATEWAY_VERSIONS.flatMap((version) =>

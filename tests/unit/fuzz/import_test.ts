@@ -6,7 +6,7 @@ import { importThread } from "../../../src/ledger/import.ts";
 import { readOpenClawLedger } from "../../../src/ledger/openclaw_ledger.ts";
 import { openLedger } from "../../../src/ledger/schema.ts";
 import { threadsOf } from "../../../src/ledger/threads.ts";
-import { Workbench } from "../../support/mod.ts";
+import { Workbench } from "../../../harness/mod.ts";
 import { assertDrawable, cases, damaged } from "./damage.ts";
 
 const chunk = (kind, content) => ({ sessionUpdate: `${kind}_chunk`, content });

@@ -9,7 +9,7 @@ import { isFailure } from "../../../src/common/errors.ts";
 import { formatIdentity } from "../../../src/gateway/link/handed_identity.ts";
 import { generateDeviceKey } from "../../../src/gateway/link/identity.ts";
 import { replaceEnvironment } from "../../support/environment.ts";
-import { Workbench } from "../../support/mod.ts";
+import { Workbench } from "../../../harness/mod.ts";
 import { cases, damaged, damagedText } from "./damage.ts";
 
 const PIN = "ab".repeat(32);

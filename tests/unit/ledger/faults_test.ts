@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Database } from "../../../src/ledger/sqlite.ts";
-import { run } from "../../support/run.ts";
-import { Subprocess } from "../../support/subprocess.ts";
-import { until } from "../../support/until.ts";
+import { run } from "../../../harness/run.ts";
+import { Subprocess } from "../../../harness/subprocess.ts";
+import { until } from "../../../harness/until.ts";
 import { chunk, Shelf, store, textsOf, thread } from "./shelf.ts";
 
 const WRITER = fileURLToPath(new URL("writer.ts", import.meta.url));

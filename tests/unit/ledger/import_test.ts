@@ -6,7 +6,7 @@ import { threadMarkdown } from "../../../src/cli/output/thread_markdown.ts";
 import { importThread } from "../../../src/ledger/import.ts";
 import { ledgerForCommand } from "../../../src/ledger/ledger_file.ts";
 import { readOpenClawLedger } from "../../../src/ledger/openclaw_ledger.ts";
-import { freePort, until, Workbench } from "../../support/mod.ts";
+import { freePort, until, Workbench } from "../../../harness/mod.ts";
 import { GATEWAY, Shelf } from "./shelf.ts";
 
 const SECRET = "the-gateway-token";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { until } from "../../support/until.ts";
+import { until } from "../../../harness/until.ts";
 import { chunk, Shelf, store, textsOf, thread } from "./shelf.ts";
 
 const progress = (id, text, offset) => ({ type: "tool_progress", id, text, offset });

@@ -5,7 +5,7 @@ import { maskSecrets } from "../../../src/common/errors.ts";
 import { Ledger } from "../../../src/ledger/ledger.ts";
 import { DEFAULT_LIMITS } from "../../../src/ledger/limits.ts";
 import { joinEvents } from "../../../src/turn/join.ts";
-import { makeTempFolder } from "../../support/temp_folder.ts";
+import { makeTempFolder } from "../../../harness/temp_folder.ts";
 
 export const GATEWAY = "ws://127.0.0.1:18789";
 

@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { judgeCall } from "../../../../src/agents/chat/caller.ts";
+import { controlOf, isLater } from "../../../../src/agents/chat/control_words.ts";
+import { bindablePlace, keyOfPlace } from "../../../../src/agents/chat/places.ts";
+import { chatRows } from "../../../../src/agents/chat/rows.ts";
+import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
+
+const [owner, listed, stranger] = [OWNER, LISTED, STRANGER].map((id) => written(id));
+const client = (meta) => ({ role: "user", content: [{ type: "text", text: "hi" }], __openclaw: meta });
+const wrapper = calling("c1", "tool_call", { id: "agent_spawn" });
+const answer = { role: "assistant", content: [{ type: "text", text: "Hi" }] };
+const result = (toolCallId) => ({ role: "toolResult", toolCallId });
+const WRAPPED = "tool_search_code:c1:agent_spawn:1";
+
+const judge = (rows, call = {}) =>
+  judgeCall({ callId: WRAPPED, sessionKey: "agent:main:main", ...call }, chatRows.parse(rows), {
+    tools: ["agent_spawn", "agent_status"],
+    allowSenders: [`telegram:${LISTED}`, `discord:${STRANGER}`],
+  });
+
+const CALLS = [
+  ["an owner", [owner, wrapper], {}, "agent_spawn"],
+  ["a listed sender", [listed, wrapper], {}, "agent_spawn"],
+  ["an admin client", [client({ senderIsOwner: true }), wrapper], {}, "agent_spawn"],
+  ["an owner after a stranger's finished turn", [stranger, answer, owner, wrapper], {}, "agent_spawn"],
+  ["a turn's second call", [owner, calling("c0", "read"), result("c0"), wrapper], {}, "agent_spawn"],
+  ["a call without Tool Search", [owner, calling("c1", "agent_status")], { callId: "c1" }, "agent_status"],
+  ["a name with a node's prefix", [owner, calling("c1", "abc_agent_status")], { callId: "c1" }, "agent_status"],
+  ["an id that the gateway rewrote", [owner, calling("c|1", "tool_call", { id: "agent_spawn" })], {
+    callId: "tool_search_code:c_1:agent_spawn:1",
+  }, "agent_spawn"],
+  [
+    "the stored tool, whichever the id names",
+    [owner, calling("c1", "tool_call", { id: "agent_status" })],
+    {},
+    "agent_status",
+  ],
+  ["a stranger, whose id is listed for another channel", [stranger, wrapper]],
+  ["a stranger after an owner's finished turn", [owner, answer, stranger, wrapper]],
+  ["a stranger's run that an owner then wrote into", [stranger, calling("c0", "read"), result("c0"), owner, wrapper]],
+  ["the same, with a post between them", [stranger, { ...answer, model: "delivery-mirror" }, owner, wrapper]],
+  ["a stranger's call, though an owner has written since", [stranger, wrapper, owner]],
+  ["a call in answer to an owner's control word", [stranger, answer, written(OWNER, "/agent approve"), wrapper]],
+  ["a client without the admin scope", [client({}), wrapper]],
+  ["another session's message in a listed name", [{ ...listed, provenance: { kind: "inter_session" } }, wrapper]],
+  ["a subagent", [owner, wrapper], { sessionKey: "agent:main:subagent:1" }],
+  ["a call that has its result", [owner, wrapper, result("c1")]],
+  ["a call that a later one has passed", [owner, wrapper, owner, calling("c2", "read")]],
+  ["an unknown id", [owner, wrapper], { callId: "tool_search_code:c9:agent_spawn:1" }],
+  ["no id", [owner, wrapper], { callId: undefined }],
+  ["the id of another tool's call", [owner, calling("c1", "tool_call", { id: "exec" })]],
+  ["a call that no one asked for", [wrapper]],
+  ["an empty session", []],
+];
+for (const [what, rows, call, tool] of CALLS) {
+  Deno.test(`judgeCall() ${tool ? "serves" : "refuses"} ${what}`, () => assert.equal(judge(rows, call).tool, tool));
+}
+
+Deno.test("judgeCall() gives one key to all copies of a call, and another to a later call with its id", () => {
+  const { key } = judge([owner, wrapper]);
+  assert.equal(judge([owner, wrapper], { callId: "tool_search_code:c1:agent_spawn:2" }).key, key);
+  assert.notEqual(judge([owner, { ...wrapper, timestamp: 3000 }]).key, key);
+});
+
+const CONTROLS = [
+  ["/agent status", { word: "status" }],
+  [" /Agent@some_bot  APPROVE\n", { word: "approve" }],
+  ["/agent cancel My Label", { word: "cancel", session: "My Label" }],
+  ["/agent approve if it is safe", { word: "help" }],
+  ["/agent aprove", { word: "help" }],
+  ["/agent", { word: "help" }],
+  ["/agents status", undefined],
+  ["/agent/main.ts is broken", undefined],
+  ["what does /agent close do?", undefined],
+];
+for (const [text, control] of CONTROLS) {
+  Deno.test(`controlOf() reads ${JSON.stringify(text)}`, () => assert.deepEqual(controlOf(text), control));
+}
+
+const ORDERS = [
+  ["a higher id, whatever the clocks say", { messageId: "10", at: 0 }, { messageId: "9", at: 5 }, true],
+  ["a lower id", { messageId: "9", at: 5 }, { messageId: "10", at: 0 }, false],
+  ["ids too long for a double", { messageId: "1234567890123456789", at: 0 }, {
+    messageId: "1234567890123456788",
+    at: 0,
+  }, true],
+  ["a later time, where an id is missing", { messageId: "1", at: 6 }, { at: 5 }, true],
+  ["an earlier time, where ids have no order", { messageId: "b", at: 4 }, { messageId: "a", at: 5 }, false],
+];
+for (const [what, answer, question, later] of ORDERS) {
+  Deno.test(`isLater() is ${later} for ${what}`, () => assert.equal(isLater(answer, question), later));
+}
+
+const NAMES = [
+  ["telegram:-100123:topic:7", "agent:a:telegram:group:-100123:topic:7"],
+  [" Telegram:-100123", "agent:a:telegram:group:-100123"],
+  ["agent:a:telegram:group:-1:topic:2", "agent:a:telegram:group:-1:topic:2"],
+  ["discord:55", "agent:a:discord:channel:55"],
+  ["agent:a:discord:channel:55:thread:66", "agent:a:discord:channel:55:thread:66"],
+  ["telegram:123", /direct chat/],
+  ["agent:main:main", /direct chat/],
+  ["agent:main:telegram:direct:123", /direct chat/],
+  ["discord:user:5", /direct chat/],
+  ["slack:C1", /not a conversation that can be bound/],
+];
+for (const [name, key] of NAMES) {
+  Deno.test(`bindablePlace() reads ${name}`, () => {
+    if (key instanceof RegExp) assert.throws(() => bindablePlace(name), key);
+    else assert.equal(keyOfPlace(bindablePlace(name), "a"), key);
+  });
+}

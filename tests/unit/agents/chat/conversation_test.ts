@@ -1,0 +1,390 @@
+/** Delivery, hearing and binding, with the real control plane, a fake gateway and a fake agent. */
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { Binder } from "../../../../src/agents/chat/binder.ts";
+import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
+import { deliverNext } from "../../../../src/agents/chat/delivery.ts";
+import { hear } from "../../../../src/agents/chat/hearing.ts";
+import { silence } from "../../../../src/agents/chat/silence.ts";
+import { Tools } from "../../../../src/agents/chat/tools.ts";
+import { Plane } from "../../../../src/agents/plane/plane.ts";
+import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
+import { Store } from "../../../../src/agents/plane/store.ts";
+import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
+import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
+import { until, Workbench } from "../../../../harness/mod.ts";
+import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
+
+const TOPIC = "agent:main:telegram:group:-1:topic:7";
+const DIRECT = "agent:main:main";
+const SECRET = "the-gateway-token";
+const LOST = new Failure("unreachable", "The line is down.");
+
+class FakeGateway {
+  scopes = ["operator.admin"];
+  providers = { "claw-acp": {} };
+  settings = {};
+  rows = [];
+  posts = [];
+  topics = [];
+  resets = 0;
+  status = "sent";
+  /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
+  fault = () => {};
+  #receipts = new Map();
+  #lastId = 100;
+
+  ready = () => Promise.resolve({ server: { version: "2026.9.6" }, auth: { scopes: this.scopes } });
+
+  async call(method, params, reply) {
+    await this.fault("before", method);
+    const payload = this.#methods[method](params);
+    await this.fault("after", method);
+    return reply?.parse(payload);
+  }
+
+  write(sender, text, fields) {
+    this.rows.push(written(sender, text, { messageId: String(++this.#lastId), ...fields }));
+  }
+
+  #methods = {
+    "conversations.send": ({ operationId, message, conversationRef }) => {
+      if (!this.#receipts.has(operationId)) {
+        this.posts.push({ message, conversationRef });
+        this.#receipts.set(operationId, { messageId: String(++this.#lastId) });
+      }
+      return { ...this.#receipts.get(operationId), status: this.status };
+    },
+    "conversations.list": () => ({
+      conversations: [7, ...this.topics].map((id) => (
+        {
+          conversationRef: `conv_t${id}`,
+          channel: "telegram",
+          accountId: "default",
+          kind: "group",
+          target: `telegram:-1:topic:${id}`,
+        }
+      )),
+    }),
+    "message.action": () => ({ topicId: this.topics[this.topics.push(++this.#lastId) - 1] }),
+    "config.get": () => ({ config: { models: { providers: this.providers } } }),
+    "sessions.get": ({ limit }) => ({ messages: this.rows.slice(-limit) }),
+    "sessions.list": () => ({ sessions: [] }),
+    "sessions.reset": () => this.resets++,
+    "sessions.patch": ({ key: _, ...patch }) => ({ entry: Object.assign(this.settings, patch) }),
+    "sessions.describe": () => {
+      const [modelProvider, model] = this.settings.model?.split("/") ?? [];
+      return { session: { ...this.settings, modelProvider, model, modelOverrideSource: model && "user" } };
+    },
+    "chat.send": ({ message }) => {
+      assert.notEqual(this.settings.sendPolicy, "deny");
+      this.settings.queueMode = message === "/queue default" ? null : message.split(" ")[1];
+    },
+  };
+}
+
+/** Asks permission once for each word "ask" in a prompt, and answers "spell TEXT" letter by letter. */
+class FakeRuntime {
+  prompts = [];
+  choices = [];
+  #turn;
+  #stop = new AbortController();
+
+  ensureSession = () => Promise.resolve("s");
+  health = () => "running";
+  cancel = () => this.#stop.abort();
+  close = () => Promise.resolve(this.cancel());
+  stream = () => this.#turn;
+
+  submit(_id, prompt, choose) {
+    this.prompts.push(prompt);
+    this.#stop = new AbortController();
+    this.#turn = this.#play(prompt, choose);
+  }
+
+  async *#play(prompt, choose) {
+    const options = [{ optionId: "yes", kind: "allow_once" }, { optionId: "no", kind: "reject_once" }];
+    for (const _ of prompt.matchAll(/\bask\b/g)) {
+      this.choices.push(
+        await choose({ call: { name: "edit", title: "Edit", kind: "edit" }, options }, this.#stop.signal),
+      );
+    }
+    for (const { 0: text, index: offset } of prompt.match(/^spell (.*)/)?.[1].matchAll(/./g) ?? []) {
+      yield { type: "text_delta", channel: "answer", step: 0, offset, text };
+    }
+    yield { type: "turn_completed", reason: "end_turn" };
+  }
+}
+
+function open() {
+  const bench = new Workbench();
+  const config = {
+    defaultAgent: "a",
+    agents: new Map([["a", { command: ["a"], env: {} }]]),
+    workspaceRoots: [bench.project],
+    allowSenders: [`telegram:${LISTED}`],
+    maxConcurrentSessions: 8,
+    coalesceIdleMs: 0,
+    maxChunkChars: 1200,
+    permissionMode: "approve-reads",
+    bindings: [],
+  };
+  const [gateway, runtime, logged] = [new FakeGateway(), new FakeRuntime(), []];
+  const clock = { aheadMs: 0 };
+  const now = () => Date.now() + clock.aheadMs;
+  const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
+  const plane = new Plane({ store, runtime, config, log: assert.fail });
+  const parts = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
+  const binder = new Binder(parts, false, () => {});
+  return {
+    ...{ parts, gateway, runtime, store, plane, config, binder, logged, bench, clock },
+    bind: () =>
+      binder.bind(
+        { key: TOPIC },
+        () => plane.spawn(crypto.randomUUID(), { binding: { conversation: TOPIC, kind: "manual" } }),
+      ),
+    asking: () => until(() => plane.status().some(({ asking }) => asking)),
+    /** Gives the new posts. */
+    async deliver(conversation = TOPIC) {
+      const before = gateway.posts.length;
+      while (await deliverNext(parts, conversation) !== undefined);
+      return gateway.posts.slice(before).map(({ message }) => message);
+    },
+    async spawn(sessionKey, params) {
+      gateway.rows.push(calling("c1", "agent_spawn"));
+      const { content } = await new Tools(parts, binder).serve({ callId: "c1", sessionKey, params });
+      return JSON.parse(content[0].text);
+    },
+    async [Symbol.asyncDispose]() {
+      await plane.stop();
+      await Promise.resolve();
+      store.db.close();
+      await bench[Symbol.asyncDispose]();
+    },
+  };
+}
+
+Deno.test("each piece is posted once and in order, wherever the server dies", async () => {
+  await using bench = new Workbench();
+  const step = fc.constantFrom("note", "note", "deliver", "deliver", "deliver", "before", "after");
+  const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
+    const [gateway, notes, folder] = [new FakeGateway(), [], bench.folder(crypto.randomUUID())];
+    const start = () => {
+      const store = new Store(openPlaneDatabase(folder), (text) => text);
+      const config = { coalesceIdleMs: 0, maxChunkChars: 8 };
+      return { gateway, config, plane: { store }, checkpoints: new Checkpoints(store) };
+    };
+    let parts = start();
+    parts.checkpoints.begin(TOPIC, "conv_1");
+    for (const step of steps) {
+      gateway.fault = (when) => when === step && Promise.reject(LOST);
+      if (step === "note") {
+        notes.push(`same`, `part${notes.length}`);
+        parts.plane.store.append({ conversation: TOPIC }, { type: "note", text: notes.slice(-2).join(" ") });
+        continue;
+      }
+      await deliverNext(parts, TOPIC).catch((error) => {
+        assert.equal(error, LOST);
+        parts.plane.store.db.close();
+        parts = start();
+      });
+    }
+    gateway.fault = () => {};
+    while (parts.checkpoints.behind().length > 0) await deliverNext(parts, TOPIC);
+    parts.plane.store.db.close();
+    assert.deepEqual(gateway.posts.map(({ message }) => message), notes);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 25 });
+});
+
+const REFUSALS = [
+  ["drops a post that the chat will never take", "INVALID_REQUEST", "chat not found", ["two"]],
+  ["keeps a post while the channel is down", "UNAVAILABLE", "not running", ["one", "two"]],
+  ["keeps a post while a scope is missing", "INVALID_REQUEST", "missing scope: operator.admin", ["one", "two"]],
+];
+for (const [rule, code, message, posted] of REFUSALS) {
+  Deno.test(`delivery ${rule}`, async () => {
+    await using it = open();
+    for (const text of ["one", "two"]) it.store.append({ conversation: TOPIC }, { type: "note", text });
+    const refusals = [new GatewayRpcError("conversations.send", { code, message }, [])];
+    it.gateway.fault = () => refusals.length > 0 && Promise.reject(refusals.pop());
+    await it.deliver().catch(() => it.deliver());
+    assert.deepEqual(it.gateway.posts.map(({ message }) => message), posted);
+  });
+}
+
+Deno.test("a post that the gateway has queued is not overtaken, and holds up the next for half a minute at most", async () => {
+  await using it = open();
+  for (const text of ["one", "two", "three"]) it.store.append({ conversation: TOPIC }, { type: "note", text });
+  const postedAfter = async (status, laterMs) => {
+    it.gateway.status = status;
+    it.clock.aheadMs += laterMs;
+    while (await deliverNext(it.parts, TOPIC) === 0);
+    return it.gateway.posts.length;
+  };
+  assert.deepEqual([await postedAfter("queued", 0), await postedAfter("queued", 10_000)], [1, 1]);
+  assert.deepEqual([await postedAfter("queued", 20_000), await postedAfter("sent", 0)], [2, 3]);
+  assert.deepEqual(it.logged, [`a post to ${TOPIC} is left as queued`]);
+});
+
+Deno.test("a secret that an agent streams in parts is neither posted nor reported", async () => {
+  await using it = open();
+  const { sessionId } = await it.bind();
+  it.plane.prompt("key", sessionId, `spell It is ${SECRET}.`);
+  const { answer } = await until(() =>
+    it.plane.status().map(({ lastRun }) => lastRun).find((run) => run?.state === "completed")
+  );
+  assert.deepEqual([answer, (await it.deliver()).at(-1)], ["It is ***.", "It is ***."]);
+});
+
+Deno.test("a bound topic hears each missed message once, but none from before the binding, and no stranger", async () => {
+  await using it = open();
+  it.gateway.write(OWNER, "too early");
+  await it.bind();
+  await it.deliver();
+  const prompts = Array.from({ length: 40 }, (_, index) => `prompt ${index}`);
+  for (const [index, prompt] of prompts.entries()) {
+    it.gateway.write(index % 2 ? OWNER : LISTED, prompt);
+    it.gateway.write(STRANGER, index % 2 ? "/agent close" : "intrusion");
+  }
+  it.gateway.rows.push({ role: "user", content: "/queue interrupt", __openclaw: { senderIsOwner: true } });
+  const { inbound } = it.parts.checkpoints.of(TOPIC);
+  await hear(it.parts, TOPIC);
+  it.parts.checkpoints.change(TOPIC, { inbound }); // As if the cursor had been lost in a crash.
+  await hear(it.parts, TOPIC);
+  it.gateway.rows = [];
+  it.gateway.write(OWNER, "after a reset");
+  await hear(it.parts, TOPIC);
+
+  await until(() => it.runtime.prompts.includes("after a reset"));
+  assert.deepEqual(it.runtime.prompts, [...prompts, "after a reset"]);
+  assert.equal((await it.deliver()).filter((post) => post.includes("is not heard")).length, 1);
+});
+
+Deno.test("only a message written after a request was posted answers it", async () => {
+  await using it = open();
+  await it.bind();
+  const say = async (...texts) => {
+    for (const text of texts) it.gateway.write(OWNER, text);
+    await hear(it.parts, TOPIC);
+  };
+  await say("ask, ask");
+  await it.asking();
+  await say("/agent approve");
+  it.gateway.write(OWNER, "/agent approve");
+  await it.deliver();
+  await say();
+  assert.deepEqual(it.runtime.choices, []);
+
+  await say("/agent approve");
+  await until(() => it.runtime.choices.length === 1);
+  await it.asking();
+  await say("/agent approve");
+  await it.deliver();
+  await say("/agent deny");
+  await until(() => it.runtime.choices.length === 2);
+  assert.deepEqual(it.runtime.choices, ["yes", "no"]);
+});
+
+Deno.test("a direct chat that asked is answered, and heard, apart from the others in its session", async () => {
+  await using it = open();
+  it.gateway.write(OWNER, "please");
+  await it.spawn(DIRECT, { task: "ask", label: "" });
+  const conversation = `${DIRECT}#conv_${OWNER}`;
+  await it.asking();
+  await it.deliver(conversation);
+  it.gateway.write(LISTED, "/agent deny");
+  it.gateway.write(OWNER, "no prompt");
+  it.gateway.write(OWNER, "/agent approve");
+  await hear(it.parts, conversation);
+  await until(() => it.plane.status().length === 0);
+  assert.deepEqual([it.runtime.prompts, it.runtime.choices], [["ask"], ["yes"]]);
+  assert.match((await it.deliver(conversation)).at(-1), /Done\./);
+  assert.ok(it.gateway.posts.every(({ conversationRef }) => conversationRef === `conv_${OWNER}`));
+});
+
+Deno.test("a client that is no chat is told where to find the outcome", async () => {
+  await using it = open();
+  it.gateway.rows.push({ role: "user", content: "please", __openclaw: { senderIsOwner: true } });
+  const { runId, next } = await it.spawn(DIRECT, { task: "work" });
+  assert.match(next, /agent_status gives the outcome/);
+  assert.equal(it.store.run(runId).replyTo, null);
+});
+
+Deno.test("a spawn that is tried again makes one topic and one session", async () => {
+  await using it = open();
+  it.gateway.write(OWNER, "please");
+  const spawn = () => it.spawn(TOPIC, { task: "work", thread: true });
+  it.gateway.fault = (_, method) => method === "conversations.list" && it.gateway.topics[0] && Promise.reject(LOST);
+  await assert.rejects(spawn, LOST);
+  it.gateway.fault = () => {};
+  assert.deepEqual(await spawn(), await spawn());
+  assert.deepEqual(
+    it.store.bindings().map(({ conversation }) => Number(conversation.split(":").at(-1))),
+    it.gateway.topics,
+  );
+});
+
+const NO_TOPIC = [
+  ["in a direct chat", DIRECT, {}, {}, /only in a Telegram forum/],
+  ["for an agent that is not allowed", TOPIC, { agentId: "b" }, {}, /not allowed/],
+  ["with wrong arguments", TOPIC, { mode: "forever" }, {}, /arguments are wrong[^]*mode/],
+  ["without the provider", TOPIC, {}, { providers: {} }, /--configure-gateway/],
+  ["without the admin scope", TOPIC, {}, { scopes: ["operator.write"] }, /operator\.admin/],
+];
+for (const [what, sessionKey, params, gateway, reason] of NO_TOPIC) {
+  Deno.test(`no topic is made ${what}`, async () => {
+    await using it = open();
+    Object.assign(it.gateway, gateway).write(OWNER, "please");
+    await assert.rejects(it.spawn(sessionKey, { task: "work", thread: true, ...params }), reason);
+    assert.deepEqual([it.gateway.topics, it.plane.status()], [[], []]);
+  });
+}
+
+Deno.test("unbinding gives a conversation the settings that it had, also after they were mended", async () => {
+  await using it = open();
+  const own = {
+    model: "p/m",
+    sendPolicy: null,
+    permissionMode: "guarded",
+    groupActivation: "mention",
+    queueMode: "collect",
+  };
+  it.gateway.settings = { ...own };
+  await it.bind();
+  await silence(it.parts, TOPIC);
+  const silent = { ...it.gateway.settings };
+  assert.equal(silent.model, "claw-acp/silent");
+  Object.assign(it.gateway.settings, { model: "p/other", queueMode: null });
+  await silence(it.parts, TOPIC);
+  assert.deepEqual(it.gateway.settings, silent);
+
+  it.plane.unbind("unbind", TOPIC);
+  await it.deliver();
+  assert.deepEqual([it.gateway.settings, it.gateway.resets], [own, 1]);
+});
+
+Deno.test("a configured binding is kept, replaced and dropped as the configuration changes", async () => {
+  await using it = open();
+  const entry = {
+    agentId: "a",
+    label: "main",
+    channel: "telegram",
+    accountId: "default",
+    peer: { kind: "group", id: "-1:topic:7" },
+  };
+  const start = async (...bindings) => {
+    it.config.bindings = bindings;
+    it.binder.dropUnconfigured();
+    await until(() => it.store.openSessions().every(({ closing }) => !closing));
+    for (const binding of bindings) await it.binder.restoreConfigured(binding);
+    return it.store.bindingAt(TOPIC)?.sessionId;
+  };
+  const first = await start(entry);
+  assert.equal(await start(entry), first);
+  it.plane.unbind("unbind", TOPIC);
+  assert.equal(await start(entry), first);
+  const cwd = it.bench.folder("project/other");
+  assert.equal(it.plane.find(await start({ ...entry, cwd })).cwd, cwd);
+  assert.equal(await start(), undefined);
+});

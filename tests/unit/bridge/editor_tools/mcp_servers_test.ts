@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { EditorToolProvider } from "../../../../src/bridge/editor_tools/editor_provider.ts";
+import { McpServers } from "../../../../src/bridge/editor_tools/mcp_servers.ts";
+import { Failure } from "../../../../src/common/errors.ts";
+import { isAlive } from "../../../support/invocation.ts";
+import { startHttpMcpServer } from "../../../support/mcp_http_server.ts";
+import { stdioMcpServer } from "../../../support/mcp_stdio_server.ts";
+import { freePort, LATEST_GATEWAY, until, Workbench } from "../../../../harness/mod.ts";
+
+function start(entries, startDeadlineMs = undefined) {
+  const notices = [];
+  const place = { cwd: Deno.cwd(), environment: Deno.env.toObject() };
+  const servers = new McpServers(entries, place, (text) => notices.push(text), startDeadlineMs);
+  return {
+    notices,
+    names: async () => (await servers.tools()).map(({ name }) => name),
+    async call(name, signal = new AbortController().signal) {
+      const tool = (await servers.tools()).find((each) => each.name === name);
+      return (await tool.serve({}, { call: signal })).content[0].text;
+    },
+    [Symbol.asyncDispose]: () => servers.close(),
+  };
+}
+
+const shell = (name, script, ...args) => ({ name, command: "sh", args: ["-c", script, ...args], env: [] });
+
+Deno.test("a server that prints junk between its replies works, and ends with its session", async () => {
+  let pid;
+  {
+    await using mcp = start([stdioMcpServer("noisy", "Starting…", '{"level":30,"msg":"a log line"}', "42", "", "{")]);
+    assert.deepEqual(await mcp.names(), ["noisy_pid", "noisy_hang", "noisy_die"]);
+    pid = Number(await mcp.call("noisy_pid"));
+    assert.deepEqual([isAlive(pid), mcp.notices], [true, []]);
+  }
+  assert.equal(isAlive(pid), false);
+});
+
+Deno.test("a server that hangs at its start costs one notice, and is ended though it ignores SIGTERM", async () => {
+  await using bench = new Workbench();
+  const pidFile = bench.file("pid", "");
+  await using mcp = start([shell("mute", 'trap "" TERM; echo $$ > "$0"; sleep 600', pidFile)], 500);
+  assert.deepEqual(await mcp.names(), []);
+  const pid = await until(() => Number(Deno.readTextFileSync(pidFile)));
+  await until(() => !isAlive(pid));
+  assert.deepEqual(mcp.notices, ['The MCP server "mute" is not in use. It did not answer in 0.5 s.']);
+});
+
+Deno.test("a call that hangs ends with its cancel, and a server that dies costs one notice", async () => {
+  await using mcp = start([stdioMcpServer("a"), stdioMcpServer("b")]);
+  await mcp.names();
+  await assert.rejects(mcp.call("a_hang", AbortSignal.timeout(50)));
+  await assert.rejects(mcp.call("a_die"), /exited with status 1/);
+  assert.deepEqual(await mcp.names(), ["b_pid", "b_hang", "b_die"]);
+  assert.deepEqual(mcp.notices, ['The MCP server "a" is not in use. It exited with status 1.']);
+});
+
+Deno.test("each server that cannot start gets one notice with its cause, and without its secrets", async () => {
+  await using web = startHttpMcpServer("right", []);
+  const headers = [{ name: "Authorization", value: "Bearer hunter2" }];
+  const cases = [
+    [{ name: "absent", command: "no-such-server", args: [], env: [] }, /Cannot start no-such-server/],
+    [{
+      ...shell("fails", 'printf "Bad key $KEY\\n  at main\\nBye" >&2; exit 3'),
+      env: [{ name: "KEY", value: "hunter2" }],
+    }, /status 3: Bad key \*\*\* Bye\.$/],
+    [shell("floods", "tr '\\0' x < /dev/zero; sleep 600"), /over 10 MiB/],
+    [{ type: "http", name: "refuses", url: `http://127.0.0.1:${web.addr.port}`, headers }, /Who\?/],
+    [{ type: "http", name: "shut", url: `http://127.0.0.1:${freePort()}/?key=hunter2`, headers }, /refused/i],
+    [{ type: "sse", name: "garbled", url: "not a url", headers }, /Invalid URL/],
+  ];
+  await using mcp = start(cases.map(([entry]) => entry));
+  assert.deepEqual(await mcp.names(), []);
+  for (const [{ name }, cause] of cases) assert.match(mcp.notices.find((text) => text.includes(`"${name}"`)), cause);
+  assert.equal(mcp.notices.length, cases.length);
+  assert.doesNotMatch(mcp.notices.join(), /hunter2/);
+});
+
+Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
+  const [notices, offered] = [[], []];
+  const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
+  const lender = new EditorToolProvider(
+    { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
+    { ready: () => "node", open: ({ terms }) => (offered.push(...terms.tools), []), withdraw() {} },
+    {
+      editor: { notice: (text) => notices.push(text) },
+      conversation: { key: "agent:main:ours", row: {} },
+      folder: Deno.cwd(),
+      mcpServers: [stdioMcpServer("late")],
+    },
+  );
+  await using _closing = { [Symbol.asyncDispose]: () => lender.close() };
+  lender.start();
+  gateway.ready = () => Promise.resolve({ server: { version: LATEST_GATEWAY } });
+  const loan = lender.lease();
+  await loan.begin();
+  await loan.end();
+  assert.deepEqual([offered.map(({ name }) => name), notices], [["late_pid", "late_hang", "late_die"], []]);
+});

@@ -1,0 +1,346 @@
+/** `agents serve` and its commands through the executable, with a stub agent and a gateway that is down. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
+import { command } from "../../../../src/cli/commands/agents_serve.ts";
+import { Flags } from "../../../../src/cli/flags.ts";
+import { LOCK_GLOBAL } from "../../../../src/sandbox/lock.ts";
+import { replaceEnvironment } from "../../../support/environment.ts";
+import { freePort } from "../../../../harness/free_port.ts";
+import { Invocation, isAlive } from "../../../support/invocation.ts";
+import { Workbench } from "../../../../harness/mod.ts";
+import { STUB_AGENT } from "../../../support/stub_agent.ts";
+import { until } from "../../../../harness/until.ts";
+
+const TOKEN = "the-gateway-token";
+
+class Tenant implements AsyncDisposable {
+  readonly #resources = new AsyncDisposableStack();
+  readonly bench = this.#resources.use(new Workbench());
+  /** Too long for a socket's address. */
+  readonly state = join(this.bench.root, "state-".repeat(30));
+  readonly url = `ws://127.0.0.1:${freePort()}`;
+
+  start(args: string[], env = {}): Invocation {
+    const all = { CLAW_ACP_LEDGER_DIR: this.state, ...env };
+    return this.#resources.use(new Invocation(this.bench, ["agents", ...args], all));
+  }
+
+  async serve(acp = {}, env = {}): Promise<Invocation> {
+    const agents = { stub: { command: STUB_AGENT, env: { DENO_DIR: denoDir } } };
+    const base = { defaultAgent: "stub", allowedAgents: ["stub"], workspaceRoots: ["project"], agents };
+    const path = this.bench.file("agents.json5", JSON.stringify({ acp: { ...base, ...acp } }));
+    const server = this.start(["serve", "--config", path, "--url", this.url, "--token", TOKEN], env);
+    await Promise.race([server.shows("Serving agents"), server.status.then(() => assert.fail(server.stderr))]);
+    return server;
+  }
+
+  async run(...args: string[]) {
+    const command = this.start(args);
+    return { code: await command.finish(), stdout: command.stdout, stderr: command.stderr };
+  }
+
+  /** The stdout of a command that must succeed. */
+  async ok(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.run(...args);
+    assert.equal(code, 0, stderr);
+    return stdout;
+  }
+
+  async json(...args: string[]) {
+    return JSON.parse(await this.ok(...args, "--json"));
+  }
+
+  async fails(status: number, message: RegExp, ...args: string[]): Promise<void> {
+    const { code, stderr } = await this.run(...args);
+    assert.match(stderr, message);
+    assert.equal(code, status);
+  }
+
+  /** Waits until the session's report passes `test`. */
+  reaches(session: string, test = (_report) => true) {
+    return until(async () => (await this.json("status", session)).find(test), { what: `${test}` });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#resources.disposeAsync();
+  }
+}
+
+/** The stub's packages are cached here, and a test's home folder is empty. */
+const { denoDir } = JSON.parse(
+  new TextDecoder().decode(new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout),
+);
+
+/** Has the agent tell its pid, and those of a child in its process group and of one outside it. */
+const FAMILY = "whoami; child; child detached; say ready";
+const pidsIn = (answer: string) => [...answer.matchAll(/(?:"pid":|child )(\d+)/g)].map((match) => Number(match[1]));
+
+async function allEnd(pids: number[]): Promise<void> {
+  assert.equal(pids.length, 3);
+  await until(() => !pids.some(isAlive), { timeoutMs: 10_000 });
+}
+
+Deno.test("agents: without a server, each command says so", async () => {
+  await using tenant = new Tenant();
+  for (const line of ["spawn x", "prompt s x", "status", "cancel s", "close s", "bind s discord:1", "unbind s"]) {
+    await tenant.fails(3, /^claw-acp: No server is running on .*agents serve/, ...line.split(" "));
+  }
+  const { code, stdout } = await tenant.run("doctor", "--json");
+  assert.deepEqual([code, JSON.parse(stdout).checks.map(({ name, ok }) => [name, ok])], [1, [["server", false]]]);
+  await tenant.fails(2, /--config FILE/, "serve");
+  await tenant.fails(2, /TASK is missing/, "prompt", "s");
+});
+
+Deno.test("agents: one server", async (t) => {
+  await using tenant = new Tenant();
+  const { bench } = tenant;
+  Deno.symlinkSync(bench.project, join(bench.home, "src"));
+  const secrets = {
+    OPENCLAW_GATEWAY_PASSWORD: "another",
+    RENAMED: TOKEN,
+    HEADER: `Bearer ${TOKEN}`,
+    MODEL_KEY: "kept",
+  };
+  const server = await tenant.serve({ maxConcurrentSessions: 2, workspaceRoots: ["~/src"] }, secrets);
+
+  await t.step("run mode does one task in its folder, and ends the agent with its children", async () => {
+    const cwd = bench.folder("project/a");
+    const answer = await tenant.ok("spawn", FAMILY, "--wait", "--cwd", "~/src/a", "--label", "once");
+    assert.equal(JSON.parse(answer.split("\n")[0]).cwd, cwd);
+    await allEnd(pidsIn(answer));
+    const { state, mode, lastRun } = await tenant.reaches("once");
+    assert.deepEqual([state, mode, lastRun.state, lastRun.answer], ["closed", "run", "completed", answer]);
+  });
+
+  await t.step("a closed session is resumed under the agent's own id", async () => {
+    const { sessionId, cwd } = JSON.parse((await tenant.reaches("once")).lastRun.answer.split("\n")[0]);
+    const again = JSON.parse(await tenant.ok("spawn", "whoami", "--wait", "--resume", "once"));
+    assert.deepEqual([again.sessionId, again.cwd], [sessionId, cwd]);
+    await tenant.fails(2, /can continue only with stub, in .*a\./, "spawn", "--resume", "once", "--cwd", ".");
+  });
+
+  await t.step("a persistent session keeps its agent, and takes a task from stdin", async () => {
+    await tenant.ok("spawn", "--label", "p");
+    const piped = tenant.start(["prompt", "p", "-", "--wait"]);
+    assert.equal(await piped.finish("\ufeffwhoami\r\n"), 0);
+    assert.equal(await tenant.ok("prompt", "p", "whoami", "--wait"), piped.stdout);
+    await tenant.fails(2, /still open/, "spawn", "--resume", "p");
+    await tenant.fails(2, /has the label "p"/, "spawn", "--label", "p");
+  });
+
+  await t.step("--wait --json prints the events", async () => {
+    const lines = (await tenant.ok("prompt", "p", "say hi", "--wait", "--json")).trim().split("\n");
+    assert.deepEqual(lines.map((line) => JSON.parse(line).type), ["session", "text_delta", "turn_completed"]);
+  });
+
+  await t.step("the agent's environment has no secret of the gateway", async () => {
+    const environment = JSON.parse(await tenant.ok("prompt", "p", "environment", "--wait"));
+    const names = [...Object.keys(secrets), "NO_PROXY"];
+    assert.deepEqual(names.filter((name) => name in environment), ["MODEL_KEY"]);
+  });
+
+  await t.step("output is inert", async () => {
+    assert.equal(await tenant.ok("prompt", "p", "say ESC[2Ja\x9bb", "--wait"), "ab\n");
+    for (const flags of [[], ["--json"]]) assert.doesNotMatch(await tenant.ok("status", "p", ...flags), /[^\P{Cc}\n]/u);
+  });
+
+  await t.step("a read in its folder is approved, and what no one can approve is denied", async () => {
+    const { stdout, stderr } = await tenant.run("prompt", "p", "read a; read ../a; edit a", "--wait");
+    assert.deepEqual(stdout.split(/\s+/), ["allowed", "refused", "refused", ""]);
+    assert.match(stderr, /Denied, as no one can be asked.*Edit a/);
+  });
+
+  await t.step("a failed turn and a dead agent fail the run, and the session goes on", async () => {
+    await tenant.fails(1, /out of credit/, "prompt", "p", "fail out of credit", "--wait");
+    await tenant.fails(1, /gone away/, "prompt", "p", "die", "--wait");
+    assert.equal((await tenant.reaches("p")).state, "error");
+    assert.equal(await tenant.ok("prompt", "p", "say back", "--wait"), "back\n");
+  });
+
+  await t.step("a retried command acts once, and cancel ends the running and the queued", async () => {
+    const waiting = tenant.start(["prompt", "p", "say begun; hang", "--wait"]);
+    await waiting.shows("begun");
+    const retries = await Promise.all([1, 2, 3].map(() => tenant.json("prompt", "p", "say next", "--key", "k")));
+    assert.equal(new Set(retries.map(({ runId }) => runId)).size, 1);
+    await tenant.fails(2, /different command/, "prompt", "p", "say other", "--key", "k");
+    assert.equal((await tenant.json("cancel", "p")).cancelled, 2);
+    assert.equal(await waiting.finish(), 1);
+    assert.match(waiting.stderr, /was cancelled/);
+  });
+
+  await t.step("Ctrl-C ends the waiting and not the run", async () => {
+    const go = join(bench.root, "go");
+    const waiting = tenant.start(["prompt", "p", `say begun; await ${go}`, "--wait"]);
+    await waiting.shows("begun");
+    waiting.kill("SIGINT");
+    assert.equal(await waiting.finish(), 130);
+    bench.file("go", "");
+    await tenant.reaches("p", ({ lastRun }) => lastRun.state === "completed");
+  });
+
+  await t.step("what is not allowed is refused", async () => {
+    Deno.symlinkSync(bench.home, join(bench.project, "link"));
+    for (const cwd of ["..", "link", "absent", bench.folder("project-2"), bench.file("project/file", "")]) {
+      await tenant.fails(2, /not a folder within a workspace root/, "spawn", "say x", "--cwd", cwd);
+    }
+    await tenant.fails(2, /"codex" is not allowed. Use one of: stub/, "spawn", "say x", "--agent", "codex");
+    await tenant.fails(2, /TASK is empty/, "spawn", " ");
+    await tenant.fails(1, /no session "nope"/, "prompt", "nope", "say x");
+  });
+
+  await t.step("a folder that has become a link to the outside is refused at the next start", async () => {
+    const cwd = bench.folder("project/moved");
+    await tenant.fails(1, /gone away/, "spawn", "die", "--wait", "--mode=persistent", "--label=m", "--cwd", cwd);
+    Deno.removeSync(cwd);
+    Deno.symlinkSync(bench.home, cwd);
+    await tenant.fails(1, /not a folder within a workspace root/, "prompt", "m", "say x", "--wait");
+  });
+
+  await t.step("the limit on sessions holds until one is closed", async () => {
+    await tenant.fails(1, /2 sessions are open, which is the limit/, "spawn");
+    await tenant.ok("close", "m");
+    await tenant.fails(2, /is closed/, "prompt", "m", "say x");
+    assert.equal(await tenant.ok("spawn", "say room", "--wait"), "room\n");
+  });
+
+  await t.step("the log says once why the gateway is away, and doctor finds nothing else", async () => {
+    assert.equal(server.stderr.match(/Cannot reach the gateway/g).length, 1);
+    const { code, stdout } = await tenant.run("doctor", "--json");
+    assert.deepEqual([code, JSON.parse(stdout).checks.flatMap(({ name, ok }) => ok ? [] : name)], [1, ["gateway"]]);
+  });
+
+  const serveAgain = ["serve", "--config", join(bench.root, "agents.json5"), "--url"];
+  await t.step("a second server is refused", () => tenant.fails(1, /already running/, ...serveAgain, tenant.url));
+
+  await t.step("SIGTERM ends the agents, fails their runs and exits 0", async () => {
+    const waiting = tenant.start(["prompt", "p", `${FAMILY}; deaf`, "--wait"]);
+    await waiting.shows("ready");
+    server.kill("SIGTERM");
+    assert.deepEqual([await server.finish(), await waiting.finish()], [0, 1]);
+    assert.match(waiting.stderr, /server stopped during this run/);
+    await allEnd(pidsIn(waiting.stdout));
+    assert.doesNotMatch(server.stderr, new RegExp(`unexpected|${TOKEN}`));
+  });
+
+  await t.step("another gateway is refused", async () => {
+    await tenant.fails(2, /holds the agents of ws:.*not of ws:/, ...serveAgain, `${tenant.url}/other`);
+  });
+});
+
+Deno.test("agents: after SIGKILL, sessions and queues come back and no orphan stays", async () => {
+  await using tenant = new Tenant();
+  const server = await tenant.serve({}, { STUB_LINGERS: "1" });
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--mode=persistent", "--label=p"]);
+  await waiting.shows("ready");
+  const queued = ["prompt", "p", "whoami", "--key", "k"];
+  await tenant.ok(...queued);
+  server.kill("SIGKILL");
+  assert.equal(await waiting.finish(), 3);
+  await tenant.fails(3, /No server is running/, "status");
+  const pids = pidsIn(waiting.stdout);
+  assert.ok(pids.every(isAlive), "The crash leaves orphans.");
+
+  await tenant.serve();
+  await allEnd(pids);
+  const before = JSON.parse(waiting.stdout.split("\n")[0]);
+  assert.equal(JSON.parse(await tenant.ok(...queued, "--wait")).sessionId, before.sessionId);
+  using db = openPlaneDatabase(tenant.state);
+  assert.deepEqual(db.all("SELECT state FROM acp_runs ORDER BY seq").map(({ state }) => state), [
+    "failed",
+    "completed",
+  ]);
+});
+
+Deno.test("agents: children are ended after SIGKILL, though their agent has gone by itself", async () => {
+  await using tenant = new Tenant();
+  const server = await tenant.serve();
+  const pids = pidsIn(await tenant.ok("spawn", FAMILY, "--wait", "--mode=persistent"));
+  const [agent, ...children] = pids;
+  server.kill("SIGKILL");
+  await until(() => !isAlive(agent), { intervalMs: 50 });
+  assert.ok(children.every(isAlive));
+  await tenant.serve();
+  await allEnd(pids);
+});
+
+Deno.test("agents: children are ended when their agent dies in mid-turn", async () => {
+  await using tenant = new Tenant();
+  await tenant.serve();
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--mode=persistent"]);
+  await waiting.shows("ready");
+  const pids = pidsIn(waiting.stdout);
+  using db = openPlaneDatabase(tenant.state);
+  await until(() => db.get("SELECT process FROM acp_sessions").process.includes(`|${pids[2]} `), { intervalMs: 50 });
+  Deno.kill(pids[0], "SIGKILL");
+  assert.equal(await waiting.finish(), 1);
+  await allEnd(pids);
+});
+
+Deno.test("agents: an idle agent stops after its time to live, and the next task resumes it", async () => {
+  await using tenant = new Tenant();
+  const stub = (env) => ({ command: STUB_AGENT, env: { DENO_DIR: denoDir, ...env } });
+  const agents = { stub: stub({}), forgetful: stub({ STUB_FORGETS: "1" }), absent: { command: ["./absent"] } };
+  await tenant.serve({ runtime: { ttlMinutes: 0.001 }, agents, allowedAgents: Object.keys(agents) });
+  for (const [agent, resumes] of [["stub", true], ["forgetful", false]]) {
+    const flags = ["--wait", "--mode=persistent", `--agent=${agent}`, `--label=${agent}`];
+    const first = JSON.parse(await tenant.ok("spawn", "whoami", ...flags));
+    await until(() => !isAlive(first.pid), { intervalMs: 50 });
+    const { stdout, stderr } = await tenant.run("prompt", agent, "whoami", "--wait");
+    assert.deepEqual([JSON.parse(stdout).sessionId === first.sessionId, /afresh/.test(stderr)], [resumes, !resumes]);
+  }
+  await tenant.fails(1, /Cannot start .*absent/, "spawn", "say x", "--agent", "absent", "--wait");
+});
+
+Deno.test("agents: the next run says once that its agent has forgotten the session", async () => {
+  await using tenant = new Tenant();
+  await tenant.serve({ agents: { stub: { command: STUB_AGENT, env: { DENO_DIR: denoDir, STUB_FORGETS: "1" } } } });
+  const saysSo = async (session) => /afresh/.test((await tenant.run("prompt", session, "say x", "--wait")).stderr);
+
+  await tenant.fails(1, /gone away/, "spawn", "die", "--mode=persistent", "--label=failed", "--wait");
+  assert.deepEqual([await saysSo("failed"), await saysSo("failed")], [true, false]);
+
+  await tenant.ok("close", "failed");
+  await tenant.ok("spawn", "--resume=failed", "--label=resumed");
+  await tenant.reaches("resumed", ({ state }) => state === "idle");
+  assert.deepEqual([await saysSo("resumed"), await saysSo("resumed")], [true, false]);
+});
+
+Deno.test("agents: an agent that ignores a cancel is stopped", async () => {
+  await using tenant = new Tenant();
+  await tenant.serve();
+  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--label=deaf"]);
+  await waiting.shows("ready");
+  await tenant.ok("close", "deaf");
+  await allEnd(pidsIn(waiting.stdout));
+  const { state, lastRun } = await tenant.reaches("deaf");
+  assert.deepEqual([await waiting.finish(), state, lastRun.state], [1, "closed", "cancelled"]);
+});
+
+Deno.test("agents: the server's sandbox adds only subprocesses and reading the roots", async () => {
+  await using bench = new Workbench();
+  const path = bench.file("agents.json5", '{ acp: { workspaceRoots: ["project"] } }');
+  const state = bench.folder("state");
+  const flags = new Flags(["--config", path, "--url", "ws://127.0.0.1:9", "--ledger-dir", state], command.flags, "");
+  using _ = replaceEnvironment({ HOME: bench.home });
+  const [{ grants }] = await command.plan(flags);
+  assert.deepEqual(grants, { net: ["127.0.0.1:9"], read: [state, bench.project], write: [state], subprocesses: true });
+
+  globalThis[LOCK_GLOBAL] = { url: "ws://127.0.0.1:9", ledgerDir: state };
+  await assert.rejects(command.plan(flags), /This build is locked/).finally(() => delete globalThis[LOCK_GLOBAL]);
+});
+
+const PERMISSIONS = [
+  [{ permissionMode: "approve-all" }, 0, /^allowed\s+allowed\n$/],
+  [{ permissionMode: "deny-all" }, 0, /^refused\s+refused\n$/],
+  [{ nonInteractivePermissions: "fail" }, 1, /^allowed(\s+refused)?\n$/],
+];
+for (const [acp, status, answer] of PERMISSIONS) {
+  Deno.test(`agents: a read and an edit under ${Object.entries(acp)}`, async () => {
+    await using tenant = new Tenant();
+    await tenant.serve(acp);
+    const { code, stdout, stderr } = await tenant.run("spawn", "read a; edit a", "--wait");
+    assert.match(stdout, answer);
+    assert.deepEqual([code, /needed permission.*Edit a/.test(stderr)], [status, status === 1]);
+  });
+}

@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { dialerFor } from "../../../../src/gateway/link/dial.ts";
+import { makeCertificates, startReverseProxy } from "../../../support/edge.ts";
+import { freePort } from "../../../../harness/free_port.ts";
+import { Workbench } from "../../../../harness/mod.ts";
+
+async function obstacleAt(port: number): Promise<string | undefined> {
+  const dial = await dialerFor({ url: `ws://127.0.0.1:${port}/?key=hunter2` });
+  const closed = Promise.withResolvers();
+  let message;
+  const socket = dial({ onText: assert.fail, onClose: closed.resolve }, (obstacle) => message = obstacle.message);
+  await closed.promise;
+  socket.close();
+  return message;
+}
+
+Deno.test("ws:// to a TLS port is told to use wss://", async () => {
+  await using bench = new Workbench();
+  const certificates = await makeCertificates(bench.folder("tls"));
+  using proxy = await startReverseProxy(freePort(), certificates);
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...certificates }, assert.fail);
+  for (const port of [proxy.port, server.addr.port]) {
+    assert.equal(await obstacleAt(port), `ws://127.0.0.1:${port} speaks TLS, which ws:// does not. Use wss://.`);
+  }
+});
+
+Deno.test("ws:// to a closed port, or to plain HTTP that refuses, is not", async () => {
+  const refuse = () => new Response(null, { status: 400 });
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, refuse);
+  for (const port of [freePort(), server.addr.port]) assert.equal(await obstacleAt(port), undefined);
+});
