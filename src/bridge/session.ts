@@ -107,7 +107,7 @@ export class Session {
       const loanEnded = this.#loanEnded = running.catch(() => {}).then(loan.end);
       const ending = await running.finally(() => within(LOAN_END_WAIT_MS, loanEnded));
       if (ending.type === "turn_cancelled" && !ending.elsewhere) return { stopReason: "cancelled" };
-      if (prompt.isCommand) await this.conversation.restore().catch((error) => this.services.log(messageOf(error)));
+      if (prompt.command) await this.conversation.restore().catch((error) => this.services.log(messageOf(error)));
       await within(STATUS_WAIT_MS, this.status.refresh());
       if (ending.type === "turn_failed") throw new Failure("failed", sentence(ending.message));
       if (ending.type === "turn_completed") return { stopReason: ending.reason };

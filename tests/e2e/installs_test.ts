@@ -58,6 +58,9 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
     const thread = await scene.open();
     await thread.setOption("permission_mode", "read-only");
     await thread.say("/new");
+    // Another client may be the next to send, so this must not wait for our next prompt.
+    const { session } = await scene.callAsOwner("sessions.describe", { key: thread.opened._meta.sessionKey });
+    assert.deepEqual([session.spawnedCwd, session.permissionMode], [bench.project, "read-only"]);
     assert.equal(await folderOfWrite(thread), undefined);
     const request = { sessionId: thread.id, cwd: bench.project, mcpServers: [] };
     assert.equal((await rpcFailure(editor.request("session/fork", { ...request, cursorId: "x" }))).code, -32602);
