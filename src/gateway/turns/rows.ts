@@ -94,6 +94,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   for (const each of rows) {
     if (isPrompt(each)) {
       const id = each.idempotencyKey?.replace(/(~again)?:user$/, "") ?? `row ${each.timestamp ?? turns.length}`;
+      if (each.idempotencyKey && turns.at(-1)?.id === id) turns.pop(); // A second try stands for the first.
       turns.push({ id, prompt: each, rows: [] });
       continue;
     }
