@@ -8,7 +8,7 @@ import * as z from "zod";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, maybeString } from "../../common/lenient.ts";
 import { pathStyleOf, sameFolder } from "../../common/paths.ts";
-import { Sequence } from "../../common/waiting.ts";
+import { pause, Sequence } from "../../common/waiting.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
@@ -22,6 +22,8 @@ const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString }))
 const fileListing = z.object({ root: maybeString, browser: z.unknown().optional() });
 
 const NO_SUCH_FOLDER = "its host has no such folder.";
+const FORK_TRIES = 20;
+const FORK_RETRY_MS = 100;
 
 export interface ConversationOptions {
   key: string;
@@ -233,15 +235,34 @@ export class Conversation {
     const address = { key, agentId: agentOfKey(key) };
     if (createsWithFolder) {
       const params = { ...address, ...creation, ...createsWithTitle && { displayName }, cwd };
-      const { entry } = await gateway.call("sessions.create", params, written);
+      const { entry } = await this.#callCreate(params);
       return cwd && (entry?.spawnedCwd ?? cwd);
     }
-    if (creation.fork) await gateway.call("sessions.create", { ...address, ...creation });
+    if (creation.fork) await this.#callCreate({ ...address, ...creation });
     const spawnedCwd = cwd && this.#mayPatchFolder(cwd) ? cwd : undefined;
     const patch = { ...this.#held, ...spawnedCwd && { spawnedCwd } };
     if (Object.keys(patch).length > 0) await gateway.call("sessions.patch", { ...address, ...patch });
     if (spawnedCwd) await this.#checkFolderExists(spawnedCwd);
     return spawnedCwd;
+  }
+
+  /** A fork's parent counts as active for a moment after its run's last event. */
+  async #callCreate(params: object): Promise<z.infer<typeof written>> {
+    for (let tries = 0; tries < FORK_TRIES; tries++) {
+      try {
+        return await this.gateway.call("sessions.create", params, written);
+      } catch (error) {
+        if (!(error instanceof GatewayRpcError) || !/^Parent session .* is still active/.test(error.error.message)) {
+          throw error;
+        }
+        await pause(FORK_RETRY_MS);
+      }
+    }
+    throw new Failure(
+      "failed",
+      "The gateway cannot copy a thread while it is running.",
+      "Try again once it has ended.",
+    );
   }
 
   /** Before 2026.8 the gateway takes any text as a folder, and for good. */

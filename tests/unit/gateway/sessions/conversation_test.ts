@@ -152,3 +152,19 @@ for (const [version, options, expected, notice = /^$/] of LEAVING) {
     assert.match(notices.join(), notice);
   });
 }
+
+const STILL_ACTIVE = "Parent session agent:main:acp:p is still active; try again in a moment.";
+for (const version of ["2026.7.35", "2026.9.6"]) {
+  Deno.test(`on ${version}, a fork straight after a turn waits for its parent, and gets its folder`, async () => {
+    let refusals = 3;
+    const refuses = ({ fork }) => fork && refusals-- > 0 && STILL_ACTIVE;
+    const { conversation, host, notices } = conversationOn(version, { refuses });
+    await conversation.forkFrom({ key: "agent:main:acp:p" });
+    assert.deepEqual([host.row.fork, host.row.spawnedCwd, notices], [true, "/p", []]);
+  });
+}
+
+Deno.test("a fork of a thread that goes on running fails, and says why", async () => {
+  const { conversation } = conversationOn("2026.9.6", { refuses: () => STILL_ACTIVE });
+  await assert.rejects(conversation.forkFrom({ key: "agent:main:acp:p" }), /while it is running/);
+});
