@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { retryRunId, splitTurns, textOfRow } from "../../src/gateway/turns/rows.ts";
+import { retryRunId, splitTurns, textOfRow } from "../../../../src/gateway/turns/rows.ts";
 
 const prompt = (runId) => ({ role: "user", idempotencyKey: `${runId}:user`, content: [{ type: "text", text: "Hi" }] });
 const answer = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
