@@ -6,11 +6,21 @@
  * @module
  */
 import type { BlockFinal, Ending, TextDelta, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
-import { detached, hasPrefix, unseenOutput, unseenResult, wholeCharacters } from "./text.ts";
+import {
+  continuationOf,
+  detached,
+  hasPrefix,
+  stopsShort,
+  unseenOutput,
+  unseenResult,
+  wholeCharacters,
+} from "./text.ts";
 
 /** What one channel has shown at one step: nearly always one message, but a retried model call begins another. */
 interface Block {
-  current: string;
+  shown: string;
+  /** The source's own spelling of `shown`, where that differs. Its next text most likely begins with this. */
+  spelling?: string;
   earlier: string[];
 }
 
@@ -63,7 +73,7 @@ export class Assembler {
 
   #block({ channel, step }: TextDelta | BlockFinal): Block {
     const key = `${channel} ${step}`;
-    const block = this.#blocks.get(key) ?? { current: "", earlier: [] };
+    const block = this.#blocks.get(key) ?? { shown: "", earlier: [] };
     this.#blocks.set(key, block);
     this.#latestStep = Math.max(this.#latestStep, step);
     return block;
@@ -72,9 +82,10 @@ export class Assembler {
   #delta(event: TextDelta): TurnEvent[] {
     if (event.offset === 0) return this.#whole(event);
     const block = this.#block(event);
-    const offset = block.current.length;
-    const text = event.text.slice(Math.max(0, offset - event.offset));
-    block.current += text;
+    const text = event.text.slice(Math.max(0, (block.spelling ?? block.shown).length - event.offset));
+    const offset = block.shown.length;
+    block.shown += text;
+    if (block.spelling !== undefined) block.spelling += text;
     return text ? [{ ...event, offset, text }] : [];
   }
 
@@ -82,19 +93,21 @@ export class Assembler {
     const { channel, step } = event;
     const block = this.#block(event);
     const text = wholeCharacters(event.text);
-    const shown = block.current;
-    const emit = (offset: number): TurnEvent[] => {
-      block.current = text;
-      return [{ type: "text_delta", channel, step, offset, text: detached(text.slice(offset)) }];
-    };
-    if (text.length > shown.length && hasPrefix(text, shown)) return emit(shown.length);
-    const retracts = event.type === "block_final" && text.trim() !== shown.trim();
-    if (!retracts && [shown, ...block.earlier].some((message) => hasPrefix(message, text))) return [];
+    const { shown, spelling } = block;
+    const known = spelling ?? shown;
+    const isExact = hasPrefix(text, known);
+    const rest = detached(isExact ? text.slice(known.length) : continuationOf(shown, text) ?? "");
+    if (rest) {
+      if (isExact && spelling === undefined) block.shown = text;
+      else [block.shown, block.spelling] = [shown + rest, text];
+      return [{ type: "text_delta", channel, step, offset: shown.length, text: rest }];
+    }
+    if (isExact || isRepeat(block, event.type, text)) return [];
     // A step that the turn has left behind was shown whole; a later reading of it differs only in form.
     if (step < this.#latestStep) return [];
     block.earlier.push(shown);
-    const restart = emit(0);
-    return event.type === "block_final" ? [{ ...event, text }] : restart;
+    [block.shown, block.spelling] = [text, undefined];
+    return [{ ...event, text: detached(text) }];
   }
 
   #progress({ id, offset, text }: ToolProgress): TurnEvent[] {
@@ -126,4 +139,10 @@ export class Assembler {
     this.#ended = true;
     return [...closed, ending];
   }
+}
+
+/** A delta may come late, and so be the start of any message so far. A final text that stops short takes words back. */
+function isRepeat({ shown, earlier }: Block, type: (TextDelta | BlockFinal)["type"], text: string): boolean {
+  if (type === "block_final") return continuationOf(shown, text) === "" && !stopsShort(shown, text);
+  return [shown, ...earlier].some((message) => continuationOf(message, text) === "");
 }

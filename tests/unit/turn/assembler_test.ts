@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { Assembler } from "../../src/turn/assembler.ts";
+import * as fc from "fast-check";
+import { Assembler } from "../../../src/turn/assembler.ts";
 
 const text = (text, offset = 0, step = 0) => ({ type: "text_delta", channel: "answer", step, offset, text });
 const final = (text, step = 0) => ({ type: "block_final", channel: "answer", step, text });
@@ -25,6 +26,27 @@ const CASES = [
   ["continues after a correction", [text("x"), final("y"), text("yz")], [text("x"), final("y"), text("z", 1)]],
   ["sees no correction in an extension", [text("a"), final("ab")], [text("a"), text("b", 1)]],
   ["sees no correction in trimming", [text("a\n"), final("a")], [text("a\n")]],
+  ["sees no correction in indentation", [text("  a\n  b"), final("a\n  b")], [text("  a\n  b")]],
+  [
+    "counts offsets in what it gave out",
+    [text("a"), text("\n a b"), text("\n a b c"), text(" d", 7)],
+    [text("a"), text(" b", 1), text(" c", 3), text(" d", 5)],
+  ],
+  [
+    "continues a masked message",
+    [text("Use *** now"), text("Use hun"), text("Use hunter2 now."), final("Use hunter2 now.")],
+    [text("Use *** now"), text(".", 11)],
+  ],
+  [
+    "does not repeat masked output",
+    [started, printed("key=***\n"), printed("key=hunter2\nok\n"), finished("key=hunter2\nok\nend")],
+    [started, printed("key=***\n"), printed("ok\n", 8), printed("end", 11), finished("key=hunter2\nok\nend")],
+  ],
+  [
+    "follows a window over masked output",
+    [started, printed("x".repeat(300) + " *** a"), printed("x".repeat(280) + " hunter2 a b")],
+    [started, printed("x".repeat(300) + " *** a"), printed(" b", 306)],
+  ],
   ["shows a call once", [started, started, finished(""), started, finished("")], [started, finished("")]],
   ["shows a plan once", [plan, plan], [plan]],
   ["drops output of a call that is not open", [printed("a"), finished("a")], []],
@@ -92,4 +114,44 @@ Deno.test("Assembler gives a long output once, whether it comes as windows or wh
     const shown = assemble([started, ...repeated]).map((event) => event.text ?? "").join("");
     assert.equal(shown, output);
   }
+});
+
+Deno.test("Assembler shows each word once, however each source spaces it and the ledger masks it", async () => {
+  const SECRET = "hunter2";
+  const space = fc.constantFrom(" ", "  ", "\n", "\r\n", "\n\n  ", "\t");
+  const words = fc.array(fc.constantFrom("a", "be", "be", "😀", "- c", "`d`", SECRET), { minLength: 1, maxLength: 12 });
+  const reading = fc.record({ count: fc.nat(12), spaces: fc.array(space, { minLength: 13, maxLength: 13 }) });
+  const bare = (text: string) => text.replaceAll("***", SECRET).replace(/\s/g, "");
+  await fc.assert(
+    fc.asyncProperty(words, reading, fc.array(reading), reading, (words, stored, streamed, closing) => {
+      const spell = ({ count, spaces }) => words.slice(0, count).map((word, at) => spaces[at] + word).join("");
+      const output = assemble([
+        text(spell(stored).replaceAll(SECRET, "***")),
+        ...streamed.map((each) => text(spell(each))),
+        final(spell({ ...closing, count: 12 })),
+      ]);
+      let shown = "";
+      for (const event of output) {
+        assert.deepEqual(event, text(event.text, shown.length));
+        shown += event.text;
+      }
+      assert.equal(bare(shown), bare(words.join("")));
+      assert.deepEqual(assemble(output), output);
+      return Promise.resolve();
+    }),
+    { seed: 12, numRuns: 2_000 },
+  );
+});
+
+Deno.test("Assembler changes nothing in its own output, whatever text it was given", async () => {
+  const message = fc.string({ unit: fc.constantFrom("a", "b", " ", "\n", "***"), maxLength: 6 });
+  const event = fc.tuple(fc.constantFrom(text, final), message).map(([make, words]) => make(words));
+  await fc.assert(
+    fc.asyncProperty(fc.array(event), (events) => {
+      const output = assemble(events);
+      assert.deepEqual(assemble(output), output);
+      return Promise.resolve();
+    }),
+    { seed: 12, numRuns: 5_000 },
+  );
 });
