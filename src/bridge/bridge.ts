@@ -1,7 +1,7 @@
 /** Owns the open sessions: it opens, finds and ends them. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../common/errors.ts";
-import { dialectOf } from "../gateway/dialect.ts";
+import { dialectOf, releasesWith } from "../gateway/dialect.ts";
 import { isRetryable } from "../gateway/link/frames.ts";
 import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
@@ -118,7 +118,7 @@ export class Bridge {
       throw new Failure(
         "failed",
         `Gateway ${hello.server.version} cannot fork a session.`,
-        "Update it to 2026.7 or later.",
+        `Update it to ${releasesWith("forksSessions")}.`,
       );
     }
     const { thread: parent, row } = await this.#find(request);

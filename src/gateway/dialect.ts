@@ -43,6 +43,11 @@ export function dialectOf({ server }: Hello): Dialect {
   ) as Dialect;
 }
 
+/** The releases that have a feature, in words for a message: "2026.8 or later". */
+export function releasesWith(feature: Feature): string {
+  return `${FIRST_RELEASE[feature].replace(/\.0$/, "")} or later`;
+}
+
 export function hasScope({ auth }: Hello, scope: Scope): boolean {
   return auth.scopes.includes(scope) || auth.scopes.includes("operator.admin");
 }

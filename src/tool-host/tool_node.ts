@@ -5,6 +5,7 @@ import { connectorFor } from "../gateway/link/connect.ts";
 import { DeviceStore } from "../gateway/link/device_store.ts";
 import type { EventFrame } from "../gateway/link/frames.ts";
 import { deviceIdOf } from "../gateway/link/identity.ts";
+import { answerInvocation, type InvocationResult, publishNodeTools } from "../gateway/nodes.ts";
 import { type GatewayTarget, secretsOf } from "../gateway/target.ts";
 import { VERSION } from "../common/version.ts";
 import { admit } from "./admission.ts";
@@ -74,7 +75,7 @@ export class ToolNode {
   async publish(tools: PublishedTool[]): Promise<void> {
     this.#tools = tools;
     const listed = tools.map((tool) => ({ pluginId: NODE_NAME, command: CALL_TOOL, ...tool }));
-    await this.#link.call("node.pluginTools.update", { tools: listed });
+    await publishNodeTools(this.#link, listed);
   }
 
   close(): void {
@@ -104,8 +105,7 @@ export class ToolNode {
 
   async #answer(call: Invocation): Promise<void> {
     const wanted = new AbortController();
-    const reply = (outcome: object) =>
-      this.#link.call("node.invoke.result", { id: call.id, nodeId: call.nodeId, ...outcome });
+    const reply = (result: InvocationResult) => answerInvocation(this.#link, call, result);
     this.#calls.set(call.id, wanted);
     try {
       await reply({ ok: true, payload: await this.options.serve(call, wanted.signal) });

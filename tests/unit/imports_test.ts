@@ -80,3 +80,17 @@ Deno.test("the bridge loads no code of the coding agents, nor of a flag that it 
     [],
   );
 });
+
+/** The files outside gateway/ whose code, without its comments, matches `pattern`. */
+function outsideGateway(pattern) {
+  const code = (path) => Deno.readTextFileSync(new URL(path, SOURCE)).replace(/^\s*\/\*[^]*?\*\/|(^|\s)\/\/.*/gm, "");
+  return [...graph.keys()].filter((path) => folderOf(path) !== "gateway" && pattern.test(code(path)));
+}
+
+Deno.test("only gateway/ calls the gateway's methods by name", () => {
+  assert.deepEqual(outsideGateway(/\.(call|callWithRetry)(<.*>)?\(\s*["`]|\b(gateway|operator)\.call/), []);
+});
+
+Deno.test("only gateway/ knows the numbers of releases", () => {
+  assert.deepEqual(outsideGateway(/\b20\d\d\.\d/), []);
+});

@@ -4,7 +4,7 @@
  * @module
  */
 import { Failure } from "../../common/errors.ts";
-import { dialectOf, hasScope } from "../../gateway/dialect.ts";
+import { dialectOf, hasScope, releasesWith } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { ConfiguredBinding } from "../config.ts";
 import { admittedAgent, admittedFolder } from "../plane/admission.ts";
@@ -20,7 +20,7 @@ export async function requireChatAccess(gateway: Gateway): Promise<void> {
   const hello = await gateway.ready();
   if (!dialectOf(hello).bindsChats) {
     const reason = `Gateway ${hello.server.version} cannot join coding agents to its chats.`;
-    throw new Failure("failed", reason, "Update it to 2026.9.6 or later.");
+    throw new Failure("failed", reason, `Update it to ${releasesWith("bindsChats")}.`);
   }
   if (hasScope(hello, "operator.admin")) return;
   const reason = "Binding a conversation, and posting to one, need the scope operator.admin.";

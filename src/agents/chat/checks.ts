@@ -1,10 +1,11 @@
 /** What `agents doctor` says of the chat side. */
 import { Failure, messageOf } from "../../common/errors.ts";
+import { readConfig } from "../../gateway/configuration.ts";
 import type { Check } from "../check.ts";
 import { nameOf, names, requireChatAccess } from "./binder.ts";
 import type { Parts } from "./parts.ts";
 import { isSilent } from "./silence.ts";
-import { ensureProvider, readConfig } from "./silent_provider.ts";
+import { ensureProvider } from "./silent_provider.ts";
 
 export async function chatChecks(
   { gateway, plane, config, checkpoints }: Parts,

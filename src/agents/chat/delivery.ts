@@ -3,10 +3,7 @@
  * checkpoint, and only then posted: after a crash the same ids are sent again, and the gateway knows them.
  * @module
  */
-import * as z from "zod";
-import { GatewayRpcError } from "../../gateway/link/frames.ts";
-import { agentOfKey } from "../../gateway/sessions/keys.ts";
-import { maybeString } from "../../common/lenient.ts";
+import { postToConversation } from "../../gateway/channels.ts";
 import type { Parts } from "./parts.ts";
 import { project } from "./projector.ts";
 import { restore } from "./silence.ts";
@@ -20,16 +17,14 @@ const QUEUED_POLL_MS = 250;
 
 const MAY_BE_SEEN = ["sent", "queued", "unknown"];
 
-const receipt = z.object({ status: z.string(), messageId: maybeString });
-
 /** Does the next piece. Gives the time until there is more to do, or nothing if all is done. */
 export async function deliverNext(parts: Parts, conversation: string): Promise<number | undefined> {
-  const { checkpoints, log, plane: { store } } = parts;
+  const { gateway, checkpoints, log, plane: { store } } = parts;
   const { reference, pieces: [piece, ...rest] } = checkpoints.of(conversation).outbound;
   if (!piece) return takeEvents(parts, conversation);
   if (piece.type === "restore") await restore(parts, conversation);
   else {
-    const { status, messageId } = await post(parts, conversation, { reference, ...piece });
+    const { status, messageId } = await postToConversation(gateway, conversation, { reference, ...piece });
     const { asks, queuedAt = store.now() } = piece;
     if (status === "queued" && store.now() - queuedAt < LONGEST_QUEUED_MS) {
       if (!piece.queuedAt) {
@@ -63,21 +58,4 @@ function takeEvents({ checkpoints, config, plane: { store } }: Parts, conversati
   }));
   checkpoints.change(conversation, { eventSeq: events.at(-1)?.seq, outbound: { draft, pieces: ready } });
   return 0;
-}
-
-/** Throws if it is worth trying again. A post that the chat will never take must not hold up those behind it. */
-async function post(
-  { gateway }: Parts,
-  conversation: string,
-  { reference, operationId, text }: { reference?: string; operationId: string; text: string },
-): Promise<z.infer<typeof receipt>> {
-  const params = { agentId: agentOfKey(conversation), conversationRef: reference, operationId, message: text };
-  try {
-    return await gateway.call("conversations.send", params, receipt);
-  } catch (error) {
-    if (!(error instanceof GatewayRpcError) || error.error.code !== "INVALID_REQUEST" || error.missingScope) {
-      throw error;
-    }
-    return { status: `refused: ${error.message}` };
-  }
 }

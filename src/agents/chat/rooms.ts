@@ -1,6 +1,7 @@
 /** Wakes each conversation's room when the store or the gateway has news for it. */
 import * as z from "zod";
 import type { EventFrame } from "../../gateway/link/frames.ts";
+import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
 import { lenient } from "../../common/lenient.ts";
 import { controlOf } from "./control_words.ts";
 import type { Parts } from "./parts.ts";
@@ -21,7 +22,7 @@ export class Rooms {
 
   /** For each new connection. Subscribing comes before catching up, so that no message falls between the two. */
   async follow(): Promise<void> {
-    await this.parts.gateway.call("sessions.subscribe", {});
+    await subscribeToSessions(this.parts.gateway);
     for (const conversation of this.parts.checkpoints.heard()) this.wake(conversation, "silence", "hear");
     this.#wakeDeliveries();
   }

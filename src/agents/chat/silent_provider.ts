@@ -1,28 +1,12 @@
 /** The one thing that binding needs in the gateway's configuration: a model provider that never answers. */
-import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
+import { patchConfig, readConfig } from "../../gateway/configuration.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 
 export const SILENT_PROVIDER = "claw-acp";
 export const SILENT_MODEL = "silent";
 
 const DEFAULT_PORT = 18789;
-
-const snapshot = z.object({
-  hash: maybeString,
-  config: z.object({
-    gateway: lenient(z.object({ port: maybeNumber })),
-    models: lenient(z.object({ providers: z.record(z.string(), z.unknown()) })),
-    commands: lenient(z.object({ text: maybeBoolean, ownerAllowFrom: lenient(z.array(z.unknown())) })),
-  }),
-});
-
-export type ConfigSnapshot = z.infer<typeof snapshot>;
-
-export function readConfig(gateway: Gateway): Promise<ConfigSnapshot> {
-  return gateway.call("config.get", {}, snapshot);
-}
 
 export async function ensureProvider(gateway: Gateway, mayConfigure: boolean): Promise<void> {
   const { hash, config } = await readConfig(gateway);
@@ -34,11 +18,11 @@ export async function ensureProvider(gateway: Gateway, mayConfigure: boolean): P
     apiKey: "none",
     models: [{ id: SILENT_MODEL, name: SILENT_MODEL }],
   };
-  const raw = JSON.stringify({ models: { providers: { [SILENT_PROVIDER]: provider } } });
-  if (mayConfigure) return void await gateway.call("config.patch", { baseHash: hash, raw });
+  const patch = { models: { providers: { [SILENT_PROVIDER]: provider } } };
+  if (mayConfigure) return await patchConfig(gateway, hash, patch);
   throw new Failure(
     "failed",
     `Binding needs the model provider "${SILENT_PROVIDER}" on the gateway, to keep its own agent out of the conversation.`,
-    `Start "agents serve" once with --configure-gateway, or merge this into openclaw.json: ${raw}`,
+    `Start "agents serve" once with --configure-gateway, or merge this into openclaw.json: ${JSON.stringify(patch)}`,
   );
 }

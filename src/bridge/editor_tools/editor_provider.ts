@@ -1,6 +1,6 @@
 /** Lends one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
 import { messageOf } from "../../common/errors.ts";
-import { dialectOf, hasScope } from "../../gateway/dialect.ts";
+import { dialectOf, hasScope, releasesWith } from "../../gateway/dialect.ts";
 import { keyInEvents } from "../../gateway/sessions/keys.ts";
 import { bindExec, clearExecBinding } from "../../tool-host/exec_binding.ts";
 import { MOST_TOOLS } from "../../tool-host/protocol.ts";
@@ -91,9 +91,8 @@ export class EditorToolProvider implements ToolProvider {
     const sessionKey = conversation.key;
     const hello = await gateway.ready();
     if (!dialectOf(hello).hostsNodeTools) {
-      return void this.#warn(
-        `--editor-tools and --mcp do nothing on gateway ${hello.server.version}. They need 2026.8 or later.`,
-      );
+      const reason = `--editor-tools and --mcp do nothing on gateway ${hello.server.version}.`;
+      return void this.#warn(`${reason} They need ${releasesWith("hostsNodeTools")}.`);
     }
     await clearDeadBinding(gateway, conversation, (text) => this.#warn(text));
     const tools = [

@@ -27,6 +27,16 @@ export async function deleteSession(gateway: Gateway, key: string): Promise<void
   if (left !== key && await describeSession(gateway, left)) await gateway.call("sessions.delete", { key: left });
 }
 
+/** Empties the session's transcript. */
+export async function resetSession(gateway: Gateway, key: string): Promise<void> {
+  await gateway.call("sessions.reset", { key });
+}
+
+/** Asks for the `sessions.changed` and `session.message` events of every session, on the current connection. */
+export async function subscribeToSessions(gateway: Gateway): Promise<void> {
+  await gateway.call("sessions.subscribe", {});
+}
+
 export async function keyOfLabel(gateway: Gateway, label: string): Promise<string | undefined> {
   const hello = await gateway.ready();
   const params = { label, allowMissing: true, includeGlobal: hasGlobalScope(hello) || undefined };

@@ -1,0 +1,78 @@
+/** Calls that reach the gateway's chat channels, such as Telegram and Discord. */
+import * as z from "zod";
+import { listOf, maybeString } from "../common/lenient.ts";
+import type { Gateway } from "./gateway.ts";
+import { GatewayRpcError } from "./link/frames.ts";
+import { agentOfKey } from "./sessions/keys.ts";
+
+const MOST_LISTED = 100;
+
+const conversation = z.object({
+  conversationRef: z.string(),
+  channel: z.string(),
+  accountId: z.string(),
+  kind: z.enum(["group", "channel"]),
+  target: z.string(),
+  threadId: maybeString,
+});
+const listed = z.object({ conversations: listOf(conversation) });
+
+const createdThread = z.union([
+  z.object({ topicId: z.union([z.number(), z.string()]) }).transform(({ topicId }) => String(topicId)),
+  z.object({ thread: z.object({ id: z.string() }) }).transform(({ thread }) => thread.id),
+]);
+
+const receipt = z.object({ status: z.string(), messageId: maybeString });
+
+interface ChannelRequest {
+  channel: string;
+  accountId?: string;
+  to: string;
+  idempotencyKey: string;
+}
+
+/** Searches the groups and channels of the agent that owns `sessionKey`. */
+export async function searchConversations(
+  gateway: Gateway,
+  sessionKey: string,
+  query: string,
+): Promise<z.infer<typeof conversation>[]> {
+  const params = { agentId: agentOfKey(sessionKey), query, limit: MOST_LISTED };
+  return (await gateway.call("conversations.list", params, listed)).conversations;
+}
+
+/** Sends by the channel's own address, which works before the gateway has a reference for the conversation. */
+export async function sendToChannel(
+  gateway: Gateway,
+  request: ChannelRequest & { threadId?: string; sessionKey: string; message: string },
+): Promise<void> {
+  await gateway.call("send", request);
+}
+
+/** Gives the id of the new Telegram topic or Discord thread. */
+export function createChannelThread(
+  gateway: Gateway,
+  { to, name, ...request }: ChannelRequest & { name: string },
+): Promise<string> {
+  const action = request.channel === "telegram"
+    ? { action: "topic-create", params: { to, name } }
+    : { action: "thread-create", params: { to, threadName: name } };
+  return gateway.call("message.action", { ...request, ...action }, createdThread);
+}
+
+/** Throws only if a retry may help. A post that the chat will never accept gets the status `refused: <reason>`. */
+export async function postToConversation(
+  gateway: Gateway,
+  sessionKey: string,
+  { reference, operationId, text }: { reference?: string; operationId: string; text: string },
+): Promise<z.infer<typeof receipt>> {
+  const params = { agentId: agentOfKey(sessionKey), conversationRef: reference, operationId, message: text };
+  try {
+    return await gateway.call("conversations.send", params, receipt);
+  } catch (error) {
+    if (!(error instanceof GatewayRpcError) || error.error.code !== "INVALID_REQUEST" || error.missingScope) {
+      throw error;
+    }
+    return { status: `refused: ${error.message}` };
+  }
+}
