@@ -22,6 +22,8 @@ export interface GatewayTarget {
   secretFiles?: Partial<Record<SecretKind, string>>;
   /** Sent with the upgrade request, for a reverse proxy that demands them. */
   headers?: Record<string, string>;
+  /** The names of those that came from a header file or from `edgeAuth`, where secrets are kept. */
+  secretHeaders?: string[];
   /** Certificates in PEM form, trusted beside the system's roots. */
   caCerts?: string[];
   /** The SHA-256, in lower-case hex, of the one certificate to accept. It replaces every other check of it. */
@@ -36,7 +38,7 @@ export interface GatewayTarget {
   sources?: Partial<Record<Setting, string>>;
 }
 
-export type Setting = Exclude<keyof GatewayTarget, "sources" | "secretFiles">;
+export type Setting = Exclude<keyof GatewayTarget, "sources" | "secretFiles" | "secretHeaders">;
 
 export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
@@ -79,16 +81,46 @@ function secretList(target: GatewayTarget): string[] {
   return secrets;
 }
 
-function givenSecrets({ url, token, password, headers = {}, proxy, identity }: GatewayTarget): string[] {
-  const { search, searchParams } = new URL(url);
+const CREDENTIAL_NAME =
+  /auth|token|secret|key|pass|pw|cred|cookie|session|sig|jwt|bearer|access|assertion|code|otp|pin$/i;
+
+/** As in "platform", "Data Science", "eu-west-1" or "application/json". */
+const ORDINARY_WORD = /^(\p{Lu}?\p{Ll}{0,14}|\p{Lu}{1,5}|v?\d{1,4})$/u;
+/** More words than these may be a passphrase, or a key written in groups. */
+const MOST_ORDINARY_WORDS = 3;
+
+/** Whatever is not plainly a few ordinary words counts as a key. */
+function looksLikeKey(value: string): boolean {
+  const words = value.split(/[ ,./_-]+/);
+  return words.length > MOST_ORDINARY_WORDS || !words.every((word) => ORDINARY_WORD.test(word));
+}
+
+function headerSecrets({ headers = {}, secretHeaders = [] }: GatewayTarget): (string | undefined)[] {
+  return Object.entries(headers).flatMap(([name, value]) => {
+    const keys = [value, ...value.split(/[\s;,="]+/)].filter(looksLikeKey);
+    if (!secretHeaders.includes(name) && !CREDENTIAL_NAME.test(name)) return keys;
+    // In "Bearer abc", the last word alone is the secret.
+    return [value, value.split(" ").at(-1), ...keys];
+  });
+}
+
+/** Each as it is written in the address, and decoded. */
+function querySecrets(url: string): string[] {
+  return new URL(url).search.slice(1).split("&").flatMap((pair) => {
+    const [[name, value] = ["", ""]] = new URLSearchParams(pair);
+    const written = pair.slice(pair.indexOf("=") + 1);
+    return CREDENTIAL_NAME.test(name) || looksLikeKey(value || written) ? [value, written] : [];
+  });
+}
+
+function givenSecrets(target: GatewayTarget): string[] {
+  const { url, token, password, proxy, identity } = target;
   const proxyPassword = proxy && new URL(proxy).password;
   return [
     token,
     password,
-    // In "Bearer abc", the last word alone is the secret.
-    ...Object.values(headers).flatMap((value) => [value, value.split(" ").at(-1)]),
-    ...searchParams.values(),
-    ...search.split("&").map((pair) => pair.slice(pair.indexOf("=") + 1)),
+    ...headerSecrets(target),
+    ...querySecrets(url),
     ...proxyPassword ? [proxyPassword, percentDecoded(proxyPassword)] : [],
     ...identity ? [identity.text, identity.key.privateKey, identity.pairing.token] : [],
   ].filter((secret): secret is string => Boolean(secret)).sort(longestFirst);

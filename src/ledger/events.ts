@@ -17,11 +17,6 @@ export interface EventRow {
 
 const THREAD = "(SELECT ref FROM threads WHERE gateway = ? AND id = ?)";
 
-/** Masks each string before it is escaped, which also leaves numbers and field names whole. */
-export function eventJson(event: unknown, mask: (text: string) => string): string {
-  return JSON.stringify(event, (_, value) => typeof value === "string" ? mask(value) : value);
-}
-
 /** Gives the event's sequence number, or nothing if its thread has been deleted. */
 export function insertEvent(
   db: Database,

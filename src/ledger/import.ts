@@ -1,4 +1,5 @@
-import { deleteTurn, eventJson, insertEvent, type LedgerTurn } from "./events.ts";
+import { maskedJson } from "../common/masked_json.ts";
+import { deleteTurn, insertEvent, type LedgerTurn } from "./events.ts";
 import type { Database } from "./sqlite.ts";
 import { markIncomplete, saveThread, type Thread, threadById } from "./threads.ts";
 
@@ -34,7 +35,7 @@ export function importThread(
   if (!complete) markIncomplete(db, gateway, id);
   for (const { id: turnId, at, events } of turns) {
     deleteTurn(db, gateway, id, turnId);
-    for (const event of events) insertEvent(db, gateway, { threadId: id, turnId, at, json: eventJson(event, mask) });
+    for (const event of events) insertEvent(db, gateway, { threadId: id, turnId, at, json: maskedJson(event, mask) });
   }
   db.run("INSERT OR REPLACE INTO imports (gateway, id, updated_at) VALUES (?, ?, ?)", gateway, id, updatedAt);
   return true;

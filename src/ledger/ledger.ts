@@ -5,7 +5,8 @@
  */
 import { Failure } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
-import { eventJson, insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
+import { maskedJson } from "../common/masked_json.ts";
+import { insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";
 import { type Database, isBusy } from "./sqlite.ts";
@@ -215,7 +216,7 @@ export class Ledger<Event> {
     const added = new Map<Entry<Event>, number>();
     let rewritten = 0;
     for (const entry of this.#unwritten) {
-      const json = eventJson(entry.event, mask);
+      const json = maskedJson(entry.event, mask);
       if (entry.row?.db === db) {
         replaceEvent(db, entry.row.seq, json);
         rewritten = Math.max(rewritten, json.length);

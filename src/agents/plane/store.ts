@@ -1,4 +1,5 @@
 /** The control plane's state. It is the only truth: all that is in memory can be rebuilt from it. */
+import { maskedJson } from "../../common/masked_json.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import type { AgentSession, Binding, NewBinding, PlaneEvent, Run, StoredEvent } from "./records.ts";
 import { RUN_TRANSITIONS, type RunState, SESSION_TRANSITIONS, type SessionState, sourcesOf } from "./states.ts";
@@ -158,11 +159,7 @@ export class Store {
   }
 
   append({ sessionId = null, runId = null, conversation = null }: EventPlace, event: PlaneEvent): void {
-    const json = JSON.stringify(
-      event,
-      // Masked in its JSON form, a secret with a quote would be missed, and one of digits could spoil a number.
-      (field, value) => typeof value === "string" && field !== "type" ? this.mask(value) : value,
-    );
+    const json = maskedJson(event, this.mask);
     const insert = "INSERT INTO acp_events (session_id, run_id, conversation, at, json) VALUES (?, ?, ?, ?, ?)";
     this.atomically(() => this.db.run(insert, sessionId, runId, conversation, this.now(), json), { durable: false });
   }

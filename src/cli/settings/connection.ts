@@ -73,6 +73,7 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
     password: password?.value,
     secretFiles,
     headers: headers && parseHeaders(headers.lines),
+    secretHeaders: headers && Object.keys(parseHeaders(headers.lines.filter(({ source }) => source !== "--header"))),
     caCerts: ca && await parseCertificates(ca),
     fingerprint: pin && parseFingerprint(pin),
     proxy: proxy?.value,

@@ -288,6 +288,14 @@ for (const [given, message] of REFUSED) {
   });
 }
 
+Deno.test("a header from a file is a secret whatever it looks like, and an ordinary one from a flag is none", async () => {
+  const path = Deno.makeTempFileSync();
+  Deno.writeTextFileSync(path, "X-Edge: sesame\n");
+  const target = await settingsOf({ args: ["--url", FAR, "--header-file", path, "--header", "X-Team: platform"] })
+    .finally(() => Deno.removeSync(path));
+  assert.equal(maskSecrets("sesame platform", secretsOf(target)), "*** platform");
+});
+
 Deno.test("secrets in headers, queries, proxies and identities are masked", async () => {
   const target = await settingsOf({
     args: ["--url", `${FAR}?key=in%2Fquery`, "--header", "Authorization: Bearer in-header", "--token", "in-head"],
