@@ -1,23 +1,105 @@
-/** Reads a session's stored rows from the gateway, as far back as the caller needs them. */
+/**
+ * Reads a session's stored rows from the gateway, as far back as the caller needs them.
+ * `sessions.get` gives them as they were stored, but only the last 8 MiB. Older ones come from `chat.history`, which
+ * leaves out most `details` of a tool's result, a provider's own error, and the rows that no chat would show.
+ * @module
+ */
 import * as z from "zod";
+import { listOf, maybeNumber } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
+import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { type DisplayMessage, displayMessage, storedRowOf } from "./display_rows.ts";
 
 const FIRST_PAGE_ROWS = 16;
 const EVERY_ROW = 1_000_000;
 
-const page = z.object({ messages: z.array(z.unknown()) });
+/** The most that the gateway allows. It still replaces a message of over 128 KiB in a page with a placeholder. */
+const LARGEST_PAGE = { limit: 1000, maxChars: 500_000 };
+const LONGEST_MESSAGE_CHARS = 2_000_000;
 
-/**
- * The latest rows in the form of `sessions.get`, oldest first, read back until `isEnough` or the start.
- * `lacksStart` says that there are older rows which the gateway cannot give.
- */
-export async function readTranscript(
-  gateway: Gateway,
-  key: string,
-  isEnough?: (rows: unknown[]) => boolean,
-): Promise<{ rows: unknown[]; lacksStart: boolean }> {
+const latestRows = z.object({ messages: z.array(z.unknown()) });
+const numberedRow = z.object({ __openclaw: z.object({ seq: z.number() }) });
+const historyPage = z.object({ messages: listOf(displayMessage), totalMessages: maybeNumber, nextOffset: maybeNumber });
+const oneMessage = z.object({ message: displayMessage.optional().catch(undefined) });
+
+interface Transcript {
+  rows: unknown[];
+  /** There are older rows, which the gateway cannot give. */
+  lacksStart: boolean;
+}
+
+type IsEnough = (rows: unknown[]) => boolean;
+
+/** The latest rows in the form of `sessions.get`, oldest first, read back until `isEnough` or the start. */
+export async function readTranscript(gateway: Gateway, key: string, isEnough?: IsEnough): Promise<Transcript> {
   for (let limit = isEnough ? FIRST_PAGE_ROWS : EVERY_ROW;; limit *= 8) {
-    const { messages: rows } = await gateway.call("sessions.get", { key, limit }, page);
-    if (rows.length < limit || isEnough?.(rows)) return { rows, lacksStart: false };
+    const { messages: rows } = await gateway.call("sessions.get", { key, limit }, latestRows);
+    if (isEnough?.(rows)) return { rows, lacksStart: false };
+    if (rows.length >= limit) continue;
+    // The first row's number is the only sign that the reply was cut.
+    const firstSeq = numberedRow.safeParse(rows[0]).data?.__openclaw.seq ?? 1;
+    return firstSeq > 1 ? await withOlderRows(gateway, key, rows, firstSeq, isEnough) : { rows, lacksStart: false };
+  }
+}
+
+async function withOlderRows(
+  gateway: Gateway,
+  sessionKey: string,
+  latest: unknown[],
+  firstSeq: number,
+  isEnough?: IsEnough,
+): Promise<Transcript> {
+  const pages = [latest];
+  const transcript = (lacksStart: boolean) => ({ rows: pages.toReversed().flat(), lacksStart });
+  // An offset counts back from the newest row, so a row that is stored meanwhile makes pages overlap.
+  let [offset, oldestSeq] = [latest.length, firstSeq];
+  let [count, countAsked] = [latest.length, latest.length];
+  while (true) {
+    // 2026.6.11 refuses an offset.
+    const page = await unlessRefused(
+      gateway.call("chat.history", { sessionKey, offset, ...LARGEST_PAGE }, historyPage),
+    );
+    if (page?.totalMessages === undefined) return transcript(true);
+    const { messages, totalMessages, nextOffset } = page;
+
+    // A page may begin within a row's messages. The next page then has that row again, whole.
+    const nextSeq = nextOffset === undefined ? 0 : totalMessages - nextOffset;
+    const fresh = messages.filter(({ __openclaw: { seq } }) => seq > nextSeq && seq < oldestSeq);
+    const rows = await storedRowsOf(gateway, sessionKey, fresh);
+    pages.push(rows);
+    if (nextOffset === undefined || nextOffset <= offset) return transcript(nextOffset !== undefined);
+    [offset, oldestSeq] = [nextOffset, fresh[0]?.__openclaw.seq ?? oldestSeq];
+
+    // `isEnough` reads every row, so asking only when they have doubled keeps the work linear.
+    count += rows.length;
+    if (!isEnough || count < 2 * countAsked) continue;
+    countAsked = count;
+    const soFar = transcript(false);
+    if (isEnough(soFar.rows)) return soFar;
+  }
+}
+
+async function storedRowsOf(gateway: Gateway, sessionKey: string, messages: DisplayMessage[]): Promise<unknown[]> {
+  const rows = [];
+  for (const parts of Map.groupBy(messages, ({ __openclaw: { id, seq } }) => id ?? seq).values()) {
+    rows.push(storedRowOf(await uncut(gateway, sessionKey, parts.at(-1)!), parts.slice(0, -1)));
+  }
+  return rows;
+}
+
+async function uncut(gateway: Gateway, sessionKey: string, message: DisplayMessage): Promise<DisplayMessage> {
+  const { id: messageId, truncated } = message.__openclaw;
+  if (!truncated || !messageId) return message;
+  const params = { sessionKey, messageId, maxChars: LONGEST_MESSAGE_CHARS };
+  return (await unlessRefused(gateway.call("chat.message.get", params, oneMessage)))?.message ?? message;
+}
+
+/** A failure that may pass, such as a lost connection, is thrown: it must not read as rows that are gone. */
+async function unlessRefused<Reply>(call: Promise<Reply>): Promise<Reply | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRetryable(error) || !(error instanceof GatewayRpcError)) throw error;
+    return undefined;
   }
 }
