@@ -41,7 +41,7 @@ interface Params {
 export class RecordedGateway {
   /** One for each prompt that was really run. */
   readonly runs: Run[] = [];
-  /** Hears each call before it is carried out, and again before its reply is sent. It may advance, or cut. */
+  /** Called for each call before it is carried out, and again before its reply is sent. It may advance, or cut. */
   onCall: (method: string, moment: "received" | "replying") => void = () => {};
   /** Replies in place of the usual ones, by method. One that throws is a refusal. */
   readonly overrides: Record<string, (params: Params) => unknown> = {};

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { GATEWAY_VERSIONS } from "../harness/mod.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { play } from "./chaos/play.ts";
-import { realStage, recordedStage } from "./chaos/stage.ts";
+import { realGateway, recordedGateway } from "./chaos/test_gateway.ts";
 import { runScript } from "./run_script.ts";
 
 const FLAGS = {
@@ -28,11 +28,11 @@ await runScript(async () => {
   await buildExecutable();
 
   let flaws = 0;
-  for (const [kind, open, count] of [["Real", realStage, real], ["Recorded", recordedStage, all - real]] as const) {
+  for (const [kind, open, count] of [["Real", realGateway, real], ["Recorded", recordedGateway, all - real]] as const) {
     const turns = Math.ceil(count / values.gateway.length);
     for (const version of turns > 0 ? values.gateway : []) {
-      await using stage = await open(version);
-      const tally = await play(stage, { seed, turns, thread });
+      await using gateway = await open(version);
+      const tally = await play(gateway, { seed, turns, thread });
       console.log([`${kind} gateway ${version}: ${tally}`, ...tally.flaws].join("\n"));
       flaws += tally.flaws.length;
     }

@@ -39,7 +39,7 @@ export class SyntheticGateway {
     this.#sessions.set(key, { row: { key, updatedAt: Date.now(), contextTokens: 200_000 }, runs: [] });
   }
 
-  /** Every client hears of every run, whoever began it. */
+  /** Every client receives the events of every run, whoever began it. */
   async run(sessionKey: string, runId: string, play: Play): Promise<void> {
     const run = new SyntheticRun((frame) => this.#send(frame), runId, sessionKey);
     this.#sessions.get(sessionKey)?.runs.push(run);

@@ -19,7 +19,7 @@ export class Dice {
     return items[this.between(0, items.length - 1)]!;
   }
 
-  /** Dice of their own for one part, so that what it draws does not change what the others get. */
+  /** A separate generator for one part, so that what it draws does not change what the others get. */
   split(): Dice {
     return new Dice(this.between(0, 2 ** 31));
   }

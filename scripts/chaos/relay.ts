@@ -22,7 +22,7 @@ const REMEMBERED_FRAMES = 8;
 export class Relay implements AsyncDisposable {
   /** Every `chat.send` that has reached the gateway. */
   readonly sends: string[] = [];
-  /** Hears each call, each reply, and each event that has the text `topic`, before it is passed on. */
+  /** Called for each call, each reply, and each event that has the text `topic`, before it is passed on. */
   onFrame = (): void => {};
   topic = "";
   #repeats = 0;

@@ -3,8 +3,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../src/common/errors.ts";
 import { RpcError, until, type Workbench } from "../../harness/mod.ts";
 import type { Fault } from "./faults.ts";
-import { flawIn, type Played, type Sources } from "./judge.ts";
-import type { Saboteur } from "./saboteur.ts";
+import { flawIn, type Played, type Sources } from "./compare.ts";
+import type { FaultInjector } from "./fault_injector.ts";
 import type { Tally } from "./tally.ts";
 import type { Turn } from "./turns.ts";
 import { Window } from "./window.ts";
@@ -29,7 +29,7 @@ export class Thread {
   constructor(
     private readonly plan: ThreadPlan,
     private readonly bench: Workbench,
-    private readonly saboteur: Saboteur,
+    private readonly injector: FaultInjector,
     private readonly tally: Tally,
   ) {}
 
@@ -66,7 +66,7 @@ export class Thread {
       return true;
     };
     this.#played.push(played);
-    this.saboteur.arm(faults, {
+    this.injector.arm(faults, {
       cancel: strike("cancel", () => window.editor.cancel(window.sessionId)),
       kill: strike("kill", () => window.editor.kill()),
     });
@@ -80,7 +80,7 @@ export class Thread {
     state = "answered";
     if (played.isWhole && stopReason !== turn.stopReason) throw new Error(`The prompt ended as ${stopReason}.`);
     this.#check("live", "both");
-    await this.saboteur.disarm();
+    await this.injector.disarm();
   }
 
   /** Reopens the thread while the turn's other faults go on. */
@@ -88,9 +88,9 @@ export class Thread {
     const { sessionId, editor } = this.#window;
     await editor.exited;
     this.#window = await this.#open("home");
-    played.isWhole = this.saboteur.relay.sends.some((send) => send.includes(played.turn.prompt));
+    played.isWhole = this.injector.relay.sends.some((send) => send.includes(played.turn.prompt));
     let found = await this.#load(sessionId);
-    await this.saboteur.disarm();
+    await this.injector.disarm();
     const isOffline = () => this.#window.notices.some((notice) => notice.includes("as it is stored here"));
     for (let reloads = 0; reloads < MOST_RELOADS && isOffline(); reloads++) {
       this.tally.offlineLoads++;
@@ -106,12 +106,12 @@ export class Thread {
   }
 
   #open(home: string): Promise<Window> {
-    return Window.open(this.bench, { url: this.saboteur.url, home, drawsTerminals: this.plan.drawsTerminals });
+    return Window.open(this.bench, { url: this.injector.url, home, drawsTerminals: this.plan.drawsTerminals });
   }
 
   async #begin(): Promise<void> {
     await this.#window.begin();
-    this.saboteur.relay.topic = this.#window.sessionId;
+    this.injector.relay.topic = this.#window.sessionId;
   }
 
   /** False for a thread that nobody has, which the check that follows allows only if none of it ever ran. */

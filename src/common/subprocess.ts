@@ -20,7 +20,7 @@ const LAST_WORDS_WAIT_MS = 100;
 export class Subprocess {
   readonly #child: Deno.ChildProcess;
   readonly #stderrRead: Promise<void>;
-  #lastWords = "";
+  #stderrTail = "";
   #stopping: Promise<void> | undefined;
 
   constructor({ argv: [command = "", ...args], cwd, env, showStderr }: Program) {
@@ -40,7 +40,7 @@ export class Subprocess {
       const remedy = "Check that it is installed and on the PATH, and that its folder exists.";
       throw new Failure("failed", `Cannot start ${command}: ${messageOf(error)}.`, remedy, { cause: error });
     }
-    this.#stderrRead = showStderr ? Promise.resolve() : this.#keepLastWords().catch(() => {});
+    this.#stderrRead = showStderr ? Promise.resolve() : this.#keepStderrTail().catch(() => {});
   }
 
   get pid(): number {
@@ -60,8 +60,8 @@ export class Subprocess {
   }
 
   /** The end of what it wrote to stderr. */
-  get lastWords(): string {
-    return this.#lastWords.trim();
+  get stderrTail(): string {
+    return this.#stderrTail.trim();
   }
 
   stop(): Promise<void> {
@@ -74,9 +74,9 @@ export class Subprocess {
     })();
   }
 
-  async #keepLastWords(): Promise<void> {
+  async #keepStderrTail(): Promise<void> {
     for await (const text of this.#child.stderr.pipeThrough(new TextDecoderStream())) {
-      this.#lastWords = (this.#lastWords + text).slice(-KEPT_STDERR_CHARS);
+      this.#stderrTail = (this.#stderrTail + text).slice(-KEPT_STDERR_CHARS);
     }
   }
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Failure, messageOf } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
 import { backoffMs } from "./link/backoff.ts";
-import type { Connect, Greeted } from "./link/connect.ts";
+import type { Connect, Established } from "./link/connect.ts";
 import { type EventFrame, GatewayRpcError, isRetryable } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
 import { RateLimited } from "./link/rate_limited.ts";
@@ -27,8 +27,8 @@ const RETRY_MS = 500;
 export class Gateway {
   readonly #listeners = new Set<GatewayListener>();
   readonly #closing = new AbortController();
-  #current: Greeted | undefined;
-  #attempt: Promise<Greeted> | undefined;
+  #current: Established | undefined;
+  #attempt: Promise<Established> | undefined;
   #suspension: Promise<void> | undefined;
   /** Until the next try is due, this answers everyone who asks for a connection. */
   #lockout: RateLimited | undefined;
@@ -124,25 +124,30 @@ export class Gateway {
     clearTimeout(this.#timer);
   }
 
-  #connected(): Promise<Greeted> {
+  #connected(): Promise<Established> {
     if (this.#current) return Promise.resolve(this.#current);
     if (this.#lockout && Date.now() < this.#lockout.retryAt) return Promise.reject(this.#lockout);
     return this.#attempt ??= this.#open().finally(() => this.#attempt = undefined);
   }
 
-  async #open(): Promise<Greeted> {
+  async #open(): Promise<Established> {
     clearTimeout(this.#timer);
     await this.#suspension;
     try {
-      const greeted = await this.connect((frame) => this.#tell((each) => each.onEvent?.(frame)), this.#closing.signal);
-      this.log(`connected to gateway ${greeted.hello.server.version} with ${greeted.hello.auth.scopes.join(", ")}`);
-      this.#current = greeted;
-      this.#startedAt = Date.now() - (greeted.hello.snapshot?.uptimeMs ?? 0);
+      const established = await this.connect(
+        (frame) => this.#tell((each) => each.onEvent?.(frame)),
+        this.#closing.signal,
+      );
+      this.log(
+        `connected to gateway ${established.hello.server.version} with ${established.hello.auth.scopes.join(", ")}`,
+      );
+      this.#current = established;
+      this.#startedAt = Date.now() - (established.hello.snapshot?.uptimeMs ?? 0);
       this.#failures = 0;
-      greeted.connection.closed.then((failure) => this.#lost(failure));
-      this.#watch(greeted, Date.now());
-      this.#tell((each) => each.onOnline?.(greeted.hello));
-      return greeted;
+      established.connection.closed.then((failure) => this.#lost(failure));
+      this.#watch(established, Date.now());
+      this.#tell((each) => each.onOnline?.(established.hello));
+      return established;
     } catch (error) {
       const failure = error instanceof Failure ? error : new Failure("unreachable", messageOf(error));
       this.#lost(failure);
@@ -171,9 +176,9 @@ export class Gateway {
   }
 
   /** `since` is when the present watch began: quiet from before it was not a wait for anything. */
-  #watch(greeted: Greeted, since: number, probed = false): void {
+  #watch(established: Established, since: number, probed = false): void {
     clearTimeout(this.#timer);
-    const { connection, hello: { policy } } = greeted;
+    const { connection, hello: { policy } } = established;
     const held = this.#holds > 0;
     const silence = Math.min(connection.silentForMs, Date.now() - since);
     // Death takes an unanswered probe, so that time which this process spent suspended does not count as silence.
@@ -184,7 +189,7 @@ export class Gateway {
     // Any reply proves that the line is alive, a refusal too. This call is among the cheapest.
     if (suspect && !probed) connection.request("last-heartbeat", {}).catch(() => {});
     const interval = held ? WATCH_INTERVAL_MS : policy.tickIntervalMs / 2;
-    this.#timer = setTimeout(() => this.#watch(greeted, since, suspect), interval);
+    this.#timer = setTimeout(() => this.#watch(established, since, suspect), interval);
   }
 
   #tell(notify: (listener: GatewayListener) => void): void {

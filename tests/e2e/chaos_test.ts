@@ -1,9 +1,9 @@
 /** A short chaos run on recorded frames, and proof that its judge can tell a flawed transcript from a true one. */
 import assert from "node:assert/strict";
 import { FAULT_KINDS } from "../../scripts/chaos/faults.ts";
-import { flawIn } from "../../scripts/chaos/judge.ts";
+import { flawIn } from "../../scripts/chaos/compare.ts";
 import { play } from "../../scripts/chaos/play.ts";
-import { recordedStage } from "../../scripts/chaos/stage.ts";
+import { recordedGateway } from "../../scripts/chaos/test_gateway.ts";
 import { GATEWAY_VERSIONS } from "../../harness/mod.ts";
 
 /** A silence alone would take 15 s. */
@@ -12,8 +12,8 @@ const TURNS = 16;
 
 Deno.test("a short chaos run loses, doubles and hangs nothing", async () => {
   await Promise.all(GATEWAY_VERSIONS.map(async (version, index) => {
-    await using stage = recordedStage(version);
-    const { flaws, turns, faults } = await play({ ...stage, turnsPerThread: 4 }, {
+    await using gateway = recordedGateway(version);
+    const { flaws, turns, faults } = await play({ ...gateway, turnsPerThread: 4 }, {
       seed: index + 1,
       turns: TURNS,
       kinds: QUICK_FAULTS,

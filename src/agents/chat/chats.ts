@@ -1,22 +1,28 @@
 /** Puts the chat side of `agents serve` together, and sets it up on each connection to the gateway. */
+import { messageOf } from "../../common/errors.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
 import { CALL_TOOL } from "../../tool-host/protocol.ts";
 import { ToolNode } from "../../tool-host/tool_node.ts";
-import { within } from "../../common/waiting.ts";
+import { pause, within } from "../../common/waiting.ts";
 import type { Check } from "../check.ts";
-import { Binder, nameOf, requireChatAccess } from "./binder.ts";
+import { Binder, nameOf, requireChatAccess } from "./binding/binder.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { chatChecks } from "./checks.ts";
-import { ManualBindings } from "./manual_bindings.ts";
-import type { Parts } from "./parts.ts";
-import { keepTrying, type Step, withoutRepeats } from "./persistence.ts";
-import { Rooms } from "./rooms.ts";
-import { publishedTools } from "./tool_list.ts";
-import { Tools } from "./tools.ts";
+import { ManualBindings } from "./binding/manual_bindings.ts";
+import type { ChatContext } from "./context.ts";
+import { ConversationWorkers } from "./workers.ts";
+import { publishedTools } from "./tools/tool_list.ts";
+import { Tools } from "./tools/tools.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
+const RETRY_MS = 10_000;
+const REPEAT_AFTER_MS = 3_600_000;
 
-interface ChatOptions extends Omit<Parts, "checkpoints"> {
+type Log = (message: string) => void;
+type SetupStep = [what: string, work: () => unknown];
+
+interface ChatOptions extends Omit<ChatContext, "checkpoints"> {
   target: GatewayTarget;
   directory: string;
   configureGateway: boolean;
@@ -24,23 +30,23 @@ interface ChatOptions extends Omit<Parts, "checkpoints"> {
 
 export class Chats implements AsyncDisposable {
   readonly bindings: ManualBindings;
-  readonly #parts: Parts;
-  readonly #rooms: Rooms;
+  readonly #context: ChatContext;
+  readonly #workers: ConversationWorkers;
   readonly #binder: Binder;
   readonly #node: ToolNode;
   readonly #listening = new DisposableStack();
-  /** Ends the setting up for the present connection. */
+  /** Aborts the setup of the current connection. */
   #setup = new AbortController();
 
   /** `gateway` must not be connected yet. */
   constructor(private readonly options: ChatOptions) {
     const { plane, gateway, config, target, directory, configureGateway } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
-    const parts = this.#parts = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    this.#rooms = new Rooms(parts);
-    this.#binder = new Binder(parts, configureGateway, (key) => this.#rooms.wake(key, "silence", "hear"));
-    this.bindings = new ManualBindings(parts, this.#binder, this.#rooms);
-    const tools = new Tools(parts, this.#binder);
+    const context = this.#context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
+    this.#workers = new ConversationWorkers(context);
+    this.#binder = new Binder(context, configureGateway, (key) => this.#workers.wake(key, "silence", "inbound"));
+    this.bindings = new ManualBindings(context, this.#binder, this.#workers);
+    const tools = new Tools(context, this.#binder);
     this.#node = new ToolNode({
       ...{ target, directory, operator: gateway, pool: "agents-node", about: "coding agents", commands: [CALL_TOOL] },
       serve: (call) => tools.serve(call),
@@ -51,32 +57,64 @@ export class Chats implements AsyncDisposable {
   }
 
   checks(): Promise<Check[]> {
-    return chatChecks(this.#parts, () => this.#publish(), (conversation) => this.#rooms.problemAt(conversation));
+    return chatChecks(this.#context, () => this.#publish(), (conversation) => this.#workers.problemAt(conversation));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#listening.dispose();
     this.#setup.abort();
     this.#node.close();
-    await within(CLOSE_DEADLINE_MS, this.#rooms.close());
+    await within(CLOSE_DEADLINE_MS, this.#workers.close());
   }
 
   #setUp(): Promise<void> {
-    const { gateway, config, log } = this.#parts;
-    const steps: Step[] = [
-      ["follow the chats", () => this.#rooms.follow().then(() => requireChatAccess(gateway))],
+    const { gateway, config, log } = this.#context;
+    const steps: SetupStep[] = [
+      ["follow the chats", () => this.#workers.follow().then(() => requireChatAccess(gateway))],
       ["configure the gateway", () => this.options.configureGateway && this.#binder.ready()],
       ["publish the tools", () => this.#publish()],
       ["drop old bindings", () => this.#binder.dropUnconfigured()],
-      ...config.bindings.map((entry): Step => [`bind ${nameOf(entry)}`, () => this.#binder.restoreConfigured(entry)]),
+      ...config.bindings.map((
+        entry,
+      ): SetupStep => [`bind ${nameOf(entry)}`, () => this.#binder.restoreConfigured(entry)]),
     ];
     this.#setup.abort();
     this.#setup = new AbortController();
-    return keepTrying(steps, log, this.#setup.signal);
+    return runSetupSteps(steps, log, this.#setup.signal);
   }
 
   async #publish(): Promise<void> {
     await this.#node.ready();
-    await this.#node.publish(publishedTools(this.#parts.config));
+    await this.#node.publish(publishedTools(this.#context.config));
   }
+}
+
+/** Runs the steps in order, then retries those that failed, until none is left or `signal` aborts. */
+async function runSetupSteps(steps: SetupStep[], log: Log, signal: AbortSignal): Promise<void> {
+  while (steps.length > 0) {
+    const failed: SetupStep[] = [];
+    for (const [what, work] of steps) {
+      if (signal.aborted) return;
+      try {
+        await work();
+      } catch (error) {
+        if (!isRetryable(error) && !signal.aborted) log(`cannot ${what}: ${messageOf(error)}`);
+        failed.push([what, work]);
+      }
+    }
+    steps = failed;
+    if (steps.length > 0) await pause(RETRY_MS, signal);
+  }
+}
+
+/** Logs the same message at most once an hour. */
+function withoutRepeats(log: Log): Log {
+  const logged = new Map<string, number>();
+  return (message) => {
+    const now = Date.now();
+    for (const [old, at] of logged) if (now - at >= REPEAT_AFTER_MS) logged.delete(old);
+    if (logged.has(message)) return;
+    logged.set(message, now);
+    log(message);
+  };
 }

@@ -1,9 +1,9 @@
 /** How far each conversation has been read and written. With the plane's tables, it is all that a restart needs. */
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { Store } from "../plane/store.ts";
-import type { Moment } from "./control_words.ts";
-import { type Draft, EMPTY_DRAFT, type Piece } from "./projector.ts";
-import type { Message } from "./rows.ts";
+import type { Moment } from "./inbound/control_words.ts";
+import { type Draft, EMPTY_DRAFT, type Piece } from "./outbound/projector.ts";
+import type { Message } from "./inbound/rows.ts";
 
 export interface Outbound {
   /** The gateway's reference for the conversation. */
@@ -56,7 +56,7 @@ export class Checkpoints {
     });
   }
 
-  /** From now on `conversation` is posted to at `reference`, and heard from after `latest`. */
+  /** From now on `conversation` is posted to at `reference`, and read after `latest`. */
   begin(conversation: string, reference: string, latest: Message | undefined): void {
     const cursor = latest && { key: latest.key, writtenAt: latest.writtenAt };
     this.change(conversation, { outbound: { reference }, inbound: { cursor } });
@@ -70,14 +70,17 @@ export class Checkpoints {
     );
   }
 
-  /** The conversations that are listened to: those that are bound, or have asked something of an open session. */
-  heard(): string[] {
-    return this.#conversations(`SELECT DISTINCT conversation FROM (${TIES})`);
+  /** The conversations whose messages are read: those that are bound, or have asked something of an open session. */
+  monitored(): string[] {
+    return this.#conversations(`SELECT DISTINCT conversation FROM (${CONVERSATION_SESSIONS})`);
   }
 
   /** The open sessions that `conversation` may control. */
   sessionsAt(conversation: string): string[] {
-    return this.store.db.all<{ id: string }>(`SELECT id FROM (${TIES}) WHERE conversation = ?`, conversation)
+    return this.store.db.all<{ id: string }>(
+      `SELECT id FROM (${CONVERSATION_SESSIONS}) WHERE conversation = ?`,
+      conversation,
+    )
       .map(({ id }) => id);
   }
 
@@ -93,6 +96,6 @@ export class Checkpoints {
   }
 }
 
-const TIES = `SELECT conversation, session_id AS id FROM acp_bindings
+const CONVERSATION_SESSIONS = `SELECT conversation, session_id AS id FROM acp_bindings
   UNION SELECT reply_to, session_id FROM acp_runs
   WHERE reply_to NOT NULL AND session_id IN (SELECT id FROM acp_sessions WHERE state != 'closed')`;

@@ -2,13 +2,13 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { readConfig } from "../../gateway/configuration.ts";
 import type { Check } from "../check.ts";
-import { nameOf, names, requireChatAccess } from "./binder.ts";
-import type { Parts } from "./parts.ts";
-import { isSilent } from "./silence.ts";
-import { ensureProvider } from "./silent_provider.ts";
+import { nameOf, names, requireChatAccess } from "./binding/binder.ts";
+import type { ChatContext } from "./context.ts";
+import { isSilent } from "./binding/silence.ts";
+import { ensureProvider } from "./binding/silent_provider.ts";
 
 export async function chatChecks(
-  { gateway, plane, config, checkpoints }: Parts,
+  { gateway, plane, config, checkpoints }: Pick<ChatContext, "gateway" | "plane" | "config" | "checkpoints">,
   publish: () => Promise<void>,
   problemAt: (conversation: string) => string | undefined,
 ): Promise<Check[]> {

@@ -5,54 +5,45 @@
  */
 import { messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
-import type { AgentsConfig } from "../config.ts";
-import type { AcpRuntime } from "../runtime/runtime.ts";
-import { admittedAgent, admittedFolder } from "./admission.ts";
-import { PermissionDesk } from "./permission_desk.ts";
+import { allowedAgent, allowedFolder } from "./allowlist.ts";
+import type { PlaneContext } from "./context.ts";
+import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
 import { abandon } from "./recovery.ts";
-import { audienceOf, cancelQueued, endRun, record } from "./runs.ts";
-import type { Store } from "./store.ts";
-
-export interface PlaneParts {
-  store: Store;
-  runtime: AcpRuntime;
-  config: AgentsConfig;
-  log(message: string): void;
-}
+import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
 
 export class Actor {
-  readonly permissions: PermissionDesk;
+  readonly permissions: PendingPermissions;
   #working: Promise<void> | undefined;
   #stopped = false;
   /** Why the present run has to fail, whatever its agent goes on to say. */
-  #doom: string | undefined;
+  #forcedFailure: string | undefined;
 
-  constructor(private readonly parts: PlaneParts, private readonly id: string) {
-    this.permissions = new PermissionDesk(parts.store, parts.config, (title) => {
-      this.#doom = `It needed permission, and no one could be asked: ${title}`;
-      parts.runtime.cancel(id);
+  constructor(private readonly context: PlaneContext, private readonly id: string) {
+    this.permissions = new PendingPermissions(context.store, context.config, (title) => {
+      this.#forcedFailure = `It needed permission, and no one could be asked: ${title}`;
+      context.runtime.cancel(id);
     });
   }
 
   wake(): void {
     const { state, closing } = this.#session;
-    if (state === "cancelling" || (state === "creating" && closing)) this.parts.runtime.cancel(this.id);
+    if (state === "cancelling" || (state === "creating" && closing)) this.context.runtime.cancel(this.id);
     this.#working ??= this.#work().catch((error) => {
       this.#working = undefined;
-      this.parts.log(`session ${this.id} will be tried again: ${messageOf(error)}`);
+      this.context.log(`session ${this.id} will be tried again: ${messageOf(error)}`);
     });
   }
 
   /** Ends the agent and leaves the store as a crash would, for the next start to take up. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    await this.parts.runtime.close(this.id);
+    await this.context.runtime.close(this.id);
     await this.#working;
   }
 
   get #session(): AgentSession {
-    return this.parts.store.session(this.id)!;
+    return this.context.store.session(this.id)!;
   }
 
   async #work(): Promise<void> {
@@ -68,7 +59,7 @@ export class Actor {
   }
 
   #nextStep(): Promise<void> | undefined {
-    const { store, runtime, config } = this.parts;
+    const { store, runtime, config } = this.context;
     const { state, closing, process, activeAt } = this.#session;
     if (state === "creating") return this.#create();
     if (state === "closed") return undefined;
@@ -77,21 +68,21 @@ export class Actor {
     if (closing) return this.#close();
     const [run] = store.runs(this.id, "queued");
     if (run) return this.#run(run);
-    const spent = runtime.health(this.id) === "stopped" || store.now() - activeAt >= config.agentTtlMs;
-    if (process !== null && spent) return this.#stopAgent();
+    const isExpired = runtime.health(this.id) === "stopped" || store.now() - activeAt >= config.agentTtlMs;
+    if (process !== null && isExpired) return this.#stopAgent();
   }
 
   #change(work: () => void): void {
-    if (!this.#stopped) this.parts.store.atomically(work);
+    if (!this.#stopped) this.context.store.atomically(work);
   }
 
   async #create(): Promise<void> {
-    const { store } = this.parts;
+    const { store } = this.context;
     try {
       if (!this.#session.closing) await this.#ensureAgent(store.runs(this.id, "queued")[0]);
       this.#change(() => store.moveSession(this.id, "idle"));
     } catch (error) {
-      await this.parts.runtime.close(this.id);
+      await this.context.runtime.close(this.id);
       const message = messageOf(error);
       this.#change(() => {
         store.moveSession(this.id, "error", message);
@@ -104,11 +95,11 @@ export class Actor {
   }
 
   async #ensureAgent(run: Run | undefined): Promise<void> {
-    const { store, runtime, config } = this.parts;
+    const { store, runtime, config } = this.context;
     const { agentId, cwd, agentSessionId: earlier } = this.#session;
     const current = await runtime.ensureSession(this.id, {
-      agent: admittedAgent(config, agentId),
-      cwd: admittedFolder(config, cwd),
+      agent: allowedAgent(config, agentId),
+      cwd: allowedFolder(config, cwd),
       resume: earlier ?? undefined,
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
     });
@@ -119,13 +110,16 @@ export class Actor {
       store.setAgentSessionId(this.id, current);
       if (!hadHistory || !run) return;
       const text = `${agentId} could not take up its earlier session, so it starts afresh.`;
-      store.append({ sessionId: this.id, runId: run.id, conversation: audienceOf(store, run) }, { type: "note", text });
+      store.append({ sessionId: this.id, runId: run.id, conversation: replyTargetOf(store, run) }, {
+        type: "note",
+        text,
+      });
     });
   }
 
   async #run(run: Run): Promise<void> {
-    const { store, runtime } = this.parts;
-    this.#doom = undefined;
+    const { store, runtime } = this.context;
+    this.#forcedFailure = undefined;
     this.#change(() => {
       if (this.#session.state === "error") store.moveSession(this.id, "idle");
       store.moveSession(this.id, "running");
@@ -138,10 +132,10 @@ export class Actor {
     this.#change(() => {
       // A cancel holds even if the agent finished first, or had to be killed.
       const cancelled = this.#session.state === "cancelling";
-      const doomed: Ending | undefined = this.#doom === undefined
+      const forced: Ending | undefined = this.#forcedFailure === undefined
         ? undefined
-        : { type: "turn_failed", message: this.#doom };
-      const ending: Ending = cancelled ? { type: "turn_cancelled" } : doomed ?? reported;
+        : { type: "turn_failed", message: this.#forcedFailure };
+      const ending: Ending = cancelled ? { type: "turn_cancelled" } : forced ?? reported;
       endRun(store, run, ending);
       if (reported.type === "turn_failed" && runtime.health(this.id) === "stopped") {
         store.moveSession(this.id, "error", cancelled ? "The agent had to be stopped." : reported.message);
@@ -150,7 +144,7 @@ export class Actor {
   }
 
   async #turn(run: Run): Promise<Ending> {
-    const { store, runtime } = this.parts;
+    const { store, runtime } = this.context;
     await this.#ensureAgent(run);
     if (this.#stopped || this.#session.state === "cancelling") return { type: "turn_cancelled" };
     runtime.submit(this.id, run.prompt, (request, signal) => this.permissions.choose(run, request, signal));
@@ -162,17 +156,17 @@ export class Actor {
   }
 
   async #abandon(): Promise<void> {
-    await this.parts.runtime.close(this.id);
-    this.#change(() => abandon(this.parts.store, this.id, "The end of this run could not be stored."));
+    await this.context.runtime.close(this.id);
+    this.#change(() => abandon(this.context.store, this.id, "The end of this run could not be stored."));
   }
 
   async #stopAgent(): Promise<void> {
-    await this.parts.runtime.close(this.id);
-    this.#change(() => this.parts.store.setProcess(this.id, null));
+    await this.context.runtime.close(this.id);
+    this.#change(() => this.context.store.setProcess(this.id, null));
   }
 
   async #close(): Promise<void> {
-    const { store } = this.parts;
+    const { store } = this.context;
     await this.#stopAgent();
     this.#change(() => {
       cancelQueued(store, this.id);

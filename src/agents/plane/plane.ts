@@ -4,34 +4,39 @@
  * @module
  */
 import { Failure } from "../../common/errors.ts";
-import { Actor, type PlaneParts } from "./actor.ts";
+import { Actor } from "./actor.ts";
+import type { PlaneContext } from "./context.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { cancelQueued } from "./runs.ts";
 import type { Store } from "./store.ts";
-import { type SessionPlan, type SpawnRequest, vetPrompt, vetSpawn } from "./vetting.ts";
+import { type SessionPlan, type SpawnRequest, validatePrompt, validateSpawn } from "./validation.ts";
 
 export class Plane {
   readonly store: Store;
   readonly #actors = new Map<string, Actor>();
   #stopped = false;
 
-  constructor(private readonly parts: PlaneParts) {
-    this.store = parts.store;
-    recover(parts);
+  constructor(private readonly context: PlaneContext) {
+    this.store = context.store;
+    recover(context);
     this.#wakeAll();
   }
 
   /** Throws as `spawn` would, and changes nothing. For a caller who must first do what cannot be undone. */
-  vet(request: SpawnRequest): SessionPlan {
-    return vetSpawn(this.parts, request, request.resumeSessionId ? this.find(request.resumeSessionId) : undefined);
+  validate(request: SpawnRequest): SessionPlan {
+    return validateSpawn(
+      this.context,
+      request,
+      request.resumeSessionId ? this.find(request.resumeSessionId) : undefined,
+    );
   }
 
   spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
     return this.#command(key, () => {
       const id = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
-      this.store.addSession({ id, ...this.vet(request) });
+      this.store.addSession({ id, ...this.validate(request) });
       if (request.binding) this.#bind(id, request.binding);
       return {
         sessionId: id,
@@ -106,12 +111,12 @@ export class Plane {
   /** Of one session, or of all that are open. */
   status(session?: string): SessionReport[] {
     const sessions = session ? [this.find(session)] : this.store.openSessions();
-    return sessions.map((each) => reportOf(this.parts, each, this.#actors.get(each.id)?.permissions.open));
+    return sessions.map((each) => reportOf(this.context, each, this.#actors.get(each.id)?.permissions.open));
   }
 
   /** Lets time have its effects: temporary bindings expire, and idle agents stop. Call it now and then. */
   sweep(): void {
-    const { threadIdleMs, threadMaxAgeMs } = this.parts.config;
+    const { threadIdleMs, threadMaxAgeMs } = this.context.config;
     const now = this.store.now();
     for (const binding of this.store.bindings().filter(({ kind }) => kind === "temporary")) {
       const session = this.find(binding.sessionId);
@@ -132,7 +137,7 @@ export class Plane {
   async stop(): Promise<void> {
     this.#stopped = true;
     await Promise.all(this.#actors.values().map((actor) => actor.stop()));
-    recover(this.parts);
+    recover(this.context);
   }
 
   #command<Result>(key: string, work: () => Result): Result {
@@ -147,7 +152,7 @@ export class Plane {
     const open = new Set(this.store.openSessions().map(({ id }) => id));
     for (const id of this.#actors.keys()) if (!open.has(id)) this.#actors.delete(id);
     for (const id of open) {
-      const actor = this.#actors.get(id) ?? new Actor(this.parts, id);
+      const actor = this.#actors.get(id) ?? new Actor(this.context, id);
       this.#actors.set(id, actor);
       actor.wake();
     }
@@ -160,7 +165,7 @@ export class Plane {
   }
 
   #enqueue(sessionId: string, prompt: string, replyTo: string | undefined): string {
-    vetPrompt(prompt, this.store.runs(sessionId, "queued").length);
+    validatePrompt(prompt, this.store.runs(sessionId, "queued").length);
     const id = crypto.randomUUID();
     this.store.addRun({ id, sessionId, prompt, replyTo: replyTo ?? null });
     return id;

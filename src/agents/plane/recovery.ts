@@ -1,11 +1,11 @@
-import type { PlaneParts } from "./actor.ts";
+import type { PlaneContext } from "./context.ts";
 import { endRun } from "./runs.ts";
 import type { Store } from "./store.ts";
 
 const INTERRUPTED = "The server stopped during this run. What the agent had done by then stays done.";
 
 /** Brings the store in line with a server that has no agent running. */
-export function recover({ store, runtime }: PlaneParts): void {
+export function recover({ store, runtime }: PlaneContext): void {
   for (const { id, process } of store.openSessions()) {
     if (process !== null) runtime.reap(process);
     abandon(store, id, INTERRUPTED);

@@ -1,7 +1,7 @@
 /** What a session is doing, for whoever asks. */
 import type { Mode } from "../config.ts";
-import type { PlaneParts } from "./actor.ts";
-import type { OpenQuestion } from "./permission_desk.ts";
+import type { PlaneContext } from "./context.ts";
+import type { OpenQuestion } from "./pending_permissions.ts";
 import type { AgentSession } from "./records.ts";
 import { answerOf } from "./runs.ts";
 import type { RunState, SessionState } from "./states.ts";
@@ -23,7 +23,7 @@ export interface SessionReport {
 }
 
 export function reportOf(
-  { store, runtime }: PlaneParts,
+  { store, runtime }: PlaneContext,
   { id, agentId, label, mode, cwd, state, error }: AgentSession,
   asking: OpenQuestion | undefined,
 ): SessionReport {

@@ -14,7 +14,7 @@ export function record(store: Store, run: Run, event: PlaneEvent): void {
 }
 
 /** Where someone can be asked about a run. */
-export function audienceOf(store: Store, run: Run): string | undefined {
+export function replyTargetOf(store: Store, run: Run): string | undefined {
   return store.bindingOf(run.sessionId)?.conversation ?? run.replyTo ?? undefined;
 }
 

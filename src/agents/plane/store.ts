@@ -19,7 +19,7 @@ export class Store {
   readonly #listeners = new Set<() => void>();
   #inTransaction = false;
 
-  /** `mask` takes secrets out of each event. One that was streamed in parts needs it again where they are joined. */
+  /** `mask` takes secrets out of each event. One that was streamed in context needs it again where they are joined. */
   constructor(readonly db: Database, readonly mask: (text: string) => string, readonly now = Date.now) {}
 
   /** `listener` is called after each commit. */

@@ -7,7 +7,7 @@ export interface SessionSpec {
   cwd: string;
   /** The agent's own id of a session to take up. */
   resume?: string;
-  /** Hears a name for what was started, as soon as there is one and whenever it changes. `reap` takes it. */
+  /** Called with a name for what was started, as soon as there is one and whenever it changes. `reap` takes it. */
   onStarted(process: string): void;
 }
 

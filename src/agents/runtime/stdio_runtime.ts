@@ -44,7 +44,7 @@ export class StdioRuntime implements AcpRuntime {
       return agent.sessionId = resumed || (await agent.client.newSession(cwd)).sessionId;
     } catch (error) {
       await this.close(id);
-      const lastLine = agent.process.lastWords.split("\n").at(-1);
+      const lastLine = agent.process.stderrTail.split("\n").at(-1);
       throw new Failure("failed", `${command[0]} did not start. ${sentence(messageOf(error))}`, lastLine, {
         cause: error,
       });

@@ -1,10 +1,10 @@
 /** What the command line asks of the server, and what it is told. */
 import { createHash } from "node:crypto";
 import { Failure } from "../../common/errors.ts";
-import type { ManualBindings } from "../chat/manual_bindings.ts";
+import type { ManualBindings } from "../chat/binding/manual_bindings.ts";
 import type { Check } from "../check.ts";
 import type { Plane } from "../plane/plane.ts";
-import type { SpawnRequest } from "../plane/vetting.ts";
+import type { SpawnRequest } from "../plane/validation.ts";
 
 interface Parts {
   plane: Plane;

@@ -60,22 +60,30 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
 }
 
 function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Check[] {
-  const verdict = store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  const integrity = store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
   const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
   const agents = `${[...config.agents.keys()].join(", ")} may run in ${config.workspaceRoots.join(", ")}.`;
   return [
     { name: "server", ok: true, detail: `Running on ${directory}. ${open}` },
-    judged("agents", agents, warnings.join(" ")),
-    judged("database", `${store.db.path} is sound.`, verdict !== "ok" && `${store.db.path} is damaged. Move it away.`),
-    judged("orphans", "Agents that a crash leaves are ended at the next start.", !canReap() && "Install ps (procps)."),
+    checkResult("agents", agents, warnings.join(" ")),
+    checkResult(
+      "database",
+      `${store.db.path} is sound.`,
+      integrity !== "ok" && `${store.db.path} is damaged. Move it away.`,
+    ),
+    checkResult(
+      "orphans",
+      "Agents that a crash leaves are ended at the next start.",
+      !canReap() && "Install ps (procps).",
+    ),
   ];
 }
 
 async function linkCheck(gateway: Gateway, { url }: GatewayTarget): Promise<Check> {
   const fault = await gateway.ready().then(() => "", messageOf);
-  return judged("gateway", `Connected to ${displayAddress(url)}.`, fault);
+  return checkResult("gateway", `Connected to ${displayAddress(url)}.`, fault);
 }
 
-function judged(name: string, ifWell: string, fault: string | false): Check {
-  return { name, ok: !fault, detail: fault || ifWell };
+function checkResult(name: string, detailIfOk: string, fault: string | false): Check {
+  return { name, ok: !fault, detail: fault || detailIfOk };
 }

@@ -29,8 +29,8 @@ export class ActiveLease {
   /** The id of a call or of an approval → the tool call that the editor shows for it. */
   readonly #shownAs = new Map<string, string | undefined>();
 
-  constructor(readonly terms: LeaseOptions) {
-    this.guard = new Guard(terms.nodeId, terms.sessionKey);
+  constructor(readonly options: LeaseOptions) {
+    this.guard = new Guard(options.nodeId, options.sessionKey);
   }
 
   readonly watch: Watcher = (frame, runId) => {
@@ -63,7 +63,7 @@ export class ActiveLease {
   }
 
   #claimTool(call: Invocation): Work | undefined {
-    const { tools } = this.terms;
+    const { tools } = this.options;
     const names = this.guard.claimCall(call, tools.map(({ name }) => name));
     // Names that the gateway has cut short may fit several tools. Only MCP tools have such names, and their calls say which.
     const address = mcpAddress.safeParse(call.params).data;
@@ -75,7 +75,7 @@ export class ActiveLease {
   }
 
   #claimCommand({ command, params }: Invocation): Work | undefined {
-    const { editor, folder, runsCommands } = this.terms;
+    const { editor, folder, runsCommands } = this.options;
     const request = runsCommands ? commandRequest.safeParse(params).data : undefined;
     if (!request) return undefined;
     if (command === PREPARE_COMMAND && this.guard.mayPlanCommand(request.sessionKey)) {

@@ -1,4 +1,4 @@
-/** Lends one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
+/** Offers one session's files, terminal and MCP servers to the agent, a turn at a time. Loaded only with the flags. */
 import { messageOf } from "../../common/errors.ts";
 import { dialectOf, hasScope, releasesWith } from "../../gateway/dialect.ts";
 import { keyInEvents } from "../../gateway/sessions/keys.ts";
@@ -29,13 +29,13 @@ export class EditorToolProvider implements ToolProvider {
 
   constructor(
     private readonly services: Services,
-    private readonly counter: EditorToolHost,
-    private readonly place: ProviderOptions,
+    private readonly host: EditorToolHost,
+    private readonly options: ProviderOptions,
   ) {}
 
   start(): void {
     const { gateway, settings } = this.services;
-    if (!settings.mcp) return noticeUnusedServers(this.place);
+    if (!settings.mcp) return noticeUnusedServers(this.options);
     // A thread can open from the ledger while the gateway is away. Its first prompt then starts the servers.
     gateway.ready().then((hello) => dialectOf(hello).hostsNodeTools ? this.#servers() : undefined, () => {});
   }
@@ -58,12 +58,12 @@ export class EditorToolProvider implements ToolProvider {
       runBegun: (runId) => open?.guard.runBegun(runId),
       commandAllowed: (approval) => open?.commandAllowed(approval),
       get runsCommands() {
-        return open?.terms.runsCommands ?? false;
+        return open?.options.runsCommands ?? false;
       },
       end: () => {
         open?.end();
         return this.#changes.run(() => held.disposeAsync()).catch((error) =>
-          this.services.log(`cannot end a loan: ${messageOf(error)}`)
+          this.services.log(`cannot end a lease: ${messageOf(error)}`)
         );
       },
     };
@@ -76,7 +76,7 @@ export class EditorToolProvider implements ToolProvider {
   }
 
   async #startMcp(): Promise<McpServers | undefined> {
-    const { mcpServers, folder } = this.place;
+    const { mcpServers, folder } = this.options;
     const { mcp } = this.services.settings;
     if (!mcp || mcpServers.length === 0) return undefined;
     const { McpServers } = await import("./mcp_servers.ts");
@@ -84,10 +84,10 @@ export class EditorToolProvider implements ToolProvider {
     return new McpServers(mcpServers, { cwd: folder, environment: mcp.environment }, (text) => this.#warn(text));
   }
 
-  /** What it takes goes into `held`, to be given back when the turn ends. Without a loan, the turn runs all the same. */
+  /** Puts what it acquires into `held`, which is released when the turn ends. A turn also runs without a lease. */
   async #open(held: AsyncDisposableStack): Promise<ActiveLease | undefined> {
     const { gateway, router, settings: { editorTools } } = this.services;
-    const { editor, conversation, folder } = this.place;
+    const { editor, conversation, folder } = this.options;
     const sessionKey = conversation.key;
     const hello = await gateway.ready();
     if (!dialectOf(hello).hostsNodeTools) {
@@ -108,8 +108,8 @@ export class EditorToolProvider implements ToolProvider {
 
     try {
       await using taken = new AsyncDisposableStack();
-      const nodeId = await this.counter.ready(folder);
-      const loan = new ActiveLease({
+      const nodeId = await this.host.ready(folder);
+      const lease = new ActiveLease({
         editor,
         folder,
         nodeId,
@@ -117,9 +117,9 @@ export class EditorToolProvider implements ToolProvider {
         tools,
         runsCommands,
       });
-      taken.use(router.watch(loan.terms.sessionKey, loan.watch));
-      taken.defer(() => Promise.all([loan.end(), this.counter.withdraw(loan)]).then(() => {}));
-      const left = await this.counter.open(loan);
+      taken.use(router.watch(lease.options.sessionKey, lease.watch));
+      taken.defer(() => Promise.all([lease.end(), this.host.withdraw(lease)]).then(() => {}));
+      const left = await this.host.open(lease);
       if (left.length > 0) {
         this.#warn(`The gateway takes ${MOST_TOOLS} tools, so these are not offered: ${left.join(", ")}.`);
       }
@@ -128,23 +128,23 @@ export class EditorToolProvider implements ToolProvider {
         taken.defer(() => clearExecBinding(gateway, sessionKey, nodeId));
       }
       held.use(taken.move());
-      return loan;
+      return lease;
     } catch (error) {
       if (!gateway.hello) throw error;
       this.#warn(`The editor's tools are not in use. ${messageOf(error)}`);
     }
   }
 
-  #hint({ terms: { tools, runsCommands } }: ActiveLease): string | undefined {
+  #hint({ options: { tools, runsCommands } }: ActiveLease): string | undefined {
     const names = [...tools.filter(({ mcp }) => !mcp).map(({ name }) => name), ...runsCommands ? ["exec"] : []];
-    if (names.length === 0 || this.place.conversation.root === this.place.folder) return undefined;
+    if (names.length === 0 || this.options.conversation.root === this.options.folder) return undefined;
     return `The project is in the user's editor, out of reach of your own file tools. Work on it with ${
       names.join(", ")
     }.`;
   }
 
   #warn(text: string): void {
-    if (!this.#said.has(text)) this.place.editor.notice(text, "warning");
+    if (!this.#said.has(text)) this.options.editor.notice(text, "warning");
     this.#said.add(text);
   }
 }

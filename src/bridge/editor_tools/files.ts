@@ -85,16 +85,16 @@ export class EditorFiles {
   async #write({ path: given, content }: z.infer<typeof writeArguments>, context: ToolContext): Promise<object> {
     const path = this.#confined(given);
     const proposal = this.#proposal(path, await this.#current(path, context.call), content, context);
-    const verdict = await proposal.review.verdictWithin(this.waitMs);
-    if (verdict === "undecided") {
+    const decision = await proposal.review.decisionWithin(this.waitMs);
+    if (decision === "undecided") {
       const remedy = "Repeat this call with the same arguments to keep waiting.";
       throw new Failure("failed", "The user has not decided yet, and nothing is written.", remedy);
     }
     context.call.throwIfAborted();
-    // Of two calls that wait on one review, only the first may act on its verdict.
+    // Of two calls that wait on one review, only the first may act on its decision.
     if (this.#proposals.get(path) !== proposal) throw new Failure("failed", "Another write took this one's place.");
     this.#proposals.delete(path);
-    if (verdict === "refused") {
+    if (decision === "refused") {
       throw new Failure("failed", "The user did not allow this write, and nothing is written.");
     }
     if (await this.#current(path, context.call) !== proposal.before) {
@@ -106,7 +106,7 @@ export class EditorFiles {
     return textResult(`Wrote ${path}.`, changeDetails(path, proposal.before, content));
   }
 
-  /** A repeated call joins the open proposal. Other text replaces it, as no call would act on its verdict. */
+  /** A repeated call joins the open proposal. Other text replaces it, as no call would act on its decision. */
   #proposal(path: string, before: Proposal["before"], after: string, { toolCallId, turn }: ToolContext): Proposal {
     const open = this.#proposals.get(path);
     if (open?.after === after) return open;

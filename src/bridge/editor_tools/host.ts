@@ -1,4 +1,4 @@
-/** The bridge's one node, and the loans that are open on it. It publishes their tools, and nothing between turns. */
+/** The bridge's one node, and the leases that are open on it. It publishes their tools, and nothing between turns. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../../common/errors.ts";
 import { CALL_TOOL, type Invocation, MOST_TOOLS, PREPARE_COMMAND, RUN_COMMAND } from "../../tool-host/protocol.ts";
@@ -12,7 +12,7 @@ const VOUCHING_WAIT_MS = 2_000;
 const VOUCHING_POLL_MS = 20;
 
 export class EditorToolHost {
-  readonly #loans = new Set<ActiveLease>();
+  readonly #leases = new Set<ActiveLease>();
   #node: ToolNode | undefined;
 
   constructor(private readonly services: Services, private readonly capabilities: acp.ClientCapabilities) {}
@@ -34,15 +34,15 @@ export class EditorToolHost {
     return await this.#node.ready();
   }
 
-  /** Gives the names of this loan's tools for which the gateway has no room. */
-  async open(loan: ActiveLease): Promise<string[]> {
-    this.#loans.add(loan);
+  /** Gives the names of this lease's tools for which the gateway has no room. */
+  async open(lease: ActiveLease): Promise<string[]> {
+    this.#leases.add(lease);
     const published = await this.#publish();
-    return loan.terms.tools.map(({ name }) => name).filter((name) => !published.has(name));
+    return lease.options.tools.map(({ name }) => name).filter((name) => !published.has(name));
   }
 
-  async withdraw(loan: ActiveLease): Promise<void> {
-    if (this.#loans.delete(loan)) await this.#publish();
+  async withdraw(lease: ActiveLease): Promise<void> {
+    if (this.#leases.delete(lease)) await this.#publish();
   }
 
   close(): void {
@@ -50,7 +50,7 @@ export class EditorToolHost {
   }
 
   async #publish(): Promise<Set<string>> {
-    const byName = new Map([...this.#loans].flatMap(({ terms }) => terms.tools).map((tool) => [tool.name, tool]));
+    const byName = new Map([...this.#leases].flatMap(({ options }) => options.tools).map((tool) => [tool.name, tool]));
     const tools = [...byName.values()].slice(0, MOST_TOOLS).map(({ serve: _, ...published }) => published);
     await this.#node?.publish(tools);
     return new Set(tools.map(({ name }) => name));
@@ -58,8 +58,8 @@ export class EditorToolHost {
 
   async #serve(call: Invocation, signal: AbortSignal): Promise<object> {
     for (let waitedMs = 0; waitedMs <= VOUCHING_WAIT_MS && !signal.aborted; waitedMs += VOUCHING_POLL_MS) {
-      for (const loan of this.#loans) {
-        const work = loan.claim(call);
+      for (const lease of this.#leases) {
+        const work = lease.claim(call);
         if (work) return await work(signal);
       }
       await pause(VOUCHING_POLL_MS, signal);

@@ -14,7 +14,7 @@ import { StdioTransport } from "./mcp_stdio.ts";
 /** Just under the 120 s that the gateway gives a call. */
 const CALL_DEADLINE_MS = 115_000;
 
-export interface McpPlace {
+export interface McpOptions {
   cwd: string;
   /** What a stdio server inherits. It holds none of the gateway's secrets. */
   environment: Record<string, string>;
@@ -27,10 +27,10 @@ export class McpServer {
   readonly #client = new Client({ name: "claw-acp", version: VERSION });
   #stdio: StdioTransport | undefined;
 
-  /** `onEnd` hears that a server which was working has gone. */
+  /** `onEnd` is called when a server which was working has gone. */
   constructor(
     private readonly entry: acp.McpServer,
-    private readonly place: McpPlace,
+    private readonly options: McpOptions,
     private readonly onEnd: (failure: Failure) => void,
   ) {}
 
@@ -80,10 +80,10 @@ export class McpServer {
   }
 
   #transport(): Transport {
-    const { entry, place } = this;
+    const { entry, options } = this;
     if ("command" in entry) {
-      const env = { ...place.environment, ...recordOf(entry.env) };
-      return this.#stdio = new StdioTransport({ argv: [entry.command, ...entry.args], cwd: place.cwd, env });
+      const env = { ...options.environment, ...recordOf(entry.env) };
+      return this.#stdio = new StdioTransport({ argv: [entry.command, ...entry.args], cwd: options.cwd, env });
     }
     if (!("url" in entry)) throw new Error(`Servers of type ${entry.type} are not supported`);
     const Remote = entry.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;

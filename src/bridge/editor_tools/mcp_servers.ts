@@ -4,7 +4,7 @@ import * as z from "zod";
 import { messageOf } from "../../common/errors.ts";
 import { within } from "../../common/waiting.ts";
 import { claimToolName } from "./mcp_names.ts";
-import { type McpPlace, McpServer } from "./mcp_server.ts";
+import { type McpOptions, McpServer } from "./mcp_server.ts";
 import type { EditorTool } from "./tool.ts";
 
 const START_DEADLINE_MS = 20_000;
@@ -19,12 +19,12 @@ export class McpServers {
 
   constructor(
     entries: acp.McpServer[],
-    place: McpPlace,
+    options: McpOptions,
     private readonly warn: (text: string) => void,
     private readonly startDeadlineMs = START_DEADLINE_MS,
   ) {
     // Names are given in the editor's order, whichever server is first to answer.
-    this.#started = Promise.all(entries.map((entry) => this.#start(entry, place))).then((all) => {
+    this.#started = Promise.all(entries.map((entry) => this.#start(entry, options))).then((all) => {
       const taken = new Set(["editor_read_file", "editor_write_file"]);
       return all.flatMap(({ name, server, tools }) =>
         tools.map(({ name: tool, description, inputSchema }) => ({
@@ -51,7 +51,7 @@ export class McpServers {
     await Promise.all(this.#servers.map((server) => server.close()));
   }
 
-  async #start(entry: acp.McpServer, place: McpPlace) {
+  async #start(entry: acp.McpServer, options: McpOptions) {
     const { name } = entry;
     const giveUp = (cause: string) => {
       this.#ended.add(server);
@@ -59,7 +59,7 @@ export class McpServers {
       if (!this.#closing.signal.aborted) this.warn(`The MCP server "${name}" is not in use. ${cause}`);
       return [];
     };
-    const server: McpServer = new McpServer(entry, place, ({ message }) => giveUp(message));
+    const server: McpServer = new McpServer(entry, options, ({ message }) => giveUp(message));
     this.#servers.push(server);
     const starting = server.start(this.#closing.signal);
     const late = within(this.startDeadlineMs, starting).then(() => {

@@ -53,7 +53,7 @@ export class StdioTransport implements Transport {
     }
     const { code } = await this.#process.exited;
     // Indented lines are the frames of a stack trace.
-    const words = this.#process.lastWords.match(/^\S.*/gm)?.slice(-QUOTED_LINES).join(" ");
+    const words = this.#process.stderrTail.match(/^\S.*/gm)?.slice(-QUOTED_LINES).join(" ");
     return `It exited with status ${code}${words ? `: ${words}` : ""}`;
   }
 

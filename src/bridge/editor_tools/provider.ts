@@ -1,4 +1,4 @@
-/** What an editor lends the agent for one turn. Without `--editor-tools` or `--mcp` that is nothing. */
+/** What an editor offers the agent for one turn. Without `--editor-tools` or `--mcp` that is nothing. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
@@ -25,7 +25,7 @@ export interface ToolLease {
   end(): Promise<void>;
 }
 
-/** One session's source of loans. */
+/** One session's source of leases. */
 export interface ToolProvider {
   /** Called once the editor knows of the session. */
   start(): void;
@@ -51,14 +51,14 @@ export function noticeUnusedServers({ editor, mcpServers }: ProviderOptions): vo
   if (names) editor.notice(`The editor's MCP servers are not in use: ${names}. Start claw-acp with --mcp to use them.`);
 }
 
-export function emptyProvider(gateway: Gateway, place: ProviderOptions): ToolProvider {
-  const warn = (text: string) => place.editor.notice(text, "warning");
-  const loan: ToolLease = {
-    begin: () => clearDeadBinding(gateway, place.conversation, warn).then(() => undefined),
+export function emptyProvider(gateway: Gateway, options: ProviderOptions): ToolProvider {
+  const warn = (text: string) => options.editor.notice(text, "warning");
+  const lease: ToolLease = {
+    begin: () => clearDeadBinding(gateway, options.conversation, warn).then(() => undefined),
     runBegun() {},
     commandAllowed() {},
     runsCommands: false,
     end: () => Promise.resolve(),
   };
-  return { start: () => noticeUnusedServers(place), lease: () => loan, close: loan.end };
+  return { start: () => noticeUnusedServers(options), lease: () => lease, close: lease.end };
 }

@@ -4,7 +4,7 @@ import { within } from "../../common/waiting.ts";
 import { CHOICES, choose, chooseApart } from "../approvals.ts";
 import type { Editor } from "../editor.ts";
 
-export type Verdict = "allowed" | "refused" | "undecided";
+export type ReviewDecision = "allowed" | "refused" | "undecided";
 
 const { "allow-once": ALLOW, deny: DENY } = CHOICES;
 
@@ -12,21 +12,21 @@ export class Review {
   readonly #withdrawn = new AbortController();
   readonly #wanted: AbortSignal;
   readonly #decided: Promise<void>;
-  #verdict: Verdict = "undecided";
+  #decision: ReviewDecision = "undecided";
   #outlastedCall = false;
 
   constructor(private readonly editor: Editor, toolCall: acp.ToolCallUpdate, turn: AbortSignal) {
     this.#wanted = AbortSignal.any([turn, this.#withdrawn.signal]);
     this.#decided = this.#decide(toolCall).then((chosen) => {
-      this.#verdict = chosen === ALLOW.optionId ? "allowed" : "refused";
+      this.#decision = chosen === ALLOW.optionId ? "allowed" : "refused";
     });
   }
 
   /** A call that gets "undecided" is to fail. */
-  async verdictWithin(ms: number): Promise<Verdict> {
+  async decisionWithin(ms: number): Promise<ReviewDecision> {
     await within(ms, this.#decided);
-    this.#outlastedCall ||= this.#verdict === "undecided";
-    return this.#verdict;
+    this.#outlastedCall ||= this.#decision === "undecided";
+    return this.#decision;
   }
 
   withdraw(): void {

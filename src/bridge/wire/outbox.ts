@@ -5,7 +5,7 @@ import { joinChunks } from "./join_chunks.ts";
 export const LARGEST_BACKLOG_CHARS = 8 * 2 ** 20;
 
 export class Outbox {
-  /** Hears that the editor has stopped reading, so that its owner can stop producing until it has `caughtUp`. */
+  /** Called when the editor has stopped reading, so that its owner can stop producing until it has `caughtUp`. */
   onStall: (caughtUp: Promise<void>) => void = () => {};
   readonly #broken = Promise.withResolvers<void>();
   readonly #encoder = new TextEncoder();

@@ -8,18 +8,18 @@ import type { Outbox } from "./outbox.ts";
 const ALREADY_ANSWERED = "_claw-acp/answered";
 
 /**
- * Resolves after the first message. If that is `initialize`, it has been answered with `introduction` by then:
+ * Resolves after the first message. If that is `initialize`, it has been answered with `initializeResponse` by then:
  * the answer is always the same, and loading the SDK first would double the editor's wait.
  */
 export async function editorStream(
   input: AsyncIterable<Uint8Array>,
   outbox: Outbox,
-  introduction: InitializeResponse,
+  initializeResponse: InitializeResponse,
 ): Promise<Stream> {
   const messages = messagesOf(input, outbox);
   let first = await messages.next();
   if (!first.done && isInitialize(first.value)) {
-    outbox.put({ jsonrpc: "2.0", id: first.value.id, result: introduction });
+    outbox.put({ jsonrpc: "2.0", id: first.value.id, result: initializeResponse });
     first = { value: { ...first.value, id: ALREADY_ANSWERED } };
     await outbox.flush();
   }

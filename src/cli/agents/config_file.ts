@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { toDotPath } from "zod/v4/core";
 import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";
-import { admittedFolder, realFolder } from "../../agents/plane/admission.ts";
+import { allowedFolder, realFolder } from "../../agents/plane/allowlist.ts";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { homeFolder, userPath } from "../settings/files.ts";
 import { readJson5 } from "../settings/json5_file.ts";
@@ -148,7 +148,7 @@ class Reader {
   #checkFolders(config: AgentsConfig): void {
     for (const [key, cwd] of this.#folders) {
       try {
-        if (cwd) admittedFolder(config, cwd);
+        if (cwd) allowedFolder(config, cwd);
       } catch (error) {
         this.#refuse(key, `cannot be used. ${messageOf(error)}`);
       }

@@ -1,5 +1,5 @@
 /** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
-import { realFolder } from "../../agents/plane/admission.ts";
+import { realFolder } from "../../agents/plane/allowlist.ts";
 import type { Order } from "../../agents/server/requests.ts";
 import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";

@@ -10,9 +10,9 @@ import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
-const IMPORT_PATIENCE_MS = 10_000;
+const IMPORT_TIMEOUT_MS = 10_000;
 /** How long an exit waits for the editor to take the last frames. */
-const LAST_WORDS_MS = 250;
+const FINAL_FLUSH_MS = 250;
 
 export async function run({ settings, importing }: { settings: BridgeSettings; importing?: Latch }): Promise<void> {
   surviveUnexpectedErrors(logFor(settings.target));
@@ -22,12 +22,12 @@ export async function run({ settings, importing }: { settings: BridgeSettings; i
   async function serve(): Promise<void> {
     const stream = await editorStream(Deno.stdin.readable, outbox, initializeResponse(settings));
     const { bridgeAgent } = await import("../../bridge/agent.ts");
-    bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_PATIENCE_MS));
+    bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_TIMEOUT_MS));
     outbox.onStall = bridge.holdOff;
     await bridge.app.connect(stream).closed;
   }
 
   await Promise.race([new Promise(onStopSignal), serve(), outbox.broken]);
   await bridge?.shutDown();
-  await within(LAST_WORDS_MS, outbox.flush());
+  await within(FINAL_FLUSH_MS, outbox.flush());
 }

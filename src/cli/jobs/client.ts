@@ -14,7 +14,7 @@ import { onStopSignal } from "../signals.ts";
 export type ClientJob = { cwd: string } & ({ settings: BridgeSettings } | { program: Program });
 
 export async function run(job: ClientJob): Promise<number> {
-  const { client, stop, lastWords } = agentOf(job);
+  const { client, stop, stderrTail } = agentOf(job);
   const interrupted = Promise.withResolvers<Stop>();
   let turn: AbortController | undefined;
   // The first Ctrl-C cancels a turn. Another, or one between turns, ends the client.
@@ -53,7 +53,7 @@ export async function run(job: ClientJob): Promise<number> {
 
   const gone = client.closed.then(async () => {
     await stop();
-    throw new Failure("failed", `The agent has ended. ${lastWords()}`.trim(), "See its logs with --server-verbose.");
+    throw new Failure("failed", `The agent has ended. ${stderrTail()}`.trim(), "See its logs with --server-verbose.");
   });
   try {
     return await Promise.race([
@@ -70,11 +70,11 @@ export async function run(job: ClientJob): Promise<number> {
   }
 }
 
-function agentOf(job: ClientJob): { client: AgentClient; stop(): Promise<void>; lastWords(): string } {
+function agentOf(job: ClientJob): { client: AgentClient; stop(): Promise<void>; stderrTail(): string } {
   if ("program" in job) {
     const { client, process } = startAgent(job.program, { forms: true });
-    return { client, stop: () => process.stop(), lastWords: () => process.lastWords };
+    return { client, stop: () => process.stop(), stderrTail: () => process.stderrTail };
   }
   const { app, shutDown } = bridgeAgent(job.settings);
-  return { client: new AgentClient(app, { forms: true }), stop: shutDown, lastWords: () => "" };
+  return { client: new AgentClient(app, { forms: true }), stop: shutDown, stderrTail: () => "" };
 }

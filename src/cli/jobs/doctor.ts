@@ -90,11 +90,11 @@ function ledgerCheck(directory: string, source: string): Check {
   try {
     using ledger = ledgerForCommand(directory);
     const mayStartAnew = false;
-    const verdict = ledger.use((db) => {
+    const integrity = ledger.use((db) => {
       db.transaction(() => {}); // Taking the write lock shows that the file can be written.
       return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
     }, mayStartAnew);
-    if (verdict === "ok") return passed("ledger", `${path}, from ${source}, is sound and writable.`);
+    if (integrity === "ok") return passed("ledger", `${path}, from ${source}, is sound and writable.`);
     return failed("ledger", `${path} is damaged. Move it away: old threads then load from the gateway.`);
   } catch (error) {
     return failed("ledger", messageOf(error));

@@ -10,7 +10,7 @@ export class Screen {
   readonly #colours: boolean;
   #atLineStart = true;
 
-  /** `onBroken` hears of a write that failed. Without it, only a reader that has gone is passed over. */
+  /** `onBroken` is called for a write that failed. Without it, only a reader that has gone is passed over. */
   constructor(private readonly output: Output, private readonly onBroken?: (error: unknown) => void) {
     this.#colours = output.isTerminal() && !Deno.noColor;
   }

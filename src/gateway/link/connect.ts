@@ -16,12 +16,12 @@ export interface Peer {
   device: Device;
 }
 
-export interface Greeted {
+export interface Established {
   connection: Connection;
   hello: Hello;
 }
 
-export type Connect = (onEvent: (frame: EventFrame) => void, signal: AbortSignal) => Promise<Greeted>;
+export type Connect = (onEvent: (frame: EventFrame) => void, signal: AbortSignal) => Promise<Established>;
 
 export function connectorFor(peer: Peer): Connect {
   const { target, role, device } = peer;
@@ -33,17 +33,17 @@ export function connectorFor(peer: Peer): Connect {
     const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
     const usual = known?.scopes.length ? known.scopes : role.scopes;
-    const greeted = await ask(chosen ?? usual).catch((error) => {
+    const established = await ask(chosen ?? usual).catch((error) => {
       const approved = approvedScopesIn(error);
       if (chosen || !approved?.length) throw error;
       return ask(approved);
     });
-    const { deviceToken = known?.token, scopes } = greeted.hello.auth;
+    const { deviceToken = known?.token, scopes } = established.hello.auth;
     // One start with fewer scopes must not narrow the next.
     const held = chosen ? [...new Set([...known?.scopes ?? [], ...scopes])] : scopes;
     const granted = { gateway, token: deviceToken, scopes: held };
     if (JSON.stringify(granted) !== JSON.stringify(known)) await device.remember(granted);
-    return greeted;
+    return established;
   };
   return withRotation(target, connect);
 }
@@ -61,7 +61,7 @@ async function greet(
   known: Pairing | undefined,
   onEvent: (frame: EventFrame) => void,
   signal: AbortSignal,
-): Promise<Greeted> {
+): Promise<Established> {
   const address = displayAddress(target.url);
   const [key, dial] = await Promise.all([device.key(), dialerFor(target)]);
   signal.throwIfAborted();

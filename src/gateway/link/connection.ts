@@ -1,6 +1,7 @@
 /** One socket, from its opening to its close: requests matched to replies, deadlines, and a watch for silence. */
 import { Failure, sentence } from "../../common/errors.ts";
 import { type EventFrame, GatewayRpcError, parseFrame } from "./frames.ts";
+import type { DialError } from "./dial_error.ts";
 
 /** What a connection needs of a WebSocket. */
 export interface Socket {
@@ -12,6 +13,9 @@ export interface SocketListener {
   onText(text: string): void;
   onClose(reason: string): void;
 }
+
+/** `onDialError` is called before `onClose`, when something other than the gateway is in the way. */
+export type Dialer = (listener: SocketListener, onDialError: (error: DialError) => void) => Socket;
 
 export type Dial = (listener: SocketListener) => Socket;
 

@@ -29,7 +29,7 @@ export class DeviceFileError extends Failure {
 export class DeviceStore implements Device {
   #key: DeviceKey | undefined;
 
-  /** Files are named `<stem>.json` and `<stem>.<gateway>.json`. `warn` hears of any that cannot be written. */
+  /** Files are named `<stem>.json` and `<stem>.<gateway>.json`. `warn` is called for any that cannot be written. */
   constructor(private readonly stem: string, private readonly warn: (message: string) => void) {}
 
   async key(): Promise<DeviceKey> {

@@ -1,13 +1,10 @@
 /** Opens the WebSocket, by whatever way the target asks for. */
 import { messageOf } from "../../common/errors.ts";
 import type { GatewayTarget } from "../target.ts";
-import type { Socket, SocketListener } from "./connection.ts";
-import { type DialError, dialErrorIn, needsTls } from "./dial_error.ts";
+import type { Dialer } from "./connection.ts";
+import { dialErrorIn, needsTls } from "./dial_error.ts";
 
 const TLS_PROBE_MS = 1_000;
-
-/** `onDialError` is told before `onClose`, when something other than the gateway is in the way. */
-export type Dialer = (listener: SocketListener, onDialError: (obstacle: DialError) => void) => Socket;
 
 export async function dialerFor(target: GatewayTarget): Promise<Dialer> {
   return target.fingerprint ? await (await import("./pinned_dial.ts")).pinnedDialer(target) : nativeDialer(target);
@@ -32,8 +29,8 @@ function nativeDialer(target: GatewayTarget): Dialer {
       if (opened) return onClose(reported);
       const reason = secure ? await whyNoUpgrade(target, client, closing.signal) : reported;
       const isTlsPort = !secure && !proxy && mayBeTls(reason) && await speaksTls(url, closing.signal);
-      const obstacle = isTlsPort ? needsTls(target) : dialErrorIn(reason, target);
-      if (obstacle) onDialError(obstacle);
+      const dialError = isTlsPort ? needsTls(target) : dialErrorIn(reason, target);
+      if (dialError) onDialError(dialError);
       onClose(reason);
     };
     return {

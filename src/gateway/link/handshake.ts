@@ -80,10 +80,10 @@ export function scopesInForce(asked: readonly string[], reported: readonly strin
 }
 
 /** Why a `connect` was refused, in words that say what to do about it. */
-export function connectFailure(refusal: GatewayRpcError, address: string): Failure {
-  const { code = "", reason: why, requestId } = refusal.error.details ?? {};
+export function connectFailure(rejection: GatewayRpcError, address: string): Failure {
+  const { code = "", reason: why, requestId } = rejection.error.details ?? {};
   const refused = (reason: string, remedy: string) =>
-    new Failure("credentials", `The gateway at ${address} ${reason}.`, remedy, { cause: refusal });
+    new Failure("credentials", `The gateway at ${address} ${reason}.`, remedy, { cause: rejection });
   const secret = code.match(/^AUTH_(TOKEN|PASSWORD)_(?:MISSING|MISMATCH)$/)?.[1]?.toLowerCase();
   if (secret) {
     const reason = code.endsWith("MISSING") ? `needs a ${secret}` : `refused the ${secret}`;
@@ -96,7 +96,7 @@ export function connectFailure(refusal: GatewayRpcError, address: string): Failu
       `On its host, run "openclaw devices ${command}", then try again.`,
     );
   }
-  if (code === "AUTH_RATE_LIMITED") return new RateLimited(refusal, address);
+  if (code === "AUTH_RATE_LIMITED") return new RateLimited(rejection, address);
   if (code === "AUTH_SCOPE_MISMATCH") {
     return refused("has granted this device fewer scopes", "Name those with --scopes, or give --token-file.");
   }
@@ -106,5 +106,5 @@ export function connectFailure(refusal: GatewayRpcError, address: string): Failu
   const remedy = code === "PROTOCOL_MISMATCH"
     ? `claw-acp speaks gateway protocol ${PROTOCOL}: update whichever of the two is older.`
     : "Try again in a moment.";
-  return new Failure("unreachable", `Cannot use ${address}. ${refusal.reason}`, remedy, { cause: refusal });
+  return new Failure("unreachable", `Cannot use ${address}. ${rejection.reason}`, remedy, { cause: rejection });
 }

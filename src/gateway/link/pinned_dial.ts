@@ -9,7 +9,7 @@ import * as tls from "node:tls";
 import type { WebSocket } from "ws";
 import { messageOf } from "../../common/errors.ts";
 import { bareHost, type GatewayTarget, percentDecoded } from "../target.ts";
-import type { Dialer } from "./dial.ts";
+import type { Dialer } from "./connection.ts";
 import { DialError, dialErrorIn, wrongPin } from "./dial_error.ts";
 
 /** As it loads, `ws` looks at two variables, which the sandbox forbids. Set, they keep it from seeking native addons. */
@@ -32,8 +32,8 @@ export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
     const closing = new AbortController();
     let socket: WebSocket | undefined;
     const fail = (error: unknown) => {
-      const obstacle = error instanceof DialError ? error : dialErrorIn(messageOf(error), target);
-      if (obstacle) onDialError(obstacle);
+      const dialError = error instanceof DialError ? error : dialErrorIn(messageOf(error), target);
+      if (dialError) onDialError(dialError);
       onClose(messageOf(error));
     };
     // The upgrade request holds the headers and the query, so it is not even built until the pin has matched.
@@ -56,7 +56,7 @@ async function verifiedStream(target: GatewayTarget, signal: AbortSignal): Promi
   const [host, port] = [bareHost(url), Number(url.port || 443)];
   const socket = target.proxy ? await tunnel(new URL(target.proxy), `${url.hostname}:${port}`, signal) : undefined;
   const stream = tls.connect({ host, port, socket, servername: isIP(host) ? "" : host, rejectUnauthorized: false });
-  stream.on("error", () => {}); // Whoever uses the stream at that moment hears of it too.
+  stream.on("error", () => {}); // Whoever uses the stream at that moment gets the error too.
   signal.addEventListener("abort", () => stream.destroy());
   await once(stream, "secureConnect", { signal });
   const presented = createHash("sha256").update(stream.getPeerCertificate().raw).digest("hex");

@@ -14,8 +14,8 @@ export class RateLimited extends Failure {
   /** No connection is to be tried before this time. */
   readonly retryAt: number;
 
-  constructor(refusal: GatewayRpcError, address: string) {
-    const { retryAfterMs } = refusal.error;
+  constructor(rejection: GatewayRpcError, address: string) {
+    const { retryAfterMs } = rejection.error;
     const retryAt = Date.now() + Math.min(retryAfterMs ?? DEFAULT_WAIT_MS, LONGEST_TIMER_MS);
     const when = retryAfterMs === undefined
       ? "in a few minutes"
@@ -24,7 +24,7 @@ export class RateLimited extends Failure {
       "unreachable",
       `The gateway at ${address} has seen too many wrong secrets from this address.`,
       `Try again ${when}. If it recurs, check the secret of each client at this address.`,
-      { cause: refusal },
+      { cause: rejection },
     );
     this.retryAt = retryAt;
   }

@@ -69,7 +69,7 @@ export class FakeRuntime implements AcpRuntime {
     return this.#agents.get(id).stream.values({ preventCancel: true });
   }
 
-  /** A turn ends when the test next moves it, as an agent takes its time to obey. */
+  /** A turn ends when the test next moves it, as an agent takes its time to runControl. */
   cancel(id: string): void {
     if (this.#agents.get(id)?.starting) this.close(id);
   }

@@ -9,8 +9,8 @@ import { freePort, LATEST_GATEWAY, until, Workbench } from "../../../../harness/
 
 function start(entries, startDeadlineMs = undefined) {
   const notices = [];
-  const place = { cwd: Deno.cwd(), environment: Deno.env.toObject() };
-  const servers = new McpServers(entries, place, (text) => notices.push(text), startDeadlineMs);
+  const options = { cwd: Deno.cwd(), environment: Deno.env.toObject() };
+  const servers = new McpServers(entries, options, (text) => notices.push(text), startDeadlineMs);
   return {
     notices,
     names: async () => (await servers.tools()).map(({ name }) => name),
@@ -78,9 +78,9 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
 Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
   const [notices, offered] = [[], []];
   const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
-  const lender = new EditorToolProvider(
+  const provider = new EditorToolProvider(
     { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
-    { ready: () => "node", open: ({ terms }) => (offered.push(...terms.tools), []), withdraw() {} },
+    { ready: () => "node", open: ({ options }) => (offered.push(...options.tools), []), withdraw() {} },
     {
       editor: { notice: (text) => notices.push(text) },
       conversation: { key: "agent:main:ours", row: {} },
@@ -88,11 +88,11 @@ Deno.test("a thread that was opened while the gateway was away has its servers a
       mcpServers: [stdioMcpServer("late")],
     },
   );
-  await using _closing = { [Symbol.asyncDispose]: () => lender.close() };
-  lender.start();
+  await using _closing = { [Symbol.asyncDispose]: () => provider.close() };
+  provider.start();
   gateway.ready = () => Promise.resolve({ server: { version: LATEST_GATEWAY } });
-  const loan = lender.lease();
-  await loan.begin();
-  await loan.end();
+  const lease = provider.lease();
+  await lease.begin();
+  await lease.end();
   assert.deepEqual([offered.map(({ name }) => name), notices], [["late_pid", "late_hang", "late_die"], []]);
 });

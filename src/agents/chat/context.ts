@@ -3,8 +3,8 @@ import type { AgentsConfig } from "../config.ts";
 import type { Plane } from "../plane/plane.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 
-/** What each part of the chat side works with. */
-export interface Parts {
+/** The shared dependencies of the chat side. */
+export interface ChatContext {
   plane: Plane;
   gateway: Gateway;
   checkpoints: Checkpoints;

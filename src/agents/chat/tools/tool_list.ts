@@ -1,7 +1,7 @@
 /** The tools as the gateway's model sees them. One schema both describes a tool's arguments and checks them. */
 import * as z from "zod";
-import type { PublishedTool } from "../../tool-host/protocol.ts";
-import type { AgentsConfig } from "../config.ts";
+import type { PublishedTool } from "../../../tool-host/protocol.ts";
+import type { AgentsConfig } from "../../config.ts";
 
 const session = z.string().describe("A session's id, or its label.");
 

@@ -6,7 +6,7 @@ import type { Dice } from "./dice.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";
 
-export interface Stage extends AsyncDisposable {
+export interface TestGateway extends AsyncDisposable {
   backend: Backend;
   /** Absent where the gateway asks for no secret. */
   login?: { url: string; tokenFile: string };
@@ -17,7 +17,7 @@ export interface Stage extends AsyncDisposable {
 
 const RECORDED_EVENT_MS = 15;
 
-export function recordedStage(version: string): Stage {
+export function recordedGateway(version: string): TestGateway {
   const gateway = new RecordedGateway(version, (message) => readRecording(version, recordingNamedIn(message)));
   const clock = setInterval(() => gateway.advance(), RECORDED_EVENT_MS);
   return {
@@ -29,7 +29,7 @@ export function recordedStage(version: string): Stage {
   };
 }
 
-export async function realStage(version: string): Promise<Stage> {
+export async function realGateway(version: string): Promise<TestGateway> {
   const threadsAtOnce = 5;
   const gateway = await startGateway({ version, config: { agents: { defaults: { maxConcurrent: threadsAtOnce } } } });
   return {

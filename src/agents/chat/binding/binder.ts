@@ -3,17 +3,17 @@
  * after that, so no crash leaves a conversation silent and unbound.
  * @module
  */
-import { Failure } from "../../common/errors.ts";
-import { dialectOf, hasScope, releasesWith } from "../../gateway/dialect.ts";
-import type { Gateway } from "../../gateway/gateway.ts";
-import type { ConfiguredBinding } from "../config.ts";
-import { admittedAgent, admittedFolder } from "../plane/admission.ts";
+import { Failure } from "../../../common/errors.ts";
+import { dialectOf, hasScope, releasesWith } from "../../../gateway/dialect.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
+import type { ConfiguredBinding } from "../../config.ts";
+import { allowedAgent, allowedFolder } from "../../plane/allowlist.ts";
 import { referenceFor, sessionKeyFor } from "./addresses.ts";
-import { CONTROL_HELP } from "./control_words.ts";
-import type { Parts } from "./parts.ts";
-import { isKeyOf, placeOf } from "./places.ts";
-import { inlineCode } from "./projector.ts";
-import { isMessage, readRows } from "./rows.ts";
+import { CONTROL_HELP } from "../inbound/control_words.ts";
+import type { ChatContext } from "../context.ts";
+import { isKeyOf, placeOf } from "../places.ts";
+import { inlineCode } from "../outbound/projector.ts";
+import { isMessage, readRows } from "../inbound/rows.ts";
 import { ensureProvider } from "./silent_provider.ts";
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
@@ -30,16 +30,16 @@ export async function requireChatAccess(gateway: Gateway): Promise<void> {
 export class Binder {
   #checking: Promise<void> | undefined;
 
-  /** `onBound` hears of each new binding once it is stored. */
+  /** `onBound` is called for each new binding once it is stored. */
   constructor(
-    private readonly parts: Parts,
+    private readonly context: ChatContext,
     private readonly mayConfigure: boolean,
     private readonly onBound: (conversation: string) => void,
   ) {}
 
   /** Throws, saying what is needed, unless the gateway is fit for bindings. */
   ready(): Promise<void> {
-    const { gateway } = this.parts;
+    const { gateway } = this.context;
     return this.#checking ??= requireChatAccess(gateway)
       .then(() => ensureProvider(gateway, this.mayConfigure))
       .finally(() => this.#checking = undefined);
@@ -50,7 +50,7 @@ export class Binder {
     { key, accountId }: { key: string; accountId?: string },
     command: () => Result,
   ): Promise<Result> {
-    const { gateway, checkpoints, plane } = this.parts;
+    const { gateway, checkpoints, plane } = this.context;
     const reference = await referenceFor(gateway, key, accountId);
     const latest = (await readRows(gateway, key, (rows) => rows.some(isMessage))).findLast(isMessage);
     const result = plane.store.atomically(() => {
@@ -70,7 +70,7 @@ export class Binder {
 
   /** Closes the sessions of configured bindings that the configuration no longer has, or has otherwise. */
   dropUnconfigured(): void {
-    const { plane, config } = this.parts;
+    const { plane, config } = this.context;
     for (const { conversation, sessionId, kind } of plane.store.bindings()) {
       if (kind !== "configured") continue;
       const entry = config.bindings.find((each) => names(each, conversation));
@@ -79,7 +79,7 @@ export class Binder {
   }
 
   async restoreConfigured(entry: ConfiguredBinding): Promise<void> {
-    const { plane, gateway } = this.parts;
+    const { plane, gateway } = this.context;
     const { agentId, label, cwd, accountId } = entry;
     const present = plane.store.bindings().find(({ conversation }) => names(entry, conversation));
     if (present && !plane.find(present.sessionId).closing) return;
@@ -91,7 +91,7 @@ export class Binder {
     const left = plane.store.openSessions().find(({ id, label: taken, closing }) =>
       taken === label && !closing && !plane.store.bindingOf(id) && this.#fits(entry, id)
     );
-    if (!left) plane.vet({ agentId, label, cwd, binding });
+    if (!left) plane.validate({ agentId, label, cwd, binding });
     await this.ready();
     const once = crypto.randomUUID();
     await this.bind(
@@ -101,10 +101,10 @@ export class Binder {
   }
 
   #fits({ agentId, cwd }: ConfiguredBinding, sessionId: string): boolean {
-    const { plane, config } = this.parts;
+    const { plane, config } = this.context;
     const session = plane.find(sessionId);
     return session.agentId === agentId.toLowerCase() &&
-      session.cwd === admittedFolder(config, cwd ?? admittedAgent(config, session.agentId).cwd);
+      session.cwd === allowedFolder(config, cwd ?? allowedAgent(config, session.agentId).cwd);
   }
 }
 

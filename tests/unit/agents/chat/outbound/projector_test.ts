@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { blocksOf, split } from "../../../../src/agents/chat/blocks.ts";
-import { defuse } from "../../../../src/agents/chat/defuse.ts";
-import { EMPTY_DRAFT, project } from "../../../../src/agents/chat/projector.ts";
+import { blocksOf, split } from "../../../../../src/agents/chat/outbound/blocks.ts";
+import { escapePost } from "../../../../../src/agents/chat/outbound/escape.ts";
+import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/projector.ts";
 
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
 const more = (text) => says(text, 1);
@@ -99,8 +99,8 @@ const DEFUSED = [
   "```@·name\na\n```",
 ];
 for (const marked of DEFUSED) {
-  Deno.test(`defuse() gives ${JSON.stringify(marked)}`, () => {
-    assert.equal(visible(defuse(marked.replaceAll("·", ""))), marked);
+  Deno.test(`escapePost() gives ${JSON.stringify(marked)}`, () => {
+    assert.equal(visible(escapePost(marked.replaceAll("·", ""))), marked);
   });
 }
 

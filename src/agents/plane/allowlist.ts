@@ -4,7 +4,7 @@ import { pathWithin } from "../../common/paths.ts";
 import { resolve } from "node:path";
 import type { AgentEntry, AgentsConfig } from "../config.ts";
 
-export function admittedAgent({ agents }: AgentsConfig, agentId: string | undefined): AgentEntry {
+export function allowedAgent({ agents }: AgentsConfig, agentId: string | undefined): AgentEntry {
   const entry = agents.get(agentId ?? "");
   if (entry) return entry;
   const remedy = agents.size > 0 ? `Use one of: ${[...agents.keys()].join(", ")}.` : "List one in acp.allowedAgents.";
@@ -12,7 +12,7 @@ export function admittedAgent({ agents }: AgentsConfig, agentId: string | undefi
 }
 
 /** The real path of a folder within a workspace root. A relative one is taken from the first root. */
-export function admittedFolder({ workspaceRoots: roots, home }: AgentsConfig, cwd = "."): string {
+export function allowedFolder({ workspaceRoots: roots, home }: AgentsConfig, cwd = "."): string {
   if (!roots[0]) throw new Failure("invalid", "No folder is allowed.", "List one in acp.workspaceRoots.");
   const real = realFolder(resolve(roots[0], cwd.replace(/^~(?=$|[/\\])/, () => home)));
   if (real && roots.some((root) => pathWithin(root, real))) return real;

@@ -4,7 +4,7 @@ import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/
 import { Sequence } from "../../common/waiting.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { Run } from "./records.ts";
-import { audienceOf } from "./runs.ts";
+import { replyTargetOf } from "./runs.ts";
 import type { Store } from "./store.ts";
 
 const commandInput = z.object({
@@ -17,11 +17,11 @@ export interface OpenQuestion {
   conversation: string;
 }
 
-export class PermissionDesk {
+export class PendingPermissions {
   #open: OpenQuestion & { answer(allow: boolean): void } | undefined;
   readonly #questions = new Sequence();
 
-  /** `onUnanswerable` hears of a request that no one can be asked, where that is to fail the run. */
+  /** `onUnanswerable` is called for a request that no one can be asked, where that is to fail the run. */
   constructor(
     private readonly store: Store,
     private readonly config: AgentsConfig,
@@ -45,7 +45,7 @@ export class PermissionDesk {
 
   #ask(run: Run, { call }: PermissionRequest, signal: AbortSignal): Promise<boolean> | boolean {
     const { title } = call;
-    const conversation = audienceOf(this.store, run);
+    const conversation = replyTargetOf(this.store, run);
     if (!conversation) {
       if (this.config.nonInteractivePermissions === "fail") this.onUnanswerable(title);
       const text = `Denied, as no one can be asked (see acp.permissionMode): ${title}`;

@@ -1,8 +1,8 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
-import type { Gateway } from "../../gateway/gateway.ts";
-import { readBack } from "../../gateway/turns/history.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
+import { readBack } from "../../../gateway/turns/history.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
 
 /** Where in a chat a message was written, and by whom. */
 export interface Origin {

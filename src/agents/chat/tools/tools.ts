@@ -1,21 +1,21 @@
 /** Serves the gateway agent's calls of the `agent_*` tools. */
 import * as z from "zod";
-import { Failure } from "../../common/errors.ts";
-import { type Invocation, textResult } from "../../tool-host/protocol.ts";
-import { wholeCharacters } from "../../turn/text.ts";
-import type { SpawnRequest } from "../plane/vetting.ts";
-import { createThread } from "./addresses.ts";
-import { type Binder, requireChatAccess } from "./binder.ts";
-import { holdsWholeTurn, judgeCall } from "./caller.ts";
-import type { Parts } from "./parts.ts";
-import { conversationOf, placeOf } from "./places.ts";
-import { type Message, readRows } from "./rows.ts";
+import { Failure } from "../../../common/errors.ts";
+import { type Invocation, textResult } from "../../../tool-host/protocol.ts";
+import { wholeCharacters } from "../../../turn/text.ts";
+import type { SpawnRequest } from "../../plane/validation.ts";
+import { createThread } from "../binding/addresses.ts";
+import { type Binder, requireChatAccess } from "../binding/binder.ts";
+import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
+import type { ChatContext } from "../context.ts";
+import { conversationOf, placeOf } from "../places.ts";
+import { type Message, readRows } from "../inbound/rows.ts";
 import { TOOL_ARGUMENTS, TOOL_NAMES, type ToolName } from "./tool_list.ts";
 
 /** Discord's limit. Telegram's is 128. */
 const LONGEST_THREAD_NAME = 100;
 
-const WHAT_FOLLOWS = {
+const NEXT_STEPS = {
   thread: "The agent works and answers in a new thread of this chat.",
   chat: "Its permission requests and its outcome will be posted to this chat.",
   client:
@@ -30,29 +30,29 @@ interface Chat {
 }
 
 export class Tools {
-  constructor(private readonly parts: Parts, private readonly binder: Binder) {}
+  constructor(private readonly context: ChatContext, private readonly binder: Binder) {}
 
   async serve(call: Invocation): Promise<object> {
-    const { gateway, config: { allowSenders }, log } = this.parts;
+    const { gateway, config: { allowSenders }, log } = this.context;
     const { sessionKey = "" } = call;
     const rows = sessionKey ? await readRows(gateway, sessionKey, holdsWholeTurn) : [];
-    const verdict = judgeCall(call, rows, { tools: TOOL_NAMES, allowSenders });
-    if (!verdict.served) {
-      log(`refused a call from ${JSON.stringify(sessionKey)}: ${verdict.reason}`);
-      throw new Failure("invalid", `Refused. ${verdict.reason}`);
+    const authorization = authorizeCall(call, rows, { tools: TOOL_NAMES, allowSenders });
+    if (!authorization.served) {
+      log(`refused a call from ${JSON.stringify(sessionKey)}: ${authorization.reason}`);
+      throw new Failure("invalid", `Refused. ${authorization.reason}`);
     }
-    const { tool, key, asker } = verdict;
+    const { tool, key, asker } = authorization;
     const reference = asker.origin?.reference;
     const chat = reference ? { conversation: conversationOf(sessionKey, reference), reference, asker } : undefined;
     return textResult(JSON.stringify(await this.#run(tool, key, call.params, chat)));
   }
 
   async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined): Promise<object> {
-    const { plane } = this.parts;
+    const { plane } = this.context;
     switch (tool) {
       case "agent_spawn": {
         const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
-        if (thread) return { ...await this.#spawnInThread(key, request, chat), next: WHAT_FOLLOWS.thread };
+        if (thread) return { ...await this.#spawnInThread(key, request, chat), next: NEXT_STEPS.thread };
         return await this.#forChat(chat, (replyTo) => plane.spawn(key, { ...request, replyTo }));
       }
       case "agent_prompt": {
@@ -70,18 +70,18 @@ export class Tools {
 
   /** Gives a command whose outcome goes to `chat`, and begins to listen there. */
   async #forChat(chat: Chat | undefined, command: (replyTo?: string) => object): Promise<object> {
-    const { plane, checkpoints, gateway } = this.parts;
-    if (!chat) return { ...command(), next: WHAT_FOLLOWS.client };
+    const { plane, checkpoints, gateway } = this.context;
+    if (!chat) return { ...command(), next: NEXT_STEPS.client };
     await requireChatAccess(gateway);
     const { conversation, reference, asker } = chat;
     return plane.store.atomically(() => {
       if (checkpoints.sessionsAt(conversation).length === 0) checkpoints.begin(conversation, reference, asker);
-      return { ...command(conversation), next: WHAT_FOLLOWS.chat };
+      return { ...command(conversation), next: NEXT_STEPS.chat };
     });
   }
 
   async #spawnInThread(key: string, request: SpawnRequest, chat: Chat | undefined): Promise<object> {
-    const { plane, plane: { store }, gateway } = this.parts;
+    const { plane, plane: { store }, gateway } = this.context;
     const done = store.earlier<object>(key);
     if (done) return done.result;
     if (!chat || !placeOf(chat.conversation)) {
@@ -92,7 +92,7 @@ export class Tools {
       ...request,
       binding: { conversation, kind: "temporary" },
     });
-    const { agentId, label } = plane.vet(bound(chat.conversation));
+    const { agentId, label } = plane.validate(bound(chat.conversation));
     await this.binder.ready();
 
     const title = `${agentId}: ${label ?? request.task}`.replace(/\s+/g, " ");

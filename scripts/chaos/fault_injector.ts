@@ -1,4 +1,4 @@
-/** Stands between one thread's bridge and its gateway, and makes each planned fault strike at its frame. */
+/** Sits between one thread's bridge and its gateway, and injects each planned fault at its frame. */
 import { setTimeout as delay } from "node:timers/promises";
 import { Line, until } from "../../harness/mod.ts";
 import type { Fault, FaultKind } from "./faults.ts";
@@ -9,7 +9,7 @@ const REPEATED_FRAMES = 5;
 /** The faults that are the editor's to commit. Each says whether there was anything to strike. */
 export type Victim = Record<"cancel" | "kill", () => boolean>;
 
-export class Saboteur implements AsyncDisposable {
+export class FaultInjector implements AsyncDisposable {
   /** Outages take turns, so that the end of one is not the end of another. */
   #outages: Promise<void> = Promise.resolve();
   readonly #striking: Promise<void>[] = [];
@@ -20,10 +20,10 @@ export class Saboteur implements AsyncDisposable {
     private readonly count: (kind: FaultKind) => void,
   ) {}
 
-  /** `count` hears of each fault that really happens. */
-  static async open(backend: Backend, count: (kind: FaultKind) => void): Promise<Saboteur> {
+  /** `count` is called for each fault that really happens. */
+  static async open(backend: Backend, count: (kind: FaultKind) => void): Promise<FaultInjector> {
     const relay = new Relay(backend, () => count("repeat"));
-    return new Saboteur(relay, await Line.open(relay.url), count);
+    return new FaultInjector(relay, await Line.open(relay.url), count);
   }
 
   get url(): string {

@@ -3,10 +3,10 @@
  * checkpoint, and only then posted: after a crash the same ids are sent again, and the gateway knows them.
  * @module
  */
-import { postToConversation } from "../../gateway/channels.ts";
-import type { Parts } from "./parts.ts";
+import { postToConversation } from "../../../gateway/channels.ts";
+import type { ChatContext } from "../context.ts";
 import { project } from "./projector.ts";
-import { restore } from "./silence.ts";
+import { restore } from "../binding/silence.ts";
 
 /** An agent that never pauses is still shown, after this many idle times. */
 const LONGEST_WAIT_IN_IDLES = 10;
@@ -18,11 +18,11 @@ const QUEUED_POLL_MS = 250;
 const MAY_BE_SEEN = ["sent", "queued", "unknown"];
 
 /** Does the next piece. Gives the time until there is more to do, or nothing if all is done. */
-export async function deliverNext(parts: Parts, conversation: string): Promise<number | undefined> {
-  const { gateway, checkpoints, log, plane: { store } } = parts;
+export async function deliverNext(context: ChatContext, conversation: string): Promise<number | undefined> {
+  const { gateway, checkpoints, log, plane: { store } } = context;
   const { reference, pieces: [piece, ...rest] } = checkpoints.of(conversation).outbound;
-  if (!piece) return takeEvents(parts, conversation);
-  if (piece.type === "restore") await restore(parts, conversation);
+  if (!piece) return takeEvents(context, conversation);
+  if (piece.type === "restore") await restore(context, conversation);
   else {
     const { status, messageId } = await postToConversation(gateway, conversation, { reference, ...piece });
     const { asks, queuedAt = store.now() } = piece;
@@ -41,7 +41,10 @@ export async function deliverNext(parts: Parts, conversation: string): Promise<n
   return 0;
 }
 
-function takeEvents({ checkpoints, config, plane: { store } }: Parts, conversation: string): number | undefined {
+function takeEvents(
+  { checkpoints, config, plane: { store } }: Pick<ChatContext, "checkpoints" | "config" | "plane">,
+  conversation: string,
+): number | undefined {
   const { eventSeq, outbound } = checkpoints.of(conversation);
   const waiting = checkpoints.waiting(conversation, eventSeq);
   if (!waiting) return undefined;

@@ -1,8 +1,8 @@
 /** Refuses a spawn or a prompt that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
 import { Failure } from "../../common/errors.ts";
 import type { Mode } from "../config.ts";
-import type { PlaneParts } from "./actor.ts";
-import { admittedAgent, admittedFolder } from "./admission.ts";
+import type { PlaneContext } from "./context.ts";
+import { allowedAgent, allowedFolder } from "./allowlist.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 
 const LONGEST_PROMPT_CHARS = 1_000_000;
@@ -23,7 +23,11 @@ export interface SpawnRequest {
 export type SessionPlan = Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId">;
 
 /** `earlier` is the session that it is to continue. */
-export function vetSpawn({ store, config }: PlaneParts, request: SpawnRequest, earlier?: AgentSession): SessionPlan {
+export function validateSpawn(
+  { store, config }: PlaneContext,
+  request: SpawnRequest,
+  earlier?: AgentSession,
+): SessionPlan {
   const { label = null, binding, task } = request;
   const open = store.openSessions();
   if (open.length >= config.maxConcurrentSessions) {
@@ -34,17 +38,17 @@ export function vetSpawn({ store, config }: PlaneParts, request: SpawnRequest, e
     throw new Failure("invalid", reason, "Prompt that one, or choose another label.");
   }
   const agentId = request.agentId?.toLowerCase() ?? earlier?.agentId ?? config.defaultAgent ?? "";
-  const agent = admittedAgent(config, agentId);
+  const agent = allowedAgent(config, agentId);
   const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
-  if (mode === "run" || task !== undefined) vetPrompt(task ?? "", 0);
-  const cwd = admittedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
+  if (mode === "run" || task !== undefined) validatePrompt(task ?? "", 0);
+  const cwd = allowedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
   const plan = { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
-  if (earlier) vetResumption(plan, earlier, open);
+  if (earlier) validateResume(plan, earlier, open);
   return plan;
 }
 
 /** `queued` is how many would be ahead of it. */
-export function vetPrompt(prompt: string, queued: number): void {
+export function validatePrompt(prompt: string, queued: number): void {
   if (!prompt.trim()) throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
   if (prompt.length > LONGEST_PROMPT_CHARS) {
     const reason = `The task has ${prompt.length} characters, and the limit is ${LONGEST_PROMPT_CHARS}.`;
@@ -55,10 +59,10 @@ export function vetPrompt(prompt: string, queued: number): void {
   }
 }
 
-function vetResumption(plan: SessionPlan, earlier: AgentSession, open: AgentSession[]): void {
+function validateResume(plan: SessionPlan, earlier: AgentSession, open: AgentSession[]): void {
   const { id, agentId, cwd, agentSessionId } = earlier;
-  const heir = open.find((each) => each.id === id || (agentSessionId && each.agentSessionId === agentSessionId));
-  if (heir) throw new Failure("invalid", `That session is still open, as ${heir.id}.`, "Prompt it instead.");
+  const successor = open.find((each) => each.id === id || (agentSessionId && each.agentSessionId === agentSessionId));
+  if (successor) throw new Failure("invalid", `That session is still open, as ${successor.id}.`, "Prompt it instead.");
   if (plan.agentId !== agentId || plan.cwd !== cwd) {
     const reason = `Session ${id} can continue only with ${agentId}, in ${cwd}.`;
     throw new Failure("invalid", reason, "Leave out the agent and the folder.");

@@ -1,7 +1,7 @@
 /** The one thing that binding needs in the gateway's configuration: a model provider that never answers. */
-import { Failure } from "../../common/errors.ts";
-import { patchConfig, readConfig } from "../../gateway/configuration.ts";
-import type { Gateway } from "../../gateway/gateway.ts";
+import { Failure } from "../../../common/errors.ts";
+import { patchConfig, readConfig } from "../../../gateway/configuration.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
 
 export const SILENT_PROVIDER = "claw-acp";
 export const SILENT_MODEL = "silent";

@@ -3,12 +3,17 @@
  * message starts a run. So the session is pinned to a model that cannot answer, and the run's failure is withheld.
  * @module
  */
-import type { Gateway } from "../../gateway/gateway.ts";
-import { GatewayRpcError, isRetryable } from "../../gateway/link/frames.ts";
-import { resetSession } from "../../gateway/sessions/directory.ts";
-import { patchOverrides, readGroupActivation, readOverrides, setQueueMode } from "../../gateway/sessions/overrides.ts";
-import type { SessionPatch } from "../../gateway/sessions/row.ts";
-import type { Parts } from "./parts.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
+import { GatewayRpcError, isRetryable } from "../../../gateway/link/frames.ts";
+import { resetSession } from "../../../gateway/sessions/directory.ts";
+import {
+  patchOverrides,
+  readGroupActivation,
+  readOverrides,
+  setQueueMode,
+} from "../../../gateway/sessions/overrides.ts";
+import type { SessionPatch } from "../../../gateway/sessions/row.ts";
+import type { ChatContext } from "../context.ts";
 import { SILENT_MODEL, SILENT_PROVIDER } from "./silent_provider.ts";
 
 const SILENT = {
@@ -42,7 +47,10 @@ export async function isSilent(gateway: Gateway, key: string): Promise<boolean> 
 }
 
 /** Does nothing to a session that is still as we left it. */
-export async function silence({ gateway, checkpoints }: Parts, key: string): Promise<void> {
+export async function silence(
+  { gateway, checkpoints }: Pick<ChatContext, "gateway" | "checkpoints">,
+  key: string,
+): Promise<void> {
   const settings = await settingsOf(gateway, key);
   if (!checkpoints.of(key).inbound.displaced) {
     const groupActivation = await readGroupActivation(gateway, key);
@@ -52,7 +60,10 @@ export async function silence({ gateway, checkpoints }: Parts, key: string): Pro
   if (!areSilent(settings)) await apply(gateway, key, settings, { ...SILENT, ...ALWAYS_ACTIVE });
 }
 
-export async function restore({ gateway, checkpoints, plane: { store } }: Parts, key: string): Promise<void> {
+export async function restore(
+  { gateway, checkpoints, plane: { store } }: Pick<ChatContext, "gateway" | "checkpoints" | "plane">,
+  key: string,
+): Promise<void> {
   const { displaced } = checkpoints.of(key).inbound;
   if (!displaced || store.bindingAt(key)) return;
   // Otherwise the gateway's model would read the prompts that it never answered, and might act on them.

@@ -1,15 +1,15 @@
-/** Acts, once each, on what people have written in a conversation. Live and missed messages take the same way. */
-import { Failure } from "../../common/errors.ts";
-import type { SessionReport } from "../plane/report.ts";
-import { isHeard } from "./caller.ts";
+/** Processes each incoming message of a conversation once. Live and missed messages take the same path. */
+import { Failure } from "../../../common/errors.ts";
+import type { SessionReport } from "../../plane/report.ts";
+import { isAllowedSender } from "../tools/authorization.ts";
 import { type Control, CONTROL_HELP, controlOf, isLater } from "./control_words.ts";
-import type { Parts } from "./parts.ts";
-import { conversationOf, sessionKeyOf } from "./places.ts";
-import { inlineCode } from "./projector.ts";
+import type { ChatContext } from "../context.ts";
+import { conversationOf, sessionKeyOf } from "../places.ts";
+import { inlineCode } from "../outbound/projector.ts";
 import { isMessage, type Message, readRows } from "./rows.ts";
 
-export async function hear(parts: Parts, conversation: string): Promise<void> {
-  const { gateway, checkpoints, plane: { store } } = parts;
+export async function processInbound(context: ChatContext, conversation: string): Promise<void> {
+  const { gateway, checkpoints, plane: { store } } = context;
   const sessionKey = sessionKeyOf(conversation);
   const readCursor = () => checkpoints.of(conversation).inbound.cursor;
   const isAtCursor = ({ key }: Message) => key === readCursor()?.key;
@@ -29,7 +29,7 @@ export async function hear(parts: Parts, conversation: string): Promise<void> {
         if (text) store.append({ conversation }, { type: "note", text });
       });
     try {
-      if (isHere) answer(() => act(parts, conversation, message, `${key} command`));
+      if (isHere) answer(() => handleMessage(context, conversation, message, `${key} command`));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       answer(() => error.message);
@@ -38,13 +38,13 @@ export async function hear(parts: Parts, conversation: string): Promise<void> {
   }
 }
 
-/** Gives what there is to say in reply. */
-function act(parts: Parts, conversation: string, message: Message, key: string): string | undefined {
-  const { plane, plane: { store }, config } = parts;
+/** Returns the reply to post, if any. */
+function handleMessage(context: ChatContext, conversation: string, message: Message, key: string): string | undefined {
+  const { plane, plane: { store }, config } = context;
   const binding = store.bindingAt(conversation);
   const control = controlOf(message.text);
   if (!binding && !control) return;
-  if (!isHeard(message, config.allowSenders)) {
+  if (!isAllowedSender(message, config.allowSenders)) {
     const sender = message.origin?.sender ?? "";
     // Each stranger is told once, so that no one can make the bot flood the chat.
     const told = `refused ${conversation} ${sender}`;
@@ -52,16 +52,22 @@ function act(parts: Parts, conversation: string, message: Message, key: string):
     store.once(told, () => true);
     return `${inlineCode(sender)} is not heard here: only the gateway's owners and acp.allowSenders are.`;
   }
-  if (control) return obey(parts, conversation, control, message, key);
+  if (control) return runControl(context, conversation, control, message, key);
   if (binding && message.text.trim()) plane.prompt(key, binding.sessionId, message.text, conversation);
   if (message.hasAttachments) return "Attachments do not reach the agent. Only text does.";
 }
 
-function obey(parts: Parts, conversation: string, control: Control, message: Message, key: string): string | undefined {
-  const { plane, checkpoints } = parts;
+function runControl(
+  context: ChatContext,
+  conversation: string,
+  control: Control,
+  message: Message,
+  key: string,
+): string | undefined {
+  const { plane, checkpoints } = context;
   const { word, session } = control;
   if (word === "help") return `That is not a control word. ${CONTROL_HELP}`;
-  if (word === "approve" || word === "deny") return decide(parts, conversation, word === "approve", message, key);
+  if (word === "approve" || word === "deny") return decide(context, conversation, word === "approve", message, key);
 
   const bound = plane.store.bindingAt(conversation)?.sessionId;
   const sessions = session ? [plane.find(session).id] : bound ? [bound] : checkpoints.sessionsAt(conversation);
@@ -71,14 +77,14 @@ function obey(parts: Parts, conversation: string, control: Control, message: Mes
   if (another) {
     return `Several sessions are open here. Name one: ${sessions.map((id) => `\`/agent ${word} ${id}\``).join(", ")}.`;
   }
-  // Where the plane tells of what follows, nothing is added to it.
+  // No reply is needed where the plane posts the outcome itself.
   if (word === "cancel") return plane.cancel(key, id).cancelled === 0 ? "Nothing is running." : undefined;
   plane.close(key, id);
   return id === bound ? undefined : `Session ${id} is closed.`;
 }
 
 function decide(
-  { plane, checkpoints }: Parts,
+  { plane, checkpoints }: Pick<ChatContext, "plane" | "checkpoints">,
   conversation: string,
   allow: boolean,
   { origin, writtenAt }: Message,

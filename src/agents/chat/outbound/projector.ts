@@ -1,10 +1,10 @@
 /** Turns a conversation's stored events into the posts of a chat. No I/O, no clock. */
-import type { Ending, StopReason } from "../../turn/events.ts";
-import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
-import { wholeCharacters } from "../../turn/text.ts";
-import type { StoredEvent } from "../plane/records.ts";
+import type { Ending, StopReason } from "../../../turn/events.ts";
+import { codeBlock, CORRECTION_MARK } from "../../../turn/markdown.ts";
+import { wholeCharacters } from "../../../turn/text.ts";
+import type { StoredEvent } from "../../plane/records.ts";
 import { blocksOf, split } from "./blocks.ts";
-import { defuse } from "./defuse.ts";
+import { escapePost } from "./escape.ts";
 
 /** What is carried from one batch of events to the next. */
 export interface Draft {
@@ -42,7 +42,11 @@ export function project(
   const post = (text: string, asks?: number) => {
     const parts = [...split(toolLines.splice(0).join("\n"), maxChars), ...split(text, maxChars)];
     parts.forEach((part, index) =>
-      pieces.push({ type: "post", text: defuse(part), ...asks !== undefined && index === parts.length - 1 && { asks } })
+      pieces.push({
+        type: "post",
+        text: escapePost(part),
+        ...asks !== undefined && index === parts.length - 1 && { asks },
+      })
     );
   };
   const release = (length = held.length) => {
@@ -78,11 +82,11 @@ export function project(
       case "turn_failed":
       case "turn_cancelled":
         release();
-        if (!answered || event.type !== "turn_completed" || event.reason !== "end_turn") post(wordsFor(event));
+        if (!answered || event.type !== "turn_completed" || event.reason !== "end_turn") post(endingText(event));
         answered = false;
         break;
       case "outcome":
-        post(`${inlineCode(event.agent)}: ${wordsFor(event.ending)}\n\n${event.answer}`);
+        post(`${inlineCode(event.agent)}: ${endingText(event.ending)}\n\n${event.answer}`);
         break;
       case "note":
         post(event.text);
@@ -106,7 +110,7 @@ export function inlineCode(text: string): string {
   return `\`${line.length > LONGEST_TITLE_CHARS ? `${wholeCharacters(line.slice(0, LONGEST_TITLE_CHARS))}…` : line}\``;
 }
 
-function wordsFor(ending: Ending): string {
+function endingText(ending: Ending): string {
   if (ending.type === "turn_completed") return STOPS[ending.reason];
   return ending.type === "turn_failed" ? `Failed: ${ending.message}` : "Cancelled.";
 }

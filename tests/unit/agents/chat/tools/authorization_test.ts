@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { judgeCall } from "../../../../src/agents/chat/caller.ts";
-import { controlOf, isLater } from "../../../../src/agents/chat/control_words.ts";
-import { bindablePlace, keyOfPlace } from "../../../../src/agents/chat/places.ts";
-import { chatRows } from "../../../../src/agents/chat/rows.ts";
-import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
+import { authorizeCall } from "../../../../../src/agents/chat/tools/authorization.ts";
+import { controlOf, isLater } from "../../../../../src/agents/chat/inbound/control_words.ts";
+import { bindablePlace, keyOfPlace } from "../../../../../src/agents/chat/places.ts";
+import { chatRows } from "../../../../../src/agents/chat/inbound/rows.ts";
+import { calling, LISTED, OWNER, STRANGER, written } from "../stored_rows.ts";
 
 const [owner, listed, stranger] = [OWNER, LISTED, STRANGER].map((id) => written(id));
 const client = (meta) => ({ role: "user", content: [{ type: "text", text: "hi" }], __openclaw: meta });
@@ -12,8 +12,8 @@ const answer = { role: "assistant", content: [{ type: "text", text: "Hi" }] };
 const result = (toolCallId) => ({ role: "toolResult", toolCallId });
 const WRAPPED = "tool_search_code:c1:agent_spawn:1";
 
-const judge = (rows, call = {}) =>
-  judgeCall({ callId: WRAPPED, sessionKey: "agent:main:main", ...call }, chatRows.parse(rows), {
+const authorize = (rows, call = {}) =>
+  authorizeCall({ callId: WRAPPED, sessionKey: "agent:main:main", ...call }, chatRows.parse(rows), {
     tools: ["agent_spawn", "agent_status"],
     allowSenders: [`telegram:${LISTED}`, `discord:${STRANGER}`],
   });
@@ -53,13 +53,14 @@ const CALLS = [
   ["an empty session", []],
 ];
 for (const [what, rows, call, tool] of CALLS) {
-  Deno.test(`judgeCall() ${tool ? "serves" : "refuses"} ${what}`, () => assert.equal(judge(rows, call).tool, tool));
+  Deno.test(`authorizeCall() ${tool ? "serves" : "refuses"} ${what}`, () =>
+    assert.equal(authorize(rows, call).tool, tool));
 }
 
-Deno.test("judgeCall() gives one key to all copies of a call, and another to a later call with its id", () => {
-  const { key } = judge([owner, wrapper]);
-  assert.equal(judge([owner, wrapper], { callId: "tool_search_code:c1:agent_spawn:2" }).key, key);
-  assert.notEqual(judge([owner, { ...wrapper, timestamp: 3000 }]).key, key);
+Deno.test("authorizeCall() gives one key to all copies of a call, and another to a later call with its id", () => {
+  const { key } = authorize([owner, wrapper]);
+  assert.equal(authorize([owner, wrapper], { callId: "tool_search_code:c1:agent_spawn:2" }).key, key);
+  assert.notEqual(authorize([owner, { ...wrapper, timestamp: 3000 }]).key, key);
 });
 
 const CONTROLS = [

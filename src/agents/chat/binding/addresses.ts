@@ -1,10 +1,10 @@
 /** Finds the gateway's reference for a place in a chat, and makes new threads. */
-import { Failure } from "../../common/errors.ts";
-import { createChannelThread, searchConversations, sendToChannel } from "../../gateway/channels.ts";
-import type { Gateway } from "../../gateway/gateway.ts";
-import { listSessions } from "../../gateway/sessions/directory.ts";
-import { agentOfKey, defaultAgentOf } from "../../gateway/sessions/keys.ts";
-import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "./places.ts";
+import { Failure } from "../../../common/errors.ts";
+import { createChannelThread, searchConversations, sendToChannel } from "../../../gateway/channels.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
+import { listSessions } from "../../../gateway/sessions/directory.ts";
+import { agentOfKey, defaultAgentOf } from "../../../gateway/sessions/keys.ts";
+import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "../places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";
 

@@ -1,11 +1,11 @@
 /** `agents bind` and `agents unbind`. A conversation is named by its session key, or as `<channel>:<peer>`. */
-import { Failure } from "../../common/errors.ts";
-import { pause } from "../../common/waiting.ts";
+import { Failure } from "../../../common/errors.ts";
+import { pause } from "../../../common/waiting.ts";
 import { sessionKeyFor } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
-import type { Parts } from "./parts.ts";
-import { isKeyOf, placeOf } from "./places.ts";
-import type { Rooms } from "./rooms.ts";
+import type { ChatContext } from "../context.ts";
+import { isKeyOf, placeOf } from "../places.ts";
+import type { ConversationWorkers } from "../workers.ts";
 import { isSilent } from "./silence.ts";
 
 const SILENCE_DEADLINE_MS = 30_000;
@@ -17,11 +17,15 @@ export interface Bound {
 }
 
 export class ManualBindings {
-  constructor(private readonly parts: Parts, private readonly binder: Binder, private readonly rooms: Rooms) {}
+  constructor(
+    private readonly context: ChatContext,
+    private readonly binder: Binder,
+    private readonly workers: ConversationWorkers,
+  ) {}
 
   /** Returns when the gateway's own agent is out of the conversation. */
   async bind(key: string, session: string, name: string): Promise<Bound> {
-    const { gateway, plane } = this.parts;
+    const { gateway, plane } = this.context;
     const conversation = await sessionKeyFor(gateway, name);
     const earlier = plane.store.earlier<{ sessionId: string }>(key);
     if (earlier) return { ...earlier.result, conversation };
@@ -35,7 +39,7 @@ export class ManualBindings {
 
   /** Needs no gateway: the conversation is restored as soon as there is one. */
   unbind(key: string, conversationOrSession: string): Bound {
-    const { plane, plane: { store } } = this.parts;
+    const { plane, plane: { store } } = this.context;
     return store.once(key, () => {
       const place = placeOf(conversationOrSession);
       const binding = place
@@ -48,9 +52,9 @@ export class ManualBindings {
 
   async #untilSilent(conversation: string): Promise<void> {
     for (const deadline = Date.now() + SILENCE_DEADLINE_MS; Date.now() < deadline; await pause(SILENCE_POLL_MS)) {
-      if (await isSilent(this.parts.gateway, conversation)) return;
+      if (await isSilent(this.context.gateway, conversation)) return;
     }
-    const problem = this.rooms.problemAt(conversation) ?? "";
+    const problem = this.workers.problemAt(conversation) ?? "";
     const reason = `${conversation} is bound, but the gateway's own agent may still answer there. ${problem}`;
     throw new Failure("failed", reason.trim(), "The server keeps trying. Unbind it to give up.");
   }

@@ -1,12 +1,12 @@
 /** Delivery, hearing and binding, with the real control plane, a fake gateway and a fake agent. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Binder } from "../../../../src/agents/chat/binder.ts";
+import { Binder } from "../../../../src/agents/chat/binding/binder.ts";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
-import { deliverNext } from "../../../../src/agents/chat/delivery.ts";
-import { hear } from "../../../../src/agents/chat/hearing.ts";
-import { silence } from "../../../../src/agents/chat/silence.ts";
-import { Tools } from "../../../../src/agents/chat/tools.ts";
+import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
+import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
+import { silence } from "../../../../src/agents/chat/binding/silence.ts";
+import { Tools } from "../../../../src/agents/chat/tools/tools.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
@@ -134,10 +134,10 @@ function open() {
   const now = () => Date.now() + clock.aheadMs;
   const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
   const plane = new Plane({ store, runtime, config, log: assert.fail });
-  const parts = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
-  const binder = new Binder(parts, false, () => {});
+  const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
+  const binder = new Binder(context, false, () => {});
   return {
-    ...{ parts, gateway, runtime, store, plane, config, binder, logged, bench, clock },
+    ...{ context, gateway, runtime, store, plane, config, binder, logged, bench, clock },
     bind: () =>
       binder.bind(
         { key: TOPIC },
@@ -147,12 +147,12 @@ function open() {
     /** Gives the new posts. */
     async deliver(conversation = TOPIC) {
       const before = gateway.posts.length;
-      while (await deliverNext(parts, conversation) !== undefined);
+      while (await deliverNext(context, conversation) !== undefined);
       return gateway.posts.slice(before).map(({ message }) => message);
     },
     async spawn(sessionKey, params) {
       gateway.rows.push(calling("c1", "agent_spawn"));
-      const { content } = await new Tools(parts, binder).serve({ callId: "c1", sessionKey, params });
+      const { content } = await new Tools(context, binder).serve({ callId: "c1", sessionKey, params });
       return JSON.parse(content[0].text);
     },
     async [Symbol.asyncDispose]() {
@@ -174,24 +174,24 @@ Deno.test("each piece is posted once and in order, wherever the server dies", as
       const config = { coalesceIdleMs: 0, maxChunkChars: 8 };
       return { gateway, config, plane: { store }, checkpoints: new Checkpoints(store) };
     };
-    let parts = start();
-    parts.checkpoints.begin(TOPIC, "conv_1");
+    let context = start();
+    context.checkpoints.begin(TOPIC, "conv_1");
     for (const step of steps) {
       gateway.fault = (when) => when === step && Promise.reject(LOST);
       if (step === "note") {
         notes.push(`same`, `part${notes.length}`);
-        parts.plane.store.append({ conversation: TOPIC }, { type: "note", text: notes.slice(-2).join(" ") });
+        context.plane.store.append({ conversation: TOPIC }, { type: "note", text: notes.slice(-2).join(" ") });
         continue;
       }
-      await deliverNext(parts, TOPIC).catch((error) => {
+      await deliverNext(context, TOPIC).catch((error) => {
         assert.equal(error, LOST);
-        parts.plane.store.db.close();
-        parts = start();
+        context.plane.store.db.close();
+        context = start();
       });
     }
     gateway.fault = () => {};
-    while (parts.checkpoints.behind().length > 0) await deliverNext(parts, TOPIC);
-    parts.plane.store.db.close();
+    while (context.checkpoints.behind().length > 0) await deliverNext(context, TOPIC);
+    context.plane.store.db.close();
     assert.deepEqual(gateway.posts.map(({ message }) => message), notes);
   });
   await fc.assert(property, { seed: 7, numRuns: 25 });
@@ -219,7 +219,7 @@ Deno.test("a post that the gateway has queued is not overtaken, and holds up the
   const postedAfter = async (status, laterMs) => {
     it.gateway.status = status;
     it.clock.aheadMs += laterMs;
-    while (await deliverNext(it.parts, TOPIC) === 0);
+    while (await deliverNext(it.context, TOPIC) === 0);
     return it.gateway.posts.length;
   };
   assert.deepEqual([await postedAfter("queued", 0), await postedAfter("queued", 10_000)], [1, 1]);
@@ -227,7 +227,7 @@ Deno.test("a post that the gateway has queued is not overtaken, and holds up the
   assert.deepEqual(it.logged, [`a post to ${TOPIC} is left as queued`]);
 });
 
-Deno.test("a secret that an agent streams in parts is neither posted nor reported", async () => {
+Deno.test("a secret that an agent streams in context is neither posted nor reported", async () => {
   await using it = open();
   const { sessionId } = await it.bind();
   it.plane.prompt("key", sessionId, `spell It is ${SECRET}.`);
@@ -248,13 +248,13 @@ Deno.test("a bound topic hears each missed message once, but none from before th
     it.gateway.write(STRANGER, index % 2 ? "/agent close" : "intrusion");
   }
   it.gateway.rows.push({ role: "user", content: "/queue interrupt", __openclaw: { senderIsOwner: true } });
-  const { inbound } = it.parts.checkpoints.of(TOPIC);
-  await hear(it.parts, TOPIC);
-  it.parts.checkpoints.change(TOPIC, { inbound }); // As if the cursor had been lost in a crash.
-  await hear(it.parts, TOPIC);
+  const { inbound } = it.context.checkpoints.of(TOPIC);
+  await processInbound(it.context, TOPIC);
+  it.context.checkpoints.change(TOPIC, { inbound }); // As if the cursor had been lost in a crash.
+  await processInbound(it.context, TOPIC);
   it.gateway.rows = [];
   it.gateway.write(OWNER, "after a reset");
-  await hear(it.parts, TOPIC);
+  await processInbound(it.context, TOPIC);
 
   await until(() => it.runtime.prompts.includes("after a reset"));
   assert.deepEqual(it.runtime.prompts, [...prompts, "after a reset"]);
@@ -266,7 +266,7 @@ Deno.test("only a message written after a request was posted answers it", async 
   await it.bind();
   const say = async (...texts) => {
     for (const text of texts) it.gateway.write(OWNER, text);
-    await hear(it.parts, TOPIC);
+    await processInbound(it.context, TOPIC);
   };
   await say("ask, ask");
   await it.asking();
@@ -296,7 +296,7 @@ Deno.test("a direct chat that asked is answered, and heard, apart from the other
   it.gateway.write(LISTED, "/agent deny");
   it.gateway.write(OWNER, "no prompt");
   it.gateway.write(OWNER, "/agent approve");
-  await hear(it.parts, conversation);
+  await processInbound(it.context, conversation);
   await until(() => it.plane.status().length === 0);
   assert.deepEqual([it.runtime.prompts, it.runtime.choices], [["ask"], ["yes"]]);
   assert.match((await it.deliver(conversation)).at(-1), /Done\./);
@@ -352,11 +352,11 @@ Deno.test("unbinding gives a conversation the settings that it had, also after t
   };
   it.gateway.settings = { ...own };
   await it.bind();
-  await silence(it.parts, TOPIC);
+  await silence(it.context, TOPIC);
   const silent = { ...it.gateway.settings };
   assert.equal(silent.model, "claw-acp/silent");
   Object.assign(it.gateway.settings, { model: "p/other", queueMode: null });
-  await silence(it.parts, TOPIC);
+  await silence(it.context, TOPIC);
   assert.deepEqual(it.gateway.settings, silent);
 
   it.plane.unbind("unbind", TOPIC);

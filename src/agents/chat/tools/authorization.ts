@@ -1,12 +1,12 @@
 /**
- * Decides who is heard, and whether a tool call is served. No I/O. Any client can forge a call's id and session key,
+ * Decides which senders are allowed, and whether a tool call is served. No I/O. Any client can forge a call's id and session key,
  * so they only say where to look: the session's stored rows have to show the call, still open, and who asked.
  * @module
  */
-import { controlOf } from "./control_words.ts";
-import { type ChatRow, isMessage, type Message } from "./rows.ts";
+import { controlOf } from "../inbound/control_words.ts";
+import { type ChatRow, isMessage, type Message } from "../inbound/rows.ts";
 
-export type Verdict<Tool> =
+export type Authorization<Tool> =
   /** `key` is the same for every copy of one stored call. */
   | { served: true; tool: Tool; key: string; asker: Message }
   | { served: false; reason: string };
@@ -15,16 +15,16 @@ export type Verdict<Tool> =
 const WRAPPED_ID = /^tool_search_code:(.+):[^:]+:\d+$/;
 const wrappable = (id: string) => id.replace(/[^\w.:-]+/g, "_").slice(0, 120);
 
-export function isHeard({ isOwner, origin }: Message, allowSenders: readonly string[]): boolean {
+export function isAllowedSender({ isOwner, origin }: Message, allowSenders: readonly string[]): boolean {
   return isOwner || allowSenders.some((listed) => listed.toLowerCase() === origin?.sender.toLowerCase());
 }
 
-export function judgeCall<Tool extends string>(
+export function authorizeCall<Tool extends string>(
   { callId = "", sessionKey = "" }: { callId?: string; sessionKey?: string },
   rows: readonly ChatRow[],
   { tools, allowSenders }: { tools: readonly Tool[]; allowSenders: readonly string[] },
-): Verdict<Tool> {
-  const refused = (reason: string): Verdict<Tool> => ({ served: false, reason });
+): Authorization<Tool> {
+  const refused = (reason: string): Authorization<Tool> => ({ served: false, reason });
   if (/^agent:[^:]+:(subagent|cron):/.test(sessionKey)) return refused("A subagent or a scheduled job cannot ask.");
 
   const wrapperId = callId.match(WRAPPED_ID)?.[1];
@@ -43,10 +43,10 @@ export function judgeCall<Tool extends string>(
 
   const askers = askersOf(rows.slice(0, at));
   const asker = askers.at(-1);
-  if (!asker || !isHeard(asker, allowSenders)) {
+  if (!asker || !isAllowedSender(asker, allowSenders)) {
     return refused("Only the gateway's owners, and the senders in acp.allowSenders, may use coding agents.");
   }
-  if (!askers.every((each) => isHeard(each, allowSenders))) {
+  if (!askers.every((each) => isAllowedSender(each, allowSenders))) {
     return refused("Someone who may not use coding agents also wrote in this turn. The user has to ask again.");
   }
   // It asks nothing of the model, which would be acting on what others wrote before, or doing the same twice.

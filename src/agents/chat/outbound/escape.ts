@@ -29,7 +29,7 @@ const IN_PROSE = [
 const anyOf = (places: RegExp[]) => new RegExp(places.map(({ source }) => source).join("|"), "gi");
 const [CODE, PROSE] = [anyOf(EVERYWHERE), anyOf(IN_PROSE)];
 
-export function defuse(post: string): string {
+export function escapePost(post: string): string {
   return blocksOf(post).map((block) => {
     const body = block.lines.join("\n");
     // Only the plainest fence is one to every reader: Discord knows no tildes, and ends code at any three backticks.

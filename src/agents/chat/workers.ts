@@ -1,0 +1,143 @@
+/**
+ * One worker for each conversation runs its gateway tasks one at a time, and retries those that fail. So a post is
+ * stored before any answer to it is read, and a `/agent cancel` waits for one post at most.
+ * @module
+ */
+import * as z from "zod";
+import { messageOf } from "../../common/errors.ts";
+import { lenient } from "../../common/lenient.ts";
+import { backoffMs } from "../../gateway/link/backoff.ts";
+import { type EventFrame, isRetryable } from "../../gateway/link/frames.ts";
+import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
+import { controlOf } from "./inbound/control_words.ts";
+import { deliverNext } from "./outbound/delivery.ts";
+import { processInbound } from "./inbound/messages.ts";
+import type { ChatContext } from "./context.ts";
+import { conversationOf } from "./places.ts";
+import { userRow } from "./inbound/rows.ts";
+import { silence } from "./binding/silence.ts";
+
+const TASKS = ["silence", "inbound", "deliver"] as const;
+type Task = typeof TASKS[number];
+
+const DESCRIPTIONS: Record<Task, string> = { silence: "silence", inbound: "read", deliver: "deliver to" };
+
+class ConversationWorker {
+  readonly #due = new Set<Task>();
+  /** Postponed tasks. `wake` does not run them early. */
+  readonly #timers = new Map<Task, ReturnType<typeof setTimeout>>();
+  readonly #failures = new Map<Task, { count: number; problem: string }>();
+  #working: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(private readonly context: ChatContext, private readonly conversation: string) {}
+
+  /** Why a task is failing, if one is. */
+  get problem(): string | undefined {
+    return this.#failures.values().next().value?.problem;
+  }
+
+  wake(...tasks: Task[]): void {
+    for (const task of tasks) if (!this.#timers.has(task)) this.#due.add(task);
+    this.#working ??= this.#work();
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#timers.forEach((timer) => clearTimeout(timer));
+    await this.#working;
+  }
+
+  async #work(): Promise<void> {
+    await Promise.resolve();
+    while (this.#due.size > 0 && !this.#closed) {
+      for (const task of TASKS) if (!this.#closed && this.#due.delete(task)) await this.#attempt(task);
+    }
+    this.#working = undefined;
+  }
+
+  async #attempt(task: Task): Promise<void> {
+    try {
+      const againMs = await this.#do(task);
+      this.#failures.delete(task);
+      if (againMs === 0) this.#due.add(task);
+      else if (againMs) this.#postpone(task, againMs);
+    } catch (error) {
+      const [failures, problem] = [this.#failures.get(task)?.count ?? 0, messageOf(error)];
+      this.#failures.set(task, { count: failures + 1, problem });
+      if (!isRetryable(error)) this.context.log(`cannot ${DESCRIPTIONS[task]} ${this.conversation}: ${problem}`);
+      this.#postpone(task, backoffMs(failures, Math.random()));
+    }
+  }
+
+  async #do(task: Task): Promise<number | void> {
+    const { context, conversation } = this;
+    if (task === "deliver") return await deliverNext(context, conversation);
+    if (task === "inbound") return await processInbound(context, conversation);
+    if (context.plane.store.bindingAt(conversation)) await silence(context, conversation);
+  }
+
+  #postpone(task: Task, ms: number): void {
+    if (this.#closed) return;
+    this.#due.delete(task);
+    const timer = setTimeout(() => {
+      this.#timers.delete(task);
+      this.wake(task);
+    }, ms);
+    this.#timers.set(task, timer);
+  }
+}
+
+const sessionEvent = z.object({ sessionKey: z.string(), message: lenient(userRow) });
+
+/** Wakes a conversation's worker when the store or the gateway has a change for it. */
+export class ConversationWorkers {
+  readonly #workers = new Map<string, ConversationWorker>();
+  readonly #listening = new DisposableStack();
+
+  constructor(private readonly context: ChatContext) {
+    this.#listening.use(context.plane.store.watch(() => this.#wakeDeliveries()));
+    this.#listening.use(context.gateway.listen({ onEvent: (frame) => this.#receive(frame) }));
+  }
+
+  /** For each new connection. Subscribing comes before catching up, so that no message falls between the two. */
+  async follow(): Promise<void> {
+    await subscribeToSessions(this.context.gateway);
+    for (const conversation of this.context.checkpoints.monitored()) this.wake(conversation, "silence", "inbound");
+    this.#wakeDeliveries();
+  }
+
+  wake(conversation: string, ...tasks: Task[]): void {
+    if (this.#listening.disposed) return;
+    const worker = this.#workers.get(conversation) ?? new ConversationWorker(this.context, conversation);
+    this.#workers.set(conversation, worker);
+    worker.wake(...tasks);
+  }
+
+  problemAt(conversation: string): string | undefined {
+    return this.#workers.get(conversation)?.problem;
+  }
+
+  async close(): Promise<void> {
+    this.#listening.dispose();
+    await Promise.all(this.#workers.values().map((worker) => worker.close()));
+  }
+
+  #wakeDeliveries(): void {
+    if (this.#listening.disposed || !this.context.gateway.hello) return;
+    for (const conversation of this.context.checkpoints.behind()) this.wake(conversation, "deliver");
+  }
+
+  #receive({ event, payload }: EventFrame): void {
+    if (event !== "sessions.changed" && event !== "session.message") return;
+    const { sessionKey, message } = sessionEvent.safeParse(payload).data ?? {};
+    if (!sessionKey) return;
+    const { plane, checkpoints } = this.context;
+    if (plane.store.bindingAt(sessionKey)) {
+      return this.wake(sessionKey, event === "sessions.changed" ? "silence" : "inbound");
+    }
+    if (!message?.origin || !controlOf(message.text)) return;
+    const conversation = conversationOf(sessionKey, message.origin.reference);
+    if (checkpoints.sessionsAt(conversation).length > 0) this.wake(conversation, "inbound");
+  }
+}
