@@ -1,0 +1,77 @@
+/** State that the first release wrote opens whole, through every migration since. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { gunzipSync } from "node:zlib";
+import { freePort, Workbench } from "../../harness/mod.ts";
+import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
+import { Store } from "../../src/agents/plane/store.ts";
+
+const fixture = (name) => new URL(`../fixtures/release-1/${name}`, import.meta.url);
+const expected = (name) => JSON.parse(Deno.readTextFileSync(fixture(`${name}.json`)));
+
+function unpackState(bench): string {
+  const directory = bench.folder("state");
+  for (const name of ["ledger.sqlite", "ledger.sqlite-wal", "agents.sqlite"]) {
+    Deno.writeFileSync(join(directory, name), gunzipSync(Deno.readFileSync(fixture(`${name}.gz`))), { mode: 0o600 });
+  }
+  return directory;
+}
+
+/** A later release may add fields, but may not add, drop or change anything else. */
+function assertKept(actual, before): void {
+  const known = (value, model) => {
+    if (Array.isArray(value)) return value.map((each, at) => known(each, model?.[at]));
+    if (!value || !model || typeof value !== "object" || typeof model !== "object") return value;
+    return Object.fromEntries(Object.keys(model).map((field) => [field, known(value[field], model[field])]));
+  };
+  assert.deepEqual(known(actual, before), before);
+}
+
+Deno.test("the first release's ledger lists and exports as it did", async () => {
+  await using bench = new Workbench();
+  const directory = unpackState(bench);
+  const ledger = async (...args) => {
+    const { code, stdout, stderr } = await bench.run(["ledger", ...args, "--ledger-dir", directory, "--json"]);
+    assert.deepEqual([code, stderr], [0, ""]);
+    return JSON.parse(stdout);
+  };
+  assertKept(await ledger("list"), expected("list"));
+  for (const thread of expected("export")) assertKept(await ledger("export", thread.id), thread);
+});
+
+Deno.test("the first release's threads load as they did while the gateway is away", async () => {
+  await using bench = new Workbench();
+  const directory = unpackState(bench);
+  // Threads are stored by their gateway's address, and anything may be listening at the recorded one.
+  const url = `ws://127.0.0.1:${freePort()}`;
+  const db = new DatabaseSync(join(directory, "ledger.sqlite"));
+  db.prepare("UPDATE threads SET gateway = ?").run(url);
+  db.close();
+
+  const { clientCapabilities, updates } = expected("replay");
+  const editor = bench.editor({ url, auth: ["--token", "unused-token"], args: ["--ledger-dir", directory] });
+  await editor.initialize(clientCapabilities);
+  // The notice that the gateway is away is no part of the stored thread.
+  const stored = (all) =>
+    all.filter(({ sessionUpdate, severity }) => sessionUpdate !== "notice" || severity !== "info");
+  await Promise.all(
+    expected("list").map(async ({ id: sessionId, cwd }) => {
+      await editor.request("session/load", { sessionId, cwd, mcpServers: [] });
+      assertKept(stored(editor.updates(sessionId)), stored(updates[sessionId]));
+    }),
+  );
+});
+
+Deno.test("the first release's agents database has every session, run and event", async () => {
+  await using bench = new Workbench();
+  using db = openPlaneDatabase(unpackState(bench));
+  const store = new Store(db, (text) => text);
+  const sessions = expected("agents");
+  const read = sessions.map(({ session, runs }) => ({
+    session: store.session(session.id),
+    runs: runs.map(({ run }) => ({ run: store.run(run.id), events: store.eventsOfRun(run.id) })),
+  }));
+  assertKept(read, sessions);
+  assert.deepEqual(store.openSessions().map(({ label }) => label), ["review"]);
+});
