@@ -1,7 +1,7 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
 import type { Gateway } from "../../../gateway/gateway.ts";
-import { readBack } from "../../../gateway/turns/history.ts";
+import { readTranscript } from "../../../gateway/sessions/transcript.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
 
 /** Where in a chat a message was written, and by whom. */
@@ -72,6 +72,11 @@ export type ChatRow = z.infer<typeof chatRows>[number];
 
 export const isMessage = (row: ChatRow): row is Message => row.role === "user";
 
-export function readRows(gateway: Gateway, key: string, enough: (rows: ChatRow[]) => boolean): Promise<ChatRow[]> {
-  return readBack(gateway, key, (rows) => chatRows.parse(rows), enough);
+export async function readRows(
+  gateway: Gateway,
+  key: string,
+  enough: (rows: ChatRow[]) => boolean,
+): Promise<ChatRow[]> {
+  const { rows } = await readTranscript(gateway, key, (rows) => enough(chatRows.parse(rows)));
+  return chatRows.parse(rows);
 }
