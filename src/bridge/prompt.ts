@@ -1,6 +1,7 @@
 /** An ACP prompt as the gateway takes it: one message, and attachments. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../common/errors.ts";
+import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
 import { codeBlock } from "../turn/markdown.ts";
@@ -8,7 +9,6 @@ import { promptMeta } from "./meta.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { titleOf, workingDirectoryLine } from "./threads/titles.ts";
 
-const LONGEST_PROMPT_BYTES = 2 * 2 ** 20;
 /** The gateway takes part of a model's id for its name from this length on. */
 const SHORTEST_PARTIAL_MODEL = 6;
 
@@ -62,7 +62,7 @@ const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 function checkSize(bytes: number): void {
   if (bytes <= LONGEST_PROMPT_BYTES) return;
-  const reason = `The prompt's text reaches ${bytes} bytes, and the limit is ${LONGEST_PROMPT_BYTES} bytes (2 MiB).`;
+  const reason = `The prompt's text reaches ${bytes} bytes, and the limit is ${PROMPT_LIMIT_TEXT}.`;
   throw new Failure("invalid", reason, "Shorten it, or name the file and let the agent read it.");
 }
 

@@ -52,6 +52,27 @@ Deno.test("each folder imports only the folders beneath it", () => {
   assert.deepEqual(broken, []);
 });
 
+Deno.test("no file imports itself by way of others, even for a type", () => {
+  const [cycles, visited] = [[], new Set()];
+  const visit = (path, trail) => {
+    if (trail.includes(path)) cycles.push([...trail.slice(trail.indexOf(path)), path].join(" → "));
+    if (visited.has(path)) return;
+    visited.add(path);
+    for (const { to } of graph.get(path) ?? []) visit(to, [...trail, path]);
+  };
+  for (const path of graph.keys()) visit(path, []);
+  assert.deepEqual(cycles, []);
+});
+
+Deno.test("scripts/ and harness/ import nothing from tests/", () => {
+  const files = globSync("{scripts,harness}/**/*.ts", { cwd: PROJECT_ROOT });
+  assert.ok(files.length > 0);
+  assert.deepEqual(
+    files.filter((path) => /"(\.\.\/)+tests\//.test(Deno.readTextFileSync(`${PROJECT_ROOT}/${path}`))),
+    [],
+  );
+});
+
 Deno.test("the event contract and the assembler import nothing else", () => {
   const imported = [...graph].filter(([from]) => folderOf(from) === "turn").flatMap(([, imports]) => imports);
   assert.deepEqual([...new Set(imported.map(({ to }) => folderOf(to)))], ["turn"]);

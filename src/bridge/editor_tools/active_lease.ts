@@ -24,6 +24,8 @@ const mcpAddress = z.object({ server: z.string(), tool: z.string() });
 
 export class ActiveLease {
   readonly guard: Guard;
+  /** Called when `claim` may accept a call that it refused before. */
+  onAuthorized: () => void = () => {};
   readonly #ended = new AbortController();
   readonly #working = new Set<Promise<unknown>>();
   /** The id of a call or of an approval → the tool call that the editor shows for it. */
@@ -39,11 +41,13 @@ export class ActiveLease {
     if (signal?.is !== "tool_start") return;
     this.guard.toolStarted({ runId, callId: signal.id, name: signal.name });
     this.#shownAs.set(signal.id, signal.parentId ?? signal.id);
+    this.onAuthorized();
   };
 
   commandAllowed(approval: Approval): void {
     this.guard.commandAllowed(approval);
     this.#shownAs.set(approval.id, approval.toolCallId);
+    this.onAuthorized();
   }
 
   /** What there is to do for a call, if it is this turn's. A call is claimed only once. */

@@ -7,13 +7,14 @@ import { pause } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
 import type { ActiveLease } from "./active_lease.ts";
 
-/** A call and the event that vouches for it come on two sockets, in either order. */
-const VOUCHING_WAIT_MS = 2_000;
-const VOUCHING_POLL_MS = 20;
+/** A call and the event that authorizes it arrive on two sockets, in either order. */
+const AUTHORIZATION_WAIT_MS = 2_000;
 
 export class EditorToolHost {
   readonly #leases = new Set<ActiveLease>();
   #node: ToolNode | undefined;
+  /** Aborts, and is replaced, whenever a lease authorizes a further call. */
+  #nextAuthorization = new AbortController();
 
   constructor(private readonly services: Services, private readonly capabilities: acp.ClientCapabilities) {}
 
@@ -37,6 +38,7 @@ export class EditorToolHost {
   /** Gives the names of this lease's tools for which the gateway has no room. */
   async open(lease: ActiveLease): Promise<string[]> {
     this.#leases.add(lease);
+    lease.onAuthorized = () => this.#wakeWaitingCalls();
     const published = await this.#publish();
     return lease.options.tools.map(({ name }) => name).filter((name) => !published.has(name));
   }
@@ -56,13 +58,21 @@ export class EditorToolHost {
     return new Set(tools.map(({ name }) => name));
   }
 
+  #wakeWaitingCalls(): void {
+    this.#nextAuthorization.abort();
+    this.#nextAuthorization = new AbortController();
+  }
+
   async #serve(call: Invocation, signal: AbortSignal): Promise<object> {
-    for (let waitedMs = 0; waitedMs <= VOUCHING_WAIT_MS && !signal.aborted; waitedMs += VOUCHING_POLL_MS) {
+    const deadline = performance.now() + AUTHORIZATION_WAIT_MS;
+    while (!signal.aborted) {
       for (const lease of this.#leases) {
         const work = lease.claim(call);
         if (work) return await work(signal);
       }
-      await pause(VOUCHING_POLL_MS, signal);
+      const leftMs = deadline - performance.now();
+      if (leftMs <= 0) break;
+      await pause(leftMs, AbortSignal.any([signal, this.#nextAuthorization.signal]));
     }
     throw new Failure(
       "failed",

@@ -28,22 +28,42 @@ export async function editorStream(
       if (!first.done) yield first.value;
       yield* messages;
     })()),
-    writable: writableInto(outbox),
+    writable: new OutboxStream(outbox),
   };
 }
 
 /**
- * The SDK takes a writer for each frame and releases it. A real stream makes two errors, with their stacks, for each
- * release, and its queue would only double the outbox. So this is just the part of a stream that the SDK uses.
+ * A writable stream that is its own writer, and never locks. The SDK takes and releases a writer for each frame, and
+ * the built-in stream creates two errors, with their stacks, for each release. The outbox is the only queue.
  */
-function writableInto(outbox: Outbox): Stream["writable"] {
-  const writer = {
-    write(frame: AnyMessage) {
-      if (!("id" in frame) || frame.id !== ALREADY_ANSWERED) outbox.put(frame);
-    },
-    releaseLock() {},
-  };
-  return { getWriter: () => writer } as Stream["writable"];
+class OutboxStream implements WritableStream<AnyMessage>, WritableStreamDefaultWriter<AnyMessage> {
+  readonly locked = false;
+  readonly desiredSize = 1;
+  readonly ready = Promise.resolve();
+  readonly #closed = Promise.withResolvers<void>();
+  readonly closed = this.#closed.promise;
+
+  constructor(private readonly outbox: Outbox) {}
+
+  getWriter(): this {
+    return this;
+  }
+
+  releaseLock(): void {}
+
+  write(frame: AnyMessage): Promise<void> {
+    if (!("id" in frame) || frame.id !== ALREADY_ANSWERED) this.outbox.put(frame);
+    return this.ready;
+  }
+
+  close(): Promise<void> {
+    this.#closed.resolve(this.outbox.flush());
+    return this.closed;
+  }
+
+  abort(): Promise<void> {
+    return this.close();
+  }
 }
 
 async function* messagesOf(input: AsyncIterable<Uint8Array>, outbox: Outbox): AsyncGenerator<AnyMessage> {

@@ -1,10 +1,9 @@
 import { Failure } from "../../common/errors.ts";
+import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../../common/limits.ts";
 import { exactText } from "../../common/text_file.ts";
 
-/** No prompt may be longer, so reading on would only fill memory. */
-const LONGEST_CHARS = 2 * 2 ** 20;
-/** A UTF-16 unit takes at most three bytes, and so does a byte order mark. */
-const MOST_BYTES = 3 * (LONGEST_CHARS + 1);
+/** More than this cannot fit a prompt: a UTF-16 unit takes at most three bytes, and so does a byte order mark. */
+const MOST_BYTES = 3 * (LONGEST_PROMPT_BYTES + 1);
 
 export async function stdinText(): Promise<string> {
   if (Deno.stdin.isTerminal()) console.error("Type the text, then Ctrl-D.");
@@ -13,7 +12,7 @@ export async function stdinText(): Promise<string> {
 
 export async function textOfStream(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
   const tooLong = () =>
-    new Failure("usage", `The text on stdin is over the limit of ${LONGEST_CHARS} bytes (2 MiB).`, "Shorten it.");
+    new Failure("usage", `The text on stdin is over the limit of ${PROMPT_LIMIT_TEXT}.`, "Shorten it.");
   const pieces = [];
   let size = 0;
   for await (const piece of stream) {
@@ -28,6 +27,6 @@ export async function textOfStream(stream: ReadableStream<Uint8Array<ArrayBuffer
       'Convert it from its encoding, as with "iconv -f WINDOWS-1252 -t UTF-8".',
     );
   }
-  if (text.length > LONGEST_CHARS) throw tooLong();
+  if (text.length > LONGEST_PROMPT_BYTES) throw tooLong();
   return text;
 }
