@@ -1,5 +1,6 @@
 /** The ACP client as one session sees it: what it can draw, and the way to it. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { TURN_EVENT } from "../turn/meta.ts";
 
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */
@@ -23,6 +24,10 @@ export class Editor {
 
   get drawsTerminals(): boolean {
     return this.capabilities._meta?.terminal_output === true;
+  }
+
+  get readsTurnEvents(): boolean {
+    return this.capabilities._meta?.[TURN_EVENT] === true;
   }
 
   get showsOptionNames(): boolean {

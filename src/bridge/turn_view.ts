@@ -14,7 +14,7 @@ export class TurnView {
     private readonly editor: Editor,
     private readonly record: (event: TurnEvent) => void,
   ) {
-    this.#projector = new Projector(id, editor.drawsTerminals);
+    this.#projector = new Projector(id, editor.drawsTerminals, editor.readsTurnEvents);
   }
 
   /** Shows what is new in `event`. With `stored`, the ledger has it already, or is not to have it. */

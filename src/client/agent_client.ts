@@ -4,6 +4,7 @@ import * as z from "zod";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { Assembler } from "../turn/assembler.ts";
 import type { Ending, TurnEvent } from "../turn/events.ts";
+import { TURN_EVENT } from "../turn/meta.ts";
 import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
 import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
@@ -65,7 +66,11 @@ export class AgentClient {
     const { agentCapabilities } = await this.#ask(this.#agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "claw-acp", version: VERSION },
-      clientCapabilities: { session: { notices: {} }, ...this.options.forms && { elicitation: { form: {} } } },
+      clientCapabilities: {
+        session: { notices: {} },
+        ...this.options.forms && { elicitation: { form: {} } },
+        _meta: { [TURN_EVENT]: true },
+      },
     }));
     this.#capabilities = agentCapabilities ?? {};
   }

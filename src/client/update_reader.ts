@@ -2,6 +2,8 @@
 import * as z from "zod";
 import { lenient, listOf, maybeNumber, maybeString } from "../common/lenient.ts";
 import type { Channel, Diff, ToolCall, TurnEvent } from "../turn/events.ts";
+import { sameJson } from "../turn/same_json.ts";
+import { attachedEvent, planStatus, toolKind } from "./attached_event.ts";
 
 /** In an update, a list that is null stays as it was, and an empty one is cleared. */
 function changedList<Item>(item: z.ZodType<Item>): z.ZodCatch<z.ZodOptional<z.ZodType<Item[]>>> {
@@ -25,7 +27,7 @@ export const toolFields = z.object({
   toolCallId: z.string(),
   name: maybeString,
   title: maybeString,
-  kind: lenient(z.enum(["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "other"])),
+  kind: lenient(toolKind),
   status: maybeString,
   rawInput: z.unknown().optional(),
   rawOutput: lenient(z.object({ output: z.string(), exitCode: maybeNumber })),
@@ -38,7 +40,7 @@ const update = z.discriminatedUnion("sessionUpdate", [
   toolFields.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
   z.object({
     sessionUpdate: z.literal("plan"),
-    entries: listOf(z.object({ content: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
+    entries: listOf(z.object({ content: z.string(), status: planStatus })),
   }),
   z.object({ sessionUpdate: z.literal("notice"), title: z.string() }),
 ]);
@@ -64,6 +66,10 @@ function diffsOf(content: ToolFields["content"] = []): Diff[] | undefined {
 export class UpdateReader {
   /** All that has been said of each tool call: an update holds only what changed. */
   readonly #tools = new Map<string, ToolFields>();
+  /** Each call as it was last given out. */
+  readonly #calls = new Map<string, ToolCall>();
+  /** The calls whose events come attached. An update without one, such as an approval's, says less than they do. */
+  readonly #attached = new Set<string>();
   #written: Record<Channel, number> = { answer: 0, thought: 0 };
   #plans = 0;
 
@@ -75,6 +81,12 @@ export class UpdateReader {
 
   read(unchecked: unknown): TurnEvent[] {
     const parsed = update.safeParse(unchecked).data;
+    const event = parsed && attachedEvent(unchecked);
+    if (parsed && "toolCallId" in parsed) {
+      if (event) this.#attached.add(parsed.toolCallId);
+      this.#tools.set(parsed.toolCallId, this.known(parsed));
+    }
+    if (event) return [event];
     switch (parsed?.sessionUpdate) {
       case "agent_message_chunk":
         return this.#text("answer", parsed.content.text);
@@ -82,7 +94,7 @@ export class UpdateReader {
         return this.#text("thought", parsed.content.text);
       case "tool_call":
       case "tool_call_update":
-        return this.#tool(this.known(parsed));
+        return this.#attached.has(parsed.toolCallId) ? [] : this.#tool(this.known(parsed));
       case "plan": {
         const entries = parsed.entries.map(({ content, status }) => ({ text: content, status }));
         return [{ type: "plan", id: String(++this.#plans), entries }];
@@ -104,10 +116,9 @@ export class UpdateReader {
 
   #tool(tool: ToolFields): TurnEvent[] {
     const { toolCallId: id, status, content = [], rawOutput, locations } = tool;
-    if (!this.#tools.has(id)) this.#written = { answer: 0, thought: 0 };
-    this.#tools.set(id, tool);
-    const started: TurnEvent = { type: "tool_started", id, call: callOf(tool) };
-    if (status !== "completed" && status !== "failed") return [started];
+    const isOver = status === "completed" || status === "failed";
+    const events = this.#call(tool, isOver);
+    if (!isOver) return events;
     const ok = status === "completed";
     const shown = content.flatMap((each) => each.type === "content" ? each.content.text : []).join("\n");
     const exit = rawOutput?.exitCode === undefined ? undefined : { code: rawOutput.exitCode, signal: null };
@@ -118,6 +129,21 @@ export class UpdateReader {
       locations,
       diffs: ok ? diffsOf(content) : undefined,
     };
-    return [started, { type: "tool_finished", id, outcome }];
+    return [...events, { type: "tool_finished", id, outcome }];
+  }
+
+  #call(tool: ToolFields, isOver: boolean): TurnEvent[] {
+    const id = tool.toolCallId;
+    const [before, call] = [this.#calls.get(id), callOf(tool)];
+    this.#calls.set(id, call);
+    if (!before) {
+      this.#written = { answer: 0, thought: 0 };
+      return [{ type: "tool_started", id, call }];
+    }
+    // An agent that sends no name has it in its first title. Later ones hold the input.
+    call.name = tool.name ?? before.name;
+    // Output takes the place of a diff in the content, and the diffs of a last update are the outcome's.
+    if (isOver || !call.diffs) call.diffs = before.diffs;
+    return sameJson(before, call) ? [] : [{ type: "tool_updated", id, call }];
   }
 }

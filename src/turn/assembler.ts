@@ -5,7 +5,8 @@
  * finishes every tool call that it starts, and stops at its first ending. Fed its own output, it changes nothing.
  * @module
  */
-import type { BlockFinal, Ending, TextDelta, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
+import type { BlockFinal, Ending, TextDelta, ToolCall, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
+import { sameJson } from "./same_json.ts";
 import {
   continuationOf,
   detached,
@@ -28,7 +29,7 @@ interface OpenTool {
   output: string;
   /** The end of `output`. A window on a long output is compared with this, so that each costs the same. */
   recent: string;
-  isCommand: boolean;
+  call: ToolCall;
 }
 
 const LARGEST_WINDOW = 8_000;
@@ -52,8 +53,14 @@ export class Assembler {
         return this.#whole(event);
       case "tool_started":
         if (!this.#isNew(`tool ${event.id}`)) return [];
-        this.#openTools.set(event.id, { output: "", recent: "", isCommand: event.call.command !== undefined });
+        this.#openTools.set(event.id, { output: "", recent: "", call: event.call });
         return [event];
+      case "tool_updated": {
+        const tool = this.#openTools.get(event.id);
+        if (!tool || sameJson(tool.call, event.call)) return [];
+        tool.call = event.call;
+        return [event];
+      }
       case "tool_progress":
         return this.#progress(event);
       case "tool_finished":
@@ -128,7 +135,7 @@ export class Assembler {
     const tool = this.#openTools.get(id);
     if (!tool) return [];
     // A terminal can only be appended to, so the last of a command's output goes out as progress too.
-    const text = tool.isCommand ? unseenResult(tool.output, outcome.output) : "";
+    const text = tool.call.command ? unseenResult(tool.output, outcome.output) : "";
     const rest: TurnEvent[] = text ? [{ type: "tool_progress", id, offset: tool.output.length, text }] : [];
     this.#openTools.delete(id);
     return [...rest, { type: "tool_finished", id, outcome }];

@@ -89,6 +89,8 @@ export type TurnEvent =
   | TextDelta
   | BlockFinal
   | { type: "tool_started"; id: string; call: ToolCall }
+  /** An open call as it now stands. Coding agents name the tool first, and its input later. */
+  | { type: "tool_updated"; id: string; call: ToolCall }
   | ToolProgress
   | { type: "tool_finished"; id: string; outcome: ToolOutcome }
   | { type: "plan"; id: string; entries: PlanEntry[] }

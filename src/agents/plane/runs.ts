@@ -21,6 +21,7 @@ export function replyTargetOf(store: Store, run: Run): string | undefined {
 /** The last thing that the agent said in a run. */
 export function answerOf(store: Store, runId: string): string {
   const said = store.eventsOfRun(runId).reduce((answer, { event }) => {
+    if (event.type === "block_final" && event.channel === "answer") return event.text;
     if (event.type !== "text_delta" || event.channel !== "answer") return answer;
     return event.offset === 0 ? event.text : answer + event.text;
   }, "");

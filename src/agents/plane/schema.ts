@@ -61,6 +61,8 @@ const MIGRATIONS = [
   ) STRICT;
 
   CREATE TABLE acp_idempotency (key TEXT PRIMARY KEY, result TEXT NOT NULL, at INTEGER NOT NULL) STRICT;`,
+  // Format 2 changes no table. Its events include `tool_updated`, which a reader of format 1 does not know.
+  "SELECT 1;",
 ];
 
 const BUSY_MS = 5_000;

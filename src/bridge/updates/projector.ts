@@ -1,7 +1,9 @@
 /** Draws one turn's assembled events as ACP session updates, in the best form that the client declares. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { BlockFinal, Channel, Diff, TextDelta, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import { TURN_EVENT } from "../../turn/meta.ts";
 import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
+import { sameJson } from "../../turn/same_json.ts";
 
 /** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
 const LIVE_OUTPUT_CHARS = 4_000;
@@ -10,11 +12,23 @@ const CHUNKS = { answer: "agent_message_chunk", thought: "agent_thought_chunk" }
 
 export class Projector {
   readonly #spoken = new Set<Channel>();
-  readonly #running = new Map<string, { call: ToolCall; tail: string }>();
+  /** A client makes a terminal only as a call starts, so `inTerminal` never changes. */
+  readonly #running = new Map<string, { call: ToolCall; tail: string; inTerminal: boolean }>();
 
-  constructor(private readonly turnId: string, private readonly drawsTerminals: boolean) {}
+  /** With `attachesEvents`, an update also has the event that it was drawn from, since ACP cannot say all of it. */
+  constructor(
+    private readonly turnId: string,
+    private readonly drawsTerminals: boolean,
+    private readonly attachesEvents = false,
+  ) {}
 
   project(event: TurnEvent): acp.SessionUpdate[] {
+    const updates = this.#draw(event);
+    if (!this.attachesEvents || event.type === "turn_started") return updates;
+    return updates.map((update) => ({ ...update, _meta: { ...update._meta, [TURN_EVENT]: event } }));
+  }
+
+  #draw(event: TurnEvent): acp.SessionUpdate[] {
     switch (event.type) {
       case "turn_started":
         return event.prompt.map((block) => ({
@@ -27,8 +41,9 @@ export class Projector {
       case "block_final":
         return [this.#chunk(event, `${this.#gap(event.channel)}${CORRECTION_MARK}\n\n${event.text}`)];
       case "tool_started":
-        this.#running.set(event.id, { call: event.call, tail: "" });
         return [this.#started(event.id, event.call)];
+      case "tool_updated":
+        return this.#updated(event.id, event.call);
       case "tool_progress":
         return this.#progress(event.id, event.text);
       case "tool_finished":
@@ -58,14 +73,12 @@ export class Projector {
     return { sessionUpdate: CHUNKS[channel], messageId, content: { type: "text", text: text.toWellFormed() } };
   }
 
-  #inTerminal(call: ToolCall): boolean {
-    return this.drawsTerminals && call.command !== undefined;
-  }
-
   #started(toolCallId: string, call: ToolCall): acp.SessionUpdate {
     const { name, title, kind, input, locations, diffs = [], command } = call;
     const common = { sessionUpdate: "tool_call", toolCallId, name, title, kind, status: "in_progress" } as const;
-    if (!this.#inTerminal(call)) {
+    const inTerminal = this.drawsTerminals && command !== undefined;
+    this.#running.set(toolCallId, { call, tail: "", inTerminal });
+    if (!inTerminal) {
       return { ...common, rawInput: input, ...locations?.length && { locations }, content: diffs.map(diffContent) };
     }
     return {
@@ -76,11 +89,30 @@ export class Projector {
     };
   }
 
+  #updated(toolCallId: string, call: ToolCall): acp.SessionUpdate[] {
+    const tool = this.#running.get(toolCallId);
+    if (!tool) return [];
+    const { name, title, kind, input, locations = [], diffs = [] } = call;
+    const moved = !sameJson(locations, tool.call.locations ?? []);
+    const redraws = !tool.inTerminal && !sameJson(diffs, tool.call.diffs ?? []);
+    tool.call = call;
+    return [{
+      sessionUpdate: "tool_call_update",
+      toolCallId,
+      name,
+      title,
+      kind,
+      rawInput: input,
+      ...moved && { locations },
+      ...redraws && { content: [...diffs.map(diffContent), ...outputContent(call, tool.tail)] },
+    }];
+  }
+
   #progress(toolCallId: string, data: string): acp.SessionUpdate[] {
     const tool = this.#running.get(toolCallId);
     if (!tool) return [];
     const update = { sessionUpdate: "tool_call_update", toolCallId } as const;
-    if (this.#inTerminal(tool.call)) {
+    if (tool.inTerminal) {
       return [{ ...update, _meta: { terminal_output: { terminal_id: toolCallId, data: data.toWellFormed() } } }];
     }
     tool.tail = (tool.tail + data).slice(-LIVE_OUTPUT_CHARS);
@@ -88,8 +120,8 @@ export class Projector {
   }
 
   #finished(toolCallId: string, outcome: ToolOutcome): acp.SessionUpdate[] {
-    const call = this.#running.get(toolCallId)?.call;
-    if (!call) return [];
+    const tool = this.#running.get(toolCallId);
+    if (!tool) return [];
     this.#running.delete(toolCallId);
     const { ok, output, exit, locations } = outcome;
     const update = {
@@ -98,8 +130,8 @@ export class Projector {
       status: ok ? "completed" : "failed",
       rawOutput: { output: output.toWellFormed(), ...exit && { exitCode: exit.code } },
     } as const;
-    if (!this.#inTerminal(call)) {
-      return [{ ...update, ...locations && { locations }, content: outcomeContent(call, outcome) }];
+    if (!tool.inTerminal) {
+      return [{ ...update, ...locations && { locations }, content: outcomeContent(tool.call, outcome) }];
     }
     const terminal_exit = { terminal_id: toolCallId, exit_code: exit?.code ?? null, signal: exit?.signal ?? null };
     // An approval may have put its own words in the terminal's place.

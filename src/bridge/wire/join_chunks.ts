@@ -26,5 +26,6 @@ function textChunkOf(frame: acp.AnyMessage): TextChunk | undefined {
   if (update.sessionUpdate !== "agent_message_chunk" && update.sessionUpdate !== "agent_thought_chunk") {
     return undefined;
   }
-  return update.content.type === "text" ? { sessionId, update, text: update.content.text } : undefined;
+  // What `_meta` says of one chunk would be false of two.
+  return !update._meta && update.content.type === "text" ? { sessionId, update, text: update.content.text } : undefined;
 }

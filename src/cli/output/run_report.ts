@@ -1,6 +1,7 @@
 /** What `run` prints, for a person or for a program. */
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { isEnding, type ToolCall, type TurnEvent } from "../../turn/events.ts";
+import { correctionAsText } from "../../turn/markdown.ts";
 import type { Screen } from "./screen.ts";
 import { inertJson, oneLine } from "./terminal.ts";
 import { TurnPrinter } from "./turn_printer.ts";
@@ -27,13 +28,19 @@ export function textReport(stdout: Screen, stderr: Screen): RunReport {
 /** These lines are a promise to scripts: fields may be added, and none may change. */
 export function jsonReport(stdout: Screen): RunReport {
   const print = (event: object) => stdout.line(inertJson(event));
+  const calls = new Map<string, ToolCall>();
   let ended = false;
   return {
     session: (sessionId, sessionKey) => print({ type: "session", sessionId, sessionKey }),
     approval: ({ title, input }, allowed) => print({ type: "approval", title, input, allowed }),
     event(event) {
       ended ||= isEnding(event);
-      print(event);
+      if ("call" in event) calls.set(event.id, event.call);
+      // A script that only joins `text_delta` lines must get the corrected text too.
+      if (event.type === "block_final") print(correctionAsText(event));
+      if (event.type !== "tool_finished") return print(event);
+      const locations = event.outcome.locations ?? calls.get(event.id)?.locations;
+      print({ ...event, outcome: { ...event.outcome, locations } });
     },
     update(update) {
       if (update.sessionUpdate !== "usage_update" || ended) return;

@@ -4,7 +4,7 @@ import type { StoredThread } from "../../ledger/threads.ts";
 import { Assembler } from "../../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import { joinAll } from "../../turn/join.ts";
-import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
+import { codeBlock, correctionAsText } from "../../turn/markdown.ts";
 import { unifiedLines } from "./diff_lines.ts";
 import { oneLine } from "./terminal.ts";
 
@@ -14,7 +14,10 @@ export function threadMarkdown(thread: StoredThread, turns: LedgerTurn<TurnEvent
   const body = turns.flatMap(({ events }) => {
     const assembler = new Assembler();
     const assembled = events.flatMap((event) => assembler.push(event));
-    return joinAll(assembled.filter(({ type }) => type !== "tool_progress")).flatMap(paragraphsOf);
+    const lastCalls = new Map(assembled.flatMap((event) => "call" in event ? [[event.id, event.call]] : []));
+    const settled = assembled.filter(({ type }) => type !== "tool_progress" && type !== "tool_updated")
+      .map((event) => "call" in event ? { ...event, call: lastCalls.get(event.id)! } : event);
+    return joinAll(settled).flatMap(paragraphsOf);
   });
   return [`# ${thread.title ?? thread.id}`, facts.map((fact) => `- ${oneLine(fact)}`).join("\n"), ...body].join("\n\n");
 }
@@ -34,7 +37,7 @@ function paragraphsOf(event: TurnEvent): string[] {
     case "text_delta":
       return [event.channel === "thought" ? quoted(event.text) : event.text];
     case "block_final":
-      return [CORRECTION_MARK, event.text];
+      return paragraphsOf(correctionAsText(event));
     case "tool_started":
       return [
         event.call.command ? codeBlock(`$ ${event.call.command.line}`, "console") : `**${oneLine(event.call.title)}**`,

@@ -1,6 +1,6 @@
 /** Prints one turn for a person: the answer on one screen, and all else on the other, which may be the same. */
 import type { Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
-import { CORRECTION_MARK } from "../../turn/markdown.ts";
+import { correctionAsText } from "../../turn/markdown.ts";
 import { unifiedLines } from "./diff_lines.ts";
 import type { Screen, Style } from "./screen.ts";
 import { oneLine } from "./terminal.ts";
@@ -12,6 +12,8 @@ const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_pro
 export class TurnPrinter {
   readonly #calls = new Map<string, ToolCall>();
   #answered = false;
+  /** A message has begun, and has had only line breaks so far. */
+  #isBlank = false;
 
   constructor(private readonly answer: Screen, private readonly progress: Screen) {}
 
@@ -22,10 +24,16 @@ export class TurnPrinter {
         if (event.offset === 0) this.#aside().endLine();
         return this.progress.write(event.text, "dim");
       case "block_final":
-        return this.#say(`${CORRECTION_MARK}\n\n${event.text}`, true);
+        return this.print(correctionAsText(event));
       case "tool_started":
-        this.#calls.set(event.id, event.call);
-        return this.#aside().line(`● ${oneLine(event.call.title)}`, "cyan");
+      case "tool_updated": {
+        const { title } = event.call;
+        if (title !== this.#calls.get(event.id)?.title) this.#aside().line(`● ${oneLine(title)}`, "cyan");
+        return void this.#calls.set(event.id, event.call);
+      }
+      case "tool_progress":
+        // The outcome has the same output, and its last lines are printed then.
+        return;
       case "tool_finished":
         return this.#outcome(this.#calls.get(event.id), event.outcome);
       case "plan":
@@ -53,7 +61,11 @@ export class TurnPrinter {
     for (const line of diffs.flatMap(unifiedLines)) this.#aside().line(`  ${line}`, DIFF_STYLES[line.charAt(0)]);
   }
 
-  #say(text: string, isNewMessage: boolean): void {
+  #say(chunk: string, isFirst: boolean): void {
+    const isNewMessage = isFirst || this.#isBlank;
+    const text = isNewMessage ? chunk.replace(/^\n+/, "") : chunk;
+    this.#isBlank = isNewMessage && !text;
+    if (!text) return;
     if (isNewMessage || this.progress !== this.answer) this.progress.endLine();
     if (isNewMessage && this.#answered) {
       this.answer.endLine();

@@ -5,6 +5,7 @@ import { Assembler } from "../../../src/turn/assembler.ts";
 const text = (text, offset = 0, step = 0) => ({ type: "text_delta", channel: "answer", step, offset, text });
 const final = (text, step = 0) => ({ type: "block_final", channel: "answer", step, text });
 const started = { type: "tool_started", id: "t", call: { name: "exec", command: { line: "make" } } };
+const updated = (title) => ({ type: "tool_updated", id: "t", call: { ...started.call, title } });
 const printed = (text, offset = 0) => ({ type: "tool_progress", id: "t", offset, text });
 const finished = (output, ok = true) => ({ type: "tool_finished", id: "t", outcome: { ok, output } });
 const plan = { type: "plan", id: "p", entries: [] };
@@ -48,6 +49,19 @@ const CASES = [
     [started, printed("x".repeat(300) + " *** a"), printed(" b", 306)],
   ],
   ["shows a call once", [started, started, finished(""), started, finished("")], [started, finished("")]],
+  [
+    "passes on only real changes of an open call",
+    [
+      updated("a"),
+      started,
+      { ...started, type: "tool_updated" },
+      updated("a"),
+      updated("a"),
+      finished(""),
+      updated("b"),
+    ],
+    [started, updated("a"), finished("")],
+  ],
   ["shows a plan once", [plan, plan], [plan]],
   ["drops output of a call that is not open", [printed("a"), finished("a")], []],
   [

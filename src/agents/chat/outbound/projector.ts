@@ -12,6 +12,8 @@ export interface Draft {
   held: string;
   /** Whether the agent's own words are the last that this turn has shown. */
   answered: boolean;
+  /** The id and shown title of each open tool call. */
+  titles?: [string, string][];
 }
 
 export const EMPTY_DRAFT: Draft = { held: "", answered: false };
@@ -36,11 +38,14 @@ export function project(
   maxChars: number,
 ): { draft: Draft; pieces: Piece[] } {
   let { held, answered } = draft;
-  const toolLines: string[] = [];
+  const titles = new Map(draft.titles);
+  /** By call, so that a title which changes before it is posted takes one line. */
+  const toolLines = new Map<string, string>();
   const pieces: Piece[] = [];
 
   const post = (text: string, asks?: number) => {
-    const parts = [...split(toolLines.splice(0).join("\n"), maxChars), ...split(text, maxChars)];
+    const parts = [...split([...toolLines.values()].join("\n"), maxChars), ...split(text, maxChars)];
+    toolLines.clear();
     parts.forEach((part, index) =>
       pieces.push({
         type: "post",
@@ -48,6 +53,10 @@ export function project(
         ...asks !== undefined && index === parts.length - 1 && { asks },
       })
     );
+  };
+  const showTool = (id: string, title: string) => {
+    titles.set(id, title);
+    toolLines.set(id, `▸ ${inlineCode(title)}`);
   };
   const release = (length = held.length) => {
     if (held.slice(0, length).trim()) post(held.slice(0, length));
@@ -69,8 +78,14 @@ export function project(
         break;
       case "tool_started":
         release();
-        toolLines.push(`▸ ${inlineCode(event.call.title)}`);
+        showTool(event.id, event.call.title);
         answered = false;
+        break;
+      case "tool_updated":
+        if (titles.get(event.id) !== event.call.title) showTool(event.id, event.call.title);
+        break;
+      case "tool_finished":
+        titles.delete(event.id);
         break;
       case "permission_asked": {
         release();
@@ -83,6 +98,9 @@ export function project(
       case "turn_cancelled":
         release();
         if (!answered || event.type !== "turn_completed" || event.reason !== "end_turn") post(endingText(event));
+        // The next turn may use the same ids.
+        post("");
+        titles.clear();
         answered = false;
         break;
       case "outcome":
@@ -101,7 +119,7 @@ export function project(
   const last = blocksOf(held).at(-1);
   release(last?.open ? last.start : last ? held.replace(/[^\r\n]*$/, "").length : 0);
   post("");
-  return { draft: { held, answered }, pieces };
+  return { draft: { held, answered, ...titles.size > 0 && { titles: [...titles] } }, pieces };
 }
 
 /** One short line of someone else's words, in which no markup works. */

@@ -7,6 +7,7 @@ import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/pr
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
 const more = (text) => says(text, 1);
 const tool = (title) => ({ type: "tool_started", id: title, call: { name: "t", title, kind: "other" } });
+const retitled = (id, title) => ({ ...tool(title), type: "tool_updated", id });
 const END = { type: "turn_completed", reason: "end_turn" };
 /** Shows each word joiner as a dot. */
 const visible = (text) => text.replaceAll("\u2060", "·");
@@ -22,6 +23,12 @@ function projected(batches, maxChars = 1200) {
 }
 
 const PROJECTIONS = [
+  ["gives a call its latest title", [[tool("bash"), retitled("bash", "ls")]], [["▸ `ls`"]]],
+  [
+    "posts a call again only for a new title",
+    [[tool("bash")], [retitled("bash", "ls")], [retitled("bash", "ls")]],
+    [["▸ `bash`"], ["▸ `ls`"], []],
+  ],
   ["joins deltas", [[says("Hel"), more("lo"), END]], [["Hello"]]],
   ["holds an unfinished paragraph", [[says("One.\n\nTw")], [more("o."), END]], [["One."], ["Two."]]],
   ["holds an open fence, blank lines and all", [[says("```\na\n\n")], [more("b\n```\n")]], [[], ["```\na\n\nb\n```"]]],
