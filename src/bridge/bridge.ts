@@ -9,6 +9,7 @@ import { Conversation } from "../gateway/sessions/conversation.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
+import type { Snapshot } from "../gateway/thread/state.ts";
 import { Editor } from "./editor.ts";
 import { ToolProviders } from "./editor_tools/providers.ts";
 import { sessionChoiceOf } from "./meta.ts";
@@ -18,9 +19,7 @@ import type { SessionState } from "./session_status.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { findThread, type Found, newThread } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
-import { type Past, readPast, storedPast } from "./threads/past.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
-import { replay } from "./threads/replay.ts";
 
 /** How long an exit waits for its aborts to reach the gateway, and for an import to end. */
 const GOODBYE_MS = 1_500;
@@ -29,14 +28,15 @@ type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
 
 interface Loaded {
   session: Session;
-  past: Past;
+  /** Absent while the gateway is away. */
+  history?: Snapshot;
   state: acp.LoadSessionResponse;
 }
 
 export class Bridge {
   readonly #services: Services;
   readonly #listing: Listing;
-  readonly #lending: ToolProviders;
+  readonly #toolProviders: ToolProviders;
   readonly #rateLimit = new SessionRateLimit();
   readonly #sessions = new Map<string, Session>();
   readonly #closing = new Set<Promise<void>>();
@@ -53,7 +53,7 @@ export class Bridge {
   ) {
     this.#services = startServices(settings, (warning) => this.#warn(warning));
     this.#listing = new Listing(this.#services);
-    this.#lending = new ToolProviders(this.#services);
+    this.#toolProviders = new ToolProviders(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
     Promise.allSettled([
       this.#services.catalog.agents(),
@@ -89,12 +89,11 @@ export class Bridge {
       this.#admit(request);
       // The editor has cleared the thread for the replay, so a turn that is still streaming must not reach it first.
       this.#leave(request.sessionId);
-      const { session, past, state } = await this.#loaded(request).catch((error) =>
+      const { session, history, state } = await this.#loaded(request).catch((error) =>
         this.#loadedOffline(request, error)
       );
-      const running = replay(session, past);
+      session.replay(history);
       this.#open(session);
-      if (running) session.watch(running);
       return state;
     });
   }
@@ -104,7 +103,10 @@ export class Bridge {
       this.#admit(request);
       const found = await this.#find(request);
       this.#leave(request.sessionId);
-      return await this.#opened(await this.#sessionOf(request.sessionId, found, request));
+      const session = await this.#sessionOf(request.sessionId, found, request);
+      const state = await this.#opened(session);
+      session.warnIfForgotten();
+      return state;
     });
   }
 
@@ -174,7 +176,7 @@ export class Bridge {
     // With no gateway there is no abort to wait for, but there may be MCP servers to end.
     const unfinished = [this.imported, ...gateway.hello || settings.mcp ? this.#closing : []];
     await Promise.all([ledger.commit(), within(GOODBYE_MS, Promise.all(unfinished))]);
-    this.#lending.close();
+    this.#toolProviders.close();
     gateway.close();
     ledger.close();
   }
@@ -217,17 +219,20 @@ export class Bridge {
   /** Reads all that a load needs before anything is shown, so that one which fails has shown nothing. */
   async #loaded(request: acp.LoadSessionRequest): Promise<Loaded> {
     const session = await this.#sessionOf(request.sessionId, await this.#find(request), request);
-    const [past, state] = await Promise.all([readPast(this.#services, session), session.status.opening()]);
-    return { session, past, state };
+    const [history, state] = await Promise.all([session.readHistory(), session.status.opening()]);
+    return { session, history, state };
   }
 
   /** While the gateway is away, a thread opens as the ledger has it. Its options follow when the gateway is back. */
   async #loadedOffline(request: acp.LoadSessionRequest, cause: unknown): Promise<Loaded> {
-    const stored = isRetryable(cause) && await storedPast(this.#services, request.sessionId);
-    if (!stored) throw cause;
-    const found = { thread: stored.thread, row: undefined, isOffline: true };
-    const session = await this.#sessionOf(request.sessionId, found, request);
-    return { session, past: stored.past, state: {} };
+    const { ledger } = this.#services;
+    if (!isRetryable(cause)) throw cause;
+    await ledger.ready();
+    const thread = ledger.thread(request.sessionId);
+    // A key that lacks its agent cannot be placed without the gateway.
+    if (!thread || !agentOfKey(thread.key) || ledger.read(thread.id).turns.length === 0) throw cause;
+    const session = await this.#sessionOf(request.sessionId, { thread, row: undefined, isOffline: true }, request);
+    return { session, state: {} };
   }
 
   async #sessionOf(
@@ -243,8 +248,8 @@ export class Bridge {
     const { key, placement } = thread;
     const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
-    const lender = await this.#lending.providerFor({ editor, conversation, folder: cwd, mcpServers });
-    return new Session(this.#services, { ...thread, cwd }, conversation, editor, lender, prefixCwd);
+    const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, mcpServers });
+    return new Session(this.#services, { ...thread, cwd }, conversation, editor, tools, prefixCwd);
   }
 
   async #opened(session: Session): Promise<SessionState> {
@@ -257,10 +262,10 @@ export class Bridge {
     const { gateway, log } = this.#services;
     const { editor, conversation, status } = session;
     this.#sessions.set(editor.sessionId, session);
-    session.save();
+    session.open();
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
-      session.lender.start();
+      session.tools.start();
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
       gateway.withRetry(() => conversation.learn())
         .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)

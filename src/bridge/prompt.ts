@@ -3,11 +3,12 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../common/errors.ts";
 import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
+import { workingDirectoryLine } from "../gateway/sessions/message_lines.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import { promptMeta } from "./meta.ts";
 import type { BridgeSettings } from "./settings.ts";
-import { titleOf, workingDirectoryLine } from "./threads/titles.ts";
+import { titleOf } from "./threads/titles.ts";
 
 /** The gateway takes part of a model's id for its name from this length on. */
 const SHORTEST_PARTIAL_MODEL = 6;

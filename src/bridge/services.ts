@@ -3,14 +3,14 @@ import { maskSecrets } from "../common/errors.ts";
 import { operatorGateway } from "../gateway/operator.ts";
 import { Catalog } from "../gateway/sessions/catalog.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
-import type { FollowerContext } from "../gateway/turns/follower.ts";
+import type { ThreadContext } from "../gateway/thread/runner.ts";
 import { Router } from "../gateway/router.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { joinEvents } from "../turn/join.ts";
 import type { BridgeSettings } from "./settings.ts";
 
-export interface Services extends FollowerContext {
+export interface Services extends ThreadContext {
   settings: BridgeSettings;
   catalog: Catalog;
   ledger: Ledger<TurnEvent>;

@@ -8,21 +8,16 @@ export class TurnView {
   readonly #assembler = new Assembler();
   readonly #projector: Projector;
 
-  /** `record` is given each new event that the ledger should keep. */
-  constructor(
-    readonly id: string,
-    private readonly editor: Editor,
-    private readonly record: (event: TurnEvent) => void,
-  ) {
-    this.#projector = new Projector(id, editor.drawsTerminals, editor.readsTurnEvents);
+  constructor(turnId: string, private readonly editor: Editor) {
+    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents);
   }
 
-  /** Shows what is new in `event`. With `stored`, the ledger has it already, or is not to have it. */
-  show(event: TurnEvent, { stored = false } = {}): void {
-    for (const fresh of this.#assembler.push(event)) {
+  /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */
+  show(event: TurnEvent): TurnEvent[] {
+    return this.#assembler.push(event).filter((fresh) => {
       if (fresh.type === "status") this.editor.notice(fresh.text);
-      else if (!stored) this.record(fresh);
       for (const update of this.#projector.project(fresh)) this.editor.update(update);
-    }
+      return fresh.type !== "status";
+    });
   }
 }

@@ -20,6 +20,8 @@ export const FIRST_RELEASE = {
   hasQuestions: "2026.8.0",
   hostsNodeTools: "2026.8.0",
   bindsChats: "2026.9.1",
+  /** Before, the stream trims the first line of a message. */
+  keepsIndentation: "2026.9.1",
   createsWithTitle: "2026.9.1",
   /** Before, `/new` and `/reset` clear it. */
   keepsPermissionMode: "2026.9.1",

@@ -90,27 +90,27 @@ export class Gateway {
         return await work();
       } catch (error) {
         if (!isRetryable(error) || this.#closing.signal.aborted) throw error;
-        await this.recovery(error, REDELIVERY_MS);
+        await (this.#current
+          ? pause(Math.min(this.retryDelayAfter(error), REDELIVERY_MS))
+          : this.#online(REDELIVERY_MS));
       }
     }
   }
 
-  /** Waits until it is worth trying again after a passing failure. */
-  recovery(failure: Failure, longestMs: number, signal?: AbortSignal): Promise<void> {
-    if (!this.#current) return this.online(longestMs, signal);
+  /** How long to wait after a retryable failure. Without a connection that is for ever: until `onOnline`. */
+  retryDelayAfter(failure: Failure): number {
     const asked = failure instanceof GatewayRpcError ? failure.error.retryAfterMs : undefined;
-    return pause(Math.min(longestMs, asked ?? RETRY_MS), signal);
+    return this.#current ? asked ?? RETRY_MS : Infinity;
   }
 
   /** Waits, without hurrying the backoff, until there is a connection or a failure that will not pass. */
-  async online(longestMs: number, signal?: AbortSignal): Promise<void> {
-    if (this.#current) return;
+  async #online(longestMs: number): Promise<void> {
     const news = new AbortController();
     using _listening = this.listen({
       onOnline: () => news.abort(),
       onOffline: ({ kind }) => kind !== "unreachable" && news.abort(),
     });
-    await pause(longestMs, AbortSignal.any([news.signal, this.#closing.signal, ...signal ? [signal] : []]));
+    await pause(longestMs, AbortSignal.any([news.signal, this.#closing.signal]));
   }
 
   /** Hangs up, and lets calls wait `until` then. A WebSocket cannot be paused, but a turn can be caught up. */

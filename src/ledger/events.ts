@@ -17,20 +17,38 @@ export interface EventRow {
 
 const THREAD = "(SELECT ref FROM threads WHERE gateway = ? AND id = ?)";
 
-/** Gives the event's sequence number, or nothing if its thread has been deleted. */
+/** Gives the event's sequence number, or nothing if its thread has been deleted or its turn is sealed. */
 export function insertEvent(
   db: Database,
   gateway: string,
   { threadId, turnId, at, json }: EventRow,
 ): number | undefined {
   return db.get<{ seq: number }>(
-    "INSERT INTO events (thread, turn, at, json) SELECT ref, ?, ?, ? FROM threads WHERE gateway = ? AND id = ? RETURNING seq",
+    `INSERT INTO events (thread, turn, at, json) SELECT ref, ?1, ?2, ?3 FROM threads WHERE gateway = ?4 AND id = ?5
+     AND NOT EXISTS (SELECT 1 FROM events WHERE thread = ref AND turn = ?1 AND sealed = 1) RETURNING seq`,
     ...[turnId, storableTime(at), json, gateway, threadId],
   )?.seq;
 }
 
 export function replaceEvent(db: Database, seq: number, json: string): void {
   db.run("UPDATE events SET json = ? WHERE seq = ?", json, seq);
+}
+
+/**
+ * Stores a whole turn in place of what there is of it, and seals it, so that no other window stores it again.
+ * A first event that is there already stays: it is the prompt as its own window sent it.
+ */
+export function sealTurn(db: Database, gateway: string, row: Omit<EventRow, "json">, events: string[]): void {
+  const ofTurn = `thread = ${THREAD} AND turn = ?`;
+  const turn = [gateway, row.threadId, row.turnId];
+  const { first, sealed } = db.get<{ first: number | null; sealed: number | null }>(
+    `SELECT min(seq) AS first, max(sealed) AS sealed FROM events WHERE ${ofTurn}`,
+    ...turn,
+  )!;
+  if (sealed) return;
+  if (first !== null) db.run(`DELETE FROM events WHERE ${ofTurn} AND seq > ?`, ...turn, first);
+  const added = events.slice(first === null ? 0 : 1).map((json) => insertEvent(db, gateway, { ...row, json }));
+  db.run("UPDATE events SET sealed = 1 WHERE seq = ?", added.at(-1) ?? first);
 }
 
 export function deleteTurn(db: Database, gateway: string, threadId: string, turnId: string): void {

@@ -6,7 +6,7 @@
 import { Failure } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
 import { maskedJson } from "../common/masked_json.ts";
-import { insertEvent, type LedgerTurn, readTurns, replaceEvent } from "./events.ts";
+import { insertEvent, type LedgerTurn, readTurns, replaceEvent, sealTurn } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";
 import { type Database, isBusy } from "./sqlite.ts";
@@ -57,6 +57,7 @@ export class Ledger<Event> {
   readonly #undeleted = new Set<string>();
   readonly #incomplete = new Set<string>();
   readonly #unwritten = new Set<Entry<Event>>();
+  readonly #unwrittenTurns = new Set<LedgerTurn<Event> & { threadId: string }>();
   /** Each thread's latest event, which the next may join. */
   readonly #latest = new Map<string, Entry<Event>>();
   readonly #reported = new Set<Fault>();
@@ -87,6 +88,12 @@ export class Ledger<Event> {
     if (entry && joined) entry.event = joined;
     else this.#latest.set(threadId, entry = { threadId, turnId, at, event });
     this.#unwritten.add(entry);
+    this.#schedule();
+  }
+
+  /** Stores a turn that has ended, which other windows on the thread may be storing too. */
+  putTurn(threadId: string, turn: LedgerTurn<Event>): void {
+    this.#unwrittenTurns.add({ ...turn, threadId });
     this.#schedule();
   }
 
@@ -176,7 +183,7 @@ export class Ledger<Event> {
   #write({ durable = false } = {}): Fault | undefined {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const waiting = [this.#undeleted, this.#unsaved, this.#incomplete, this.#unwritten];
+    const waiting = [this.#undeleted, this.#unsaved, this.#incomplete, this.#unwritten, this.#unwrittenTurns];
     const mustSync = durable && this.#lastWrite?.durable === false;
     if (!mustSync && waiting.every(({ size }) => size === 0)) return undefined;
 
@@ -185,9 +192,10 @@ export class Ledger<Event> {
       added: db.transaction(() => this.#store(db), { durable }),
     }));
     if (fault) {
-      if (this.#unwritten.size > MOST_UNWRITTEN_EVENTS) {
-        for (const { threadId } of this.#unwritten) this.#incomplete.add(threadId);
-        this.#unwritten.clear();
+      for (const unwritten of [this.#unwritten, this.#unwrittenTurns]) {
+        if (unwritten.size <= MOST_UNWRITTEN_EVENTS) continue;
+        for (const { threadId } of unwritten) this.#incomplete.add(threadId);
+        unwritten.clear();
       }
       if (fault === "busy") this.#schedule();
       return fault;
@@ -224,6 +232,9 @@ export class Ledger<Event> {
         const seq = insertEvent(db, gateway, { ...entry, json });
         if (seq !== undefined) added.set(entry, seq);
       }
+    }
+    for (const { threadId, id: turnId, at, events } of this.#unwrittenTurns) {
+      sealTurn(db, gateway, { threadId, turnId, at }, events.map((event) => maskedJson(event, mask)));
     }
     this.#batchMs = Math.max(BATCH_MS, rewritten / REWRITE_CHARS_PER_MS);
     trim(db, limits);

@@ -50,7 +50,9 @@ const MIGRATIONS = [
     PRIMARY KEY (gateway, id)
   ) STRICT;`,
 
-  "ALTER TABLE threads ADD COLUMN placement TEXT",
+  `ALTER TABLE threads ADD COLUMN placement TEXT;
+  ALTER TABLE events ADD COLUMN sealed INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX events_by_turn ON events (thread, turn, sealed);`,
 ];
 
 export const ledgerPath = (directory: string): string => join(directory, "ledger.sqlite");

@@ -1,6 +1,6 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
-import { Follower } from "../../src/gateway/turns/follower.ts";
+import { ThreadRunner } from "../../src/gateway/thread/runner.ts";
 import { Router } from "../../src/gateway/router.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
@@ -8,38 +8,50 @@ import { joinAll } from "../../src/turn/join.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import type { Recording } from "../../harness/recording.ts";
 
-/** The real link, follower and assembler, on one turn of a recorded gateway. */
+/** The real link, thread and assembler, on one turn of a recorded gateway. */
 export class FollowedTurn implements Disposable {
   readonly server: RecordedGateway;
   readonly gateway: Gateway;
-  readonly follower: Follower;
+  readonly thread: ThreadRunner;
   readonly events: TurnEvent[] = [];
   readonly #assembler = new Assembler();
+  readonly #ended = Promise.withResolvers<void>();
 
-  constructor(recording: Recording, graceMs = 60_000, sessionKey = "agent:main:test") {
-    const [id, log] = ["turn", () => {}];
+  constructor(recording: Recording, graceMs = 60_000, readonly key = "agent:main:test") {
+    const log = () => {};
     this.server = new RecordedGateway(recording.version, () => recording);
     const gateway = this.gateway = new Gateway(this.server.connect, log);
-    const sender = {
-      prepare: async () => void await gateway.ready(),
-      send: async (idempotencyKey) => void await gateway.call("chat.send", { sessionKey, idempotencyKey }),
+    const turn = {
+      show: (event) => this.#show(event),
+      end: ({ ending, failure, isFinal }) => {
+        if (isFinal) this.#show(ending);
+        failure ? this.#ended.reject(failure) : this.#ended.resolve();
+      },
     };
-    this.follower = new Follower({ gateway, router: new Router(gateway), graceMs, log }, {
-      id,
-      sessionKey,
-      root: () => "/home/user/workspace",
-      sender,
-      emit: (event) => this.#show(event),
-    });
+    this.thread = new ThreadRunner(
+      { gateway, router: new Router(gateway), graceMs, log },
+      { key, root: "/home/user/workspace" },
+      { openTurn: () => turn, editorFolder: () => ({ path: "/p" }) },
+    );
   }
 
   /** Sends the prompt, and resolves at the turn's end. */
-  async follow(): Promise<void> {
-    const ending = await this.follower.follow();
-    if (ending) this.#show(ending);
+  follow(): Promise<void> {
+    this.thread.prompt("turn", {
+      prepare: () => Promise.resolve(true),
+      send: async (idempotencyKey) =>
+        void await this.gateway.call("chat.send", { sessionKey: this.key, idempotencyKey }),
+    });
+    return this.#ended.promise;
   }
 
-  /** Plays that many events, and lets the follower deal with each. */
+  /** Cancels the turn, and resolves once its runs have stopped. */
+  cancel(): Promise<void> {
+    this.thread.cancel("own");
+    return this.thread.close();
+  }
+
+  /** Plays that many events, and lets the thread deal with each. */
   async play(count = Infinity): Promise<void> {
     do await settle(); while (count-- > 0 && this.server.advance());
   }
@@ -55,7 +67,7 @@ export class FollowedTurn implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.follower.leave();
+    this.thread.close();
     this.gateway.close();
   }
 

@@ -1,18 +1,8 @@
-/** What a thread is called, and the line that the bridge puts before a prompt. */
-import { withoutEscapes } from "../../gateway/sessions/directives.ts";
+/** What a thread is called. */
+import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 
 const LONGEST_TITLE = 80;
-
-export const workingDirectoryLine = (cwd: string): string => `[Working directory: ${cwd}]\n\n`;
-export const adviceLine = (advice: string): string => `[claw-acp: ${advice}]\n`;
-
-/** A stored prompt as its user wrote it. */
-export function withoutBridgeLines(message: string): string {
-  return withoutEscapes(message.replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, ""))
-    .replace(/^\[claw-acp: [^\]\n]*\]?\s?/, "")
-    .replace(/^\[Working directory: (?:[^\n]*\]\n\n?|[^\]\n]*\]? ?)/, "");
-}
 
 export function titleOf(prompt: string): string | undefined {
   const [line = ""] = prompt.trimStart().slice(0, 4 * LONGEST_TITLE).split("\n");

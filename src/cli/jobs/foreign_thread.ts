@@ -6,7 +6,8 @@ import type { ForeignThread } from "../../ledger/openclaw_ledger.ts";
 import { Assembler } from "../../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import { joinAll } from "../../turn/join.ts";
-import { titleOf, withoutBridgeLines } from "../../bridge/threads/titles.ts";
+import { titleOf } from "../../bridge/threads/titles.ts";
+import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 
 const promptChunk = z.object({
   sessionUpdate: z.literal("user_message_chunk"),

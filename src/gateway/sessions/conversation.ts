@@ -16,7 +16,7 @@ import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
 import { agentOfKey, isAcpKey, isChatKey, threadIdOfKey, withoutAcpPrefix } from "./keys.ts";
 import { isPlacedIn, lostFrom, type Placement, placementAfter } from "./placement.ts";
-import { patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
+import { FORGOTTEN, patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
 
 const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString })) });
 const fileListing = z.object({ root: maybeString, browser: z.unknown().optional() });
@@ -187,7 +187,10 @@ export class Conversation {
   }
 
   async #read(): Promise<void> {
-    this.#take(await describeSession(this.gateway, this.key));
+    const row = await describeSession(this.gateway, this.key);
+    // A session's row has a time once the gateway has listed it.
+    if (!row && this.#stored?.updatedAt) this.options.notice(FORGOTTEN);
+    this.#take(row);
   }
 
   async #hold(patch: SessionPatch): Promise<void> {

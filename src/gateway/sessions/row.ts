@@ -47,3 +47,5 @@ export function patchedRow(row: SessionRow, patch: SessionPatch): SessionRow {
   const [, modelProvider, model] = String(patch.model ?? "").match(/^([^/]+)\/(.+)/) ?? [];
   return sessionRow.parse({ ...row, ...patch, ...model && { model, modelProvider } });
 }
+
+export const FORGOTTEN = "The gateway no longer has this thread, so the model knows nothing of it so far.";

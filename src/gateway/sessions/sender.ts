@@ -6,13 +6,13 @@ import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { pause } from "../../common/waiting.ts";
 import type { Hello } from "../link/handshake.ts";
-import type { Sender } from "../turns/dispatch.ts";
 import { readActivity } from "../turns/history.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
 import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVisibleControls } from "./directives.ts";
 import { namesOf, readVocabulary } from "./vocabulary.ts";
 import { agentOfKey } from "./keys.ts";
+import { adviceLine } from "./message_lines.ts";
 
 export interface Attachment {
   type: "image" | "file";
@@ -25,7 +25,7 @@ export interface Attachment {
 export interface Prompt {
   message: string;
   attachments: Attachment[];
-  /** The gateway may obey the command that `message` begins with. Only `recognizeCommand` sets this. */
+  /** The gateway may obey the command that `message` begins with. Only the sender sets this. */
   isCommand: boolean;
   /** The `/name` that the user's own text begins with, and the message to send if the gateway has such a command. */
   command?: { name: string; message: string };
@@ -43,72 +43,85 @@ interface SenderContext {
   catalog: Catalog;
 }
 
-const IDLE_POLL_MS = 200;
-const QUIET_WAIT_MS = 1_000;
+/** Before 2026.8, a send that comes sooner than this after a run's last event is lost. */
 const SETTLE_MS = 250;
 
 /** `/stop` is acknowledged as an abort is, and no event follows. */
 const acknowledgement = z.object({ aborted: maybeBoolean });
 
-/** Makes a prompt a command if the gateway lists the name that it begins with. */
-export async function recognizeCommand(
-  { catalog }: SenderContext,
-  conversation: Conversation,
-  prompt: Prompt,
-  tell: (text: string) => void,
-): Promise<Prompt> {
-  if (!prompt.command) return prompt;
-  const { name, message } = prompt.command;
-  const asCommand = { ...prompt, message, isCommand: true };
-  // A run can be stopped whatever becomes of the list.
-  if (name === "stop") return asCommand;
-  await conversation.learn();
-  const names = namesOf(await catalog.commands(conversation.agent?.id));
-  if (names.length === 0) tell(`The gateway did not list its commands, so /${name} is sent as text.`);
-  return names.includes(name) ? asCommand : prompt;
+export interface SenderHooks {
+  notice(text: string): void;
+  /** The session exists and is idle, and the prompt is about to be sent. Gives a line for the agent, if any. */
+  onIdle(): Promise<string | undefined>;
+  onSend(runId: string): void;
 }
 
-export function senderFor(
-  context: SenderContext,
-  conversation: Conversation,
-  prompt: Prompt,
-  tell: (text: string) => void,
-): Sender {
-  const { gateway } = context;
-  return {
-    async prepare(signal) {
-      const hello = await gateway.ready();
-      checkAttachments(prompt.attachments, hello);
-      await conversation.learn();
-      if (conversation.exists) {
-        const isBusy = async () => (await readActivity(gateway, conversation.key)).busy;
-        if (!prompt.isCommand && await isBusy()) await waitForEarlierRun(pollWhile(isBusy, signal), tell);
-        if (signal.aborted) return;
-        if (!dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
-      }
-      await conversation.beforeSend(prompt);
-    },
+/** Hands one prompt to the gateway. Both steps are safe to repeat. */
+export class Sender {
+  #prompt: Prompt;
+  #advice: string | undefined;
 
-    leaveAcpKey: () => conversation.leaveAcpKey(),
+  constructor(
+    private readonly context: SenderContext,
+    private readonly conversation: Conversation,
+    prompt: Prompt,
+    private readonly hooks: SenderHooks,
+  ) {
+    this.#prompt = prompt;
+  }
 
-    async send(runId) {
-      const hello = await gateway.ready();
-      const { thinking, deliver, timeoutMs } = prompt;
-      const { aborted } = await gateway.call("chat.send", {
-        ...await inertFields(context, conversation, prompt, hello),
-        sessionKey: conversation.key,
-        agentId: agentOfKey(conversation.key),
-        idempotencyKey: runId,
-        thinking: thinking ?? (conversation.exists || prompt.isCommand ? undefined : conversation.row.thinkingLevel),
-        deliver,
-        timeoutMs,
-        // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
-        queueMode: dialectOf(hello).steersSends && !prompt.isCommand ? "followup" : undefined,
-      }, acknowledgement);
-      await conversation.afterSend();
-      if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
-    },
-  };
+  /** False while the prompt has to wait for another run. A command does not: it may be about that run. */
+  async prepare({ followsRun }: { followsRun: boolean }, signal: AbortSignal): Promise<boolean> {
+    const { conversation, context: { gateway } } = this;
+    const hello = await gateway.ready();
+    checkAttachments(this.#prompt.attachments, hello);
+    await conversation.learn();
+    const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
+    const isBusy = followsRun || (conversation.exists && (await readActivity(gateway, conversation.key)).busy);
+    if (isBusy && !isCommand) return false;
+    if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
+    if (!signal.aborted) await conversation.beforeSend(this.#prompt);
+    if (!signal.aborted && !isBusy) this.#advice = await this.hooks.onIdle();
+    return true;
+  }
+
+  /** Gives the answer itself where the gateway acts at once and starts no run. */
+  async send(runId: string): Promise<string | undefined> {
+    const { conversation, context } = this;
+    const { message, isCommand, thinking, deliver, timeoutMs } = this.#prompt;
+    const hello = await context.gateway.ready();
+    const advised = {
+      ...this.#prompt,
+      message: this.#advice && !isCommand ? adviceLine(this.#advice) + message : message,
+    };
+    this.hooks.onSend(runId);
+    const { aborted } = await context.gateway.call("chat.send", {
+      ...await inertFields(context, conversation, advised, hello),
+      sessionKey: conversation.key,
+      agentId: agentOfKey(conversation.key),
+      idempotencyKey: runId,
+      thinking: thinking ?? (conversation.exists || isCommand ? undefined : conversation.row.thinkingLevel),
+      deliver,
+      timeoutMs,
+      // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
+      queueMode: dialectOf(hello).steersSends && !isCommand ? "followup" : undefined,
+    }, acknowledgement);
+    await conversation.afterSend();
+    if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
+  }
+
+  /** Makes a prompt a command if the gateway lists the name that it begins with. */
+  async #recognizeCommand({ command, ...prompt }: Prompt): Promise<Prompt> {
+    if (!command) return prompt;
+    const asCommand = { ...prompt, message: command.message, isCommand: true };
+    // A run can be stopped whatever becomes of the list.
+    if (command.name === "stop") return asCommand;
+    const names = namesOf(await this.context.catalog.commands(this.conversation.agent?.id));
+    if (names.length === 0) {
+      this.hooks.notice(`The gateway did not list its commands, so /${command.name} is sent as text.`);
+    }
+    return names.includes(command.name) ? asCommand : prompt;
+  }
 }
 
 /** Every field of `chat.send` that holds text, in a form of which the gateway obeys only the user's command. */
@@ -142,16 +155,6 @@ async function inertFields(
     })),
     ...isAdmin && { ...provenance, systemProvenanceReceipt: receipt && escapeInline(receipt) },
   };
-}
-
-/** Waits for `ended`, and says why once the wait is long enough to be felt. */
-export async function waitForEarlierRun(ended: Promise<unknown>, tell: (text: string) => void): Promise<void> {
-  const notice = setTimeout(() => tell("Waiting for another run in this conversation to end…"), QUIET_WAIT_MS);
-  await ended.finally(() => clearTimeout(notice));
-}
-
-async function pollWhile(holds: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
-  do await pause(IDLE_POLL_MS, signal); while (!signal.aborted && await holds());
 }
 
 /** What a gateway that states no limits can take. */

@@ -1,6 +1,6 @@
 /** A session's use of its model, taken from the stored rows: the session's own row lags, and covers one run only. */
 import type { Gateway } from "../gateway.ts";
-import { readAllTurns, readTurnsFrom } from "../turns/history.ts";
+import { readTurns } from "../turns/history.ts";
 import type { StoredTurn } from "../turns/rows.ts";
 
 export interface Usage {
@@ -25,14 +25,13 @@ export class UsageMeter {
   constructor(private readonly gateway: Gateway, private readonly session: { key: string }) {}
 
   async read(): Promise<Usage | undefined> {
-    let turns = this.#last ? await readTurnsFrom(this.gateway, this.session.key, this.#last.id) : [];
-    if (turns.length > 0) this.#totalCost -= this.#last!.cost;
+    const { turns } = await readTurns(this.gateway, this.session.key, this.#last?.id);
+    if (this.#last && turns[0]?.id === this.#last.id) this.#totalCost -= this.#last.cost;
     else {
-      turns = await readAllTurns(this.gateway, this.session.key);
       // A reset has emptied the context. What the thread has cost so far still counts.
       this.#contextTokens &&= 0;
     }
-    const last = turns.at(-1);
+    const last = turns.findLast(({ trigger }) => trigger !== "post");
     this.#last = last && { id: last.id, cost: costOf([last]) };
     this.#totalCost += costOf(turns);
     const sizes = usagesOf(turns).map((each) => each.input + each.cacheRead + each.cacheWrite + each.output);

@@ -25,9 +25,10 @@ export const toolResult = z.object({
 
 export type ToolResult = z.infer<typeof toolResult>;
 
-/** A subagent, which goes on after the call that spawned it has returned. */
-export interface Child {
-  toolId: string;
+export const SPAWN_TOOL = "sessions_spawn";
+
+/** A subagent goes on after the call that spawned it has returned. */
+export interface SubagentRef {
   sessionKey: string;
   runId: string;
 }
@@ -36,10 +37,10 @@ export function textOfResult({ content }: ToolResult): string {
   return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");
 }
 
-export function childOf(toolId: string, call: ToolCall, { details }: ToolResult): Child | undefined {
-  if (call.name !== "sessions_spawn" || details?.status !== "accepted") return undefined;
+export function subagentOf(toolName: string, { details }: ToolResult): SubagentRef | undefined {
+  if (toolName !== SPAWN_TOOL || details?.status !== "accepted") return undefined;
   const { childSessionKey: sessionKey, runId } = details;
-  return sessionKey && runId ? { toolId, sessionKey, runId } : undefined;
+  return sessionKey && runId ? { sessionKey, runId } : undefined;
 }
 
 export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean): ToolOutcome {

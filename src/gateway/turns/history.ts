@@ -2,44 +2,25 @@
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
-import { resumesRuns } from "../sessions/keys.ts";
-import { type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
+import { readTranscript } from "../sessions/transcript.ts";
+import { hasPrompt, type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
 
-const FIRST_PAGE_ROWS = 16;
-const EVERY_ROW = 1_000_000;
-
-const page = z.object({ messages: z.array(z.unknown()) });
-
-export async function readLatestRows(gateway: Gateway, key: string, limit = FIRST_PAGE_ROWS): Promise<Row[]> {
-  return storedRows.parse((await gateway.call("sessions.get", { key, limit }, page)).messages);
+export async function readLatestRows(gateway: Gateway, key: string): Promise<Row[]> {
+  return storedRows.parse((await readTranscript(gateway, key, () => true)).rows);
 }
 
-export async function readAllTurns(gateway: Gateway, key: string): Promise<StoredTurn[]> {
-  return splitTurns(await readLatestRows(gateway, key, EVERY_ROW));
-}
-
-/** The latest rows as `parse` gives them, read back until they are `enough` or there are no more. */
-export async function readBack<Rows>(
+/** The latest turns, as far back as the one with `promptId`. Without one, or if none has it, all of them. */
+export async function readTurns(
   gateway: Gateway,
   key: string,
-  parse: (rows: unknown[]) => Rows,
-  enough: (rows: Rows) => boolean,
-): Promise<Rows> {
-  for (let limit = FIRST_PAGE_ROWS;; limit *= 8) {
-    const { messages } = await gateway.call("sessions.get", { key, limit }, page);
-    const rows = parse(messages);
-    if (messages.length < limit || enough(rows)) return rows;
-  }
-}
-
-/** The turn with this id and all later ones, or none. */
-export function readTurnsFrom(gateway: Gateway, key: string, turnId: string): Promise<StoredTurn[]> {
-  const turnsFrom = (rows: unknown[]) => {
-    const turns = splitTurns(storedRows.parse(rows));
-    const at = turns.findLastIndex(({ id }) => id === turnId);
-    return at < 0 ? [] : turns.slice(at);
-  };
-  return readBack(gateway, key, turnsFrom, (turns) => turns.length > 0);
+  promptId?: string,
+): Promise<{ turns: StoredTurn[]; lacksStart: boolean }> {
+  const turnsIn = (rows: unknown[]) => splitTurns(storedRows.parse(rows));
+  const reaches = (turn: StoredTurn) => hasPrompt(turn, promptId!);
+  const isEnough = promptId === undefined ? undefined : (rows: unknown[]) => turnsIn(rows).some(reaches);
+  const { rows, lacksStart } = await readTranscript(gateway, key, isEnough);
+  const turns = turnsIn(rows);
+  return { turns: isEnough ? turns.slice(Math.max(0, turns.findLastIndex(reaches))) : turns, lacksStart };
 }
 
 /** What a session is doing now. */
@@ -68,9 +49,4 @@ const activity = z.object({
 
 export function readActivity(gateway: Gateway, sessionKey: string): Promise<Activity> {
   return gateway.call("chat.history", { sessionKey, limit: 1, maxChars: 1 }, activity);
-}
-
-/** Whether the gateway has restarted since `time`, and then takes up this session's runs again. */
-export function mayResumeRunFrom(gateway: Gateway, sessionKey: string, time: number): boolean {
-  return resumesRuns(sessionKey) && gateway.startedAt > time;
 }

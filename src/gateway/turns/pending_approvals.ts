@@ -1,4 +1,4 @@
-/** Puts each of one turn's asks to its user once, and sees that the gateway gets an answer. */
+/** Puts each of one turn's approvals and questions to its user once, and sees that the gateway gets an answer. */
 import { messageOf } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
 import type { Gateway } from "../gateway.ts";
@@ -30,19 +30,19 @@ export class PendingApprovals {
     private readonly log: (message: string) => void,
   ) {}
 
-  put(ask: UserRequest): void {
-    if (this.#seen.has(ask.id)) return;
-    this.#seen.add(ask.id);
+  put(request: UserRequest): void {
+    if (this.#seen.has(request.id)) return;
+    this.#seen.add(request.id);
     const wanted = new AbortController();
-    this.#open.set(ask.id, wanted);
+    this.#open.set(request.id, wanted);
     // Gateway 2026.6.11 lets a request expire in silence. Its clock may not be ours, so only the lifetime counts.
-    const lifetimeMs = (ask.expiresAtMs ?? Infinity) - (ask.createdAtMs ?? 0);
-    const expiry = setTimeout(() => this.settled(ask.id), Math.min(lifetimeMs, LONGEST_TIMER_MS));
-    this.#relay(ask, wanted.signal)
-      .catch((error) => this.log(`the answer to ${ask.id} was not taken: ${messageOf(error)}`))
+    const lifetimeMs = (request.expiresAtMs ?? Infinity) - (request.createdAtMs ?? 0);
+    const expiry = setTimeout(() => this.settled(request.id), Math.min(lifetimeMs, LONGEST_TIMER_MS));
+    this.#relay(request, wanted.signal)
+      .catch((error) => this.log(`the answer to ${request.id} was not taken: ${messageOf(error)}`))
       .finally(() => {
         clearTimeout(expiry);
-        this.#open.delete(ask.id);
+        this.#open.delete(request.id);
       });
   }
 
@@ -51,8 +51,8 @@ export class PendingApprovals {
   }
 
   /** Takes the full list of what is open, after a time in which events may have been missed. */
-  keepOnly(open: readonly UserRequest[]): void {
-    for (const id of this.#open.keys()) if (!open.some((ask) => ask.id === id)) this.settled(id);
+  keepOnly(openIds: readonly string[]): void {
+    for (const id of this.#open.keys()) if (!openIds.includes(id)) this.settled(id);
   }
 
   /** Withdraws what is open. With `refuse`, the gateway is told no; without, someone else may still answer. */
@@ -60,14 +60,14 @@ export class PendingApprovals {
     for (const wanted of this.#open.values()) wanted.abort(refuse ? undefined : SETTLED_ELSEWHERE);
   }
 
-  async #relay(ask: UserRequest, signal: AbortSignal): Promise<void> {
-    if (ask.is === "approval") {
-      const given = await this.user.approve(ask, signal).catch(() => undefined);
-      const allowed = !signal.aborted && given && ask.allowedDecisions.includes(given);
-      if (signal.reason !== SETTLED_ELSEWHERE) await decide(this.gateway, ask, allowed ? given : "deny");
+  async #relay(request: UserRequest, signal: AbortSignal): Promise<void> {
+    if (request.is === "approval") {
+      const given = await this.user.approve(request, signal).catch(() => undefined);
+      const allowed = !signal.aborted && given && request.allowedDecisions.includes(given);
+      if (signal.reason !== SETTLED_ELSEWHERE) await decide(this.gateway, request, allowed ? given : "deny");
     } else {
-      const answers = await this.user.answer(ask.questions, signal).catch(() => undefined);
-      if (signal.reason !== SETTLED_ELSEWHERE) await answer(this.gateway, ask.id, answers);
+      const answers = await this.user.answer(request.questions, signal).catch(() => undefined);
+      if (signal.reason !== SETTLED_ELSEWHERE) await answer(this.gateway, request.id, answers);
     }
   }
 }

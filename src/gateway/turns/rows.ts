@@ -2,8 +2,8 @@
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Ending } from "../../turn/events.ts";
-import { toolResult } from "../tools/results.ts";
-import { completedBy, failedWith, REFUSED } from "./signals.ts";
+import { SPAWN_TOOL, subagentOf, type SubagentRef, toolResult } from "../tools/results.ts";
+import { completedBy, failedWith, REFUSED } from "./endings.ts";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -16,20 +16,28 @@ const content = z.preprocess(
   listOf(block),
 );
 
-const userRow = z.object({
+/** What the gateway notes beside a message. */
+const notes = lenient(z.object({ id: maybeString, runId: maybeString, steerTargetRunId: maybeString }));
+
+export const userRow = z.object({
   role: z.literal("user"),
   content,
   timestamp: maybeNumber,
   idempotencyKey: maybeString,
   provenance: lenient(z.object({ kind: z.string(), sourceTool: maybeString })),
+  __openclaw: notes,
 });
 
 const assistantRow = z.object({
   role: z.literal("assistant"),
   content,
+  timestamp: maybeNumber,
+  idempotencyKey: maybeString,
+  model: maybeString,
   stopReason: maybeString,
   errorMessage: maybeString,
   openclawAbort: z.unknown().optional(),
+  openclawAutomation: z.unknown().optional(),
   usage: lenient(z.object({
     input: z.uint32().catch(0),
     output: z.uint32().catch(0),
@@ -37,11 +45,13 @@ const assistantRow = z.object({
     cacheWrite: z.uint32().catch(0),
     cost: lenient(z.object({ total: z.number() })),
   })),
+  __openclaw: notes,
 });
 
 const resultRow = z.object({
   role: z.literal("toolResult"),
   toolCallId: z.string(),
+  toolName: maybeString,
   isError: maybeBoolean,
   content: z.unknown().optional(),
   details: z.unknown().optional(),
@@ -68,18 +78,21 @@ export type Row = z.infer<typeof row>;
 export type UserRow = z.infer<typeof userRow>;
 export type AssistantRow = z.infer<typeof assistantRow>;
 
-export interface StoredTurn {
-  /** The id of the run that the prompt began, where a client named one. */
-  id: string;
-  prompt?: UserRow;
-  rows: Row[];
-}
+/**
+ * What began a turn. `wake` is a heartbeat or the like, whose prompt is the gateway's own. `post` is a message that no
+ * run of this session wrote, and that may land in the midst of another turn.
+ */
+export type Trigger = "prompt" | "wake" | "report" | "post";
 
-/** The gateway writes user rows of its own, to resume a run or to report a subagent. They begin no turn. */
-function isPrompt(candidate: Row): candidate is UserRow {
-  if (candidate.role !== "user") return false;
-  const { kind, sourceTool = "" } = candidate.provenance ?? {};
-  return kind !== "internal_system" && !sourceTool.startsWith("subagent_");
+export interface StoredTurn {
+  /** The id of the run that the prompt began, where a client named one. Empty for rows before the first prompt. */
+  id: string;
+  trigger: Trigger;
+  /** By the gateway's clock. */
+  at?: number;
+  prompt?: UserRow;
+  /** All that follows the prompt, with the prompts that were steered into its run. */
+  rows: Row[];
 }
 
 /** The run id for a second try at a turn, since the gateway runs no id twice. */
@@ -89,20 +102,79 @@ export const retryRunId = (turnId: string): string => `${turnId}~again`;
 export const refusesAcpKey = (words: string): boolean =>
   /^[\w ]+[[(]ACP_SESSION_INIT_FAILED[\])]: ACP metadata is missing/.test(words);
 
+/** The parent answers a subagent's outcome in a run whose id names the subagent's. */
+export const isReportRun = (runId: string | undefined): boolean => runId?.startsWith("announce:") ?? false;
+
+export function promptIdOf({ idempotencyKey, timestamp, __openclaw }: UserRow): string {
+  return idempotencyKey?.replace(/(~again)?:user$/, "") ?? `row ${timestamp ?? __openclaw?.id}`;
+}
+
+/** Undefined for a row of the gateway's own that goes on with the turn before it, as after a restart. */
+function triggerOf(row: UserRow): Trigger | undefined {
+  const { kind, sourceTool = "" } = row.provenance ?? {};
+  if (sourceTool.startsWith("subagent_")) return "report";
+  if (kind !== "internal_system") return "prompt";
+  return /^(heartbeat|exec|cron)$/.test(sourceTool) || textOfRow(row).startsWith("[OpenClaw ") ? "wake" : undefined;
+}
+
+/** A prompt that joined a running turn. */
+export function isSteer(row: Row): row is UserRow {
+  return row.role === "user" && row.__openclaw?.steerTargetRunId !== undefined && triggerOf(row) === "prompt";
+}
+
+function isPost({ openclawAutomation, model, idempotencyKey, openclawAbort, __openclaw }: AssistantRow): boolean {
+  const belongsToRun = idempotencyKey || openclawAbort || __openclaw?.runId;
+  return openclawAutomation !== undefined || (model === "gateway-injected" && !belongsToRun);
+}
+
 export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   const turns: StoredTurn[] = [];
-  for (const each of rows) {
-    if (isPrompt(each)) {
-      const id = each.idempotencyKey?.replace(/(~again)?:user$/, "") ?? `row ${each.timestamp ?? turns.length}`;
-      if (each.idempotencyKey && turns.at(-1)?.id === id) turns.pop(); // A second try stands for the first.
-      turns.push({ id, prompt: each, rows: [] });
-      continue;
+  let current: StoredTurn | undefined;
+  const begin = (turn: StoredTurn) => (turns.push(turn), turn);
+  const takesReports = () => current?.trigger === "report" && current.rows.length === 0 || hasSpawned(current);
+  for (const row of rows) {
+    if (row.role === "user") {
+      const trigger = row.__openclaw?.steerTargetRunId && current ? undefined : triggerOf(row);
+      if (trigger && !(trigger === "report" && takesReports())) {
+        const id = promptIdOf(row);
+        // A second try takes the place of the first.
+        if (current?.id === id && current === turns.at(-1)) turns.pop();
+        current = begin({ id, trigger, at: row.timestamp, prompt: row, rows: [] });
+        continue;
+      }
+    } else if (row.role === "assistant") {
+      const { runId, id = `row ${row.timestamp}` } = row.__openclaw ?? {};
+      if (refusesAcpKey(textOfRow(row))) continue;
+      if (isPost(row)) {
+        begin({ id, trigger: "post", at: row.timestamp, rows: [row] });
+        continue;
+      }
+      if (isReportRun(runId) && runId !== lastRunOf(current) && !takesReports()) {
+        current = begin({ id: runId!, trigger: "report", at: row.timestamp, rows: [] });
+      }
     }
-    if (each.role === "assistant" && refusesAcpKey(textOfRow(each))) continue;
-    if (turns.length === 0) turns.push({ id: "", rows: [] });
-    turns.at(-1)?.rows.push(each);
+    (current ??= begin({ id: "", trigger: "wake", rows: [] })).rows.push(row);
   }
   return turns;
+}
+
+function lastRunOf(turn: StoredTurn | undefined): string | undefined {
+  return turn?.rows.findLast((row) => row.role === "assistant")?.__openclaw?.runId;
+}
+
+const hasSpawned = (turn: StoredTurn | undefined) => turn !== undefined && subagentsIn(turn.rows).length > 0;
+
+export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
+  return rows.flatMap((row) => {
+    if (row.role === "custom") return subagentOf(row.details.toolName, row.details.result) ?? [];
+    return row.role === "toolResult" && row.toolName === SPAWN_TOOL && subagentOf(SPAWN_TOOL, toolResult.parse(row)) ||
+      [];
+  });
+}
+
+/** Whether the prompt with this id began the turn, or was steered into it. */
+export function hasPrompt(turn: StoredTurn, id: string): boolean {
+  return turn.id === id || turn.rows.some((row) => isSteer(row) && promptIdOf(row) === id);
 }
 
 export function textOfRow({ content }: UserRow | AssistantRow): string {
@@ -115,7 +187,7 @@ const isRefusal = (error = "") => /(finish_reason|stop reason): (content_filter|
 export function endingOfRows(rows: readonly Row[]): Ending | undefined {
   const last = rows.at(-1);
   if (last?.role !== "assistant") return undefined;
-  if (last.openclawAbort || last.stopReason === "aborted") return { type: "turn_cancelled", elsewhere: true };
+  if (last.openclawAbort || last.stopReason === "aborted") return { type: "turn_cancelled" };
   if (last.stopReason === "error") return isRefusal(last.errorMessage) ? REFUSED : failedWith(last.errorMessage);
   return last.content.some(({ type }) => type === "toolCall") ? undefined : completedBy(last.stopReason);
 }

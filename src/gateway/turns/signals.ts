@@ -4,6 +4,7 @@ import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
+import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -14,8 +15,10 @@ export interface ToolRef {
 export type RunSignal =
   /** The whole of the present model message so far. */
   | { is: "text"; channel: Channel; text: string; rewritten: boolean }
-  /** The model wrote text before a tool call. The event has it flattened, so only its existence counts. */
-  | { is: "preamble" }
+  /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
+  | { is: "joined_text"; text: string }
+  /** The model wrote text before a tool call. The event has its white space flattened. */
+  | { is: "preamble"; text: string }
   | { is: "tool_start"; name: string; input: unknown } & ToolRef
   | { is: "tool_update"; output: string } & ToolRef
   | { is: "tool_result"; result: ToolResult; isError: boolean } & ToolRef
@@ -26,7 +29,13 @@ export type RunSignal =
 
 const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
 const textData = z.object({ text: z.string(), replace: z.boolean().optional() });
-const phaseData = z.object({ phase: maybeString, kind: maybeString, stopReason: maybeString, message: maybeString });
+const phaseData = z.object({
+  phase: maybeString,
+  kind: maybeString,
+  stopReason: maybeString,
+  message: maybeString,
+  progressText: maybeString,
+});
 const silentData = z.object({ terminalReply: z.object({ disposition: z.literal("silent") }) });
 
 const toolData = z.object({
@@ -41,6 +50,7 @@ const toolData = z.object({
 });
 
 const chatState = z.object({ state: z.string() });
+const chatDelta = z.object({ message: z.object({ content: z.array(z.object({ text: z.string() })) }) });
 const chatEnding = z.object({
   stopReason: maybeString,
   errorMessage: maybeString,
@@ -58,9 +68,9 @@ export function signalOf({ event, payload }: EventFrame): RunSignal | undefined 
     return parsed && { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false };
   }
   if (stream === "tool") return toolSignal(data);
-  const { phase, kind, stopReason, message } = phaseData.safeParse(data).data ?? {};
+  const { phase, kind, stopReason, message, progressText } = phaseData.safeParse(data).data ?? {};
   if (stream === "lifecycle") return { is: "lifecycle", stopReason, silent: silentData.safeParse(data).success };
-  if (stream === "item" && kind === "preamble") return { is: "preamble" };
+  if (stream === "item" && kind === "preamble") return { is: "preamble", text: progressText ?? "" };
   if (stream === "run_status" && phase === "retrying") return retrySignal(data, message);
 }
 
@@ -80,9 +90,11 @@ function toolSignal(data: unknown): RunSignal | undefined {
   return { is: "tool_result", result: tool.result, isError: tool.isError ?? false, ...ref };
 }
 
-/** A `chat` delta only repeats the `assistant` stream, and cannot tell one message from the next. */
 function chatSignal(payload: unknown): RunSignal | undefined {
   const state = chatState.safeParse(payload).data?.state;
+  if (state === "delta") {
+    return { is: "joined_text", text: chatDelta.safeParse(payload).data?.message.content[0]?.text ?? "" };
+  }
   if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
   const { stopReason, errorMessage, errorKind, message } = chatEnding.parse(payload);
   // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.
@@ -93,19 +105,4 @@ function chatSignal(payload: unknown): RunSignal | undefined {
   }
   const text = message ? textOfResult(message) : "";
   return { is: "ending", ending: state === "final" ? completedBy(stopReason) : abortedBy(stopReason), text };
-}
-
-export const REFUSED: Ending = { type: "turn_completed", reason: "refusal" };
-
-export function completedBy(stopReason: string | undefined): Ending {
-  return { type: "turn_completed", reason: stopReason === "length" ? "max_tokens" : "end_turn" };
-}
-
-export function failedWith(message: string | undefined): Ending {
-  return { type: "turn_failed", message: message?.replace(/^⚠️\s*/, "") || "The run failed without giving a cause." };
-}
-
-function abortedBy(stopReason: string | undefined): Ending {
-  if (stopReason === "timeout") return failedWith("The run passed its time limit, so the gateway stopped it.");
-  return { type: "turn_cancelled", elsewhere: true };
 }

@@ -1,12 +1,13 @@
-/** What the gateway knows of the subagents that a turn spawned. */
+/** What the gateway knows of the subagents that a session spawned. */
 import * as z from "zod";
 import { listOf, maybeString } from "../../common/lenient.ts";
-import type { Ending, TurnEvent } from "../../turn/events.ts";
+import type { Ending } from "../../turn/events.ts";
 import type { Gateway } from "../gateway.ts";
-import type { Child } from "../tools/results.ts";
+import { isAcpKey } from "../sessions/keys.ts";
+import type { SubagentRef } from "../tools/results.ts";
+import { completedBy, failedWith } from "./endings.ts";
 import { readLatestRows } from "./history.ts";
 import { endingOfRows, textOfRow } from "./rows.ts";
-import { completedBy, failedWith } from "./signals.ts";
 import { visibleText } from "./visible_text.ts";
 
 const task = z.object({
@@ -17,49 +18,48 @@ const task = z.object({
   error: maybeString,
 });
 
-export type Task = z.infer<typeof task>;
+type Task = z.infer<typeof task>;
 
-const taskList = z.object({ tasks: listOf(task) });
+/** `reporting`: it has ended, and the parent has yet to answer its outcome. */
+export type SubagentState =
+  | { is: "working" }
+  | { is: "reporting" | "done"; ending: Ending; text: string };
 
-/** By run id. */
-export async function readTasks(gateway: Gateway, sessionKey: string): Promise<Map<string, Task>> {
-  const { tasks } = await gateway.call("tasks.list", { sessionKey, limit: 500 }, taskList);
+const isWorking = (each: Task | undefined) => each?.status === "queued" || each?.status === "running";
+
+async function readTasks(gateway: Gateway, sessionKey: string): Promise<Map<string, Task>> {
+  const { tasks } = await gateway.call("tasks.list", { sessionKey, limit: 500 }, z.object({ tasks: listOf(task) }));
   return new Map(tasks.map((each) => [each.runId, each]));
 }
 
-export function isWorking(each: Task | undefined): boolean {
-  return each?.status === "queued" || each?.status === "running";
-}
-
-/** The parent answers each child, or all at once, in a run whose id names them. */
-export function answersChild(runId: string, child: Child): boolean {
-  return runId.startsWith("announce:") && runId.includes(child.runId);
-}
-
-export function childFinished({ toolId }: Child, ending: Ending, text: string): TurnEvent {
-  const cause = ending.type === "turn_failed" ? ending.message : "The subagent was stopped.";
-  const ok = ending.type === "turn_completed";
-  return { type: "tool_finished", id: toolId, outcome: { ok, output: ok ? text : `${text}\n\n${cause}`.trim() } };
-}
-
-/** The outcome of a child that has ended. Its session may be gone by now, and so may its task. */
-export async function readChildOutcome(gateway: Gateway, child: Child, known: Task | undefined): Promise<TurnEvent> {
-  const rows = await readLatestRows(gateway, child.sessionKey, 1);
-  const [last] = rows;
-  const succeeded = known === undefined || known.status === "completed";
-  const ending = succeeded ? endingOfRows(rows) ?? completedBy("stop") : failedWith(known.error ?? known.status);
-  return childFinished(child, ending, last?.role === "assistant" ? visibleText(textOfRow(last)) : "");
-}
-
-/** The parent has not answered this child's outcome yet. */
-export function awaitsReport(each: Task | undefined): boolean {
-  return each?.deliveryStatus === "pending" || each?.deliveryStatus === "session_queued";
-}
-
-/** Cancels through the task, because a child whose run is merely aborted is still reported to its parent. */
-export async function stopChildren(gateway: Gateway, parentKey: string, children: Child[]): Promise<void> {
-  if (children.length === 0) return;
+/** By run id. The session of one that has ended may be gone by now, and so may its task. */
+export async function readSubagents(
+  gateway: Gateway,
+  parentKey: string,
+  subagents: readonly SubagentRef[],
+): Promise<Map<string, SubagentState>> {
   const tasks = await readTasks(gateway, parentKey);
-  const working = children.flatMap(({ runId }) => tasks.get(runId) ?? []).filter(isWorking);
+  const stateOf = async ({ sessionKey, runId }: SubagentRef): Promise<SubagentState> => {
+    const known = tasks.get(runId);
+    if (isWorking(known)) return { is: "working" };
+    const rows = await readLatestRows(gateway, sessionKey);
+    const last = rows.at(-1);
+    const succeeded = known === undefined || known.status === "completed";
+    // The gateway never runs the parent's answer in an `acp:` session.
+    const awaitsReport = !isAcpKey(parentKey) && /^(pending|session_queued)$/.test(known?.deliveryStatus ?? "");
+    return {
+      is: awaitsReport ? "reporting" : "done",
+      ending: succeeded ? endingOfRows(rows) ?? completedBy("stop") : failedWith(known.error ?? known.status),
+      text: last?.role === "assistant" ? visibleText(textOfRow(last)) : "",
+    };
+  };
+  return new Map(await Promise.all(subagents.map(async (each) => [each.runId, await stateOf(each)] as const)));
+}
+
+/** Cancels through the task, because a subagent whose run is merely aborted is still reported to its parent. */
+export async function stopSubagents(gateway: Gateway, parentKey: string, runIds: readonly string[]): Promise<void> {
+  if (runIds.length === 0) return;
+  const tasks = await readTasks(gateway, parentKey);
+  const working = runIds.flatMap((runId) => tasks.get(runId) ?? []).filter(isWorking);
   await Promise.all(working.map(({ taskId }) => gateway.call("tasks.cancel", { taskId })));
 }

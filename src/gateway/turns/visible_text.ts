@@ -1,20 +1,42 @@
+/** One message as the stream, the closing event and the stored rows each spell it. No I/O. */
+import { continuationOf } from "../../turn/text.ts";
+
 const CODE = /(^[ \t]*```[^]*?(?:^[ \t]*```|$(?![^]))|`[^`\n]+`)/m;
+/** What the stream leaves out and a row may still have. A `MEDIA:` line counts only if it names a file. */
 const DIRECTIVES = [
   /<(think|thinking)>[^]*?(<\/\1>|$)/gi,
   /<\/?final>/gi,
-  /\[\[\s*(reply_to_current|reply_to\s*:[^[\]\n]{0,256}|audio_as_voice)\s*\]\]/gi,
-  /^[ \t]*MEDIA:.*\n?/gim,
+  /\[\[\s*(reply_to_current|reply_to\s*:[^[\]\n]{0,256}|audio_as_voice)\s*\]\][ \t]?/gi,
+  /^[ \t]*MEDIA:[ \t]*["']?(?:(?:https?:\/\/|file:\/\/|[a-z]:\\|~?\/|\.\.?\/).*|\S+\.[a-z]\w{1,9}["']?[ \t]*)\r?$\n?/gim,
 ];
 
-/** Stored text as the live stream would have given it: trimmed, and without the gateway's directives outside code. */
-export function visibleText(stored: string): string {
-  const parts = stored.split(CODE).map((part, index) =>
-    index % 2 === 1 ? part : DIRECTIVES.reduce((text, directive) => text.replace(directive, ""), part)
-  );
-  return withoutSilenceMark(parts.join("").trim());
+/** Stored text as the stream gave it. That keeps the indentation of the very first line, on some releases. */
+export function visibleText(stored: string, { keepsIndentation = true } = {}): string {
+  const text = stored.split(CODE).map((part, index) =>
+    index % 2 === 1 ? part : DIRECTIVES.reduce((rest, directive) => rest.replace(directive, ""), part)
+  ).join("").trim();
+  const indentation = keepsIndentation && text ? stored.match(/^[ \t]+(?=\S)/)?.[0] ?? "" : "";
+  return withoutSilenceMark(indentation + text);
 }
 
 /** `NO_REPLY` at the end of a message is the model's word to the gateway. */
 export function withoutSilenceMark(text: string): string {
   return text.endsWith("NO_REPLY") ? text.replace(/(^|\s)NO_REPLY$/, "").trimEnd() : text;
+}
+
+/** What is left of a run's joined messages after the `earlier` ones. A message that was not streamed is not in it. */
+export function withoutEarlier(joined: string, earlier: readonly string[]): string {
+  return earlier.reduce((rest, message) => {
+    const [bare, start] = [rest.trimStart(), message.trim()];
+    return start && bare.startsWith(start) ? bare.slice(start.length).replace(/^\n\n?/, "") : rest;
+  }, joined);
+}
+
+/** The gateway ends a stream by dropping a paragraph that repeats the one before. The row keeps it. */
+export function onlyDropsRepeats(streamed: string, rewritten: string): boolean {
+  const paragraphs = streamed.split(/\n{2,}/).map((each) => each.trim());
+  const isRepeat = (each: string, at: number) =>
+    at === paragraphs.length - 1 ? paragraphs[at - 1]?.startsWith(each) : paragraphs[at - 1] === each;
+  const kept = paragraphs.filter((each, at) => !isRepeat(each, at)).join("\n\n");
+  return continuationOf(rewritten, kept) === "" && continuationOf(kept, rewritten) !== undefined;
 }

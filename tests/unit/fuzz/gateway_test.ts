@@ -4,7 +4,7 @@ import { parseFrame } from "../../../src/gateway/link/frames.ts";
 import { userRequestEventOf } from "../../../src/gateway/turns/approvals.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { signalOf } from "../../../src/gateway/turns/signals.ts";
-import { TurnReader } from "../../../src/gateway/turns/turn_reader.ts";
+import { endRun, newReading, readClosingText, readRows, readSignal } from "../../../src/gateway/thread/reading.ts";
 import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
 import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../../harness/mod.ts";
 import { readRecording, TRANSCRIPTS } from "../../../harness/recording.ts";
@@ -23,12 +23,14 @@ const ASKS = [
 const FRAMES = [...RECORDINGS, { events: ASKS }].flatMap(framesOf);
 
 function eventsOf(texts) {
-  const reader = new TurnReader(() => "/work");
+  const reading = newReading({ gateway: "/work", editor: "/work" }, true);
   return texts.flatMap((text) => {
     const frame = parseFrame(text);
     const signal = frame?.type === "event" && !userRequestEventOf(frame) && signalOf(frame);
     if (!signal) return [];
-    return signal.is === "ending" ? [...reader.closingText(signal), reader.endRun(signal)] : reader.live(signal);
+    return signal.is === "ending"
+      ? [...readClosingText(reading, signal.text) ?? [], endRun(reading, signal.ending)]
+      : readSignal(reading, signal);
   });
 }
 
@@ -45,7 +47,9 @@ Deno.test("fuzz: a frame of broken text draws only valid updates", () => {
 Deno.test("fuzz: damaged history rows draw only valid updates", () => {
   const holds = (messages) => {
     for (const { rows } of splitTurns(storedRows.parse(messages))) {
-      assertDrawable(new TurnReader(() => "/work").stored(rows).concat(endingOfRows(rows) ?? []));
+      assertDrawable(
+        readRows(newReading({ gateway: "/work", editor: "/work" }, true), rows).concat(endingOfRows(rows) ?? []),
+      );
     }
   };
   return fc.assert(fc.property(damaged(RECORDINGS.map(({ rows }) => rows), 8), holds), cases(200));

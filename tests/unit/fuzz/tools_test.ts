@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { changesOfPatchEnvelope, hunksOfUnifiedDiff } from "../../../src/gateway/tools/patches.ts";
 import { toolResult } from "../../../src/gateway/tools/results.ts";
-import { TurnReader } from "../../../src/gateway/turns/turn_reader.ts";
+import { newReading, readSignal } from "../../../src/gateway/thread/reading.ts";
 import { unseenOutput } from "../../../src/turn/text.ts";
 import { assertDrawable, cases, damaged, damagedText } from "./damage.ts";
 
@@ -27,11 +27,11 @@ const CALLS = [
 
 Deno.test("fuzz: damaged tool calls and results draw only valid updates", () => {
   const holds = ({ name, input, result }, root) => {
-    const reader = new TurnReader(() => root);
+    const reading = newReading({ gateway: root, editor: root }, true);
     assertDrawable([
       { is: "tool_start", id: "t", name: typeof name === "string" ? name : "unknown", input },
       { is: "tool_result", id: "t", result: toolResult.parse(result), isError: false },
-    ].flatMap((signal) => reader.live(signal)));
+    ].flatMap((signal) => readSignal(reading, signal)));
   };
   return fc.assert(fc.property(damaged(CALLS), fc.constantFrom("/work", "C:\\work", ""), holds), cases(1000));
 });

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { Listing } from "../../../src/bridge/threads/listing.ts";
 import { findThread } from "../../../src/bridge/threads/finding.ts";
 import { SessionRateLimit } from "../../../src/bridge/threads/rate_limit.ts";
-import { titleOf, withoutBridgeLines } from "../../../src/bridge/threads/titles.ts";
+import { titleOf } from "../../../src/bridge/threads/titles.ts";
+import { withoutBridgeLines } from "../../../src/gateway/sessions/message_lines.ts";
 import { Failure } from "../../../src/common/errors.ts";
 import { Shelf, store, thread } from "./shelf.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { withoutBridgeLines } from "../../../../src/bridge/threads/titles.ts";
+import { withoutBridgeLines } from "../../../../src/gateway/sessions/message_lines.ts";
 import {
   escapeAfterCommand,
   escapeDirectives,

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
-import { Dice } from "../../scripts/chaos/dice.ts";
-import { endingOfRows, splitTurns, storedRows } from "../../src/gateway/turns/rows.ts";
-import { TurnReader } from "../../src/gateway/turns/turn_reader.ts";
-import { Assembler } from "../../src/turn/assembler.ts";
-import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
-import { GATEWAY_VERSIONS } from "../../harness/mod.ts";
-import { readRecording, TRANSCRIPTS } from "../../harness/recording.ts";
+import { Dice } from "../../../../scripts/chaos/dice.ts";
+import { endingOfRows, splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { newReading, readRows } from "../../../../src/gateway/thread/reading.ts";
+import { Assembler } from "../../../../src/turn/assembler.ts";
+import { FollowedTurn, transcriptOf } from "../../../support/followed_turn.ts";
+import { GATEWAY_VERSIONS } from "../../../../harness/mod.ts";
+import { readRecording, TRANSCRIPTS } from "../../../../harness/recording.ts";
 
 const FAULTY_RUNS = 60;
 
@@ -61,7 +61,7 @@ for (const version of GATEWAY_VERSIONS) {
     Deno.test(`${version} ${name}: from its stored rows`, () => {
       const [{ rows }] = splitTurns(storedRows.parse(recording.rows));
       const assembler = new Assembler();
-      const events = [...new TurnReader(() => "/").stored(rows), endingOfRows(rows)];
+      const events = [...readRows(newReading({ gateway: "/" }, true), rows), endingOfRows(rows)];
       assert.deepEqual(transcriptOf(events.flatMap((event) => assembler.push(event))), expected);
     });
 
@@ -94,7 +94,7 @@ for (const [moment, partial, last] of [["in a message", "\n\nHalf an", ["Half an
       { role: "assistant", content: `Looking.${partial}`, openclawAbort: { aborted: true } },
     ]);
     const assembler = new Assembler();
-    const events = new TurnReader(() => "/").stored(rows).flatMap((event) => assembler.push(event));
+    const events = readRows(newReading({ gateway: "/" }, true), rows).flatMap((event) => assembler.push(event));
     assert.deepEqual(transcriptOf(events).said, ["Looking.", "read gave alpha", ...last]);
   });
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { pause } from "../../src/common/waiting.ts";
-import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
-import { LATEST_GATEWAY } from "../../harness/mod.ts";
-import { readRecording } from "../../harness/recording.ts";
+import { pause } from "../../../src/common/waiting.ts";
+import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
+import { LATEST_GATEWAY } from "../../../harness/mod.ts";
+import { readRecording } from "../../../harness/recording.ts";
 
 const RECORDING = readRecording(LATEST_GATEWAY, "failed-command");
 const GRACE_MS = 10;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { FollowedTurn, transcriptOf } from "../support/followed_turn.ts";
-import { LATEST_GATEWAY, OLDEST_GATEWAY, until } from "../../harness/mod.ts";
-import { readRecording } from "../../harness/recording.ts";
+import { FollowedTurn, transcriptOf } from "../../../support/followed_turn.ts";
+import { LATEST_GATEWAY, OLDEST_GATEWAY, until } from "../../../../harness/mod.ts";
+import { readRecording } from "../../../../harness/recording.ts";
 
 const TEXT = readRecording(LATEST_GATEWAY, "text");
 
@@ -18,30 +18,30 @@ const ENDINGS = [
   ["a /stop from elsewhere is no silence", { state: "aborted", stopReason: "stop" }, ["It failed."], "turn_cancelled"],
   ["a time limit is a failure", { state: "aborted", stopReason: "timeout" }, ["It failed."], "turn_failed"],
   ["a usage footer is added", final("It failed.\nUsage: 1k"), ["It failed.\nUsage: 1k"], "end_turn"],
-  ["a rewritten answer is corrected", final("It broke."), ["It failed.", "correction: It broke."], "end_turn"],
+  ["a closing text that differs leaves the last word to the rows", final("It broke."), ["It failed."], "end_turn"],
 ];
 
 for (const [rule, fields, said, ending] of ENDINGS) {
-  Deno.test(`Follower: ${rule}`, async () => {
+  Deno.test(`ThreadRunner: ${rule}`, async () => {
     using turn = new FollowedTurn(endingIn(readRecording(LATEST_GATEWAY, "failed-command"), fields));
     await Promise.all([turn.follow(), turn.play()]);
     assert.deepEqual(transcriptOf(turn.events), { said: ["exec failed", ...said], thought: [], endings: [ending] });
   });
 }
 
-Deno.test("Follower: once left, it tells nothing of a catch-up that was under way", async () => {
+Deno.test("ThreadRunner: once left, it tells nothing of a catch-up that was under way", async () => {
   using turn = new FollowedTurn(TEXT);
   const followed = turn.follow();
   await turn.play(1);
   turn.server.cut();
   await turn.play();
-  turn.server.onCall = (method) => method === "sessions.get" && turn.follower.leave();
+  turn.server.onCall = (method) => method === "sessions.get" && turn.thread.close();
   await turn.reconnect();
   await followed;
   assert.deepEqual(transcriptOf(turn.events), { said: [], thought: [], endings: [] });
 });
 
-Deno.test("Follower: a refusal whose reply was lost is still reported", async () => {
+Deno.test("ThreadRunner: a refusal whose reply was lost is still reported", async () => {
   using turn = new FollowedTurn(TEXT);
   const { server } = turn;
   let sends = 0;
@@ -54,7 +54,7 @@ Deno.test("Follower: a refusal whose reply was lost is still reported", async ()
 });
 
 for (const [when, remedy] of [["before", /was not sent/], ["after", /may still be going/]]) {
-  Deno.test(`Follower: the grace runs out ${when} the send`, async () => {
+  Deno.test(`ThreadRunner: the grace runs out ${when} the send`, async () => {
     using turn = new FollowedTurn(TEXT, 20);
     if (when === "before") turn.server.cut();
     const failed = assert.rejects(turn.follow(), remedy);
@@ -89,7 +89,7 @@ async function crash(turn) {
 
 const RESUME_ROW = { role: "user", content: "[System] Go on.", provenance: { kind: "internal_system" } };
 
-Deno.test("Follower: waits for a restarted gateway to resume the run, and says so", async () => {
+Deno.test("ThreadRunner: waits for a restarted gateway to resume the run, and says so", async () => {
   using turn = new FollowedTurn(TEXT);
   const followed = turn.follow();
   const state = await crash(turn);
@@ -100,7 +100,7 @@ Deno.test("Follower: waits for a restarted gateway to resume the run, and says s
   assert.deepEqual(transcriptOf(turn.events), { said: ["Resumed."], thought: [], endings: ["end_turn"] });
 });
 
-Deno.test(`Follower: a restart ends the turn of an acp: session in an error`, async () => {
+Deno.test(`ThreadRunner: a restart ends the turn of an acp: session in an error`, async () => {
   using turn = new FollowedTurn(readRecording(OLDEST_GATEWAY, "text"), 60_000, "agent:main:acp:test");
   const followed = turn.follow();
   await crash(turn);
@@ -109,11 +109,11 @@ Deno.test(`Follower: a restart ends the turn of an acp: session in an error`, as
   assert.match(turn.events.at(-1).message, /stopped before it had finished/);
 });
 
-Deno.test("Follower: a cancel during a restart stops the resumed run", async () => {
+Deno.test("ThreadRunner: a cancel during a restart stops the resumed run", async () => {
   using turn = new FollowedTurn(TEXT);
   turn.follow();
   const state = await crash(turn);
-  const aborted = turn.follower.abort();
+  const aborted = turn.cancel();
   await turn.reconnect();
   await turn.play(0);
   state.history = { inFlightRun: { runId: "resumed" } };
@@ -122,7 +122,7 @@ Deno.test("Follower: a cancel during a restart stops the resumed run", async () 
   assert.deepEqual(state.aborted, ["turn", "resumed"]);
 });
 
-Deno.test("Follower: a cancel during an outage spares the run that comes next", async () => {
+Deno.test("ThreadRunner: a cancel during an outage spares the run that comes next", async () => {
   using turn = new FollowedTurn(TEXT);
   const { server } = turn;
   const calls = [];
@@ -132,7 +132,7 @@ Deno.test("Follower: a cancel during an outage spares the run that comes next", 
   await turn.play(0);
   server.onCall = (method, moment) => moment === "received" && calls.push(method);
   server.overrides["chat.history"] = () => ({ inFlightRun: { runId: "someone else's" } });
-  await Promise.all([turn.follower.abort(), turn.reconnect()]);
+  await Promise.all([turn.cancel(), turn.reconnect()]);
   assert.ok(server.runs[0].playback.aborted);
   assert.equal(calls.filter((method) => method === "chat.abort").length, 1);
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { datesOf, pairTurns } from "../../src/bridge/threads/merge.ts";
+import { datesOf, pairTurns } from "../../../../src/gateway/thread/merge.ts";
 
 /** One letter a turn: the ledger's, the gateway's, and the result, where `<` is only local and `>` only remote. */
 const CASES = [

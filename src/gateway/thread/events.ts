@@ -1,0 +1,143 @@
+/** What the gateway's events do to a thread. No I/O. */
+import { isAcpKey } from "../sessions/keys.ts";
+import type { UserRequest } from "../turns/approvals.ts";
+import { refusesAcpKey, retryRunId, type Row } from "../turns/rows.ts";
+import type { RunSignal } from "../turns/signals.ts";
+import {
+  beginsMessage,
+  endRun,
+  message,
+  openCalls,
+  readClosingText,
+  readSignal,
+  readWordsBefore,
+  shownId,
+  type Signal,
+  subagentFinished,
+} from "./reading.ts";
+import {
+  adoptRun,
+  type Draft,
+  endTurn,
+  enter,
+  type GatewayEvent,
+  isReportFor,
+  isUnsent,
+  notify,
+  QUIET_CHECK_MS,
+  show,
+  type Turn,
+} from "./state.ts";
+
+/** Gateway 2026.6.11 fails a session that existed before its first turn until it has been left alone this long. */
+const CONFLICT_REST_MS = 46_000;
+
+export function onGatewayEvent(draft: Draft, event: GatewayEvent): void {
+  if (event.type === "request_settled") draft.effects.push({ type: "withdraw", id: event.id });
+  else if (event.type === "request") onRequest(draft, event.request);
+  else onSignal(draft, event.runId, event.signal);
+}
+
+const followedTurns = ({ thread }: Draft) =>
+  thread.turns.filter((turn) => !isUnsent(turn) && turn.phase !== "cancelling");
+
+/** The turn that a live run belongs to. `mayBeAwaited` is false for what any run sends, even a command's. */
+function turnOfRun(draft: Draft, runId: string, mayBeAwaited: boolean): Turn | undefined {
+  const known = draft.thread.turns.find(({ runs }) => runs.has(runId));
+  if (known) return known.runs.get(runId) === "live" && followedTurns(draft).includes(known) ? known : undefined;
+  const turn = followedTurns(draft).find((each) => isReportFor(each, runId) || (mayBeAwaited && each.awaitsRun));
+  if (turn) adoptRun(draft, turn, runId);
+  return turn;
+}
+
+function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
+  for (const parent of followedTurns(draft)) {
+    const subagent = parent.reading.subagents.find((each) => each.runId === runId);
+    if (!subagent) continue;
+    if (signal.is === "ending") show(draft, parent, [subagentFinished(subagent, signal.ending, signal.text)]);
+    else if (signal.is === "text" && signal.channel === "answer") {
+      show(draft, parent, [{ type: "tool_progress", id: subagent.toolId, offset: 0, text: signal.text }]);
+    }
+    return;
+  }
+  const turn = turnOfRun(draft, runId, signal.is !== "ending" && signal.is !== "lifecycle");
+  if (!turn) return;
+  if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
+  turn.reachedModel = true;
+  // Until the rows have been read, it is not known where in the turn this belongs.
+  if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
+  if (turn.phase === "running") turn.dueAt = draft.now + QUIET_CHECK_MS;
+  if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
+    draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
+  } else show(draft, turn, readSignal(turn.reading, signal));
+}
+
+function lacksWordsBefore({ thread }: Draft, { reading, missedEvents }: Turn, call: Signal<"tool_start">): boolean {
+  const isStreamWhole = !missedEvents && reading.inexactText === undefined && thread.place.dialect?.streamsThinking;
+  return !isStreamWhole && beginsMessage(reading, call);
+}
+
+export function onWords(draft: Draft, turn: Turn, call: Signal<"tool_start">, rows: readonly Row[]): void {
+  // Without the rows, a turn that has lost its connection is better caught up as a whole.
+  if (turn.phase === "catching_up") return;
+  show(draft, turn, readWordsBefore(turn.reading, call.id, rows));
+  show(draft, turn, readSignal(turn.reading, call));
+}
+
+function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Signal<"ending">): void {
+  const { reading } = turn;
+  turn.runs = new Map(turn.runs).set(runId, "ended");
+  if (retries(draft, turn, ending.type === "turn_failed" ? ending.message : text)) return;
+  const isCommandReply = !turn.reachedModel && text !== "" && !turn.missedEvents;
+  const closing = isCommandReply ? message("answer", 0, text.trim()) : readClosingText(reading, text);
+  const isStreamWhole = !turn.missedEvents && closing !== undefined && reading.inexactText === undefined;
+  if (isStreamWhole) show(draft, turn, closing);
+  turn.reachedModel ||= text !== "" || ending.type !== "turn_completed";
+  turn.reported = endRun(reading, ending);
+  // Only the rows have thinking that was not streamed, and the model's own words for an error.
+  const rowsHaveMore = turn.reported.type === "turn_failed" || !draft.thread.place.dialect?.streamsThinking;
+  if (isCommandReply || (isStreamWhole && !rowsHaveMore && reading.subagents.length === 0)) {
+    return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+  }
+  if (!isStreamWhole) reading.inexactText ??= "";
+  if (turn.phase === "running") turn.dueAt = draft.now;
+}
+
+/** Takes the prompt back, if its run ended with words that a second try can cure. */
+function retries(draft: Draft, turn: Turn, words: string): boolean {
+  if (turn.origin !== "own" || turn.runId !== turn.id) return false;
+  const hasConflict = !turn.reachedModel && words.includes("session initialization conflicted");
+  turn.leavesAcpKey = isAcpKey(draft.thread.place.key) && refusesAcpKey(words);
+  if (!hasConflict && !turn.leavesAcpKey) return false;
+  if (hasConflict) notify(draft, turn, "This gateway release needs 45 s to recover this session. Waiting…");
+  const runId = retryRunId(turn.id);
+  Object.assign(turn, {
+    runId,
+    runs: new Map(turn.runs).set(runId, "live"),
+    isAcknowledged: false,
+    reachedModel: false,
+  });
+  enter(turn, "queued", draft.now + (hasConflict ? CONFLICT_REST_MS : 0));
+  return true;
+}
+
+/** Puts a request to the user of the turn that it belongs to, tied to the tool call that it is about. */
+export function onRequest(draft: Draft, request: UserRequest): void {
+  const turns = followedTurns(draft);
+  const parent = turns.find(({ reading }) => reading.subagents.some((each) => each.sessionKey === request.sessionKey));
+  // Gateway 2026.6.11 names neither run nor call, so there an open call of the same session has to stand for both.
+  const isHere = request.sessionKey === draft.thread.place.keyInEvents;
+  const turn = parent ??
+    (request.runId
+      ? turnOfRun(draft, request.runId, isHere)
+      : turns.find(({ reading, phase }) => isHere && phase === "running" && openCalls(reading).length > 0));
+  if (!turn) return;
+  if (request.is === "approval") {
+    const { toolCallId, command } = request;
+    const named = toolCallId && shownId(turn.reading, toolCallId);
+    const calls = parent ? [] : openCalls(turn.reading);
+    const match = calls.find(([id, call]) => named ? id === named : command && call.command?.line === command);
+    request = { ...request, toolCallId: match?.[0] };
+  }
+  draft.effects.push({ type: "ask", turnId: turn.id, request });
+}

@@ -1,0 +1,95 @@
+/** Loading is catching up from nothing: the ledger's turns and the gateway's take the way of live ones. No I/O. */
+import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
+import { withoutBridgeLines } from "../sessions/message_lines.ts";
+import { FORGOTTEN } from "../sessions/row.ts";
+import { endingOfRows, type StoredTurn, textOfRow } from "../turns/rows.ts";
+import { datesOf, type Paired, pairTurns } from "./merge.ts";
+import { catchUp } from "./snapshot.ts";
+import {
+  type Draft,
+  endTurn,
+  type Input,
+  openTurn,
+  type RecordedTurn,
+  show,
+  type Snapshot,
+  type Turn,
+} from "./state.ts";
+import { verdictOf } from "./verdict.ts";
+
+type Load = Extract<Input, { type: "load" }>;
+type PastTurn = Paired<RecordedTurn, StoredTurn>;
+
+const OFFLINE =
+  "The gateway cannot be reached, so this is the thread as it is stored here. Reopen it later for the rest.";
+const START_IS_GONE = "The start of this thread is missing: neither the ledger nor the gateway can give it.";
+const PARTLY_FORGOTTEN = "The gateway no longer has the start of this thread, so the model knows only the later turns.";
+
+export function onLoad(draft: Draft, load: Load): void {
+  const { recorded, snapshot } = load;
+  // Rows that begin in the midst of a turn would be shown as one more.
+  const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
+  const past = pairTurns(recorded, stored);
+  const dates = datesOf(past, draft.now);
+  const last = past.findLast(({ remote }) => remote?.trigger !== "post");
+  let running: Turn | undefined;
+  for (const [index, each] of past.entries()) {
+    const { id, local, remote } = each;
+    const turn = openTurn(draft, id, "reloaded", dates[index]);
+    const events = recordedEventsToShow(each);
+    const start = events.find(({ type }) => type === "turn_started") ?? startOf(remote);
+    if (remote && remote.trigger !== "prompt") turn.unshownStart = start;
+    show(draft, turn, turn.unshownStart ? events : [start, ...events]);
+    if (remote) catchUp(draft, turn, remote, snapshot!);
+    const seenEnding = local?.events.find(isEnding);
+    if (each === last && isAlive(draft, turn, seenEnding, snapshot)) running = turn;
+    else {
+      const ending = seenEnding ?? (remote && endingOfRows(remote.rows));
+      endTurn(draft, turn, { ending: ending ?? { type: "turn_cancelled" }, isFinal: ending !== undefined });
+    }
+  }
+  const text = noticeOf(load, past);
+  if (text) draft.effects.push({ type: "notice", text });
+  if (running) running.dueAt = draft.now;
+}
+
+function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {
+  if (!snapshot) return !seenEnding;
+  const verdict = verdictOf(turn, snapshot, thread.place.key, now);
+  // The ledger may have it as cancelled, where the cancel never reached the gateway.
+  if (verdict.is === "running") return !seenEnding || verdict.isStreaming === true;
+  return !seenEnding && turn.reading.subagents.some(({ runId }) => snapshot.subagents.get(runId)?.is === "reporting");
+}
+
+export function startOf(stored: StoredTurn | undefined): TurnEvent {
+  const text = stored?.trigger === "prompt" && stored.prompt ? withoutBridgeLines(textOfRow(stored.prompt)) : "";
+  return { type: "turn_started", prompt: text ? [{ type: "text", text }] : [] };
+}
+
+/**
+ * Of a turn that completed, the gateway has everything and in the truer order, so the ledger gives only the prompt, as
+ * the editor sent it. Of a turn that was cut short, the ledger may have words that the gateway lost.
+ */
+function recordedEventsToShow({ local, remote }: PastTurn): TurnEvent[] {
+  const events = local?.events ?? [];
+  const lostItsStart = events[0]?.type !== "turn_started";
+  const completed = remote && endingOfRows(remote.rows) && events.some(({ type }) => type === "turn_completed");
+  if (remote && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
+  return events.filter((event) => !isEnding(event));
+}
+
+function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | undefined {
+  if (!snapshot) return OFFLINE;
+  const firstKept = past.findIndex(({ remote }) => remote);
+  const onlyRecorded = firstKept < 0 ? past : past.slice(0, firstKept);
+  if (snapshot.lacksStart) return isComplete && onlyRecorded.length > 0 ? undefined : START_IS_GONE;
+  if (onlyRecorded.some(({ local }) => wasAnsweredByModel(local!))) return firstKept < 0 ? FORGOTTEN : PARTLY_FORGOTTEN;
+  return !isComplete && firstKept < 0 ? START_IS_GONE : undefined;
+}
+
+/** The gateway keeps no row of some commands, nor of a run that was stopped early. */
+export function wasAnsweredByModel({ events }: RecordedTurn): boolean {
+  const [start] = events;
+  const isCommand = start?.type === "turn_started" && start.prompt.some(({ text }) => /^\s*\//.test(String(text)));
+  return !isCommand && events.some(({ type }) => type === "turn_completed");
+}

@@ -1,0 +1,235 @@
+/** An open thread's state, what it can be told, and what it can ask for. `step.ts` has the rules. */
+import type { Failure } from "../../common/errors.ts";
+import type { Ending, TurnEvent } from "../../turn/events.ts";
+import type { Dialect } from "../dialect.ts";
+import type { SubagentRef } from "../tools/results.ts";
+import type { UserRequest } from "../turns/approvals.ts";
+import type { Activity } from "../turns/history.ts";
+import type { Row, StoredTurn } from "../turns/rows.ts";
+import type { RunSignal } from "../turns/signals.ts";
+import type { SubagentState } from "../turns/subagents.ts";
+import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
+
+/** `own` began with a prompt here, `reloaded` was there when the thread was loaded, `foreign` began elsewhere since. */
+export type Origin = "own" | "reloaded" | "foreign";
+
+/** docs/architecture.md draws these. A turn that has ended leaves the thread. */
+export type Phase = "queued" | "preparing" | "sending" | "running" | "catching_up" | "cancelling";
+
+export interface Turn {
+  readonly id: string;
+  origin: Origin;
+  phase: Phase;
+  /** When its phase next calls for something: another try, or a look at the gateway. */
+  dueAt: number;
+  readonly beganAt: number;
+  /** The id under which its prompt is sent. */
+  runId: string;
+  isAcknowledged: boolean;
+  /** The gateway refused the thread's `acp:` key, so the second try goes to another. */
+  leavesAcpKey?: boolean;
+  /** The first run, and any that retries it, resumes it or answers its subagents. */
+  runs: ReadonlyMap<string, "live" | "ended">;
+  /** Its prompt is the session's last and has no answer, so a run that turns up is working on it. */
+  awaitsRun: boolean;
+  reachedModel: boolean;
+  /** The latest ending that one of its runs reported, unless another has begun since. */
+  reported?: Ending;
+  /** The stream has had a gap, so the stored rows have the last word. */
+  missedEvents: boolean;
+  /** How many rows it had in the last snapshot. */
+  rowCount: number;
+  reading: Reading;
+  /** While cancelling: the runs that the next abort names. */
+  unwantedRuns?: readonly string[];
+  /** The `turn_started` of a turn that may come to nothing, as a heartbeat does. */
+  unshownStart?: TurnEvent;
+  /** Since when the gateway has been unreachable. */
+  lostAt?: number;
+  /** Since when it has waited in its present phase: for another run, or for a verdict to hold. */
+  waitingSince?: number;
+  lastNotice?: string;
+}
+
+/** Only one of these is under way at a time, and events wait for it, so that its reply has a known place among them. */
+export type Call =
+  | { type: "send"; turnId: string; runId: string }
+  | { type: "abort"; turnId: string; runIds: readonly string[]; subagentRunIds: readonly string[] }
+  | { type: "read_words"; turnId: string; signal: Signal<"tool_start"> }
+  | { type: "read_snapshot" } & SnapshotRequest;
+
+export interface SnapshotRequest {
+  /** The prompt to read back to. */
+  from: string | undefined;
+  /** Events were missed: subscribe anew, and list what waits for an answer. */
+  afterGap: boolean;
+  /** While one of these runs is streaming, its rows are not needed. */
+  unlessStreaming: readonly string[];
+  subagents: readonly SubagentRef[];
+}
+
+/** All that the gateway has on a session at one moment. */
+export interface Snapshot {
+  activity: Activity;
+  turns: readonly StoredTurn[];
+  /** Older rows exist that cannot be had. */
+  lacksStart: boolean;
+  subagents: ReadonlyMap<string, SubagentState>;
+  requests?: readonly UserRequest[];
+  /** When the gateway's process began, by our own clock. */
+  startedAt: number;
+}
+
+/** Where the thread is on the gateway. It can change with each prompt and each connection. */
+export interface Place {
+  key: string;
+  keyInEvents: string;
+  roots: Roots;
+  /** Unknown until the gateway has been reached. */
+  dialect?: Dialect;
+}
+
+export interface Thread {
+  readonly graceMs: number;
+  place: Place;
+  /** Those that have not ended, oldest first. */
+  turns: Turn[];
+  call?: Call;
+  held: readonly GatewayEvent[];
+}
+
+export type GatewayEvent =
+  | { type: "signal"; runId: string; signal: RunSignal }
+  | { type: "request"; request: UserRequest }
+  | { type: "request_settled"; id: string };
+
+/** A turn as the ledger has it. */
+export interface RecordedTurn {
+  id: string;
+  at: number;
+  events: TurnEvent[];
+}
+
+/** `retryInMs` is absent for a failure that will not pass, and infinite until there is a connection again. */
+export interface Fault {
+  failure: Failure;
+  retryInMs?: number;
+}
+
+export type Input =
+  | GatewayEvent
+  | { type: "prompt"; turnId: string }
+  | { type: "cancel"; turnIds: readonly string[] }
+  /** Stops following these turns, and lets them run on. */
+  | { type: "leave"; turnIds: readonly string[] }
+  /** Without a snapshot, the gateway is away. */
+  | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: Place }
+  | { type: "prepared"; turnId: string; isReady: boolean; place: Place }
+  | { type: "prepare_failed"; turnId: string } & Fault
+  | { type: "sent"; answer?: string }
+  | { type: "aborted"; wasRunning: boolean }
+  | { type: "words"; rows: readonly Row[] }
+  | { type: "snapshot"; snapshot: Snapshot; place: Place }
+  | { type: "call_failed" } & Fault
+  | { type: "offline" } & Fault
+  | { type: "online" }
+  | { type: "tick" };
+
+export interface Outcome {
+  ending: Ending;
+  /** False where the run may go on unseen, so that the ledger's turn stays open for a later load to complete. */
+  isFinal: boolean;
+  /** It ended because it was cancelled or left here. */
+  isUnwanted?: boolean;
+  failure?: Failure;
+}
+
+export type Effect =
+  | Call
+  /** `waitsFor` is what must end first: any run of the session, or a turn that even a command has to wait for. */
+  | { type: "prepare"; turnId: string; waitsFor?: "run" | "turn"; leavesAcpKey: boolean }
+  /** `at` dates a turn that was made earlier, or elsewhere. */
+  | { type: "open_turn"; turnId: string; origin: Origin; at: number }
+  | { type: "show"; turnId: string; events: readonly TurnEvent[] }
+  | { type: "end_turn"; turnId: string; outcome: Outcome }
+  | { type: "notice"; text: string }
+  | { type: "ask"; turnId: string; request: UserRequest }
+  | { type: "withdraw"; id: string }
+  | { type: "withdraw_all_but"; ids: readonly string[] };
+
+/** One step in the making: a copy of the thread to change, and the effects so far. */
+export interface Draft {
+  readonly thread: Thread;
+  readonly effects: Effect[];
+  readonly now: number;
+}
+
+/** How often the gateway is asked about a turn: when its events flow, and when they cannot be relied on. */
+export const QUIET_CHECK_MS = 15_000;
+export const POLL_MS = 1_000;
+
+export function newThread(place: Place, graceMs: number): Thread {
+  return { place, graceMs, turns: [], held: [] };
+}
+
+export function openTurn({ thread, effects, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
+  const isOwn = origin === "own";
+  const turn: Turn = {
+    id,
+    origin,
+    phase: isOwn ? "queued" : "catching_up",
+    dueAt: now,
+    beganAt,
+    runId: id,
+    isAcknowledged: !isOwn,
+    runs: new Map([[id, "live"]]),
+    awaitsRun: false,
+    reachedModel: !isOwn,
+    missedEvents: !isOwn,
+    rowCount: 0,
+    reading: newReading(thread.place.roots, thread.place.dialect?.keepsIndentation ?? true),
+  };
+  thread.turns.push(turn);
+  effects.push({ type: "open_turn", turnId: id, origin, at: beganAt });
+  return turn;
+}
+
+/** A turn that is being cancelled has had its ending, and shows nothing more. */
+export function show({ effects }: Draft, turn: Turn, events: readonly TurnEvent[]): void {
+  if (events.length === 0 || turn.phase === "cancelling") return;
+  effects.push({ type: "show", turnId: turn.id, events: turn.unshownStart ? [turn.unshownStart, ...events] : events });
+  turn.unshownStart = undefined;
+}
+
+/** Says nothing twice in a row. */
+export function notify(draft: Draft, turn: Turn, text: string): void {
+  if (turn.lastNotice !== text && !turn.unshownStart) show(draft, turn, [{ type: "status", text }]);
+  turn.lastNotice = text;
+}
+
+export function endTurn({ thread, effects }: Draft, turn: Turn, outcome: Outcome): void {
+  if (turn.phase !== "cancelling") effects.push({ type: "end_turn", turnId: turn.id, outcome });
+  thread.turns = thread.turns.filter((each) => each !== turn);
+}
+
+export function enter(turn: Turn, phase: Phase, dueAt: number): void {
+  Object.assign(turn, { phase, dueAt });
+}
+
+/** The gateway sends tool events only to the client that began a run, so an adopted one starts with a gap. */
+export function adoptRun({ now }: Draft, turn: Turn, runId: string): void {
+  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaitsRun: false, reported: undefined });
+  turn.missedEvents = true;
+  enter(turn, "catching_up", now);
+}
+
+export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";
+export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((runId) => runs.get(runId) === "live");
+
+/** Its run ended without having begun. It may have been queued, to go on under another id. */
+export const wasHandedOver = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
+
+/** Whether the parent answers one of this turn's subagents in this run. */
+export function isReportFor({ reading }: Turn, runId: string): boolean {
+  return runId.startsWith("announce:") && reading.subagents.some((subagent) => runId.includes(subagent.runId));
+}

@@ -1,0 +1,223 @@
+/**
+ * Decides all that happens in an open thread. It reads no clock and makes no call: the runner performs the effects in
+ * order, and brings each reply back as an input.
+ *
+ * Invariant: each turn that is opened is ended once, however many endings the gateway reports.
+ * @module
+ */
+import { Failure } from "../../common/errors.ts";
+import { completedBy } from "../turns/endings.ts";
+import { onGatewayEvent, onWords } from "./events.ts";
+import { onLoad } from "./load.ts";
+import { message } from "./reading.ts";
+import { onSnapshot, reconnected, snapshotRequestOf } from "./snapshot.ts";
+import {
+  type Call,
+  type Draft,
+  type Effect,
+  endTurn,
+  enter,
+  type Fault,
+  type Input,
+  isUnsent,
+  liveRuns,
+  notify,
+  openTurn,
+  POLL_MS,
+  QUIET_CHECK_MS,
+  show,
+  type Thread,
+  type Turn,
+  wasHandedOver,
+} from "./state.ts";
+
+const QUEUE_POLL_MS = 200;
+/** A shorter wait for another run is not worth a notice. */
+const QUIET_WAIT_MS = 1_000;
+
+export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
+  const thread = { ...state, turns: state.turns.map((turn) => ({ ...turn, reading: { ...turn.reading } })) };
+  const draft: Draft = { thread, effects: [], now };
+  apply(draft, input);
+  while (!thread.call && thread.held.length > 0) {
+    const { held } = thread;
+    thread.held = [];
+    for (const event of held) apply(draft, event);
+  }
+  startWhatIsDue(draft);
+  return [thread, draft.effects];
+}
+
+/** When the runner should send a `tick`. */
+export function nextTickAt({ turns, call }: Thread): number {
+  return Math.min(...turns.map((turn) => call && turn.phase !== "queued" ? Infinity : turn.dueAt));
+}
+
+function apply(draft: Draft, input: Input): void {
+  const { thread, now } = draft;
+  const named = (ids: readonly string[]) => thread.turns.filter(({ id }) => ids.includes(id));
+  switch (input.type) {
+    case "signal":
+    case "request":
+    case "request_settled":
+      if (thread.call) thread.held = [...thread.held, input];
+      else onGatewayEvent(draft, input);
+      return;
+    case "prompt":
+      return void openTurn(draft, input.turnId, "own");
+    case "cancel":
+      return named(input.turnIds).forEach((turn) => cancel(draft, turn));
+    case "leave":
+      for (const turn of named(input.turnIds).filter(({ phase }) => phase !== "cancelling")) {
+        endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: false, isUnwanted: true });
+      }
+      return;
+    case "load":
+      thread.place = input.place;
+      return onLoad(draft, input);
+    case "prepared":
+      thread.place = input.place;
+      return named([input.turnId]).forEach((turn) => onPrepared(draft, turn, input.isReady));
+    case "prepare_failed":
+      return named([input.turnId]).forEach((turn) => onFault(draft, turn, input));
+    case "offline":
+      // A turn that is preparing or sending hears of it from its own call.
+      for (const turn of thread.turns.filter(({ phase }) => phase !== "preparing" && phase !== "sending")) {
+        onFault(draft, turn, input, { mayGiveUp: false });
+      }
+      return;
+    case "online":
+      for (const turn of thread.turns) if (turn.lostAt !== undefined && turn.phase !== "preparing") turn.dueAt = now;
+      return;
+    case "tick":
+      return;
+    default: {
+      const call = thread.call!;
+      thread.call = undefined;
+      return onReply(draft, call, input);
+    }
+  }
+}
+
+type Reply = Extract<Input, { type: "sent" | "aborted" | "words" | "snapshot" | "call_failed" }>;
+
+function onReply(draft: Draft, call: Call, reply: Reply): void {
+  const { thread } = draft;
+  if (call.type === "read_snapshot") {
+    if (reply.type === "call_failed") return onSnapshotFailed(draft, reply);
+    if (reply.type !== "snapshot") return;
+    thread.place = reply.place;
+    return onSnapshot(draft, reply.snapshot);
+  }
+  const turn = thread.turns.find(({ id }) => id === call.turnId);
+  if (!turn) return;
+  if (call.type === "read_words") return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
+  if (reply.type === "sent") return onSent(draft, turn, reply.answer);
+  if (reply.type === "aborted") return onAborted(draft, turn, reply.wasRunning);
+  if (reply.type === "call_failed") return onFault(draft, turn, reply);
+}
+
+function startWhatIsDue(draft: Draft): void {
+  const { thread, effects, now } = draft;
+  const due = thread.turns.filter(({ dueAt }) => dueAt <= now);
+  for (const turn of due.filter(({ phase }) => phase === "queued")) {
+    const others = thread.turns.filter((other) => other !== turn && !isUnsent(other));
+    const waitsFor = others.some(({ phase }) => phase === "cancelling") ? "turn" : others.length ? "run" : undefined;
+    effects.push({ type: "prepare", turnId: turn.id, waitsFor, leavesAcpKey: turn.leavesAcpKey === true });
+    enter(turn, "preparing", Infinity);
+  }
+  if (thread.call) return;
+  const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)));
+  if (call) effects.push(thread.call = call);
+}
+
+function nextCall(thread: Thread, due: Turn[]): Call | undefined {
+  const unwanted = due.find(({ unwantedRuns }) => unwantedRuns);
+  if (unwanted) {
+    const subagentRunIds = unwanted.reading.subagents.map(({ runId }) => runId);
+    return { type: "abort", turnId: unwanted.id, runIds: unwanted.unwantedRuns!, subagentRunIds };
+  }
+  const sending = due.find(({ phase }) => phase === "sending");
+  if (sending) return { type: "send", turnId: sending.id, runId: sending.runId };
+  return due.length > 0 ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
+}
+
+function onPrepared(draft: Draft, turn: Turn, isReady: boolean): void {
+  const { thread: { place }, now } = draft;
+  reconnected(draft, turn);
+  if (isReady) {
+    Object.assign(turn.reading, { roots: place.roots, keepsIndentation: place.dialect?.keepsIndentation });
+    turn.waitingSince = undefined;
+    return enter(turn, "sending", now);
+  }
+  turn.waitingSince ??= now;
+  if (now - turn.waitingSince >= QUIET_WAIT_MS) {
+    notify(draft, turn, "Waiting for another run in this conversation to end…");
+  }
+  enter(turn, "queued", now + QUEUE_POLL_MS);
+}
+
+function onSent(draft: Draft, turn: Turn, answer: string | undefined): void {
+  turn.isAcknowledged = true;
+  if (answer !== undefined) {
+    show(draft, turn, message("answer", 0, answer));
+    endTurn(draft, turn, { ending: completedBy("stop"), isFinal: true });
+  } else if (turn.phase === "sending") enter(turn, "running", draft.now + QUIET_CHECK_MS);
+}
+
+/** The prompt is answered at once. The turn stays until its runs and subagents are known to have stopped. */
+function cancel(draft: Draft, turn: Turn): void {
+  if (turn.phase === "cancelling") return;
+  const outcome = { ending: { type: "turn_cancelled" }, isFinal: true, isUnwanted: true } as const;
+  const { call } = draft.thread;
+  const isSendUnderWay = call?.type === "send" && call.turnId === turn.id;
+  const wasNeverSent = isUnsent(turn) || (turn.phase === "sending" && !isSendUnderWay && !turn.missedEvents);
+  if (wasNeverSent) return endTurn(draft, turn, outcome);
+  draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
+  turn.unwantedRuns = wasHandedOver(turn) ? [...turn.runs.keys()] : liveRuns(turn);
+  turn.waitingSince = undefined;
+  enter(turn, "cancelling", draft.now);
+}
+
+function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
+  const hasUnseenWork = turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0;
+  const ending = { type: "turn_cancelled" } as const;
+  if (!hasUnseenWork) return endTurn(draft, turn, { ending, isFinal: true });
+  // Once its own run is stopped, a run that is not known is someone else's.
+  if (wasRunning) Object.assign(turn, { reported: ending, reachedModel: true });
+  turn.unwantedRuns = undefined;
+  turn.dueAt = draft.now + QUEUE_POLL_MS;
+}
+
+function onSnapshotFailed(draft: Draft, fault: Fault): void {
+  // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
+  const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
+  for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
+    if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);
+    else if (!turn.reported || turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0) {
+      turn.dueAt = draft.now + POLL_MS;
+    } else endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+  }
+}
+
+/** Fails the turn once a try has failed after the gateway was unreachable for `graceMs`. A cancel never gives up. */
+function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayGiveUp = true } = {}): void {
+  const { thread: { graceMs }, now } = draft;
+  if (retryInMs === undefined) return fail(draft, turn, failure);
+  const wasSent = !isUnsent(turn);
+  turn.missedEvents ||= wasSent;
+  if (turn.phase === "cancelling") return void Object.assign(turn, { lostAt: now, dueAt: now + retryInMs });
+  if (turn.lostAt === undefined) notify(draft, turn, "Lost the gateway. Reconnecting…");
+  const deadline = (turn.lostAt ??= now) + graceMs;
+  if (now < deadline || !mayGiveUp) {
+    return enter(turn, wasSent ? "catching_up" : "queued", Math.min(now + retryInMs, deadline));
+  }
+  const remedy = wasSent
+    ? "The run may still be going: reopen this thread when the gateway is back, and it will show."
+    : "The prompt was not sent. Send it again when the gateway is back.";
+  fail(draft, turn, new Failure("unreachable", `Gave up after ${graceMs / 1000} s. ${failure.reason}`, remedy));
+}
+
+function fail(draft: Draft, turn: Turn, failure: Failure): void {
+  endTurn(draft, turn, { ending: { type: "turn_failed", message: failure.message }, isFinal: false, failure });
+}

@@ -1,0 +1,74 @@
+/** Whether a turn is alive, where its own events cannot say: for following it, cancelling it and loading it. No I/O. */
+import type { Ending } from "../../turn/events.ts";
+import { resumesRuns } from "../sessions/keys.ts";
+import { failedWith } from "../turns/endings.ts";
+import { endingOfRows, hasPrompt, type StoredTurn } from "../turns/rows.ts";
+import { isReportFor, liveRuns, type Snapshot, type Turn, wasHandedOver } from "./state.ts";
+
+export type Verdict =
+  /** `awaitsRun`: its prompt is the last and has no answer, so whatever runs now or next is working on it. */
+  | { is: "running"; isStreaming?: boolean; awaitsRun?: boolean; notice?: string }
+  | { is: "unsent" }
+  /** It has ended, if that still holds after `patienceMs`. */
+  | { is: "ended"; ending: Ending; patienceMs: number };
+
+/** A row or a run can lag what announced it by this much. */
+const LAG_MS = 3_000;
+const REPORT_PATIENCE_MS = 15_000;
+/** After a restart, a session waits until the runs that were resumed before it have ended. */
+export const RESUME_PATIENCE_MS = 300_000;
+const AWAITING_RESUME = "The gateway has restarted. Waiting for it to resume this run…";
+
+export const CUT_SHORT = failedWith(
+  "The run stopped before it had finished, as it does when the gateway restarts. Send the prompt again to go on.",
+);
+export const NOT_RESUMED_YET = failedWith(
+  "The gateway has restarted, and has yet to resume this run. Reopen the thread later to see it.",
+);
+export const NEVER_RAN = failedWith(
+  "The gateway accepted the prompt but has no trace of its run, as after a restart. Send it again.",
+);
+
+export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
+  const { activity, turns, startedAt } = snapshot;
+  const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
+  const at = turns.findLastIndex((each) => hasPrompt(each, turn.id));
+  const stored = turns[at];
+  const isLast = !turns.slice(at + 1).some(({ trigger }) => stored && trigger !== "post");
+  const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
+
+  if (activity.queuedRunIds.includes(turn.runId) && !stored) return { is: "running" };
+  const { runId = "" } = activity;
+  if (turn.runs.get(runId) === "live") return { is: "running", isStreaming: true };
+  if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaitsRun: true };
+  if (subagents.includes("working")) return { is: "running" };
+
+  const ending = truerEnding(wasHandedOver(turn) ? undefined : turn.reported, stored);
+  const resumesUntil = resumesRuns(sessionKey) && startedAt > turn.beganAt ? startedAt + RESUME_PATIENCE_MS : 0;
+  // A run that a shutdown aborted is resumed like one that a crash cut short.
+  const isInterrupted = activity.interrupted && stored && isLast && !turn.reported && ending?.type !== "turn_completed";
+  if (isInterrupted && resumesUntil > 0) {
+    return now < resumesUntil ? { is: "running", awaitsRun: true, notice: AWAITING_RESUME } : ended(NOT_RESUMED_YET);
+  }
+  if (!isLast) return ended(ending ?? turn.reported ?? CUT_SHORT);
+  // A run goes on after a whole message if a prompt is steered into it.
+  const mayGoOn = subagents.includes("reporting") || (!turn.reported && liveRuns(turn).length > 0);
+  if (ending && mayGoOn && activity.busy) return { is: "running" };
+  if (ending) return ended(ending, subagents.includes("reporting") ? REPORT_PATIENCE_MS : 0);
+
+  if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
+  if (activity.busy) return { is: "running", awaitsRun: stored !== undefined };
+  return ended(turn.reported ?? (stored ? CUT_SHORT : NEVER_RAN), LAG_MS);
+}
+
+/** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */
+function truerEnding(reported: Ending | undefined, turn: StoredTurn | undefined): Ending | undefined {
+  const stored = turn && endingOfRows(turn.rows);
+  if (reported?.type !== "turn_failed") return stored?.type === "turn_completed" ? stored : reported ?? stored;
+  if (stored?.type === "turn_completed" && stored.reason !== "end_turn") return stored;
+  const last = turn?.rows.at(-1);
+  const cause = last?.role === "assistant" ? last.errorMessage : undefined;
+  return !cause || reported.message.includes(cause)
+    ? reported
+    : failedWith(`${reported.message} The model said: ${cause}`);
+}
