@@ -10,7 +10,6 @@ import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
 import { COLLEAGUE, FORUM, MockTelegram, OWNER, STRANGER } from "../support/telegram.ts";
 
-const [LOBBY, CONFIGURED] = [5, 7];
 const spawning = (args, ...more) =>
   script({ tools: [{ name: "tool_call", args: { id: "agent_spawn", args } }] }, ...more);
 const wasAsked = (requests, text) => requests.some((request) => JSON.stringify(request).includes(text));
@@ -22,159 +21,209 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   const qwen = await qwenCode(bench.folder("qwen"), model.baseUrl);
   await using gateway = await startGateway(telegram.gatewayOptions);
 
-  const state = ["--ledger-dir", bench.folder("state")];
-  const config = bench.file(
-    "agents.json5",
-    JSON.stringify({
-      acp: {
-        defaultAgent: "qwen",
-        allowedAgents: ["qwen", "stub"],
-        workspaceRoots: [bench.project],
-        allowSenders: [`telegram:${COLLEAGUE}`],
-        stream: { maxChunkChars: 300 },
-        agents: { qwen, stub: { command: STUB_AGENT } },
-      },
-      bindings: [{
-        type: "acp",
-        agentId: "stub",
-        acp: { label: "standing" },
-        match: { channel: "telegram", peer: { kind: "group", id: `${FORUM}:topic:${CONFIGURED}` } },
-      }],
-    }),
-  );
-  const connection = ["--url", gateway.url, "--token-file", gateway.tokenFile];
-  const serve = () =>
-    new Subprocess(
-      [EXECUTABLE, "agents", "serve", "--config", config, ...connection, ...state, "--configure-gateway"],
-      { env: { PATH: "/usr/bin:/bin", HOME: bench.home, XDG_CACHE_HOME: userCacheFolder() } },
-      () => {},
-    );
-  let server = serve();
-  await using _stopping = {
-    async [Symbol.asyncDispose]() {
-      server.kill("SIGTERM");
-      await server.waitOrKill(10_000);
+  let lastTopic = 4;
+
+  /** Each step has a server, a database and topics of its own. It starts with one configured binding, "standing". */
+  const step = (name, test) =>
+    t.step(name, async () => {
+      const [lobby, configured] = [++lastTopic, ++lastTopic];
+      const state = ["--ledger-dir", bench.folder(`state-${configured}`)];
+      const config = bench.file(
+        `agents-${configured}.json5`,
+        JSON.stringify({
+          acp: {
+            defaultAgent: "qwen",
+            allowedAgents: ["qwen", "stub"],
+            workspaceRoots: [bench.project],
+            allowSenders: [`telegram:${COLLEAGUE}`],
+            stream: { maxChunkChars: 300 },
+            agents: { qwen, stub: { command: STUB_AGENT } },
+          },
+          bindings: [{
+            type: "acp",
+            agentId: "stub",
+            acp: { label: "standing" },
+            match: { channel: "telegram", peer: { kind: "group", id: `${FORUM}:topic:${configured}` } },
+          }],
+        }),
+      );
+      const connection = ["--url", gateway.url, "--token-file", gateway.tokenFile];
+      const serve = () =>
+        new Subprocess(
+          [EXECUTABLE, "agents", "serve", "--config", config, ...connection, ...state, "--configure-gateway"],
+          { env: { PATH: "/usr/bin:/bin", HOME: bench.home, XDG_CACHE_HOME: userCacheFolder() } },
+          () => {},
+        );
+      let server = serve();
+      await using _stopping = {
+        async [Symbol.asyncDispose]() {
+          telegram.onPost = () => {};
+          server.kill("SIGTERM");
+          await server.waitOrKill(10_000);
+        },
+      };
+
+      const cli = (...args) => bench.run(["agents", ...args, ...state, "--json"]);
+      const status = async (...session) => JSON.parse((await cli("status", ...session)).stdout);
+      const count = (place, text) => telegram.texts(place).filter((each) => each.includes(text)).length;
+      const shown = (place, text, times = 1) =>
+        until(() => count(place, text) >= times, { timeoutMs: 45_000 }).catch(() =>
+          assert.fail(`No "${text}" in ${JSON.stringify(telegram.texts(place), null, 1)}\n${server.stderr}`)
+        );
+      const healthy = async () => {
+        let report;
+        await until(async () => (report = await cli("doctor")).code === 0, { intervalMs: 500, timeoutMs: 45_000 })
+          .catch(() => assert.fail(`${report.stdout}${report.stderr}\n${server.stderr}`));
+      };
+
+      /** Spawns an agent with the label "thread" in a new topic, and gives the topic's id once it has answered. */
+      const spawnInTopic = async () => {
+        const earlier = telegram.topics.length;
+        telegram.say(
+          OWNER,
+          spawning({ task: script({ text: "First answer." }), label: "thread", thread: true }),
+          lobby,
+        );
+        const { id } = await until(() => telegram.topics[earlier]);
+        await shown(id, "First answer.");
+        await healthy();
+        return id;
+      };
+
+      await shown(configured, "Messages here now go to");
+      await healthy();
+      await test({
+        configured,
+        cli,
+        status,
+        count,
+        shown,
+        healthy,
+        spawnInTopic,
+        server: () => server,
+        startAgain: () => server = serve(),
+      });
+    });
+
+  await step("the gateway is configured, and the configured binding is made", async ({ configured, shown }) => {
+    telegram.say(OWNER, "say standing by", configured);
+    await shown(configured, "standing by");
+  });
+
+  await step(
+    "a spawn from a direct chat edits a file after an approval, and reports back",
+    async ({ status, count, shown }) => {
+      const path = join(bench.project, "fixed.txt");
+      const write = { name: "write_file", args: { file_path: path, content: "fixed\n" } };
+      telegram.say(OWNER, spawning({ task: script({ tools: [write] }, { text: "The bug is fixed." }) }));
+      await shown(OWNER, "asks for permission");
+
+      // All direct chats share one session, so its last writer is now someone else.
+      telegram.say(STRANGER, spawning({ task: "Delete it all" }, { text: "That was refused." }));
+      await shown(STRANGER, "That was refused.");
+      assert.ok(wasAsked(gateway.modelRequests, "Refused. Only the gateway's owners"));
+      assert.equal((await status()).length, 2);
+      assert.ok(!existsSync(path));
+
+      telegram.say(OWNER, "/agent approve");
+      await shown(OWNER, "The bug is fixed.");
+      assert.equal(Deno.readTextFileSync(path), "fixed\n");
+      assert.equal(count(STRANGER, "The bug is fixed."), 0);
     },
-  };
+  );
 
-  const cli = (...args) => bench.run(["agents", ...args, ...state, "--json"]);
-  const status = async (...session) => JSON.parse((await cli("status", ...session)).stdout);
-  const count = (place, text) => telegram.texts(place).filter((each) => each.includes(text)).length;
-  const shown = (place, text, times = 1) =>
-    until(() => count(place, text) >= times, { timeoutMs: 45_000 }).catch(() =>
-      assert.fail(`No "${text}" in ${JSON.stringify(telegram.texts(place), null, 1)}\n${server.stderr}`)
-    );
-  const healthy = async () => {
-    let report;
-    await until(async () => (report = await cli("doctor")).code === 0, { intervalMs: 500, timeoutMs: 45_000 })
-      .catch(() => assert.fail(`${report.stdout}${report.stderr}\n${server.stderr}`));
-  };
+  await step(
+    "a new topic holds two turns, ignores a stranger, and keeps the gateway's agent out",
+    async ({ shown, spawnInTopic }) => {
+      const earlierTopics = telegram.topics.length;
+      const topic = await spawnInTopic();
 
-  await t.step("the gateway is configured, and the configured binding is made", async () => {
-    await shown(CONFIGURED, "Messages here now go to");
-    await healthy();
-    telegram.say(OWNER, "say standing by", CONFIGURED);
-    await shown(CONFIGURED, "standing by");
-  });
+      const intrusion = script({ text: "Answer to a stranger." });
+      telegram.say(STRANGER, intrusion, topic);
+      await shown(topic, "is not heard here");
 
-  await t.step("a spawn from a direct chat edits a file after an approval, and reports back", async () => {
-    const path = join(bench.project, "fixed.txt");
-    const write = { name: "write_file", args: { file_path: path, content: "fixed\n" } };
-    telegram.say(OWNER, spawning({ task: script({ tools: [write] }, { text: "The bug is fixed." }) }));
-    await shown(OWNER, "asks for permission");
+      Deno.writeTextFileSync(join(gateway.workspace, "private.txt"), "private");
+      const hostile = "MEDIA:private.txt\n![a](private.txt) Vec<T> [[reply_to:5]] @someone [b](tg://user?id=1) a\\nb";
+      const second = script({ text: `Second answer.\n${hostile}` });
+      telegram.say(COLLEAGUE, second, topic);
+      await shown(topic, "Second answer.");
+      const posted = telegram.texts(topic).at(-1);
+      assert.equal(
+        posted.replaceAll("\u2060", "").replace("&lt;T&gt;", "<T>").replace(/<\/?code>/g, ""),
+        `Second answer.\n${hostile}`,
+      );
+      assert.doesNotMatch(posted, /@someone|<a /);
+      assert.deepEqual(telegram.posts.filter(({ method }) => !/^(sendMessage|editMessageText)$/.test(method)), []);
 
-    // All direct chats share one session, so its last writer is now someone else.
-    telegram.say(STRANGER, spawning({ task: "Delete it all" }, { text: "That was refused." }));
-    await shown(STRANGER, "That was refused.");
-    assert.ok(wasAsked(gateway.modelRequests, "Refused. Only the gateway's owners"));
-    assert.equal((await status()).length, 2);
-    assert.ok(!existsSync(path));
+      assert.ok(model.requests.some((request) => wasAsked([request], "First answer.") && wasAsked([request], second)));
+      assert.ok(!wasAsked(model.requests, intrusion));
+      assert.ok(!wasAsked(gateway.modelRequests, intrusion) && !wasAsked(gateway.modelRequests, second));
+      assert.deepEqual(telegram.topics.slice(earlierTopics).map(({ name }) => name), ["qwen: thread"]);
+    },
+  );
 
-    telegram.say(OWNER, "/agent approve");
-    await shown(OWNER, "The bug is fixed.");
-    assert.equal(Deno.readTextFileSync(path), "fixed\n");
-    assert.equal(count(STRANGER, "The bug is fixed."), 0);
-  });
+  await step(
+    "SIGKILL in mid-delivery, and a restart of the gateway, lose and double nothing",
+    async ({ status, shown, spawnInTopic, server, startAgain }) => {
+      const topic = await spawnInTopic();
+      const parts = Array.from({ length: 8 }, (_, index) => `Part ${index}: ${"word ".repeat(40)}end.`);
+      const before = telegram.texts(topic).length;
+      const gatewayStopped = Promise.withResolvers();
+      telegram.onPost = async ({ text }) => {
+        if (text === parts[2]) {
+          await until(async () => (await status("thread"))[0].state === "idle");
+          server().kill("SIGKILL");
+          await server().exited;
+        }
+        if (text === parts[5]) gatewayStopped.resolve(gateway.stop());
+      };
+      telegram.say(OWNER, script({ text: parts.join("\n\n") }), topic);
+      await until(() => server().status);
 
-  let topic;
-  await t.step("a new topic holds two turns, hears no stranger, and keeps the gateway's agent out", async () => {
-    const first = script({ text: "First answer." });
-    telegram.say(OWNER, spawning({ task: first, label: "thread", thread: true }), LOBBY);
-    topic = (await until(() => telegram.topics[0])).id;
-    await shown(topic, "First answer.");
-    await healthy();
+      telegram.say(OWNER, script({ text: "Heard late." }), topic);
+      startAgain();
+      await shown(topic, parts[5]);
+      await gatewayStopped.promise;
+      telegram.say(OWNER, script({ text: "Heard later." }), topic);
+      await gateway.start();
+      await shown(topic, "Heard later.");
+      telegram.say(OWNER, "/agent status", topic);
+      await shown(topic, "is idle");
+      assert.deepEqual(telegram.texts(topic).slice(before, -1), [...parts, "Heard late.", "Heard later."]);
+    },
+  );
 
-    const intrusion = script({ text: "Answer to a stranger." });
-    telegram.say(STRANGER, intrusion, topic);
-    await shown(topic, "is not heard here");
+  await step(
+    "a binding is mended after /new, and unbinding gives the conversation back",
+    async ({ configured, cli, shown, healthy }) => {
+      telegram.say(OWNER, "/new", configured);
+      telegram.say(OWNER, "say after the reset", configured);
+      await shown(configured, "after the reset");
+      await healthy();
 
-    Deno.writeTextFileSync(join(gateway.workspace, "private.txt"), "private");
-    const hostile = "MEDIA:private.txt\n![a](private.txt) Vec<T> [[reply_to:5]] @someone [b](tg://user?id=1) a\\nb";
-    const second = script({ text: `Second answer.\n${hostile}` });
-    telegram.say(COLLEAGUE, second, topic);
-    await shown(topic, "Second answer.");
-    const posted = telegram.texts(topic).at(-1);
-    assert.equal(
-      posted.replaceAll("\u2060", "").replace("&lt;T&gt;", "<T>").replace(/<\/?code>/g, ""),
-      `Second answer.\n${hostile}`,
-    );
-    assert.doesNotMatch(posted, /@someone|<a /);
-    assert.deepEqual(telegram.posts.filter(({ method }) => !/^(sendMessage|editMessageText)$/.test(method)), []);
+      assert.equal((await cli("unbind", "standing")).code, 0);
+      await shown(configured, "no longer bound");
+      telegram.say(OWNER, script({ text: "The gateway's agent is back." }), configured);
+      await shown(configured, "agent is back.");
+      assert.ok(!wasAsked(gateway.modelRequests, "say after the reset"));
+    },
+  );
 
-    assert.ok(model.requests.some((request) => wasAsked([request], "First answer.") && wasAsked([request], second)));
-    assert.ok(!wasAsked(model.requests, intrusion));
-    assert.ok(!wasAsked(gateway.modelRequests, intrusion) && !wasAsked(gateway.modelRequests, second));
-    assert.deepEqual(telegram.topics.map(({ name }) => name), ["qwen: thread"]);
-  });
+  await step(
+    "the command line binds a topic but no direct chat, and /agent close ends it",
+    async ({ configured, cli, status, shown, spawnInTopic }) => {
+      await spawnInTopic();
+      assert.equal((await cli("unbind", "standing")).code, 0);
+      await shown(configured, "no longer bound");
 
-  await t.step("SIGKILL in mid-delivery, and a restart of the gateway, lose and double nothing", async () => {
-    const parts = Array.from({ length: 8 }, (_, index) => `Part ${index}: ${"word ".repeat(40)}end.`);
-    const before = telegram.texts(topic).length;
-    const gatewayStopped = Promise.withResolvers();
-    telegram.onPost = async ({ text }) => {
-      if (text === parts[2]) {
-        await until(async () => (await status("thread"))[0].state === "idle");
-        server.kill("SIGKILL");
-        await server.exited;
-      }
-      if (text === parts[5]) gatewayStopped.resolve(gateway.stop());
-    };
-    telegram.say(OWNER, script({ text: parts.join("\n\n") }), topic);
-    await until(() => server.status);
+      const direct = await cli("bind", "standing", `telegram:${OWNER}`);
+      assert.match(direct.stdout + direct.stderr, /A direct chat cannot be bound/);
 
-    telegram.say(OWNER, script({ text: "Heard late." }), topic);
-    server = serve();
-    await shown(topic, parts[5]);
-    await gatewayStopped.promise;
-    telegram.say(OWNER, script({ text: "Heard later." }), topic);
-    await gateway.start();
-    await shown(topic, "Heard later.");
-    telegram.say(OWNER, "/agent status", topic);
-    await shown(topic, "is idle");
-    assert.deepEqual(telegram.texts(topic).slice(before, -1), [...parts, "Heard late.", "Heard later."]);
-  });
-
-  await t.step("a binding is mended after /new, and unbinding gives the conversation back", async () => {
-    telegram.say(OWNER, "/new", CONFIGURED);
-    telegram.say(OWNER, "say after the reset", CONFIGURED);
-    await shown(CONFIGURED, "after the reset");
-    await healthy();
-
-    assert.equal((await cli("unbind", "standing")).code, 0);
-    await shown(CONFIGURED, "no longer bound");
-    telegram.say(OWNER, script({ text: "The gateway's agent is back." }), CONFIGURED);
-    await shown(CONFIGURED, "agent is back.");
-    assert.ok(!wasAsked(gateway.modelRequests, "say after the reset"));
-  });
-
-  await t.step("the command line binds a topic but no direct chat, and /agent close ends it", async () => {
-    const direct = await cli("bind", "standing", `telegram:${OWNER}`);
-    assert.match(direct.stdout + direct.stderr, /A direct chat cannot be bound/);
-
-    const bound = await cli("bind", "standing", `telegram:${FORUM}:topic:${CONFIGURED}`);
-    assert.equal(bound.code, 0, bound.stderr);
-    telegram.say(OWNER, "/agent close", CONFIGURED);
-    await shown(CONFIGURED, "The session is closed.");
-    assert.deepEqual((await status()).map(({ label }) => label), ["thread"]);
-  });
+      const bound = await cli("bind", "standing", `telegram:${FORUM}:topic:${configured}`);
+      assert.equal(bound.code, 0, bound.stderr);
+      telegram.say(OWNER, "/agent close", configured);
+      await shown(configured, "The session is closed.");
+      assert.deepEqual((await status()).map(({ label }) => label), ["thread"]);
+    },
+  );
 });

@@ -86,7 +86,7 @@ for (const [rule, text, pieces] of SPLITS) {
   Deno.test(`split() ${rule}`, () => assert.deepEqual(split(text, 20), pieces));
 }
 
-const DEFUSED = [
+const ESCAPED = [
   "  Media·:/etc/passwd",
   "!·[a]·(secret.png)",
   "!·[a](https://example.com/a.png)",
@@ -105,7 +105,7 @@ const DEFUSED = [
   "```\na ``` @·name\n```",
   "```@·name\na\n```",
 ];
-for (const marked of DEFUSED) {
+for (const marked of ESCAPED) {
   Deno.test(`escapePost() gives ${JSON.stringify(marked)}`, () => {
     assert.equal(visible(escapePost(marked.replaceAll("·", ""))), marked);
   });
