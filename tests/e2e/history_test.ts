@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { messageText, rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
+import { callAsOwner } from "../support/owner.ts";
 
 const NOT_FOUND = -32002;
 const INVALID = -32602;
@@ -25,8 +26,8 @@ const ask = (editor, sessionId, question, answer) =>
 
 Deno.test("history on a real gateway", async (t) => {
   await using gateway = await startGateway({ config: AGENTS });
-  await using bench = new Workbench(gateway);
-  const opening = { cwd: bench.project, mcpServers: [] };
+  /** `step` makes these anew for each step. */
+  let bench, opening, editor;
   const lastModelInput = () => gateway.modelRequests.at(-1).messages.map(messageText).join("\n");
 
   async function started(options) {
@@ -46,16 +47,40 @@ Deno.test("history on a real gateway", async (t) => {
   const stored = async (home) => JSON.parse((await bench.run(["ledger", "list", "--json"], { home })).stdout);
   const keyOf = async (editor, _meta) => (await editor.request("session/new", { ...opening, _meta }))._meta.sessionKey;
 
-  const { editor, sessionId } = await bench.session();
-  const key = `agent:main:acp-bridge:${sessionId}`;
-  const turn = script(
-    { think: "Let me see.", text: "Looking.", tools: [{ name: "exec", args: { command: "echo hi" } }] },
-    { text: "Found it." },
-  );
-  await editor.prompt(sessionId, `Find it ${turn}`);
-  const history = ["user: Find it", "thought: Let me see.", "agent: Looking.", "tool: execute", "agent: Found it."];
+  /** Gives a step its own folders, ledgers and editor, and afterwards deletes its sessions from the shared gateway. */
+  const step = (name, test) =>
+    t.step(name, async () => {
+      await using cleanup = new AsyncDisposableStack();
+      bench = cleanup.use(new Workbench(gateway));
+      opening = { cwd: bench.project, mcpServers: [] };
+      editor = await started();
+      cleanup.defer(async () => {
+        for (const { _meta } of await listed(await started({ home: "cleanup" }))) {
+          await callAsOwner(gateway, bench, "sessions.delete", { key: _meta.sessionKey });
+        }
+      });
+      await test();
+    });
 
-  await t.step("a thread replays in its true order, by id or key, with or without its ledger", async () => {
+  /** A thread of `editor` with two turns, of which the first has thinking and a tool call. */
+  async function newThread() {
+    const sessionId = await editor.newSession(bench.project);
+    const turn = script(
+      { think: "Let me see.", text: "Looking.", tools: [{ name: "exec", args: { command: "echo hi" } }] },
+      { text: "Found it." },
+    );
+    await editor.prompt(sessionId, `Find it ${turn}`);
+    await ask(editor, sessionId, "Sure?", "Quite.");
+    const first = ["user: Find it", "thought: Let me see.", "agent: Looking.", "tool: execute", "agent: Found it."];
+    return {
+      sessionId,
+      key: `agent:main:acp-bridge:${sessionId}`,
+      history: [...first, "user: Sure?", "agent: Quite."],
+    };
+  }
+
+  await step("a thread replays in its true order, by id or key, with or without its ledger", async () => {
+    const { sessionId, key, history } = await newThread();
     assert.deepEqual(await replayed(sessionId), history);
     assert.deepEqual(await replayed(key), history);
     assert.deepEqual(await replayed(key, { home: "empty" }), history);
@@ -63,7 +88,8 @@ Deno.test("history on a real gateway", async (t) => {
     assert.deepEqual((await stored("empty")).map(({ id }) => id), [sessionId]);
   });
 
-  await t.step("a thread resumes without replay, and a turn made there joins the first ledger", async () => {
+  await step("a thread resumes without replay, and a turn made there joins the first ledger", async () => {
+    const { sessionId, history } = await newThread();
     await using other = await started({ home: "laptop" });
     await other.request("session/resume", { ...opening, sessionId });
     await ask(other, sessionId, "And then?", "Elsewhere.");
@@ -73,7 +99,8 @@ Deno.test("history on a real gateway", async (t) => {
     assert.deepEqual(await replayed(sessionId), history);
   });
 
-  await t.step("two loads at once each replay whole, and store the thread once", async () => {
+  await step("two loads at once each replay whole, and store the thread once", async () => {
+    const { sessionId, history } = await newThread();
     await using other = await started({ home: "twice" });
     await Promise.all([1, 2].map(() => other.request("session/load", { ...opening, sessionId })));
     assert.deepEqual(transcript(other, sessionId), [...history, ...history]);
@@ -83,14 +110,15 @@ Deno.test("history on a real gateway", async (t) => {
     assert.equal(prompts.length, 2);
   });
 
-  await t.step("a thread that was never prompted loads, and is not listed", async () => {
+  await step("a thread that was never prompted loads, and is not listed", async () => {
+    const { sessionId } = await newThread();
     const first = await bench.session();
     await first.editor.close();
     assert.deepEqual(await replayed(first.sessionId), []);
     assert.deepEqual((await listed(editor)).map((each) => each.sessionId), [sessionId]);
   });
 
-  await t.step("an unknown id is not found, whatever its form", async () => {
+  await step("an unknown id is not found, whatever its form", async () => {
     for (
       const unknown of [crypto.randomUUID(), "agent:main:nothing", "agent:ghost:main", "agent:", " ", "é ".repeat(999)]
     ) {
@@ -99,14 +127,15 @@ Deno.test("history on a real gateway", async (t) => {
     }
   });
 
-  await t.step("a thread that lost events stays listed, and loads whole from the gateway", async () => {
+  await step("a thread that lost events stays listed, and loads whole from the gateway", async () => {
+    const { sessionId, history } = await newThread();
     const options = { home: "small", args: ["--ledger-max-events", "3"] };
     await replayed(sessionId, options);
     assert.deepEqual((await stored("small")).map(({ complete, events }) => [complete, events]), [[false, 3]]);
     assert.deepEqual(await replayed(sessionId, options), history);
   });
 
-  await t.step("a ledger that cannot be made is reported once, and the conversation goes on", async () => {
+  await step("a ledger that cannot be made is reported once, and the conversation goes on", async () => {
     const args = ["--ledger-dir", join(bench.file("a-file", ""), "ledger")];
     const { editor, sessionId } = await bench.session({ args });
     await ask(editor, sessionId, "One", "First.");
@@ -116,7 +145,8 @@ Deno.test("history on a real gateway", async (t) => {
     await editor.request("session/delete", { sessionId });
   });
 
-  await t.step("a fork has its parent's history, and goes its own way", async () => {
+  await step("a fork has its parent's history, and goes its own way", async () => {
+    const { sessionId, key, history } = await newThread();
     const { sessionId: fork } = await editor.request("session/fork", { ...opening, sessionId });
     await ask(editor, fork, "Branch", "Forked.");
     assert.match(lastModelInput(), /Found it\./);
@@ -127,7 +157,8 @@ Deno.test("history on a real gateway", async (t) => {
     await editor.request("session/delete", { sessionId: fork });
   });
 
-  await t.step("the list has titles, times and lineage, and filters by folder, with or without a ledger", async () => {
+  await step("the list has titles, times and lineage, and filters by folder, with or without a ledger", async () => {
+    const { sessionId, key } = await newThread();
     await using stranger = await started({ home: "stranger" });
     for (const each of [editor, stranger]) {
       const [only, ...others] = await listed(each, { cwd: bench.project });
@@ -138,7 +169,8 @@ Deno.test("history on a real gateway", async (t) => {
     }
   });
 
-  await t.step("a thread that the gateway dropped replays from the ledger, until it is deleted there too", async () => {
+  await step("a thread that the gateway dropped replays from the ledger, until it is deleted there too", async () => {
+    const { sessionId, key, history } = await newThread();
     await using stranger = await started({ home: "stranger" });
     await stranger.request("session/delete", { sessionId });
     assert.deepEqual(await listed(stranger), []);
@@ -152,7 +184,7 @@ Deno.test("history on a real gateway", async (t) => {
     assert.deepEqual(await listed(editor), []);
   });
 
-  await t.step("flags and _meta choose a session by key or label, require it, and reset it", async () => {
+  await step("flags and _meta choose a session by key or label, require it, and reset it", async () => {
     const shared = "agent:main:shared";
     const attached = await bench.session({ args: ["--session", "Shared"] });
     await ask(attached.editor, attached.sessionId, "Remember", "Kept in mind.");
@@ -188,7 +220,7 @@ Deno.test("history on a real gateway", async (t) => {
     }
   });
 
-  await t.step("--agent picks the agent, whose long answer loads uncut on an empty ledger", async () => {
+  await step("--agent picks the agent, whose long answer loads uncut on an empty ledger", async () => {
     const { editor, sessionId } = await bench.session({ args: ["--agent", "Work"] });
     const answer = Array.from({ length: 60_000 }, (_, index) => `word${index}`).join(" ");
     await ask(editor, sessionId, "At length", answer);
@@ -202,7 +234,7 @@ Deno.test("history on a real gateway", async (t) => {
     assert.deepEqual([code, /main, work/.test(message)], [INVALID, true]);
   });
 
-  await t.step("the threads of openclaw acp are imported, and load by both kinds of its ids", async () => {
+  await step("the threads of openclaw acp are imported, and load by both kinds of its ids", async () => {
     const upstream = await bench.session({ command: [...gateway.openclaw, "acp"], env: gateway.env });
     const id = upstream.sessionId;
     await ask(upstream.editor, id, "Before the switch", "Written upstream.");

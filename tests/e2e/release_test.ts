@@ -35,14 +35,18 @@ Deno.test("A release", async (t) => {
   const installed = join(bench.root, "my prefix", "bin", "claw-acp");
   const starting = startGateway(); // It gets ready while the builds run.
 
-  await t.step("is packaged as one archive and its checksum", async () => {
-    await task(clone, "package");
-    const name = `claw-acp-${VERSION}-${Deno.build.target}.tar.gz`;
-    const archive = join(clone, "dist", name);
-    const digest = createHash("sha256").update(Deno.readFileSync(archive)).digest("hex");
-    assert.deepEqual(namesIn(join(clone, "dist")), [name, `${name}.sha256`]);
-    assert.equal(Deno.readTextFileSync(`${archive}.sha256`), `${digest}  ${name}\n`);
-    await runOrThrow(["tar", "-xzf", archive], { cwd: bench.folder("un packed") });
+  const name = `claw-acp-${VERSION}-${Deno.build.target}.tar.gz`;
+  const archive = join(clone, "dist", name);
+  await task(clone, "package");
+  const packaged = namesIn(join(clone, "dist"));
+  await runOrThrow(["tar", "-xzf", archive], { cwd: bench.folder("un packed") });
+  const digest = createHash("sha256").update(Deno.readFileSync(archive)).digest("hex");
+  const checksum = Deno.readTextFileSync(`${archive}.sha256`);
+  await task(join(clone, "src"), "install", "--prefix", "../../my prefix");
+
+  await t.step("is packaged as one archive and its checksum", () => {
+    assert.deepEqual(packaged, [name, `${name}.sha256`]);
+    assert.equal(checksum, `${digest}  ${name}\n`);
     assert.deepEqual(namesIn(bench.folder("un packed")), ["LICENSE", "claw-acp"]);
   });
 
@@ -56,8 +60,7 @@ Deno.test("A release", async (t) => {
     await (compiles ? packaging : assert.rejects(packaging, /needs the compiled form/));
   });
 
-  await t.step("is installed under a prefix, counted from where the command was typed", async () => {
-    await task(join(clone, "src"), "install", "--prefix", "../../my prefix");
+  await t.step("is installed under a prefix, counted from where the command was typed", () => {
     assert.deepEqual(namesIn(join(installed, "..")), ["claw-acp"]);
   });
 

@@ -51,12 +51,16 @@ Deno.test("a remote gateway", async (t) => {
     await answers(editor);
   };
 
+  // The device in the default home is paired before any step.
+  await approve((await expect(["pairing"], [...remote, ...token])).details.pairing);
+  await expect([], [...remote, ...token]);
+
   await t.step("pairs, from the refusal to the first answer, in one process", async () => {
-    const editor = bench.editor({ url, args: ca });
+    const editor = bench.editor({ url, args: ca, home: "unpaired" });
     await editor.initialize();
     const refusal = await rpcFailure(editor.newSession(bench.project));
     assert.equal(refusal.code, -32000);
-    assert.match((await expect(["pairing"], [...remote, ...token])).details.pairing, APPROVE);
+    assert.match((await expect(["pairing"], [...remote, ...token], { home: "unpaired" })).details.pairing, APPROVE);
     await approve(refusal.message);
     await answers(editor);
   });
@@ -187,8 +191,8 @@ Deno.test("a remote gateway", async (t) => {
       await expect([], [...args, "--header-file", headerFile]);
     }
     const remote = { url: guarded, token: gateway.token, tlsFingerprint: pin[1], edgeAuth: { "X-Edge": "${EDGE}" } };
-    bench.file("home/.openclaw/openclaw.json", JSON.stringify({ gateway: { mode: "remote", remote } }));
-    await takesTurn({ url: null, auth: [], env: { EDGE: "open-sesame" } });
+    const file = bench.file("home/.openclaw/openclaw.json", JSON.stringify({ gateway: { mode: "remote", remote } }));
+    await takesTurn({ url: null, auth: [], env: { EDGE: "open-sesame" } }).finally(() => Deno.removeSync(file));
   });
 
   await t.step("goes through HTTPS_PROXY, except to loopback and NO_PROXY", async () => {

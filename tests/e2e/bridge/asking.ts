@@ -37,12 +37,13 @@ const REFUSALS: Record<string, (request: acp.RequestPermissionRequest) => unknow
 
 export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<void> {
   const { plain, rich, bench } = scene;
-  const thread = await scene.open();
   const inProject = (name: string) => join(bench.project, name);
   const answerWith = (handler: (request: never) => unknown) => plain.handlers["session/request_permission"] = handler;
   const withdrawals = () => plain.received("$/cancel_request").length;
 
   await t.step("an approval shows the command on its tool call, with only the allowed choices", async () => {
+    const thread = await scene.open();
+    answerWith(choose("allow_once"));
     const command = `touch ${inProject("allowed")}`;
     await thread.play({ tools: [exec(command)] });
     const [{ toolCall, options }] = thread.permissionRequests as [acp.RequestPermissionRequest];
@@ -53,6 +54,7 @@ export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<vo
 
   for (const [reply, handler] of Object.entries(REFUSALS).slice(0, scene.isOldest ? 1 : undefined)) {
     await t.step(`after ${reply}, the command does not run and the turn goes on`, async () => {
+      const thread = await scene.open();
       answerWith(handler);
       const ending = await thread.play({ tools: [exec(`touch ${inProject("refused")}`)] }, { text: reply });
       assert.deepEqual([ending.stopReason, thread.toolCalls.at(-1)?.status], ["end_turn", "failed"]);
@@ -62,6 +64,7 @@ export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   }
 
   await t.step("an approval that another window gives is withdrawn here", async () => {
+    const thread = await scene.open();
     answerWith(never);
     const [asked, withdrawn] = [thread.permissionRequests.length, withdrawals()];
     const ending = thread.play({ tools: [exec(`touch ${inProject("elsewhere")}`)] });
@@ -72,10 +75,11 @@ export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<vo
     assert.ok(existsSync(inProject("elsewhere")));
   });
 
-  const gated = await scene.open();
   const write = (name: string) => ({ tools: [{ name: "write", args: { path: inProject(name), content: "x\n" } }] });
 
   await t.step("a plugin's approval shows its own words", async () => {
+    const gated = await scene.open();
+    answerWith(choose("allow_once"));
     await gated.play(write("gated.txt"));
     const asked = gated.permissionRequests.map(({ toolCall }) => [toolCall.title, toolCall.content?.at(-1)]);
     assert.deepEqual(asked, [["Open the gate", textBlock("It is guarded.")]]);
@@ -83,6 +87,7 @@ export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("an approval that expires stops waiting", async () => {
+    const gated = await scene.open();
     answerWith(never);
     const withdrawn = withdrawals();
     await gated.play(write("gated-briefly.txt"));
@@ -108,7 +113,7 @@ export async function askingSteps(t: Deno.TestContext, scene: Scene): Promise<vo
     answerWith(({ options }: acp.RequestPermissionRequest) => ({
       outcome: { outcome: "selected", optionId: options.find(({ name }) => name === "Lite")?.optionId },
     }));
-    await asking.play(ask);
+    await asking.play(ask).finally(() => answerWith(choose("allow_once")));
     assert.match(toolReply(), /Lite/);
   });
 }

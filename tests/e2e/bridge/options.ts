@@ -25,7 +25,15 @@ const COMMANDS = [
 
 export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<void> {
   const { plain } = scene;
-  const thread = await scene.open();
+
+  /** A thread that has had one turn, with every option in `CHOSEN` set. */
+  async function usedThread() {
+    const thread = await scene.open();
+    const chosen = { ...CHOSEN, ...!scene.isOldest && { permission_mode: "guarded" } };
+    await thread.play({ text: "Hello." });
+    for (const [id, value] of Object.entries(chosen)) await thread.setOption(id, value);
+    return thread;
+  }
 
   await t.step("a new session's pickers show what its first turn then uses", async () => {
     const fresh = await scene.open();
@@ -36,6 +44,7 @@ export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("options chosen before the first prompt hold for it, and are stored on the gateway", async () => {
+    const thread = await scene.open();
     // On the oldest gateway, a model chosen this early holds the second turn back for 45 s.
     const chosen = scene.isOldest
       ? { ...CHOSEN, model: FIRST_MODEL }
@@ -50,6 +59,7 @@ export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("a model chosen between turns answers the next one", async () => {
+    const thread = await usedThread();
     await thread.setOption("model", OTHER_MODEL);
     const marker = script({ text: "Hello." });
     await thread.say(marker);
@@ -57,6 +67,8 @@ export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("a change by slash command shows in the picker", async () => {
+    const thread = await usedThread();
+    await thread.setOption("model", OTHER_MODEL);
     for (const [command, id, value] of COMMANDS) {
       await thread.say(command);
       await plain.until(() => thread.options[id] === value, { what: command, timeoutMs: 10_000 });
@@ -64,6 +76,7 @@ export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("an option goes back to its default, and the mode mirrors the thinking level", async () => {
+    const thread = await usedThread();
     const defaults = { response_usage: "inherit", ...!scene.isOldest && { permission_mode: "default" } };
     for (const [id, value] of Object.entries(defaults)) await thread.setOption(id, value);
     await plain.request("session/set_mode", { sessionId: thread.id, modeId: "medium" });
@@ -72,12 +85,15 @@ export async function optionSteps(t: Deno.TestContext, scene: Scene): Promise<vo
   });
 
   await t.step("an unknown value is refused, with the known ones", async () => {
+    const thread = await scene.open();
     const { code, message } = await rpcFailure(thread.setOption("model", "test/imagined"));
     assert.equal(code, -32602);
     assert.ok(message.includes(OTHER_MODEL), message);
   });
 
-  await t.step("slash commands come from the gateway, with hints", () => {
+  await t.step("slash commands come from the gateway, with hints", async () => {
+    const thread = await scene.open();
+    await plain.until(() => plain.updates(thread.id, "available_commands_update").length);
     const commands = plain.updates(thread.id, "available_commands_update").at(-1)?.availableCommands ?? [];
     assert.match(commands.find(({ name }) => name === "verbose")?.input?.hint ?? "", /on\|off/);
     assert.ok(commands.some(({ name }) => name === "status"));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { MODEL_USAGE, rpcFailure, script } from "../../../harness/mod.ts";
-import { ENDLESS, exec, type Scene, textBlock } from "./scene.ts";
+import { ENDLESS, exec, type Scene, textBlock, type Thread } from "./scene.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 /** One model call, at the test model's prices. */
@@ -8,10 +8,10 @@ const CALL_COST = (MODEL_USAGE.prompt_tokens * 3 + MODEL_USAGE.completion_tokens
 
 export async function turnSteps(t: Deno.TestContext, scene: Scene): Promise<void> {
   const { plain, bench } = scene;
-  const thread = await scene.open();
-  const usage = () => plain.updates(thread.id, "usage_update").at(-1);
+  const usageOf = ({ id }: Thread) => plain.updates(id, "usage_update").at(-1);
 
   await t.step("a turn shows its thinking, its words, its tool call and its answer, once each", async () => {
+    const thread = await scene.open();
     const marker = script(
       { think: ["I should ", "look."], text: ["Let me  ", "look.\n\n- now"], tools: [exec("echo hi")] },
       { text: ["It says ", "hi 👩‍👩‍👧."] },
@@ -27,12 +27,14 @@ export async function turnSteps(t: Deno.TestContext, scene: Scene): Promise<void
   });
 
   await t.step("the thread gets a title, its lineage and a running cost", async () => {
+    const thread = await scene.open();
+    await thread.say(`Say hi\n${script({ tools: [exec("echo hi")] }, { text: "It says hi." })}`);
     const info = plain.updates(thread.id, "session_info_update").at(-1);
     assert.equal(info?.title, "Say hi");
     assert.match(String(info?._meta?.sessionKey), new RegExp(`^agent:main:acp(-bridge)?:${thread.id}$`));
     await thread.play({ text: "Again." });
-    await plain.until(() => Math.round((usage()?.cost?.amount ?? 0) / CALL_COST) === 3);
-    assert.deepEqual([usage()?.used, usage()?.size], [MODEL_USAGE.total_tokens, 200_000]);
+    await plain.until(() => Math.round((usageOf(thread)?.cost?.amount ?? 0) / CALL_COST) === 3);
+    assert.deepEqual([usageOf(thread)?.used, usageOf(thread)?.size], [MODEL_USAGE.total_tokens, 200_000]);
   });
 
   await t.step("an image, a selection and a file reach the model", async () => {
@@ -101,7 +103,10 @@ export async function turnSteps(t: Deno.TestContext, scene: Scene): Promise<void
 
   if (scene.isOldest) return;
   await t.step("a reset by slash command empties the context", async () => {
+    const thread = await scene.open();
+    await thread.play({ text: "Hello." });
+    await plain.until(() => usageOf(thread)?.used === MODEL_USAGE.total_tokens);
     await thread.say("/reset");
-    await plain.until(() => usage()?.used === 0, { timeoutMs: 10_000 });
+    await plain.until(() => usageOf(thread)?.used === 0, { timeoutMs: 10_000 });
   });
 }
