@@ -27,7 +27,7 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
   const [node] = gateway.openclaw;
 
   /** A window whose buffer and terminal give away `name`. */
-  async function open(name, { cwd = bench.project, thread, mcpServers = [], ...options } = {}) {
+  async function open(name, { cwd = bench.project, thread, mcpServers = [], handlers = {}, ...options } = {}) {
     const editor = bench.editor({ args: ["--editor-tools"], ...options });
     Object.assign(editor.handlers, {
       "fs/read_text_file": () => ({ content: `buffer-${name}\n` }),
@@ -37,7 +37,7 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
       "terminal/output": () => ({ output: `terminal-${name}`, truncated: false }),
       "terminal/kill": () => ({}),
       "terminal/release": () => ({}),
-    });
+    }, handlers);
     await editor.initialize(CAPABILITIES);
     if (thread) await editor.request("session/load", { sessionId: thread, cwd, mcpServers });
     const id = thread ?? await editor.newSession(cwd, { mcpServers });
@@ -98,15 +98,16 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
   });
 
   await t.step("a command in a second window leaves a live binding, and quitting in mid-turn clears it", async () => {
-    const own = await open("A");
-    own.editor.handlers["session/request_permission"] = () => new Promise(() => {});
+    // Every window on the thread is asked, and an answer from any would end the run.
+    const handlers = { "session/request_permission": () => new Promise(() => {}) };
+    const own = await open("A", { handlers });
     own.use(exec("true")).catch(() => {});
     await until(() => own.editor.received("session/request_permission").length);
     const key = `agent:main:acp-bridge:${own.id}`;
     const boundNode = async () => (await callAsOwner(gateway, bench, "sessions.describe", { key })).session.execNode;
     const bound = await boundNode();
     for (const args of [[], ["--editor-tools"]]) {
-      const second = await open("B", { args, thread: own.id });
+      const second = await open("B", { args, thread: own.id, handlers });
       await second.editor.prompt(own.id, "/status");
       await second.editor.close();
     }
