@@ -2,7 +2,7 @@
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { withoutBridgeLines } from "../sessions/message_lines.ts";
 import { FORGOTTEN } from "../sessions/row.ts";
-import { endingOfRows, type StoredTurn, textOfRow } from "../turns/rows.ts";
+import { endingOfRows, isOmitted, type StoredTurn, textOfRow, withOmittedIds } from "../turns/rows.ts";
 import { datesOf, type Paired, pairTurns } from "./merge.ts";
 import { catchUp } from "./snapshot.ts";
 import {
@@ -20,6 +20,9 @@ import { verdictOf } from "./verdict.ts";
 type Load = Extract<Input, { type: "load" }>;
 type PastTurn = Paired<RecordedTurn, StoredTurn>;
 
+/** A prompt of fewer characters cannot fill the 256 KiB from which a gateway may omit a row. */
+const LARGE_PROMPT_CHARS = 64_000;
+
 const OFFLINE =
   "The gateway cannot be reached, so this is the thread as it is stored here. Reopen it later for the rest.";
 const START_IS_GONE = "The start of this thread is missing: neither the ledger nor the gateway can give it.";
@@ -29,7 +32,8 @@ export function onLoad(draft: Draft, load: Load): void {
   const { recorded, snapshot } = load;
   // Rows that begin in the midst of a turn would be shown as one more.
   const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
-  const past = pairTurns(recorded, stored);
+  const large = recorded.filter(({ events: [start] }) => JSON.stringify(start ?? {}).length > LARGE_PROMPT_CHARS);
+  const past = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)));
   const dates = datesOf(past, draft.now);
   const last = past.findLast(({ remote }) => remote?.trigger !== "post");
   let running: Turn | undefined;
@@ -40,7 +44,9 @@ export function onLoad(draft: Draft, load: Load): void {
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(remote);
     if (remote && remote.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
-    if (remote) catchUp(draft, turn, remote, snapshot!);
+    if (remote && !(remote.rows.some(isOmitted) && local?.events.some(isEnding))) {
+      catchUp(draft, turn, remote, snapshot!);
+    }
     const seenEnding = local?.events.find(isEnding);
     if (each === last && isAlive(draft, turn, seenEnding, snapshot)) running = turn;
     else {
@@ -73,7 +79,8 @@ export function startOf(stored: StoredTurn | undefined): TurnEvent {
 function recordedEventsToShow({ local, remote }: PastTurn): TurnEvent[] {
   const events = local?.events ?? [];
   const lostItsStart = events[0]?.type !== "turn_started";
-  const completed = remote && endingOfRows(remote.rows) && events.some(({ type }) => type === "turn_completed");
+  const completed = remote && endingOfRows(remote.rows) && !remote.rows.some(isOmitted) &&
+    events.some(({ type }) => type === "turn_completed");
   if (remote && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
   return events.filter((event) => !isEnding(event));
 }

@@ -1,7 +1,7 @@
 /** What a look at the gateway does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { isAcpKey } from "../sessions/keys.ts";
-import { hasPrompt, type StoredTurn } from "../turns/rows.ts";
+import { hasPrompt, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { readRows, subagentFinished } from "./reading.ts";
 import {
@@ -37,8 +37,9 @@ export function snapshotRequestOf(thread: Thread): SnapshotRequest {
   };
 }
 
-export function onSnapshot(draft: Draft, snapshot: Snapshot): void {
+export function onSnapshot(draft: Draft, read: Snapshot): void {
   const { thread, effects } = draft;
+  const snapshot = { ...read, turns: withOmittedIds(read.turns, sentTurns(thread).map(({ id }) => id)) };
   for (const turn of sentTurns(thread)) {
     const isStreaming = turn.phase === "running" && turn.runs.get(snapshot.activity.runId ?? "") === "live";
     const stored = snapshot.turns.findLast(({ id }) => id === turn.id);

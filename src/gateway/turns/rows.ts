@@ -95,6 +95,8 @@ export interface StoredTurn {
   rows: Row[];
 }
 
+const OMITTED = "[chat.history omitted: message too large]";
+
 /** The run id for a second try at a turn, since the gateway runs no id twice. */
 export const retryRunId = (turnId: string): string => `${turnId}~again`;
 
@@ -170,6 +172,19 @@ export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
     return row.role === "toolResult" && row.toolName === SPAWN_TOOL && subagentOf(SPAWN_TOOL, toolResult.parse(row)) ||
       [];
   });
+}
+
+/** Gateway 2026.6.11 gives this in place of a row over 256 KiB, without the id of its prompt. */
+export function isOmitted(row: Row | undefined): boolean {
+  return (row?.role === "user" || row?.role === "assistant") && textOfRow(row) === OMITTED;
+}
+
+/** Gives the latest turns whose prompts were omitted the latest of `ids` that no turn has. */
+export function withOmittedIds(turns: readonly StoredTurn[], ids: readonly string[]): readonly StoredTurn[] {
+  if (!turns.some(({ prompt }) => isOmitted(prompt))) return turns;
+  const missing = ids.filter((id) => !turns.some((turn) => hasPrompt(turn, id)));
+  return turns.toReversed().map((turn) => isOmitted(turn.prompt) ? { ...turn, id: missing.pop() ?? turn.id } : turn)
+    .reverse();
 }
 
 /** Whether the prompt with this id began the turn, or was steered into it. */

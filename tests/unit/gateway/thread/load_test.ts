@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { EMPTY_SNAPSHOT } from "../../../../src/gateway/thread/calls.ts";
+import { newThread } from "../../../../src/gateway/thread/state.ts";
+import { step } from "../../../../src/gateway/thread/step.ts";
+import { splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { Assembler } from "../../../../src/turn/assembler.ts";
+
+const PLACE = { key: "agent:main:k", keyInEvents: "agent:main:k", roots: { gateway: "/", editor: "/" } };
+const OMITTED = "[chat.history omitted: message too large]";
+
+const recorded = (id, prompt, text, ending = { type: "turn_completed", reason: "end_turn" }) => ({
+  id,
+  at: 1,
+  events: [
+    { type: "turn_started", prompt: [{ type: "text", text: prompt }] },
+    { type: "text_delta", channel: "answer", step: 0, offset: 0, text },
+    ending,
+  ],
+});
+const user = (id, content = id) => ({ role: "user", content, idempotencyKey: id && `${id}:user` });
+const answer = (content) => ({ role: "assistant", content, stopReason: "stop" });
+
+/** Each turn's answer as an editor gets it, and the notices. */
+function loaded(turns, rows, { lacksStart = false, isComplete = true } = {}) {
+  const snapshot = { ...EMPTY_SNAPSHOT, turns: splitTurns(storedRows.parse(rows)), lacksStart };
+  const [, effects] = step(
+    newThread(PLACE, 1),
+    { type: "load", recorded: turns, isComplete, snapshot, place: PLACE },
+    9,
+  );
+  const answers = [...Map.groupBy(effects.filter(({ type }) => type === "show"), ({ turnId }) => turnId).values()].map(
+    (shown) => {
+      const assembler = new Assembler();
+      return shown.flatMap(({ events }) => events.flatMap((event) => assembler.push(event))).map(({ text }) => text)
+        .join("");
+    },
+  );
+  return [answers, effects.flatMap(({ type, text }) => type === "notice" ? text : []).join()];
+}
+
+const [A, B] = [recorded("a", "a", "One."), recorded("b", "b", "Two.")];
+const B_ROWS = [user("b"), answer("Two.")];
+
+const CASES = [
+  [
+    "lays the gateway's turns over the ledger's",
+    [A],
+    [user("a"), answer("One."), ...B_ROWS],
+    {},
+    ["One.", "Two."],
+    /^$/,
+  ],
+  ["says that the gateway has forgotten the thread", [A], [], {}, ["One."], /model knows nothing/],
+  ["says that it has forgotten the start", [A, B], B_ROWS, {}, ["One.", "Two."], /knows only the later turns/],
+  ["says nothing of a command that left no row", [recorded("c", "/status", "Fine.")], [], {}, ["Fine."], /^$/],
+  [
+    "drops rows that begin in mid-turn",
+    [A, B],
+    [answer("One."), ...B_ROWS],
+    { lacksStart: true },
+    ["One.", "Two."],
+    /^$/,
+  ],
+  [
+    "says that nobody has the start",
+    [],
+    [answer("One."), ...B_ROWS],
+    { lacksStart: true },
+    ["Two."],
+    /start .* is missing/,
+  ],
+  [
+    "knows a turn whose prompt the gateway omits",
+    [recorded("a", "x".repeat(300_000), "One.")],
+    [user(undefined, OMITTED), answer("One.")],
+    {},
+    ["One."],
+    /^$/,
+  ],
+  ["takes an answer that the gateway omits from the ledger", [A], [user("a"), answer(OMITTED)], {}, ["One."], /^$/],
+  [
+    "does not double an answer that has a masked secret",
+    [recorded("a", "a", "Use *** to", { type: "turn_cancelled" })],
+    [user("a"), answer("Use hunter22 to log in.")],
+    {},
+    ["Use *** to log in."],
+    /^$/,
+  ],
+];
+
+for (const [rule, turns, rows, options, answers, notice] of CASES) {
+  Deno.test(`a load ${rule}`, () => {
+    const [shown, said] = loaded(turns, rows, options);
+    assert.deepEqual(shown, answers);
+    assert.match(said, notice);
+  });
+}
