@@ -158,6 +158,8 @@ export class RecordedGateway {
         return { messages: runs.flatMap(({ playback }) => playback.rows).slice(-params.limit) };
       case "sessions.subscribe":
         return { subscribed: client.subscribed = true };
+      case "sessions.messages.subscribe":
+        return { key };
       case "sessions.create":
       case "sessions.patch":
         this.#sessions.set(key, {

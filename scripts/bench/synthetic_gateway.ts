@@ -87,6 +87,7 @@ export class SyntheticGateway {
       case "exec.approval.list":
       case "plugin.approval.list":
       case "sessions.subscribe":
+      case "sessions.messages.subscribe":
       case "chat.send":
       case "last-heartbeat":
         return {};

@@ -2,9 +2,10 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { secretsOf } from "../gateway/target.ts";
 import { Bridge } from "./bridge.ts";
-import { capabilitiesOf } from "./editor.ts";
+import { clientOf } from "./clients.ts";
 import { initializeResponse } from "./initialize.ts";
 import type { BridgeSettings } from "./settings.ts";
+import { steeringRequest } from "./steering.ts";
 import { rpcErrorOf } from "./wire/rpc_error.ts";
 
 export interface BridgeAgent {
@@ -32,7 +33,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
 
   const app = acp.agent({ name: "claw-acp" })
     .onRequest("initialize", ({ params, client }) => {
-      initialized ??= new Bridge(settings, client, capabilitiesOf(params), imported);
+      initialized ??= new Bridge(settings, client, clientOf(params), imported);
       return initializeResponse(settings);
     })
     .onRequest("authenticate", served((bridge) => bridge.authenticate()))
@@ -48,6 +49,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
       "session/set_config_option",
       served((bridge, params) => bridge.session(params).setOption(params.configId, params.value)),
     )
+    .onRequest("_session/steering", steeringRequest, served((bridge, params) => bridge.session(params).steer(params)))
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)))
     .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));
 

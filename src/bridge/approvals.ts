@@ -41,19 +41,20 @@ export async function chooseApart(
   return chosen;
 }
 
-export function userAt(editor: Editor): User {
+/** `ifUnanswered` is what any reply but a choice counts as. */
+export function userAt(editor: Editor, { ifUnanswered }: { ifUnanswered?: "deny" } = { ifUnanswered: "deny" }): User {
   return {
     async approve(approval, signal) {
       const decisions = [...new Set<Decision>([...approval.allowedDecisions, "deny"])];
       const ask = approval.toolCallId ? choose : chooseApart;
       const chosen = await ask(editor, toolCallOf(approval, editor), decisions.map((each) => CHOICES[each]), signal);
-      return decisions.find((decision) => decision === chosen) ?? "deny";
+      return decisions.find((decision) => decision === chosen) ?? ifUnanswered;
     },
 
     answer(questions, signal) {
       const isPublic = !questions.some(({ isSecret }) => isSecret);
       if (isPublic && editor.capabilities.elicitation?.form) return askByForm(editor, questions, signal);
-      if (isPublic && editor.showsOptionNames && questions.every(({ options }) => options.length > 0)) {
+      if (isPublic && editor.profile.showsOptionNames && questions.every(({ options }) => options.length > 0)) {
         return askByChoices(editor, questions, signal);
       }
       const remedy = isPublic ? "Answer in your next message." : "It asks for a secret: give that in OpenClaw itself.";

@@ -10,6 +10,7 @@ import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
 import type { Snapshot } from "../gateway/thread/state.ts";
+import type { Client } from "./clients.ts";
 import { Editor } from "./editor.ts";
 import { ToolProviders } from "./editor_tools/providers.ts";
 import { sessionChoiceOf } from "./meta.ts";
@@ -48,7 +49,7 @@ export class Bridge {
   constructor(
     settings: BridgeSettings,
     private readonly client: acp.AgentContext,
-    private readonly capabilities: acp.ClientCapabilities,
+    private readonly capabilities: Client,
     private readonly imported: Promise<void>,
   ) {
     this.#services = startServices(settings, (warning) => this.#warn(warning));
@@ -262,10 +263,10 @@ export class Bridge {
     const { gateway, log } = this.#services;
     const { editor, conversation, status } = session;
     this.#sessions.set(editor.sessionId, session);
-    session.open();
+    session.save();
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
-      session.tools.start();
+      session.start();
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
       gateway.withRetry(() => conversation.learn())
         .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)

@@ -1,24 +1,18 @@
 /** The ACP client as one session sees it: what it can draw, and the way to it. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { TURN_EVENT } from "../turn/meta.ts";
+import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
 
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */
 type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
 
-/** These show a permission request as "allow or deny", whatever its options are called, and cannot declare that. */
-const HIDES_OPTION_NAMES = /^(CodeCompanion|acpx)\b/i;
-
-/** What a client declares, and what is known of it by name. */
-export function capabilitiesOf({ clientCapabilities, clientInfo }: acp.InitializeRequest): acp.ClientCapabilities {
-  const hidesOptionNames = HIDES_OPTION_NAMES.test(clientInfo?.name ?? "");
-  return { ...clientCapabilities, _meta: { ...clientCapabilities?._meta, hidesOptionNames } };
-}
+type Severity = "info" | "warning";
 
 export class Editor {
   constructor(
     private readonly client: acp.AgentContext,
-    readonly capabilities: acp.ClientCapabilities,
+    readonly capabilities: Client,
     readonly sessionId: string,
   ) {}
 
@@ -30,8 +24,8 @@ export class Editor {
     return this.capabilities._meta?.[TURN_EVENT] === true;
   }
 
-  get showsOptionNames(): boolean {
-    return !this.capabilities._meta?.hidesOptionNames;
+  get profile(): ClientProfile {
+    return this.capabilities.profile ?? UNKNOWN_CLIENT;
   }
 
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */
@@ -40,10 +34,24 @@ export class Editor {
   }
 
   /** A word from the bridge itself. It is never answer text, and is not stored. */
-  notice(text: string, severity: "info" | "warning" = "info"): void {
-    if (this.capabilities.session?.notices) return this.update({ sessionUpdate: "notice", severity, title: text });
+  notice(text: string, severity: Severity = "info"): void {
+    this.update(this.noticeOf(text, severity));
+  }
+
+  noticeOf(text: string, severity: Severity = "info"): acp.SessionUpdate {
+    if (this.capabilities.session?.notices) return { sessionUpdate: "notice", severity, title: text };
     const content = { type: "text" as const, text: `\n[claw-acp] ${text}\n` };
-    this.update({ sessionUpdate: "agent_thought_chunk", messageId: crypto.randomUUID(), content });
+    return { sessionUpdate: "agent_thought_chunk", messageId: crypto.randomUUID(), content };
+  }
+
+  /** agent-shell's own way to take a turn that it did not ask for. Its reply comes only after `endPush`. */
+  beginPush(): void {
+    this.client.request("session/push", { sessionId: this.sessionId }).catch(() => {});
+  }
+
+  endPush(): void {
+    const params = { sessionId: this.sessionId, update: { sessionUpdate: "session_push_end" } };
+    this.client.notify("session/update" as string, params).catch(() => {});
   }
 
   /** When `signal` aborts, the editor is told, and the wait ends whether or not it replies. */

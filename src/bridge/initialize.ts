@@ -14,6 +14,7 @@ export function initializeResponse({ mcp }: BridgeSettings): InitializeResponse 
       name: "Connect to the OpenClaw Gateway",
       description: "Uses the token or password from claw-acp's flags, its variables or OpenClaw's configuration.",
     }],
+    _meta: { steering: { supported: true } },
     agentCapabilities: {
       loadSession: true,
       promptCapabilities: { image: true, embeddedContext: true },

@@ -5,6 +5,7 @@ import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
 import { workingDirectoryLine } from "../gateway/sessions/message_lines.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
+import type { PromptBlock } from "../turn/events.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import { promptMeta } from "./meta.ts";
 import type { BridgeSettings } from "./settings.ts";
@@ -142,8 +143,7 @@ function provenanceOf(sessionId: string, { provenance, hostname, cwd, sessionKey
 
 /** The user's own text, if it is `/new` or `/reset` and may have more to it. `/reset soft` keeps the session. */
 export function resetIn(prompt: acp.ContentBlock[]): { at: number; command: string; rest: string } | undefined {
-  const at = prompt.findIndex((block) => block.type === "text" && block.text.trim());
-  const typed = prompt[at]?.type === "text" ? prompt[at].text : "";
+  const { at, typed } = typedIn(prompt);
   const [, command, rest = ""] = typed.match(/^\s*(\/new|\/reset(?!:?\s+soft\b))(?:[:\s]\s*([^]*))?$/i) ?? [];
   return command ? { at, command, rest } : undefined;
 }
@@ -164,4 +164,27 @@ export function splitAtReset(prompt: acp.ContentBlock[], models: Model[]): acp.C
   const [command, text] = isModel ? [`${reset.command} ${word}`, afterWord] : [reset.command, reset.rest];
   const rest = text ? prompt.with(reset.at, { type: "text", text: text }) : prompt.toSpliced(reset.at, 1);
   return rest.length > 0 ? [[{ type: "text", text: command }], rest] : [prompt];
+}
+
+/** The correction in a prompt that begins with `/steer`. */
+export function withoutSteerCommand(prompt: acp.ContentBlock[]): acp.ContentBlock[] | undefined {
+  const { at, typed } = typedIn(prompt);
+  const text = typed.match(/^\s*\/(?:steer|tell)[:\s]\s*(\S[^]*)/i)?.[1];
+  return text ? prompt.with(at, { type: "text", text }) : undefined;
+}
+
+function typedIn(prompt: acp.ContentBlock[]): { at: number; typed: string } {
+  const at = prompt.findIndex((block) => block.type === "text" && block.text.trim());
+  return { at, typed: prompt[at]?.type === "text" ? prompt[at].text : "" };
+}
+
+/** A larger image or file is stored by name only, so that it cannot crowd the ledger's threads out. */
+const LARGEST_STORED_BLOB = 2 ** 20;
+
+export function storable(block: acp.ContentBlock): PromptBlock {
+  if (block.type === "image" && block.data.length > LARGEST_STORED_BLOB) return { type: "text", text: "[Image]" };
+  if (block.type === "resource" && "blob" in block.resource && block.resource.blob.length > LARGEST_STORED_BLOB) {
+    return { type: "resource_link", uri: block.resource.uri, name: block.resource.uri };
+  }
+  return block;
 }

@@ -1,4 +1,4 @@
-/** One open ACP session. It turns requests into turns of its thread, and shows and stores whatever those do. */
+/** One open ACP session. It turns the editor's requests into turns of its thread, and answers each when they end. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
@@ -9,40 +9,44 @@ import { wasAnsweredByModel } from "../gateway/thread/load.ts";
 import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
 import type { Outcome, Snapshot } from "../gateway/thread/state.ts";
 import type { Thread } from "../ledger/threads.ts";
-import { isEnding, type PromptBlock, type TurnEvent } from "../turn/events.ts";
-import { joinAll } from "../turn/join.ts";
-import { userAt } from "./approvals.ts";
+import { isEnding, type PromptBlock } from "../turn/events.ts";
 import type { Editor } from "./editor.ts";
-import type { ToolLease, ToolProvider } from "./editor_tools/provider.ts";
-import { composePrompt, resetIn, splitAtReset } from "./prompt.ts";
+import type { ToolProvider } from "./editor_tools/provider.ts";
+import { LiveOutlet } from "./live_outlet.ts";
+import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
-import { TurnView } from "./turn_view.ts";
+import type { SteeringRequest, SteeringResponse } from "./steering.ts";
+import { otherTurnListener, type OwnTurn, ownTurnListener, type TurnContext } from "./turn_listeners.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
 const STATUS_WAIT_MS = 500;
 /** How long an answer waits for the editor's tools to be withdrawn. */
 const LEASE_END_WAIT_MS = 500;
-/** A larger image or file in a prompt is stored by name only, so that it cannot crowd the ledger's threads out. */
-const LARGEST_STORED_BLOB = 2 ** 20;
 
-/** A turn that a prompt of this editor began. */
-interface OwnTurn {
-  lease: ToolLease;
-  outcome: PromiseWithResolvers<Outcome>;
+/** A `session/prompt` in progress. */
+interface Prompting {
+  /** Aborts when it is cancelled, which may be between two of its turns. */
+  cancelled: AbortController;
+  /** Of the steers that it has to wait for. */
+  steers: Promise<Outcome>[];
+  /** Its turns have ended, so no steer can join it any more. */
+  isOver: boolean;
+  response?: Promise<acp.PromptResponse>;
 }
 
 export class Session {
   readonly status: SessionStatus;
   readonly #runner: ThreadRunner;
+  readonly #context: TurnContext;
   readonly #ownTurns = new Map<string, OwnTurn>();
+  /** The latest steers, which show up in the turn that they join only after their own has ended. */
+  #steers = new Map<string, PromptBlock[]>();
   #thread: Thread;
-  /** Aborts when the prompt in progress is cancelled, which may be between two of its turns. */
-  #prompting = new AbortController();
+  #prompting: Prompting | undefined;
   #leasesEnded: Promise<unknown> = Promise.resolve();
-  /** While the thread loads: whether a turn is missing from the ledger, or unfinished there. */
-  #lacks: (turnId: string) => boolean = () => true;
-  #isOpen = false;
+  /** During a replay: whether the ledger lacks a turn, or its end. */
+  #lacks: ((turnId: string) => boolean) | undefined;
   #isClosed = false;
 
   constructor(
@@ -53,22 +57,37 @@ export class Session {
     readonly tools: ToolProvider,
     private readonly prefixCwd: boolean,
   ) {
+    const { foreignTurns } = editor.profile;
+    const live = services.settings.live && foreignTurns !== "never" ? new LiveOutlet(editor, foreignTurns) : undefined;
     this.#thread = thread;
+    this.#context = {
+      threadId: thread.id,
+      editor,
+      ledger: services.ledger,
+      live,
+      sentPrompt: (id) => this.#steers.get(id),
+    };
     this.status = new SessionStatus(services, conversation, editor, () => this.#thread.title);
     this.#runner = new ThreadRunner(services, conversation, {
-      openTurn: ({ id, origin, at }) => origin === "own" ? this.#ownListener(id) : this.#otherListener(id, at),
+      isLive: live !== undefined,
+      openTurn: ({ id, at }) => this.#listenerOf(id, at),
       notice: (text) => editor.notice(text, "warning"),
+      sessionChanged: () => void this.status.refresh(),
       editorFolder: () => ({
         path: thread.cwd,
-        runsCommands: this.#ownTurns.values().some(({ lease }) => lease.runsCommands),
+        runsCommands: this.#ownTurns.values().some(({ lease }) => lease?.runsCommands),
       }),
     });
-    this.#save();
+    this.save();
   }
 
   get thread(): Thread {
     const { key, placement } = this.conversation;
     return { ...this.#thread, key, placement };
+  }
+
+  save(): void {
+    if (!this.#isClosed) this.services.ledger.saveThread(this.thread);
   }
 
   readHistory(): Promise<Snapshot> {
@@ -82,7 +101,7 @@ export class Session {
     // Storing again what a limit has pushed out would only push something else out.
     this.#lacks = (turnId) => recorded.complete && !ended.has(turnId);
     this.#runner.load(recorded, snapshot);
-    this.#lacks = () => true;
+    this.#lacks = undefined;
   }
 
   /** For a thread that is opened without a replay, which would have said so. */
@@ -91,149 +110,186 @@ export class Session {
     if (!this.conversation.exists && wasAnswered()) this.editor.notice(FORGOTTEN, "warning");
   }
 
-  /** The editor is about to be told of the session. */
-  open(): void {
-    this.#isOpen = true;
-    this.#save();
+  /** Called once the editor knows of the session. */
+  start(): void {
+    if (this.#isClosed) return;
+    this.tools.start();
+    this.#runner.start();
   }
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
-    const { settings, catalog } = this.services;
-    const { cwd, key: sessionKey } = this.thread;
-    const compose = (prompt: acp.ContentBlock[]) =>
-      composePrompt({ ...request, prompt }, { ...settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
-    const whole = compose(request.prompt);
-    this.#cancelOwn();
-    const prompting = this.#prompting = new AbortController();
-    signal.addEventListener("abort", () => this.#prompting === prompting && this.#cancelOwn());
-    if (!resetIn(request.prompt)) return await this.#run(request.prompt, whole, prompting.signal);
+    const prompt = this.#compose(request);
+    using _prompting = this.#context.live?.prompt();
+    const running = this.#prompting?.isOver === false ? this.#prompting : undefined;
+    const correction = withoutSteerCommand(request.prompt);
+    if (correction && running) {
+      this.#steer(running, { ...request, prompt: correction });
+      return await running.response!;
+    }
+    if (/^(btw|side)$/.test(prompt.command?.name ?? "")) return await this.#askAside(request.prompt, prompt);
 
-    const [reset = [], rest] = splitAtReset(request.prompt, await catalog.models(this.conversation.agent?.id));
-    const response = await this.#run(reset, compose(reset), prompting.signal);
-    if (!rest || response.stopReason !== "end_turn") return response;
-    return await this.#run(rest, { ...compose(rest), command: undefined }, prompting.signal);
+    this.#cancelOwn();
+    const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
+    signal.addEventListener("abort", () => this.#prompting === prompting && this.#cancelOwn());
+    const answering = correction
+      ? this.#run(prompting, correction, this.#composeText({ ...request, prompt: correction }), "steer")
+      : resetIn(request.prompt)
+      ? this.#resetAndRun(prompting, request)
+      : this.#run(prompting, request.prompt, prompt);
+    return await (prompting.response = answering.finally(() => prompting.isOver = true));
+  }
+
+  async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
+    const prompting = this.#prompting;
+    if (prompting && !prompting.isOver && !prompting.cancelled.signal.aborted) {
+      this.#steer(prompting, request);
+      return { outcome: "injected" };
+    }
+    // A client takes "promptRequired" for a failure while its own prompt is unanswered.
+    await prompting?.response?.catch(() => {});
+    await new Promise((resolve) => setTimeout(resolve));
+    const joinsForeignTurn = this.#runner.has("foreign", "reloaded");
+    if (idleBehavior === "promptRequired" && !joinsForeignTurn) {
+      return { outcome: "promptRequired", reason: "noRunningTurn" };
+    }
+    this.#addTurn(request.prompt, this.#composeText(request), "steer").then(({ ending }) => {
+      if (ending.type === "turn_failed") this.editor.notice(`The correction failed: ${ending.message}`, "warning");
+    });
+    return { outcome: joinsForeignTurn ? "injected" : "startedNewTurn" };
   }
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
     const options = await this.status.setOption(id, value);
-    this.#save();
+    this.save();
     return options;
   }
 
   cancel(): void {
-    this.#prompting.abort();
+    const isForForeignTurn = !this.#runner.has("own", "reloaded") && this.#runner.has("foreign");
+    this.#prompting?.cancelled.abort();
     this.#runner.cancel("own", "reloaded");
+    if (!isForForeignTurn) return;
+    this.editor.notice("That run began elsewhere, and goes on. To stop it, send /stop.");
+    this.#context.live?.interrupt();
   }
 
   /** Resolves when the gateway has been told. Without `abortRun`, the prompt is answered and its run goes on. */
   async close({ abortRun }: { abortRun: boolean }): Promise<void> {
-    this.#save();
+    this.save();
     this.#isClosed = true;
-    this.#prompting.abort();
+    this.#prompting?.cancelled.abort();
     if (abortRun) this.#runner.cancel("own");
     const closed = this.#runner.close();
+    this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
     await Promise.all([closed, this.#leasesEnded, this.tools.close()]);
   }
 
+  #compose(request: acp.PromptRequest): Prompt {
+    const { cwd, key: sessionKey } = this.thread;
+    return composePrompt(request, { ...this.services.settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
+  }
+
+  /** Text that follows a command is never a command itself. */
+  #composeText(request: acp.PromptRequest): Prompt {
+    return { ...this.#compose(request), command: undefined };
+  }
+
   #cancelOwn(): void {
-    this.#prompting.abort();
+    this.#prompting?.cancelled.abort();
     this.#runner.cancel("own");
   }
 
-  #save(): void {
-    if (!this.#isClosed) this.services.ledger.saveThread(this.thread);
+  #steer(prompting: Prompting, request: acp.PromptRequest): void {
+    const prompt = this.#composeText({ ...request, _meta: { ...request._meta, prefixCwd: false } });
+    prompting.steers.push(this.#addTurn(request.prompt, prompt, "steer"));
   }
 
-  async #run(blocks: acp.ContentBlock[], prompt: Prompt, cancelled: AbortSignal): Promise<acp.PromptResponse> {
-    if (cancelled.aborted) return { stopReason: "cancelled" };
-    const { ledger, log } = this.services;
+  async #askAside(blocks: acp.ContentBlock[], prompt: Prompt): Promise<acp.PromptResponse> {
+    return this.#responseTo(await this.#addTurn(blocks, prompt, "aside"));
+  }
+
+  async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
+    const models = await this.services.catalog.models(this.conversation.agent?.id);
+    const [reset = [], rest] = splitAtReset(request.prompt, models);
+    const response = await this.#run(prompting, reset, this.#compose({ ...request, prompt: reset }));
+    if (!rest || response.stopReason !== "end_turn") return response;
+    prompting.isOver = false;
+    return await this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
+  }
+
+  /** Runs one turn, and every steer that is given before the last of them has ended. */
+  async #run(
+    prompting: Prompting,
+    blocks: acp.ContentBlock[],
+    prompt: Prompt,
+    joins?: "steer",
+  ): Promise<acp.PromptResponse> {
+    if (prompting.cancelled.signal.aborted) return { stopReason: "cancelled" };
     this.#thread = { ...this.#thread, title: this.#thread.title ?? prompt.title, updatedAt: Date.now() };
-    this.#save();
+    this.save();
     this.status.showInfo();
     try {
-      const { ending, failure, isUnwanted } = await this.#addTurn(blocks, prompt).outcome.promise;
+      let outcome = await this.#addTurn(blocks, prompt, joins);
+      for (let steer; (steer = prompting.steers.shift());) {
+        const next = await steer;
+        if (!next.hasJoined && !outcome.failure) outcome = next;
+      }
+      prompting.isOver = true;
       await within(LEASE_END_WAIT_MS, this.#leasesEnded);
-      if (failure) throw failure;
-      if (isUnwanted) return { stopReason: "cancelled" };
-      if (prompt.command) await this.conversation.restore().catch((error) => log(messageOf(error)));
-      await within(STATUS_WAIT_MS, this.status.refresh());
-      if (ending.type === "turn_failed") throw new Failure("failed", sentence(ending.message));
-      if (ending.type === "turn_completed") return { stopReason: ending.reason };
-      const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";
-      this.editor.notice(`This run was stopped ${cause}.`, "warning");
-      return { stopReason: "cancelled" };
+      if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
+      return this.#responseTo(outcome);
     } finally {
-      this.#save();
-      await ledger.commit();
+      this.save();
+      await this.services.ledger.commit();
     }
   }
 
-  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt): OwnTurn {
+  async #refreshAfter({ command }: Prompt): Promise<void> {
+    if (command) await this.conversation.restore().catch((error) => this.services.log(messageOf(error)));
+    await within(STATUS_WAIT_MS, this.status.refresh());
+  }
+
+  #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
+    if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
+    if (ending.type === "turn_completed") return { stopReason: ending.reason };
+    const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";
+    if (!isUnwanted) this.editor.notice(`This run was stopped ${cause}.`, "warning");
+    return { stopReason: "cancelled" };
+  }
+
+  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt, joins?: OwnTurn["joins"]): Promise<Outcome> {
     const id = crypto.randomUUID();
-    const turn = { lease: this.tools.lease(), outcome: Promise.withResolvers<Outcome>() };
-    this.#ownTurns.set(id, turn);
-    this.services.ledger.append(this.#thread.id, id, { type: "turn_started", prompt: blocks.map(storable) });
-    const sender = new Sender(this.services, this.conversation, prompt, {
+    const { promise, resolve } = Promise.withResolvers<Outcome>();
+    const lease = joins ? undefined : this.tools.lease();
+    const onOutcome = (outcome: Outcome) => {
+      this.#ownTurns.delete(id);
+      this.#leasesEnded = Promise.all([this.#leasesEnded, lease?.end()]).then(() => {});
+      resolve(outcome);
+    };
+    this.#ownTurns.set(id, { id, prompt: blocks.map(storable), joins, lease, onOutcome });
+    if (joins === "steer") this.#steers.set(id, blocks.map(storable));
+    else if (!joins) this.#steers = new Map();
+    const sender = new Sender(this.services, this.conversation, { ...prompt, steers: joins === "steer" }, {
       notice: (text) => this.editor.notice(text),
-      onIdle: turn.lease.begin,
+      onIdle: () => lease?.begin() ?? Promise.resolve(undefined),
       onSend: (runId) => {
-        turn.lease.runBegun(runId);
-        this.#save();
+        lease?.runBegun(runId);
+        this.save();
       },
     });
     this.#runner.prompt(id, sender);
-    return turn;
+    return promise;
   }
 
-  /** An own turn is stored as it streams, so that a bridge which is killed has kept its words. */
-  #ownListener(id: string): TurnListener {
-    const { lease, outcome } = this.#ownTurns.get(id)!;
-    const view = new TurnView(id, this.editor);
-    const store = (events: TurnEvent[]) =>
-      events.forEach((event) => this.services.ledger.append(this.#thread.id, id, event));
-    const user = userAt(this.editor);
-    return {
-      ...user,
-      async approve(approval, signal) {
-        const decision = await user.approve(approval, signal);
-        if (decision !== "deny") lease.commandAllowed(approval);
-        return decision;
-      },
-      show: (event) => store(view.show(event)),
-      end: (ended) => {
-        const last = view.show(ended.ending);
-        if (ended.isFinal) store(last);
-        this.#ownTurns.delete(id);
-        this.#leasesEnded = Promise.all([this.#leasesEnded, lease.end()]).then(() => {});
-        outcome.resolve(ended);
-      },
-    };
+  #listenerOf(id: string, at: number): TurnListener {
+    const own = this.#ownTurns.get(id);
+    return own ? ownTurnListener(this.#context, own) : otherTurnListener(this.#context, {
+      id,
+      at,
+      isMissing: this.#lacks?.(id) ?? true,
+      isReplaying: () => this.#lacks !== undefined,
+      onEnd: () => this.#isClosed || this.status.refresh(),
+    });
   }
-
-  /** Any other turn is stored whole, at its end. No prompt waits on it, so its failure has to be told in words. */
-  #otherListener(id: string, at: number): TurnListener {
-    const view = new TurnView(id, this.editor);
-    const isMissing = this.#lacks(id);
-    const shown: TurnEvent[] = [];
-    return {
-      ...userAt(this.editor),
-      show: (event) => void shown.push(...view.show(event)),
-      end: ({ ending, isFinal }) => {
-        if (shown.length === 0) return;
-        shown.push(...view.show(ending));
-        if (ending.type === "turn_failed") this.editor.notice(`This turn failed: ${ending.message}`, "warning");
-        if (isFinal && isMissing) this.services.ledger.putTurn(this.#thread.id, { id, at, events: joinAll(shown) });
-        if (this.#isOpen && !this.#isClosed) this.status.refresh();
-      },
-    };
-  }
-}
-
-function storable(block: acp.ContentBlock): PromptBlock {
-  if (block.type === "image" && block.data.length > LARGEST_STORED_BLOB) return { type: "text", text: "[Image]" };
-  if (block.type === "resource" && "blob" in block.resource && block.resource.blob.length > LARGEST_STORED_BLOB) {
-    return { type: "resource_link", uri: block.resource.uri, name: block.resource.uri };
-  }
-  return block;
 }

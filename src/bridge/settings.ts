@@ -22,6 +22,8 @@ export interface BridgeSettings {
   provenance: Provenance;
   graceMs: number;
   editorTools: boolean;
+  /** Threads show what happens in them elsewhere, to a client that can take it. */
+  live: boolean;
   /** Present with `--mcp`. `environment` is what a server that we start inherits. */
   mcp?: { environment: Record<string, string> };
   verbose: boolean;

@@ -1,23 +1,63 @@
 /** One turn on its way to the editor. Live, caught up or replayed, its events all come through here. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Assembler } from "../turn/assembler.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { Editor } from "./editor.ts";
+import { contextChangeOf, promptUpdates } from "./updates/messages.ts";
 import { Projector } from "./updates/projector.ts";
+
+export interface Outlet {
+  update(update: acp.SessionUpdate): void;
+  readonly takesUserMessages: boolean;
+}
 
 export class TurnView {
   readonly #assembler = new Assembler();
   readonly #projector: Projector;
 
-  constructor(turnId: string, private readonly editor: Editor) {
+  /** `outlet` changes when a turn outlives the prompt or the load that began it. */
+  constructor(private readonly turnId: string, private readonly editor: Editor, public outlet: Outlet) {
     this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents);
   }
 
   /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */
   show(event: TurnEvent): TurnEvent[] {
-    return this.#assembler.push(event).filter((fresh) => {
-      if (fresh.type === "status") this.editor.notice(fresh.text);
-      for (const update of this.#projector.project(fresh)) this.editor.update(update);
-      return fresh.type !== "status";
-    });
+    return this.#drawn(this.#assembler.push(event));
+  }
+
+  /** The same for an event that the editor has drawn by itself. */
+  note(event: TurnEvent): TurnEvent[] {
+    return this.#assembler.push(event);
+  }
+
+  /** For a turn that may go on, though nothing more can be seen of it for now. */
+  closeToolCalls(): void {
+    this.#drawn(this.#assembler.closeToolCalls());
+  }
+
+  warn(text: string): void {
+    this.outlet.update(this.editor.noticeOf(text, "warning"));
+  }
+
+  #drawn(events: TurnEvent[]): TurnEvent[] {
+    for (const event of events) for (const update of this.#updatesOf(event)) this.outlet.update(update);
+    return events.filter(({ type }) => type !== "status");
+  }
+
+  #updatesOf(event: TurnEvent): acp.SessionUpdate[] {
+    switch (event.type) {
+      case "status":
+        return [this.editor.noticeOf(event.text)];
+      case "turn_started":
+        return promptUpdates(`${this.turnId}:user`, event, this.outlet.takesUserMessages);
+      case "prompt_added":
+        return promptUpdates(`${event.id}:user`, event, this.outlet.takesUserMessages);
+      case "context_changed":
+        return event.change === "compaction" && this.editor.capabilities.session?.compaction
+          ? [{ sessionUpdate: "compaction_update", compactionId: this.turnId, status: "completed" }]
+          : [this.editor.noticeOf(contextChangeOf(event))];
+      default:
+        return this.#projector.project(event);
+    }
   }
 }

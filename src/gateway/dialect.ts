@@ -17,6 +17,7 @@ export const FIRST_RELEASE = {
   steersSends: "2026.8.0",
   listsModelsByAgent: "2026.8.0",
   hasPermissionModes: "2026.8.0",
+  hasSessionApprovals: "2026.8.0",
   hasQuestions: "2026.8.0",
   hostsNodeTools: "2026.8.0",
   bindsChats: "2026.9.1",

@@ -2,20 +2,49 @@
 import * as z from "zod";
 import type { Gateway } from "./gateway.ts";
 import type { EventFrame } from "./link/frames.ts";
+import { needsSessionApprovals } from "./turns/approvals.ts";
 
-const place = z.object({ runId: z.string().nullish(), sessionKey: z.string().nullish() });
+const place = z.object({
+  runId: z.string().nullish(),
+  sessionKey: z.string().nullish(),
+  agentId: z.string().nullish(),
+});
 const address = place.extend({ request: place.optional() });
 
-export type Watcher = (frame: EventFrame, runId: string | undefined) => void;
+export type Address = z.infer<typeof place>;
+export type Watcher = (frame: EventFrame, runId: string | undefined, address: Address) => void;
 
 /** The topic of the events that name neither a run nor a session. */
 export const SETTLED_QUESTIONS = "question.resolved";
 
 export class Router {
   readonly #watchers = new Map<string, Set<Watcher>>();
+  /** Those of the present connection. */
+  readonly #subscriptions = new Map<string, Promise<unknown>>();
 
-  constructor(gateway: Gateway) {
-    gateway.listen({ onEvent: (frame) => this.#route(frame) });
+  constructor(private readonly gateway: Gateway) {
+    gateway.listen({ onEvent: (frame) => this.#route(frame), onOffline: () => this.#subscriptions.clear() });
+  }
+
+  /** Brings a session's rows as they are stored, and the events of its runs that came from a chat or go to one. */
+  async subscribe(key: string): Promise<void> {
+    const includeApprovals = needsSessionApprovals(await this.gateway.ready()) || undefined;
+    await this.#subscribed("sessions.messages.subscribe", { key, includeApprovals });
+  }
+
+  /** Brings the tool events of runs that this connection did not begin, and the changes of every session. */
+  async subscribeToAll(): Promise<void> {
+    await this.#subscribed("sessions.subscribe", {});
+  }
+
+  #subscribed(method: string, params: object): Promise<unknown> {
+    const name = method + JSON.stringify(params);
+    const reply = this.#subscriptions.get(name) ?? this.gateway.call(method, params).catch((error) => {
+      this.#subscriptions.delete(name);
+      throw error;
+    });
+    this.#subscriptions.set(name, reply);
+    return reply;
   }
 
   /** `topic` is a run id or a session key. */
@@ -32,8 +61,8 @@ export class Router {
   #route(frame: EventFrame): void {
     if (this.#watchers.size === 0) return;
     const parsed = address.safeParse(frame.payload).data;
-    const { runId, sessionKey } = parsed?.request ?? parsed ?? {};
+    const { runId, sessionKey, agentId } = parsed?.request ?? parsed ?? {};
     const watchers = this.#watchers.get(sessionKey ?? frame.event) ?? this.#watchers.get(runId ?? frame.event);
-    for (const watcher of watchers ?? []) watcher(frame, runId ?? undefined);
+    for (const watcher of watchers ?? []) watcher(frame, runId ?? undefined, { sessionKey, agentId });
   }
 }

@@ -47,6 +47,10 @@ export class Assembler {
     switch (event.type) {
       case "turn_started":
         return this.#isNew("prompt") ? [event] : [];
+      case "prompt_added":
+        return this.#isNew(`prompt ${event.id}`) ? [event] : [];
+      case "context_changed":
+        return this.#isNew(event.change) ? [event] : [];
       case "text_delta":
         return this.#delta(event);
       case "block_final":
@@ -72,6 +76,11 @@ export class Assembler {
       default:
         return this.#end(event);
     }
+  }
+
+  /** Fails every call that is open. */
+  closeToolCalls(): TurnEvent[] {
+    return [...this.#openTools].flatMap(([id, { output }]) => this.#finish(id, { ok: false, output }));
   }
 
   #isNew(key: string): boolean {
@@ -142,7 +151,7 @@ export class Assembler {
   }
 
   #end(ending: Ending): TurnEvent[] {
-    const closed = [...this.#openTools].flatMap(([id, { output }]) => this.#finish(id, { ok: false, output }));
+    const closed = this.closeToolCalls();
     this.#ended = true;
     return [...closed, ending];
   }

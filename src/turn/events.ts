@@ -50,7 +50,7 @@ export interface PlanEntry {
 
 /**
  * Part of a message, from `offset` on. A source that repeats the whole message each time gives offset 0.
- * `step` counts the tool calls before the message, which tells equal words at two points of a turn apart.
+ * `step` counts the tool calls and steers before the message, which tells equal words at two points of a turn apart.
  */
 export interface TextDelta {
   type: "text_delta";
@@ -76,6 +76,12 @@ export interface ToolProgress {
   text: string;
 }
 
+/** From here on, the model has only a summary of what came before, or nothing. */
+export interface ContextChanged {
+  type: "context_changed";
+  change: "compaction" | "reset";
+}
+
 export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal";
 
 export type Ending =
@@ -85,7 +91,11 @@ export type Ending =
   | { type: "turn_cancelled"; elsewhere?: boolean };
 
 export type TurnEvent =
-  | { type: "turn_started"; prompt: PromptBlock[] }
+  /** `author` says who began the turn, and where, unless that is the user in this editor. */
+  | { type: "turn_started"; prompt: PromptBlock[]; author?: string }
+  /** A prompt that was steered into the turn. */
+  | { type: "prompt_added"; id: string; prompt: PromptBlock[]; author?: string }
+  | ContextChanged
   | TextDelta
   | BlockFinal
   | { type: "tool_started"; id: string; call: ToolCall }

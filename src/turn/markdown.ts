@@ -14,3 +14,8 @@ export const CORRECTION_MARK = "*Correction: this replaces the text above.*";
 export function correctionAsText({ channel, step, text }: BlockFinal): TextDelta {
   return { type: "text_delta", channel, step, offset: 0, text: `${CORRECTION_MARK}\n\n${text}` };
 }
+
+/** One line of text in which nothing is Markdown. */
+export function plainMarkdown(text: string): string {
+  return text.replace(/[\\`*_[\]<>&~|$]|:(?=\/\/)/g, "\\$&");
+}

@@ -24,18 +24,12 @@ export class Projector {
 
   project(event: TurnEvent): acp.SessionUpdate[] {
     const updates = this.#draw(event);
-    if (!this.attachesEvents || event.type === "turn_started") return updates;
+    if (!this.attachesEvents) return updates;
     return updates.map((update) => ({ ...update, _meta: { ...update._meta, [TURN_EVENT]: event } }));
   }
 
   #draw(event: TurnEvent): acp.SessionUpdate[] {
     switch (event.type) {
-      case "turn_started":
-        return event.prompt.map((block) => ({
-          sessionUpdate: "user_message_chunk",
-          messageId: `${this.turnId}:user`,
-          content: block as acp.ContentBlock,
-        }));
       case "text_delta":
         return [this.#chunk(event, event.offset === 0 ? this.#gap(event.channel) + event.text : event.text)];
       case "block_final":

@@ -4,7 +4,7 @@ import type { StoredThread } from "../../ledger/threads.ts";
 import { Assembler } from "../../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import { joinAll } from "../../turn/join.ts";
-import { codeBlock, correctionAsText } from "../../turn/markdown.ts";
+import { codeBlock, correctionAsText, plainMarkdown } from "../../turn/markdown.ts";
 import { unifiedLines } from "./diff_lines.ts";
 import { oneLine } from "./terminal.ts";
 
@@ -33,7 +33,15 @@ function promptText(block: PromptBlock): string {
 function paragraphsOf(event: TurnEvent): string[] {
   switch (event.type) {
     case "turn_started":
-      return ["## User", ...event.prompt.map(promptText), "## Agent"];
+    case "prompt_added":
+      if (!event.author) return ["## User", ...event.prompt.map(promptText), "## Agent"];
+      return [
+        `## ${plainMarkdown(event.author)}`,
+        ...event.prompt.map((block) => codeBlock(promptText(block))),
+        "## Agent",
+      ];
+    case "context_changed":
+      return [`*The conversation was ${event.change === "reset" ? "reset" : "compacted"} here.*`];
     case "text_delta":
       return [event.channel === "thought" ? quoted(event.text) : event.text];
     case "block_final":

@@ -35,6 +35,7 @@ export const BRIDGE_FLAGS: FlagTable = {
 
 /** The bridge's flags where an editor drives it. */
 export const EDITOR_FLAGS: FlagTable = {
+  "no-live": { help: "Show only the editor's own turns, and not those from a phone, a job or another window" },
   "editor-tools": { help: "Let the agent use the editor's files, unsaved edits included, and its terminal" },
   mcp: { help: "Let the agent use the editor's MCP servers. Widens the sandbox to subprocesses and the whole network" },
   ...BRIDGE_FLAGS,
@@ -62,6 +63,7 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     },
     agentId: flags.text("agent"),
     provenance,
+    live: !flags.has("no-live"),
     editorTools: flags.has("editor-tools"),
     mcp: usersOwn && { environment: withoutSecrets(usersOwn, secretsOf(target)) },
     verbose: flags.has("verbose"),

@@ -29,6 +29,8 @@ export interface Prompt {
   isCommand: boolean;
   /** The `/name` that the user's own text begins with, and the message to send if the gateway has such a command. */
   command?: { name: string; message: string };
+  /** It joins the run that is going, where the gateway can do that, and otherwise follows it. */
+  steers?: boolean;
   /** Names the session, if this prompt creates it. */
   title?: string;
   thinking?: string;
@@ -78,7 +80,7 @@ export class Sender {
     await conversation.learn();
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
     const isBusy = followsRun || (conversation.exists && (await readActivity(gateway, conversation.key)).busy);
-    if (isBusy && !isCommand) return false;
+    if (isBusy && !isCommand && !(this.#prompt.steers && dialectOf(hello).steersSends)) return false;
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
     if (!signal.aborted) await conversation.beforeSend(this.#prompt);
     if (!signal.aborted && !isBusy) this.#advice = await this.hooks.onIdle();
@@ -88,7 +90,7 @@ export class Sender {
   /** Gives the answer itself where the gateway acts at once and starts no run. */
   async send(runId: string): Promise<string | undefined> {
     const { conversation, context } = this;
-    const { message, isCommand, thinking, deliver, timeoutMs } = this.#prompt;
+    const { message, isCommand, steers, thinking, deliver, timeoutMs } = this.#prompt;
     const hello = await context.gateway.ready();
     const advised = {
       ...this.#prompt,
@@ -104,7 +106,7 @@ export class Sender {
       deliver,
       timeoutMs,
       // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
-      queueMode: dialectOf(hello).steersSends && !isCommand ? "followup" : undefined,
+      queueMode: dialectOf(hello).steersSends && !isCommand ? steers ? "steer" : "followup" : undefined,
     }, acknowledgement);
     await conversation.afterSend();
     if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";

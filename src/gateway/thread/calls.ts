@@ -2,8 +2,8 @@
 import * as z from "zod";
 import type { Gateway } from "../gateway.ts";
 import { agentOfKey } from "../sessions/keys.ts";
-import { readUserRequests } from "../turns/approvals.ts";
-import { readActivity, readTurns } from "../turns/history.ts";
+import { readSessionApprovals, readUserRequests } from "../turns/approvals.ts";
+import { readActivity, readLastTurns, readTurns } from "../turns/history.ts";
 import { subagentsIn } from "../turns/rows.ts";
 import { readSubagents, stopSubagents } from "../turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
@@ -22,17 +22,17 @@ export async function abort(gateway: Gateway, sessionKey: string, call: Call & {
 
 /** The rows are read last, so that whatever the other parts say has happened is in them. */
 export async function readSnapshot(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
-  // On a new socket, tool events come only to subscribers.
-  if (request.afterGap) await gateway.call("sessions.subscribe", {});
-  const [subagents, requests] = await Promise.all([
-    request.subagents.length > 0 ? readSubagents(gateway, key, request.subagents) : new Map(),
-    request.afterGap ? readUserRequests(gateway) : undefined,
-  ]);
+  const { from, isLive, afterGap } = request;
+  const subagents = request.subagents.length > 0 ? await readSubagents(gateway, key, request.subagents) : new Map();
   const activity = await readActivity(gateway, key);
-  const isStreaming = request.unlessStreaming.includes(activity.runId ?? "");
-  const { turns, lacksStart } = isStreaming
-    ? { turns: [], lacksStart: false }
-    : await readTurns(gateway, key, request.from);
+  const requests = afterGap || (isLive && activity.busy)
+    ? (await Promise.all([readUserRequests(gateway), isLive ? readSessionApprovals(gateway, key) : []])).flat()
+    : undefined;
+  const { turns, lacksStart = false } = request.unlessStreaming.includes(activity.runId ?? "")
+    ? { turns: [] }
+    : from === "last_turn"
+    ? { turns: await readLastTurns(gateway, key) }
+    : await readTurns(gateway, key, from === "start" ? undefined : from.promptId);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
     return await readSnapshot(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });

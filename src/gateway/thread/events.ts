@@ -1,8 +1,9 @@
 /** What the gateway's events do to a thread. No I/O. */
 import { isAcpKey } from "../sessions/keys.ts";
 import type { UserRequest } from "../turns/approvals.ts";
-import { refusesAcpKey, retryRunId, type Row } from "../turns/rows.ts";
-import type { RunSignal } from "../turns/signals.ts";
+import { promptIdOf, refusesAcpKey, retryRunId, type Row } from "../turns/rows.ts";
+import type { RunSignal, SessionSignal } from "../turns/signals.ts";
+import { lookSoon } from "./live.ts";
 import {
   beginsMessage,
   endRun,
@@ -10,6 +11,7 @@ import {
   openCalls,
   readClosingText,
   readSignal,
+  readSteer,
   readWordsBefore,
   shownId,
   type Signal,
@@ -23,10 +25,12 @@ import {
   type GatewayEvent,
   isReportFor,
   isUnsent,
+  JOINED,
   notify,
   QUIET_CHECK_MS,
   show,
   type Turn,
+  wasHandedOver,
 } from "./state.ts";
 
 /** Gateway 2026.6.11 fails a session that existed before its first turn until it has been left alone this long. */
@@ -35,6 +39,7 @@ const CONFLICT_REST_MS = 46_000;
 export function onGatewayEvent(draft: Draft, event: GatewayEvent): void {
   if (event.type === "request_settled") draft.effects.push({ type: "withdraw", id: event.id });
   else if (event.type === "request") onRequest(draft, event.request);
+  else if (event.type === "session") onSessionSignal(draft, event.signal);
   else onSignal(draft, event.runId, event.signal);
 }
 
@@ -45,9 +50,25 @@ const followedTurns = ({ thread }: Draft) =>
 function turnOfRun(draft: Draft, runId: string, mayBeAwaited: boolean): Turn | undefined {
   const known = draft.thread.turns.find(({ runs }) => runs.has(runId));
   if (known) return known.runs.get(runId) === "live" && followedTurns(draft).includes(known) ? known : undefined;
-  const turn = followedTurns(draft).find((each) => isReportFor(each, runId) || (mayBeAwaited && each.awaitsRun));
+  const turn = followedTurns(draft).find((each) => isReportFor(each, runId) || (mayBeAwaited && each.awaits === "run"));
   if (turn) adoptRun(draft, turn, runId);
   return turn;
+}
+
+function onSessionSignal(draft: Draft, signal: SessionSignal): void {
+  if (signal.is === "changed" && draft.thread.live) draft.effects.push({ type: "refresh_session" });
+  if (signal.is === "steer") {
+    const turn = turnOfRun(draft, signal.runId, true);
+    if (turn?.phase !== "running") return lookSoon(draft);
+    show(draft, turn, readSteer(turn.reading, signal.row));
+    const steer = followedTurns(draft).find(({ id }) => id === promptIdOf(signal.row));
+    if (steer) endTurn(draft, steer, JOINED);
+    return;
+  }
+  const turn = signal.is === "row" && followedTurns(draft).find(({ runs }) => runs.has(signal.id ?? ""));
+  if (!turn) lookSoon(draft);
+  // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
+  else if (turn.phase === "running" && wasHandedOver(turn)) turn.dueAt = draft.now;
 }
 
 function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
@@ -61,12 +82,13 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     return;
   }
   const turn = turnOfRun(draft, runId, signal.is !== "ending" && signal.is !== "lifecycle");
-  if (!turn) return;
+  if (!turn) return signal.is === "lifecycle" ? undefined : lookSoon(draft);
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
+  if (turn.isMuted) return;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
-  if (turn.phase === "running") turn.dueAt = draft.now + QUIET_CHECK_MS;
+  if (turn.phase === "running") Object.assign(turn, { dueAt: draft.now + QUIET_CHECK_MS, isHeard: true });
   if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
     draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
   } else show(draft, turn, readSignal(turn.reading, signal));
@@ -86,11 +108,12 @@ export function onWords(draft: Draft, turn: Turn, call: Signal<"tool_start">, ro
 
 function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Signal<"ending">): void {
   const { reading } = turn;
-  turn.runs = new Map(turn.runs).set(runId, "ended");
+  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "ended"), isHeard: false });
   if (retries(draft, turn, ending.type === "turn_failed" ? ending.message : text)) return;
-  const isCommandReply = !turn.reachedModel && text !== "" && !turn.missedEvents;
+  const isCommandReply = !turn.reachedModel && text !== "" && !turn.isStored;
   const closing = isCommandReply ? message("answer", 0, text.trim()) : readClosingText(reading, text);
-  const isStreamWhole = !turn.missedEvents && closing !== undefined && reading.inexactText === undefined;
+  const isStreamWhole = (isCommandReply || !turn.missedEvents) && closing !== undefined &&
+    reading.inexactText === undefined;
   if (isStreamWhole) show(draft, turn, closing);
   turn.reachedModel ||= text !== "" || ending.type !== "turn_completed";
   turn.reported = endRun(reading, ending);
@@ -122,16 +145,18 @@ function retries(draft: Draft, turn: Turn, words: string): boolean {
 }
 
 /** Puts a request to the user of the turn that it belongs to, tied to the tool call that it is about. */
-export function onRequest(draft: Draft, request: UserRequest): void {
+export function onRequest(draft: Draft, request: UserRequest, { isListed = false } = {}): void {
   const turns = followedTurns(draft);
   const parent = turns.find(({ reading }) => reading.subagents.some((each) => each.sessionKey === request.sessionKey));
   // Gateway 2026.6.11 names neither run nor call, so there an open call of the same session has to stand for both.
   const isHere = request.sessionKey === draft.thread.place.keyInEvents;
-  const turn = parent ??
-    (request.runId
-      ? turnOfRun(draft, request.runId, isHere)
-      : turns.find(({ reading, phase }) => isHere && phase === "running" && openCalls(reading).length > 0));
-  if (!turn) return;
+  const isOfSession = request.is === "approval" && request.sessionApprovalKind !== undefined;
+  const hasOpenCall = ({ reading, phase, isMuted }: Turn) =>
+    phase === "running" && (isMuted || openCalls(reading).length > 0);
+  const turn = parent ?? (request.runId ? turnOfRun(draft, request.runId, isHere) : isHere && turns.find(hasOpenCall));
+  if (!turn) return isHere && !isListed ? lookSoon(draft) : undefined;
+  // The device that began a run is told of the same approval again, with its run and its call.
+  if (isOfSession && turn.origin === "own") return;
   if (request.is === "approval") {
     const { toolCallId, command } = request;
     const named = toolCallId && shownId(turn.reading, toolCallId);

@@ -1,8 +1,9 @@
 /** Loading is catching up from nothing: the ledger's turns and the gateway's take the way of live ones. No I/O. */
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
-import { withoutBridgeLines } from "../sessions/message_lines.ts";
 import { FORGOTTEN } from "../sessions/row.ts";
-import { endingOfRows, isOmitted, type StoredTurn, textOfRow, withOmittedIds } from "../turns/rows.ts";
+import { startOf } from "../turns/authors.ts";
+import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
+import { cursorAt } from "./live.ts";
 import { datesOf, type Paired, pairTurns } from "./merge.ts";
 import { catchUp } from "./snapshot.ts";
 import {
@@ -56,7 +57,12 @@ export function onLoad(draft: Draft, load: Load): void {
   }
   const text = noticeOf(load, past);
   if (text) draft.effects.push({ type: "notice", text });
-  if (running) running.dueAt = draft.now;
+  if (running) running.isStored = last?.remote !== undefined;
+  const { live } = draft.thread;
+  if (!live) return;
+  live.cursor = cursorAt(snapshot ? stored.at(-1) : recorded.at(-1));
+  // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
+  live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {
@@ -65,11 +71,6 @@ function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefi
   // The ledger may have it as cancelled, where the cancel never reached the gateway.
   if (verdict.is === "running") return !seenEnding || verdict.isStreaming === true;
   return !seenEnding && turn.reading.subagents.some(({ runId }) => snapshot.subagents.get(runId)?.is === "reporting");
-}
-
-export function startOf(stored: StoredTurn | undefined): TurnEvent {
-  const text = stored?.trigger === "prompt" && stored.prompt ? withoutBridgeLines(textOfRow(stored.prompt)) : "";
-  return { type: "turn_started", prompt: text ? [{ type: "text", text }] : [] };
 }
 
 /**

@@ -1,7 +1,7 @@
 /**
  * Maps what the gateway says of one turn, live or stored, to turn events. No I/O.
  *
- * Both are numbered alike, by the tool calls made so far, which lets the assembler lay one over the other. So what
+ * Both are numbered alike, by the tool calls and steers so far, which lets the assembler lay one over the other. So what
  * comes out may repeat or overlap. Each function updates the `Reading` that it is given, by replacing its fields.
  * @module
  */
@@ -9,8 +9,9 @@ import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../tu
 import { continuationOf } from "../../turn/text.ts";
 import { describeCall, isEditorTool, planOf, unwrapCall } from "../tools/calls.ts";
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
+import { steerOf } from "../turns/authors.ts";
 import { completedBy } from "../turns/endings.ts";
-import { type AssistantRow, type Row, textOfRow } from "../turns/rows.ts";
+import { type AssistantRow, isSteer, promptIdOf, type Row, textOfRow, type UserRow } from "../turns/rows.ts";
 import type { RunSignal, ToolRef } from "../turns/signals.ts";
 import { onlyDropsRepeats, visibleText, withoutEarlier, withoutSilenceMark } from "../turns/visible_text.ts";
 
@@ -43,8 +44,9 @@ export interface Reading {
   roots: Roots;
   keepsIndentation: boolean;
   calls: ReadonlyMap<string, KnownCall>;
-  /** The calls that the model made itself, as opposed to those made through another call. */
-  modelCalls: number;
+  /** What has set one model message apart from the next: the calls that the model made itself, and the steers. */
+  boundaries: number;
+  steerIds: readonly string[];
   subagents: readonly Subagent[];
   step: number;
   /** The answer that was streamed at this step, and the present run's messages before it. */
@@ -58,7 +60,7 @@ export interface Reading {
 }
 
 export function newReading(roots: Roots, keepsIndentation: boolean): Reading {
-  const nothing = { calls: new Map(), modelCalls: 0, subagents: [], step: 0, current: "", earlier: [] };
+  const nothing = { calls: new Map(), boundaries: 0, steerIds: [], subagents: [], step: 0, current: "", earlier: [] };
   return { ...nothing, roots, keepsIndentation, hasOwnStream: false };
 }
 
@@ -130,7 +132,12 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
   const answers: string[] = [];
   let answersBeforeStep = 0;
   const events = rows.flatMap((row): TurnEvent[] => {
-    if (row.role === "user") return [];
+    if (row.role === "system") return [{ type: "context_changed", change: row.__openclaw.kind }];
+    if (row.role === "user") {
+      if (!isSteer(row)) return [];
+      [step, answersBeforeStep] = [step + 1, answers.length];
+      return readSteer(reading, row);
+    }
     if (row.role === "toolResult") {
       answersBeforeStep = answers.length;
       return finishCall(reading, { id: row.toolCallId }, toolResult.parse(row), row.isError ?? false);
@@ -152,9 +159,28 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
   return events;
 }
 
+export function readSteer(reading: Reading, row: UserRow): TurnEvent[] {
+  if (reading.steerIds.includes(promptIdOf(row))) return [];
+  reading.steerIds = [...reading.steerIds, promptIdOf(row)];
+  reading.boundaries++;
+  beginNextMessage(reading);
+  return [steerOf(row)];
+}
+
+function beginNextMessage(reading: Reading): void {
+  const { step, boundaries, current, earlier } = reading;
+  if (step === boundaries) return;
+  Object.assign(reading, {
+    step: boundaries,
+    current: "",
+    earlier: current ? [...earlier, current] : earlier,
+    inexactText: undefined,
+  });
+}
+
 /** Whether this call is the first of a model message, and so has that message's words before it. */
-export function beginsMessage({ calls, step, modelCalls }: Reading, { id, parentId }: ToolRef): boolean {
-  return !parentId && !calls.has(id) && step === modelCalls;
+export function beginsMessage({ calls, step, boundaries }: Reading, { id, parentId }: ToolRef): boolean {
+  return !parentId && !calls.has(id) && step === boundaries;
 }
 
 /** The words that lead up to the call `toolId`, out of the session's latest rows, or as well as is known without. */
@@ -191,7 +217,7 @@ function startCall(reading: Reading, { id, parentId }: ToolRef, calledName: stri
     setCall(reading, parentId, { ...wrapper, innerId: id });
     return [];
   }
-  if (!parentId) reading.modelCalls++;
+  if (!parentId) reading.boundaries++;
   const { name, input } = unwrapCall(calledName, calledWith);
   const { gateway, editor, editorRunsCommands } = reading.roots;
   const call = describeCall(
@@ -218,10 +244,7 @@ function finishCall(reading: Reading, ref: ToolRef, result: ToolResult, isError:
   if (!known || known.isFinished) return [];
   setCall(reading, id, { ...known, isFinished: true, printed: undefined });
   // The next message follows a result, whereas the last of a message may still follow its call.
-  if (reading.step < reading.modelCalls) {
-    const earlier = reading.current ? [...reading.earlier, reading.current] : reading.earlier;
-    Object.assign(reading, { step: reading.modelCalls, current: "", earlier, inexactText: undefined });
-  }
+  beginNextMessage(reading);
   const { call, printed } = known;
   const subagent = subagentOf(call.name, result);
   if (subagent) {

@@ -5,14 +5,14 @@ import type { TurnEvent } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type EventFrame, isRetryable } from "../link/frames.ts";
-import { type Router, SETTLED_QUESTIONS } from "../router.ts";
+import { type Address, type Router, SETTLED_QUESTIONS } from "../router.ts";
 import type { Conversation } from "../sessions/conversation.ts";
-import { keyInEvents } from "../sessions/keys.ts";
+import { agentOfKey, keyInEvents, threadIdOfKey } from "../sessions/keys.ts";
 import type { Sender } from "../sessions/sender.ts";
 import { userRequestEventOf } from "../turns/approvals.ts";
 import { readLatestRows } from "../turns/history.ts";
 import { PendingApprovals, type User } from "../turns/pending_approvals.ts";
-import { signalOf } from "../turns/signals.ts";
+import { sessionSignalOf, signalOf } from "../turns/signals.ts";
 import { abort, EMPTY_SNAPSHOT, readSnapshot } from "./calls.ts";
 import {
   type Call,
@@ -39,10 +39,16 @@ export interface ThreadContext {
 /** Where one turn is shown. What `show` is given may repeat or overlap: the assembler sorts that out. */
 export interface TurnListener extends User {
   show(event: TurnEvent): void;
+  /** In a live thread: the gateway has been away too long to wait for, though the turn may yet go on. */
+  giveUp(failure: Failure): void;
   end(outcome: Outcome): void;
 }
 
 export interface ThreadListener {
+  /** It takes the turns that begin elsewhere too. */
+  isLive: boolean;
+  /** Another client has changed the session's options, title or history. */
+  sessionChanged(): void;
   /** `at` is when the turn began, by our own clock. */
   openTurn(turn: { id: string; origin: Origin; at: number }): TurnListener;
   notice(text: string): void;
@@ -62,8 +68,9 @@ export class ThreadRunner {
   readonly #turns = new Map<string, OpenTurn>();
   readonly #senders = new Map<string, Sender>();
   readonly #watches = new Map<string, Disposable>();
-  /** While there are turns: the watch for a silent line, and the news of the connection. */
-  #attention: DisposableStack | undefined;
+  /** While there are turns, a silent line is noticed soon. */
+  #hold: Disposable | undefined;
+  #listening: Disposable | undefined;
   #timer: { at: number; id: ReturnType<typeof setTimeout> } | undefined;
   #idle: PromiseWithResolvers<void> | undefined;
 
@@ -72,7 +79,21 @@ export class ThreadRunner {
     private readonly conversation: Conversation,
     private readonly listener: ThreadListener,
   ) {
-    this.#state = newThread(this.#place(), context.graceMs);
+    this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
+  }
+
+  /** From now on, a live thread shows what happens in it elsewhere. */
+  start(): void {
+    const { exists, key } = this.conversation;
+    const isEmpty = !exists && threadIdOfKey(key) !== undefined && this.#state.live?.cursor === undefined;
+    this.#take({ type: "start", isEmpty });
+  }
+
+  /** Whether a turn of one of these origins is being shown. */
+  has(...origins: Origin[]): boolean {
+    return this.#state.turns.some((turn) =>
+      origins.includes(turn.origin) && turn.phase !== "cancelling" && !turn.isMuted
+    );
   }
 
   /** Adds an own turn. Its listener hears the rest. */
@@ -89,7 +110,7 @@ export class ThreadRunner {
   /** Reads all that `load` needs, so that a load which fails has shown nothing. */
   readHistory(): Promise<Snapshot> {
     const { key, exists } = this.conversation;
-    const everything = { from: undefined, afterGap: false, unlessStreaming: [], subagents: [] };
+    const everything = { from: "start", isLive: false, afterGap: false, unlessStreaming: [], subagents: [] } as const;
     return exists ? readSnapshot(this.context.gateway, key, everything) : Promise.resolve(EMPTY_SNAPSHOT);
   }
 
@@ -107,7 +128,7 @@ export class ThreadRunner {
   /** Stops following, and lets the turns run on. Resolves once earlier cancels have reached the gateway. */
   close(): Promise<void> {
     const { promise } = this.#idle ??= Promise.withResolvers();
-    this.#take({ type: "leave", turnIds: this.#state.turns.map(({ id }) => id) });
+    this.#take({ type: "close" });
     return promise;
   }
 
@@ -135,7 +156,12 @@ export class ThreadRunner {
     switch (effect.type) {
       case "open_turn": {
         const listener = this.listener.openTurn({ id: effect.turnId, origin: effect.origin, at: effect.at });
-        const approvals = new PendingApprovals(this.context.gateway, listener, this.context.log);
+        const approvals = new PendingApprovals(
+          this.context.gateway,
+          listener,
+          this.context.log,
+          effect.origin === "own",
+        );
         return void this.#turns.set(effect.turnId, { listener, approvals, ended: new AbortController() });
       }
       case "show":
@@ -146,6 +172,10 @@ export class ThreadRunner {
         turn?.ended.abort();
         turn?.approvals.close({ refuse: effect.outcome.isUnwanted === true && effect.outcome.isFinal });
         return turn?.listener.end(effect.outcome);
+      case "give_up":
+        return turn?.listener.giveUp(effect.failure);
+      case "refresh_session":
+        return this.listener.sessionChanged();
       case "notice":
         return this.listener.notice(effect.text);
       case "ask":
@@ -175,6 +205,7 @@ export class ThreadRunner {
     await this.context.gateway.ready();
     if (waitsFor === "turn") return false;
     if (leavesAcpKey) await this.conversation.leaveAcpKey();
+    await this.#subscribe({ toAll: this.listener.isLive });
     return await sender.prepare({ followsRun: waitsFor === "run" }, signal);
   }
 
@@ -183,6 +214,7 @@ export class ThreadRunner {
     const { key } = this.conversation;
     const sender = "turnId" in call ? this.#senders.get(call.turnId) : undefined;
     const hello = await gateway.ready();
+    if (call.type === "read_snapshot") await this.#subscribe({ toAll: call.afterGap || call.isLive });
     if (call.type === "abort") return { type: "aborted", wasRunning: await abort(gateway, key, call) };
     const reply: Input = call.type === "send"
       ? { type: "sent", answer: await sender!.send(call.runId) }
@@ -192,6 +224,11 @@ export class ThreadRunner {
     // The parts of the reply came over two connections, and events were missed between them.
     if (gateway.hello !== hello) throw new Failure("unreachable", "The connection to the gateway was lost.");
     return reply;
+  }
+
+  async #subscribe({ toAll }: { toAll: boolean }): Promise<void> {
+    const { router } = this.context;
+    await Promise.all([router.subscribe(this.conversation.key), toAll && router.subscribeToAll()]);
   }
 
   #faultOf(error: unknown): Fault {
@@ -209,7 +246,13 @@ export class ThreadRunner {
     return { key, keyInEvents: keyInEvents(key, hello), roots, dialect: hello && dialectOf(hello) };
   }
 
-  readonly #onFrame = (frame: EventFrame, runId: string | undefined): void => {
+  readonly #onFrame = (frame: EventFrame, runId: string | undefined, address: Address): void => {
+    const { key, keyInEvents } = this.#state.place;
+    // Under global scope, the main sessions of all agents go by one key.
+    const isHere = address.sessionKey === keyInEvents;
+    if (isHere && address.agentId && key !== keyInEvents && address.agentId !== agentOfKey(key)) return;
+    const news = isHere && sessionSignalOf(frame);
+    if (news) return this.#take({ type: "session", signal: news });
     const signal = runId && signalOf(frame);
     if (runId && signal) return this.#take({ type: "signal", runId, signal });
     const request = userRequestEventOf(frame);
@@ -220,35 +263,37 @@ export class ThreadRunner {
 
   /** Keeps the timer and the watches in step with the state. */
   #attend(): void {
-    const { turns, place } = this.#state;
-    const { gateway, router } = this.context;
+    const { turns, place, live } = this.#state;
+    const { gateway } = this.context;
     this.#setTimer(nextTickAt(this.#state));
-    if (turns.length === 0) {
-      this.#attention?.dispose();
-      this.#attention = undefined;
-      this.#watches.clear();
+    if (turns.length > 0) this.#hold ??= gateway.hold();
+    else this.#hold = void this.#hold?.[Symbol.dispose]();
+    if (turns.length === 0 && !live?.isStarted) {
+      this.#listening = void this.#listening?.[Symbol.dispose]();
+      this.#watchOnly([]);
       return this.#idle?.resolve();
     }
-    const attention = this.#attention ??= this.#listenToConnection(gateway);
-    const watch = (topic: string) => {
-      if (!this.#watches.has(topic)) this.#watches.set(topic, attention.use(router.watch(topic, this.#onFrame)));
-    };
-    watch(place.keyInEvents);
-    watch(SETTLED_QUESTIONS);
-    for (const { runId, reading } of turns) {
-      watch(runId);
-      for (const { sessionKey } of reading.subagents) watch(sessionKey);
-    }
-  }
-
-  #listenToConnection(gateway: Gateway): DisposableStack {
-    const attention = new DisposableStack();
-    attention.use(gateway.hold());
-    attention.use(gateway.listen({
+    this.#listening ??= gateway.listen({
       onOnline: () => this.#take({ type: "online" }),
       onOffline: (failure) => this.#take({ type: "offline", ...this.#faultOf(failure) }),
-    }));
-    return attention;
+    });
+    const topics = [place.keyInEvents, SETTLED_QUESTIONS];
+    for (const { runId, reading } of turns) {
+      topics.push(
+        runId,
+        ...reading.subagents.map(({ sessionKey }) => sessionKey),
+      );
+    }
+    this.#watchOnly(topics);
+  }
+
+  #watchOnly(topics: string[]): void {
+    for (const [topic, watch] of this.#watches) {
+      if (!topics.includes(topic) && this.#watches.delete(topic)) watch[Symbol.dispose]();
+    }
+    for (const topic of topics) {
+      if (!this.#watches.has(topic)) this.#watches.set(topic, this.context.router.watch(topic, this.#onFrame));
+    }
   }
 
   /** Each chunk moves the next tick further off. A timer that fires early costs less than setting one for each. */

@@ -1,8 +1,9 @@
 /** What a look at the gateway does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { isAcpKey } from "../sessions/keys.ts";
-import { hasPrompt, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
+import { hasPrompt, isQuiet, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { onRequest } from "./events.ts";
+import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
 import { readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
@@ -10,11 +11,13 @@ import {
   endTurn,
   enter,
   isUnsent,
+  JOINED,
   liveRuns,
   notify,
   POLL_MS,
   QUIET_CHECK_MS,
   show,
+  showStart,
   type Snapshot,
   type SnapshotRequest,
   type Thread,
@@ -24,44 +27,78 @@ import { type Verdict, verdictOf } from "./verdict.ts";
 
 const NO_REPORT = "The gateway does not pass a subagent's outcome on in this thread. Ask the agent to fetch that.";
 
+const REMEMBERED_TURNS = 16;
+
 const sentTurns = ({ turns }: Thread) => turns.filter((turn) => !isUnsent(turn) && turn.phase !== "sending");
 
 export function snapshotRequestOf(thread: Thread): SnapshotRequest {
+  const { live } = thread;
   const turns = sentTurns(thread);
   const [first, second] = turns;
+  const promptId = live ? turns.find(({ isStored }) => isStored)?.id ?? live.cursor?.id : first?.id;
   return {
-    from: first?.id,
-    afterGap: turns.some(({ phase }) => phase === "catching_up"),
-    unlessStreaming: first?.phase === "running" && !second ? liveRuns(first) : [],
+    from: promptId ? { promptId } : live?.cursor ? "start" : "last_turn",
+    isLive: live !== undefined,
+    afterGap: live?.hadGap || turns.some(({ phase }) => phase === "catching_up"),
+    unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? liveRuns(first) : [],
     subagents: turns.flatMap(({ reading }) => reading.subagents),
   };
 }
 
 export function onSnapshot(draft: Draft, read: Snapshot): void {
-  const { thread, effects } = draft;
-  const snapshot = { ...read, turns: withOmittedIds(read.turns, sentTurns(thread).map(({ id }) => id)) };
-  for (const turn of sentTurns(thread)) {
-    const isStreaming = turn.phase === "running" && turn.runs.get(snapshot.activity.runId ?? "") === "live";
-    const stored = snapshot.turns.findLast(({ id }) => id === turn.id);
-    if (stored && !isStreaming) catchUp(draft, turn, stored, snapshot);
-    reconnected(draft, turn);
-    const verdict = verdictOf(turn, snapshot, thread.place.key, draft.now);
-    if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
-    else follow(draft, turn, verdict, snapshot);
+  const { thread, effects, now } = draft;
+  const { live } = thread;
+  const open = new Map(sentTurns(thread).map((turn) => [turn.id, turn]));
+  const snapshot = { ...read, turns: withOmittedIds(read.turns, [...open.keys()]) };
+  const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
+  const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
+  if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
+  // What follows a turn that is streaming waits for its end.
+  let isBlocked = false;
+  for (const stored of snapshot.turns) {
+    const isNew = unseen.has(stored) && !isBlocked;
+    const turn = open.get(stored.id) ?? (isNew && !isKnown(stored.id) ? openForeignTurn(draft, stored) : undefined);
+    if (live && isNew) live.cursor = cursorAt(stored);
+    open.delete(stored.id);
+    if (turn && review(draft, turn, stored, snapshot)) isBlocked = true;
+  }
+  for (const turn of open.values()) review(draft, turn, undefined, snapshot);
+  if (live?.isStarted) {
+    const hasReadAll = !isBlocked && !thread.turns.some(({ isHeard }) => isHeard);
+    // The rows of a turn that has just ended may yet be on their way.
+    const endedIds = hasReadAll ? live.endedIds.slice(-REMEMBERED_TURNS) : live.endedIds;
+    Object.assign(live, { dueAt: Infinity, lookedAt: now, hadGap: false, endedIds });
   }
   if (!snapshot.requests) return;
   effects.push({ type: "withdraw_all_but", ids: snapshot.requests.map(({ id }) => id) });
-  for (const request of snapshot.requests) onRequest(draft, request);
+  for (const request of snapshot.requests) onRequest(draft, request, { isListed: true });
+}
+
+/** Brings one turn up to date. Says whether it is streaming. */
+function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
+  const { busy, runId = "" } = snapshot.activity;
+  const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
+  turn.isStored ||= stored !== undefined;
+  if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
+  reconnected(draft, turn);
+  const verdict = verdictOf(turn, snapshot, draft.thread.place.key, draft.now);
+  if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
+  else follow(draft, turn, verdict, snapshot);
+  return verdict.is === "running" && verdict.isStreaming === true;
 }
 
 export function reconnected(draft: Draft, turn: Turn): void {
   if (turn.lostAt !== undefined) notify(draft, turn, "Reconnected.");
-  turn.lostAt = undefined;
+  Object.assign(turn, { lostAt: undefined, isGivenUp: false });
 }
 
 /** Shows a turn's rows, and the outcome of each of its subagents that has ended. */
-export function catchUp(draft: Draft, turn: Turn, { rows }: StoredTurn, { subagents }: Snapshot): void {
+export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagents }: Snapshot): void {
   const { thread } = draft;
+  const { rows, trigger } = stored;
+  turn.isMuted = isQuiet(stored);
+  if (turn.isMuted) return;
+  if (trigger === "prompt" && turn.unshownStart) showStart(draft, turn);
   // An answer that was streamed whole is not compared with its row, which the gateway has cleaned in another way.
   const wasStreamed = turn.reported && !turn.missedEvents && turn.reading.inexactText === undefined;
   const isAnswer = (event: TurnEvent) => event.type === "text_delta" && event.channel === "answer";
@@ -84,13 +121,14 @@ export function catchUp(draft: Draft, turn: Turn, { rows }: StoredTurn, { subage
 function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
   const { now } = draft;
   if (verdict.is === "unsent") return enter(turn, "sending", now);
+  if (verdict.is === "joined") return endTurn(draft, turn, JOINED);
   if (verdict.is === "ended" && hasHeld(turn, verdict.patienceMs, now)) {
     return endTurn(draft, turn, { ending: verdict.ending, isFinal: true });
   }
   enter(turn, "running", now + (verdict.is === "running" && verdict.isStreaming ? QUIET_CHECK_MS : POLL_MS));
   if (verdict.is === "ended") return;
   if (verdict.notice) notify(draft, turn, verdict.notice);
-  Object.assign(turn, { awaitsRun: verdict.awaitsRun ?? false, waitingSince: undefined });
+  Object.assign(turn, { awaits: verdict.awaits, waitingSince: undefined });
   const runId = unclaimedRun(draft, verdict, snapshot);
   if (runId) adoptRun(draft, turn, runId);
 }
@@ -101,7 +139,8 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   const hasSubagentAtWork = turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
   const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimedRun(draft, verdict, snapshot);
-  const mayYetRun = verdict.is === "running" && verdict.awaitsRun && turns.some((each) => hasPrompt(each, turn.id));
+  const mayYetRun = verdict.is === "running" && verdict.awaits === "run" &&
+    turns.some((each) => hasPrompt(each, turn.id));
   if (!runId && !hasSubagentAtWork && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }
@@ -115,7 +154,7 @@ function unclaimedRun(
   verdict: Verdict,
   { activity: { runId, queuedRunIds } }: Snapshot,
 ): string | undefined {
-  if (verdict.is !== "running" || !verdict.awaitsRun || !runId || queuedRunIds.includes(runId)) return undefined;
+  if (verdict.is !== "running" || verdict.awaits !== "run" || !runId || queuedRunIds.includes(runId)) return undefined;
   return thread.turns.some(({ runs }) => runs.has(runId)) ? undefined : runId;
 }
 

@@ -6,7 +6,7 @@ import type { SubagentRef } from "../tools/results.ts";
 import type { UserRequest } from "../turns/approvals.ts";
 import type { Activity } from "../turns/history.ts";
 import type { Row, StoredTurn } from "../turns/rows.ts";
-import type { RunSignal } from "../turns/signals.ts";
+import type { RunSignal, SessionSignal } from "../turns/signals.ts";
 import type { SubagentState } from "../turns/subagents.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
 
@@ -30,8 +30,16 @@ export interface Turn {
   leavesAcpKey?: boolean;
   /** The first run, and any that retries it, resumes it or answers its subagents. */
   runs: ReadonlyMap<string, "live" | "ended">;
-  /** Its prompt is the session's last and has no answer, so a run that turns up is working on it. */
-  awaitsRun: boolean;
+  /** `run`: its prompt is the last and has no answer, so a run that turns up is working on it. */
+  awaits?: "run" | "subagents";
+  /** One of its runs has sent an event since the last gap, so that run's ending will be heard too. */
+  isHeard: boolean;
+  /** A snapshot has had its prompt. */
+  isStored?: boolean;
+  /** It is a wake that has had nothing to say so far. */
+  isMuted?: boolean;
+  /** It has been out of sight for longer than the grace, and is kept only because the thread is live. */
+  isGivenUp?: boolean;
   reachedModel: boolean;
   /** The latest ending that one of its runs reported, unless another has begun since. */
   reported?: Ending;
@@ -59,8 +67,9 @@ export type Call =
   | { type: "read_snapshot" } & SnapshotRequest;
 
 export interface SnapshotRequest {
-  /** The prompt to read back to. */
-  from: string | undefined;
+  /** The prompt to read back to, or how much to read without one. */
+  from: { promptId: string } | "start" | "last_turn";
+  isLive: boolean;
   /** Events were missed: subscribe anew, and list what waits for an answer. */
   afterGap: boolean;
   /** While one of these runs is streaming, its rows are not needed. */
@@ -89,8 +98,23 @@ export interface Place {
   dialect?: Dialect;
 }
 
+/** A live thread also shows the turns that begin elsewhere. */
+export interface Live {
+  isStarted: boolean;
+  /** The last stored turn that the thread has come to, dated by the gateway's clock. Without an id, there was none. */
+  cursor?: { id: string | undefined; at: number };
+  /** The turns that have ended here since the last snapshot. */
+  endedIds: readonly string[];
+  /** When to look at the gateway next, and when that was last done. */
+  dueAt: number;
+  lookedAt: number;
+  /** The connection is new. */
+  hadGap: boolean;
+}
+
 export interface Thread {
   readonly graceMs: number;
+  live?: Live;
   place: Place;
   /** Those that have not ended, oldest first. */
   turns: Turn[];
@@ -100,6 +124,7 @@ export interface Thread {
 
 export type GatewayEvent =
   | { type: "signal"; runId: string; signal: RunSignal }
+  | { type: "session"; signal: SessionSignal }
   | { type: "request"; request: UserRequest }
   | { type: "request_settled"; id: string };
 
@@ -118,10 +143,12 @@ export interface Fault {
 
 export type Input =
   | GatewayEvent
+  /** The editor knows of the thread. An `isEmpty` one has no session on the gateway yet, nor a key that others know. */
+  | { type: "start"; isEmpty: boolean }
   | { type: "prompt"; turnId: string }
   | { type: "cancel"; turnIds: readonly string[] }
-  /** Stops following these turns, and lets them run on. */
-  | { type: "leave"; turnIds: readonly string[] }
+  /** Stops following, and lets the turns run on. */
+  | { type: "close" }
   /** Without a snapshot, the gateway is away. */
   | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: Place }
   | { type: "prepared"; turnId: string; isReady: boolean; place: Place }
@@ -141,6 +168,8 @@ export interface Outcome {
   isFinal: boolean;
   /** It ended because it was cancelled or left here. */
   isUnwanted?: boolean;
+  /** It was a steer, and has become part of the turn that was running. */
+  hasJoined?: boolean;
   failure?: Failure;
 }
 
@@ -152,6 +181,8 @@ export type Effect =
   | { type: "open_turn"; turnId: string; origin: Origin; at: number }
   | { type: "show"; turnId: string; events: readonly TurnEvent[] }
   | { type: "end_turn"; turnId: string; outcome: Outcome }
+  | { type: "give_up"; turnId: string; failure: Failure }
+  | { type: "refresh_session" }
   | { type: "notice"; text: string }
   | { type: "ask"; turnId: string; request: UserRequest }
   | { type: "withdraw"; id: string }
@@ -168,8 +199,15 @@ export interface Draft {
 export const QUIET_CHECK_MS = 15_000;
 export const POLL_MS = 1_000;
 
-export function newThread(place: Place, graceMs: number): Thread {
-  return { place, graceMs, turns: [], held: [] };
+export const JOINED: Outcome = {
+  ending: { type: "turn_completed", reason: "end_turn" },
+  isFinal: true,
+  hasJoined: true,
+};
+
+export function newThread(place: Place, graceMs: number, isLive = false): Thread {
+  const live = { isStarted: false, endedIds: [], dueAt: Infinity, lookedAt: -Infinity, hadGap: true };
+  return { place, graceMs, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
 export function openTurn({ thread, effects, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
@@ -183,7 +221,7 @@ export function openTurn({ thread, effects, now }: Draft, id: string, origin: Or
     runId: id,
     isAcknowledged: !isOwn,
     runs: new Map([[id, "live"]]),
-    awaitsRun: false,
+    isHeard: false,
     reachedModel: !isOwn,
     missedEvents: !isOwn,
     rowCount: 0,
@@ -195,9 +233,14 @@ export function openTurn({ thread, effects, now }: Draft, id: string, origin: Or
 }
 
 /** A turn that is being cancelled has had its ending, and shows nothing more. */
-export function show({ effects }: Draft, turn: Turn, events: readonly TurnEvent[]): void {
+export function show(draft: Draft, turn: Turn, events: readonly TurnEvent[]): void {
   if (events.length === 0 || turn.phase === "cancelling") return;
-  effects.push({ type: "show", turnId: turn.id, events: turn.unshownStart ? [turn.unshownStart, ...events] : events });
+  showStart(draft, turn);
+  draft.effects.push({ type: "show", turnId: turn.id, events });
+}
+
+export function showStart({ effects }: Draft, turn: Turn): void {
+  if (turn.unshownStart) effects.push({ type: "show", turnId: turn.id, events: [turn.unshownStart] });
   turn.unshownStart = undefined;
 }
 
@@ -207,20 +250,22 @@ export function notify(draft: Draft, turn: Turn, text: string): void {
   turn.lastNotice = text;
 }
 
-export function endTurn({ thread, effects }: Draft, turn: Turn, outcome: Outcome): void {
+export function endTurn({ thread, effects, now }: Draft, turn: Turn, outcome: Outcome): void {
   if (turn.phase !== "cancelling") effects.push({ type: "end_turn", turnId: turn.id, outcome });
   thread.turns = thread.turns.filter((each) => each !== turn);
+  const { live } = thread;
+  if (live?.isStarted) Object.assign(live, { endedIds: [...live.endedIds, turn.id], dueAt: now });
 }
 
 export function enter(turn: Turn, phase: Phase, dueAt: number): void {
   Object.assign(turn, { phase, dueAt });
 }
 
-/** The gateway sends tool events only to the client that began a run, so an adopted one starts with a gap. */
-export function adoptRun({ now }: Draft, turn: Turn, runId: string): void {
-  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaitsRun: false, reported: undefined });
+/** Only a live thread is sent the tool events of a run that it did not begin, so in any other that starts with a gap. */
+export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): void {
+  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaits: undefined, reported: undefined });
   turn.missedEvents = true;
-  enter(turn, "catching_up", now);
+  if (!thread.live) enter(turn, "catching_up", now);
 }
 
 export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";

@@ -8,6 +8,7 @@
 import { Failure } from "../../common/errors.ts";
 import { completedBy } from "../turns/endings.ts";
 import { onGatewayEvent, onWords } from "./events.ts";
+import { cursorAt } from "./live.ts";
 import { onLoad } from "./load.ts";
 import { message } from "./reading.ts";
 import { onSnapshot, reconnected, snapshotRequestOf } from "./snapshot.ts";
@@ -36,7 +37,11 @@ const QUEUE_POLL_MS = 200;
 const QUIET_WAIT_MS = 1_000;
 
 export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
-  const thread = { ...state, turns: state.turns.map((turn) => ({ ...turn, reading: { ...turn.reading } })) };
+  const thread = {
+    ...state,
+    live: state.live && { ...state.live },
+    turns: state.turns.map((turn) => ({ ...turn, reading: { ...turn.reading } })),
+  };
   const draft: Draft = { thread, effects: [], now };
   apply(draft, input);
   while (!thread.call && thread.held.length > 0) {
@@ -49,8 +54,11 @@ export function step(state: Thread, input: Input, now: number): [Thread, Effect[
 }
 
 /** When the runner should send a `tick`. */
-export function nextTickAt({ turns, call }: Thread): number {
-  return Math.min(...turns.map((turn) => call && turn.phase !== "queued" ? Infinity : turn.dueAt));
+export function nextTickAt({ turns, call, live }: Thread): number {
+  return Math.min(
+    call ? Infinity : live?.dueAt ?? Infinity,
+    ...turns.map((turn) => call && turn.phase !== "queued" ? Infinity : turn.dueAt),
+  );
 }
 
 function apply(draft: Draft, input: Input): void {
@@ -58,17 +66,26 @@ function apply(draft: Draft, input: Input): void {
   const named = (ids: readonly string[]) => thread.turns.filter(({ id }) => ids.includes(id));
   switch (input.type) {
     case "signal":
+    case "session":
     case "request":
     case "request_settled":
       if (thread.call) thread.held = [...thread.held, input];
       else onGatewayEvent(draft, input);
       return;
+    case "start":
+      if (!thread.live) return;
+      return void Object.assign(
+        thread.live,
+        { isStarted: true },
+        input.isEmpty ? { cursor: cursorAt(undefined), hadGap: false } : { dueAt: now },
+      );
     case "prompt":
       return void openTurn(draft, input.turnId, "own");
     case "cancel":
       return named(input.turnIds).forEach((turn) => cancel(draft, turn));
-    case "leave":
-      for (const turn of named(input.turnIds).filter(({ phase }) => phase !== "cancelling")) {
+    case "close":
+      thread.live = undefined;
+      for (const turn of thread.turns.filter(({ phase }) => phase !== "cancelling")) {
         endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: false, isUnwanted: true });
       }
       return;
@@ -87,6 +104,7 @@ function apply(draft: Draft, input: Input): void {
       }
       return;
     case "online":
+      if (thread.live?.isStarted) Object.assign(thread.live, { dueAt: now, hadGap: true });
       for (const turn of thread.turns) if (turn.lostAt !== undefined && turn.phase !== "preparing") turn.dueAt = now;
       return;
     case "tick":
@@ -121,25 +139,39 @@ function startWhatIsDue(draft: Draft): void {
   const { thread, effects, now } = draft;
   const due = thread.turns.filter(({ dueAt }) => dueAt <= now);
   for (const turn of due.filter(({ phase }) => phase === "queued")) {
-    const others = thread.turns.filter((other) => other !== turn && !isUnsent(other));
-    const waitsFor = others.some(({ phase }) => phase === "cancelling") ? "turn" : others.length ? "run" : undefined;
-    effects.push({ type: "prepare", turnId: turn.id, waitsFor, leavesAcpKey: turn.leavesAcpKey === true });
+    effects.push({
+      type: "prepare",
+      turnId: turn.id,
+      waitsFor: blockerOf(thread, turn),
+      leavesAcpKey: turn.leavesAcpKey === true,
+    });
     enter(turn, "preparing", Infinity);
   }
   if (thread.call) return;
-  const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)));
+  const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)), now);
   if (call) effects.push(thread.call = call);
 }
 
-function nextCall(thread: Thread, due: Turn[]): Call | undefined {
-  const unwanted = due.find(({ unwantedRuns }) => unwantedRuns);
+function blockerOf({ turns }: Thread, turn: Turn): "turn" | "run" | undefined {
+  const earlier = turns.slice(0, turns.indexOf(turn));
+  if (earlier.some((other) => other.phase === "cancelling" || other.phase === "sending" || isUnsent(other))) {
+    return "turn";
+  }
+  const isAtWork = (other: Turn) => !isUnsent(other) && (other.origin === "own" || other.awaits !== "subagents");
+  return turns.some(isAtWork) ? "run" : undefined;
+}
+
+function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
+  // A steer that still waits would begin a run of its own once the run before it is aborted.
+  const unwanted = due.findLast(({ unwantedRuns }) => unwantedRuns);
   if (unwanted) {
     const subagentRunIds = unwanted.reading.subagents.map(({ runId }) => runId);
     return { type: "abort", turnId: unwanted.id, runIds: unwanted.unwantedRuns!, subagentRunIds };
   }
   const sending = due.find(({ phase }) => phase === "sending");
   if (sending) return { type: "send", turnId: sending.id, runId: sending.runId };
-  return due.length > 0 ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
+  const isDue = due.length > 0 || (thread.live?.dueAt ?? Infinity) <= now;
+  return isDue ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
 }
 
 function onPrepared(draft: Draft, turn: Turn, isReady: boolean): void {
@@ -175,7 +207,7 @@ function cancel(draft: Draft, turn: Turn): void {
   if (wasNeverSent) return endTurn(draft, turn, outcome);
   draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
   turn.unwantedRuns = wasHandedOver(turn) ? [...turn.runs.keys()] : liveRuns(turn);
-  turn.waitingSince = undefined;
+  Object.assign(turn, { waitingSince: undefined, isHeard: false });
   enter(turn, "cancelling", draft.now);
 }
 
@@ -198,24 +230,32 @@ function onSnapshotFailed(draft: Draft, fault: Fault): void {
       turn.dueAt = draft.now + POLL_MS;
     } else endTurn(draft, turn, { ending: turn.reported, isFinal: true });
   }
+  const { live } = draft.thread;
+  if (live) live.dueAt = draft.now + Math.max(POLL_MS, fault.retryInMs ?? Infinity);
 }
 
 /** Fails the turn once a try has failed after the gateway was unreachable for `graceMs`. A cancel never gives up. */
 function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayGiveUp = true } = {}): void {
-  const { thread: { graceMs }, now } = draft;
+  const { thread: { graceMs, live }, effects, now } = draft;
   if (retryInMs === undefined) return fail(draft, turn, failure);
   const wasSent = !isUnsent(turn);
-  turn.missedEvents ||= wasSent;
+  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, isHeard: false });
   if (turn.phase === "cancelling") return void Object.assign(turn, { lostAt: now, dueAt: now + retryInMs });
   if (turn.lostAt === undefined) notify(draft, turn, "Lost the gateway. Reconnecting…");
   const deadline = (turn.lostAt ??= now) + graceMs;
+  if (turn.isGivenUp) return enter(turn, "catching_up", now + retryInMs);
   if (now < deadline || !mayGiveUp) {
     return enter(turn, wasSent ? "catching_up" : "queued", Math.min(now + retryInMs, deadline));
   }
   const remedy = wasSent
     ? "The run may still be going: reopen this thread when the gateway is back, and it will show."
     : "The prompt was not sent. Send it again when the gateway is back.";
-  fail(draft, turn, new Failure("unreachable", `Gave up after ${graceMs / 1000} s. ${failure.reason}`, remedy));
+  const gaveUp = new Failure("unreachable", `Gave up after ${graceMs / 1000} s. ${failure.reason}`, remedy);
+  if (!live || !wasSent) return fail(draft, turn, gaveUp);
+  // Its prompt is answered, and the rest of it shows when the gateway is back.
+  effects.push({ type: "give_up", turnId: turn.id, failure: gaveUp });
+  Object.assign(turn, { isGivenUp: true, origin: turn.origin === "own" ? "reloaded" : turn.origin });
+  enter(turn, "catching_up", now + retryInMs);
 }
 
 function fail(draft: Draft, turn: Turn, failure: Failure): void {

@@ -1,14 +1,15 @@
 /** Whether a turn is alive, where its own events cannot say: for following it, cancelling it and loading it. No I/O. */
 import type { Ending } from "../../turn/events.ts";
 import { resumesRuns } from "../sessions/keys.ts";
-import { failedWith } from "../turns/endings.ts";
+import { completedBy, failedWith } from "../turns/endings.ts";
 import { endingOfRows, hasPrompt, type StoredTurn } from "../turns/rows.ts";
 import { isReportFor, liveRuns, type Snapshot, type Turn, wasHandedOver } from "./state.ts";
 
 export type Verdict =
-  /** `awaitsRun`: its prompt is the last and has no answer, so whatever runs now or next is working on it. */
-  | { is: "running"; isStreaming?: boolean; awaitsRun?: boolean; notice?: string }
+  | { is: "running"; isStreaming?: boolean; awaits?: Turn["awaits"]; notice?: string }
   | { is: "unsent" }
+  /** It was steered into another turn. */
+  | { is: "joined" }
   /** It has ended, if that still holds after `patienceMs`. */
   | { is: "ended"; ending: Ending; patienceMs: number };
 
@@ -37,18 +38,21 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   const isLast = !turns.slice(at + 1).some(({ trigger }) => stored && trigger !== "post");
   const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
 
+  if (stored && stored.id !== turn.id) return { is: "joined" };
+  if (stored?.trigger === "post") return ended(completedBy("stop"));
   if (activity.queuedRunIds.includes(turn.runId) && !stored) return { is: "running" };
   const { runId = "" } = activity;
-  if (turn.runs.get(runId) === "live") return { is: "running", isStreaming: true };
-  if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaitsRun: true };
-  if (subagents.includes("working")) return { is: "running" };
+  // While a steer or a side question waits, the gateway names that as the session's run.
+  if (turn.runs.get(runId) === "live" || (turn.isHeard && activity.busy)) return { is: "running", isStreaming: true };
+  if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaits: "run" };
+  if (subagents.includes("working")) return { is: "running", awaits: "subagents" };
 
   const ending = truerEnding(wasHandedOver(turn) ? undefined : turn.reported, stored);
   const resumesUntil = resumesRuns(sessionKey) && startedAt > turn.beganAt ? startedAt + RESUME_PATIENCE_MS : 0;
   // A run that a shutdown aborted is resumed like one that a crash cut short.
   const isInterrupted = activity.interrupted && stored && isLast && !turn.reported && ending?.type !== "turn_completed";
   if (isInterrupted && resumesUntil > 0) {
-    return now < resumesUntil ? { is: "running", awaitsRun: true, notice: AWAITING_RESUME } : ended(NOT_RESUMED_YET);
+    return now < resumesUntil ? { is: "running", awaits: "run", notice: AWAITING_RESUME } : ended(NOT_RESUMED_YET);
   }
   if (!isLast) return ended(ending ?? turn.reported ?? CUT_SHORT);
   // A run goes on after a whole message if a prompt is steered into it.
@@ -57,7 +61,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (ending) return ended(ending, subagents.includes("reporting") ? REPORT_PATIENCE_MS : 0);
 
   if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
-  if (activity.busy) return { is: "running", awaitsRun: stored !== undefined };
+  if (activity.busy) return { is: "running", awaits: stored && "run" };
   return ended(turn.reported ?? (stored ? CUT_SHORT : NEVER_RAN), LAG_MS);
 }
 

@@ -4,6 +4,7 @@ import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../c
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import type { EventFrame } from "../link/frames.ts";
+import type { Hello } from "../link/handshake.ts";
 
 const decision = z.enum(["allow-once", "allow-always", "deny"]);
 
@@ -51,7 +52,30 @@ const questions = z.object({
   questions: z.array(question),
 }).transform((asked) => ({ is: "questions" as const, ...asked }));
 
-export type Approval = z.infer<typeof approval>;
+/** What a subscriber without the admin scope gets of a chat's approval. It names neither the run nor the call. */
+const sessionApproval = z.object({
+  id: z.string(),
+  ...lifetime,
+  status: z.string(),
+  presentation: z.object({
+    kind: z.string(),
+    allowedDecisions: listOf(decision),
+    commandText: maybeString,
+    warningText: maybeString,
+    title: maybeString,
+    description: maybeString,
+  }),
+});
+
+function ofSession(
+  { presentation, status: _, ...rest }: z.infer<typeof sessionApproval>,
+  sessionKey: string,
+): Approval {
+  const { kind, commandText, ...fields } = presentation;
+  return { is: "approval", ...rest, ...fields, sessionKey, command: commandText, sessionApprovalKind: kind };
+}
+
+export type Approval = z.infer<typeof approval> & { sessionApprovalKind?: string };
 export type Question = z.infer<typeof question>;
 export type UserRequest = Approval | z.infer<typeof questions>;
 
@@ -61,6 +85,11 @@ export type Answers = Record<string, string[]>;
 const settled = z.object({ id: z.string() }).transform(({ id }) => ({ is: "settled" as const, id }));
 
 export function userRequestEventOf({ event, payload }: EventFrame): UserRequest | z.infer<typeof settled> | undefined {
+  if (event === "session.approval") {
+    const { approval, sourceSessionKey = "" } =
+      z.object({ approval: sessionApproval, sourceSessionKey: z.string() }).safeParse(payload).data ?? {};
+    return approval?.status === "pending" ? ofSession(approval, sourceSessionKey) : settled.safeParse(approval).data;
+  }
   if (event === "question.requested") return questions.safeParse(payload).data;
   if (event.endsWith(".approval.requested")) return approval.safeParse(payload).data;
   if (event === "question.resolved" || event.endsWith(".approval.resolved")) return settled.safeParse(payload).data;
@@ -77,7 +106,31 @@ export async function readUserRequests(gateway: Gateway): Promise<UserRequest[]>
   return (await Promise.all([approvals("exec"), approvals("plugin"), asked])).flat();
 }
 
-export function decide(gateway: Gateway, { id }: Approval, given: Decision): Promise<unknown> {
+/** An admin is told of every approval. Any other device has to ask for those of each session. */
+export function needsSessionApprovals(hello: Hello): boolean {
+  return dialectOf(hello).hasSessionApprovals && hasScope(hello, "operator.approvals") &&
+    !hasScope(hello, "operator.admin");
+}
+
+const subscription = z.object({
+  key: z.string(),
+  approvalReplay: lenient(z.object({ approvals: listOf(sessionApproval.extend({ sourceSessionKey: maybeString })) })),
+});
+
+export async function readSessionApprovals(gateway: Gateway, sessionKey: string): Promise<Approval[]> {
+  if (!needsSessionApprovals(await gateway.ready())) return [];
+  const params = { key: sessionKey, includeApprovals: true };
+  const { key, approvalReplay } = await gateway.call("sessions.messages.subscribe", params, subscription);
+  return approvalReplay?.approvals.map(({ sourceSessionKey = key, ...each }) => ofSession(each, sourceSessionKey)) ??
+    [];
+}
+
+export function decide(
+  gateway: Gateway,
+  { id, sessionApprovalKind: kind }: Approval,
+  given: Decision,
+): Promise<unknown> {
+  if (kind) return gateway.callWithRetry("approval.resolve", { id, kind, decision: given });
   return gateway.callWithRetry(`${id.startsWith("plugin:") ? "plugin" : "exec"}.approval.resolve`, {
     id,
     decision: given,

@@ -5,6 +5,8 @@ import type { Gateway } from "../gateway.ts";
 import { readTranscript } from "../sessions/transcript.ts";
 import { hasPrompt, type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
 
+const turnsIn = (rows: unknown[]) => splitTurns(storedRows.parse(rows));
+
 export async function readLatestRows(gateway: Gateway, key: string): Promise<Row[]> {
   return storedRows.parse((await readTranscript(gateway, key, () => true)).rows);
 }
@@ -15,12 +17,17 @@ export async function readTurns(
   key: string,
   promptId?: string,
 ): Promise<{ turns: StoredTurn[]; lacksStart: boolean }> {
-  const turnsIn = (rows: unknown[]) => splitTurns(storedRows.parse(rows));
   const reaches = (turn: StoredTurn) => hasPrompt(turn, promptId!);
   const isEnough = promptId === undefined ? undefined : (rows: unknown[]) => turnsIn(rows).some(reaches);
   const { rows, lacksStart } = await readTranscript(gateway, key, isEnough);
   const turns = turnsIn(rows);
   return { turns: isEnough ? turns.slice(Math.max(0, turns.findLastIndex(reaches))) : turns, lacksStart };
+}
+
+/** The last turn, and whatever else the last few rows have. */
+export async function readLastTurns(gateway: Gateway, key: string): Promise<StoredTurn[]> {
+  const { rows } = await readTranscript(gateway, key, (latest) => turnsIn(latest).some(({ prompt }) => prompt));
+  return turnsIn(rows);
 }
 
 /** What a session is doing now. */

@@ -12,9 +12,9 @@ import {
   type UserRequest,
 } from "./approvals.ts";
 
-/** `signal` aborts when the answer is no longer wanted. A rejection counts as a denial, or as no answer. */
+/** `signal` aborts when the answer is no longer wanted. A rejection counts as no answer. */
 export interface User {
-  approve(approval: Approval, signal: AbortSignal): Promise<Decision>;
+  approve(approval: Approval, signal: AbortSignal): Promise<Decision | undefined>;
   answer(questions: Question[], signal: AbortSignal): Promise<Answers | undefined>;
 }
 
@@ -28,6 +28,8 @@ export class PendingApprovals {
     private readonly gateway: Gateway,
     private readonly user: User,
     private readonly log: (message: string) => void,
+    /** Otherwise a request that is left unanswered stays open for someone else. */
+    private readonly mustAnswer: boolean,
   ) {}
 
   put(request: UserRequest): void {
@@ -61,13 +63,15 @@ export class PendingApprovals {
   }
 
   async #relay(request: UserRequest, signal: AbortSignal): Promise<void> {
+    const isDue = (given: unknown) =>
+      signal.aborted ? signal.reason !== SETTLED_ELSEWHERE : this.mustAnswer || given !== undefined;
     if (request.is === "approval") {
       const given = await this.user.approve(request, signal).catch(() => undefined);
       const allowed = !signal.aborted && given && request.allowedDecisions.includes(given);
-      if (signal.reason !== SETTLED_ELSEWHERE) await decide(this.gateway, request, allowed ? given : "deny");
+      if (isDue(given)) await decide(this.gateway, request, allowed ? given : "deny");
     } else {
       const answers = await this.user.answer(request.questions, signal).catch(() => undefined);
-      if (signal.reason !== SETTLED_ELSEWHERE) await answer(this.gateway, request.id, answers);
+      if (isDue(answers)) await answer(this.gateway, request.id, answers);
     }
   }
 }

@@ -4,6 +4,7 @@ import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../c
 import type { Ending } from "../../turn/events.ts";
 import { SPAWN_TOOL, subagentOf, type SubagentRef, toolResult } from "../tools/results.ts";
 import { completedBy, failedWith, REFUSED } from "./endings.ts";
+import { visibleText } from "./visible_text.ts";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -17,14 +18,23 @@ const content = z.preprocess(
 );
 
 /** What the gateway notes beside a message. */
-const notes = lenient(z.object({ id: maybeString, runId: maybeString, steerTargetRunId: maybeString }));
+const notes = lenient(
+  z.object({
+    id: maybeString,
+    runId: maybeString,
+    steerTargetRunId: maybeString,
+    senderName: maybeString,
+    senderId: maybeString,
+    transport: lenient(z.object({ channel: maybeString, clients: listOf(z.object({ displayName: maybeString })) })),
+  }),
+);
 
 export const userRow = z.object({
   role: z.literal("user"),
   content,
   timestamp: maybeNumber,
   idempotencyKey: maybeString,
-  provenance: lenient(z.object({ kind: z.string(), sourceTool: maybeString })),
+  provenance: lenient(z.object({ kind: z.string(), sourceTool: maybeString, sourcePromptPrefix: maybeString })),
   __openclaw: notes,
 });
 
@@ -70,7 +80,14 @@ const nestedRow = z.object({
   }),
 });
 
-const row = z.discriminatedUnion("role", [userRow, assistantRow, resultRow, nestedRow]);
+/** Marks the place of a compaction or a reset. */
+const systemRow = z.object({
+  role: z.literal("system"),
+  timestamp: maybeNumber,
+  __openclaw: z.object({ id: z.string(), kind: z.enum(["compaction", "reset"]) }),
+});
+
+const row = z.discriminatedUnion("role", [userRow, assistantRow, resultRow, nestedRow, systemRow]);
 
 export const storedRows = listOf(row);
 
@@ -79,10 +96,10 @@ export type UserRow = z.infer<typeof userRow>;
 export type AssistantRow = z.infer<typeof assistantRow>;
 
 /**
- * What began a turn. `wake` is a heartbeat or the like, whose prompt is the gateway's own. `post` is a message that no
+ * What began a turn. `wake` is a heartbeat or the like, which may have nothing to say. `post` is a row that no
  * run of this session wrote, and that may land in the midst of another turn.
  */
-export type Trigger = "prompt" | "wake" | "report" | "post";
+export type Trigger = "prompt" | "job" | "wake" | "report" | "post";
 
 export interface StoredTurn {
   /** The id of the run that the prompt began, where a client named one. Empty for rows before the first prompt. */
@@ -95,6 +112,8 @@ export interface StoredTurn {
   rows: Row[];
 }
 
+/** The gateway, too, takes this much beside HEARTBEAT_OK for nothing to report. */
+const LONGEST_QUIET_ANSWER = 300;
 const OMITTED = "[chat.history omitted: message too large]";
 
 /** The run id for a second try at a turn, since the gateway runs no id twice. */
@@ -115,7 +134,10 @@ export function promptIdOf({ idempotencyKey, timestamp, __openclaw }: UserRow): 
 function triggerOf(row: UserRow): Trigger | undefined {
   const { kind, sourceTool = "" } = row.provenance ?? {};
   if (sourceTool.startsWith("subagent_")) return "report";
-  if (kind !== "internal_system") return "prompt";
+  if (kind !== "internal_system") {
+    return /^\[cron:[\w-]+ /.test(textOfRow(row)) && !row.idempotencyKey ? "job" : "prompt";
+  }
+  if (row.provenance?.sourcePromptPrefix) return "job";
   return /^(heartbeat|exec|cron)$/.test(sourceTool) || textOfRow(row).startsWith("[OpenClaw ") ? "wake" : undefined;
 }
 
@@ -144,6 +166,9 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
         current = begin({ id, trigger, at: row.timestamp, prompt: row, rows: [] });
         continue;
       }
+    } else if (row.role === "system") {
+      begin({ id: row.__openclaw.id, trigger: "post", at: row.timestamp, rows: [row] });
+      continue;
     } else if (row.role === "assistant") {
       const { runId, id = `row ${row.timestamp}` } = row.__openclaw ?? {};
       if (refusesAcpKey(textOfRow(row))) continue;
@@ -155,7 +180,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
         current = begin({ id: runId!, trigger: "report", at: row.timestamp, rows: [] });
       }
     }
-    (current ??= begin({ id: "", trigger: "wake", rows: [] })).rows.push(row);
+    (current ??= begin({ id: "", trigger: "report", rows: [] })).rows.push(row);
   }
   return turns;
 }
@@ -172,6 +197,17 @@ export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
     return row.role === "toolResult" && row.toolName === SPAWN_TOOL && subagentOf(SPAWN_TOOL, toolResult.parse(row)) ||
       [];
   });
+}
+
+/** A wake shows only once it has ended with something to say. */
+export function isQuiet({ trigger, rows }: StoredTurn): boolean {
+  if (trigger !== "wake") return false;
+  const last = rows.at(-1);
+  const answer = last?.role === "assistant" && endingOfRows(rows)?.type === "turn_completed"
+    ? visibleText(textOfRow(last))
+    : "";
+  const rest = answer.replace(/^\W*HEARTBEAT_OK|HEARTBEAT_OK\W{0,4}$/g, "");
+  return rest.length <= (rest === answer ? 0 : LONGEST_QUIET_ANSWER);
 }
 
 /** Gateway 2026.6.11 gives this in place of a row over 256 KiB, without the id of its prompt. */
@@ -201,6 +237,7 @@ const isRefusal = (error = "") => /(finish_reason|stop reason): (content_filter|
 /** How rows end, unless they stop in the middle of the model's work. */
 export function endingOfRows(rows: readonly Row[]): Ending | undefined {
   const last = rows.at(-1);
+  if (last?.role === "system") return completedBy("stop");
   if (last?.role !== "assistant") return undefined;
   if (last.openclawAbort || last.stopReason === "aborted") return { type: "turn_cancelled" };
   if (last.stopReason === "error") return isRefusal(last.errorMessage) ? REFUSED : failedWith(last.errorMessage);

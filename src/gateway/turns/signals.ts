@@ -5,6 +5,7 @@ import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
 import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
+import { isSteer, type UserRow, userRow } from "./rows.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -58,8 +59,44 @@ const chatEnding = z.object({
   message: lenient(toolResult),
 });
 
+/** The answer to `/btw`. Only an empty ending follows it. */
+const sideResult = z.object({ text: z.string(), isError: maybeBoolean }).transform(({ text, isError }): RunSignal => (
+  isError ? { is: "ending", ending: failedWith(text), text: "" } : { is: "ending", ending: completedBy("stop"), text }
+));
+
+/** News of a session as a whole. `row` was stored, by the run or for the prompt `id`. */
+export type SessionSignal =
+  | { is: "steer"; runId: string; row: UserRow }
+  | { is: "row"; id: string | undefined }
+  /** Its options, title or history have changed. */
+  | { is: "changed" };
+
+const storedMessage = z.object({
+  message: z.object({
+    role: z.string(),
+    idempotencyKey: maybeString,
+    __openclaw: lenient(z.object({ runId: maybeString, steerTargetRunId: maybeString })),
+  }),
+});
+const change = z.object({ phase: maybeString, reason: maybeString });
+
+export function sessionSignalOf({ event, payload }: EventFrame): SessionSignal | undefined {
+  if (event === "sessions.changed") {
+    const { phase, reason = "" } = change.safeParse(payload).data ?? {};
+    if (phase === "message") return { is: "row", id: undefined };
+    return /^(patch|reset|new|compact|rewind|branch-switch|delete)$/.test(reason) ? { is: "changed" } : undefined;
+  }
+  const message = event === "session.message" ? storedMessage.safeParse(payload).data?.message : undefined;
+  if (!message) return undefined;
+  const { runId, steerTargetRunId } = message.__openclaw ?? {};
+  const row = steerTargetRunId && z.object({ message: userRow }).safeParse(payload).data?.message;
+  if (row) return isSteer(row) ? { is: "steer", runId: steerTargetRunId, row } : undefined;
+  return { is: "row", id: runId ?? message.idempotencyKey?.replace(/:user$/, "") };
+}
+
 export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
   if (event === "chat") return chatSignal(payload);
+  if (event === "chat.side_result") return sideResult.safeParse(payload).data;
   if (event !== "agent" && event !== "session.tool") return undefined;
   const { stream, data } = agentEvent.safeParse(payload).data ?? {};
   if (stream === "assistant" || stream === "thinking") {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { userAt } from "../../../src/bridge/approvals.ts";
-import { capabilitiesOf, Editor } from "../../../src/bridge/editor.ts";
+import { Editor } from "../../../src/bridge/editor.ts";
+import { clientOf } from "../../../src/bridge/clients.ts";
 import { assertMatchesSchema } from "../../../harness/acp_schema.ts";
 
 const SCHEMAS = {
@@ -17,7 +18,7 @@ function userWho(replies, introduction = {}) {
   const note = (method, params) => Promise.resolve(frames.push({ method, params: JSON.parse(JSON.stringify(params)) }));
   const client = { notify: note, request: (method, params) => note(method, params).then(() => replies.shift()) };
   const sent = () => frames.map(({ method, params }) => (assertMatchesSchema(SCHEMAS[method], params), params));
-  return { ...userAt(new Editor(client, capabilitiesOf(introduction), "s")), sent };
+  return { ...userAt(new Editor(client, clientOf(introduction), "s")), sent };
 }
 
 const picks = (optionId) => ({ outcome: { outcome: "selected", optionId } });

@@ -52,6 +52,19 @@ const CASES = [
   ["its silence was called an abort", { turns: [stored("stop")], reported: aborted }, [done, 0]],
   ["a later turn has begun", { turns: [stored(), later], activity: busy }, [CUT_SHORT, 0]],
   ["a job has posted in its midst", { turns: [stored(), { ...later, trigger: "post" }], activity: busy }, ["awaiting"]],
+  ["the gateway names a waiting steer as its run", { isHeard: true, activity: busy, turns: [stored("stop")] }, [
+    "streaming",
+  ]],
+  [
+    "it was steered into the turn before",
+    {
+      turns: [{
+        ...later,
+        rows: [{ role: "user", idempotencyKey: "t:user", content: [], __openclaw: { steerTargetRunId: "u" } }],
+      }],
+    },
+    ["joined"],
+  ],
   ["its send went astray", { turns: [], isAcknowledged: false }, ["unsent"]],
   ["its acknowledgement went astray", { isAcknowledged: false, activity: busy }, ["awaiting"]],
   ["it is queued", { turns: [], activity: busy, reported: done, reachedModel: false }, ["running"]],
@@ -67,9 +80,9 @@ const CASES = [
 for (const [situation, changes, expected] of CASES) {
   Deno.test(`verdictOf() a turn when ${situation}`, () => {
     const facts = { ...USUAL, ...changes };
-    const { is, isStreaming, awaitsRun, ending, patienceMs } = verdictOf(facts, facts, facts.key, facts.now);
+    const { is, isStreaming, awaits, ending, patienceMs } = verdictOf(facts, facts, facts.key, facts.now);
     assert.deepEqual(
-      ending ? [ending, patienceMs] : [isStreaming ? "streaming" : awaitsRun ? "awaiting" : is],
+      ending ? [ending, patienceMs] : [isStreaming ? "streaming" : awaits === "run" ? "awaiting" : is],
       expected,
     );
   });

@@ -1,0 +1,37 @@
+/** What differs between ACP clients, and cannot be told from the capabilities that they declare. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+
+/**
+ * How a client takes a turn that it did not ask for:
+ * - `direct`: at any time, with its prompt as a user's message.
+ * - `push`: inside agent-shell's `session/push`.
+ * - `next_prompt`: it drops updates between turns, so they wait for its next prompt.
+ * - `between_turns`: it may take all that comes during a prompt for the answer.
+ * - `never`: it wants one answer.
+ */
+export type ForeignTurns = "direct" | "push" | "next_prompt" | "between_turns" | "never";
+
+export interface ClientProfile {
+  foreignTurns: ForeignTurns;
+  /** Otherwise it shows every permission request as "allow or deny". */
+  showsOptionNames: boolean;
+}
+
+export const UNKNOWN_CLIENT: ClientProfile = { foreignTurns: "between_turns", showsOptionNames: true };
+
+/** By the start of `clientInfo.name`. */
+const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
+  [/^zed\b/i, { foreignTurns: "direct" }],
+  [/^agent-shell\b/i, { foreignTurns: "push" }],
+  [/^CodeCompanion\b/i, { foreignTurns: "next_prompt", showsOptionNames: false }],
+  [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],
+  [/^claw-acp$/, { foreignTurns: "never" }],
+];
+
+/** What a client declares, and what is known of it by name. */
+export type Client = acp.ClientCapabilities & { profile?: ClientProfile };
+
+export function clientOf({ clientCapabilities, clientInfo }: acp.InitializeRequest): Client {
+  const known = CLIENTS.find(([name]) => name.test(clientInfo?.name ?? ""))?.[1];
+  return { ...clientCapabilities, profile: { ...UNKNOWN_CLIENT, ...known } };
+}

@@ -1,0 +1,135 @@
+/** Where each turn of a session is shown and stored, and who answers its approvals. */
+import type { TurnListener } from "../gateway/thread/runner.ts";
+import type { Outcome } from "../gateway/thread/state.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { PromptBlock, TurnEvent } from "../turn/events.ts";
+import { joinAll } from "../turn/join.ts";
+import { userAt } from "./approvals.ts";
+import type { Editor } from "./editor.ts";
+import type { ToolLease } from "./editor_tools/provider.ts";
+import type { LiveOutlet } from "./live_outlet.ts";
+import { type Outlet, TurnView } from "./turn_view.ts";
+
+export interface TurnContext {
+  threadId: string;
+  editor: Editor;
+  ledger: Ledger<TurnEvent>;
+  /** Absent unless the thread is live. */
+  live?: LiveOutlet;
+  /** The prompt with this id, if this editor sent it and so has drawn it by itself. */
+  sentPrompt(id: string): PromptBlock[] | undefined;
+}
+
+export interface OwnTurn {
+  id: string;
+  prompt: PromptBlock[];
+  /** `steer` may become part of the running turn, and `aside` is answered in the midst of it. */
+  joins?: "steer" | "aside";
+  lease?: ToolLease;
+  onOutcome(outcome: Outcome): void;
+}
+
+const directTo = (editor: Editor, takesUserMessages: boolean): Outlet => (
+  { update: (update) => editor.update(update), takesUserMessages }
+);
+
+/** Shows an event, unless it is a steer of this editor's own. */
+function show({ sentPrompt }: TurnContext, view: TurnView, event: TurnEvent): TurnEvent[] {
+  const prompt = event.type === "prompt_added" && sentPrompt(event.id);
+  return prompt ? view.note({ type: "prompt_added", id: event.id, prompt }) : view.show(event);
+}
+
+/** An own turn is stored as it streams, so that a bridge which is killed has kept its words. */
+export function ownTurnListener(context: TurnContext, { id, prompt, joins, lease, onOutcome }: OwnTurn): TurnListener {
+  const { threadId, editor, ledger, live } = context;
+  const view = new TurnView(id, editor, directTo(editor, editor.profile.foreignTurns === "direct"));
+  const user = userAt(editor);
+  let start: TurnEvent[] = [{ type: "turn_started", prompt }];
+  const store = (events: TurnEvent[]) => {
+    // The gateway keeps nothing of a side question, so a load could not tell where it belongs.
+    if (joins !== "aside") { for (const event of [...start, ...events]) ledger.append(threadId, id, event); }
+    start = [];
+  };
+  if (joins !== "steer") store([]);
+  let liveTurn: Disposable | undefined;
+  return {
+    ...user,
+    async approve(approval, signal) {
+      const decision = await user.approve(approval, signal);
+      if (decision !== "deny") lease?.commandAllowed(approval);
+      return decision;
+    },
+    show(event) {
+      const apart = joins === "aside" && event.type === "text_delta" && { ...event, text: `\n\n${event.text}\n\n` };
+      const shown = show(context, view, apart || event);
+      if (shown.length > 0) store(shown);
+    },
+    giveUp(failure) {
+      view.closeToolCalls();
+      view.outlet = live!;
+      liveTurn = live!.turn();
+      onOutcome({ ending: { type: "turn_failed", message: failure.message }, isFinal: false, failure });
+    },
+    end(outcome) {
+      const last = view.show(outcome.ending);
+      // A steer that has shown nothing was withdrawn, or is stored as part of the turn that it joined.
+      if (outcome.isFinal && start.length === 0) store(last);
+      if (liveTurn) liveTurn[Symbol.dispose]();
+      else onOutcome(outcome);
+    },
+  };
+}
+
+export interface OtherTurn {
+  id: string;
+  at: number;
+  /** The ledger lacks it, or its end. */
+  isMissing: boolean;
+  /** Whether the editor is waiting for the replay that this turn is part of. */
+  isReplaying(): boolean;
+  onEnd(): void;
+}
+
+/** Any other turn is stored whole, at its end. Nothing that the editor leaves unanswered is denied for it. */
+export function otherTurnListener(
+  context: TurnContext,
+  { id, at, isMissing, isReplaying, onEnd }: OtherTurn,
+): TurnListener {
+  const { threadId, editor, ledger, live } = context;
+  const direct = directTo(editor, true);
+  const view = new TurnView(id, editor, direct);
+  const user = userAt(editor, { ifUnanswered: undefined });
+  const shown: TurnEvent[] = [];
+  // An unknown client has always been shown the rest of a reloaded turn, also during its next prompt.
+  const isExempt = isReplaying() && editor.profile.foreignTurns === "between_turns";
+  const late = isExempt ? undefined : live;
+  const liveTurn = late?.turn();
+  const routed = () => Object.assign(view, { outlet: late && !isReplaying() ? late : direct });
+  return {
+    async approve(approval, signal) {
+      await late?.answerable();
+      signal.throwIfAborted();
+      // A request cannot point at a tool call that is still being held back.
+      return await user.approve(late?.isOpen === false ? { ...approval, toolCallId: undefined } : approval, signal);
+    },
+    async answer(questions, signal) {
+      await late?.answerable();
+      signal.throwIfAborted();
+      return await user.answer(questions, signal);
+    },
+    show: (event) => void shown.push(...show(context, routed(), event)),
+    giveUp(failure) {
+      routed().closeToolCalls();
+      view.warn(failure.reason);
+    },
+    end({ ending, isFinal }) {
+      using _liveTurn = liveTurn;
+      if (shown.length === 0) return;
+      shown.push(...routed().show(ending));
+      // No prompt waits on it, so its failure has to be told in words.
+      if (ending.type === "turn_failed") view.warn(`This turn failed: ${ending.message}`);
+      if (isFinal && isMissing) ledger.putTurn(threadId, { id, at, events: joinAll(shown) });
+      if (!isReplaying()) onEnd();
+    },
+  };
+}

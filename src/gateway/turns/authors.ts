@@ -1,0 +1,63 @@
+/** Who began a stored turn, and where, in words for the user. No I/O. */
+import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
+import { withoutBridgeLines } from "../sessions/message_lines.ts";
+import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts";
+
+/** What every ACP bridge calls itself, so it does not tell one window from another. */
+const BRIDGE_NAME = "ACP";
+const LONGEST_NAME = 60;
+
+const WAKES: Record<string, string> = { exec: "A background command", cron: "A scheduled job" };
+
+const nameIn = (text: string) => [...text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()].slice(0, LONGEST_NAME).join("");
+const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** Without `namesWindows`, a bridge's prompt has no author: it may well be the user's own. */
+function authorOfPrompt({ __openclaw, provenance }: UserRow, namesWindows: boolean): string | undefined {
+  const { senderName, senderId, transport } = __openclaw ?? {};
+  if (provenance?.kind === "inter_session") return "Another of the gateway's sessions";
+  if (transport?.channel && transport.channel !== "webchat") {
+    return `${nameIn(senderName ?? senderId ?? "Someone")} on ${capitalized(nameIn(transport.channel))}`;
+  }
+  const client = transport?.clients[0]?.displayName;
+  if (client && client !== BRIDGE_NAME) return `The client "${nameIn(client)}"`;
+  return namesWindows ? "Another window" : undefined;
+}
+
+function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindows: boolean): string | undefined {
+  const { sourceTool = "", sourcePromptPrefix } = prompt?.provenance ?? {};
+  const job = sourcePromptPrefix?.match(/^\[cron:\S+ (.+)\]$/)?.[1];
+  switch (trigger) {
+    case "prompt":
+      return prompt && authorOfPrompt(prompt, namesWindows);
+    case "job":
+      return job ? `The scheduled job "${nameIn(job)}"` : WAKES.cron;
+    case "wake":
+      return WAKES[sourceTool] ?? "A heartbeat";
+    case "report":
+      return id ? "A subagent's report" : undefined;
+    case "post":
+      if (first?.role !== "assistant") return undefined;
+      return first.openclawAutomation ? WAKES.cron : "A note from another client";
+  }
+}
+
+function blocksOf(prompt: UserRow | undefined): PromptBlock[] {
+  const text = prompt ? withoutBridgeLines(textOfRow(prompt)) : "";
+  return text ? [{ type: "text", text }] : [];
+}
+
+/** A prompt that the gateway wrote itself is never shown. */
+export function startOf(turn: StoredTurn | undefined, { namesWindows = false } = {}): TurnEvent {
+  const author = turn && authorOf(turn, namesWindows);
+  return {
+    type: "turn_started",
+    prompt: turn?.trigger === "prompt" ? blocksOf(turn.prompt) : [],
+    ...author && { author },
+  };
+}
+
+export function steerOf(row: UserRow): TurnEvent {
+  const author = authorOfPrompt(row, false);
+  return { type: "prompt_added", id: promptIdOf(row), prompt: blocksOf(row), ...author && { author } };
+}
