@@ -57,6 +57,9 @@ export class AgentFrameValidator {
 
 function checkCall(method: string, frame: JsonObject): void {
   if (method.startsWith("_")) return; // An extension.
+  const { update } = isJsonObject(frame.params) ? frame.params : { update: undefined };
+  // agent-shell's own, which no schema has.
+  if (method === "session/push" || (isJsonObject(update) && update.sessionUpdate === "session_push_end")) return;
   const kind = "id" in frame ? "Request" : "Notification";
   const definition = findDefinition(method, kind, ["client", "protocol"]);
   if (!definition) throw new InvalidFrameError(`ACP has no such ${kind.toLowerCase()} for a client`, frame);

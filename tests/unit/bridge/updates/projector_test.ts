@@ -25,7 +25,6 @@ const IMAGE = { data: "AA==", mimeType: "image/png" };
 
 Deno.test("each message has an id of its own, and a later one begins a paragraph", () => {
   const updates = project([
-    { type: "turn_started", prompt: [{ type: "text", text: "Hi" }] },
     delta("thought", 0, 0, "Hm"),
     delta("answer", 0, 0, "A"),
     delta("answer", 0, 1, "b"),
@@ -34,7 +33,6 @@ Deno.test("each message has an id of its own, and a later one begins a paragraph
     { type: "turn_completed", reason: "end_turn" },
   ]);
   assert.deepEqual(updates.map(({ sessionUpdate, messageId, content }) => [sessionUpdate, messageId, content.text]), [
-    ["user_message_chunk", "t:user", "Hi"],
     ["agent_thought_chunk", "t:thought:0", "Hm"],
     ["agent_message_chunk", "t:answer:0", "A"],
     ["agent_message_chunk", "t:answer:0", "b"],
