@@ -100,8 +100,9 @@ export class Editor implements AsyncDisposable {
     return response.promise as Promise<Result>;
   }
 
-  initialize(clientCapabilities: acp.ClientCapabilities = {}): Promise<acp.InitializeResponse> {
-    return this.request("initialize", { protocolVersion: 1, clientCapabilities });
+  initialize(clientCapabilities: acp.ClientCapabilities = {}, name?: string): Promise<acp.InitializeResponse> {
+    const clientInfo = name && { name, version: "1" };
+    return this.request("initialize", { protocolVersion: 1, clientCapabilities, clientInfo });
   }
 
   /** Returns the session's id. */

@@ -24,6 +24,8 @@ export interface LaunchOptions {
 
 export interface SessionOptions extends LaunchOptions {
   capabilities?: ClientCapabilities;
+  /** The name that the client gives, such as "zed". */
+  client?: string;
   params?: Partial<NewSessionRequest>;
 }
 
@@ -68,7 +70,7 @@ export class Workbench implements AsyncDisposable {
   /** Starts and initializes the agent, and opens a session in the project folder. */
   async session(options: SessionOptions = {}): Promise<{ editor: Editor; sessionId: string }> {
     const editor = this.editor(options);
-    await editor.initialize(options.capabilities);
+    await editor.initialize(options.capabilities, options.client);
     return { editor, sessionId: await editor.newSession(this.project, options.params) };
   }
 

@@ -152,7 +152,7 @@ const SCENARIOS: Record<string, Scenario> = {
   },
 
   async "two windows that send at the same instant each get their own answer"(bench) {
-    const args = ["--session", `shared-${crypto.randomUUID()}`];
+    const args = ["--no-live", "--session", `shared-${crypto.randomUUID()}`];
     const windows = [await bench.session({ args }), await bench.session({ args })];
     const endings = await Promise.all(
       windows.map(({ editor, sessionId }, i) => editor.prompt(sessionId, script({ ...slowly(3), text: `${i}.{i} ` }))),
