@@ -94,7 +94,7 @@ export const foreignTurnSteps: Steps = {
     await typing.play({ text: "One." });
     await scene.callAsOwner("chat.inject", { sessionKey: scene.key, message: "A note." });
     await typing.play({ text: "Two." });
-    line.mend();
+    line.restore();
     await hears(desk, "Two.");
     await desk.play({ text: "Last." });
     assert.equal(desk.answer, "Ready.One.A note.Two.Last.");

@@ -160,3 +160,19 @@ Deno.test("only its owner can read the ledger, whatever the folder allows", asyn
   const modes = shelf.files().map((name) => Deno.statSync(`${shelf.directory}/${name}`).mode & 0o777);
   assert.deepEqual(modes, [0o600, 0o600, 0o600]);
 });
+
+Deno.test("a turn that two windows store is there once, with its own window's first event", async () => {
+  using shelf = new Shelf();
+  const [typing, watching, late] = [shelf.ledger(), shelf.ledger(), shelf.ledger()];
+  for (const ledger of [typing, watching, late]) ledger.saveThread(thread("a"));
+  const say = (text, step) => chunk(text, 0, { step });
+  for (const event of [say("as typed", 0), say("one", 1)]) typing.append("a", "turn", event);
+  await typing.commit();
+  for (const ledger of [watching, late]) {
+    ledger.putTurn("a", { id: "turn", at: 1, events: [say("as stored", 0), say("one", 1), say("two", 2)] });
+    await ledger.commit();
+  }
+  typing.append("a", "turn", say("two", 2));
+  await typing.commit();
+  assert.deepEqual(textsOf(shelf.ledger(), "a"), ["as typed", "one", "two"]);
+});

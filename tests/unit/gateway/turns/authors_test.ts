@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { startOf } from "../../../../src/gateway/turns/authors.ts";
+import { isQuiet, splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
+
+const user = (content, fields = {}) => ({ role: "user", content, timestamp: 1, ...fields });
+const answer = (content, fields = {}) => ({ role: "assistant", content, stopReason: "stop", ...fields });
+const from = (__openclaw) => user("Hi", { idempotencyKey: "a:user", __openclaw });
+const internal = (text, fields) => user(text, { provenance: { kind: "internal_system", ...fields } });
+
+const TURNS = [
+  { rows: [from({ senderName: "A\n\u202eB", transport: { channel: "telegram" } })], shown: ["A B on Telegram", "Hi"] },
+  { rows: [from({ transport: { clients: [{ displayName: "TUI" }] } })], shown: ['The client "TUI"', "Hi"] },
+  { rows: [from({ transport: { clients: [{ displayName: "ACP" }] } })], shown: ["Another window", "Hi"] },
+  {
+    rows: [internal("Do it", { sourceTool: "cron", sourcePromptPrefix: "[cron:1 nightly]" })],
+    shown: ['The scheduled job "nightly"'],
+  },
+  { rows: [answer("Green.", { openclawAutomation: {} })], shown: ["A scheduled job"] },
+  {
+    rows: [internal("[OpenClaw exec completion]", { sourceTool: "exec" }), answer("It passed.")],
+    shown: ["A background command"],
+  },
+  { rows: [internal("[OpenClaw heartbeat poll]"), answer("The disk is full.")], shown: ["A heartbeat"] },
+  { rows: [internal("[OpenClaw heartbeat poll]"), answer("HEARTBEAT_OK")], shown: [] },
+  { rows: [internal("[OpenClaw heartbeat poll]"), answer("NO_REPLY")], shown: [] },
+];
+for (const { rows, shown } of TURNS) {
+  Deno.test(`a turn of ${rows.map(({ content }) => content).join(", ")} begins with ${shown[0] ?? "nothing"}`, () => {
+    const turns = splitTurns(storedRows.parse(rows)).filter((turn) => !isQuiet(turn));
+    const starts = turns.map((turn) => startOf(turn, { namesWindows: true }));
+    assert.deepEqual(starts.flatMap(({ author, prompt }) => [author, ...prompt.map(({ text }) => text)]), shown);
+  });
+}
