@@ -1,5 +1,5 @@
 /** What goes wrong in a turn, and when. No I/O. */
-import type { Dice } from "./dice.ts";
+import type { Dice } from "../../harness/dice.ts";
 
 /** A `stall` ends by itself. A `silence` lasts until the bridge has given the line up, which takes it some 15 s. */
 export const FAULT_KINDS = ["cut", "stall", "silence", "repeat", "cancel", "kill"] as const;

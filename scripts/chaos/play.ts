@@ -1,7 +1,7 @@
 /** Plans a number of turns from a seed, and plays them on one gateway, several threads at a time. */
 import { messageOf } from "../../src/common/errors.ts";
 import { Workbench } from "../../harness/mod.ts";
-import { Dice } from "./dice.ts";
+import { Dice } from "../../harness/dice.ts";
 import { FAULT_KINDS, type FaultKind, faultsOf } from "./faults.ts";
 import { FaultInjector } from "./fault_injector.ts";
 import type { TestGateway } from "./test_gateway.ts";

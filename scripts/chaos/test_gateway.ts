@@ -2,7 +2,7 @@
 import { startGateway } from "../../harness/mod.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
-import type { Dice } from "./dice.ts";
+import type { Dice } from "../../harness/dice.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";
 

@@ -1,7 +1,7 @@
 /** The turns that a chaos run asks for, each with the truth about what it must show. */
 import { readRecording, TRANSCRIPTS } from "../../harness/recording.ts";
 import { script, type Step } from "../../harness/script.ts";
-import type { Dice } from "./dice.ts";
+import type { Dice } from "../../harness/dice.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface Turn {

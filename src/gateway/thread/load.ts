@@ -34,10 +34,11 @@ export function onLoad(draft: Draft, load: Load): void {
   // Rows that begin in the midst of a turn would be shown as one more.
   const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
   const large = recorded.filter(({ events: [start] }) => JSON.stringify(start ?? {}).length > LARGE_PROMPT_CHARS);
-  const past = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)));
+  const paired = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)));
+  const { begun = [], waiting = [] } = Object.groupBy(paired, (each) => mayBeQueued(each, load) ? "waiting" : "begun");
+  const past = [...begun, ...waiting];
   const dates = datesOf(past, draft.now);
-  const last = past.findLast(({ remote }) => remote?.trigger !== "post");
-  let running: Turn | undefined;
+  const latest = [begun.findLast(({ remote }) => remote?.trigger !== "post"), ...waiting];
   for (const [index, each] of past.entries()) {
     const { id, local, remote } = each;
     const turn = openTurn(draft, id, "reloaded", dates[index]);
@@ -49,7 +50,7 @@ export function onLoad(draft: Draft, load: Load): void {
       catchUp(draft, turn, remote, snapshot!);
     }
     const seenEnding = local?.events.find(isEnding);
-    if (each === last && isAlive(draft, turn, seenEnding, snapshot)) running = turn;
+    if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) turn.isStored = remote !== undefined;
     else {
       const ending = seenEnding ?? (remote && endingOfRows(remote.rows));
       endTurn(draft, turn, { ending: ending ?? { type: "turn_cancelled" }, isFinal: ending !== undefined });
@@ -57,12 +58,17 @@ export function onLoad(draft: Draft, load: Load): void {
   }
   const text = noticeOf(load, past);
   if (text) draft.effects.push({ type: "notice", text });
-  if (running) running.isStored = last?.remote !== undefined;
   const { live } = draft.thread;
   if (!live) return;
   live.cursor = cursorAt(snapshot ? stored.at(-1) : recorded.at(-1));
   // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
   live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
+}
+
+/** A prompt that waits behind another's run has no row yet, and not every release lists it. */
+function mayBeQueued({ local, remote }: PastTurn, { recorded, snapshot }: Load): boolean {
+  if (!local || remote || !snapshot?.activity.busy || local.events.some(isEnding)) return false;
+  return local === recorded.at(-1) || snapshot.activity.queuedRunIds.includes(local.id);
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {

@@ -129,17 +129,19 @@ export function endRun(reading: Reading, ending: Ending): Ending {
 /** All of the turn's rows so far. Live signals that follow must be newer than they are. */
 export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
   let step = 0;
-  const answers: string[] = [];
-  let answersBeforeStep = 0;
+  const answers: { step: number; text: string }[] = [];
   const events = rows.flatMap((row): TurnEvent[] => {
     if (row.role === "system") return [{ type: "context_changed", change: row.__openclaw.kind }];
     if (row.role === "user") {
-      if (!isSteer(row)) return [];
-      [step, answersBeforeStep] = [step + 1, answers.length];
-      return readSteer(reading, row);
+      if (isSteer(row)) {
+        step++;
+        return readSteer(reading, row);
+      }
+      // A run that resumes after a restart leaves the calls before it without results.
+      if (step === reading.boundaries) beginNextMessage(reading);
+      return [];
     }
     if (row.role === "toolResult") {
-      answersBeforeStep = answers.length;
       return finishCall(reading, { id: row.toolCallId }, toolResult.parse(row), row.isError ?? false);
     }
     if (row.role === "custom") {
@@ -149,13 +151,15 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
     }
     const answer = visibleText(textOfRow(row), reading);
     // The row that an abort leaves on gateway 2026.9.6 joins all of the run's messages.
-    const words = wordsOf(row, step, row.openclawAbort ? withoutEarlier(answer, answers) : answer);
-    answers.push(answer);
+    const own = row.openclawAbort ? withoutEarlier(answer, answers.map(({ text }) => text)) : answer;
+    const words = wordsOf(row, step, own);
+    answers.push({ step, text: answer });
     const calls = row.content.filter((block) => block.type === "toolCall");
+    if (calls.length > 0 && step === reading.step) reading.current = answer;
     step += calls.length;
     return [...words, ...calls.flatMap((call) => startCall(reading, call, call.name, call.arguments))];
   });
-  reading.earlier = answers.slice(0, answersBeforeStep).filter(Boolean);
+  reading.earlier = answers.flatMap(({ step, text }) => step < reading.step && text ? text : []);
   return events;
 }
 

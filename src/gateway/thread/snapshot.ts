@@ -88,8 +88,9 @@ function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapsh
 }
 
 export function reconnected(draft: Draft, turn: Turn): void {
-  if (turn.lostAt !== undefined) notify(draft, turn, "Reconnected.");
-  Object.assign(turn, { lostAt: undefined, isGivenUp: false });
+  if (turn.lostAt === undefined) return;
+  notify(draft, turn, "Reconnected.");
+  Object.assign(turn, { lostAt: undefined, isGivenUp: false, waitingSince: undefined });
 }
 
 /** Shows a turn's rows, and the outcome of each of its subagents that has ended. */
@@ -99,8 +100,11 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
   turn.isMuted = isQuiet(stored);
   if (turn.isMuted) return;
   if (trigger === "prompt" && turn.unshownStart) showStart(draft, turn);
+  // A turn that was loaded while the gateway was away did not know its release.
+  turn.reading.keepsIndentation = thread.place.dialect?.keepsIndentation ?? true;
   // An answer that was streamed whole is not compared with its row, which the gateway has cleaned in another way.
-  const wasStreamed = turn.reported && !turn.missedEvents && turn.reading.inexactText === undefined;
+  const wasStreamed = turn.reported && !turn.missedEvents && turn.reading.inexactText === undefined &&
+    turn.reading.subagents.length === 0;
   const isAnswer = (event: TurnEvent) => event.type === "text_delta" && event.channel === "answer";
   show(draft, turn, readRows(turn.reading, rows).filter((event) => !(wasStreamed && isAnswer(event))));
   if (rows.length !== turn.rowCount) {
@@ -139,8 +143,12 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   const hasSubagentAtWork = turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
   const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimedRun(draft, verdict, snapshot);
-  const mayYetRun = verdict.is === "running" && verdict.awaits === "run" &&
+  const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
     turns.some((each) => hasPrompt(each, turn.id));
+  // A subagent that ended before the cancel is still answered, in a run of its own.
+  const mayYetRun = awaitsRun || turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "reporting");
+  // The verdict limits the wait for a resumed run. The grace is for one that will not stop.
+  if (verdict.is === "running" && verdict.notice) turn.waitingSince = undefined;
   if (!runId && !hasSubagentAtWork && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }

@@ -69,6 +69,7 @@ function apply(draft: Draft, input: Input): void {
     case "session":
     case "request":
     case "request_settled":
+      if (input.type === "signal" && input.signal.is === "tool_result") noteUnreadResult(thread, input.runId);
       if (thread.call) thread.held = [...thread.held, input];
       else onGatewayEvent(draft, input);
       return;
@@ -129,6 +130,7 @@ function onReply(draft: Draft, call: Call, reply: Reply): void {
   }
   const turn = thread.turns.find(({ id }) => id === call.turnId);
   if (!turn) return;
+  if (reply.type === "call_failed" && reply.retryInMs === Infinity) return onFault(draft, turn, reply);
   if (call.type === "read_words") return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
   if (reply.type === "sent") return onSent(draft, turn, reply.answer);
   if (reply.type === "aborted") return onAborted(draft, turn, reply.wasRunning);
@@ -209,6 +211,11 @@ function cancel(draft: Draft, turn: Turn): void {
   turn.unwantedRuns = wasHandedOver(turn) ? [...turn.runs.keys()] : liveRuns(turn);
   Object.assign(turn, { waitingSince: undefined, isHeard: false });
   enter(turn, "cancelling", draft.now);
+}
+
+/** A call that ends after a cancel may have spawned a subagent, which has to be found and stopped too. */
+function noteUnreadResult({ turns }: Thread, runId: string): void {
+  for (const turn of turns) if (turn.phase === "cancelling" && turn.runs.has(runId)) turn.missedEvents = true;
 }
 
 function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {

@@ -1,7 +1,7 @@
 /** Whether a turn is alive, where its own events cannot say: for following it, cancelling it and loading it. No I/O. */
 import type { Ending } from "../../turn/events.ts";
 import { resumesRuns } from "../sessions/keys.ts";
-import { completedBy, failedWith } from "../turns/endings.ts";
+import { completedBy, failedWith, TIMED_OUT } from "../turns/endings.ts";
 import { endingOfRows, hasPrompt, type StoredTurn } from "../turns/rows.ts";
 import { isReportFor, liveRuns, type Snapshot, type Turn, wasHandedOver } from "./state.ts";
 
@@ -40,21 +40,25 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
   if (stored && stored.id !== turn.id) return { is: "joined" };
   if (stored?.trigger === "post") return ended(completedBy("stop"));
-  if (activity.queuedRunIds.includes(turn.runId) && !stored) return { is: "running" };
+  // If its prompt is stored all the same, that was after the activity was read, whose run is still another turn's.
+  if (activity.queuedRunIds.includes(turn.runId)) return { is: "running" };
   const { runId = "" } = activity;
   // While a steer or a side question waits, the gateway names that as the session's run.
   if (turn.runs.get(runId) === "live" || (turn.isHeard && activity.busy)) return { is: "running", isStreaming: true };
   if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaits: "run" };
   if (subagents.includes("working")) return { is: "running", awaits: "subagents" };
 
-  const ending = truerEnding(wasHandedOver(turn) ? undefined : turn.reported, stored);
-  const resumesUntil = resumesRuns(sessionKey) && startedAt > turn.beganAt ? startedAt + RESUME_PATIENCE_MS : 0;
+  const hasRestarted = startedAt > turn.beganAt;
+  // A restart empties the queue, so the empty ending of a prompt that waited there was no answer.
+  const reported = hasRestarted && wasHandedOver(turn) ? undefined : turn.reported;
+  const ending = truerEnding(turn, stored);
+  const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;
   // A run that a shutdown aborted is resumed like one that a crash cut short.
-  const isInterrupted = activity.interrupted && stored && isLast && !turn.reported && ending?.type !== "turn_completed";
+  const isInterrupted = activity.interrupted && stored && isLast && !reported && ending?.type !== "turn_completed";
   if (isInterrupted && resumesUntil > 0) {
     return now < resumesUntil ? { is: "running", awaits: "run", notice: AWAITING_RESUME } : ended(NOT_RESUMED_YET);
   }
-  if (!isLast) return ended(ending ?? turn.reported ?? CUT_SHORT);
+  if (!isLast) return ended(ending ?? reported ?? CUT_SHORT);
   // A run goes on after a whole message if a prompt is steered into it.
   const mayGoOn = subagents.includes("reporting") || (!turn.reported && liveRuns(turn).length > 0);
   if (ending && mayGoOn && activity.busy) return { is: "running" };
@@ -62,15 +66,18 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
   if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
   if (activity.busy) return { is: "running", awaits: stored && "run" };
-  return ended(turn.reported ?? (stored ? CUT_SHORT : NEVER_RAN), LAG_MS);
+  return ended(reported ?? (stored ? CUT_SHORT : NEVER_RAN), LAG_MS);
 }
 
 /** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */
-function truerEnding(reported: Ending | undefined, turn: StoredTurn | undefined): Ending | undefined {
-  const stored = turn && endingOfRows(turn.rows);
+function truerEnding(turn: Turn, { rows }: Pick<StoredTurn, "rows"> = { rows: [] }): Ending | undefined {
+  const reported = wasHandedOver(turn) ? undefined : turn.reported;
+  const stored = endingOfRows(rows);
   if (reported?.type !== "turn_failed") return stored?.type === "turn_completed" ? stored : reported ?? stored;
-  if (stored?.type === "turn_completed" && stored.reason !== "end_turn") return stored;
-  const last = turn?.rows.at(-1);
+  // Gateway 2026.6.11 may send an error after a run's real ending.
+  const mayBeLate = turn.missedEvents && reported !== TIMED_OUT;
+  if (stored?.type === "turn_completed" && (stored.reason !== "end_turn" || mayBeLate)) return stored;
+  const last = rows.at(-1);
   const cause = last?.role === "assistant" ? last.errorMessage : undefined;
   return !cause || reported.message.includes(cause)
     ? reported

@@ -2,6 +2,7 @@
 import type { Ending } from "../../turn/events.ts";
 
 export const REFUSED: Ending = { type: "turn_completed", reason: "refusal" };
+export const TIMED_OUT = failedWith("The run passed its time limit, so the gateway stopped it.");
 
 export function completedBy(stopReason: string | undefined): Ending {
   return { type: "turn_completed", reason: stopReason === "length" ? "max_tokens" : "end_turn" };
@@ -13,6 +14,6 @@ export function failedWith(message: string | undefined): Ending {
 
 /** Only `chat.abort` and `/stop` are known to be someone's doing. */
 export function abortedBy(stopReason: string | undefined): Ending {
-  if (stopReason === "timeout") return failedWith("The run passed its time limit, so the gateway stopped it.");
+  if (stopReason === "timeout") return TIMED_OUT;
   return { type: "turn_cancelled", ...(stopReason === "rpc" || stopReason === "stop") && { elsewhere: true } };
 }

@@ -27,16 +27,21 @@ export function withoutSilenceMark(text: string): string {
 /** What is left of a run's joined messages after the `earlier` ones. A message that was not streamed is not in it. */
 export function withoutEarlier(joined: string, earlier: readonly string[]): string {
   return earlier.reduce((rest, message) => {
-    const [bare, start] = [rest.trimStart(), message.trim()];
-    return start && bare.startsWith(start) ? bare.slice(start.length).replace(/^\n\n?/, "") : rest;
+    const bare = rest.trimStart();
+    const start = [message.trim(), withoutRepeats(message)].find((spelling) => bare.startsWith(spelling));
+    return start ? bare.slice(start.length).replace(/^(\sNO_REPLY)?\n?\n?/, "") : rest;
   }, joined);
 }
 
 /** The gateway ends a stream by dropping a paragraph that repeats the one before. The row keeps it. */
 export function onlyDropsRepeats(streamed: string, rewritten: string): boolean {
-  const paragraphs = streamed.split(/\n{2,}/).map((each) => each.trim());
+  const kept = withoutRepeats(streamed);
+  return continuationOf(rewritten, kept) === "" && continuationOf(kept, rewritten) !== undefined;
+}
+
+function withoutRepeats(text: string): string {
+  const paragraphs = text.split(/\n{2,}/).map((each) => each.trim());
   const isRepeat = (each: string, at: number) =>
     at === paragraphs.length - 1 ? paragraphs[at - 1]?.startsWith(each) : paragraphs[at - 1] === each;
-  const kept = paragraphs.filter((each, at) => !isRepeat(each, at)).join("\n\n");
-  return continuationOf(rewritten, kept) === "" && continuationOf(kept, rewritten) !== undefined;
+  return paragraphs.filter((each, at) => !isRepeat(each, at)).join("\n\n");
 }

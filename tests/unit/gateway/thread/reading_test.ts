@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
-import { Dice } from "../../../../scripts/chaos/dice.ts";
+import { Dice } from "../../../../harness/dice.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
 import { newReading, readRows } from "../../../../src/gateway/thread/reading.ts";
 import { Assembler } from "../../../../src/turn/assembler.ts";

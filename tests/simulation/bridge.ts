@@ -1,0 +1,138 @@
+/** One process of the bridge with one open thread: the real core, wired as `Session` wires it, to a list as its ledger. */
+import { pause } from "../../src/common/waiting.ts";
+import { Gateway } from "../../src/gateway/gateway.ts";
+import { isRetryable } from "../../src/gateway/link/frames.ts";
+import { Router } from "../../src/gateway/router.ts";
+import { Catalog } from "../../src/gateway/sessions/catalog.ts";
+import { Conversation } from "../../src/gateway/sessions/conversation.ts";
+import { Sender } from "../../src/gateway/sessions/sender.ts";
+import { ThreadRunner, type TurnListener } from "../../src/gateway/thread/runner.ts";
+import type { Origin, Outcome, RecordedTurn } from "../../src/gateway/thread/state.ts";
+import { Assembler } from "../../src/turn/assembler.ts";
+import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
+import { joinAll } from "../../src/turn/join.ts";
+import type { ModelGateway } from "./model_gateway.ts";
+
+/** What the editor was given of one turn. */
+export interface View {
+  id: string;
+  origin: Origin;
+  events: TurnEvent[];
+  outcomes: Outcome[];
+  approvals: string[];
+}
+
+export interface BridgeOptions {
+  graceMs: number;
+}
+
+const FOLDER = "/project";
+const ignore = () => {};
+
+export class Bridge {
+  readonly views: View[] = [];
+  readonly notices: string[] = [];
+  isKilled = false;
+  isLoaded = false;
+  readonly #gateway: Gateway;
+  readonly #catalog: Catalog;
+  readonly #conversation: Conversation;
+  readonly #runner: ThreadRunner;
+
+  constructor(private readonly model: ModelGateway, readonly ledger: RecordedTurn[], { graceMs }: BridgeOptions) {
+    const gateway = this.#gateway = new Gateway(model.network.connect, ignore);
+    this.#catalog = new Catalog(gateway);
+    this.#conversation = new Conversation(gateway, {
+      key: model.key,
+      agent: undefined,
+      row: undefined,
+      findAgent: () => Promise.resolve({ id: "main", workspace: FOLDER }),
+      folder: FOLDER,
+      notice: ignore,
+    });
+    const context = { gateway, router: new Router(gateway), graceMs, log: ignore };
+    this.#runner = new ThreadRunner(context, this.#conversation, {
+      isLive: false,
+      sessionChanged: ignore,
+      openTurn: (turn) => this.#listenerOf(turn),
+      notice: (text) => this.notices.push(text),
+      editorFolder: () => ({ path: FOLDER, runsCommands: false }),
+    });
+  }
+
+  get openViews(): View[] {
+    return this.views.filter(({ outcomes }) => outcomes.length === 0);
+  }
+
+  async load({ isOffline = false } = {}): Promise<void> {
+    const read = () => this.#conversation.learn().then(() => this.#runner.readHistory());
+    const snapshot = isOffline ? undefined : await read().catch((error) => {
+      if (!isRetryable(error)) throw error;
+      return undefined;
+    });
+    if (this.isKilled) return;
+    this.#runner.load({ turns: structuredClone(this.ledger), complete: true }, snapshot);
+    this.isLoaded = true;
+  }
+
+  prompt(id: string, message: string): void {
+    this.ledger.push({
+      id,
+      at: Date.now(),
+      events: [{ type: "turn_started", prompt: [{ type: "text", text: message }] }],
+    });
+    const command = message.startsWith("/") ? { name: "think", message } : undefined;
+    const prompt = { message, attachments: [], isCommand: false, command };
+    const hooks = { notice: ignore, onIdle: () => Promise.resolve(undefined), onSend: ignore };
+    const context = { gateway: this.#gateway, catalog: this.#catalog };
+    this.#runner.prompt(id, new Sender(context, this.#conversation, prompt, hooks));
+  }
+
+  cancel(): void {
+    this.#runner.cancel("own", "reloaded");
+  }
+
+  kill(): void {
+    this.isKilled = true;
+    this.#gateway.close();
+    this.#runner.close();
+  }
+
+  #listenerOf({ id, origin, at }: { id: string; origin: Origin; at: number }): TurnListener {
+    const { ledger, model: { dice, observer } } = this;
+    const view: View = { id, origin, events: [], outcomes: [], approvals: [] };
+    const assembler = new Assembler();
+    const recorded = ledger.find((turn) => turn.id === id);
+    this.views.push(view);
+    const show = (event: TurnEvent, isStored: boolean) => {
+      if (this.isKilled) return;
+      const fresh = assembler.push(event);
+      for (const each of fresh) observer.trace("shown", id, each);
+      const lasting = fresh.filter(({ type }) => type !== "status");
+      view.events.push(...lasting);
+      if (origin === "own" && isStored) recorded.events.push(...lasting);
+    };
+    return {
+      show: (event) => show(event, true),
+      end: (outcome) => {
+        if (this.isKilled) return;
+        view.outcomes.push(outcome);
+        if (origin !== "own" && view.events.length === 0) return;
+        show(outcome.ending, outcome.isFinal);
+        if (origin === "own" || !outcome.isFinal || recorded?.events.some(isEnding)) return;
+        if (recorded) recorded.events = joinAll(view.events);
+        else {ledger.splice(ledger.findLastIndex((turn) => turn.at <= at) + 1, 0, {
+            id,
+            at,
+            events: joinAll(view.events),
+          });}
+      },
+      approve: async (approval, signal) => {
+        view.approvals.push(approval.id);
+        await pause(dice.between(0, 3_000), signal);
+        return dice.chance(0.8) ? "allow-once" : "deny";
+      },
+      answer: () => Promise.resolve(undefined),
+    };
+  }
+}

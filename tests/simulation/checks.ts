@@ -1,0 +1,70 @@
+/** Compares what an editor was shown with what the model gateway really did. */
+import assert from "node:assert/strict";
+import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
+import { joinAll } from "../../src/turn/join.ts";
+import type { View } from "./bridge.ts";
+import type { Line, Work } from "./model_run.ts";
+
+const labelOf = ({ text, toolId }: Line) => toolId ? `[${toolId}]` : text;
+
+export const comparable = (work: Work, text: string) => work.mayBeFlattened ? text.trim().replace(/\s+/g, " ") : text;
+
+/** Thoughts stand apart, since a gateway that streams none gives them late. */
+export function linesOf(events: TurnEvent[], channel: "answer" | "thought"): string[] {
+  const belongs = (event) => event.channel === channel || (channel === "answer" && event.type === "tool_started");
+  return joinAll(events.filter(belongs))
+    .map((event) =>
+      event.type === "tool_started"
+        ? `[${event.id}]`
+        : event.type === "block_final"
+        ? `Correction: ${event.text}`
+        : event.text
+    );
+}
+
+/** Of a line that was never stored, any start may show. Unless `isWhole`, what is shown may stop anywhere. */
+function matches(shown: string[], [line, ...later]: Line[], isWhole: boolean): boolean {
+  const [first, ...rest] = shown;
+  if (!line) return first === undefined;
+  if (!line.isStored && matches(shown, later, isWhole)) return true;
+  if (first === undefined) return !isWhole;
+  const mayStopShort = !line.isStored || (!isWhole && rest.length === 0);
+  return (mayStopShort ? labelOf(line).startsWith(first) : labelOf(line) === first) && matches(rest, later, isWhole);
+}
+
+/** `isWhole`: nothing kept the view from following the turn to its end. */
+export function checkView(
+  { id, events, outcomes, approvals }: View,
+  work: Work,
+  isWhole: boolean,
+  where: string,
+): void {
+  const what = `${id}, ${where}`;
+  for (const [channel, lines] of [["answer", work.said], ["thought", work.thought]] as const) {
+    const shown = linesOf(events, channel);
+    const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });
+    const flat = (text?: string) => text && comparable(work, text);
+    const isRight = matches(shown.map(flat), lines.map((line) => ({ ...line, text: flat(line.text) })), isWhole);
+    assert.ok(isRight, `Wrong ${channel} (${what}): ${JSON.stringify({ shown, truth })}`);
+    assert.ok(shown.every((line) => line.isWellFormed()), `Half a character was shown (${what})`);
+  }
+  assert.equal(new Set(approvals).size, approvals.length, `An approval was put twice (${what})`);
+  assert.ok(outcomes.length <= 1, `The turn was ended twice (${what})`);
+  if (outcomes.length === 0) return;
+
+  for (const { toolId, outcome, hasStoredResult } of work.said.filter(({ toolId }) => toolId)) {
+    const [starts, results] = ["tool_started", "tool_finished"]
+      .map((type) => events.filter((event) => event.type === type && event.id === toolId));
+    assert.equal(results.length, starts.length, `A tool call was not closed once (${what}): ${toolId}`);
+    if (!isWhole || !outcome || !hasStoredResult) continue;
+    const { ok, output } = results[0].outcome;
+    assert.deepEqual(ok ? { ok, output } : { ok }, outcome, `Wrong outcome (${what}): ${toolId}`);
+  }
+  if (!isWhole) return;
+  const ending = events.find(isEnding) ?? outcomes[0].ending;
+  const shown = ending.reason ?? ending.type;
+  // A load cannot tell a run that a restart cut short from one that was stopped.
+  const cutShort = outcomes[0].isFinal ? "turn_failed" : "turn_cancelled";
+  const expected = !work.ending || work.ending === "cut_short" ? cutShort : work.ending;
+  assert.equal(shown, expected, `Wrong ending (${what}): ${JSON.stringify(ending)} for ${work.ending}`);
+}

@@ -1,0 +1,341 @@
+/** A gateway with one conversation and its subagents. It answers calls, runs scripts, drains and restarts. */
+import type { Dice } from "../../harness/dice.ts";
+import { ALL_SCOPES } from "../../src/gateway/target.ts";
+import { argumentsOf, type Line, ModelRun, type RunHost, Work } from "./model_run.ts";
+import { type Client, Network } from "./network.ts";
+import { type Script, textOf, type Tool } from "./script.ts";
+
+interface Task {
+  runId: string;
+  status: string;
+  deliveryStatus: string;
+  tool: Tool;
+  line: Line;
+  parent: Work;
+  child: ModelRun;
+}
+
+export interface Observer {
+  /** An event was sent, or a call has come or been answered: a moment for a fault. */
+  onMoment?(): void;
+  onProgress?(work: Work, runBeganAt: number): void;
+  onStopped?(work: Work): void;
+  onApproval?(id: string, work: Work, sender: Client | undefined): void;
+  onExpired?(id: string, work: Work): void;
+  trace(...what: unknown[]): void;
+}
+
+/** Longer than any drain. */
+const APPROVAL_MS = 400_000;
+const DRAINING = { code: "UNAVAILABLE", message: "gateway restarting", retryable: true, retryAfterMs: 1000 };
+
+export class ModelGateway implements RunHost {
+  readonly isNew: boolean;
+  readonly network: Network;
+  /** By the id of the prompt. */
+  readonly works = new Map<string, Work>();
+  readonly rows = new Map<string, object[]>();
+  isDraining = false;
+  #isDown = false;
+  #startedAt = Date.now() - 60_000;
+  #session: object | null = null;
+  #active: ModelRun | undefined;
+  /** A run that a restart cut off, and that will be resumed. */
+  #interrupted: { work: Work; script: Script } | undefined;
+  #resumption: ReturnType<typeof setTimeout> | undefined;
+  #queue: { work: Work; sender?: Client }[] = [];
+  readonly #tasks: Task[] = [];
+  readonly #approvals = new Map<string, { run: ModelRun; payload: object }>();
+  readonly #senders = new Map<ModelRun, Client>();
+  readonly #idempotencyKeys = new Set<string>();
+  #lastId = 0;
+
+  constructor(readonly version: string, readonly key: string, readonly dice: Dice, readonly observer: Observer) {
+    this.isNew = version === "2026.9.6";
+    this.network = new Network(dice, (client, request) => this.#receive(client, request), observer.trace);
+  }
+
+  get isIdle(): boolean {
+    const hasTask = this.#tasks.some(({ deliveryStatus }) => deliveryStatus === "pending");
+    return !this.#active && !this.#interrupted && !hasTask && this.#queue.length === 0 && this.isUp;
+  }
+
+  get isUp(): boolean {
+    return !this.#isDown && !this.isDraining;
+  }
+
+  /** Takes a prompt of `works`. Without a sender, it is another client's. */
+  send(id: string, sender?: Client): void {
+    const work = this.works.get(id);
+    this.#idempotencyKeys.add(id);
+    this.#session ??= { key: this.key };
+    if (!this.#active && !this.#interrupted) return this.#begin(work, id, sender);
+    this.#queue.push({ work, sender });
+    if (this.#handsOver(work)) setTimeout(() => this.#broadcast("chat", this.#address(id, { state: "final" })));
+  }
+
+  /** Refuses calls until its run has ended or `longestMs` has passed, and then restarts. */
+  drain(longestMs: number, downMs: number): void {
+    if (!this.isUp) return;
+    if (!this.isNew) return this.restart(downMs);
+    this.isDraining = true;
+    this.network.outages++;
+    const deadline = Date.now() + longestMs;
+    const timer = setInterval(() => {
+      if (this.#active && Date.now() < deadline) return;
+      clearInterval(timer);
+      this.isDraining = false;
+      this.network.outages--;
+      this.restart(downMs);
+    }, 500);
+  }
+
+  restart(downMs: number): void {
+    if (!this.isUp) return;
+    this.observer.trace("restart");
+    this.#isDown = true;
+    this.network.outages++;
+    this.network.cut();
+    clearTimeout(this.#resumption);
+    if (this.#active) this.#interrupt(this.#active);
+    for (const task of this.#tasks.filter(({ deliveryStatus }) => deliveryStatus === "pending")) {
+      this.#dropTask(task, "lost");
+    }
+    this.#queue = [];
+    this.#approvals.clear();
+    this.#idempotencyKeys.clear();
+    setTimeout(() => {
+      this.#isDown = false;
+      this.network.outages--;
+      this.#startedAt = Date.now();
+      if (this.#interrupted) this.#resumption = setTimeout(() => this.#resume(), this.dice.between(0, 8_000));
+    }, downMs);
+  }
+
+  emit(run: ModelRun, event: string, payload: object): void {
+    this.#broadcast(event, this.#address(run.runId, payload, run.sessionKey), this.#senders.get(run));
+    const task = this.#tasks.find(({ child }) => child === run);
+    if (run === this.#active || task?.status === "running") {
+      this.observer.onProgress?.(task?.parent ?? run.work, run.beganAt);
+    }
+  }
+
+  store({ sessionKey, runId }: { sessionKey: string; runId: string }, row: object): void {
+    const rows = this.rows.get(sessionKey) ?? [];
+    const notes = { id: `row-${++this.#lastId}`, seq: rows.length + 1, ...this.isNew && { runId } };
+    this.rows.set(sessionKey, [...rows, { ...row, timestamp: Date.now(), __openclaw: notes }]);
+  }
+
+  requestApproval(run: ModelRun, tool: Tool): void {
+    const id = `approval-${tool.id}`;
+    const names = this.isNew && { runId: run.runId, toolCallId: tool.id };
+    const request = { ...argumentsOf(tool), sessionKey: this.key, allowedDecisions: ["allow-once", "deny"], ...names };
+    const payload = { id, request, createdAtMs: Date.now(), expiresAtMs: Date.now() + APPROVAL_MS };
+    setTimeout(() => {
+      if (this.#approvals.has(id)) this.observer.onExpired?.(id, run.work);
+      this.#resolve(id, "deny");
+    }, APPROVAL_MS);
+    this.#approvals.set(id, { run, payload });
+    this.#broadcast("exec.approval.requested", payload);
+    this.observer.onApproval?.(id, run.work, this.#senders.get(run));
+  }
+
+  spawn({ work: parent }: ModelRun, tool: Tool, line: Line) {
+    const [childSessionKey, runId] = [`agent:main:subagent:${tool.id}`, `run-${tool.id}`];
+    const script: Script = { messages: [{ text: textOf("Found", tool.output) }], finish: "stop" };
+    const child = new ModelRun(this, childSessionKey, runId, new Work(runId, script), script);
+    this.#tasks.push({ runId, status: "running", deliveryStatus: "pending", tool, line, parent, child });
+    return { childSessionKey, runId };
+  }
+
+  ended(run: ModelRun): void {
+    for (const task of this.#tasks) {
+      if (run.runId === reportRunId(task)) task.deliveryStatus = "delivered";
+      if (run !== task.child || task.status !== "running") continue;
+      task.status = "completed";
+      task.line.outcome = { ok: true, output: task.tool.output };
+      if (this.#hasAcpKey) task.deliveryStatus = "failed";
+    }
+    if (run === this.#active) this.#active = undefined;
+    setTimeout(() => this.#next(), this.#queue.length > 0 ? 0 : this.dice.between(0, 500));
+  }
+
+  get #hasAcpKey(): boolean {
+    return this.key.includes(":acp:");
+  }
+
+  /** A prompt that had to wait gets an empty ending at once, and later runs under another id. */
+  #handsOver({ script }: Work): boolean {
+    return this.isNew && script.finish !== "command";
+  }
+
+  #next(): void {
+    if (this.#active || this.#interrupted || !this.isUp) return;
+    const task = this.#tasks.find(({ status, deliveryStatus }) => status !== "running" && deliveryStatus === "pending");
+    if (task) {
+      const script: Script = { messages: [{ text: task.tool.report }], finish: "stop" };
+      this.#active = new ModelRun(this, this.key, reportRunId(task), task.parent, script);
+    } else if (this.#queue.length > 0) {
+      const { work, sender } = this.#queue.shift();
+      if (this.#handsOver(work)) this.#begin(work, `followup-${++this.#lastId}`);
+      else this.#begin(work, work.id, sender);
+    }
+  }
+
+  #begin(work: Work, runId: string, sender?: Client): void {
+    work.starts++;
+    work.ending = undefined;
+    const run = this.#active = new ModelRun(this, this.key, runId, work, work.script);
+    this.#senders.set(run, sender);
+    this.store(run, { role: "user", content: promptOf(work), idempotencyKey: `${work.id}:user` });
+  }
+
+  #interrupt(run: ModelRun): void {
+    const { work, remaining, script: { finish } } = run;
+    run.halt();
+    this.#active = undefined;
+    if (remaining.length === 0 || run.runId.startsWith("announce:")) return;
+    work.ending = "cut_short";
+    if (!this.isNew || this.#hasAcpKey || finish === "command") return;
+    const tag = ++this.#lastId;
+    const [first, ...rest] = remaining;
+    // The model is asked anew, so it says something else.
+    const anew = { ...first, thought: undefined, text: first.text && textOf(`${tag}: Going`, `${tag}: Going on.`) };
+    this.#interrupted = { work, script: { messages: [anew, ...rest], finish } };
+  }
+
+  #resume(): void {
+    if (!this.isUp) return;
+    const { work, script } = this.#interrupted;
+    this.#interrupted = undefined;
+    this.#active = new ModelRun(this, this.key, `resumed-${++this.#lastId}`, work, script);
+    const provenance = { kind: "internal_system", sourceTool: "main_session_restart_recovery" };
+    this.store(this.#active, { role: "user", content: "[System] Your previous turn was interrupted.", provenance });
+  }
+
+  #dropTask(task: Task, status: string): void {
+    task.deliveryStatus = "failed";
+    if (task.status !== "running") return;
+    task.status = status;
+    task.child.halt();
+  }
+
+  #abort(runId: string): boolean {
+    const run = this.#active?.runId === runId ? this.#active : undefined;
+    const work = run?.work ?? this.#queue.find(({ work }) => work.id === runId)?.work;
+    if (!work) return false;
+    this.observer.onStopped?.(work);
+    this.#queue = this.#queue.filter((each) => each.work !== work);
+    run?.abort();
+    // Gateway 2026.6.11 leaves them pending.
+    for (const [id, each] of this.#approvals) if (each.run === run && this.isNew) this.#resolve(id, "deny");
+    return true;
+  }
+
+  #resolve(id: string, decision: string): object {
+    const approval = this.#approvals.get(id);
+    if (!approval) return { ok: true };
+    this.#approvals.delete(id);
+    this.#broadcast("exec.approval.resolved", { ...approval.payload, decision });
+    approval.run.wake(decision);
+    return { ok: true };
+  }
+
+  #address(runId: string, payload: object, sessionKey = this.key): object {
+    return { runId, sessionKey, ...payload };
+  }
+
+  #broadcast(event: string, payload, sender?: Client): void {
+    for (const client of this.network.clients) {
+      const isOthersTool = payload.stream === "tool" && client !== sender;
+      if (isOthersTool && !client.isSubscribed) continue;
+      client.send({ type: "event", event: isOthersTool ? "session.tool" : event, payload });
+    }
+    this.observer.onMoment?.();
+  }
+
+  #receive(client: Client, { id, method, params }): void {
+    this.observer.onMoment?.();
+    if (!this.network.clients.has(client)) return;
+    const isRefused = this.isDraining && method !== "exec.approval.resolve";
+    if (isRefused && method === "sessions.get" && this.#active) this.#active.work.mayBeFlattened = true;
+    const outcome = isRefused ? { error: DRAINING } : { payload: this.#reply(client, method, params) };
+    client.send({ type: "res", id, ok: !isRefused, ...outcome });
+    this.observer.onMoment?.();
+  }
+
+  #reply(client: Client, method: string, params): unknown {
+    switch (method) {
+      case "connect":
+        return {
+          server: { version: this.version },
+          snapshot: { uptimeMs: Date.now() - this.#startedAt },
+          auth: { scopes: ALL_SCOPES },
+          policy: { maxPayload: 26_214_400, tickIntervalMs: 30_000 },
+        };
+      case "chat.send": {
+        const runId = params.idempotencyKey;
+        if (this.#idempotencyKeys.has(runId)) return { runId, status: "in_flight" };
+        this.send(runId, client);
+        return { runId, status: "started" };
+      }
+      case "chat.abort":
+        return { ok: true, aborted: this.#abort(params.runId) };
+      case "chat.history": {
+        const hasActiveRun = !!this.#active || (!this.#interrupted && this.#queue.length > 0);
+        const items = this.#queue.map(({ work }) => ({ runId: work.id, state: "queued" }));
+        return {
+          sessionInfo: { hasActiveRun, status: this.#active || this.#interrupted ? "running" : "done" },
+          inFlightRun: this.#active && { runId: this.#active.runId },
+          ...this.isNew && { pendingInputs: { items } },
+        };
+      }
+      case "sessions.get":
+        return { messages: this.rows.get(params.key)?.slice(-params.limit) ?? [] };
+      case "sessions.create":
+      case "sessions.patch":
+        this.#session = { key: this.key, spawnedCwd: params.cwd ?? params.spawnedCwd };
+        return { key: this.key };
+      case "sessions.describe":
+        return { session: this.#session };
+      case "sessions.subscribe":
+        return { subscribed: client.isSubscribed = true };
+      case "sessions.messages.subscribe":
+        return { subscribed: true };
+      case "tasks.list":
+        return {
+          tasks: this.#tasks.map(({ runId, status, deliveryStatus }) => ({
+            taskId: runId,
+            runId,
+            status,
+            deliveryStatus,
+          })),
+        };
+      case "tasks.cancel": {
+        const task = this.#tasks.find(({ runId }) => runId === params.taskId);
+        this.observer.onStopped?.(task.parent);
+        if (task.status === "running") this.#dropTask(task, "cancelled");
+        return { ok: true };
+      }
+      case "exec.approval.resolve":
+        return this.#resolve(params.id, params.decision);
+      case "exec.approval.list":
+        return [...this.#approvals.values()].map(({ payload }) => payload);
+      case "plugin.approval.list":
+        return [];
+      case "question.list":
+        return { questions: [] };
+      case "commands.list":
+        return { commands: [{ name: "think", textAliases: ["/think"] }] };
+      case "last-heartbeat":
+      case "sessions.files.list":
+        return {};
+      default:
+        throw new Error(`The model has no method ${method}.`);
+    }
+  }
+}
+
+export const promptOf = ({ id, script }: Work): string => script.finish === "command" ? "/think low" : `Prompt ${id}`;
+
+const reportRunId = ({ child }: Task) => `announce:v1:${child.sessionKey}:${child.runId}`;

@@ -1,0 +1,283 @@
+/** One run of the model gateway: its events and rows, in the order and manner of either release. */
+import type { Dice } from "../../harness/dice.ts";
+import type { Message, Script, Text, Tool } from "./script.ts";
+
+export const VERSIONS = ["2026.9.6", "2026.6.11"];
+
+/** A message or a tool call that really happened. Unless it is stored, a restart loses it. */
+export interface Line {
+  text?: string;
+  toolId?: string;
+  outcome?: { ok: boolean; output?: string };
+  isStored: boolean;
+  hasStoredResult?: boolean;
+}
+
+/** All that the gateway did for one prompt, over all of its runs. The checks compare what was shown with this. */
+export class Work {
+  readonly said: Line[] = [];
+  readonly thought: Line[] = [];
+  /** How often its prompt began to run. */
+  starts = 0;
+  /** Its runs take longer, so that one which should have been stopped does not just end. */
+  isSlow = false;
+  /** Its rows were refused, so unstreamed text could be had only with its white space flattened. */
+  mayBeFlattened = false;
+  ending?: "end_turn" | "max_tokens" | "turn_failed" | "turn_cancelled" | "cut_short";
+
+  constructor(readonly id: string, readonly script: Script) {}
+}
+
+export interface RunHost {
+  isNew: boolean;
+  dice: Dice;
+  emit(run: ModelRun, event: string, payload: object): void;
+  store(run: ModelRun, row: object): void;
+  /** The run is woken with the decision. */
+  requestApproval(run: ModelRun, tool: Tool): void;
+  spawn(run: ModelRun, tool: Tool, line: Line): { childSessionKey: string; runId: string };
+  /** It has sent its ending. Late events may follow. */
+  ended(run: ModelRun): void;
+}
+
+const NO_RESPONSE = "⚠️ Agent couldn't generate a response. Please try again.";
+const content = (text: string) => [{ type: "text", text }];
+
+export const argumentsOf = ({ id, name }: Tool) =>
+  name === "exec" ? { command: `run ${id}` } : name === "read" ? { path: `${id}.txt` } : { task: id };
+
+/** Yields how long to wait. */
+type Steps = Generator<number, void, string | undefined>;
+
+export class ModelRun {
+  /** The messages that are not stored yet. */
+  readonly remaining: Message[];
+  readonly beganAt = Date.now();
+  readonly #steps: Steps;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  /** The messages that were streamed, which `chat` events join. */
+  readonly #streamed: string[] = [];
+  #unstored: Line | undefined;
+  #hasFailedCommand = false;
+  #results: { line: Line; row: object }[] = [];
+
+  constructor(
+    private readonly host: RunHost,
+    readonly sessionKey: string,
+    readonly runId: string,
+    readonly work: Work,
+    readonly script: Script,
+  ) {
+    this.remaining = [...script.messages];
+    this.#steps = this.#play();
+    this.#timer = setTimeout(() => this.wake(), this.#delay());
+  }
+
+  wake(decision?: string): void {
+    const { done, value } = this.#steps.next(decision);
+    if (!done && value < Infinity) this.#timer = setTimeout(() => this.wake(), value);
+  }
+
+  /** Stops it without a word, as a crash does. */
+  halt(): void {
+    clearTimeout(this.#timer);
+    this.#steps.return();
+  }
+
+  abort(): void {
+    this.halt();
+    this.#storeResults();
+    const { isNew } = this.host;
+    const text = isNew ? this.#streamed.join("\n\n") : this.#unstored?.text ?? "";
+    if (!isNew) this.#store({ role: "assistant", content: content(text), stopReason: "aborted" });
+    else if (text) {
+      const mark = { idempotencyKey: `${this.runId}:assistant`, openclawAbort: { aborted: true } };
+      this.#store({ role: "assistant", content: content(text), stopReason: "stop", ...mark });
+    }
+    this.#end("turn_cancelled", { state: "aborted", stopReason: "rpc", ...this.#closing });
+    this.#agent("lifecycle", { phase: "end", status: "cancelled", aborted: true, stopReason: "rpc" });
+  }
+
+  *#play(): Steps {
+    const { finish, messages: [first] } = this.script;
+    if (finish === "command") {
+      const message = { role: "assistant", content: content(first.text.stored), stopReason: "stop" };
+      this.work.said.push({ text: first.text.shown, isStored: true });
+      this.#store({ ...message, model: "gateway-injected", idempotencyKey: this.runId });
+      return this.#end("end_turn", { state: "final", message });
+    }
+    this.#agent("lifecycle", { phase: "start" });
+    while (this.remaining.length > 0) {
+      yield this.#delay();
+      const [message] = this.remaining;
+      yield* this.#say(message);
+      this.remaining.shift();
+      if (message.tools) yield* this.#call(message.tools);
+    }
+    yield this.host.dice.between(0, 30);
+    yield* this.#finish();
+  }
+
+  *#say({ thought, text, tools }: Message): Steps {
+    const { isNew } = this.host;
+    const { finish } = this.script;
+    const lines: Line[] = [];
+    const begin = (list: Line[], text: string) => {
+      lines.push({ text, isStored: false });
+      list.push(lines.at(-1));
+      return lines.at(-1);
+    };
+    if (thought) {
+      begin(this.work.thought, thought.shown);
+      for (const text of isNew ? thought.streamed : []) {
+        this.#agent("thinking", { text });
+        yield this.#delay();
+      }
+    }
+    if (text) {
+      const line = this.#unstored = begin(this.work.said, "");
+      if (!(isNew && thought)) yield* this.#stream(text, text.streamed, line, !tools);
+      else if (!tools) yield* this.#stream(text, text.streamed.slice(-1), line, true);
+      line.text = this.#spelled(text.shown);
+      const progressText = text.shown.trim().replace(/\s+/g, " ");
+      if (isNew && tools) this.#agent("item", { kind: "preamble", phase: "end", progressText });
+    }
+    const isSilent = !tools && finish === "silence";
+    const row = {
+      role: "assistant",
+      content: [
+        ...thought ? [{ type: "thinking", thinking: thought.stored }] : [],
+        ...text || isSilent ? content(text?.stored ?? "NO_REPLY") : [],
+        ...(tools ?? []).map((tool) => ({
+          type: "toolCall",
+          id: tool.id,
+          name: tool.name,
+          arguments: argumentsOf(tool),
+        })),
+      ],
+      stopReason: tools ? "toolUse" : isSilent ? "stop" : finish,
+      ...!tools && finish === "error" && { errorMessage: "500 The model is down." },
+    };
+    // The model is asked twice before its silence is believed.
+    for (let copies = isSilent && isNew ? 2 : 1; copies > 0; copies--) this.#store(row);
+    for (const line of lines) line.isStored = true;
+    this.#unstored = undefined;
+    if (!tools) this.work.ending = finish === "length" ? "max_tokens" : finish === "error" ? "turn_failed" : "end_turn";
+  }
+
+  *#stream({ shown, rewritten }: Text, states: string[], line: Line, isLast: boolean): Steps {
+    const { isNew, dice } = this.host;
+    const at = this.#streamed.length;
+    for (const text of states.map((state) => this.#spelled(state))) {
+      line.text = text.slice(0, this.#spelled(shown).length);
+      this.#streamed[at] = isNew ? line.text : text;
+      const sends = [
+        () => this.#agent("assistant", { text }),
+        () => this.#chat({ state: "delta", message: { role: "assistant", content: content(this.#joined) } }),
+      ];
+      // The two streams are throttled apart.
+      for (const send of !isNew && dice.chance(0.3) ? sends.reverse() : sends) send();
+      yield this.#delay();
+    }
+    if (!rewritten || (isNew && !isLast)) return;
+    this.#agent("assistant", { text: this.#streamed[at] = rewritten, replace: true });
+  }
+
+  *#call(tools: Tool[]): Steps {
+    const lines = tools.map(({ id }): Line => ({ toolId: id, isStored: true }));
+    this.work.said.push(...lines);
+    yield this.host.dice.between(0, 30);
+    for (const tool of tools) this.#tool(tool, { phase: "start", args: argumentsOf(tool) });
+    // Results are sent as they come, and stored together in the order of the calls.
+    for (const [index, tool] of [...tools.entries()].reverse()) {
+      yield this.#delay();
+      if (tool.needsApproval) this.host.requestApproval(this, tool);
+      const isDenied = tool.needsApproval && (yield Infinity) === "deny";
+      if (tool.name === "exec" && !isDenied) {
+        this.#tool(tool, { phase: "update", partialResult: { content: content("one\n") } });
+        yield this.#delay();
+      }
+      const { isError, ...result } = this.#resultOf(tool, isDenied, lines[index]);
+      this.#tool(tool, { phase: "result", isError, result });
+      const row = { role: "toolResult", toolCallId: tool.id, toolName: tool.name, isError, ...result };
+      this.#results.unshift({ line: lines[index], row });
+    }
+    this.#storeResults();
+  }
+
+  #storeResults(): void {
+    for (const { line, row } of this.#results.splice(0)) {
+      this.#store(row);
+      line.hasStoredResult = true;
+    }
+  }
+
+  #resultOf(tool: Tool, isDenied: boolean, line: Line) {
+    const { name, output, fails = false } = tool;
+    if (name === "sessions_spawn") {
+      const details = { status: "accepted", ...this.host.spawn(this, tool, line) };
+      return { isError: false, content: content("accepted"), details };
+    }
+    line.outcome = fails || isDenied ? { ok: false } : { ok: true, output };
+    this.#hasFailedCommand ||= name === "exec" && !line.outcome.ok;
+    if (isDenied) return { isError: true, content: content("Exec denied (user-denied)") };
+    if (name === "read") return { isError: fails, content: content(output) };
+    const text = fails ? `${output}\n\n(Command exited with code 3)` : output;
+    const details = { status: "completed", exitCode: fails ? 3 : 0 };
+    return { isError: fails && !this.host.isNew, content: content(text), details };
+  }
+
+  *#finish(): Steps {
+    const { isNew, dice } = this.host;
+    const { finish } = this.script;
+    const stopReason = finish === "silence" ? "stop" : finish;
+    const isError = finish === "error" || finish === (isNew ? "silence" : "length");
+    const silent = isNew && finish === "silence" && { terminalReply: { disposition: "silent" } };
+    const error = { state: "error", errorMessage: NO_RESPONSE, ...!isNew && { message: { content: content("⚠️") } } };
+    this.#agent("lifecycle", { phase: isError ? "error" : "end", stopReason, ...silent });
+    if (silent) this.#end(this.work.ending, { state: "aborted", stopReason });
+    else this.#end(this.work.ending, isError ? error : { state: "final", stopReason, ...this.#closing });
+    if (isNew ? !silent : !isError && !this.#hasFailedCommand) return;
+    yield dice.between(0, 15_000);
+    this.#chat(error);
+  }
+
+  #end(ending: Work["ending"], payload: object): void {
+    this.work.ending = ending;
+    this.#chat(payload);
+    this.host.ended(this);
+  }
+
+  #spelled(text: string): string {
+    return this.host.isNew ? text : text.trimStart();
+  }
+
+  get #joined(): string {
+    return this.#streamed.join(this.host.isNew ? "\n\n" : "").trimStart();
+  }
+
+  get #closing(): object {
+    return this.#joined ? { message: { role: "assistant", content: content(this.#joined) } } : {};
+  }
+
+  #delay(): number {
+    const { dice } = this.host;
+    return dice.chance(this.work.isSlow ? 0.4 : 0.03) ? dice.between(5_000, 20_000) : dice.between(1, 200);
+  }
+
+  #tool({ id, name }: Tool, data: object): void {
+    this.#agent("tool", { name, toolCallId: id, ...data });
+  }
+
+  #agent(stream: string, data: object): void {
+    this.host.emit(this, "agent", { stream, data });
+  }
+
+  #chat(payload: object): void {
+    this.host.emit(this, "chat", payload);
+  }
+
+  #store(row: object): void {
+    this.host.store(this, row);
+  }
+}

@@ -1,0 +1,77 @@
+/** The sockets between bridges and the model gateway. Frames keep their order, take time, and are lost in a cut. */
+import type { Dice } from "../../harness/dice.ts";
+import type { Connect } from "../../src/gateway/link/connect.ts";
+import { Connection } from "../../src/gateway/link/connection.ts";
+import type { Hello } from "../../src/gateway/link/handshake.ts";
+
+export interface Client {
+  send(frame: object): void;
+  close(): void;
+  readonly openedAt: number;
+  isSubscribed?: boolean;
+}
+
+export class Network {
+  readonly clients = new Set<Client>();
+  /** Each outage that is under way refuses new connections. */
+  outages = 0;
+
+  constructor(
+    private readonly dice: Dice,
+    private readonly receive: (client: Client, request) => void,
+    private readonly trace: (...what: unknown[]) => void,
+  ) {}
+
+  cut(): void {
+    for (const client of this.clients) client.close();
+  }
+
+  readonly connect: Connect = async (onEvent, signal) => {
+    signal.throwIfAborted();
+    const connection = new Connection({ address: "the model", secrets: [], dial: (to) => this.#dial(to), onEvent });
+    signal.addEventListener("abort", () => connection.close("it was closed"));
+    return { connection, hello: await connection.request("connect", {}) as Hello };
+  };
+
+  #dial({ onText, onClose }) {
+    const { dice, clients } = this;
+    const slowestMs = dice.pick([2, 20, 20, 150]);
+    const oneWay = (arrive: (text: string) => void) => {
+      let last = 0;
+      return (text: string) => {
+        last = Math.max(last, Date.now() + dice.between(1, slowestMs));
+        setTimeout(() => clients.has(client) && arrive(text), last - Date.now());
+      };
+    };
+    const down = oneWay((text) => {
+      this.trace("<", text);
+      onText(text);
+    });
+    let seq = 0;
+    let earlier: string | undefined;
+    const client: Client = {
+      openedAt: Date.now(),
+      send(frame) {
+        if (!("event" in frame)) return down(JSON.stringify(frame));
+        const text = JSON.stringify({ ...frame, seq: ++seq });
+        down(text);
+        // An event is sent twice, or an old frame comes again.
+        if (dice.chance(0.03)) down(JSON.stringify({ ...frame, seq: ++seq }));
+        if (!dice.chance(0.05)) return;
+        if (earlier) down(earlier);
+        earlier = text;
+      },
+      close() {
+        clients.delete(client);
+        setTimeout(() => onClose("it was cut"), 1);
+      },
+    };
+    if (this.outages > 0) client.close();
+    else clients.add(client);
+    const up = oneWay((text) => {
+      this.trace(">", text);
+      this.receive(client, JSON.parse(text));
+    });
+    return { send: up, close: () => void clients.delete(client) };
+  }
+}
