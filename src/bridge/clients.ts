@@ -11,21 +11,29 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
  */
 export type ForeignTurns = "direct" | "push" | "next_prompt" | "between_turns" | "never";
 
+/** What a client draws of a picture in an answer: an image block, a Markdown image with a `data:` address, or neither. */
+export type PictureForm = "block" | "markdown" | "name";
+
 export interface ClientProfile {
   foreignTurns: ForeignTurns;
+  pictures: PictureForm;
   /** Otherwise it shows every permission request as "allow or deny". */
   showsOptionNames: boolean;
 }
 
-export const UNKNOWN_CLIENT: ClientProfile = { foreignTurns: "between_turns", showsOptionNames: true };
+export const UNKNOWN_CLIENT: ClientProfile = {
+  foreignTurns: "between_turns",
+  pictures: "block",
+  showsOptionNames: true,
+};
 
 /** By the start of `clientInfo.name`. */
 const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
-  [/^zed\b/i, { foreignTurns: "direct" }],
+  [/^zed\b/i, { foreignTurns: "direct", pictures: "markdown" }],
   [/^agent-shell\b/i, { foreignTurns: "push" }],
-  [/^CodeCompanion\b/i, { foreignTurns: "next_prompt", showsOptionNames: false }],
+  [/^CodeCompanion\b/i, { foreignTurns: "next_prompt", pictures: "name", showsOptionNames: false }],
   [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],
-  [/^claw-acp$/, { foreignTurns: "never" }],
+  [/^claw-acp$/, { foreignTurns: "never", pictures: "name" }],
 ];
 
 /** What a client declares, and what is known of it by name. */

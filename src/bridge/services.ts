@@ -1,5 +1,6 @@
 /** What all sessions of one bridge share. */
 import { maskSecrets } from "../common/errors.ts";
+import { type Download, downloaderFor } from "../gateway/link/download.ts";
 import { operatorGateway } from "../gateway/operator.ts";
 import { Catalog } from "../gateway/sessions/catalog.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
@@ -13,6 +14,7 @@ import type { BridgeSettings } from "./settings.ts";
 export interface Services extends ThreadContext {
   settings: BridgeSettings;
   catalog: Catalog;
+  download: Download;
   ledger: Ledger<TurnEvent>;
 }
 
@@ -31,6 +33,7 @@ export function startServices(settings: BridgeSettings, warn: (message: string) 
     log,
     router: new Router(gateway),
     catalog: new Catalog(gateway),
+    download: downloaderFor(target),
     ledger: new Ledger({
       directory: ledgerDir,
       gateway: gatewayId(target.url),

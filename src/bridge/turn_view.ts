@@ -2,6 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Assembler } from "../turn/assembler.ts";
 import type { TurnEvent } from "../turn/events.ts";
+import { withoutBytes } from "../turn/files.ts";
 import type { Editor } from "./editor.ts";
 import { contextChangeOf, promptUpdates } from "./updates/messages.ts";
 import { Projector } from "./updates/projector.ts";
@@ -17,7 +18,7 @@ export class TurnView {
 
   /** `outlet` changes when a turn outlives the prompt or the load that began it. */
   constructor(private readonly turnId: string, private readonly editor: Editor, public outlet: Outlet) {
-    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents);
+    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile.pictures);
   }
 
   /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */
@@ -41,7 +42,7 @@ export class TurnView {
 
   #drawn(events: TurnEvent[]): TurnEvent[] {
     for (const event of events) for (const update of this.#updatesOf(event)) this.outlet.update(update);
-    return events.filter(({ type }) => type !== "status");
+    return events.filter(({ type }) => type !== "status").map(withoutBytes);
   }
 
   #updatesOf(event: TurnEvent): acp.SessionUpdate[] {

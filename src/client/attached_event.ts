@@ -25,7 +25,7 @@ const call = z.object({
 const outcome = z.object({
   ok: z.boolean(),
   output: text,
-  images: z.array(z.object({ data: text, mimeType: text })).optional(),
+  images: z.array(z.object({ data: text.optional(), mimeType: text })).optional(),
   ...files,
   exit: z.object({ code: z.number().nullable(), signal: text.nullable() }).optional(),
 });
@@ -34,6 +34,8 @@ const outcome = z.object({
 const event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text_delta"), ...message, offset: count }),
   z.object({ type: z.literal("block_final"), ...message }),
+  z.object({ mimeType: text, size: count, path: text, artifactId: text, data: text, problem: text }).partial()
+    .extend({ type: z.literal("file"), id, name: text }),
   z.object({ type: z.literal("tool_started"), id, call }),
   z.object({ type: z.literal("tool_updated"), id, call }),
   z.object({ type: z.literal("tool_progress"), id, offset: count, text }),

@@ -35,6 +35,15 @@ export const toolFields = z.object({
   content: changedList(toolContent),
 });
 
+const fileBlock = z.union([
+  z.object({ type: z.literal("image"), mimeType: z.string() }).transform(({ mimeType }) => ({
+    name: "image",
+    mimeType,
+  })),
+  z.object({ type: z.literal("resource_link"), uri: z.string() }).transform(({ uri }) => ({ name: uri })),
+]);
+const fileChunk = z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: fileBlock });
+
 const update = z.discriminatedUnion("sessionUpdate", [
   z.object({ sessionUpdate: z.literal(["agent_message_chunk", "agent_thought_chunk"]), content: textBlock }),
   toolFields.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
@@ -72,6 +81,7 @@ export class UpdateReader {
   readonly #attached = new Set<string>();
   #written: Record<Channel, number> = { answer: 0, thought: 0 };
   #plans = 0;
+  #files = 0;
 
   /** `fields` laid over what is already known of that call. */
   known(fields: ToolFields): ToolFields {
@@ -87,6 +97,8 @@ export class UpdateReader {
       this.#tools.set(parsed.toolCallId, this.known(parsed));
     }
     if (event) return [event];
+    const file = parsed ? undefined : fileChunk.safeParse(unchecked).data?.content;
+    if (file) return [{ type: "file", id: String(++this.#files), ...file }];
     switch (parsed?.sessionUpdate) {
       case "agent_message_chunk":
         return this.#text("answer", parsed.content.text);

@@ -70,7 +70,8 @@ export class Assembler {
       case "tool_finished":
         return this.#finish(event.id, event.outcome);
       case "plan":
-        return this.#isNew(`plan ${event.id}`) ? [event] : [];
+      case "file":
+        return this.#isNew(`${event.type} ${event.id}`) ? [event] : [];
       case "status":
         return [event];
       default:

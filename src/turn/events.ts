@@ -34,10 +34,17 @@ export interface ToolCall {
   command?: { line: string; cwd?: string };
 }
 
+/** `data` is base64. Without it, the gateway has the bytes. */
+export interface ToolImage {
+  mimeType: string;
+  data?: string;
+  artifactId?: string;
+}
+
 export interface ToolOutcome {
   ok: boolean;
   output: string;
-  images?: { data: string; mimeType: string }[];
+  images?: ToolImage[];
   locations?: Location[];
   diffs?: Diff[];
   exit?: { code: number | null; signal: string | null };
@@ -76,6 +83,20 @@ export interface ToolProgress {
   text: string;
 }
 
+/** A file that the agent sent with a message. A picture has its bytes in `data`, as base64, unless there is a `problem`. */
+export interface SentFile {
+  type: "file";
+  id: string;
+  name: string;
+  mimeType?: string;
+  size?: number;
+  /** On the gateway's host, as the agent wrote it. */
+  path?: string;
+  artifactId?: string;
+  data?: string;
+  problem?: string;
+}
+
 /** From here on, the model has only a summary of what came before, or nothing. */
 export interface ContextChanged {
   type: "context_changed";
@@ -98,6 +119,7 @@ export type TurnEvent =
   | ContextChanged
   | TextDelta
   | BlockFinal
+  | SentFile
   | { type: "tool_started"; id: string; call: ToolCall }
   /** An open call as it now stands. Coding agents name the tool first, and its input later. */
   | { type: "tool_updated"; id: string; call: ToolCall }

@@ -4,6 +4,8 @@ import type { BlockFinal, Channel, Diff, TextDelta, ToolCall, ToolOutcome, TurnE
 import { TURN_EVENT } from "../../turn/meta.ts";
 import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
 import { sameJson } from "../../turn/same_json.ts";
+import type { PictureForm } from "../clients.ts";
+import { fileContent } from "./files.ts";
 
 /** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
 const LIVE_OUTPUT_CHARS = 4_000;
@@ -20,6 +22,7 @@ export class Projector {
     private readonly turnId: string,
     private readonly drawsTerminals: boolean,
     private readonly attachesEvents = false,
+    private readonly pictures: PictureForm = "block",
   ) {}
 
   project(event: TurnEvent): acp.SessionUpdate[] {
@@ -34,6 +37,12 @@ export class Projector {
         return [this.#chunk(event, event.offset === 0 ? this.#gap(event.channel) + event.text : event.text)];
       case "block_final":
         return [this.#chunk(event, `${this.#gap(event.channel)}${CORRECTION_MARK}\n\n${event.text}`)];
+      case "file": {
+        const messageId = `${this.turnId}:file:${event.id}`;
+        // An attached event has the bytes already.
+        return fileContent(event, this.attachesEvents ? "name" : this.pictures, this.#gap("answer"))
+          .map((content) => ({ sessionUpdate: CHUNKS.answer, messageId, content }));
+      }
       case "tool_started":
         return [this.#started(event.id, event.call)];
       case "tool_updated":
@@ -157,7 +166,9 @@ function outcomeContent(call: ToolCall, { output, diffs, images = [], exit }: To
   const status = exit?.signal ? `Ended by ${exit.signal}` : exit?.code ? `Exit status ${exit.code}` : undefined;
   return [
     ...outputContent(call, output),
-    ...images.map((image): acp.ToolCallContent => ({ type: "content", content: { ...image, type: "image" } })),
+    ...images.flatMap(({ data, mimeType }): acp.ToolCallContent[] =>
+      data ? [{ type: "content", content: { type: "image", data, mimeType } }] : []
+    ),
     ...status ? [textContent(status)] : [],
   ];
 }

@@ -3,6 +3,7 @@ import type { LedgerTurn } from "../../ledger/events.ts";
 import type { StoredThread } from "../../ledger/threads.ts";
 import { Assembler } from "../../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
+import { captionOf } from "../../turn/files.ts";
 import { joinAll } from "../../turn/join.ts";
 import { codeBlock, correctionAsText, plainMarkdown } from "../../turn/markdown.ts";
 import { unifiedLines } from "./diff_lines.ts";
@@ -46,16 +47,19 @@ function paragraphsOf(event: TurnEvent): string[] {
       return [event.channel === "thought" ? quoted(event.text) : event.text];
     case "block_final":
       return paragraphsOf(correctionAsText(event));
+    case "file":
+      return [plainMarkdown(captionOf(event))];
     case "tool_started":
       return [
         event.call.command ? codeBlock(`$ ${event.call.command.line}`, "console") : `**${oneLine(event.call.title)}**`,
       ];
     case "tool_finished": {
-      const { ok, output, diffs = [] } = event.outcome;
+      const { ok, output, diffs = [], images = [] } = event.outcome;
       const shown = diffs.length > 0
         ? codeBlock(diffs.flatMap(unifiedLines).join("\n"), "diff")
         : output && codeBlock(output);
-      return [shown, ok ? "" : "*It failed.*"].filter(Boolean);
+      const pictures = images.map(({ mimeType }) => plainMarkdown(`Picture: ${oneLine(mimeType)}`));
+      return [shown, ...pictures, ok ? "" : "*It failed.*"].filter(Boolean);
     }
     case "plan":
       return [event.entries.map(({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${text}`).join("\n")];

@@ -1,5 +1,6 @@
 /** Prints one turn for a person: the answer on one screen, and all else on the other, which may be the same. */
 import type { Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import { captionOf } from "../../turn/files.ts";
 import { correctionAsText } from "../../turn/markdown.ts";
 import { unifiedLines } from "./diff_lines.ts";
 import type { Screen, Style } from "./screen.ts";
@@ -25,6 +26,8 @@ export class TurnPrinter {
         return this.progress.write(event.text, "dim");
       case "block_final":
         return this.print(correctionAsText(event));
+      case "file":
+        return this.#say(`[${oneLine(captionOf(event))}]\n`, true);
       case "tool_started":
       case "tool_updated": {
         const { title } = event.call;
@@ -81,13 +84,14 @@ export class TurnPrinter {
     return this.progress;
   }
 
-  #outcome(call: ToolCall | undefined, { ok, output, diffs, exit }: ToolOutcome): void {
+  #outcome(call: ToolCall | undefined, { ok, output, diffs, images = [], exit }: ToolOutcome): void {
     if (diffs) this.diffs(diffs);
     else if (output.trim() && (!ok || call?.kind !== "read")) {
       const lines = output.trimEnd().split("\n");
       if (lines.length > OUTPUT_LINES) this.#aside().line(`  … ${lines.length - OUTPUT_LINES} earlier lines`, "dim");
       for (const line of lines.slice(-OUTPUT_LINES)) this.#aside().line(`  ${line}`, "dim");
     }
+    for (const { mimeType } of images) this.#aside().line(`  [Picture: ${oneLine(mimeType)}]`, "dim");
     if (!ok) this.#aside().line(exit?.code ? `  failed with status ${exit.code}` : "  failed", "red");
   }
 }

@@ -51,6 +51,21 @@ export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
   };
 }
 
+export interface HttpReply {
+  status: number;
+  body: AsyncIterable<Uint8Array> | null;
+}
+
+/** Like the upgrade, the request is built only once the pin has matched. */
+export async function pinnedGet(target: GatewayTarget, url: URL, signal: AbortSignal): Promise<HttpReply> {
+  const stream = await verifiedStream(target, signal);
+  const headers = { host: url.host, ...target.headers };
+  const asking = request({ path: url.pathname + url.search, headers, createConnection: () => stream });
+  asking.on("error", () => {}); // The wait below gets the error too, or else the body does.
+  const [reply] = await once(asking.end(), "response", { signal });
+  return { status: reply.statusCode, body: reply };
+}
+
 async function verifiedStream(target: GatewayTarget, signal: AbortSignal): Promise<tls.TLSSocket> {
   const url = new URL(target.url);
   const [host, port] = [bareHost(url), Number(url.port || 443)];

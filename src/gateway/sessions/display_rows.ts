@@ -1,6 +1,7 @@
 /** Turns the messages of `chat.history`, which are shaped for display, back into the rows that were stored. */
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { attachments } from "../files/references.ts";
 
 const block = z.looseObject({ type: z.string(), text: maybeString });
 
@@ -45,6 +46,7 @@ export function storedRowOf(main: DisplayMessage, leading: readonly DisplayMessa
   const afterThinking = own.findIndex(({ type }) => type !== "thinking");
   return {
     ...failure && { errorMessage: failure.text },
+    ...attachments.parse(own).length > 0 && { openclawDisplayContent: own },
     ...row,
     content: own.toSpliced(afterThinking < 0 ? own.length : afterThinking, 0, ...leading.flatMap(blocksOf)),
   };

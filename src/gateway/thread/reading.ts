@@ -11,7 +11,15 @@ import { describeCall, isEditorTool, planOf, unwrapCall } from "../tools/calls.t
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
 import { steerOf } from "../turns/authors.ts";
 import { completedBy } from "../turns/endings.ts";
-import { type AssistantRow, isSteer, promptIdOf, type Row, textOfRow, type UserRow } from "../turns/rows.ts";
+import {
+  type AssistantRow,
+  filesOfRow,
+  isSteer,
+  promptIdOf,
+  type Row,
+  textOfRow,
+  type UserRow,
+} from "../turns/rows.ts";
 import type { RunSignal, ToolRef } from "../turns/signals.ts";
 import { onlyDropsRepeats, visibleText, withoutEarlier, withoutSilenceMark } from "../turns/visible_text.ts";
 
@@ -271,7 +279,7 @@ export function message(channel: Channel, step: number, text: string): TurnEvent
   return text ? [{ type: "text_delta", channel, step, offset: 0, text }] : [];
 }
 
-function wordsOf({ content }: AssistantRow, step: number, answer: string): TurnEvent[] {
-  const thought = content.flatMap((block) => block.type === "thinking" ? block.thinking : []).join("\n").trim();
-  return [...message("thought", step, thought), ...message("answer", step, answer)];
+function wordsOf(row: AssistantRow, step: number, answer: string): TurnEvent[] {
+  const thought = row.content.flatMap((block) => block.type === "thinking" ? block.thinking : []).join("\n").trim();
+  return [...message("thought", step, thought), ...message("answer", step, answer), ...filesOfRow(row, step)];
 }

@@ -1,12 +1,17 @@
 /** Reads what one of the gateway's tools returned. */
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
-import type { ToolCall, ToolOutcome } from "../../turn/events.ts";
+import type { ToolCall, ToolImage, ToolOutcome } from "../../turn/events.ts";
 import { hunksOfUnifiedDiff } from "./patches.ts";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.literal("image"), data: z.string().min(1), mimeType: z.string() }),
+  z.object({
+    type: z.literal("image"),
+    mimeType: z.string(),
+    data: lenient(z.string().min(1)),
+    artifactId: maybeString,
+  }),
 ]);
 
 export const toolResult = z.object({
@@ -37,6 +42,13 @@ export function textOfResult({ content }: ToolResult): string {
   return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");
 }
 
+/** An event only says that there is one. A row has its bytes, or an id to get them by. */
+export function imagesOf({ content }: ToolResult): ToolImage[] {
+  return content.filter((each) => each.type === "image").map(({ mimeType, data, artifactId }) => (
+    { mimeType, ...data ? { data } : artifactId && { artifactId } }
+  ));
+}
+
 export function subagentOf(toolName: string, { details }: ToolResult): SubagentRef | undefined {
   if (toolName !== SPAWN_TOOL || details?.status !== "accepted") return undefined;
   const { childSessionKey: sessionKey, runId } = details;
@@ -53,7 +65,7 @@ export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean):
     const exited = exitCode !== undefined || exitSignal !== undefined;
     return { ok, output, exit: exited ? { code: exitCode ?? null, signal: exitSignal ?? null } : undefined };
   }
-  const images = result.content.flatMap((each) => each.type === "image" ? each : []);
+  const images = imagesOf(result);
   return { ok, output: text, ...images.length > 0 && { images }, ...ok && changeOf(call, result) };
 }
 

@@ -1,10 +1,11 @@
 /** A session's stored messages, as `sessions.get` gives them, and how they fall into turns. */
 import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
-import type { Ending } from "../../turn/events.ts";
+import type { Ending, SentFile } from "../../turn/events.ts";
+import { attachments, sentFiles } from "../files/references.ts";
 import { SPAWN_TOOL, subagentOf, type SubagentRef, toolResult } from "../tools/results.ts";
 import { completedBy, failedWith, REFUSED } from "./endings.ts";
-import { visibleText } from "./visible_text.ts";
+import { mediaPaths, visibleText } from "./visible_text.ts";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -48,6 +49,8 @@ const assistantRow = z.object({
   errorMessage: maybeString,
   openclawAbort: z.unknown().optional(),
   openclawAutomation: z.unknown().optional(),
+  openclawDelivery: lenient(z.object({ mediaUrls: z.array(z.string()) })),
+  openclawDisplayContent: lenient(attachments),
   usage: lenient(z.object({
     input: z.uint32().catch(0),
     output: z.uint32().catch(0),
@@ -203,9 +206,9 @@ export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
 export function isQuiet({ trigger, rows }: StoredTurn): boolean {
   if (trigger !== "wake") return false;
   const last = rows.at(-1);
-  const answer = last?.role === "assistant" && endingOfRows(rows)?.type === "turn_completed"
-    ? visibleText(textOfRow(last))
-    : "";
+  if (last?.role !== "assistant" || endingOfRows(rows)?.type !== "turn_completed") return true;
+  if (filesOfRow(last, 0).length > 0) return false;
+  const answer = visibleText(textOfRow(last));
   const rest = answer.replace(/^\W*HEARTBEAT_OK|HEARTBEAT_OK\W{0,4}$/g, "");
   return rest.length <= (rest === answer ? 0 : LONGEST_QUIET_ANSWER);
 }
@@ -230,6 +233,10 @@ export function hasPrompt(turn: StoredTurn, id: string): boolean {
 
 export function textOfRow({ content }: UserRow | AssistantRow): string {
   return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");
+}
+
+export function filesOfRow(row: AssistantRow, step: number): SentFile[] {
+  return sentFiles(step, row.openclawDelivery?.mediaUrls ?? mediaPaths(textOfRow(row)), row.openclawDisplayContent);
 }
 
 const isRefusal = (error = "") => /(finish_reason|stop reason): (content_filter|refusal|sensitive)/i.test(error);

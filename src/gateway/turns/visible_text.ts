@@ -2,12 +2,15 @@
 import { continuationOf } from "../../turn/text.ts";
 
 const CODE = /(^[ \t]*```[^]*?(?:^[ \t]*```|$(?![^]))|`[^`\n]+`)/m;
-/** What the stream leaves out and a row may still have. A `MEDIA:` line counts only if it names a file. */
+/** It counts only if it names a file. */
+const MEDIA_LINE =
+  /^[ \t]*MEDIA:[ \t]*["']?(?:(?:https?:\/\/|file:\/\/|[a-z]:\\|~?\/|\.\.?\/).*|\S+\.[a-z]\w{1,9}["']?[ \t]*)\r?$\n?/gim;
+/** What the stream leaves out and a row may still have. */
 const DIRECTIVES = [
   /<(think|thinking)>[^]*?(<\/\1>|$)/gi,
   /<\/?final>/gi,
   /\[\[\s*(reply_to_current|reply_to\s*:[^[\]\n]{0,256}|audio_as_voice)\s*\]\][ \t]?/gi,
-  /^[ \t]*MEDIA:[ \t]*["']?(?:(?:https?:\/\/|file:\/\/|[a-z]:\\|~?\/|\.\.?\/).*|\S+\.[a-z]\w{1,9}["']?[ \t]*)\r?$\n?/gim,
+  MEDIA_LINE,
 ];
 
 /** Stored text as the stream gave it. That keeps the indentation of the very first line, on some releases. */
@@ -17,6 +20,12 @@ export function visibleText(stored: string, { keepsIndentation = true } = {}): s
   ).join("").trim();
   const indentation = keepsIndentation && text ? stored.match(/^[ \t]+(?=\S)/)?.[0] ?? "" : "";
   return withoutSilenceMark(indentation + text);
+}
+
+/** What the `MEDIA:` lines of stored text name. */
+export function mediaPaths(stored: string): string[] {
+  return stored.split(CODE).flatMap((part, index) => index % 2 === 1 ? [] : part.match(MEDIA_LINE) ?? [])
+    .map((line) => line.trim().replace(/^MEDIA:\s*["']?|["']$/gi, ""));
 }
 
 /** `NO_REPLY` at the end of a message is the model's word to the gateway. */

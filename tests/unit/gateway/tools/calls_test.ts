@@ -101,8 +101,8 @@ for (const [rule, call, text, details, expected] of OUTCOMES) {
   });
 }
 
-Deno.test("outcomeOf() keeps images, but not those whose data the gateway left out", () => {
+Deno.test("outcomeOf() keeps images, also those whose data the gateway left out", () => {
   const content = ["AA==", ""].map((data) => ({ type: "image", mimeType: "image/png", data }));
   const { images } = outcomeOf(describeCall("read", {}, "/p"), toolResult.parse({ content }), false);
-  assert.deepEqual(images, [content[0]]);
+  assert.deepEqual(images, [{ mimeType: "image/png", data: "AA==" }, { mimeType: "image/png" }]);
 });
