@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import { Scenario, TURNS_PER_THREAD } from "./scenario.ts";
 import { inVirtualTime } from "./virtual_time.ts";
 
