@@ -5,6 +5,7 @@ import { dialectOf, releasesWith } from "../gateway/dialect.ts";
 import { isRetryable } from "../gateway/link/frames.ts";
 import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
+import { forkBefore } from "../gateway/sessions/branches.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
@@ -21,6 +22,7 @@ import type { BridgeSettings } from "./settings.ts";
 import { findThread, type Found, newThread } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
+import { renameClosedThread } from "./threads/renaming.ts";
 
 /** How long an exit waits for its aborts to reach the gateway, and for an import to end. */
 const GOODBYE_MS = 1_500;
@@ -113,9 +115,8 @@ export class Bridge {
 
   async forkSession(request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
     this.#admit(request);
-    if (request.cursorId !== undefined && request.cursorId !== null) {
-      throw new Failure("invalid", `This thread has no cursor "${request.cursorId}".`, "Fork it without one.");
-    }
+    const cursorId = request.cursorId ?? undefined;
+    if (cursorId !== undefined) return await this.#forkAt(cursorId, request);
     const hello = await this.#services.gateway.ready();
     if (!dialectOf(hello).forksSessions) {
       throw new Failure(
@@ -140,6 +141,12 @@ export class Bridge {
       throw error;
     }
     return { sessionId: thread.id, ...await this.#opened(session) };
+  }
+
+  async setTitle({ sessionId, title }: acp.SetSessionTitleRequest): Promise<acp.SetSessionTitleResponse> {
+    const open = this.#sessions.get(sessionId);
+    if (open) return { title: await open.rename(title) };
+    return { title: await renameClosedThread(this.#services, await this.#find({ sessionId, cwd: "" }), title) };
   }
 
   async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
@@ -187,6 +194,29 @@ export class Bridge {
       throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
     }
     this.#rateLimit.admit(performance.now());
+  }
+
+  /** The gateway chooses this fork's key, so that is its id too, as for any session that began elsewhere. */
+  async #forkAt(cursorId: string, request: acp.ForkSessionRequest): Promise<acp.ForkSessionResponse> {
+    const { gateway, ledger, log } = this.#services;
+    const { thread: parent, row } = await this.#find(request);
+    const dialect = dialectOf(await gateway.ready());
+    const key = row && dialect.branchesSessions && await forkBefore(gateway, parent.key, cursorId);
+    if (!key) {
+      const reason = `This thread has no cursor "${cursorId}".`;
+      throw new Failure("invalid", reason, "Load it again for its cursors, or fork it without one.");
+    }
+    try {
+      const now = Date.now();
+      const thread = { id: key, key, cwd: request.cwd, title: parent.title, createdAt: now, updatedAt: now };
+      const session = await this.#sessionOf(key, { thread, row: undefined }, request);
+      await session.conversation.adoptFork(placementAfter(parent.placement ?? {}, row, dialect).permissionMode);
+      return { sessionId: key, ...await this.#opened(session) };
+    } catch (error) {
+      await deleteSession(gateway, key).catch((cause) => log(`cannot delete the fork ${key}: ${messageOf(cause)}`));
+      await ledger.deleteThread(key);
+      throw error;
+    }
   }
 
   /** Two of these at once would each make a session, and mingle their replays. */

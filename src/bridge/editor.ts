@@ -10,6 +10,8 @@ type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : 
 type Severity = "info" | "warning";
 
 export class Editor {
+  #onUpdate: ((update: acp.SessionUpdate) => void) | undefined;
+
   constructor(
     private readonly client: acp.AgentContext,
     readonly capabilities: Client,
@@ -31,6 +33,12 @@ export class Editor {
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */
   update(update: acp.SessionUpdate): void {
     this.client.notify("session/update", { sessionId: this.sessionId, update }).catch(() => {});
+    this.#onUpdate?.(update);
+  }
+
+  /** `watcher` is told of each update once it has been sent. */
+  onUpdate(watcher: (update: acp.SessionUpdate) => void): void {
+    this.#onUpdate = watcher;
   }
 
   /** A word from the bridge itself. It is never answer text, and is not stored. */

@@ -18,7 +18,7 @@ export function initializeResponse({ mcp }: BridgeSettings): InitializeResponse 
     agentCapabilities: {
       loadSession: true,
       promptCapabilities: { image: true, embeddedContext: true },
-      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {} },
+      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {}, title: {} },
       ...mcp && { mcpCapabilities: { http: true, sse: true } },
     },
   };

@@ -49,6 +49,12 @@ export class LiveOutlet implements Outlet {
     if (this.#heldChars <= MOST_HELD_CHARS) this.#held.push(update);
   }
 
+  /** A warning that belongs to no turn. */
+  tell(text: string): void {
+    using _turn = this.turn();
+    this.update(this.editor.noticeOf(text, "warning"));
+  }
+
   /** Lasts from a foreign turn's start to its end. */
   turn(): Disposable {
     this.#openTurns++;

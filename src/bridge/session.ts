@@ -10,13 +10,17 @@ import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
 import type { Outcome, Snapshot } from "../gateway/thread/state.ts";
 import type { Thread } from "../ledger/threads.ts";
 import { isEnding, type PromptBlock } from "../turn/events.ts";
+import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
+import { Cursors } from "./cursors.ts";
 import type { Editor } from "./editor.ts";
 import type { ToolProvider } from "./editor_tools/provider.ts";
 import { LiveOutlet } from "./live_outlet.ts";
 import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
+import { Rewinds } from "./rewinds.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
 import type { SteeringRequest, SteeringResponse } from "./steering.ts";
+import { renameThread } from "./threads/renaming.ts";
 import { otherTurnListener, type OwnTurn, ownTurnListener, type TurnContext } from "./turn_listeners.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
@@ -37,6 +41,8 @@ interface Prompting {
 
 export class Session {
   readonly status: SessionStatus;
+  readonly rewinds: Rewinds;
+  readonly #cursors: Cursors;
   readonly #runner: ThreadRunner;
   readonly #context: TurnContext;
   readonly #ownTurns = new Map<string, OwnTurn>();
@@ -68,11 +74,20 @@ export class Session {
       sentPrompt: (id) => this.#steers.get(id),
     };
     this.status = new SessionStatus(services, conversation, editor, () => this.#thread.title);
+    this.#cursors = new Cursors(editor, services.gateway);
+    this.rewinds = new Rewinds(services, {
+      id: thread.id,
+      conversation,
+      cursors: this.#cursors,
+      isRunning: () => this.#runner.has("own", "reloaded", "foreign"),
+      warn: (text) => live?.tell(text),
+    });
     this.#runner = new ThreadRunner(services, conversation, {
       isLive: live !== undefined,
       openTurn: ({ id, at }) => this.#listenerOf(id, at),
       notice: (text) => editor.notice(text, "warning"),
-      sessionChanged: () => void this.status.refresh(),
+      sessionChanged: () => void this.status.refresh().then(() => this.save()),
+      rewound: (news) => void this.rewinds.follow(news).then(() => this.status.refresh()),
       editorFolder: () => ({
         path: thread.cwd,
         runsCommands: this.#ownTurns.values().some(({ lease }) => lease?.runsCommands),
@@ -82,16 +97,30 @@ export class Session {
   }
 
   get thread(): Thread {
-    const { key, placement } = this.conversation;
-    return { ...this.#thread, key, placement };
+    const { key, placement, row } = this.conversation;
+    // A title puts a thread in the list, which a label alone must not do for one that was only opened.
+    return { ...this.#thread, key, placement, title: this.#thread.title && (row.label ?? this.#thread.title) };
   }
 
   save(): void {
-    if (!this.#isClosed) this.services.ledger.saveThread(this.thread);
+    if (this.#isClosed) return;
+    const { thread, services: { ledger } } = this;
+    ledger.saveThread(thread);
+    if (thread.title && thread.title !== this.#thread.title) ledger.renameThread(thread.id, thread.title);
+    this.#thread = thread;
   }
 
-  readHistory(): Promise<Snapshot> {
-    return this.#runner.readHistory();
+  async rename(title: string): Promise<string> {
+    const name = await renameThread(this.services, this.#thread.id, this.conversation, title);
+    this.#thread = { ...this.#thread, title: name };
+    this.save();
+    this.status.showInfo();
+    return name;
+  }
+
+  async readHistory(): Promise<Snapshot> {
+    const [snapshot] = await Promise.all([this.#runner.readHistory(), this.rewinds.reconcile()]);
+    return snapshot;
   }
 
   /** Shows the thread's past again. Without a snapshot, that is what the ledger has. */
@@ -100,7 +129,7 @@ export class Session {
     const ended = new Set(recorded.turns.flatMap(({ id, events }) => events.some(isEnding) ? id : []));
     // Storing again what a limit has pushed out would only push something else out.
     this.#lacks = (turnId) => recorded.complete && !ended.has(turnId);
-    this.#runner.load(recorded, snapshot);
+    this.#cursors.duringReplay(snapshot, () => this.#runner.load(recorded, snapshot));
     this.#lacks = undefined;
   }
 
@@ -120,6 +149,8 @@ export class Session {
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
     const prompt = this.#compose(request);
     using _prompting = this.#context.live?.prompt();
+    const command = bridgeCommandIn(prompt);
+    if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
     const running = this.#prompting?.isOver === false ? this.#prompting : undefined;
     const correction = withoutSteerCommand(request.prompt);
     if (correction && running) {
@@ -284,12 +315,14 @@ export class Session {
 
   #listenerOf(id: string, at: number): TurnListener {
     const own = this.#ownTurns.get(id);
-    return own ? ownTurnListener(this.#context, own) : otherTurnListener(this.#context, {
+    if (own) return this.#cursors.beforeOwn(own, ownTurnListener(this.#context, own));
+    const listener = otherTurnListener(this.#context, {
       id,
       at,
       isMissing: this.#lacks?.(id) ?? true,
       isReplaying: () => this.#lacks !== undefined,
       onEnd: () => this.#isClosed || this.status.refresh(),
     });
+    return this.#cursors.beforeOther(id, listener);
   }
 }

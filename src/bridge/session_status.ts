@@ -6,6 +6,7 @@ import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { UsageMeter } from "../gateway/sessions/usage.ts";
 import { Sequence } from "../common/waiting.ts";
+import { BRIDGE_COMMANDS } from "./commands/mod.ts";
 import type { Editor } from "./editor.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";
@@ -84,7 +85,7 @@ export class SessionStatus {
     const commands = await this.services.catalog.commands(this.conversation.agent?.id).catch(() => []);
     this.editor.update({
       sessionUpdate: "available_commands_update",
-      availableCommands: availableCommandsOf(commands),
+      availableCommands: availableCommandsOf(commands, BRIDGE_COMMANDS),
     });
   }
 

@@ -6,7 +6,7 @@
 import { Failure } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
 import { maskedJson } from "../common/masked_json.ts";
-import { insertEvent, type LedgerTurn, readTurns, replaceEvent, sealTurn } from "./events.ts";
+import { deleteTurn, insertEvent, type LedgerTurn, readTurns, replaceEvent, sealTurn } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";
 import { type Database, isBusy } from "./sqlite.ts";
@@ -55,6 +55,8 @@ export class Ledger<Event> {
   readonly #released = new Set<string>();
   readonly #unsaved = new Set<string>();
   readonly #undeleted = new Set<string>();
+  readonly #undeletedTurns = new Set<{ threadId: string; turnId: string }>();
+  readonly #newTitles = new Map<string, string>();
   readonly #incomplete = new Set<string>();
   readonly #unwritten = new Set<Entry<Event>>();
   readonly #unwrittenTurns = new Set<LedgerTurn<Event> & { threadId: string }>();
@@ -79,6 +81,12 @@ export class Ledger<Event> {
     this.#threads.set(thread.id, thread);
     this.#released.delete(thread.id);
     this.#unsaved.add(thread.id);
+    this.#schedule();
+  }
+
+  /** `saveThread` gives a title only to a thread that has none, so that a stale window cannot undo this. */
+  renameThread(id: string, title: string): void {
+    this.#newTitles.set(id, title);
     this.#schedule();
   }
 
@@ -112,6 +120,11 @@ export class Ledger<Event> {
     for (const known of [this.#threads, this.#unsaved, this.#incomplete, this.#latest]) known.delete(id);
     for (const entry of this.#unwritten) if (entry.threadId === id) this.#unwritten.delete(entry);
     this.#undeleted.add(id);
+    return this.commit();
+  }
+
+  deleteTurns(threadId: string, turnIds: readonly string[]): Promise<void> {
+    for (const turnId of turnIds) this.#undeletedTurns.add({ threadId, turnId });
     return this.commit();
   }
 
@@ -183,7 +196,15 @@ export class Ledger<Event> {
   #write({ durable = false } = {}): Fault | undefined {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const waiting = [this.#undeleted, this.#unsaved, this.#incomplete, this.#unwritten, this.#unwrittenTurns];
+    const waiting = [
+      this.#undeleted,
+      this.#unsaved,
+      this.#incomplete,
+      this.#unwritten,
+      this.#unwrittenTurns,
+      this.#undeletedTurns,
+      this.#newTitles,
+    ];
     const mustSync = durable && this.#lastWrite?.durable === false;
     if (!mustSync && waiting.every(({ size }) => size === 0)) return undefined;
 
@@ -236,6 +257,8 @@ export class Ledger<Event> {
     for (const { threadId, id: turnId, at, events } of this.#unwrittenTurns) {
       sealTurn(db, gateway, { threadId, turnId, at }, events.map((event) => maskedJson(event, mask)));
     }
+    for (const { threadId, turnId } of this.#undeletedTurns) deleteTurn(db, gateway, threadId, turnId);
+    for (const [id, title] of this.#newTitles) threads.setTitle(db, gateway, id, mask(title));
     this.#batchMs = Math.max(BATCH_MS, rewritten / REWRITE_CHARS_PER_MS);
     trim(db, limits);
     return added;

@@ -66,6 +66,10 @@ export function saveThread(db: Database, gateway: string, thread: Thread): void 
   );
 }
 
+export function setTitle(db: Database, gateway: string, id: string, title: string): void {
+  db.run("UPDATE threads SET title = ? WHERE gateway = ? AND id = ?", title, gateway, id);
+}
+
 export function markIncomplete(db: Database, gateway: string, id: string): void {
   db.run("UPDATE threads SET complete = 0 WHERE gateway = ? AND id = ?", gateway, id);
 }

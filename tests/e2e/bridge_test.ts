@@ -5,6 +5,7 @@ import { askingSteps, installGatePlugin } from "./bridge/asking.ts";
 import { badInputSteps } from "./bridge/bad_input.ts";
 import { directiveSteps } from "./bridge/directives.ts";
 import { exitSteps } from "./bridge/exits.ts";
+import { goingBackSteps } from "./bridge/going_back.ts";
 import { optionSteps } from "./bridge/options.ts";
 import { RICH_CLIENT, Scene } from "./bridge/scene.ts";
 import { toolSteps } from "./bridge/tools.ts";
@@ -27,6 +28,7 @@ for (const version of GATEWAY_VERSIONS) {
         askingSteps,
         toolSteps,
         optionSteps,
+        goingBackSteps,
         directiveSteps,
         badInputSteps,
         exitSteps,

@@ -133,6 +133,18 @@ export class Conversation {
     return this.#calls.run(() => this.#place({ parentSessionKey: parent.key, fork: true, displayName: parent.title }));
   }
 
+  /** Takes over a copy that the gateway has made under a key of its own: it has its parent's folder, and no mode. */
+  adoptFork(permissionMode: string | undefined): Promise<void> {
+    return this.#calls.run(async () => {
+      const { folder } = this.options;
+      await this.#read();
+      if (permissionMode) await this.gateway.call("sessions.patch", { key: this.key, permissionMode });
+      if (this.root !== folder) await this.#create({}, folder);
+      await this.#read();
+      this.#announceRoot();
+    });
+  }
+
   /**
    * Makes the session, or gives it back what it has lost. Where a session must not exist before its first turn, that
    * waits for `afterSend`, unless the prompt would run with the wrong model or is a command that makes it anyway.

@@ -6,6 +6,8 @@ export const thinkingLevels = lenient(listOf(z.object({ id: z.string(), label: m
 
 export const sessionRow = z.object({
   key: z.string(),
+  sessionId: maybeString,
+  createdAt: maybeNumber,
   label: maybeString,
   displayName: maybeString,
   derivedTitle: maybeString,

@@ -95,7 +95,7 @@ async function uncut(gateway: Gateway, sessionKey: string, message: DisplayMessa
 }
 
 /** A failure that may pass, such as a lost connection, is thrown: it must not read as rows that are gone. */
-async function unlessRefused<Reply>(call: Promise<Reply>): Promise<Reply | undefined> {
+export async function unlessRefused<Reply>(call: Promise<Reply>): Promise<Reply | undefined> {
   try {
     return await call;
   } catch (error) {

@@ -57,6 +57,7 @@ function turnOfRun(draft: Draft, runId: string, mayBeAwaited: boolean): Turn | u
 
 function onSessionSignal(draft: Draft, signal: SessionSignal): void {
   if (signal.is === "changed" && draft.thread.live) draft.effects.push({ type: "refresh_session" });
+  if (signal.is === "rewound" && draft.thread.live) draft.effects.push({ type: "follow_rewind" });
   if (signal.is === "steer") {
     const turn = turnOfRun(draft, signal.runId, true);
     if (turn?.phase !== "running") return lookSoon(draft);

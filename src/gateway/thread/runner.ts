@@ -49,6 +49,8 @@ export interface ThreadListener {
   isLive: boolean;
   /** Another client has changed the session's options, title or history. */
   sessionChanged(): void;
+  /** In a live thread: the session has been rewound, or may have been while the gateway was away. */
+  rewound?(news: { isCertain: boolean }): void;
   /** `at` is when the turn began, by our own clock. */
   openTurn(turn: { id: string; origin: Origin; at: number }): TurnListener;
   notice(text: string): void;
@@ -176,6 +178,8 @@ export class ThreadRunner {
         return turn?.listener.giveUp(effect.failure);
       case "refresh_session":
         return this.listener.sessionChanged();
+      case "follow_rewind":
+        return this.listener.rewound?.({ isCertain: true });
       case "notice":
         return this.listener.notice(effect.text);
       case "ask":
@@ -274,7 +278,10 @@ export class ThreadRunner {
       return this.#idle?.resolve();
     }
     this.#listening ??= gateway.listen({
-      onOnline: () => this.#take({ type: "online" }),
+      onOnline: () => {
+        this.#take({ type: "online" });
+        if (this.#state.live?.isStarted) this.listener.rewound?.({ isCertain: false });
+      },
       onOffline: (failure) => this.#take({ type: "offline", ...this.#faultOf(failure) }),
     });
     const topics = [place.keyInEvents, SETTLED_QUESTIONS];

@@ -183,6 +183,7 @@ export type Effect =
   | { type: "end_turn"; turnId: string; outcome: Outcome }
   | { type: "give_up"; turnId: string; failure: Failure }
   | { type: "refresh_session" }
+  | { type: "follow_rewind" }
   | { type: "notice"; text: string }
   | { type: "ask"; turnId: string; request: UserRequest }
   | { type: "withdraw"; id: string }

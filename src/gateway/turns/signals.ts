@@ -69,7 +69,8 @@ export type SessionSignal =
   | { is: "steer"; runId: string; row: UserRow }
   | { is: "row"; id: string | undefined }
   /** Its options, title or history have changed. */
-  | { is: "changed" };
+  | { is: "changed" }
+  | { is: "rewound" };
 
 const storedMessage = z.object({
   message: z.object({
@@ -84,7 +85,8 @@ export function sessionSignalOf({ event, payload }: EventFrame): SessionSignal |
   if (event === "sessions.changed") {
     const { phase, reason = "" } = change.safeParse(payload).data ?? {};
     if (phase === "message") return { is: "row", id: undefined };
-    return /^(patch|reset|new|compact|rewind|branch-switch|delete)$/.test(reason) ? { is: "changed" } : undefined;
+    if (reason === "rewind" || reason === "branch-switch") return { is: "rewound" };
+    return /^(patch|reset|new|compact|delete)$/.test(reason) ? { is: "changed" } : undefined;
   }
   const message = event === "session.message" ? storedMessage.safeParse(payload).data?.message : undefined;
   if (!message) return undefined;

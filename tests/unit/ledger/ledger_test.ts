@@ -176,3 +176,16 @@ Deno.test("a turn that two windows store is there once, with its own window's fi
   await typing.commit();
   assert.deepEqual(textsOf(shelf.ledger(), "a"), ["as typed", "one", "two"]);
 });
+
+Deno.test("deleted turns are gone, written yet or not, and a new title outlasts a stale window's save", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  await store(ledger, thread("a", { title: "Old" }), "kept", "written");
+  ledger.append("a", "late", chunk("unwritten"));
+  ledger.renameThread("a", "New");
+  await ledger.deleteTurns("a", ["late"]);
+  await ledger.deleteTurns("a", [ledger.read("a").turns[1].id]);
+  await store(shelf.ledger(), thread("a", { title: "Old" }));
+  const reader = shelf.ledger();
+  assert.deepEqual([textsOf(reader, "a"), reader.thread("a").title], [["kept"], "New"]);
+});

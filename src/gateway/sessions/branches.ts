@@ -1,0 +1,71 @@
+/** A session's history is a tree. A rewind leaves a branch behind, and a fork copies the way to one prompt. */
+import * as z from "zod";
+import { Failure } from "../../common/errors.ts";
+import { listOf } from "../../common/lenient.ts";
+import { pause } from "../../common/waiting.ts";
+import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
+import type { Gateway } from "../gateway.ts";
+import { GatewayRpcError } from "../link/frames.ts";
+import type { Hello } from "../link/handshake.ts";
+import { readTurns } from "../turns/history.ts";
+import type { StoredTurn } from "../turns/rows.ts";
+import { unlessRefused } from "./transcript.ts";
+
+const branches = z.object({ branches: listOf(z.object({ active: z.boolean() })) });
+const forked = z.object({ sessionKey: z.string() });
+
+const BUSY_TRIES = 10;
+const BUSY_RETRY_MS = 200;
+
+/** The gateway's id for the prompt that began a turn. A session can be cut only before one of these. */
+export function entryOf({ trigger, prompt }: StoredTurn): string | undefined {
+  return trigger === "prompt" ? prompt?.__openclaw?.id : undefined;
+}
+
+export function checkMayRewind(hello: Hello): void {
+  if (!dialectOf(hello).branchesSessions) {
+    const remedy = `Update it to ${releasesWith("branchesSessions")}, or start over with /new.`;
+    throw new Failure("failed", `Gateway ${hello.server.version} cannot rewind a thread.`, remedy);
+  }
+  // A fork needs no admin, but has another key: every other client would stay behind in the old session.
+  if (hasScope(hello, "operator.admin")) return;
+  const remedy = "Ask the gateway's owner to grant this device operator.admin.";
+  throw new Failure("failed", "The gateway lets only an admin rewind a thread.", remedy);
+}
+
+export function stillRunning(): Failure {
+  return new Failure("failed", "A turn is running in this thread.", "Wait for its end or send /stop, then try again.");
+}
+
+/** Whether the session has ever been rewound. */
+export async function hasOldBranch(gateway: Gateway, sessionKey: string): Promise<boolean> {
+  if (!dialectOf(await gateway.ready()).branchesSessions) return false;
+  const reply = await unlessRefused(gateway.call("sessions.branches.list", { sessionKey }, branches));
+  return reply?.branches.some(({ active }) => !active) ?? false;
+}
+
+/** Takes that prompt, and all that follows it, out of the session. */
+export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: string): Promise<void> {
+  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId }));
+}
+
+/** Copies all that comes before a turn. Gives the copy's key, which the gateway chooses, or nothing without that turn. */
+export async function forkBefore(gateway: Gateway, sessionKey: string, turnId: string): Promise<string | undefined> {
+  const { turns } = await readTurns(gateway, sessionKey, turnId);
+  const [entryId] = turns.filter(({ id }) => id === turnId).map(entryOf);
+  if (!entryId) return undefined;
+  return (await whenIdle(() => gateway.call("sessions.fork", { sessionKey, entryId }, forked))).sessionKey;
+}
+
+/** A session counts as busy for a moment after its run's last event. */
+async function whenIdle<Reply>(call: () => Promise<Reply>): Promise<Reply> {
+  for (let tries = 0; tries < BUSY_TRIES; tries++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof GatewayRpcError) || !/while the agent is working/.test(error.error.message)) throw error;
+      await pause(BUSY_RETRY_MS);
+    }
+  }
+  throw stillRunning();
+}
