@@ -95,7 +95,7 @@ export class Bridge {
       const { session, history, state } = await this.#loaded(request).catch((error) =>
         this.#loadedOffline(request, error)
       );
-      session.replay(history);
+      await session.replay(history);
       this.#open(session);
       return state;
     });

@@ -36,9 +36,9 @@ export class Cursors {
     });
   }
 
-  duringReplay(snapshot: Snapshot | undefined, replay: () => void): void {
+  async duringReplay(snapshot: Snapshot | undefined, replay: () => Promise<void>): Promise<void> {
     this.#stored = new Set(snapshot?.turns.map(({ id }) => id));
-    replay();
+    await replay();
     this.#stored = undefined;
   }
 

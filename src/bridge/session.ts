@@ -2,6 +2,8 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
+import { Fetching } from "../gateway/files/fetching.ts";
+import { SessionFiles } from "../gateway/files/session_files.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { type Prompt, Sender } from "../gateway/sessions/sender.ts";
@@ -44,6 +46,7 @@ export class Session {
   readonly rewinds: Rewinds;
   readonly #cursors: Cursors;
   readonly #runner: ThreadRunner;
+  readonly #fetching: Fetching;
   readonly #context: TurnContext;
   readonly #ownTurns = new Map<string, OwnTurn>();
   /** The latest steers, which show up in the turn that they join only after their own has ended. */
@@ -82,10 +85,11 @@ export class Session {
       isRunning: () => this.#runner.has("own", "reloaded", "foreign"),
       warn: (text) => live?.tell(text),
     });
+    this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
     this.#runner = new ThreadRunner(services, conversation, {
       isLive: live !== undefined,
-      openTurn: ({ id, at }) => this.#listenerOf(id, at),
-      notice: (text) => editor.notice(text, "warning"),
+      openTurn: ({ id, at }) => this.#fetching.listener(id, () => this.#listenerOf(id, at)),
+      notice: (text) => void this.#fetching.inOrder(() => editor.notice(text, "warning")),
       sessionChanged: () => void this.status.refresh().then(() => this.save()),
       rewound: (news) => void this.rewinds.follow(news).then(() => this.status.refresh()),
       editorFolder: () => ({
@@ -124,13 +128,15 @@ export class Session {
   }
 
   /** Shows the thread's past again. Without a snapshot, that is what the ledger has. */
-  replay(snapshot: Snapshot | undefined): void {
+  async replay(snapshot: Snapshot | undefined): Promise<void> {
     const recorded = this.services.ledger.read(this.#thread.id);
     const ended = new Set(recorded.turns.flatMap(({ id, events }) => events.some(isEnding) ? id : []));
     // Storing again what a limit has pushed out would only push something else out.
     this.#lacks = (turnId) => recorded.complete && !ended.has(turnId);
-    this.#cursors.duringReplay(snapshot, () => this.#runner.load(recorded, snapshot));
-    this.#lacks = undefined;
+    await this.#cursors.duringReplay(snapshot, async () => {
+      this.#fetching.loading(() => this.#runner.load(recorded, snapshot), { isOffline: !snapshot });
+      await this.#fetching.inOrder(() => this.#lacks = undefined);
+    });
   }
 
   /** For a thread that is opened without a replay, which would have said so. */
@@ -198,6 +204,7 @@ export class Session {
   cancel(): void {
     const isForForeignTurn = !this.#runner.has("own", "reloaded") && this.#runner.has("foreign");
     this.#prompting?.cancelled.abort();
+    this.#fetching.hurry();
     this.#runner.cancel("own", "reloaded");
     if (!isForForeignTurn) return;
     this.editor.notice("That run began elsewhere, and goes on. To stop it, send /stop.");
@@ -210,6 +217,7 @@ export class Session {
     this.#isClosed = true;
     this.#prompting?.cancelled.abort();
     if (abortRun) this.#runner.cancel("own");
+    this.#fetching.hurry();
     const closed = this.#runner.close();
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
@@ -227,6 +235,7 @@ export class Session {
   }
 
   #cancelOwn(): void {
+    if (this.#prompting?.isOver === false) this.#fetching.hurry();
     this.#prompting?.cancelled.abort();
     this.#runner.cancel("own");
   }
@@ -262,6 +271,10 @@ export class Session {
     this.status.showInfo();
     try {
       let outcome = await this.#addTurn(blocks, prompt, joins);
+      // A cancel may come after the run's end, while its pictures are being fetched.
+      if (prompting.cancelled.signal.aborted) {
+        outcome = { ...outcome, ending: { type: "turn_cancelled" }, isUnwanted: true };
+      }
       for (let steer; (steer = prompting.steers.shift());) {
         const next = await steer;
         if (!next.hasJoined && !outcome.failure) outcome = next;

@@ -7,6 +7,7 @@ import { directiveSteps } from "./bridge/directives.ts";
 import { exitSteps } from "./bridge/exits.ts";
 import { goingBackSteps } from "./bridge/going_back.ts";
 import { optionSteps } from "./bridge/options.ts";
+import { pictureSteps } from "./bridge/pictures.ts";
 import { RICH_CLIENT, Scene } from "./bridge/scene.ts";
 import { toolSteps } from "./bridge/tools.ts";
 import { turnSteps } from "./bridge/turns.ts";
@@ -27,6 +28,7 @@ for (const version of GATEWAY_VERSIONS) {
         turnSteps,
         askingSteps,
         toolSteps,
+        pictureSteps,
         optionSteps,
         goingBackSteps,
         directiveSteps,

@@ -7,6 +7,7 @@
  */
 import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { continuationOf } from "../../turn/text.ts";
+import { sentFiles } from "../files/references.ts";
 import { describeCall, isEditorTool, planOf, unwrapCall } from "../tools/calls.ts";
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
 import { steerOf } from "../turns/authors.ts";
@@ -79,7 +80,7 @@ const CUT_MARK = "…(truncated)…";
 export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "ending" }>): TurnEvent[] {
   switch (signal.is) {
     case "text":
-      return readText(reading, signal);
+      return [...readText(reading, signal), ...sentFiles(reading.step, signal.mediaPaths ?? [])];
     case "joined_text": {
       if (reading.hasOwnStream) return [];
       const text = withoutSilenceMark(withoutEarlier(signal.text, reading.earlier));

@@ -15,7 +15,7 @@ export interface ToolRef {
 
 export type RunSignal =
   /** The whole of the present model message so far. */
-  | { is: "text"; channel: Channel; text: string; rewritten: boolean }
+  | { is: "text"; channel: Channel; text: string; rewritten: boolean; mediaPaths?: string[] }
   /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
   | { is: "joined_text"; text: string }
   /** The model wrote text before a tool call. The event has its white space flattened. */
@@ -29,7 +29,11 @@ export type RunSignal =
   | { is: "ending"; ending: Ending; text: string };
 
 const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
-const textData = z.object({ text: z.string(), replace: z.boolean().optional() });
+const textData = z.object({
+  text: z.string(),
+  replace: z.boolean().optional(),
+  mediaUrls: lenient(z.array(z.string())),
+});
 const phaseData = z.object({
   phase: maybeString,
   kind: maybeString,
@@ -104,7 +108,8 @@ export function signalOf({ event, payload }: EventFrame): RunSignal | undefined 
   if (stream === "assistant" || stream === "thinking") {
     const parsed = textData.safeParse(data).data;
     const channel = stream === "assistant" ? "answer" : "thought";
-    return parsed && { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false };
+    const media = parsed?.mediaUrls && { mediaPaths: parsed.mediaUrls };
+    return parsed && { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false, ...media };
   }
   if (stream === "tool") return toolSignal(data);
   const { phase, kind, stopReason, message, progressText } = phaseData.safeParse(data).data ?? {};
