@@ -154,8 +154,9 @@ export class Bridge {
     return await this.#listing.page(request);
   }
 
-  closeSession(sessionId: string): void {
-    this.#close(this.session({ sessionId }), { abortRun: true });
+  closeSession(sessionId: string): Promise<void> {
+    const departed = this.#depart(this.session({ sessionId }));
+    return this.#inTurn(sessionId, () => departed);
   }
 
   deleteSession(sessionId: string): Promise<void> {
@@ -180,7 +181,7 @@ export class Bridge {
 
   async shutDown(): Promise<void> {
     const { gateway, ledger, settings } = this.#services;
-    for (const session of this.#sessions.values()) this.#close(session, { abortRun: true });
+    await Promise.all([...this.#sessions.values()].map((session) => this.#depart(session)));
     // With no gateway there is no abort to wait for, but there may be MCP servers to end.
     const unfinished = [this.imported, ...gateway.hello || settings.mcp ? this.#closing : []];
     await Promise.all([ledger.commit(), within(GOODBYE_MS, Promise.all(unfinished))]);
@@ -302,6 +303,13 @@ export class Bridge {
         .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)
         .catch((error) => log(`cannot announce ${conversation.key}: ${messageOf(error)}`));
     });
+  }
+
+  /** Closes a session that its editor has left. */
+  async #depart(session: Session): Promise<void> {
+    const { keepsRuns } = this.#services.settings;
+    if (keepsRuns) await session.handOver();
+    this.#close(session, { abortRun: !keepsRuns });
   }
 
   #close(session: Session, options: { abortRun: boolean }): Promise<void> {

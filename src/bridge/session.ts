@@ -1,5 +1,5 @@
 /** One open ACP session. It turns the editor's requests into turns of its thread, and answers each when they end. */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
+import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
 import { Fetching } from "../gateway/files/fetching.ts";
@@ -11,11 +11,13 @@ import { wasAnsweredByModel } from "../gateway/thread/load.ts";
 import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
 import type { Outcome, Snapshot } from "../gateway/thread/state.ts";
 import type { Thread } from "../ledger/threads.ts";
-import { isEnding, type PromptBlock } from "../turn/events.ts";
+import { isEnding, type PromptBlock, type TurnEvent } from "../turn/events.ts";
+import { AnswerPost } from "./answer_post.ts";
 import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
 import { Cursors } from "./cursors.ts";
 import type { Editor } from "./editor.ts";
 import type { ToolProvider } from "./editor_tools/provider.ts";
+import { Handover, UNCONFIRMED } from "./handover.ts";
 import { LiveOutlet } from "./live_outlet.ts";
 import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
 import { Rewinds } from "./rewinds.ts";
@@ -48,6 +50,7 @@ export class Session {
   readonly #runner: ThreadRunner;
   readonly #fetching: Fetching;
   readonly #context: TurnContext;
+  readonly #handover = new Handover();
   readonly #ownTurns = new Map<string, OwnTurn>();
   /** The latest steers, which show up in the turn that they join only after their own has ended. */
   #steers = new Map<string, PromptBlock[]>();
@@ -73,6 +76,7 @@ export class Session {
       threadId: thread.id,
       editor,
       ledger: services.ledger,
+      keepsRuns: services.settings.keepsRuns,
       live,
       sentPrompt: (id) => this.#steers.get(id),
     };
@@ -167,13 +171,20 @@ export class Session {
 
     this.#cancelOwn();
     const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
-    signal.addEventListener("abort", () => this.#prompting === prompting && this.#cancelOwn());
+    signal.addEventListener("abort", () => {
+      // The signal also aborts when the editor hangs up, and then the bridge closes the session in its own way.
+      const isKept = this.services.settings.keepsRuns && !(signal.reason instanceof acp.RequestError);
+      if (this.#prompting === prompting && !isKept) this.#cancelOwn();
+    });
     const answering = correction
       ? this.#run(prompting, correction, this.#composeText({ ...request, prompt: correction }), "steer")
       : resetIn(request.prompt)
       ? this.#resetAndRun(prompting, request)
       : this.#run(prompting, request.prompt, prompt);
-    return await (prompting.response = answering.finally(() => prompting.isOver = true));
+    const response = prompting.response = answering.finally(() => prompting.isOver = true);
+    if (!this.services.settings.detaches) return await response;
+    await Promise.race([response, this.#handover.done()]);
+    return this.#runner.has("own") ? { stopReason: "end_turn" } : await response;
   }
 
   async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
@@ -211,6 +222,11 @@ export class Session {
     this.#context.live?.interrupt();
   }
 
+  /** Sends at once the prompts that still wait. One that cannot be sent is stored as failed, for a load to show. */
+  async handOver(): Promise<void> {
+    for (const [id, prompt] of await this.#handover.leave()) this.#storeFailed(id, prompt, UNCONFIRMED);
+  }
+
   /** Resolves when the gateway has been told. Without `abortRun`, the prompt is answered and its run goes on. */
   async close({ abortRun }: { abortRun: boolean }): Promise<void> {
     this.save();
@@ -222,6 +238,14 @@ export class Session {
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
     await Promise.all([closed, this.#leasesEnded, this.tools.close()]);
+  }
+
+  /** For a failure that the editor may no longer be there to show. */
+  #storeFailed(id: string, prompt: PromptBlock[], message: string): void {
+    const events: TurnEvent[] = [{ type: "turn_started", prompt }, { type: "turn_failed", message }];
+    this.services.ledger.putTurn(this.#thread.id, { id, at: Date.now(), events });
+    this.editor.notice(message, "warning");
+    console.error(`claw-acp: thread ${this.#thread.id}: ${message}`);
   }
 
   #compose(request: acp.PromptRequest): Prompt {
@@ -250,12 +274,15 @@ export class Session {
   }
 
   async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
+    using whole = this.#handover.expect(crypto.randomUUID(), request.prompt.map(storable));
     const models = await this.services.catalog.models(this.conversation.agent?.id);
     const [reset = [], rest] = splitAtReset(request.prompt, models);
     const response = await this.#run(prompting, reset, this.#compose({ ...request, prompt: reset }));
     if (!rest || response.stopReason !== "end_turn") return response;
     prompting.isOver = false;
-    return await this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
+    const answering = this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
+    whole[Symbol.dispose]();
+    return await answering;
   }
 
   /** Runs one turn, and every steer that is given before the last of them has ended. */
@@ -306,17 +333,30 @@ export class Session {
     const id = crypto.randomUUID();
     const { promise, resolve } = Promise.withResolvers<Outcome>();
     const lease = joins ? undefined : this.tools.lease();
+    const { detaches, delivery: chat } = this.services.settings;
+    // A run can be stopped whatever is wrong with the chat.
+    const delivery = joins === "aside" || prompt.command?.name === "stop" ? undefined : chat;
+    const post = delivery?.by === "bridge" ? new AnswerPost(this.services, this.editor, delivery) : undefined;
+    const cancel = this.#prompting?.isOver === false ? this.#prompting.cancelled.signal : undefined;
+    const unconfirmed = this.#handover.expect(id, blocks.map(storable));
+    const onShown = (event: TurnEvent) => post?.read(event);
     const onOutcome = (outcome: Outcome) => {
       this.#ownTurns.delete(id);
+      if (outcome.failure && this.#handover.isLeaving) {
+        this.#storeFailed(id, blocks.map(storable), outcome.failure.message);
+      }
+      unconfirmed[Symbol.dispose]();
       this.#leasesEnded = Promise.all([this.#leasesEnded, lease?.end()]).then(() => {});
-      resolve(outcome);
+      resolve(post?.send(outcome, { sessionKey: this.conversation.key, turnId: id }, cancel) ?? outcome);
     };
-    this.#ownTurns.set(id, { id, prompt: blocks.map(storable), joins, lease, onOutcome });
+    this.#ownTurns.set(id, { id, prompt: blocks.map(storable), joins, lease, onShown, onOutcome });
     if (joins === "steer") this.#steers.set(id, blocks.map(storable));
     else if (!joins) this.#steers = new Map();
-    const sender = new Sender(this.services, this.conversation, { ...prompt, steers: joins === "steer" }, {
+    const sender = new Sender(this.services, this.conversation, { ...prompt, delivery, steers: joins === "steer" }, {
       notice: (text) => this.editor.notice(text),
-      onIdle: () => lease?.begin() ?? Promise.resolve(undefined),
+      onIdle: async () => this.#handover.isLeaving ? undefined : await lease?.begin(),
+      onSent: () => unconfirmed[Symbol.dispose](),
+      cannotWait: () => detaches || this.#handover.isLeaving,
       onSend: (runId) => {
         lease?.runBegun(runId);
         this.save();

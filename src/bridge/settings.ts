@@ -1,3 +1,4 @@
+import type { Delivery } from "../gateway/posts/delivery.ts";
 import type { GatewayTarget } from "../gateway/target.ts";
 import type { LedgerLimits } from "../ledger/limits.ts";
 
@@ -24,6 +25,12 @@ export interface BridgeSettings {
   editorTools: boolean;
   /** Threads show what happens in them elsewhere, to a client that can take it. */
   live: boolean;
+  /** A run goes on when its editor has gone. */
+  keepsRuns: boolean;
+  /** A prompt is answered as soon as the gateway has it. Only with `keepsRuns`. */
+  detaches: boolean;
+  /** The chat that also gets each final answer. */
+  delivery?: Delivery;
   /** Present with `--mcp`. `environment` is what a server that we start inherits. */
   mcp?: { environment: Record<string, string> };
   verbose: boolean;

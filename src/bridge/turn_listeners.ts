@@ -7,6 +7,7 @@ import { joinAll } from "../turn/join.ts";
 import { userAt } from "./approvals.ts";
 import type { Editor } from "./editor.ts";
 import type { ToolLease } from "./editor_tools/provider.ts";
+import { patientWith } from "./handover.ts";
 import type { LiveOutlet } from "./live_outlet.ts";
 import { type Outlet, TurnView } from "./turn_view.ts";
 
@@ -14,6 +15,7 @@ export interface TurnContext {
   threadId: string;
   editor: Editor;
   ledger: Ledger<TurnEvent>;
+  keepsRuns: boolean;
   /** Absent unless the thread is live. */
   live?: LiveOutlet;
   /** The prompt with this id, if this editor sent it and so has drawn it by itself. */
@@ -26,6 +28,7 @@ export interface OwnTurn {
   /** `steer` may become part of the running turn, and `aside` is answered in the midst of it. */
   joins?: "steer" | "aside";
   lease?: ToolLease;
+  onShown(event: TurnEvent): void;
   onOutcome(outcome: Outcome): void;
 }
 
@@ -40,10 +43,11 @@ function show({ sentPrompt }: TurnContext, view: TurnView, event: TurnEvent): Tu
 }
 
 /** An own turn is stored as it streams, so that a bridge which is killed has kept its words. */
-export function ownTurnListener(context: TurnContext, { id, prompt, joins, lease, onOutcome }: OwnTurn): TurnListener {
+export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListener {
+  const { id, prompt, joins, lease, onShown, onOutcome } = turn;
   const { threadId, editor, ledger, live } = context;
   const view = new TurnView(id, editor, directTo(editor, editor.profile.foreignTurns === "direct"));
-  const user = userAt(editor);
+  const user = context.keepsRuns ? patientWith(userAt(editor, { ifUnanswered: undefined })) : userAt(editor);
   let start: TurnEvent[] = [{ type: "turn_started", prompt }];
   const store = (events: TurnEvent[]) => {
     // The gateway keeps nothing of a side question, so a load could not tell where it belongs.
@@ -63,6 +67,7 @@ export function ownTurnListener(context: TurnContext, { id, prompt, joins, lease
       const apart = joins === "aside" && event.type === "text_delta" && { ...event, text: `\n\n${event.text}\n\n` };
       const shown = show(context, view, apart || event);
       if (shown.length > 0) store(shown);
+      shown.forEach(onShown);
     },
     giveUp(failure) {
       view.closeToolCalls();

@@ -1,6 +1,7 @@
 /** A thread that is shared with a phone, other windows and jobs, on a real gateway. The steps are in `live/`. */
 import { startGateway } from "../../harness/mod.ts";
 import { MockTelegram } from "../support/telegram.ts";
+import { awaySteps } from "./live/away.ts";
 import { foreignTurnSteps } from "./live/foreign_turns.ts";
 import { LiveScene } from "./live/scene.ts";
 import { steeringSteps } from "./live/steering.ts";
@@ -8,7 +9,7 @@ import { steeringSteps } from "./live/steering.ts";
 Deno.test("live threads on a real gateway", async (t) => {
   await using telegram = new MockTelegram();
   await using gateway = await startGateway({ ...telegram.gatewayOptions, ask: true });
-  for (const steps of [foreignTurnSteps, steeringSteps]) {
+  for (const steps of [foreignTurnSteps, steeringSteps, awaySteps]) {
     for (const [name, step] of Object.entries(steps)) {
       if (!name.includes(Deno.env.get("STEP") ?? "")) continue;
       await t.step(name, async () => {

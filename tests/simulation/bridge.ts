@@ -83,7 +83,13 @@ export class Bridge {
     });
     const command = message.startsWith("/") ? { name: "think", message } : undefined;
     const prompt = { message, attachments: [], isCommand: false, command };
-    const hooks = { notice: ignore, onIdle: () => Promise.resolve(undefined), onSend: ignore };
+    const hooks = {
+      notice: ignore,
+      onIdle: () => Promise.resolve(undefined),
+      onSend: ignore,
+      onSent: ignore,
+      cannotWait: () => false,
+    };
     const context = { gateway: this.#gateway, catalog: this.#catalog };
     this.#runner.prompt(id, new Sender(context, this.#conversation, prompt, hooks));
   }

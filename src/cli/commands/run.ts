@@ -19,6 +19,7 @@ export const command: Command = {
     timeout: { value: "SECONDS", help: "Abort the run after this long" },
     format: { value: "FORMAT", choices: ["text", "json"], help: "text (the default), or json: one event a line" },
     approve: { value: "WHAT", choices: APPROVALS, help: "Requests to approve: none (the default), reads or all" },
+    detach: { help: "Print the thread's id and exit once the gateway has the prompt. The run goes on" },
     ...BRIDGE_FLAGS,
   },
   examples: [
@@ -26,11 +27,17 @@ export const command: Command = {
     "cat task.md | claw-acp run --timeout 300 --format json",
     'git diff | claw-acp run --file - "Review this change"',
     'claw-acp run --file build.log --approve all "Fix the build"',
+    'claw-acp run --detach --deliver telegram:123456789 "Update the dependencies"',
   ],
   operands: 1,
 
   async plan(flags) {
     const [prompt = "-"] = flags.positionals;
+    const needsPresence = flags.has("detach") && ["approve", "timeout"].find((name) => flags.has(name));
+    if (needsPresence) {
+      const reason = `--${needsPresence} needs claw-acp to stay with the run, and --detach leaves it.`;
+      throw new Failure("usage", reason, "Leave out one of them.");
+    }
     const seconds = flags.positiveNumber("timeout");
     const attachStdin = flags.all("file").includes("-");
     if (attachStdin && prompt === "-") {

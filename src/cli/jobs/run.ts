@@ -30,6 +30,7 @@ export interface RunJob {
 const FAILED = 1;
 /** The bridge answers a cancel at once. This only bounds the wait for a turn that had not begun. */
 const CANCEL_WAIT_MS = 200;
+const TOLD_WHEN_DETACHING = ["status", "turn_failed", "turn_cancelled"];
 
 export async function run(job: RunJob): Promise<number> {
   /** Its reason is a `Stop`. */
@@ -69,7 +70,12 @@ async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop
   if (job.model) await client.setOption(sessionId, "model", modelNamed(job.model, configOptions ?? []));
 
   const handlers: TurnHandlers = {
-    onEvent: report.event,
+    onEvent(event) {
+      if (!job.settings.detaches || TOLD_WHEN_DETACHING.includes(event.type)) report.event(event);
+      else if (event.type === "turn_completed") report.detached(sessionId);
+      // A command that the bridge answers by itself has its answer by now, and stdout is for the id.
+      else if (event.type === "text_delta") report.event({ type: "status", text: event.text });
+    },
     choose(request) {
       const allowed = job.approve === "all" || (job.approve === "reads" && isHarmlessRead(request.call, job.cwd));
       report.approval(request.call, allowed);

@@ -11,6 +11,8 @@ export interface RunReport {
   event(event: TurnEvent): void;
   approval(call: ToolCall, allowed: boolean): void;
   update(update: SessionUpdate): void;
+  /** Takes the place of the ending, for a run that goes on. */
+  detached(sessionId: string): void;
 }
 
 export function textReport(stdout: Screen, stderr: Screen): RunReport {
@@ -18,6 +20,7 @@ export function textReport(stdout: Screen, stderr: Screen): RunReport {
   return {
     session() {},
     update() {},
+    detached: (sessionId) => stdout.line(oneLine(sessionId)),
     event: (event) => printer.print(event),
     approval({ title }, allowed) {
       printer.note(allowed ? `  Approved: ${oneLine(title)}` : `  Denied: ${oneLine(title)} (see --approve)`);
@@ -33,6 +36,10 @@ export function jsonReport(stdout: Screen): RunReport {
   return {
     session: (sessionId, sessionKey) => print({ type: "session", sessionId, sessionKey }),
     approval: ({ title, input }, allowed) => print({ type: "approval", title, input, allowed }),
+    detached(sessionId) {
+      ended = true;
+      print({ type: "detached", sessionId });
+    },
     event(event) {
       ended ||= isEnding(event);
       if ("call" in event) calls.set(event.id, event.call);

@@ -5,6 +5,7 @@ import { secretsOf } from "../../gateway/target.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
+import { parseChat } from "./chat.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
 import { userEnvironment, withoutSecrets } from "./environment.ts";
 import { homeFolder } from "./files.ts";
@@ -26,6 +27,7 @@ export const BRIDGE_FLAGS: FlagTable = {
     choices: PROVENANCES,
     help: "Tell the agent a prompt's origin: off, meta or meta+receipt",
   },
+  deliver: { value: "CHANNEL:TO", help: "Also post each final answer to this chat, such as telegram:123456789" },
   "reconnect-grace": {
     value: "SECONDS",
     help: `How long a prompt waits out an outage (default: ${DEFAULT_GRACE_SECONDS})`,
@@ -36,6 +38,11 @@ export const BRIDGE_FLAGS: FlagTable = {
 /** The bridge's flags where an editor drives it. */
 export const EDITOR_FLAGS: FlagTable = {
   "no-live": { help: "Show only the editor's own turns, and not those from a phone, a job or another window" },
+  "on-close": {
+    value: "WHAT",
+    choices: ["abort", "keep"],
+    help: "What becomes of a run when the editor closes: abort (the default) or keep",
+  },
   "editor-tools": { help: "Let the agent use the editor's files, unsaved edits included, and its terminal" },
   mcp: { help: "Let the agent use the editor's MCP servers. Widens the sandbox to subprocesses and the whole network" },
   ...BRIDGE_FLAGS,
@@ -46,6 +53,10 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
   }
+  const detaches = flags.has("detach");
+  const keepsRuns = detaches || flags.text("on-close") === "keep";
+  const chat = flags.all("deliver").map(parseChat);
+  if (chat.length > 1) throw new Failure("usage", "--deliver takes one chat.", "Give it once.");
   const usersOwn = mcp ? userEnvironment() : undefined;
   const { target, net, read } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
@@ -64,6 +75,9 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     agentId: flags.text("agent"),
     provenance,
     live: !flags.has("no-live"),
+    keepsRuns,
+    detaches,
+    delivery: chat[0] && { ...chat[0], by: keepsRuns ? "gateway" : "bridge" },
     editorTools: flags.has("editor-tools"),
     mcp: usersOwn && { environment: withoutSecrets(usersOwn, secretsOf(target)) },
     verbose: flags.has("verbose"),

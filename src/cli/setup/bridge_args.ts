@@ -4,6 +4,7 @@ import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
 import { EDITOR_FLAGS } from "../settings/bridge.ts";
 import { readCaFile } from "../settings/ca_file.ts";
+import { parseChat } from "../settings/chat.ts";
 import { userPath, variable } from "../settings/files.ts";
 import { parseFingerprint, parseScopes } from "../settings/remote_values.ts";
 import { readSecret, readText } from "../settings/text_files.ts";
@@ -36,6 +37,7 @@ function storedValue(flags: Flags, name: string, value: string): string {
   }
   // A mistake is easier to see here than in an editor's log.
   if (name === "tls-fingerprint") parseFingerprint({ value, source: `--${name}` });
+  if (name === "deliver") parseChat(value);
   if (name === "scopes") parseScopes([value]);
   FILE_READERS[name]?.(userPath(value), `the ${name.replace("-", " ")}`);
   switch (EDITOR_FLAGS[name]?.value) {

@@ -6,6 +6,7 @@ import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { pause } from "../../common/waiting.ts";
 import type { Hello } from "../link/handshake.ts";
+import { checkDelivery, type Delivery, routeOf } from "../posts/delivery.ts";
 import { readActivity } from "../turns/history.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
@@ -35,6 +36,7 @@ export interface Prompt {
   title?: string;
   thinking?: string;
   deliver?: boolean;
+  delivery?: Delivery;
   timeoutMs?: number;
   /** Fields that only an admin may send. They are left out for anyone else. */
   provenance?: { systemInputProvenance: object; systemProvenanceReceipt?: string };
@@ -56,12 +58,17 @@ export interface SenderHooks {
   /** The session exists and is idle, and the prompt is about to be sent. Gives a line for the agent, if any. */
   onIdle(): Promise<string | undefined>;
   onSend(runId: string): void;
+  /** The gateway has the prompt. */
+  onSent(): void;
+  /** No one will be here to send it later, so in a busy session it has to wait in the gateway's queue. */
+  cannotWait(): boolean;
 }
 
 /** Hands one prompt to the gateway. Both steps are safe to repeat. */
 export class Sender {
   #prompt: Prompt;
   #advice: string | undefined;
+  #isDeliveryChecked = false;
 
   constructor(
     private readonly context: SenderContext,
@@ -77,10 +84,13 @@ export class Sender {
     const { conversation, context: { gateway } } = this;
     const hello = await gateway.ready();
     checkAttachments(this.#prompt.attachments, hello);
+    if (this.#prompt.delivery && !this.#isDeliveryChecked) await checkDelivery(gateway, this.#prompt.delivery);
+    this.#isDeliveryChecked = true;
     await conversation.learn();
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
     const isBusy = followsRun || (conversation.exists && (await readActivity(gateway, conversation.key)).busy);
-    if (isBusy && !isCommand && !(this.#prompt.steers && dialectOf(hello).steersSends)) return false;
+    const joinsRun = this.#prompt.steers && dialectOf(hello).steersSends;
+    if (isBusy && !isCommand && !joinsRun && !this.hooks.cannotWait()) return false;
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
     if (!signal.aborted) await conversation.beforeSend(this.#prompt);
     if (!signal.aborted && !isBusy) this.#advice = await this.hooks.onIdle();
@@ -90,7 +100,7 @@ export class Sender {
   /** Gives the answer itself where the gateway acts at once and starts no run. */
   async send(runId: string): Promise<string | undefined> {
     const { conversation, context } = this;
-    const { message, isCommand, steers, thinking, deliver, timeoutMs } = this.#prompt;
+    const { message, isCommand, steers, thinking, deliver, delivery, timeoutMs } = this.#prompt;
     const hello = await context.gateway.ready();
     const advised = {
       ...this.#prompt,
@@ -104,11 +114,13 @@ export class Sender {
       idempotencyKey: runId,
       thinking: thinking ?? (conversation.exists || isCommand ? undefined : conversation.row.thinkingLevel),
       deliver,
+      ...routeOf(delivery),
       timeoutMs,
       // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
       queueMode: dialectOf(hello).steersSends && !isCommand ? steers ? "steer" : "followup" : undefined,
     }, acknowledgement);
     await conversation.afterSend();
+    this.hooks.onSent();
     if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
   }
 

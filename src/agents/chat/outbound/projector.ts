@@ -3,8 +3,8 @@ import type { Ending, StopReason } from "../../../turn/events.ts";
 import { codeBlock, CORRECTION_MARK } from "../../../turn/markdown.ts";
 import { wholeCharacters } from "../../../turn/text.ts";
 import type { StoredEvent } from "../../plane/records.ts";
-import { blocksOf, split } from "./blocks.ts";
-import { escapePost } from "./escape.ts";
+import { blocksOf, split } from "../../../gateway/posts/blocks.ts";
+import { escapePost } from "../../../gateway/posts/escape.ts";
 
 /** What is carried from one batch of events to the next. */
 export interface Draft {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { blocksOf, split } from "../../../../../src/agents/chat/outbound/blocks.ts";
-import { escapePost } from "../../../../../src/agents/chat/outbound/escape.ts";
+import { blocksOf, split } from "../../../../../src/gateway/posts/blocks.ts";
+import { escapePost } from "../../../../../src/gateway/posts/escape.ts";
 import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/projector.ts";
 
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });

@@ -1,5 +1,5 @@
 /** Markdown as a list of paragraphs and fenced code, which is all that splitting and escaping need to know. */
-import { wholeCharacters } from "../../../turn/text.ts";
+import { wholeCharacters } from "../../turn/text.ts";
 
 export interface Block {
   /** Where it begins in the text. */

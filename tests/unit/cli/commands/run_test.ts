@@ -1,0 +1,17 @@
+import assert from "node:assert/strict";
+import { command } from "../../../../src/cli/commands/run.ts";
+import { Flags } from "../../../../src/cli/flags.ts";
+
+const REFUSED = [
+  [["--detach", "--approve", "all"], /--approve needs claw-acp to stay/],
+  [["--detach", "--timeout", "5"], /--timeout needs claw-acp to stay/],
+  [["--deliver", "telegram"], /Write CHANNEL:TO/],
+  [["--deliver", "telegram:1", "--deliver", "telegram:2"], /takes one chat/],
+];
+
+for (const [args, message] of REFUSED) {
+  Deno.test(`run: ${args.join(" ")} is a usage error`, async () => {
+    const flags = new Flags(["Go.", "--url", "ws://127.0.0.1:1", ...args], command.flags, "");
+    await assert.rejects(command.plan(flags), { kind: "usage", message });
+  });
+}
