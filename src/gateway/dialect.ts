@@ -8,6 +8,8 @@ export const FIRST_RELEASE = {
   streamsThinking: "2026.7.0",
   /** Before, a session that exists ahead of its first turn fails its later turns for 45 s. */
   preparesSessions: "2026.7.0",
+  /** Before, a `MEDIA:` line only stays in its row. */
+  attachesFiles: "2026.7.0",
   forksSessions: "2026.7.0",
   /** Before, only `sessions.patch` sets a folder, and only on an `acp:` key. */
   createsWithFolder: "2026.8.0",

@@ -5,6 +5,7 @@ import { lenient, maybeCount, maybeString } from "../../common/lenient.ts";
 import { pause } from "../../common/waiting.ts";
 import type { SentFile, ToolImage, ToolOutcome } from "../../turn/events.ts";
 import { isPicture, LARGEST_PICTURE_BYTES } from "../../turn/files.ts";
+import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type Download, tooLarge } from "../link/download.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
@@ -73,10 +74,16 @@ export class SessionFiles {
 
   /** The files of a turn that has just ended, once the gateway has attached those that it will. */
   async attached(turnId: string, signal: AbortSignal): Promise<SentFile[]> {
+    if (!this.#attaches) return [];
     const filesIn = (rows: Row[]) =>
       readRows(newReading({ gateway: "", editor: "" }, true), rows).filter((event) => event.type === "file");
     const isSettled = (rows: Row[]) => rows.at(-1)?.role === "assistant" && !filesIn(rows).some(isUnattached);
     return filesIn(await this.#rowsOnce(isSettled, turnId, ATTACH_POLLS_MS, signal).catch(() => []));
+  }
+
+  get #attaches(): boolean {
+    const { hello } = this.gateway;
+    return !hello || dialectOf(hello).attachesFiles;
   }
 
   async #storedImages(turnId: string, toolId: string, signal: AbortSignal): Promise<ToolImage[]> {
@@ -112,7 +119,8 @@ export class SessionFiles {
 
   /** What the gateway has not attached, it still gives if it is small and in the session's folder. */
   async #fromFolder(path: string, signal: AbortSignal): Promise<Partial<SentFile>> {
-    const unattached = { problem: "the gateway has not attached it" };
+    const remedy = this.#attaches ? "" : ", as its release cannot. Update the gateway";
+    const unattached = { problem: `the gateway has not attached it${remedy}` };
     if (/^https?:/i.test(path)) return { name: path, problem: "it is at an address other than the gateway's" };
     try {
       const read = () => this.gateway.call("sessions.files.get", { sessionKey: this.session.key, path }, workspaceFile);

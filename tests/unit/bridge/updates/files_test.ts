@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { clientOf } from "../../../../src/bridge/clients.ts";
 import { TurnView } from "../../../../src/bridge/turn_view.ts";
+import { threadMarkdown } from "../../../../src/cli/output/thread_markdown.ts";
+import { UpdateReader } from "../../../../src/client/update_reader.ts";
 
 const NAMED = { type: "file", id: "0:0", name: "a.png", mimeType: "image/png", size: 1536 };
 const text = (text) => ({ type: "text", text });
@@ -27,4 +29,12 @@ for (
 Deno.test("a file's name stays text", () => {
   const { contents } = shownTo("Zed", { type: "file", id: "0:0", name: "![a](https://b.test)\n# <c>" });
   assert.deepEqual(contents, [text("File: !\\[a\\](https\\://b.test) # \\<c\\>")]);
+});
+
+Deno.test("a client that reads turn events gets the whole event, and an export names it", () => {
+  const [event, reader, events] = [{ ...NAMED, data: "AA==" }, new UpdateReader(), []];
+  const editor = { ...clientOf({}), readsTurnEvents: true };
+  new TurnView("turn", editor, { update: (update) => events.push(...reader.read(update)) }).show(event);
+  assert.deepEqual(events, [event]);
+  assert.match(threadMarkdown({ id: "thread" }, [{ events }]), /\n\nPicture: a\.png \(1\.5 KiB\)$/);
 });

@@ -18,14 +18,16 @@ const picture = (id, more = {}) => ({
   ...more,
 });
 
-function turnOn(replies) {
+function turnOn(replies, version = "2026.9.6") {
   const [calls, shown] = [[], []];
   const call = async (method, params, schema) => {
     calls.push(method);
     if (!replies[method]) throw new GatewayRpcError(method, { code: "INVALID_REQUEST", message: "no such thing" }, []);
     return schema.parse(await replies[method](params));
   };
-  const files = new SessionFiles({ call, hello: {} }, () => Promise.resolve(Uint8Array.of(0)), { key: "k" });
+  const files = new SessionFiles({ call, hello: { server: { version } } }, () => Promise.resolve(Uint8Array.of(0)), {
+    key: "k",
+  });
   const fetching = new Fetching(files, assert.fail);
   const turn = fetching.listener("turn", () => ({ show: (event) => shown.push(event), end: () => shown.push("end") }));
   return { calls, shown, fetching, turn, done: () => fetching.inOrder(() => {}) };
@@ -102,4 +104,13 @@ Deno.test("Fetching: a cancel waits for no picture, and costs no later one", asy
   turn.show(picture("later"));
   await done();
   assert.deepEqual(shown.map(({ problem, data }) => problem ?? data), ["it was cancelled", "it was cancelled", "AA=="]);
+});
+
+Deno.test("Fetching: a release that attaches nothing is not waited for, and the remedy is given", async () => {
+  const { turn, shown, calls, done } = turnOn({}, "2026.6.11");
+  sentFiles(0, ["/a.png"]).forEach(turn.show);
+  turn.end(COMPLETED);
+  await done();
+  assert.deepEqual(calls, ["sessions.files.get"]);
+  assert.match(shown[0].problem, /Update the gateway/);
 });
