@@ -335,7 +335,9 @@ export class Session {
     const lease = joins ? undefined : this.tools.lease();
     const { detaches, delivery: chat } = this.services.settings;
     // A run can be stopped whatever is wrong with the chat.
-    const delivery = joins === "aside" || prompt.command?.name === "stop" ? undefined : chat;
+    const wanted = joins === "aside" || prompt.command?.name === "stop" ? undefined : chat;
+    // A command's reply that the gateway posts goes to the chat alone, and the editor would show nothing.
+    const delivery = wanted && prompt.command && !detaches ? { ...wanted, by: "bridge" as const } : wanted;
     const post = delivery?.by === "bridge" ? new AnswerPost(this.services, this.editor, delivery) : undefined;
     const cancel = this.#prompting?.isOver === false ? this.#prompting.cancelled.signal : undefined;
     const unconfirmed = this.#handover.expect(id, blocks.map(storable));
