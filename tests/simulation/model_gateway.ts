@@ -214,7 +214,7 @@ export class ModelGateway implements RunHost {
   }
 
   #dropTask(task: Task, status: string): void {
-    task.deliveryStatus = "failed";
+    task.deliveryStatus = status === "cancelled" ? "session_queued" : "failed";
     if (task.status !== "running") return;
     task.status = status;
     task.child.halt();

@@ -46,7 +46,9 @@ export async function readSubagents(
     const last = rows.at(-1);
     const succeeded = known === undefined || known.status === "completed";
     // The gateway never runs the parent's answer in an `acp:` session.
-    const awaitsReport = !isAcpKey(parentKey) && /^(pending|session_queued)$/.test(known?.deliveryStatus ?? "");
+    // Nor for a cancelled task, whose delivery stays queued until the session's next run.
+    const awaitsReport = !isAcpKey(parentKey) && known?.status !== "cancelled" &&
+      /^(pending|session_queued)$/.test(known?.deliveryStatus ?? "");
     return {
       is: awaitsReport ? "reporting" : "done",
       ending: succeeded ? endingOfRows(rows) ?? completedBy("stop") : failedWith(known.error ?? known.status),
