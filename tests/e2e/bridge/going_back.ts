@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageText, rpcFailure, script } from "../../../harness/mod.ts";
-import type { Scene, Thread } from "./scene.ts";
+import { ENDLESS, type Scene, type Thread } from "./scene.ts";
 
 const INVALID = -32602;
 
@@ -21,8 +21,13 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
   const exported = async ({ id }: Thread) => (await bench.run(["ledger", "export", id])).stdout;
   const rowOf = async (key: string) =>
     (await scene.callAsOwner("sessions.describe", { key }) as { session: Record<string, unknown> }).session;
-  const fork = ({ id }: Thread, cursorId: string, cwd = bench.project) =>
-    editor.request<acp.ForkSessionResponse>("session/fork", { sessionId: id, cwd, mcpServers: [], cursorId });
+  const fork = ({ editor, id }: Thread, cursorId: string) =>
+    editor.request<acp.ForkSessionResponse>("session/fork", {
+      sessionId: id,
+      cwd: bench.project,
+      mcpServers: [],
+      cursorId,
+    });
 
   await t.step("a thread is renamed on both sides, even before its first prompt, and by another client", async () => {
     const thread = await scene.open(editor);
@@ -78,6 +83,26 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
     }
     await editor.prompt(id, `FIVE? ${script({ text: "FIVE!" })}`);
     assert.deepEqual(modelKnows(), ["ONE", "FIVE"]);
+  });
+
+  await t.step("/rewind leaves a running turn alone, and a device without admin can only rename and fork", async () => {
+    const thread = await scene.open(editor);
+    await ask(thread, "ONE");
+    const running = thread.play(ENDLESS);
+    await editor.until(() => thread.answer.includes("word2"));
+    assert.match((await rpcFailure(thread.say("/rewind"))).message, /A turn is running/);
+    await editor.until(() => thread.answer.includes("word20"));
+    await thread.say("/stop");
+    await running;
+
+    await using guest = bench.editor({ home: "guest", args: ["--scopes", "read,write"] });
+    await guest.initialize({ session: { cursors: {} } });
+    const visited = await scene.load(thread, guest);
+    assert.match((await rpcFailure(visited.say("/rewind"))).message, /only an admin/);
+    await visited.say("/name Visited");
+    assert.equal(titleOf(visited), "Visited");
+    const { sessionId } = await fork(visited, cursorsOf(visited)[1]!.cursorId);
+    assert.equal((await rowOf(sessionId)).spawnedCwd, bench.project);
   });
 
   await t.step("another client's rewind is told to an open thread, and holds when a closed one loads", async () => {
