@@ -185,8 +185,8 @@ const SCENARIOS: Record<string, Scenario> = {
     }
   },
 
-  async "a cancel stops the subagent, and no answer follows"(bench) {
-    const { editor, sessionId } = await bench.session();
+  async "a cancel stops the subagent, and no report follows"(bench) {
+    const { editor, sessionId } = await bench.session({ args: ["--no-live"] });
     const childStep = { ...ENDLESS };
     const prompt = editor.prompt(sessionId, spawning(script(childStep)));
     await editor.until(() => editor.text(sessionId) === "Started." && JSON.stringify(editor.frames).includes("w1"));
@@ -196,7 +196,9 @@ const SCENARIOS: Record<string, Scenario> = {
     Object.assign(childStep, { text: "Next.", repeat: 1 });
     await answers(editor, sessionId, "Next.");
     const loaded = await load(bench, sessionId, "other-machine");
-    assert.equal(loaded.text(sessionId), "Started.Next.");
+    // The gateway may wake the session to tell the model of the cancel. That is a turn of its own.
+    const wasWoken = loaded.text(sessionId, "user_message_chunk").includes("[A background task]");
+    assert.equal(loaded.text(sessionId), wasWoken ? "Started.Next.Next." : "Started.Next.");
     assert.deepEqual(tools(loaded, sessionId).map(([status]) => status), ["failed"]);
   },
 

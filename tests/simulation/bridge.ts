@@ -8,6 +8,7 @@ import { Conversation } from "../../src/gateway/sessions/conversation.ts";
 import { Sender } from "../../src/gateway/sessions/sender.ts";
 import { ThreadRunner, type TurnListener } from "../../src/gateway/thread/runner.ts";
 import type { Origin, Outcome, RecordedTurn } from "../../src/gateway/thread/state.ts";
+import type { step } from "../../src/gateway/thread/step.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
 import { joinAll } from "../../src/turn/join.ts";
@@ -24,6 +25,8 @@ export interface View {
 
 export interface BridgeOptions {
   graceMs: number;
+  isLive: boolean;
+  step?: typeof step;
 }
 
 const FOLDER = "/project";
@@ -31,15 +34,22 @@ const ignore = () => {};
 
 export class Bridge {
   readonly views: View[] = [];
+  /** The same, in the order in which they first showed something. */
+  readonly shown: View[] = [];
   readonly notices: string[] = [];
   isKilled = false;
-  isLoaded = false;
+  isStarted = false;
+  readonly #unstoredSteers = new Map<string, TurnEvent>();
   readonly #gateway: Gateway;
   readonly #catalog: Catalog;
   readonly #conversation: Conversation;
   readonly #runner: ThreadRunner;
 
-  constructor(private readonly model: ModelGateway, readonly ledger: RecordedTurn[], { graceMs }: BridgeOptions) {
+  constructor(
+    private readonly model: ModelGateway,
+    readonly ledger: RecordedTurn[],
+    { graceMs, isLive, step }: BridgeOptions,
+  ) {
     const gateway = this.#gateway = new Gateway(model.network.connect, ignore);
     this.#catalog = new Catalog(gateway);
     this.#conversation = new Conversation(gateway, {
@@ -52,12 +62,12 @@ export class Bridge {
     });
     const context = { gateway, router: new Router(gateway), graceMs, log: ignore };
     this.#runner = new ThreadRunner(context, this.#conversation, {
-      isLive: false,
+      isLive,
       sessionChanged: ignore,
       openTurn: (turn) => this.#listenerOf(turn),
       notice: (text) => this.notices.push(text),
       editorFolder: () => ({ path: FOLDER, runsCommands: false }),
-    });
+    }, step);
   }
 
   get openViews(): View[] {
@@ -72,17 +82,21 @@ export class Bridge {
     });
     if (this.isKilled) return;
     this.#runner.load({ turns: structuredClone(this.ledger), complete: true }, snapshot);
-    this.isLoaded = true;
   }
 
-  prompt(id: string, message: string): void {
-    this.ledger.push({
-      id,
-      at: Date.now(),
-      events: [{ type: "turn_started", prompt: [{ type: "text", text: message }] }],
-    });
+  start(): void {
+    if (this.isKilled) return;
+    this.isStarted = true;
+    this.#runner.start();
+  }
+
+  prompt(id: string, message: string, { steers = false } = {}): void {
+    const start: TurnEvent = { type: "turn_started", prompt: [{ type: "text", text: message }] };
+    // A steer is stored only once it shows something of its own.
+    if (steers) this.#unstoredSteers.set(id, start);
+    else this.ledger.push({ id, at: Date.now(), events: [start] });
     const command = message.startsWith("/") ? { name: "think", message } : undefined;
-    const prompt = { message, attachments: [], isCommand: false, command };
+    const prompt = { message, attachments: [], isCommand: false, command, steers };
     const hooks = {
       notice: ignore,
       onIdle: () => Promise.resolve(undefined),
@@ -108,25 +122,29 @@ export class Bridge {
     const { ledger, model: { dice, observer } } = this;
     const view: View = { id, origin, events: [], outcomes: [], approvals: [] };
     const assembler = new Assembler();
-    const recorded = ledger.find((turn) => turn.id === id);
+    const recorded = () => ledger.find((turn) => turn.id === id);
     this.views.push(view);
     const show = (event: TurnEvent, isStored: boolean) => {
       if (this.isKilled) return;
       const fresh = assembler.push(event);
       for (const each of fresh) observer.trace("shown", id, each);
       const lasting = fresh.filter(({ type }) => type !== "status");
+      if (view.events.length === 0 && lasting.length > 0) this.shown.push(view);
       view.events.push(...lasting);
-      if (origin === "own" && isStored) recorded.events.push(...lasting);
+      if (origin !== "own" || !isStored || lasting.length === 0) return;
+      if (!recorded() && !isEnding(event)) ledger.push({ id, at: Date.now(), events: [this.#unstoredSteers.get(id)] });
+      recorded()?.events.push(...lasting);
     };
     return {
       show: (event) => show(event, true),
+      giveUp: (failure) => observer.trace("given up", id, failure.message),
       end: (outcome) => {
         if (this.isKilled) return;
         view.outcomes.push(outcome);
         if (origin !== "own" && view.events.length === 0) return;
         show(outcome.ending, outcome.isFinal);
-        if (origin === "own" || !outcome.isFinal || recorded?.events.some(isEnding)) return;
-        if (recorded) recorded.events = joinAll(view.events);
+        if (origin === "own" || !outcome.isFinal || recorded()?.events.some(isEnding)) return;
+        if (recorded()) recorded().events = joinAll(view.events);
         else {ledger.splice(ledger.findLastIndex((turn) => turn.at <= at) + 1, 0, {
             id,
             at,

@@ -5,20 +5,20 @@ import { joinAll } from "../../src/turn/join.ts";
 import type { View } from "./bridge.ts";
 import type { Line, Work } from "./model_run.ts";
 
-const labelOf = ({ text, toolId }: Line) => toolId ? `[${toolId}]` : text;
+const labelOf = ({ text, toolId, steerId }: Line) => text ?? `[${toolId ?? steerId}]`;
 
-export const comparable = (work: Work, text: string) => work.mayBeFlattened ? text.trim().replace(/\s+/g, " ") : text;
+export function comparable({ mayBeFlattened, source }: Work, text: string): string {
+  if (mayBeFlattened) return text.trim().replace(/\s+/g, " ");
+  // The only stream of a chat's run lacks the indentation of its first line.
+  return source === "chat" ? text.trimStart() : text;
+}
 
 /** Thoughts stand apart, since a gateway that streams none gives them late. */
 export function linesOf(events: TurnEvent[], channel: "answer" | "thought"): string[] {
-  const belongs = (event) => event.channel === channel || (channel === "answer" && event.type === "tool_started");
-  return joinAll(events.filter(belongs))
+  const isMark = ({ type }) => type === "tool_started" || type === "prompt_added";
+  return joinAll(events.filter((event) => event.channel === channel || (channel === "answer" && isMark(event))))
     .map((event) =>
-      event.type === "tool_started"
-        ? `[${event.id}]`
-        : event.type === "block_final"
-        ? `Correction: ${event.text}`
-        : event.text
+      isMark(event) ? `[${event.id}]` : event.type === "block_final" ? `Correction: ${event.text}` : event.text
     );
 }
 
@@ -40,6 +40,12 @@ export function checkView(
   where: string,
 ): void {
   const what = `${id}, ${where}`;
+  assert.ok(outcomes.length <= 1, `The turn was ended twice (${what})`);
+  if (work.isQuiet) return assert.deepEqual(events, [], `A quiet heartbeat was shown (${what})`);
+  if (work.joined) {
+    assert.deepEqual(linesOf(events, "answer"), [], `A steer was answered outside the turn that it joined (${what})`);
+    return assert.ok(!isWhole || outcomes[0].hasJoined, `A steer did not end as joined (${what})`);
+  }
   for (const [channel, lines] of [["answer", work.said], ["thought", work.thought]] as const) {
     const shown = linesOf(events, channel);
     const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });
@@ -49,7 +55,6 @@ export function checkView(
     assert.ok(shown.every((line) => line.isWellFormed()), `Half a character was shown (${what})`);
   }
   assert.equal(new Set(approvals).size, approvals.length, `An approval was put twice (${what})`);
-  assert.ok(outcomes.length <= 1, `The turn was ended twice (${what})`);
   if (outcomes.length === 0) return;
 
   for (const { toolId, outcome, hasStoredResult } of work.said.filter(({ toolId }) => toolId)) {

@@ -21,12 +21,14 @@ export interface Observer {
   onProgress?(work: Work, runBeganAt: number): void;
   onStopped?(work: Work): void;
   onApproval?(id: string, work: Work, sender: Client | undefined): void;
+  onCall?(method: string): void;
   onExpired?(id: string, work: Work): void;
   trace(...what: unknown[]): void;
 }
 
 /** Longer than any drain. */
 const APPROVAL_MS = 400_000;
+const TICK_MS = 30_000;
 const DRAINING = { code: "UNAVAILABLE", message: "gateway restarting", retryable: true, retryAfterMs: 1000 };
 
 export class ModelGateway implements RunHost {
@@ -35,6 +37,8 @@ export class ModelGateway implements RunHost {
   /** By the id of the prompt. */
   readonly works = new Map<string, Work>();
   readonly rows = new Map<string, object[]>();
+  /** The thread's turns, in the order of their first rows. */
+  readonly turns: Work[] = [];
   isDraining = false;
   #isDown = false;
   #startedAt = Date.now() - 60_000;
@@ -43,7 +47,8 @@ export class ModelGateway implements RunHost {
   /** A run that a restart cut off, and that will be resumed. */
   #interrupted: { work: Work; script: Script } | undefined;
   #resumption: ReturnType<typeof setTimeout> | undefined;
-  #queue: { work: Work; sender?: Client }[] = [];
+  /** One that is handed over gets an empty ending at once, and later runs under another id. */
+  #queue: { work: Work; sender?: Client; steers: boolean; isHandedOver: boolean }[] = [];
   readonly #tasks: Task[] = [];
   readonly #approvals = new Map<string, { run: ModelRun; payload: object }>();
   readonly #senders = new Map<ModelRun, Client>();
@@ -53,6 +58,7 @@ export class ModelGateway implements RunHost {
   constructor(readonly version: string, readonly key: string, readonly dice: Dice, readonly observer: Observer) {
     this.isNew = version === "2026.9.6";
     this.network = new Network(dice, (client, request) => this.#receive(client, request), observer.trace);
+    setInterval(() => this.network.clients.forEach((client) => client.send({ type: "event", event: "tick" })), TICK_MS);
   }
 
   get isIdle(): boolean {
@@ -64,14 +70,34 @@ export class ModelGateway implements RunHost {
     return !this.#isDown && !this.isDraining;
   }
 
-  /** Takes a prompt of `works`. Without a sender, it is another client's. */
-  send(id: string, sender?: Client): void {
+  get hasSession(): boolean {
+    return this.#session !== null;
+  }
+
+  /** Takes a prompt of `works`. Without a sender, it comes from elsewhere. */
+  send(id: string, { sender, steers = false }: { sender?: Client; steers?: boolean } = {}): void {
     const work = this.works.get(id);
+    const active = this.#active;
     this.#idempotencyKeys.add(id);
     this.#session ??= { key: this.key };
-    if (!this.#active && !this.#interrupted) return this.#begin(work, id, sender);
-    this.#queue.push({ work, sender });
-    if (this.#handsOver(work)) setTimeout(() => this.#broadcast("chat", this.#address(id, { state: "final" })));
+    if (work.source === "post") return this.#post(work);
+    if (!active && !this.#interrupted && this.#queue.length === 0) {
+      return this.#begin(work, work.source === "client" ? id : `run-${++this.#lastId}`, sender);
+    }
+    steers &&= this.isNew && active?.hasStarted && active.work.source !== "heartbeat";
+    const isHandedOver = this.isNew && !steers && work.script.finish !== "command";
+    this.#queue.push({ work, sender, steers, isHandedOver });
+    if (isHandedOver) setTimeout(() => this.#broadcast("chat", this.#address(id, { state: "final" })));
+  }
+
+  /** Takes this turn and the later ones out of the thread. */
+  rewind(work: Work): void {
+    const rows = this.rows.get(this.key);
+    this.rows.set(this.key, rows.slice(0, rows.findIndex((row) => row.idempotencyKey === `${work.id}:user`)));
+    for (const each of this.turns.splice(this.turns.indexOf(work))) each.isRewound = true;
+    for (const each of this.works.values()) each.isRewound ||= each.joined?.isRewound;
+    const payload = { sessionKey: this.key, reason: "rewind" };
+    this.#sendTo(({ isSubscribed }) => isSubscribed, "sessions.changed", payload);
   }
 
   /** Refuses calls until its run has ended or `longestMs` has passed, and then restarts. */
@@ -113,17 +139,42 @@ export class ModelGateway implements RunHost {
   }
 
   emit(run: ModelRun, event: string, payload: object): void {
-    this.#broadcast(event, this.#address(run.runId, payload, run.sessionKey), this.#senders.get(run));
+    const addressed = this.#address(run.runId, payload, run.sessionKey);
+    if (run.work.source === "client") this.#broadcast(event, addressed, this.#senders.get(run));
+    else this.#sendTo(({ followsThread }) => followsThread, event, addressed);
     const task = this.#tasks.find(({ child }) => child === run);
     if (run === this.#active || task?.status === "running") {
       this.observer.onProgress?.(task?.parent ?? run.work, run.beganAt);
     }
   }
 
-  store({ sessionKey, runId }: { sessionKey: string; runId: string }, row: object): void {
+  store({ sessionKey, runId, work }: { sessionKey: string; runId?: string; work: Work }, row): void {
     const rows = this.rows.get(sessionKey) ?? [];
-    const notes = { id: `row-${++this.#lastId}`, seq: rows.length + 1, ...this.isNew && { runId } };
-    this.rows.set(sessionKey, [...rows, { ...row, timestamp: Date.now(), __openclaw: notes }]);
+    const notes = { id: `row-${++this.#lastId}`, seq: rows.length + 1, ...row.__openclaw };
+    if (this.isNew && row.role !== "user") notes.runId = runId;
+    const message = { ...row, timestamp: Date.now(), __openclaw: notes };
+    this.rows.set(sessionKey, [...rows, message]);
+    if (sessionKey !== this.key || row.role === "toolResult") return;
+    if (!this.turns.includes(work)) this.turns.push(work);
+    if (row.provenance || row.content[0]?.text === "HEARTBEAT_OK") return;
+    const { steerTargetRunId, ...unmarked } = notes;
+    // A steer is sent first as an ordinary prompt.
+    for (const each of steerTargetRunId ? [{ ...message, __openclaw: unmarked }, message] : [message]) {
+      const payload = { sessionKey, message: each, messageId: notes.id };
+      this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload);
+    }
+  }
+
+  takeSteers(run: ModelRun): Work[] {
+    const steers = run === this.#active ? this.#queue.filter(({ steers }) => steers) : [];
+    this.#queue = this.#queue.filter((each) => !steers.includes(each));
+    return steers.map(({ work }) => {
+      work.starts++;
+      work.joined = run.work;
+      this.store(run, { ...promptRowOf(work), __openclaw: { steerTargetRunId: run.runId } });
+      this.#broadcast("chat", this.#address(work.id, { state: "final" }));
+      return work;
+    });
   }
 
   requestApproval(run: ModelRun, tool: Tool): void {
@@ -156,7 +207,10 @@ export class ModelGateway implements RunHost {
       task.line.outcome = { ok: true, output: task.tool.output };
       if (this.#hasAcpKey) task.deliveryStatus = "failed";
     }
-    if (run === this.#active) this.#active = undefined;
+    if (run === this.#active) {
+      this.#active = undefined;
+      for (const waiting of this.#queue) waiting.steers = false;
+    }
     setTimeout(() => this.#next(), this.#queue.length > 0 ? 0 : this.dice.between(0, 500));
   }
 
@@ -164,22 +218,25 @@ export class ModelGateway implements RunHost {
     return this.key.includes(":acp:");
   }
 
-  /** A prompt that had to wait gets an empty ending at once, and later runs under another id. */
-  #handsOver({ script }: Work): boolean {
-    return this.isNew && script.finish !== "command";
-  }
-
   #next(): void {
     if (this.#active || this.#interrupted || !this.isUp) return;
     const task = this.#tasks.find(({ status, deliveryStatus }) => status !== "running" && deliveryStatus === "pending");
     if (task) {
       const script: Script = { messages: [{ text: task.tool.report }], finish: "stop" };
-      this.#active = new ModelRun(this, this.key, reportRunId(task), task.parent, script);
+      this.#active = new ModelRun(this, this.key, reportRunId(task), this.#workOfReport(task, script), script);
     } else if (this.#queue.length > 0) {
-      const { work, sender } = this.#queue.shift();
-      if (this.#handsOver(work)) this.#begin(work, `followup-${++this.#lastId}`);
+      const { work, sender, isHandedOver } = this.#queue.shift();
+      if (isHandedOver) this.#begin(work, `followup-${++this.#lastId}`);
       else this.#begin(work, work.id, sender);
     }
+  }
+
+  /** A report that comes after a later prompt is a turn of its own. */
+  #workOfReport(task: Task, script: Script): Work {
+    if (this.turns.findLast(({ source }) => source !== "post") === task.parent) return task.parent;
+    const work = Object.assign(new Work(reportRunId(task), script), { starts: 1, reportsFor: task.parent });
+    this.works.set(work.id, work);
+    return work;
   }
 
   #begin(work: Work, runId: string, sender?: Client): void {
@@ -187,7 +244,20 @@ export class ModelGateway implements RunHost {
     work.ending = undefined;
     const run = this.#active = new ModelRun(this, this.key, runId, work, work.script);
     this.#senders.set(run, sender);
-    this.store(run, { role: "user", content: promptOf(work), idempotencyKey: `${work.id}:user` });
+    this.store(run, promptRowOf(work));
+  }
+
+  #post(work: Work): void {
+    const text = work.script.messages[0].text.stored;
+    Object.assign(work, { starts: 1, ending: "end_turn" }).said.push({ text, isStored: true });
+    this.store({ sessionKey: this.key, work }, {
+      role: "assistant",
+      content: [{ type: "text", text }],
+      model: "automation-result",
+      stopReason: "stop",
+      openclawAutomation: { kind: "cron" },
+      __openclaw: { id: work.id },
+    });
   }
 
   #interrupt(run: ModelRun): void {
@@ -196,7 +266,7 @@ export class ModelGateway implements RunHost {
     this.#active = undefined;
     if (remaining.length === 0 || run.runId.startsWith("announce:")) return;
     work.ending = "cut_short";
-    if (!this.isNew || this.#hasAcpKey || finish === "command") return;
+    if (!this.isNew || this.#hasAcpKey || finish === "command" || work.source === "heartbeat") return;
     const tag = ++this.#lastId;
     const [first, ...rest] = remaining;
     // The model is asked anew, so it says something else.
@@ -226,7 +296,8 @@ export class ModelGateway implements RunHost {
     if (!work) return false;
     this.observer.onStopped?.(work);
     this.#queue = this.#queue.filter((each) => each.work !== work);
-    run?.abort();
+    if (run) run.abort();
+    else this.#broadcast("chat", this.#address(runId, { state: "aborted", stopReason: "rpc" }));
     // Gateway 2026.6.11 leaves them pending.
     for (const [id, each] of this.#approvals) if (each.run === run && this.isNew) this.#resolve(id, "deny");
     return true;
@@ -254,7 +325,13 @@ export class ModelGateway implements RunHost {
     this.observer.onMoment?.();
   }
 
+  #sendTo(isMeant: (client: Client) => boolean, event: string, payload: object): void {
+    for (const client of this.network.clients) if (isMeant(client)) client.send({ type: "event", event, payload });
+    this.observer.onMoment?.();
+  }
+
   #receive(client: Client, { id, method, params }): void {
+    this.observer.onCall?.(method);
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
@@ -271,12 +348,12 @@ export class ModelGateway implements RunHost {
           server: { version: this.version },
           snapshot: { uptimeMs: Date.now() - this.#startedAt },
           auth: { scopes: ALL_SCOPES },
-          policy: { maxPayload: 26_214_400, tickIntervalMs: 30_000 },
+          policy: { maxPayload: 26_214_400, tickIntervalMs: TICK_MS },
         };
       case "chat.send": {
         const runId = params.idempotencyKey;
         if (this.#idempotencyKeys.has(runId)) return { runId, status: "in_flight" };
-        this.send(runId, client);
+        this.send(runId, { sender: client, steers: params.queueMode === "steer" });
         return { runId, status: "started" };
       }
       case "chat.abort":
@@ -286,7 +363,9 @@ export class ModelGateway implements RunHost {
         const items = this.#queue.map(({ work }) => ({ runId: work.id, state: "queued" }));
         return {
           sessionInfo: { hasActiveRun, status: this.#active || this.#interrupted ? "running" : "done" },
-          inFlightRun: this.#active && { runId: this.#active.runId },
+          // A steer that waits is named in place of the run.
+          inFlightRun: this.#active &&
+            { runId: this.#queue.findLast(({ steers }) => steers)?.work.id ?? this.#active.runId },
           ...this.isNew && { pendingInputs: { items } },
         };
       }
@@ -301,7 +380,7 @@ export class ModelGateway implements RunHost {
       case "sessions.subscribe":
         return { subscribed: client.isSubscribed = true };
       case "sessions.messages.subscribe":
-        return { subscribed: true };
+        return { subscribed: client.followsThread = true };
       case "tasks.list":
         return {
           tasks: this.#tasks.map(({ runId, status, deliveryStatus }) => ({
@@ -337,5 +416,15 @@ export class ModelGateway implements RunHost {
 }
 
 export const promptOf = ({ id, script }: Work): string => script.finish === "command" ? "/think low" : `Prompt ${id}`;
+
+function promptRowOf(work: Work): object {
+  const { id, source } = work;
+  if (source === "heartbeat") {
+    const provenance = { kind: "internal_system", sourceTool: "heartbeat" };
+    return { role: "user", content: "[OpenClaw heartbeat poll]", provenance };
+  }
+  const fromChat = { idempotencyKey: id, __openclaw: { senderName: "Ann", transport: { channel: "telegram" } } };
+  return { role: "user", content: promptOf(work), idempotencyKey: `${id}:user`, ...source === "chat" && fromChat };
+}
 
 const reportRunId = ({ child }: Task) => `announce:v1:${child.sessionKey}:${child.runId}`;

@@ -4,14 +4,18 @@ import type { Message, Script, Text, Tool } from "./script.ts";
 
 export const VERSIONS = ["2026.9.6", "2026.6.11"];
 
-/** A message or a tool call that really happened. Unless it is stored, a restart loses it. */
+/** A message, a tool call or a steer that really happened. Unless it is stored, a restart loses it. */
 export interface Line {
   text?: string;
   toolId?: string;
+  steerId?: string;
   outcome?: { ok: boolean; output?: string };
   isStored: boolean;
   hasStoredResult?: boolean;
 }
+
+/** `client` is any `chat.send`, and `post` the result of a job that ran in another session. */
+export type Source = "client" | "chat" | "heartbeat" | "post";
 
 /** All that the gateway did for one prompt, over all of its runs. The checks compare what was shown with this. */
 export class Work {
@@ -24,8 +28,18 @@ export class Work {
   /** Its rows were refused, so unstreamed text could be had only with its white space flattened. */
   mayBeFlattened = false;
   ending?: "end_turn" | "max_tokens" | "turn_failed" | "turn_cancelled" | "cut_short";
+  /** The work whose run it was steered into. */
+  joined?: Work;
+  /** The work whose subagent it answers, too late to be part of it. */
+  reportsFor?: Work;
+  isRewound = false;
 
-  constructor(readonly id: string, readonly script: Script) {}
+  constructor(readonly id: string, readonly script: Script, readonly source: Source = "client") {}
+
+  get isQuiet(): boolean {
+    const [first] = this.script.messages;
+    return this.source === "heartbeat" && (first.text.stored === "HEARTBEAT_OK" || this.ending !== "end_turn");
+  }
 }
 
 export interface RunHost {
@@ -36,6 +50,8 @@ export interface RunHost {
   /** The run is woken with the decision. */
   requestApproval(run: ModelRun, tool: Tool): void;
   spawn(run: ModelRun, tool: Tool, line: Line): { childSessionKey: string; runId: string };
+  /** Stores the prompts that wait to be steered into the run. */
+  takeSteers(run: ModelRun): Work[];
   /** It has sent its ending. Late events may follow. */
   ended(run: ModelRun): void;
 }
@@ -53,6 +69,7 @@ export class ModelRun {
   /** The messages that are not stored yet. */
   readonly remaining: Message[];
   readonly beganAt = Date.now();
+  hasStarted = false;
   readonly #steps: Steps;
   #timer: ReturnType<typeof setTimeout> | undefined;
   /** The messages that were streamed, which `chat` events join. */
@@ -106,6 +123,7 @@ export class ModelRun {
       this.#store({ ...message, model: "gateway-injected", idempotencyKey: this.runId });
       return this.#end("end_turn", { state: "final", message });
     }
+    this.hasStarted = true;
     this.#agent("lifecycle", { phase: "start" });
     while (this.remaining.length > 0) {
       yield this.#delay();
@@ -113,9 +131,18 @@ export class ModelRun {
       yield* this.#say(message);
       this.remaining.shift();
       if (message.tools) yield* this.#call(message.tools);
+      if (message.tools || finish === "stop") this.#takeSteers();
     }
     yield this.host.dice.between(0, 30);
     yield* this.#finish();
+  }
+
+  #takeSteers(): void {
+    const steers = this.host.takeSteers(this);
+    this.work.said.push(...steers.map(({ id }) => ({ steerId: id, isStored: true })));
+    if (steers.length === 0 || this.remaining.length > 0) return;
+    this.remaining.push(...steers.at(-1).script.messages);
+    this.work.ending = undefined;
   }
 
   *#say({ thought, text, tools }: Message): Steps {
@@ -257,7 +284,7 @@ export class ModelRun {
   }
 
   get #closing(): object {
-    return this.#joined ? { message: { role: "assistant", content: content(this.#joined) } } : {};
+    return this.#joined && !this.work.isQuiet ? { message: { role: "assistant", content: content(this.#joined) } } : {};
   }
 
   #delay(): number {
@@ -270,10 +297,13 @@ export class ModelRun {
   }
 
   #agent(stream: string, data: object): void {
+    const { source } = this.work;
+    if (source === "heartbeat" ? stream !== "lifecycle" : source === "chat" && stream === "assistant") return;
     this.host.emit(this, "agent", { stream, data });
   }
 
-  #chat(payload: object): void {
+  #chat(payload): void {
+    if (this.work.source === "heartbeat" && payload.state === "delta") return;
     this.host.emit(this, "chat", payload);
   }
 

@@ -45,6 +45,7 @@ async function play(version: string, script: Script) {
         if (payload.data?.text === "w0 w1 w2") setTimeout(() => run.abort());
       },
       store: (_run, row) => rows.push(row),
+      takeSteers: () => [],
       ended() {},
     },
     "key",

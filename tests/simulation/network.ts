@@ -8,7 +8,9 @@ export interface Client {
   send(frame: object): void;
   close(): void;
   readonly openedAt: number;
+  /** To every session, and to the thread's own. */
   isSubscribed?: boolean;
+  followsThread?: boolean;
 }
 
 export class Network {

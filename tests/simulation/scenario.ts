@@ -3,15 +3,22 @@ import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { pause } from "../../src/common/waiting.ts";
 import type { RecordedTurn } from "../../src/gateway/thread/state.ts";
-import { Bridge, type BridgeOptions, type View } from "./bridge.ts";
+import { Bridge, type BridgeOptions } from "./bridge.ts";
 import { checkView, comparable, linesOf } from "./checks.ts";
 import { ModelGateway, promptOf } from "./model_gateway.ts";
-import { VERSIONS, Work } from "./model_run.ts";
+import { type Source, VERSIONS, Work } from "./model_run.ts";
 import type { Client } from "./network.ts";
-import { drawScript } from "./script.ts";
+import { drawScript, saying, type Script } from "./script.ts";
 
-export const TURNS_PER_THREAD = 4;
+const THREAD_ID = "00000000-0000-4000-8000-000000000000";
+const PROMPTS_PER_THREAD = 4;
 const FAULTS = ["cut", "cut", "cut", "restart", "drain", "kill", "cancel", "cancel", "otherClient"] as const;
+const FOREIGN = ["otherClient", "chat", "post", "heartbeat", "rewind"] as const;
+const LIVE_FAULTS = [...FAULTS, ...FOREIGN, "steer", "steer", "steer", "foreignSteer"] as const;
+type Fault = typeof LIVE_FAULTS[number];
+
+/** Once the gateway is idle and at hand, a live thread has come to rest within this time. */
+const SETTLING_MS = 20_000;
 /** With the gateway at hand for this long, a cancel has taken effect and an approval has been put. */
 const REACTION_MS = 4_000;
 
@@ -24,50 +31,71 @@ export class Scenario {
   /** By the turn's id. */
   readonly #cancels = new Map<string, { at: number; by: Bridge }>();
   /** Each strikes after so many more moments. */
-  #armed: { fault: typeof FAULTS[number]; moments: number }[] = [];
+  #armed: { fault: Fault; moments: number }[] = [];
+  #calls: string[] = [];
 
-  constructor(seed: number, private readonly trace: (...what: unknown[]) => void) {
+  constructor(seed: number, private readonly trace: (...what: unknown[]) => void, step?: BridgeOptions["step"]) {
     const dice = this.#dice = new Dice(seed).split();
-    this.#options = { graceMs: dice.pick([10_000, 60_000]) };
-    const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:thread`;
+    this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5), step };
+    const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:${THREAD_ID}`;
     this.#model = new ModelGateway(dice.pick(VERSIONS), key, dice.split(), {
       trace,
       onMoment: () => this.#onMoment(),
-      onProgress: (...args) => this.#checkNotCancelled(...args),
-      onStopped: ({ id }) => assert.ok(this.#cancels.has(id), `A run was stopped that no one cancelled: ${id}`),
+      onCall: (method) => this.#calls.push(method),
+      onProgress: (work, runBeganAt) => {
+        this.#checkNotCancelled(work, runBeganAt);
+        this.#checkIsShown(work, runBeganAt);
+      },
+      onStopped: ({ id, reportsFor }) =>
+        assert.ok(
+          this.#cancels.has(id) || this.#cancels.has(reportsFor?.id),
+          `A run was stopped that no one cancelled: ${id}`,
+        ),
       onExpired: (id, work) => assert.ok(this.#cancels.has(work.id), `An approval was never answered: ${id}`),
       onApproval: (...args) => setTimeout(() => this.#checkWasPut(...args), REACTION_MS),
     });
     trace(this.#model.version, key, this.#options);
   }
 
-  async play(): Promise<void> {
-    const dice = this.#dice;
-    await this.#reopen();
-    for (let turn = 1; turn <= TURNS_PER_THREAD; turn++) {
-      const work = this.#addWork(`t${turn}`);
-      this.#armed = Array.from(
-        { length: dice.pick([0, 1, 1, 2, 3, 4]) },
-        () => ({ fault: dice.pick(FAULTS), moments: dice.between(1, dice.pick([15, 40, 80])) }),
-      );
-      this.trace("prompt", work.id, work.script);
+  /** Gives the number of turns that it played. */
+  async play(): Promise<number> {
+    const [dice, { isLive }] = [this.#dice, this.#options];
+    await this.#reopen({ isNew: dice.chance(0.5) });
+    for (let turn = 1; turn <= PROMPTS_PER_THREAD; turn++) {
+      this.#arm();
+      if (isLive && dice.chance(0.4)) {
+        this.#strike(dice.pick(FOREIGN));
+        await pause(dice.between(0, dice.pick([300, 5_000])));
+        if (this.#bridge.isKilled) await this.#followToEnd();
+      }
+      const work = this.#addWork(`t${turn}`, (id) => drawScript(dice, id));
       this.#bridge.prompt(work.id, promptOf(work));
       await this.#followToEnd();
       this.#armed = [];
       await pause(dice.pick([0, 100, 2_000]));
     }
+    if (isLive) {
+      this.#arm();
+      this.#strike(dice.pick(FOREIGN));
+      await pause(3_000);
+      this.#armed = [];
+      await this.#followToEnd();
+    }
     do await pause(1_000); while (!this.#model.isIdle || this.#model.network.outages > 0);
+    if (isLive) await this.#checkAtRest();
     this.#bridge.kill();
     this.#checkViews();
     await this.#checkLoads();
+    return this.#model.works.size;
   }
 
   get #bridge(): Bridge {
     return this.#bridges.at(-1);
   }
 
-  #addWork(id: string, options?: { isPlain: boolean }): Work {
-    const work = new Work(id, drawScript(this.#dice, id, options));
+  #addWork(id: string, draw: (id: string) => Script, source?: Source): Work {
+    const work = new Work(id, draw(id), source);
+    this.trace("prompt", id, work.script);
     this.#model.works.set(id, work);
     return work;
   }
@@ -85,23 +113,36 @@ export class Scenario {
     }
   }
 
-  #reopen(): Promise<void> {
-    this.trace("load");
-    this.#bridges.push(new Bridge(this.#model, this.#ledger, this.#options));
-    return this.#bridge.load();
+  async #reopen({ isNew = false } = {}): Promise<void> {
+    const bridge = new Bridge(this.#model, this.#ledger, this.#options);
+    this.#bridges.push(bridge);
+    this.trace("open", { isNew });
+    if (!isNew) await bridge.load();
+    bridge.start();
+  }
+
+  #arm(): void {
+    const [dice, { isLive }] = [this.#dice, this.#options];
+    this.#armed = Array.from(
+      { length: dice.pick([0, 1, 1, 2, 3, 4]) + (isLive ? 1 : 0) },
+      () => ({ fault: dice.pick(isLive ? LIVE_FAULTS : FAULTS), moments: dice.between(1, dice.pick([15, 40, 80])) }),
+    );
   }
 
   #onMoment(): void {
     for (const each of this.#armed) if (--each.moments === 0) setTimeout(() => this.#strike(each.fault));
   }
 
-  #strike(fault: typeof FAULTS[number]): void {
+  #strike(fault: Fault): void {
     const [dice, model] = [this.#dice, this.#model];
     const outageMs = dice.between(0, dice.pick([100, 2_000, 2_000, 30_000]));
     if (this.#armed.length === 0) return;
     this.trace("fault", fault, outageMs);
     // An outage has no moments of its own.
     if (fault !== "cancel" && dice.chance(0.1)) setTimeout(() => this.#strike("cancel"), dice.between(0, outageMs));
+    if (this.#options.isLive && /cut|kill/.test(fault) && dice.chance(0.5)) {
+      setTimeout(() => this.#strike(dice.pick(FOREIGN)), dice.between(0, outageMs));
+    }
     switch (fault) {
       case "cut":
         model.network.cut();
@@ -114,19 +155,57 @@ export class Scenario {
       case "kill":
         return this.#bridge.kill();
       case "cancel":
-        if (this.#bridge.isKilled) return;
-        for (const { id } of this.#bridge.openViews) {
-          this.#cancels.set(id, { at: Date.now(), by: this.#bridge });
-          if (model.works.has(id)) model.works.get(id).isSlow = true;
-        }
-        this.#bridge.cancel();
-        return assert.deepEqual(this.#bridge.openViews, [], "A cancel was not answered at once");
-      case "otherClient":
-        if (model.isIdle) model.send(this.#addWork(`other${model.works.size}`, { isPlain: true }).id);
+        return this.#cancel();
+      case "steer": {
+        if (this.#bridge.isKilled || !this.#bridge.isStarted || !model.isNew) return;
+        const work = this.#addWork(`steer${model.works.size}`, (id) => drawScript(dice, id, { isPlain: true }));
+        return this.#bridge.prompt(work.id, promptOf(work), { steers: true });
+      }
+      default:
+        // No one else knows the key of a new thread.
+        if (model.isUp && model.hasSession) this.#actElsewhere(fault);
     }
   }
 
-  #checkNotCancelled({ id }: Work, runBeganAt: number): void {
+  #cancel(): void {
+    const bridge = this.#bridge;
+    const cancellable = () => bridge.openViews.filter(({ origin }) => origin !== "foreign");
+    if (bridge.isKilled) return;
+    for (const { id } of cancellable()) {
+      this.#cancels.set(id, { at: Date.now(), by: bridge });
+      const work = this.#model.works.get(id);
+      if (work) work.isSlow = true;
+    }
+    bridge.cancel();
+    assert.deepEqual(cancellable(), [], "A cancel was not answered at once");
+  }
+
+  /** Of the older release, only another client's prompt has been observed. */
+  #actElsewhere(act: Fault): void {
+    const [dice, model] = [this.#dice, this.#model];
+    const count = model.works.size;
+    const isPlain = !this.#options.isLive || act === "foreignSteer";
+    const draw = (id: string) =>
+      drawScript(dice, id, { isPlain, mayBeCommand: false, maySpawn: !isPlain && model.isNew });
+    if (act === "otherClient" || !model.isNew) {
+      if (model.isIdle) model.send(this.#addWork(`other${count}`, draw).id);
+    } else if (act === "foreignSteer") model.send(this.#addWork(`other${count}`, draw).id, { steers: true });
+    else if (act === "post") model.send(this.#addWork(`post${count}`, (id) => saying(`Result ${id}.`), "post").id);
+    else if (!model.isIdle) return;
+    else if (act === "chat") model.send(this.#addWork(`chat${count}`, draw, "chat").id);
+    else if (act === "heartbeat") {
+      const answer = dice.chance(0.7) ? "HEARTBEAT_OK" : `News ${count}.`;
+      model.send(this.#addWork(`row ${Date.now()}`, () => saying(answer), "heartbeat").id);
+    } else {
+      const target = dice.pick(
+        model.turns.filter(({ source, reportsFor }) => source === "client" && !reportsFor).slice(-2),
+      );
+      if (target) model.rewind(target);
+    }
+  }
+
+  #checkNotCancelled(work: Work, runBeganAt: number): void {
+    const { id } = work.reportsFor ?? work;
     const cancel = this.#cancels.get(id);
     const [client] = this.#model.network.clients;
     if (!cancel || cancel.by.isKilled || !client || !this.#model.isUp) return;
@@ -136,23 +215,54 @@ export class Scenario {
     );
   }
 
+  /** A live thread shows a turn as it happens. */
+  #checkIsShown(work: Work, runBeganAt: number): void {
+    const [client] = this.#model.network.clients;
+    const { isStarted, isKilled, views } = this.#bridge;
+    if (!this.#options.isLive || !isStarted || isKilled || !client || !this.#model.isUp) return;
+    // Neither has a prompt to show.
+    if (work.source === "heartbeat" || work.reportsFor) return;
+    if (Date.now() - Math.max(client.openedAt, runBeganAt) < REACTION_MS) return;
+    assert.ok(views.some(({ id }) => id === work.id), `A running turn is not shown: ${work.id}`);
+  }
+
   #checkWasPut(id: string, work: Work, sender: Client | undefined): void {
     if (!this.#model.network.clients.has(sender) || this.#cancels.has(work.id)) return;
     assert.ok(this.#bridge.views.some(({ approvals }) => approvals.includes(id)), `An approval was not put: ${id}`);
   }
 
-  /** Where a cancel died with its bridge, a subagent's report may come after a later prompt, as a turn of its own. */
-  #withoutStrayReports(views: View[]): View[] {
-    return views.filter(({ id }) => !this.#cancels.has(id.match(/^announce:.*:run-call-(\w+)/)?.[1]));
+  /** The turns that anyone should see, in the gateway's order. */
+  get #visibleIds(): string[] {
+    return this.#model.turns.filter(({ isQuiet }) => !isQuiet).map(({ id }) => id);
+  }
+
+  /** A live thread has shown every turn without being asked, and then leaves the gateway alone. */
+  async #checkAtRest(): Promise<void> {
+    while (this.#model.turns.length > 0 && this.#model.network.clients.size === 0) await pause(1_000);
+    await pause(SETTLING_MS);
+    const { openViews, views } = this.#bridge;
+    assert.deepEqual(openViews.map(({ id }) => id), [], "A turn is still open");
+    const missing = this.#visibleIds.filter((id) => !views.some((view) => view.id === id));
+    assert.deepEqual(missing, [], `A turn was not shown: ${missing}`);
+    this.#calls = [];
+    await pause(120_000);
+    assert.deepEqual(this.#calls, [], "An idle thread made calls");
   }
 
   #checkViews(): void {
-    for (const { id, starts } of this.#model.works.values()) assert.ok(starts <= 1, `A prompt ran twice: ${id}`);
-    for (const [index, { views }] of this.#bridges.entries()) {
-      for (const view of this.#withoutStrayReports(views)) {
-        const [outcome] = view.outcomes;
-        const isWhole = outcome?.isFinal === true && !this.#cancels.has(view.id);
-        checkView(view, this.#model.works.get(view.id), isWhole, `${view.origin} in bridge ${index}`);
+    const { works } = this.#model;
+    for (const { id, starts } of works.values()) assert.ok(starts <= 1, `A prompt ran twice: ${id}`);
+    for (const [index, bridge] of this.#bridges.entries()) {
+      const ids = bridge.shown.map(({ id }) => id);
+      assert.deepEqual(ids, [...new Set(ids)], `A turn was shown twice: ${ids}`);
+      const foreign = bridge.shown.filter(({ origin }) => origin === "foreign").map(({ id }) => id);
+      const order = this.#visibleIds.filter((id) => foreign.includes(id));
+      assert.deepEqual(foreign.filter((id) => order.includes(id)), order, `Turns were shown out of order: ${ids}`);
+      for (const view of bridge.views) {
+        const work = works.get(view.id);
+        assert.ok(work, `A turn was made up: ${view.id}`);
+        const isWhole = view.outcomes[0]?.isFinal === true && !this.#cancels.has(view.id) && !work.isRewound;
+        checkView(view, work, isWhole, `${view.origin} in bridge ${index}`);
       }
     }
   }
@@ -161,7 +271,8 @@ export class Scenario {
     const { works } = this.#model;
     const load = async (ledger: RecordedTurn[], options?: { isOffline: boolean }) => {
       this.trace("final load", ledger.length, options);
-      const bridge = new Bridge(this.#model, structuredClone(ledger), this.#options);
+      const kept = ledger.filter(({ id }) => !works.get(id)?.isRewound);
+      const bridge = new Bridge(this.#model, structuredClone(kept), this.#options);
       await bridge.load(options);
       while (!options && bridge.openViews.length > 0) await pause(500);
       bridge.kill();
@@ -172,13 +283,12 @@ export class Scenario {
       await load([]),
       await load(this.#ledger, { isOffline: true }),
     ];
-    const ran = this.#model.rows.get(this.#model.key)?.flatMap((row) =>
-      row.idempotencyKey?.match(/(.*):user/)?.[1] ?? []
-    );
     for (const [where, load] of Object.entries({ "ledger and gateway": both, "gateway alone": gatewayAlone })) {
-      const views = this.#withoutStrayReports(load.views);
-      const ids = views.map(({ id }) => id).filter((id) => works.get(id)?.starts !== 0);
-      assert.deepEqual(ids, ran ?? [], `Wrong turns (${where})`);
+      const views = load.views;
+      const ids = views.filter(({ id, events }) => events.length > 0 && works.get(id)?.starts !== 0).map(({ id }) =>
+        id
+      );
+      assert.deepEqual(ids, this.#visibleIds, `Wrong turns (${where}): ${ids} for ${this.#visibleIds}`);
       for (const view of views) {
         checkView(view, works.get(view.id), !this.#cancels.has(view.id) && works.get(view.id).starts > 0, where);
       }
@@ -189,6 +299,7 @@ export class Scenario {
     for (const bridge of this.#bridges) {
       for (const { id } of bridge.views.filter(({ origin }) => origin === "own")) {
         const shown = textOf(bridge, id);
+        if (!shown || works.get(id).isRewound) continue;
         const lostWords = works.get(id).said.some(({ isStored }) => !isStored);
         for (const reload of lostWords && !this.#cancels.has(id) ? [] : [both, ledgerAlone]) {
           assert.ok(textOf(reload, id).startsWith(shown), `A reload lacks what was shown: ${id}`);

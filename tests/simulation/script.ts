@@ -55,9 +55,15 @@ function drawText(dice: Dice, { shown, stored = shown, rewritten, last }: Return
   return { shown, stored, rewritten, streamed: [...new Set(states.filter(Boolean))] };
 }
 
-/** A plain script needs no one's approval, and spawns no subagent. */
-export function drawScript(dice: Dice, turnId: string, { isPlain = false } = {}): Script {
-  if (!isPlain && dice.chance(0.06)) return { messages: [{ text: textOf(`Set by ${turnId}.`) }], finish: "command" };
+export const saying = (text: string): Script => ({ messages: [{ text: textOf(text) }], finish: "stop" });
+
+/** A plain script needs no one's approval, spawns no subagent, and ends well. */
+export function drawScript(
+  dice: Dice,
+  turnId: string,
+  { isPlain = false, mayBeCommand = !isPlain, maySpawn = !isPlain } = {},
+): Script {
+  if (mayBeCommand && dice.chance(0.06)) return { ...saying(`Set by ${turnId}.`), finish: "command" };
   let count = 0;
   const tag = () => `${turnId}.${++count}`;
   const words = (start: string) => drawText(dice, { shown: `${start} ${tag()} and so on.` });
@@ -69,8 +75,10 @@ export function drawScript(dice: Dice, turnId: string, { isPlain = false } = {})
   };
   const tool = (): Tool => {
     const id = `call-${tag()}`;
-    const name = !isPlain && dice.chance(0.1) ? "sessions_spawn" : dice.pick(["read", "exec"] as const);
-    if (name === "sessions_spawn") return { id, name, output: `Found ${id}.`, report: words("Report") };
+    const name = maySpawn && dice.chance(0.1) ? "sessions_spawn" : dice.pick(["read", "exec"] as const);
+    // Two reports share a step, where a message that is the start of the next would be taken for the same one.
+    const initial = String.fromCharCode("A".charCodeAt(0) + count);
+    if (name === "sessions_spawn") return { id, name, output: `Found ${id}.`, report: words(`${initial} report`) };
     const needsApproval = !isPlain && name === "exec" && dice.chance(0.35);
     return { id, name, output: `one\ntwo ${id}`, fails: dice.chance(0.15), needsApproval };
   };
@@ -79,6 +87,8 @@ export function drawScript(dice: Dice, turnId: string, { isPlain = false } = {})
     messages.push({ ...message(), ...dice.chance(0.25) && { text: undefined }, tools });
   }
   const hasSubagent = messages.some(({ tools }) => tools.some(({ report }) => report));
-  const finish = hasSubagent || dice.chance(0.8) ? "stop" : dice.pick(["length", "error", "silence"] as const);
+  const finish = isPlain || hasSubagent || dice.chance(0.8)
+    ? "stop"
+    : dice.pick(["length", "error", "silence"] as const);
   return { messages: [...messages, finish === "error" || finish === "silence" ? {} : message()], finish };
 }

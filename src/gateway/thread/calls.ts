@@ -4,7 +4,7 @@ import type { Gateway } from "../gateway.ts";
 import { agentOfKey } from "../sessions/keys.ts";
 import { readSessionApprovals, readUserRequests } from "../turns/approvals.ts";
 import { readActivity, readLastTurns, readTurns } from "../turns/history.ts";
-import { subagentsIn } from "../turns/rows.ts";
+import { endingOfRows, subagentsIn } from "../turns/rows.ts";
 import { readSubagents, stopSubagents } from "../turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
 
@@ -32,10 +32,16 @@ export async function readSnapshot(gateway: Gateway, key: string, request: Snaps
     ? { turns: [] }
     : from === "last_turn"
     ? { turns: await readLastTurns(gateway, key) }
-    : await readTurns(gateway, key, from === "start" ? undefined : from.promptId);
+    : await readTurns(gateway, key, ...from === "start" ? [] : from.promptIds);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
     return await readSnapshot(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });
+  }
+  // A run that began between the two reads would pass for the one before it, or for none.
+  const last = turns.findLast(({ trigger }) => trigger !== "post");
+  if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
+    const { busy, runId } = await readActivity(gateway, key);
+    if (busy !== activity.busy || runId !== activity.runId) return await readSnapshot(gateway, key, request);
   }
   return { activity, turns, lacksStart, subagents, requests, startedAt: gateway.startedAt };
 }

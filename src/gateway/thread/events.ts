@@ -61,6 +61,8 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
   if (signal.is === "steer") {
     const turn = turnOfRun(draft, signal.runId, true);
     if (turn?.phase !== "running") return lookSoon(draft);
+    // The end of the message before it may be in the rows alone.
+    if (turn.missedEvents) return enter(turn, "catching_up", draft.now);
     show(draft, turn, readSteer(turn.reading, signal.row));
     const steer = followedTurns(draft).find(({ id }) => id === promptIdOf(signal.row));
     if (steer) endTurn(draft, steer, JOINED);
@@ -82,8 +84,17 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     }
     return;
   }
+  const cancelled = draft.thread.turns.find((each) => each.phase === "cancelling" && isReportFor(each, runId));
+  if (cancelled && !cancelled.runs.has(runId)) {
+    const runs = new Map(cancelled.runs).set(runId, "live");
+    return void Object.assign(cancelled, {
+      runs,
+      unwantedRuns: [...cancelled.unwantedRuns ?? [], runId],
+      dueAt: draft.now,
+    });
+  }
   const turn = turnOfRun(draft, runId, signal.is !== "ending" && signal.is !== "lifecycle");
-  if (!turn) return signal.is === "lifecycle" ? undefined : lookSoon(draft);
+  if (!turn) return signal.is === "lifecycle" ? undefined : lookSoon(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;

@@ -6,11 +6,11 @@ import { type Draft, type Live, openTurn, type Snapshot, type Turn } from "./sta
 /** A run that has no row yet cannot be shown, and each of its events would ask for another look. */
 const SHORTEST_INTERVAL_MS = 250;
 
-/** Something has happened that no open turn accounts for. */
-export function lookSoon({ thread: { live, turns }, now }: Draft): void {
+/** Something has happened that no open turn accounts for. `isOfRun`: it shows that another run is at work. */
+export function lookSoon({ thread: { live, turns }, now }: Draft, { isOfRun = false } = {}): void {
   // The end of a running turn brings a look anyway, and one before that would hold up its stream.
   const isCovered = turns.some((turn) =>
-    turn.phase === "running" && !turn.reported && (turn.isHeard || turn.origin === "own")
+    turn.phase === "running" && !turn.reported && (turn.isHeard || (turn.origin === "own" && !isOfRun))
   );
   if (live?.isStarted && !isCovered) {
     live.dueAt = Math.min(live.dueAt, Math.max(now, live.lookedAt + SHORTEST_INTERVAL_MS));
@@ -30,8 +30,10 @@ export function cursorAt(turn: { id: string; at?: number } | undefined): NonNull
   return { id: turn?.id, at: turn?.at ?? -1 };
 }
 
-export function openForeignTurn(draft: Draft, stored: StoredTurn): Turn {
+export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): Turn {
   const turn = openTurn(draft, stored.id, "foreign");
+  // It may have begun at any time since the last look, and so before a restart.
+  turn.beganAt = live.lookedAt;
   turn.unshownStart = startOf(stored, { namesWindows: true });
   return turn;
 }

@@ -60,7 +60,8 @@ export function onLoad(draft: Draft, load: Load): void {
   if (text) draft.effects.push({ type: "notice", text });
   const { live } = draft.thread;
   if (!live) return;
-  live.cursor = cursorAt(snapshot ? stored.at(-1) : recorded.at(-1));
+  // The ledger may lack a turn from elsewhere at any place, not only at its end.
+  live.cursor = cursorAt(snapshot ? stored.at(-1) : load.isComplete ? undefined : recorded[0]);
   // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
   live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
 }

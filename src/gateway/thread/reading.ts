@@ -180,7 +180,8 @@ export function readSteer(reading: Reading, row: UserRow): TurnEvent[] {
   return [steerOf(row)];
 }
 
-function beginNextMessage(reading: Reading): void {
+/** Moves past the calls and steers so far, to the place of the next message. */
+export function beginNextMessage(reading: Reading): void {
   const { step, boundaries, current, earlier } = reading;
   if (step === boundaries) return;
   Object.assign(reading, {

@@ -80,6 +80,7 @@ export class ThreadRunner {
     private readonly context: ThreadContext,
     private readonly conversation: Conversation,
     private readonly listener: ThreadListener,
+    private readonly decide = step,
   ) {
     this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
   }
@@ -143,7 +144,7 @@ export class ThreadRunner {
     if (this.#inputs.push(input) > 1) return;
     try {
       for (const next of this.#inputs) {
-        const [state, effects] = step(this.#state, next, Date.now());
+        const [state, effects] = this.decide(this.#state, next, Date.now());
         this.#state = state;
         for (const effect of effects) this.#perform(effect);
       }

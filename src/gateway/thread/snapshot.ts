@@ -1,10 +1,10 @@
 /** What a look at the gateway does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { isAcpKey } from "../sessions/keys.ts";
-import { hasPrompt, isQuiet, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
+import { hasPrompt, isLastTurn, isQuiet, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
-import { readRows, subagentFinished } from "./reading.ts";
+import { beginNextMessage, readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
   type Draft,
@@ -12,6 +12,7 @@ import {
   enter,
   isUnsent,
   JOINED,
+  type Live,
   liveRuns,
   notify,
   POLL_MS,
@@ -35,14 +36,21 @@ export function snapshotRequestOf(thread: Thread): SnapshotRequest {
   const { live } = thread;
   const turns = sentTurns(thread);
   const [first, second] = turns;
-  const promptId = live ? turns.find(({ isStored }) => isStored)?.id ?? live.cursor?.id : first?.id;
   return {
-    from: promptId ? { promptId } : live?.cursor ? "start" : "last_turn",
+    from: startOfReading(live, turns),
     isLive: live !== undefined,
     afterGap: live?.hadGap || turns.some(({ phase }) => phase === "catching_up"),
     unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? liveRuns(first) : [],
     subagents: turns.flatMap(({ reading }) => reading.subagents),
   };
+}
+
+/** The order in which turns were opened here need not be the one in which they were stored. */
+function startOfReading(live: Live | undefined, turns: Turn[]): SnapshotRequest["from"] {
+  if (live?.cursor && !live.cursor.id) return "start";
+  const needed = live ? [live.cursor, ...turns.filter(({ isStored }) => isStored)] : turns.slice(0, 1);
+  const promptIds = needed.flatMap((each) => each?.id ?? []);
+  return promptIds.length > 0 ? { promptIds } : "last_turn";
 }
 
 export function onSnapshot(draft: Draft, read: Snapshot): void {
@@ -53,11 +61,12 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
   const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
   if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
-  // What follows a turn that is streaming waits for its end.
+  // What follows a turn whose run is going waits for its end.
   let isBlocked = false;
   for (const stored of snapshot.turns) {
     const isNew = unseen.has(stored) && !isBlocked;
-    const turn = open.get(stored.id) ?? (isNew && !isKnown(stored.id) ? openForeignTurn(draft, stored) : undefined);
+    const turn = open.get(stored.id) ??
+      (isNew && !isKnown(stored.id) ? openForeignTurn(draft, live!, stored) : undefined);
     if (live && isNew) live.cursor = cursorAt(stored);
     open.delete(stored.id);
     if (turn && review(draft, turn, stored, snapshot)) isBlocked = true;
@@ -74,17 +83,20 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   for (const request of snapshot.requests) onRequest(draft, request, { isListed: true });
 }
 
-/** Brings one turn up to date. Says whether it is streaming. */
+/** Brings one turn up to date. Says whether it holds back the turns after it. */
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
   const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
   turn.isStored ||= stored !== undefined;
+  if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
   if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
+  // The calls that a restart cut off get no results.
+  if (snapshot.activity.interrupted) beginNextMessage(turn.reading);
   reconnected(draft, turn);
   const verdict = verdictOf(turn, snapshot, draft.thread.place.key, draft.now);
   if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
   else follow(draft, turn, verdict, snapshot);
-  return verdict.is === "running" && verdict.isStreaming === true;
+  return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
 }
 
 export function reconnected(draft: Draft, turn: Turn): void {
@@ -109,8 +121,10 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
   show(draft, turn, readRows(turn.reading, rows).filter((event) => !(wasStreamed && isAnswer(event))));
   if (rows.length !== turn.rowCount) {
     // Text that came before these rows can no longer be placed. It is cumulative, so what comes next has it too.
+    // The turn may not know its run yet.
+    const isOfOther = (runId: string) => thread.turns.some((other) => other !== turn && other.runs.has(runId));
     thread.held = thread.held.filter((event) =>
-      event.type !== "signal" || !turn.runs.has(event.runId) || !/^(joined_)?text$/.test(event.signal.is)
+      event.type !== "signal" || isOfOther(event.runId) || !/^(joined_)?text$/.test(event.signal.is)
     );
     Object.assign(turn, { rowCount: rows.length, missedEvents: true });
   }
@@ -138,6 +152,8 @@ function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot):
 }
 
 function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
+  // The snapshot was under way when the cancel came, and the abort is still to be sent.
+  if (turn.unwantedRuns) return;
   const { activity, subagents, turns } = snapshot;
   const isQueued = activity.queuedRunIds.includes(turn.runId);
   const hasSubagentAtWork = turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");

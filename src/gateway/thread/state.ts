@@ -22,7 +22,7 @@ export interface Turn {
   phase: Phase;
   /** When its phase next calls for something: another try, or a look at the gateway. */
   dueAt: number;
-  readonly beganAt: number;
+  beganAt: number;
   /** The id under which its prompt is sent. */
   runId: string;
   isAcknowledged: boolean;
@@ -36,6 +36,8 @@ export interface Turn {
   isHeard: boolean;
   /** A snapshot has had its prompt. */
   isStored?: boolean;
+  /** In a live thread: a later turn is stored, so a report of its subagents will show as a turn of its own. */
+  isOvertaken?: boolean;
   /** It is a wake that has had nothing to say so far. */
   isMuted?: boolean;
   /** It has been out of sight for longer than the grace, and is kept only because the thread is live. */
@@ -67,8 +69,8 @@ export type Call =
   | { type: "read_snapshot" } & SnapshotRequest;
 
 export interface SnapshotRequest {
-  /** The prompt to read back to, or how much to read without one. */
-  from: { promptId: string } | "start" | "last_turn";
+  /** The prompts to read back to, or how much to read without one. */
+  from: { promptIds: readonly string[] } | "start" | "last_turn";
   isLive: boolean;
   /** Events were missed: subscribe anew, and list what waits for an answer. */
   afterGap: boolean;
@@ -276,6 +278,8 @@ export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((r
 export const wasHandedOver = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
 
 /** Whether the parent answers one of this turn's subagents in this run. */
-export function isReportFor({ reading }: Turn, runId: string): boolean {
-  return runId.startsWith("announce:") && reading.subagents.some((subagent) => runId.includes(subagent.runId));
+export function isReportFor({ reading, isOvertaken, phase }: Turn, runId: string): boolean {
+  if (isOvertaken && phase !== "cancelling") return false;
+  return runId.startsWith("announce:") &&
+    reading.subagents.some((subagent) => runId.includes(subagent.runId));
 }

@@ -2,7 +2,7 @@
 import type { Ending } from "../../turn/events.ts";
 import { resumesRuns } from "../sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../turns/endings.ts";
-import { endingOfRows, hasPrompt, type StoredTurn } from "../turns/rows.ts";
+import { endingOfRows, hasPrompt, isLastTurn, type StoredTurn } from "../turns/rows.ts";
 import { isReportFor, liveRuns, type Snapshot, type Turn, wasHandedOver } from "./state.ts";
 
 export type Verdict =
@@ -33,9 +33,8 @@ export const NEVER_RAN = failedWith(
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
   const { activity, turns, startedAt } = snapshot;
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
-  const at = turns.findLastIndex((each) => hasPrompt(each, turn.id));
-  const stored = turns[at];
-  const isLast = !turns.slice(at + 1).some(({ trigger }) => stored && trigger !== "post");
+  const stored = turns.findLast((each) => hasPrompt(each, turn.id));
+  const isLast = !stored || isLastTurn(stored, turns);
   const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
 
   if (stored && stored.id !== turn.id) return { is: "joined" };

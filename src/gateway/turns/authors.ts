@@ -7,7 +7,11 @@ import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts"
 const BRIDGE_NAME = "ACP";
 const LONGEST_NAME = 60;
 
-const WAKES: Record<string, string> = { exec: "A background command", cron: "A scheduled job" };
+const WAKES: Record<string, string> = {
+  exec: "A background command",
+  cron: "A scheduled job",
+  "background-task": "A background task",
+};
 
 const nameIn = (text: string) => [...text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()].slice(0, LONGEST_NAME).join("");
 const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);

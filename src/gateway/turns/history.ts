@@ -11,17 +11,19 @@ export async function readLatestRows(gateway: Gateway, key: string): Promise<Row
   return storedRows.parse((await readTranscript(gateway, key, () => true)).rows);
 }
 
-/** The latest turns, as far back as the one with `promptId`. Without one, or if none has it, all of them. */
+/** The latest turns, as far back as it takes to have each of these prompts. With none, or one that is gone, all. */
 export async function readTurns(
   gateway: Gateway,
   key: string,
-  promptId?: string,
+  ...promptIds: (string | undefined)[]
 ): Promise<{ turns: StoredTurn[]; lacksStart: boolean }> {
-  const reaches = (turn: StoredTurn) => hasPrompt(turn, promptId!);
-  const isEnough = promptId === undefined ? undefined : (rows: unknown[]) => turnsIn(rows).some(reaches);
+  const ids = promptIds.filter((id) => id !== undefined);
+  const startIn = (turns: StoredTurn[]) =>
+    Math.min(...ids.map((id) => turns.findLastIndex((turn) => hasPrompt(turn, id))));
+  const isEnough = ids.length === 0 ? undefined : (rows: unknown[]) => startIn(turnsIn(rows)) >= 0;
   const { rows, lacksStart } = await readTranscript(gateway, key, isEnough);
   const turns = turnsIn(rows);
-  return { turns: isEnough ? turns.slice(Math.max(0, turns.findLastIndex(reaches))) : turns, lacksStart };
+  return { turns: isEnough ? turns.slice(Math.max(0, startIn(turns))) : turns, lacksStart };
 }
 
 /** The last turn, and whatever else the last few rows have. */

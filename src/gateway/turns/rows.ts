@@ -158,7 +158,9 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   const turns: StoredTurn[] = [];
   let current: StoredTurn | undefined;
   const begin = (turn: StoredTurn) => (turns.push(turn), turn);
-  const takesReports = () => current?.trigger === "report" && current.rows.length === 0 || hasSpawned(current);
+  const takesReports = (runId?: string) =>
+    current?.trigger === "report" && current.rows.length === 0 ||
+    subagentsIn(current?.rows ?? []).some((subagent) => runId?.includes(subagent.runId) ?? true);
   for (const row of rows) {
     if (row.role === "user") {
       const trigger = row.__openclaw?.steerTargetRunId && current ? undefined : triggerOf(row);
@@ -179,7 +181,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
         begin({ id, trigger: "post", at: row.timestamp, rows: [row] });
         continue;
       }
-      if (isReportRun(runId) && runId !== lastRunOf(current) && !takesReports()) {
+      if (isReportRun(runId) && runId !== lastRunOf(current) && !takesReports(runId)) {
         current = begin({ id: runId!, trigger: "report", at: row.timestamp, rows: [] });
       }
     }
@@ -191,8 +193,6 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
 function lastRunOf(turn: StoredTurn | undefined): string | undefined {
   return turn?.rows.findLast((row) => row.role === "assistant")?.__openclaw?.runId;
 }
-
-const hasSpawned = (turn: StoredTurn | undefined) => turn !== undefined && subagentsIn(turn.rows).length > 0;
 
 export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
   return rows.flatMap((row) => {
@@ -224,6 +224,11 @@ export function withOmittedIds(turns: readonly StoredTurn[], ids: readonly strin
   const missing = ids.filter((id) => !turns.some((turn) => hasPrompt(turn, id)));
   return turns.toReversed().map((turn) => isOmitted(turn.prompt) ? { ...turn, id: missing.pop() ?? turn.id } : turn)
     .reverse();
+}
+
+/** Whether the rows that a run stores next are added to this turn. */
+export function isLastTurn(turn: StoredTurn, turns: readonly StoredTurn[]): boolean {
+  return turns.slice(turns.indexOf(turn) + 1).every(({ trigger }) => trigger === "post");
 }
 
 /** Whether the prompt with this id began the turn, or was steered into it. */
