@@ -161,7 +161,7 @@ export class Session {
     using _prompting = this.#context.live?.prompt();
     const command = bridgeCommandIn(prompt);
     if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
-    const running = this.#prompting?.isOver === false ? this.#prompting : undefined;
+    const running = this.#steerable;
     const correction = withoutSteerCommand(request.prompt);
     if (correction && running) {
       this.#steer(running, { ...request, prompt: correction });
@@ -188,13 +188,13 @@ export class Session {
   }
 
   async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
-    const prompting = this.#prompting;
-    if (prompting && !prompting.isOver && !prompting.cancelled.signal.aborted) {
-      this.#steer(prompting, request);
+    const running = this.#steerable;
+    if (running) {
+      this.#steer(running, request);
       return { outcome: "injected" };
     }
     // A client takes "promptRequired" for a failure while its own prompt is unanswered.
-    await prompting?.response?.catch(() => {});
+    await this.#prompting?.response?.catch(() => {});
     await new Promise((resolve) => setTimeout(resolve));
     const joinsForeignTurn = this.#runner.has("foreign", "reloaded");
     if (idleBehavior === "promptRequired" && !joinsForeignTurn) {
@@ -238,6 +238,12 @@ export class Session {
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
     await Promise.all([closed, this.#leasesEnded, this.tools.close()]);
+  }
+
+  /** The prompt that a correction would join. One that was cancelled may not have been answered yet. */
+  get #steerable(): Prompting | undefined {
+    const prompting = this.#prompting;
+    return prompting && !prompting.isOver && !prompting.cancelled.signal.aborted ? prompting : undefined;
   }
 
   /** For a failure that the editor may no longer be there to show. */

@@ -42,6 +42,17 @@ export const steeringSteps: Steps = {
     assert.ok(!JSON.stringify(scene.gateway.modelRequests).includes(correction));
   },
 
+  async "/steer straight after a cancel is a prompt of its own"(scene) {
+    const thread = await scene.window();
+    const turn = thread.play(ENDLESS);
+    await hears(thread, "word2");
+    thread.editor.cancel(thread.id);
+    const steered = thread.say(`/steer ${script({ text: "Corrected." })}`);
+    assert.equal((await turn).stopReason, "cancelled");
+    assert.equal((await steered).stopReason, "end_turn");
+    assert.match(thread.answer, /word\d+\s*Corrected\.$/);
+  },
+
   async "/steer and /btw leave the turn running, and both are answered"(scene) {
     const thread = await scene.readyWindow();
     const turn = thread.play(slowly(60));
