@@ -46,8 +46,11 @@ function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindo
   }
 }
 
+/** A row has no bytes of what was attached to it, so that is named. */
 function blocksOf(prompt: UserRow | undefined): PromptBlock[] {
-  const text = prompt ? withoutBridgeLines(textOfRow(prompt)) : "";
+  const attached = (prompt?.__openclaw?.media ?? [])
+    .map(({ fileName, contentType }) => `[Attached: ${nameIn(fileName ?? contentType ?? "a file")}]`);
+  const text = [prompt && withoutBridgeLines(textOfRow(prompt)), ...attached].filter(Boolean).join("\n");
   return text ? [{ type: "text", text }] : [];
 }
 

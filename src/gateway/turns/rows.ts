@@ -26,6 +26,8 @@ const notes = lenient(
     steerTargetRunId: maybeString,
     senderName: maybeString,
     senderId: maybeString,
+    /** What was attached to a prompt. */
+    media: listOf(z.object({ fileName: maybeString, contentType: maybeString })).optional(),
     transport: lenient(z.object({ channel: maybeString, clients: listOf(z.object({ displayName: maybeString })) })),
   }),
 );

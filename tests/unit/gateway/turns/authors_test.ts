@@ -8,6 +8,11 @@ const from = (__openclaw) => user("Hi", { idempotencyKey: "a:user", __openclaw }
 const internal = (text, fields) => user(text, { provenance: { kind: "internal_system", ...fields } });
 
 const TURNS = [
+  {
+    rows: [from({ media: [{ contentType: "image/png" }, { fileName: "a\nb.pdf" }], transport: { channel: "signal" } })],
+    shown: ["Someone on Signal", "Hi\n[Attached: image/png]\n[Attached: a b.pdf]"],
+  },
+  { rows: [user("", { __openclaw: { media: [{}] } })], shown: ["Another window", "[Attached: a file]"] },
   { rows: [from({ senderName: "A\n\u202eB", transport: { channel: "telegram" } })], shown: ["A B on Telegram", "Hi"] },
   { rows: [from({ transport: { clients: [{ displayName: "TUI" }] } })], shown: ['The client "TUI"', "Hi"] },
   { rows: [from({ transport: { clients: [{ displayName: "ACP" }] } })], shown: ["Another window", "Hi"] },
