@@ -5,6 +5,7 @@ import { startOf } from "../turns/authors.ts";
 import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { cursorAt } from "./live.ts";
 import { datesOf, type Paired, pairTurns } from "./merge.ts";
+import { isCommand } from "./rewound.ts";
 import { catchUp } from "./snapshot.ts";
 import {
   type Draft,
@@ -41,9 +42,9 @@ export function onLoad(draft: Draft, load: Load): void {
   const latest = [begun.findLast(({ remote }) => remote?.trigger !== "post"), ...waiting];
   for (const [index, each] of past.entries()) {
     const { id, local, remote } = each;
-    const turn = openTurn(draft, id, "reloaded", dates[index]);
     const events = recordedEventsToShow(each);
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(remote);
+    const turn = openTurn(draft, id, "author" in start ? "foreign" : "reloaded", dates[index]);
     if (remote && remote.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
     if (remote && !(remote.rows.some(isOmitted) && local?.events.some(isEnding))) {
@@ -104,7 +105,5 @@ function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | un
 
 /** The gateway keeps no row of some commands, nor of a run that was stopped early. */
 export function wasAnsweredByModel({ events }: RecordedTurn): boolean {
-  const [start] = events;
-  const isCommand = start?.type === "turn_started" && start.prompt.some(({ text }) => /^\s*\//.test(String(text)));
-  return !isCommand && events.some(({ type }) => type === "turn_completed");
+  return !isCommand(events[0]) && events.some(({ type }) => type === "turn_completed");
 }

@@ -72,7 +72,9 @@ export function rewoundTurns(
 
 /** Only a turn that the gateway has stored gets this far. Some commands are answered without being stored. */
 export function reachedModel({ events }: { events: readonly TurnEvent[] }): boolean {
-  const [start] = events;
-  const isCommand = start?.type === "turn_started" && /^\s*\/[^\s/]+(\s|$)/.test(String(start.prompt[0]?.text));
-  return events.some(({ type }) => type === "tool_started" || (type === "text_delta" && !isCommand));
+  return events.some(({ type }) => type === "tool_started" || (type === "text_delta" && !isCommand(events[0])));
+}
+
+export function isCommand(start: TurnEvent | undefined): boolean {
+  return start?.type === "turn_started" && /^\s*\/[^\s/]+(\s|$)/.test(String(start.prompt[0]?.text));
 }

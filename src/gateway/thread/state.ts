@@ -10,7 +10,7 @@ import type { RunSignal, SessionSignal } from "../turns/signals.ts";
 import type { SubagentState } from "../turns/subagents.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
 
-/** `own` began with a prompt here, `reloaded` was there when the thread was loaded, `foreign` began elsewhere since. */
+/** `own` began with a prompt here, `reloaded` may have, before the thread was loaded, and `foreign` did not. */
 export type Origin = "own" | "reloaded" | "foreign";
 
 /** docs/architecture.md draws these. A turn that has ended leaves the thread. */

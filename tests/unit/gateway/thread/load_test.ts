@@ -52,6 +52,7 @@ const CASES = [
   ],
   ["says that the gateway has forgotten the thread", [A], [], {}, ["One."], /model knows nothing/],
   ["says that it has forgotten the start", [A, B], B_ROWS, {}, ["One.", "Two."], /knows only the later turns/],
+  ["takes no path for a command", [recorded("a", "/etc/hosts?", "One.")], [], {}, ["One."], /model knows nothing/],
   ["says nothing of a command that left no row", [recorded("c", "/status", "Fine.")], [], {}, ["Fine."], /^$/],
   [
     "drops rows that begin in mid-turn",
@@ -93,5 +94,21 @@ for (const [rule, turns, rows, options, answers, notice] of CASES) {
     const [shown, said] = loaded(turns, rows, options);
     assert.deepEqual(shown, answers);
     assert.match(said, notice);
+  });
+}
+
+const ORIGINS = [
+  ["a chat's", [], { transport: { channel: "telegram" } }, "foreign"],
+  ["another client's", [], { transport: { clients: [{ displayName: "TUI" }] } }, "foreign"],
+  ["a bridge's", [], { transport: { clients: [{ displayName: "ACP" }] } }, "reloaded"],
+  ["an own, delivered", [{ ...A, events: A.events.slice(0, 2) }], { transport: { channel: "telegram" } }, "reloaded"],
+];
+
+for (const [whose, recorded, __openclaw, origin] of ORIGINS) {
+  Deno.test(`a load takes ${whose} running turn for ${origin}`, () => {
+    const turns = splitTurns(storedRows.parse([{ ...user("a"), __openclaw }]));
+    const snapshot = { ...EMPTY_SNAPSHOT, turns, activity: { ...EMPTY_SNAPSHOT.activity, busy: true } };
+    const [thread] = step(newThread(PLACE, 1), { type: "load", recorded, isComplete: true, snapshot, place: PLACE }, 9);
+    assert.deepEqual(thread.turns.map((turn) => turn.origin), [origin]);
   });
 }
