@@ -83,6 +83,7 @@ const REFUSALS: [args: string[], message: RegExp][] = [
   [["zed", "--reconnect-grace", "soon"], /takes a number/],
   [["zed", "--scopes", "everything"], /--scopes/],
   [["zed", "--tls-fingerprint", "abc"], /--tls-fingerprint/],
+  [["zed", "--name", "a\nb"], /--name cannot/],
   [["neovim"], /Leave out --write/],
   [["jetbrain"], /Did you mean jetbrains\?/],
   [["constructor"], /Use one of: zed, /],
@@ -140,3 +141,28 @@ for (const [what, bytes, message] of UNUSABLE_FILES) {
     assert.deepEqual(namesIn(join(path, "..")), ["settings.json"]);
   });
 }
+
+Deno.test("setup --name adds an entry, and --write tells of the flags that it replaces", async () => {
+  await using bench = new Workbench();
+  const OpenClaw = { type: "custom", command: EXECUTABLE, args: ["--agent", "home", "--token", "hunter2"] };
+  const path = bench.file(ZED, `\uFEFF${JSON.stringify({ agent_servers: { OpenClaw } })}`);
+
+  const added = await bench.run(["setup", "zed", "--name", "Claw (work)", "--agent", "work", "--write"]);
+  assert.doesNotMatch(added.stdout, /Before/);
+  assert.match(added.stderr, /a new Claw \(work\) thread/);
+  const { agent_servers } = JSON.parse(Deno.readTextFileSync(path).trim());
+  assert.deepEqual(agent_servers, { OpenClaw, "Claw (work)": { ...OpenClaw, args: ["--agent", "work"] } });
+
+  const { stdout } = await bench.run(["setup", "zed", "--write"]);
+  assert.match(stdout, /flags\.\n {2}Before: --agent home --token \[hidden\]\n {2}Now: +none\n/);
+});
+
+Deno.test("setup --name gives a snippet that stands beside the usual one", async () => {
+  await using bench = new Workbench();
+  const neovim = await bench.run(["setup", "neovim", "--name", "Büro 2"]);
+  assert.match(neovim.stdout, /\["claw_büro_2"\] = function.*formatted_name = "Büro 2"/s);
+  assert.doesNotMatch(neovim.stdout, /interactions/);
+  assert.match(neovim.stderr, /adapter=claw_büro_2/);
+  const emacs = await bench.run(["setup", "emacs", "--name", "Work"]);
+  assert.match(emacs.stdout, /restore-verbosity 'full.*:identifier 'claw_work\s+:mode-line-name "Work"/s);
+});

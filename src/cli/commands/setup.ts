@@ -22,6 +22,7 @@ export const command: Command = {
   about: "Prints the configuration that makes an editor start this executable, with the bridge's flags that you give.",
   flags: {
     write: { help: "Edit the editor's settings file in place (zed, jetbrains and acpx)" },
+    name: { value: "NAME", help: "What the editor calls this entry. Another name makes a second entry" },
     ...EDITOR_FLAGS,
     ...REFUSED_FLAGS,
   },
@@ -29,6 +30,7 @@ export const command: Command = {
     "claw-acp setup zed --write",
     "claw-acp setup jetbrains --url wss://gateway.example.com --token-file ~/.claw-token --write",
     "claw-acp setup neovim --agent work",
+    "claw-acp setup zed --name Work --agent work --write",
   ],
   operands: 1,
 
@@ -38,11 +40,24 @@ export const command: Command = {
       throw new Failure("usage", "This build is locked, and would refuse to start with --mcp.", "Leave it out.");
     }
     const argv: Argv = [...ownArgv(), ...bridgeArgs(flags)];
-    return [
-      "snippet" in editor ? codeJob(editor, argv, flags.has("write")) : jsonJob(editor, argv, flags.has("write")),
-    ];
+    const wish = { argv, name: checkedName(flags.text("name")), write: flags.has("write") };
+    return ["snippet" in editor ? codeJob(editor, wish) : jsonJob(editor, wish)];
   },
 };
+
+interface Wish {
+  argv: Argv;
+  name: string | undefined;
+  write: boolean;
+}
+
+/** A name also becomes a Lisp symbol, a Lua key and a word on a command line. */
+function checkedName(typed: string | undefined): string | undefined {
+  const name = typed?.trim().normalize("NFC");
+  if (name === undefined || /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ()._-]{0,39}$/u.test(name)) return name;
+  const remedy = "Use up to 40 letters, digits, spaces and ( ) . _ -, with a letter or a digit first.";
+  throw new Failure("usage", "--name cannot be that.", remedy);
+}
 
 function editorNamed(typed?: string): JsonEditor | CodeEditor {
   const [, editor] = Object.entries(EDITORS).find(([name]) => name === typed?.toLowerCase()) ?? [];
@@ -51,8 +66,8 @@ function editorNamed(typed?: string): JsonEditor | CodeEditor {
   throw new Failure("usage", typed ? "setup does not know that editor." : "setup needs an editor's name.", remedy);
 }
 
-function codeJob({ snippet, whereItGoes, howToStart }: CodeEditor, argv: Argv, write: boolean): Job {
-  if (!write) return printJob(snippet(argv), `Add this to ${whereItGoes}. ${howToStart}`);
+function codeJob({ snippet, whereItGoes, howToStart }: CodeEditor, { argv, name, write }: Wish): Job {
+  if (!write) return printJob(snippet(argv, name), `Add this to ${whereItGoes}. ${howToStart(name)}`);
   throw new Failure(
     "usage",
     "That editor is configured in code, which setup does not edit.",
@@ -60,17 +75,18 @@ function codeJob({ snippet, whereItGoes, howToStart }: CodeEditor, argv: Argv, w
   );
 }
 
-function jsonJob(editor: JsonEditor, argv: Argv, write: boolean): Job {
+function jsonJob(editor: JsonEditor, { argv, name, write }: Wish): Job {
   const path = editor.settingsFile({ os: Deno.build.os, home: homeFolder(), variable });
-  const entry = editor.entry(argv);
+  const entry = editor.entry(argv, name);
+  const advice = editor.howToStart(name);
   if (!write) {
     const snippet = inertJson({ [entry.section]: { [entry.name]: entry.fields } }, 2);
-    return printJob(snippet, `Add this to ${path}, or let --write do it. ${editor.howToStart}`);
+    return printJob(snippet, `Add this to ${path}, or let --write do it. ${advice}`);
   }
   if (isLocked()) throw new Failure("usage", `This build is locked, and cannot edit ${path}.`, "Leave out --write.");
   const file = locateSettings(path);
   const grants = { read: [file.path, file.staging], write: [file.path, file.staging] };
-  return { name: "setup", input: { file, entry, advice: editor.howToStart }, grants };
+  return { name: "setup", input: { file, entry, advice }, grants };
 }
 
 function printJob(snippet: string, advice: string): Job {

@@ -1,7 +1,7 @@
 /** What each editor must be told in order to start the bridge, and where it keeps that. */
 import { posix, win32 } from "node:path";
 import type { Argv } from "../settings/executable.ts";
-import { agentShellSnippet, codeCompanionSnippet } from "./snippets.ts";
+import { adapterKey, agentShellSnippet, codeCompanionSnippet, USUAL_NAME } from "./snippets.ts";
 
 export interface Machine {
   os: typeof Deno.build.os;
@@ -20,15 +20,15 @@ export interface AgentEntry {
 
 export interface JsonEditor {
   settingsFile(machine: Machine): string;
-  entry(argv: Argv): AgentEntry;
-  howToStart: string;
+  entry(argv: Argv, name?: string): AgentEntry;
+  howToStart(name?: string): string;
 }
 
 /** It is configured by a program, which only its author can safely change. */
 export interface CodeEditor {
-  snippet(argv: Argv): string;
+  snippet(argv: Argv, name?: string): string;
   whereItGoes: string;
-  howToStart: string;
+  howToStart(name?: string): string;
 }
 
 const pathsOf = ({ os }: Machine) => os === "windows" ? win32 : posix;
@@ -49,31 +49,31 @@ function zedFolder(machine: Machine): string {
 export const EDITORS = {
   zed: {
     settingsFile: (machine) => pathsOf(machine).join(zedFolder(machine), "settings.json"),
-    entry: ([command, ...args]) => ({
+    entry: ([command, ...args], name = USUAL_NAME) => ({
       section: "agent_servers",
-      name: "OpenClaw",
+      name,
       fields: { type: "custom", command, args },
     }),
-    howToStart: "In Zed's agent panel, start a new OpenClaw thread.",
+    howToStart: (name = USUAL_NAME) => `In Zed's agent panel, start a new ${name} thread.`,
   },
   jetbrains: {
     settingsFile: (machine) => inHome(machine, ".jetbrains", "acp.json"),
-    entry: ([command, ...args]) => ({ section: "agent_servers", name: "OpenClaw", fields: { command, args } }),
-    howToStart: "In the IDE's AI Chat, choose the agent OpenClaw.",
+    entry: ([command, ...args], name = USUAL_NAME) => ({ section: "agent_servers", name, fields: { command, args } }),
+    howToStart: (name = USUAL_NAME) => `In the IDE's AI Chat, choose the agent ${name}.`,
   },
   neovim: {
     snippet: codeCompanionSnippet,
     whereItGoes: "your setup of CodeCompanion",
-    howToStart: "Open a chat with :CodeCompanionChat.",
+    howToStart: (name) => `Open a chat with :CodeCompanionChat${name ? ` adapter=${adapterKey(name)}` : ""}.`,
   },
   emacs: {
     snippet: agentShellSnippet,
     whereItGoes: "your Emacs init file",
-    howToStart: "Run M-x agent-shell, and choose OpenClaw.",
+    howToStart: (name = USUAL_NAME) => `Run M-x agent-shell, and choose ${name}.`,
   },
   acpx: {
     settingsFile: (machine) => inHome(machine, ".acpx", "config.json"),
-    entry: (argv) => ({ section: "agents", name: "claw", fields: { argv }, conflicting: ["command", "args"] }),
-    howToStart: 'Try: acpx claw exec "Say hello"',
+    entry: (argv, name = "claw") => ({ section: "agents", name, fields: { argv }, conflicting: ["command", "args"] }),
+    howToStart: (name = "claw") => `Try: acpx ${/[ ()]/.test(name) ? `"${name}"` : name} exec "Say hello"`,
   },
 } satisfies Record<string, JsonEditor | CodeEditor>;

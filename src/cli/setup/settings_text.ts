@@ -24,6 +24,18 @@ export function withAgent(original: string, { section, name, fields, conflicting
   return bom + text;
 }
 
+/** The arguments with which the entry starts its program, if the text has that entry. */
+export function argumentsIn(text: string, { section, name }: AgentEntry): string[] | undefined {
+  const node = nodeAt(text.replace(BOM, ""), [section, name]);
+  if (node?.type !== "object") return undefined;
+  const { argv, args, command }: Record<string, unknown> = jsonc.getNodeValue(node);
+  const wordsOf = (list: unknown[]) => list.map((each) => typeof each === "string" ? each : JSON.stringify(each));
+  if (Array.isArray(argv)) return wordsOf(argv.slice(1));
+  // acpx also takes a whole command line as `command`.
+  const inCommand = typeof command === "string" ? command.match(/\s(-.*)/s)?.[1] ?? "" : "";
+  return [...inCommand.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [], ...Array.isArray(args) ? wordsOf(args) : []];
+}
+
 function formattingOf(text: string) {
   const indent = text.match(/^[ \t]+(?=")/m)?.[0] ?? "  ";
   const insertSpaces = !indent.includes("\t");
