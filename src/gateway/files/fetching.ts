@@ -1,10 +1,10 @@
 /**
- * Stands between a thread and its listeners, and puts the bytes into the events that name a picture.
+ * Stands between a thread and its listeners, and adds what only a file can tell: a picture's bytes, a patch's lines.
  * Whatever follows such an event waits for it, so the order holds and only one picture is fetched at a time.
  * @module
  */
 import { messageOf } from "../../common/errors.ts";
-import type { SentFile, TurnEvent } from "../../turn/events.ts";
+import type { Location, SentFile, TurnEvent } from "../../turn/events.ts";
 import type { TurnListener } from "../thread/runner.ts";
 import { isUnattached } from "./references.ts";
 import type { SessionFiles } from "./session_files.ts";
@@ -43,16 +43,26 @@ export class Fetching {
     this.#add(() => void (listener = open()));
     const fetched = new Set<string>();
     const unattached = new Map<string, SentFile>();
+    /** By tool call, the files that it patches. */
+    const patched = new Map<string, Location[]>();
     const isNew = (key: string) => fetched.size < fetched.add(key).size;
 
     const showFile = async (file: SentFile, signal: AbortSignal) => {
       if (isNew(`file ${file.id}`)) listener.show(await this.files.fetched(file, signal));
     };
-    const show = (event: TurnEvent): void | Promise<void> => {
+    const show = (event: TurnEvent, isPast: boolean): void | Promise<void> => {
       const { signal } = this.#hurry;
       if (event.type === "file") {
         if (!isUnattached(event)) return showFile(event, signal);
         return void unattached.set(event.id, event);
+      }
+      if ((event.type === "tool_started" || event.type === "tool_updated") && event.call.name === "apply_patch") {
+        patched.set(event.id, event.call.locations ?? []);
+      }
+      if (event.type === "tool_finished" && event.outcome.diffs && patched.has(event.id)) {
+        if (isPast || !isNew(`tool ${event.id}`)) return listener.show(event);
+        return this.files.withLines(event.outcome, patched.get(event.id)!)
+          .then((outcome) => listener.show({ ...event, outcome }));
       }
       if (event.type !== "tool_finished" || !event.outcome.images || !isNew(`tool ${event.id}`)) {
         return listener.show(event);
@@ -70,7 +80,10 @@ export class Fetching {
     return {
       approve: (approval, signal) => ask(signal, () => listener.approve(approval, signal)),
       answer: (questions, signal) => ask(signal, () => listener.answer(questions, signal)),
-      show: (event) => this.#add(() => show(event)),
+      show: (event) => {
+        const isPast = this.#isLoading;
+        this.#add(() => show(event, isPast));
+      },
       giveUp: (failure) => this.#add(() => listener.giveUp(failure)),
       end: (outcome) => {
         const awaitsGateway = !this.#isLoading && outcome.ending.type === "turn_completed";

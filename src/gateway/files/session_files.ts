@@ -1,21 +1,25 @@
-/** The gateway calls that get a session's pictures. Where one cannot be had, the result says why. */
+/** The gateway calls that get a session's files. Where a picture cannot be had, the result says why. */
 import * as z from "zod";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, maybeCount, maybeString } from "../../common/lenient.ts";
 import { pause } from "../../common/waiting.ts";
-import type { SentFile, ToolImage, ToolOutcome } from "../../turn/events.ts";
+import type { Location, SentFile, ToolImage, ToolOutcome } from "../../turn/events.ts";
 import { isPicture, LARGEST_PICTURE_BYTES } from "../../turn/files.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type Download, tooLarge } from "../link/download.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import { newReading, readRows } from "../thread/reading.ts";
+import { lineOfChange } from "../tools/patches.ts";
 import { imagesOf, toolResult } from "../tools/results.ts";
 import { readTurns } from "../turns/history.ts";
 import { hasPrompt, type Row } from "../turns/rows.ts";
 import { isUnattached } from "./references.ts";
 
 const FETCH_MS = 60_000;
+/** The rest of a turn waits for line numbers, so they are given up soon. */
+const LINES_MS = 1_000;
+const MOST_FILES_FOR_LINES = 20;
 /** The gateway stores a tool's result just after its event, and attaches files only after the run's end. */
 const RESULT_POLLS_MS = [50, 150, 400, 1_000];
 const ATTACH_POLLS_MS = [50, 150, 300, 500, 1_000, 1_000, 2_000];
@@ -70,6 +74,28 @@ export class SessionFiles {
       }
     }
     return { ...outcome, images, output: lines.filter(Boolean).join("\n") };
+  }
+
+  /** The outcome of a patch with the line of each change, where the file, as it is now, can tell. */
+  async withLines(outcome: ToolOutcome, files: Location[]): Promise<ToolOutcome> {
+    const locations = await Promise.all(files.map(async (file, index) => {
+      const hunks = outcome.diffs?.flatMap(({ path, oldText, newText }) =>
+        path === file.path && typeof oldText === "string" ? { oldText, newText } : []
+      ) ?? [];
+      const text = hunks.length > 0 && index < MOST_FILES_FOR_LINES && await this.#textOf(file.path);
+      return text ? hunks.map((hunk) => ({ ...file, line: lineOfChange(text, hunk) })) : file;
+    }));
+    return { ...outcome, locations: locations.flat() };
+  }
+
+  /** The gateway gives only a small file within the session's folder. */
+  async #textOf(path: string): Promise<string | undefined> {
+    if (!this.gateway.hello) return undefined;
+    const reading = this.gateway.call("sessions.files.get", { sessionKey: this.session.key, path }, workspaceFile);
+    const done = new AbortController();
+    const { file } = await Promise.race([reading.catch(() => {}), pause(LINES_MS, done.signal)]) ?? {};
+    done.abort();
+    return file?.contentEncoding === "base64" ? undefined : file?.content;
   }
 
   /** The files of a turn that has just ended, once the gateway has attached those that it will. */

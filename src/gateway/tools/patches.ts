@@ -47,6 +47,17 @@ export function changesOfPatchEnvelope(input: string): FileChange[] {
   }));
 }
 
+/** The first line that a change altered, if its new text is at exactly one place in the changed `file`. */
+export function lineOfChange(file: string, { oldText, newText }: Hunk): number | undefined {
+  if (!newText) return undefined;
+  const text = `\n${file.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n").replace(/(?<!\n)$/, "\n")}`;
+  const at = text.indexOf(`\n${newText}`);
+  if (at < 0 || text.includes(`\n${newText}`, at + 1)) return undefined;
+  const oldLines = oldText.split("\n");
+  const context = newText.split("\n").findIndex((line, index) => line !== oldLines[index]);
+  return text.slice(0, at).split("\n").length + Math.max(0, context);
+}
+
 /** Models leave blank lines between the parts of a patch. They are not the file's. */
 const withoutTrailingBlanks = (lines: string[]) => lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
 

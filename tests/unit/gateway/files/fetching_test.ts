@@ -29,7 +29,10 @@ function turnOn(replies, version = "2026.9.6") {
     key: "k",
   });
   const fetching = new Fetching(files, assert.fail);
-  const turn = fetching.listener("turn", () => ({ show: (event) => shown.push(event), end: () => shown.push("end") }));
+  const turn = fetching.listener(
+    "turn",
+    () => ({ show: (event) => void shown.push(event), end: () => shown.push("end") }),
+  );
   return { calls, shown, fetching, turn, done: () => fetching.inOrder(() => {}) };
 }
 
@@ -113,4 +116,28 @@ Deno.test("Fetching: a release that attaches nothing is not waited for, and the 
   await done();
   assert.deepEqual(calls, ["sessions.files.get"]);
   assert.match(shown[0].problem, /Update the gateway/);
+});
+
+const PATCH = [
+  { type: "tool_started", id: "p", call: { name: "apply_patch", locations: [{ path: "/a" }, { path: "/gone" }] } },
+  { type: "tool_finished", id: "p", outcome: { ok: true, diffs: [{ path: "/a", oldText: "x\n", newText: "y\n" }] } },
+];
+const PATCHED = [
+  ["its line", { "sessions.files.get": () => ({ file: { content: "1\n2\ny\n" } }) }, { path: "/a", line: 3 }],
+  ["no line from a file that the gateway does not give", {}, { path: "/a" }],
+];
+for (const [rule, replies, location] of PATCHED) {
+  Deno.test(`Fetching: a patch gets ${rule}`, async () => {
+    const { turn, shown, calls, done } = turnOn(replies);
+    [...PATCH, ...PATCH].forEach(turn.show);
+    await done();
+    assert.deepEqual(shown[1].outcome.locations, [location, { path: "/gone" }]);
+    assert.equal(calls.length, 1);
+  });
+}
+
+Deno.test("Fetching: a load reads no file for an old patch", () => {
+  const { turn, shown, calls, fetching } = turnOn({});
+  fetching.loading(() => PATCH.forEach(turn.show), { isOffline: false });
+  assert.deepEqual([shown, calls], [PATCH, []]);
 });

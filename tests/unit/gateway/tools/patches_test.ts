@@ -1,7 +1,7 @@
 import { createPatch } from "diff";
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { changesOfPatchEnvelope, hunksOfUnifiedDiff } from "../../../../src/gateway/tools/patches.ts";
+import { changesOfPatchEnvelope, hunksOfUnifiedDiff, lineOfChange } from "../../../../src/gateway/tools/patches.ts";
 
 const FUZZ = { seed: 7, numRuns: 300 };
 
@@ -58,4 +58,18 @@ const ENVELOPES = [
 ];
 for (const [rule, input, changes] of ENVELOPES) {
   Deno.test(`changesOfPatchEnvelope() reads ${rule}`, () => assert.deepEqual(changesOfPatchEnvelope(input), changes));
+}
+
+const LINES = [
+  ["after its context", "a\nb\nc\n", "b\nx\n", "b\nc\n", 3],
+  ["in a file with a BOM, CRLF and no last line end", "\uFEFFa\r\nb", "a\nx\n", "a\nb\n", 2],
+  ["of a removal", "a\nc\n", "a\nb\nc\n", "a\nc\n", 2],
+  ["among whole lines only", "ab\nb\n", "x\n", "b\n", 2],
+  ["nowhere if the text is there twice", "b\nb\n", "x\n", "b\n", undefined],
+  ["nowhere if the file has changed again", "c\n", "x\n", "b\n", undefined],
+  ["nowhere if no text is left", "a\n", "x\n", "", undefined],
+];
+for (const [rule, file, oldText, newText, line] of LINES) {
+  Deno.test(`lineOfChange() finds the line ${rule}`, () =>
+    assert.equal(lineOfChange(file, { oldText, newText }), line));
 }
