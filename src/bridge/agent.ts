@@ -45,7 +45,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
     .onRequest("session/close", served((bridge, { sessionId }) => bridge.closeSession(sessionId)))
     .onRequest("session/delete", served((bridge, { sessionId }) => bridge.deleteSession(sessionId)))
     .onRequest("session/set_title", served((bridge, params) => bridge.setTitle(params)))
-    .onRequest("session/prompt", served((bridge, params, signal) => bridge.session(params).prompt(params, signal)))
+    .onRequest("session/prompt", served((bridge, params, signal) => bridge.prompt(params, signal)))
     .onRequest(
       "session/set_config_option",
       served((bridge, params) => bridge.session(params).setOption(params.configId, params.value)),

@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import type { User } from "../gateway/turns/pending_approvals.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
-import { codeBlock } from "../turn/markdown.ts";
+import { codeBlock, inlineCode } from "../turn/markdown.ts";
 import type { Editor } from "./editor.ts";
 import { terminalContent, textContent } from "./updates/projector.ts";
 
@@ -70,13 +70,22 @@ function toolCallOf(approval: Approval, editor: Editor): acp.ToolCallUpdate {
     const content = description ? [textContent(description)] : undefined;
     return { toolCallId: toolCallId ?? id, title: title ?? "Allow this action?", content };
   }
-  const warning = warningText ? [textContent(warningText)] : [];
-  // Content replaces content, so a terminal that the call already shows has to be named again.
-  const shown = toolCallId && editor.drawsTerminals
-    ? terminalContent(toolCallId)
-    : textContent(codeBlock(command, "sh"));
-  const content = [shown, ...warning];
-  return { toolCallId: toolCallId ?? id, title: command, kind: "execute", rawInput: { command, cwd }, content };
+  const call = { toolCallId: toolCallId ?? id, title: command, kind: "execute", rawInput: { command, cwd } } as const;
+  const folder = cwd ? [`In ${inlineCode(cwd)}`] : [];
+  const warning = warningText ? [warningText] : [];
+  switch (editor.profile.approvals) {
+    case "title":
+      return { ...call, title: [codeBlock(command, "sh"), ...folder, ...warning].map((part) => `\n${part}`).join("") };
+    case "command_and_content":
+      return { ...call, content: [...folder, ...warning].map(textContent) };
+    case "content": {
+      // Content replaces content, so a terminal that the call already shows has to be named again.
+      const shown = toolCallId && editor.drawsTerminals
+        ? terminalContent(toolCallId)
+        : textContent(codeBlock(command, "sh"));
+      return { ...call, content: [shown, ...warning.map(textContent)] };
+    }
+  }
 }
 
 const nameOf = ({ label, description }: Question["options"][number]) =>

@@ -14,7 +14,9 @@ import type { Snapshot } from "../gateway/thread/state.ts";
 import type { Client } from "./clients.ts";
 import { Editor } from "./editor.ts";
 import { ToolProviders } from "./editor_tools/providers.ts";
+import { FurtherFolders } from "./further_folders.ts";
 import { sessionChoiceOf } from "./meta.ts";
+import { withLastTextFirst } from "./prompt.ts";
 import { type Services, startServices } from "./services.ts";
 import { Session } from "./session.ts";
 import type { SessionState } from "./session_status.ts";
@@ -27,7 +29,7 @@ import { renameClosedThread } from "./threads/renaming.ts";
 /** How long an exit waits for its aborts to reach the gateway, and for an import to end. */
 const GOODBYE_MS = 1_500;
 
-type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "_meta">;
+type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers" | "_meta">;
 
 interface Loaded {
   session: Session;
@@ -72,6 +74,12 @@ export class Bridge {
     const session = this.#sessions.get(sessionId);
     if (session) return session;
     throw new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
+  }
+
+  prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const session = this.session(request);
+    const prompt = session.editor.profile.sendsContextFirst ? withLastTextFirst(request.prompt) : request.prompt;
+    return session.prompt({ ...request, prompt }, signal);
   }
 
   cancel(sessionId: string): void {
@@ -190,9 +198,11 @@ export class Bridge {
     ledger.close();
   }
 
-  #admit({ cwd }: Opening): void {
-    if (!isAbsoluteAnywhere(cwd)) {
-      throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
+  #admit({ cwd, additionalDirectories = [] }: Opening): void {
+    const relative = [cwd, ...additionalDirectories].find((folder) => !isAbsoluteAnywhere(folder));
+    if (relative !== undefined) {
+      const field = relative === cwd ? "as cwd" : "in additionalDirectories";
+      throw new Failure("invalid", `The folder "${relative}" is relative.`, `Give an absolute path ${field}.`);
     }
     this.#rateLimit.admit(performance.now());
   }
@@ -270,7 +280,7 @@ export class Bridge {
   async #sessionOf(
     sessionId: string,
     { thread, row, isOffline }: Found,
-    { cwd, mcpServers = [], _meta }: Opening,
+    { cwd, additionalDirectories = [], mcpServers = [], _meta }: Opening,
   ): Promise<Session> {
     const { gateway, catalog, settings } = this.#services;
     const editor = new Editor(this.client, this.capabilities, sessionId);
@@ -280,7 +290,8 @@ export class Bridge {
     const { key, placement } = thread;
     const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
-    const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, mcpServers });
+    const further = new FurtherFolders([...new Set(additionalDirectories)], conversation, editor);
+    const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, further, mcpServers });
     return new Session(this.#services, { ...thread, cwd }, conversation, editor, tools, prefixCwd);
   }
 

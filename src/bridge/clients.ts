@@ -14,7 +14,13 @@ export type ForeignTurns = "direct" | "push" | "next_prompt" | "between_turns" |
 /** What a client draws of a picture in an answer: an image block, a Markdown image with a `data:` address, or neither. */
 export type PictureForm = "block" | "markdown" | "name";
 
+/** What a client shows of a request to run a command. */
+export type ApprovalForm = "content" | "command_and_content" | "title";
+
 export interface ClientProfile {
+  approvals: ApprovalForm;
+  /** It sends files and selections as text blocks, ahead of the one that its user typed. */
+  sendsContextFirst: boolean;
   foreignTurns: ForeignTurns;
   pictures: PictureForm;
   /** Otherwise it shows every permission request as "allow or deny". */
@@ -22,6 +28,8 @@ export interface ClientProfile {
 }
 
 export const UNKNOWN_CLIENT: ClientProfile = {
+  approvals: "content",
+  sendsContextFirst: false,
   foreignTurns: "between_turns",
   pictures: "block",
   showsOptionNames: true,
@@ -30,8 +38,14 @@ export const UNKNOWN_CLIENT: ClientProfile = {
 /** By the start of `clientInfo.name`. */
 const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
   [/^zed\b/i, { foreignTurns: "direct", pictures: "markdown" }],
-  [/^agent-shell\b/i, { foreignTurns: "push" }],
-  [/^CodeCompanion\b/i, { foreignTurns: "next_prompt", pictures: "name", showsOptionNames: false }],
+  [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push" }],
+  [/^CodeCompanion\b/i, {
+    approvals: "title",
+    sendsContextFirst: true,
+    foreignTurns: "next_prompt",
+    pictures: "name",
+    showsOptionNames: false,
+  }],
   [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],
   [/^claw-acp$/, { foreignTurns: "never", pictures: "name" }],
 ];

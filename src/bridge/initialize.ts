@@ -18,7 +18,15 @@ export function initializeResponse({ mcp }: BridgeSettings): InitializeResponse 
     agentCapabilities: {
       loadSession: true,
       promptCapabilities: { image: true, embeddedContext: true },
-      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, fork: {}, title: {} },
+      sessionCapabilities: {
+        list: {},
+        resume: {},
+        close: {},
+        delete: {},
+        fork: {},
+        title: {},
+        additionalDirectories: {},
+      },
       ...mcp && { mcpCapabilities: { http: true, sse: true } },
     },
   };

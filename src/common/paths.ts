@@ -1,11 +1,14 @@
 import { isAbsolute, posix, relative, resolve, sep, win32 } from "node:path";
 
-/** `path` made absolute, if it lies within `folder`. Only the names are compared: a symbolic link is not followed. */
-export function pathWithin(folder: string, path: string): string | undefined {
+/**
+ * `path` made absolute from `folder`, if it lies within that or one of `further`.
+ * Only the names are compared: a symbolic link is not followed.
+ */
+export function pathWithin(folder: string, path: string, further: string[] = []): string | undefined {
   if (path.startsWith("~") || path.includes("\0") || /^[a-z][a-z0-9+.-]+:\/\//i.test(path)) return undefined;
   const absolute = resolve(folder, path);
-  const [first] = relative(folder, absolute).split(sep);
-  return first === ".." || isAbsolute(relative(folder, absolute)) ? undefined : absolute;
+  const ways = [folder, ...further].map((each) => relative(each, absolute));
+  return ways.some((way) => way.split(sep)[0] !== ".." && !isAbsolute(way)) ? absolute : undefined;
 }
 
 /** The system that a path is written for, which may not be ours. */

@@ -7,6 +7,13 @@ export function codeBlock(text: string, language = ""): string {
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
+/** The same within a line. */
+export function inlineCode(text: string): string {
+  const fence = "`".repeat(text.matchAll(/`+/g).reduce((most, [run]) => Math.max(most, run.length), 0) + 1);
+  const pad = fence.length > 1 ? " " : "";
+  return fence + pad + text.replace(/[\p{Cc}\u2028\u2029]/gu, "\uFFFD") + pad + fence;
+}
+
 /** What stands before a message that takes the place of one already shown. */
 export const CORRECTION_MARK = "*Correction: this replaces the text above.*";
 

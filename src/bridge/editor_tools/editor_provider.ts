@@ -53,7 +53,7 @@ export class EditorToolProvider implements ToolProvider {
       begin: () =>
         this.#changes.run(async () => {
           if (!held.disposed) open ??= await this.#open(held);
-          return open && this.#hint(open);
+          return this.#advice(open);
         }),
       runBegun: (runId) => open?.guard.runBegun(runId),
       commandAllowed: (approval) => open?.commandAllowed(approval),
@@ -87,7 +87,7 @@ export class EditorToolProvider implements ToolProvider {
   /** Puts what it acquires into `held`, which is released when the turn ends. A turn also runs without a lease. */
   async #open(held: AsyncDisposableStack): Promise<ActiveLease | undefined> {
     const { gateway, router, settings: { editorTools } } = this.services;
-    const { editor, conversation, folder } = this.options;
+    const { editor, conversation, folder, further } = this.options;
     const sessionKey = conversation.key;
     const hello = await gateway.ready();
     if (!dialectOf(hello).hostsNodeTools) {
@@ -96,7 +96,7 @@ export class EditorToolProvider implements ToolProvider {
     }
     await clearDeadBinding(gateway, conversation, (text) => this.#warn(text));
     const tools = [
-      ...editorTools ? new EditorFiles(editor, folder).tools() : [],
+      ...editorTools ? new EditorFiles(editor, folder, further.paths).tools() : [],
       ...await (await this.#servers())?.tools() ?? [],
     ];
     const hasTerminal = editorTools && editor.capabilities.terminal === true;
@@ -135,12 +135,13 @@ export class EditorToolProvider implements ToolProvider {
     }
   }
 
-  #hint({ options: { tools, runsCommands } }: ActiveLease): string | undefined {
+  #advice(lease: ActiveLease | undefined): string | undefined {
+    const { conversation, folder, further } = this.options;
+    const { tools = [], runsCommands } = lease?.options ?? {};
     const names = [...tools.filter(({ mcp }) => !mcp).map(({ name }) => name), ...runsCommands ? ["exec"] : []];
-    if (names.length === 0 || this.options.conversation.root === this.options.folder) return undefined;
-    return `The project is in the user's editor, out of reach of your own file tools. Work on it with ${
-      names.join(", ")
-    }.`;
+    const hint = names.length > 0 && conversation.root !== folder &&
+      `The project is in the user's editor, out of reach of your own file tools. Work on it with ${names.join(", ")}.`;
+    return [hint, further.advice(names)].filter(Boolean).join(" ") || undefined;
   }
 
   #warn(text: string): void {

@@ -18,7 +18,7 @@ const DECISION_WAIT_MS = 25_000;
 const LONGEST_READ_CHARS = 60_000;
 const LONGEST_PATCH_CHARS = 20_000;
 
-const path = z.string().describe("Relative to the project's folder, or absolute within it");
+const path = z.string().describe("Relative to the project's first folder, or absolute within any of its folders");
 const readArguments = z.object({
   path,
   line: z.int().min(1).optional().describe("The first line to read, from 1"),
@@ -44,6 +44,7 @@ export class EditorFiles {
   constructor(
     private readonly editor: Editor,
     private readonly folder: string,
+    private readonly further: string[] = [],
     private readonly waitMs = DECISION_WAIT_MS,
   ) {}
 
@@ -66,9 +67,10 @@ export class EditorFiles {
   }
 
   #confined(given: string): string {
-    const absolute = pathWithin(this.folder, given);
+    const absolute = pathWithin(this.folder, given, this.further);
     if (absolute) return absolute;
-    throw new Failure("invalid", `${given} is outside the project.`, `Give a path within ${this.folder}.`);
+    const folders = [this.folder, ...this.further].join(" or ");
+    throw new Failure("invalid", `${given} is outside the project.`, `Give a path within ${folders}.`);
   }
 
   async #read({ path, line, limit }: z.infer<typeof readArguments>, signal: AbortSignal): Promise<object> {

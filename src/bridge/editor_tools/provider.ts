@@ -7,11 +7,13 @@ import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import type { Approval } from "../../gateway/turns/approvals.ts";
 import { clearExecBinding } from "../../tool-host/exec_binding.ts";
 import type { Editor } from "../editor.ts";
+import type { FurtherFolders } from "../further_folders.ts";
 
 export interface ProviderOptions {
   editor: Editor;
   conversation: Conversation;
   folder: string;
+  further: FurtherFolders;
   mcpServers: acp.McpServer[];
 }
 
@@ -54,7 +56,7 @@ export function noticeUnusedServers({ editor, mcpServers }: ProviderOptions): vo
 export function emptyProvider(gateway: Gateway, options: ProviderOptions): ToolProvider {
   const warn = (text: string) => options.editor.notice(text, "warning");
   const lease: ToolLease = {
-    begin: () => clearDeadBinding(gateway, options.conversation, warn).then(() => undefined),
+    begin: () => clearDeadBinding(gateway, options.conversation, warn).then(() => options.further.advice()),
     runBegun() {},
     commandAllowed() {},
     runsCommands: false,

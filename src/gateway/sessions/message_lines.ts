@@ -6,6 +6,6 @@ export const adviceLine = (advice: string): string => `[claw-acp: ${advice}]\n`;
 
 export function withoutBridgeLines(message: string): string {
   return withoutEscapes(message.replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, ""))
-    .replace(/^\[claw-acp: [^\]\n]*\]?\s?/, "")
+    .replace(/^\[claw-acp: (?:[^\n]*\]\n|[^\]\n]*\]?\s?)/, "")
     .replace(/^\[Working directory: (?:[^\n]*\]\n\n?|[^\]\n]*\]? ?)/, "");
 }

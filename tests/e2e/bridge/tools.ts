@@ -56,6 +56,7 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
     const patched = await use("apply_patch", { input });
     assert.deepEqual(patched.content, [{ type: "diff", path: made, oldText: "one\n", newText: "two\n" }]);
     assert.equal(Deno.readTextFileSync(made), "two\n");
+    if (!scene.isOldest) assert.deepEqual(patched.locations, [{ path: made, line: 1 }]);
   });
 
   await t.step("a command shows as a terminal, with live output, its folder and its exit status", async () => {
@@ -104,6 +105,14 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
     assert.equal(terminalsOf(lost)[0]?.output.split("\n").at(-1), scene.isOldest ? home : workspace);
     assert.ok(notice?.includes(scene.isOldest ? "where the gateway was started" : `Tools run in ${workspace}`), notice);
     assert.deepEqual(others, []);
+  });
+
+  await t.step("the agent is told of a project's further folders, and a relative one is refused", async () => {
+    const library = bench.folder("lib [1]");
+    const wide = await scene.open(rich, { additionalDirectories: [library] });
+    await wide.play({ text: "Two folders." });
+    assert.ok(scene.heard("Two folders.").includes(`also has these folders: "${library}".`));
+    await assert.rejects(scene.open(rich, { additionalDirectories: ["lib"] }), /"lib" is relative/);
   });
 
   await t.step("attaching to a conversation from another folder does not move it", async () => {

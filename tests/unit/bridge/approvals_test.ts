@@ -56,6 +56,19 @@ for (const [rule, fields, clientCapabilities, content] of SHOWN) {
   });
 }
 
+const ONCE = [
+  ["agent-shell", "ls", [words("In `` /a`b ``"), words("Careful")]],
+  ["CodeCompanion.nvim", "\n```sh\nls\n```\nIn `` /a`b ``\nCareful", undefined],
+];
+for (const [name, title, content] of ONCE) {
+  Deno.test(`${name} shows an approval's command once, with its folder and its warning`, async () => {
+    const user = userWho([], { clientInfo: { name } });
+    await user.approve({ ...APPROVAL, cwd: "/a`b", warningText: "Careful" }, signal);
+    const [{ toolCall }] = user.sent();
+    assert.deepEqual([toolCall.title, toolCall.content], [title, content]);
+  });
+}
+
 Deno.test("an approval without a tool call ends the one that it made", async () => {
   for (const [optionId, status] of [["allow-once", "completed"], ["deny", "failed"]]) {
     const user = userWho([picks(optionId)]);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sessionChoiceOf } from "../../../src/bridge/meta.ts";
-import { composePrompt, splitAtReset } from "../../../src/bridge/prompt.ts";
+import { composePrompt, splitAtReset, withLastTextFirst } from "../../../src/bridge/prompt.ts";
 
 const PLACE = { home: "/home/u", hostname: "box", provenance: "off", sessionKey: "k", cwd: "/p", prefixCwd: false };
 
@@ -140,4 +140,11 @@ for (const [typed, parts] of RESETS) {
 Deno.test("splitAtReset() keeps context for the prompt that follows the reset", () => {
   const file = link("file:///a.ts", "a.ts");
   assert.deepEqual(splitAtReset([file, text("/new")], MODELS), [[text("/new")], [file]]);
+});
+
+Deno.test("the user's words give the title and the command, also behind context that is sent as text", () => {
+  const context = text("Sharing the following file as context: a.py");
+  const { title, message } = compose(withLastTextFirst([context, text("Why?"), text(" ")]));
+  assert.deepEqual([title, message], ["Why?", `Why?\n${context.text}\n `]);
+  assert.equal(compose(withLastTextFirst([context, text("/status")])).command.name, "status");
 });

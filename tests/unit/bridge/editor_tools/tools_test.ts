@@ -26,7 +26,7 @@ function writing() {
     "fs/write_text_file": ({ content }) => void (state.buffer = content),
     "session/request_permission": () => state.decision.promise,
   });
-  const tool = new EditorFiles(editor, "/w", 5).tools().find(({ name }) => name === "editor_write_file");
+  const tool = new EditorFiles(editor, "/w", [], 5).tools().find(({ name }) => name === "editor_write_file");
   const context = { toolCallId: "t", call: new AbortController().signal, turn: state.turn.signal };
   return Object.assign(state, {
     write: (content = "new\n") => tool.serve({ path: "a.txt", content }, context),
@@ -152,4 +152,13 @@ Deno.test("claimToolName() gives names that the gateway takes, and no two alike"
     `s_${"x".repeat(62)}`,
     `s_${"x".repeat(60)}_2`,
   ]);
+});
+
+Deno.test("the editor's files include the project's further folders, and nothing beside them", async () => {
+  const { editor, asked } = editorWith({ "fs/read_text_file": () => ({ content: "x" }) });
+  const [tool] = new EditorFiles(editor, "/w", ["/lib"]).tools();
+  const read = (path) => tool.serve({ path }, { call: new AbortController().signal });
+  for (const path of ["a", "/lib/a", "../lib/b"]) await read(path);
+  for (const path of ["/library/a", "/lib/../etc/a"]) await assert.rejects(read(path), /outside the project/);
+  assert.deepEqual(asked.map(({ path }) => path), ["/w/a", "/lib/a", "/lib/b"]);
 });

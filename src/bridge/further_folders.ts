@@ -1,0 +1,44 @@
+/** A project's folders beside its first. A session on the gateway has only one, so the agent is told of the others. */
+import { pathWithin } from "../common/paths.ts";
+import type { Conversation } from "../gateway/sessions/conversation.ts";
+import type { Editor } from "./editor.ts";
+
+/** In these, the gateway's file tools refuse any path outside the session's folder. */
+const CONFINING_MODES = ["read-only", "guarded", "workspace"];
+
+export class FurtherFolders {
+  /** The permission mode of the last prompt. */
+  #mode: string | undefined;
+
+  constructor(
+    readonly paths: string[],
+    private readonly conversation: Pick<Conversation, "root" | "row">,
+    private readonly editor: Pick<Editor, "notice">,
+  ) {}
+
+  /** What the agent is told with a prompt. Under a mode that keeps it out, the user is told too, once. */
+  advice(editorTools: string[] = []): string | undefined {
+    if (this.paths.length === 0) return undefined;
+    const { root, row: { permissionMode: mode } } = this.conversation;
+    const barred = mode && CONFINING_MODES.includes(mode) ? this.paths.filter((path) => !pathWithin(root, path)) : [];
+    if (barred.length > 0 && mode !== this.#mode) {
+      const remedy = editorTools.length > 0
+        ? "The editor's tools still reach there."
+        : "To work there, choose another mode, or start claw-acp with --editor-tools.";
+      const reason = `The permission mode "${mode}" keeps the gateway's file tools out of ${listed(barred)}.`;
+      this.editor.notice(`${reason} ${remedy}`, "warning");
+    }
+    this.#mode = mode;
+    return [
+      `The project also has these folders: ${listed(this.paths)}.`,
+      ...barred.length > 0 ? [`Your own file tools may not enter ${listed(barred)}.`] : [],
+      ...editorTools.length > 0 ? [`They can be reached with ${editorTools.join(", ")}.`] : [],
+    ].join(" ");
+  }
+}
+
+/** As JSON strings, so that no name can end its line or pass for the words around it. */
+function listed(paths: string[]): string {
+  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return paths.map((path) => JSON.stringify(path).replace(/[\p{Cc}\u2028\u2029]/gu, escape)).join(", ");
+}
