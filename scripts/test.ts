@@ -9,16 +9,20 @@ const CHECKS = [
   ["task", "--quiet", "build"],
 ];
 
-async function denoSucceeds(args: string[]): Promise<boolean> {
-  const { success } = await new Deno.Command(Deno.execPath(), { args, cwd: PROJECT_ROOT }).spawn().status;
-  return success;
+/** With `piped`, the output is printed in one piece at the end. */
+async function denoSucceeds(args: string[], output: "inherit" | "piped" = "inherit"): Promise<boolean> {
+  const options = { args, cwd: PROJECT_ROOT, stdout: output, stderr: output };
+  const result = await new Deno.Command(Deno.execPath(), options).output();
+  if (output === "piped") console.log(await new Blob([result.stdout, result.stderr]).text());
+  return result.success;
 }
 
 /** Runs the files one after another, so that there is one gateway at a time. */
-async function runTests(args: string[]): Promise<Tally> {
+async function runTests(args: string[], output?: "piped"): Promise<Tally> {
   const report = await Deno.makeTempFile({ prefix: "claw-acp-", suffix: ".xml" });
   try {
-    const success = await denoSucceeds(["test", "--allow-all", "--no-check", `--junit-path=${report}`, ...args]);
+    const command = ["test", "--allow-all", "--no-check", `--junit-path=${report}`, ...args];
+    const success = await denoSucceeds(command, output);
     const { passed, failed } = tallyJunit(await Deno.readTextFile(report));
     // The report leaves out a file that fails to load.
     return { passed, failed: success ? failed : Math.max(failed, 1) };
@@ -34,9 +38,13 @@ for (const args of CHECKS) {
   if (!await denoSucceeds(args)) failedChecks.push(command);
 }
 console.log("> deno test");
-const tests = await runTests(Deno.args);
+// The tests that need no gateway run beside those that mostly wait for one.
+const tallies = await Promise.all(
+  Deno.args.length > 0 ? [runTests(Deno.args)] : [runTests(["tests/e2e"]), runTests(["--ignore=tests/e2e"], "piped")],
+);
 
 for (const command of failedChecks) console.log(`Failed: ${command}`);
-const failed = tests.failed + failedChecks.length;
-console.log(`${tests.passed} passed, ${failed} failed`);
+const passed = tallies.reduce((sum, tally) => sum + tally.passed, 0);
+const failed = tallies.reduce((sum, tally) => sum + tally.failed, failedChecks.length);
+console.log(`${passed} passed, ${failed} failed`);
 Deno.exit(failed === 0 ? 0 : 1);
