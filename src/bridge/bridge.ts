@@ -3,6 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../common/errors.ts";
 import { dialectOf, releasesWith } from "../gateway/dialect.ts";
 import { isRetryable } from "../gateway/link/frames.ts";
+import { logOut, stillLetIn } from "../gateway/login.ts";
 import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
 import { forkBefore } from "../gateway/sessions/branches.ts";
@@ -39,6 +40,8 @@ interface Loaded {
 }
 
 export class Bridge {
+  /** Resolves at the first connection. */
+  readonly connected: Promise<unknown>;
   readonly #services: Services;
   readonly #listing: Listing;
   readonly #toolProviders: ToolProviders;
@@ -57,6 +60,11 @@ export class Bridge {
     private readonly imported: Promise<void>,
   ) {
     this.#services = startServices(settings, (warning) => this.#warn(warning));
+    this.connected = new Promise((onOnline) => this.#services.gateway.listen({ onOnline }));
+    this.connected.then(() => {
+      const { overruled } = settings.target;
+      if (overruled) this.#warn(`The gateway refused the secret from ${overruled}, so your login is used instead.`);
+    });
     this.#listing = new Listing(this.#services);
     this.#toolProviders = new ToolProviders(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
@@ -68,6 +76,16 @@ export class Bridge {
 
   async authenticate(): Promise<void> {
     await this.#services.gateway.ready();
+  }
+
+  /** Open sessions stay, and go on after the next login. */
+  async logout(): Promise<void> {
+    const { gateway, settings: { target, ledgerDir } } = this.#services;
+    await within(GOODBYE_MS, gateway.ready()); // A handshake that is under way would store a new device token.
+    await logOut(target, ledgerDir);
+    await gateway.hangUp("you logged out");
+    const caveat = stillLetIn(target);
+    if (caveat) this.#warn(caveat);
   }
 
   session({ sessionId }: { sessionId: string }): Session {

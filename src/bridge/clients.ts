@@ -25,6 +25,8 @@ export interface ClientProfile {
   pictures: PictureForm;
   /** Otherwise it shows every permission request as "allow or deny". */
   showsOptionNames: boolean;
+  /** If a thread cannot open, only a request to log in leaves it with a button to try again. */
+  retriesOnlyLogins?: boolean;
 }
 
 export const UNKNOWN_CLIENT: ClientProfile = {
@@ -37,7 +39,7 @@ export const UNKNOWN_CLIENT: ClientProfile = {
 
 /** By the start of `clientInfo.name`. */
 const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
-  [/^zed\b/i, { foreignTurns: "direct", pictures: "markdown" }],
+  [/^zed\b/i, { foreignTurns: "direct", retriesOnlyLogins: true, pictures: "markdown" }],
   [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push" }],
   [/^CodeCompanion\b/i, {
     approvals: "title",

@@ -1,21 +1,22 @@
-import type { InitializeResponse } from "@agentclientprotocol/sdk/unstable";
+import type { InitializeRequest, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
 import { VERSION } from "../common/version.ts";
+import { authMethods } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
 
 export const PROTOCOL_VERSION = 1;
 
-/** The answer to `initialize`. It depends on neither the editor nor the gateway. */
-export function initializeResponse({ mcp }: BridgeSettings): InitializeResponse {
+/** The answer to `initialize`. It does not depend on the gateway. */
+export function initializeResponse(
+  { mcp, login }: BridgeSettings,
+  { clientCapabilities }: InitializeRequest,
+): InitializeResponse {
   return {
     protocolVersion: PROTOCOL_VERSION,
     agentInfo: { name: "claw-acp", title: "OpenClaw", version: VERSION },
-    authMethods: [{
-      id: "gateway",
-      name: "Connect to the OpenClaw Gateway",
-      description: "Uses the token or password from claw-acp's flags, its variables or OpenClaw's configuration.",
-    }],
+    authMethods: authMethods(login, clientCapabilities),
     _meta: { steering: { supported: true } },
     agentCapabilities: {
+      auth: { logout: {} },
       loadSession: true,
       promptCapabilities: { image: true, embeddedContext: true },
       sessionCapabilities: {

@@ -13,9 +13,20 @@ export interface SessionChoice {
   prefixCwd: boolean;
 }
 
+/** The command that an editor would run to start this bridge, without its secrets. */
+export interface TerminalLogin {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
 /** All that the bridge is told. It reads no flag, variable or file of the user's itself. */
 export interface BridgeSettings {
   target: GatewayTarget;
+  /** The address is only a guess. */
+  isUnconfigured?: boolean;
+  /** Absent where no editor drives the bridge. */
+  login?: TerminalLogin;
   ledgerDir: string;
   ledgerLimits: LedgerLimits;
   session: SessionChoice;

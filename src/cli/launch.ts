@@ -57,15 +57,25 @@ async function perform(jobs: Job[]): Promise<number> {
     );
   }
   const workers = [];
-  for (const { grants, ...job } of jobs) {
-    const worker = startWorker<number>(grants, job);
+  for (const { name, input, grants } of jobs) {
+    const worker = startWorker<unknown>(grants, { name, input });
     workers.push(worker);
     await worker.loaded;
   }
-  revokeOwnPermissions();
   const [first, ...others] = workers;
   for (const { result } of others) result.catch(reportFailure);
-  return await first?.result ?? 0;
+  if (!first) return 0;
+  const { successor, grants } = jobs[0]!;
+  if (successor) {
+    if (!grants.subprocesses) Deno.permissions.revokeSync({ name: "run" });
+    const left = await Promise.race([first.settled, first.result]);
+    if (typeof left === "object") {
+      first.end();
+      return await perform(await successor(left));
+    }
+  }
+  revokeOwnPermissions();
+  return Number(await first.result);
 }
 
 async function unknownCommand([first = "", second = ""]: string[]): Promise<number> {

@@ -7,6 +7,7 @@ const JOBS = {
   run: () => import("./jobs/run.ts"),
   client: () => import("./jobs/client.ts"),
   setup: () => import("./jobs/setup.ts"),
+  login: () => import("./jobs/login.ts"),
   doctor: () => import("./jobs/doctor.ts"),
   identity: () => import("./jobs/identity.ts"),
   ledger: () => import("./jobs/ledger.ts"),

@@ -119,6 +119,13 @@ export class Gateway {
     this.#current?.connection.close(reason);
   }
 
+  /** The next connection is made with the credentials of that time. */
+  async hangUp(reason: string): Promise<void> {
+    const connection = this.#current?.connection;
+    connection?.close(reason);
+    await connection?.closed;
+  }
+
   close(): void {
     this.#closing.abort(new Failure("unreachable", "claw-acp is closing."));
     clearTimeout(this.#timer);

@@ -20,6 +20,10 @@ export interface GatewayTarget {
   password?: string;
   /** The files that those came from, to be read again after a refusal. */
   secretFiles?: Partial<Record<SecretKind, string>>;
+  /** Where `login` keeps its secret for this gateway, which is tried when the one given is refused. */
+  loginFile?: string;
+  /** The source of a refused secret, once the stored one has taken its place. */
+  overruled?: string;
   /** Sent with the upgrade request, for a reverse proxy that demands them. */
   headers?: Record<string, string>;
   /** The names of those that came from a header file or from `edgeAuth`, where secrets are kept. */
@@ -38,7 +42,10 @@ export interface GatewayTarget {
   sources?: Partial<Record<Setting, string>>;
 }
 
-export type Setting = Exclude<keyof GatewayTarget, "sources" | "secretFiles" | "secretHeaders">;
+export type Setting = Exclude<
+  keyof GatewayTarget,
+  "sources" | "secretFiles" | "secretHeaders" | "loginFile" | "overruled"
+>;
 
 export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);

@@ -1,20 +1,25 @@
 /** Both ends of a sandboxed worker: starting one with a job, and taking that job inside it. */
 import { type Grants, permissionsOf } from "./grants.ts";
 
-type Report = { loaded: true } | { result: unknown };
+type Report = { loaded: true } | { settled: true } | { result: unknown };
 
 export interface SandboxedWorker<Result> {
   /** Resolves when the worker runs its own code. Revoking the main thread's permissions sooner breaks its start. */
   loaded: Promise<void>;
+  /** Resolves when the worker says that no other will have to take its place. */
+  settled: Promise<void>;
   result: Promise<Result>;
+  end(): void;
 }
 
 export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWorker<Result> {
   const worker = new Worker(Deno.mainModule, { type: "module", deno: { permissions: permissionsOf(grants) } });
   const loaded = Promise.withResolvers<void>();
+  const settled = Promise.withResolvers<void>();
   const result = Promise.withResolvers<Result>();
   worker.onmessage = ({ data }: MessageEvent<Report>) => {
     if ("result" in data) return result.resolve(data.result as Result);
+    if ("settled" in data) return settled.resolve();
     loaded.resolve();
     worker.postMessage(job);
   };
@@ -23,7 +28,7 @@ export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWork
     loaded.resolve();
     result.reject(new Error(event.message));
   };
-  return { loaded: loaded.promise, result: result.promise };
+  return { loaded: loaded.promise, settled: settled.promise, result: result.promise, end: () => worker.terminate() };
 }
 
 export function revokeOwnPermissions(): void {
@@ -32,10 +37,15 @@ export function revokeOwnPermissions(): void {
   }
 }
 
+const parent = globalThis as unknown as Pick<Worker, "onmessage" | "postMessage">;
+const report = (message: Report) => parent.postMessage(message);
+
+export function reportSettled(): void {
+  report({ settled: true });
+}
+
 /** Inside a worker: asks the main thread for the job, does it, and reports the result. */
 export function serveJob<Job>(perform: (job: Job) => Promise<unknown>): void {
-  const parent = globalThis as unknown as Pick<Worker, "onmessage" | "postMessage">;
-  const report = (message: Report) => parent.postMessage(message);
   parent.onmessage = async ({ data }: MessageEvent<Job>) => report({ result: await perform(data) });
   report({ loaded: true });
 }

@@ -1,25 +1,28 @@
 /** The editor's end of the bridge, as a stream of messages. It imports only types from the SDK. */
-import type { AnyMessage, InitializeResponse, Stream } from "@agentclientprotocol/sdk/unstable";
+import type { AnyMessage, InitializeRequest, InitializeResponse, Stream } from "@agentclientprotocol/sdk/unstable";
 import { intakeOf } from "./intake.ts";
 import { linesOf } from "./lines.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** The SDK is given `initialize` under this id, and its reply is dropped. */
-const ALREADY_ANSWERED = "_claw-acp/answered";
+export const ALREADY_ANSWERED = "_claw-acp/answered";
 
 /**
  * Resolves after the first message. If that is `initialize`, it has been answered with `initializeResponse` by then:
- * the answer is always the same, and loading the SDK first would double the editor's wait.
+ * the answer needs no gateway, and loading the SDK first would double the editor's wait.
  */
 export async function editorStream(
   input: AsyncIterable<Uint8Array>,
   outbox: Outbox,
-  initializeResponse: InitializeResponse,
+  initializeResponse: (params: InitializeRequest) => InitializeResponse,
 ): Promise<Stream> {
   const messages = messagesOf(input, outbox);
   let first = await messages.next();
   if (!first.done && isInitialize(first.value)) {
-    outbox.put({ jsonrpc: "2.0", id: first.value.id, result: initializeResponse });
+    const { id } = first.value;
+    const params = first.value.params as InitializeRequest;
+    const result = initializeResponse(params);
+    if (id !== ALREADY_ANSWERED) outbox.put({ jsonrpc: "2.0", id, result });
     first = { value: { ...first.value, id: ALREADY_ANSWERED } };
     await outbox.flush();
   }
@@ -74,7 +77,7 @@ async function* messagesOf(input: AsyncIterable<Uint8Array>, outbox: Outbox): As
   }
 }
 
-function isInitialize(message: unknown): message is { id: string | number } {
+function isInitialize(message: unknown): message is { id: string | number; params: unknown } {
   const { jsonrpc, id, method, params } = Object(message);
   return jsonrpc === "2.0" && method === "initialize" && typeof params?.protocolVersion === "number" &&
     (typeof id === "string" || typeof id === "number");

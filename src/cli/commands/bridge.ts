@@ -1,14 +1,20 @@
 import { join } from "node:path";
+import type { Unread } from "../../bridge/wire/succession.ts";
+import { lastLogin } from "../../gateway/link/stored_login.ts";
 import { newLatch } from "../../sandbox/latch.ts";
-import type { Command } from "../command.ts";
+import type { Command, Job } from "../command.ts";
+import type { Flags } from "../flags.ts";
+import { terminalLogin } from "../login/terminal_login.ts";
 import { bridgeSettings, EDITOR_FLAGS } from "../settings/bridge.ts";
+import { trustSystemRoots } from "../settings/connection.ts";
+import { ledgerDirectory } from "../settings/ledger.ts";
 import { exists, findInstallation, openclawLedgers } from "../settings/openclaw_home.ts";
 import { chosenProfile } from "../settings/profile.ts";
 
 export const command: Command = {
   usage: "[acp] [flags]",
   about: "Joins an ACP editor to an OpenClaw Gateway. The editor starts this, and speaks to it on stdin and stdout.",
-  flags: EDITOR_FLAGS,
+  flags: { ...EDITOR_FLAGS, login: { help: "Log in for these flags, and exit. An editor's login button adds it" } },
   examples: [
     "claw-acp",
     "claw-acp --url wss://gateway.example.com --token-file ~/.claw-token",
@@ -17,13 +23,24 @@ export const command: Command = {
   operands: 0,
 
   async plan(flags) {
-    const { settings, grants } = await bridgeSettings(flags);
-    const { profile, state } = findInstallation(chosenProfile(flags));
-    const marker = join(settings.ledgerDir, profile ? `imported-${profile}` : "imported");
-    const sources = exists(marker) ? [] : openclawLedgers(state);
-    const { firstImport } = sources.length > 0 ? await import("./ledger_import.ts") : {};
-    const importing = newLatch();
-    const importJobs = await firstImport?.(flags, { sources, marker, done: importing }) ?? [];
-    return [{ name: "bridge", input: { settings, ...importJobs.length > 0 && { importing } }, grants }, ...importJobs];
+    if (flags.has("login")) return await (await import("./login.ts")).logIn(flags, { storesFlags: false });
+    return await bridgeJobs(flags);
   },
 };
+
+async function bridgeJobs(flags: Flags, unread?: Unread): Promise<Job[]> {
+  // Read before the settings, so that a login between the two is not missed.
+  const knownLogin = lastLogin(ledgerDirectory(flags));
+  const { settings, grants, isAddressOpen } = await bridgeSettings(flags);
+  settings.login = terminalLogin(flags, EDITOR_FLAGS, settings.target.url);
+  if (settings.isUnconfigured) trustSystemRoots(); // The address to come may well be a wss:// one.
+  const { profile, state } = findInstallation(chosenProfile(flags));
+  const marker = join(settings.ledgerDir, profile ? `imported-${profile}` : "imported");
+  const sources = exists(marker) ? [] : openclawLedgers(state);
+  const { firstImport } = sources.length > 0 ? await import("./ledger_import.ts") : {};
+  const importing = newLatch();
+  const importJobs = await firstImport?.(flags, { sources, marker, done: importing }) ?? [];
+  const input = { settings, unread, ...isAddressOpen && { knownLogin }, ...importJobs.length > 0 && { importing } };
+  const successor = isAddressOpen ? (left: unknown) => bridgeJobs(flags, left as Unread) : undefined;
+  return [{ name: "bridge", input, grants, successor }, ...importJobs];
+}

@@ -4,6 +4,9 @@ import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
+import { EditorInput, type Unread } from "../../bridge/wire/succession.ts";
+import { lastLogin } from "../../gateway/link/stored_login.ts";
+import { reportSettled } from "../../sandbox/workers.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
 import { within } from "../../common/waiting.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
@@ -14,20 +17,44 @@ const IMPORT_TIMEOUT_MS = 10_000;
 /** How long an exit waits for the editor to take the last frames. */
 const FINAL_FLUSH_MS = 250;
 
-export async function run({ settings, importing }: { settings: BridgeSettings; importing?: Latch }): Promise<void> {
+export interface BridgeJob {
+  settings: BridgeSettings;
+  importing?: Latch;
+  /** Present if a login may choose another address. One after this makes the worker step aside, unless it has connected. */
+  knownLogin?: string;
+  /** From a worker that has stepped aside. */
+  unread?: Unread;
+}
+
+export async function run({ settings, importing, knownLogin, unread }: BridgeJob): Promise<Unread | undefined> {
   surviveUnexpectedErrors(logFor(settings.target));
   const outbox = new Outbox(Deno.stdout);
+  const input = new EditorInput(Deno.stdin.readable, unread);
   let bridge: BridgeAgent | undefined;
+  let hasConnected = false;
+  const mustLeave = () => knownLogin !== undefined && !hasConnected && lastLogin(settings.ledgerDir) !== knownLogin;
 
   async function serve(): Promise<void> {
-    const stream = await editorStream(Deno.stdin.readable, outbox, initializeResponse(settings));
+    const stream = await editorStream(input.chunks(mustLeave), outbox, (params) => {
+      input.initializeParams = params;
+      return initializeResponse(settings, params);
+    });
     const { bridgeAgent } = await import("../../bridge/agent.ts");
     bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_TIMEOUT_MS));
     outbox.onStall = bridge.holdOff;
+    bridge.connected.then(() => {
+      hasConnected = true;
+      reportSettled();
+    });
     await bridge.app.connect(stream).closed;
   }
 
-  await Promise.race([new Promise(onStopSignal), serve(), outbox.broken]);
+  const stopped = Promise.race([new Promise(onStopSignal), serve(), outbox.broken]).then(() => undefined);
+  const left = await Promise.race([stopped, input.left]);
   await bridge?.shutDown();
-  await within(FINAL_FLUSH_MS, outbox.flush());
+  if (!left) return void await within(FINAL_FLUSH_MS, outbox.flush());
+  // The editor stays, so it must get every reply, and no half of a frame.
+  await bridge?.answered();
+  await outbox.flush();
+  return left;
 }

@@ -1,7 +1,8 @@
 /** The flags of every command that runs the bridge, and what it is then granted. */
 import type { BridgeSettings, Provenance } from "../../bridge/settings.ts";
 import { Failure } from "../../common/errors.ts";
-import { secretsOf } from "../../gateway/target.ts";
+import { LOGIN } from "../../gateway/link/stored_login.ts";
+import { type GatewayTarget, isLoopback, secretsOf } from "../../gateway/target.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../flags.ts";
@@ -48,7 +49,9 @@ export const EDITOR_FLAGS: FlagTable = {
   ...BRIDGE_FLAGS,
 };
 
-export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSettings; grants: Grants }> {
+export async function bridgeSettings(
+  flags: Flags,
+): Promise<{ settings: BridgeSettings; grants: Grants; isAddressOpen: boolean }> {
   const mcp = flags.has("mcp");
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
@@ -58,10 +61,11 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
   const chat = flags.all("deliver").map(parseChat);
   if (chat.length > 1) throw new Failure("usage", "--deliver takes one chat.", "Give it once.");
   const usersOwn = mcp ? userEnvironment() : undefined;
-  const { target, net, read } = await connectionSettings(flags);
+  const { target, net, read, isAddressOpen } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const settings: BridgeSettings = {
     target,
+    isUnconfigured: isAddressOpen && isBare(target),
     ledgerLimits: ledgerLimits(flags),
     graceMs: (flags.positiveNumber("reconnect-grace") ?? DEFAULT_GRACE_SECONDS) * 1000,
     ledgerDir: ledgerDirectory(flags),
@@ -85,5 +89,14 @@ export async function bridgeSettings(flags: Flags): Promise<{ settings: BridgeSe
     hostname: provenance === "meta+receipt" ? Deno.hostname() : "",
   };
   const ledger = [settings.ledgerDir];
-  return { settings, grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp } };
+  return {
+    settings,
+    grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp },
+    isAddressOpen,
+  };
+}
+
+/** A port on this machine, and nothing that says a gateway is there. */
+function isBare({ url, token, password, identity, sources }: GatewayTarget): boolean {
+  return isLoopback(new URL(url).hostname) && sources?.url !== LOGIN && !token && !password && !identity;
 }

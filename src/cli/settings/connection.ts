@@ -1,5 +1,6 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../../common/errors.ts";
+import { LOGIN, loginFileOf, readLogin } from "../../gateway/link/stored_login.ts";
 import {
   bareHost,
   displayAddress,
@@ -15,6 +16,7 @@ import { checkPlainText, parseAddress } from "./address.ts";
 import type { Discovered, HeaderLines, Trust } from "./discovery.ts";
 import { type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 import { chosenLedger } from "./ledger.ts";
+import { findInstallation } from "./openclaw_home.ts";
 import { chosenProfile, PROFILE_FLAGS } from "./profile.ts";
 import {
   headerLines,
@@ -24,6 +26,7 @@ import {
   parseHeaders,
   parseScopes,
 } from "./remote_values.ts";
+import { readGateways, realPath, type StoredGateways } from "./stored_gateways.ts";
 import type { Secrets } from "./stored_secrets.ts";
 
 export const CONNECTION_FLAGS: FlagTable = {
@@ -48,21 +51,41 @@ export interface ConnectionSettings {
   net: string[];
   /** The files from which a secret is read again once it is refused. */
   read: string[];
+  /** No flag, variable or lock fixes the address, so a login may choose another. */
+  isAddressOpen: boolean;
 }
 
-export async function connectionSettings(flags: Flags): Promise<ConnectionSettings> {
-  const found = await gatewayOf(flags);
+interface LoginOptions {
+  /** In place of a stored address. */
+  url?: Sourced;
+  /** A secret that cannot be looked up is then no obstacle. */
+  asksForSecret?: boolean;
+}
+
+export async function connectionSettings(flags: Flags, options: LoginOptions = {}): Promise<ConnectionSettings> {
+  const ledgerDir = (isLocked() ? String : realPath)(userPath(chosenLedger(flags).value));
+  const stored = readGateways(ledgerDir);
+  const configured = await gatewayOf(flags);
+  const isAddressOpen = !flags.has("url") && !isLocked() && configured.url.source !== "OPENCLAW_GATEWAY_URL";
+  const chosen = isAddressOpen && (options.url ?? fromLogin(stored.addresses[loginProfile(flags)]));
+  const found = chosen ? chosenAtLogin(chosen, configured) : configured;
   const url = parseAddress(found.url.value, found.url.source);
   checkPlainText(url, found.allowsInsecure);
   checkLock(url);
 
   const given: Secrets = { token: await secretFlag(flags, "token"), password: await secretFlag(flags, "password") };
-  const { token, password, unresolved } = given.token || given.password ? given : await found.secrets();
-  const { ca, pin } = await trustOf(flags, url, found);
-  const headers = await headersOf(flags) ?? await found.headers?.(url);
+  const loginFile = await loginFileOf(ledgerDir, url.href);
+  const login = readLogin(loginFile, url.href);
+  const { unresolved, ...secrets } = given.token || given.password ? given : await found.secrets();
+  const { token, password } = secrets.token || secrets.password
+    ? secrets
+    : { token: fromLogin(login?.token), password: fromLogin(login?.password) };
+  const { ca, pin } = await trustOf(flags, url, found, stored);
+  const headers = await headersOf(flags) ?? loginHeaders(login?.headers) ?? await found.headers?.(url);
   const identity = await fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
     found.identity?.();
-  if (unresolved && !token && !password && !identity && !await hasDeviceToken(flags, url)) throw unresolved;
+  const lacksSecret = !token && !password && !identity && !options.asksForSecret;
+  if (unresolved && lacksSecret && !await hasDeviceToken(flags, url)) throw unresolved;
   const secretFiles = { token: rereadable(token), password: rereadable(password) };
   const proxy = await proxyOf(url);
   configureRuntime(url, proxy !== undefined);
@@ -72,6 +95,7 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
     token: token?.value,
     password: password?.value,
     secretFiles,
+    loginFile,
     headers: headers && parseHeaders(headers.lines),
     secretHeaders: headers && Object.keys(parseHeaders(headers.lines.filter(({ source }) => source !== "--header"))),
     caCerts: ca && await parseCertificates(ca),
@@ -85,7 +109,25 @@ export async function connectionSettings(flags: Flags): Promise<ConnectionSettin
     ),
   };
   const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
-  return { target, net, read: Object.values(secretFiles).filter((path) => path !== undefined) };
+  return { target, net, read: Object.values(secretFiles).filter((path) => path !== undefined), isAddressOpen };
+}
+
+/** Each of OpenClaw's profiles has a stored address of its own. */
+export function loginProfile(flags: Flags): string {
+  return (!isLocked() && findInstallation(chosenProfile(flags)).profile) || "default";
+}
+
+const fromLogin = (value?: string): Sourced | undefined => value ? { value, source: LOGIN } : undefined;
+
+/** The secrets in OpenClaw's files belong to another gateway. */
+function chosenAtLogin(url: Sourced, { allowsInsecure }: Discovered): Discovered {
+  const [token, password] = ["OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD"].map(sourcedVariable);
+  return { url, allowsInsecure, secrets: () => ({ token, password }) };
+}
+
+function loginHeaders(headers: Record<string, string> = {}): HeaderLines | undefined {
+  const lines = Object.entries(headers).map(([name, value]) => ({ value: `${name}: ${value}`, source: LOGIN }));
+  return lines.length > 0 ? { lines, source: LOGIN } : undefined;
 }
 
 /** A pipe gives its secret only once, and a second read would wait for ever. */
@@ -99,7 +141,7 @@ async function hasDeviceToken(flags: Flags, url: URL): Promise<boolean> {
   return Boolean((await device.pairing(gatewayId(url.href)))?.token);
 }
 
-/** A `--url` takes no secret but from flags: the stored ones belong to another gateway. */
+/** A `--url` takes no secret from variables or OpenClaw's files: those belong to another gateway. */
 async function gatewayOf(flags: Flags): Promise<Discovered> {
   const url = flagValue(flags, "url");
   const lock = buildLock();
@@ -117,11 +159,14 @@ function checkLock(url: URL): void {
 }
 
 /** What the user gives for this start hides all that is stored. */
-async function trustOf(flags: Flags, url: URL, found: Discovered): Promise<Trust> {
+async function trustOf(flags: Flags, url: URL, found: Discovered, stored: StoredGateways): Promise<Trust> {
   const flagged = { ca: await fileFlag(flags, "ca", readCaFile), pin: flagValue(flags, "tls-fingerprint") };
   const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
   const secure = url.protocol === "wss:";
-  const { ca, pin } = [flagged, set].find(({ ca, pin }) => ca ?? pin) ?? (secure ? await found.trust?.() : undefined) ??
+  const trusted = stored.trust[gatewayId(url.href)];
+  const typed = { ca: fromLogin(trusted?.ca), pin: fromLogin(trusted?.pin) };
+  const { ca, pin } = [flagged, set, typed].find(({ ca, pin }) => ca ?? pin) ??
+    (secure ? await found.trust?.() : undefined) ??
     {};
   if (ca && pin) throw new Failure("usage", `${ca.source} and ${pin.source} are both given.`, "Keep one.");
   const needsTls = ca ?? pin;
@@ -153,9 +198,14 @@ const eitherCase = (name: string) => sourcedVariable(name) ?? sourcedVariable(na
 
 /** Deno reads these variables when it first connects, and has no other switch for either. */
 function configureRuntime(url: URL, proxied: boolean): void {
-  if (url.protocol === "wss:" && !variable("DENO_TLS_CA_STORE")) Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
+  if (url.protocol === "wss:") trustSystemRoots();
   // By its own rules, Deno would send even a loopback address through a proxy.
   if (!proxied) Deno.env.set("NO_PROXY", [eitherCase("NO_PROXY")?.value ?? [], bareHost(url)].flat().join());
+}
+
+/** Only before this process first connects, to whichever address. */
+export function trustSystemRoots(): void {
+  if (!variable("DENO_TLS_CA_STORE")) Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
 }
 
 async function secretFlag(flags: Flags, kind: SecretKind): Promise<Sourced | undefined> {

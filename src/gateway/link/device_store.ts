@@ -1,6 +1,7 @@
 /** Keeps a device's key, and what each gateway has granted it, as files that many processes may use at once. */
 import * as z from "zod";
 import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
+import { removeIfPresent } from "../../common/private_file.ts";
 import { type DeviceKey, deviceKey, generateDeviceKey, sha256Hex } from "./identity.ts";
 
 export const pairing = z.object({ gateway: z.string(), token: z.string().optional(), scopes: z.array(z.string()) });
@@ -48,6 +49,11 @@ export class DeviceStore implements Device {
 
   async remember(granted: Pairing): Promise<void> {
     this.#publish(await this.#pairingPath(granted.gateway), granted, Deno.renameSync);
+  }
+
+  /** Gives whether that gateway had granted anything. The key stays, since other gateways know it too. */
+  async forget(gateway: string): Promise<boolean> {
+    return removeIfPresent(await this.#pairingPath(gateway));
   }
 
   async #pairingPath(gateway: string): Promise<string> {

@@ -87,7 +87,8 @@ export function connectFailure(rejection: GatewayRpcError, address: string): Fai
   const secret = code.match(/^AUTH_(TOKEN|PASSWORD)_(?:MISSING|MISMATCH)$/)?.[1]?.toLowerCase();
   if (secret) {
     const reason = code.endsWith("MISSING") ? `needs a ${secret}` : `refused the ${secret}`;
-    return refused(reason, `Give its gateway.auth.${secret} with --${secret}-file, then restart claw-acp.`);
+    const byFlag = `give its gateway.auth.${secret} with --${secret}-file, then restart claw-acp`;
+    return refused(reason, `Run "claw-acp login", or ${byFlag}.`);
   }
   if (code === "PAIRING_REQUIRED") {
     const command = requestId && /^[\w-]+$/.test(requestId) ? `approve ${requestId}` : "list";
@@ -101,7 +102,10 @@ export function connectFailure(rejection: GatewayRpcError, address: string): Fai
     return refused("has granted this device fewer scopes", "Name those with --scopes, or give --token-file.");
   }
   if (/^(DEVICE_)?AUTH_/.test(code)) {
-    return refused(`refused this device (${code})`, "Give its token with --token-file to pair again.");
+    return refused(
+      `refused this device (${code})`,
+      'Run "claw-acp login", or give its token with --token-file to pair again.',
+    );
   }
   const remedy = code === "PROTOCOL_MISMATCH"
     ? `claw-acp speaks gateway protocol ${PROTOCOL}: update whichever of the two is older.`

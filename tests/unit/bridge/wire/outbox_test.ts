@@ -87,7 +87,7 @@ Deno.test("a failed write is told, and holds nothing up", async () => {
 async function opened(text) {
   const { outbox, readOn } = slowEditor();
   await readOn();
-  const stream = await editorStream(new Blob([text]).stream(), outbox, { protocolVersion: 1 });
+  const stream = await editorStream(new Blob([text]).stream(), outbox, () => ({ protocolVersion: 1 }));
   return { ...stream, written: readOn };
 }
 

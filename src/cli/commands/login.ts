@@ -1,0 +1,63 @@
+import { LOGIN, readLogin, stampLogin, writeLogin } from "../../gateway/link/stored_login.ts";
+import { displayAddress, gatewayId, type Setting } from "../../gateway/target.ts";
+import { isLocked } from "../../sandbox/lock.ts";
+import type { Command } from "../command.ts";
+import type { Flags } from "../flags.ts";
+import { checkStorable, getAdmitted, TYPED } from "../login/dialogue.ts";
+import { say } from "../login/questions.ts";
+import { parseAddress } from "../settings/address.ts";
+import { CONNECTION_FLAGS, loginProfile, trustSystemRoots } from "../settings/connection.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
+import { updateGateways } from "../settings/stored_gateways.ts";
+
+export const command: Command = {
+  usage: "login [flags]",
+  about: "Connects to the gateway, asks for what is missing, waits for this device to be approved, and stores what\n" +
+    "later starts need. An address, secret, certificate or header that a flag gives is stored too.",
+  flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
+  examples: ["claw-acp login", "claw-acp login --url wss://gateway.example.com"],
+  operands: 0,
+  plan: (flags) => logIn(flags, { storesFlags: true }),
+};
+
+/** An editor gives its flags at every start, and they must not become the defaults of its other entries. */
+export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolean }): Promise<[]> {
+  const ledgerDir = ledgerDirectory(flags);
+  if (storesFlags && flags.has("url")) checkStorable(parseAddress(flags.text("url")!, "--url").href);
+  trustSystemRoots();
+  const { target, refused } = await getAdmitted(flags, ledgerDir);
+  const { url, token, password, headers, caCerts, fingerprint, sources = {} } = target;
+  const isNew = (...settings: Setting[]) =>
+    settings.some((each) => sources[each] === TYPED || (storesFlags && sources[each]?.startsWith("--")));
+
+  if (!isLocked()) {
+    updateGateways(ledgerDir, ({ addresses, trust }) => {
+      if (isNew("url")) addresses[loginProfile(flags)] = url;
+      if (isNew("caCerts", "fingerprint")) trust[gatewayId(url)] = { ca: caCerts?.join("\n"), pin: fingerprint };
+    });
+  } else if (isNew("caCerts", "fingerprint")) {
+    say("This build is locked, so the certificate is not stored. Later starts need the same flag.");
+  }
+  const earlier = readLogin(target.loginFile!, url);
+  writeLogin(target.loginFile!, url, {
+    ...earlier,
+    ...isNew("token", "password") && { token, password },
+    ...isNew("headers") && { headers },
+  });
+  stampLogin(ledgerDir);
+
+  say(`Logged in to ${displayAddress(url)}.`);
+  if (refused) {
+    say(
+      `The ${refused.kind} from ${refused.source} is wrong, and still comes first. ` +
+        "The stored one is used each time that it is refused. Mend or remove it.",
+    );
+  } else if (!isNew("token", "password") && (earlier?.token || earlier?.password)) {
+    const source = [sources.token, sources.password].find((each) => each && each !== LOGIN);
+    if (source) say(`The secret from ${source} overrides the stored one.`);
+  }
+  if (isNew("url") && !isLocked()) {
+    say("Later starts use this address, unless --url or OPENCLAW_GATEWAY_URL overrides it.");
+  }
+  return [];
+}
