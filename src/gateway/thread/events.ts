@@ -69,7 +69,7 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
     return;
   }
   const turn = signal.is === "row" && followedTurns(draft).find(({ runs }) => runs.has(signal.id ?? ""));
-  if (!turn) lookSoon(draft);
+  if (!turn) lookSoon(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
   // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
   else if (turn.phase === "running" && wasHandedOver(turn)) turn.dueAt = draft.now;
 }

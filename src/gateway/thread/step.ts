@@ -219,7 +219,8 @@ function noteUnreadResult({ turns }: Thread, runId: string): void {
 }
 
 function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
-  const hasUnseenWork = turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0;
+  // A prompt that was not running under its own id may have been queued, and be running under another.
+  const hasUnseenWork = !wasRunning || turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0;
   const ending = { type: "turn_cancelled" } as const;
   if (!hasUnseenWork) return endTurn(draft, turn, { ending, isFinal: true });
   // Once its own run is stopped, a run that is not known is someone else's.
