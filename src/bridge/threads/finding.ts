@@ -3,6 +3,7 @@ import { Failure } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { GatewayRpcError } from "../../gateway/link/frames.ts";
 import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
+import { readFirstPrompt } from "../../gateway/sessions/first_prompt.ts";
 import {
   canonicalKey,
   defaultAgentOf,
@@ -11,10 +12,11 @@ import {
   threadIdOfKey,
 } from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
+import { unlessRefused } from "../../gateway/sessions/transcript.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
 import type { SessionChoice } from "../settings.ts";
-import { titleOfRow } from "./titles.ts";
+import { titleOf, titleOfRow } from "./titles.ts";
 
 export interface Found {
   thread: Thread;
@@ -93,7 +95,8 @@ export async function findThread(services: Services, id: string, cwd: string): P
   if (!row) return undefined;
   // The id under which it is listed, so that one session is one thread by whichever name it was asked for.
   const { thread } = found(threadIdOfKey(row.key) ?? row.key, cwd, row.key, row);
-  return { row, thread: { ...thread, title: titleOfRow(row) } };
+  const title = titleOfRow(row, hello) ?? titleOf(await unlessRefused(readFirstPrompt(gateway, row.key)) ?? "");
+  return { row, thread: { ...thread, title } };
 }
 
 /** The gateway refuses a key that is malformed, or whose agent has been removed. */

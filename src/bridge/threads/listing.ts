@@ -1,6 +1,7 @@
 /** The threads in the ledger and the sessions on the gateway, as one list in pages, newest first. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, isFailure } from "../../common/errors.ts";
+import type { Hello } from "../../gateway/link/handshake.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
@@ -10,11 +11,12 @@ import type { Thread } from "../../ledger/threads.ts";
 import { sameFolder } from "../../common/paths.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
-import { titleOfRow } from "./titles.ts";
+import { FirstWords } from "./first_words.ts";
+import { titleOfKey, titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
 
-type Entry = acp.SessionInfo & { updatedAt: string; placement?: Placement };
+type Entry = acp.SessionInfo & { key: string; updatedAt: string; placement?: Placement };
 
 /** Sorts as text in the order of time, and serves as the cursor: a page goes on below it whatever has changed. */
 const positionOf = ({ updatedAt, sessionId }: Entry) => `${updatedAt} ${sessionId}`;
@@ -22,8 +24,11 @@ const positionOf = ({ updatedAt, sessionId }: Entry) => `${updatedAt} ${sessionI
 export class Listing {
   /** The list that is being paged through, so that each page need not read it all again. */
   #paging: Entry[] | undefined;
+  readonly #firstWords: FirstWords;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Services) {
+    this.#firstWords = new FirstWords(services);
+  }
 
   async page({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     if (cursor && !/^\d{4}-\S+Z ./.test(cursor)) {
@@ -34,8 +39,13 @@ export class Listing {
     const sessions = rest.slice(0, PAGE_SIZE);
     const more = rest.length > PAGE_SIZE;
     this.#paging = more ? all : undefined;
+    // Only for the first page, since some editors ask for every page at once.
+    if (!cursor && this.services.gateway.hello) await this.#firstWords.learn(rest.filter(({ title }) => !title));
     return {
-      sessions: sessions.map(({ placement: _, ...session }) => session),
+      sessions: sessions.map(({ placement: _, key, title, ...session }) => ({
+        ...session,
+        title: title ?? this.#firstWords.of(key) ?? titleOfKey(key),
+      })),
       nextCursor: more ? positionOf(sessions.at(-1)!) : undefined,
     };
   }
@@ -48,8 +58,8 @@ export class Listing {
     };
     const [remote] = await Promise.allSettled([sessionsAndAgents(), ledger.ready()]);
     const threads = ledger.threads().map((thread) => ({ ...thread, key: canonicalKey(thread.key, gateway.hello) }));
-    if (remote.status === "fulfilled") return entriesOf(threads, ...remote.value);
-    if (threads.length > 0 && isFailure(remote.reason, "unreachable")) return entriesOf(threads, [], []);
+    if (remote.status === "fulfilled") return entriesOf(threads, ...remote.value, gateway.hello);
+    if (threads.length > 0 && isFailure(remote.reason, "unreachable")) return entriesOf(threads, [], [], gateway.hello);
     throw remote.reason;
   }
 }
@@ -64,16 +74,17 @@ function inFolder(entries: Entry[], folder: string): Entry[] {
   );
 }
 
-function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[]): Entry[] {
+function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
   const rowsByKey = new Map(rows.map((row) => [row.key, row]));
   const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
   const own = threads.map(({ id, key, cwd, title, updatedAt, placement }): Entry => {
     const row = rowsByKey.get(key) ?? { key };
     return {
       sessionId: id,
+      key,
       cwd,
       placement,
-      title: row.label ?? title ?? titleOfRow(row),
+      title: row.label ?? title ?? titleOfRow(row, hello),
       updatedAt: new Date(Math.max(updatedAt, row.updatedAt ?? 0)).toISOString(),
       _meta: lineageOf(row),
     };
@@ -86,8 +97,9 @@ function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[]): Entr
     const workspace = agents.find(({ id }) => id === agentOfKey(row.key))?.workspace;
     return [{
       sessionId,
+      key: row.key,
       cwd: row.spawnedCwd ?? workspace ?? "/",
-      title: titleOfRow(row) ?? row.key,
+      title: titleOfRow(row, hello),
       updatedAt: new Date(row.updatedAt ?? 0).toISOString(),
       _meta: lineageOf(row),
     }];

@@ -1,4 +1,6 @@
 /** What a thread is called. */
+import type { Hello } from "../../gateway/link/handshake.ts";
+import { agentOfKey, chatOfKey, defaultAgentOf, mainKeyOf, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 
@@ -11,7 +13,38 @@ export function titleOf(prompt: string): string | undefined {
   return cut.join("") || undefined;
 }
 
-/** Gateway 2026.6.11 names a session after the client that began it, which says nothing of the thread. */
-export function titleOfRow({ label, displayName, derivedTitle = "" }: SessionRow): string | undefined {
-  return [label, displayName, titleOf(withoutBridgeLines(derivedTitle))].find((title) => title && title !== "ACP");
+const CHAT_KINDS: Record<string, string> = { direct: "chat", dm: "chat" };
+
+/** What the row alone says. Gateway 2026.6.11 names a session after the client that began it, which says nothing. */
+export function titleOfRow(row: SessionRow, hello: Hello | undefined): string | undefined {
+  const { label, displayName, derivedTitle = "" } = row;
+  const words = withoutBridgeLines(derivedTitle);
+  // The gateway cuts a title short, and the bridge's lines may have taken most of its room.
+  const isStub = words !== derivedTitle && words.endsWith("…");
+  return [label, sharedTitleOf(row, hello), displayName, isStub ? undefined : titleOf(words)]
+    .find((title) => title && title !== "ACP");
+}
+
+/** For a session of which no words are known. */
+export function titleOfKey(key: string): string {
+  const threadId = threadIdOfKey(key);
+  return threadId ? `Thread ${threadId.slice(0, 8)}` : key.replace(/^agent:[^:]+:/, "");
+}
+
+/** The main session and chats go on for ever, so their first words would say little. */
+function sharedTitleOf(
+  { key, channel, subject, displayName }: SessionRow,
+  hello: Hello | undefined,
+): string | undefined {
+  const agentId = agentOfKey(key) ?? defaultAgentOf(hello);
+  const owner = agentId === defaultAgentOf(hello) ? "" : ` (${agentId})`;
+  if (key === mainKeyOf(hello, agentId)) return `Main session${owner}`;
+  const chat = chatOfKey(key);
+  if (!chat) return undefined;
+  const what = [chat.channel ?? channel, CHAT_KINDS[chat.kind] ?? chat.kind].filter(Boolean).join(" ");
+  // A display name with a colon is one that the gateway has made up from the key.
+  const name = subject ?? (displayName?.includes(":") ? undefined : displayName) ?? chat.id;
+  return titleOf(
+    `${what.charAt(0).toUpperCase()}${what.slice(1)}: ${name}${chat.part ? `, ${chat.part}` : ""}${owner}`,
+  );
 }

@@ -35,9 +35,17 @@ function isMainKey(key: string, hello: Hello | undefined): boolean {
   return key === GLOBAL || key === mainKeyOf(hello, agentOfKey(key) ?? "");
 }
 
+/** The chat that a key names. `part` is a topic or thread within it. */
+export function chatOfKey(key: string): { channel?: string; kind: string; id: string; part?: string } | undefined {
+  const [, channel, kind, rest] = key.match(/^agent:[^:]+:(?:([^:]+):(?:.+:)??)??(direct|dm|group|channel):(.+)/) ?? [];
+  if (!kind || !rest) return undefined;
+  const [, id = rest, part] = rest.match(/^(.+?):((?:topic|thread):.+)/) ?? [];
+  return { channel, kind, id, part: part?.replace(":", " ") };
+}
+
 /** Whether messages from the gateway's chat channels land in this session. */
 export function isChatKey(key: string, hello: Hello): boolean {
-  return isMainKey(key, hello) || /^agent:[^:]+:(.+:)?(direct|dm|group|channel):./.test(key);
+  return isMainKey(key, hello) || chatOfKey(key) !== undefined;
 }
 
 /** The gateway treats these as sessions of its own ACP runtime, in more ways than one. */

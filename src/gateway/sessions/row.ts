@@ -10,6 +10,7 @@ export const sessionRow = z.object({
   createdAt: maybeNumber,
   label: maybeString,
   displayName: maybeString,
+  subject: maybeString,
   derivedTitle: maybeString,
   updatedAt: maybeNumber,
   contextTokens: maybeCount,
