@@ -38,7 +38,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
       try {
         return await serve(initialized!, params, signal);
       } catch (error) {
-        throw rpcErrorOf(error, secretsOf(settings.target));
+        throw rpcErrorOf(error, secretsOf(settings.target), capabilities.profile);
       } finally {
         unanswered--;
       }
@@ -73,10 +73,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
     .onRequest("session/delete", served((bridge, { sessionId }) => bridge.deleteSession(sessionId)))
     .onRequest("session/set_title", served((bridge, params) => bridge.setTitle(params)))
     .onRequest("session/prompt", served((bridge, params, signal) => bridge.prompt(params, signal)))
-    .onRequest(
-      "session/set_config_option",
-      served((bridge, params) => bridge.session(params).setOption(params.configId, params.value)),
-    )
+    .onRequest("session/set_config_option", served((bridge, params) => bridge.setOption(params)))
     .onRequest("_session/steering", steeringRequest, served((bridge, params) => bridge.session(params).steer(params)))
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)))
     .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));

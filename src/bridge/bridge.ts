@@ -24,8 +24,10 @@ import type { SessionState } from "./session_status.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { findThread, type Found, newThread } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
+import { agentIsFixed, threadWithAgent } from "./threads/moving.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
 import { renameClosedThread } from "./threads/renaming.ts";
+import { AGENT_OPTION } from "./updates/options.ts";
 
 /** How long an exit waits for its aborts to reach the gateway, and for an import to end. */
 const GOODBYE_MS = 1_500;
@@ -47,8 +49,10 @@ export class Bridge {
   readonly #toolProviders: ToolProviders;
   readonly #rateLimit = new SessionRateLimit();
   readonly #sessions = new Map<string, Session>();
+  /** What each session was opened with. */
+  readonly #openings = new WeakMap<Session, Opening>();
   readonly #closing = new Set<Promise<void>>();
-  /** By session id, the last of the requests that load, resume or delete it. */
+  /** By session id, the last of the requests that load, resume or delete it, or set an option. */
   readonly #reopening = new Map<string, Promise<unknown>>();
   /** Warnings that came while no session was open to show them. */
   readonly #untold: string[] = [];
@@ -175,6 +179,18 @@ export class Bridge {
     return { title: await renameClosedThread(this.#services, await this.#find({ sessionId, cwd: "" }), title) };
   }
 
+  setOption(
+    { sessionId, configId, value }: acp.SetSessionConfigOptionRequest,
+  ): Promise<acp.SetSessionConfigOptionResponse> {
+    return this.#inTurn(sessionId, async () => {
+      const session = this.session({ sessionId });
+      const changesAgent = configId === AGENT_OPTION && value !== agentOfKey(session.conversation.key);
+      if (changesAgent && !session.mayChangeAgent) throw agentIsFixed();
+      const options = await session.setOption(configId, value);
+      return changesAgent ? await this.#changeAgent(session, String(value)) : options;
+    });
+  }
+
   async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     await this.imported;
     return await this.#listing.page(request);
@@ -248,6 +264,29 @@ export class Bridge {
     }
   }
 
+  /** Opens the thread anew with that agent, and with the options that have been chosen so far. */
+  async #changeAgent(old: Session, agentId: string): Promise<acp.SetSessionConfigOptionResponse> {
+    const { gateway, log } = this.#services;
+    const { editor, conversation, thread } = old;
+    const [found, choices] = await Promise.all([threadWithAgent(gateway, thread, agentId), old.status.choices()]);
+    // A prompt may have come meanwhile.
+    if (!old.mayChangeAgent) throw agentIsFixed();
+    this.#leave(editor.sessionId);
+    const session = await this.#sessionOf(editor.sessionId, found, this.#openings.get(old)!);
+    this.#open(session);
+    for (const [id, value] of choices) {
+      await session.setOption(id, value).catch((error) =>
+        editor.notice(`The agent ${agentId} did not take ${id} "${value}". ${messageOf(error)}`, "warning")
+      );
+    }
+    if (conversation.exists) {
+      await deleteSession(gateway, thread.key).catch((error) =>
+        log(`cannot delete ${thread.key}: ${messageOf(error)}`)
+      );
+    }
+    return await session.setOption(AGENT_OPTION, agentId);
+  }
+
   /** Two of these at once would each make a session, and mingle their replays. */
   #inTurn<Reply>(sessionId: string, serve: () => Promise<Reply>): Promise<Reply> {
     const reply = (this.#reopening.get(sessionId) ?? Promise.resolve()).then(serve, serve).finally(() => {
@@ -298,8 +337,9 @@ export class Bridge {
   async #sessionOf(
     sessionId: string,
     { thread, row, isOffline }: Found,
-    { cwd, additionalDirectories = [], mcpServers = [], _meta }: Opening,
+    opening: Opening,
   ): Promise<Session> {
+    const { cwd, additionalDirectories = [], mcpServers = [], _meta } = opening;
     const { gateway, catalog, settings } = this.#services;
     const editor = new Editor(this.client, this.capabilities, sessionId);
     const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
@@ -310,7 +350,9 @@ export class Bridge {
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
     const further = new FurtherFolders([...new Set(additionalDirectories)], conversation, editor);
     const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, further, mcpServers });
-    return new Session(this.#services, { ...thread, cwd }, conversation, editor, tools, prefixCwd);
+    const session = new Session(this.#services, { ...thread, cwd }, conversation, editor, tools, prefixCwd);
+    this.#openings.set(session, opening);
+    return session;
   }
 
   async #opened(session: Session): Promise<SessionState> {

@@ -27,6 +27,14 @@ export interface ClientProfile {
   showsOptionNames: boolean;
   /** If a thread cannot open, only a request to log in leaves it with a button to try again. */
   retriesOnlyLogins?: boolean;
+  /** It draws every option in one row, each as no more than the name of its value. */
+  hasBarePickers: boolean;
+  /** Thinking is seen only after a click. */
+  foldsThoughts: boolean;
+  /** It draws an error's message as Markdown, and its `data` after that as JSON. */
+  printsErrorData: boolean;
+  /** It loses the commands that arrive while it is still drawing a thread that it has loaded. */
+  missesEarlyCommands: boolean;
 }
 
 export const UNKNOWN_CLIENT: ClientProfile = {
@@ -35,11 +43,23 @@ export const UNKNOWN_CLIENT: ClientProfile = {
   foreignTurns: "between_turns",
   pictures: "block",
   showsOptionNames: true,
+  hasBarePickers: false,
+  foldsThoughts: false,
+  printsErrorData: false,
+  missesEarlyCommands: false,
 };
 
 /** By the start of `clientInfo.name`. */
 const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
-  [/^zed\b/i, { foreignTurns: "direct", retriesOnlyLogins: true, pictures: "markdown" }],
+  [/^zed\b/i, {
+    foreignTurns: "direct",
+    retriesOnlyLogins: true,
+    pictures: "markdown",
+    hasBarePickers: true,
+    foldsThoughts: true,
+    printsErrorData: true,
+    missesEarlyCommands: true,
+  }],
   [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push" }],
   [/^CodeCompanion\b/i, {
     approvals: "title",

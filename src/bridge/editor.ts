@@ -2,12 +2,11 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { TURN_EVENT } from "../turn/meta.ts";
 import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
+import { noticeUpdates, type Severity } from "./updates/notices.ts";
 
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */
 type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
-
-type Severity = "info" | "warning";
 
 export class Editor {
   #onUpdate: ((update: acp.SessionUpdate) => void) | undefined;
@@ -41,15 +40,14 @@ export class Editor {
     this.#onUpdate = watcher;
   }
 
-  /** A word from the bridge itself. It is never answer text, and is not stored. */
+  /** A word from the bridge itself. It is marked as such, and is not stored. */
   notice(text: string, severity: Severity = "info"): void {
-    this.update(this.noticeOf(text, severity));
+    for (const update of this.noticeOf(text, severity)) this.update(update);
   }
 
-  noticeOf(text: string, severity: Severity = "info"): acp.SessionUpdate {
-    if (this.capabilities.session?.notices) return { sessionUpdate: "notice", severity, title: text };
-    const content = { type: "text" as const, text: `\n[claw-acp] ${text}\n` };
-    return { sessionUpdate: "agent_thought_chunk", messageId: crypto.randomUUID(), content };
+  noticeOf(text: string, severity: Severity = "info"): acp.SessionUpdate[] {
+    const fallback = this.profile.foldsThoughts ? "quotation" : "thought";
+    return noticeUpdates(text, severity, this.capabilities.session?.notices ? "notice" : fallback);
   }
 
   /** agent-shell's own way to take a turn that it did not ask for. Its reply comes only after `endPush`. */

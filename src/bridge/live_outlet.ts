@@ -52,7 +52,7 @@ export class LiveOutlet implements Outlet {
   /** A warning that belongs to no turn. */
   tell(text: string): void {
     using _turn = this.turn();
-    this.update(this.editor.noticeOf(text, "warning"));
+    this.#warn(text);
   }
 
   /** Lasts from a foreign turn's start to its end. */
@@ -97,12 +97,16 @@ export class LiveOutlet implements Outlet {
     this.#held = [];
   }
 
+  #warn(text: string): void {
+    for (const update of this.editor.noticeOf(text, "warning")) this.update(update);
+  }
+
   #flush(): void {
     if (!this.isOpen) return;
     const hasOverflowed = this.#heldChars > MOST_HELD_CHARS;
     this.#heldChars = 0;
     for (const update of this.#held.splice(0)) this.update(update);
-    if (hasOverflowed) this.update(this.editor.noticeOf(OVERFLOWED, "warning"));
+    if (hasOverflowed) this.#warn(OVERFLOWED);
     if (this.#openTurns === 0) this.#endPush();
   }
 

@@ -5,6 +5,7 @@ import { within } from "../common/waiting.ts";
 import { Fetching } from "../gateway/files/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
+import { threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { type Prompt, Sender } from "../gateway/sessions/sender.ts";
 import { wasAnsweredByModel } from "../gateway/thread/load.ts";
@@ -59,6 +60,7 @@ export class Session {
   #leasesEnded: Promise<unknown> = Promise.resolve();
   /** During a replay: whether the ledger lacks a turn, or its end. */
   #lacks: ((turnId: string) => boolean) | undefined;
+  #hasTurns = false;
   #isClosed = false;
 
   constructor(
@@ -80,7 +82,10 @@ export class Session {
       live,
       sentPrompt: (id) => this.#steers.get(id),
     };
-    this.status = new SessionStatus(services, conversation, editor, () => this.#thread.title);
+    this.status = new SessionStatus(services, conversation, editor, {
+      title: () => this.#thread.title,
+      mayChangeAgent: () => this.mayChangeAgent,
+    });
     this.#cursors = new Cursors(editor, services.gateway);
     this.rewinds = new Rewinds(services, {
       id: thread.id,
@@ -108,6 +113,12 @@ export class Session {
     const { key, placement, row } = this.conversation;
     // A title puts a thread in the list, which a label alone must not do for one that was only opened.
     return { ...this.#thread, key, placement, title: this.#thread.title && (row.label ?? this.#thread.title) };
+  }
+
+  /** Only a thread that has a session of its own, and has not been used. */
+  get mayChangeAgent(): boolean {
+    const { id, title } = this.#thread;
+    return threadIdOfKey(this.conversation.key) === id && !title && !this.#hasTurns;
   }
 
   save(): void {
@@ -231,6 +242,7 @@ export class Session {
   async close({ abortRun }: { abortRun: boolean }): Promise<void> {
     this.save();
     this.#isClosed = true;
+    this.status.close();
     this.#prompting?.cancelled.abort();
     if (abortRun) this.#runner.cancel("own");
     this.#fetching.hurry();
@@ -301,7 +313,7 @@ export class Session {
     if (prompting.cancelled.signal.aborted) return { stopReason: "cancelled" };
     this.#thread = { ...this.#thread, title: this.#thread.title ?? prompt.title, updatedAt: Date.now() };
     this.save();
-    this.status.showInfo();
+    this.status.beforeTurn();
     try {
       let outcome = await this.#addTurn(blocks, prompt, joins);
       // A cancel may come after the run's end, while its pictures are being fetched.
@@ -375,6 +387,7 @@ export class Session {
   }
 
   #listenerOf(id: string, at: number): TurnListener {
+    this.#hasTurns = true;
     const own = this.#ownTurns.get(id);
     if (own) return this.#cursors.beforeOwn(own, ownTurnListener(this.#context, own));
     const listener = otherTurnListener(this.#context, {

@@ -11,7 +11,24 @@ import type { Editor } from "./editor.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";
 import { lineageOf } from "./updates/lineage.ts";
-import { configOptionsOf, currentModel, modesOf, type OptionFacts, optionsOf, patchFor } from "./updates/options.ts";
+import {
+  choicesOf,
+  configOptionsOf,
+  currentModel,
+  modesOf,
+  type OptionFacts,
+  optionsOf,
+  patchFor,
+} from "./updates/options.ts";
+
+/** Long enough for an editor to have drawn a thread that it has loaded. */
+const REPEAT_COMMANDS_MS = 1_500;
+
+/** What the session knows of its thread. */
+interface ThreadFacts {
+  title(): string | undefined;
+  mayChangeAgent(): boolean;
+}
 
 export interface SessionState {
   configOptions: acp.SessionConfigOption[];
@@ -24,12 +41,14 @@ export class SessionStatus {
   /** The last update of each kind that the editor has, so that only changes are sent. */
   readonly #known = new Map<string, string>();
   readonly #refreshes = new Sequence();
+  #commandsTimer: ReturnType<typeof setTimeout> | undefined;
+  #isClosed = false;
 
   constructor(
     private readonly services: Services,
     private readonly conversation: Conversation,
     private readonly editor: Editor,
-    private readonly title: () => string | undefined,
+    private readonly thread: ThreadFacts,
   ) {
     this.#usage = new UsageMeter(services.gateway, conversation);
   }
@@ -37,21 +56,34 @@ export class SessionStatus {
   /** What goes into the response that opens the session. */
   async opening(): Promise<SessionState> {
     const facts = await this.#facts();
-    for (const update of optionUpdates(facts)) this.#isNews(update);
-    const options = optionsOf(facts);
-    return { configOptions: configOptionsOf(options), modes: modesOf(options), _meta: lineageOf(facts.row) };
+    for (const update of this.#optionUpdates(facts)) this.#isNews(update);
+    return { configOptions: this.#configOptions(facts), modes: modesOf(optionsOf(facts)), _meta: lineageOf(facts.row) };
   }
 
   /** What follows that response. */
   async announce(): Promise<void> {
     this.showInfo();
     await Promise.all([this.#showCommands(), this.conversation.exists && this.refresh()]);
+    if (this.editor.profile.missesEarlyCommands && !this.#isClosed) {
+      this.#commandsTimer = setTimeout(() => this.#showCommands(), REPEAT_COMMANDS_MS);
+    }
+  }
+
+  /** What comes before each turn. */
+  beforeTurn(): void {
+    this.showInfo();
+    if (this.editor.profile.missesEarlyCommands) this.#showCommands();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#commandsTimer);
   }
 
   showInfo(): void {
     const { row } = this.conversation;
     const updatedAt = row.updatedAt ? new Date(row.updatedAt).toISOString() : undefined;
-    const title = row.label ?? this.title();
+    const title = row.label ?? this.thread.title();
     this.#show({ sessionUpdate: "session_info_update", title, updatedAt, _meta: lineageOf(row) });
   }
 
@@ -60,7 +92,7 @@ export class SessionStatus {
     return this.#refreshes.run(async () => {
       const [usage] = await Promise.all([this.#usage.read(), this.conversation.refresh()]);
       const facts = await this.#facts();
-      for (const update of optionUpdates(facts)) this.#show(update);
+      for (const update of this.#optionUpdates(facts)) this.#show(update);
       this.showInfo();
       const size = facts.row.contextTokens ?? currentModel(facts)?.contextWindow;
       if (!usage || !size) return;
@@ -73,8 +105,12 @@ export class SessionStatus {
     const patch = patchFor(optionsOf(await this.#facts()), id, value);
     if (patch) await this.conversation.patch(patch);
     const facts = await this.#facts();
-    for (const update of optionUpdates(facts)) this.#show(update);
-    return { configOptions: configOptionsOf(optionsOf(facts)) };
+    for (const update of this.#optionUpdates(facts)) this.#show(update);
+    return { configOptions: this.#configOptions(facts) };
+  }
+
+  async choices(): Promise<[id: string, value: string][]> {
+    return choicesOf(await this.#facts());
   }
 
   async setMode(modeId: string): Promise<void> {
@@ -91,9 +127,22 @@ export class SessionStatus {
 
   async #facts(): Promise<OptionFacts> {
     const { gateway, catalog } = this.services;
-    const [hello, models] = await Promise.all([gateway.ready(), catalog.models(agentOfKey(this.conversation.key))]);
+    const agentId = agentOfKey(this.conversation.key);
+    const [hello, agents, models] = await Promise.all([gateway.ready(), catalog.agents(), catalog.models(agentId)]);
     const { row, agent } = this.conversation;
-    return { row, agent, models, hasPermissionModes: dialectOf(hello).hasPermissionModes };
+    const { hasPermissionModes } = dialectOf(hello);
+    return { row, agent, agents, mayChangeAgent: this.thread.mayChangeAgent(), models, hasPermissionModes };
+  }
+
+  #configOptions(facts: OptionFacts): acp.SessionConfigOption[] {
+    return configOptionsOf(optionsOf(facts), this.editor.profile.hasBarePickers);
+  }
+
+  #optionUpdates(facts: OptionFacts): acp.SessionUpdate[] {
+    return [
+      { sessionUpdate: "config_option_update", configOptions: this.#configOptions(facts) },
+      { sessionUpdate: "current_mode_update", currentModeId: modesOf(optionsOf(facts)).currentModeId },
+    ];
   }
 
   #show(update: acp.SessionUpdate): void {
@@ -105,12 +154,4 @@ export class SessionStatus {
     this.#known.set(update.sessionUpdate, now);
     return before !== now;
   }
-}
-
-function optionUpdates(facts: OptionFacts): acp.SessionUpdate[] {
-  const options = optionsOf(facts);
-  return [
-    { sessionUpdate: "config_option_update", configOptions: configOptionsOf(options) },
-    { sessionUpdate: "current_mode_update", currentModeId: modesOf(options).currentModeId },
-  ];
 }

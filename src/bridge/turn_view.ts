@@ -37,7 +37,7 @@ export class TurnView {
   }
 
   warn(text: string): void {
-    this.outlet.update(this.editor.noticeOf(text, "warning"));
+    for (const update of this.editor.noticeOf(text, "warning")) this.outlet.update(update);
   }
 
   #drawn(events: TurnEvent[]): TurnEvent[] {
@@ -48,7 +48,7 @@ export class TurnView {
   #updatesOf(event: TurnEvent): acp.SessionUpdate[] {
     switch (event.type) {
       case "status":
-        return [this.editor.noticeOf(event.text)];
+        return this.editor.noticeOf(event.text);
       case "turn_started":
         return promptUpdates(`${this.turnId}:user`, event, this.outlet.takesUserMessages);
       case "prompt_added":
@@ -56,7 +56,7 @@ export class TurnView {
       case "context_changed":
         return event.change === "compaction" && this.editor.capabilities.session?.compaction
           ? [{ sessionUpdate: "compaction_update", compactionId: this.turnId, status: "completed" }]
-          : [this.editor.noticeOf(contextChangeOf(event))];
+          : this.editor.noticeOf(contextChangeOf(event));
       default:
         return this.#projector.project(event);
     }

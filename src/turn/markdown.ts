@@ -26,3 +26,14 @@ export function correctionAsText({ channel, step, text }: BlockFinal): TextDelta
 export function plainMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>&~|$]|:(?=\/\/)/g, "\\$&");
 }
+
+/** Prose as one line of Markdown, with each word that Markdown would change or act on, such as a flag, set as code. */
+export function withLiteralWords(text: string): string {
+  return text.trim().split(/\s+/).map((word) => {
+    if (!/--|[\\`*_[<&~$]|:\/\//.test(word)) return word;
+    const [, before, core = "", after] = word.match(/^([("]{0,2})(.+?)([)".,;:]{0,3})$/s)!;
+    const fence = "`".repeat(core.matchAll(/`+/g).reduce((most, [run]) => Math.max(most, run.length), 0) + 1);
+    const gap = fence.length > 1 ? " " : "";
+    return `${before}${fence}${gap}${core}${gap}${fence}${after}`;
+  }).join(" ");
+}

@@ -234,6 +234,30 @@ Deno.test("history on a real gateway", async (t) => {
     assert.deepEqual([code, /main, work/.test(message)], [INVALID, true]);
   });
 
+  await step("Zed picks the agent until the first prompt, and gets the commands again after a load", async () => {
+    const zed = bench.editor();
+    await zed.initialize({}, "zed");
+    const { sessionId, configOptions } = await zed.request("session/new", opening);
+    assert.ok(configOptions.length <= 5);
+    const set = (configId, value) => zed.request("session/set_config_option", { sessionId, configId, value });
+    await set("thought_level", "high");
+    await set("verbose_level", "on");
+    assert.match((await rpcFailure(set("agent", "ghost"))).message, /main, work/);
+    const values = (await set("agent", "work")).configOptions.map(({ id, currentValue }) => `${id}=${currentValue}`);
+    assert.ok(values.includes("agent=work") && values.includes("thought_level=high"), String(values));
+    await ask(zed, sessionId, "Who are you?", "Work.");
+    const { code, data } = await rpcFailure(set("agent", "main"));
+    assert.deepEqual([code, data], [INVALID, undefined]);
+    const [only, ...left] = await listed(await started({ home: "stranger" }));
+    assert.deepEqual([only._meta.sessionKey.split(":")[1], left], ["work", []]);
+    assert.match(only.title, /^Who are you/);
+
+    const again = bench.editor();
+    await again.initialize({}, "zed");
+    await again.request("session/load", { ...opening, sessionId });
+    await again.until(() => again.updates(sessionId, "available_commands_update").length === 2);
+  });
+
   await step("the threads of openclaw acp are imported, and load by both kinds of its ids", async () => {
     const upstream = await bench.session({ command: [...gateway.openclaw, "acp"], env: gateway.env });
     const id = upstream.sessionId;

@@ -7,6 +7,9 @@ import type { SessionPatch, SessionRow } from "../../gateway/sessions/row.ts";
 export interface OptionFacts {
   row: SessionRow;
   agent: Agent | undefined;
+  /** All of the gateway's. */
+  agents: Agent[];
+  mayChangeAgent: boolean;
   models: Model[];
   hasPermissionModes: boolean;
 }
@@ -14,12 +17,24 @@ export interface OptionFacts {
 export interface Option {
   id: string;
   name: string;
+  description?: string;
   category?: string;
-  /** The field of the row that it sets. */
-  field: string;
+  /** The field of the row that it sets. The agent is none: it is part of the key. */
+  field?: string;
   currentValue: string;
   options: acp.SessionConfigSelectOption[];
 }
+
+export const AGENT_OPTION = "agent";
+
+/** The options that get a bare picker, and what stands before their values. The rest have slash commands. */
+const PICKER_LABELS: Record<string, string> = {
+  [AGENT_OPTION]: "Agent: ",
+  permission_mode: "Access: ",
+  model: "Model: ",
+  thought_level: "Think: ",
+  fast_mode: "Fast: ",
+};
 
 const PERMISSION_MODES: acp.SessionConfigSelectOption[] = [
   { value: "default", name: "Default", description: "As the gateway is configured" },
@@ -55,6 +70,13 @@ function currentReference({ row, agent }: OptionFacts): string | undefined {
 export function currentModel(facts: OptionFacts): Model | undefined {
   const reference = currentReference(facts);
   return facts.models.find((model) => referenceOf(model) === reference);
+}
+
+function agentOption({ agent, agents, mayChangeAgent }: OptionFacts): Option[] {
+  if (!agent || agents.length < 2) return [];
+  const description = mayChangeAgent ? "Can be changed until the first prompt" : "Start a new thread to choose another";
+  const options = (mayChangeAgent ? agents : [agent]).map(({ id, name }) => ({ value: id, name: name ?? id }));
+  return [{ id: AGENT_OPTION, name: "Agent", description, currentValue: agent.id, options }];
 }
 
 function modelOption(facts: OptionFacts): Option[] {
@@ -97,6 +119,7 @@ export function optionsOf(facts: OptionFacts): Option[] {
       currentValue: facts.row[level.field] ?? values[0],
       options: values.map(named),
     })),
+    ...agentOption(facts),
   ];
   // A slash command can set a value that no list has, and a picker must still be able to show it.
   return all.map((option) =>
@@ -106,8 +129,28 @@ export function optionsOf(facts: OptionFacts): Option[] {
   );
 }
 
-export function configOptionsOf(options: Option[]): acp.SessionConfigOption[] {
-  return options.map(({ field: _, ...option }) => ({ type: "select", ...option }));
+/** The ids and values of the options that are not as a new session has them. */
+export function choicesOf(facts: OptionFacts): [id: string, value: string][] {
+  const defaults = optionsOf({ ...facts, row: { key: facts.row.key } });
+  return optionsOf(facts)
+    .filter(({ id, currentValue }) => currentValue !== defaults.find((each) => each.id === id)?.currentValue)
+    .map(({ id, currentValue }) => [id, currentValue]);
+}
+
+export function configOptionsOf(options: Option[], hasBarePickers = false): acp.SessionConfigOption[] {
+  return (hasBarePickers ? labelled(options) : options).map(({ field: _, ...option }) => ({
+    type: "select",
+    ...option,
+  }));
+}
+
+function labelled(options: Option[]): Option[] {
+  return Object.entries(PICKER_LABELS).flatMap(([id, label]) =>
+    options.filter((option) => option.id === id).map((option) => ({
+      ...option,
+      options: option.options.map((value) => ({ ...value, name: label + value.name })),
+    }))
+  );
 }
 
 /** ACP's older modes mirror the thinking level, as they do in `openclaw acp`. */
@@ -116,7 +159,7 @@ export function modesOf(options: Option[]): acp.SessionModeState {
   return { currentModeId: currentValue, availableModes: levels.map(({ value, name }) => ({ id: value, name })) };
 }
 
-/** Undefined for the ids that `openclaw acp` accepts and ignores. */
+/** Undefined where the row stays as it is, as for the ids that `openclaw acp` accepts and ignores. */
 export function patchFor(options: Option[], id: string, value: unknown): SessionPatch | undefined {
   if (id === "timeout" || id === "timeout_seconds") return undefined;
   const option = options.find((each) => each.id === id);
@@ -131,6 +174,7 @@ export function patchFor(options: Option[], id: string, value: unknown): Session
   if (typeof value !== "string" || !values.includes(value)) {
     throw new Failure("invalid", `"${value}" is not a value of ${id}.`, `Use one of: ${values.join(", ")}.`);
   }
+  if (!option.field) return undefined;
   const wireValue = WIRE_VALUES[option.field]?.[value];
   return { [option.field]: wireValue === undefined ? value : wireValue };
 }

@@ -1,5 +1,7 @@
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { Failure, type FailureKind, maskSecrets, messageOf } from "../../common/errors.ts";
+import { withLiteralWords } from "../../turn/markdown.ts";
+import { UNKNOWN_CLIENT } from "../clients.ts";
 
 const CODES: Record<FailureKind, number> = {
   usage: -32602,
@@ -12,10 +14,13 @@ const CODES: Record<FailureKind, number> = {
 };
 
 /** Editors show the message, so it says everything. `data.kind` is for programs. */
-export function rpcErrorOf(error: unknown, secrets: readonly string[]): RequestError {
+export function rpcErrorOf(error: unknown, secrets: readonly string[], client = UNKNOWN_CLIENT): RequestError {
   if (error instanceof RequestError) return error;
   const { kind, message } = error instanceof Failure
     ? error
     : new Failure("failed", `claw-acp met an unexpected error: ${messageOf(error)}.`, "Please report it.");
-  return new RequestError(CODES[kind], maskSecrets(message, secrets), { kind });
+  const masked = maskSecrets(message, secrets);
+  return client.printsErrorData
+    ? new RequestError(CODES[kind], withLiteralWords(masked))
+    : new RequestError(CODES[kind], masked, { kind });
 }

@@ -9,6 +9,7 @@ import { thinkingLevels } from "./row.ts";
 
 const agent = z.object({
   id: z.string(),
+  name: maybeString,
   workspace: maybeString,
   model: lenient(z.object({ primary: maybeString })),
   thinkingLevels,

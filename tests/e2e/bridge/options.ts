@@ -18,6 +18,8 @@ const COMMANDS = [
   ["/think low", "thought_level", "low"],
   ["/fast off", "fast_mode", "off"],
   ["/verbose off", "verbose_level", "off"],
+  ["/trace off", "trace_level", "off"],
+  ["/elevated off", "elevated_level", "off"],
   ["/reasoning on", "reasoning_level", "on"],
   ["/usage full", "response_usage", "full"],
   [`/model ${FIRST_MODEL}`, "model", FIRST_MODEL],

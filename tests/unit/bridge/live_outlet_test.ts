@@ -8,7 +8,7 @@ function outletOf(form) {
     update: (update) => sent.push(update),
     beginPush: () => sent.push("push"),
     endPush: () => sent.push("end"),
-    noticeOf: (text) => text,
+    noticeOf: (text) => [text],
   };
   return { sent, outlet: new LiveOutlet(editor, form) };
 }

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { availableCommandsOf } from "../../../../src/bridge/updates/commands.ts";
-import { configOptionsOf, modesOf, optionsOf, patchFor } from "../../../../src/bridge/updates/options.ts";
+import { choicesOf, configOptionsOf, modesOf, optionsOf, patchFor } from "../../../../src/bridge/updates/options.ts";
 import { patchedRow, sessionRow } from "../../../../src/gateway/sessions/row.ts";
 import { assertMatchesSchema } from "../../../../harness/acp_schema.ts";
 
 const levels = (...ids) => ids.map((id) => ({ id }));
 const FACTS = {
   agent: { id: "main", model: { primary: "p/deep" } },
+  agents: [],
   models: [
     { provider: "p", id: "deep", thinkingLevels: levels("off", "high"), thinkingDefault: "high" },
     { provider: "p", id: "org/quick", thinkingLevels: levels("off") },
@@ -108,4 +109,29 @@ for (const [rule, command, expected] of COMMANDS) {
 Deno.test("a token count that ACP could not carry reads as absent", () => {
   const sizeOf = (contextTokens) => sessionRow.parse({ key: "k", contextTokens }).contextTokens;
   assert.deepEqual([200_000, -1, 0.5, 1e30].map(sizeOf), [200_000, undefined, undefined, undefined]);
+});
+
+const TWO_AGENTS = { agents: [FACTS.agent, { id: "work", name: "Work" }], mayChangeAgent: true };
+
+Deno.test("bare pickers are five at most, and each says what it is", () => {
+  const shown = (facts) =>
+    configOptionsOf(optionsAt({}, facts), true).map((option) => {
+      assertMatchesSchema("SessionConfigOption", option);
+      return option.options.find(({ value }) => value === option.currentValue).name;
+    });
+  const four = ["Access: Default", "Model: deep", "Think: High", "Fast: Off"];
+  assert.deepEqual(shown({}), four);
+  assert.deepEqual(shown(TWO_AGENTS), ["Agent: main", ...four]);
+});
+
+Deno.test("the agent's picker offers the others only while it may change", () => {
+  const names = (facts) => find(optionsAt({}, facts), "agent")?.options.map(({ name }) => name);
+  assert.deepEqual(names(TWO_AGENTS), ["main", "Work"]);
+  assert.deepEqual(names({ ...TWO_AGENTS, mayChangeAgent: false }), ["main"]);
+  assert.equal(names({ ...TWO_AGENTS, agents: [FACTS.agent] }), undefined);
+});
+
+Deno.test("choicesOf() leaves out what a new session has anyway", () => {
+  const row = { key: "k", modelProvider: "p", model: "deep", permissionMode: "guarded", fastMode: true };
+  assert.deepEqual(choicesOf({ ...FACTS, ...TWO_AGENTS, row }), [["permission_mode", "guarded"], ["fast_mode", "on"]]);
 });
