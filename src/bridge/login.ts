@@ -35,6 +35,6 @@ export function openingFailure(error: unknown, { login, isUnconfigured }: Bridge
   const instead = ({ reason }: Failure, remedy: string) => new Failure("credentials", reason, remedy, { cause: error });
   if (isFailure(error, "credentials")) return canLogIn ? instead(error, `Choose "Log in". Or: ${error.remedy}`) : error;
   if (!isFailure(error, "unreachable")) return error;
-  if (canLogIn && isUnconfigured) return instead(error, 'Choose "Log in" to give the address of your gateway.');
+  if (canLogIn && isUnconfigured) return instead(error, 'Start it, or choose "Log in" to give the address of another.');
   return client.profile?.retriesOnlyLogins ? instead(error, `${error.remedy} Then choose "Connect".`) : error;
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { buildExecutable } from "../../scripts/build/build_executable.ts";
 import { formatIdentity, parseIdentity } from "../../src/gateway/link/handed_identity.ts";
 import { diagnosisOf } from "../support/doctor.ts";
+import { Invocation } from "../support/invocation.ts";
 import {
   makeCertificates,
   PROXIED_HOST,
@@ -10,7 +11,7 @@ import {
   startReverseProxy,
   UNPROXIED_HOST,
 } from "../support/edge.ts";
-import { rpcFailure, script, startGateway, until, Workbench } from "../../harness/mod.ts";
+import { freePort, rpcFailure, script, startGateway, until, Workbench } from "../../harness/mod.ts";
 
 const APPROVE = /"openclaw devices approve ([\w-]+)"/;
 
@@ -62,6 +63,19 @@ Deno.test("a remote gateway", async (t) => {
     assert.equal(refusal.code, -32000);
     assert.match((await expect(["pairing"], [...remote, ...token], { home: "unpaired" })).details.pairing, APPROVE);
     await approve(refusal.message);
+    await answers(editor);
+  });
+
+  await t.step("logs in from nothing, and the bridge that was running answers", async () => {
+    const env = { OPENCLAW_GATEWAY_PORT: `${freePort()}`, HOME: bench.folder("newcomer") };
+    const editor = bench.editor({ url: null, auth: [], env });
+    await editor.initialize({ auth: { terminal: true } });
+    assert.equal((await rpcFailure(editor.newSession(bench.project))).code, -32000);
+    await using login = new Invocation(bench, ["--login"], env);
+    await login.type(`${url}\n${certificates.fingerprint}\n${gateway.token}\n`);
+    await login.shows("Waiting.");
+    await approve(login.stderr);
+    assert.equal(await login.finish(), 0, login.stderr);
     await answers(editor);
   });
 

@@ -100,7 +100,9 @@ async function untilValid<Answer>(question: () => Answer | Promise<Answer>): Pro
 async function askAddress(flags: Flags, tried: string): Promise<ConnectionSettings | undefined> {
   const typed = ask(`Gateway address, such as wss://gateway.example.com (Enter tries ${displayAddress(tried)} again)`);
   if (!typed) return undefined;
-  const url = { value: typed.includes("://") ? typed : `wss://${typed}`, source: TYPED };
+  // A bare word may be a secret that was pasted too early, which must not go to a name server.
+  const isHost = /^[\w-]+(\.[\w-]+)+(:\d+)?$/.test(typed);
+  const url = { value: isHost ? `wss://${typed}` : typed, source: TYPED };
   const connection = await connectionSettings(flags, { url, asksForSecret: true });
   checkStorable(connection.target.url);
   return connection;

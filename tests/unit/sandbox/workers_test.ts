@@ -136,6 +136,13 @@ Deno.test("a locked build", async (t) => {
     assert.match(set.details.settings, /token from OPENCLAW_GATEWAY_TOKEN/);
   });
 
+  await t.step("asks for no other address at a login, and can log out", async () => {
+    const { code, stderr } = await locked(["login"]);
+    assert.equal(code, 3);
+    assert.match(stderr, /Cannot reach.*locked to that address/);
+    assert.match((await locked(["logout"])).stderr, /^Nothing is stored/);
+  });
+
   await t.step("says that it is locked", async () => {
     const refused = [
       ["--url", `ws://127.0.0.1:${other.port}`],
@@ -143,6 +150,7 @@ Deno.test("a locked build", async (t) => {
       ["--token-file", join(other.folder, "file")],
       ["client", "--server", "true"],
       ["--mcp"],
+      ["login", "--url", `ws://127.0.0.1:${other.port}`],
       ["setup", "zed", "--mcp"],
     ];
     for (const args of refused) {

@@ -50,7 +50,7 @@ Deno.test("a bridge with no flags gets from nothing to an answer, and out again,
   const { code, message } = await s.refusal(editor);
   assert.deepEqual([code, /Log in/.test(message)], [-32000, true]);
 
-  const { status, said } = await s.run(["--login"], `no address\n${s.gateway.url}\nwrong-token\n${TOKEN}\n`);
+  const { status, said } = await s.run(["--login"], `${TOKEN}\n${s.gateway.url}\nwrong-token\n${TOKEN}\n`);
   assert.equal(status, 0, said);
   assert.match(said, /not a gateway address.*needs a token.*refused the token.*Logged in/s);
   assert.ok(!said.includes(TOKEN));
