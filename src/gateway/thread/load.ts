@@ -99,6 +99,9 @@ function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | un
   const firstKept = past.findIndex(({ remote }) => remote);
   const onlyRecorded = firstKept < 0 ? past : past.slice(0, firstKept);
   if (snapshot.lacksStart) return isComplete && onlyRecorded.length > 0 ? undefined : START_IS_GONE;
+  const firstRow = past[firstKept]?.remote?.rows[0];
+  // The reset is shown in its place, and says as much.
+  if (firstRow?.role === "system" && firstRow.__openclaw.kind === "reset") return undefined;
   if (onlyRecorded.some(({ local }) => wasAnsweredByModel(local!))) return firstKept < 0 ? FORGOTTEN : PARTLY_FORGOTTEN;
   return !isComplete && firstKept < 0 ? START_IS_GONE : undefined;
 }

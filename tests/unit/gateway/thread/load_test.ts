@@ -112,3 +112,8 @@ for (const [whose, recorded, __openclaw, origin] of ORIGINS) {
     assert.deepEqual(thread.turns.map((turn) => turn.origin), [origin]);
   });
 }
+
+Deno.test("a load does not say again what a reset says", () => {
+  const reset = { role: "system", __openclaw: { id: "r", kind: "reset" } };
+  assert.equal(loaded([A, B], [reset, ...B_ROWS])[1], "");
+});
