@@ -86,7 +86,12 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
       const text = withoutSilenceMark(withoutEarlier(signal.text, reading.earlier));
       // The last of a message may come after its tool call has ended.
       if (reading.earlier.some((message) => message.startsWith(text))) return [];
-      reading.current = text;
+      // This stream drops what looks like the gateway's own context once it is recognized. The row keeps that.
+      if (continuationOf(reading.current, text) === undefined) {
+        reading.inexactText ??= "";
+        return [];
+      }
+      if (continuationOf(text, reading.current) === "") reading.current = text;
       return message("answer", reading.step, text);
     }
     case "preamble":

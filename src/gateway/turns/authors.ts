@@ -46,11 +46,16 @@ function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindo
   }
 }
 
+/** A document's text, as the gateway adds it for the model. */
+const FILE_TEXT = /\s*^<file name="[^"\n]*"[^>\n]*>\n[^]*?\n<\/file>$/gm;
+
 /** A row has no bytes of what was attached to it, so that is named. */
 function blocksOf(prompt: UserRow | undefined): PromptBlock[] {
   const attached = (prompt?.__openclaw?.media ?? [])
     .map(({ fileName, contentType }) => `[Attached: ${nameIn(fileName ?? contentType ?? "a file")}]`);
-  const text = [prompt && withoutBridgeLines(textOfRow(prompt)), ...attached].filter(Boolean).join("\n");
+  const stored = prompt ? withoutBridgeLines(textOfRow(prompt)) : "";
+  const typed = attached.length > 0 ? stored.replace(FILE_TEXT, "") : stored;
+  const text = [typed, ...attached].filter(Boolean).join("\n");
   return text ? [{ type: "text", text }] : [];
 }
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
 import { Dice } from "../../../../harness/dice.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
-import { newReading, readRows } from "../../../../src/gateway/thread/reading.ts";
+import { newReading, readRows, readSignal } from "../../../../src/gateway/thread/reading.ts";
 import { Assembler } from "../../../../src/turn/assembler.ts";
 import { FollowedTurn, transcriptOf } from "../../../support/followed_turn.ts";
 import { GATEWAY_VERSIONS } from "../../../../harness/mod.ts";
@@ -98,3 +98,13 @@ for (const [moment, partial, last] of [["in a message", "\n\nHalf an", ["Half an
     assert.deepEqual(transcriptOf(events).said, ["Looking.", "read gave alpha", ...last]);
   });
 }
+
+Deno.test("a chat's stream that takes words back is left for the row to finish", () => {
+  const [reading, assembler] = [newReading({ gateway: "/", editor: "/" }, true), new Assembler()];
+  const stored = "You said:\nSender: ⟦openclaw:ctx⟧\nAnn\n\nThat is all.";
+  const stream = ["You said:\nSender: ", "You said:", "You said:\nThat is all."];
+  const events = stream.flatMap((text) => readSignal(reading, { is: "joined_text", text }));
+  assert.notEqual(reading.inexactText, undefined);
+  events.push(...readRows(reading, storedRows.parse([{ role: "assistant", content: stored }])));
+  assert.equal(events.flatMap((event) => assembler.push(event)).map(({ text }) => text).join(""), stored);
+});

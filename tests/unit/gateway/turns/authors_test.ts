@@ -12,6 +12,15 @@ const TURNS = [
     rows: [from({ media: [{ contentType: "image/png" }, { fileName: "a\nb.pdf" }], transport: { channel: "signal" } })],
     shown: ["Someone on Signal", "Hi\n[Attached: image/png]\n[Attached: a b.pdf]"],
   },
+  {
+    rows: [
+      user('See\n\n<file name="e.log" mime="text/plain">\n\nBoom\n</file>', {
+        __openclaw: { media: [{ fileName: "e.log" }] },
+      }),
+    ],
+    shown: ["Another window", "See\n[Attached: e.log]"],
+  },
+  { rows: [user('<file name="a">\nTyped\n</file>')], shown: ["Another window", '<file name="a">\nTyped\n</file>'] },
   { rows: [user("", { __openclaw: { media: [{}] } })], shown: ["Another window", "[Attached: a file]"] },
   { rows: [from({ senderName: "A\n\u202eB", transport: { channel: "telegram" } })], shown: ["A B on Telegram", "Hi"] },
   { rows: [from({ transport: { clients: [{ displayName: "TUI" }] } })], shown: ['The client "TUI"', "Hi"] },
