@@ -19,47 +19,59 @@ function terminalsOf({ editor, id, toolCalls }: Thread) {
   });
 }
 
+const edit = (oldText: string, newText: string) => ({
+  name: "edit",
+  args: { path: "calc.js", edits: [{ oldText, newText }] },
+});
+
+async function use(thread: Thread, tool: { name: string; args: Record<string, unknown> }) {
+  await thread.play({ tools: [tool] }, { text: `Used ${tool.name}.` });
+  return thread.toolCalls.at(-1)!;
+}
+
 export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void> {
   const { bench, rich } = scene;
-  const thread = await scene.open(rich);
-  const path = bench.file("project/calc.js", "1\n2\n3\n4\n5\n6\n7\nreturn a - b;\n");
-  const use = async (name: string, args: Record<string, unknown>) => {
-    await thread.play({ tools: [{ name, args }] }, { text: `Used ${name}.` });
-    return thread.toolCalls.at(-1)!;
-  };
-  // On the oldest gateway, the folder is sure to hold only from the second turn on.
-  if (scene.isOldest) await thread.play({ text: "Hello." });
-
-  await t.step("an edit of a relative path happens in the editor's folder, and shows as a diff", async () => {
-    const { title, locations, content } = await use("edit", {
-      path: "calc.js",
-      edits: [{ oldText: "-", newText: "+" }],
+  const step = (name: string, body: (thread: Thread) => Promise<void>) =>
+    t.step(name, async () => {
+      const thread = await scene.open(rich);
+      // On the oldest gateway, the folder is sure to hold only from the second turn on.
+      if (scene.isOldest) await thread.play({ text: "Hello." });
+      await body(thread);
     });
+  const calculator = () => bench.file("project/calc.js", "1\n2\n3\n4\n5\n6\n7\nreturn a - b;\n");
+  const plan = scene.isOldest
+    ? { name: "update_plan", args: { plan: PLAN } }
+    : { name: "tool_call", args: { id: "progress_card", args: { plan: PLAN } } };
+
+  await step("an edit of a relative path happens in the editor's folder, and shows as a diff", async (thread) => {
+    const path = calculator();
+    const { title, locations, content } = await use(thread, edit("-", "+"));
     assert.match(Deno.readTextFileSync(path), /a \+ b/);
     assert.deepEqual([title, locations], ["Edit calc.js", [{ path, line: 8 }]]);
     const [oldText, newText] = ["4\n5\n6\n7\nreturn a - b;\n", "4\n5\n6\n7\nreturn a + b;\n"];
     assert.deepEqual(content, [{ type: "diff", path, oldText, newText }]);
   });
 
-  await t.step("a failed edit shows its reason, and no diff", async () => {
-    const { status, content } = await use("edit", { path: "calc.js", edits: [{ oldText: "absent", newText: "x" }] });
+  await step("a failed edit shows its reason, and no diff", async (thread) => {
+    calculator();
+    const { status, content } = await use(thread, edit("absent", "x"));
     assert.deepEqual([status, content?.map(({ type }) => type)], ["failed", ["content"]]);
     assert.match(JSON.stringify(content), /Could not find/);
   });
 
-  await t.step("a write and a patch show what they changed, and no invented old text", async () => {
+  await step("a write and a patch show what they changed, and no invented old text", async (thread) => {
     const made = join(bench.project, "new.txt");
-    const written = await use("write", { path: "new.txt", content: "one\n" });
+    const written = await use(thread, { name: "write", args: { path: "new.txt", content: "one\n" } });
     if (scene.isOldest) assert.equal(written.content?.[0]?.type, "content");
     else assert.deepEqual(written.content, [{ type: "diff", path: made, oldText: null, newText: "one\n" }]);
     const input = "*** Begin Patch\n*** Update File: new.txt\n@@\n-one\n+two\n*** End Patch";
-    const patched = await use("apply_patch", { input });
+    const patched = await use(thread, { name: "apply_patch", args: { input } });
     assert.deepEqual(patched.content, [{ type: "diff", path: made, oldText: "one\n", newText: "two\n" }]);
     assert.equal(Deno.readTextFileSync(made), "two\n");
     if (!scene.isOldest) assert.deepEqual(patched.locations, [{ path: made, line: 1 }]);
   });
 
-  await t.step("a command shows as a terminal, with live output, its folder and its exit status", async () => {
+  await step("a command shows as a terminal, with live output, its folder and its exit status", async (thread) => {
     bench.file("project/slow.sh", "pwd\nuntil [ -e go ]; do sleep 0.05; done\necho last\nexit 3\n");
     const ending = thread.play({ tools: [exec("sh slow.sh")] });
     await rich.until(() => terminalsOf(thread)[0]?.output, { timeoutMs: 20_000 });
@@ -69,16 +81,19 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
     assert.deepEqual(terminalsOf(thread), [{ cwd, output: `${cwd}\nlast`, code: 3, status: "failed" }]);
   });
 
-  await t.step("a plan shows as a plan, and not as a tool call", async () => {
-    const calls = thread.toolCalls.length;
-    if (scene.isOldest) await use("update_plan", { plan: PLAN });
-    else await use("tool_call", { id: "progress_card", args: { plan: PLAN } });
+  await step("a plan shows as a plan, and not as a tool call", async (thread) => {
+    await use(thread, plan);
     const entries = rich.updates(thread.id, "plan").at(-1)?.entries;
     assert.deepEqual(entries?.map(({ content, status }) => ({ step: content, status })), PLAN);
-    assert.equal(thread.toolCalls.length, calls);
+    assert.deepEqual(thread.toolCalls, []);
   });
 
-  await t.step("all of it looks the same after session/load", async () => {
+  await step("diffs, a failure, a terminal and a plan look the same after session/load", async (thread) => {
+    calculator();
+    const write = { name: "write", args: { path: "loaded.txt", content: "one\n" } };
+    const tools = [edit("-", "+"), edit("absent", "x"), write, exec("pwd"), plan];
+    await thread.play(...tools.map((tool) => ({ text: `Using ${tool.name}.`, tools: [tool] })), { text: "Done." });
+    assert.equal(thread.toolCalls.length, 4);
     await using editor = bench.editor();
     await editor.initialize(RICH_CLIENT);
     const loaded = await scene.load(thread, editor);
@@ -115,7 +130,8 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
     await assert.rejects(scene.open(rich, { additionalDirectories: ["lib"] }), /"lib" is relative/);
   });
 
-  await t.step("attaching to a conversation from another folder does not move it", async () => {
+  await step("attaching to a conversation from another folder does not move it", async (thread) => {
+    await thread.play({ text: "Placed." });
     const _meta = { sessionKey: thread.opened._meta?.sessionKey };
     const attached = await scene.open(rich, { cwd: bench.folder("other"), _meta });
     await attached.play({ tools: [exec("pwd")] });
