@@ -17,20 +17,29 @@ export type PictureForm = "block" | "markdown" | "name";
 /** What a client shows of a request to run a command. */
 export type ApprovalForm = "content" | "command_and_content" | "title";
 
+/**
+ * How a client that declares no notices is shown the bridge's own words:
+ * - `thought`: as thinking text.
+ * - `quotation`: it folds thinking away, so as a signed quotation between two empty thoughts.
+ * - `paragraph`: the same between blank lines, where an empty thought would be drawn or dropped.
+ */
+export type NoticeForm = "thought" | "quotation" | "paragraph";
+
 export interface ClientProfile {
   approvals: ApprovalForm;
   /** It sends files and selections as text blocks, ahead of the one that its user typed. */
   sendsContextFirst: boolean;
   foreignTurns: ForeignTurns;
+  notices: NoticeForm;
   pictures: PictureForm;
+  /** Otherwise it drops a `plan` update. */
+  drawsPlans: boolean;
   /** Otherwise it shows every permission request as "allow or deny". */
   showsOptionNames: boolean;
   /** If a thread cannot open, only a request to log in leaves it with a button to try again. */
   retriesOnlyLogins?: boolean;
   /** It draws every option in one row, each as no more than the name of its value. */
   hasBarePickers: boolean;
-  /** Thinking is seen only after a click. */
-  foldsThoughts: boolean;
   /** It draws an error's message as Markdown, and its `data` after that as JSON. */
   printsErrorData: boolean;
   /** It loses the commands that arrive while it is still drawing a thread that it has loaded. */
@@ -41,10 +50,11 @@ export const UNKNOWN_CLIENT: ClientProfile = {
   approvals: "content",
   sendsContextFirst: false,
   foreignTurns: "between_turns",
+  notices: "thought",
   pictures: "block",
+  drawsPlans: true,
   showsOptionNames: true,
   hasBarePickers: false,
-  foldsThoughts: false,
   printsErrorData: false,
   missesEarlyCommands: false,
 };
@@ -56,16 +66,18 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
     retriesOnlyLogins: true,
     pictures: "markdown",
     hasBarePickers: true,
-    foldsThoughts: true,
+    notices: "quotation",
     printsErrorData: true,
     missesEarlyCommands: true,
   }],
-  [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push" }],
+  [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push", notices: "paragraph" }],
   [/^CodeCompanion\b/i, {
     approvals: "title",
     sendsContextFirst: true,
     foreignTurns: "next_prompt",
+    notices: "paragraph",
     pictures: "name",
+    drawsPlans: false,
     showsOptionNames: false,
   }],
   [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],

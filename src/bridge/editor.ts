@@ -46,8 +46,7 @@ export class Editor {
   }
 
   noticeOf(text: string, severity: Severity = "info"): acp.SessionUpdate[] {
-    const fallback = this.profile.foldsThoughts ? "quotation" : "thought";
-    return noticeUpdates(text, severity, this.capabilities.session?.notices ? "notice" : fallback);
+    return noticeUpdates(text, severity, this.capabilities.session?.notices ? "notice" : this.profile.notices);
   }
 
   /** agent-shell's own way to take a turn that it did not ask for. Its reply comes only after `endPush`. */

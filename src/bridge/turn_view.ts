@@ -18,7 +18,7 @@ export class TurnView {
 
   /** `outlet` changes when a turn outlives the prompt or the load that began it. */
   constructor(private readonly turnId: string, private readonly editor: Editor, public outlet: Outlet) {
-    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile.pictures);
+    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile);
   }
 
   /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */

@@ -6,9 +6,12 @@ import type { SessionRow } from "../../gateway/sessions/row.ts";
 
 const LONGEST_TITLE = 80;
 
+/** What CodeCompanion puts in the place of `#{buffer}`. The file's name says as much, and leaves room for the rest. */
+const BUFFER_MENTION = /file `(?:[^`]*[/\\])?([^`/\\]*)` \(with buffer number: \d+\)/g;
+
 export function titleOf(prompt: string): string | undefined {
   const [line = ""] = prompt.trimStart().slice(0, 4 * LONGEST_TITLE).split("\n");
-  const characters = [...line.replace(/[\s\p{Cc}]+/gu, " ").trim()];
+  const characters = [...line.replace(BUFFER_MENTION, "$1").replace(/[\s\p{Cc}]+/gu, " ").trim()];
   const cut = characters.length > LONGEST_TITLE ? [...characters.slice(0, LONGEST_TITLE - 1), "…"] : characters;
   return cut.join("") || undefined;
 }

@@ -1,10 +1,19 @@
 /** Draws one turn's assembled events as ACP session updates, in the best form that the client declares. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { BlockFinal, Channel, Diff, TextDelta, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import type {
+  BlockFinal,
+  Channel,
+  Diff,
+  PlanEntry,
+  TextDelta,
+  ToolCall,
+  ToolOutcome,
+  TurnEvent,
+} from "../../turn/events.ts";
 import { TURN_EVENT } from "../../turn/meta.ts";
-import { codeBlock, CORRECTION_MARK } from "../../turn/markdown.ts";
+import { codeBlock, CORRECTION_MARK, withLiteralWords } from "../../turn/markdown.ts";
 import { sameJson } from "../../turn/same_json.ts";
-import type { PictureForm } from "../clients.ts";
+import { type ClientProfile, UNKNOWN_CLIENT } from "../clients.ts";
 import { fileContent } from "./files.ts";
 
 /** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
@@ -22,7 +31,7 @@ export class Projector {
     private readonly turnId: string,
     private readonly drawsTerminals: boolean,
     private readonly attachesEvents = false,
-    private readonly pictures: PictureForm = "block",
+    private readonly profile: ClientProfile = UNKNOWN_CLIENT,
   ) {}
 
   project(event: TurnEvent): acp.SessionUpdate[] {
@@ -40,7 +49,7 @@ export class Projector {
       case "file": {
         const messageId = `${this.turnId}:file:${event.id}`;
         // An attached event has the bytes already.
-        return fileContent(event, this.attachesEvents ? "name" : this.pictures, this.#gap("answer"))
+        return fileContent(event, this.attachesEvents ? "name" : this.profile.pictures, this.#gap("answer"))
           .map((content) => ({ sessionUpdate: CHUNKS.answer, messageId, content }));
       }
       case "tool_started":
@@ -51,14 +60,8 @@ export class Projector {
         return this.#progress(event.id, event.text);
       case "tool_finished":
         return this.#finished(event.id, event.outcome);
-      case "plan": {
-        const entries = event.entries.map(({ text, status }) => ({
-          content: text,
-          status,
-          priority: "medium" as const,
-        }));
-        return [{ sessionUpdate: "plan", entries }];
-      }
+      case "plan":
+        return this.#plan(event.id, event.entries);
       default:
         return [];
     }
@@ -74,6 +77,16 @@ export class Projector {
   #chunk({ channel, step }: TextDelta | BlockFinal, text: string): acp.SessionUpdate {
     const messageId = `${this.turnId}:${channel}:${step}`;
     return { sessionUpdate: CHUNKS[channel], messageId, content: { type: "text", text: text.toWellFormed() } };
+  }
+
+  #plan(id: string, steps: PlanEntry[]): acp.SessionUpdate[] {
+    if (this.profile.drawsPlans) {
+      const entries = steps.map(({ text, status }) => ({ content: text, status, priority: "medium" as const }));
+      return [{ sessionUpdate: "plan", entries }];
+    }
+    if (steps.length === 0) return [];
+    const text = `${this.#gap("answer")}**Plan**\n${steps.map(checklistItem).join("\n")}`.toWellFormed();
+    return [{ sessionUpdate: CHUNKS.answer, messageId: `${this.turnId}:plan:${id}`, content: { type: "text", text } }];
   }
 
   #started(toolCallId: string, call: ToolCall): acp.SessionUpdate {
@@ -140,6 +153,11 @@ export class Projector {
     // An approval may have put its own words in the terminal's place.
     return [{ ...update, content: [terminalContent(toolCallId)], _meta: { terminal_exit } }];
   }
+}
+
+function checklistItem({ text, status }: PlanEntry): string {
+  const note = status === "in_progress" ? " (in progress)" : "";
+  return `- [${status === "completed" ? "x" : " "}] ${withLiteralWords(text)}${note}`;
 }
 
 export function terminalContent(terminalId: string): acp.ToolCallContent {

@@ -148,3 +148,10 @@ Deno.test("the user's words give the title and the command, also behind context 
   assert.deepEqual([title, message], ["Why?", `Why?\n${context.text}\n `]);
   assert.equal(compose(withLastTextFirst([context, text("/status")])).command.name, "status");
 });
+
+Deno.test("a title has the name of a buffer that CodeCompanion spells out, and the agent gets all of it", () => {
+  const mention = (path) => `file \`${path}\` (with buffer number: 12)`;
+  const said = `Compare ${mention("/home/u/my app/a.py")} with ${mention("C:\\app\\b.py")}, not file \`/c.py\``;
+  const { title, message } = compose([text(said)]);
+  assert.deepEqual([title, message], ["Compare a.py with b.py, not file `/c.py`", said]);
+});

@@ -22,3 +22,11 @@ Deno.test("a client that declares notices gets one, and any other client gets th
   assert.deepEqual(warningTo("zed", "Use --mcp.", { session: { notices: {} } }), [["notice", "Use --mcp."]]);
   assert.deepEqual(warningTo("other", "Use --mcp."), [["agent_thought_chunk", "\n[claw-acp] Use --mcp.\n"]]);
 });
+
+for (const name of ["agent-shell", "CodeCompanion.nvim"]) {
+  Deno.test(`${name} folds thinking away, so it gets a warning as a signed paragraph`, () => {
+    assert.deepEqual(warningTo(name, "Use --mcp."), [
+      ["agent_message_chunk", "\n\n> ⚠ **claw-acp:** Use `--mcp`.\n\n"],
+    ]);
+  });
+}

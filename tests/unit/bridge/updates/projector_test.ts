@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { clientOf } from "../../../../src/bridge/clients.ts";
 import { Projector } from "../../../../src/bridge/updates/projector.ts";
 import { CORRECTION_MARK } from "../../../../src/turn/markdown.ts";
 import { assertMatchesSchema } from "../../../../harness/acp_schema.ts";
 
 /** The updates as they go over the wire. Each must fit ACP's schema and hold only whole characters. */
-function project(events, { terminals = false } = {}) {
-  const projector = new Projector("t", terminals);
+function project(events, { terminals = false, client = "other" } = {}) {
+  const { profile } = clientOf({ protocolVersion: 1, clientInfo: { name: client, version: "1" } });
+  const projector = new Projector("t", terminals, false, profile);
   const json = JSON.stringify(events.flatMap((event) => projector.project(event)));
   assert.doesNotMatch(json, /\\ud[89a-f]/);
   const updates = JSON.parse(json);
@@ -76,5 +78,24 @@ Deno.test("a tool call that is not running gets no update", () => {
 Deno.test("a plan is sent whole", () => {
   assert.deepEqual(project([{ type: "plan", id: "c", entries: [{ text: "Read", status: "pending" }] }]), [
     { sessionUpdate: "plan", entries: [{ content: "Read", status: "pending", priority: "medium" }] },
+  ]);
+});
+
+Deno.test("CodeCompanion draws no plan, so it gets a checklist between the answer's paragraphs", () => {
+  const entries = [
+    { text: "Read\nit", status: "completed" },
+    { text: "Add wind_risk", status: "in_progress" },
+    { text: "Test", status: "pending" },
+  ];
+  const updates = project([
+    delta("answer", 0, 0, "A"),
+    { type: "plan", id: "p", entries },
+    { type: "plan", id: "cleared", entries: [] },
+    delta("answer", 1, 0, "B"),
+  ], { client: "CodeCompanion.nvim" });
+  assert.deepEqual(updates.map(({ sessionUpdate, content }) => [sessionUpdate, content.text]), [
+    ["agent_message_chunk", "A"],
+    ["agent_message_chunk", "\n\n**Plan**\n- [x] Read it\n- [ ] Add `wind_risk` (in progress)\n- [ ] Test"],
+    ["agent_message_chunk", "\n\nB"],
   ]);
 });
