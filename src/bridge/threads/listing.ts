@@ -12,7 +12,7 @@ import { sameFolder } from "../../common/paths.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
 import { FirstWords } from "./first_words.ts";
-import { titleOfKey, titleOfRow } from "./titles.ts";
+import { listedTitle, titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
 
@@ -44,7 +44,7 @@ export class Listing {
     return {
       sessions: sessions.map(({ placement: _, key, title, ...session }) => ({
         ...session,
-        title: title ?? this.#firstWords.of(key) ?? titleOfKey(key),
+        title: listedTitle(key, title ?? this.#firstWords.of(key)),
       })),
       nextCursor: more ? positionOf(sessions.at(-1)!) : undefined,
     };

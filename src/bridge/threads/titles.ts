@@ -1,6 +1,13 @@
 /** What a thread is called. */
 import type { Hello } from "../../gateway/link/handshake.ts";
-import { agentOfKey, chatOfKey, defaultAgentOf, mainKeyOf, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import {
+  agentOfKey,
+  chatOfKey,
+  defaultAgentOf,
+  isSubagentKey,
+  mainKeyOf,
+  threadIdOfKey,
+} from "../../gateway/sessions/keys.ts";
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 
@@ -28,8 +35,14 @@ export function titleOfRow(row: SessionRow, hello: Hello | undefined): string | 
     .find((title) => title && title !== "ACP");
 }
 
+/** A subagent's session is marked, since it stands among the threads that the user began. */
+export function listedTitle(key: string, title: string | undefined): string {
+  if (isSubagentKey(key)) return title ? `Subagent: ${title}` : "Subagent";
+  return title ?? titleOfKey(key);
+}
+
 /** For a session of which no words are known. */
-export function titleOfKey(key: string): string {
+function titleOfKey(key: string): string {
   const threadId = threadIdOfKey(key);
   return threadId ? `Thread ${threadId.slice(0, 8)}` : key.replace(/^agent:[^:]+:/, "");
 }

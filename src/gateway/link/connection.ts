@@ -84,7 +84,7 @@ export class Connection {
     this.#failure = new Failure(
       "unreachable",
       `Cannot reach the gateway at ${this.#options.address}: ${sentence(reason)}`,
-      'Start it with "openclaw gateway", or check --url, then try again.',
+      'Start it with "openclaw gateway", or check --url.',
     );
     this.#socket.close();
     for (const { reply } of this.#waiting.values()) reply.reject(this.#failure);

@@ -31,7 +31,7 @@ function nativeDialer(target: GatewayTarget): Dialer {
       const isTlsPort = !secure && !proxy && mayBeTls(reason) && await speaksTls(url, closing.signal);
       const dialError = isTlsPort ? needsTls(target) : dialErrorIn(reason, target);
       if (dialError) onDialError(dialError);
-      onClose(reason);
+      onClose(inPlainWords(reason));
     };
     return {
       send: (text) => socket.send(text),
@@ -81,6 +81,11 @@ async function speaksTls(url: string, closing: AbortSignal): Promise<boolean> {
   } catch (error) {
     return /certificate|fatal alert/i.test(causeOf(error));
   }
+}
+
+/** The runtime's phrase for a port that is closed or out of reach. Over TLS, the system's own cause follows it. */
+function inPlainWords(reason: string): string {
+  return reason.replace(/^tcp connect error/, "nothing answers there");
 }
 
 function causeOf(error: unknown): string {

@@ -51,6 +51,8 @@ export function isChatKey(key: string, hello: Hello): boolean {
 /** The gateway treats these as sessions of its own ACP runtime, in more ways than one. */
 export const isAcpKey = (key: string): boolean => /^agent:[^:]+:acp:/.test(key);
 
+export const isSubagentKey = (key: string): boolean => /^agent:[^:]+:subagent:/.test(key);
+
 export const withoutAcpPrefix = (key: string): string => key.replace(/^(agent:[^:]+:acp):/, "$1-bridge:");
 
 /** After a restart the gateway takes up the runs of every other session. */

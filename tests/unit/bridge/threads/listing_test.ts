@@ -41,6 +41,8 @@ Deno.test("the main session and chats are titled by what they are, and other thr
     [{ key: "agent:main:telegram:bot2:dm:42", displayName: "telegram:42" }, "Telegram chat: 42"],
     [{ key: "agent:main:direct:42" }, "Chat: 42"],
     [{ key: "agent:main:telegram:group:-100:topic:7", subject: "Team" }, "Telegram group: Team, topic 7"],
+    [{ key: "agent:main:subagent:1", label: "Review" }, "Subagent: Review"],
+    [{ key: "agent:main:subagent:2" }, "Subagent: First words"],
     [{ key: threadKey(1), displayName: "Named at birth" }, "Named at birth"],
     [{ key: threadKey(2), displayName: "ACP", derivedTitle: "[Working directory: /a/long…" }, "First words"],
     [{ key: threadKey(3), derivedTitle: "[Working directory: /a/folder/that/leaves/little/room] Fi…" }, "First words"],

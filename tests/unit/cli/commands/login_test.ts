@@ -106,7 +106,8 @@ Deno.test("a gateway that is down is a request to connect for Zed alone", async 
   const args = ["--url", `ws://127.0.0.1:${freePort()}`];
   const { code, message } = await s.refusal((await s.start(args, TERMINAL, "zed")).editor);
   assert.equal(code, -32000);
-  assert.match(message, /Cannot reach.*choose "Connect"/);
+  const remedy = 'Start it with "openclaw gateway", or check `--url`. Then choose "Connect".';
+  assert.equal(message, `Cannot reach the gateway at \`${args[1]}\`: nothing answers there. ${remedy}`);
   assert.equal((await s.refusal((await s.start(args)).editor)).code, 503);
   assert.equal((await s.refusal((await s.start([], {})).editor)).code, 503);
 });
