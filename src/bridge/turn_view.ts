@@ -4,7 +4,7 @@ import { Assembler } from "../turn/assembler.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { withoutBytes } from "../turn/files.ts";
 import type { Editor } from "./editor.ts";
-import { contextChangeOf, promptUpdates } from "./updates/messages.ts";
+import { type Authored, contextChangeOf, promptUpdates, withContextAsCode } from "./updates/messages.ts";
 import { Projector } from "./updates/projector.ts";
 
 export interface Outlet {
@@ -45,14 +45,20 @@ export class TurnView {
     return events.filter(({ type }) => type !== "status").map(withoutBytes);
   }
 
+  #prompt(id: string, { prompt, author }: Authored): acp.SessionUpdate[] {
+    const asUser = this.outlet.takesUserMessages;
+    const shown = asUser && this.editor.profile.sendsContextFirst ? withContextAsCode(prompt) : prompt;
+    return promptUpdates(`${id}:user`, { prompt: shown, author }, asUser);
+  }
+
   #updatesOf(event: TurnEvent): acp.SessionUpdate[] {
     switch (event.type) {
       case "status":
         return this.editor.noticeOf(event.text);
       case "turn_started":
-        return promptUpdates(`${this.turnId}:user`, event, this.outlet.takesUserMessages);
+        return this.#prompt(this.turnId, event);
       case "prompt_added":
-        return promptUpdates(`${event.id}:user`, event, this.outlet.takesUserMessages);
+        return this.#prompt(event.id, event);
       case "context_changed":
         return event.change === "compaction" && this.editor.capabilities.session?.compaction
           ? [{ sessionUpdate: "compaction_update", compactionId: this.turnId, status: "completed" }]

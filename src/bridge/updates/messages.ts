@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { ContextChanged, PromptBlock } from "../../turn/events.ts";
 import { codeBlock, plainMarkdown } from "../../turn/markdown.ts";
 
-interface Authored {
+export interface Authored {
   prompt: PromptBlock[];
   author?: string;
 }
@@ -21,6 +21,19 @@ export function promptUpdates(messageId: string, { prompt, author }: Authored, a
   if (prompt.length === 0) return author ? [said(`\n\n**${plainMarkdown(author)}:**\n\n`)] : [];
   const text = prompt.map((block) => typeof block.text === "string" ? block.text : `[${block.type}]`).join("\n");
   return [said(`\n\n**${plainMarkdown(author ?? "Another window")} wrote:**\n${codeBlock(text, "text")}\n\n`)];
+}
+
+/**
+ * Sets the text that follows the user's own as code. CodeCompanion leaves a fence open in the context that it sends, and
+ * once that is replayed into its chat, it finds no prompt below it to submit.
+ */
+export function withContextAsCode(prompt: PromptBlock[]): PromptBlock[] {
+  const typedAt = prompt.findIndex(({ type }) => type === "text");
+  return prompt.map((block, at) =>
+    at > typedAt && typeof block.text === "string"
+      ? { ...block, text: `\n\n${codeBlock(block.text, "text")}\n` }
+      : block
+  );
 }
 
 export function contextChangeOf({ change }: ContextChanged): string {
