@@ -26,3 +26,6 @@ export interface Command {
   /** The first job gives the exit status, and any others work beside it. */
   plan(flags: Flags): Job[] | Promise<Job[]>;
 }
+
+/** The commands by name, each with a line for the list of them. */
+export type CommandTable = Record<string, { summary: string; load(): Promise<{ command: Command }> }>;

@@ -6,16 +6,10 @@ import { VERSION } from "../common/version.ts";
 import type { Job } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";
-import { Flags, type FlagTable } from "./flags.ts";
+import { Flags } from "./flags.ts";
 import { buildForm } from "./settings/executable.ts";
-import { chosenProfile, PROFILE_FLAGS, splitLeadingFlags } from "./settings/profile.ts";
+import { chosenProfile, splitLeadingFlags, UNIVERSAL_FLAGS } from "./settings/profile.ts";
 import { didYouMean } from "./suggest.ts";
-
-const UNIVERSAL_FLAGS: FlagTable = {
-  ...PROFILE_FLAGS,
-  help: { short: "h", help: "Show this help" },
-  version: { short: "V", help: "Show the version, and the form of this build" },
-};
 
 async function launch(args: string[]): Promise<number> {
   const { leading, words } = splitLeadingFlags(args);

@@ -1,15 +1,11 @@
 import type { Verb } from "../../agents/server/requests.ts";
-import type { Command } from "../command.ts";
-
-interface Entry {
-  summary: string;
-  load(): Promise<{ command: Command }>;
-}
+import type { CommandTable } from "../command.ts";
 
 const agents = (verb: Verb) => async () => ({ command: (await import("./agents.ts")).AGENT_COMMANDS[verb] });
+const completion = async () => ({ command: (await import("./completion.ts")).completionOf(COMMANDS) });
 
 /** Only the chosen command's code is ever loaded. */
-export const COMMANDS: Record<string, Entry> = {
+export const COMMANDS: CommandTable = {
   acp: { summary: "The bridge, on stdin and stdout (the default)", load: () => import("./bridge.ts") },
   run: { summary: "Run one turn, for scripts and CI", load: () => import("./run.ts") },
   client: { summary: "Talk to the gateway, or any ACP agent, in the terminal", load: () => import("./client.ts") },
@@ -17,6 +13,7 @@ export const COMMANDS: Record<string, Entry> = {
   login: { summary: "Connect to a gateway, pair, and store what later starts need", load: () => import("./login.ts") },
   logout: { summary: "Forget what login stored", load: () => import("./logout.ts") },
   doctor: { summary: "Check the settings, the gateway and the sandbox", load: () => import("./doctor.ts") },
+  completion: { summary: "Print the completion script for bash, zsh or fish", load: completion },
   "identity export": { summary: "Print a paired identity, for CI", load: () => import("./identity_export.ts") },
   "ledger list": { summary: "List the stored threads", load: () => import("./ledger_list.ts") },
   "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },

@@ -7,6 +7,13 @@ export const PROFILE_FLAGS: FlagTable = {
   dev: { help: "Use OpenClaw's dev profile, on port 19001" },
 };
 
+/** Every command takes these. */
+export const UNIVERSAL_FLAGS: FlagTable = {
+  ...PROFILE_FLAGS,
+  help: { short: "h", help: "Show this help" },
+  version: { short: "V", help: "Show the version, and the form of this build" },
+};
+
 export const isProfileName = (name: string) => /^[a-z0-9][\w-]{0,63}$/i.test(name);
 
 export function chosenProfile(flags: Flags): string | undefined {
