@@ -1,7 +1,9 @@
 /** The ACP methods that the bridge serves. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
 import { pause } from "../common/waiting.ts";
 import { secretsOf } from "../gateway/target.ts";
+import { CHOSEN_THREAD } from "../turn/meta.ts";
 import { Bridge } from "./bridge.ts";
 import { type Client, clientOf } from "./clients.ts";
 import { initializeResponse } from "./initialize.ts";
@@ -75,6 +77,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
     .onRequest("session/prompt", served((bridge, params, signal) => bridge.prompt(params, signal)))
     .onRequest("session/set_config_option", served((bridge, params) => bridge.setOption(params)))
     .onRequest("_session/steering", steeringRequest, served((bridge, params) => bridge.session(params).steer(params)))
+    .onRequest(CHOSEN_THREAD, z.object({ cwd: z.string() }), opening((bridge, { cwd }) => bridge.chosenThread(cwd)))
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)))
     .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));
 

@@ -22,6 +22,7 @@ import { type Services, startServices } from "./services.ts";
 import { Session } from "./session.ts";
 import type { SessionState } from "./session_status.ts";
 import type { BridgeSettings } from "./settings.ts";
+import { chooseThread } from "./threads/choosing.ts";
 import { findThread, type Found, newThread } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
 import { agentIsFixed, threadWithAgent } from "./threads/moving.ts";
@@ -114,7 +115,13 @@ export class Bridge {
     const found = await newThread(this.#services, request.cwd, choice);
     const session = await this.#sessionOf(found.thread.id, found, request);
     if (choice.reset) await session.conversation.reset();
+    if (found.warning) this.#untold.push(found.warning);
     return { sessionId: found.thread.id, ...await this.#opened(session) };
+  }
+
+  async chosenThread(cwd: string): Promise<{ sessionId?: string }> {
+    await this.imported;
+    return { sessionId: await chooseThread(this.#services, this.#listing, cwd) };
   }
 
   loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {

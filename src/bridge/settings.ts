@@ -8,6 +8,8 @@ export type Provenance = "off" | "meta" | "meta+receipt";
 export interface SessionChoice {
   key?: string;
   label?: string;
+  /** The folder's latest thread. */
+  latest?: boolean;
   requireExisting: boolean;
   reset: boolean;
   prefixCwd: boolean;

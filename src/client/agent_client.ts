@@ -4,7 +4,7 @@ import * as z from "zod";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { Assembler } from "../turn/assembler.ts";
 import type { Ending, TurnEvent } from "../turn/events.ts";
-import { TURN_EVENT } from "../turn/meta.ts";
+import { CHOSEN_THREAD, TURN_EVENT } from "../turn/meta.ts";
 import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
 import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
@@ -34,12 +34,15 @@ interface Turn {
   signal: AbortSignal;
 }
 
+const chosen = z.object({ sessionId: z.string().optional() });
+
 const NO_CHOICE: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
 export class AgentClient {
   readonly #connection: acp.ClientConnection;
   readonly #turns = new Map<string, Turn>();
   #capabilities: acp.AgentCapabilities = {};
+  #isBridge = false;
 
   constructor(agent: acp.AgentApp | acp.Stream, private readonly options: ClientOptions = {}) {
     const app = acp.client({ name: "claw-acp" })
@@ -63,7 +66,7 @@ export class AgentClient {
   }
 
   async initialize(): Promise<void> {
-    const { agentCapabilities } = await this.#ask(this.#agent.request("initialize", {
+    const { agentCapabilities, agentInfo } = await this.#ask(this.#agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "claw-acp", version: VERSION },
       clientCapabilities: {
@@ -73,19 +76,32 @@ export class AgentClient {
       },
     }));
     this.#capabilities = agentCapabilities ?? {};
+    this.#isBridge = agentInfo?.name === "claw-acp";
   }
 
   newSession(cwd: string): Promise<acp.NewSessionResponse> {
     return this.#ask(this.#agent.request("session/new", { cwd, mcpServers: [] }));
   }
 
-  /** Takes up an earlier session. What a load replays belongs to no turn, and so goes unheard. */
-  async resumeSession(sessionId: string, cwd: string): Promise<void> {
+  /** Takes up an earlier session. What a load replays belongs to no turn, so only `onUpdate` hears it. */
+  async resumeSession(sessionId: string, cwd: string, { replay = false } = {}): Promise<acp.ResumeSessionResponse> {
     const { sessionCapabilities, loadSession } = this.#capabilities;
     const params = { sessionId, cwd, mcpServers: [] };
-    if (sessionCapabilities?.resume) await this.#ask(this.#agent.request("session/resume", params));
-    else if (loadSession) await this.#ask(this.#agent.request("session/load", params));
-    else throw new Failure("failed", "This agent cannot take up an earlier session.", "Start a new one.");
+    const loads = loadSession && (replay || !sessionCapabilities?.resume);
+    if (loads) return await this.#ask(this.#agent.request("session/load", params));
+    if (sessionCapabilities?.resume) return await this.#ask(this.#agent.request("session/resume", params));
+    throw new Failure("failed", "This agent cannot take up an earlier session.", "Start a new one.");
+  }
+
+  async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    if (!this.#capabilities.sessionCapabilities?.list) throw new Failure("failed", "This agent lists no sessions.");
+    return await this.#ask(this.#agent.request("session/list", request));
+  }
+
+  /** The existing thread that the bridge's flags name. No other agent has one. */
+  async chosenThread(cwd: string): Promise<string | undefined> {
+    if (!this.#isBridge) return undefined;
+    return chosen.parse(await this.#ask(this.#agent.request(CHOSEN_THREAD, { cwd }))).sessionId;
   }
 
   async setOption(sessionId: string, configId: string, value: string): Promise<void> {

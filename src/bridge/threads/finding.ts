@@ -1,8 +1,9 @@
 /** Which gateway session a thread is: for a new one by the user's choice, for an old one by its id. */
 import { Failure } from "../../common/errors.ts";
+import { hasPrintedId, looksLikeId } from "../../common/thread_ids.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { GatewayRpcError } from "../../gateway/link/frames.ts";
-import { describeSession, keyOfLabel } from "../../gateway/sessions/directory.ts";
+import { describeSession, keyOfLabel, listSessions } from "../../gateway/sessions/directory.ts";
 import { readFirstPrompt } from "../../gateway/sessions/first_prompt.ts";
 import {
   canonicalKey,
@@ -24,6 +25,15 @@ export interface Found {
   row: SessionRow | undefined;
   /** The gateway could not be asked. */
   isOffline?: boolean;
+  /** For the user, once the thread is open. */
+  warning?: string;
+}
+
+interface Named {
+  key: string;
+  row: SessionRow | undefined;
+  /** Present where the name was a thread's id. */
+  threadId?: string;
 }
 
 /** It has no title yet, which keeps a thread that is never prompted out of the list. */
@@ -51,27 +61,54 @@ export async function newThread(
   const hello = await gateway.ready();
   const id = crypto.randomUUID();
   agentId ??= await chosenAgent(services);
-  const named = choice.label ? await keyOfLabel(gateway, choice.label) : choice.key;
-  if (choice.label && !named) {
+  const named = await namedSession(services, choice, agentId);
+  if (!named) return found(id, cwd, keyForThread(id, agentId, hello));
+  const { key, row, threadId } = named;
+  const { thread } = found(id, cwd, key, row);
+  const warning = !row && !threadId && looksLikeId(choice.key ?? "")
+    ? `No thread has the id "${choice.key}", so this is a new conversation with that name.`
+    : undefined;
+  return { row, warning, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
+}
+
+/** The session that `choice` names, if it names one. A session's own name comes before a thread's id. */
+export async function namedSession(
+  services: Services,
+  choice: SessionChoice,
+  agentId?: string,
+): Promise<Named | undefined> {
+  const { gateway, ledger } = services;
+  const name = choice.label ? await keyOfLabel(gateway, choice.label) : choice.key;
+  if (choice.label && !name) {
     throw new Failure(
       "not_found",
       `No session has the label "${choice.label}".`,
-      'List them with "openclaw sessions".',
+      'List them with "claw-acp sessions".',
     );
   }
-  if (!named) return found(id, cwd, keyForThread(id, agentId, hello));
-  const key = canonicalKey(named, hello, agentId);
-  const row = await describeSession(gateway, key);
-  if (!row && choice.requireExisting) {
-    throw new Failure(
-      "not_found",
-      `The gateway has no session "${key}".`,
-      "Check the key, or drop --require-existing.",
-    );
+  if (!name) return undefined;
+  const key = canonicalKey(name, await gateway.ready(), agentId ?? await chosenAgent(services));
+  const [row] = await Promise.all([describeSession(gateway, key), ledger.ready()]);
+  const named = (!row && looksLikeId(name) ? await sessionOfId(services, name) : undefined) ?? { key, row };
+  if (named.row || !choice.requireExisting) return named;
+  const reason = `The gateway has no session "${named.key}".`;
+  throw new Failure("not_found", reason, "Check the key, or drop --require-existing.");
+}
+
+async function sessionOfId({ gateway, ledger, catalog }: Services, start: string): Promise<Named | undefined> {
+  const hello = await gateway.ready();
+  const rows = await listSessions(gateway, (await catalog.agents()).map(({ id }) => id), { withTitles: false });
+  const threads = [...rows.map(({ key }) => ({ id: threadIdOfKey(key) ?? key, key })), ...ledger.threads()];
+  // The ledger has the last word on the key of a thread that has had two.
+  const keys = new Map(threads.filter(({ id }) => hasPrintedId(id, start)).map(({ id, key }) => [id, key]));
+  if (keys.size > 1) {
+    const remedy = 'Give more of the id: "claw-acp sessions --json" has it whole.';
+    throw new Failure("invalid", `The ids of ${keys.size} threads begin with "${start}".`, remedy);
   }
-  const { thread } = found(id, cwd, key, row);
-  await ledger.ready();
-  return { row, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
+  const [match] = keys;
+  if (!match) return undefined;
+  const key = canonicalKey(match[1], hello);
+  return { threadId: match[0], key, row: await sessionIfAny(gateway, key) };
 }
 
 /** Looks in the ledger by id and then by key, and last on the gateway. */

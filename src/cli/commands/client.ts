@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../flags.ts";
-import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";
+import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userEnvironment } from "../settings/environment.ts";
 import { userPath } from "../settings/files.ts";
 
@@ -15,7 +15,7 @@ export const command: Command = {
     server: { value: "CMD", help: "Drive this ACP agent instead of the built-in bridge" },
     "server-verbose": { help: "Show the agent's logs" },
     "server-args": { value: "ARGS...", greedy: true, help: "The agent's arguments: all that follows" },
-    ...BRIDGE_FLAGS,
+    ...TERMINAL_FLAGS,
   },
   examples: ["claw-acp client", "claw-acp client --server gemini --server-args --acp"],
   operands: 0,
@@ -24,7 +24,7 @@ export const command: Command = {
     const cwd = userPath(flags.text("cwd") ?? ".");
     const [server, args] = [flags.text("server"), flags.all("server-args")];
     const verbose = flags.has("server-verbose") || flags.has("verbose");
-    const own = flags.entries().filter(([name]) => name in BRIDGE_FLAGS && name !== "verbose");
+    const own = flags.entries().filter(([name]) => name in TERMINAL_FLAGS && name !== "verbose");
     if (server) {
       if (own[0]) {
         const reason = `--${own[0][0]} is for the built-in bridge, which --server replaces.`;
@@ -41,7 +41,9 @@ export const command: Command = {
       ...args,
       ...verbose ? ["-v"] : [],
     ];
-    const { settings, grants } = await bridgeSettings(new Flags(words, BRIDGE_FLAGS, 'See "claw-acp client --help".'));
+    const { settings, grants } = await bridgeSettings(
+      new Flags(words, TERMINAL_FLAGS, 'See "claw-acp client --help".'),
+    );
     return [{ name: "client", input: { cwd, settings }, grants }];
   },
 };

@@ -2,7 +2,7 @@ import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
 import type { Approve } from "../jobs/run.ts";
 import { attachmentOf } from "../settings/attachments.ts";
-import { BRIDGE_FLAGS, bridgeSettings } from "../settings/bridge.ts";
+import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userPath } from "../settings/files.ts";
 
 const APPROVALS: Approve[] = ["none", "reads", "all"];
@@ -20,7 +20,7 @@ export const command: Command = {
     format: { value: "FORMAT", choices: ["text", "json"], help: "text (the default), or json: one event a line" },
     approve: { value: "WHAT", choices: APPROVALS, help: "Requests to approve: none (the default), reads or all" },
     detach: { help: "Print the thread's id and exit once the gateway has the prompt. The run goes on" },
-    ...BRIDGE_FLAGS,
+    ...TERMINAL_FLAGS,
   },
   examples: [
     'claw-acp run "What does this project do?"',

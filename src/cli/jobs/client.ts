@@ -3,6 +3,7 @@ import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
+import { openThread } from "../../client/threads.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import type { Program } from "../../common/subprocess.ts";
 import { Dialogue } from "../output/dialogue.ts";
@@ -27,7 +28,7 @@ export async function run(job: ClientJob): Promise<number> {
 
   async function converse(): Promise<number> {
     await client.initialize();
-    const { sessionId } = await client.newSession(job.cwd);
+    const { sessionId } = await openThread(client, { cwd: job.cwd });
     aside.line(`Session ${sessionId} in ${job.cwd}. Ctrl-C cancels a turn; "exit" ends.`, "dim");
     while (true) {
       const text = (await keyboard.ask("> ", "bold", new AbortController().signal))?.trim();

@@ -4,6 +4,7 @@ import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient, type TurnHandlers } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor } from "../../client/permissions.ts";
+import { openThread } from "../../client/threads.ts";
 import { Failure } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS, pause, within } from "../../common/waiting.ts";
 import { jsonReport, type RunReport, textReport } from "../output/run_report.ts";
@@ -65,7 +66,7 @@ async function runTurn(job: RunJob, client: AgentClient, report: RunReport, stop
   if (!text.trim() && attachments.length === 0) {
     throw new Failure("usage", "The prompt is empty.", "Give it as an argument, or on stdin.");
   }
-  const { sessionId, configOptions, _meta } = await client.newSession(job.cwd);
+  const { sessionId, configOptions, _meta } = await openThread(client, { cwd: job.cwd });
   report.session(sessionId, _meta?.sessionKey);
   if (job.model) await client.setOption(sessionId, "model", modelNamed(job.model, configOptions ?? []));
 

@@ -18,7 +18,7 @@ const PROVENANCES: Provenance[] = ["off", "meta", "meta+receipt"];
 export const BRIDGE_FLAGS: FlagTable = {
   ...CONNECTION_FLAGS,
   agent: { value: "ID", help: "The gateway's agent for new threads (default: its default agent)" },
-  session: { value: "KEY", help: "Use this gateway session, such as agent:main:main" },
+  session: { value: "KEY", help: "Use this gateway session, such as agent:main:main, or the thread with this id" },
   "session-label": { value: "LABEL", help: "Use the gateway session with this label" },
   "require-existing": { help: "Fail if that session does not exist" },
   "reset-session": { help: "Clear that session's history first" },
@@ -34,6 +34,12 @@ export const BRIDGE_FLAGS: FlagTable = {
     help: `How long a prompt waits out an outage (default: ${DEFAULT_GRACE_SECONDS})`,
   },
   ...LEDGER_FLAGS,
+};
+
+/** The bridge's flags where `run` or `client` drives it. */
+export const TERMINAL_FLAGS: FlagTable = {
+  continue: { short: "c", help: "Go on with the working folder's latest thread" },
+  ...BRIDGE_FLAGS,
 };
 
 /** The bridge's flags where an editor drives it. */
@@ -60,6 +66,8 @@ export async function bridgeSettings(
   const keepsRuns = detaches || flags.text("on-close") === "keep";
   const chat = flags.all("deliver").map(parseChat);
   if (chat.length > 1) throw new Failure("usage", "--deliver takes one chat.", "Give it once.");
+  const rival = flags.has("continue") && ["session", "session-label"].find((name) => flags.has(name));
+  if (rival) throw new Failure("usage", `--continue and --${rival} each choose a thread.`, "Leave out one of them.");
   const usersOwn = mcp ? userEnvironment() : undefined;
   const { target, net, read, isAddressOpen } = await connectionSettings(flags);
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
@@ -72,6 +80,7 @@ export async function bridgeSettings(
     session: {
       key: flags.text("session"),
       label: flags.text("session-label"),
+      latest: flags.has("continue"),
       requireExisting: flags.has("require-existing"),
       reset: flags.has("reset-session"),
       prefixCwd: !flags.has("no-prefix-cwd"),

@@ -44,7 +44,11 @@ export async function keyOfLabel(gateway: Gateway, label: string): Promise<strin
   return key && canonicalKey(key, hello, agentId);
 }
 
-export async function listSessions(gateway: Gateway, agentIds: readonly string[] = []): Promise<SessionRow[]> {
+export async function listSessions(
+  gateway: Gateway,
+  agentIds: readonly string[] = [],
+  { withTitles = true } = {},
+): Promise<SessionRow[]> {
   const hello = await gateway.ready();
   // A session that changes between two pages moves the others along, and one of them comes twice.
   const rows = new Map<string, SessionRow>();
@@ -54,7 +58,8 @@ export async function listSessions(gateway: Gateway, agentIds: readonly string[]
     if (main) rows.set(main.key, main);
   }
   for (let offset = 0;; offset += LIST_PAGE) {
-    const page = await gateway.call("sessions.list", { limit: LIST_PAGE, offset, includeDerivedTitles: true }, listed);
+    const params = { limit: LIST_PAGE, offset, includeDerivedTitles: withTitles };
+    const page = await gateway.call("sessions.list", params, listed);
     for (const row of page.sessions) rows.set(row.key, row);
     if (!page.hasMore || page.sessions.length === 0) return [...rows.values()];
   }

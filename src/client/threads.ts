@@ -1,0 +1,37 @@
+/** The thread that a command in the terminal works in: an existing one where its flags name one, or else a new one. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { AgentClient } from "./agent_client.ts";
+
+export interface OpenThread extends acp.NewSessionResponse {
+  isNew: boolean;
+}
+
+export interface ThreadChoice {
+  cwd: string;
+  /** A thread from `listThreads`, in place of the one that the flags name. */
+  sessionId?: string;
+  /** The agent sends an existing thread's past as updates, before this resolves. */
+  replay?: boolean;
+}
+
+export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
+  const { cwd, replay } = choice;
+  const sessionId = choice.sessionId ?? await client.chosenThread(cwd);
+  if (sessionId === undefined) return { ...await client.newSession(cwd), isNew: true };
+  return { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId, isNew: false };
+}
+
+/** Every page of the agent's list. The bridge gives the newest first. */
+export async function listThreads(
+  client: AgentClient,
+  filter: Omit<acp.ListSessionsRequest, "cursor"> = {},
+): Promise<acp.SessionInfo[]> {
+  const threads: acp.SessionInfo[] = [];
+  const cursors = new Set<string>();
+  for (let cursor: string | undefined;;) {
+    const { sessions, nextCursor } = await client.listSessions({ ...filter, cursor });
+    threads.push(...sessions);
+    if (!nextCursor || cursors.has(nextCursor)) return threads;
+    cursors.add(cursor = nextCursor);
+  }
+}
