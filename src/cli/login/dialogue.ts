@@ -42,7 +42,11 @@ export async function getAdmitted(flags: Flags, ledgerDir: string): Promise<Admi
       say(reason);
       const source = target.sources?.[need];
       if (source && source !== TYPED && source !== LOGIN) refused = { kind: need, source };
-      amend(target, { token: undefined, password: undefined, [need]: await untilValid(() => askSecret(need)) });
+      amend(target, {
+        token: undefined,
+        password: undefined,
+        [need]: await untilValid(() => askSecret(need, target.url)),
+      });
     } else if (need === "certificate" && !isLocked() && !hasGivenTrust(target)) {
       say(reason);
       amend(target, { caCerts: undefined, fingerprint: undefined, ...await untilValid(askTrust) });
@@ -113,19 +117,23 @@ export function checkStorable(url: string): void {
   throw new Failure("usage", "The address has a query, which may hold a secret and is not stored.", "Leave it out.");
 }
 
-function askSecret(kind: SecretKind): string {
-  const secret = ask(`Its ${kind}, from gateway.auth.${kind} on its host (not shown)`, { hidden: true });
+/** Each question stands alone, since Zed's terminal may open with the line before it out of sight. */
+function askSecret(kind: SecretKind, url: string): string {
+  const question = `The ${kind} of ${displayAddress(url)}, from gateway.auth.${kind} on its host (not shown)`;
+  const secret = ask(question, { hidden: true });
   if (secret && !/\p{Cc}/u.test(secret)) return secret;
   throw new Failure("usage", `That is no ${kind}.`, "Paste it, or press Ctrl-C to give up.");
 }
 
 async function askTrust(): Promise<Pick<GatewayTarget, "caCerts" | "fingerprint">> {
-  const value = ask("Its SHA-256 fingerprint as its owner gives it, or the path of its CA's PEM file");
+  const value = ask(
+    "The SHA-256 fingerprint of the gateway's certificate, from its owner, or the path of its CA's PEM file",
+  );
   if (!/[/\\.]/.test(value)) return { fingerprint: parseFingerprint({ value, source: TYPED }) };
   return { caCerts: await parseCertificates({ value: readCaFile(userPath(value), "the CA file"), source: value }) };
 }
 
 function askHeader(): Record<string, string> {
-  const value = ask('A header that it demands, as "Name: value" (not shown)', { hidden: true });
+  const value = ask('A header that the reverse proxy demands, as "Name: value" (not shown)', { hidden: true });
   return parseHeaders([{ value, source: TYPED }]);
 }

@@ -53,6 +53,7 @@ Deno.test("a bridge with no flags gets from nothing to an answer, and out again,
   const { status, said } = await s.run(["--login"], `${TOKEN}\n${s.gateway.url}\nwrong-token\n${TOKEN}\n`);
   assert.equal(status, 0, said);
   assert.match(said, /not a gateway address.*needs a token.*refused the token.*Logged in/s);
+  assert.ok(said.includes(`The token of ${s.gateway.url}, from gateway.auth.token`), said);
   assert.ok(!said.includes(TOKEN));
   await s.answers(editor);
 
