@@ -8,6 +8,7 @@ export const MOST_HELD_CHARS = 4 * 2 ** 20;
 /** A client needs a moment after its prompt is answered before it counts as idle. */
 const IDLE_AFTER_MS = 250;
 const OVERFLOWED = "More has happened in this thread than could be kept for this editor. Reopen the thread to see it.";
+const RULE = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "\n\n---\n\n" } } as const;
 
 export class LiveOutlet implements Outlet {
   #held: acp.SessionUpdate[] = [];
@@ -15,6 +16,8 @@ export class LiveOutlet implements Outlet {
   #prompts = 0;
   #openTurns = 0;
   #isPushing = false;
+  /** Updates have gone out inside the client's own prompt, whose answer it would join to them. */
+  #needsRule = false;
   /** The user has interrupted a push, and gets no other until its turns have ended. */
   #isPushRefused = false;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
@@ -43,6 +46,7 @@ export class LiveOutlet implements Outlet {
     if (this.isOpen) {
       if (this.form === "push" && !this.#isPushing) this.editor.beginPush();
       this.#isPushing = this.form === "push";
+      this.#needsRule = this.form === "next_prompt";
       return this.editor.update(update);
     }
     this.#heldChars += JSON.stringify(update).length;
@@ -107,7 +111,10 @@ export class LiveOutlet implements Outlet {
     this.#heldChars = 0;
     for (const update of this.#held.splice(0)) this.update(update);
     if (hasOverflowed) this.#warn(OVERFLOWED);
-    if (this.#openTurns === 0) this.#endPush();
+    if (this.#openTurns > 0) return;
+    this.#endPush();
+    if (this.#needsRule) this.editor.update(RULE);
+    this.#needsRule = false;
   }
 
   #endPush(): void {

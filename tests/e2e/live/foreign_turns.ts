@@ -81,7 +81,7 @@ export const foreignTurnSteps: Steps = {
     assert.match(unknown.answer, /Another window wrote:\*\*\n```text\n\*\*Not bold/);
     assert.deepEqual([neovim.answer, acpx.answer], ["", ""]);
     await neovim.play({ text: "Now." });
-    assert.match(neovim.answer, /Meanwhile\.Now\.$/);
+    assert.match(neovim.answer, /Meanwhile\.\n\n---\n\nNow\.$/);
     await hears(unknown, "Now.");
     assert.deepEqual([typing.answer, acpx.answer], ["Ready.Meanwhile.", ""]);
   },

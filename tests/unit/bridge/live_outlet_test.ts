@@ -56,7 +56,21 @@ Deno.test("past the limit on held updates, the client is told to reopen the thre
   const { sent, outlet } = outletOf("next_prompt");
   for (const update of ["a", "x".repeat(MOST_HELD_CHARS), "b"]) outlet.update(update);
   outlet.prompt();
-  assert.equal(sent.length, 2);
+  assert.equal(sent.length, 3);
   assert.equal(sent[0], "a");
   assert.match(sent[1], /Reopen the thread/);
+});
+
+Deno.test("a rule parts a foreign turn from the answer to the prompt that it was shown in", () => {
+  const { sent, outlet } = outletOf("next_prompt");
+  const rule = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "\n\n---\n\n" } };
+  outlet.update("ended");
+  outlet.prompt();
+  {
+    using _turn = outlet.turn();
+    outlet.update("a");
+    outlet.update("b");
+  }
+  outlet.prompt();
+  assert.deepEqual(sent, ["ended", rule, "a", "b", rule]);
 });
