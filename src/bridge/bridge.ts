@@ -70,6 +70,8 @@ export class Bridge {
       const { overruled } = settings.target;
       if (overruled) this.#warn(`The gateway refused the secret from ${overruled}, so your login is used instead.`);
     });
+    const tell = (connected: boolean) => this.#sessions.forEach(({ editor }) => editor.activity({ connected }));
+    this.#services.gateway.listen({ onOnline: () => tell(true), onOffline: () => tell(false) });
     this.#listing = new Listing(this.#services);
     this.#toolProviders = new ToolProviders(this.#services);
     // Every session needs both lists, so they are on their way before the first one asks.
@@ -376,6 +378,7 @@ export class Bridge {
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
       session.start();
+      editor.activity({ connected: gateway.hello !== undefined });
       for (const warning of this.#untold.splice(0)) editor.notice(warning, "warning");
       gateway.withRetry(() => conversation.learn())
         .then(() => this.#sessions.get(editor.sessionId) === session ? status.announce() : undefined)

@@ -1,5 +1,6 @@
 /** What differs between ACP clients, and cannot be told from the capabilities that they declare. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { ACTIVITY } from "../turn/meta.ts";
 
 /**
  * How a client takes a turn that it did not ask for:
@@ -89,5 +90,6 @@ export type Client = acp.ClientCapabilities & { profile?: ClientProfile };
 
 export function clientOf({ clientCapabilities, clientInfo }: acp.InitializeRequest): Client {
   const known = CLIENTS.find(([name]) => name.test(clientInfo?.name ?? ""))?.[1];
-  return { ...clientCapabilities, profile: { ...UNKNOWN_CLIENT, ...known } };
+  const declared = clientCapabilities?._meta?.[ACTIVITY] === true && { foreignTurns: "direct" as const };
+  return { ...clientCapabilities, profile: { ...UNKNOWN_CLIENT, ...known, ...declared } };
 }

@@ -1,6 +1,6 @@
 /** The ACP client as one session sees it: what it can draw, and the way to it. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { TURN_EVENT } from "../turn/meta.ts";
+import { ACTIVITY, TURN_EVENT } from "../turn/meta.ts";
 import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
 import { noticeUpdates, type Severity } from "./updates/notices.ts";
 
@@ -38,6 +38,12 @@ export class Editor {
   /** `watcher` is told of each update once it has been sent. */
   onUpdate(watcher: (update: acp.SessionUpdate) => void): void {
     this.#onUpdate = watcher;
+  }
+
+  /** What ACP has no update for, and only to a client that has asked for it. */
+  activity(news: { connected: boolean } | { turn: string; running: boolean }): void {
+    if (this.capabilities._meta?.[ACTIVITY] !== true) return;
+    this.update({ sessionUpdate: "session_info_update", _meta: { [ACTIVITY]: news } });
   }
 
   /** A word from the bridge itself. It is marked as such, and is not stored. */

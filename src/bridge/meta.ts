@@ -1,6 +1,7 @@
 /** The `_meta` fields that `openclaw acp` takes, under each of their names. A field of the wrong type is ignored. */
 import * as z from "zod";
 import { lenient, maybeBoolean } from "../common/lenient.ts";
+import { OWN_SESSION } from "../turn/meta.ts";
 import type { SessionChoice } from "./settings.ts";
 
 const word = lenient(z.string().trim().min(1));
@@ -16,10 +17,12 @@ const sessionMeta = z.object({
   requireExisting: maybeBoolean,
   requireExistingSession: maybeBoolean,
   prefixCwd: maybeBoolean,
+  [OWN_SESSION]: maybeBoolean,
 }).catch({});
 
 export function sessionChoiceOf(meta: unknown, defaults: SessionChoice): SessionChoice {
   const given = sessionMeta.parse(meta);
+  if (given[OWN_SESSION]) return { reset: false, requireExisting: false, prefixCwd: defaults.prefixCwd };
   const key = given.sessionKey ?? given.session ?? given.key;
   const label = given.sessionLabel ?? given.label;
   return {

@@ -122,13 +122,17 @@ export function otherTurnListener(
       signal.throwIfAborted();
       return await user.answer(questions, signal);
     },
-    show: (event) => void shown.push(...show(context, routed(), event)),
+    show(event) {
+      if (shown.length === 0) editor.activity({ turn: id, running: true });
+      shown.push(...show(context, routed(), event));
+    },
     giveUp(failure) {
       routed().closeToolCalls();
       view.warn(failure.reason);
     },
     end({ ending, isFinal }) {
       using _liveTurn = liveTurn;
+      using _activity = { [Symbol.dispose]: () => editor.activity({ turn: id, running: false }) };
       if (shown.length === 0) return;
       shown.push(...routed().show(ending));
       // No prompt waits on it, so its failure has to be told in words.

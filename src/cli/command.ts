@@ -8,6 +8,8 @@ export type Job =
     [Name in keyof JobInputs]: { name: Name; input: JobInputs[Name]; grants: Grants };
   }[keyof JobInputs]
   & {
+    /** Those in `input`, which are moved to the worker. */
+    ports?: MessagePort[];
     /**
      * For a first job that may step aside before it has settled. What it leaves is passed on unread, and has no part in
      * the next grants.

@@ -51,8 +51,8 @@ async function perform(jobs: Job[]): Promise<number> {
     );
   }
   const workers = [];
-  for (const { name, input, grants } of jobs) {
-    const worker = startWorker<unknown>(grants, { name, input });
+  for (const { name, input, grants, ports } of jobs) {
+    const worker = startWorker<unknown>(grants, { name, input }, ports);
     workers.push(worker);
     await worker.loaded;
   }

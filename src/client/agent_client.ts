@@ -4,7 +4,7 @@ import * as z from "zod";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { Assembler } from "../turn/assembler.ts";
 import type { Ending, TurnEvent } from "../turn/events.ts";
-import { CHOSEN_THREAD, TURN_EVENT } from "../turn/meta.ts";
+import { ACTIVITY, CHOSEN_THREAD, TURN_EVENT } from "../turn/meta.ts";
 import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
 import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
@@ -19,7 +19,16 @@ export interface TurnHandlers {
   fill?(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse>;
 }
 
+/** Whoever follows sessions as a whole, and not one turn at a time. It is asked whatever no `prompt` is waiting for. */
+export interface Follower {
+  update(notification: acp.SessionNotification): void;
+  choose(request: acp.RequestPermissionRequest, signal: AbortSignal): Promise<string | undefined>;
+  fill(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse>;
+}
+
 export interface ClientOptions {
+  /** Declares that a `follower` draws turns which this client did not begin. */
+  live?: boolean;
   /** Declares that turns come with a `fill` handler. */
   forms?: boolean;
   /** Hears every update, also those that belong to no turn. */
@@ -36,18 +45,26 @@ interface Turn {
 
 const chosen = z.object({ sessionId: z.string().optional() });
 
-const NO_CHOICE: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
+const steering = z.object({ steering: z.object({ supported: z.literal(true) }) });
+const steered = z.object({ outcome: z.enum(["injected", "startedNewTurn"]) });
+
+const replyOf = (optionId: string | undefined): acp.RequestPermissionResponse => (
+  { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } }
+);
 
 export class AgentClient {
+  follower: Follower | undefined;
   readonly #connection: acp.ClientConnection;
   readonly #turns = new Map<string, Turn>();
   #capabilities: acp.AgentCapabilities = {};
-  #isBridge = false;
+  #agentInfo: acp.Implementation | null | undefined;
+  #steers = false;
 
   constructor(agent: acp.AgentApp | acp.Stream, private readonly options: ClientOptions = {}) {
     const app = acp.client({ name: "claw-acp" })
       .onNotification("session/update", ({ params: { sessionId, update } }) => {
         options.onUpdate?.(update);
+        this.follower?.update({ sessionId, update });
         const turn = this.#turns.get(sessionId);
         for (const event of turn?.reader.read(update) ?? []) turn?.emit(event);
       })
@@ -65,22 +82,36 @@ export class AgentClient {
     return this.#connection.signal.aborted;
   }
 
+  get agentName(): string | undefined {
+    return this.#agentInfo?.title ?? this.#agentInfo?.name;
+  }
+
+  get promptCapabilities(): acp.PromptCapabilities {
+    return this.#capabilities.promptCapabilities ?? {};
+  }
+
+  /** Whether the agent offers `_session/steering`. */
+  get steers(): boolean {
+    return this.#steers;
+  }
+
   async initialize(): Promise<void> {
-    const { agentCapabilities, agentInfo } = await this.#ask(this.#agent.request("initialize", {
+    const { agentCapabilities, agentInfo, _meta } = await this.#ask(this.#agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "claw-acp", version: VERSION },
       clientCapabilities: {
         session: { notices: {} },
         ...this.options.forms && { elicitation: { form: {} } },
-        _meta: { [TURN_EVENT]: true },
+        _meta: { [TURN_EVENT]: true, ...this.options.live && { [ACTIVITY]: true } },
       },
     }));
     this.#capabilities = agentCapabilities ?? {};
-    this.#isBridge = agentInfo?.name === "claw-acp";
+    this.#agentInfo = agentInfo;
+    this.#steers = steering.safeParse(_meta).success;
   }
 
-  newSession(cwd: string): Promise<acp.NewSessionResponse> {
-    return this.#ask(this.#agent.request("session/new", { cwd, mcpServers: [] }));
+  newSession(cwd: string, _meta?: acp.NewSessionRequest["_meta"]): Promise<acp.NewSessionResponse> {
+    return this.#ask(this.#agent.request("session/new", { cwd, mcpServers: [], _meta }));
   }
 
   /** Takes up an earlier session. What a load replays belongs to no turn, so only `onUpdate` hears it. */
@@ -100,12 +131,38 @@ export class AgentClient {
 
   /** The existing thread that the bridge's flags name. No other agent has one. */
   async chosenThread(cwd: string): Promise<string | undefined> {
-    if (!this.#isBridge) return undefined;
+    if (this.#agentInfo?.name !== "claw-acp") return undefined;
     return chosen.parse(await this.#ask(this.#agent.request(CHOSEN_THREAD, { cwd }))).sessionId;
   }
 
-  async setOption(sessionId: string, configId: string, value: string): Promise<void> {
-    await this.#ask(this.#agent.request("session/set_config_option", { sessionId, configId, value }));
+  async closeSession(sessionId: string): Promise<void> {
+    if (this.#capabilities.sessionCapabilities?.close) {
+      await this.#ask(this.#agent.request("session/close", { sessionId }));
+    }
+  }
+
+  async setOption(sessionId: string, configId: string, value: string): Promise<acp.SessionConfigOption[]> {
+    const request = this.#agent.request("session/set_config_option", { sessionId, configId, value });
+    return (await this.#ask(request)).configOptions;
+  }
+
+  async setMode(sessionId: string, modeId: string): Promise<void> {
+    await this.#ask(this.#agent.request("session/set_mode", { sessionId, modeId }));
+  }
+
+  /** A prompt whose updates and requests go to the `follower`. */
+  async send(sessionId: string, prompt: acp.ContentBlock[]): Promise<acp.StopReason> {
+    return (await this.#ask(this.#agent.request("session/prompt", { sessionId, prompt }))).stopReason;
+  }
+
+  /** False if no turn was running, so that nothing was sent. */
+  async steer(sessionId: string, prompt: acp.ContentBlock[]): Promise<boolean> {
+    const params = { sessionId, prompt, _meta: { steering: { idleBehavior: "promptRequired" } } };
+    return steered.safeParse(await this.#ask(this.#agent.request("_session/steering", params))).success;
+  }
+
+  cancel(sessionId: string): void {
+    this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
   }
 
   /** `cancel` stops the turn. Its ending is the last event, also when this throws the failure that caused it. */
@@ -124,12 +181,9 @@ export class AgentClient {
       reader: new UpdateReader(),
       signal: AbortSignal.any([cancel, over.signal]),
     });
-    const sendCancel = () => this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
-    cancel.addEventListener("abort", sendCancel, { signal: over.signal });
+    cancel.addEventListener("abort", () => this.cancel(sessionId), { signal: over.signal });
     try {
-      const { stopReason } = cancel.aborted
-        ? { stopReason: "cancelled" as const }
-        : await this.#ask(this.#agent.request("session/prompt", { sessionId, prompt }));
+      const stopReason = cancel.aborted ? "cancelled" : await this.send(sessionId, prompt);
       const ending: Ending = stopReason === "cancelled"
         ? { type: "turn_cancelled", elsewhere: !cancel.aborted }
         : { type: "turn_completed", reason: stopReason };
@@ -158,17 +212,21 @@ export class AgentClient {
 
   async #choose(params: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse> {
     const turn = this.#turns.get(params.sessionId);
-    if (!turn || turn.signal.aborted) return NO_CHOICE;
+    if (!turn) return replyOf(await this.follower?.choose(params, signal));
+    if (turn.signal.aborted) return replyOf(undefined);
     const call = callOf(turn.reader.known(toolFields.parse(params.toolCall)));
     const wanted = AbortSignal.any([signal, turn.signal]);
     const optionId = await turn.handlers.choose({ call, options: params.options }, wanted);
-    return optionId === undefined || wanted.aborted ? NO_CHOICE : { outcome: { outcome: "selected", optionId } };
+    return replyOf(wanted.aborted ? undefined : optionId);
   }
 
   async #fill(params: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
     const turn = "sessionId" in params ? this.#turns.get(String(params.sessionId)) : undefined;
-    if (!turn?.handlers.fill || !acp.CreateElicitationRequest.isForm(params)) return { action: "decline" };
-    return await turn.handlers.fill(params, AbortSignal.any([signal, turn.signal]));
+    if (!acp.CreateElicitationRequest.isForm(params)) return { action: "decline" };
+    const reply = turn
+      ? turn.handlers.fill?.(params, AbortSignal.any([signal, turn.signal]))
+      : this.follower?.fill(params, signal);
+    return await reply ?? { action: "decline" };
   }
 }
 

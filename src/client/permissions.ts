@@ -37,3 +37,17 @@ export function isHarmlessRead(call: ToolCall, folder: string): boolean {
 export function optionFor({ options }: PermissionRequest, allow: boolean): string | undefined {
   return options.find(({ kind }) => kind === (allow ? "allow_once" : "reject_once"))?.optionId;
 }
+
+/** A request's own words, such as a warning or where a command would run, without those that repeat its title. */
+export function notesOf({ title, input }: ToolCall, { content }: acp.ToolCallUpdate): string[] {
+  const { command, cwd } = fields.parse(input);
+  const texts = (content ?? []).flatMap((each) =>
+    each.type === "content" && each.content.type === "text" ? each.content.text : []
+  );
+  const notes = [
+    ...typeof command === "string" ? [command] : [],
+    ...typeof cwd === "string" ? [`In ${cwd}`] : [],
+    ...texts.map((text) => text.replace(/^`{3,}\w*\n|\n`{3,}$/g, "")),
+  ];
+  return [...new Set(notes.map((note) => note.trim()))].filter((note) => note && note !== title.trim());
+}

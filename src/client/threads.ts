@@ -12,9 +12,30 @@ export interface ThreadChoice {
   sessionId?: string;
   /** The agent sends an existing thread's past as updates, before this resolves. */
   replay?: boolean;
+  model?: string;
 }
 
 export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
+  const thread = await opened(client, choice);
+  if (!choice.model) return thread;
+  const options = thread.configOptions ?? [];
+  const picker = options.find(({ id, category }) => id === "model" || category === "model");
+  const configOptions = await client.setOption(
+    thread.sessionId,
+    picker?.id ?? "model",
+    modelNamed(choice.model, picker),
+  );
+  return { ...thread, configOptions };
+}
+
+/** A bare id stands for `provider/id` where only one provider has it. */
+function modelNamed(name: string, picker: acp.SessionConfigOption | undefined): string {
+  const values = picker?.type === "select" ? picker.options.flatMap((each) => "value" in each ? each.value : []) : [];
+  const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
+  return values.includes(name) || !only || another ? name : only;
+}
+
+async function opened(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
   const { cwd, replay } = choice;
   const sessionId = choice.sessionId ?? await client.chosenThread(cwd);
   if (sessionId === undefined) return { ...await client.newSession(cwd), isNew: true };

@@ -23,7 +23,9 @@ export class Subprocess {
   #stderrTail = "";
   #stopping: Promise<void> | undefined;
 
-  constructor({ argv: [command = "", ...args], cwd, env, showStderr }: Program) {
+  /** `onStderr` is given the program's stderr, in place of ours. */
+  constructor({ argv: [command = "", ...args], cwd, env, showStderr }: Program, onStderr?: (text: string) => void) {
+    const sharesStderr = showStderr && !onStderr;
     try {
       // A process group of its own keeps our Ctrl-C from it, and lets one signal reach all that it starts.
       this.#child = new Deno.Command(command, {
@@ -34,13 +36,13 @@ export class Subprocess {
         detached: Deno.build.os !== "windows",
         stdin: "piped",
         stdout: "piped",
-        stderr: showStderr ? "inherit" : "piped",
+        stderr: sharesStderr ? "inherit" : "piped",
       }).spawn();
     } catch (error) {
       const remedy = "Check that it is installed and on the PATH, and that its folder exists.";
       throw new Failure("failed", `Cannot start ${command}: ${messageOf(error)}.`, remedy, { cause: error });
     }
-    this.#stderrRead = showStderr ? Promise.resolve() : this.#keepStderrTail().catch(() => {});
+    this.#stderrRead = sharesStderr ? Promise.resolve() : this.#keepStderrTail(onStderr).catch(() => {});
   }
 
   get pid(): number {
@@ -74,9 +76,10 @@ export class Subprocess {
     })();
   }
 
-  async #keepStderrTail(): Promise<void> {
+  async #keepStderrTail(onStderr?: (text: string) => void): Promise<void> {
     for await (const text of this.#child.stderr.pipeThrough(new TextDecoderStream())) {
       this.#stderrTail = (this.#stderrTail + text).slice(-KEPT_STDERR_CHARS);
+      onStderr?.(text.trimEnd());
     }
   }
 }

@@ -12,7 +12,7 @@ export interface SandboxedWorker<Result> {
   end(): void;
 }
 
-export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWorker<Result> {
+export function startWorker<Result>(grants: Grants, job: unknown, ports: MessagePort[] = []): SandboxedWorker<Result> {
   const worker = new Worker(Deno.mainModule, { type: "module", deno: { permissions: permissionsOf(grants) } });
   const loaded = Promise.withResolvers<void>();
   const settled = Promise.withResolvers<void>();
@@ -21,7 +21,7 @@ export function startWorker<Result>(grants: Grants, job: unknown): SandboxedWork
     if ("result" in data) return result.resolve(data.result as Result);
     if ("settled" in data) return settled.resolve();
     loaded.resolve();
-    worker.postMessage(job);
+    worker.postMessage(job, ports);
   };
   worker.onerror = (event) => {
     event.preventDefault();

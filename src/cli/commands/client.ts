@@ -1,27 +1,42 @@
 import { basename } from "node:path";
 import { Failure } from "../../common/errors.ts";
+import { isGranted } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../flags.ts";
+import type { Beginning } from "../jobs/client.ts";
+import { attachmentOf } from "../settings/attachments.ts";
 import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userEnvironment } from "../settings/environment.ts";
-import { userPath } from "../settings/files.ts";
+import { userPath, variable } from "../settings/files.ts";
 
 export const command: Command = {
-  usage: "[acp] client [flags]",
-  about: "An ACP client in the terminal. Ctrl-C cancels a turn; exit, quit or Ctrl-D ends it.\n" +
+  usage: "[acp] client [PROMPT] [flags]",
+  about:
+    "A conversation in the terminal, or a line at a time on pipes. Ctrl-C cancels a turn; exit or Ctrl-D ends it.\n" +
     "Reads under the working folder and searches are approved unasked. --server runs a program outside the sandbox.",
   flags: {
     cwd: { value: "DIR", help: "The working folder (default: the current one)" },
+    file: { value: "PATH", help: "Attach a file to the first prompt. Repeatable" },
+    model: { value: "MODEL", help: "The model, as provider/id or just id" },
     server: { value: "CMD", help: "Drive this ACP agent instead of the built-in bridge" },
     "server-verbose": { help: "Show the agent's logs" },
     "server-args": { value: "ARGS...", greedy: true, help: "The agent's arguments: all that follows" },
     ...TERMINAL_FLAGS,
   },
-  examples: ["claw-acp client", "claw-acp client --server gemini --server-args --acp"],
-  operands: 0,
+  examples: [
+    "claw-acp client",
+    "claw-acp client --continue",
+    'claw-acp client --file build.log "Why did this fail?"',
+    "claw-acp client --server gemini --server-args --acp",
+  ],
+  operands: 1,
 
   async plan(flags): Promise<Job[]> {
     const cwd = userPath(flags.text("cwd") ?? ".");
+    const beginning = beginningOf(flags, cwd);
+    const hasScreen = Deno.stdin.isTerminal() && Deno.stdout.isTerminal() && variable("TERM") !== "dumb";
+    /** For `@path`. */
+    const read = isGranted({ name: "read", path: cwd }) ? [cwd] : [];
     const [server, args] = [flags.text("server"), flags.all("server-args")];
     const verbose = flags.has("server-verbose") || flags.has("verbose");
     const own = flags.entries().filter(([name]) => name in TERMINAL_FLAGS && name !== "verbose");
@@ -34,7 +49,12 @@ export const command: Command = {
       const lead = basename(server) === "openclaw" && args[0] !== "acp" ? ["acp"] : [];
       const argv = [/[/\\]/.test(server) ? userPath(server) : server, ...lead, ...args];
       const program = { argv, cwd, env: userEnvironment(), showStderr: verbose };
-      return [{ name: "client", input: { cwd, program }, grants: { subprocesses: true } }];
+      const input = { ...beginning, program };
+      return [
+        hasScreen
+          ? { name: "screen", input, grants: { subprocesses: true, read } }
+          : { name: "client", input, grants: { subprocesses: true } },
+      ];
     }
     const words = [
       ...own.map(([name, value]) => value ? `--${name}=${value}` : `--${name}`),
@@ -44,6 +64,24 @@ export const command: Command = {
     const { settings, grants } = await bridgeSettings(
       new Flags(words, TERMINAL_FLAGS, 'See "claw-acp client --help".'),
     );
-    return [{ name: "client", input: { cwd, settings }, grants }];
+    if (!hasScreen) return [{ name: "client", input: { ...beginning, settings }, grants }];
+    // No worker may both read the project and reach the network.
+    const { port1, port2 } = new MessageChannel();
+    return [
+      { name: "screen", input: { ...beginning, port: port1 }, ports: [port1], grants: { read } },
+      { name: "screenBridge", input: { settings, port: port2 }, ports: [port2], grants },
+    ];
   },
 };
+
+function beginningOf(flags: Flags, cwd: string): Beginning {
+  if (flags.all("file").includes("-")) {
+    throw new Failure(
+      "usage",
+      "Stdin is the conversation, and cannot be attached.",
+      'Name a file, or use "claw-acp run".',
+    );
+  }
+  const attachments = flags.all("file").map((path) => attachmentOf(userPath(path)));
+  return { cwd, model: flags.text("model"), prompt: flags.positionals[0]?.trim() || undefined, attachments };
+}

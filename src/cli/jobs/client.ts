@@ -1,8 +1,10 @@
-/** A conversation in the terminal, with the bridge in this worker or with any ACP agent beside it. */
+/** A conversation a line at a time, as on pipes, with the bridge in this worker or with any ACP agent beside it. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient } from "../../client/agent_client.ts";
-import { startAgent } from "../../client/agent_process.ts";
+import { agentEnded, type RunningAgent, startAgent } from "../../client/agent_process.ts";
+import { fitted } from "../../client/attachments.ts";
 import { openThread } from "../../client/threads.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import type { Program } from "../../common/subprocess.ts";
@@ -12,10 +14,20 @@ import { Screen } from "../output/screen.ts";
 import { INTERRUPTED, outputBroken, type Stop } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
 
-export type ClientJob = { cwd: string } & ({ settings: BridgeSettings } | { program: Program });
+/** What the command line says of a conversation's start. */
+export interface Beginning {
+  cwd: string;
+  model: string | undefined;
+  prompt: string | undefined;
+  /** They go with the first prompt, also if that is typed. */
+  attachments: acp.ContentBlock[];
+}
+
+export type ClientJob = Beginning & ({ settings: BridgeSettings } | { program: Program });
 
 export async function run(job: ClientJob): Promise<number> {
-  const { client, stop, stderrTail } = agentOf(job);
+  const agent = agentOf(job);
+  const { client, stop } = agent;
   const interrupted = Promise.withResolvers<Stop>();
   let turn: AbortController | undefined;
   // The first Ctrl-C cancels a turn. Another, or one between turns, ends the client.
@@ -28,10 +40,11 @@ export async function run(job: ClientJob): Promise<number> {
 
   async function converse(): Promise<number> {
     await client.initialize();
-    const { sessionId } = await openThread(client, { cwd: job.cwd });
+    const { sessionId } = await openThread(client, { cwd: job.cwd, model: job.model });
     aside.line(`Session ${sessionId} in ${job.cwd}. Ctrl-C cancels a turn; "exit" ends.`, "dim");
-    while (true) {
-      const text = (await keyboard.ask("> ", "bold", new AbortController().signal))?.trim();
+    const attachments = job.attachments.map((block) => fitted(block, client.promptCapabilities));
+    for (let given = job.prompt;; given = undefined) {
+      const text = (given ?? await keyboard.ask("> ", "bold", new AbortController().signal))?.trim();
       if (text === undefined || /^(exit|quit)$/i.test(text)) return 0;
       if (!text) continue;
       if (text.includes("\ufffd")) {
@@ -43,7 +56,12 @@ export async function run(job: ClientJob): Promise<number> {
       turn = new AbortController();
       try {
         const dialogue = new Dialogue(answer, aside, keyboard, job.cwd);
-        const { type } = await client.prompt(sessionId, [{ type: "text", text }], dialogue, turn.signal);
+        const { type } = await client.prompt(
+          sessionId,
+          [{ type: "text", text }, ...attachments.splice(0)],
+          dialogue,
+          turn.signal,
+        );
         if (type === "turn_cancelled") aside.line("Cancelled.", "yellow");
       } catch (error) {
         aside.line(messageOf(error), "red");
@@ -52,10 +70,7 @@ export async function run(job: ClientJob): Promise<number> {
     }
   }
 
-  const gone = client.closed.then(async () => {
-    await stop();
-    throw new Failure("failed", `The agent has ended. ${stderrTail()}`.trim(), "See its logs with --server-verbose.");
-  });
+  const gone = agentEnded(agent);
   try {
     return await Promise.race([
       converse().catch((error) => client.isClosed ? gone : Promise.reject(error)),
@@ -71,7 +86,7 @@ export async function run(job: ClientJob): Promise<number> {
   }
 }
 
-function agentOf(job: ClientJob): { client: AgentClient; stop(): Promise<void>; stderrTail(): string } {
+function agentOf(job: ClientJob): RunningAgent {
   if ("program" in job) {
     const { client, process } = startAgent(job.program, { forms: true });
     return { client, stop: () => process.stop(), stderrTail: () => process.stderrTail };

@@ -1,7 +1,7 @@
 /** Shows a turn in the terminal, and puts its requests to the person there, one at a time. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import * as z from "zod";
 import type { Form, TurnHandlers } from "../../client/agent_client.ts";
+import { fillForm } from "../../client/forms.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import type { TurnEvent } from "../../turn/events.ts";
 import { Sequence } from "../../common/waiting.ts";
@@ -9,16 +9,6 @@ import type { Keyboard } from "./keyboard.ts";
 import type { Screen } from "./screen.ts";
 import { oneLine, spelledOut } from "./terminal.ts";
 import { TurnPrinter } from "./turn_printer.ts";
-
-const choices = z.array(z.object({ const: z.string() })).transform((list) => list.map((each) => each.const));
-
-const formField = z.object({
-  type: z.string(),
-  title: z.string().nullish(),
-  enum: z.array(z.string()).nullish(),
-  oneOf: choices.nullish(),
-  items: z.object({ anyOf: choices.optional(), enum: z.array(z.string()).optional() }).optional(),
-});
 
 export class Dialogue implements TurnHandlers {
   readonly #printer: TurnPrinter;
@@ -49,26 +39,13 @@ export class Dialogue implements TurnHandlers {
     });
   }
 
-  fill({ message, requestedSchema }: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
-    return this.#questions.run(async () => {
-      this.#printer.note(message);
-      const content: Record<string, acp.ElicitationContentValue> = {};
-      for (const [name, schema] of Object.entries(requestedSchema.properties ?? {})) {
-        const { type, title, items, ...field } = formField.catch({ type: "string" }).parse(schema);
-        const values = field.oneOf ?? field.enum ?? items?.anyOf ?? items?.enum ?? [];
-        values.forEach((value, index) => this.aside.line(`  ${index + 1}) ${oneLine(value)}`));
-        const typed = (await this.keyboard.ask(`${oneLine(title ?? name)}: `, "bold", signal))?.trim();
-        if (typed === undefined) return { action: "cancel" };
-        if (typed) content[name] = valueOf(typed, type, values);
-      }
-      return Object.keys(content).length > 0 ? { action: "accept", content } : { action: "decline" };
+  fill(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
+    return this.#questions.run(() => {
+      this.#printer.note(form.message);
+      return fillForm(form, ({ title, choices }) => {
+        choices.forEach((choice, index) => this.aside.line(`  ${index + 1}) ${oneLine(choice)}`));
+        return this.keyboard.ask(`${oneLine(title)}: `, "bold", signal);
+      });
     });
   }
-}
-
-function valueOf(typed: string, type: string, values: string[]): acp.ElicitationContentValue {
-  const chosen = (word: string) => values[Number(word) - 1] ?? word.trim();
-  if (type === "boolean") return /^(y|yes|true)$/i.test(typed);
-  if (type === "number" || type === "integer") return Number(typed);
-  return type === "array" ? typed.split(",").map(chosen) : chosen(typed);
 }

@@ -23,11 +23,8 @@ export class Screen {
     const safe = inert(text);
     if (!safe) return;
     this.#atLineStart = safe.endsWith("\n");
-    const bytes = new TextEncoder().encode(
-      style && this.#colours ? styleText(style, safe, { validateStream: false }) : safe,
-    );
     try {
-      for (let written = 0; written < bytes.length;) written += this.output.writeSync(bytes.subarray(written));
+      writeAll(this.output, style && this.#colours ? styleText(style, safe, { validateStream: false }) : safe);
     } catch (error) {
       if (this.onBroken) this.onBroken(error);
       else if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
@@ -47,4 +44,9 @@ export class Screen {
   lineWasEnded(): void {
     this.#atLineStart = true;
   }
+}
+
+export function writeAll(output: Output, text: string): void {
+  const bytes = new TextEncoder().encode(text);
+  for (let written = 0; written < bytes.length;) written += output.writeSync(bytes.subarray(written));
 }
