@@ -8,6 +8,7 @@ const JOBS = {
   client: () => import("./jobs/client.ts"),
   screen: () => import("./jobs/screen.ts"),
   screenBridge: () => import("./jobs/screen_bridge.ts"),
+  sessions: () => import("./jobs/sessions.ts"),
   setup: () => import("./jobs/setup.ts"),
   login: () => import("./jobs/login.ts"),
   doctor: () => import("./jobs/doctor.ts"),

@@ -42,15 +42,26 @@ async function opened(client: AgentClient, choice: ThreadChoice): Promise<OpenTh
   return { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId, isNew: false };
 }
 
-/** Every page of the agent's list. The bridge gives the newest first. */
-export async function listThreads(
-  client: AgentClient,
-  filter: Omit<acp.ListSessionsRequest, "cursor"> = {},
-): Promise<acp.SessionInfo[]> {
+export interface ThreadFilter {
+  cwd?: string;
+  /** Only the bridge searches. */
+  search?: string;
+  /** Hears why the list may lack some threads. */
+  onWarning?(warning: string): void;
+}
+
+/** Every page of the agent's list. The bridge gives one thread for each conversation, newest first. */
+export async function listThreads(client: AgentClient, filter: ThreadFilter = {}): Promise<acp.SessionInfo[]> {
+  const { cwd, search, onWarning } = filter;
   const threads: acp.SessionInfo[] = [];
   const cursors = new Set<string>();
   for (let cursor: string | undefined;;) {
-    const { sessions, nextCursor } = await client.listSessions({ ...filter, cursor });
+    const { sessions, nextCursor, _meta } = await client.listSessions({
+      cwd,
+      cursor,
+      _meta: { search, onePerSession: true },
+    });
+    if (typeof _meta?.warning === "string") onWarning?.(_meta.warning);
     threads.push(...sessions);
     if (!nextCursor || cursors.has(nextCursor)) return threads;
     cursors.add(cursor = nextCursor);

@@ -22,6 +22,7 @@ export const FIRST_RELEASE = {
   hasSessionApprovals: "2026.8.0",
   /** A session can be rewound, or forked before one of its prompts. */
   branchesSessions: "2026.8.0",
+  searchesSessions: "2026.8.0",
   hasQuestions: "2026.8.0",
   hostsNodeTools: "2026.8.0",
   bindsChats: "2026.9.1",

@@ -24,13 +24,13 @@ async function nameInFlags(services: Services): Promise<string | undefined> {
 }
 
 /** Chats, jobs and subagents have folders too, but nobody began them there. */
-async function latestIn(cwd: string, { ledger, settings }: Services, listing: Listing): Promise<string> {
+async function latestIn(cwd: string, { gateway, ledger, settings }: Services, listing: Listing): Promise<string> {
+  await gateway.ready();
   const agentId = settings.agentId?.toLowerCase();
-  const { sessions } = await listing.page({ cwd });
-  const latest = sessions.find(({ sessionId, _meta }) => {
-    const key = String(_meta?.sessionKey);
-    return (!agentId || agentOfKey(key) === agentId) && (threadIdOfKey(key) || ledger.thread(sessionId));
-  });
+  const { entries } = await listing.matching({ cwd, onePerSession: true });
+  const latest = entries.find(({ sessionId, key }) =>
+    (!agentId || agentOfKey(key) === agentId) && (threadIdOfKey(key) || ledger.thread(sessionId))
+  );
   if (latest) return latest.sessionId;
   throw new Failure(
     "not_found",

@@ -1,6 +1,8 @@
 /** The threads in the ledger and the sessions on the gateway, as one list in pages, newest first. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure, isFailure } from "../../common/errors.ts";
+import * as z from "zod";
+import { Failure, isFailure, messageOf } from "../../common/errors.ts";
+import { maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { listSessions } from "../../gateway/sessions/directory.ts";
@@ -12,45 +14,90 @@ import { sameFolder } from "../../common/paths.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
 import { FirstWords } from "./first_words.ts";
+import { searchThreads } from "./searching.ts";
 import { listedTitle, titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
 
-type Entry = acp.SessionInfo & { key: string; updatedAt: string; placement?: Placement };
+const listMeta = z.object({ search: maybeString, onePerSession: maybeBoolean }).catch({});
+
+interface Entry extends acp.SessionInfo {
+  key: string;
+  updatedAt: string;
+  placement?: Placement;
+  isOnGateway: boolean;
+  /** Several threads may be attached to one session. This is the one that its key opens. */
+  standsForSession: boolean;
+}
+
+interface Filter {
+  cwd?: string | null;
+  search?: string;
+  onePerSession?: boolean;
+}
+
+interface List {
+  entries: Entry[];
+  /** Why it may lack some. */
+  warning?: string;
+}
 
 /** Sorts as text in the order of time, and serves as the cursor: a page goes on below it whatever has changed. */
 const positionOf = ({ updatedAt, sessionId }: Entry) => `${updatedAt} ${sessionId}`;
 
 export class Listing {
-  /** The list that is being paged through, so that each page need not read it all again. */
-  #paging: Entry[] | undefined;
+  /** What is left of the list that is being paged through, and the request that would ask for it. */
+  #paging: { request: string; entries: Entry[] } | undefined;
   readonly #firstWords: FirstWords;
 
   constructor(private readonly services: Services) {
     this.#firstWords = new FirstWords(services);
   }
 
-  async page({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+  async page({ cwd, cursor, _meta }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     if (cursor && !/^\d{4}-\S+Z ./.test(cursor)) {
       throw new Failure("invalid", "That cursor is not one that claw-acp gave.", "List again without it.");
     }
-    const all = (cursor ? this.#paging : undefined) ?? await this.#read();
-    const rest = (cwd ? inFolder(all, cwd) : all).filter((entry) => !cursor || positionOf(entry) < cursor);
+    const filter = { cwd, ...listMeta.parse(_meta) };
+    const requestFor = (cursor?: string | null) => JSON.stringify([filter, cursor]);
+    const { entries: rest, warning }: List = this.#paging?.request === requestFor(cursor)
+      ? this.#paging
+      : await this.#below(cursor, filter);
     const sessions = rest.slice(0, PAGE_SIZE);
-    const more = rest.length > PAGE_SIZE;
-    this.#paging = more ? all : undefined;
+    const nextCursor = rest.length > PAGE_SIZE ? positionOf(sessions.at(-1)!) : undefined;
+    this.#paging = nextCursor ? { request: requestFor(nextCursor), entries: rest.slice(PAGE_SIZE) } : undefined;
     // Only for the first page, since some editors ask for every page at once.
     if (!cursor && this.services.gateway.hello) await this.#firstWords.learn(rest.filter(({ title }) => !title));
     return {
-      sessions: sessions.map(({ placement: _, key, title, ...session }) => ({
-        ...session,
+      sessions: sessions.map(({ sessionId, cwd, key, title, updatedAt, _meta }) => ({
+        sessionId,
+        cwd,
         title: listedTitle(key, title ?? this.#firstWords.of(key)),
+        updatedAt,
+        _meta,
       })),
-      nextCursor: more ? positionOf(sessions.at(-1)!) : undefined,
+      nextCursor,
+      ...warning && { _meta: { warning } },
     };
   }
 
-  async #read(): Promise<Entry[]> {
+  async matching({ cwd, search, onePerSession }: Filter): Promise<List> {
+    const all = await this.#read();
+    const near = cwd ? inFolder(all.entries, cwd) : all.entries;
+    const { found, warning = all.warning } = search
+      ? await searchThreads(this.services, near, search)
+      : { found: near };
+    if (!onePerSession) return { entries: found, warning };
+    const keys = new Set(found.map(({ key }) => key));
+    return { entries: all.entries.filter(({ key, standsForSession }) => standsForSession && keys.has(key)), warning };
+  }
+
+  async #below(cursor: string | null | undefined, filter: Filter): Promise<List> {
+    const { entries, warning } = await this.matching(filter);
+    return { entries: cursor ? entries.filter((entry) => positionOf(entry) < cursor) : entries, warning };
+  }
+
+  async #read(): Promise<List> {
     const { gateway, catalog, ledger } = this.services;
     const sessionsAndAgents = async (): Promise<[SessionRow[], Agent[]]> => {
       const agents = await catalog.agents();
@@ -58,9 +105,10 @@ export class Listing {
     };
     const [remote] = await Promise.allSettled([sessionsAndAgents(), ledger.ready()]);
     const threads = ledger.threads().map((thread) => ({ ...thread, key: canonicalKey(thread.key, gateway.hello) }));
-    if (remote.status === "fulfilled") return entriesOf(threads, ...remote.value, gateway.hello);
-    if (threads.length > 0 && isFailure(remote.reason, "unreachable")) return entriesOf(threads, [], [], gateway.hello);
-    throw remote.reason;
+    if (remote.status === "fulfilled") return { entries: entriesOf(threads, ...remote.value, gateway.hello) };
+    if (threads.length === 0 || !isFailure(remote.reason, "unreachable")) throw remote.reason;
+    const warning = `${messageOf(remote.reason)} These are only the threads in this machine's ledger.`;
+    return { entries: entriesOf(threads, [], [], gateway.hello), warning };
   }
 }
 
@@ -74,9 +122,17 @@ function inFolder(entries: Entry[], folder: string): Entry[] {
   );
 }
 
+const metaOf = (row: SessionRow) => ({ ...lineageOf(row), ...row.hasActiveRun && { running: true } });
+
 function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
   const rowsByKey = new Map(rows.map((row) => [row.key, row]));
   const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
+  const threadsByKey = Map.groupBy(threads, ({ key }) => key);
+  const openedByKey = new Set(
+    [...threadsByKey].map(([key, attached]) =>
+      (attached.find(({ id }) => id === (threadIdOfKey(key) ?? key)) ?? attached[0]!).id
+    ),
+  );
   const own = threads.map(({ id, key, cwd, title, updatedAt, placement }): Entry => {
     const row = rowsByKey.get(key) ?? { key };
     return {
@@ -86,7 +142,9 @@ function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello
       placement,
       title: row.label ?? title ?? titleOfRow(row, hello),
       updatedAt: new Date(Math.max(updatedAt, row.updatedAt ?? 0)).toISOString(),
-      _meta: lineageOf(row),
+      isOnGateway: rowsByKey.has(key),
+      standsForSession: openedByKey.has(id),
+      _meta: metaOf(row),
     };
   });
   const others = rows.flatMap((row): Entry[] => {
@@ -101,7 +159,9 @@ function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello
       cwd: row.spawnedCwd ?? workspace ?? "/",
       title: titleOfRow(row, hello),
       updatedAt: new Date(row.updatedAt ?? 0).toISOString(),
-      _meta: lineageOf(row),
+      isOnGateway: true,
+      standsForSession: true,
+      _meta: metaOf(row),
     }];
   });
   return [...own, ...others].sort((a, b) => positionOf(a) < positionOf(b) ? 1 : -1);

@@ -9,6 +9,7 @@ export const COMMANDS: CommandTable = {
   acp: { summary: "The bridge, on stdin and stdout (the default)", load: () => import("./bridge.ts") },
   run: { summary: "Run one turn, for scripts and CI", load: () => import("./run.ts") },
   client: { summary: "Talk to the gateway, or any ACP agent, in the terminal", load: () => import("./client.ts") },
+  sessions: { summary: "List and search threads, to go on with one", load: () => import("./sessions.ts") },
   setup: { summary: "Print or write an editor's configuration", load: () => import("./setup.ts") },
   login: { summary: "Connect to a gateway, pair, and store what later starts need", load: () => import("./login.ts") },
   logout: { summary: "Forget what login stored", load: () => import("./logout.ts") },

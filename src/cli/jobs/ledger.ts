@@ -1,6 +1,8 @@
 /** Lists, exports and prunes stored threads. */
 import { Failure } from "../../common/errors.ts";
-import { readTurns } from "../../ledger/events.ts";
+import { hasPrintedId, looksLikeId } from "../../common/thread_ids.ts";
+import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import { type LedgerTurn, readTurns } from "../../ledger/events.ts";
 import { ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";
 import type { Database } from "../../ledger/sqlite.ts";
@@ -45,24 +47,49 @@ function list(db: Database): Report {
   return { json: threads.map(described), text: () => threads.map(line).join("\n") || "No threads are stored yet." };
 }
 
-function exported(db: Database, id: string, gateway: string | undefined): Report {
-  const candidates = allThreads(db).filter((thread) => !gateway || thread.gateway === gateway);
-  const exact = candidates.filter((thread) => thread.id === id);
-  const lower = id.toLowerCase();
-  const matches = exact.length > 0
-    ? exact
-    : candidates.filter((each) => each.id.startsWith(lower) || each.key === lower);
-  const [thread, another] = matches;
-  if (!thread) throw new Failure("not_found", `The ledger has no thread "${id}".`, 'See "claw-acp ledger list".');
-  if (another) {
-    const remedy = exact.length > 0 ? "Name its gateway with --url." : "Give the whole id.";
-    throw new Failure("usage", `${matches.length} threads match "${id}".`, remedy);
-  }
-  const turns = readTurns<TurnEvent>(db, thread.gateway, thread.id);
+function exported(db: Database, name: string, gateway: string | undefined): Report {
+  const named = threadsNamed(name, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
+  const { thread, turns } = joined(db, named);
   return {
     json: { ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) },
     text: () => threadMarkdown(thread, turns),
   };
+}
+
+/** One thread, or for a key all that are attached to its session. */
+function threadsNamed(name: string, threads: StoredThread[]): StoredThread[] {
+  const lower = name.toLowerCase();
+  const ofId = threads.filter(({ id, key }) => id === name && key !== lower);
+  const whole = ofId.length > 0 ? ofId : threads.filter(({ key }) => key === lower);
+  if (whole.length > 0) {
+    if (whole.every(({ gateway }) => gateway === whole[0]!.gateway)) return whole;
+    throw new Failure("usage", `${whole.length} threads match "${name}".`, "Name its gateway with --url.");
+  }
+  const begun = threads.filter(({ id }) => id.startsWith(lower) || (looksLikeId(name) && hasPrintedId(id, name)));
+  if (begun.length === 1) return begun;
+  if (begun.length > 1) throw new Failure("usage", `${begun.length} threads match "${name}".`, "Give the whole id.");
+  // As `--session` takes it, without its agent.
+  const keys = [...new Set(threads.map(({ key }) => key))].filter((key) => key === `agent:${agentOfKey(key)}:${lower}`);
+  if (keys.length === 1) return threadsNamed(keys[0]!, threads);
+  if (keys.length > 1) {
+    throw new Failure("usage", `Several agents have a session "${name}".`, `Give one of: ${keys.join(", ")}.`);
+  }
+  throw new Failure("not_found", `The ledger has no thread "${name}".`, 'See "claw-acp ledger list".');
+}
+
+/** The latest of `threads`, with the turns of them all. Of a turn that two have stored, the fuller copy is kept. */
+function joined(db: Database, threads: StoredThread[]): { thread: StoredThread; turns: LedgerTurn<TurnEvent>[] } {
+  const copies = threads.flatMap(({ gateway, id }) => readTurns<TurnEvent>(db, gateway, id));
+  const turns = [...Map.groupBy(copies, ({ id }) => id).values()]
+    .map((same) => same.reduce((fullest, each) => each.events.length > fullest.events.length ? each : fullest))
+    .sort((a, b) => a.at - b.at);
+  const thread = {
+    ...threads[0]!,
+    createdAt: threads.reduce((first, { createdAt }) => Math.min(first, createdAt), Infinity),
+    complete: threads.every(({ complete }) => complete),
+    events: turns.reduce((count, { events }) => count + events.length, 0),
+  };
+  return { thread, turns };
 }
 
 function prune(db: Database, limits: LedgerLimits, before: number): Report {

@@ -1,6 +1,6 @@
 /** A session as the gateway describes it. */
 import * as z from "zod";
-import { lenient, listOf, maybeCount, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeCount, maybeNumber, maybeString } from "../../common/lenient.ts";
 
 export const thinkingLevels = lenient(listOf(z.object({ id: z.string(), label: maybeString })));
 
@@ -15,6 +15,8 @@ export const sessionRow = z.object({
   updatedAt: maybeNumber,
   contextTokens: maybeCount,
   execNode: maybeString,
+  /** Only in a list. */
+  hasActiveRun: maybeBoolean,
 
   kind: maybeString,
   channel: maybeString,

@@ -111,6 +111,19 @@ Deno.test("the ledger commands", async (t) => {
     assert.ok(Deno.statSync(shelf.path).size < 100_000);
   });
 
+  await t.step("export by key joins the threads of one session, in the order of their turns", async () => {
+    const writer = shelf.ledger();
+    for (const [id, turnIds] of [["first", [1, 3]], ["second", [2, 3]]]) {
+      writer.saveThread(thread(id, { key: "agent:main:nightly" }));
+      for (const n of turnIds) writer.append(id, `run-${n}`, { type: "turn_cancelled" }, Date.now() + n * 1000);
+    }
+    await writer.commit();
+    writer.close();
+    const turnsOf = async (name) => (await json("export", name)).turns.map(({ id }) => id).join(" ");
+    for (const key of ["agent:main:nightly", "Nightly"]) assert.equal(await turnsOf(key), "run-1 run-2 run-3");
+    assert.equal(await turnsOf("first"), "run-1 run-3");
+  });
+
   await t.step("a ledger from a newer release is refused and left untouched", async () => {
     using newer = shelf.sqlite();
     newer.exec("PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)");

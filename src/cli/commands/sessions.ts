@@ -1,0 +1,34 @@
+import { Failure } from "../../common/errors.ts";
+import type { Command } from "../command.ts";
+import { bridgeSettings } from "../settings/bridge.ts";
+import { CONNECTION_FLAGS } from "../settings/connection.ts";
+import { userPath } from "../settings/files.ts";
+import { LEDGER_DIR_FLAG } from "../settings/ledger.ts";
+
+/** The gateway's limit. */
+const LONGEST_SEARCH = 4_096;
+
+export const command: Command = {
+  usage: "sessions [flags]",
+  about: "Lists the gateway's threads and the ledger's together, newest first.\n" +
+    "Give an id to --session of run or client to go on with that thread.",
+  flags: {
+    search: { value: "TEXT", help: "Only threads with all these words in the title or in one turn" },
+    here: { help: "Only the threads of the current folder" },
+    json: { help: "Print a JSON array" },
+    ...CONNECTION_FLAGS,
+    ...LEDGER_DIR_FLAG,
+  },
+  examples: ["claw-acp sessions --here", 'claw-acp sessions --search "release notes" --json'],
+  operands: 0,
+
+  async plan(flags) {
+    const search = flags.text("search");
+    if (search && search.length > LONGEST_SEARCH) {
+      throw new Failure("usage", `--search takes at most ${LONGEST_SEARCH} characters.`, "Give it a few words.");
+    }
+    const { settings, grants } = await bridgeSettings(flags);
+    const input = { settings, search, cwd: flags.has("here") ? userPath(".") : undefined, json: flags.has("json") };
+    return [{ name: "sessions", input, grants }];
+  },
+};

@@ -1,0 +1,31 @@
+/** Lists threads: an ACP client of the bridge, both in this worker. */
+import { bridgeAgent } from "../../bridge/agent.ts";
+import type { BridgeSettings } from "../../bridge/settings.ts";
+import { AgentClient } from "../../client/agent_client.ts";
+import { listThreads } from "../../client/threads.ts";
+import { Screen } from "../output/screen.ts";
+import { inertJson, oneLine } from "../output/terminal.ts";
+import { summaryOf, threadTable } from "../output/thread_table.ts";
+
+export interface SessionsJob {
+  settings: BridgeSettings;
+  search: string | undefined;
+  cwd: string | undefined;
+  json: boolean;
+}
+
+export async function run({ settings, search, cwd, json }: SessionsJob): Promise<void> {
+  const [stdout, stderr] = [new Screen(Deno.stdout), new Screen(Deno.stderr)];
+  const bridge = bridgeAgent(settings);
+  const client = new AgentClient(bridge.app);
+  try {
+    await client.initialize();
+    const onWarning = (warning: string) => stderr.line(`claw-acp: ${oneLine(warning)}`);
+    const threads = (await listThreads(client, { cwd, search, onWarning })).map(summaryOf);
+    if (json) stdout.line(inertJson(threads, 2));
+    else if (threads.length > 0) stdout.line(threadTable(threads, { now: Date.now(), home: settings.home }));
+    else stderr.line(search || cwd ? "No thread matches." : "There are no threads yet.");
+  } finally {
+    await bridge.shutDown();
+  }
+}
