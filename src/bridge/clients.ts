@@ -45,6 +45,8 @@ export interface ClientProfile {
   printsErrorData: boolean;
   /** It loses the commands that arrive while it is still drawing a thread that it has loaded. */
   missesEarlyCommands: boolean;
+  /** It draws two prompts or two answers in a row as one, whatever their ids. */
+  joinsMessages: boolean;
 }
 
 export const UNKNOWN_CLIENT: ClientProfile = {
@@ -58,6 +60,7 @@ export const UNKNOWN_CLIENT: ClientProfile = {
   hasBarePickers: false,
   printsErrorData: false,
   missesEarlyCommands: false,
+  joinsMessages: false,
 };
 
 /** By the start of `clientInfo.name`. */
@@ -70,6 +73,7 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
     notices: "quotation",
     printsErrorData: true,
     missesEarlyCommands: true,
+    joinsMessages: true,
   }],
   [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push", notices: "paragraph" }],
   [/^CodeCompanion\b/i, {

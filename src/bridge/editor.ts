@@ -2,6 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { ACTIVITY, TURN_EVENT } from "../turn/meta.ts";
 import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
+import { Dividers } from "./updates/dividers.ts";
 import { noticeUpdates, type Severity } from "./updates/notices.ts";
 
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
@@ -9,6 +10,7 @@ type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
 
 export class Editor {
+  readonly #dividers = new Dividers();
   #onUpdate: ((update: acp.SessionUpdate) => void) | undefined;
 
   constructor(
@@ -31,7 +33,10 @@ export class Editor {
 
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */
   update(update: acp.SessionUpdate): void {
-    this.client.notify("session/update", { sessionId: this.sessionId, update }).catch(() => {});
+    const dividers = this.profile.joinsMessages ? this.#dividers.before(update) : [];
+    for (const each of [...dividers, update]) {
+      this.client.notify("session/update", { sessionId: this.sessionId, update: each }).catch(() => {});
+    }
     this.#onUpdate?.(update);
   }
 

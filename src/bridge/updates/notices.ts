@@ -2,6 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { withLiteralWords } from "../../turn/markdown.ts";
 import type { NoticeForm } from "../clients.ts";
+import { divider } from "./dividers.ts";
 
 export type Severity = "info" | "warning";
 
@@ -11,8 +12,6 @@ export function noticeUpdates(text: string, severity: Severity, form: NoticeForm
   const sign = severity === "warning" ? "⚠ " : "";
   const quotation = `> ${sign}**claw-acp:** ${withLiteralWords(text)}`;
   if (form === "paragraph") return [chunk("agent_message_chunk", `\n\n${quotation}\n\n`)];
-  // An empty thought is not drawn, but ends the Markdown before it, even in the midst of a code block.
-  const divider = () => chunk("agent_thought_chunk", "");
   return [divider(), chunk("agent_message_chunk", quotation), divider()];
 }
 
