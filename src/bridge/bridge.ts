@@ -8,9 +8,10 @@ import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
 import { forkBefore } from "../gateway/sessions/branches.ts";
 import { Conversation } from "../gateway/sessions/conversation.ts";
-import { deleteSession } from "../gateway/sessions/directory.ts";
+import { checkMayDelete, deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
+import { checkReadOnly } from "../gateway/sessions/read_only.ts";
 import type { Snapshot } from "../gateway/thread/state.ts";
 import type { Client } from "./clients.ts";
 import { Editor } from "./editor.ts";
@@ -350,6 +351,8 @@ export class Bridge {
   ): Promise<Session> {
     const { cwd, additionalDirectories = [], mcpServers = [], _meta } = opening;
     const { gateway, catalog, settings } = this.#services;
+    if (settings.readOnly) checkReadOnly(await gateway.ready(), row ?? { key: thread.key });
+    if (settings.ephemeral) checkMayDelete(await gateway.ready());
     const editor = new Editor(this.client, this.capabilities, sessionId);
     const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
     const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };

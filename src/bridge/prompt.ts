@@ -14,7 +14,7 @@ import { titleOf } from "./threads/titles.ts";
 /** The gateway takes part of a model's id for its name from this length on. */
 const SHORTEST_PARTIAL_MODEL = 6;
 
-export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance"> {
+export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance" | "readOnly"> {
   sessionKey: string;
   cwd: string;
   prefixCwd: boolean;
@@ -53,6 +53,7 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
     isCommand: false,
     command,
     title: command ? undefined : titleOf(typed?.text ?? body),
+    isReadOnly: place.readOnly,
     thinking: meta.thinking ?? meta.thinkingLevel,
     deliver: meta.deliver,
     timeoutMs: meta.timeoutMs,

@@ -6,8 +6,10 @@ import { Fetching } from "../gateway/files/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { threadIdOfKey } from "../gateway/sessions/keys.ts";
+import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { type Prompt, Sender } from "../gateway/sessions/sender.ts";
+import { gatewayId } from "../gateway/target.ts";
 import { wasAnsweredByModel } from "../gateway/thread/load.ts";
 import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
 import type { Outcome, Snapshot } from "../gateway/thread/state.ts";
@@ -51,6 +53,7 @@ export class Session {
   readonly #runner: ThreadRunner;
   readonly #fetching: Fetching;
   readonly #context: TurnContext;
+  readonly #guard: ReadOnlyGuard;
   readonly #handover = new Handover();
   readonly #ownTurns = new Map<string, OwnTurn>();
   /** The latest steers, which show up in the turn that they join only after their own has ended. */
@@ -93,6 +96,12 @@ export class Session {
       cursors: this.#cursors,
       isRunning: () => this.#runner.has("own", "reloaded", "foreign"),
       warn: (text) => live?.tell(text),
+    });
+    this.#guard = new ReadOnlyGuard(services.gateway, conversation, {
+      folder: services.settings.ledgerDir,
+      gatewayId: gatewayId(services.settings.target.url),
+      isRunning: () => this.#runner.awaitsOwnRun,
+      notice: (text) => editor.notice(text, "warning"),
     });
     this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
     this.#runner = new ThreadRunner(services, conversation, {
@@ -169,6 +178,9 @@ export class Session {
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
     const prompt = this.#compose(request);
+    if (prompt.isReadOnly && prompt.command) {
+      throw cannotBeReadOnly(`/${prompt.command.name} may be a command.`, "Begin the prompt with something else.");
+    }
     using _prompting = this.#context.live?.prompt();
     const command = bridgeCommandIn(prompt);
     if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
@@ -219,6 +231,7 @@ export class Session {
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
     const options = await this.status.setOption(id, value);
+    if (id === "permission_mode") this.#guard.forget();
     this.save();
     return options;
   }
@@ -329,6 +342,7 @@ export class Session {
       if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
       return this.#responseTo(outcome);
     } finally {
+      if (prompt.isReadOnly) await this.#guard.lift();
       this.save();
       await this.services.ledger.commit();
     }
@@ -373,6 +387,7 @@ export class Session {
     if (joins === "steer") this.#steers.set(id, blocks.map(storable));
     else if (!joins) this.#steers = new Map();
     const sender = new Sender(this.services, this.conversation, { ...prompt, delivery, steers: joins === "steer" }, {
+      guard: this.#guard,
       notice: (text) => this.editor.notice(text),
       onIdle: async () => this.#handover.isLeaving ? undefined : await lease?.begin(),
       onSent: () => unconfirmed[Symbol.dispose](),

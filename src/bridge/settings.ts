@@ -42,6 +42,10 @@ export interface BridgeSettings {
   keepsRuns: boolean;
   /** A prompt is answered as soon as the gateway has it. Only with `keepsRuns`. */
   detaches: boolean;
+  /** Each prompt runs in the gateway's read-only mode, or is refused. Only for a client that waits for its answers. */
+  readOnly?: boolean;
+  /** The client deletes its threads, so one that could not be deleted is not begun. */
+  ephemeral?: boolean;
   /** The chat that also gets each final answer. */
   delivery?: Delivery;
   /** Present with `--mcp`. `environment` is what a server that we start inherits. */

@@ -165,6 +165,14 @@ export class AgentClient {
     this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
   }
 
+  async setTitle(sessionId: string, title: string): Promise<void> {
+    await this.#ask(this.#agent.request("session/set_title", { sessionId, title }));
+  }
+
+  async deleteSession(sessionId: string): Promise<void> {
+    await this.#ask(this.#agent.request("session/delete", { sessionId }));
+  }
+
   /** `cancel` stops the turn. Its ending is the last event, also when this throws the failure that caused it. */
   async prompt(
     sessionId: string,

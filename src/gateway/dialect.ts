@@ -33,6 +33,10 @@ export const FIRST_RELEASE = {
   keepsPermissionMode: "2026.9.1",
   /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
   suppressesCommands: "2026.8.2",
+  /** A send can name the permission mode that it counts on, and is refused under any other. */
+  checksPermissionMode: "2026.8.2",
+  /** A device without admin can delete a session that it has archived. */
+  deletesArchived: "2026.8.2",
 } as const;
 
 export type Feature = keyof typeof FIRST_RELEASE;

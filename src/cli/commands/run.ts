@@ -1,11 +1,24 @@
+import { fstatSync } from "node:fs";
 import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
-import type { Approve } from "../jobs/run.ts";
+import type { Flags } from "../flags.ts";
+import type { Approve, Format } from "../jobs/run.ts";
 import { attachmentOf } from "../settings/attachments.ts";
 import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userPath } from "../settings/files.ts";
 
 const APPROVALS: Approve[] = ["none", "reads", "all"];
+const FORMATS: Format[] = ["text", "final", "json"];
+
+/** A flag, the flags that it rules out, and why. */
+const CONFLICTS: [flag: string, others: string[], reason: string][] = [
+  [
+    "detach",
+    ["approve", "timeout", "read-only", "ephemeral"],
+    "needs claw-acp to stay with the run, and --detach leaves it",
+  ],
+  ["ephemeral", ["session", "session-label", "continue"], "names a thread to keep, and --ephemeral deletes its own"],
+];
 
 export const command: Command = {
   usage: "run [PROMPT] [flags]",
@@ -16,8 +29,16 @@ export const command: Command = {
     cwd: { value: "DIR", help: "The working folder (default: the current one)" },
     file: { value: "PATH", help: "Attach a file, or with - the text on stdin. Repeatable" },
     model: { value: "MODEL", help: "The model, as provider/id or just id" },
+    thinking: { value: "LEVEL", help: "How hard the model thinks, such as off, low or high" },
+    title: { value: "TEXT", help: "Name the thread" },
     timeout: { value: "SECONDS", help: "Abort the run after this long" },
-    format: { value: "FORMAT", choices: ["text", "json"], help: "text (the default), or json: one event a line" },
+    format: {
+      value: "FORMAT",
+      choices: FORMATS,
+      help: "text (the default), final: the last message alone, or json: one event a line",
+    },
+    "read-only": { help: "Let the agent write no file and run no command, whatever --approve says" },
+    ephemeral: { help: "Delete the thread afterwards, here and on the gateway" },
     approve: { value: "WHAT", choices: APPROVALS, help: "Requests to approve: none (the default), reads or all" },
     detach: { help: "Print the thread's id and exit once the gateway has the prompt. The run goes on" },
     ...TERMINAL_FLAGS,
@@ -25,7 +46,7 @@ export const command: Command = {
   examples: [
     'claw-acp run "What does this project do?"',
     "cat task.md | claw-acp run --timeout 300 --format json",
-    'git diff | claw-acp run --file - "Review this change"',
+    'git diff | claw-acp run --read-only --file - "Review this change"',
     'claw-acp run --file build.log --approve all "Fix the build"',
     'claw-acp run --detach --deliver telegram:123456789 "Update the dependencies"',
   ],
@@ -33,11 +54,7 @@ export const command: Command = {
 
   async plan(flags) {
     const [prompt = "-"] = flags.positionals;
-    const needsPresence = flags.has("detach") && ["approve", "timeout"].find((name) => flags.has(name));
-    if (needsPresence) {
-      const reason = `--${needsPresence} needs claw-acp to stay with the run, and --detach leaves it.`;
-      throw new Failure("usage", reason, "Leave out one of them.");
-    }
+    refuseConflicts(flags);
     const seconds = flags.positiveNumber("timeout");
     const attachStdin = flags.all("file").includes("-");
     if (attachStdin && prompt === "-") {
@@ -46,16 +63,39 @@ export const command: Command = {
     const attachments = flags.all("file").filter((path) => path !== "-").map((path) => attachmentOf(userPath(path)));
     const { settings, grants } = await bridgeSettings(flags);
     const input = {
-      settings,
+      settings: { ...settings, readOnly: flags.has("read-only"), ephemeral: flags.has("ephemeral") },
       prompt: prompt === "-" ? undefined : prompt,
       attachments,
       attachStdin,
+      ignoresStdin: prompt !== "-" && !attachStdin && !namesStdin(flags) && mayHaveInput(),
       cwd: userPath(flags.text("cwd") ?? "."),
       model: flags.text("model"),
+      thinking: flags.text("thinking")?.trim().toLowerCase(),
+      title: flags.text("title"),
       timeoutMs: seconds && seconds * 1000,
-      json: flags.text("format") === "json",
+      format: FORMATS.find((each) => each === flags.text("format")) ?? "text",
       approve: APPROVALS.find((each) => each === flags.text("approve")) ?? "none",
     };
     return [{ name: "run", input, grants }];
   },
 };
+
+function refuseConflicts(flags: Flags): void {
+  for (const [flag, others, reason] of CONFLICTS) {
+    const other = flags.has(flag) && others.find((name) => flags.has(name));
+    if (other) throw new Failure("usage", `--${other} ${reason}.`, "Leave out one of them.");
+  }
+}
+
+/** As `--token-file /dev/stdin` does. */
+const namesStdin = (flags: Flags) => flags.entries().some(([, value]) => /^\/dev\/(stdin|fd\/0)$/.test(value));
+
+/** Stdin is a pipe, or a file with something in it. Only a read could tell more, and that would take from it. */
+function mayHaveInput(): boolean {
+  try {
+    const stdin = fstatSync(0);
+    return stdin.isFile() ? stdin.size > 0 : !stdin.isCharacterDevice();
+  } catch {
+    return false;
+  }
+}

@@ -12,6 +12,8 @@ const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_pro
 
 export class TurnPrinter {
   readonly #calls = new Map<string, ToolCall>();
+  /** The call whose title stands above whatever is printed next. */
+  #latestCall: string | undefined;
   #answered = false;
   /** A message has begun, and has had only line breaks so far. */
   #isBlank = false;
@@ -31,14 +33,17 @@ export class TurnPrinter {
       case "tool_started":
       case "tool_updated": {
         const { title } = event.call;
-        if (title !== this.#calls.get(event.id)?.title) this.#aside().line(`● ${oneLine(title)}`, "cyan");
+        if (title !== this.#calls.get(event.id)?.title) {
+          this.#aside().line(`● ${oneLine(title)}`, "cyan");
+          this.#latestCall = event.id;
+        }
         return void this.#calls.set(event.id, event.call);
       }
       case "tool_progress":
         // The outcome has the same output, and its last lines are printed then.
         return;
       case "tool_finished":
-        return this.#outcome(this.#calls.get(event.id), event.outcome);
+        return this.#outcome(event.id, event.outcome);
       case "plan":
         return event.entries.forEach(({ status, text }) =>
           this.#aside().line(`  ${PLAN_MARKS[status]} ${oneLine(text)}`)
@@ -84,9 +89,15 @@ export class TurnPrinter {
     return this.progress;
   }
 
-  #outcome(call: ToolCall | undefined, { ok, output, diffs, images = [], exit }: ToolOutcome): void {
+  #outcome(id: string, { ok, output, diffs, images = [], exit }: ToolOutcome): void {
+    const call = this.#calls.get(id);
+    const showsOutput = output.trim() && (!ok || call?.kind !== "read");
+    if (call && id !== this.#latestCall && (diffs?.length || showsOutput || images.length > 0 || !ok)) {
+      this.#aside().line(`↳ ${oneLine(call.title)}`, "cyan");
+      this.#latestCall = id;
+    }
     if (diffs) this.diffs(diffs);
-    else if (output.trim() && (!ok || call?.kind !== "read")) {
+    else if (showsOutput) {
       const lines = output.trimEnd().split("\n");
       if (lines.length > OUTPUT_LINES) this.#aside().line(`  … ${lines.length - OUTPUT_LINES} earlier lines`, "dim");
       for (const line of lines.slice(-OUTPUT_LINES)) this.#aside().line(`  ${line}`, "dim");

@@ -1,7 +1,11 @@
 /** Finding and listing the gateway's sessions. Every key that comes out is canonical. */
 import * as z from "zod";
+import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { pause } from "../../common/waiting.ts";
+import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import type { Hello } from "../link/handshake.ts";
 import { agentOfKey, canonicalKey, hasGlobalScope, mainKeyOf } from "./keys.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
 
@@ -13,6 +17,8 @@ const resolved = z.object({ key: maybeString, agentId: maybeString });
 const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean });
 
 const LIST_PAGE = 500;
+const DELETE_TRIES = 20;
+const DELETE_RETRY_MS = 250;
 
 export async function describeSession(gateway: Gateway, key: string): Promise<SessionRow | undefined> {
   const hello = await gateway.ready();
@@ -20,11 +26,38 @@ export async function describeSession(gateway: Gateway, key: string): Promise<Se
   return session ? { ...session, key: canonicalKey(session.key, hello, agentOfKey(key)) } : undefined;
 }
 
+export function checkMayDelete(hello: Hello): void {
+  if (hasScope(hello, "operator.admin") || dialectOf(hello).deletesArchived) return;
+  const remedy = `Give this device the scope operator.admin, or update it to ${releasesWith("deletesArchived")}.`;
+  throw new Failure("invalid", `Gateway ${hello.server.version} lets only an admin delete a thread.`, remedy);
+}
+
 /** Deletes the `acp:` session too, where a thread has left one behind. */
 export async function deleteSession(gateway: Gateway, key: string): Promise<void> {
-  await gateway.call("sessions.delete", { key });
+  await deleteOne(gateway, key);
   const left = key.replace(/^(agent:[^:]+:acp)-bridge:/, "$1:");
-  if (left !== key && await describeSession(gateway, left)) await gateway.call("sessions.delete", { key: left });
+  if (left !== key && await describeSession(gateway, left)) await deleteOne(gateway, left);
+}
+
+async function deleteOne(gateway: Gateway, key: string): Promise<void> {
+  const hello = await gateway.ready();
+  const mustArchive = !hasScope(hello, "operator.admin") && dialectOf(hello).deletesArchived;
+  if (!mustArchive) return await deleteWhenIdle(gateway, { key });
+  const expectedSessionId = (await describeSession(gateway, key))?.sessionId;
+  await gateway.call("sessions.patch", { key, expectedSessionId, archived: true });
+  await deleteWhenIdle(gateway, { key, expectedSessionId, archivedOnly: true });
+}
+
+/** A session counts as active for a moment after its run has ended or been aborted. */
+async function deleteWhenIdle(gateway: Gateway, params: object): Promise<void> {
+  for (let tries = 1;; tries++) {
+    try {
+      return void await gateway.call("sessions.delete", params);
+    } catch (error) {
+      if (tries === DELETE_TRIES || !/is still active/.test(messageOf(error))) throw error;
+      await pause(DELETE_RETRY_MS);
+    }
+  }
 }
 
 /** Empties the session's transcript. */

@@ -15,6 +15,8 @@ export const sessionRow = z.object({
   updatedAt: maybeNumber,
   contextTokens: maybeCount,
   execNode: maybeString,
+  agentRuntime: lenient(z.object({ id: z.string() })),
+  hasActiveSubagentRun: maybeBoolean,
   /** Only in a list. */
   hasActiveRun: maybeBoolean,
 

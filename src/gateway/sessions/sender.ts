@@ -14,6 +14,7 @@ import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVis
 import { namesOf, readVocabulary } from "./vocabulary.ts";
 import { agentOfKey } from "./keys.ts";
 import { adviceLine } from "./message_lines.ts";
+import { READ_ONLY, type ReadOnlyGuard } from "./read_only.ts";
 
 export interface Attachment {
   type: "image" | "file";
@@ -34,6 +35,7 @@ export interface Prompt {
   steers?: boolean;
   /** Names the session, if this prompt creates it. */
   title?: string;
+  isReadOnly?: boolean;
   thinking?: string;
   deliver?: boolean;
   delivery?: Delivery;
@@ -54,6 +56,7 @@ const SETTLE_MS = 250;
 const acknowledgement = z.object({ aborted: maybeBoolean });
 
 export interface SenderHooks {
+  guard?: ReadOnlyGuard;
   notice(text: string): void;
   /** The session exists and is idle, and the prompt is about to be sent. Gives a line for the agent, if any. */
   onIdle(): Promise<string | undefined>;
@@ -93,6 +96,7 @@ export class Sender {
     if (isBusy && !isCommand && !joinsRun && !this.hooks.cannotWait()) return false;
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
     if (!signal.aborted) await conversation.beforeSend(this.#prompt);
+    if (!signal.aborted && !await this.#settleMode(isBusy)) return false;
     if (!signal.aborted && !isBusy) this.#advice = await this.hooks.onIdle();
     return true;
   }
@@ -100,7 +104,7 @@ export class Sender {
   /** Gives the answer itself where the gateway acts at once and starts no run. */
   async send(runId: string): Promise<string | undefined> {
     const { conversation, context } = this;
-    const { message, isCommand, steers, thinking, deliver, delivery, timeoutMs } = this.#prompt;
+    const { message, isCommand, steers, isReadOnly, thinking, deliver, delivery, timeoutMs } = this.#prompt;
     const hello = await context.gateway.ready();
     const advised = {
       ...this.#prompt,
@@ -116,12 +120,21 @@ export class Sender {
       deliver,
       ...routeOf(delivery),
       timeoutMs,
+      expectedPermissionMode: isReadOnly ? READ_ONLY : undefined,
       // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
       queueMode: dialectOf(hello).steersSends && !isCommand ? steers ? "steer" : "followup" : undefined,
     }, acknowledgement);
     await conversation.afterSend();
     this.hooks.onSent();
     if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
+  }
+
+  /** False while the prompt has to wait for a read-only run of another process. */
+  async #settleMode(isBusy: boolean): Promise<boolean> {
+    const { hooks: { guard, cannotWait } } = this;
+    if (!guard) return true;
+    if (this.#prompt.isReadOnly) return await guard.impose();
+    return isBusy || await guard.recover() || this.#prompt.isCommand || cannotWait();
   }
 
   /** Makes a prompt a command if the gateway lists the name that it begins with. */

@@ -99,6 +99,11 @@ export class ThreadRunner {
     );
   }
 
+  /** Unlike `has`, this counts a turn that was cancelled and whose run may not have stopped. */
+  get awaitsOwnRun(): boolean {
+    return this.#state.turns.some(({ origin }) => origin === "own");
+  }
+
   /** Adds an own turn. Its listener hears the rest. */
   prompt(turnId: string, sender: Sender): void {
     this.#senders.set(turnId, sender);

@@ -5,6 +5,10 @@ import { Flags } from "../../../../src/cli/flags.ts";
 const REFUSED = [
   [["--detach", "--approve", "all"], /--approve needs claw-acp to stay/],
   [["--detach", "--timeout", "5"], /--timeout needs claw-acp to stay/],
+  [["--detach", "--read-only"], /--read-only needs claw-acp to stay/],
+  [["--detach", "--ephemeral"], /--ephemeral needs claw-acp to stay/],
+  [["--ephemeral", "--continue"], /--continue names a thread to keep/],
+  [["--ephemeral", "--session", "nightly"], /--session names a thread to keep/],
   [["--deliver", "telegram"], /Write CHANNEL:TO/],
   [["--deliver", "telegram:1", "--deliver", "telegram:2"], /takes one chat/],
 ];

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { jsonReport, textReport } from "../../../../src/cli/output/run_report.ts";
+import { finalReport, jsonReport, textReport } from "../../../../src/cli/output/run_report.ts";
 import { Screen } from "../../../../src/cli/output/screen.ts";
+import { INTERRUPTED, timedOut } from "../../../../src/cli/output/stop.ts";
 
 function screen() {
   const written = { text: "" };
@@ -34,5 +35,46 @@ Deno.test("the JSON report gives every event, a correction also as text, and an 
   const [correction, ...lines] = written.text.trim().split("\n").map((line) => JSON.parse(line));
   assert.deepEqual([correction.type, correction.text.endsWith("\n\nHm.")], ["text_delta", true]);
   const outcome = { ok: true, output: "out\n", locations: call.locations };
-  assert.deepEqual(lines, EVENTS.with(5, { type: "tool_finished", id: "t", outcome }));
+  assert.deepEqual(lines, EVENTS.with(5, { type: "tool_finished", id: "t", name: "bash", title: "ls", outcome }));
+});
+
+const said = (text, offset = 0) => ({ type: "text_delta", channel: "answer", step: 0, offset, text });
+const started = (id) => ({ type: "tool_started", id, call: { ...call, title: id } });
+const finished = (id) => ({ type: "tool_finished", id, outcome: { ok: true, output: `from ${id}` } });
+const COMPLETED = { type: "turn_completed", reason: "end_turn" };
+
+Deno.test("the text report names the call of an outcome that does not stand under its title", () => {
+  const [[stdout], [stderr, progress]] = [screen(), screen()];
+  [started("a"), started("b"), finished("a"), finished("b"), started("c"), finished("c")]
+    .forEach(textReport(stdout, stderr).event);
+  assert.equal(progress.text, "● a\n● b\n↳ a\n  from a\n↳ b\n  from b\n● c\n  from c\n");
+});
+
+const FINALS = [
+  ["the last message", [said("Look."), started("a"), said("{"), said("}", 1), COMPLETED], "{}\n", "Look.\n● a\n"],
+  ["its correction", [said("No."), { ...said("Yes."), type: "block_final" }, COMPLETED], "Yes.\n", ""],
+  ["the last one with words", [said("Yes."), started("a"), said("\n"), COMPLETED], "Yes.\n", "Yes.\n● a\n"],
+  ["nothing of a cancelled turn", [said("Half"), { type: "turn_cancelled" }], "", "Half\n"],
+];
+
+for (const [what, events, expectedAnswer, expectedProgress] of FINALS) {
+  Deno.test(`the final report puts ${what} on stdout`, () => {
+    const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
+    events.forEach(finalReport(stdout, stderr).event);
+    assert.deepEqual([answer.text, progress.text], [expectedAnswer, expectedProgress]);
+  });
+}
+
+Deno.test("the JSON report ends a stopped run once, whether its turn ended or not, and marks only a time-out", () => {
+  const cancelled = { type: "turn_cancelled", elsewhere: false };
+  for (const [reason, mark] of [[timedOut(1), { timedOut: true }], [INTERRUPTED, {}]]) {
+    for (const events of [[], [cancelled]]) {
+      const [stdout, written] = screen();
+      const report = jsonReport(stdout, AbortSignal.abort(reason));
+      events.forEach(report.event);
+      report.stopped();
+      report.event(cancelled);
+      assert.deepEqual(JSON.parse(written.text), { ...cancelled, ...mark });
+    }
+  }
 });

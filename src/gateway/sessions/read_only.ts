@@ -1,0 +1,174 @@
+/**
+ * Makes a session read-only for one run. The gateway has a mode only for a whole session, so the former one is put
+ * back afterwards, but never while anything of that run may still be at work.
+ *
+ * The former mode is kept in a file, which stays locked during the run. An unlocked one was left by a process that
+ * could not finish, and the session's next prompt does that for it.
+ * @module
+ */
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
+import { removeIfPresent } from "../../common/private_file.ts";
+import { pause, Sequence, within } from "../../common/waiting.ts";
+import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
+import type { Gateway } from "../gateway.ts";
+import type { Hello } from "../link/handshake.ts";
+import { readActivity } from "../turns/history.ts";
+import type { Conversation } from "./conversation.ts";
+import { isChatKey } from "./keys.ts";
+import type { SessionRow } from "./row.ts";
+
+export const READ_ONLY = "read-only";
+/** How long the end of a run waits for the session to fall idle. */
+export const LIFT_WAIT_MS = 8_000;
+const POLL_MS = 100;
+const NO_MODE = "default";
+/** Any other runtime, such as Codex, brings tools of its own. */
+const OWN_RUNTIMES = ["openclaw", "auto"];
+
+export function cannotBeReadOnly(cause: string, remedy: string): Failure {
+  return new Failure("invalid", `This run cannot be kept read-only: ${cause}`, remedy);
+}
+
+export function checkReadOnly(hello: Hello, { key, permissionMode, agentRuntime }: SessionRow): void {
+  const anew = "Start a new thread.";
+  if (!dialectOf(hello).checksPermissionMode) {
+    const remedy = `Update it to ${releasesWith("checksPermissionMode")}.`;
+    throw cannotBeReadOnly(`gateway ${hello.server.version} cannot enforce that.`, remedy);
+  }
+  if (isChatKey(key, hello)) throw cannotBeReadOnly(`${key} is shared with the gateway's chats.`, anew);
+  if (agentRuntime && !OWN_RUNTIMES.includes(agentRuntime.id)) {
+    throw cannotBeReadOnly(`the runtime "${agentRuntime.id}" has tools of its own.`, "Choose another model or agent.");
+  }
+  if (permissionMode === "full" && !hasScope(hello, "operator.admin")) {
+    throw cannotBeReadOnly("the thread has full access, which only an admin could give back.", anew);
+  }
+}
+
+export interface GuardOptions {
+  /** Where the former mode is kept. */
+  folder: string;
+  gatewayId: string;
+  /** This process has a turn that is being sent, run or stopped. */
+  isRunning(): boolean;
+  notice(text: string): void;
+}
+
+export class ReadOnlyGuard {
+  #lock: Deno.FsFile | undefined;
+  readonly #steps = new Sequence();
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly conversation: Conversation,
+    private readonly options: GuardOptions,
+  ) {}
+
+  /** For a session that exists and is idle. False while another process has it. */
+  impose(): Promise<boolean> {
+    return this.#steps.run(async () => {
+      const { conversation, gateway } = this;
+      await conversation.refresh();
+      checkReadOnly(await gateway.ready(), conversation.row);
+      const lock = this.#lock ??= this.#tryLock();
+      if (!lock) return false;
+      const { permissionMode = NO_MODE } = conversation.row;
+      if (permissionMode === READ_ONLY) return true;
+      keep(lock, permissionMode);
+      await conversation.patch({ permissionMode: READ_ONLY });
+      return true;
+    });
+  }
+
+  /** Ends what `impose` began, or says that it could not. */
+  async lift(): Promise<void> {
+    const deadline = AbortSignal.timeout(LIFT_WAIT_MS);
+    let problem: string | undefined = "Its run has not ended yet.";
+    const lifting = this.#steps.run(async () => {
+      using lock = this.#lock;
+      this.#lock = undefined;
+      while (lock && (this.options.isRunning() || !await this.#isAtRest())) {
+        if (deadline.aborted) return;
+        await pause(POLL_MS);
+      }
+      if (lock && this.conversation.exists && this.conversation.row.permissionMode !== READ_ONLY) {
+        this.options.notice("The thread's permission mode was changed from elsewhere, and did not stay read-only.");
+      }
+      if (lock) await this.#restore(lock);
+      problem = undefined;
+    });
+    await within(LIFT_WAIT_MS, lifting.catch((error) => problem = messageOf(error)));
+    if (problem) this.options.notice(`The thread stays read-only until its next prompt from here. ${problem}`);
+  }
+
+  /** Comes before a prompt that is not read-only. False while a read-only run still needs the mode. */
+  async recover(): Promise<boolean> {
+    if (!this.#isRecorded) return true;
+    using lock = this.#tryLock();
+    if (!lock || !await this.#isAtRest()) return false;
+    if (await this.#restore(lock)) this.options.notice("An earlier run had left this thread read-only. That is over.");
+    return true;
+  }
+
+  /** The user has chosen a mode, which no former one may replace. */
+  forget(): void {
+    if (this.#isRecorded) removeIfPresent(this.#path);
+  }
+
+  get #path(): string {
+    const { folder, gatewayId } = this.options;
+    const name = createHash("sha256").update(`${gatewayId} ${this.conversation.key}`).digest("hex");
+    return join(folder, `read-only-${name.slice(0, 32)}`);
+  }
+
+  get #isRecorded(): boolean {
+    try {
+      return Deno.statSync(this.#path).isFile;
+    } catch {
+      return false;
+    }
+  }
+
+  #tryLock(): Deno.FsFile | undefined {
+    try {
+      const file = Deno.openSync(this.#path, { read: true, write: true, create: true, mode: 0o600 });
+      // Its last holder may have removed it since it was opened.
+      if (file.tryLockSync(true) && file.statSync().nlink !== 0) return file;
+      file.close();
+    } catch (error) {
+      throw new Failure("failed", `Cannot write ${this.#path}: ${fileFaultOf(error)}.`, "Check --ledger-dir.");
+    }
+  }
+
+  /** A subagent's report starts another run in its parent. */
+  async #isAtRest(): Promise<boolean> {
+    const { conversation, gateway } = this;
+    await conversation.refresh();
+    const { busy, queuedRunIds } = await readActivity(gateway, conversation.key);
+    return !busy && queuedRunIds.length === 0 && !conversation.row.hasActiveSubagentRun;
+  }
+
+  /** Whether the mode had to be changed. One that someone has chosen meanwhile stays. */
+  async #restore(lock: Deno.FsFile): Promise<boolean> {
+    const { conversation } = this;
+    const former = keptIn(lock);
+    const isImposed = former !== "" && conversation.exists && conversation.row.permissionMode === READ_ONLY;
+    if (isImposed) await conversation.patch({ permissionMode: former === NO_MODE ? null : former });
+    removeIfPresent(this.#path);
+    return isImposed;
+  }
+}
+
+function keep(file: Deno.FsFile, mode: string): void {
+  file.truncateSync();
+  file.seekSync(0, Deno.SeekMode.Start);
+  file.writeSync(new TextEncoder().encode(mode));
+}
+
+function keptIn(file: Deno.FsFile): string {
+  const bytes = new Uint8Array(file.statSync().size);
+  file.seekSync(0, Deno.SeekMode.Start);
+  file.readSync(bytes);
+  return new TextDecoder().decode(bytes);
+}
