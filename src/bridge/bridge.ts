@@ -112,7 +112,12 @@ export class Bridge {
     this.#sessions.get(sessionId)?.cancel();
   }
 
-  async newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
+  newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
+    const serve = () => this.#newSession(request);
+    return this.capabilities.profile?.racesNewSessions ? this.#inTurn("session/new", serve) : serve();
+  }
+
+  async #newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
     this.#admit(request);
     const choice = sessionChoiceOf(request._meta, this.#services.settings.session);
     const found = await newThread(this.#services, request.cwd, choice);

@@ -39,6 +39,8 @@ export interface ClientProfile {
   showsOptionNames: boolean;
   /** If a thread cannot open, only a request to log in leaves it with a button to try again. */
   retriesOnlyLogins?: boolean;
+  /** It may ask for two threads at once and prompt the second, but listens only to the one that it was given last. */
+  racesNewSessions?: boolean;
   /** It draws every option in one row, each as no more than the name of its value. */
   hasBarePickers: boolean;
   /** It draws an error's message as Markdown, and its `data` after that as JSON. */
@@ -83,6 +85,7 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
     notices: "paragraph",
     pictures: "name",
     drawsPlans: false,
+    racesNewSessions: true,
     showsOptionNames: false,
   }],
   [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],
