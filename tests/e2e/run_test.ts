@@ -58,7 +58,40 @@ Deno.test("run and client, on a real gateway", async (t) => {
     assert.equal(gateway.modelRequests.at(-1).model, "scripted-b");
   });
 
+  const writing = (path) =>
+    script({ text: "Looking.", tools: [{ name: "write", args: { path, content: "x" } }] }, { text: "{}" });
+  const isWritten = (path) => existsSync(`${bench.project}/${path}`);
+
+  await t.step("--read-only holds for its run alone, also when that is killed", async () => {
+    const session = ["--session", "review", "--approve", "all"];
+    const review = await run(...session, "--read-only", "--format", "final", writing("kept"));
+    assert.deepEqual([review.code, review.stdout, isWritten("kept")], [0, "{}\n", false]);
+    const next = await run(...session, writing("next"));
+    assert.deepEqual([isWritten("next"), /read-only/.test(next.stderr)], [true, false]);
+
+    const late = { ...endless, repeat: 30, tools: [{ name: "write", args: { path: "late", content: "x" } }] };
+    await using killed = start("run", ...session, "--read-only", script(late, { text: "Over." }));
+    await killed.shows("w1");
+    killed.kill("SIGKILL");
+    const { stderr } = await run(...session, writing("after"));
+    assert.deepEqual([isWritten("late"), isWritten("after")], [false, true]);
+    assert.match(stderr, /had left this thread read-only/);
+  });
+
+  await t.step("--ephemeral leaves no thread, also without admin, and unread input is reported", async () => {
+    const ledger = ["--ledger-dir", bench.folder("ci")];
+    const flags = [...ledger, "--scopes", "read,write", "--file", bench.file("empty.diff", ""), "--format", "json"];
+    await using job = start("run", "--ephemeral", ...flags, "hi");
+    assert.equal(await job.finish("A diff."), 0, job.stderr);
+    assert.match(job.stderr, /Stdin was not read.*--file -\n.*empty\.diff is empty/);
+    assert.deepEqual(JSON.parse((await bench.run(["ledger", "list", "--json", ...ledger])).stdout), []);
+    const { sessionKey } = JSON.parse(job.stdout.split("\n")[0]);
+    assert.match((await run("--session", sessionKey, "--require-existing", "hi")).stderr, /no (session|thread)/);
+  });
+
   const FAILURES = [
+    ["--read-only with a command", 2, /cannot be kept read-only/, () => run("--read-only", "/new")],
+    ["an unknown thinking level", 2, /Use one of: off/, () => run("--thinking", "nope", "hi")],
     ["a failed turn", 1, /bad body/, () => run(script({ status: 400, text: "bad body" }))],
     ["an unknown model", 2, /scripted-b/, () => run("--model", "nope", "hi")],
     ["a missing file", 2, /absent\.txt/, () => run("--file", "absent.txt", "hi")],
