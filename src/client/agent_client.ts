@@ -43,6 +43,8 @@ interface Turn {
   signal: AbortSignal;
 }
 
+const MOST_UNHEARD = 20;
+
 const chosen = z.object({ sessionId: z.string().optional() });
 
 const steering = z.object({ steering: z.object({ supported: z.literal(true) }) });
@@ -59,6 +61,8 @@ export class AgentClient {
   #capabilities: acp.AgentCapabilities = {};
   #agentInfo: acp.Implementation | null | undefined;
   #steers = false;
+  /** Notices that came between turns, as when a thread opens. The next turn begins with them. */
+  #unheard: string[] = [];
 
   constructor(agent: acp.AgentApp | acp.Stream, private readonly options: ClientOptions = {}) {
     const app = acp.client({ name: "claw-acp" })
@@ -66,6 +70,9 @@ export class AgentClient {
         options.onUpdate?.(update);
         this.follower?.update({ sessionId, update });
         const turn = this.#turns.get(sessionId);
+        if (!turn && !this.follower && update.sessionUpdate === "notice") {
+          this.#unheard = [...this.#unheard.slice(1 - MOST_UNHEARD), update.title];
+        }
         for (const event of turn?.reader.read(update) ?? []) turn?.emit(event);
       })
       .onRequest("session/request_permission", ({ params, signal }) => this.#choose(params, signal))
@@ -191,6 +198,7 @@ export class AgentClient {
     });
     cancel.addEventListener("abort", () => this.cancel(sessionId), { signal: over.signal });
     try {
+      for (const text of this.#unheard.splice(0)) emit({ type: "status", text });
       const stopReason = cancel.aborted ? "cancelled" : await this.send(sessionId, prompt);
       const ending: Ending = stopReason === "cancelled"
         ? { type: "turn_cancelled", elsewhere: !cancel.aborted }

@@ -89,7 +89,30 @@ Deno.test("run and client, on a real gateway", async (t) => {
     assert.match((await run("--session", sessionKey, "--require-existing", "hi")).stderr, /no (session|thread)/);
   });
 
+  await t.step("sessions finds a thread from another machine, and its id or --continue goes on with it", async () => {
+    const [laptop, server] = ["laptop", "server"].map((name) => ["--ledger-dir", bench.folder(name)]);
+    const json = async (...args) => JSON.parse((await bench.run([...args, "--json"])).stdout);
+    const cwd = ["--cwd", bench.folder("orchard")];
+    for (const text of ["Plant \x1b[2Jtrees", "a quince"]) await run(...laptop, ...cwd, "--session", "trees", text);
+    assert.equal((await json("ledger", "list", ...laptop)).length, 1);
+    assert.equal((await json("ledger", "export", "agent:main:trees", ...laptop)).turns.length, 2);
+
+    const [found, ...others] = await json("sessions", "--search", "Quince", ...server, ...connection);
+    assert.deepEqual([found.key, found.cwd, found.running, others], ["agent:main:trees", cwd[1], false, []]);
+    const { stdout } = await bench.run(["sessions", ...server, ...connection]);
+    assert.match(stdout, new RegExp(`^${found.id.slice(0, 8)} +now +main +\\S*orchard +Plant`, "m"));
+    assert.ok(!stdout.includes("\x1b"));
+
+    await run(...server, ...cwd, "--session", found.id.slice(0, 8), "a medlar");
+    await run(...server, "elsewhere");
+    await run(...server, ...cwd, "--continue", "which fruit");
+    assert.match(lastRequest(), /a quince.*a medlar.*which fruit/);
+    assert.equal((await json("ledger", "export", found.id, ...server)).turns.length, 2);
+  });
+
   const FAILURES = [
+    ["--continue in an unused folder", 1, /no thread in/, () => run("--cwd", bench.folder("new"), "-c", "hi")],
+    ["--continue with --session", 2, /each choose a thread/, () => run("--continue", "--session", "a", "hi")],
     ["--read-only with a command", 2, /cannot be kept read-only/, () => run("--read-only", "/new")],
     ["an unknown thinking level", 2, /Use one of: off/, () => run("--thinking", "nope", "hi")],
     ["a failed turn", 1, /bad body/, () => run(script({ status: 400, text: "bad body" }))],
