@@ -2,16 +2,16 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { openClawEnv } from "../../harness/gateway_config.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
-import { script, startGateway, Workbench } from "../../harness/mod.ts";
+import { type Gateway, script, Workbench } from "../../harness/mod.ts";
 import type { Command } from "../../harness/run.ts";
 import { EXECUTABLE } from "../project.ts";
 import { answerTextOf, checkArrived, LeanEditor } from "./lean_editor.ts";
 import { costOf, peakMemoryMb } from "./process_usage.ts";
 import { Relay } from "./relay.ts";
 import { figure } from "./report.ts";
+import { quantile, sideBySide } from "./side_by_side.ts";
 import { serveSockets } from "./socket_server.ts";
 
-const ROUNDS = 5;
 const PACED = { chunks: 300, gapMs: 10 };
 const BURST = { chunks: 2_000, gapMs: 0 };
 
@@ -27,9 +27,7 @@ const MEASURES = [
 
 type Sample = Record<typeof MEASURES[number]["name"], number>;
 
-export async function compare(): Promise<string[][]> {
-  console.error("Starting an OpenClaw gateway on loopback, with a scripted model.");
-  await using gateway = await startGateway();
+export async function compareBridges(gateway: Gateway): Promise<string[][]> {
   await using workbench = new Workbench();
   const relay = new Relay(gateway.url);
   using server = await serveSockets(relay.accept);
@@ -41,20 +39,11 @@ export async function compare(): Promise<string[][]> {
     return await measure(editor, relay);
   }
 
-  const rounds: Sample[][] = [];
-  for (let round = 0; round <= ROUNDS; round++) {
-    console.error(round === 0 ? "Warming up." : `Round ${round} of ${ROUNDS}.`);
-    const pair = [await sampleOf([EXECUTABLE], "ours"), await sampleOf([...gateway.openclaw, "acp"], "theirs")];
-    if (round > 0) rounds.push(pair);
-  }
-  return [
-    ["Measure", "claw-acp", `\`openclaw acp\` ${gateway.version}`, "Times better"],
-    ...MEASURES.map(({ name, title, unit }) => {
-      const median = (side: number) => quantile(rounds.map((pair) => pair[side]![name]), 0.5);
-      const [ours, theirs] = [median(0), median(1)];
-      return [title, `${figure(ours)} ${unit}`, `${figure(theirs)} ${unit}`, figure(theirs / ours)];
-    }),
-  ];
+  return await sideBySide(MEASURES, {
+    heading: ["claw-acp", `\`openclaw acp\` ${gateway.version}`],
+    ours: () => sampleOf([EXECUTABLE], "ours"),
+    theirs: () => sampleOf([...gateway.openclaw, "acp"], "theirs"),
+  });
 }
 
 async function measure(editor: LeanEditor, relay: Relay): Promise<Sample> {
@@ -107,8 +96,4 @@ async function stream(editor: LeanEditor, relay: Relay, { chunks, gapMs }: typeo
   const { cpuMs } = await costOf(editor.pid, turn);
   relay.play = undefined;
   return { cpuMs, delays: shownAt.map((at, index) => at - sentAt[index]!), lastChunkMs: shownAt.at(-1)! - start };
-}
-
-function quantile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)]!;
 }

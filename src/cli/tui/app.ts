@@ -46,7 +46,7 @@ export class App {
     this.#composer = new Composer(this.#screen, { folder: options.folder, commands: () => this.#commands() });
     this.#composer.focused = true;
     this.#composer.onSubmit = (draft) => this.#submit(draft);
-    this.#conversation = client.follower = new Conversation(client, () => terminal.columns, {
+    this.#conversation = client.follower = new Conversation(client, terminal, {
       onChange: () => this.#screen.requestRender(),
       onEarlierPrompt: (text) => this.#composer.addToHistory(asDraft(text)),
       onReturned: ({ draft }) => this.#composer.restore(draft),

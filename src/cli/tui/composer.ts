@@ -5,10 +5,11 @@ import {
   CombinedAutocompleteProvider,
   Editor,
   fuzzyFilter,
+  matchesKey,
   type TUI,
 } from "@earendil-works/pi-tui";
 import { inert, oneLine } from "../output/terminal.ts";
-import { OPEN_MENTION, pathsFor } from "./mentions.ts";
+import { isFileIn, OPEN_MENTION, pathsFor } from "./mentions.ts";
 import { PASTE } from "./terminal.ts";
 import { dim, LIST_THEME } from "./theme.ts";
 
@@ -23,13 +24,16 @@ export interface Completions {
 }
 
 export class Composer extends Editor {
-  constructor(tui: TUI, completions: Completions) {
+  /** The last key moved the mark in the list of completions. */
+  #hasChosen = false;
+
+  constructor(tui: TUI, private readonly completions: Completions) {
     super(tui, { borderColor: dim, selectList: LIST_THEME }, { autocompleteMaxVisible: 8 });
     this.setAutocompleteProvider(providerOf(completions));
   }
 
   override handleInput(data: string): void {
-    if (!data.startsWith(PASTE.start)) return super.handleInput(data.replace(/[\x80-\x9f]/g, ""));
+    if (!data.startsWith(PASTE.start)) return this.#key(data.replace(/[\x80-\x9f]/g, ""));
     const pasted = data.slice(PASTE.start.length, -PASTE.end.length).replace(/\r\n?/g, "\n");
     const isPassage = pasted.trim().includes("\n");
     super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : inert(pasted).replaceAll("\t", TAB)) + PASTE.end);
@@ -38,6 +42,22 @@ export class Composer extends Editor {
   /** Gives back a draft that could not be sent, ahead of what has been typed since. */
   restore(draft: string): void {
     this.setText([draft, this.getExpandedText()].filter(Boolean).join("\n"));
+  }
+
+  /** Enter sends a word that was typed whole. It completes any other, and never runs a command that was not seen. */
+  #key(key: string): void {
+    const completes = this.isShowingAutocomplete() && matchesKey(key, "enter");
+    const keys = !completes ? [key] : this.#hasChosen || !this.#isWordWhole() ? ["\t"] : ["\x1b", key];
+    this.#hasChosen = matchesKey(key, "up") || matchesKey(key, "down");
+    for (const each of keys) super.handleInput(each);
+  }
+
+  #isWordWhole(): boolean {
+    const { line, col } = this.getCursor();
+    const before = this.getLines()[line]!.slice(0, col);
+    const path = OPEN_MENTION.exec(before)?.[2];
+    if (path !== undefined) return isFileIn(this.completions.folder, path);
+    return !/^\/\S*$/.test(before) || this.completions.commands().some(({ name }) => before === `/${name}`);
   }
 }
 
@@ -60,7 +80,6 @@ function providerOf({ folder, commands }: Completions): AutocompleteProvider {
       const items = commands().map(({ name, description }) => (
         { value: oneLine(name), label: oneLine(name), description: oneLine(description) }
       ));
-      // Enter runs the marked command, so a loose match must not stand in for a word that was typed whole.
       const typed = before.slice(1).toLowerCase();
       return offer(
         before,

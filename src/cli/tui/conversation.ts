@@ -48,10 +48,10 @@ export class Conversation implements Follower {
 
   constructor(
     private readonly client: AgentClient,
-    width: () => number,
+    terminal: { columns: number; rows: number },
     private readonly listener: ConversationListener,
   ) {
-    const layout = () => ({ width: width(), folder: this.#thread?.folder ?? "/" });
+    const layout = () => ({ width: terminal.columns, height: terminal.rows, folder: this.#thread?.folder ?? "/" });
     this.transcript = new Transcript(layout);
     this.questions = new Questions(this.transcript, layout, listener.onChange);
   }

@@ -60,7 +60,7 @@ export class MarkdownStream {
     this.#head = goesOn ? head : "";
     // The library closes a code block that is left open.
     if (FENCE.test(this.#head)) finished.pop();
-    this.#owesGap = false;
+    this.#owesGap = !goesOn;
     return finished;
   }
 
@@ -73,7 +73,7 @@ export class MarkdownStream {
   #layOut(text: string, width: number): string[] {
     // A link's definition is shown as it was written, since the text that uses it may be in another part.
     const source = parser.lexer(this.#head + text).some(({ type }) => type === "def")
-      ? text.replace(/^ {0,3}(?=\[[^\]\n]+\]:)/gm, "\\")
+      ? text.replace(/^ {0,3}\[[^\]\n]+\](?=:)/gm, "$&\\")
       : text;
     const markdown = new Markdown(this.#head + source, 0, 0, MARKDOWN_THEME, { color: this.colour }, OPTIONS);
     const lines = markdown.render(width).slice(FENCE.test(this.#head) ? 1 : 0).map((line) => line.trimEnd());

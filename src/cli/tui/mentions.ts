@@ -70,6 +70,11 @@ export async function pathsFor(typed: string, folder: string, signal: AbortSigna
     .map((path) => ({ label: path, value: /\s/.test(path) ? `@"${path}"` : `@${path}` }));
 }
 
+export function isFileIn(folder: string, name: string): boolean {
+  const path = pathWithin(folder, name);
+  return path !== undefined && statOf(path)?.isFile === true;
+}
+
 function statOf(path: string): Deno.FileInfo | undefined {
   try {
     return Deno.statSync(path);

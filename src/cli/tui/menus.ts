@@ -60,7 +60,9 @@ async function pickOption(context: MenuContext): Promise<void> {
 
 /** A thread that has been used keeps its agent, so the choice is then made in a new one. */
 async function pickAgent(context: MenuContext): Promise<void> {
-  if (settingOf(context.conversation.thread!.facts, "agent")?.choices.length === 1) {
+  if (offered(context, "agent").choices.length === 1) {
+    const items = [{ value: NEW_THREAD, label: "Choose another in a new thread" }];
+    if (await context.pick("This thread keeps its agent", items) === undefined) return;
     await switchThread(context, undefined);
   }
   await pickValue(context, offered(context, "agent"));

@@ -12,6 +12,8 @@ import type { Transcript } from "./transcript.ts";
 
 /** A longer request goes into the transcript, where it can be scrolled through. */
 const MOST_LINES = 12;
+/** The hint, the editor and the status line, in a narrow window. */
+const LINES_BELOW = 8;
 
 export class Questions {
   readonly #sequence = new Sequence();
@@ -40,7 +42,7 @@ export class Questions {
     return this.#sequence.run(async () => {
       if (signal.aborted) return undefined;
       const lines = whole(this.layout().width);
-      const isLong = lines.length > MOST_LINES;
+      const isLong = lines.length > Math.min(MOST_LINES, this.layout().height - options.length - LINES_BELOW);
       if (isLong) this.transcript.print(lines);
       const line = await this.#ask({
         lines: isLong ? () => [lines[0]!, dim(`  … all ${lines.length} lines are above`)] : whole,

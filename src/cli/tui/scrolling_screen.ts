@@ -26,7 +26,8 @@ export class ScrollingScreen extends TuiMainScreen {
     this.#finished = this.#finished.concat(
       finished.flatMap((line) => visibleWidth(line) > width ? wrapTextWithAnsi(line, width).map(fitted) : line),
     );
-    return this.#finished.map(fitted).concat(live.map(fitted));
+    // A line that has scrolled out of view cannot be changed.
+    return this.#finished.map(fitted).concat(live.slice(-this.terminal.rows).map(fitted));
   }
 
   protected override doRender(): void {

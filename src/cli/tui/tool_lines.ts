@@ -13,6 +13,7 @@ const LONGEST_LINE = 1_000;
 
 export interface Layout {
   width: number;
+  height: number;
   /** Paths within it are shown relative to it. */
   folder: string;
 }

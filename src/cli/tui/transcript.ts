@@ -13,6 +13,7 @@ import { type Changes, finishedLines, firstOf, type Layout, runningLines } from 
 
 const PROMPT_LINES = 30;
 const PROMPT_CHARS = 10_000;
+const PLAN_LINES = 8;
 const RUNNING_TOOLS = 5;
 const RUNNING_OUTPUT_CHARS = 2_000;
 const PLAN_MARKS: Record<PlanEntry["status"], [mark: string, colour: Paint]> = {
@@ -70,7 +71,7 @@ export class Transcript {
     for (const id of this.#running.keys()) {
       this.#show({ type: "tool_finished", id, outcome: { ok: false, output: "" } });
     }
-    if (this.#plan.length > 0) this.print(this.#planLines());
+    if (this.#plan.length > 0) this.print(this.#planLines(this.#plan));
     this.#plan = [];
     this.#reader = new UpdateReader();
   }
@@ -80,10 +81,11 @@ export class Transcript {
     const running = [...this.#running.values()].map(({ call, output }) => runningLines(call, output));
     const others = running.length > RUNNING_TOOLS ? [dim(`  … ${running.length - RUNNING_TOOLS} more`)] : [];
     const tools = [...running.slice(0, RUNNING_TOOLS).flat(), ...others];
+    const plan = this.#plan.filter(({ status }) => this.#plan.length <= PLAN_LINES || status !== "completed");
     const spaced = (lines: string[]) => lines.length > 0 ? [...lines, ""] : [];
     return {
       finished: this.#finished.splice(0),
-      live: [...spaced(open), ...this.#held, ...spaced(tools), ...spaced(this.#planLines())],
+      live: [...spaced(open), ...this.#held, ...spaced(tools), ...spaced(firstOf(this.#planLines(plan), PLAN_LINES))],
     };
   }
 
@@ -154,8 +156,8 @@ export class Transcript {
     return firstOf(wrapped(inert(shown).trim(), this.layout().width, bold, "> "), PROMPT_LINES);
   }
 
-  #planLines(): string[] {
-    return this.#plan.flatMap(({ status, text }) => {
+  #planLines(plan: PlanEntry[]): string[] {
+    return plan.flatMap(({ status, text }) => {
       const [mark, colour] = PLAN_MARKS[status];
       return wrapped(oneLine(text), this.layout().width, colour, `  ${mark}`);
     });
