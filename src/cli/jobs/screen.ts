@@ -14,12 +14,16 @@ import type { Beginning } from "./client.ts";
 export type ScreenJob = Beginning & ({ port: MessagePort } | { program: Program });
 
 const CLIENT_OPTIONS: ClientOptions = { forms: true, live: true };
+/** Unheard, these too would end the process with the terminal in our modes. */
+const OTHER_FATAL_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
+  ? []
+  : ["SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM"];
 
 export async function run(job: ScreenJob): Promise<number> {
   const exit = Promise.withResolvers<number>();
   const interrupt = () => exit.resolve(INTERRUPTED.status);
   onStopSignal(interrupt);
-  if (Deno.build.os !== "windows") Deno.addSignalListener("SIGQUIT", interrupt);
+  for (const signal of OTHER_FATAL_SIGNALS) Deno.addSignalListener(signal, interrupt);
   // Left unheard, a bug would end this worker with the terminal still in our modes.
   const fail = (event: Event, error: unknown) => {
     event.preventDefault();

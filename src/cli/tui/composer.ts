@@ -33,10 +33,10 @@ export class Composer extends Editor {
   }
 
   override handleInput(data: string): void {
-    if (!data.startsWith(PASTE.start)) return this.#key(data.replace(/[\x80-\x9f]/g, ""));
-    const pasted = data.slice(PASTE.start.length, -PASTE.end.length).replace(/\r\n?/g, "\n");
+    if (!data.startsWith(PASTE.start)) return this.#key(data);
+    const pasted = data.slice(PASTE.start.length, -PASTE.end.length);
     const isPassage = pasted.trim().includes("\n");
-    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : inert(pasted).replaceAll("\t", TAB)) + PASTE.end);
+    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : pasted.replaceAll("\t", TAB)) + PASTE.end);
   }
 
   /** Gives back a draft that could not be sent, ahead of what has been typed since. */

@@ -72,7 +72,7 @@ export class MarkdownStream {
 
   #layOut(text: string, width: number): string[] {
     // A link's definition is shown as it was written, since the text that uses it may be in another part.
-    const source = parser.lexer(this.#head + text).some(({ type }) => type === "def")
+    const source = text.includes("]:") && parser.lexer(this.#head + text).some(({ type }) => type === "def")
       ? text.replace(/^ {0,3}\[[^\]\n]+\](?=:)/gm, "$&\\")
       : text;
     const markdown = new Markdown(this.#head + source, 0, 0, MARKDOWN_THEME, { color: this.colour }, OPTIONS);

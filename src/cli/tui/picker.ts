@@ -28,7 +28,7 @@ export class Picker {
 
   handleInput(data: string): void {
     if (LIST_KEYS.some((key) => matchesKey(data, key))) return this.#list.handleInput(data);
-    this.#filter.handleInput(data.replace(/[\x80-\x9f]/g, ""));
+    this.#filter.handleInput(data);
     const words = ({ label, description }: SelectItem) => `${label} ${description}`;
     this.#list = this.#listOf(fuzzyFilter(this.#items, this.#filter.getValue(), words));
   }

@@ -2,6 +2,7 @@
 import process from "node:process";
 import { setCapabilities, StdinBuffer, type Terminal } from "@earendil-works/pi-tui";
 import { writeAll } from "../output/screen.ts";
+import { inert } from "../output/terminal.ts";
 
 export const PASTE = { start: "\x1b[200~", end: "\x1b[201~" };
 
@@ -11,6 +12,8 @@ const MODES = { on: "\x1b[?2004h\x1b[>1u", off: "\x1b[<u\x1b[?2004l" };
 const ERASE_SCROLLBACK = "\x1b[3J";
 /** Over SSH, an arrow key's bytes may come apart. */
 const ESCAPE_WAIT_MS = 50;
+/** The library's editor recurses without end where a wide character does not fit. */
+const LEAST_COLUMNS = 8;
 
 export class StdioTerminal implements Terminal {
   readonly kittyProtocolActive = false;
@@ -36,7 +39,9 @@ export class StdioTerminal implements Terminal {
   start(onInput: (data: string) => void, onResize: () => void): void {
     Deno.stdin.setRaw(true);
     this.write(MODES.on);
-    this.#keys.on("data", onInput).on("paste", (text) => onInput(PASTE.start + text + PASTE.end));
+    // What is typed or pasted is drawn again, and the library's inputs let some controls through.
+    this.#keys.on("data", (key) => onInput(key.replace(/[\x80-\x9f]/g, "")));
+    this.#keys.on("paste", (text) => onInput(PASTE.start + inert(text.replace(/\r\n?/g, "\n")) + PASTE.end));
     Deno.addSignalListener("SIGWINCH", () => {
       this.#size = sizeNow();
       onResize();
@@ -87,7 +92,7 @@ export class StdioTerminal implements Terminal {
 function sizeNow(): { columns: number; rows: number } {
   try {
     const { columns, rows } = Deno.consoleSize();
-    if (columns > 0 && rows > 0) return { columns, rows };
+    if (columns > 0 && rows > 0) return { columns: Math.max(columns, LEAST_COLUMNS), rows };
   } catch { /* As for zeros. */ }
   return { columns: 80, rows: 24 };
 }

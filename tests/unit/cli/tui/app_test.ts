@@ -119,6 +119,10 @@ inTerminal("no escape sequence in a text reaches the terminal", async ({ termina
   await terminal.paste("\x1b]0;pasted\x07\x9b");
   await terminal.type("say aESC]52;c;eA==ESC\\bESC[8mcCSI2Jd [e](http://f)\r");
   await terminal.shows(/^abc2Jd e \(http:\/\/f\)/m);
+  await terminal.type("/model\r");
+  await terminal.shows("Type to search");
+  await terminal.paste("\x1b]0;pasted\x07none");
+  await terminal.shows("Nothing matches");
   for (const sequence of ["\x1b]52", "\x1b]0;", "\x1b[8m", "\x9b"]) assert.ok(!terminal.output.includes(sequence));
 });
 
@@ -133,10 +137,21 @@ inTerminal("a long answer is written once, and stays in the scrollback through a
   assert.ok(terminal.text.includes("Part 0."));
 });
 
+inTerminal("a draft of wide characters outlasts a window that is narrower than one", async ({ terminal, got }) => {
+  await terminal.type("日本語😀");
+  await terminal.shows("日本語");
+  const written = terminal.output.length;
+  await terminal.resize(2, 30);
+  await until(() => terminal.output.includes("日", written));
+  await terminal.type("\r");
+  assert.deepEqual(await got(1), [{ prompt: [text("日本語😀")] }]);
+});
+
 const EXITS = [
   ["Ctrl-D", 0, (terminal) => terminal.type(CTRL_D)],
   ["Ctrl-C", 130, (terminal) => terminal.type(CTRL_C)],
   ["SIGTERM", 130, (terminal) => Deno.kill(terminal.pid, "SIGTERM")],
+  ["SIGUSR1", 130, (terminal) => Deno.kill(terminal.pid, "SIGUSR1")],
   ["the agent's death", 1, (terminal) => terminal.type("die\r")],
 ];
 for (const [cause, status, end] of EXITS) {
