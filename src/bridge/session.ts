@@ -4,6 +4,7 @@ import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
 import { Fetching } from "../gateway/files/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
+import { BOUND, isBound, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.ts";
@@ -83,6 +84,7 @@ export class Session {
       ledger: services.ledger,
       keepsRuns: services.settings.keepsRuns,
       live,
+      isBound: () => isBound(conversation.row),
       sentPrompt: (id) => this.#steers.get(id),
     };
     this.status = new SessionStatus(services, conversation, editor, {
@@ -174,6 +176,7 @@ export class Session {
     if (this.#isClosed) return;
     this.tools.start();
     this.#runner.start();
+    if (this.#context.isBound()) this.editor.notice(`${BOUND} ${OPEN_AT_THE_DESK}`, "warning");
   }
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
@@ -354,6 +357,7 @@ export class Session {
   }
 
   #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
+    if (ending.type === "turn_failed" && this.#context.isBound()) throw new Failure("failed", BOUND, OPEN_AT_THE_DESK);
     if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
     if (ending.type === "turn_completed") return { stopReason: ending.reason };
     const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";

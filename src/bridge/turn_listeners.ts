@@ -18,6 +18,8 @@ export interface TurnContext {
   keepsRuns: boolean;
   /** Absent unless the thread is live. */
   live?: LiveOutlet;
+  /** Whether the conversation belongs to a coding agent, so that every run of the gateway's own is meant to fail. */
+  isBound(): boolean;
   /** The prompt with this id, if this editor sent it and so has drawn it by itself. */
   sentPrompt(id: string): PromptBlock[] | undefined;
 }
@@ -136,7 +138,7 @@ export function otherTurnListener(
       if (shown.length === 0) return;
       shown.push(...routed().show(ending));
       // No prompt waits on it, so its failure has to be told in words.
-      if (ending.type === "turn_failed") view.warn(`This turn failed: ${ending.message}`);
+      if (ending.type === "turn_failed" && !context.isBound()) view.warn(`This turn failed: ${ending.message}`);
       if (isFinal && isMissing) ledger.putTurn(threadId, { id, at, events: joinAll(shown) });
       if (!isReplaying()) onEnd();
     },

@@ -170,7 +170,7 @@ export function textContent(text: string): acp.ToolCallContent {
 }
 
 /** A diff without old text would claim that the file is new, so a write over unknown text shows as plain code. */
-function diffContent({ path, oldText, newText }: Diff): acp.ToolCallContent {
+export function diffContent({ path, oldText, newText }: Diff): acp.ToolCallContent {
   return oldText === undefined ? textContent(codeBlock(newText)) : { type: "diff", path, oldText, newText };
 }
 

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Ending, SentFile } from "../../turn/events.ts";
 import { attachments, sentFiles } from "../files/references.ts";
+import { SILENT_PROVIDER } from "../sessions/bound.ts";
 import { SPAWN_TOOL, subagentOf, type SubagentRef, toolResult } from "../tools/results.ts";
 import { completedBy, failedWith, REFUSED } from "./endings.ts";
 import { mediaPaths, visibleText } from "./visible_text.ts";
@@ -46,6 +47,7 @@ const assistantRow = z.object({
   content,
   timestamp: maybeNumber,
   idempotencyKey: maybeString,
+  provider: maybeString,
   model: maybeString,
   stopReason: maybeString,
   errorMessage: maybeString,
@@ -253,6 +255,8 @@ export function endingOfRows(rows: readonly Row[]): Ending | undefined {
   const last = rows.at(-1);
   if (last?.role === "system") return completedBy("stop");
   if (last?.role !== "assistant") return undefined;
+  // That run was meant to fail: a coding agent took the prompt.
+  if (last.provider === SILENT_PROVIDER) return completedBy("stop");
   if (last.openclawAbort || last.stopReason === "aborted") return { type: "turn_cancelled" };
   if (last.stopReason === "error") return isRefusal(last.errorMessage) ? REFUSED : failedWith(last.errorMessage);
   return last.content.some(({ type }) => type === "toolCall") ? undefined : completedBy(last.stopReason);

@@ -5,6 +5,7 @@
  */
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { GatewayRpcError, isRetryable } from "../../../gateway/link/frames.ts";
+import { SILENT_MODEL, SILENT_PROVIDER } from "../../../gateway/sessions/bound.ts";
 import { resetSession } from "../../../gateway/sessions/directory.ts";
 import {
   patchOverrides,
@@ -14,7 +15,6 @@ import {
 } from "../../../gateway/sessions/overrides.ts";
 import type { SessionPatch } from "../../../gateway/sessions/row.ts";
 import type { ChatContext } from "../context.ts";
-import { SILENT_MODEL, SILENT_PROVIDER } from "./silent_provider.ts";
 
 const SILENT = {
   model: `${SILENT_PROVIDER}/${SILENT_MODEL}`,

@@ -2,9 +2,7 @@
 import { Failure } from "../../../common/errors.ts";
 import { patchConfig, readConfig } from "../../../gateway/configuration.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
-
-export const SILENT_PROVIDER = "claw-acp";
-export const SILENT_MODEL = "silent";
+import { SILENT_MODEL, SILENT_PROVIDER } from "../../../gateway/sessions/bound.ts";
 
 const DEFAULT_PORT = 18789;
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { retryRunId, splitTurns, textOfRow } from "../../../../src/gateway/turns/rows.ts";
+import { endingOfRows, retryRunId, splitTurns, textOfRow } from "../../../../src/gateway/turns/rows.ts";
 
 const prompt = (runId) => ({ role: "user", idempotencyKey: `${runId}:user`, content: [{ type: "text", text: "Hi" }] });
 const answer = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
@@ -15,4 +15,10 @@ Deno.test("a prompt that was refused for its acp: key and sent again is one turn
     answer("Two."),
   ]);
   assert.deepEqual(turns.map(({ id, rows }) => [id, rows.map(textOfRow)]), [["a", ["One."]], ["b", ["Two."]]]);
+});
+
+Deno.test("the error of a bound conversation's silent model is no failure, and any other model's is", () => {
+  const failedAt = (provider) => [{ ...answer(""), provider, stopReason: "error", errorMessage: "404 Not Found" }];
+  assert.deepEqual(endingOfRows(failedAt("claw-acp")), { type: "turn_completed", reason: "end_turn" });
+  assert.deepEqual(endingOfRows(failedAt("openai")), { type: "turn_failed", message: "404 Not Found" });
 });
