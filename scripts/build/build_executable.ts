@@ -1,13 +1,13 @@
 import { dirname, join, relative } from "node:path";
 import { type Lock, LOCK_GLOBAL } from "../../src/sandbox/lock.ts";
-import { ENTRY_MODULE, EXECUTABLE } from "../project.ts";
-import { type Bundle, bundle } from "./bundle.ts";
+import { EXECUTABLE, PROGRAM } from "../project.ts";
+import { type Bundle, bundle, type Program } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
 import { runtimeFlags } from "./runtime_flags.ts";
 
 export interface BuildOptions {
-  entryModule?: string;
+  source?: Program;
   /** A Windows target adds `.exe` if it is missing. */
   output?: string;
   /** One of `deno compile`'s targets, such as aarch64-apple-darwin. The default is this machine's. */
@@ -23,14 +23,14 @@ export interface Built {
 
 /** Builds beside the output and then renames, so a running copy is undisturbed and nobody starts half a file. */
 export async function buildExecutable(options: BuildOptions = {}): Promise<Built> {
-  const { entryModule = ENTRY_MODULE, output = EXECUTABLE, target = Deno.build.target, lock } = options;
+  const { source = PROGRAM, output = EXECUTABLE, target = Deno.build.target, lock } = options;
   const extension = target.includes("windows") ? ".exe" : "";
   const path = output.endsWith(extension) ? output : output + extension;
   await Deno.mkdir(dirname(path), { recursive: true });
   const staging = await Deno.makeTempDir({ dir: dirname(path), prefix: ".build-" });
   try {
     const staged = join(staging, `claw-acp${extension}`);
-    const program = await bundle(entryModule, join(staging, "bundle"));
+    const program = await bundle(source, join(staging, "bundle"));
     if (lock) await writeLockInto(program, lock);
     const form = await writeEitherForm(program, runtimeFlags(lock), target, staged);
     const { size } = await Deno.stat(staged);
@@ -42,9 +42,11 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
   }
 }
 
-async function writeLockInto({ entry }: Bundle, lock: Lock): Promise<void> {
-  const code = await Deno.readTextFile(entry);
-  await Deno.writeTextFile(entry, `globalThis.${LOCK_GLOBAL} = ${JSON.stringify(lock)};\n${code}`);
+async function writeLockInto({ folder, main, jobs }: Bundle, lock: Lock): Promise<void> {
+  for (const entry of [main, ...jobs].map((path) => join(folder, path))) {
+    const code = await Deno.readTextFile(entry);
+    await Deno.writeTextFile(entry, `globalThis.${LOCK_GLOBAL} = ${JSON.stringify(lock)};\n${code}`);
+  }
 }
 
 async function writeEitherForm(

@@ -1,20 +1,36 @@
+import { globSync } from "node:fs";
 import { basename, join } from "node:path";
 import { runDeno } from "./run_deno.ts";
 
-export interface Bundle {
-  /** The path of the module that Deno starts. */
-  entry: string;
-  /** The paths of the modules that the entry imports, all in its folder. */
+export interface Program {
+  /** The module that Deno starts. */
+  main: string;
+  /** The modules that workers start from. */
+  jobs: string[];
+}
+
+/** `main` and `jobs` are the bundled ones, and `chunks` all that they import. Paths are relative to `folder`. */
+export interface Bundle extends Program {
+  folder: string;
   chunks: string[];
 }
 
-/** Bundles into an empty folder. Each dynamic import gets a chunk, which is evaluated only when it is imported. */
-export async function bundle(entryModule: string, folder: string): Promise<Bundle> {
-  await runDeno("bundle", ["--minify", "--code-splitting", "--outdir", folder, entryModule]);
-  const entry = join(folder, `${basename(entryModule, ".ts")}.js`);
-  const files = await Array.fromAsync(Deno.readDir(folder), ({ name }) => join(folder, name));
-  await Promise.all(files.map(deferRequire));
-  return { entry, chunks: files.filter((path) => path !== entry).sort() };
+/**
+ * Bundles into an empty folder. Each dynamic import gets a chunk, which is evaluated only when it is imported. But a
+ * thread begins by reading all that its entry could ever import, so each job is bundled alone.
+ */
+export async function bundle(program: Program, folder: string): Promise<Bundle> {
+  async function write(entry: string, subfolder: string): Promise<string> {
+    await runDeno("bundle", ["--minify", "--code-splitting", "--outdir", join(folder, subfolder), entry]);
+    return `${subfolder}${basename(entry, ".ts")}.js`;
+  }
+  const [main, jobs] = await Promise.all([
+    write(program.main, ""),
+    Promise.all(program.jobs.map((job) => write(job, "jobs/"))),
+  ]);
+  const files = globSync("**/*.js", { cwd: folder }).map((path) => path.replaceAll("\\", "/")).sort();
+  await Promise.all(files.map((path) => deferRequire(join(folder, path))));
+  return { folder, main, jobs, chunks: files.filter((path) => path !== main && !jobs.includes(path)) };
 }
 
 const EAGER_REQUIRE = /import ?\{ ?createRequire as (\w+) ?\} ?from ?"node:module";/;

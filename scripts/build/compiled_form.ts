@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Bundle } from "./bundle.ts";
 import { DenoCommandError, runDeno } from "./run_deno.ts";
 
@@ -8,11 +9,12 @@ export class RuntimeDownloadError extends Error {
   }
 }
 
-/** The worker starts from the main module, so nothing needs `--include`. */
 export async function writeCompiledForm(bundle: Bundle, flags: readonly string[], output: string): Promise<void> {
+  const workers = bundle.jobs.flatMap((job) => ["--include", join(bundle.folder, job)]);
+  const main = join(bundle.folder, bundle.main);
   try {
     // With a code cache, the program would run bytecode from the shared temp folder, whoever put it there.
-    await runDeno("compile", ["--no-check", "--no-code-cache", ...flags, "--output", output, bundle.entry]);
+    await runDeno("compile", ["--no-check", "--no-code-cache", ...flags, ...workers, "--output", output, main]);
   } catch (error) {
     // Deno exits with status 1 for every failure; only its text tells them apart.
     const downloadFailed = error instanceof DenoCommandError && error.stderr.includes("Setting up base binary");

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { basename } from "node:path";
+import { join } from "node:path";
 import type { Bundle } from "./bundle.ts";
 import { launcherScript, type PackedFile } from "./launcher.ts";
 
@@ -14,8 +14,12 @@ interface Contents {
  */
 export async function writeOfflineForm(bundle: Bundle, flags: readonly string[], output: string): Promise<void> {
   const runtime = { name: "claw-acp", bytes: await Deno.readFile(Deno.execPath()) };
-  const entry = await read(bundle.entry);
-  const chunks = await Promise.all(bundle.chunks.map(read));
+  const read = async (name: string): Promise<Contents> => ({
+    name,
+    bytes: await Deno.readFile(join(bundle.folder, name)),
+  });
+  const entry = await read(bundle.main);
+  const chunks = await Promise.all([...bundle.jobs, ...bundle.chunks].map(read));
   const runtimeId = `deno-${Deno.version.deno}-${digest([runtime])}`;
   const buildId = digest([...chunks, entry], runtimeId, ...flags);
 
@@ -28,10 +32,6 @@ export async function writeOfflineForm(bundle: Bundle, flags: readonly string[],
   });
   await Deno.writeTextFile(output, script, { mode: 0o755 });
   for (const { bytes } of [runtime, ...chunks, entry]) await Deno.writeFile(output, bytes, { append: true });
-}
-
-async function read(path: string): Promise<Contents> {
-  return { name: basename(path), bytes: await Deno.readFile(path) };
 }
 
 function packedIn(folder: string, { name, bytes }: Contents): PackedFile {

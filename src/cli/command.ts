@@ -1,21 +1,13 @@
-import type { Grants } from "../sandbox/grants.ts";
 import type { Flags, FlagTable } from "./flags.ts";
-import type { JobInputs } from "./worker.ts";
+import type { Work } from "./jobs.ts";
 
-/** Work for a sandboxed worker: which code it runs, what that is given, and all that it may reach. */
-export type Job =
-  & {
-    [Name in keyof JobInputs]: { name: Name; input: JobInputs[Name]; grants: Grants };
-  }[keyof JobInputs]
-  & {
-    /** Those in `input`, which are moved to the worker. */
-    ports?: MessagePort[];
-    /**
-     * For a first job that may step aside before it has settled. What it leaves is passed on unread, and has no part in
-     * the next grants.
-     */
-    successor?(left: unknown): Promise<Job[]>;
-  };
+export type Job = Work & {
+  /**
+   * For a first job that may step aside before it has settled. What it leaves is passed on unread, and has no part in
+   * the next grants.
+   */
+  successor?(left: unknown): Promise<Job[]>;
+};
 
 /** A command's part on the main thread, which may read flags, variables and files, but no editor's or gateway's data. */
 export interface Command {

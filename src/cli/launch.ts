@@ -1,12 +1,13 @@
 /** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
 import { Failure } from "../common/errors.ts";
 import { isLocked } from "../sandbox/lock.ts";
-import { revokeOwnPermissions, startWorker } from "../sandbox/workers.ts";
+import { revokeOwnPermissions } from "../sandbox/workers.ts";
 import { VERSION } from "../common/version.ts";
 import type { Job } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";
 import { Flags } from "./flags.ts";
+import { startJob } from "./jobs.ts";
 import { buildForm } from "./settings/executable.ts";
 import { chosenProfile, splitLeadingFlags, UNIVERSAL_FLAGS } from "./settings/profile.ts";
 import { didYouMean } from "./suggest.ts";
@@ -51,8 +52,8 @@ async function perform(jobs: Job[]): Promise<number> {
     );
   }
   const workers = [];
-  for (const { name, input, grants, ports } of jobs) {
-    const worker = startWorker<unknown>(grants, { name, input }, ports);
+  for (const job of jobs) {
+    const worker = startJob(job);
     workers.push(worker);
     await worker.loaded;
   }

@@ -1,5 +1,5 @@
 /** The ids by which people name threads. */
-import { createHash } from "node:crypto";
+import { sha256Hex } from "./digest.ts";
 
 export const SHORT_ID_LENGTH = 8;
 
@@ -7,7 +7,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** A session that began on the gateway has its key for an id. All keys begin alike, so a digest stands for one. */
 export function printedId(threadId: string): string {
-  return UUID.test(threadId) ? threadId : createHash("sha256").update(threadId).digest("hex").slice(0, 32);
+  return UUID.test(threadId) ? threadId : sha256Hex(threadId).slice(0, 32);
 }
 
 /** Whether `name` may be a printed id, or enough of its start. */

@@ -26,7 +26,7 @@ export function needIn(failure: Failure): Need | undefined {
 /** Forgets the stored secret and the device's token, on disk and in `target`. Gives whether either was stored. */
 export async function logOut(target: GatewayTarget, ledgerDir: string): Promise<boolean> {
   const hadLogin = removeIfPresent(await loginFileOf(ledgerDir, target.url));
-  const hadToken = await new DeviceStore(join(ledgerDir, "device"), () => {}).forget(gatewayId(target.url));
+  const hadToken = new DeviceStore(join(ledgerDir, "device"), () => {}).forget(gatewayId(target.url));
   for (const setting of ["token", "password", "headers"] as const) {
     if (target.sources?.[setting] === LOGIN) target[setting] = target.sources[setting] = undefined;
   }

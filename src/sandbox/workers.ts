@@ -12,8 +12,13 @@ export interface SandboxedWorker<Result> {
   end(): void;
 }
 
-export function startWorker<Result>(grants: Grants, job: unknown, ports: MessagePort[] = []): SandboxedWorker<Result> {
-  const worker = new Worker(Deno.mainModule, { type: "module", deno: { permissions: permissionsOf(grants) } });
+export function startWorker<Result>(
+  entry: URL | string,
+  grants: Grants,
+  job: unknown,
+  ports: MessagePort[] = [],
+): SandboxedWorker<Result> {
+  const worker = new Worker(entry, { type: "module", deno: { permissions: permissionsOf(grants) } });
   const loaded = Promise.withResolvers<void>();
   const settled = Promise.withResolvers<void>();
   const result = Promise.withResolvers<Result>();

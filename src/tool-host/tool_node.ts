@@ -84,7 +84,7 @@ export class ToolNode {
   }
 
   async #admit(): Promise<string> {
-    const nodeId = await deviceIdOf(await this.#device.key());
+    const nodeId = deviceIdOf(await this.#device.key());
     await admit(this.#link, this.options.operator, nodeId, this.options.commands);
     return nodeId;
   }

@@ -28,7 +28,7 @@ if ("postMessage" in globalThis) serveJob(allowed);
 else {
   const { grants, ...aim } = JSON.parse(Deno.args[0]);
   const main = await allowed(aim);
-  const started = startWorker(grants, aim);
+  const started = startWorker(import.meta.url, grants, aim);
   await started.loaded;
   revokeOwnPermissions();
   console.log(JSON.stringify({ main, worker: await started.result, mainAfter: await allowed(aim) }));

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { ENTRY_MODULE, PROJECT_ROOT } from "../../scripts/project.ts";
+import { PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
 
 /** Besides these, a folder may import itself and common/. */
 const MAY_IMPORT = {
@@ -19,7 +19,7 @@ const MAY_IMPORT = {
 };
 
 const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
-const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", ENTRY_MODULE], cwd: PROJECT_ROOT });
+const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", PROGRAM.main], cwd: PROJECT_ROOT });
 const { modules } = JSON.parse(new TextDecoder().decode(info.outputSync().stdout));
 
 /** By path within src/. `to` is such a path too, or a package's name. `eager` imports are loaded with their importer. */
@@ -89,7 +89,7 @@ Deno.test("every source file is part of the program", () => {
 });
 
 Deno.test("the answer to initialize waits for no library", () => {
-  const loaded = loadedWith("cli/launch.ts", "cli/commands/bridge.ts", "cli/worker.ts", "cli/jobs/bridge.ts");
+  const loaded = loadedWith("cli/launch.ts", "cli/commands/bridge.ts", "cli/jobs/bridge.ts");
   assert.deepEqual(loaded.filter((name) => /^(zod|diff|ws|@)/.test(name)), []);
 });
 

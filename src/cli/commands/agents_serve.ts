@@ -42,6 +42,6 @@ export const command: Command = {
       verbose: flags.has("verbose"),
     };
     const read = [...new Set([directory, ...secretFiles, ...config.workspaceRoots, ...writtenRoots])];
-    return [{ name: "agentsServe", input, grants: { net, read, write: [directory], subprocesses: true } }];
+    return [{ name: "agents_serve", input, grants: { net, read, write: [directory], subprocesses: true } }];
   },
 };

@@ -69,7 +69,7 @@ export const command: Command = {
     const { port1, port2 } = new MessageChannel();
     return [
       { name: "screen", input: { ...beginning, port: port1 }, ports: [port1], grants: { read } },
-      { name: "screenBridge", input: { settings, port: port2 }, ports: [port2], grants },
+      { name: "screen_bridge", input: { settings, port: port2 }, ports: [port2], grants },
     ];
   },
 };

@@ -9,6 +9,7 @@ import { stdinText } from "../output/stdin_text.ts";
 import { inertJson } from "../output/terminal.ts";
 import { TurnPrinter } from "../output/turn_printer.ts";
 import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface AgentsJob {
   directory: string;
@@ -83,3 +84,5 @@ function waitForRun({ directory, json }: AgentsJob, sessionId: string, runId: st
   }
   return Promise.race([follow(), interrupted.promise]);
 }
+
+serveAsWorker(run);

@@ -2,6 +2,7 @@
 import { serve, type ServerSettings } from "../../agents/server/server.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export async function run(settings: ServerSettings): Promise<void> {
   const log = logFor(settings.target);
@@ -10,3 +11,5 @@ export async function run(settings: ServerSettings): Promise<void> {
   onStopSignal(() => stop.abort());
   await serve(settings, log, stop.signal);
 }
+
+serveAsWorker(run);

@@ -11,6 +11,7 @@ import { type Latch, opened } from "../../sandbox/latch.ts";
 import { within } from "../../common/waiting.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
 const IMPORT_TIMEOUT_MS = 10_000;
@@ -58,3 +59,5 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
   await outbox.flush();
   return left;
 }
+
+serveAsWorker(run);

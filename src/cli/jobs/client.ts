@@ -13,6 +13,7 @@ import { Keyboard } from "../output/keyboard.ts";
 import { Screen } from "../output/screen.ts";
 import { INTERRUPTED, outputBroken, type Stop } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
 
 /** What the command line says of a conversation's start. */
 export interface Beginning {
@@ -94,3 +95,5 @@ function agentOf(job: ClientJob): RunningAgent {
   const { app, shutDown } = bridgeAgent(job.settings);
   return { client: new AgentClient(app, { forms: true }), stop: shutDown, stderrTail: () => "" };
 }
+
+serveAsWorker(run);

@@ -24,6 +24,7 @@ import {
 } from "../doctor/checks.ts";
 import { logFor } from "../output/log.ts";
 import { inertJson, oneLine } from "../output/terminal.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface DoctorJob {
   /** The bridge's settings, or why there are none. */
@@ -65,7 +66,7 @@ async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promi
   const device = operatorDevice(target, ledgerDir, log);
   const gateway = operatorGateway(target, ledgerDir, log, device);
   try {
-    return connectedChecks(target, await gateway.ready(), await deviceIdOf(await device.key()));
+    return connectedChecks(target, await gateway.ready(), deviceIdOf(await device.key()));
   } catch (error) {
     return refusedChecks(target, error);
   } finally {
@@ -100,3 +101,5 @@ function ledgerCheck(directory: string, source: string): Check {
     return failed("ledger", messageOf(error));
   }
 }
+
+serveAsWorker(run);

@@ -3,6 +3,7 @@ import { formatIdentity } from "../../gateway/link/handed_identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { gatewayId, type GatewayTarget } from "../../gateway/target.ts";
 import { logFor } from "../output/log.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface IdentityJob {
   target: GatewayTarget;
@@ -17,9 +18,11 @@ export async function run({ target, ledgerDir, verbose }: IdentityJob): Promise<
   try {
     const { auth } = await gateway.ready();
     const id = gatewayId(target.url);
-    const token = auth.deviceToken ?? (await device.pairing(id))?.token;
+    const token = auth.deviceToken ?? device.pairing(id)?.token;
     console.log(formatIdentity(await device.key(), { gateway: id, token, scopes: auth.scopes }));
   } finally {
     gateway.close();
   }
 }
+
+serveAsWorker(run);

@@ -8,7 +8,8 @@ import { openLedger } from "../../ledger/schema.ts";
 import { trim } from "../../ledger/trim.ts";
 import { type Latch, open } from "../../sandbox/latch.ts";
 import { reportFailure } from "../exit.ts";
-import { importedThreadOf } from "./foreign_thread.ts";
+import { importedThreadOf } from "../openclaw_thread.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface ImportJob {
   sources: string[];
@@ -72,3 +73,5 @@ async function importFile(source: string, ledger: LedgerFile, job: ImportJob): P
   const skipped = unreadable > 0 ? ` ${unreadable} could not be read.` : "";
   return `Imported ${imported} of ${threads.length} threads from ${source} for ${gateway}.${skipped}`;
 }
+
+serveAsWorker(run);

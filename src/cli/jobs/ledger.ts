@@ -11,6 +11,7 @@ import { shrink, trim } from "../../ledger/trim.ts";
 import type { TurnEvent } from "../../turn/events.ts";
 import { inert, inertJson, oneLine } from "../output/terminal.ts";
 import { threadMarkdown } from "../output/thread_markdown.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export type LedgerAction =
   | { is: "list" }
@@ -100,3 +101,5 @@ function prune(db: Database, limits: LedgerLimits, before: number): Report {
     text: () => `Threads forgotten: ${removed.threads}. Events dropped for the limits: ${removed.events}.`,
   };
 }
+
+serveAsWorker(run);

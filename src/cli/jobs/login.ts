@@ -6,6 +6,7 @@ import { operatorGateway } from "../../gateway/operator.ts";
 import { type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { logFor } from "../output/log.ts";
 import { oneLine } from "../output/terminal.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface LoginJob {
   target: GatewayTarget;
@@ -43,3 +44,5 @@ export async function run({ target, ledgerDir, verbose }: LoginJob): Promise<Ref
     }
   }
 }
+
+serveAsWorker(run);

@@ -15,6 +15,7 @@ import { Screen } from "../output/screen.ts";
 import { stdinText } from "../output/stdin_text.ts";
 import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from "../output/stop.ts";
 import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export type Approve = "none" | "reads" | "all";
 export type Format = "text" | "final" | "json";
@@ -167,3 +168,5 @@ function modelNamed(name: string, options: acp.SessionConfigOption[]): string {
   const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
   return values.includes(name) || !only || another ? name : only;
 }
+
+serveAsWorker(run);

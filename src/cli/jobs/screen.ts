@@ -10,6 +10,7 @@ import { onStopSignal } from "../signals.ts";
 import { App } from "../tui/app.ts";
 import { StdioTerminal } from "../tui/terminal.ts";
 import type { Beginning } from "./client.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export type ScreenJob = Beginning & ({ port: MessagePort } | { program: Program });
 
@@ -72,3 +73,5 @@ function agentOf(job: ScreenJob, onLog: (line: string) => void): RunningAgent {
   }
   return { client, stop, stderrTail: () => "" };
 }
+
+serveAsWorker(run);

@@ -5,6 +5,7 @@ import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { portStream } from "../../common/port_stream.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface ScreenBridgeJob {
   settings: BridgeSettings;
@@ -24,3 +25,5 @@ export async function run({ settings, port }: ScreenBridgeJob): Promise<void> {
     stream.end();
   }
 }
+
+serveAsWorker(run);

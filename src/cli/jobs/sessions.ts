@@ -6,6 +6,7 @@ import { listThreads } from "../../client/threads.ts";
 import { Screen } from "../output/screen.ts";
 import { inertJson, oneLine } from "../output/terminal.ts";
 import { summaryOf, threadTable } from "../output/thread_table.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export interface SessionsJob {
   settings: BridgeSettings;
@@ -29,3 +30,5 @@ export async function run({ settings, search, cwd, json }: SessionsJob): Promise
     await bridge.shutDown();
   }
 }
+
+serveAsWorker(run);

@@ -5,6 +5,7 @@ import type { AgentEntry } from "../setup/editors.ts";
 import { wordedFlags } from "../setup/former_flags.ts";
 import { editSettings, type SettingsFile } from "../setup/settings_file.ts";
 import { argumentsIn, withAgent } from "../setup/settings_text.ts";
+import { serveAsWorker } from "../worker.ts";
 
 export type SetupJob = { advice: string } & ({ snippet: string } | { file: SettingsFile; entry: AgentEntry });
 
@@ -35,3 +36,5 @@ function changeOfFlags(before: string[] | undefined, after: string[] = []): stri
     "To have both, write each under a --name of its own.",
   ].join("\n");
 }
+
+serveAsWorker(run);

@@ -3,7 +3,7 @@ import { Failure, isFailure } from "../../common/errors.ts";
 import { LOGIN } from "../../gateway/link/stored_login.ts";
 import { displayAddress, type GatewayTarget, type SecretKind } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
-import { startWorker } from "../../sandbox/workers.ts";
+import { startJob } from "../jobs.ts";
 import type { Flags } from "../flags.ts";
 import type { Refusal } from "../jobs/login.ts";
 import { readCaFile } from "../settings/ca_file.ts";
@@ -83,7 +83,7 @@ async function knock({ target, net }: ConnectionSettings, ledgerDir: string, ver
   // What is about to be stored has to be accepted itself, so an earlier login may not stand in for it.
   const input = { target: { ...target, loginFile: undefined, secretFiles: {} }, ledgerDir, verbose };
   const grants = { net, read: [ledgerDir], write: [ledgerDir] };
-  const worker = startWorker<Refusal | number>(grants, { name: "login", input });
+  const worker = startJob<Refusal | number>({ name: "login", input, grants });
   const result = await worker.result.finally(worker.end);
   if (typeof result !== "number") return result;
   return result === 0 ? undefined : Deno.exit(result); // The worker has said why.

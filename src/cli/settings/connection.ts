@@ -138,7 +138,7 @@ function rereadable(secret?: Sourced): string | undefined {
 async function hasDeviceToken(flags: Flags, url: URL): Promise<boolean> {
   const { operatorDevice } = await import("../../gateway/operator.ts");
   const device = operatorDevice({ url: url.href }, userPath(chosenLedger(flags).value), () => {});
-  return Boolean((await device.pairing(gatewayId(url.href)))?.token);
+  return Boolean(device.pairing(gatewayId(url.href))?.token);
 }
 
 /** A `--url` takes no secret from variables or OpenClaw's files: those belong to another gateway. */

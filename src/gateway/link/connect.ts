@@ -29,7 +29,7 @@ export function connectorFor(peer: Peer): Connect {
   const chosen = role.role === "operator" ? target.scopes : undefined;
 
   const connect: Connect = async (onEvent, signal) => {
-    const known = await device.pairing(gateway);
+    const known = device.pairing(gateway);
     const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
     const usual = known?.scopes.length ? known.scopes : role.scopes;
@@ -42,7 +42,7 @@ export function connectorFor(peer: Peer): Connect {
     // One start with fewer scopes must not narrow the next.
     const held = chosen ? [...new Set([...known?.scopes ?? [], ...scopes])] : scopes;
     const granted = { gateway, token: deviceToken, scopes: held };
-    if (JSON.stringify(granted) !== JSON.stringify(known)) await device.remember(granted);
+    if (JSON.stringify(granted) !== JSON.stringify(known)) device.remember(granted);
     return established;
   };
   return withRotation(target, connect);

@@ -1,8 +1,9 @@
 /** Keeps a device's key, and what each gateway has granted it, as files that many processes may use at once. */
 import * as z from "zod";
+import { sha256Hex } from "../../common/digest.ts";
 import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
 import { removeIfPresent } from "../../common/private_file.ts";
-import { type DeviceKey, deviceKey, generateDeviceKey, sha256Hex } from "./identity.ts";
+import { type DeviceKey, deviceKey, generateDeviceKey } from "./identity.ts";
 
 export const pairing = z.object({ gateway: z.string(), token: z.string().optional(), scopes: z.array(z.string()) });
 
@@ -10,8 +11,8 @@ export type Pairing = z.infer<typeof pairing>;
 
 export interface Device {
   key(): Promise<DeviceKey>;
-  pairing(gateway: string): Promise<Pairing | undefined>;
-  remember(pairing: Pairing): Promise<void>;
+  pairing(gateway: string): Pairing | undefined;
+  remember(pairing: Pairing): void;
 }
 
 /** A fault on this machine: the gateway has not been asked, and has refused nothing. */
@@ -43,21 +44,21 @@ export class DeviceStore implements Device {
     return this.#key = readJson(path, deviceKey) ?? fresh;
   }
 
-  async pairing(gateway: string): Promise<Pairing | undefined> {
-    return readJson(await this.#pairingPath(gateway), pairing);
+  pairing(gateway: string): Pairing | undefined {
+    return readJson(this.#pairingPath(gateway), pairing);
   }
 
-  async remember(granted: Pairing): Promise<void> {
-    this.#publish(await this.#pairingPath(granted.gateway), granted, Deno.renameSync);
+  remember(granted: Pairing): void {
+    this.#publish(this.#pairingPath(granted.gateway), granted, Deno.renameSync);
   }
 
   /** Gives whether that gateway had granted anything. The key stays, since other gateways know it too. */
-  async forget(gateway: string): Promise<boolean> {
-    return removeIfPresent(await this.#pairingPath(gateway));
+  forget(gateway: string): boolean {
+    return removeIfPresent(this.#pairingPath(gateway));
   }
 
-  async #pairingPath(gateway: string): Promise<string> {
-    return `${this.stem}.${(await sha256Hex(new TextEncoder().encode(gateway))).slice(0, 16)}.json`;
+  #pairingPath(gateway: string): string {
+    return `${this.stem}.${sha256Hex(gateway).slice(0, 16)}.json`;
   }
 
   #publish(path: string, value: unknown, place: (from: string, to: string) => void): void {

@@ -40,12 +40,11 @@ export class HandedDevice implements Device {
     return Promise.resolve(this.identity.key);
   }
 
-  pairing(gateway: string): Promise<Pairing | undefined> {
-    return Promise.resolve(this.#pairings.get(gateway));
+  pairing(gateway: string): Pairing | undefined {
+    return this.#pairings.get(gateway);
   }
 
-  remember(granted: Pairing): Promise<void> {
+  remember(granted: Pairing): void {
     this.#pairings.set(granted.gateway, granted);
-    return Promise.resolve();
   }
 }

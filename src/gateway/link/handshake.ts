@@ -56,7 +56,7 @@ export async function connectParams(
   auth: Auth,
   key: DeviceKey,
 ): Promise<unknown> {
-  const id = await deviceIdOf(key);
+  const id = deviceIdOf(key);
   const platform = platformOf(key);
   const { client, scopes } = role;
   const token = auth.token ?? auth.deviceToken ?? "";

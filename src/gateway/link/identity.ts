@@ -1,5 +1,6 @@
 /** The Ed25519 key by which a gateway knows this device. */
 import * as z from "zod";
+import { sha256Hex } from "../../common/digest.ts";
 
 const ED25519 = { name: "Ed25519" };
 
@@ -23,7 +24,7 @@ export function platformOf(key: DeviceKey): string {
   return key.platform ?? (Deno.build.os === "darwin" ? "macos" : Deno.build.os);
 }
 
-export function deviceIdOf(key: DeviceKey): Promise<string> {
+export function deviceIdOf(key: DeviceKey): string {
   return sha256Hex(Uint8Array.fromBase64(key.publicKey, { alphabet: "base64url" }));
 }
 
@@ -32,8 +33,4 @@ export async function sign(key: DeviceKey, text: string): Promise<string> {
   const signer = await crypto.subtle.importKey("jwk", jwk, ED25519, false, ["sign"]);
   const signature = await crypto.subtle.sign(ED25519, signer, new TextEncoder().encode(text));
   return new Uint8Array(signature).toBase64({ alphabet: "base64url", omitPadding: true });
-}
-
-export async function sha256Hex(bytes: BufferSource): Promise<string> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
 }

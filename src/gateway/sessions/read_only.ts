@@ -6,8 +6,8 @@
  * could not finish, and the session's next prompt does that for it.
  * @module
  */
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { sha256Hex } from "../../common/digest.ts";
 import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
 import { removeIfPresent } from "../../common/private_file.ts";
 import { pause, Sequence, within } from "../../common/waiting.ts";
@@ -118,7 +118,7 @@ export class ReadOnlyGuard {
 
   get #path(): string {
     const { folder, gatewayId } = this.options;
-    const name = createHash("sha256").update(`${gatewayId} ${this.conversation.key}`).digest("hex");
+    const name = sha256Hex(`${gatewayId} ${this.conversation.key}`);
     return join(folder, `read-only-${name.slice(0, 32)}`);
   }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { importedThreadOf } from "../../../src/cli/jobs/foreign_thread.ts";
+import { importedThreadOf } from "../../../src/cli/openclaw_thread.ts";
 import { readTurns } from "../../../src/ledger/events.ts";
 import { importThread } from "../../../src/ledger/import.ts";
 import { readOpenClawLedger } from "../../../src/ledger/openclaw_ledger.ts";

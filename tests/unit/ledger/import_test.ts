@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { importedThreadOf } from "../../../src/cli/jobs/foreign_thread.ts";
+import { importedThreadOf } from "../../../src/cli/openclaw_thread.ts";
 import { threadMarkdown } from "../../../src/cli/output/thread_markdown.ts";
 import { importThread } from "../../../src/ledger/import.ts";
 import { ledgerForCommand } from "../../../src/ledger/ledger_file.ts";

@@ -111,7 +111,7 @@ Deno.test("a locked build", async (t) => {
   };
 
   await t.step("is refused another gateway and another folder by the runtime itself", async () => {
-    const trespass = await build(own.port, { entryModule: TRESPASSER });
+    const trespass = await build(own.port, { source: { main: TRESPASSER, jobs: [] } });
     const tries = async (aim) => JSON.parse((await trespass([JSON.stringify({ ...aim, grants: {} })])).stdout).main;
     assert.deepEqual(await tries(own), ["read", "write", "net", "env"]);
     assert.deepEqual(await tries(other), ["env"]);

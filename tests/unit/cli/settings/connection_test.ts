@@ -33,7 +33,7 @@ async function settingsOf({ args = [], env = {}, files = {}, gateway = undefined
   }
   if (paired) {
     const store = new DeviceStore(join(bench.folder("home/.local/state/claw-acp"), "device"), assert.fail);
-    await store.remember({ gateway: paired, token: "device-token", scopes: [] });
+    store.remember({ gateway: paired, token: "device-token", scopes: [] });
   }
   const before = Deno.cwd();
   Deno.chdir(bench.folder("home/project"));

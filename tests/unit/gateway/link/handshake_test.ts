@@ -51,9 +51,9 @@ Deno.test("a missing scope is read from the details, and failing those from the 
 Deno.test("a device token is kept for its gateway only", async () => {
   await using bench = new Workbench();
   const pairing = { gateway: "wss://a.test", token: "t", scopes: ["operator.read"] };
-  await storeIn(bench.home).remember(pairing);
-  assert.deepEqual(await storeIn(bench.home).pairing("wss://a.test"), pairing);
-  assert.equal(await storeIn(bench.home).pairing("wss://a.test/other"), undefined);
+  storeIn(bench.home).remember(pairing);
+  assert.deepEqual(storeIn(bench.home).pairing("wss://a.test"), pairing);
+  assert.equal(storeIn(bench.home).pairing("wss://a.test/other"), undefined);
 });
 
 for (const [auth, signedSecret] of [[{ token: "t" }, "t"], [{ deviceToken: "d" }, "d"], [{ password: "p" }, ""]]) {

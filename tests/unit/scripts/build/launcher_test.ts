@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { launcherScript } from "../../../../scripts/build/launcher.ts";
-import { PROJECT_ROOT } from "../../../../scripts/project.ts";
+import { PROGRAM, PROJECT_ROOT } from "../../../../scripts/project.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 import { runOrThrow } from "../../../../harness/run.ts";
 
@@ -19,8 +19,9 @@ Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps n
   const compiled = new TextDecoder().decode(Deno.readFileSync(output));
   const imported = new Set(compiled.match(/(?<="\.\/)[\w-]+-[A-Z0-9]{8}\.js(?=")/g));
   const embedded = new Set(compiled.match(/(?<="n":")[^"]+/g));
-  assert.ok([...imported].some((name) => name.startsWith("worker-")));
-  assert.deepEqual([...imported.difference(embedded)], []);
+  assert.ok([...imported].some((name) => name.startsWith("agent-")));
+  const jobs = new Set(PROGRAM.jobs.map((path) => `${basename(path, ".ts")}.js`));
+  assert.deepEqual([...imported.union(jobs).difference(embedded)], []);
   const expected = [
     '"code_cache_key":null',
     '"prompt":false',

@@ -1,13 +1,13 @@
 /** A thread of `openclaw acp`, which stores ACP updates, as the turns that our ledger stores. */
 import * as z from "zod";
-import { UpdateReader } from "../../client/update_reader.ts";
-import type { ImportedThread } from "../../ledger/import.ts";
-import type { ForeignThread } from "../../ledger/openclaw_ledger.ts";
-import { Assembler } from "../../turn/assembler.ts";
-import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
-import { joinAll } from "../../turn/join.ts";
-import { titleOf } from "../../bridge/threads/titles.ts";
-import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
+import { UpdateReader } from "../client/update_reader.ts";
+import type { ImportedThread } from "../ledger/import.ts";
+import type { ForeignThread } from "../ledger/openclaw_ledger.ts";
+import { Assembler } from "../turn/assembler.ts";
+import type { PromptBlock, TurnEvent } from "../turn/events.ts";
+import { joinAll } from "../turn/join.ts";
+import { titleOf } from "../bridge/threads/titles.ts";
+import { withoutBridgeLines } from "../gateway/sessions/message_lines.ts";
 
 const promptChunk = z.object({
   sessionUpdate: z.literal("user_message_chunk"),
