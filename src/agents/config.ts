@@ -2,10 +2,25 @@
 
 export type Mode = "run" | "persistent";
 
+export type PermissionMode = "approve-reads" | "approve-all" | "deny-all";
+
+/** How an agent is made to ask before it changes anything, whatever its own settings allow. */
+export interface Asking {
+  /** Those of its modes in which it asks. From any other, it is put into the first. */
+  modes?: string[];
+  env?: Record<string, string>;
+  /** The `_meta` with which a session is begun or taken up. */
+  meta?: Record<string, unknown>;
+}
+
 export interface AgentEntry {
   /** The program and its arguments. */
   command: string[];
   env: Record<string, string>;
+  /** In place of the server's. */
+  permissionMode?: PermissionMode;
+  /** Absent where no way is known. */
+  asking?: Asking;
   /** Defaults for a session of this agent. */
   mode?: Mode;
   cwd?: string;
@@ -36,7 +51,7 @@ export interface AgentsConfig {
   agentTtlMs: number;
   coalesceIdleMs: number;
   maxChunkChars: number;
-  permissionMode: "approve-reads" | "approve-all" | "deny-all";
+  permissionMode: PermissionMode;
   nonInteractivePermissions: "deny" | "fail";
   bindings: ConfiguredBinding[];
 }

@@ -5,12 +5,15 @@
  */
 import { messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
+import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
 import type { PlaneContext } from "./context.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
 import { abandon } from "./recovery.ts";
+import { askingOf } from "./restraint.ts";
 import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
+import { isUsable } from "./settings.ts";
 
 export class Actor {
   readonly permissions: PendingPermissions;
@@ -102,7 +105,9 @@ export class Actor {
       cwd: allowedFolder(config, cwd),
       resume: earlier ?? undefined,
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
+      onChanged: (kind, setting) => this.#change(() => store.setSettings(this.id, { [kind]: setting })),
     });
+    await this.#applySettings(run);
     if (current === earlier) return;
     const hadHistory = earlier !== null && store.hasHistory(earlier);
     if (hadHistory && !run) return; // The first run finds the same difference, and has someone to tell.
@@ -110,11 +115,35 @@ export class Actor {
       store.setAgentSessionId(this.id, current);
       if (!hadHistory || !run) return;
       const text = `${agentId} could not take up its earlier session, so it starts afresh.`;
-      store.append({ sessionId: this.id, runId: run.id, conversation: replyTargetOf(store, run) }, {
-        type: "note",
-        text,
-      });
+      this.#note(run, text);
     });
+  }
+
+  /** Gives the agent the model and mode that are stored, and stores those that it then has. */
+  async #applySettings(run: Run | undefined): Promise<void> {
+    const { store, runtime, config } = this.context;
+    const { agentId } = this.#session;
+    for (const kind of SETTING_KINDS) {
+      const stored = () => store.settingsOf(this.id)[kind]?.current;
+      const present = () => runtime.settings(this.id)[kind];
+      const chosen = stored();
+      const wanted = [chosen, present()?.current].find((value) => value && isUsable(config, agentId, kind, value)) ??
+        (kind === "mode" ? askingOf(config, agentId)?.modes?.[0] : undefined);
+      if (wanted && wanted !== present()?.current) {
+        await runtime.configure(this.id, kind, wanted).catch((error) =>
+          this.#note(run, `${agentId} did not take the ${kind} "${wanted}". ${messageOf(error)}`)
+        );
+      }
+      const setting = present();
+      // A choice made in the meantime is for the next run.
+      if (setting && stored() === chosen) this.#change(() => store.setSettings(this.id, { [kind]: setting }));
+    }
+  }
+
+  #note(run: Run | undefined, text: string): void {
+    const { store } = this.context;
+    const conversation = run ? replyTargetOf(store, run) : store.bindingOf(this.id)?.conversation;
+    this.#change(() => store.append({ sessionId: this.id, runId: run?.id, conversation }, { type: "note", text }));
   }
 
   async #run(run: Run): Promise<void> {
@@ -147,7 +176,9 @@ export class Actor {
     const { store, runtime } = this.context;
     await this.#ensureAgent(run);
     if (this.#stopped || this.#session.state === "cancelling") return { type: "turn_cancelled" };
-    runtime.submit(this.id, run.prompt, (request, signal) => this.permissions.choose(run, request, signal));
+    const prompt = [...run.prompt ? [{ type: "text" as const, text: run.prompt }] : [], ...store.attachmentsOf(run.id)];
+    const left = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
+    for (const { type } of left) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
       if (isEnding(event)) return event;
       if (!this.#stopped) record(store, run, event);

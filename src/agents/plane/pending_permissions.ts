@@ -1,15 +1,15 @@
 /** One session's permission requests: decided by policy, or put to its conversation one at a time. */
-import * as z from "zod";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import { Sequence } from "../../common/waiting.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { Run } from "./records.ts";
+import { kindOf, summaryOf } from "./request_summary.ts";
+import { permissionModeOf } from "./restraint.ts";
 import { replyTargetOf } from "./runs.ts";
 import type { Store } from "./store.ts";
 
-const commandInput = z.object({
-  command: z.union([z.string(), z.array(z.string()).transform((words) => words.join(" "))]),
-});
+/** "always" is kept by us, and the agent is told "once" each time: it might write its own into the user's settings. */
+export type Answer = "once" | "always" | "deny";
 
 export interface OpenQuestion {
   title: string;
@@ -18,7 +18,7 @@ export interface OpenQuestion {
 }
 
 export class PendingPermissions {
-  #open: OpenQuestion & { answer(allow: boolean): void } | undefined;
+  #open: OpenQuestion & { answer(answer: Answer): void } | undefined;
   readonly #questions = new Sequence();
 
   /** `onUnanswerable` is called for a request that no one can be asked, where that is to fail the run. */
@@ -32,18 +32,24 @@ export class PendingPermissions {
     return this.#open && { title: this.#open.title, conversation: this.#open.conversation };
   }
 
-  answer(allow: boolean): void {
-    this.#open?.answer(allow);
+  answer(answer: Answer): void {
+    this.#open?.answer(answer);
   }
 
   async choose(run: Run, request: PermissionRequest, signal: AbortSignal): Promise<string | undefined> {
-    const { permissionMode } = this.config;
+    const { agentId, cwd } = this.store.session(run.sessionId)!;
+    const permissionMode = permissionModeOf(this.config, agentId);
     if (permissionMode !== "approve-reads") return optionFor(request, permissionMode === "approve-all");
-    if (isHarmlessRead(request.call, this.store.session(run.sessionId)!.cwd)) return optionFor(request, true);
-    return optionFor(request, await this.#questions.run(() => !signal.aborted && this.#ask(run, request, signal)));
+    if (isHarmlessRead(request.call, cwd)) return optionFor(request, true);
+    const kind = kindOf(request.call, cwd);
+    const isApproved = () => this.store.approvedKinds(run.sessionId).includes(kind);
+    if (isApproved()) return optionFor(request, true);
+    // It may come to be approved while it waits behind another.
+    const ask = () => !signal.aborted && (isApproved() || this.#ask(run, request, kind, signal));
+    return optionFor(request, await this.#questions.run(ask));
   }
 
-  #ask(run: Run, { call }: PermissionRequest, signal: AbortSignal): Promise<boolean> | boolean {
+  #ask(run: Run, { call }: PermissionRequest, kind: string, signal: AbortSignal): Promise<boolean> | boolean {
     const { title } = call;
     const conversation = replyTargetOf(this.store, run);
     if (!conversation) {
@@ -52,19 +58,19 @@ export class PendingPermissions {
       this.store.append({ sessionId: run.sessionId, runId: run.id }, { type: "note", text });
       return false;
     }
-    const command = commandInput.safeParse(call.input).data?.command;
-    this.store.append({ sessionId: run.sessionId, runId: run.id, conversation }, {
-      type: "permission_asked",
-      title,
-      command,
-    });
+    const place = { sessionId: run.sessionId, runId: run.id, conversation };
+    this.store.append(place, { type: "permission_asked", ...summaryOf(call) });
     return new Promise((resolve) => {
-      const answer = (allow: boolean) => {
+      const answer = (given: Answer) => {
+        if (given === "always") {
+          this.store.approveKind(run.sessionId, kind);
+          this.store.append(place, { type: "note", text: `For the rest of this session, all ${kind} are approved.` });
+        }
         if (this.#open?.answer === answer) this.#open = undefined;
-        resolve(allow);
+        resolve(given !== "deny");
       };
       this.#open = { title, conversation, answer };
-      signal.addEventListener("abort", () => answer(false));
+      signal.addEventListener("abort", () => answer("deny"));
     });
   }
 }

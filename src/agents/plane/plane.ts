@@ -3,13 +3,18 @@
  * They return at once: each session's actor does the work. Who may give a command is the caller's to decide.
  * @module
  */
+import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
+import type { SettingKind, Settings } from "../runtime/runtime.ts";
 import { Actor } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
+import type { Answer } from "./pending_permissions.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
+import { caveatOf } from "./restraint.ts";
 import { cancelQueued } from "./runs.ts";
+import { validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";
 import { type SessionPlan, type SpawnRequest, validatePrompt, validateSpawn } from "./validation.ts";
 
@@ -36,7 +41,9 @@ export class Plane {
   spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
     return this.#command(key, () => {
       const id = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
+      const settings = request.resumeSessionId ? this.settings(request.resumeSessionId) : {};
       this.store.addSession({ id, ...this.validate(request) });
+      this.store.setSettings(id, settings);
       if (request.binding) this.#bind(id, request.binding);
       return {
         sessionId: id,
@@ -46,13 +53,40 @@ export class Plane {
   }
 
   /** `session` is an id or a label, here and below. */
-  prompt(key: string, session: string, text: string, replyTo?: string): { sessionId: string; runId: string } {
+  prompt(
+    key: string,
+    session: string,
+    text: string,
+    replyTo?: string,
+    attachments: ContentBlock[] = [],
+  ): { sessionId: string; runId: string } {
     return this.#command(key, () => {
       const { id, mode } = this.#usable(session);
       if (mode === "run") {
         throw new Failure("invalid", `Session ${id} does one task only.`, 'Spawn one with mode "persistent".');
       }
-      return { sessionId: id, runId: this.#enqueue(id, text, replyTo) };
+      return { sessionId: id, runId: this.#enqueue(id, text, replyTo, attachments) };
+    });
+  }
+
+  /** With their choices. Empty until the agent has first started. */
+  settings(session: string): Settings {
+    return this.store.settingsOf(this.find(session).id);
+  }
+
+  /** Sets the model or the agent's mode, from the next run on. A `warning` is for whoever chose it. */
+  choose(
+    key: string,
+    session: string,
+    kind: SettingKind,
+    wanted: string,
+  ): { sessionId: string; value: string; warning?: string } {
+    return this.#command(key, () => {
+      const found = this.#usable(session);
+      const value = validateChoice(this.context, found, kind, wanted);
+      this.store.setSettings(found.id, { [kind]: { ...this.settings(found.id)[kind], current: value } });
+      const warning = kind === "mode" ? caveatOf(this.context.config, found.agentId) : undefined;
+      return { sessionId: found.id, value, ...warning && { warning } };
     });
   }
 
@@ -78,18 +112,18 @@ export class Plane {
       if (!binding) throw new Failure("not_found", `${conversation} is not bound.`, "See the sessions' status.");
       this.store.removeBinding(binding, "This conversation is no longer bound.");
       // A question that was put there could never be answered now.
-      this.#actors.get(binding.sessionId)?.permissions.answer(false);
+      this.#actors.get(binding.sessionId)?.permissions.answer("deny");
       return { sessionId: binding.sessionId };
     });
   }
 
   /** Answers the request that was put to `conversation`. Gives its title, or null if none is open. */
-  decide(key: string, conversation: string, allow: boolean): string | null {
+  decide(key: string, conversation: string, answer: Answer): string | null {
     return this.#command(key, () => {
       const [asking, another] = this.#actors.values().filter(({ permissions }) =>
         permissions.open?.conversation === conversation
       );
-      if (another && allow) {
+      if (another && answer !== "deny") {
         throw new Failure(
           "invalid",
           "Several agents are asking here at once.",
@@ -97,7 +131,7 @@ export class Plane {
         );
       }
       const title = asking?.permissions.open?.title ?? null;
-      asking?.permissions.answer(allow);
+      asking?.permissions.answer(answer);
       return title;
     });
   }
@@ -164,10 +198,11 @@ export class Plane {
     throw new Failure("invalid", `Session ${found.id} is closed.`, "Spawn one that resumes it.");
   }
 
-  #enqueue(sessionId: string, prompt: string, replyTo: string | undefined): string {
-    validatePrompt(prompt, this.store.runs(sessionId, "queued").length);
+  #enqueue(sessionId: string, prompt: string, replyTo: string | undefined, attachments: ContentBlock[] = []): string {
+    validatePrompt(prompt, this.store.runs(sessionId, "queued").length, attachments.length > 0);
     const id = crypto.randomUUID();
     this.store.addRun({ id, sessionId, prompt, replyTo: replyTo ?? null });
+    if (attachments.length > 0) this.store.setAttachments(id, attachments);
     return id;
   }
 

@@ -44,9 +44,25 @@ export interface Binding extends NewBinding {
   activeAt: number;
 }
 
+/** The counts are of lines, and absent where the agent gave no diff. */
+export interface FileChange {
+  path: string;
+  added?: number;
+  removed?: number;
+}
+
+/** What a permission request would allow. */
+export interface RequestSummary {
+  title: string;
+  command?: string;
+  files?: FileChange[];
+  /** In Markdown. The agent asks to carry it out. */
+  plan?: string;
+}
+
 export type PlaneEvent =
   | TurnEvent
-  | { type: "permission_asked"; title: string; command?: string }
+  | { type: "permission_asked" } & RequestSummary
   /** How a run ended, for a conversation that asked for it and did not see it go by. */
   | { type: "outcome"; agent: string; ending: Ending; answer: string }
   /** The server's own words. */

@@ -19,6 +19,9 @@ export interface SessionReport {
   conversation: string | null;
   queued: number;
   asking: OpenQuestion | null;
+  model: string | null;
+  /** The agent's own mode, such as "plan". */
+  agentMode: string | null;
   lastRun: { runId: string; state: RunState; error: string | null; answer: string } | null;
 }
 
@@ -28,12 +31,15 @@ export function reportOf(
   asking: OpenQuestion | undefined,
 ): SessionReport {
   const run = store.lastRun(id);
+  const settings = store.settingsOf(id);
   return {
     ...{ sessionId: id, agentId, label, mode, cwd, state, error },
     agentRunning: runtime.health(id) === "running",
     conversation: store.bindingOf(id)?.conversation ?? null,
     queued: store.runs(id, "queued").length,
     asking: asking ?? null,
+    model: settings.model?.current ?? null,
+    agentMode: settings.mode?.current ?? null,
     lastRun: run ? { runId: run.id, state: run.state, error: run.error, answer: answerOf(store, run.id) } : null,
   };
 }

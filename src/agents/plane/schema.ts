@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { Database } from "../../ledger/sqlite.ts";
 
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE acp_sessions (
     id TEXT PRIMARY KEY,
     agent_id TEXT NOT NULL,
@@ -61,8 +61,10 @@ const MIGRATIONS = [
   ) STRICT;
 
   CREATE TABLE acp_idempotency (key TEXT PRIMARY KEY, result TEXT NOT NULL, at INTEGER NOT NULL) STRICT;`,
-  // Format 2 changes no table. Its events include `tool_updated`, which a reader of format 1 does not know.
-  "SELECT 1;",
+  // The events of format 2 include `tool_updated`, which a reader of format 1 does not know.
+  `ALTER TABLE acp_sessions ADD COLUMN settings TEXT NOT NULL DEFAULT '{}';
+  ALTER TABLE acp_sessions ADD COLUMN approved TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE acp_runs ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';`,
 ];
 
 const BUSY_MS = 5_000;

@@ -1,6 +1,8 @@
 /** The control plane's state. It is the only truth: all that is in memory can be rebuilt from it. */
+import type { ContentBlock } from "../../client/attachments.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import type { Database } from "../../ledger/sqlite.ts";
+import type { Settings } from "../runtime/runtime.ts";
 import type { AgentSession, Binding, NewBinding, PlaneEvent, Run, StoredEvent } from "./records.ts";
 import { RUN_TRANSITIONS, type RunState, SESSION_TRANSITIONS, type SessionState, sourcesOf } from "./states.ts";
 
@@ -95,6 +97,26 @@ export class Store {
     this.db.run("UPDATE acp_sessions SET agent_session_id = ? WHERE id = ?", agentSessionId, id);
   }
 
+  /** What the session's next run is to have. */
+  settingsOf(id: string): Settings {
+    return this.#json("SELECT settings AS json FROM acp_sessions WHERE id = ?", id);
+  }
+
+  /** Leaves the other kinds as they are. */
+  setSettings(id: string, changed: Settings): void {
+    const settings = JSON.stringify({ ...this.settingsOf(id), ...changed });
+    this.db.run("UPDATE acp_sessions SET settings = ? WHERE id = ?", settings, id);
+  }
+
+  /** The kinds of call that have been approved for the whole session. */
+  approvedKinds(id: string): string[] {
+    return this.#json("SELECT approved AS json FROM acp_sessions WHERE id = ?", id);
+  }
+
+  approveKind(id: string, kind: string): void {
+    this.db.run("UPDATE acp_sessions SET approved = json_insert(approved, '$[#]', ?) WHERE id = ?", kind, id);
+  }
+
   /** Whether a run has ended in any session that stands for the agent's own `agentSessionId`. */
   hasHistory(agentSessionId: string): boolean {
     const sql = `SELECT 1 FROM acp_runs WHERE state NOT IN ('queued', 'running')
@@ -124,6 +146,14 @@ export class Store {
       "INSERT INTO acp_runs (id, session_id, prompt, reply_to, state, created_at) VALUES (?, ?, ?, ?, 'queued', ?)",
       ...[id, sessionId, prompt, replyTo, this.now()],
     );
+  }
+
+  attachmentsOf(runId: string): ContentBlock[] {
+    return this.#json("SELECT attachments AS json FROM acp_runs WHERE id = ?", runId);
+  }
+
+  setAttachments(runId: string, attachments: ContentBlock[]): void {
+    this.db.run("UPDATE acp_runs SET attachments = ? WHERE id = ?", JSON.stringify(attachments), runId);
   }
 
   moveRun(id: string, to: RunState, error: string | null = null): void {
@@ -183,6 +213,10 @@ export class Store {
     } finally {
       this.db.exec("RELEASE part");
     }
+  }
+
+  #json<Value>(query: string, id: string): Value {
+    return JSON.parse(this.db.get<{ json: string }>(query, id)!.json);
   }
 
   #events(condition: string, ...values: (string | number)[]): StoredEvent[] {

@@ -48,8 +48,10 @@ export function validateSpawn(
 }
 
 /** `queued` is how many would be ahead of it. */
-export function validatePrompt(prompt: string, queued: number): void {
-  if (!prompt.trim()) throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
+export function validatePrompt(prompt: string, queued: number, hasAttachments = false): void {
+  if (!prompt.trim() && !hasAttachments) {
+    throw new Failure("invalid", "The task is empty.", "Say what the agent is to do.");
+  }
   if (prompt.length > LONGEST_PROMPT_CHARS) {
     const reason = `The task has ${prompt.length} characters, and the limit is ${LONGEST_PROMPT_CHARS}.`;
     throw new Failure("invalid", reason, "Shorten it.");

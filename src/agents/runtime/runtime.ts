@@ -1,6 +1,13 @@
 import type { TurnHandlers } from "../../client/agent_client.ts";
+import type { ContentBlock } from "../../client/attachments.ts";
+import type { Setting } from "../../client/session_facts.ts";
 import type { TurnEvent } from "../../turn/events.ts";
 import type { AgentEntry } from "../config.ts";
+
+export const SETTING_KINDS = ["model", "mode"] as const;
+export type SettingKind = typeof SETTING_KINDS[number];
+/** Those that the agent offers. This mode is the agent's own, such as "plan". */
+export type Settings = Partial<Record<SettingKind, Setting>>;
 
 export interface SessionSpec {
   agent: AgentEntry;
@@ -9,14 +16,19 @@ export interface SessionSpec {
   resume?: string;
   /** Called with a name for what was started, as soon as there is one and whenever it changes. `reap` takes it. */
   onStarted(process: string): void;
+  /** Called when the agent has changed a setting of its own accord. */
+  onChanged(kind: SettingKind, setting: Setting): void;
 }
 
 /** What the control plane needs of a backend. `id` is the plane's id for the session. */
 export interface AcpRuntime {
   /** Starts the session's agent unless it is running. Gives the agent's id, which is a new one if it could not resume. */
   ensureSession(id: string, spec: SessionSpec): Promise<string>;
-  /** Begins a turn. `choose` answers its permission requests. */
-  submit(id: string, prompt: string, choose: TurnHandlers["choose"]): void;
+  /** As the running agent has them. */
+  settings(id: string): Settings;
+  configure(id: string, kind: SettingKind, value: string): Promise<void>;
+  /** Begins a turn, and gives the blocks that the agent cannot take. `choose` answers its permission requests. */
+  submit(id: string, prompt: ContentBlock[], choose: TurnHandlers["choose"]): ContentBlock[];
   /** The submitted turn's assembled events. The last is its ending. */
   stream(id: string): AsyncIterable<TurnEvent>;
   /** Brings the turn, or a start that is under way, to an end. */

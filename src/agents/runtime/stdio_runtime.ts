@@ -1,11 +1,13 @@
 /** The backend that drives any ACP agent on stdio, one process for each session. */
 import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
+import { type ContentBlock, deliverable } from "../../client/attachments.ts";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import type { Subprocess } from "../../common/subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
+import { AgentSettings } from "./agent_settings.ts";
 import { processName, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
-import type { AcpRuntime, SessionSpec } from "./runtime.ts";
+import type { AcpRuntime, SessionSpec, SettingKind, Settings } from "./runtime.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;
@@ -20,6 +22,7 @@ interface Agent {
   name: string;
   onStarted: SessionSpec["onStarted"];
   sessionId?: string;
+  settings?: AgentSettings;
   turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; done: Promise<unknown> };
 }
 
@@ -29,19 +32,25 @@ export class StdioRuntime implements AcpRuntime {
   /** `environment` is what every agent inherits. It holds none of the gateway's secrets. */
   constructor(private readonly environment: Record<string, string>) {}
 
-  async ensureSession(id: string, { agent: { command, env }, cwd, resume, onStarted }: SessionSpec): Promise<string> {
+  async ensureSession(id: string, spec: SessionSpec): Promise<string> {
+    const { agent: { command, env }, cwd, resume, onStarted } = spec;
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
     if (running) stopWithDescendants(running);
-    const { client, process } = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } });
+    const { client, process } = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } }, {
+      onUpdate: (update) => agent.settings?.hear(update),
+    });
     const agent: Agent = { client, process, name: processName(process.pid), onStarted };
     this.#agents.set(id, agent);
     onStarted(agent.name);
     const deadline = setTimeout(() => stopWithDescendants(agent), START_DEADLINE_MS);
     try {
       await agent.client.initialize();
-      const resumed = resume && await agent.client.resumeSession(resume, cwd).then(() => resume, () => undefined);
-      return agent.sessionId = resumed || (await agent.client.newSession(cwd)).sessionId;
+      const resumed = resume &&
+        await client.resumeSession(resume, cwd).then((reply) => ({ ...reply, sessionId: resume }), () => undefined);
+      const opened = resumed || await client.newSession(cwd);
+      agent.settings = new AgentSettings(client, opened, spec.onChanged);
+      return agent.sessionId = opened.sessionId;
     } catch (error) {
       await this.close(id);
       const lastLine = agent.process.stderrTail.split("\n").at(-1);
@@ -53,7 +62,17 @@ export class StdioRuntime implements AcpRuntime {
     }
   }
 
-  submit(id: string, text: string, choose: TurnHandlers["choose"]): void {
+  settings(id: string): Settings {
+    return this.#agents.get(id)?.settings?.current ?? {};
+  }
+
+  async configure(id: string, kind: SettingKind, value: string): Promise<void> {
+    const settings = this.#agents.get(id)?.settings;
+    if (!settings) throw new Failure("failed", "The agent has stopped.");
+    await settings.set(kind, value);
+  }
+
+  submit(id: string, prompt: ContentBlock[], choose: TurnHandlers["choose"]): ContentBlock[] {
     const agent = this.#agents.get(id);
     if (!agent?.sessionId) throw new Failure("failed", "The agent has stopped.");
     const { readable: events, writable } = new TransformStream<TurnEvent, TurnEvent>();
@@ -65,10 +84,13 @@ export class StdioRuntime implements AcpRuntime {
     };
     const cancel = new AbortController();
     const census = setInterval(() => this.#noteDescendants(id), CENSUS_MS);
+    const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
+    const taken = blocks.filter((block) => block !== undefined);
     // A failure is also the turn's last event.
-    const done = agent.client.prompt(agent.sessionId, [{ type: "text", text }], { onEvent, choose }, cancel.signal)
+    const done = agent.client.prompt(agent.sessionId, taken, { onEvent, choose }, cancel.signal)
       .catch(() => {}).finally(() => clearInterval(census));
     agent.turn = { events, cancel, done };
+    return prompt.filter((_, index) => !blocks[index]);
   }
 
   stream(id: string): AsyncIterable<TurnEvent> {

@@ -96,7 +96,7 @@ function decide(
   const hasSeenIt = asked && isLater({ messageId: origin?.messageId, at: writtenAt }, asked) &&
     !plane.store.eventsFor(conversation, asked.seq).some(({ event }) => event.type === "permission_asked");
   if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
-  const title = plane.decide(key, conversation, allow);
+  const title = plane.decide(key, conversation, allow ? "once" : "deny");
   return title === null ? nothingOpen : `${allow ? "Approved" : "Denied"}: ${inlineCode(title)}`;
 }
 

@@ -96,10 +96,13 @@ class FakeRuntime {
   close = () => Promise.resolve(this.cancel());
   stream = () => this.#turn;
 
-  submit(_id, prompt, choose) {
+  settings = () => ({});
+
+  submit(_id, [{ text: prompt }], choose) {
     this.prompts.push(prompt);
     this.#stop = new AbortController();
     this.#turn = this.#play(prompt, choose);
+    return [];
   }
 
   async *#play(prompt, choose) {

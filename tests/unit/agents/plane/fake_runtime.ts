@@ -54,7 +54,15 @@ export class FakeRuntime implements AcpRuntime {
     return agent.sessionId;
   }
 
-  submit(id: string, prompt: string, choose): void {
+  settings() {
+    return {};
+  }
+
+  configure(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  submit(id: string, [{ text: prompt }], choose) {
     if (this.#frozen) throw new Error("crashed");
     const agent = this.#agents.get(id);
     // Two turns at once show as a prompt that came twice.
@@ -63,6 +71,7 @@ export class FakeRuntime implements AcpRuntime {
       start: (events) => void (agent.turn = { events, choose, said: 0, over: new AbortController() }),
       cancel: () => {},
     });
+    return [];
   }
 
   stream(id: string): AsyncIterable<TurnEvent> {
