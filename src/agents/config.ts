@@ -49,6 +49,8 @@ export interface AgentsConfig {
   threadMaxAgeMs: number;
   maxConcurrentSessions: number;
   agentTtlMs: number;
+  /** Absent where a run may take any time. */
+  longestRunMs?: number;
   coalesceIdleMs: number;
   maxChunkChars: number;
   permissionMode: PermissionMode;

@@ -64,7 +64,13 @@ export const MIGRATIONS = [
   // The events of format 2 include `tool_updated`, which a reader of format 1 does not know.
   `ALTER TABLE acp_sessions ADD COLUMN settings TEXT NOT NULL DEFAULT '{}';
   ALTER TABLE acp_sessions ADD COLUMN approved TEXT NOT NULL DEFAULT '[]';
-  ALTER TABLE acp_runs ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';`,
+  ALTER TABLE acp_runs ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';
+  CREATE TABLE acp_reports (
+    run_id TEXT PRIMARY KEY REFERENCES acp_runs (id) ON DELETE CASCADE,
+    session_key TEXT NOT NULL,
+    reference TEXT,
+    tried_at INTEGER
+  ) STRICT;`,
 ];
 
 const BUSY_MS = 5_000;

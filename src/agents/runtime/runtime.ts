@@ -9,6 +9,9 @@ export type SettingKind = typeof SETTING_KINDS[number];
 /** Those that the agent offers. This mode is the agent's own, such as "plan". */
 export type Settings = Partial<Record<SettingKind, Setting>>;
 
+/** How words reach a running turn: the agent takes them as it works, or is interrupted and given them. */
+export type Steering = "joined" | "interrupted";
+
 export interface SessionSpec {
   agent: AgentEntry;
   cwd: string;
@@ -31,6 +34,8 @@ export interface AcpRuntime {
   submit(id: string, prompt: ContentBlock[], choose: TurnHandlers["choose"]): ContentBlock[];
   /** The submitted turn's assembled events. The last is its ending. */
   stream(id: string): AsyncIterable<TurnEvent>;
+  /** Redirects the submitted turn. Undefined if none is under way. */
+  steer(id: string, text: string): Steering | undefined;
   /** Brings the turn, or a start that is under way, to an end. */
   cancel(id: string): void;
   /** Ends the agent with all that it started. */

@@ -7,7 +7,8 @@ import type { Subprocess } from "../../common/subprocess.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
 import { AgentSettings } from "./agent_settings.ts";
 import { processName, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
-import type { AcpRuntime, SessionSpec, SettingKind, Settings } from "./runtime.ts";
+import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
+import { SteerableTurn } from "./steerable_turn.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;
@@ -23,7 +24,7 @@ interface Agent {
   onStarted: SessionSpec["onStarted"];
   sessionId?: string;
   settings?: AgentSettings;
-  turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; done: Promise<unknown> };
+  turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; work: SteerableTurn };
 }
 
 export class StdioRuntime implements AcpRuntime {
@@ -86,15 +87,18 @@ export class StdioRuntime implements AcpRuntime {
     const census = setInterval(() => this.#noteDescendants(id), CENSUS_MS);
     const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
     const taken = blocks.filter((block) => block !== undefined);
-    // A failure is also the turn's last event.
-    const done = agent.client.prompt(agent.sessionId, taken, { onEvent, choose }, cancel.signal)
-      .catch(() => {}).finally(() => clearInterval(census));
-    agent.turn = { events, cancel, done };
+    const work = new SteerableTurn(agent.client, agent.sessionId, taken, { onEvent, choose }, cancel.signal);
+    work.done.finally(() => clearInterval(census));
+    agent.turn = { events, cancel, work };
     return prompt.filter((_, index) => !blocks[index]);
   }
 
   stream(id: string): AsyncIterable<TurnEvent> {
     return this.#agents.get(id)?.turn?.events ?? ReadableStream.from([]);
+  }
+
+  steer(id: string, text: string): Steering | undefined {
+    return this.#agents.get(id)?.turn?.work.steer({ type: "text", text });
   }
 
   cancel(id: string): void {
@@ -104,7 +108,7 @@ export class StdioRuntime implements AcpRuntime {
     if (!agent.turn || agent.turn.cancel.signal.aborted) return;
     agent.turn.cancel.abort();
     const deadline = setTimeout(() => stopWithDescendants(agent), CANCEL_DEADLINE_MS);
-    agent.turn.done.then(() => clearTimeout(deadline));
+    agent.turn.work.done.then(() => clearTimeout(deadline));
   }
 
   async close(id: string): Promise<void> {

@@ -71,6 +71,7 @@ class Reader {
       threadMaxAgeMs: acp.threadBindings.maxAgeHours * HOUR_MS,
       maxConcurrentSessions: acp.maxConcurrentSessions,
       agentTtlMs: acp.runtime.ttlMinutes * MINUTE_MS,
+      ...acp.runtime.maxRunMinutes && { longestRunMs: acp.runtime.maxRunMinutes * MINUTE_MS },
       coalesceIdleMs: acp.stream.coalesceIdleMs,
       maxChunkChars: acp.stream.maxChunkChars,
       permissionMode: acp.permissionMode,

@@ -41,7 +41,8 @@ const acp = block({
     .default([]),
   threadBindings: block({ idleHours: amount.default(24), maxAgeHours: amount.default(168) }).prefault({}),
   maxConcurrentSessions: whole.min(1, "must be at least 1").default(8),
-  runtime: block({ ttlMinutes: amount.default(120), installCommand: ignored }).prefault({}),
+  runtime: block({ ttlMinutes: amount.default(120), maxRunMinutes: amount.optional(), installCommand: ignored })
+    .prefault({}),
   stream: block({
     coalesceIdleMs: whole.min(0, "must not be negative").max(60_000, "must be at most 60000").default(300),
     maxChunkChars: whole.min(50, "must be at least 50").max(4000, "must be at most 4000").default(1200),

@@ -70,6 +70,11 @@ export async function subscribeToSessions(gateway: Gateway): Promise<void> {
   await gateway.call("sessions.subscribe", {});
 }
 
+/** Stops whatever run the session has, also one that a chat began. */
+export async function abortSession(gateway: Gateway, key: string): Promise<void> {
+  await gateway.call("sessions.abort", { key });
+}
+
 export async function keyOfLabel(gateway: Gateway, label: string): Promise<string | undefined> {
   const hello = await gateway.ready();
   const params = { label, allowMissing: true, includeGlobal: hasGlobalScope(hello) || undefined };

@@ -78,6 +78,10 @@ export class FakeRuntime implements AcpRuntime {
     return this.#agents.get(id).stream.values({ preventCancel: true });
   }
 
+  steer(id: string): "joined" | undefined {
+    return this.#agents.get(id)?.turn && "joined";
+  }
+
   /** A turn ends when the test next moves it, as an agent takes its time to runControl. */
   cancel(id: string): void {
     if (this.#agents.get(id)?.starting) this.close(id);

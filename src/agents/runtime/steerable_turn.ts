@@ -1,0 +1,71 @@
+/**
+ * One turn that can be redirected. An agent that offers steering is handed the words as it works. Any other is
+ * interrupted and then prompted with them, which shows here as the same turn going on.
+ * @module
+ */
+import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
+import type { ContentBlock } from "../../client/attachments.ts";
+import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
+import type { Steering } from "./runtime.ts";
+
+export class SteerableTurn {
+  /** Resolves after the ending has been given out. A failure is such an ending. */
+  readonly done: Promise<void>;
+  /** Words that the agent has not taken. */
+  readonly #waiting: ContentBlock[] = [];
+  readonly #offers = new Set<Promise<unknown>>();
+  #interrupt = new AbortController();
+  #isOver = false;
+
+  constructor(
+    private readonly client: Pick<AgentClient, "prompt" | "steer" | "steers">,
+    private readonly sessionId: string,
+    prompt: ContentBlock[],
+    private readonly handlers: TurnHandlers,
+    private readonly cancel: AbortSignal,
+  ) {
+    this.done = this.#run(prompt);
+  }
+
+  /** Undefined if it is too late. */
+  steer(words: ContentBlock): Steering | undefined {
+    if (this.#isOver || this.cancel.aborted) return undefined;
+    const interrupt = () => {
+      this.#waiting.push(words);
+      this.#interrupt.abort();
+    };
+    if (!this.client.steers) {
+      interrupt();
+      return "interrupted";
+    }
+    const offer = this.client.steer(this.sessionId, [words])
+      .then((isTaken) => isTaken || interrupt(), interrupt)
+      .finally(() => this.#offers.delete(offer));
+    this.#offers.add(offer);
+    return "joined";
+  }
+
+  async #run(prompt: ContentBlock[]): Promise<void> {
+    const { handlers } = this;
+    let ending: Ending = { type: "turn_cancelled" };
+    // Each prompt numbers its messages from zero, and two with one number would be taken for the same.
+    let [firstStep, nextStep] = [0, 0];
+    const onEvent = (event: TurnEvent) => {
+      if (isEnding(event)) return void (ending = event);
+      if (!("step" in event)) return handlers.onEvent(event);
+      nextStep = Math.max(nextStep, firstStep + event.step + 1);
+      handlers.onEvent({ ...event, step: firstStep + event.step });
+    };
+    do {
+      this.#interrupt = new AbortController();
+      const stop = AbortSignal.any([this.cancel, this.#interrupt.signal]);
+      const hasFailed = await this.client.prompt(this.sessionId, prompt, { ...handlers, onEvent }, stop)
+        .then(() => false, () => true);
+      while (this.#offers.size > 0) await Promise.all(this.#offers);
+      prompt = hasFailed || this.cancel.aborted ? [] : this.#waiting.splice(0);
+      firstStep = nextStep;
+    } while (prompt.length > 0);
+    this.#isOver = true;
+    handlers.onEvent(ending);
+  }
+}
