@@ -1,4 +1,5 @@
 /** Calls that reach the gateway's chat channels, such as Telegram and Discord. */
+import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { listOf, maybeString } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
@@ -16,6 +17,8 @@ const conversation = z.object({
   threadId: maybeString,
 });
 const listed = z.object({ conversations: listOf(conversation) });
+
+const addresses = z.object({ conversations: listOf(conversation.omit({ kind: true })) });
 
 const createdThread = z.union([
   z.object({ topicId: z.union([z.number(), z.string()]) }).transform(({ topicId }) => String(topicId)),
@@ -74,5 +77,36 @@ export async function postToConversation(
       throw error;
     }
     return { status: `refused: ${error.message}` };
+  }
+}
+
+export type Address = Omit<ChannelRequest, "idempotencyKey"> & { threadId?: string; agentId?: string };
+
+/** The channel's own address of a conversation, direct chats included. */
+export async function addressOf(gateway: Gateway, sessionKey: string, reference = ""): Promise<Address | undefined> {
+  const agentId = agentOfKey(sessionKey);
+  const params = { agentId, query: reference, limit: MOST_LISTED };
+  const { conversations } = await gateway.call("conversations.list", params, addresses);
+  const found = conversations.find(({ conversationRef }) => conversationRef === reference);
+  return found &&
+    { agentId, channel: found.channel, accountId: found.accountId, to: found.target, threadId: found.threadId };
+}
+
+/**
+ * Sends the bytes themselves, so the gateway may be on another machine. Gives the gateway's refusal, if any, and throws
+ * if there was no answer. The gateway knows `operationId` again only for some minutes, and not after a restart.
+ */
+export async function postFile(
+  gateway: Gateway,
+  address: Address,
+  { operationId, text, name, bytes }: { operationId: string; text: string; name: string; bytes: Uint8Array },
+): Promise<GatewayRpcError | undefined> {
+  const file = { buffer: Buffer.from(bytes).toString("base64"), filename: name, forceDocument: true };
+  try {
+    await gateway.call("send", { ...address, ...file, message: text, idempotencyKey: operationId });
+  } catch (error) {
+    if (!(error instanceof GatewayRpcError)) throw error;
+    // The gateway has kept the file, and tries again by itself.
+    if (error.error.details?.code !== "OUTBOUND_DELIVERY_QUEUED") return error;
   }
 }

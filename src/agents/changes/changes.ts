@@ -14,6 +14,10 @@ export interface FileText {
   encoding?: "latin1";
 }
 
+export interface Attachment extends FileText {
+  name: string;
+}
+
 export interface KnownChanges {
   files: ChangedFile[];
   /** Absent if it is longer than `LONGEST_DIFF_BYTES`. */

@@ -2,15 +2,29 @@
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { Store } from "../plane/store.ts";
 import type { Moment } from "./inbound/control_words.ts";
-import { type Draft, EMPTY_DRAFT, type Piece } from "./outbound/projector.ts";
+import type { Item } from "./outbound/backlog.ts";
+import type { SentPost } from "./outbound/budget.ts";
+import { fromPieces, type Piece } from "./outbound/first_format.ts";
+import { EMPTY_DRAFT, type Outbox } from "./outbound/projector.ts";
 import type { Message } from "./inbound/rows.ts";
 
-export interface Outbound {
+/** A post that may have reached the gateway, so that its text, now escaped, must not change. */
+export interface Sending extends Item {
+  /** The gateway posts text once for an id, however often it is asked. */
+  operationId: string;
+  queuedAt?: number;
+  /** Its file has been handed to the gateway. */
+  attempted?: true;
+}
+
+export interface Outbound extends Outbox {
   /** The gateway's reference for the conversation. */
   reference?: string;
-  draft: Draft;
-  /** Still to do, in order. The gateway posts once for an `operationId`, however often it is asked. */
-  pieces: (Piece & { operationId: string; queuedAt?: number })[];
+  sending?: Sending;
+  /** The conversation is yet to be given back to the gateway's agent. */
+  restoring?: true;
+  /** When the latest posts were made. */
+  sentAt: number[];
   /** The latest permission request that was posted. */
   asked?: Moment & { seq: number };
 }
@@ -23,7 +37,7 @@ export interface Inbound {
 }
 
 export interface Checkpoint {
-  /** The last event that has been made into pieces. */
+  /** The last event that has been taken into the backlog. */
   eventSeq: number;
   outbound: Outbound;
   inbound: Inbound;
@@ -39,8 +53,9 @@ export class Checkpoints {
       "SELECT * FROM acp_delivery_checkpoint WHERE conversation = ?",
       conversation,
     );
-    if (!row) return { eventSeq: 0, outbound: { draft: EMPTY_DRAFT, pieces: [] }, inbound: {} };
-    return { eventSeq: row.event_seq, outbound: JSON.parse(row.outbound), inbound: JSON.parse(row.inbound) };
+    const { pieces, ...stored }: Partial<Outbound> & { pieces?: Piece[] } = JSON.parse(row?.outbound ?? "{}");
+    const outbound = { draft: EMPTY_DRAFT, backlog: [], sentAt: [], ...stored, ...pieces && fromPieces(pieces) };
+    return { eventSeq: row?.event_seq ?? 0, outbound, inbound: JSON.parse(row?.inbound ?? "{}") };
   }
 
   change(conversation: string, { eventSeq, outbound, inbound }: Change): void {
@@ -66,7 +81,15 @@ export class Checkpoints {
   behind(): string[] {
     return this.#conversations(
       `SELECT conversation FROM acp_delivery_checkpoint AS point WHERE json_array_length(outbound, '$.pieces') > 0
+       OR json_array_length(outbound, '$.backlog') > 0 OR outbound ->> '$.sending' NOT NULL
+       OR outbound ->> '$.restoring' OR outbound ->> '$.draft.held' != ''
        OR EXISTS (SELECT 1 FROM acp_events WHERE conversation = point.conversation AND seq > point.event_seq)`,
+    );
+  }
+
+  sentPosts(): SentPost[] {
+    return this.store.db.all(
+      "SELECT conversation, value AS at FROM acp_delivery_checkpoint, json_each(outbound, '$.sentAt')",
     );
   }
 
@@ -84,10 +107,11 @@ export class Checkpoints {
       .map(({ id }) => id);
   }
 
-  /** When the first and the last of the events after `afterSeq` were stored. */
-  waiting(conversation: string, afterSeq: number): { first: number; last: number } | undefined {
-    const sql = `SELECT min(at) AS first, max(at) AS last FROM acp_events WHERE conversation = ? AND seq > ?
-      HAVING count(*) > 0`;
+  /** When the first and the last of the events after `afterSeq` were stored, and whether any is more than progress. */
+  waiting(conversation: string, afterSeq: number): { first: number; last: number; pressing: number } | undefined {
+    const sql = `SELECT min(at) AS first, max(at) AS last, max(json ->> 'type' NOT IN
+      ('text_delta', 'tool_started', 'tool_updated', 'tool_progress', 'tool_finished', 'plan')) AS pressing
+      FROM acp_events WHERE conversation = ? AND seq > ? HAVING count(*) > 0`;
     return this.store.db.get(sql, conversation, afterSeq);
   }
 

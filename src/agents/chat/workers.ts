@@ -22,6 +22,9 @@ type Task = typeof TASKS[number];
 
 const DESCRIPTIONS: Record<Task, string> = { silence: "silence", inbound: "read", deliver: "deliver to" };
 
+/** While progress waits for the budget, a request may come that need not. */
+const LOOK_AGAIN_MS = 250;
+
 class ConversationWorker {
   readonly #due = new Set<Task>();
   /** Postponed tasks. `wake` does not run them early. */
@@ -61,7 +64,7 @@ class ConversationWorker {
       const againMs = await this.#do(task);
       this.#failures.delete(task);
       if (againMs === 0) this.#due.add(task);
-      else if (againMs) this.#postpone(task, againMs);
+      else if (againMs) this.#postpone(task, Math.min(againMs, LOOK_AGAIN_MS));
     } catch (error) {
       const [failures, problem] = [this.#failures.get(task)?.count ?? 0, messageOf(error)];
       this.#failures.set(task, { count: failures + 1, problem });

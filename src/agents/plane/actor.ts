@@ -147,17 +147,19 @@ export class Actor {
   }
 
   async #run(run: Run): Promise<void> {
-    const { store, runtime } = this.context;
+    const { store, runtime, tracker } = this.context;
     this.#forcedFailure = undefined;
     this.#change(() => {
       if (this.#session.state === "error") store.moveSession(this.id, "idle");
       store.moveSession(this.id, "running");
       store.moveRun(run.id, "running");
     });
-    const reported = await this.#turn(run).catch(async (error): Promise<Ending> => {
-      await runtime.close(this.id); // It may still be at work, with no one listening.
-      return { type: "turn_failed", message: messageOf(error) };
-    });
+    const turn = () =>
+      this.#turn(run).catch(async (error): Promise<Ending> => {
+        await runtime.close(this.id); // It may still be at work, with no one listening.
+        return { type: "turn_failed", message: messageOf(error) };
+      });
+    const [reported, changes] = tracker ? await tracker.during(this.#session.cwd, turn) : [await turn()];
     this.#change(() => {
       // A cancel holds even if the agent finished first, or had to be killed.
       const cancelled = this.#session.state === "cancelling";
@@ -165,7 +167,7 @@ export class Actor {
         ? undefined
         : { type: "turn_failed", message: this.#forcedFailure };
       const ending: Ending = cancelled ? { type: "turn_cancelled" } : forced ?? reported;
-      endRun(store, run, ending);
+      endRun(store, run, ending, changes);
       if (reported.type === "turn_failed" && runtime.health(this.id) === "stopped") {
         store.moveSession(this.id, "error", cancelled ? "The agent had to be stopped." : reported.message);
       } else store.moveSession(this.id, "idle");
@@ -174,8 +176,9 @@ export class Actor {
 
   async #turn(run: Run): Promise<Ending> {
     const { store, runtime } = this.context;
-    await this.#ensureAgent(run);
-    if (this.#stopped || this.#session.state === "cancelling") return { type: "turn_cancelled" };
+    const isCalledOff = () => this.#stopped || this.#session.state === "cancelling";
+    if (!isCalledOff()) await this.#ensureAgent(run);
+    if (isCalledOff()) return { type: "turn_cancelled" };
     const prompt = [...run.prompt ? [{ type: "text" as const, text: run.prompt }] : [], ...store.attachmentsOf(run.id)];
     const left = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
     for (const { type } of left) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);

@@ -1,3 +1,4 @@
+import type { ChangeTracker } from "../changes/tracker.ts";
 import type { AgentsConfig } from "../config.ts";
 import type { AcpRuntime } from "../runtime/runtime.ts";
 import type { Store } from "./store.ts";
@@ -6,6 +7,8 @@ import type { Store } from "./store.ts";
 export interface PlaneContext {
   store: Store;
   runtime: AcpRuntime;
+  /** Without it, runs end without their changed files. */
+  tracker?: Pick<ChangeTracker, "during">;
   config: AgentsConfig;
   log(message: string): void;
 }

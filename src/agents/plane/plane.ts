@@ -217,6 +217,8 @@ export class Plane {
 
   #cancel({ id, state }: AgentSession): number {
     if (state === "running") this.store.moveSession(id, "cancelling");
+    const conversation = this.store.bindingOf(id)?.conversation;
+    if (conversation) this.store.append({ sessionId: id, conversation }, { type: "stop_requested" });
     return cancelQueued(this.store, id) + Number(state === "running");
   }
 

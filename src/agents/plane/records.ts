@@ -1,5 +1,6 @@
 /** What the control plane stores. A conversation is named by its session key on the gateway. */
 import type { Ending, TurnEvent } from "../../turn/events.ts";
+import type { Attachment, Changes } from "../changes/changes.ts";
 import type { Mode } from "../config.ts";
 import type { RunState, SessionState } from "./states.ts";
 
@@ -63,10 +64,14 @@ export interface RequestSummary {
 export type PlaneEvent =
   | TurnEvent
   | { type: "permission_asked" } & RequestSummary
+  /** What the run changed in its folder. It comes just before the ending. */
+  | { type: "changes"; changes: Changes }
   /** How a run ended, for a conversation that asked for it and did not see it go by. */
-  | { type: "outcome"; agent: string; ending: Ending; answer: string }
+  | { type: "outcome"; agent: string; ending: Ending; answer: string; changes?: Changes }
   /** The server's own words. */
-  | { type: "note"; text: string }
+  | { type: "note"; text: string; file?: Attachment }
+  /** The session was cancelled or closed, so what its conversation has not yet been shown is no longer wanted. */
+  | { type: "stop_requested" }
   /** The conversation's binding has ended, so it is to be given back to the gateway's agent. */
   | { type: "unbound"; reason: string };
 

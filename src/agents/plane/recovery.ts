@@ -19,7 +19,8 @@ export function abandon(store: Store, id: string, message: string): void {
     const [run] = store.runs(id, "running");
     if (!run) return;
     const cancelled = store.session(id)!.state === "cancelling";
-    endRun(store, run, cancelled ? { type: "turn_cancelled" } : { type: "turn_failed", message });
+    const changes = { unknown: "the end of the run was not seen." };
+    endRun(store, run, cancelled ? { type: "turn_cancelled" } : { type: "turn_failed", message }, changes);
     if (cancelled) store.moveSession(id, "idle");
     else store.moveSession(id, "error", message);
   });

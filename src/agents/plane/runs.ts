@@ -1,9 +1,12 @@
 /** A run's changes of state, each with the events that tell of it. Call them inside a transaction. */
-import type { Ending } from "../../turn/events.ts";
+import type { Ending, ToolKind } from "../../turn/events.ts";
+import type { Changes } from "../changes/changes.ts";
 import type { PlaneEvent, Run } from "./records.ts";
 import type { Store } from "./store.ts";
 
 const END_STATES = { turn_completed: "completed", turn_failed: "failed", turn_cancelled: "cancelled" } as const;
+
+const READING_KINDS: ToolKind[] = ["read", "search", "think", "fetch"];
 
 /** A bound conversation sees all of a run go by. */
 export function record(store: Store, run: Run, event: PlaneEvent): void {
@@ -28,15 +31,26 @@ export function answerOf(store: Store, runId: string): string {
   return store.mask(said);
 }
 
-export function endRun(store: Store, run: Run, ending: Ending): void {
+/** That nothing changed, or that it is not known, matters only after a call that could have changed something. */
+function isWorthTelling(store: Store, run: Run, changes: Changes): boolean {
+  return ("files" in changes && changes.files.length > 0) ||
+    store.eventsOfRun(run.id).some(({ event }) =>
+      event.type === "tool_started" && !READING_KINDS.includes(event.call.kind)
+    );
+}
+
+export function endRun(store: Store, run: Run, ending: Ending, found?: Changes): void {
   store.moveRun(run.id, END_STATES[ending.type], ending.type === "turn_failed" ? ending.message : null);
+  const changes = found && isWorthTelling(store, run, found) ? found : undefined;
+  if (changes) record(store, run, { type: "changes", changes });
   record(store, run, ending);
   const { agentId, label, mode, id } = store.session(run.sessionId)!;
   if (mode === "run") store.markClosing(id);
   if (!run.replyTo || run.replyTo === store.bindingOf(id)?.conversation) return;
   const agent = `${agentId} (${label ?? id})`;
   const place = { sessionId: id, runId: run.id, conversation: run.replyTo };
-  store.append(place, { type: "outcome", agent, ending, answer: answerOf(store, run.id) });
+  const summary = changes && { ...changes, diff: undefined };
+  store.append(place, { type: "outcome", agent, ending, answer: answerOf(store, run.id), changes: summary });
 }
 
 export function cancelQueued(store: Store, sessionId: string): number {

@@ -1,8 +1,10 @@
 /** Puts the control plane, the chats and the command line together, and takes them apart again. */
+import { join } from "node:path";
 import { maskSecrets, messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
+import { ChangeTracker } from "../changes/tracker.ts";
 import { Chats } from "../chat/chats.ts";
 import type { Check } from "../check.ts";
 import type { AgentsConfig } from "../config.ts";
@@ -40,7 +42,8 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.use(await occupy(directory));
   dedicate(directory, gatewayId(target.url));
   const store = new Store(parts.use(openPlaneDatabase(directory)), mask);
-  const plane = new Plane({ store, runtime: new StdioRuntime(settings.environment), config, log });
+  const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
+  const plane = new Plane({ store, runtime: new StdioRuntime(settings.environment), tracker, config, log });
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());

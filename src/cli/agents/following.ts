@@ -1,4 +1,5 @@
 /** Waiting for the server's work, by reading what it stores. */
+import { changesText } from "../../agents/changes/changes.ts";
 import type { PlaneEvent } from "../../agents/plane/records.ts";
 import { openPlaneDatabase } from "../../agents/plane/schema.ts";
 import { Store } from "../../agents/plane/store.ts";
@@ -38,6 +39,9 @@ function asTurnEvent(event: PlaneEvent): TurnEvent | undefined {
       return { type: "status", text: event.text };
     case "permission_asked":
       return { type: "status", text: `Asking in its conversation: ${event.title}` };
+    case "changes":
+      return { type: "status", text: changesText(event.changes) };
+    case "stop_requested":
     case "outcome":
     case "unbound":
       return undefined;

@@ -37,3 +37,7 @@ export function escapePost(post: string): string {
     return written(block, body).replace(isCode ? CODE : PROSE, JOINER);
   }).join("\n\n");
 }
+
+export function unescapePost(post: string): string {
+  return post.replaceAll(JOINER, "");
+}

@@ -1,134 +1,207 @@
-/** Turns a conversation's stored events into the posts of a chat. No I/O, no clock. */
-import type { Ending, StopReason } from "../../../turn/events.ts";
-import { codeBlock, CORRECTION_MARK } from "../../../turn/markdown.ts";
-import { wholeCharacters } from "../../../turn/text.ts";
-import type { StoredEvent } from "../../plane/records.ts";
-import { blocksOf, split } from "../../../gateway/posts/blocks.ts";
-import { escapePost } from "../../../gateway/posts/escape.ts";
+/** Turns a conversation's stored events into its backlog. No I/O, no clock. */
+import { blocksOf } from "../../../gateway/posts/blocks.ts";
+import type { Ending } from "../../../turn/events.ts";
+import { CORRECTION_MARK } from "../../../turn/markdown.ts";
+import type { PlaneEvent, StoredEvent } from "../../plane/records.ts";
+import { fitOnePost, isProgress, type Item, itemsOf, type Kind, LONGEST_INLINE_CHARS } from "./backlog.ts";
+import {
+  callSubject,
+  changesNote,
+  endingText,
+  failureLine,
+  HOW_TO_ANSWER,
+  inlineCode,
+  requestSubject,
+  skippedText,
+} from "./wording.ts";
+
+export { inlineCode };
 
 /** What is carried from one batch of events to the next. */
 export interface Draft {
-  /** The unfinished end of the agent's message. */
+  /** The part of the agent's open message that is not yet in the backlog. */
   held: string;
+  /** The part that is. */
+  shown?: string;
   /** Whether the agent's own words are the last that this turn has shown. */
   answered: boolean;
-  /** The id and shown title of each open tool call. */
+  /** The id and shown subject of each open tool call. */
   titles?: [string, string][];
+  /** What the run has changed, to be told with its ending. */
+  changes?: string;
 }
 
 export const EMPTY_DRAFT: Draft = { held: "", answered: false };
 
-export type Piece =
-  /** `asks` is the event of the permission request that this post completes. */
-  | { type: "post"; text: string; asks?: number }
-  | { type: "restore" };
+export interface Outbox {
+  draft: Draft;
+  backlog: Item[];
+}
 
-const LONGEST_TITLE_CHARS = 160;
+export interface Format {
+  maxChars: number;
+  /** Takes secrets out of text that has been joined from deltas. */
+  mask(text: string): string;
+}
 
-const STOPS: Record<StopReason, string> = {
-  end_turn: "Done.",
-  max_tokens: "Stopped at the model's token limit.",
-  max_turn_requests: "Stopped at the agent's limit of steps.",
-  refusal: "The agent refused.",
-};
+export function project(outbox: Outbox, events: readonly Pick<StoredEvent, "seq" | "event">[], format: Format): Outbox {
+  const projector = new Projector(outbox, format);
+  for (const { seq, event } of events) projector.take(event, seq);
+  return projector.outbox;
+}
 
-export function project(
-  draft: Draft,
-  events: readonly Pick<StoredEvent, "seq" | "event">[],
-  maxChars: number,
-): { draft: Draft; pieces: Piece[] } {
-  let { held, answered } = draft;
-  const titles = new Map(draft.titles);
-  /** By call, so that a title which changes before it is posted takes one line. */
-  const toolLines = new Map<string, string>();
-  const pieces: Piece[] = [];
-
-  const post = (text: string, asks?: number) => {
-    const parts = [...split([...toolLines.values()].join("\n"), maxChars), ...split(text, maxChars)];
-    toolLines.clear();
-    parts.forEach((part, index) =>
-      pieces.push({
-        type: "post",
-        text: escapePost(part),
-        ...asks !== undefined && index === parts.length - 1 && { asks },
-      })
-    );
+/** Shows the open message up to its last finished paragraph, unless it is so long that it will go as a file. */
+export function finishedParagraphs(draft: Draft, { maxChars, mask }: Format): Outbox {
+  const { held, shown = "" } = draft;
+  if (shown.length + held.length > LONGEST_INLINE_CHARS) return { draft, backlog: [] };
+  const last = blocksOf(held).at(-1);
+  const end = last?.open ? last.start : last ? held.replace(/[^\r\n]*$/, "").length : 0;
+  return {
+    draft: { ...draft, held: held.slice(end), shown: shown + held.slice(0, end) },
+    backlog: itemsOf("words", mask(held.slice(0, end)), maxChars),
   };
-  const showTool = (id: string, title: string) => {
-    titles.set(id, title);
-    toolLines.set(id, `▸ ${inlineCode(title)}`);
-  };
-  const release = (length = held.length) => {
-    if (held.slice(0, length).trim()) post(held.slice(0, length));
-    held = held.slice(length);
-  };
+}
 
-  for (const { seq, event } of events) {
+class Projector {
+  #draft: Draft;
+  #backlog: Item[];
+  readonly #subjects: Map<string, string>;
+
+  constructor({ draft, backlog }: Outbox, private readonly format: Format) {
+    this.#draft = { ...draft };
+    this.#backlog = [...backlog];
+    this.#subjects = new Map(draft.titles);
+  }
+
+  get outbox(): Outbox {
+    return { draft: { ...this.#draft, titles: [...this.#subjects] }, backlog: this.#backlog };
+  }
+
+  take(event: PlaneEvent, seq: number): void {
     switch (event.type) {
       case "text_delta":
-        if (event.channel !== "answer") break;
-        if (event.offset === 0) release();
-        held += event.text;
-        answered ||= event.text.trim() !== "";
-        break;
+        if (event.channel !== "answer") return;
+        if (event.offset === 0) this.#endMessage("words");
+        this.#draft.held += event.text;
+        this.#draft.answered ||= event.text.trim() !== "";
+        return;
       case "block_final":
-        if (event.channel !== "answer") break;
-        release();
-        held = `${CORRECTION_MARK}\n\n${event.text}`;
-        break;
+        if (event.channel !== "answer") return;
+        this.#endMessage("words");
+        this.#draft.held = `${CORRECTION_MARK}\n\n${event.text}`;
+        return;
       case "tool_started":
-        release();
-        showTool(event.id, event.call.title);
-        answered = false;
-        break;
+        this.#endMessage("words");
+        this.#draft.answered = false;
+        this.#subjects.set(event.id, callSubject(event.call));
+        this.#backlog.push(this.#toolLine(event.id));
+        return;
       case "tool_updated":
-        if (titles.get(event.id) !== event.call.title) showTool(event.id, event.call.title);
-        break;
-      case "tool_finished":
-        titles.delete(event.id);
-        break;
-      case "permission_asked": {
-        release();
-        const subject = codeBlock([event.title, event.command].filter(Boolean).join("\n"));
-        post(`The agent asks for permission:\n${subject}\nAnswer \`/agent approve\` or \`/agent deny\`.`, seq);
-        break;
+        if (this.#subjects.get(event.id) === callSubject(event.call)) return;
+        this.#subjects.set(event.id, callSubject(event.call));
+        return this.#replace(this.#toolLine(event.id));
+      case "tool_finished": {
+        const text = failureLine(inlineCode(this.#subjects.get(event.id) ?? ""), event.outcome);
+        if (text) this.#replace({ kind: "tool", call: event.id, text });
+        this.#subjects.delete(event.id);
+        return;
       }
+      case "permission_asked":
+        this.#endMessage("words");
+        return this.#ask(requestSubject(event), seq);
+      case "changes":
+        this.#draft.changes = changesNote(event.changes);
+        return;
       case "turn_completed":
       case "turn_failed":
       case "turn_cancelled":
-        release();
-        if (!answered || event.type !== "turn_completed" || event.reason !== "end_turn") post(endingText(event));
-        // The next turn may use the same ids.
-        post("");
-        titles.clear();
-        answered = false;
-        break;
-      case "outcome":
-        post(`${inlineCode(event.agent)}: ${endingText(event.ending)}\n\n${event.answer}`);
-        break;
+        return this.#endTurn(event);
+      case "outcome": {
+        const heading = `${inlineCode(event.agent)}: ${endingText(event.ending)}`;
+        const changes = event.changes ? `\n\n${changesNote(event.changes)}` : "";
+        if (event.answer.length <= LONGEST_INLINE_CHARS) {
+          // Each is split by itself, which closes a fence that the answer leaves open.
+          const answer = itemsOf("outcome", event.answer, LONGEST_INLINE_CHARS).map(({ text }) => text).join("\n\n");
+          return this.#add("outcome", `${heading}\n\n${answer}${changes}`);
+        }
+        this.#attach("outcome", `${inlineCode(event.agent)}: its answer is attached.`, "answer.md", event.answer);
+        return this.#add("outcome", heading + changes);
+      }
       case "note":
-        post(event.text);
-        break;
+        if (event.file) this.#backlog.push({ kind: "reply", text: event.text, file: event.file });
+        else this.#add("reply", event.text);
+        return;
+      case "stop_requested":
+        return this.#skip((item) => isProgress(item) || item.kind === "answer");
       case "unbound":
-        release();
-        pieces.push({ type: "restore" });
-        post(event.reason);
-        answered = false;
+        this.#endMessage("words");
+        this.#add("stop", event.reason);
+        this.#draft.answered = false;
     }
   }
-  const last = blocksOf(held).at(-1);
-  release(last?.open ? last.start : last ? held.replace(/[^\r\n]*$/, "").length : 0);
-  post("");
-  return { draft: { held, answered, ...titles.size > 0 && { titles: [...titles] } }, pieces };
-}
 
-/** One short line of someone else's words, in which no markup works. */
-export function inlineCode(text: string): string {
-  const line = text.replace(/\s+/g, " ").replaceAll("`", "'").trim() || "?";
-  return `\`${line.length > LONGEST_TITLE_CHARS ? `${wholeCharacters(line.slice(0, LONGEST_TITLE_CHARS))}…` : line}\``;
-}
+  #add(kind: Kind, text: string): void {
+    this.#backlog.push(...itemsOf(kind, this.format.mask(text), this.format.maxChars));
+  }
 
-function endingText(ending: Ending): string {
-  if (ending.type === "turn_completed") return STOPS[ending.reason];
-  return ending.type === "turn_failed" ? `Failed: ${ending.message}` : "Cancelled.";
+  #attach(kind: Kind, caption: string, name: string, text: string): void {
+    this.#backlog.push({ kind, text: caption, file: { name, text: this.format.mask(text) } });
+  }
+
+  #toolLine(call: string): Item {
+    return { kind: "tool", call, text: `▸ ${inlineCode(this.#subjects.get(call) ?? "")}` };
+  }
+
+  /** A line that is already posted gets a second one. */
+  #replace(line: Item): void {
+    const at = this.#backlog.findLastIndex(({ call }) => call === line.call);
+    if (at >= 0) this.#backlog[at] = line;
+    else this.#backlog.push(line);
+  }
+
+  #endMessage(kind: "words" | "answer"): void {
+    const { held, shown = "" } = this.#draft;
+    const isLong = kind === "answer" && shown.length + held.length > LONGEST_INLINE_CHARS;
+    if (isLong) this.#attach(kind, "The whole answer is attached.", "answer.md", shown + held);
+    else this.#add(kind, held);
+    this.#draft = { ...this.#draft, held: "", shown: undefined };
+  }
+
+  #ask(subject: string, seq: number): void {
+    const heading = "The agent asks for permission";
+    if (subject.length > LONGEST_INLINE_CHARS) {
+      this.#attach("request", `${heading} for what is attached.`, "request.md", subject);
+    } else this.#add("request", `${heading}:\n${subject}`);
+    const last = this.#backlog.pop()!;
+    const question: Item = { kind: "request", text: HOW_TO_ANSWER, asks: seq };
+    if (!fitOnePost([last, question], this.format.maxChars)) this.#backlog.push(last, question);
+    else this.#backlog.push({ ...question, text: `${last.text}\n\n${question.text}` });
+  }
+
+  #endTurn(ending: Ending): void {
+    const { answered, changes } = this.#draft;
+    const isCancelled = ending.type === "turn_cancelled";
+    this.#endMessage(isCancelled ? "words" : "answer");
+    // The next turn may use the same ids.
+    this.#backlog = this.#backlog.map(({ call: _, ...item }) => item);
+    if (isCancelled) {
+      this.#backlog = this.#backlog.filter(({ kind }) => kind !== "request");
+      this.#skip(isProgress);
+    }
+    const isPlain = answered && ending.type === "turn_completed" && ending.reason === "end_turn";
+    const text = [!isPlain && endingText(ending), changes].filter(Boolean).join("\n\n");
+    // Each queued run is cancelled with an ending of its own.
+    if (!isCancelled || this.#backlog.at(-1)?.text !== text) this.#add(isCancelled ? "stop" : "ending", text);
+    this.#subjects.clear();
+    this.#draft = { ...EMPTY_DRAFT };
+  }
+
+  /** What takes one post at most is no backlog, and stays. */
+  #skip(isSkipped: (item: Item) => boolean): void {
+    const skipped = this.#backlog.filter(isSkipped);
+    if (skipped.length <= 1 || fitOnePost(skipped, this.format.maxChars)) return;
+    const texts = skipped.filter(({ kind }) => kind !== "tool").map(({ text, file }) => file?.text ?? text);
+    this.#backlog = this.#backlog.filter((item) => !isSkipped(item));
+    this.#add("stop", skippedText(skipped.length - texts.length, texts.join("").length));
+  }
 }

@@ -150,7 +150,7 @@ function open() {
     /** Gives the new posts. */
     async deliver(conversation = TOPIC) {
       const before = gateway.posts.length;
-      while (await deliverNext(context, conversation) !== undefined);
+      for (let ms; (ms = await deliverNext(context, conversation)) !== undefined;) clock.aheadMs += ms;
       return gateway.posts.slice(before).map(({ message }) => message);
     },
     async spawn(sessionKey, params) {
@@ -172,8 +172,9 @@ Deno.test("each piece is posted once and in order, wherever the server dies", as
   const step = fc.constantFrom("note", "note", "deliver", "deliver", "deliver", "before", "after");
   const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
     const [gateway, notes, folder] = [new FakeGateway(), [], bench.folder(crypto.randomUUID())];
+    let now = 0;
     const start = () => {
-      const store = new Store(openPlaneDatabase(folder), (text) => text);
+      const store = new Store(openPlaneDatabase(folder), (text) => text, () => now += 1000);
       const config = { coalesceIdleMs: 0, maxChunkChars: 8 };
       return { gateway, config, plane: { store }, checkpoints: new Checkpoints(store) };
     };

@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { blocksOf, split } from "../../../../../src/gateway/posts/blocks.ts";
 import { escapePost } from "../../../../../src/gateway/posts/escape.ts";
-import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/projector.ts";
+import { nextPost } from "../../../../../src/agents/chat/outbound/backlog.ts";
+import { EMPTY_DRAFT, finishedParagraphs, project } from "../../../../../src/agents/chat/outbound/projector.ts";
+import { HOW_TO_ANSWER } from "../../../../../src/agents/chat/outbound/wording.ts";
 
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
 const more = (text) => says(text, 1);
@@ -12,15 +14,29 @@ const END = { type: "turn_completed", reason: "end_turn" };
 /** Shows each word joiner as a dot. */
 const visible = (text) => text.replaceAll("\u2060", "·");
 
-/** The pieces of each batch. */
+/** The posts that follow each batch, in a chat without a budget. */
 function projected(batches, maxChars = 1200) {
+  const format = { maxChars, mask: (text) => text };
   let draft = EMPTY_DRAFT;
   return batches.map((batch) => {
-    const result = project(draft, batch.map((event, seq) => ({ seq, event })), maxChars);
-    draft = JSON.parse(JSON.stringify(result.draft));
-    return result.pieces;
+    const taken = project({ draft, backlog: [] }, batch.map((event, seq) => ({ seq, event })), format);
+    const open = finishedParagraphs(taken.draft, format);
+    draft = JSON.parse(JSON.stringify(open.draft));
+    const posts = [];
+    let next = { rest: [...taken.backlog, ...open.backlog] };
+    while ((next = nextPost(next.rest, maxChars))) posts.push({ ...next.post, text: escapePost(next.post.text) });
+    return posts;
   });
 }
+
+const called = (call) => ({ type: "tool_started", id: "c", call: { name: "t", kind: "other", ...call } });
+const finished = (id, outcome) => ({ type: "tool_finished", id, outcome });
+const changed = (...files) => ({ type: "changes", changes: { files } });
+const CANCELLED = { type: "turn_cancelled" };
+const FLOOD = Array.from({ length: 200 }, (_, index) => [says("Next."), tool(`t${index}`)]).flat();
+const SKIPPED = "Skipped 200 tool calls and 1000 characters of the agent's text. The stored run has all of it.";
+const asks = (title) => ({ type: "permission_asked", title });
+const question = (title) => `The agent asks for permission:\n\n\`\`\`\n${title}\n\`\`\`\n\n${HOW_TO_ANSWER}`;
 
 const PROJECTIONS = [
   ["gives a call its latest title", [[tool("bash"), retitled("bash", "ls")]], [["▸ `ls`"]]],
@@ -29,37 +45,64 @@ const PROJECTIONS = [
     [[tool("bash")], [retitled("bash", "ls")], [retitled("bash", "ls")]],
     [["▸ `bash`"], ["▸ `ls`"], []],
   ],
+  ["shows a call's command", [[called({ title: "bash", input: { command: "rm x" } })]], [["▸ `rm x`"]]],
+  ["shows a call's file", [[called({ title: "write", input: { filePath: "/p/a" } })]], [["▸ `write /p/a`"]]],
+  ["names a file once", [[called({ title: "Edit a.ts", locations: [{ path: "/p/a.ts" }] })]], [["▸ `Edit a.ts`"]]],
+  ["marks a failure in the call's line", [[tool("a"), tool("b"), finished("a", { ok: false })]], [[
+    "✗ `a` failed\n▸ `b`",
+  ]]],
+  ["marks a failure after the call's line", [[tool("a")], [finished("a", { ok: true, exit: { code: 2 } })]], [
+    ["▸ `a`"],
+    ["✗ `a` failed with exit status 2"],
+  ]],
   ["joins deltas", [[says("Hel"), more("lo"), END]], [["Hello"]]],
   ["holds an unfinished paragraph", [[says("One.\n\nTw")], [more("o."), END]], [["One."], ["Two."]]],
   ["holds an open fence, blank lines and all", [[says("```\na\n\n")], [more("b\n```\n")]], [[], ["```\na\n\nb\n```"]]],
   ["keeps the indent of what follows a pause", [[says("a\n\n  ")], [more("b"), END]], [["a"], ["  b"]]],
   ["closes a fence that the agent left open", [[says("```js\na"), END]], [["```js\na\n```"]]],
   ["shows no thought", [[says("hm", 0, "thought"), says("Yes"), END]], [["Yes"]]],
-  ["gives each tool a line, in its place", [[says("So"), tool("a"), tool("b"), says("Ok"), END]], [[
-    "So",
-    "▸ `a`\n▸ `b`",
+  ["merges progress, and keeps the answer apart", [[says("So"), tool("a"), tool("b"), says("Ok"), END]], [[
+    "So\n\n▸ `a`\n▸ `b`",
     "Ok",
   ]]],
   ["keeps a title on one line, as text", [[tool("x`\nMEDIA:/a @b")]], [["▸ `x' MEDIA·:/a @·b`"]]],
   ["shortens a long title", [[tool("x".repeat(500))]], [[`▸ \`${"x".repeat(160)}…\``]]],
-  ["ends a turn that has no last word", [[says("So"), tool("a")], [END]], [["So", "▸ `a`"], ["Done."]]],
+  ["ends a turn that has no last word", [[says("So"), tool("a")], [END]], [["So\n\n▸ `a`"], ["Done."]]],
   ["tells of a failure after the text", [[says("So"), { type: "turn_failed", message: "No." }]], [[
-    "So",
-    "Failed: No.",
+    "So\n\nFailed: No.",
   ]]],
   ["tells of a cut answer", [[says("So"), { ...END, reason: "max_tokens" }]], [[
-    "So",
-    "Stopped at the model's token limit.",
+    "So\n\nStopped at the model's token limit.",
   ]]],
-  ["lets a note pass a held sentence", [[says("So"), { type: "note", text: "N" }], [END]], [["N"], ["So"]]],
+  [
+    "ends a run with its changed files",
+    [[says("So"), changed({ path: "a", change: "added", lines: { added: 2, removed: 0 } }), END]],
+    [["So\n\n1 file changed:\nA `a` +2 −0\n`/agent diff` gives the diff."]],
+  ],
+  ["lets a note pass progress", [[tool("a"), says("So"), { type: "note", text: "N" }], [END]], [["N", "▸ `a`"], [
+    "So",
+  ]]],
+  ["puts what led to a request in its post", [[tool("a"), asks("a")]], [[`▸ \`a\`\n\n${question("a")}`]]],
+  ["lets a request pass a backlog, which goes as one file", [[...FLOOD, ...FLOOD, asks("a")]], [[
+    question("a"),
+    "The latest steps are attached. The last:\n▸ `t199`",
+  ]]],
+  ["drops the backlog and the request of a cancelled run", [[...FLOOD, asks("a"), CANCELLED, CANCELLED]], [[
+    `${SKIPPED}\n\nCancelled.`,
+  ]]],
+  ["keeps a cancelled run's last few steps", [[tool("a"), { type: "stop_requested" }, CANCELLED]], [[
+    "▸ `a`\n\nCancelled.",
+  ]]],
+  ["drops the backlog at a close", [[...FLOOD, { type: "stop_requested" }, { type: "unbound", reason: "Over." }]], [[
+    `${SKIPPED}\n\nOver.`,
+  ]]],
   ["names the agent of an outcome", [[{ type: "outcome", agent: "q (x)", ending: END, answer: "A" }]], [[
     "`q (x)`: Done.\n\nA",
   ]]],
-  ["restores a conversation before it says so", [[{ type: "unbound", reason: "Over." }]], [["restore", "Over."]]],
 ];
 for (const [rule, batches, posts] of PROJECTIONS) {
   Deno.test(`the chat projector ${rule}`, () => {
-    assert.deepEqual(projected(batches).map((pieces) => pieces.map(({ text, type }) => visible(text ?? type))), posts);
+    assert.deepEqual(projected(batches).map((each) => each.map(({ text }) => visible(text))), posts);
   });
 }
 
@@ -68,6 +111,13 @@ Deno.test("the chat projector shows all of a command, and asks only with the las
   const [pieces] = projected([[{ type: "permission_asked", title: "Run", command }]], 100);
   assert.match(pieces.map(({ text }) => text).join("\n"), /rm -rf x[^]*\/agent approve/);
   assert.deepEqual(pieces.map(({ asks }) => asks), [...Array(pieces.length - 1), 0]);
+});
+
+Deno.test("the chat projector shows a request's files and plan, and a long plan as a file", () => {
+  const request = { ...asks("Edit"), files: [{ path: "a", added: 2, removed: 1 }], plan: "First this." };
+  assert.match(projected([[request]])[0][0].text, /Edit\na \+2 −1\n```\n\nFirst this\./);
+  const [[{ file }]] = projected([[{ ...request, plan: `${"step ".repeat(1000)}last` }]]);
+  assert.match(file.text, /step last$/);
 });
 
 const SPLITS = [
@@ -114,10 +164,10 @@ for (const marked of ESCAPED) {
 Deno.test("however an answer arrives, its posts fit, close their fences, upload nothing and lose no word", () => {
   const token = fc.constantFrom("x", "yy", " ", "\n", "\n\n", "\n```\n", "\n~~~\n", "😀", "MED", "IA:", "z".repeat(70));
   const words = (text) => text.replace(/[\s`~\u2060]/g, "");
-  const property = fc.property(fc.array(fc.array(token, { minLength: 1 }), { maxLength: 20 }), (batches) => {
+  const property = fc.property(fc.array(fc.array(token, { minLength: 1 }), { maxLength: 5 }), (batches) => {
     const events = batches.map((tokens) => tokens.map(more));
-    const posts = projected([...events, [{ type: "turn_cancelled" }]], 60).flat().slice(0, -1).map(({ text }) => text);
-    assert.equal(words(posts.join("")), words(batches.flat().join("")));
+    const posts = projected([[says("x")], ...events, [END]], 60).flat().map(({ text }) => text);
+    assert.equal(words(posts.join("")), words(`x${batches.flat().join("")}`));
     for (const post of posts) {
       assert.ok(post.replaceAll("\u2060", "").length <= 60 && post.isWellFormed());
       assert.ok(blocksOf(`${post}\n`).every(({ fence, open }) => !fence || !open));

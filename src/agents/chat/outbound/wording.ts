@@ -1,0 +1,62 @@
+/** The server's own words about a run, in a chat's Markdown. */
+import { commandOf, pathsOf } from "../../../client/call_subject.ts";
+import type { Ending, StopReason, ToolCall, ToolOutcome } from "../../../turn/events.ts";
+import { codeBlock } from "../../../turn/markdown.ts";
+import { wholeCharacters } from "../../../turn/text.ts";
+import { type Changes, changesText } from "../../changes/changes.ts";
+import type { RequestSummary } from "../../plane/records.ts";
+
+const LONGEST_TITLE_CHARS = 160;
+
+const STOPS: Record<StopReason, string> = {
+  end_turn: "Done.",
+  max_tokens: "Stopped at the model's token limit.",
+  max_turn_requests: "Stopped at the agent's limit of steps.",
+  refusal: "The agent refused.",
+};
+
+export const HOW_TO_ANSWER = "Answer `/agent approve`, `/agent approve always` or `/agent deny`.";
+
+/** One short line of someone else's words, in which no markup works. */
+export function inlineCode(text: string): string {
+  const line = text.replace(/\s+/g, " ").replaceAll("`", "'").trim() || "?";
+  return `\`${line.length > LONGEST_TITLE_CHARS ? `${wholeCharacters(line.slice(0, LONGEST_TITLE_CHARS))}…` : line}\``;
+}
+
+export function endingText(ending: Ending): string {
+  if (ending.type === "turn_completed") return STOPS[ending.reason];
+  return ending.type === "turn_failed" ? `Failed: ${ending.message}` : "Cancelled.";
+}
+
+/** A call's command, or else its title with the files that the title does not name. */
+export function callSubject(call: ToolCall): string {
+  const isNamed = (path: string) => call.title.includes(path.split(/[\\/]/).at(-1)!);
+  return commandOf(call) ?? [call.title, ...pathsOf(call).filter((path) => !isNamed(path))].join(" ");
+}
+
+/** Some agents call a command completed whatever its exit status. `subject` is already set as code. */
+export function failureLine(subject: string, { ok, exit }: ToolOutcome): string | undefined {
+  if (exit?.code) return `✗ ${subject} failed with exit status ${exit.code}`;
+  return ok ? undefined : `✗ ${subject} failed`;
+}
+
+export function requestSubject({ title, command, files = [], plan }: RequestSummary): string {
+  const fileLines = files.map(({ path, added, removed }) =>
+    added === undefined ? path : `${path} +${added} −${removed}`
+  );
+  const lines = [command?.includes(title) ? undefined : title, command, ...fileLines];
+  return [codeBlock(lines.filter(Boolean).join("\n")), plan].filter(Boolean).join("\n\n");
+}
+
+export function changesNote(changes: Changes): string {
+  const hasDiff = "files" in changes && changes.files.length > 0;
+  return `${changesText(changes, inlineCode)}${hasDiff ? "\n`/agent diff` gives the diff." : ""}`;
+}
+
+export function skippedText(calls: number, characters: number): string {
+  const parts = [
+    calls > 0 && `${calls} tool ${calls === 1 ? "call" : "calls"}`,
+    characters > 0 && `${characters} characters of the agent's text`,
+  ];
+  return `Skipped ${parts.filter(Boolean).join(" and ")}. The stored run has all of it.`;
+}
