@@ -20,8 +20,10 @@ export interface Layout {
 
 export interface Changes {
   diffs?: Diff[];
-  /** Where there is one for each diff, it has the line at which that begins. */
+  /** Where there is one for each diff, it has the first line that the diff changes. */
   locations?: Location[];
+  /** Each diff holds all of its file. */
+  areWhole?: boolean;
 }
 
 export function runningLines({ title }: ToolCall, output: string): string[] {
@@ -47,10 +49,10 @@ export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layo
 }
 
 /** A stretch whose place in its file is unknown gets no numbers, rather than wrong ones. */
-export function diffLines({ diffs = [], locations = [] }: Changes, { width, folder }: Layout): string[] {
+export function diffLines({ diffs = [], locations = [], areWhole }: Changes, { width, folder }: Layout): string[] {
   return diffs.flatMap((diff, index) => {
     const location = locations.length === diffs.length ? locations[index] : undefined;
-    const start = diff.oldText === null ? 1 : location?.path === diff.path ? location.line : undefined;
+    const start = areWhole || diff.oldText === null ? 1 : startOf(diff, location);
     const inside = pathWithin(folder, diff.path);
     const name = wrapped(spelledOut(inside ? relative(folder, inside) : diff.path), width, cyan, "  ");
     return hunksOf(diff).flatMap(({ oldStart, newStart, lines }, hunk) => {
@@ -67,6 +69,13 @@ export function diffLines({ diffs = [], locations = [] }: Changes, { width, fold
       return [...hunk === 0 && diffs[index - 1]?.path !== diff.path ? name : [dim("     ⋮")], ...numbered];
     });
   });
+}
+
+function startOf({ path, oldText, newText }: Diff, location: Location | undefined): number | undefined {
+  if (location?.path !== path || location.line === undefined) return undefined;
+  const oldLines = oldText?.split("\n") ?? [];
+  const context = newText.split("\n").findIndex((line, index) => line !== oldLines[index]);
+  return context < location.line ? location.line - Math.max(0, context) : undefined;
 }
 
 export function firstOf(lines: string[], most: number): string[] {

@@ -1,4 +1,5 @@
 /** A thread's messages and tool calls as lines, whoever began the turn. No I/O. */
+import { unescape } from "node:querystring";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { attachedEvent } from "../../client/attached_event.ts";
 import { callOf, toolFields, UpdateReader } from "../../client/update_reader.ts";
@@ -124,8 +125,8 @@ export class Transcript {
 
   /** By ACP a diff holds the whole file. Agents that edit by replacing a string send just that string. */
   #placed({ input }: ToolCall, { diffs, locations }: Changes): Changes {
-    const isWhole = !this.#hasEvents && diffs?.every(({ oldText }) => !Object.values(input ?? {}).includes(oldText));
-    return { locations: isWhole ? diffs?.map(({ path }) => ({ path, line: 1 })) : locations };
+    const areWhole = !this.#hasEvents && diffs?.every(({ oldText }) => !Object.values(input ?? {}).includes(oldText));
+    return { locations, areWhole };
   }
 
   #userChunk({ messageId, content }: acp.ContentChunk): void {
@@ -167,6 +168,6 @@ export class Transcript {
 function textOf(block: acp.ContentBlock): string {
   if (block.type === "text") return block.text;
   const uri = block.type === "resource" ? block.resource.uri : "uri" in block ? block.uri : undefined;
-  const name = uri?.split("/").at(-1)?.replaceAll("%20", " ");
+  const name = unescape(uri?.split("/").at(-1) ?? "");
   return `\n[Attached: ${name || block.type}]`;
 }
