@@ -27,8 +27,9 @@ export async function compareTerminals(gateway: Gateway): Promise<string[][]> {
     await using terminal = new PseudoTerminal([...command, ...flags], { cwd: workbench.project, env });
     await terminal.shows(CONNECTED);
     const prompt = performance.now() - start;
-    await terminal.paste(script({ text: "Hello there." }));
-    await terminal.shows("SCRIPT:");
+    const message = script({ text: "Hello there." });
+    await terminal.paste(message);
+    await terminal.shows(message);
     await terminal.type("\r");
     await terminal.shows("Hello there.");
     return { prompt, memory: peakMemoryMb(terminal.pid) };
