@@ -3,4 +3,6 @@ export interface Check {
   name: string;
   ok: boolean;
   detail: string;
+  /** It is not a fault, but the operator should know. */
+  warning?: true;
 }

@@ -11,6 +11,8 @@ export interface Asking {
   env?: Record<string, string>;
   /** The `_meta` with which a session is begun or taken up. */
   meta?: Record<string, unknown>;
+  /** What it may still do unasked, as words that follow its name. */
+  gap?: string;
 }
 
 export interface AgentEntry {
@@ -21,6 +23,8 @@ export interface AgentEntry {
   permissionMode?: PermissionMode;
   /** Absent where no way is known. */
   asking?: Asking;
+  /** The command that signs its user in. */
+  signIn?: string;
   /** Defaults for a session of this agent. */
   mode?: Mode;
   cwd?: string;

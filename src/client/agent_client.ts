@@ -61,6 +61,7 @@ export class AgentClient {
   #capabilities: acp.AgentCapabilities = {};
   #agentInfo: acp.Implementation | null | undefined;
   #steers = false;
+  #authMethods: acp.AuthMethod[] = [];
   /** Notices that came between turns, as when a thread opens. The next turn begins with them. */
   #unheard: string[] = [];
 
@@ -102,8 +103,13 @@ export class AgentClient {
     return this.#steers;
   }
 
+  /** The agent's own words for each way to sign in to it. */
+  get signInWays(): string[] {
+    return this.#authMethods.map(({ name, description }) => description ?? name);
+  }
+
   async initialize(): Promise<void> {
-    const { agentCapabilities, agentInfo, _meta } = await this.#ask(this.#agent.request("initialize", {
+    const reply = await this.#ask(this.#agent.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "claw-acp", version: VERSION },
       clientCapabilities: {
@@ -112,6 +118,12 @@ export class AgentClient {
         _meta: { [TURN_EVENT]: true, ...this.options.live && { [ACTIVITY]: true } },
       },
     }));
+    const { protocolVersion, agentCapabilities, agentInfo, authMethods, _meta } = reply;
+    if (protocolVersion !== acp.PROTOCOL_VERSION) {
+      const reason = `The agent speaks version ${protocolVersion} of ACP, and claw-acp speaks ${acp.PROTOCOL_VERSION}.`;
+      throw new Failure("failed", reason, "Use a release of the agent that speaks it too.");
+    }
+    this.#authMethods = authMethods ?? [];
     this.#capabilities = agentCapabilities ?? {};
     this.#agentInfo = agentInfo;
     this.#steers = steering.safeParse(_meta).success;
@@ -122,9 +134,13 @@ export class AgentClient {
   }
 
   /** Takes up an earlier session. What a load replays belongs to no turn, so only `onUpdate` hears it. */
-  async resumeSession(sessionId: string, cwd: string, { replay = false } = {}): Promise<acp.ResumeSessionResponse> {
+  async resumeSession(
+    sessionId: string,
+    cwd: string,
+    { replay = false, _meta }: { replay?: boolean } & Pick<acp.ResumeSessionRequest, "_meta"> = {},
+  ): Promise<acp.ResumeSessionResponse> {
     const { sessionCapabilities, loadSession } = this.#capabilities;
-    const params = { sessionId, cwd, mcpServers: [] };
+    const params = { sessionId, cwd, mcpServers: [], _meta };
     const loads = loadSession && (replay || !sessionCapabilities?.resume);
     if (loads) return await this.#ask(this.#agent.request("session/load", params));
     if (sessionCapabilities?.resume) return await this.#ask(this.#agent.request("session/resume", params));

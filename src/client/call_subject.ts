@@ -1,5 +1,7 @@
 /** The command or the files that a tool call is about. Each agent puts them in fields of its own. No I/O. */
+import { basename, relative, resolve } from "node:path";
 import * as z from "zod";
+import { pathWithin } from "../common/paths.ts";
 import type { ToolCall } from "../turn/events.ts";
 
 const PATH_FIELDS = ["path", "file_path", "filePath", "filepath", "absolute_path", "notebook_path"];
@@ -17,4 +19,16 @@ export function pathsOf({ kind, input, diffs = [], locations = [] }: ToolCall): 
   const given = fields.parse(input);
   const paths = [...[...diffs, ...locations].map(({ path }) => path), ...PATH_FIELDS.map((field) => given[field])];
   return [...new Set(paths.filter((path) => typeof path === "string"))];
+}
+
+/** With a title that names the command or the files, where the agent's own says only "bash" or "Editing files". */
+export function withSubject(call: ToolCall, folder: string): ToolCall {
+  const command = commandOf(call);
+  if (command) return call.title.includes(command) ? call : { ...call, title: command };
+  const paths = pathsOf(call);
+  // A title that is nothing but the path, or its end, does not say what is done to it.
+  const title = paths.some((path) => path.endsWith(call.title)) ? call.kind : call.title;
+  const unnamed = paths.filter((path) => !title.includes(basename(path)))
+    .map((path) => pathWithin(folder, path) ? relative(folder, resolve(folder, path)) || "." : path);
+  return unnamed.length > 0 ? { ...call, title: `${title} ${unnamed.join(", ")}` } : call;
 }

@@ -23,6 +23,12 @@ const toolContent = z.discriminatedUnion("type", [
   }),
 ]);
 
+/** Codex tells of a command's output and exit as of a terminal. */
+const terminalMeta = lenient(z.object({
+  terminal_output_delta: lenient(z.object({ data: z.string() })),
+  terminal_exit: lenient(z.object({ exit_code: maybeNumber })),
+}));
+
 export const toolFields = z.object({
   toolCallId: z.string(),
   name: maybeString,
@@ -30,7 +36,10 @@ export const toolFields = z.object({
   kind: lenient(toolKind),
   status: maybeString,
   rawInput: z.unknown().optional(),
-  rawOutput: lenient(z.object({ output: z.string(), exitCode: maybeNumber })),
+  rawOutput: lenient(
+    z.object({ output: z.string(), exitCode: maybeNumber, metadata: lenient(z.object({ exit: maybeNumber })) }),
+  ),
+  _meta: terminalMeta,
   locations: changedList(z.object({ path: z.string(), line: lenient(z.uint32()) })),
   content: changedList(toolContent),
 });
@@ -79,6 +88,8 @@ export class UpdateReader {
   readonly #calls = new Map<string, ToolCall>();
   /** The calls whose events come attached. An update without one, such as an approval's, says less than they do. */
   readonly #attached = new Set<string>();
+  /** What each open call has written to its terminal. */
+  readonly #terminals = new Map<string, string>();
   #written: Record<Channel, number> = { answer: 0, thought: 0 };
   #plans = 0;
   #files = 0;
@@ -95,6 +106,8 @@ export class UpdateReader {
     if (parsed && "toolCallId" in parsed) {
       if (event) this.#attached.add(parsed.toolCallId);
       this.#tools.set(parsed.toolCallId, this.known(parsed));
+      const data = parsed._meta?.terminal_output_delta?.data;
+      if (data) this.#terminals.set(parsed.toolCallId, (this.#terminals.get(parsed.toolCallId) ?? "") + data);
     }
     if (event) return [event];
     const file = parsed ? undefined : fileChunk.safeParse(unchecked).data?.content;
@@ -127,20 +140,23 @@ export class UpdateReader {
   }
 
   #tool(tool: ToolFields): TurnEvent[] {
-    const { toolCallId: id, status, content = [], rawOutput, locations } = tool;
+    const { toolCallId: id, status, content = [], rawOutput, locations, _meta } = tool;
     const isOver = status === "completed" || status === "failed";
     const events = this.#call(tool, isOver);
     if (!isOver) return events;
-    const ok = status === "completed";
+    // opencode calls a command completed whatever its status, which it gives as `metadata.exit`.
+    const ok = status === "completed" && !rawOutput?.metadata?.exit;
+    const code = rawOutput?.exitCode ?? rawOutput?.metadata?.exit ?? _meta?.terminal_exit?.exit_code;
     const shown = content.flatMap((each) => each.type === "content" ? each.content.text : []).join("\n");
-    const exit = rawOutput?.exitCode === undefined ? undefined : { code: rawOutput.exitCode, signal: null };
+    const exit = code === undefined ? undefined : { code, signal: null };
     const outcome = {
       ok,
-      output: rawOutput?.output ?? shown,
+      output: rawOutput?.output ?? this.#terminals.get(id) ?? shown,
       exit,
       locations,
       diffs: ok ? diffsOf(content) : undefined,
     };
+    this.#terminals.delete(id);
     return [...events, { type: "tool_finished", id, outcome }];
   }
 

@@ -13,6 +13,7 @@ export function askingOf(config: AgentsConfig, agentId: string): Asking | undefi
 /** Says so if the agent may act without asking, against its `permissionMode`. */
 export function caveatOf(config: AgentsConfig, agentId: string): string | undefined {
   const mode = permissionModeOf(config, agentId);
-  if (mode === "approve-all" || askingOf(config, agentId)) return undefined;
-  return `${agentId} cannot be made to ask, so "${mode}" holds only for the requests that it chooses to make.`;
+  const { gap } = config.agents.get(agentId)?.asking ?? { gap: "cannot be made to ask" };
+  if (mode === "approve-all" || !gap) return undefined;
+  return `${agentId} ${gap}, so "${mode}" holds only for the requests that it chooses to make.`;
 }

@@ -5,25 +5,38 @@
  */
 import { signalTree, type Subprocess } from "../../common/subprocess.ts";
 
-/** Empty if nothing matches, or if there is no `ps`. */
-function ps(...args: string[]): string {
+const EVERY_PROCESS = ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "lstart="];
+
+const ps = (args: string[]) => new Deno.Command("ps", { args, env: { LC_ALL: "C", TZ: "UTC" } });
+const textOf = ({ stdout }: Deno.CommandOutput) => new TextDecoder().decode(stdout).trim();
+
+/** For the start of an agent or of the server. Empty if nothing matches, or if there is no `ps`. */
+function psNow(args: string[]): string {
   try {
-    const { stdout } = new Deno.Command("ps", { args, env: { LC_ALL: "C", TZ: "UTC" } }).outputSync();
-    return new TextDecoder().decode(stdout).trim();
+    return textOf(ps(args).outputSync());
   } catch {
     return "";
   }
 }
 
-const startTimeOf = (pid: number) => ps("-o", "lstart=", "-p", `${pid}`);
+/** One line for each process. Empty if there is no `ps`. */
+export async function processTable(): Promise<string> {
+  try {
+    return textOf(await ps(EVERY_PROCESS).output());
+  } catch {
+    return "";
+  }
+}
+
+const startTimeOf = (pid: number) => psNow(["-o", "lstart=", "-p", `${pid}`]);
 
 /**
  * The process groups under the agent that `name` names, each with its leader's pid and start while that lives: the
  * agent's own, those whose leaders the name lists, and those of all their members' descendants.
  */
-function groupsUnder(name: string): Map<number, string | undefined> {
+function groupsUnder(name: string, table: string): Map<number, string | undefined> {
   const [agent, , , ...listed] = name.split("|");
-  const processes = ps("-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "lstart=").split("\n").map((line) => {
+  const processes = table.split("\n").map((line) => {
     const [pid, parent, group, ...started] = line.trim().split(/\s+/);
     return { pid: Number(pid), parent: Number(parent), group: Number(group), id: [pid, ...started].join(" ") };
   });
@@ -42,7 +55,7 @@ export function canReap(): boolean {
 
 /** The descendants are looked up first, while their parents still show whose they are. */
 export async function stopWithDescendants({ process, name }: { process: Subprocess; name: string }): Promise<void> {
-  const groups = groupsUnder(name);
+  const groups = groupsUnder(name, await processTable());
   groups.delete(process.pid);
   await process.stop();
   for (const group of groups.keys()) signalTree(group, "SIGKILL");
@@ -54,8 +67,8 @@ export function processName(pid: number): string {
 }
 
 /** Lists the leaders of the agent's other groups in its name. Once it has gone, nothing else shows whose they are. */
-export function withDescendants(name: string): string {
-  const [, ...leaders] = groupsUnder(name).values();
+export function withDescendants(name: string, table: string): string {
+  const [, ...leaders] = groupsUnder(name, table).values();
   return [...name.split("|").slice(0, 3), ...leaders.filter(Boolean)].join("|");
 }
 
@@ -64,5 +77,5 @@ export function reapProcess(name: string): void {
   if (!started || !(Number(pid) > 1) || booted !== startTimeOf(1)) return;
   // The leader may have gone and left its children. Its pid is not given out again while they keep its group alive.
   if (!["", started].includes(startTimeOf(Number(pid)))) return;
-  for (const group of groupsUnder(name).keys()) signalTree(group, "SIGKILL");
+  for (const group of groupsUnder(name, psNow(EVERY_PROCESS)).keys()) signalTree(group, "SIGKILL");
 }

@@ -2,7 +2,7 @@ import type { TurnHandlers } from "../../client/agent_client.ts";
 import type { ContentBlock } from "../../client/attachments.ts";
 import type { Setting } from "../../client/session_facts.ts";
 import type { TurnEvent } from "../../turn/events.ts";
-import type { AgentEntry } from "../config.ts";
+import type { AgentEntry, Asking } from "../config.ts";
 
 export const SETTING_KINDS = ["model", "mode"] as const;
 export type SettingKind = typeof SETTING_KINDS[number];
@@ -14,6 +14,8 @@ export type Steering = "joined" | "interrupted";
 
 export interface SessionSpec {
   agent: AgentEntry;
+  /** Absent if the agent is to run as its own settings have it. */
+  asking?: Asking;
   cwd: string;
   /** The agent's own id of a session to take up. */
   resume?: string;

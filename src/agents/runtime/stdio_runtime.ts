@@ -2,26 +2,32 @@
 import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
 import { type ContentBlock, deliverable } from "../../client/attachments.ts";
-import { Failure, messageOf, sentence } from "../../common/errors.ts";
+import { withSubject } from "../../client/call_subject.ts";
+import { Failure, isFailure, messageOf, sentence } from "../../common/errors.ts";
 import type { Subprocess } from "../../common/subprocess.ts";
-import { isEnding, type TurnEvent } from "../../turn/events.ts";
+import { within } from "../../common/waiting.ts";
+import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { AgentSettings } from "./agent_settings.ts";
-import { processName, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
+import { crashText, signInText } from "./explanations.ts";
+import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
 import { SteerableTurn } from "./steerable_turn.ts";
+import { StreamMask } from "./stream_mask.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;
 /** An agent that has not ended its turn this long after a cancel is stopped. */
 const CANCEL_DEADLINE_MS = 10_000;
-/** How often a working agent's descendants are looked up. */
+/** How often the descendants of the working agents are looked up, all with one `ps`. */
 const CENSUS_MS = 2_000;
+/** An agent's stdout closes a moment before its exit status is known. */
+const EXIT_WAIT_MS = 1_000;
 
 interface Agent {
   client: AgentClient;
   process: Subprocess;
   name: string;
-  onStarted: SessionSpec["onStarted"];
+  spec: SessionSpec;
   sessionId?: string;
   settings?: AgentSettings;
   turn?: { events: ReadableStream<TurnEvent>; cancel: AbortController; work: SteerableTurn };
@@ -29,35 +35,43 @@ interface Agent {
 
 export class StdioRuntime implements AcpRuntime {
   readonly #agents = new Map<string, Agent>();
+  readonly #working = new Set<Agent>();
+  #census: ReturnType<typeof setInterval> | undefined;
 
-  /** `environment` is what every agent inherits. It holds none of the gateway's secrets. */
-  constructor(private readonly environment: Record<string, string>) {}
+  /** `environment` is what every agent inherits. It holds none of the gateway's `secrets`. */
+  constructor(private readonly environment: Record<string, string>, private readonly secrets: readonly string[] = []) {}
 
   async ensureSession(id: string, spec: SessionSpec): Promise<string> {
-    const { agent: { command, env }, cwd, resume, onStarted } = spec;
+    const { agent: { command, env }, asking, cwd, resume, onStarted } = spec;
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
     if (running) stopWithDescendants(running);
-    const { client, process } = startAgent({ argv: command, cwd, env: { ...this.environment, ...env } }, {
-      onUpdate: (update) => agent.settings?.hear(update),
-    });
-    const agent: Agent = { client, process, name: processName(process.pid), onStarted };
+    const { client, process } = startAgent(
+      { argv: command, cwd, env: { ...this.environment, ...env, ...asking?.env } },
+      {
+        onUpdate: (update) => agent.settings?.hear(update),
+      },
+    );
+    const agent: Agent = { client, process, name: processName(process.pid), spec };
     this.#agents.set(id, agent);
     onStarted(agent.name);
     const deadline = setTimeout(() => stopWithDescendants(agent), START_DEADLINE_MS);
     try {
       await agent.client.initialize();
       const resumed = resume &&
-        await client.resumeSession(resume, cwd).then((reply) => ({ ...reply, sessionId: resume }), () => undefined);
-      const opened = resumed || await client.newSession(cwd);
+        await client.resumeSession(resume, cwd, { _meta: asking?.meta }).then(
+          (reply) => ({ ...reply, sessionId: resume }),
+          () => undefined,
+        );
+      const opened = resumed || await client.newSession(cwd, asking?.meta);
       agent.settings = new AgentSettings(client, opened, spec.onChanged);
       return agent.sessionId = opened.sessionId;
     } catch (error) {
+      const explanation = await explained(agent, error);
       await this.close(id);
       const lastLine = agent.process.stderrTail.split("\n").at(-1);
-      throw new Failure("failed", `${command[0]} did not start. ${sentence(messageOf(error))}`, lastLine, {
-        cause: error,
-      });
+      const reason = explanation ?? `${sentence(messageOf(error))} ${lastLine}`;
+      throw new Failure("failed", `${command[0]} did not start. ${reason}`, "", { cause: error });
     } finally {
       clearTimeout(deadline);
     }
@@ -78,17 +92,22 @@ export class StdioRuntime implements AcpRuntime {
     if (!agent?.sessionId) throw new Failure("failed", "The agent has stopped.");
     const { readable: events, writable } = new TransformStream<TurnEvent, TurnEvent>();
     const writer = writable.getWriter();
-    const onEvent = (event: TurnEvent) => {
-      if (isEnding(event)) this.#noteDescendants(id);
-      writer.write(event).catch(() => {});
-      if (isEnding(event)) writer.close().catch(() => {});
+    const mask = new StreamMask(this.secrets);
+    const write = (event: TurnEvent) => mask.push(event).forEach((masked) => writer.write(masked).catch(() => {}));
+    const { cwd } = agent.spec;
+    const handlers: TurnHandlers = {
+      onEvent: (event) => {
+        if (!isEnding(event)) return write("call" in event ? { ...event, call: withSubject(event.call, cwd) } : event);
+        this.#endTurn(agent, event, work.failure).then(write).then(() => writer.close()).catch(() => {});
+      },
+      choose: (request, signal) => choose({ ...request, call: withSubject(request.call, cwd) }, signal),
     };
     const cancel = new AbortController();
-    const census = setInterval(() => this.#noteDescendants(id), CENSUS_MS);
+    this.#working.add(agent);
+    this.#census ??= setInterval(() => this.#noteDescendants([...this.#working]), CENSUS_MS);
     const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
     const taken = blocks.filter((block) => block !== undefined);
-    const work = new SteerableTurn(agent.client, agent.sessionId, taken, { onEvent, choose }, cancel.signal);
-    work.done.finally(() => clearInterval(census));
+    const work = new SteerableTurn(agent.client, agent.sessionId, taken, handlers, cancel.signal);
     agent.turn = { events, cancel, work };
     return prompt.filter((_, index) => !blocks[index]);
   }
@@ -127,15 +146,39 @@ export class StdioRuntime implements AcpRuntime {
     reapProcess(process);
   }
 
-  #noteDescendants(id: string): void {
-    const agent = this.#agents.get(id);
-    if (!agent) return;
-    const name = withDescendants(agent.name);
-    try {
-      if (name !== agent.name) agent.onStarted(name);
-      agent.name = name;
-    } catch {
-      // The store has refused it, as a full disk does. The next look tries again.
+  async #endTurn(agent: Agent, ending: Ending, failure: unknown): Promise<Ending> {
+    this.#working.delete(agent);
+    if (this.#working.size === 0) this.#census = void clearInterval(this.#census);
+    await this.#noteDescendants([agent]);
+    const message = failure ? await explained(agent, failure) : undefined;
+    return message ? { type: "turn_failed", message } : ending;
+  }
+
+  async #noteDescendants(agents: Agent[]): Promise<void> {
+    const table = await processTable();
+    for (const agent of this.#agents.values().filter((each) => agents.includes(each))) {
+      const name = withDescendants(agent.name, table);
+      try {
+        if (name !== agent.name) agent.spec.onStarted(name);
+        agent.name = name;
+      } catch {
+        // The store has refused it, as a full disk does. The next look tries again.
+      }
     }
   }
+}
+
+/** Better words than the error's own, if the agent has crashed or lacks a login. Either way it is then stopped. */
+async function explained(agent: Agent, error: unknown): Promise<string | undefined> {
+  const { client, process, spec } = agent;
+  if (isFailure(error, "credentials")) {
+    // An agent may read its login only as it starts.
+    await stopWithDescendants(agent);
+    client.close();
+    return signInText(spec.agent, client.signInWays);
+  }
+  if (!client.isClosed) return undefined;
+  await within(EXIT_WAIT_MS, process.exited);
+  await stopWithDescendants(agent);
+  return crashText(await process.exited, process.stderrTail);
 }

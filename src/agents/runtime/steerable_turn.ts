@@ -11,6 +11,8 @@ import type { Steering } from "./runtime.ts";
 export class SteerableTurn {
   /** Resolves after the ending has been given out. A failure is such an ending. */
   readonly done: Promise<void>;
+  /** The error behind an ending that is a failure. */
+  failure: unknown;
   /** Words that the agent has not taken. */
   readonly #waiting: ContentBlock[] = [];
   readonly #offers = new Set<Promise<unknown>>();
@@ -59,10 +61,10 @@ export class SteerableTurn {
     do {
       this.#interrupt = new AbortController();
       const stop = AbortSignal.any([this.cancel, this.#interrupt.signal]);
-      const hasFailed = await this.client.prompt(this.sessionId, prompt, { ...handlers, onEvent }, stop)
-        .then(() => false, () => true);
+      await this.client.prompt(this.sessionId, prompt, { ...handlers, onEvent }, stop)
+        .catch((error) => this.failure = error);
       while (this.#offers.size > 0) await Promise.all(this.#offers);
-      prompt = hasFailed || this.cancel.aborted ? [] : this.#waiting.splice(0);
+      prompt = this.failure || this.cancel.aborted ? [] : this.#waiting.splice(0);
       firstStep = nextStep;
     } while (prompt.length > 0);
     this.#isOver = true;

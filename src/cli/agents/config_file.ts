@@ -8,7 +8,7 @@ import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { homeFolder, userPath } from "../settings/files.ts";
 import { readJson5 } from "../settings/json5_file.ts";
 import { type ConfigFile, configFile } from "./config_schema.ts";
-import { BUILT_IN_AGENTS, builtInCommand, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
+import { BUILT_IN_AGENTS, builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -109,11 +109,12 @@ class Reader {
   }
 
   #program(id: string): AgentEntry | undefined {
-    const { command, env = {} } = this.file.acp.agents[id] ?? {};
+    const { command, env = {}, permissionMode } = this.file.acp.agents[id] ?? {};
     const [program, ...args] = command ?? builtInCommand(id, env.PATH) ?? [];
     if (!program) return undefined;
     // Left relative, it would be looked for in the session's folder, where an agent can write.
-    return { command: [/[/\\]/.test(program) ? this.#absolute(program) : program, ...args], env };
+    const path = /[/\\]/.test(program) ? this.#absolute(program) : program;
+    return { command: [path, ...args], env, permissionMode, ...builtInTraits(id, { command, env }) };
   }
 
   /** Those of OpenClaw's own agents that stand for a coding agent. */

@@ -33,6 +33,8 @@ const switchedOn = z.boolean().refine(Boolean, "is false, so no agent may run. S
 const backend = oneOf("acpx", "stdio").optional();
 const mode = oneOf("run", "oneshot", "persistent").transform((each) => each === "oneshot" ? "run" : each).optional();
 
+const permissionMode = oneOf("approve-reads", "approve-all", "deny-all");
+
 const acp = block({
   defaultAgent: name.optional(),
   allowedAgents: z.array(name).default([]),
@@ -50,7 +52,7 @@ const acp = block({
     repeatSuppression: ignored,
     tagVisibility: ignored,
   }).prefault({}),
-  permissionMode: oneOf("approve-reads", "approve-all", "deny-all").default("approve-reads"),
+  permissionMode: permissionMode.default("approve-reads"),
   nonInteractivePermissions: oneOf("deny", "fail").default("deny"),
   agents: z.record(
     name,
@@ -58,6 +60,7 @@ const acp = block({
       command: z.array(z.string(), 'must be a list of the program and its arguments, such as ["my-agent", "--acp"]')
         .refine(([program]) => program?.trim(), "names no program").optional(),
       env: z.record(z.string(), z.string()).default({}),
+      permissionMode: permissionMode.optional(),
     }),
   ).default({}),
   enabled: switchedOn,

@@ -1,15 +1,40 @@
 /** The coding agents that need no `command`, and finding a program on this machine. */
 import { delimiter, resolve } from "node:path";
+import type { AgentEntry, Asking } from "../../agents/config.ts";
 import { variable } from "../settings/files.ts";
+import { claudeAsking, codexAsking, type Environment, geminiAsking, opencodeAsking } from "./asking.ts";
 
-const BUILT_IN: Record<string, { installed: string[]; npx?: string[] }> = {
+interface BuiltIn {
+  installed: string[];
+  npx?: string[];
+  asking?(environment: Environment): Asking;
+  signIn?: string;
+}
+
+/** The way to make an agent ask depends on its version, so those that were tried are exact. */
+const BUILT_IN: Record<string, BuiltIn> = {
   pi: { installed: ["pi-acp"], npx: ["pi-acp@^0.0.33"] },
-  claude: { installed: ["claude-agent-acp"], npx: ["@agentclientprotocol/claude-agent-acp@^0.76.0"] },
-  codex: { installed: ["codex-acp"], npx: ["@agentclientprotocol/codex-acp@^1.1.5"] },
-  opencode: { installed: ["opencode", "acp"], npx: ["opencode-ai", "acp"] },
-  gemini: { installed: ["gemini", "--acp"] },
+  claude: {
+    installed: ["claude-agent-acp"],
+    npx: ["@agentclientprotocol/claude-agent-acp@0.101.0"],
+    asking: claudeAsking,
+    signIn: "claude auth login",
+  },
+  codex: {
+    installed: ["codex-acp"],
+    npx: ["@agentclientprotocol/codex-acp@2.13.0"],
+    asking: codexAsking,
+    signIn: "codex login",
+  },
+  opencode: {
+    installed: ["opencode", "acp"],
+    npx: ["opencode-ai@1.19.5", "acp"],
+    asking: opencodeAsking,
+    signIn: "opencode auth login",
+  },
+  gemini: { installed: ["gemini", "--acp"], asking: geminiAsking },
   kimi: { installed: ["kimi", "acp"] },
-  qwen: { installed: ["qwen", "--acp"] },
+  qwen: { installed: ["qwen", "--acp"], asking: geminiAsking },
 };
 
 export const BUILT_IN_AGENTS = Object.keys(BUILT_IN);
@@ -21,6 +46,18 @@ export function builtInCommand(id: string, path: string | undefined): string[] |
   if (!BUILT_IN_AGENTS.includes(id)) return undefined;
   const { installed, npx } = BUILT_IN[id]!;
   return !npx || isInstalled(installed[0]!, path) ? installed : ["npx", "-y", ...npx];
+}
+
+/** What is known of the agent with this id. A `command` of the user's own is taken for the same program. */
+export function builtInTraits(
+  id: string,
+  { command, env = {} }: Partial<Pick<AgentEntry, "command" | "env">>,
+): Pick<AgentEntry, "asking" | "signIn"> {
+  if (!BUILT_IN_AGENTS.includes(id)) return {};
+  const { asking, signIn } = BUILT_IN[id]!;
+  const way = asking?.((name) => env[name] ?? variable(name));
+  const gap = way?.gap ?? (command && "runs a command of your own, which may not take the settings that make it ask");
+  return { asking: way && { ...way, gap }, signIn };
 }
 
 /** `path` replaces our own PATH. */

@@ -57,7 +57,7 @@ export function readJson5(root: string): unknown {
   return read(root, 0);
 }
 
-function merged(under: unknown, over: unknown): unknown {
+export function merged(under: unknown, over: unknown): unknown {
   if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
   if (!isFields(under) || !isFields(over)) return over;
   return {

@@ -14,12 +14,13 @@ async function read(text: string, programs = ["npx"]) {
   return JSON.parse(json.replaceAll(bench.home, "$HOME"));
 }
 
-const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@^1.1.5"];
+const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@2.13.0"];
+const CODEX_ENTRY = { command: CODEX, env: {}, asking: { modes: ["read-only"] }, signIn: "codex login" };
 const BASE = 'allowedAgents: ["codex"], workspaceRoots: ["~/src"]';
 const TOPIC = 'match: { channel: "telegram", peer: { kind: "group", id: "-100123:topic:7" } }';
 
 const DEFAULTS = {
-  agents: { codex: { command: CODEX, env: {} } },
+  agents: { codex: CODEX_ENTRY },
   home: "$HOME",
   workspaceRoots: ["$HOME/src"],
   allowSenders: [],
@@ -54,13 +55,13 @@ Deno.test("agents config: every setting", async () => {
       defaultAgent: "mine", allowedAgents: ["mine"], workspaceRoots: ["~/src"], allowSenders: ["Telegram:123"],
       threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, runtime: { ttlMinutes: 1 },
       stream: { coalesceIdleMs: 0, maxChunkChars: 500 }, permissionMode: "deny-all", nonInteractivePermissions: "fail",
-      agents: { mine: { command: ["./my-agent", "--acp"], env: { KEY: "v" } }, unlisted: { command: ["x"] } },
+      agents: { mine: { command: ["./my-agent", "--acp"], env: { KEY: "v" }, permissionMode: "approve-all" }, unlisted: { command: ["x"] } },
     },
     bindings: [{ type: "acp", agentId: "mine", acp: { label: "main", cwd: "~/src/a" }, ${TOPIC} }],
   }`;
   assert.deepEqual(await read(text), {
     defaultAgent: "mine",
-    agents: { mine: { command: ["$HOME/my-agent", "--acp"], env: { KEY: "v" } } },
+    agents: { mine: { command: ["$HOME/my-agent", "--acp"], env: { KEY: "v" }, permissionMode: "approve-all" } },
     home: "$HOME",
     workspaceRoots: ["$HOME/src"],
     allowSenders: ["telegram:123"],
@@ -86,7 +87,7 @@ Deno.test("agents config: a built-in agent is the installed program, or else com
   const { agents, warnings } = await read(text, ["npx", "pi-acp", "opencode", "gemini", "qwen"]);
   assert.deepEqual(Object.values(agents).map(({ command }) => command.join(" ")), [
     "pi-acp",
-    "npx -y @agentclientprotocol/claude-agent-acp@^0.76.0",
+    "npx -y @agentclientprotocol/claude-agent-acp@0.101.0",
     CODEX.join(" "),
     "opencode acp",
     "gemini --acp",
@@ -112,8 +113,8 @@ for (
       `{ acp: { ${BASE} }, agents: { ${agents} }, bindings: [{ type: "acp", agentId: "fixer", ${TOPIC} }] }`,
     );
     assert.deepEqual(config.agents, {
-      codex: { command: CODEX, env: {} },
-      fixer: { command: CODEX, env: {}, mode: "run", cwd: "~/src/a" },
+      codex: CODEX_ENTRY,
+      fixer: { ...CODEX_ENTRY, mode: "run", cwd: "~/src/a" },
     });
     assert.equal(config.bindings[0].agentId, "fixer");
   });
