@@ -81,7 +81,7 @@ async function unknownCommand([first = "", second = ""]: string[]): Promise<numb
     const hint = didYouMean(first, [...new Set(names.map((name) => name.split(" ")[0]!))]);
     throw new Failure("usage", `There is no command "${first}".`, hint ?? 'See "claw-acp --help".');
   }
-  if (second === "--help" || second === "-h") {
+  if (["help", "--help", "-h"].includes(second)) {
     return print(
       `Usage: claw-acp ${first} COMMAND [flags]\n\n${commandList(first)}\n\nExamples:\n  claw-acp ${inGroup[0]} --help`,
     );

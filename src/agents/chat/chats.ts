@@ -1,5 +1,7 @@
 /** Puts the chat side of `agents serve` together, and sets it up on each connection to the gateway. */
+import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
+import { receivedFileFetcher } from "../../gateway/files/received.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
 import { CALL_TOOL } from "../../tool-host/protocol.ts";
@@ -11,12 +13,15 @@ import { Checkpoints } from "./checkpoints.ts";
 import { chatChecks } from "./checks.ts";
 import { ManualBindings } from "./binding/manual_bindings.ts";
 import type { ChatContext } from "./context.ts";
+import { Attachments } from "./inbound/attachments.ts";
 import { ConversationWorkers } from "./workers.ts";
+import { Outcomes } from "./tools/outcomes.ts";
 import { publishedTools } from "./tools/tool_list.ts";
 import { Tools } from "./tools/tools.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
 const RETRY_MS = 10_000;
+const PRUNE_MS = 3_600_000;
 const REPEAT_AFTER_MS = 3_600_000;
 
 type Log = (message: string) => void;
@@ -26,6 +31,8 @@ interface ChatOptions extends Omit<ChatContext, "checkpoints"> {
   target: GatewayTarget;
   directory: string;
   configureGateway: boolean;
+  /** Those of the whole server, for `/agent doctor`. */
+  checks(): Promise<Check[]>;
 }
 
 export class Chats implements AsyncDisposable {
@@ -40,11 +47,15 @@ export class Chats implements AsyncDisposable {
 
   /** `gateway` must not be connected yet. */
   constructor(private readonly options: ChatOptions) {
-    const { plane, gateway, config, target, directory, configureGateway } = options;
+    const { plane, gateway, config, target, directory, configureGateway, checks } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
     const context = this.#context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    this.#workers = new ConversationWorkers(context);
     this.#binder = new Binder(context, configureGateway, (key) => this.#workers.wake(key, "silence", "inbound"));
+    const attachments = new Attachments(join(directory, "attachments"), receivedFileFetcher(gateway, target));
+    const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));
+    this.#listening.adopt(setInterval(prune, PRUNE_MS), clearInterval);
+    this.#workers = new ConversationWorkers({ ...context, binder: this.#binder, attachments, checks });
+    this.#listening.use(new Outcomes(context)).follow();
     this.bindings = new ManualBindings(context, this.#binder, this.#workers);
     const tools = new Tools(context, this.#binder);
     this.#node = new ToolNode({

@@ -1,6 +1,7 @@
 /** How far each conversation has been read and written. With the plane's tables, it is all that a restart needs. */
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { Store } from "../plane/store.ts";
+import type { SavedFile } from "./inbound/attachments.ts";
 import type { Moment } from "./inbound/control_words.ts";
 import type { Item } from "./outbound/backlog.ts";
 import type { SentPost } from "./outbound/budget.ts";
@@ -30,8 +31,10 @@ export interface Outbound extends Outbox {
 }
 
 export interface Inbound {
-  /** The last message that has been dealt with. */
-  cursor?: Pick<Message, "key" | "writtenAt">;
+  /** The last message that has been dealt with. Without a key, only the time from which messages are read. */
+  cursor?: { key?: string; writtenAt: number };
+  /** Files that came without words, and wait for that session's next task. */
+  held?: { sessionId: string; files: SavedFile[] };
   /** The session's own settings, while ours stand in their place. */
   displaced?: SessionPatch;
 }

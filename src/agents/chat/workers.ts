@@ -9,11 +9,9 @@ import { lenient } from "../../common/lenient.ts";
 import { backoffMs } from "../../gateway/link/backoff.ts";
 import { type EventFrame, isRetryable } from "../../gateway/link/frames.ts";
 import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
-import { controlOf } from "./inbound/control_words.ts";
 import { deliverNext } from "./outbound/delivery.ts";
-import { processInbound } from "./inbound/messages.ts";
-import type { ChatContext } from "./context.ts";
-import { conversationOf } from "./places.ts";
+import { listenFor, processInbound } from "./inbound/messages.ts";
+import type { InboundContext } from "./inbound/request.ts";
 import { userRow } from "./inbound/rows.ts";
 import { silence } from "./binding/silence.ts";
 
@@ -33,7 +31,7 @@ class ConversationWorker {
   #working: Promise<void> | undefined;
   #closed = false;
 
-  constructor(private readonly context: ChatContext, private readonly conversation: string) {}
+  constructor(private readonly context: InboundContext, private readonly conversation: string) {}
 
   /** Why a task is failing, if one is. */
   get problem(): string | undefined {
@@ -98,7 +96,7 @@ export class ConversationWorkers {
   readonly #workers = new Map<string, ConversationWorker>();
   readonly #listening = new DisposableStack();
 
-  constructor(private readonly context: ChatContext) {
+  constructor(private readonly context: InboundContext) {
     this.#listening.use(context.plane.store.watch(() => this.#wakeDeliveries()));
     this.#listening.use(context.gateway.listen({ onEvent: (frame) => this.#receive(frame) }));
   }
@@ -135,12 +133,10 @@ export class ConversationWorkers {
     if (event !== "sessions.changed" && event !== "session.message") return;
     const { sessionKey, message } = sessionEvent.safeParse(payload).data ?? {};
     if (!sessionKey) return;
-    const { plane, checkpoints } = this.context;
-    if (plane.store.bindingAt(sessionKey)) {
+    if (this.context.plane.store.bindingAt(sessionKey)) {
       return this.wake(sessionKey, event === "sessions.changed" ? "silence" : "inbound");
     }
-    if (!message?.origin || !controlOf(message.text)) return;
-    const conversation = conversationOf(sessionKey, message.origin.reference);
-    if (checkpoints.sessionsAt(conversation).length > 0) this.wake(conversation, "inbound");
+    const conversation = message && listenFor(this.context, sessionKey, message);
+    if (conversation) this.wake(conversation, "inbound");
   }
 }

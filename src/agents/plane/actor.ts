@@ -31,6 +31,7 @@ export class Actor {
 
   wake(): void {
     const { state, closing } = this.#session;
+    if (state === "running") this.#enforceTimeLimit();
     if (state === "cancelling" || (state === "creating" && closing)) this.context.runtime.cancel(this.id);
     this.#working ??= this.#work().catch((error) => {
       this.#working = undefined;
@@ -73,6 +74,14 @@ export class Actor {
     if (run) return this.#run(run);
     const isExpired = runtime.health(this.id) === "stopped" || store.now() - activeAt >= config.agentTtlMs;
     if (process !== null && isExpired) return this.#stopAgent();
+  }
+
+  /** A running session was last active when its run began. */
+  #enforceTimeLimit(): void {
+    const { store, runtime, config: { longestRunMs = Infinity } } = this.context;
+    if (store.now() - this.#session.activeAt < longestRunMs) return;
+    this.#forcedFailure ??= `It reached the time limit of ${longestRunMs / 60_000} min (acp.runtime.maxRunMinutes).`;
+    runtime.cancel(this.id);
   }
 
   #change(work: () => void): void {

@@ -5,7 +5,7 @@
  */
 import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
-import type { SettingKind, Settings } from "../runtime/runtime.ts";
+import type { SettingKind, Settings, Steering } from "../runtime/runtime.ts";
 import { Actor } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
 import type { Answer } from "./pending_permissions.ts";
@@ -13,7 +13,7 @@ import type { AgentSession, NewBinding } from "./records.ts";
 import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { caveatOf } from "./restraint.ts";
-import { cancelQueued } from "./runs.ts";
+import { cancelQueued, record } from "./runs.ts";
 import { validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";
 import { type SessionPlan, type SpawnRequest, validatePrompt, validateSpawn } from "./validation.ts";
@@ -66,6 +66,24 @@ export class Plane {
         throw new Failure("invalid", `Session ${id} does one task only.`, 'Spawn one with mode "persistent".');
       }
       return { sessionId: id, runId: this.#enqueue(id, text, replyTo, attachments) };
+    });
+  }
+
+  /** Redirects the running run. Where the agent is not at work, `text` is queued as a task. */
+  steer(
+    key: string,
+    session: string,
+    text: string,
+    replyTo?: string,
+  ): { sessionId: string; runId: string; steering: Steering | "queued" } {
+    return this.#command(key, () => {
+      const { id } = this.#usable(session);
+      validatePrompt(text, 0);
+      const [run] = this.store.runs(id, "running");
+      const steering = run && this.context.runtime.steer(id, text);
+      if (!run || !steering) return { ...this.prompt(`${key} queued`, id, text, replyTo), steering: "queued" };
+      record(this.store, run, { type: "prompt_added", id: crypto.randomUUID(), prompt: [{ type: "text", text }] });
+      return { sessionId: id, runId: run.id, steering };
     });
   }
 

@@ -5,6 +5,7 @@ import type { ManualBindings } from "../chat/binding/manual_bindings.ts";
 import type { Check } from "../check.ts";
 import type { Plane } from "../plane/plane.ts";
 import type { SpawnRequest } from "../plane/validation.ts";
+import type { SettingKind } from "../runtime/runtime.ts";
 
 interface Parts {
   plane: Plane;
@@ -17,6 +18,16 @@ function handlersOf({ plane, bindings, checks }: Parts, key: string) {
   return {
     spawn: (request: Omit<SpawnRequest, "replyTo" | "binding">) => plane.spawn(key, request),
     prompt: ({ session, task }: { session: string; task: string }) => plane.prompt(key, session, task),
+    steer: ({ session, task }: { session: string; task: string }) => plane.steer(key, session, task),
+    setting: ({ session, kind }: { session: string; kind: SettingKind }) => ({
+      sessionId: plane.find(session).id,
+      kind,
+      value: plane.settings(session)[kind]?.current ?? null,
+      choices: plane.settings(session)[kind]?.choices.map(({ value, name }) => ({ value, name })) ?? [],
+    }),
+    choose: ({ session, kind, value }: { session: string; kind: SettingKind; value: string }) => (
+      { kind, ...plane.choose(key, session, kind, value) }
+    ),
     status: ({ session }: { session?: string }) => plane.status(session),
     cancel: ({ session }: { session: string }) => plane.cancel(key, session),
     close: ({ session }: { session: string }) => plane.close(key, session),
@@ -35,7 +46,7 @@ export type Request = Order & { key: string };
 
 export async function answerRequest(parts: Parts, { verb, args, key }: Request): Promise<unknown> {
   const perform = () => handlersOf(parts, `cli:${key}`)[verb](args as never);
-  if (verb === "status" || verb === "doctor") return await perform();
+  if (verb === "status" || verb === "setting" || verb === "doctor") return await perform();
 
   // Under a used key, a different command would be given the first one's result, and silently not be done.
   const { store } = parts.plane;

@@ -47,7 +47,7 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
-  const chats = parts.use(new Chats({ plane, gateway, target, directory, config, configureGateway, log }));
+  const chats = parts.use(new Chats({ plane, gateway, target, directory, config, configureGateway, log, checks }));
   parts.use(stayConnected(gateway, log));
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
 

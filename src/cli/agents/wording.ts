@@ -1,4 +1,5 @@
 /** The server's replies, for a person. */
+import { STEERED } from "../../agents/chat/inbound/replies.ts";
 import type { SessionReport } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
 import { oneLine } from "../output/terminal.ts";
@@ -6,6 +7,13 @@ import { oneLine } from "../output/terminal.ts";
 const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   spawn: ({ sessionId }) => sessionId,
   prompt: ({ sessionId }) => `Queued for session ${sessionId}.`,
+  steer: ({ sessionId, steering }) => `Session ${sessionId}: ${STEERED[steering]}`,
+  setting: ({ kind, value, choices }) =>
+    value === null
+      ? `The agent has offered no choice of ${kind}.`
+      : aligned(choices.map((each) => [each.value === value ? "*" : "", each.value, each.name])),
+  choose: ({ sessionId, kind, value, warning = "" }) =>
+    oneLine(`From the next task on, the ${kind} of session ${sessionId} is ${value}. ${warning}`.trim()),
   status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : "No session is open.",
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,

@@ -1,5 +1,6 @@
 /** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
 import { realFolder } from "../../agents/plane/allowlist.ts";
+import type { SettingKind } from "../../agents/runtime/runtime.ts";
 import type { Order } from "../../agents/server/requests.ts";
 import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
@@ -82,6 +83,41 @@ const prompt: Command = {
     job(flags, { verb: "prompt", args: { session: operand(flags, 0, "SESSION"), task: operand(flags, 1, "TASK") } }),
 };
 
+const steer: Command = {
+  usage: "agents steer SESSION TEXT [flags]",
+  about: `Redirects the running task, or queues TEXT as a task if none is running. ${ABOUT_SESSION}\n` +
+    "An agent that takes no words while it works is interrupted, and goes on with these. A TEXT of - is read from stdin.",
+  flags: TASK_FLAGS,
+  examples: ['claw-acp agents steer review "Leave the tests as they are"'],
+  operands: 2,
+  plan: (flags) =>
+    job(flags, { verb: "steer", args: { session: operand(flags, 0, "SESSION"), task: operand(flags, 1, "TEXT") } }),
+};
+
+const settingCommand = (kind: SettingKind, what: string, example: string): Command => ({
+  usage: `agents ${kind} SESSION [NAME] [flags]`,
+  about: `Lists the choices for ${what}, or sets it from the next task on. ${ABOUT_SESSION}`,
+  flags: ACTING_FLAGS,
+  examples: [`claw-acp agents ${kind} review`, `claw-acp agents ${kind} review ${example}`],
+  operands: 2,
+  plan(flags) {
+    const [args, value] = [{ session: operand(flags, 0, "SESSION"), kind }, flags.operand(1, "NAME")];
+    return job(flags, value === undefined ? { verb: "setting", args } : { verb: "choose", args: { ...args, value } });
+  },
+});
+
+const model = settingCommand("model", "a session's model", "sonnet");
+const mode = settingCommand("mode", "the agent's own mode", "plan");
+
+const sessions: Command = {
+  usage: "agents sessions [flags]",
+  about: "Lists the open sessions.",
+  flags: READING_FLAGS,
+  examples: ["claw-acp agents sessions", "claw-acp agents sessions --json | jq -r '.[].sessionId'"],
+  operands: 0,
+  plan: (flags) => job(flags, { verb: "status", args: {} }),
+};
+
 const status: Command = {
   usage: "agents status [SESSION] [flags]",
   about: `Lists the open sessions, or shows one with its last answer. ${ABOUT_SESSION}`,
@@ -143,4 +179,17 @@ const doctor: Command = {
   plan: (flags) => job(flags, { verb: "doctor", args: {} }),
 };
 
-export const AGENT_COMMANDS = { spawn, prompt, status, cancel, close, bind, unbind, doctor };
+export const AGENT_COMMANDS = {
+  spawn,
+  prompt,
+  steer,
+  model,
+  mode,
+  sessions,
+  status,
+  cancel,
+  close,
+  bind,
+  unbind,
+  doctor,
+};

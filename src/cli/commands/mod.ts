@@ -1,7 +1,9 @@
-import type { Verb } from "../../agents/server/requests.ts";
 import type { CommandTable } from "../command.ts";
+import type { AGENT_COMMANDS } from "./agents.ts";
 
-const agents = (verb: Verb) => async () => ({ command: (await import("./agents.ts")).AGENT_COMMANDS[verb] });
+const agents = (name: keyof typeof AGENT_COMMANDS) => async () => ({
+  command: (await import("./agents.ts")).AGENT_COMMANDS[name],
+});
 const completion = async () => ({ command: (await import("./completion.ts")).completionOf(COMMANDS) });
 
 /** Only the chosen command's code is ever loaded. */
@@ -23,6 +25,10 @@ export const COMMANDS: CommandTable = {
   "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },
   "agents spawn": { summary: "Start a coding agent in a new session", load: agents("spawn") },
   "agents prompt": { summary: "Give a session a task", load: agents("prompt") },
+  "agents steer": { summary: "Redirect a session's running task", load: agents("steer") },
+  "agents model": { summary: "Show or set a session's model", load: agents("model") },
+  "agents mode": { summary: "Show or set the agent's mode", load: agents("mode") },
+  "agents sessions": { summary: "List the open sessions", load: agents("sessions") },
   "agents status": { summary: "List the open sessions, or show one", load: agents("status") },
   "agents cancel": { summary: "Cancel a session's tasks", load: agents("cancel") },
   "agents close": { summary: "End a session and its agent", load: agents("close") },

@@ -30,9 +30,10 @@ export async function run(job: AgentsJob): Promise<number> {
 
   switch (request.verb) {
     case "spawn":
-    case "prompt": {
+    case "prompt":
+    case "steer": {
       if (request.args.task === "-") request.args.task = await stdinText();
-      const result = await ask<"spawn" | "prompt">(request);
+      const result = await ask<"spawn" | "prompt" | "steer">(request);
       if (job.wait && result.runId) return await waitForRun(job, result.sessionId, result.runId);
       print(request.verb, result);
       return 0;

@@ -1,6 +1,8 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
+import { receivedFiles, withoutFileText } from "../../../gateway/files/received.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
+import { REPORT_PROVENANCE } from "../../../gateway/sessions/reports.ts";
 import { readTranscript } from "../../../gateway/sessions/transcript.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
 
@@ -20,18 +22,18 @@ export const userRow = z.object({
   content: z.union([z.string(), texts.transform((blocks) => blocks.map(({ text }) => text).join("\n"))]),
   timestamp: z.number().catch(0),
   idempotencyKey: maybeString,
-  provenance: lenient(z.object({ kind: z.string() })),
+  provenance: lenient(z.object({ kind: z.string(), sourceTool: maybeString })),
   __openclaw: z.object({
     id: maybeString,
     senderId: maybeString,
     senderIsOwner: maybeBoolean,
-    media: lenient(z.array(z.unknown())),
+    media: lenient(receivedFiles),
     transport: lenient(z.object({ channel: z.string(), conversationRef: z.string(), messageId: maybeString })),
   }).catch({}),
 }).transform(({ role, content, timestamp, idempotencyKey, provenance, __openclaw: meta }) => {
   // The gateway also writes user rows of its own, as for a heartbeat or another session's message.
   const isPerson = !provenance || provenance.kind === "external_user";
-  const { transport, senderId } = meta;
+  const { transport, senderId, media: files = [] } = meta;
   const origin: Origin | undefined = isPerson && transport && senderId
     ? {
       sender: `${transport.channel}:${senderId}`,
@@ -42,9 +44,11 @@ export const userRow = z.object({
   return {
     role,
     key: idempotencyKey ?? meta.id ?? String(timestamp),
-    text: content,
+    text: files.length > 0 ? withoutFileText(content) : content,
     writtenAt: timestamp,
-    hasAttachments: Boolean(meta.media?.length),
+    files,
+    /** Our own word to the gateway's agent of how a run ended. */
+    isReport: provenance?.sourceTool === REPORT_PROVENANCE.sourceTool,
     isOwner: isPerson && meta.senderIsOwner === true,
     origin,
   };

@@ -3,7 +3,7 @@
  * so they only say where to look: the session's stored rows have to show the call, still open, and who asked.
  * @module
  */
-import { controlOf } from "../inbound/control_words.ts";
+import { isControl } from "../inbound/control_words.ts";
 import { type ChatRow, isMessage, type Message } from "../inbound/rows.ts";
 
 export type Authorization<Tool> =
@@ -41,7 +41,10 @@ export function authorizeCall<Tool extends string>(
   const tool = tools.find((name) => called === name || called?.endsWith(`_${name}`) || called?.endsWith(`:${name}`));
   if (!tool) return unseen;
 
-  const askers = askersOf(rows.slice(0, at));
+  const turn = askersOf(rows.slice(0, at));
+  // Otherwise an agent's output could start one agent after another, with no person asking.
+  if (turn.at(-1)?.isReport) return refused("A coding agent's outcome is no request. Ask the user first.");
+  const askers = turn.filter(({ isReport }) => !isReport);
   const asker = askers.at(-1);
   if (!asker || !isAllowedSender(asker, allowSenders)) {
     return refused("Only the gateway's owners, and the senders in acp.allowSenders, may use coding agents.");
@@ -50,13 +53,18 @@ export function authorizeCall<Tool extends string>(
     return refused("Someone who may not use coding agents also wrote in this turn. The user has to ask again.");
   }
   // It asks nothing of the model, which would be acting on what others wrote before, or doing the same twice.
-  if (controlOf(asker.text)) return refused('A message that begins with "/agent" is already dealt with. Do nothing.');
+  if (isControl(asker.text)) return refused('A message that begins with "/agent" is already dealt with. Do nothing.');
   return { served: true, tool, key: `call ${sessionKey} ${row.timestamp} ${call.id}`, asker };
 }
 
 /** Whether `rows` reach back to before the latest turn. */
 export function holdsWholeTurn(rows: readonly ChatRow[]): boolean {
   return turnStart(rows) > 0;
+}
+
+/** The messages of the latest turn, unless the gateway's agent has finished it. */
+export function unansweredMessages(rows: readonly ChatRow[]): Message[] {
+  return rows.slice(rows.findLastIndex(isFinalAnswer) + 1).filter(isMessage);
 }
 
 /** Everyone who has spoken in the latest turn: a message can be steered into a run that another began. */
@@ -66,5 +74,9 @@ function askersOf(rows: readonly ChatRow[]): Message[] {
 
 function turnStart(rows: readonly ChatRow[]): number {
   const before = rows.slice(0, rows.findLastIndex(isMessage) + 1);
-  return before.findLastIndex((row) => row.role === "assistant" && row.calls.length === 0) + 1;
+  return before.findLastIndex(isFinalAnswer) + 1;
+}
+
+function isFinalAnswer(row: ChatRow): boolean {
+  return row.role === "assistant" && row.calls.length === 0;
 }

@@ -2,18 +2,15 @@
 import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
 import { type Invocation, textResult } from "../../../tool-host/protocol.ts";
-import { wholeCharacters } from "../../../turn/text.ts";
 import type { SpawnRequest } from "../../plane/validation.ts";
-import { createThread } from "../binding/addresses.ts";
 import { type Binder, requireChatAccess } from "../binding/binder.ts";
+import { spawnInThread } from "../binding/threads.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import type { ChatContext } from "../context.ts";
-import { conversationOf, placeOf } from "../places.ts";
+import { conversationOf } from "../places.ts";
 import { type Message, readRows } from "../inbound/rows.ts";
+import { oweOutcome } from "./outcomes.ts";
 import { TOOL_ARGUMENTS, TOOL_NAMES, type ToolName } from "./tool_list.ts";
-
-/** Discord's limit. Telegram's is 128. */
-const LONGEST_THREAD_NAME = 100;
 
 const NEXT_STEPS = {
   thread: "The agent works and answers in a new thread of this chat.",
@@ -28,6 +25,10 @@ interface Chat {
   reference: string;
   asker: Message;
 }
+
+type Started = { sessionId: string; runId: string | null };
+/** Gives a command that queues a run, whose outcome the caller is to be told. */
+type Start = (command: () => Started) => Started;
 
 export class Tools {
   constructor(private readonly context: ChatContext, private readonly binder: Binder) {}
@@ -44,20 +45,30 @@ export class Tools {
     const { tool, key, asker } = authorization;
     const reference = asker.origin?.reference;
     const chat = reference ? { conversation: conversationOf(sessionKey, reference), reference, asker } : undefined;
-    return textResult(JSON.stringify(await this.#run(tool, key, call.params, chat)));
+    const { store } = this.context.plane;
+    const start: Start = (command) =>
+      store.atomically(() => {
+        const started = command();
+        // The gateway runs a report's turn with an owner's rights, which no other sender may gain by it.
+        if (started.runId && asker.isOwner) oweOutcome(store, started.runId, sessionKey, reference);
+        return started;
+      });
+    return textResult(JSON.stringify(await this.#run(tool, key, call.params, chat, start)));
   }
 
-  async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined): Promise<object> {
-    const { plane } = this.context;
+  async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined, start: Start): Promise<object> {
+    const { plane, gateway } = this.context;
     switch (tool) {
       case "agent_spawn": {
         const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
-        if (thread) return { ...await this.#spawnInThread(key, request, chat), next: NEXT_STEPS.thread };
-        return await this.#forChat(chat, (replyTo) => plane.spawn(key, { ...request, replyTo }));
+        const spawn = (placed: SpawnRequest) => start(() => plane.spawn(key, placed));
+        if (!thread) return await this.#forChat(chat, (replyTo) => spawn({ ...request, replyTo }));
+        const started = await spawnInThread({ plane, gateway, binder: this.binder }, key, request, chat, spawn);
+        return { ...started, next: NEXT_STEPS.thread };
       }
       case "agent_prompt": {
         const { sessionId, task } = checked(TOOL_ARGUMENTS[tool], params);
-        return await this.#forChat(chat, (replyTo) => plane.prompt(key, sessionId, task, replyTo));
+        return await this.#forChat(chat, (replyTo) => start(() => plane.prompt(key, sessionId, task, replyTo)));
       }
       case "agent_status":
         return { sessions: plane.status(checked(TOOL_ARGUMENTS[tool], params).sessionId) };
@@ -78,30 +89,6 @@ export class Tools {
       if (checkpoints.sessionsAt(conversation).length === 0) checkpoints.begin(conversation, reference, asker);
       return { ...command(conversation), next: NEXT_STEPS.chat };
     });
-  }
-
-  async #spawnInThread(key: string, request: SpawnRequest, chat: Chat | undefined): Promise<object> {
-    const { plane, plane: { store }, gateway } = this.context;
-    const done = store.earlier<object>(key);
-    if (done) return done.result;
-    if (!chat || !placeOf(chat.conversation)) {
-      const reason = "A thread can be made only in a Telegram forum or a Discord channel.";
-      throw new Failure("invalid", reason, "Spawn without thread, or ask from there.");
-    }
-    const bound = (conversation: string): SpawnRequest => ({
-      ...request,
-      binding: { conversation, kind: "temporary" },
-    });
-    const { agentId, label } = plane.validate(bound(chat.conversation));
-    await this.binder.ready();
-
-    const title = `${agentId}: ${label ?? request.task}`.replace(/\s+/g, " ");
-    const name = wholeCharacters(title.slice(0, LONGEST_THREAD_NAME));
-    const threadKey = `${key} thread`;
-    const made = store.earlier<{ key: string }>(threadKey)?.result ??
-      await createThread(gateway, { key: chat.conversation, reference: chat.reference }, name, threadKey);
-    const thread = store.once(threadKey, () => made);
-    return await this.binder.bind(thread, () => plane.spawn(key, bound(thread.key)));
   }
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { authorizeCall } from "../../../../../src/agents/chat/tools/authorization.ts";
-import { controlOf, isLater } from "../../../../../src/agents/chat/inbound/control_words.ts";
+import { isLater } from "../../../../../src/agents/chat/inbound/control_words.ts";
 import { bindablePlace, keyOfPlace } from "../../../../../src/agents/chat/places.ts";
 import { chatRows } from "../../../../../src/agents/chat/inbound/rows.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "../stored_rows.ts";
@@ -62,21 +62,6 @@ Deno.test("authorizeCall() gives one key to all copies of a call, and another to
   assert.equal(authorize([owner, wrapper], { callId: "tool_search_code:c1:agent_spawn:2" }).key, key);
   assert.notEqual(authorize([owner, { ...wrapper, timestamp: 3000 }]).key, key);
 });
-
-const CONTROLS = [
-  ["/agent status", { word: "status" }],
-  [" /Agent@some_bot  APPROVE\n", { word: "approve" }],
-  ["/agent cancel My Label", { word: "cancel", session: "My Label" }],
-  ["/agent approve if it is safe", { word: "help" }],
-  ["/agent aprove", { word: "help" }],
-  ["/agent", { word: "help" }],
-  ["/agents status", undefined],
-  ["/agent/main.ts is broken", undefined],
-  ["what does /agent close do?", undefined],
-];
-for (const [text, control] of CONTROLS) {
-  Deno.test(`controlOf() reads ${JSON.stringify(text)}`, () => assert.deepEqual(controlOf(text), control));
-}
 
 const ORDERS = [
   ["a higher id, whatever the clocks say", { messageId: "10", at: 0 }, { messageId: "9", at: 5 }, true],

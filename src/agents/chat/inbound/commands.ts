@@ -1,0 +1,86 @@
+/** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
+import { Failure } from "../../../common/errors.ts";
+import type { Answer } from "../../plane/pending_permissions.ts";
+import type { SettingKind } from "../../runtime/runtime.ts";
+import { inlineCode } from "../outbound/wording.ts";
+import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
+import { checkLine, sessionLine, settingLines, statusLine, STEERED } from "./replies.ts";
+import type { ChatRequest, InboundContext } from "./request.ts";
+import { spawnFromChat } from "./spawning.ts";
+import { giveTask } from "./tasks.ts";
+
+export async function runControl(context: InboundContext, request: ChatRequest, control: Control): Promise<string[]> {
+  switch (control.word) {
+    case "help":
+      return [FULL_HELP];
+    case "doctor":
+      return (await context.checks()).map(checkLine);
+    case "sessions": {
+      const lines = context.plane.status().map((each) => sessionLine(each, request.conversation));
+      return lines.length > 0 ? lines : ["No session is open."];
+    }
+    case "spawn":
+      return await spawnFromChat(context, request, control);
+    case "decide":
+      return [decide(context, request, control.answer)];
+    default:
+      return await controlSession(context, request, control);
+  }
+}
+
+async function controlSession(
+  context: InboundContext,
+  request: ChatRequest,
+  control: SessionControl,
+): Promise<string[]> {
+  const { plane, checkpoints } = context;
+  const { conversation, key } = request;
+  const { word, session } = control;
+  const bound = plane.store.bindingAt(conversation)?.sessionId;
+  const sessions = session ? [plane.find(session).id] : bound ? [bound] : checkpoints.sessionsAt(conversation);
+  const [id, another] = sessions;
+  if (!id) throw new Failure("not_found", "No session is open here.", "Start one with `/agent spawn`.");
+  if (word === "status") return sessions.flatMap((each) => plane.status(each)).map(statusLine);
+  if (another) {
+    const forms = sessions.map((id) => `\`/agent ${word} --session ${id}\``);
+    throw new Failure("invalid", "Several sessions are open here.", `Name one: ${forms.join(", ")}.`);
+  }
+  switch (control.word) {
+    case "prompt": {
+      const lines = await giveTask(context, request, id, control.text);
+      return lines.length > 0 || id === bound ? lines : ["Working on it."];
+    }
+    case "steer":
+      return [STEERED[plane.steer(key, id, control.text, conversation).steering]];
+    case "model":
+    case "mode":
+      return control.value
+        ? choose(context, key, id, control.word, control.value)
+        : settingLines(control.word, plane.settings(id)[control.word]);
+    case "cancel":
+      return plane.cancel(key, id).cancelled === 0 ? ["Nothing is running."] : [];
+    default:
+      plane.close(key, id);
+      return id === bound ? [] : [`Session ${id} is closed.`];
+  }
+}
+
+function choose({ plane }: InboundContext, key: string, id: string, kind: SettingKind, wanted: string): string[] {
+  const { value, warning } = plane.choose(key, id, kind, wanted);
+  return [`From the next task on, the ${kind} is ${inlineCode(value)}.`, ...warning ? [warning] : []];
+}
+
+function decide(
+  { plane, checkpoints }: InboundContext,
+  { conversation, key, message: { origin, writtenAt } }: ChatRequest,
+  answer: Answer,
+): string {
+  const nothingOpen = "No permission request is open.";
+  if (!plane.status().some(({ asking }) => asking?.conversation === conversation)) return nothingOpen;
+  const { asked } = checkpoints.of(conversation).outbound;
+  const hasSeenIt = asked && isLater({ messageId: origin?.messageId, at: writtenAt }, asked) &&
+    !plane.store.eventsFor(conversation, asked.seq).some(({ event }) => event.type === "permission_asked");
+  if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
+  const title = plane.decide(key, conversation, answer);
+  return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${inlineCode(title)}`;
+}

@@ -1,0 +1,69 @@
+/** Gives a session the task in a message, with the files that were sent in it or just before it. */
+import { basename } from "node:path";
+import type { ContentBlock } from "../../../client/attachments.ts";
+import { inlineCode } from "../outbound/wording.ts";
+import { sessionKeyOf } from "../places.ts";
+import { blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
+import type { ChatRequest, InboundContext } from "./request.ts";
+
+const namesOf = (files: SavedFile[]) => files.map(({ path }) => inlineCode(basename(path))).join(", ");
+
+/** Gives what the chat is to be told. */
+export async function giveTask(
+  context: InboundContext,
+  request: ChatRequest,
+  sessionId: string,
+  text: string,
+): Promise<string[]> {
+  const { plane, plane: { store }, checkpoints } = context;
+  const { conversation, key } = request;
+  const held = heldFor(context, conversation, sessionId);
+  const { blocks, problems } = await attachedTo(context, request, held);
+  return store.once(`${key} task`, () => {
+    const ahead = store.runs(sessionId, "running").length + store.runs(sessionId, "queued").length;
+    plane.prompt(key, sessionId, text, conversation, blocks);
+    if (held.length > 0) checkpoints.change(conversation, { inbound: { held: undefined } });
+    if (ahead === 0) return problems;
+    const hint = plane.status(sessionId)[0]?.asking
+      ? "The agent is waiting for an answer to its request."
+      : "`/agent steer TEXT` does not wait.";
+    return [...problems, `Queued behind ${ahead} ${ahead === 1 ? "task" : "tasks"}. ${hint}`];
+  });
+}
+
+/** A file with no words is no task, whatever it holds. It waits for the next one. */
+export async function holdFiles(
+  context: InboundContext,
+  { conversation, message, key }: ChatRequest,
+  sessionId: string,
+): Promise<string[]> {
+  const { attachments, checkpoints, plane: { store } } = context;
+  const held = heldFor(context, conversation, sessionId);
+  const { saved, problems } = await attachments.save(sessionKeyOf(conversation), message, MOST_FILES - held.length);
+  return store.once(key, () => {
+    if (saved.length === 0) return problems;
+    checkpoints.change(conversation, { inbound: { held: { sessionId, files: [...held, ...saved] } } });
+    return [...problems, `Got ${namesOf(saved)}. The agent gets it with your next message: say what to do.`];
+  });
+}
+
+/** The blocks of `held` and of the message's own files, and a line for each file that is left out. */
+export async function attachedTo(
+  { attachments }: InboundContext,
+  { conversation, message }: ChatRequest,
+  held: SavedFile[] = [],
+): Promise<{ blocks: ContentBlock[]; problems: string[] }> {
+  const { saved, problems } = await attachments.save(sessionKeyOf(conversation), message, MOST_FILES - held.length);
+  const blocks: ContentBlock[] = [];
+  for (const file of [...held, ...saved]) {
+    const block = await blockOf(file);
+    if (block) blocks.push(block);
+    else problems.push(`${namesOf([file])} is no longer kept. Send it again.`);
+  }
+  return { blocks, problems };
+}
+
+function heldFor({ checkpoints }: InboundContext, conversation: string, sessionId: string): SavedFile[] {
+  const { held } = checkpoints.of(conversation).inbound;
+  return held?.sessionId === sessionId ? held.files : [];
+}

@@ -1,0 +1,204 @@
+/** The chat side with the real control plane, a fake gateway and a fake agent. */
+import assert from "node:assert/strict";
+import { Binder } from "../../../../src/agents/chat/binding/binder.ts";
+import { Attachments } from "../../../../src/agents/chat/inbound/attachments.ts";
+import { listenFor, processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
+import { userRow } from "../../../../src/agents/chat/inbound/rows.ts";
+import { conversationOf } from "../../../../src/agents/chat/places.ts";
+import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
+import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
+import { Tools } from "../../../../src/agents/chat/tools/tools.ts";
+import { Plane } from "../../../../src/agents/plane/plane.ts";
+import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
+import { Store } from "../../../../src/agents/plane/store.ts";
+import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
+import { until, Workbench } from "../../../../harness/mod.ts";
+import { tooLarge } from "../../../../src/gateway/link/download.ts";
+import { calling, LISTED, OWNER, written } from "./stored_rows.ts";
+
+export const TOPIC = "agent:main:telegram:group:-1:topic:7";
+export const DIRECT = "agent:main:main";
+export const SECRET = "the-gateway-token";
+export const LOST = new Failure("unreachable", "The line is down.");
+
+export class FakeGateway {
+  scopes = ["operator.admin"];
+  providers = { "claw-acp": {} };
+  settings = {};
+  rows = [];
+  posts = [];
+  topics = [];
+  resets = 0;
+  aborts = 0;
+  reports = [];
+  status = "sent";
+  /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
+  fault = () => {};
+  #receipts = new Map();
+  #lastId = 100;
+
+  ready = () => Promise.resolve({ server: { version: "2026.9.6" }, auth: { scopes: this.scopes } });
+
+  async call(method, params, reply) {
+    await this.fault("before", method);
+    const payload = this.#methods[method](params);
+    await this.fault("after", method);
+    return reply?.parse(payload);
+  }
+
+  write(sender, text, fields) {
+    this.rows.push(written(sender, text, { messageId: String(++this.#lastId), ...fields }));
+  }
+
+  #methods = {
+    "conversations.send": ({ operationId, message, conversationRef }) => {
+      if (!this.#receipts.has(operationId)) {
+        this.posts.push({ message, conversationRef });
+        this.#receipts.set(operationId, { messageId: String(++this.#lastId) });
+      }
+      return { ...this.#receipts.get(operationId), status: this.status };
+    },
+    "conversations.list": () => ({
+      conversations: [7, ...this.topics].map((id) => (
+        {
+          conversationRef: `conv_t${id}`,
+          channel: "telegram",
+          accountId: "default",
+          kind: "group",
+          target: `telegram:-1:topic:${id}`,
+        }
+      )),
+    }),
+    "message.action": () => ({ topicId: this.topics[this.topics.push(++this.#lastId) - 1] }),
+    "config.get": () => ({ config: { models: { providers: this.providers } } }),
+    "sessions.get": ({ limit }) => ({ messages: this.rows.slice(-limit) }),
+    "sessions.list": () => ({ sessions: [] }),
+    "sessions.abort": () => this.aborts++,
+    "sessions.reset": () => this.resets++,
+    "sessions.patch": ({ key: _, ...patch }) => ({ entry: Object.assign(this.settings, patch) }),
+    "sessions.describe": () => {
+      const [modelProvider, model] = this.settings.model?.split("/") ?? [];
+      return { session: { ...this.settings, modelProvider, model, modelOverrideSource: model && "user" } };
+    },
+    "chat.send": (params) => {
+      const { message, idempotencyKey, systemInputProvenance: provenance } = params;
+      if (provenance) {
+        this.rows.push({ role: "user", content: message, idempotencyKey: `${idempotencyKey}:user`, provenance });
+        return this.reports.push(params);
+      }
+      assert.notEqual(this.settings.sendPolicy, "deny");
+      this.settings.queueMode = message === "/queue default" ? null : message.split(" ")[1];
+    },
+  };
+}
+
+/** Asks permission once for each word "ask" in a prompt, and answers "spell TEXT" letter by letter. */
+class FakeRuntime {
+  prompts = [];
+  choices = [];
+  /** What came after the text of each prompt. */
+  attached = [];
+  steers = [];
+  offered = {};
+  #turn;
+  #stop = new AbortController();
+
+  ensureSession = () => Promise.resolve("s");
+  health = () => "running";
+  cancel = () => this.#stop.abort();
+  close = () => Promise.resolve(this.cancel());
+  stream = () => this.#turn;
+
+  settings = () => this.offered;
+  configure = (_id, kind, value) => Promise.resolve(this.offered[kind].current = value);
+  steer = (_id, text) => this.steers.push(text) && "joined";
+
+  submit(_id, [{ text: prompt }, ...attached], choose) {
+    this.attached.push(attached);
+    this.prompts.push(prompt);
+    this.#stop = new AbortController();
+    this.#turn = this.#play(prompt, choose);
+    return [];
+  }
+
+  async *#play(prompt, choose) {
+    const options = [{ optionId: "yes", kind: "allow_once" }, { optionId: "no", kind: "reject_once" }];
+    for (const _ of prompt.matchAll(/\bask\b/g)) {
+      this.choices.push(
+        await choose({ call: { name: "edit", title: "Edit", kind: "edit" }, options }, this.#stop.signal),
+      );
+    }
+    for (const { 0: text, index: offset } of prompt.match(/^spell (.*)/)?.[1].matchAll(/./g) ?? []) {
+      yield { type: "text_delta", channel: "answer", step: 0, offset, text };
+    }
+    yield { type: "turn_completed", reason: "end_turn" };
+  }
+}
+
+export function open() {
+  const bench = new Workbench();
+  const config = {
+    defaultAgent: "a",
+    agents: new Map([["a", { command: ["a"], env: {} }]]),
+    workspaceRoots: [bench.project],
+    allowSenders: [`telegram:${LISTED}`],
+    maxConcurrentSessions: 8,
+    coalesceIdleMs: 0,
+    maxChunkChars: 1200,
+    permissionMode: "approve-reads",
+    bindings: [],
+  };
+  const [gateway, runtime, logged] = [new FakeGateway(), new FakeRuntime(), []];
+  const clock = { aheadMs: 0 };
+  const now = () => Date.now() + clock.aheadMs;
+  const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
+  const plane = new Plane({ store, runtime, config, log: assert.fail });
+  const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
+  const binder = new Binder(context, false, () => {});
+  /** The gateway's files, by path. */
+  const files = new Map();
+  const attachments = new Attachments(
+    bench.folder("attachments"),
+    (_key, { source }, mostBytes) =>
+      files.get(source).length > mostBytes ? Promise.reject(tooLarge(mostBytes)) : Promise.resolve(files.get(source)),
+  );
+  const checks = () => Promise.resolve([{ name: "tools", ok: false, detail: "Not published." }]);
+  Object.assign(context, { binder, attachments, checks });
+  return {
+    ...{ context, gateway, runtime, store, plane, config, binder, logged, bench, clock, files },
+    /** A live message. Gives what is then posted to its conversation. */
+    async say(text, { from = OWNER, sessionKey = TOPIC, media } = {}) {
+      gateway.write(from, text, { timestamp: now() });
+      const row = gateway.rows.at(-1);
+      row.__openclaw.media = media;
+      const conversation = conversationOf(sessionKey, `conv_${from}`);
+      if (store.bindingAt(sessionKey) || listenFor(context, sessionKey, userRow.parse(row))) {
+        await processInbound(context, conversation);
+      }
+      return (await this.deliver(conversation)).join("\n");
+    },
+    bind: () =>
+      binder.bind(
+        { key: TOPIC },
+        () => plane.spawn(crypto.randomUUID(), { binding: { conversation: TOPIC, kind: "manual" } }),
+      ),
+    asking: () => until(() => plane.status().some(({ asking }) => asking)),
+    /** Gives the new posts. */
+    async deliver(conversation = TOPIC) {
+      const before = gateway.posts.length;
+      for (let ms; (ms = await deliverNext(context, conversation)) !== undefined;) clock.aheadMs += ms;
+      return gateway.posts.slice(before).map(({ message }) => message);
+    },
+    async spawn(sessionKey, params) {
+      gateway.rows.push(calling("c1", "agent_spawn"));
+      const { content } = await new Tools(context, binder).serve({ callId: "c1", sessionKey, params });
+      return JSON.parse(content[0].text);
+    },
+    async [Symbol.asyncDispose]() {
+      await plane.stop();
+      await Promise.resolve();
+      store.db.close();
+      await bench[Symbol.asyncDispose]();
+    },
+  };
+}

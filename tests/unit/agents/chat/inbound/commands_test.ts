@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { processInbound } from "../../../../../src/agents/chat/inbound/messages.ts";
+import { until } from "../../../../../harness/mod.ts";
+import { DIRECT, LOST, open, TOPIC } from "../fake_chat.ts";
+import { OWNER, STRANGER } from "../stored_rows.ts";
+
+const idle = (it) => until(() => it.plane.status().every(({ state, queued }) => state === "idle" && !queued));
+
+Deno.test("/agent spawn binds the topic, in the folder that a phone's keyboard names", async () => {
+  await using it = open();
+  const cwd = it.bench.folder("project/my shop");
+  assert.match(await it.say("/agent spawn a —cwd “my shop” fix it"), /Messages here now go to/);
+  await it.say("and then this");
+  await idle(it);
+  assert.deepEqual(it.plane.status().map((each) => [each.cwd, each.conversation]), [[cwd, TOPIC]]);
+  assert.deepEqual(it.runtime.prompts, ["fix it", "and then this"]);
+  assert.match(await it.say("/agent spawn a again"), /bound here already/);
+});
+
+Deno.test("/agent spawn --thread makes one topic and one run, though the line is lost on the way", async () => {
+  await using it = open();
+  it.gateway.fault = (_, method) => method === "conversations.list" && it.gateway.topics[0] && Promise.reject(LOST);
+  await assert.rejects(it.say("/agent spawn —thread fix it"), LOST);
+  it.gateway.fault = () => {};
+  await processInbound(it.context, TOPIC);
+  await idle(it);
+  assert.match((await it.deliver()).join(), /in a new thread/);
+  assert.deepEqual(it.store.bindings().map(({ conversation }) => +conversation.split(":").at(-1)), it.gateway.topics);
+  assert.deepEqual(it.runtime.prompts, ["fix it"]);
+});
+
+const REFUSED = [
+  ["from a stranger", "/agent spawn a go", { from: STRANGER }, /is not heard here/],
+  ["for an agent that is not allowed", "/agent spawn b", {}, /not allowed/],
+  ["outside the roots", "/agent spawn --cwd / go on", {}, /not a folder within/],
+  ["with no task in a direct chat", "/agent spawn a", { sessionKey: DIRECT }, /a task is needed/],
+  ["for a thread of a direct chat", "/agent spawn --thread go on", { sessionKey: DIRECT }, /only in a Telegram forum/],
+];
+for (const [what, text, options, reply] of REFUSED) {
+  Deno.test(`/agent spawn is refused ${what}`, async () => {
+    await using it = open();
+    assert.match(await it.say(text, options), reply);
+    assert.deepEqual(it.plane.status(), []);
+  });
+}
+
+Deno.test("a spawn that was written while the server was down is not acted on later", async () => {
+  await using it = open();
+  it.gateway.write(OWNER, "/agent spawn a long ago");
+  assert.equal(await it.say("/agent sessions"), "No session is open.");
+});
+
+Deno.test("the gateway's agent is stopped only where a heard control word is all that it has to answer", async () => {
+  await using it = open();
+  const abortsAfter = async (...args) => (await it.say(...args), it.gateway.aborts);
+  const answer = () => it.gateway.rows.push({ role: "assistant", content: [] });
+  assert.deepEqual([await abortsAfter("/agent help"), await abortsAfter("/agent sessions")], [1, 2]);
+  assert.deepEqual([await abortsAfter("a question"), await abortsAfter("/agent help")], [2, 2]);
+  answer();
+  assert.equal(await abortsAfter("/agent help", { from: STRANGER }), 2);
+  answer();
+  assert.equal(await abortsAfter("/agent help"), 3);
+});
+
+Deno.test("a direct chat spawns, approves and goes on by control words alone", async () => {
+  await using it = open();
+  const say = (text) => it.say(text, { sessionKey: DIRECT });
+  assert.match(await say("/agent spawn a ask"), /Go on with `\/agent prompt TASK`/);
+  await it.asking();
+  await it.deliver(`${DIRECT}#conv_${OWNER}`);
+  await say("what is the weather?");
+  assert.match(await say("/agent approve always"), /Approved/);
+  await say("/agent prompt ask once more");
+  await idle(it);
+  assert.deepEqual([it.runtime.prompts, it.runtime.choices], [["ask", "ask once more"], ["yes", "yes"]]);
+  assert.deepEqual(it.store.bindings(), []);
+  await say("/agent spawn a another");
+  assert.match(await say("/agent prompt which?"), /Several sessions.*--session/);
+});
+
+Deno.test("a message that has to wait says so, and a steer does not wait", async () => {
+  await using it = open();
+  await it.bind();
+  assert.doesNotMatch(await it.say("ask"), /Queued/);
+  await it.asking();
+  assert.match(await it.say("second"), /Queued behind 1 task\. The agent is waiting for an answer/);
+  assert.match(await it.say("third"), /Queued behind 2 tasks/);
+  assert.match(await it.say("/agent steer go left"), /Passed to the running task/);
+  await it.say("/agent deny");
+  await idle(it);
+  assert.match(await it.say("/agent steer go right"), /queued as a task/);
+  await idle(it);
+  assert.deepEqual([it.runtime.steers, it.runtime.prompts], [["go left"], ["ask", "second", "third", "go right"]]);
+});
+
+Deno.test("a run that reaches the time limit fails, and the next one runs", async () => {
+  await using it = open();
+  it.config.longestRunMs = 600_000;
+  const { sessionId } = await it.bind();
+  const [first, second] = ["ask", "next"].map((task) => it.plane.prompt(task, sessionId, task).runId);
+  await it.asking();
+  it.clock.aheadMs += 500_000;
+  it.plane.sweep();
+  assert.ok(it.plane.status()[0].asking);
+  it.clock.aheadMs += 100_000;
+  it.plane.sweep();
+  await idle(it);
+  assert.match(it.store.run(first).error, /time limit of 10 min/);
+  assert.equal(it.store.run(second).state, "completed");
+});
+
+Deno.test("model, mode, sessions, doctor and help answer in the chat", async () => {
+  await using it = open();
+  it.runtime.offered = {
+    model: { current: "s", choices: [{ value: "s", name: "Small" }, { value: "l", name: "Large" }] },
+  };
+  await it.bind();
+  await idle(it);
+  assert.match(await it.say("/agent model"), /The model is `s`.*\n.*`s`, `l`/);
+  assert.match(await it.say("/agent model huge"), /no model "huge"/);
+  assert.match(await it.say("/agent model large"), /the model is `l`/);
+  await it.say("work");
+  await idle(it);
+  assert.equal(it.runtime.offered.model.current, "l");
+  assert.match(await it.say("/agent mode"), /no choice of mode/);
+  assert.match(await it.say("/agent sessions"), /idle in .*, bound here/);
+  assert.match(await it.say("/agent doctor"), /✗ `tools` Not published/);
+  assert.match(await it.say("/agent"), /\/agent spawn \[AGENT\]/);
+  assert.deepEqual(it.runtime.prompts, ["work"]);
+});
