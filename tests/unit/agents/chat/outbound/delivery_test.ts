@@ -1,0 +1,234 @@
+/** Delivery from the real store to a fake gateway, on a clock that only the test moves. */
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import * as fc from "fast-check";
+import { Checkpoints } from "../../../../../src/agents/chat/checkpoints.ts";
+import { budgetWaitMs } from "../../../../../src/agents/chat/outbound/budget.ts";
+import { deliverNext } from "../../../../../src/agents/chat/outbound/delivery.ts";
+import { openPlaneDatabase } from "../../../../../src/agents/plane/schema.ts";
+import { Store } from "../../../../../src/agents/plane/store.ts";
+import { Failure } from "../../../../../src/common/errors.ts";
+import { GatewayRpcError } from "../../../../../src/gateway/link/frames.ts";
+import { Workbench } from "../../../../../harness/mod.ts";
+
+const topic = (id, group = 1) => `agent:main:telegram:group:-${group}:topic:${id}`;
+const [TOPIC, SIBLING, ELSEWHERE] = [topic(7), topic(8), topic(7, 2)];
+const LOST = new Failure("unreachable", "The line is down.");
+
+const says = (text, offset = 0) => ({ type: "text_delta", channel: "answer", step: 0, offset, text });
+const runs = (line) => ({ type: "tool_started", id: line, call: { title: "bash", input: { command: line } } });
+const note = (text) => ({ type: "note", text });
+const END = { type: "turn_completed", reason: "end_turn" };
+const REQUEST = { type: "permission_asked", title: "rm x" };
+const LONG = `# Report\r\n\n${"Vec<T> MEDIA:a \\n @b é\n\n".repeat(200)}`;
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+
+class World implements AsyncDisposable {
+  readonly #bench = new Workbench();
+  readonly #known = new Map();
+  readonly posts = [];
+  now = 1_000_000;
+  /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
+  fault = (_when, _method) => {};
+  context;
+
+  constructor() {
+    this.restart();
+    for (const each of [TOPIC, SIBLING, ELSEWHERE]) this.context.checkpoints.begin(each, each);
+  }
+
+  restart(): void {
+    this.context?.plane.store.db.close();
+    const db = openPlaneDatabase(this.#bench.folder("state"));
+    db.exec("PRAGMA synchronous = OFF");
+    const store = new Store(db, (text) => text, () => this.now);
+    const config = { coalesceIdleMs: 300, maxChunkChars: 1200 };
+    this.context = { gateway: this, config, plane: { store }, checkpoints: new Checkpoints(store), log: assert.fail };
+  }
+
+  /** Like the real gateway after a restart, it knows the ids of texts and not those of files. */
+  async call(method, params, reply) {
+    await this.fault("before", method);
+    const { operationId, conversationRef = params.to, message: text, buffer, filename } = params;
+    if (this.#known.has(operationId)) assert.equal(text, this.#known.get(operationId));
+    else if (text) {
+      this.posts.push({
+        at: this.now,
+        to: conversationRef,
+        text,
+        filename,
+        bytes: buffer && Buffer.from(buffer, "base64"),
+      });
+      if (operationId) this.#known.set(operationId, text);
+    }
+    await this.fault("after", method);
+    const found = { conversationRef: params.query, channel: "telegram", accountId: "default", target: params.query };
+    return reply?.parse({ status: "sent", conversations: [found] });
+  }
+
+  add(events, conversation = TOPIC): void {
+    const { store } = this.context.plane;
+    store.atomically(() => events.forEach((event) => store.append({ conversation }, event)), { durable: false });
+  }
+
+  /** Lets `ms` go by, and gives the texts that were posted meanwhile. */
+  async pass(ms = 0): Promise<string[]> {
+    const [before, end] = [this.posts.length, this.now + ms];
+    while (true) {
+      const waits = [];
+      for (const each of this.context.checkpoints.behind()) waits.push(await deliverNext(this.context, each));
+      const next = this.now + Math.min(...waits.map((wait) => wait ?? Infinity));
+      this.now = Math.min(next, end);
+      if (next > end) return this.posts.slice(before).map(({ text }) => text);
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.context.plane.store.db.close();
+    await this.#bench[Symbol.asyncDispose]();
+  }
+}
+
+Deno.test("twenty steps take a few posts, which show them all, and the answer does not wait", async () => {
+  await using it = new World();
+  for (const step of range(20)) {
+    it.add([says(`Step ${step}.`), runs(`make ${step}`)]);
+    await it.pass(1_000);
+  }
+  it.add([says("All done."), END]);
+  assert.equal((await it.pass()).at(-1), "All done.");
+  assert.equal(it.posts.length, 4);
+  assert.deepEqual(it.posts.flatMap(({ text }) => text.match(/(?<=make )\d+/g) ?? []).map(Number), range(20));
+});
+
+Deno.test("the topics of a group share a budget, which a restart does not renew", async () => {
+  await using it = new World();
+  for (const each of [TOPIC, SIBLING]) it.add(range(10).flatMap((run) => [says(`Answer ${run}`), END]), each);
+  assert.equal((await it.pass()).length, 14);
+  it.restart();
+  it.add([says("Another group"), END], ELSEWHERE);
+  assert.deepEqual(await it.pass(59_999), ["Another group"]);
+  assert.equal((await it.pass(1)).length, 6);
+});
+
+Deno.test("a reply passes answers that have spent their budget, and a request passes replies", async () => {
+  await using it = new World();
+  it.add(range(20).flatMap(() => [says("word ".repeat(200)), END]));
+  await it.pass();
+  it.add([note("one"), note("two"), note("three")]);
+  assert.deepEqual(await it.pass(), ["one", "two"]);
+  it.add([runs("rm x"), REQUEST]);
+  assert.match((await it.pass()).join(), /^The agent asks[^,]*rm x/);
+});
+
+Deno.test("however posts are asked for, a group gets at most 18 in any minute", () => {
+  const wish = fc.tuple(fc.nat(4_000), fc.nat(3), fc.constantFrom("request", "reply", "result", "progress"));
+  const property = fc.property(fc.array(wish, { minLength: 80, maxLength: 120 }), (wishes) => {
+    const sent = [];
+    let now = 0;
+    for (const [laterMs, id, priority] of wishes) {
+      now += laterMs;
+      if (budgetWaitMs(sent, topic(id), priority, now) === 0) sent.push({ conversation: topic(id), at: now });
+    }
+    assert.ok(sent.length > 18 && sent.slice(18).every(({ at }, index) => at - sent[index].at >= 60_000));
+  });
+  fc.assert(property, { seed: 7, numRuns: 30 });
+});
+
+Deno.test("a clock that is set back holds up no post", () => {
+  const sent = range(18).map(() => ({ conversation: TOPIC, at: 3_600_000 }));
+  assert.equal(budgetWaitMs(sent, TOPIC, "progress", 0), 0);
+});
+
+Deno.test("a close drops the backlog for good, says so, and leaves the stored events", async () => {
+  await using it = new World();
+  it.add(range(40).flatMap(() => [says("x".repeat(1000)), END]));
+  await it.pass();
+  it.add([{ type: "stop_requested" }]);
+  it.restart();
+  assert.deepEqual(await it.pass(), ["Skipped 26000 characters of the agent's text. The stored run has all of it."]);
+  assert.deepEqual(await it.pass(600_000), []);
+  assert.equal(it.context.plane.store.eventsFor(TOPIC, 0).length, 81);
+});
+
+Deno.test("a long answer goes as one file with its exact bytes, though its beginning was shown", async () => {
+  await using it = new World();
+  it.add([says(LONG.slice(0, 15))]);
+  assert.deepEqual(await it.pass(1_000), ["# Report"]);
+  it.add([says(LONG.slice(15), 15)]);
+  assert.deepEqual(await it.pass(30_000), []);
+  it.add([END]);
+  await it.pass();
+  assert.deepEqual(it.posts.slice(1).map(({ to, filename, bytes }) => [to, filename, bytes]), [
+    [TOPIC, "answer.md", Buffer.from(LONG)],
+  ]);
+});
+
+Deno.test("a diff that is not UTF-8 keeps its bytes", async () => {
+  await using it = new World();
+  it.add([{ ...note("The diff."), file: { name: "a.diff", text: "+caf\xe9\n", encoding: "latin1" } }]);
+  await it.pass();
+  assert.deepEqual([...it.posts[0].bytes], [0x2b, 0x63, 0x61, 0x66, 0xe9, 0x0a]);
+});
+
+const refusal = (error) => new GatewayRpcError("send", { code: "UNAVAILABLE", message: "No.", ...error }, []);
+const FILE_FAULTS = [
+  ["is sent later if the gateway was away", "before", "conversations.list", LOST, 1, /^The whole answer[^|]*$/],
+  ["is sent later if the gateway was starting", "before", "send", refusal({ retryable: true }), 1, /^[^|]*$/],
+  ["is not sent again if its receipt was lost", "after", "send", LOST, 1, /\|`answer.md` may not have arrived/],
+  ["is said to be in doubt if it was lost on the way", "before", "send", LOST, 0, /^`answer.md` may not have/],
+  [
+    "is left to a gateway that has queued it",
+    "after",
+    "send",
+    refusal({
+      details: { code: "OUTBOUND_DELIVERY_QUEUED" },
+    }),
+    1,
+    /^[^|]*$/,
+  ],
+  ["begins as text if it is refused", "before", "send", refusal(), 0, /could not be sent .*No\..*first 4000[^]*Report/],
+];
+for (const [rule, moment, failing, error, files, texts] of FILE_FAULTS) {
+  Deno.test(`a file ${rule}`, async () => {
+    await using it = new World();
+    const errors = [error];
+    it.fault = (when, method) => when === moment && method === failing && errors[0] && Promise.reject(errors.pop());
+    it.add([says(LONG), END]);
+    await it.pass().catch((thrown) => assert.equal(thrown, error));
+    it.restart();
+    await it.pass(60_000);
+    assert.equal(it.posts.filter(({ bytes }) => bytes).length, files);
+    assert.match(it.posts.map(({ text }) => text).join("|"), texts);
+  });
+}
+
+Deno.test("a post that is in doubt is repeated as it was, before anything that could have joined it", async () => {
+  await using it = new World();
+  it.add([runs("one")]);
+  it.fault = (when) => when === "after" && Promise.reject(LOST);
+  await assert.rejects(it.pass(1_000), LOST);
+  it.fault = () => {};
+  it.restart();
+  it.add([runs("two"), END]);
+  await it.pass();
+  assert.deepEqual(it.posts.map(({ text }) => text), ["▸ `one`", "▸ `two`\n\nDone."]);
+});
+
+Deno.test("the first release's pending pieces are posted once, unchanged, and within the budget", async () => {
+  await using it = new World();
+  const texts = range(20).map((index) => `Vec<\u2060T> ${index}`);
+  const pieces = [...texts.map((text) => ({ type: "post", text, operationId: text })), { type: "restore" }];
+  const outbound = JSON.stringify({ reference: TOPIC, draft: { held: "Held", answered: true }, pieces });
+  it.context.plane.store.db.run(
+    "UPDATE acp_delivery_checkpoint SET outbound = ? WHERE conversation = ?",
+    outbound,
+    TOPIC,
+  );
+  await it.call("conversations.send", { operationId: texts[0], message: texts[0] });
+  it.add([END]);
+  assert.ok((await it.pass()).length < 19);
+  await it.pass(60_000);
+  assert.deepEqual(it.posts.map(({ text }) => text), [...texts, "Held"]);
+  assert.deepEqual(it.context.checkpoints.behind(), []);
+});
