@@ -53,6 +53,8 @@ export interface AgentsConfig {
   threadMaxAgeMs: number;
   maxConcurrentSessions: number;
   agentTtlMs: number;
+  /** Infinite to keep closed sessions for good. */
+  keepClosedMs: number;
   /** Absent where a run may take any time. */
   longestRunMs?: number;
   coalesceIdleMs: number;

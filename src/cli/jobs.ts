@@ -4,6 +4,7 @@ import { type SandboxedWorker, startWorker } from "../sandbox/workers.ts";
 
 interface Modules {
   agents: typeof import("./jobs/agents.ts");
+  agents_attach: typeof import("./jobs/agents_attach.ts");
   agents_serve: typeof import("./jobs/agents_serve.ts");
   bridge: typeof import("./jobs/bridge.ts");
   client: typeof import("./jobs/client.ts");

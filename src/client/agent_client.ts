@@ -248,7 +248,11 @@ export class AgentClient {
     if (turn.signal.aborted) return replyOf(undefined);
     const call = callOf(turn.reader.known(toolFields.parse(params.toolCall)));
     const wanted = AbortSignal.any([signal, turn.signal]);
-    const optionId = await turn.handlers.choose({ call, options: params.options }, wanted);
+    const optionId = await turn.handlers.choose({
+      call,
+      toolCallId: params.toolCall.toolCallId,
+      options: params.options,
+    }, wanted);
     return replyOf(wanted.aborted ? undefined : optionId);
   }
 

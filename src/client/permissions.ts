@@ -6,6 +6,7 @@ import type { ToolCall } from "../turn/events.ts";
 
 export interface PermissionRequest {
   call: ToolCall;
+  toolCallId?: string;
   options: acp.PermissionOption[];
 }
 

@@ -35,6 +35,9 @@ const graph = new Map(
 
 const folderOf = (path) => path.includes("/") ? path.split("/")[0] : undefined;
 
+/** The one part of the coding agents that faces an editor. */
+const isDesk = (path) => path.startsWith("agents/desk/");
+
 function loadedWith(...entries) {
   const loaded = new Set(entries);
   for (const entry of entries) assert.ok(graph.has(entry), entry);
@@ -45,6 +48,7 @@ function loadedWith(...entries) {
 Deno.test("each folder imports only the folders beneath it", () => {
   const broken = [...graph].flatMap(([from, imports]) => {
     const allowed = ["common", ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
+    if (isDesk(from)) allowed.push("bridge");
     return imports.filter(({ to }) => graph.has(to) && !allowed.includes(folderOf(to))).map(({ to }) =>
       `${from} → ${to}`
     );
@@ -78,9 +82,10 @@ Deno.test("the event contract and the assembler import nothing else", () => {
   assert.deepEqual([...new Set(imported.map(({ to }) => folderOf(to)))], ["turn"]);
 });
 
-Deno.test("only the bridge, the client and the command line know ACP", () => {
+Deno.test("only the bridge, the desk, the client and the command line know ACP", () => {
   const knowing = [...graph].filter(([, imports]) => imports.some(({ to }) => to.startsWith("@agentclientprotocol")));
-  assert.deepEqual([...new Set(knowing.map(([from]) => folderOf(from)))].sort(), ["bridge", "cli", "client"]);
+  const folders = knowing.map(([from]) => isDesk(from) ? "desk" : folderOf(from));
+  assert.deepEqual([...new Set(folders)].sort(), ["bridge", "cli", "client", "desk"]);
 });
 
 Deno.test("every source file is part of the program", () => {
@@ -100,6 +105,10 @@ Deno.test("the bridge loads no code of the coding agents, nor of a flag that it 
     loaded.filter((name) => /^(agents\/|tool-host\/tool_node|@modelcontextprotocol|ws$)/.test(name)),
     [],
   );
+});
+
+Deno.test("the agents' server loads no code of the bridge", () => {
+  assert.deepEqual(loadedWith("cli/jobs/agents_serve.ts").filter((name) => folderOf(name) === "bridge"), []);
 });
 
 /** The files outside gateway/ whose code, without its comments, matches `pattern`. */

@@ -3,7 +3,7 @@
  * Commands only change the store and wake this, so a crash between the two loses nothing.
  * @module
  */
-import { messageOf } from "../../common/errors.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
 import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
@@ -23,7 +23,7 @@ export class Actor {
   #forcedFailure: string | undefined;
 
   constructor(private readonly context: PlaneContext, private readonly id: string) {
-    this.permissions = new PendingPermissions(context.store, context.config, (title) => {
+    this.permissions = new PendingPermissions(context, (title) => {
       this.#forcedFailure = `It needed permission, and no one could be asked: ${title}`;
       context.runtime.cancel(id);
     });
@@ -108,7 +108,7 @@ export class Actor {
 
   async #ensureAgent(run: Run | undefined): Promise<void> {
     const { store, runtime, config } = this.context;
-    const { agentId, cwd, agentSessionId: earlier } = this.#session;
+    const { agentId, cwd, agentSessionId: earlier, adopted } = this.#session;
     const current = await runtime.ensureSession(this.id, {
       agent: allowedAgent(config, agentId),
       cwd: allowedFolder(config, cwd),
@@ -119,6 +119,10 @@ export class Actor {
     await this.#applySettings(run);
     if (current === earlier) return;
     const hadHistory = earlier !== null && store.hasHistory(earlier);
+    if (adopted && !hadHistory) {
+      const reason = `${agentId} could not take up its session "${earlier}" in ${cwd}.`;
+      throw new Failure("failed", reason, "Check the id, the agent and the folder.");
+    }
     if (hadHistory && !run) return; // The first run finds the same difference, and has someone to tell.
     this.#change(() => {
       store.setAgentSessionId(this.id, current);

@@ -10,5 +10,7 @@ export interface PlaneContext {
   /** Without it, runs end without their changed files. */
   tracker?: Pick<ChangeTracker, "during">;
   config: AgentsConfig;
+  /** Whether an editor that answers requests is attached to the session. */
+  isAttended?(sessionId: string): boolean;
   log(message: string): void;
 }

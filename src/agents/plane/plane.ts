@@ -8,8 +8,8 @@ import { Failure } from "../../common/errors.ts";
 import type { SettingKind, Settings, Steering } from "../runtime/runtime.ts";
 import { Actor } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
-import type { Answer } from "./pending_permissions.ts";
-import type { AgentSession, NewBinding } from "./records.ts";
+import type { Answer, OpenQuestion } from "./pending_permissions.ts";
+import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
 import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { caveatOf } from "./restraint.ts";
@@ -31,17 +31,14 @@ export class Plane {
 
   /** Throws as `spawn` would, and changes nothing. For a caller who must first do what cannot be undone. */
   validate(request: SpawnRequest): SessionPlan {
-    return validateSpawn(
-      this.context,
-      request,
-      request.resumeSessionId ? this.find(request.resumeSessionId) : undefined,
-    );
+    return validateSpawn(this.context, request, this.#lookUp(request.resumeSessionId));
   }
 
   spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
     return this.#command(key, () => {
-      const id = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
-      const settings = request.resumeSessionId ? this.settings(request.resumeSessionId) : {};
+      const id = request.id ?? newSessionId();
+      const earlier = this.#lookUp(request.resumeSessionId);
+      const settings = earlier ? this.store.settingsOf(earlier.id) : {};
       this.store.addSession({ id, ...this.validate(request) });
       this.store.setSettings(id, settings);
       if (request.binding) this.#bind(id, request.binding);
@@ -52,7 +49,7 @@ export class Plane {
     });
   }
 
-  /** `session` is an id or a label, here and below. */
+  /** `session` is an id, a label or the agent's own id, here and below. */
   prompt(
     key: string,
     session: string,
@@ -116,8 +113,11 @@ export class Plane {
     });
   }
 
-  close(key: string, session: string): { sessionId: string } {
-    return this.#command(key, () => this.#close(this.find(session)));
+  close(key: string, session: string): { sessionId: string; agentSessionId: string | null } {
+    return this.#command(key, () => {
+      const found = this.find(session);
+      return { ...this.#close(found), agentSessionId: found.agentSessionId };
+    });
   }
 
   bind(key: string, session: string, binding: NewBinding): { sessionId: string } {
@@ -129,8 +129,7 @@ export class Plane {
       const binding = this.store.bindingAt(conversation);
       if (!binding) throw new Failure("not_found", `${conversation} is not bound.`, "See the sessions' status.");
       this.store.removeBinding(binding, "This conversation is no longer bound.");
-      // A question that was put there could never be answered now.
-      this.#actors.get(binding.sessionId)?.permissions.answer("deny");
+      this.#actors.get(binding.sessionId)?.permissions.loseConversation();
       return { sessionId: binding.sessionId };
     });
   }
@@ -154,8 +153,19 @@ export class Plane {
     });
   }
 
+  /** Answers one request of a session, wherever it was put. Gives it, or null if it is no longer open. */
+  answer(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
+    return this.#command(key, () => {
+      const permissions = this.#actors.get(this.find(session).id)?.permissions;
+      if (permissions?.openId !== questionId) return null;
+      const { open = null } = permissions;
+      permissions.answer(answer);
+      return open;
+    });
+  }
+
   find(session: string): AgentSession {
-    const found = this.store.session(session) ?? this.store.sessionLabelled(session);
+    const found = this.#lookUp(session);
     if (found) return found;
     throw new Failure("not_found", `There is no session "${session}".`, "See the sessions' status.");
   }
@@ -164,6 +174,10 @@ export class Plane {
   status(session?: string): SessionReport[] {
     const sessions = session ? [this.find(session)] : this.store.openSessions();
     return sessions.map((each) => reportOf(this.context, each, this.#actors.get(each.id)?.permissions.open));
+  }
+
+  closed(): SessionReport[] {
+    return this.store.closedSessions().map((each) => reportOf(this.context, each, undefined));
   }
 
   /** Lets time have its effects: temporary bindings expire, and idle agents stop. Call it now and then. */
@@ -208,6 +222,11 @@ export class Plane {
       this.#actors.set(id, actor);
       actor.wake();
     }
+  }
+
+  #lookUp(name: string | undefined): AgentSession | undefined {
+    if (!name) return undefined;
+    return this.store.session(name) ?? this.store.sessionLabelled(name) ?? this.store.sessionKnownAs(name);
   }
 
   #usable(session: string): AgentSession {

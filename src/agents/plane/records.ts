@@ -1,8 +1,10 @@
 /** What the control plane stores. A conversation is named by its session key on the gateway. */
-import type { Ending, TurnEvent } from "../../turn/events.ts";
+import type { Ending, ToolCall, TurnEvent } from "../../turn/events.ts";
 import type { Attachment, Changes } from "../changes/changes.ts";
 import type { Mode } from "../config.ts";
 import type { RunState, SessionState } from "./states.ts";
+
+export const newSessionId = (): string => crypto.randomUUID().replaceAll("-", "").slice(0, 12);
 
 export interface AgentSession {
   id: string;
@@ -16,6 +18,8 @@ export interface AgentSession {
   error: string | null;
   /** The agent's own id for the session, by which a new process takes it up. */
   agentSessionId: string | null;
+  /** 1 if that id was given to us, for a session that began in the agent's own terminal. */
+  adopted: number;
   /** Names the agent's process while there is one, so that it can be ended after a crash of ours. */
   process: string | null;
   createdAt: number;
@@ -59,6 +63,16 @@ export interface RequestSummary {
   files?: FileChange[];
   /** In Markdown. The agent asks to carry it out. */
   plan?: string;
+}
+
+/** The permission request that a run waits on. */
+export interface Question {
+  id: string;
+  call: ToolCall;
+  /** The agent's own id for the call. */
+  toolCallId?: string;
+  /** The calls that an "always" covers, in words. */
+  kind: string;
 }
 
 export type PlaneEvent =

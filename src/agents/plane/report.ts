@@ -10,6 +10,8 @@ import type { RunState, SessionState } from "./states.ts";
 export interface SessionReport {
   sessionId: string;
   agentId: string;
+  /** The agent's own id for the session, once it has started. */
+  agentSessionId: string | null;
   label: string | null;
   mode: Mode;
   cwd: string;
@@ -27,13 +29,13 @@ export interface SessionReport {
 
 export function reportOf(
   { store, runtime }: PlaneContext,
-  { id, agentId, label, mode, cwd, state, error }: AgentSession,
+  { id, agentId, agentSessionId, label, mode, cwd, state, error }: AgentSession,
   asking: OpenQuestion | undefined,
 ): SessionReport {
   const run = store.lastRun(id);
   const settings = store.settingsOf(id);
   return {
-    ...{ sessionId: id, agentId, label, mode, cwd, state, error },
+    ...{ sessionId: id, agentId, agentSessionId, label, mode, cwd, state, error },
     agentRunning: runtime.health(id) === "running",
     conversation: store.bindingOf(id)?.conversation ?? null,
     queued: store.runs(id, "queued").length,

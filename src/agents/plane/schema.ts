@@ -64,6 +64,14 @@ export const MIGRATIONS = [
   // The events of format 2 include `tool_updated`, which a reader of format 1 does not know.
   `ALTER TABLE acp_sessions ADD COLUMN settings TEXT NOT NULL DEFAULT '{}';
   ALTER TABLE acp_sessions ADD COLUMN approved TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE acp_sessions ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX acp_events_by_session ON acp_events (session_id);
+  DROP TRIGGER acp_events_never_go;
+  CREATE TRIGGER acp_events_go_with_their_session BEFORE DELETE ON acp_events
+    WHEN old.seq = (SELECT max(seq) FROM acp_events)
+      OR NOT EXISTS (SELECT 1 FROM acp_sessions WHERE id = old.session_id AND state = 'closed')
+    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;
+  ALTER TABLE acp_runs ADD COLUMN question TEXT;
   ALTER TABLE acp_runs ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';
   CREATE TABLE acp_reports (
     run_id TEXT PRIMARY KEY REFERENCES acp_runs (id) ON DELETE CASCADE,

@@ -3,18 +3,21 @@ import type { ContentBlock } from "../../client/attachments.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import type { Settings } from "../runtime/runtime.ts";
-import type { AgentSession, Binding, NewBinding, PlaneEvent, Run, StoredEvent } from "./records.ts";
+import type { AgentSession, Binding, NewBinding, PlaneEvent, Question, Run, StoredEvent } from "./records.ts";
 import { RUN_TRANSITIONS, type RunState, SESSION_TRANSITIONS, type SessionState, sourcesOf } from "./states.ts";
 
 const SESSIONS = `SELECT id, agent_id AS agentId, mode, cwd, label, state, closing, error,
-  agent_session_id AS agentSessionId, process, created_at AS createdAt, active_at AS activeAt FROM acp_sessions`;
+  agent_session_id AS agentSessionId, adopted, process, created_at AS createdAt, active_at AS activeAt
+  FROM acp_sessions`;
 const RUNS = `SELECT id, session_id AS sessionId, prompt, reply_to AS replyTo, state, error, created_at AS createdAt
   FROM acp_runs`;
 const BINDINGS = `SELECT conversation, session_id AS sessionId, kind, created_at AS createdAt, active_at AS activeAt
   FROM acp_bindings`;
 const EVENTS = "SELECT seq, session_id AS sessionId, run_id AS runId, conversation, at, json FROM acp_events";
 
-type NewSession = Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId">;
+type NewSession = Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId"> & {
+  adopted?: number;
+};
 type EventPlace = Partial<Pick<StoredEvent, "sessionId" | "runId" | "conversation">>;
 
 export class Store {
@@ -67,15 +70,25 @@ export class Store {
     return this.db.get(`${SESSIONS} WHERE label = ? ORDER BY rowid DESC LIMIT 1`, label);
   }
 
+  /** The last that the agent's own id stood for. */
+  sessionKnownAs(agentSessionId: string): AgentSession | undefined {
+    return this.db.get(`${SESSIONS} WHERE agent_session_id = ? ORDER BY rowid DESC LIMIT 1`, agentSessionId);
+  }
+
+  /** The one that closed last comes first. */
+  closedSessions(): AgentSession[] {
+    return this.db.all(`${SESSIONS} WHERE state = 'closed' ORDER BY active_at DESC`);
+  }
+
   openSessions(): AgentSession[] {
     return this.db.all(`${SESSIONS} WHERE state != 'closed' ORDER BY created_at`);
   }
 
-  addSession({ id, agentId, mode, cwd, label, agentSessionId }: NewSession): void {
+  addSession({ id, agentId, mode, cwd, label, agentSessionId, adopted = 0 }: NewSession): void {
     this.db.run(
-      `INSERT INTO acp_sessions (id, agent_id, mode, cwd, label, agent_session_id, state, created_at, active_at)
-       VALUES (?, ?, ?, ?, ?, ?, 'creating', ?, ?)`,
-      ...[id, agentId, mode, cwd, label, agentSessionId, this.now(), this.now()],
+      `INSERT INTO acp_sessions (id, agent_id, mode, cwd, label, agent_session_id, adopted, state, created_at, active_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, 'creating', ?, ?)`,
+      ...[id, agentId, mode, cwd, label, agentSessionId, adopted, this.now(), this.now()],
     );
   }
 
@@ -154,6 +167,19 @@ export class Store {
 
   setAttachments(runId: string, attachments: ContentBlock[]): void {
     this.db.run("UPDATE acp_runs SET attachments = ? WHERE id = ?", JSON.stringify(attachments), runId);
+  }
+
+  questionOf(runId: string): Question | undefined {
+    const sql = "SELECT question FROM acp_runs WHERE id = ? AND state = 'running' AND question NOT NULL";
+    const row = this.db.get<{ question: string }>(sql, runId);
+    return row && JSON.parse(row.question);
+  }
+
+  setQuestion(runId: string, question: Question | undefined): void {
+    const json = question ? maskedJson(question, this.mask) : null;
+    this.atomically(() => this.db.run("UPDATE acp_runs SET question = ? WHERE id = ?", json, runId), {
+      durable: false,
+    });
   }
 
   moveRun(id: string, to: RunState, error: string | null = null): void {

@@ -9,26 +9,34 @@ const LONGEST_PROMPT_CHARS = 1_000_000;
 const MOST_QUEUED_RUNS = 100;
 
 export interface SpawnRequest {
+  /** For a caller who had to name the session before it began. */
+  id?: string;
   task?: string;
   agentId?: string;
   mode?: Mode;
   cwd?: string;
   label?: string;
+  /** Our id or label for a session, or the agent's own id. */
   resumeSessionId?: string;
   /** The conversation that asked. */
   replyTo?: string;
   binding?: NewBinding;
 }
 
-export type SessionPlan = Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId">;
+export type SessionPlan = Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId" | "adopted">;
 
-/** `earlier` is the session that it is to continue. */
+/** `earlier` is the session that it is to continue, if we have it. */
 export function validateSpawn(
   { store, config }: PlaneContext,
   request: SpawnRequest,
   earlier?: AgentSession,
 ): SessionPlan {
   const { label = null, binding, task } = request;
+  const adoptedId = earlier ? undefined : request.resumeSessionId || undefined;
+  if (adoptedId && !request.agentId) {
+    const remedy = "See the closed sessions' status. If it began in an agent's own terminal, name that agent.";
+    throw new Failure("not_found", `There is no session "${adoptedId}".`, remedy);
+  }
   const open = store.openSessions();
   if (open.length >= config.maxConcurrentSessions) {
     throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
@@ -42,7 +50,8 @@ export function validateSpawn(
   const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
   if (mode === "run" || task !== undefined) validatePrompt(task ?? "", 0);
   const cwd = allowedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
-  const plan = { agentId, mode, cwd, label, agentSessionId: earlier?.agentSessionId ?? null };
+  const agentSessionId = earlier?.agentSessionId ?? adoptedId ?? null;
+  const plan = { agentId, mode, cwd, label, agentSessionId, adopted: earlier?.adopted ?? (adoptedId ? 1 : 0) };
   if (earlier) validateResume(plan, earlier, open);
   return plan;
 }

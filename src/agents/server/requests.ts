@@ -28,7 +28,8 @@ function handlersOf({ plane, bindings, checks }: Parts, key: string) {
     choose: ({ session, kind, value }: { session: string; kind: SettingKind; value: string }) => (
       { kind, ...plane.choose(key, session, kind, value) }
     ),
-    status: ({ session }: { session?: string }) => plane.status(session),
+    status: ({ session, closed }: { session?: string; closed?: boolean }) =>
+      closed ? plane.closed() : plane.status(session),
     cancel: ({ session }: { session: string }) => plane.cancel(key, session),
     close: ({ session }: { session: string }) => plane.close(key, session),
     bind: ({ session, conversation }: { session: string; conversation: string }) =>

@@ -8,13 +8,17 @@ import { ChangeTracker } from "../changes/tracker.ts";
 import { Chats } from "../chat/chats.ts";
 import type { Check } from "../check.ts";
 import type { AgentsConfig } from "../config.ts";
+import { Attendance } from "../desk/attendance.ts";
+import { answerDesk, type DeskRequest } from "../desk/requests.ts";
 import { Plane } from "../plane/plane.ts";
+import { Retention } from "../plane/retention.ts";
 import { openPlaneDatabase } from "../plane/schema.ts";
 import { Store } from "../plane/store.ts";
 import { canReap } from "../runtime/orphans.ts";
 import { StdioRuntime } from "../runtime/stdio_runtime.ts";
 import { answerMail } from "./mailbox.ts";
 import { stayConnected } from "./presence.ts";
+import { keepPruning } from "./pruning.ts";
 import { answerRequest, type Request } from "./requests.ts";
 import { dedicate, occupy } from "./state_folder.ts";
 
@@ -43,26 +47,33 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   dedicate(directory, gatewayId(target.url));
   const store = new Store(parts.use(openPlaneDatabase(directory)), mask);
   const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
-  const plane = new Plane({ store, runtime: new StdioRuntime(settings.environment), tracker, config, log });
+  const attendance = new Attendance(directory);
+  const isAttended = (sessionId: string) => attendance.isAttended(sessionId);
+  const plane = new Plane({ store, isAttended, runtime: new StdioRuntime(settings.environment), tracker, config, log });
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
   const chats = parts.use(new Chats({ plane, gateway, target, directory, config, configureGateway, log, checks }));
   parts.use(stayConnected(gateway, log));
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
+  const retention = new Retention(store, config.keepClosedMs);
+  parts.use(keepPruning(retention, attendance, log));
 
   async function checks(): Promise<Check[]> {
     const link = await linkCheck(gateway, target);
-    const all = [...ownChecks(settings, store), link, ...link.ok ? await chats.checks() : []];
+    const all = [...ownChecks(settings, store, retention), link, ...link.ok ? await chats.checks() : []];
     return all.map((check) => ({ ...check, detail: mask(check.detail) }));
   }
   settings.warnings.forEach((warning) => log(warning));
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
-  const answer = (request: Request) => answerRequest({ plane, bindings: chats.bindings, checks }, request);
+  const answer = async (request: Request | DeskRequest) =>
+    "desk" in request
+      ? answerDesk(plane, config, request)
+      : await answerRequest({ plane, bindings: chats.bindings, checks }, request);
   await answerMail(directory, answer, log, stop);
 }
 
-function ownChecks({ directory, config, warnings }: ServerSettings, store: Store): Check[] {
+function ownChecks({ directory, config, warnings }: ServerSettings, store: Store, retention: Retention): Check[] {
   const integrity = store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
   const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
   const agents = `${[...config.agents.keys()].join(", ")} may run in ${config.workspaceRoots.join(", ")}.`;
@@ -71,7 +82,7 @@ function ownChecks({ directory, config, warnings }: ServerSettings, store: Store
     checkResult("agents", agents, warnings.join(" ")),
     checkResult(
       "database",
-      `${store.db.path} is sound.`,
+      `${store.db.path} is sound. ${retention.describe()}`,
       integrity !== "ok" && `${store.db.path} is damaged. Move it away.`,
     ),
     checkResult(

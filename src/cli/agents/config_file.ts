@@ -72,6 +72,7 @@ class Reader {
       maxConcurrentSessions: acp.maxConcurrentSessions,
       agentTtlMs: acp.runtime.ttlMinutes * MINUTE_MS,
       ...acp.runtime.maxRunMinutes && { longestRunMs: acp.runtime.maxRunMinutes * MINUTE_MS },
+      keepClosedMs: acp.keepClosedDays === "forever" ? Infinity : acp.keepClosedDays * 24 * HOUR_MS,
       coalesceIdleMs: acp.stream.coalesceIdleMs,
       maxChunkChars: acp.stream.maxChunkChars,
       permissionMode: acp.permissionMode,

@@ -43,6 +43,7 @@ const acp = block({
     .default([]),
   threadBindings: block({ idleHours: amount.default(24), maxAgeHours: amount.default(168) }).prefault({}),
   maxConcurrentSessions: whole.min(1, "must be at least 1").default(8),
+  keepClosedDays: z.union([amount, oneOf("forever")], 'must be a number above zero, or "forever"').default(30),
   runtime: block({ ttlMinutes: amount.default(120), maxRunMinutes: amount.optional(), installCommand: ignored })
     .prefault({}),
   stream: block({

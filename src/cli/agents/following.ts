@@ -1,14 +1,17 @@
 /** Waiting for the server's work, by reading what it stores. */
-import { changesText } from "../../agents/changes/changes.ts";
-import type { PlaneEvent } from "../../agents/plane/records.ts";
 import { openPlaneDatabase } from "../../agents/plane/schema.ts";
 import { Store } from "../../agents/plane/store.ts";
+import { asTurnEvent } from "../../agents/plane/turn_events.ts";
 import { whileServed } from "../../agents/server/mailbox.ts";
+import { Failure } from "../../common/errors.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 
 export function followRun(directory: string, runId: string, show: (event: TurnEvent) => void): Promise<Ending> {
   let seen = 0;
   return watchStore(directory, (store) => {
+    if (!store.run(runId)) {
+      throw new Failure("not_found", "That run was deleted with its closed session.", "Give a new --key.");
+    }
     for (const stored of store.eventsOfRun(runId, seen)) {
       seen = stored.seq;
       const event = asTurnEvent(stored.event);
@@ -31,21 +34,4 @@ async function watchStore<Found>(directory: string, look: (store: Store) => Foun
   using db = openPlaneDatabase(directory);
   const store = new Store(db, (text) => text);
   return await whileServed(directory, "Start it, and see the session's status.", () => look(store));
-}
-
-function asTurnEvent(event: PlaneEvent): TurnEvent | undefined {
-  switch (event.type) {
-    case "note":
-      return { type: "status", text: event.text };
-    case "permission_asked":
-      return { type: "status", text: `Asking in its conversation: ${event.title}` };
-    case "changes":
-      return { type: "status", text: changesText(event.changes) };
-    case "stop_requested":
-    case "outcome":
-    case "unbound":
-      return undefined;
-    default:
-      return event;
-  }
 }

@@ -17,7 +17,8 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : "No session is open.",
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
-  close: ({ sessionId }) => `Closed session ${sessionId}.`,
+  close: ({ sessionId, agentSessionId }) =>
+    [`Closed session ${sessionId}.`, ...agentSessionId ? [ownId(agentSessionId)] : []].join("\n"),
   bind: ({ sessionId, conversation }) => `Bound ${conversation} to session ${sessionId}.`,
   unbind: ({ sessionId, conversation }) => `Unbound ${conversation} from session ${sessionId}.`,
   doctor: (checks) => aligned(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
@@ -32,10 +33,25 @@ export function sessionInFull(session: SessionReport): string {
   const error = lastRun?.error ?? session.error;
   return [
     sessionTable([session]),
-    asking && `Asking in ${asking.conversation}: ${oneLine(asking.title)}`,
+    session.agentSessionId && ownId(session.agentSessionId),
+    asking && `Asking ${asking.conversation ? `in ${asking.conversation}` : "at the desk"}: ${oneLine(asking.title)}`,
     error && `Error: ${oneLine(error)}`,
     lastRun?.answer.trim(),
   ].filter(Boolean).join("\n\n");
+}
+
+export function closedSessions(sessions: SessionReport[]): string {
+  if (sessions.length === 0) return "No session is closed.";
+  return aligned([
+    ["SESSION", "LABEL", "AGENT", "AGENT'S OWN ID", "LAST RUN", "FOLDER"],
+    ...sessions.map(({ sessionId, label, agentId, agentSessionId, lastRun, cwd }) =>
+      [sessionId, label, agentId, agentSessionId, lastRun?.state, cwd].map((cell) => cell ?? "-")
+    ),
+  ]);
+}
+
+function ownId(agentSessionId: string): string {
+  return `The agent's own session id: ${oneLine(agentSessionId)}`;
 }
 
 function sessionTable(sessions: SessionReport[]): string {

@@ -48,7 +48,7 @@ const spawn: Command = {
     mode: { value: "MODE", choices: MODES, help: "run does one task (the default with a TASK); persistent stays" },
     cwd: { value: "DIR", help: "Its working folder (default: the agent's own, or the first workspace root)" },
     label: { value: "LABEL", help: "A name to use in place of the id" },
-    resume: { value: "SESSION", help: "Continue this closed session, with its agent and folder" },
+    resume: { value: "SESSION", help: "Continue a closed session, by its id or label, or by the agent's own id" },
     ...TASK_FLAGS,
   },
   examples: [
@@ -121,10 +121,16 @@ const sessions: Command = {
 const status: Command = {
   usage: "agents status [SESSION] [flags]",
   about: `Lists the open sessions, or shows one with its last answer. ${ABOUT_SESSION}`,
-  flags: READING_FLAGS,
+  flags: { closed: { help: "List the closed sessions, which spawn --resume can continue" }, ...READING_FLAGS },
   examples: ["claw-acp agents status", "claw-acp agents status review --json | jq -r '.[0].lastRun.answer'"],
   operands: 1,
-  plan: (flags) => job(flags, { verb: "status", args: { session: flags.operand(0, "SESSION") } }),
+  plan(flags) {
+    const [session, closed] = [flags.operand(0, "SESSION"), flags.has("closed")];
+    if (session && closed) {
+      throw new Failure("usage", "--closed lists sessions, and SESSION names one.", "Leave one out.");
+    }
+    return job(flags, { verb: "status", args: { session, closed } });
+  },
 };
 
 const cancel: Command = {

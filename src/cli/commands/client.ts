@@ -1,12 +1,14 @@
 import { basename } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { isGranted } from "../../sandbox/lock.ts";
+import { attachArgs } from "../agents/attach_args.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../flags.ts";
 import type { Beginning } from "../jobs/client.ts";
 import { attachmentOf } from "../settings/attachments.ts";
 import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userEnvironment } from "../settings/environment.ts";
+import { ownArgv } from "../settings/executable.ts";
 import { userPath, variable } from "../settings/files.ts";
 
 export const command: Command = {
@@ -18,6 +20,7 @@ export const command: Command = {
     cwd: { value: "DIR", help: "The working folder (default: the current one)" },
     file: { value: "PATH", help: "Attach a file to the first prompt. Repeatable" },
     model: { value: "MODEL", help: "The model, as provider/id or just id" },
+    agents: { help: 'Talk to the coding agents of "agents serve", in place of the gateway' },
     server: { value: "CMD", help: "Drive this ACP agent instead of the built-in bridge" },
     "server-verbose": { help: "Show the agent's logs" },
     "server-args": { value: "ARGS...", greedy: true, help: "The agent's arguments: all that follows" },
@@ -26,6 +29,7 @@ export const command: Command = {
   examples: [
     "claw-acp client",
     "claw-acp client --continue",
+    "claw-acp client --agents --session review",
     'claw-acp client --file build.log "Why did this fail?"',
     "claw-acp client --server gemini --server-args --acp",
   ],
@@ -40,14 +44,15 @@ export const command: Command = {
     const [server, args] = [flags.text("server"), flags.all("server-args")];
     const verbose = flags.has("server-verbose") || flags.has("verbose");
     const own = flags.entries().filter(([name]) => name in TERMINAL_FLAGS && name !== "verbose");
-    if (server) {
-      if (own[0]) {
-        const reason = `--${own[0][0]} is for the built-in bridge, which --server replaces.`;
-        throw new Failure("usage", reason, "Put the agent's own flags after --server-args.");
-      }
-      // `openclaw acp client` adds the word for its own bridge, and its users leave it out.
-      const lead = basename(server) === "openclaw" && args[0] !== "acp" ? ["acp"] : [];
-      const argv = [/[/\\]/.test(server) ? userPath(server) : server, ...lead, ...args];
+    if (server && flags.has("agents")) {
+      throw new Failure("usage", "--server and --agents each name an agent.", "Leave one out.");
+    }
+    if (server && own[0]) {
+      const reason = `--${own[0][0]} is for the built-in bridge, which --server replaces.`;
+      throw new Failure("usage", reason, "Put the agent's own flags after --server-args.");
+    }
+    if (server || flags.has("agents")) {
+      const argv = server ? serverArgv(server, args) : [...ownArgv(), ...attachArgs(flags, TERMINAL_FLAGS), ...args];
       const program = { argv, cwd, env: userEnvironment(), showStderr: verbose };
       const input = { ...beginning, program };
       return [
@@ -73,6 +78,12 @@ export const command: Command = {
     ];
   },
 };
+
+function serverArgv(server: string, args: string[]): string[] {
+  // `openclaw acp client` adds the word for its own bridge, and its users leave it out.
+  const lead = basename(server) === "openclaw" && args[0] !== "acp" ? ["acp"] : [];
+  return [/[/\\]/.test(server) ? userPath(server) : server, ...lead, ...args];
+}
 
 function beginningOf(flags: Flags, cwd: string): Beginning {
   if (flags.all("file").includes("-")) {

@@ -23,6 +23,7 @@ export const COMMANDS: CommandTable = {
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
   "ledger prune": { summary: "Apply the limits now, or drop old threads", load: () => import("./ledger_prune.ts") },
   "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },
+  "agents attach": { summary: "Join an editor to its sessions, on stdio", load: () => import("./agents_attach.ts") },
   "agents spawn": { summary: "Start a coding agent in a new session", load: agents("spawn") },
   "agents prompt": { summary: "Give a session a task", load: agents("prompt") },
   "agents steer": { summary: "Redirect a session's running task", load: agents("steer") },

@@ -1,5 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import { isLocked } from "../../sandbox/lock.ts";
+import { attachArgs } from "../agents/attach_args.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../flags.ts";
 import { inertJson } from "../output/terminal.ts";
@@ -12,6 +13,7 @@ import { locateSettings } from "../setup/settings_file.ts";
 import { didYouMean } from "../suggest.ts";
 
 const NAMES = Object.keys(EDITORS);
+const AGENTS_NAME = "Coding agents";
 
 const REFUSED_FLAGS: FlagTable = Object.fromEntries(
   SECRET_FLAGS.map((name) => [name, { ...EDITOR_FLAGS[name], help: `Refused here: use --${name}-file` }]),
@@ -23,6 +25,7 @@ export const command: Command = {
   flags: {
     write: { help: "Edit the editor's settings file in place (zed, jetbrains and acpx)" },
     name: { value: "NAME", help: "What the editor calls this entry. Another name makes a second entry" },
+    agents: { help: `Start "agents attach" in place of the bridge, as the entry "${AGENTS_NAME}"` },
     ...EDITOR_FLAGS,
     ...REFUSED_FLAGS,
   },
@@ -31,6 +34,7 @@ export const command: Command = {
     "claw-acp setup jetbrains --url wss://gateway.example.com --token-file ~/.claw-token --write",
     "claw-acp setup neovim --agent work",
     "claw-acp setup zed --name Work --agent work --write",
+    "claw-acp setup zed --agents --write",
   ],
   operands: 1,
 
@@ -39,8 +43,10 @@ export const command: Command = {
     if (flags.has("mcp") && isLocked()) {
       throw new Failure("usage", "This build is locked, and would refuse to start with --mcp.", "Leave it out.");
     }
-    const argv: Argv = [...ownArgv(), ...bridgeArgs(flags)];
-    const wish = { argv, name: checkedName(flags.text("name")), write: flags.has("write") };
+    const attaches = flags.has("agents");
+    const argv: Argv = [...ownArgv(), ...attaches ? attachArgs(flags, EDITOR_FLAGS) : bridgeArgs(flags)];
+    const name = checkedName(flags.text("name")) ?? (attaches ? AGENTS_NAME : undefined);
+    const wish = { argv, name, write: flags.has("write") };
     return ["snippet" in editor ? codeJob(editor, wish) : jsonJob(editor, wish)];
   },
 };

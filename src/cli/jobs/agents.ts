@@ -3,7 +3,7 @@ import { askServer } from "../../agents/server/mailbox.ts";
 import type { Request, Results, Verb } from "../../agents/server/requests.ts";
 import { Failure, isFailure } from "../../common/errors.ts";
 import { closedIfClosing, followRun } from "../agents/following.ts";
-import { sessionInFull, worded } from "../agents/wording.ts";
+import { closedSessions, sessionInFull, worded } from "../agents/wording.ts";
 import { Screen } from "../output/screen.ts";
 import { stdinText } from "../output/stdin_text.ts";
 import { inertJson } from "../output/terminal.ts";
@@ -41,6 +41,7 @@ export async function run(job: AgentsJob): Promise<number> {
     case "status": {
       const sessions = await ask<"status">(request);
       if (request.args.session && !json) stdout.line(sessionInFull(sessions[0]!));
+      else if (request.args.closed && !json) stdout.line(closedSessions(sessions));
       else print("status", sessions);
       return 0;
     }

@@ -25,6 +25,7 @@ const DEFAULTS = {
   workspaceRoots: ["$HOME/src"],
   allowSenders: [],
   threadIdleMs: 24 * 3_600_000,
+  keepClosedMs: 30 * 86_400_000,
   threadMaxAgeMs: 168 * 3_600_000,
   maxConcurrentSessions: 8,
   agentTtlMs: 120 * 60_000,
@@ -53,7 +54,7 @@ Deno.test("agents config: every setting", async () => {
   const text = `{
     acp: {
       defaultAgent: "mine", allowedAgents: ["mine"], workspaceRoots: ["~/src"], allowSenders: ["Telegram:123"],
-      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, runtime: { ttlMinutes: 1 },
+      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, keepClosedDays: "Forever", runtime: { ttlMinutes: 1 },
       stream: { coalesceIdleMs: 0, maxChunkChars: 500 }, permissionMode: "deny-all", nonInteractivePermissions: "fail",
       agents: { mine: { command: ["./my-agent", "--acp"], env: { KEY: "v" }, permissionMode: "approve-all" }, unlisted: { command: ["x"] } },
     },
@@ -66,6 +67,7 @@ Deno.test("agents config: every setting", async () => {
     workspaceRoots: ["$HOME/src"],
     allowSenders: ["telegram:123"],
     threadIdleMs: 1_800_000,
+    keepClosedMs: Infinity,
     threadMaxAgeMs: 7_200_000,
     maxConcurrentSessions: 3,
     agentTtlMs: 60_000,

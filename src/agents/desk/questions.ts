@@ -1,0 +1,45 @@
+/** Puts the open permission request of a run to the editor, and withdraws it once it is answered elsewhere. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { choose, chooseApart } from "../../bridge/approvals.ts";
+import type { Editor } from "../../bridge/editor.ts";
+import { diffContent, textContent } from "../../bridge/updates/projector.ts";
+import { codeBlock } from "../../turn/markdown.ts";
+import type { Answer } from "../plane/pending_permissions.ts";
+import type { Question } from "../plane/records.ts";
+import { summaryOf } from "../plane/request_summary.ts";
+
+/**
+ * Undefined if the user chose nothing, or `withdrawn` aborts. `drawnCall` is the id under which the editor shows the
+ * call that is asked about, if it does.
+ */
+export async function putQuestion(
+  editor: Editor,
+  question: Question,
+  drawnCall: string | undefined,
+  withdrawn: AbortSignal,
+): Promise<Answer | undefined> {
+  const options = optionsOf(question);
+  const toolCall = { toolCallId: drawnCall ?? question.id, ...shownCall(question, editor) };
+  const chosen = await (drawnCall ? choose : chooseApart)(editor, toolCall, options, withdrawn).catch(() => undefined);
+  return options.find(({ optionId }) => optionId === chosen)?.optionId;
+}
+
+function optionsOf({ kind }: Question): (acp.PermissionOption & { optionId: Answer })[] {
+  return [
+    { optionId: "once", name: "Allow once", kind: "allow_once" },
+    { optionId: "always", name: `Allow all ${kind} in this session`, kind: "allow_always" },
+    { optionId: "deny", name: "Deny", kind: "reject_once" },
+  ];
+}
+
+function shownCall({ call }: Question, { profile }: Editor): Omit<acp.ToolCallUpdate, "toolCallId"> {
+  const { kind, input: rawInput, locations, diffs = [] } = call;
+  const { title, command, plan } = summaryOf(call);
+  const script = command === undefined ? undefined : codeBlock(command, "sh");
+  const texts = [...script && profile.approvals === "content" ? [script] : [], ...plan ? [plan] : []];
+  return {
+    title: script && profile.approvals === "title" ? `\n${script}` : title,
+    ...{ kind, rawInput, locations },
+    content: [...diffs.map(diffContent), ...texts.map(textContent)],
+  };
+}

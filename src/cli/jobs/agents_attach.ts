@@ -1,0 +1,29 @@
+/** Serves an editor on stdin and stdout with the coding agents' sessions, until it goes. */
+import { deskAgent } from "../../agents/desk/agent.ts";
+import type { DeskChoices } from "../../agents/desk/desk.ts";
+import { INITIALIZE_RESPONSE } from "../../agents/desk/initialize.ts";
+import { FolderLink } from "../../agents/desk/server_link.ts";
+import { Outbox } from "../../bridge/wire/outbox.ts";
+import { editorStream } from "../../bridge/wire/stdio.ts";
+import { within } from "../../common/waiting.ts";
+import { onStopSignal } from "../signals.ts";
+import { serveAsWorker } from "../worker.ts";
+
+/** How long an exit waits for the editor to take the last frames. */
+const FINAL_FLUSH_MS = 250;
+
+export interface AttachJob {
+  directory: string;
+  choices: DeskChoices;
+}
+
+export async function run({ directory, choices }: AttachJob): Promise<void> {
+  const outbox = new Outbox(Deno.stdout);
+  using desk = deskAgent(new FolderLink(directory), choices);
+  const serving = editorStream(Deno.stdin.readable, outbox, () => INITIALIZE_RESPONSE)
+    .then((stream) => desk.app.connect(stream).closed);
+  await Promise.race([new Promise(onStopSignal), serving, outbox.broken]);
+  await within(FINAL_FLUSH_MS, outbox.flush());
+}
+
+serveAsWorker(run);

@@ -1,0 +1,220 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { Office, settle, TOPIC } from "./office.ts";
+
+const BOUND = { binding: { conversation: TOPIC, kind: "manual" }, replyTo: TOPIC };
+const DIFF = { path: "/p/a.txt", oldText: "a\n", newText: "b\n" };
+const EDIT = { name: "edit", title: "Edit a.txt", kind: "edit", diffs: [DIFF] };
+const REMOVE = { name: "bash", title: "rm a.txt", kind: "execute", input: { command: "rm a.txt" } };
+const edited = (id) => [
+  { type: "tool_started", id, call: EDIT },
+  { type: "tool_finished", id, outcome: { ok: true, output: "", diffs: [DIFF] } },
+];
+
+/** An editor that has loaded a session whose first task is running. */
+async function attached(office, spawn = {}, name = "zed") {
+  const id = await office.spawn({ task: "First", ...spawn });
+  const editor = await office.editor(name);
+  await editor.open("session/load", id);
+  return { id, editor };
+}
+
+Deno.test("the desk lists a folder's threads and those beneath it, latest first, also through a link", async () => {
+  await using office = new Office();
+  const [shop, other] = [office.bench.folder("project/shop"), office.bench.folder("project/shopping")];
+  await office.spawn({ cwd: other });
+  await office.finish(await office.spawn({ cwd: shop, task: "Fix the cart\nand more", mode: "run" }));
+  await office.spawn({ cwd: office.bench.folder("project/shop/web"), label: "review", agentId: "b" });
+  Deno.symlinkSync(shop, join(office.cwd, "link"));
+  const editor = await office.editor();
+  const titles = async (cwd) => (await editor.request("session/list", { cwd })).sessions.map(({ title }) => title);
+  assert.deepEqual(await titles(shop), ["review (b)", "Fix the cart (a)"]);
+  assert.deepEqual(await titles(join(office.cwd, "link")), await titles(shop));
+  assert.equal((await titles(undefined)).length, 3);
+  await assert.rejects(titles("shop"), /relative/);
+  await assert.rejects(editor.open("session/load", "nothing"), { code: -32002 });
+});
+
+Deno.test("a load shows each run with its author, diffs and failure, and keeps apart calls that share an id", async () => {
+  await using office = new Office();
+  const id = await office.spawn({ task: "Edit it", ...BOUND });
+  await office.finish(id, ...edited("1"), "Edited.");
+  await office.command("prompt", id, "Again");
+  await office.emit(id, ...edited("1"));
+  office.runtime.move(id, "fail");
+  const editor = await office.editor();
+  await editor.open("session/load", id);
+  assert.equal(editor.text("user_message_chunk"), "[Telegram]\nEdit itAgain");
+  assert.equal(editor.text(), "Edited.");
+  assert.equal(new Set(editor.of("tool_call").map(({ toolCallId }) => toolCallId)).size, 2);
+  assert.deepEqual(editor.of("tool_call_update")[0].content, [{ type: "diff", ...DIFF }]);
+  assert.deepEqual(editor.notices(), ["This task failed: failed"]);
+
+  const resumer = await office.editor();
+  await resumer.open("session/resume", id);
+  assert.deepEqual(resumer.updates.map(({ sessionUpdate }) => sessionUpdate), ["session_info_update"]);
+});
+
+const FOLLOWERS = [
+  { name: "zed", prompts: "First[Telegram]\nSecond", text: /^One\.Two\.$/ },
+  { name: "other", prompts: "First", text: /^One\.\s+\*\*Telegram wrote:\*\*\n```text\nSecond\n```\s+Two\.$/ },
+  { name: "CodeCompanion", prompts: "First", text: /^$/ },
+  { name: "acpx", prompts: "First", text: /^$/ },
+];
+for (const { name, prompts, text } of FOLLOWERS) {
+  Deno.test(`${name} follows the chat's runs in the form that it can draw`, async () => {
+    await using office = new Office();
+    const { id, editor } = await attached(office, {}, name);
+    await office.finish(id, "One.");
+    await office.command("prompt", id, "Second", TOPIC);
+    await office.finish(id, "Two.");
+    assert.equal(editor.text("user_message_chunk"), prompts);
+    assert.match(editor.text(), text);
+    assert.equal(office.attendance.isAttended(id), ["zed", "other"].includes(name));
+    await editor.prompt(id, "Third");
+    assert.equal(/One\.[^]*Two\./.test(editor.text()), name !== "acpx");
+    assert.ok(office.attendance.isAttended(id));
+  });
+}
+
+Deno.test("a prompt from the desk waits its turn and is not echoed, and the chat stays bound and sees it", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, BOUND);
+  const link = { type: "resource_link", uri: "file:///p/a.txt", name: "a.txt" };
+  const { reply } = await editor.prompt(id, [{ type: "text", text: "Use the-secret ```" }, link]);
+  assert.deepEqual(editor.notices(), ["Queued behind 1 task."]);
+  await office.finish(id, "One.");
+  await office.finish(id, "Two.");
+  assert.deepEqual(await reply, { stopReason: "end_turn" });
+  assert.deepEqual([editor.text("user_message_chunk"), editor.text()], ["[Telegram]\nFirst", "One.Two."]);
+  assert.deepEqual(office.store.attachmentsOf(office.store.lastRun(id).id), [link]);
+  assert.deepEqual(office.notes, ["Asked at the desk, with 1 attachment:\n````\nUse *** ```\n````"]);
+  assert.ok(office.store.eventsFor(TOPIC, 0).some(({ event }) => event.text === "Two."));
+  assert.equal(office.store.bindingAt(TOPIC).sessionId, id);
+});
+
+Deno.test("a prompt ends with its run: cancelled here or elsewhere, failed, or cut off from the server", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office);
+  await office.finish(id);
+  const endedBy = async (end) => {
+    const { reply } = await editor.prompt(id, "Go");
+    await end();
+    return await reply;
+  };
+  assert.deepEqual(await endedBy(() => editor.cancel(id)), { stopReason: "cancelled" });
+  assert.deepEqual([office.store.lastRun(id).state, editor.notices()], ["cancelled", []]);
+  assert.deepEqual(await endedBy(() => office.command("cancel", id)), { stopReason: "cancelled" });
+  assert.deepEqual(editor.notices(), ["This task was cancelled elsewhere."]);
+  await assert.rejects(endedBy(() => office.runtime.move(id, "fail")), { message: "failed." });
+  await assert.rejects(endedBy(() => office.crash()), /The server has stopped/);
+});
+
+Deno.test("the desk answers a request with its diff in sight, and the chat is told", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, BOUND);
+  const edit = await office.ask(id, EDIT);
+  const [{ toolCall, answer }] = editor.requests;
+  assert.equal(toolCall.toolCallId, editor.of("tool_call")[0].toolCallId);
+  assert.deepEqual(toolCall.content, [{ type: "diff", ...DIFF }]);
+  await answer("deny");
+  const removal = await office.ask(id, REMOVE);
+  await editor.requests[1].answer("always");
+  const again = await office.ask(id, REMOVE);
+  assert.deepEqual([edit.chosen, removal.chosen, again.chosen, editor.requests.length], ["no", "yes", "yes", 2]);
+  assert.deepEqual(office.notes.filter((note) => note.includes("desk")), [
+    "Denied at the desk: `Edit a.txt`",
+    "Approved at the desk: `rm a.txt`",
+  ]);
+});
+
+Deno.test("a request that is answered elsewhere is withdrawn, and a late answer allows nothing", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, BOUND);
+  await office.ask(id, EDIT);
+  const stale = office.store.questionOf(office.store.lastRun(id).id).id;
+  await office.command("decide", TOPIC, "once");
+  assert.ok(editor.requests[0].signal.aborted);
+  assert.equal(editor.of("tool_call_update").at(-1).status, "in_progress");
+  const next = await office.ask(id, REMOVE);
+  await editor.requests[0].answer("once");
+  assert.equal(await office.command("answer", id, stale, "once"), null);
+  assert.equal(next.chosen, undefined);
+});
+
+Deno.test("an attached editor can be asked, and closing it neither denies nor stops", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office);
+  await office.finish(id);
+  await editor.prompt(id, "Remove it");
+  const removal = await office.ask(id, REMOVE);
+  await editor.requests[0].answer(undefined);
+  assert.match(editor.notices().at(-1), /still open/);
+  await editor.quit();
+  assert.deepEqual([removal.chosen, office.store.lastRun(id).state], [undefined, "running"]);
+  assert.deepEqual(office.plane.status(id)[0].asking, { title: "rm a.txt", conversation: null });
+
+  const next = await office.editor();
+  await next.open("session/load", id);
+  await next.requests[0].answer("once");
+  assert.equal(removal.chosen, "yes");
+  await next.request("session/close", { sessionId: id });
+  assert.equal((await office.ask(id, EDIT)).chosen, "no", "no one is left to ask");
+});
+
+Deno.test("unbinding leaves a request open for the desk", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, BOUND);
+  const edit = await office.ask(id, EDIT);
+  await office.command("unbind", TOPIC);
+  assert.equal(office.plane.status(id)[0].asking.conversation, null);
+  await editor.requests[0].answer("once");
+  assert.equal(edit.chosen, "yes");
+});
+
+Deno.test("a new thread starts its agent with its first prompt, under the id that the editor has", async () => {
+  await using office = new Office();
+  const editor = await office.editor("zed", { agentId: "b" });
+  const { sessionId } = await editor.open("session/new");
+  assert.deepEqual(office.plane.status(), []);
+  const { reply } = await editor.prompt(sessionId, "Begin");
+  await settle();
+  await office.finish(sessionId, "Begun.");
+  await reply;
+  const [{ agentId, mode, cwd }] = office.plane.status(sessionId);
+  assert.deepEqual([agentId, mode, cwd, editor.text()], ["b", "persistent", office.cwd, "Begun."]);
+
+  const outside = await editor.request("session/new", { cwd: office.bench.home, mcpServers: [] });
+  await assert.rejects((await editor.prompt(outside.sessionId, "Begin")).reply, /not a folder within a workspace root/);
+});
+
+Deno.test("a prompt resumes a closed session, and both are one thread", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, { mode: "run", label: "fix" });
+  await office.finish(id, "One.");
+  const { reply } = await editor.prompt(id, "More");
+  await settle();
+  const { id: successor, agentSessionId } = office.plane.find("fix");
+  assert.deepEqual([office.plane.find(id).state, office.plane.find(id).agentSessionId], ["closed", agentSessionId]);
+  await office.finish(successor, "Two.");
+  await reply;
+  assert.deepEqual(editor.notices(), [`This session was closed, and goes on as ${successor}.`]);
+
+  const later = await office.editor("zed", { continues: true });
+  assert.deepEqual((await later.request("session/list", {})).sessions.map((each) => each.sessionId), [successor]);
+  assert.equal((await later.open("session/new")).sessionId, successor);
+  await later.open("session/load", id);
+  assert.equal(later.text(), "One.Two.");
+});
+
+Deno.test("the desk shows and sets the model", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office);
+  const choices = [{ value: "x", name: "X" }, { value: "y", name: "Y" }];
+  office.store.atomically(() => office.store.setSettings(id, { model: { current: "x", choices } }));
+  await settle();
+  assert.deepEqual(editor.of("config_option_update")[0].configOptions[0].options, choices);
+  const set = (value) => editor.request("session/set_config_option", { sessionId: id, configId: "model", value });
+  assert.equal((await set("y")).configOptions[0].currentValue, "y");
+  await assert.rejects(set("z"), /no model "z"/);
+});
