@@ -1,6 +1,7 @@
 /** What the command line asks of the server, and what it is told. */
 import { createHash } from "node:crypto";
 import { Failure } from "../../common/errors.ts";
+import { latestDiff } from "../changes/latest_diff.ts";
 import type { ManualBindings } from "../chat/binding/manual_bindings.ts";
 import type { Check } from "../check.ts";
 import type { Plane } from "../plane/plane.ts";
@@ -30,6 +31,7 @@ function handlersOf({ plane, bindings, checks }: Parts, key: string) {
     ),
     status: ({ session, closed }: { session?: string; closed?: boolean }) =>
       closed ? plane.closed() : plane.status(session),
+    diff: ({ session }: { session: string }) => latestDiff(plane.store, plane.find(session).id),
     cancel: ({ session }: { session: string }) => plane.cancel(key, session),
     close: ({ session }: { session: string }) => plane.close(key, session),
     bind: ({ session, conversation }: { session: string; conversation: string }) =>
@@ -47,7 +49,7 @@ export type Request = Order & { key: string };
 
 export async function answerRequest(parts: Parts, { verb, args, key }: Request): Promise<unknown> {
   const perform = () => handlersOf(parts, `cli:${key}`)[verb](args as never);
-  if (verb === "status" || verb === "setting" || verb === "doctor") return await perform();
+  if (["status", "setting", "diff", "doctor"].includes(verb)) return await perform();
 
   // Under a used key, a different command would be given the first one's result, and silently not be done.
   const { store } = parts.plane;

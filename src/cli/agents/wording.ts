@@ -1,4 +1,5 @@
 /** The server's replies, for a person. */
+import { aboutDiff } from "../../agents/changes/latest_diff.ts";
 import { STEERED } from "../../agents/chat/inbound/replies.ts";
 import type { SessionReport } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
@@ -15,6 +16,7 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   choose: ({ sessionId, kind, value, warning = "" }) =>
     oneLine(`From the next task on, the ${kind} of session ${sessionId} is ${value}. ${warning}`.trim()),
   status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : "No session is open.",
+  diff: aboutDiff,
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
   close: ({ sessionId, agentSessionId }) =>

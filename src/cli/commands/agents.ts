@@ -133,6 +133,16 @@ const status: Command = {
   },
 };
 
+const diff: Command = {
+  usage: "agents diff SESSION [flags]",
+  about: `Prints the diff of a session's last run that changed files. ${ABOUT_SESSION}\n` +
+    "The session's folder must be in a git repository.",
+  flags: READING_FLAGS,
+  examples: ["claw-acp agents diff review", "claw-acp agents diff review > review.diff"],
+  operands: 1,
+  plan: (flags) => job(flags, { verb: "diff", args: { session: operand(flags, 0, "SESSION") } }),
+};
+
 const cancel: Command = {
   usage: "agents cancel SESSION [flags]",
   about: `Cancels a session's running and queued tasks. ${ABOUT_SESSION}`,
@@ -193,6 +203,7 @@ export const AGENT_COMMANDS = {
   mode,
   sessions,
   status,
+  diff,
   cancel,
   close,
   bind,

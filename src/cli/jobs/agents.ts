@@ -1,4 +1,5 @@
 /** Gives one command to the server that runs on a state folder, and prints what comes of it. */
+import { Buffer } from "node:buffer";
 import { askServer } from "../../agents/server/mailbox.ts";
 import type { Request, Results, Verb } from "../../agents/server/requests.ts";
 import { Failure, isFailure } from "../../common/errors.ts";
@@ -43,6 +44,15 @@ export async function run(job: AgentsJob): Promise<number> {
       if (request.args.session && !json) stdout.line(sessionInFull(sessions[0]!));
       else if (request.args.closed && !json) stdout.line(closedSessions(sessions));
       else print("status", sessions);
+      return 0;
+    }
+    case "diff": {
+      const result = await ask<"diff">(request);
+      if (json) print("diff", result);
+      else {
+        stdout.data(Buffer.from(result.diff.text, result.diff.encoding));
+        if (!result.runId || result.running) new Screen(Deno.stderr).line(worded("diff", result), "dim");
+      }
       return 0;
     }
     case "doctor": {

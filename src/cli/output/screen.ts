@@ -1,4 +1,4 @@
-/** One of stdout and stderr. All that is written passes through `inert`, and only our own colours are added. */
+/** One of stdout and stderr. All text that is written passes through `inert`, and only our own colours are added. */
 import { styleText } from "node:util";
 import { inert } from "./terminal.ts";
 
@@ -23,8 +23,18 @@ export class Screen {
     const safe = inert(text);
     if (!safe) return;
     this.#atLineStart = safe.endsWith("\n");
+    this.#put(style && this.#colours ? styleText(style, safe, { validateStream: false }) : safe);
+  }
+
+  /** A file's content: exact for a pipe or a file, and as text for a terminal. */
+  data(bytes: Uint8Array): void {
+    if (this.isTerminal) this.write(new TextDecoder().decode(bytes));
+    else this.#put(bytes);
+  }
+
+  #put(content: string | Uint8Array): void {
     try {
-      writeAll(this.output, style && this.#colours ? styleText(style, safe, { validateStream: false }) : safe);
+      writeAll(this.output, content);
     } catch (error) {
       if (this.onBroken) this.onBroken(error);
       else if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
@@ -46,7 +56,7 @@ export class Screen {
   }
 }
 
-export function writeAll(output: Output, text: string): void {
-  const bytes = new TextEncoder().encode(text);
+export function writeAll(output: Output, content: string | Uint8Array): void {
+  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
   for (let written = 0; written < bytes.length;) written += output.writeSync(bytes.subarray(written));
 }
