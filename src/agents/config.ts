@@ -1,5 +1,8 @@
 /** What `agents serve` is told, after its file has been checked and its defaults filled in. Plain data. */
 
+/** The agents that need no `command`. */
+export const BUILT_IN_IDS = ["pi", "claude", "codex", "opencode", "gemini", "kimi", "qwen"] as const;
+
 export type Mode = "run" | "persistent";
 
 export type PermissionMode = "approve-reads" | "approve-all" | "deny-all";

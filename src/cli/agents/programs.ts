@@ -1,6 +1,6 @@
 /** The coding agents that need no `command`, and finding a program on this machine. */
 import { delimiter, resolve } from "node:path";
-import type { AgentEntry, Asking } from "../../agents/config.ts";
+import type { AgentEntry, Asking, BUILT_IN_IDS } from "../../agents/config.ts";
 import { variable } from "../settings/files.ts";
 import { claudeAsking, codexAsking, type Environment, geminiAsking, opencodeAsking } from "./asking.ts";
 
@@ -35,7 +35,7 @@ const BUILT_IN: Record<string, BuiltIn> = {
   gemini: { installed: ["gemini", "--acp"], asking: geminiAsking },
   kimi: { installed: ["kimi", "acp"] },
   qwen: { installed: ["qwen", "--acp"], asking: geminiAsking },
-};
+} satisfies Record<typeof BUILT_IN_IDS[number], BuiltIn>;
 
 export const BUILT_IN_AGENTS = Object.keys(BUILT_IN);
 

@@ -2,6 +2,7 @@
 import { Failure, messageOf } from "../../../common/errors.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
 import { abortSession } from "../../../gateway/sessions/directory.ts";
+import { BUILT_IN_IDS } from "../../config.ts";
 import { isAllowedSender, unansweredMessages } from "../tools/authorization.ts";
 import { runControl } from "./commands.ts";
 import { controlOf, isControl } from "./control_words.ts";
@@ -89,7 +90,8 @@ async function handleMessage(context: InboundContext, request: ChatRequest): Pro
   if (sessionId && !isControl(text)) {
     return await (text.trim() ? giveTask(context, request, sessionId, text) : holdFiles(context, request, sessionId));
   }
-  const control = controlOf(text, [...config.agents.keys()]);
+  // A known agent that is not allowed is to be refused, and not read as the first word of another's task.
+  const control = controlOf(text, [...config.agents.keys(), ...BUILT_IN_IDS]);
   const lines = await runControl(context, request, control);
   if (files.length === 0 || control.word === "spawn" || control.word === "prompt") return lines;
   return [...lines, "The attachment is left out. Send it with a task."];

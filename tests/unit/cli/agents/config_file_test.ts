@@ -54,7 +54,7 @@ Deno.test("agents config: every setting", async () => {
   const text = `{
     acp: {
       defaultAgent: "mine", allowedAgents: ["mine"], workspaceRoots: ["~/src"], allowSenders: ["Telegram:123"],
-      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, keepClosedDays: "Forever", runtime: { ttlMinutes: 1 },
+      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, keepClosedDays: "Forever", runtime: { ttlMinutes: 1, maxRunMinutes: 2 },
       stream: { coalesceIdleMs: 0, maxChunkChars: 500 }, permissionMode: "deny-all", nonInteractivePermissions: "fail",
       agents: { mine: { command: ["./my-agent", "--acp"], env: { KEY: "v" }, permissionMode: "approve-all" }, unlisted: { command: ["x"] } },
     },
@@ -71,6 +71,7 @@ Deno.test("agents config: every setting", async () => {
     threadMaxAgeMs: 7_200_000,
     maxConcurrentSessions: 3,
     agentTtlMs: 60_000,
+    longestRunMs: 120_000,
     coalesceIdleMs: 0,
     maxChunkChars: 500,
     permissionMode: "deny-all",

@@ -129,6 +129,17 @@ Deno.test("agents: one server", async (t) => {
     await tenant.fails(2, /has the label "p"/, "spawn", "--label", "p");
   });
 
+  await t.step("steer redirects a run, and sessions, model and help answer", async () => {
+    const { runId } = await tenant.json("prompt", "p", "say begun; hang");
+    await tenant.reaches("p", ({ lastRun }) => lastRun.answer === "begun\n");
+    assert.match(await tenant.ok("steer", "p", "say turned", "--wait"), /begun\s+turned/);
+    const [{ lastRun }] = await tenant.json("sessions");
+    assert.deepEqual([lastRun.runId, lastRun.state, lastRun.answer], [runId, "completed", "turned\n"]);
+    assert.match(await tenant.ok("model", "p"), /no choice of model/);
+    await tenant.fails(2, /no choice of mode/, "mode", "p", "plan");
+    assert.match(await tenant.ok("help"), /agents steer/);
+  });
+
   await t.step("--wait --json prints the events", async () => {
     const lines = (await tenant.ok("prompt", "p", "say hi", "--wait", "--json")).trim().split("\n");
     assert.deepEqual(lines.map((line) => JSON.parse(line).type), ["session", "text_delta", "turn_completed"]);

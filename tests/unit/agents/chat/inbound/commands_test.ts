@@ -32,6 +32,7 @@ Deno.test("/agent spawn --thread makes one topic and one run, though the line is
 const REFUSED = [
   ["from a stranger", "/agent spawn a go", { from: STRANGER }, /is not heard here/],
   ["for an agent that is not allowed", "/agent spawn b", {}, /not allowed/],
+  ["for a built-in one that is not allowed", "/agent spawn Claude fix it", {}, /"claude" is not allowed/],
   ["outside the roots", "/agent spawn --cwd / go on", {}, /not a folder within/],
   ["with no task in a direct chat", "/agent spawn a", { sessionKey: DIRECT }, /a task is needed/],
   ["for a thread of a direct chat", "/agent spawn --thread go on", { sessionKey: DIRECT }, /only in a Telegram forum/],
