@@ -1,7 +1,8 @@
 /**
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
  * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
- * `deaf`, `fail TEXT` or `die`. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
+ * `deaf`, `fail TEXT`, `die [LAST WORDS]`, `logout`, `sh COMMAND`, `spell TEXT`, `settings` or `mode ID`.
+ * STUB_MODES lists its modes, and STUB_VERSION is its version of ACP. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
  * outlives its stdin.
  * @module
  */
@@ -21,10 +22,41 @@ const OPTIONS: acp.PermissionOption[] = [
 
 function serve(): acp.AgentConnection {
   const cancels = new Map<string, () => void>();
+  const modes = Deno.env.get("STUB_MODES")?.split(",");
+  const choices: Record<string, string[]> = modes ? { model: ["small", "large"], mode: modes } : {};
+  const chosen = Object.fromEntries(Object.entries(choices).map(([id, values]) => [id, values[0]!]));
+  const configOptions = (): acp.SessionConfigOption[] =>
+    Object.entries(choices).map(([id, values]) => (
+      {
+        id,
+        name: id,
+        type: "select",
+        currentValue: chosen[id]!,
+        options: values.map((value) => ({ value, name: value })),
+      }
+    ));
+  let meta: unknown;
+  const opened = ({ _meta }: { _meta?: unknown }) => {
+    meta = _meta;
+    return modes ? { configOptions: configOptions() } : {};
+  };
   return acp.agent({ name: "stub" })
-    .onRequest("initialize", () => ({ protocolVersion: 1, agentCapabilities: { sessionCapabilities: { resume: {} } } }))
-    .onRequest("session/new", () => ({ sessionId: crypto.randomUUID() }))
-    .onRequest("session/resume", () => Deno.env.has("STUB_FORGETS") ? Promise.reject(new Error("unknown")) : {})
+    .onRequest(
+      "initialize",
+      () => ({
+        protocolVersion: Number(Deno.env.get("STUB_VERSION") ?? 1),
+        agentCapabilities: { sessionCapabilities: { resume: {} } },
+      }),
+    )
+    .onRequest("session/new", ({ params }) => ({ sessionId: crypto.randomUUID(), ...opened(params) }))
+    .onRequest(
+      "session/resume",
+      ({ params }) => Deno.env.has("STUB_FORGETS") ? Promise.reject(new Error("unknown")) : opened(params),
+    )
+    .onRequest("session/set_config_option", ({ params: { configId, value } }) => {
+      chosen[configId] = choices[configId]?.find((each) => each === value) ?? chosen[configId]!;
+      return { configOptions: configOptions() };
+    })
     .onNotification("session/cancel", ({ params }) => cancels.get(params.sessionId)?.())
     .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
       const update = (update: acp.SessionUpdate) => client.notify("session/update", { sessionId, update });
@@ -66,7 +98,18 @@ function serve(): acp.AgentConnection {
           await say(`child ${child.spawn().pid}\n`);
         }
         if (verb === "fail") throw new Error(rest);
-        if (verb === "die") Deno.exit(1);
+        if (verb === "sh") await call({ title: "bash", kind: "execute", rawInput: { command: rest } });
+        if (verb === "spell") { for (const letter of rest) await say(letter); }
+        if (verb === "settings") await say(`${chosen.model} ${chosen.mode} ${JSON.stringify(meta)}\n`);
+        if (verb === "mode") {
+          chosen.mode = rest;
+          await update({ sessionUpdate: "current_mode_update", currentModeId: rest });
+        }
+        if (verb === "logout") throw acp.RequestError.authRequired();
+        if (verb === "die") {
+          if (rest) console.error(rest);
+          Deno.exit(1);
+        }
         if (verb === "hang") {
           await new Promise<void>((resolve) => cancels.set(sessionId, resolve));
           return { stopReason: "cancelled" };

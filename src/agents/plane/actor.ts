@@ -5,7 +5,6 @@
  */
 import { Failure, messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
-import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
 import type { PlaneContext } from "./context.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
@@ -13,19 +12,25 @@ import type { AgentSession, Run } from "./records.ts";
 import { abandon } from "./recovery.ts";
 import { askingOf } from "./restraint.ts";
 import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
-import { isUsable } from "./settings.ts";
+import { SettingsKeeper } from "./settings_keeper.ts";
 
 export class Actor {
   readonly permissions: PendingPermissions;
+  readonly #settings: SettingsKeeper;
   #working: Promise<void> | undefined;
   #stopped = false;
   /** Why the present run has to fail, whatever its agent goes on to say. */
   #forcedFailure: string | undefined;
 
   constructor(private readonly context: PlaneContext, private readonly id: string) {
-    this.permissions = new PendingPermissions(context, (title) => {
-      this.#forcedFailure = `It needed permission, and no one could be asked: ${title}`;
-      context.runtime.cancel(id);
+    this.permissions = new PendingPermissions(
+      context,
+      (title) => this.#fail(`It needed permission, and no one could be asked: ${title}`),
+    );
+    this.#settings = new SettingsKeeper(context, id, {
+      change: (work) => this.#change(work),
+      note: (text) => this.#note(context.store.runs(id, "running")[0] ?? context.store.runs(id, "queued")[0], text),
+      fail: (reason) => this.#fail(reason),
     });
   }
 
@@ -78,10 +83,9 @@ export class Actor {
 
   /** A running session was last active when its run began. */
   #enforceTimeLimit(): void {
-    const { store, runtime, config: { longestRunMs = Infinity } } = this.context;
+    const { store, config: { longestRunMs = Infinity } } = this.context;
     if (store.now() - this.#session.activeAt < longestRunMs) return;
-    this.#forcedFailure ??= `It reached the time limit of ${longestRunMs / 60_000} min (acp.runtime.maxRunMinutes).`;
-    runtime.cancel(this.id);
+    this.#fail(`It reached the time limit of ${longestRunMs / 60_000} min (acp.runtime.maxRunMinutes).`);
   }
 
   #change(work: () => void): void {
@@ -111,12 +115,13 @@ export class Actor {
     const { agentId, cwd, agentSessionId: earlier, adopted } = this.#session;
     const current = await runtime.ensureSession(this.id, {
       agent: allowedAgent(config, agentId),
+      asking: askingOf(config, agentId),
       cwd: allowedFolder(config, cwd),
       resume: earlier ?? undefined,
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
-      onChanged: (kind, setting) => this.#change(() => store.setSettings(this.id, { [kind]: setting })),
+      onChanged: (kind, { current }) => this.#settings.changed(kind, current),
     });
-    await this.#applySettings(run);
+    await this.#settings.apply();
     if (current === earlier) return;
     const hadHistory = earlier !== null && store.hasHistory(earlier);
     if (adopted && !hadHistory) {
@@ -132,25 +137,9 @@ export class Actor {
     });
   }
 
-  /** Gives the agent the model and mode that are stored, and stores those that it then has. */
-  async #applySettings(run: Run | undefined): Promise<void> {
-    const { store, runtime, config } = this.context;
-    const { agentId } = this.#session;
-    for (const kind of SETTING_KINDS) {
-      const stored = () => store.settingsOf(this.id)[kind]?.current;
-      const present = () => runtime.settings(this.id)[kind];
-      const chosen = stored();
-      const wanted = [chosen, present()?.current].find((value) => value && isUsable(config, agentId, kind, value)) ??
-        (kind === "mode" ? askingOf(config, agentId)?.modes?.[0] : undefined);
-      if (wanted && wanted !== present()?.current) {
-        await runtime.configure(this.id, kind, wanted).catch((error) =>
-          this.#note(run, `${agentId} did not take the ${kind} "${wanted}". ${messageOf(error)}`)
-        );
-      }
-      const setting = present();
-      // A choice made in the meantime is for the next run.
-      if (setting && stored() === chosen) this.#change(() => store.setSettings(this.id, { [kind]: setting }));
-    }
+  #fail(reason: string): void {
+    this.#forcedFailure ??= reason;
+    this.context.runtime.cancel(this.id);
   }
 
   #note(run: Run | undefined, text: string): void {

@@ -5,7 +5,7 @@ import type { PlaneContext } from "./context.ts";
 import type { Run } from "./records.ts";
 import { kindOf, summaryOf } from "./request_summary.ts";
 import { permissionModeOf } from "./restraint.ts";
-import { replyTargetOf } from "./runs.ts";
+import { record, replyTargetOf } from "./runs.ts";
 
 /** "always" is kept by us, and the agent is told "once" each time: it might write its own into the user's settings. */
 export type Answer = "once" | "always" | "deny";
@@ -48,6 +48,10 @@ export class PendingPermissions {
     const { store, config } = this.context;
     const { agentId, cwd } = store.session(run.sessionId)!;
     const permissionMode = permissionModeOf(config, agentId);
+    if (permissionMode === "deny-all") {
+      const text = `Denied, as the permissionMode is "deny-all": ${request.call.title}`;
+      record(store, run, { type: "note", text });
+    }
     if (permissionMode !== "approve-reads") return optionFor(request, permissionMode === "approve-all");
     if (isHarmlessRead(request.call, cwd)) return optionFor(request, true);
     const kind = kindOf(request.call, cwd);

@@ -34,7 +34,8 @@ export class Plane {
     return validateSpawn(this.context, request, this.#lookUp(request.resumeSessionId));
   }
 
-  spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null } {
+  /** A `warning` says that the permissionMode may not hold. The session's conversation and first run are told too. */
+  spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null; warning?: string } {
     return this.#command(key, () => {
       const id = request.id ?? newSessionId();
       const earlier = this.#lookUp(request.resumeSessionId);
@@ -42,10 +43,11 @@ export class Plane {
       this.store.addSession({ id, ...this.validate(request) });
       this.store.setSettings(id, settings);
       if (request.binding) this.#bind(id, request.binding);
-      return {
-        sessionId: id,
-        runId: request.task === undefined ? null : this.#enqueue(id, request.task, request.replyTo),
-      };
+      const runId = request.task === undefined ? null : this.#enqueue(id, request.task, request.replyTo);
+      const warning = caveatOf(this.context.config, this.find(id).agentId);
+      const conversation = request.binding?.conversation ?? request.replyTo;
+      if (warning) this.store.append({ sessionId: id, runId, conversation }, { type: "note", text: warning });
+      return { sessionId: id, runId, ...warning && { warning } };
     });
   }
 

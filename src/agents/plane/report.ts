@@ -2,7 +2,7 @@
 import type { Mode } from "../config.ts";
 import type { PlaneContext } from "./context.ts";
 import type { OpenQuestion } from "./pending_permissions.ts";
-import type { AgentSession } from "./records.ts";
+import type { AgentSession, StoredEvent } from "./records.ts";
 import { answerOf } from "./runs.ts";
 import type { RunState, SessionState } from "./states.ts";
 
@@ -24,12 +24,16 @@ export interface SessionReport {
   model: string | null;
   /** The agent's own mode, such as "plan". */
   agentMode: string | null;
+  /** How long the present run has taken. */
+  elapsedMs: number | null;
+  /** The title of its latest tool call that is still open. */
+  tool: string | null;
   lastRun: { runId: string; state: RunState; error: string | null; answer: string } | null;
 }
 
 export function reportOf(
   { store, runtime }: PlaneContext,
-  { id, agentId, agentSessionId, label, mode, cwd, state, error }: AgentSession,
+  { id, agentId, agentSessionId, label, mode, cwd, state, error, activeAt }: AgentSession,
   asking: OpenQuestion | undefined,
 ): SessionReport {
   const run = store.lastRun(id);
@@ -42,6 +46,26 @@ export function reportOf(
     asking: asking ?? null,
     model: settings.model?.current ?? null,
     agentMode: settings.mode?.current ?? null,
+    elapsedMs: state === "running" ? store.now() - activeAt : null,
+    tool: run?.state === "running" ? openTool(store.eventsOfRun(run.id)) : null,
     lastRun: run ? { runId: run.id, state: run.state, error: run.error, answer: answerOf(store, run.id) } : null,
   };
+}
+
+function openTool(events: StoredEvent[]): string | null {
+  const titles = new Map<string, string>();
+  for (const { event } of events) {
+    if (event.type === "tool_started" || event.type === "tool_updated") titles.set(event.id, event.call.title);
+    if (event.type === "tool_finished") titles.delete(event.id);
+  }
+  return [...titles.values()].at(-1) ?? null;
+}
+
+/** The model, the mode and the present work, each under its name, for those that there are. */
+export function particularsOf({ model, agentMode, elapsedMs, tool }: SessionReport): [string, string][] {
+  const seconds = Math.floor((elapsedMs ?? 0) / 1000);
+  const elapsed = elapsedMs !== null &&
+    (seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`);
+  return Object.entries({ Model: model, Mode: agentMode, Elapsed: elapsed, Tool: tool })
+    .flatMap(([name, value]) => value ? [[name, value]] : []);
 }

@@ -17,3 +17,7 @@ export function caveatOf(config: AgentsConfig, agentId: string): string | undefi
   if (mode === "approve-all" || !gap) return undefined;
   return `${agentId} ${gap}, so "${mode}" holds only for the requests that it chooses to make.`;
 }
+
+export function caveatsOf(config: AgentsConfig): string[] {
+  return [...config.agents.keys()].flatMap((agentId) => caveatOf(config, agentId) ?? []);
+}

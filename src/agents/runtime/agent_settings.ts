@@ -24,6 +24,15 @@ export class AgentSettings {
   hear(update: Parameters<typeof factsAfter>[1]): void {
     const before = this.current;
     this.#facts = factsAfter(this.#facts, update);
+    if (update.sessionUpdate === "current_mode_update" && before.mode?.id) {
+      // An agent with config options may tell of its mode in the older way alone.
+      const options = this.#facts.options.map((option) =>
+        option.id === before.mode?.id && option.type === "select"
+          ? { ...option, currentValue: update.currentModeId }
+          : option
+      );
+      this.#facts = { ...this.#facts, options };
+    }
     for (const kind of SETTING_KINDS) {
       const setting = this.current[kind];
       if (setting && ![before[kind]?.current, this.#asked[kind]].includes(setting.current)) {

@@ -12,6 +12,7 @@ import { Attendance } from "../desk/attendance.ts";
 import { answerDesk, type DeskRequest } from "../desk/requests.ts";
 import { Plane } from "../plane/plane.ts";
 import { Retention } from "../plane/retention.ts";
+import { caveatsOf } from "../plane/restraint.ts";
 import { openPlaneDatabase } from "../plane/schema.ts";
 import { Store } from "../plane/store.ts";
 import { canReap } from "../runtime/orphans.ts";
@@ -49,7 +50,8 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
   const attendance = new Attendance(directory);
   const isAttended = (sessionId: string) => attendance.isAttended(sessionId);
-  const plane = new Plane({ store, isAttended, runtime: new StdioRuntime(settings.environment), tracker, config, log });
+  const runtime = new StdioRuntime(settings.environment, secrets);
+  const plane = new Plane({ store, isAttended, runtime, tracker, config, log });
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
@@ -64,7 +66,7 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
     const all = [...ownChecks(settings, store, retention), link, ...link.ok ? await chats.checks() : []];
     return all.map((check) => ({ ...check, detail: mask(check.detail) }));
   }
-  settings.warnings.forEach((warning) => log(warning));
+  for (const warning of [...settings.warnings, ...caveatsOf(config)]) log(warning);
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
   const answer = async (request: Request | DeskRequest) =>
     "desk" in request
@@ -80,6 +82,7 @@ function ownChecks({ directory, config, warnings }: ServerSettings, store: Store
   return [
     { name: "server", ok: true, detail: `Running on ${directory}. ${open}` },
     checkResult("agents", agents, warnings.join(" ")),
+    ...caveatsOf(config).map((detail): Check => ({ name: "permissions", ok: true, warning: true, detail })),
     checkResult(
       "database",
       `${store.db.path} is sound. ${retention.describe()}`,

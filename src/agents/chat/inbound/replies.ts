@@ -1,7 +1,7 @@
 /** What the server knows, in lines for a chat. No I/O. */
 import type { Setting } from "../../../client/session_facts.ts";
 import type { Check } from "../../check.ts";
-import type { SessionReport } from "../../plane/report.ts";
+import { particularsOf, type SessionReport } from "../../plane/report.ts";
 import type { SettingKind, Steering } from "../../runtime/runtime.ts";
 import { inlineCode } from "../outbound/wording.ts";
 
@@ -20,6 +20,7 @@ export function statusLine(session: SessionReport): string {
   const { state, cwd, queued, asking, error } = session;
   return [
     `${nameOf(session)} is ${state} in ${inlineCode(cwd)}.`,
+    ...particularsOf(session).map(([name, value]) => `${name}: ${inlineCode(value)}.`),
     queued > 0 && `Queued: ${queued}.`,
     asking && `It asks for permission: ${inlineCode(asking.title)}.`,
     error && `Last error: ${inlineCode(error)}`,

@@ -1,0 +1,126 @@
+/** The control plane with its stdio backend and a stub agent. */
+import assert from "node:assert/strict";
+import { until, Workbench } from "../../../../harness/mod.ts";
+import { Plane } from "../../../../src/agents/plane/plane.ts";
+import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
+import { Store } from "../../../../src/agents/plane/store.ts";
+import { StdioRuntime } from "../../../../src/agents/runtime/stdio_runtime.ts";
+import { maskSecrets } from "../../../../src/common/errors.ts";
+import { isEnding } from "../../../../src/turn/events.ts";
+import { STUB_AGENT } from "../../../support/stub_agent.ts";
+
+const SECRET = "the-gateway-token";
+const ASKING = { modes: ["ask", "plan"], env: { MADE_TO_ASK: "yes" }, meta: { asks: true } };
+const key = () => crypto.randomUUID();
+
+/** One session, "s", that is bound to "chat". */
+function open(entry = {}) {
+  const bench = new Workbench();
+  const config = {
+    defaultAgent: "stub",
+    agents: new Map([["stub", { command: STUB_AGENT, env: {}, ...entry }]]),
+    workspaceRoots: [bench.project],
+    ...{ maxConcurrentSessions: 2, agentTtlMs: 60_000, permissionMode: "approve-reads" },
+  };
+  const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]));
+  const runtime = new StdioRuntime(Deno.env.toObject(), [SECRET]);
+  const plane = new Plane({ store, runtime, config, log() {} });
+  const spawned = plane.spawn(key(), { label: "s", binding: { conversation: "chat", kind: "manual" } });
+  const report = () => plane.status("s")[0];
+  const soon = (test) => until(test, { intervalMs: 5 });
+  return {
+    ...{ plane, spawned, report, soon },
+    events: (type) => store.eventsFor("chat", 0).map(({ event }) => event).filter((event) => event.type === type),
+    /** Gives the run's answer, or its error. */
+    async run(text, attachments = []) {
+      const { runId } = plane.prompt(key(), "s", text, undefined, attachments);
+      await soon(() => store.eventsOfRun(runId).some(({ event }) => isEnding(event)));
+      const { answer, error } = report().lastRun;
+      return error ?? answer.trim();
+    },
+    async [Symbol.asyncDispose]() {
+      await plane.stop();
+      store.db[Symbol.dispose]();
+      await bench[Symbol.asyncDispose]();
+    },
+  };
+}
+
+Deno.test("an agent is made to ask at each start, and keeps the model and mode that were chosen", async () => {
+  await using it = open({ asking: ASKING, env: { STUB_MODES: "free,ask,plan" } });
+  assert.equal(it.spawned.warning, undefined);
+  assert.equal(await it.run("settings; env MADE_TO_ASK"), 'small ask {"asks":true}\nMADE_TO_ASK=yes');
+  assert.throws(() => it.plane.choose(key(), "s", "mode", "free"), /acts without asking.*one of: ask, plan/);
+  assert.throws(() => it.plane.choose(key(), "s", "model", "huge"), /no model "huge".*one of: small, large/);
+  it.plane.choose(key(), "s", "model", "LARGE");
+  it.plane.choose(key(), "s", "mode", "plan");
+  assert.match(await it.run("die Out of memory"), /exited with status 1\.\nOut of memory$/);
+  assert.equal(await it.run("settings"), 'large plan {"asks":true}');
+
+  await it.run("mode free");
+  await it.soon(() => it.events("note").some(({ text }) => /went into the mode "free".*now in "ask"/.test(text)));
+  assert.match(await it.run("settings"), /^large ask/);
+  assert.deepEqual([it.report().model, it.report().agentMode], ["large", "ask"]);
+});
+
+Deno.test("an agent that cannot be put into its asking mode is given no task", async () => {
+  await using it = open({ asking: ASKING, env: { STUB_MODES: "free" } });
+  assert.match(await it.run("say done"), /could not be put into the mode "ask"/);
+});
+
+Deno.test("an agent with a permissionMode of approve-all keeps its own settings", async () => {
+  await using it = open({ asking: ASKING, permissionMode: "approve-all", env: { STUB_MODES: "free,ask" } });
+  assert.equal(await it.run("settings; env MADE_TO_ASK"), "small free undefined\nMADE_TO_ASK=");
+  assert.equal(await it.run("edit a"), "allowed");
+});
+
+Deno.test("an agent of another version of ACP is refused", async () => {
+  await using it = open({ env: { STUB_VERSION: "7" } });
+  assert.match(await it.run("say done"), /speaks version 7 of ACP/);
+});
+
+Deno.test("an agent that no one can make ask", async (t) => {
+  await using it = open({ signIn: "stub login" });
+  const asked = async (count) => (await it.soon(() => it.report().asking && it.events("permission_asked")[count - 1]));
+
+  await t.step("is said to be so on spawn", () => {
+    assert.match(it.spawned.warning, /stub cannot be made to ask/);
+    assert.equal(it.events("note")[0].text, it.spawned.warning);
+  });
+
+  await t.step("has its requests shown in full, and always covers one kind of call", async () => {
+    const running = it.run("edit a; edit b; edit ../c; sh rm a");
+    assert.deepEqual((await asked(1)).files, [{ path: "a", added: 1, removed: 1 }]);
+    assert.equal(it.report().tool, "Edit a");
+    assert.equal(typeof it.report().elapsedMs, "number");
+    it.plane.decide(key(), "chat", "always");
+    assert.equal((await asked(2)).title, "Edit ../c");
+    it.plane.decide(key(), "chat", "once");
+    assert.equal((await asked(3)).command, "rm a");
+    it.plane.decide(key(), "chat", "deny");
+    await running;
+    assert.deepEqual(it.events("tool_finished").map(({ outcome }) => outcome.ok), [true, true, true, false]);
+    assert.equal(it.events("tool_started").at(-1).call.title, "rm a");
+    assert.deepEqual([it.report().tool, it.report().elapsedMs], [null, null]);
+  });
+
+  await t.step("has a secret masked that it spells out", async () => {
+    await it.run(`spell It is ${SECRET}.`);
+    assert.match(it.events("text_delta").map(({ text }) => text).join(""), /It is \*\*\*\.$/);
+  });
+
+  await t.step("is given the attachments that it can take, and the rest are named", async () => {
+    const attachments = [
+      { type: "resource", resource: { uri: "chat:/notes.txt", text: "say from the file" } },
+      { type: "image", mimeType: "image/png", data: "AA==" },
+    ];
+    assert.equal(await it.run("", attachments), "from the file");
+    assert.equal(it.events("note").at(-1).text, "stub cannot take the attached image.");
+  });
+
+  await t.step("says how to sign in, and keeps its always when it starts again", async () => {
+    assert.match(await it.run("logout"), /not signed in\. Run "stub login"/);
+    assert.equal(it.report().agentRunning, false);
+    assert.equal(await it.run("edit d"), "allowed");
+  });
+});
