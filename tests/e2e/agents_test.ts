@@ -105,10 +105,17 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       });
     });
 
-  await step("the gateway is configured, and the configured binding is made", async ({ configured, shown }) => {
-    telegram.say(OWNER, "say standing by", configured);
-    await shown(configured, "standing by");
-  });
+  await step(
+    "the gateway is configured, and bindings are made by the file and by /agent spawn",
+    async ({ configured, shown }) => {
+      telegram.say(OWNER, "say standing by", configured);
+      await shown(configured, "standing by");
+
+      const topic = configured + 100;
+      telegram.say(OWNER, "/agent spawn stub —label “from a phone” say spawned here", topic);
+      await shown(topic, "spawned here");
+    },
+  );
 
   await step(
     "a spawn from a direct chat edits a file after an approval, and reports back",
@@ -128,6 +135,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       telegram.say(OWNER, "/agent approve");
       await shown(OWNER, "The bug is fixed.");
       assert.equal(Deno.readTextFileSync(path), "fixed\n");
+      await until(() => wasAsked(gateway.modelRequests, "has ended: completed"));
       assert.equal(count(STRANGER, "The bug is fixed."), 0);
     },
   );
