@@ -110,8 +110,8 @@ export class Session {
       isLive: live !== undefined,
       openTurn: ({ id, at }) => this.#fetching.listener(id, () => this.#listenerOf(id, at)),
       notice: (text) => void this.#fetching.inOrder(() => editor.notice(text, "warning")),
-      sessionChanged: () => void this.status.refresh().then(() => this.save()),
-      rewound: (news) => void this.rewinds.follow(news).then(() => this.status.refresh()),
+      sessionChanged: () => this.#followChange({ isCertain: false }),
+      rewound: (news) => this.#followChange(news),
       editorFolder: () => ({
         path: thread.cwd,
         runsCommands: this.#ownTurns.values().some(({ lease }) => lease?.runsCommands),
@@ -274,6 +274,11 @@ export class Session {
     return prompting && !prompting.isOver && !prompting.cancelled.signal.aborted ? prompting : undefined;
   }
 
+  /** The gateway reports only the last of several quick changes, so any change may have come after a rewind. */
+  #followChange(rewind: { isCertain: boolean }): void {
+    this.rewinds.follow(rewind).then(() => this.status.refresh()).then(() => this.save());
+  }
+
   /** For a failure that the editor may no longer be there to show. */
   #storeFailed(id: string, prompt: PromptBlock[], message: string): void {
     const events: TurnEvent[] = [{ type: "turn_started", prompt }, { type: "turn_failed", message }];
@@ -414,7 +419,7 @@ export class Session {
       at,
       isMissing: this.#lacks?.(id) ?? true,
       isReplaying: () => this.#lacks !== undefined,
-      onEnd: () => this.#isClosed || this.status.refresh(),
+      onEnd: () => this.#isClosed || (this.#lacks ? this.status.refresh() : this.#followChange({ isCertain: false })),
     });
     return this.#cursors.beforeOther(id, listener);
   }

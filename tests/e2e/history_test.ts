@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { messageText, rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
+import { FORGOTTEN } from "../../src/gateway/sessions/row.ts";
 import { callAsOwner } from "../support/owner.ts";
 
 const NOT_FOUND = -32002;
@@ -23,6 +24,8 @@ function transcript(editor, sessionId) {
 
 const ask = (editor, sessionId, question, answer) =>
   editor.prompt(sessionId, `${question} ${script({ text: answer })}`);
+
+const FORGOTTEN_NOTICE = `thought: [claw-acp] ${FORGOTTEN}`;
 
 Deno.test("history on a real gateway", async (t) => {
   await using gateway = await startGateway({ config: AGENTS });
@@ -95,7 +98,7 @@ Deno.test("history on a real gateway", async (t) => {
     await ask(other, sessionId, "And then?", "Elsewhere.");
     assert.deepEqual(transcript(other, sessionId), ["agent: Elsewhere."]);
     assert.match(lastModelInput(), /Found it\./);
-    history.push("user: And then?", "agent: Elsewhere.");
+    history.push("user: [Another window]\nAnd then?", "agent: Elsewhere.");
     assert.deepEqual(await replayed(sessionId), history);
   });
 
@@ -174,7 +177,7 @@ Deno.test("history on a real gateway", async (t) => {
     await using stranger = await started({ home: "stranger" });
     await stranger.request("session/delete", { sessionId });
     assert.deepEqual(await listed(stranger), []);
-    assert.deepEqual(await replayed(sessionId), history);
+    assert.deepEqual(await replayed(sessionId), [...history, FORGOTTEN_NOTICE]);
     assert.match((await rpcFailure(editor.request("session/fork", { ...opening, sessionId }))).message, /no longer/);
 
     await editor.request("session/delete", { sessionId: key });
@@ -276,6 +279,6 @@ Deno.test("history on a real gateway", async (t) => {
     assert.match(await importOnDemand(), /^Imported 2 of 2 threads/);
     assert.match(await importOnDemand(), /^Imported 0 of 2 threads/);
     await editor.request("session/delete", { sessionId: listedId });
-    assert.deepEqual(await replayed(listedId, { home: "demand" }), expected);
+    assert.deepEqual(await replayed(listedId, { home: "demand" }), [...expected, FORGOTTEN_NOTICE]);
   });
 });

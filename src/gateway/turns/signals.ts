@@ -90,7 +90,7 @@ export function sessionSignalOf({ event, payload }: EventFrame): SessionSignal |
     const { phase, reason = "" } = change.safeParse(payload).data ?? {};
     if (phase === "message") return { is: "row", id: undefined };
     if (reason === "rewind" || reason === "branch-switch") return { is: "rewound" };
-    return /^(patch|reset|new|compact|delete)$/.test(reason) ? { is: "changed" } : undefined;
+    return /^(create|patch|reset|new|compact|delete)$/.test(reason) ? { is: "changed" } : undefined;
   }
   const message = event === "session.message" ? storedMessage.safeParse(payload).data?.message : undefined;
   if (!message) return undefined;

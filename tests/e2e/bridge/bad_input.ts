@@ -69,7 +69,7 @@ export async function badInputSteps(t: Deno.TestContext, scene: Scene): Promise<
     }
   });
 
-  await t.step("a sloppy editor is normalizeRequest, and a flood of sessions is told when to retry", async () => {
+  await t.step("a sloppy editor is understood, and a flood of sessions is told when to retry", async () => {
     await using editor = bench.editor({ home: "flood" });
     await editor.request("initialize", { protocolVersion: "2025-06-18", clientCapabilities: [] });
     const opening = Array.from({ length: 121 }, () => editor.request("session/new", { cwd: bench.project, _meta: [] }));

@@ -19,7 +19,6 @@ const COMMANDS = [
   ["/fast off", "fast_mode", "off"],
   ["/verbose off", "verbose_level", "off"],
   ["/trace off", "trace_level", "off"],
-  ["/elevated off", "elevated_level", "off"],
   ["/reasoning on", "reasoning_level", "on"],
   ["/usage full", "response_usage", "full"],
   [`/model ${FIRST_MODEL}`, "model", FIRST_MODEL],

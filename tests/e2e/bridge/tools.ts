@@ -125,7 +125,7 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
   await t.step("the agent is told of a project's further folders, and a relative one is refused", async () => {
     const library = bench.folder("lib [1]");
     const wide = await scene.open(rich, { additionalDirectories: [library] });
-    await wide.play({ text: "Two folders." });
+    await wide.say("Two folders.");
     assert.ok(scene.heard("Two folders.").includes(`also has these folders: "${library}".`));
     await assert.rejects(scene.open(rich, { additionalDirectories: ["lib"] }), /"lib" is relative/);
   });
