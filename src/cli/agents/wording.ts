@@ -1,7 +1,7 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
 import { STEERED } from "../../agents/chat/inbound/replies.ts";
-import type { SessionReport } from "../../agents/plane/report.ts";
+import { particularsOf, type SessionReport } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
 import { oneLine } from "../output/terminal.ts";
 
@@ -23,7 +23,8 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
     [`Closed session ${sessionId}.`, ...agentSessionId ? [ownId(agentSessionId)] : []].join("\n"),
   bind: ({ sessionId, conversation }) => `Bound ${conversation} to session ${sessionId}.`,
   unbind: ({ sessionId, conversation }) => `Unbound ${conversation} from session ${sessionId}.`,
-  doctor: (checks) => aligned(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
+  doctor: (checks) =>
+    aligned(checks.map(({ name, ok, warning, detail }) => [!ok ? "FAIL" : warning ? "warn" : "ok", name, detail])),
 };
 
 export function worded<Name extends Verb>(verb: Name, result: Results[Name]): string {
@@ -35,6 +36,7 @@ export function sessionInFull(session: SessionReport): string {
   const error = lastRun?.error ?? session.error;
   return [
     sessionTable([session]),
+    aligned(particularsOf(session)),
     session.agentSessionId && ownId(session.agentSessionId),
     asking && `Asking ${asking.conversation ? `in ${asking.conversation}` : "at the desk"}: ${oneLine(asking.title)}`,
     error && `Error: ${oneLine(error)}`,

@@ -36,6 +36,7 @@ export async function run(job: AgentsJob): Promise<number> {
       if (request.args.task === "-") request.args.task = await stdinText();
       const result = await ask<"spawn" | "prompt" | "steer">(request);
       if (job.wait && result.runId) return await waitForRun(job, result.sessionId, result.runId);
+      if ("warning" in result) new Screen(Deno.stderr).line(`claw-acp: ${result.warning}`, "yellow");
       print(request.verb, result);
       return 0;
     }
