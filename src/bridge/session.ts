@@ -419,7 +419,7 @@ export class Session {
       at,
       isMissing: this.#lacks?.(id) ?? true,
       isReplaying: () => this.#lacks !== undefined,
-      onEnd: () => this.#isClosed || (this.#lacks ? this.status.refresh() : this.#followChange({ isCertain: false })),
+      onEnd: () => this.#isClosed || this.#followChange({ isCertain: false }),
     });
     return this.#cursors.beforeOther(id, listener);
   }
