@@ -16,6 +16,7 @@ import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
 import { ConversationWorkers } from "./workers.ts";
 import { Outcomes } from "./tools/outcomes.ts";
+import { ThreadSpawns } from "./tools/thread_spawns.ts";
 import { publishedTools } from "./tools/tool_list.ts";
 import { Tools } from "./tools/tools.ts";
 
@@ -40,6 +41,7 @@ export class Chats implements AsyncDisposable {
   readonly #context: ChatContext;
   readonly #workers: ConversationWorkers;
   readonly #binder: Binder;
+  readonly #threads: ThreadSpawns;
   readonly #node: ToolNode;
   readonly #listening = new DisposableStack();
   /** Aborts the setup of the current connection. */
@@ -57,7 +59,8 @@ export class Chats implements AsyncDisposable {
     this.#workers = new ConversationWorkers({ ...context, binder: this.#binder, attachments, checks });
     this.#listening.use(new Outcomes(context)).follow();
     this.bindings = new ManualBindings(context, this.#binder, this.#workers);
-    const tools = new Tools(context, this.#binder);
+    this.#threads = new ThreadSpawns(context, this.#binder);
+    const tools = new Tools(context, this.#threads);
     this.#node = new ToolNode({
       ...{ target, directory, operator: gateway, pool: "agents-node", about: "coding agents", commands: [CALL_TOOL] },
       serve: (call) => tools.serve(call),
@@ -84,6 +87,7 @@ export class Chats implements AsyncDisposable {
       ["follow the chats", () => this.#workers.follow().then(() => requireChatAccess(gateway))],
       ["configure the gateway", () => this.options.configureGateway && this.#binder.ready()],
       ["publish the tools", () => this.#publish()],
+      ["make the threads that are owed", () => this.#threads.resume()],
       ["drop old bindings", () => this.#binder.dropUnconfigured()],
       ...config.bindings.map((
         entry,

@@ -2,6 +2,7 @@
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { Store } from "../plane/store.ts";
 import type { SavedFile } from "./inbound/attachments.ts";
+import type { SpawnRequest } from "../plane/validation.ts";
 import type { Moment } from "./inbound/control_words.ts";
 import type { Item } from "./outbound/backlog.ts";
 import type { SentPost } from "./outbound/budget.ts";
@@ -30,6 +31,15 @@ export interface Outbound extends Outbox {
   asked?: Moment & { seq: number };
 }
 
+/** A tool call that has been answered, though its thread is still to be made. */
+export interface PendingSpawn {
+  key: string;
+  request: SpawnRequest;
+  chat: { conversation: string; reference: string };
+  /** The gateway's session that is to be told the outcome, if any. */
+  tells?: string;
+}
+
 export interface Inbound {
   /** The last message that has been dealt with. Without a key, only the time from which messages are read. */
   cursor?: { key?: string; writtenAt: number };
@@ -37,6 +47,7 @@ export interface Inbound {
   held?: { sessionId: string; files: SavedFile[] };
   /** The session's own settings, while ours stand in their place. */
   displaced?: SessionPatch;
+  spawns?: PendingSpawn[];
 }
 
 export interface Checkpoint {
@@ -108,6 +119,17 @@ export class Checkpoints {
       conversation,
     )
       .map(({ id }) => id);
+  }
+
+  /** The session whose run was the last to be shown in `conversation`. */
+  lastToReport(conversation: string): string | undefined {
+    const sql = "SELECT session_id AS id FROM acp_events WHERE conversation = ? AND run_id NOT NULL ORDER BY seq DESC";
+    return this.store.db.get<{ id: string }>(sql, conversation)?.id;
+  }
+
+  pendingSpawns(): PendingSpawn[] {
+    const sql = "SELECT value FROM acp_delivery_checkpoint, json_each(inbound, '$.spawns')";
+    return this.store.db.all<{ value: string }>(sql).map(({ value }) => JSON.parse(value));
   }
 
   /** When the first and the last of the events after `afterSeq` were stored, and whether any is more than progress. */

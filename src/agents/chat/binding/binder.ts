@@ -12,7 +12,7 @@ import { referenceFor, sessionKeyFor } from "./addresses.ts";
 import { CONTROL_HELP } from "../inbound/control_words.ts";
 import type { ChatContext } from "../context.ts";
 import { isKeyOf, placeOf } from "../places.ts";
-import { inlineCode } from "../outbound/projector.ts";
+import { inlineCode } from "../outbound/wording.ts";
 import { isMessage, readRows } from "../inbound/rows.ts";
 import { ensureProvider } from "./silent_provider.ts";
 

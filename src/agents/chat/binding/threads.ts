@@ -11,20 +11,22 @@ import type { Binder } from "./binder.ts";
 /** Discord's limit. Telegram's is 128. */
 const LONGEST_THREAD_NAME = 100;
 
+export function noThreadHere(): Failure {
+  const reason = "A thread can be made only in a Telegram forum or a Discord channel.";
+  return new Failure("invalid", reason, "Spawn without thread, or ask from there.");
+}
+
 /** `spawn` gives the plane's command, under `key`. A retry makes no second thread. */
 export async function spawnInThread<Result extends { sessionId: string }>(
   { plane, plane: { store }, gateway, binder }: Pick<ChatContext, "plane" | "gateway"> & { binder: Binder },
   key: string,
   request: SpawnRequest,
-  chat: { conversation: string; reference: string } | undefined,
+  chat: { conversation: string; reference: string },
   spawn: (request: SpawnRequest) => Result,
 ): Promise<Result> {
   const done = store.earlier<Result>(key);
   if (done) return done.result;
-  if (!chat || !placeOf(chat.conversation)) {
-    const reason = "A thread can be made only in a Telegram forum or a Discord channel.";
-    throw new Failure("invalid", reason, "Spawn without thread, or ask from there.");
-  }
+  if (!placeOf(chat.conversation)) throw noThreadHere();
   const bound = (conversation: string): SpawnRequest => ({ ...request, binding: { conversation, kind: "temporary" } });
   const { agentId, label, cwd } = plane.validate(bound(chat.conversation));
   await binder.ready();

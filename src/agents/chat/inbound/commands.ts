@@ -1,5 +1,6 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
 import { Failure } from "../../../common/errors.ts";
+import { aboutDiff, latestDiff } from "../../changes/latest_diff.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import type { SettingKind } from "../../runtime/runtime.ts";
 import { inlineCode } from "../outbound/wording.ts";
@@ -21,6 +22,8 @@ export async function runControl(context: InboundContext, request: ChatRequest, 
     }
     case "spawn":
       return await spawnFromChat(context, request, control);
+    case "diff":
+      return sendDiff(context, request, control.session);
     case "decide":
       return [decide(context, request, control.answer)];
     default:
@@ -63,6 +66,24 @@ async function controlSession(
       plane.close(key, id);
       return id === bound ? [] : [`Session ${id} is closed.`];
   }
+}
+
+/** The session may be closed by now, as one that did a single task is. */
+function sendDiff(
+  { plane, checkpoints }: InboundContext,
+  { conversation, key }: ChatRequest,
+  session?: string,
+): string[] {
+  const { store } = plane;
+  const id = session
+    ? plane.find(session).id
+    : store.bindingAt(conversation)?.sessionId ?? checkpoints.lastToReport(conversation);
+  if (!id) return ["No run has ended here."];
+  const found = latestDiff(store, id);
+  if (!found.runId) return [aboutDiff(found)];
+  const file = { name: `${id}.diff`, ...found.diff };
+  store.once(key, () => store.append({ conversation }, { type: "note", text: aboutDiff(found), file }));
+  return [];
 }
 
 function choose({ plane }: InboundContext, key: string, id: string, kind: SettingKind, wanted: string): string[] {

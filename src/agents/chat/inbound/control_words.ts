@@ -11,6 +11,7 @@ const USAGE = {
   approve: ["[always]", "allows the open request, or all of its kind"],
   deny: ["", "refuses it"],
   status: ["", "shows what the agent is doing"],
+  diff: ["", "sends what the last run changed, as a file"],
   model: ["[NAME]", "shows or sets the model"],
   mode: ["[NAME]", "shows or sets the agent's mode"],
   cancel: ["", "cancels the running and the queued tasks"],
@@ -53,6 +54,7 @@ export type SessionControl =
 export type Control =
   | Spawn
   | SessionControl
+  | { word: "diff"; session?: string }
   | { word: "decide"; answer: Answer }
   | { word: "sessions" | "doctor" | "help" };
 

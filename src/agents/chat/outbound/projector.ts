@@ -15,8 +15,6 @@ import {
   skippedText,
 } from "./wording.ts";
 
-export { inlineCode };
-
 /** What is carried from one batch of events to the next. */
 export interface Draft {
   /** The part of the agent's open message that is not yet in the backlog. */

@@ -2,18 +2,19 @@
 import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
 import { type Invocation, textResult } from "../../../tool-host/protocol.ts";
-import type { SpawnRequest } from "../../plane/validation.ts";
-import { type Binder, requireChatAccess } from "../binding/binder.ts";
-import { spawnInThread } from "../binding/threads.ts";
+import { requireChatAccess } from "../binding/binder.ts";
+import { noThreadHere } from "../binding/threads.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import type { ChatContext } from "../context.ts";
 import { conversationOf } from "../places.ts";
 import { type Message, readRows } from "../inbound/rows.ts";
 import { oweOutcome } from "./outcomes.ts";
+import type { Started, ThreadSpawns } from "./thread_spawns.ts";
 import { TOOL_ARGUMENTS, TOOL_NAMES, type ToolName } from "./tool_list.ts";
 
 const NEXT_STEPS = {
   thread: "The agent works and answers in a new thread of this chat.",
+  threadLater: "The chat is busy. The agent starts in a new thread as soon as that is made. Do not spawn it again.",
   chat: "Its permission requests and its outcome will be posted to this chat.",
   client:
     "This is not a chat, so nothing is posted and no one is asked for permission. agent_status gives the outcome.",
@@ -26,12 +27,11 @@ interface Chat {
   asker: Message;
 }
 
-type Started = { sessionId: string; runId: string | null };
 /** Gives a command that queues a run, whose outcome the caller is to be told. */
 type Start = (command: () => Started) => Started;
 
 export class Tools {
-  constructor(private readonly context: ChatContext, private readonly binder: Binder) {}
+  constructor(private readonly context: ChatContext, private readonly threads: ThreadSpawns) {}
 
   async serve(call: Invocation): Promise<object> {
     const { gateway, config: { allowSenders }, log } = this.context;
@@ -57,14 +57,18 @@ export class Tools {
   }
 
   async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined, start: Start): Promise<object> {
-    const { plane, gateway } = this.context;
+    const { plane } = this.context;
     switch (tool) {
       case "agent_spawn": {
         const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
-        const spawn = (placed: SpawnRequest) => start(() => plane.spawn(key, placed));
-        if (!thread) return await this.#forChat(chat, (replyTo) => spawn({ ...request, replyTo }));
-        const started = await spawnInThread({ plane, gateway, binder: this.binder }, key, request, chat, spawn);
-        return { ...started, next: NEXT_STEPS.thread };
+        if (!thread) {
+          return await this.#forChat(chat, (replyTo) => start(() => plane.spawn(key, { ...request, replyTo })));
+        }
+        if (!chat) throw noThreadHere();
+        const { conversation, reference, asker } = chat;
+        const tells = asker.isOwner ? conversation : undefined;
+        const started = await this.threads.start({ key, request, chat: { conversation, reference }, tells });
+        return { ...started, next: started ? NEXT_STEPS.thread : NEXT_STEPS.threadLater };
       }
       case "agent_prompt": {
         const { sessionId, task } = checked(TOOL_ARGUMENTS[tool], params);

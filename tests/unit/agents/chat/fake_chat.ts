@@ -7,6 +7,7 @@ import { userRow } from "../../../../src/agents/chat/inbound/rows.ts";
 import { conversationOf } from "../../../../src/agents/chat/places.ts";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
+import { ThreadSpawns } from "../../../../src/agents/chat/tools/thread_spawns.ts";
 import { Tools } from "../../../../src/agents/chat/tools/tools.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
@@ -27,6 +28,7 @@ export class FakeGateway {
   settings = {};
   rows = [];
   posts = [];
+  files = [];
   topics = [];
   resets = 0;
   aborts = 0;
@@ -58,10 +60,11 @@ export class FakeGateway {
       }
       return { ...this.#receipts.get(operationId), status: this.status };
     },
-    "conversations.list": () => ({
+    send: ({ filename, buffer }) => this.files.push([filename, atob(buffer)]),
+    "conversations.list": ({ query }) => ({
       conversations: [7, ...this.topics].map((id) => (
         {
-          conversationRef: `conv_t${id}`,
+          conversationRef: query.startsWith("conv_") ? query : `conv_t${id}`,
           channel: "telegram",
           accountId: "default",
           kind: "group",
@@ -135,7 +138,7 @@ class FakeRuntime {
   }
 }
 
-export function open() {
+export function open(tracker?) {
   const bench = new Workbench();
   const config = {
     defaultAgent: "a",
@@ -152,7 +155,7 @@ export function open() {
   const clock = { aheadMs: 0 };
   const now = () => Date.now() + clock.aheadMs;
   const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
-  const plane = new Plane({ store, runtime, config, log: assert.fail });
+  const plane = new Plane({ store, runtime, tracker, config, log: assert.fail });
   const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
   const binder = new Binder(context, false, () => {});
   /** The gateway's files, by path. */
@@ -191,7 +194,11 @@ export function open() {
     },
     async spawn(sessionKey, params) {
       gateway.rows.push(calling("c1", "agent_spawn"));
-      const { content } = await new Tools(context, binder).serve({ callId: "c1", sessionKey, params });
+      const { content } = await new Tools(context, new ThreadSpawns(context, binder)).serve({
+        callId: "c1",
+        sessionKey,
+        params,
+      });
       return JSON.parse(content[0].text);
     },
     async [Symbol.asyncDispose]() {
