@@ -25,9 +25,16 @@ export const receivedFiles: z.ZodType<ReceivedFile[]> = listOf(
     }),
 );
 
-/** What the sender typed. The gateway puts each document's text, or a note about it, after that. */
+/** How the gateway introduces a caption once it has described or transcribed an attachment. */
+const CAPTION_HEADING = /^(?:\[(?:Image|Audio|Video)\]\n)?User text:\n/;
+/** Where a document's text, a description, a transcript, or a note on why there is none begins. */
+const ADDITION = /^(?:<file name="|\[(?:Image|Audio|Video)(?:(?: \d+\/\d+)?\]$| attachment (?:could )?not ))/m;
+
+/** What the sender typed, without what the gateway has made of the attachments for its own model. */
 export function withoutFileText(text: string): string {
-  return text.split(/^<file name="/m, 1)[0]!.trimEnd();
+  const body = text.replace(CAPTION_HEADING, "");
+  const caption = body === text ? body : body.split(/^(?:Description|Transcript):$/m, 1)[0]!;
+  return caption.split(ADDITION, 1)[0]!.trimEnd();
 }
 
 export type FetchReceived = (sessionKey: string, file: ReceivedFile, mostBytes: number) => Promise<Uint8Array>;
