@@ -42,7 +42,7 @@ export class RunView {
     this.#seq = stored.at(-1)?.seq ?? this.#seq;
     // A request is put to the editor while it is open, and is no part of the past.
     const shown = stored.filter(({ event }) => event.type !== "permission_asked");
-    const events = joinAll(shown.flatMap(({ event }) => asTurnEvent(event) ?? []));
+    const events = joinAll(shown.flatMap((each) => asTurnEvent(each) ?? []));
     for (const event of events) {
       if (event.type === "tool_started") this.#openCalls.add(event.id);
       if (event.type === "tool_finished") this.#openCalls.delete(event.id);

@@ -6,6 +6,7 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
+import { closingWords } from "./closing_words.ts";
 import type { PlaneContext } from "./context.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
@@ -207,7 +208,7 @@ export class Actor {
     this.#change(() => {
       cancelQueued(store, this.id);
       const binding = store.bindingOf(this.id);
-      if (binding) store.removeBinding(binding, "The session is closed.");
+      if (binding) store.removeBinding(binding, closingWords(this.#session));
       store.moveSession(this.id, "closed");
     });
   }

@@ -14,7 +14,7 @@ export function followRun(directory: string, runId: string, show: (event: TurnEv
     }
     for (const stored of store.eventsOfRun(runId, seen)) {
       seen = stored.seq;
-      const event = asTurnEvent(stored.event);
+      const event = asTurnEvent(stored);
       if (!event) continue;
       show(event);
       if (isEnding(event)) return event;

@@ -111,26 +111,20 @@ const mode = settingCommand("mode", "the agent's own mode", "plan");
 
 const sessions: Command = {
   usage: "agents sessions [flags]",
-  about: "Lists the open sessions.",
-  flags: READING_FLAGS,
+  about: "Lists the open sessions, or the closed ones.",
+  flags: { closed: { help: "List the closed sessions, which spawn --resume can continue" }, ...READING_FLAGS },
   examples: ["claw-acp agents sessions", "claw-acp agents sessions --json | jq -r '.[].sessionId'"],
   operands: 0,
-  plan: (flags) => job(flags, { verb: "status", args: {} }),
+  plan: (flags) => job(flags, { verb: "status", args: { closed: flags.has("closed") } }),
 };
 
 const status: Command = {
   usage: "agents status [SESSION] [flags]",
   about: `Lists the open sessions, or shows one with its last answer. ${ABOUT_SESSION}`,
-  flags: { closed: { help: "List the closed sessions, which spawn --resume can continue" }, ...READING_FLAGS },
+  flags: READING_FLAGS,
   examples: ["claw-acp agents status", "claw-acp agents status review --json | jq -r '.[0].lastRun.answer'"],
   operands: 1,
-  plan(flags) {
-    const [session, closed] = [flags.operand(0, "SESSION"), flags.has("closed")];
-    if (session && closed) {
-      throw new Failure("usage", "--closed lists sessions, and SESSION names one.", "Leave one out.");
-    }
-    return job(flags, { verb: "status", args: { session, closed } });
-  },
+  plan: (flags) => job(flags, { verb: "status", args: { session: flags.operand(0, "SESSION") } }),
 };
 
 const diff: Command = {

@@ -1,6 +1,7 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff, latestDiff } from "../../changes/latest_diff.ts";
+import { closingWords } from "../../plane/closing_words.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import type { SettingKind } from "../../runtime/runtime.ts";
 import { inlineCode } from "../outbound/wording.ts";
@@ -64,7 +65,7 @@ async function controlSession(
       return plane.cancel(key, id).cancelled === 0 ? ["Nothing is running."] : [];
     default:
       plane.close(key, id);
-      return id === bound ? [] : [`Session ${id} is closed.`];
+      return id === bound ? [] : [closingWords(plane.find(id))];
   }
 }
 

@@ -23,6 +23,7 @@ export function statusLine(session: SessionReport): string {
     ...particularsOf(session).map(([name, value]) => `${name}: ${inlineCode(value)}.`),
     queued > 0 && `Queued: ${queued}.`,
     asking && `It asks for permission: ${inlineCode(asking.title)}.`,
+    session.agentSessionId && `The agent's own session id: ${inlineCode(session.agentSessionId)}.`,
     error && `Last error: ${inlineCode(error)}`,
   ].filter(Boolean).join(" ");
 }

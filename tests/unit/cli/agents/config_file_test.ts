@@ -54,7 +54,7 @@ Deno.test("agents config: every setting", async () => {
   const text = `{
     acp: {
       defaultAgent: "mine", allowedAgents: ["mine"], workspaceRoots: ["~/src"], allowSenders: ["Telegram:123"],
-      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, keepClosedDays: "Forever", runtime: { ttlMinutes: 1, maxRunMinutes: 2 },
+      threadBindings: { idleHours: 0.5, maxAgeHours: 2 }, maxConcurrentSessions: 3, keepClosedDays: 2, runtime: { ttlMinutes: 1, maxRunMinutes: 2 },
       stream: { coalesceIdleMs: 0, maxChunkChars: 500 }, permissionMode: "deny-all", nonInteractivePermissions: "fail",
       agents: { mine: { command: ["./my-agent", "--acp"], env: { KEY: "v" }, permissionMode: "approve-all" }, unlisted: { command: ["x"] } },
     },
@@ -67,7 +67,7 @@ Deno.test("agents config: every setting", async () => {
     workspaceRoots: ["$HOME/src"],
     allowSenders: ["telegram:123"],
     threadIdleMs: 1_800_000,
-    keepClosedMs: Infinity,
+    keepClosedMs: 2 * 86_400_000,
     threadMaxAgeMs: 7_200_000,
     maxConcurrentSessions: 3,
     agentTtlMs: 60_000,
@@ -164,3 +164,11 @@ for (const [text, expected] of MISTAKES) {
     assert.ok(message.includes(expected) && message.includes("agents.json5"), message);
   });
 }
+
+Deno.test("agents config: closed sessions can be kept for good, but not for no time", async () => {
+  await using bench = new Workbench();
+  const keptFor = (days) =>
+    readAgentsConfig(bench.file("a.json5", `{ acp: { keepClosedDays: ${days} } }`)).config.keepClosedMs;
+  assert.equal(keptFor('"Forever"'), Infinity);
+  assert.throws(() => keptFor(0), /acp\.keepClosedDays.*above zero/);
+});

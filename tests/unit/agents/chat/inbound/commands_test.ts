@@ -129,3 +129,14 @@ Deno.test("model, mode, sessions, doctor and help answer in the chat", async () 
   assert.match(await it.say("/agent"), /\/agent spawn \[AGENT\]/);
   assert.deepEqual(it.runtime.prompts, ["work"]);
 });
+
+Deno.test("/agent status and /agent close give the agent's own session id", async () => {
+  await using it = open();
+  await it.say("/agent spawn a");
+  await idle(it);
+  const [{ sessionId, agentSessionId }] = it.plane.status();
+  assert.match(await it.say("/agent status"), new RegExp(`own session id: \`${agentSessionId}\``));
+  const reply = await it.say("/agent close");
+  await until(() => it.plane.find(sessionId).state === "closed");
+  assert.match(`${reply}${await it.deliver()}`, new RegExp(`the agent's own is \`${agentSessionId}\``));
+});
