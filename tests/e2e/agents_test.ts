@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { EXECUTABLE } from "../../scripts/project.ts";
@@ -120,6 +121,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   await step(
     "a spawn from a direct chat edits a file after an approval, and reports back",
     async ({ status, count, shown }) => {
+      execFileSync("git", ["init", "--quiet", bench.project]);
       const path = join(bench.project, "fixed.txt");
       const write = { name: "write_file", args: { file_path: path, content: "fixed\n" } };
       telegram.say(OWNER, spawning({ task: script({ tools: [write] }, { text: "The bug is fixed." }) }));
@@ -137,6 +139,12 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       assert.equal(Deno.readTextFileSync(path), "fixed\n");
       await until(() => wasAsked(gateway.modelRequests, "has ended: completed"));
       assert.equal(count(STRANGER, "The bug is fixed."), 0);
+
+      await shown(OWNER, "1 file changed");
+      telegram.say(OWNER, "/agent diff");
+      const { chat, file } = await until(() => telegram.posts.find(({ file }) => file));
+      assert.equal(chat, OWNER);
+      assert.match(await file.text(), /^diff --git a\/fixed\.txt [^]*\n\+fixed\n$/);
     },
   );
 
@@ -161,7 +169,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
         `Second answer.\n${hostile}`,
       );
       assert.doesNotMatch(posted, /@someone|<a /);
-      assert.deepEqual(telegram.posts.filter(({ method }) => !/^(sendMessage|editMessageText)$/.test(method)), []);
+      assert.deepEqual(telegram.posts.filter((post) => post.topic === topic && post.method !== "sendMessage"), []);
 
       assert.ok(model.requests.some((request) => wasAsked([request], "First answer.") && wasAsked([request], second)));
       assert.ok(!wasAsked(model.requests, intrusion));

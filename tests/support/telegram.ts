@@ -13,6 +13,7 @@ export interface Post {
   chat: number;
   topic?: number;
   text: string;
+  file?: File;
 }
 
 /** A Telegram Bot API on loopback, with one forum. */
@@ -92,7 +93,8 @@ export class MockTelegram implements AsyncDisposable {
     }
     if (!/^(send|editMessage)/.test(method) || method === "sendChatAction") return true;
     const topic = Number(params.message_thread_id) || undefined;
-    const post = { method, chat: Number(params.chat_id), topic, text: String(params.text ?? "") };
+    const file = Object.values(params).find((value) => value instanceof File);
+    const post = { method, chat: Number(params.chat_id), topic, text: String(params.text ?? ""), ...file && { file } };
     this.posts.push(post);
     await this.onPost(post);
     return { ...this.#message(post.chat, topic, post.text), from: BOT };

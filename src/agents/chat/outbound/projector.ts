@@ -99,7 +99,8 @@ class Projector {
         this.#subjects.set(event.id, callSubject(event.call));
         return this.#replace(this.#toolLine(event.id));
       case "tool_finished": {
-        const text = failureLine(inlineCode(this.#subjects.get(event.id) ?? ""), event.outcome);
+        const subject = this.#subjects.get(event.id);
+        const text = subject !== undefined && failureLine(inlineCode(subject), event.outcome);
         if (text) this.#replace({ kind: "tool", call: event.id, text });
         this.#subjects.delete(event.id);
         return;

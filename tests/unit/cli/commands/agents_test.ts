@@ -1,5 +1,6 @@
 /** `agents serve` and its commands through the executable, with a stub agent and a gateway that is down. */
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { command } from "../../../../src/cli/commands/agents_serve.ts";
@@ -138,6 +139,18 @@ Deno.test("agents: one server", async (t) => {
     assert.match(await tenant.ok("model", "p"), /no choice of model/);
     await tenant.fails(2, /no choice of mode/, "mode", "p", "plan");
     assert.match(await tenant.ok("help"), /agents steer/);
+  });
+
+  await t.step("a run ends with its changed files, and diff prints their exact bytes", async () => {
+    const folder = tenant.bench.folder("project/repository");
+    execFileSync("git", ["init", "--quiet", folder]);
+    const run = tenant.start(["spawn", "--cwd", folder, "--label", "d", "--wait", `sh begun; await ${folder}/new`]);
+    await run.shows("begun");
+    Deno.writeTextFileSync(tenant.bench.file("new", ""), "\x1b[2J\r\n");
+    Deno.renameSync(join(tenant.bench.root, "new"), join(folder, "new"));
+    await run.finish();
+    assert.match(run.stderr, /1 file changed:\nA new \+1 −0/);
+    assert.ok((await tenant.ok("diff", "d")).endsWith("@@ -0,0 +1 @@\n+\x1b[2J\r\n"));
   });
 
   await t.step("--wait --json prints the events", async () => {

@@ -55,6 +55,7 @@ const PROJECTIONS = [
     ["▸ `a`"],
     ["✗ `a` failed with exit status 2"],
   ]],
+  ["says nothing of a call that began before the binding", [[finished("a", { ok: false })]], [[]]],
   ["joins deltas", [[says("Hel"), more("lo"), END]], [["Hello"]]],
   ["holds an unfinished paragraph", [[says("One.\n\nTw")], [more("o."), END]], [["One."], ["Two."]]],
   ["holds an open fence, blank lines and all", [[says("```\na\n\n")], [more("b\n```\n")]], [[], ["```\na\n\nb\n```"]]],
