@@ -9,7 +9,7 @@ import { ScriptedModel } from "../../harness/model.ts";
 import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
-import { COLLEAGUE, FORUM, MockTelegram, OWNER, STRANGER } from "../support/telegram.ts";
+import { COLLEAGUE, FORUM, MockTelegram, OWNER, STRANGER } from "../../harness/telegram.ts";
 
 const spawning = (args, ...more) =>
   script({ tools: [{ name: "tool_call", args: { id: "agent_spawn", args } }] }, ...more);

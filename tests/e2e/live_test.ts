@@ -1,6 +1,6 @@
 /** A thread that is shared with a phone, other windows and jobs, on a real gateway. The steps are in `live/`. */
 import { startGateway } from "../../harness/mod.ts";
-import { MockTelegram } from "../support/telegram.ts";
+import { MockTelegram } from "../../harness/telegram.ts";
 import { awaySteps } from "./live/away.ts";
 import { foreignTurnSteps } from "./live/foreign_turns.ts";
 import { LiveScene } from "./live/scene.ts";

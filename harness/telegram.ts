@@ -1,5 +1,5 @@
-import type { GatewayOptions } from "../../harness/gateway.ts";
-import { until } from "../../harness/until.ts";
+import type { GatewayOptions } from "./gateway.ts";
+import { until } from "./until.ts";
 
 export const FORUM = -1009876543210;
 /** The gateway admits all three. It counts only the first as its owner. */
