@@ -8,7 +8,8 @@ const OFFLINE_SETTINGS = {
   telemetry: { enabled: false },
   ui: { enableFollowupSuggestions: false },
   memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
-  tools: { approvalMode: "default" },
+  // In this mode it never asks, so each request shows that it was put into another.
+  tools: { approvalMode: "yolo" },
   security: { auth: { selectedType: "openai" } },
 };
 
