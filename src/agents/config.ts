@@ -16,6 +16,8 @@ export interface Asking {
   meta?: Record<string, unknown>;
   /** What it may still do unasked, as words that follow its name. */
   gap?: string;
+  /** Where a project keeps rules that let it act unasked, as a relative path. */
+  rulesFolder?: string;
 }
 
 export interface AgentEntry {

@@ -54,8 +54,8 @@ class Handlers {
     const request = spawn && !latest
       ? { ...spawn, id: sessionId }
       : { resumeSessionId: latest?.id ?? sessionId, label: isTaken ? undefined : label };
-    const { id, agentId } = plane.find(plane.spawn(key, { ...request, mode: "persistent" }).sessionId);
-    const notes = [latest && `This session was closed, and goes on as ${id}.`, caveatOf(config, agentId)];
+    const { id, agentId, cwd } = plane.find(plane.spawn(key, { ...request, mode: "persistent" }).sessionId);
+    const notes = [latest && `This session was closed, and goes on as ${id}.`, caveatOf(config, agentId, cwd)];
     return { sessionId: id, notes: notes.filter((note) => note !== undefined) };
   }
 

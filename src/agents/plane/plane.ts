@@ -44,7 +44,8 @@ export class Plane {
       this.store.setSettings(id, settings);
       if (request.binding) this.#bind(id, request.binding);
       const runId = request.task === undefined ? null : this.#enqueue(id, request.task, request.replyTo);
-      const warning = caveatOf(this.context.config, this.find(id).agentId);
+      const { agentId, cwd } = this.find(id);
+      const warning = caveatOf(this.context.config, agentId, cwd);
       const conversation = request.binding?.conversation ?? request.replyTo;
       if (warning) this.store.append({ sessionId: id, runId, conversation }, { type: "note", text: warning });
       return { sessionId: id, runId, ...warning && { warning } };

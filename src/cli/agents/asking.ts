@@ -22,7 +22,11 @@ export function claudeAsking(): Asking {
 export function codexAsking(environment: Environment): Asking {
   const folder = join(environment("CODEX_HOME") ?? join(environment("HOME") ?? homeFolder(), ".codex"), "rules");
   const hasRules = globSync("*.rules", { cwd: folder }).length > 0;
-  return { modes: ["read-only"], gap: hasRules ? `runs what the rules in ${folder} allow without asking` : undefined };
+  return {
+    modes: ["read-only"],
+    rulesFolder: ".codex/rules",
+    gap: hasRules ? `runs what the rules in ${folder} allow without asking` : undefined,
+  };
 }
 
 const OPENCODE_CONFIG = "OPENCODE_CONFIG_CONTENT";

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { until, Workbench } from "../../../../harness/mod.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
+import { caveatOf } from "../../../../src/agents/plane/restraint.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { StdioRuntime } from "../../../../src/agents/runtime/stdio_runtime.ts";
 import { maskSecrets } from "../../../../src/common/errors.ts";
@@ -72,6 +73,15 @@ Deno.test("an agent with a permissionMode of approve-all keeps its own settings"
   await using it = open({ asking: ASKING, permissionMode: "approve-all", env: { STUB_MODES: "free,ask" } });
   assert.equal(await it.run("settings; env MADE_TO_ASK"), "small free undefined\nMADE_TO_ASK=");
   assert.equal(await it.run("edit a"), "allowed");
+});
+
+Deno.test("a project's own rules get a warning, in its folder and below", async () => {
+  await using bench = new Workbench();
+  const agents = new Map([["a", { asking: { rulesFolder: ".rules" } }]]);
+  const config = { agents, workspaceRoots: [bench.project], permissionMode: "deny-all" };
+  bench.folder("project/shop/.rules");
+  assert.match(caveatOf(config, "a", bench.folder("project/shop/src")), /the rules in .*shop.\.rules allow/);
+  assert.equal(caveatOf(config, "a", bench.project), undefined);
 });
 
 Deno.test("an agent of another version of ACP is refused", async () => {

@@ -15,7 +15,12 @@ async function read(text: string, programs = ["npx"]) {
 }
 
 const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@2.13.0"];
-const CODEX_ENTRY = { command: CODEX, env: {}, asking: { modes: ["read-only"] }, signIn: "codex login" };
+const CODEX_ENTRY = {
+  command: CODEX,
+  env: {},
+  asking: { modes: ["read-only"], rulesFolder: ".codex/rules" },
+  signIn: "codex login",
+};
 const BASE = 'allowedAgents: ["codex"], workspaceRoots: ["~/src"]';
 const TOPIC = 'match: { channel: "telegram", peer: { kind: "group", id: "-100123:topic:7" } }';
 
