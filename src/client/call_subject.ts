@@ -27,7 +27,8 @@ export function withSubject(call: ToolCall, folder: string): ToolCall {
   if (command) return call.title.includes(command) ? call : { ...call, title: command };
   const paths = pathsOf(call);
   // A title that is nothing but the path, or its end, does not say what is done to it.
-  const title = paths.some((path) => path.endsWith(call.title)) ? call.kind : call.title;
+  const verb = call.title.startsWith(call.name) ? call.kind : call.name;
+  const title = paths.some((path) => path.endsWith(call.title)) ? verb : call.title;
   const unnamed = paths.filter((path) => !title.includes(basename(path)))
     .map((path) => pathWithin(folder, path) ? relative(folder, resolve(folder, path)) || "." : path);
   return unnamed.length > 0 ? { ...call, title: `${title} ${unnamed.join(", ")}` } : call;

@@ -7,7 +7,8 @@ const TITLES = [
   ["rm -f a (Tidy)", { title: "rm -f a (Tidy)", kind: "execute", input: { command: ["rm", "-f", "a"] } }],
   ["bash", { title: "bash", kind: "execute", locations: [{ path: "/p" }] }],
   ["write src/a.ts", { title: "write", kind: "edit", input: { filePath: "/p/src/a.ts" } }],
-  ["edit a.ts", { title: "p/a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
+  ["write a.ts", { name: "write", title: "a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
+  ["edit a.ts", { name: "p/a.ts", title: "p/a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
   ["Editing files a, /etc/b", { title: "Editing files", kind: "edit", diffs: [{ path: "/p/a" }, { path: "/etc/b" }] }],
   ["Write a.ts", { title: "Write a.ts", kind: "edit", input: { file_path: "/p/a.ts" } }],
 ];
