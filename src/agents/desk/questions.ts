@@ -27,7 +27,7 @@ export async function putQuestion(
 function optionsOf({ kind }: Question): (acp.PermissionOption & { optionId: Answer })[] {
   return [
     { optionId: "once", name: "Allow once", kind: "allow_once" },
-    { optionId: "always", name: `Allow all ${kind} in this session`, kind: "allow_always" },
+    { optionId: "always", name: `For this session, allow all ${kind}`, kind: "allow_always" },
     { optionId: "deny", name: "Deny", kind: "reject_once" },
   ];
 }
@@ -36,7 +36,10 @@ function shownCall({ call }: Question, { profile }: Editor): Omit<acp.ToolCallUp
   const { kind, input: rawInput, locations, diffs = [] } = call;
   const { title, command, plan } = summaryOf(call);
   const script = command === undefined ? undefined : codeBlock(command, "sh");
-  const texts = [...script && profile.approvals === "content" ? [script] : [], ...plan ? [plan] : []];
+  const texts = [
+    ...script && command !== title && profile.approvals === "content" ? [script] : [],
+    ...plan ? [plan] : [],
+  ];
   return {
     title: script && profile.approvals === "title" ? `\n${script}` : title,
     ...{ kind, rawInput, locations },

@@ -1,12 +1,14 @@
 /** One stored run on its way to the editor, whether it is replayed, followed, or the editor's own. */
+import { resolve } from "node:path";
 import type { Editor } from "../../bridge/editor.ts";
 import { type Outlet, TurnView } from "../../bridge/turn_view.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { joinAll } from "../../turn/join.ts";
 import { placeOf } from "../chat/places.ts";
-import type { Run } from "../plane/records.ts";
+import type { Run, StoredEvent } from "../plane/records.ts";
 import type { Store } from "../plane/store.ts";
 import { asTurnEvent } from "../plane/turn_events.ts";
+import { editsOf } from "./changed_files.ts";
 
 const CHANNELS = { telegram: "Telegram", discord: "Discord" };
 
@@ -14,6 +16,8 @@ export class RunView {
   readonly #turn: TurnView;
   /** By the agent's own ids. */
   readonly #openCalls = new Set<string>();
+  /** The files whose diffs a call has shown. */
+  readonly #diffed = new Set<string>();
   #seq = 0;
 
   constructor(readonly run: Run, private readonly store: Store, private readonly editor: Editor, outlet: Outlet) {
@@ -40,9 +44,7 @@ export class RunView {
   advance(): Ending | undefined {
     const stored = this.store.eventsOfRun(this.run.id, this.#seq);
     this.#seq = stored.at(-1)?.seq ?? this.#seq;
-    // A request is put to the editor while it is open, and is no part of the past.
-    const shown = stored.filter(({ event }) => event.type !== "permission_asked");
-    const events = joinAll(shown.flatMap((each) => asTurnEvent(each) ?? []));
+    const events = joinAll(stored.flatMap((each) => this.#turnEventsOf(each)));
     for (const event of events) {
       if (event.type === "tool_started") this.#openCalls.add(event.id);
       if (event.type === "tool_finished") this.#openCalls.delete(event.id);
@@ -66,6 +68,21 @@ export class RunView {
   unblock(agentsId: string | undefined): void {
     const toolCallId = this.drawnCall(agentsId);
     if (toolCallId) this.editor.update({ sessionUpdate: "tool_call_update", toolCallId, status: "in_progress" });
+  }
+
+  get #folder(): string {
+    return this.store.session(this.run.sessionId)!.cwd;
+  }
+
+  #turnEventsOf(stored: StoredEvent): TurnEvent[] {
+    const { event } = stored;
+    // A request is put to the editor while it is open, and is no part of the past.
+    if (event.type === "permission_asked") return [];
+    if (event.type === "tool_finished") {
+      for (const { path } of event.outcome.diffs ?? []) this.#diffed.add(resolve(this.#folder, path));
+    }
+    const edits = event.type === "changes" ? editsOf(event.changes, this.#folder, this.#diffed) : [];
+    return edits.concat(asTurnEvent(stored) ?? []);
   }
 
   /** An agent may use an id again in its next run, and an editor would redraw the earlier call. */

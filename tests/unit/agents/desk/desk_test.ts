@@ -55,6 +55,30 @@ Deno.test("a load shows each run with its author, diffs and failure, and keeps a
   assert.deepEqual(resumer.updates.map(({ sessionUpdate }) => sessionUpdate), ["session_info_update"]);
 });
 
+Deno.test("a change that no call showed is drawn from the run's own diff", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office);
+  const at = (name) => join(office.cwd, name);
+  const text = [
+    "diff --git a/shown b/shown\n--- a/shown\n+++ b/shown\n@@ -1 +1 @@\n-a\n+b",
+    "diff --git a/my cart b/my cart\n--- a/my cart\t\n+++ b/my cart\t\n@@ -1,2 +1,2 @@\n kept\n-old\n+new",
+    "diff --git a/logo b/logo\nBinary files a/logo and b/logo differ",
+    "diff --git a/spoilt b/spoilt\n--- a/spoilt\n+++ b/spoilt\n@@ -1,3 +1,3 @@\n***",
+    'diff --git "a/\\303\\251" "b/\\303\\251"\nnew file mode 100644\n--- /dev/null\n+++ "b/\\303\\251"\n@@ -0,0 +1 @@\n+x',
+    "diff --git a/gone b/gone\ndeleted file mode 100644\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-y\n",
+  ].join("\n");
+  const [started, finished] = edited("1");
+  const outcome = { ...finished.outcome, diffs: [{ ...DIFF, path: at("shown") }] };
+  await office.emit(id, started, { ...finished, outcome }, { type: "changes", changes: { files: [], diff: { text } } });
+  const drawn = editor.of("tool_call_update").flatMap(({ content }) => content);
+  assert.deepEqual(drawn.map(({ path, oldText, newText }) => [path, oldText, newText]), [
+    [at("shown"), "a\n", "b\n"],
+    [at("my cart"), "kept\nold\n", "kept\nnew\n"],
+    [at("é"), null, "x\n"],
+    [at("gone"), "y\n", ""],
+  ]);
+});
+
 const FOLLOWERS = [
   { name: "zed", prompts: "First[Telegram]\nSecond", text: /^One\.Two\.$/ },
   { name: "other", prompts: "First", text: /^One\.\s+\*\*Telegram wrote:\*\*\n```text\nSecond\n```\s+Two\.$/ },

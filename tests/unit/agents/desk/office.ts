@@ -41,9 +41,15 @@ class Runtime extends FakeRuntime {
   }
 }
 
+let updatesSoFar = 0;
+
+/** Lets all that is under way happen, which takes some turns of the event loop for each update. */
 export async function settle(): Promise<void> {
-  await nextTimer(0);
-  for (let round = 0; round < 5; round++) await tick();
+  for (let before; before !== updatesSoFar;) {
+    before = updatesSoFar;
+    await nextTimer(0);
+    for (let round = 0; round < 10; round++) await tick();
+  }
 }
 
 export class Office implements AsyncDisposable {
@@ -132,7 +138,10 @@ export class Office implements AsyncDisposable {
     const desk = this.#resources.use(deskAgent(this.#link(), choices));
     const [updates, requests] = [[], []];
     const connection = acp.client({ name })
-      .onNotification("session/update", ({ params }) => void updates.push(params.update))
+      .onNotification("session/update", ({ params }) => {
+        updates.push(params.update);
+        updatesSoFar++;
+      })
       .onRequest("session/request_permission", ({ params, signal }) =>
         new Promise((resolve) => {
           const answer = (optionId) => {
