@@ -119,6 +119,8 @@ Deno.test("agents: one server", async (t) => {
     const again = JSON.parse(await tenant.ok("spawn", "whoami", "--wait", "--resume", "once"));
     assert.deepEqual([again.sessionId, again.cwd], [sessionId, cwd]);
     await tenant.fails(2, /can continue only with stub, in .*a\./, "spawn", "--resume", "once", "--cwd", ".");
+    assert.match(await tenant.ok("sessions", "--closed"), new RegExp(`once +stub +${sessionId} +completed`));
+    assert.match(await tenant.ok("close", sessionId), new RegExp(`own session id: ${sessionId}`));
   });
 
   await t.step("a persistent session keeps its agent, and takes a task from stdin", async () => {
@@ -226,6 +228,24 @@ Deno.test("agents: one server", async (t) => {
     await tenant.ok("close", "m");
     await tenant.fails(2, /is closed/, "prompt", "m", "say x");
     assert.equal(await tenant.ok("spawn", "say room", "--wait"), "room\n");
+  });
+
+  await t.step("an editor that setup has configured is asked, and client goes on after it", async () => {
+    const { stdout } = await bench.run(["setup", "zed", "--agents", "--ledger-dir", tenant.state]);
+    const { command, args } = JSON.parse(stdout).agent_servers["Coding agents"];
+    const { editor, sessionId } = await bench.session({ command: [command, ...args], client: "zed" });
+    editor.handlers["session/request_permission"] = () => editor.kill();
+    await assert.rejects(editor.prompt(sessionId, "edit a.txt"));
+
+    const next = bench.editor({ command: [command, ...args] });
+    await next.initialize();
+    await next.request("session/load", { sessionId, cwd: bench.project, mcpServers: [] });
+    await next.until(() => next.text(sessionId) === "allowed\n");
+    const client = await bench.run(["client", "--agents", "-c", "--ledger-dir", tenant.state, "say from the terminal"]);
+    assert.equal(client.stdout, "from the terminal\n", client.stderr);
+    await next.until(() => next.text(sessionId).endsWith("```\n\nfrom the terminal\n"));
+    assert.deepEqual(await next.close(), { code: 0, signal: null });
+    await tenant.ok("close", sessionId);
   });
 
   await t.step("the log says once why the gateway is away, and doctor finds nothing else", async () => {
