@@ -106,8 +106,9 @@ export function controlOf(text: string, agentIds: readonly string[]): Control {
 function spawnOf(text: string, agentIds: readonly string[]): Spawn {
   const given = new Arguments(text, SPAWN_FLAGS);
   const { flags } = given;
-  // A lone word is more often a mistyped agent than a task.
-  const isAgent = (word: string, isAlone: boolean) => isAlone || agentIds.includes(word.toLowerCase());
+  // A lone name is more often a mistyped agent than a task.
+  const isAgent = (word: string, isAlone: boolean) =>
+    agentIds.includes(word.toLowerCase()) || (isAlone && /^[\w-]+$/.test(word));
   const named = flags.has("agent") ? undefined : given.takeIf(isAgent);
   if (named && flags.has("agent")) throw new Failure("usage", "Two agents are named.");
   return {

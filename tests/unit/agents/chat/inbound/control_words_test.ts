@@ -19,6 +19,7 @@ const CONTROLS = [
   ["/agent spawn", spawn({})],
   ["/agent spawn Codex fix it", spawn({ agentId: "Codex", task: "fix it" })],
   ["/agent spawn fix codex --cwd x", spawn({ task: "fix codex --cwd x" })],
+  ["/agent spawn https://a.test/issues/1", spawn({ task: "https://a.test/issues/1" })],
   ["/agent spawn codx", spawn({ agentId: "codx" })],
   ["/agent spawn codx --cwd x go", spawn({ agentId: "codx", cwd: "x", task: "go" })],
   [
