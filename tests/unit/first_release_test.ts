@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
 import { freePort, Workbench } from "../../harness/mod.ts";
+import { Retention } from "../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { Store } from "../../src/agents/plane/store.ts";
 
@@ -73,4 +74,18 @@ Deno.test("the first release's agents database has every session, run and event"
   }));
   assertKept(read, sessions);
   assert.deepEqual(store.openSessions().map(({ label }) => label), ["review"]);
+});
+
+Deno.test("the first release's closed sessions are pruned only after a full time from the upgrade", async () => {
+  await using bench = new Workbench();
+  using db = openPlaneDatabase(unpackState(bench));
+  let now = Date.UTC(2100, 0);
+  const store = new Store(db, (text) => text, () => now);
+  const closed = store.closedSessions().map(({ id }) => id);
+  assert.ok(closed.length > 0);
+  const retention = new Retention(store, 1000);
+  assert.deepEqual(retention.prune(), []);
+  now += 1000;
+  assert.deepEqual(retention.prune().sort(), closed.sort());
+  assert.deepEqual([db.all("PRAGMA foreign_key_check"), store.openSessions().length], [[], 1]);
 });

@@ -52,7 +52,8 @@ export class AttachedThread {
 
   async prompt(blocks: acp.ContentBlock[], signal: AbortSignal): Promise<acp.PromptResponse> {
     // The signal also aborts when the editor hangs up, which stops nothing.
-    signal.addEventListener("abort", () => signal.reason instanceof acp.RequestError && this.cancel());
+    const onAbort = () => signal.reason instanceof acp.RequestError && this.cancel();
+    signal.addEventListener("abort", onAbort);
     this.#look();
     using _prompting = this.#follower.live?.prompt();
     this.#prompts++;
@@ -61,6 +62,7 @@ export class AttachedThread {
       const { ending } = await this.#commands.run(() => this.#submit(blocks));
       return this.#responseTo(await ending);
     } finally {
+      signal.removeEventListener("abort", onAbort);
       this.#prompts--;
       this.#attend();
     }

@@ -45,11 +45,10 @@ let updatesSoFar = 0;
 
 /** Lets all that is under way happen, which takes some turns of the event loop for each update. */
 export async function settle(): Promise<void> {
-  for (let before; before !== updatesSoFar;) {
-    before = updatesSoFar;
-    await nextTimer(0);
-    for (let round = 0; round < 10; round++) await tick();
-  }
+  const before = updatesSoFar;
+  await nextTimer(0);
+  for (let round = 0; round < 10; round++) await tick();
+  if (updatesSoFar !== before) await settle();
 }
 
 export class Office implements AsyncDisposable {
