@@ -122,13 +122,14 @@ export class Actor {
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
       onChanged: (kind, { current }) => this.#settings.changed(kind, current),
     });
-    await this.#settings.apply();
-    if (current === earlier) return;
-    const hadHistory = earlier !== null && store.hasHistory(earlier);
-    if (adopted && !hadHistory) {
+    if (adopted && current !== earlier) {
       const reason = `${agentId} could not take up its session "${earlier}" in ${cwd}.`;
       throw new Failure("failed", reason, "Check the id, the agent and the folder.");
     }
+    if (adopted) this.#change(() => store.setAgentSessionId(this.id, current));
+    await this.#settings.apply();
+    if (current === earlier) return;
+    const hadHistory = earlier !== null && store.hasHistory(earlier);
     if (hadHistory && !run) return; // The first run finds the same difference, and has someone to tell.
     this.#change(() => {
       store.setAgentSessionId(this.id, current);

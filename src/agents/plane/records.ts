@@ -18,7 +18,7 @@ export interface AgentSession {
   error: string | null;
   /** The agent's own id for the session, by which a new process takes it up. */
   agentSessionId: string | null;
-  /** 1 if that id was given to us, for a session that began in the agent's own terminal. */
+  /** 1 while that id is only what a user gave us, and the agent has not yet taken it up. */
   adopted: number;
   /** Names the agent's process while there is one, so that it can be ended after a crash of ours. */
   process: string | null;

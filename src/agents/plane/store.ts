@@ -70,9 +70,10 @@ export class Store {
     return this.db.get(`${SESSIONS} WHERE label = ? ORDER BY rowid DESC LIMIT 1`, label);
   }
 
-  /** The last that the agent's own id stood for. */
+  /** The last that the agent's own id stood for. One that failed to take it up may have had the wrong agent or folder. */
   sessionKnownAs(agentSessionId: string): AgentSession | undefined {
-    return this.db.get(`${SESSIONS} WHERE agent_session_id = ? ORDER BY rowid DESC LIMIT 1`, agentSessionId);
+    const sql = `${SESSIONS} WHERE agent_session_id = ? AND (NOT adopted OR state = 'creating') ORDER BY rowid DESC`;
+    return this.db.get(`${sql} LIMIT 1`, agentSessionId);
   }
 
   /** The one that closed last comes first. */
@@ -107,7 +108,7 @@ export class Store {
   }
 
   setAgentSessionId(id: string, agentSessionId: string): void {
-    this.db.run("UPDATE acp_sessions SET agent_session_id = ? WHERE id = ?", agentSessionId, id);
+    this.db.run("UPDATE acp_sessions SET agent_session_id = ?, adopted = 0 WHERE id = ?", agentSessionId, id);
   }
 
   /** What the session's next run is to have. */

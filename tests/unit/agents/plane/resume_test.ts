@@ -19,4 +19,7 @@ Deno.test("an id that neither the server nor the agent knows never starts a sess
   assert.equal(lastRun.state, "failed");
   assert.match(lastRun.error, /a could not take up its session "typo"/);
   assert.deepEqual(office.machine.prompts, []);
+  office.runtime.unknown.clear();
+  await office.spawn({ agentId: "b", resumeSessionId: "typo", task: "With the right agent" });
+  assert.deepEqual(office.machine.prompts, ["With the right agent"]);
 });
