@@ -20,6 +20,8 @@ export interface LaunchOptions {
   home?: string;
   /** Added to a bare environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
+  /** How long a request may stay unanswered. */
+  timeoutMs?: number;
 }
 
 export interface SessionOptions extends LaunchOptions {
@@ -64,7 +66,9 @@ export class Workbench implements AsyncDisposable {
       args = [],
     } = options;
     const flags = [...url ? ["--url", url] : [], ...auth, ...args];
-    return this.#resources.use(new Editor([...command, ...flags], { cwd: this.project, env: this.#env(options) }));
+    return this.#resources.use(
+      new Editor([...command, ...flags], { cwd: this.project, env: this.#env(options), timeoutMs: options.timeoutMs }),
+    );
   }
 
   /** Starts and initializes the agent, and opens a session in the project folder. */

@@ -32,8 +32,8 @@ await runScript(async () => {
     const turns = Math.ceil(count / values.gateway.length);
     for (const version of turns > 0 ? values.gateway : []) {
       await using gateway = await open(version);
-      const tally = await play(gateway, { seed, turns, thread });
-      console.log([`${kind} gateway ${version}: ${tally}`, ...tally.flaws].join("\n"));
+      const tally = await play(gateway, { seed, turns, thread, onFlaw: console.log });
+      console.log(`${kind} gateway ${version}: ${tally}`);
       flaws += tally.flaws.length;
     }
   }

@@ -8,6 +8,8 @@ export interface Played {
   isWhole: boolean;
   /** What the editor had when the prompt was answered. The ledger has to keep that much. */
   answered?: Transcript;
+  /** A correction that joined it. */
+  steer?: Turn;
 }
 
 /** Where the window has the thread from. Only the gateway is sure to have the whole of a turn. */
@@ -16,16 +18,24 @@ export type Sources = "both" | "ledger" | "gateway";
 /** What is lost, doubled or out of place, if anything. */
 export function flawIn(shown: readonly ShownTurn[], played: readonly Played[], sources: Sources): string | undefined {
   const rest = [...shown];
-  for (const { turn: { prompt, truth }, isWhole, answered } of played) {
+  for (const { turn, isWhole, answered, steer } of played) {
+    const { prompt } = turn;
+    const truth = steer ? joined(turn.truth, steer.truth) : turn.truth;
     const mustBeWhole = isWhole && sources !== "ledger";
     const least = sources === "gateway" ? undefined : answered;
-    const seen = rest[0]?.prompt === prompt ? rest.shift() : undefined;
+    let seen = rest[0]?.prompt === prompt ? rest.shift() : undefined;
+    // The window that sent a correction has drawn it by itself.
+    if (seen && steer && rest[0]?.prompt === steer.prompt) seen = { prompt, ...joined(seen, rest.shift()!) };
     if (!seen) {
       if (mustBeWhole || least) return `"${prompt}" is missing. In its place: ${JSON.stringify(rest[0])}`;
     } else if (!(mustBeWhole ? isSame : isStartOf)(seen, truth)) return difference(seen, "the truth", truth);
     else if (least && !isStartOf(least, seen)) return difference(seen, "it showed", least);
   }
   return rest[0] && `There is a turn too many: ${JSON.stringify(rest[0])}`;
+}
+
+function joined(first: Transcript, second: Transcript): Transcript {
+  return { said: [...first.said, ...second.said], thought: [...first.thought, ...second.thought] };
 }
 
 function difference({ prompt, ...seen }: ShownTurn, label: string, { said, thought }: Transcript): string {

@@ -5,9 +5,15 @@ import type { Fault, FaultKind } from "./faults.ts";
 import { type Backend, Relay } from "./relay.ts";
 
 const REPEATED_FRAMES = 5;
+/** Makes the longest suspension outlast the wait after which the bridge probes a quiet line. */
+const SUSPENSION_FACTOR = 6;
 
-/** The faults that are the editor's to commit. Each says whether there was anything to strike. */
-export type Victim = Record<"cancel" | "kill", () => boolean>;
+/** The faults that are the editor's to commit. The first two say whether there was anything to strike. */
+export interface Victim {
+  cancel(): boolean;
+  kill(): boolean;
+  suspend(ms: number): Promise<void>;
+}
 
 export class FaultInjector implements AsyncDisposable {
   /** Outages take turns, so that the end of one is not the end of another. */
@@ -54,6 +60,7 @@ export class FaultInjector implements AsyncDisposable {
     if (delayMs > 0) await delay(delayMs);
     if (kind === "repeat") return this.relay.repeat(REPEATED_FRAMES);
     if (kind === "cancel") return void (victim.cancel() && this.count(kind));
+    if (kind === "suspend") return await victim.suspend(lastsMs * SUSPENSION_FACTOR).then(() => this.count(kind));
     if (kind !== "kill") return await (this.#outages = this.#outages.then(() => this.#outage(kind, lastsMs)));
     if (!victim.kill()) return;
     this.count(kind);

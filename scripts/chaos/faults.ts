@@ -2,7 +2,7 @@
 import type { Dice } from "../../harness/dice.ts";
 
 /** A `stall` ends by itself. A `silence` lasts until the bridge has given the line up, which takes it some 15 s. */
-export const FAULT_KINDS = ["cut", "stall", "silence", "repeat", "cancel", "kill"] as const;
+export const FAULT_KINDS = ["cut", "stall", "silence", "repeat", "suspend", "cancel", "kill"] as const;
 
 export type FaultKind = typeof FAULT_KINDS[number];
 
@@ -14,7 +14,15 @@ export interface Fault {
   lastsMs: number;
 }
 
-const ODDS: Record<FaultKind, number> = { cut: 0.6, stall: 0.3, silence: 0.015, repeat: 0.4, cancel: 0.2, kill: 0.2 };
+const ODDS: Record<FaultKind, number> = {
+  cut: 0.6,
+  stall: 0.3,
+  silence: 0.015,
+  repeat: 0.4,
+  suspend: 0.15,
+  cancel: 0.2,
+  kill: 0.2,
+};
 /** No frames pass in an outage, so a fault within one has to be timed from the fault that began it. */
 const ODDS_OF_PILING_ON = 0.35;
 

@@ -1,19 +1,21 @@
-/** Plans a number of turns from a seed, and plays them on one gateway, several threads at a time. */
+/** Plays the planned threads on one gateway, several at a time. */
 import { messageOf } from "../../src/common/errors.ts";
+import { pause } from "../../src/common/waiting.ts";
 import { Workbench } from "../../harness/mod.ts";
-import { Dice } from "../../harness/dice.ts";
-import { FAULT_KINDS, type FaultKind, faultsOf } from "./faults.ts";
 import { FaultInjector } from "./fault_injector.ts";
+import { type PlanOptions, plansOf, type ThreadPlan } from "./plan.ts";
 import type { TestGateway } from "./test_gateway.ts";
 import { Tally } from "./tally.ts";
-import { Thread, type ThreadPlan } from "./thread.ts";
+import { Thread } from "./thread.ts";
 
-export interface PlayOptions {
-  seed: number;
-  turns: number;
-  kinds?: readonly FaultKind[];
+const TURNS_BETWEEN_RESTARTS = 200;
+const RESTART_POLL_MS = 200;
+
+export interface PlayOptions extends PlanOptions {
   /** Plays only the thread with this number. */
   thread?: number;
+  /** Hears of each flaw as it is found. */
+  onFlaw?(flaw: string): void;
 }
 
 export async function play(gateway: TestGateway, options: PlayOptions): Promise<Tally> {
@@ -21,32 +23,27 @@ export async function play(gateway: TestGateway, options: PlayOptions): Promise<
   const waiting = plansOf(gateway, options).filter(({ number }) => number === (options.thread ?? number)).values();
   const lane = async () => {
     for (const plan of waiting) {
-      await playThread(gateway, plan, tally)
-        .catch((error) => tally.flaws.push(`Thread ${plan.number}, ${messageOf(error)}`));
+      await playThread(gateway, plan, tally).catch((error) => {
+        tally.flaws.push(`Thread ${plan.number}, ${messageOf(error)}`);
+        options.onFlaw?.(tally.flaws.at(-1)!);
+      });
     }
   };
-  await Promise.all(Array.from({ length: gateway.threadsAtOnce }, lane));
+  const played = new AbortController();
+  const lanes = Promise.all(Array.from({ length: gateway.threadsAtOnce }, lane)).finally(() => played.abort());
+  await Promise.all([lanes, restartNowAndThen(gateway, tally, played.signal)]);
   return tally;
 }
 
-function plansOf(gateway: TestGateway, { seed, turns, kinds = FAULT_KINDS }: PlayOptions): ThreadPlan[] {
-  const { turnsPerThread } = gateway;
-  const allDice = new Dice(seed);
-  return Array.from({ length: Math.ceil(turns / turnsPerThread) }, (_, before) => {
-    const [number, dice] = [before + 1, allDice.split()];
-    return {
-      number,
-      drawsTerminals: dice.chance(0.5),
-      turns: Array.from({ length: Math.min(turnsPerThread, turns - before * turnsPerThread) }, (_, index) => {
-        const turn = gateway.turn(`T${number}.${index + 1}`, dice);
-        return { turn, faults: faultsOf(turn.frames, kinds, dice) };
-      }),
-    };
-  });
+async function restartNowAndThen({ restart }: TestGateway, tally: Tally, played: AbortSignal): Promise<void> {
+  while (restart && !played.aborted) {
+    if (tally.turns >= (tally.restarts + 0.1) * TURNS_BETWEEN_RESTARTS) await restart().then(() => tally.restarts++);
+    else await pause(RESTART_POLL_MS, played);
+  }
 }
 
 async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally): Promise<void> {
   await using injector = await FaultInjector.open(gateway.backend, (kind) => tally.faults[kind]++);
   await using bench = new Workbench(gateway.login);
-  await new Thread(plan, bench, injector, tally).play();
+  await new Thread(plan, bench, injector, tally, plan.isChat ? gateway.phone?.(plan.number) : undefined).play();
 }

@@ -1,10 +1,18 @@
 /** A gateway for threads to be played on: a real one with a scripted model, or one that plays recordings. */
+import { deepMerge } from "../../harness/json.ts";
+import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { startGateway } from "../../harness/mod.ts";
+import { MockTelegram } from "../../harness/telegram.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
 import type { Dice } from "../../harness/dice.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";
+
+export interface Phone {
+  sessionKey: string;
+  say(text: string): void;
+}
 
 export interface TestGateway extends AsyncDisposable {
   backend: Backend;
@@ -12,7 +20,11 @@ export interface TestGateway extends AsyncDisposable {
   login?: { url: string; tokenFile: string };
   turnsPerThread: number;
   threadsAtOnce: number;
-  turn(label: string, dice: Dice): Turn;
+  turn(label: string, dice: Dice, options: { isFromPhone: boolean }): Turn;
+  /** Present where threads can be shared, steered and rewound. Each number gives another person's direct chat. */
+  phone?(number: number): Phone;
+  /** Present where a restart lets the running turns finish. */
+  restart?(): Promise<void>;
 }
 
 const RECORDED_EVENT_MS = 15;
@@ -29,15 +41,32 @@ export function recordedGateway(version: string): TestGateway {
   };
 }
 
+const REAL_THREADS_AT_ONCE = 6;
+const FIRST_USER_ID = 70_000;
+
 export async function realGateway(version: string): Promise<TestGateway> {
-  const threadsAtOnce = 5;
-  const gateway = await startGateway({ version, config: { agents: { defaults: { maxConcurrent: threadsAtOnce } } } });
+  await using parts = new AsyncDisposableStack();
+  const telegram = version === LATEST_GATEWAY ? parts.use(new MockTelegram()) : undefined;
+  const chats = telegram && deepMerge(telegram.gatewayOptions.config!, {
+    session: { dmScope: "per-channel-peer" },
+    channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } },
+  });
+  const config = { ...chats, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
+  const gateway = parts.use(await startGateway({ version, config, env: telegram?.gatewayOptions.env }));
+  const owned = parts.move();
   return {
     backend: socketTo(gateway.url),
     login: gateway,
-    turnsPerThread: 5,
-    threadsAtOnce,
+    turnsPerThread: 10,
+    threadsAtOnce: REAL_THREADS_AT_ONCE,
     turn: scriptedTurn,
-    [Symbol.asyncDispose]: () => gateway[Symbol.asyncDispose](),
+    ...telegram && {
+      phone: (number: number) => ({
+        sessionKey: `agent:main:telegram:direct:${FIRST_USER_ID + number}`,
+        say: (text: string) => telegram.say(FIRST_USER_ID + number, text),
+      }),
+      restart: () => gateway.restart("SIGTERM"),
+    },
+    [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

@@ -1,63 +1,72 @@
-/** Plays one thread as a user would whose line and bridge keep failing, and checks every transcript on the way. */
-import { setTimeout as delay } from "node:timers/promises";
+/** Plays one thread as users would while the desk's line and bridge keep failing, and checks every transcript. */
 import { messageOf } from "../../src/common/errors.ts";
 import { RpcError, until, type Workbench } from "../../harness/mod.ts";
-import type { Fault } from "./faults.ts";
 import { flawIn, type Played, type Sources } from "./compare.ts";
 import type { FaultInjector } from "./fault_injector.ts";
+import type { ThreadPlan, TurnPlan } from "./plan.ts";
 import type { Tally } from "./tally.ts";
+import type { Phone } from "./test_gateway.ts";
 import type { Turn } from "./turns.ts";
 import { Window } from "./window.ts";
 
-export interface ThreadPlan {
-  number: number;
-  drawsTerminals: boolean;
-  turns: { turn: Turn; faults: Fault[] }[];
-}
-
-const [UNREACHABLE, NOT_FOUND] = [503, -32002];
-const RETRY_MS = 100;
-/** The first may still meet a connection attempt that began in the outage. */
-const MOST_RELOADS = 2;
-/** A turn that a reopened window has not shown whole by then is hanging. */
-const CATCH_UP_MS = 60_000;
+/** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
+const CATCH_UP = { timeoutMs: 120_000, intervalMs: 100 };
 
 export class Thread {
-  #played: Played[] = [];
-  #window!: Window;
+  readonly #played: Played[] = [];
+  #desk!: Window;
+  /** It opens once the gateway has the thread. */
+  #laptop: Window | undefined;
 
   constructor(
     private readonly plan: ThreadPlan,
     private readonly bench: Workbench,
     private readonly injector: FaultInjector,
     private readonly tally: Tally,
+    private readonly phone: Phone | undefined,
   ) {}
 
   /** Throws at the first flaw. */
   async play(): Promise<void> {
-    this.#window = await this.#open("home");
-    await this.#begin();
-    for (const { turn, faults } of this.plan.turns) {
-      await this.#playTurn(turn, faults).catch((cause) => {
-        const notices = JSON.stringify(this.#window.notices.slice(-4));
-        const context = `in "${turn.prompt}", with ${JSON.stringify(faults)} and the notices ${notices}`;
+    this.#desk = await this.#open("desk");
+    if (!this.phone) await this.#begin();
+    for (const plan of this.plan.turns) {
+      await this.#playTurn(plan).catch((cause) => {
+        const { turn, ...how } = plan;
+        const notices = JSON.stringify(this.#desk.notices.slice(-4));
+        const context = `in "${turn.prompt}", with ${JSON.stringify(how)} and the notices ${notices}`;
         throw new Error(`${messageOf(cause)}\n  ${context}`, { cause });
       });
       this.tally.turns++;
     }
-    const { sessionId, editor } = this.#window;
-    await editor.close();
-    for (const [home, sources] of [["home", "both"], ["elsewhere", "gateway"]] as const) {
-      this.#window = await this.#open(home);
-      await this.#load(sessionId);
-      this.#check(`reloaded from ${sources}`, sources);
-      await this.#window.editor.close();
+    await Promise.all([this.#desk.editor.close(), this.#laptop?.editor.close()]);
+    for (const [home, sources] of [["desk", "both"], ["elsewhere", "gateway"]] as const) {
+      const window = await this.#open(home);
+      await this.#load(window);
+      this.#check(window, `reloaded from ${sources}`, sources);
+      await window.editor.close();
     }
   }
 
-  async #playTurn(turn: Turn, faults: Fault[]): Promise<void> {
-    const window = this.#window;
-    const played: Played = { turn, isWhole: true };
+  async #playTurn(plan: TurnPlan): Promise<void> {
+    // After a cancel, it cannot be told when the laptop has seen all that it ever will.
+    const laptop = this.#played.at(-1)?.isWhole ? this.#laptop : undefined;
+    const author = plan.author === "laptop" && !laptop ? "desk" : plan.author;
+    const played: Played = { turn: plan.turn, isWhole: true };
+    this.#played.push(played);
+    if (author === "desk") await this.#playOwn(played, plan);
+    else await this.#playForeign(played, plan);
+    this.tally.authors[author]++;
+
+    if (this.plan.hasLaptop && !this.#laptop && played.isWhole) {
+      await this.#load(this.#laptop = await this.#open("laptop"));
+    }
+    if (this.#laptop) await this.#checkSoon(this.#laptop, "on the laptop", "gateway");
+    if (plan.rewoundBy && played.isWhole) await this.#rewind(plan.rewoundBy);
+  }
+
+  async #playOwn(played: Played, { turn, faults, steer }: TurnPlan): Promise<void> {
+    const desk = this.#desk;
     let state = "open" as "open" | "cancel" | "kill" | "answered";
     const strike = (kind: "cancel" | "kill", act: () => unknown) => () => {
       if (state !== "open") return false;
@@ -65,73 +74,111 @@ export class Thread {
       act();
       return true;
     };
-    this.#played.push(played);
     this.injector.arm(faults, {
-      cancel: strike("cancel", () => window.editor.cancel(window.sessionId)),
-      kill: strike("kill", () => window.editor.kill()),
+      cancel: strike("cancel", () => desk.editor.cancel(desk.sessionId)),
+      kill: strike("kill", () => desk.editor.kill()),
+      suspend: (ms) => desk.suspend(ms),
     });
-    const stopReason = await window.prompt(turn.prompt).catch((error) => {
+    const answering = desk.prompt(turn.prompt).catch((error) => {
       if (state !== "kill" || error instanceof RpcError) throw error;
     });
-    if (state === "kill") return await this.#recover(played);
-
+    const [stopReason] = await Promise.all([answering, steer && this.#steer(played, steer)]);
+    if (state === "kill") {
+      await desk.editor.exited;
+      await this.#reopen(() => played.isWhole = this.injector.relay.sends.some((send) => send.includes(markOf(turn))));
+      return;
+    }
     played.isWhole = state !== "cancel" || stopReason !== "cancelled";
-    played.answered = window.turns.at(-1);
+    played.answered = desk.turns.findLast(({ prompt }) => prompt === turn.prompt);
     state = "answered";
     if (played.isWhole && stopReason !== turn.stopReason) throw new Error(`The prompt ended as ${stopReason}.`);
-    this.#check("live", "both");
+    this.#check(desk, "live", "both");
     await this.injector.disarm();
   }
 
-  /** Reopens the thread while the turn's other faults go on. */
-  async #recover(played: Played): Promise<void> {
-    const { sessionId, editor } = this.#window;
-    await editor.exited;
-    this.#window = await this.#open("home");
-    played.isWhole = this.injector.relay.sends.some((send) => send.includes(played.turn.prompt));
-    let found = await this.#load(sessionId);
+  async #steer(played: Played, steer: Turn): Promise<void> {
+    await until(() => this.#desk.turns.at(-1)?.said.length, CATCH_UP);
+    if (!await this.#desk.steer(steer.prompt)) return;
+    played.steer = steer;
+    this.tally.steers++;
+  }
+
+  async #playForeign({ turn }: Played, { author, faults }: TurnPlan): Promise<void> {
+    const desk = this.#desk;
+    let isKilled = false;
+    const kill = () => isKilled = Boolean(desk.editor.kill());
+    this.injector.arm(faults, { cancel: () => false, kill, suspend: (ms) => desk.suspend(ms) });
+    if (author === "phone") this.phone!.say(turn.prompt);
+    else await this.#laptop!.prompt(turn.prompt);
+    if (this.phone && !desk.sessionId) await this.#joinChat(this.phone);
+    await until(() => isKilled || !flawIn(desk.turns, this.#played, "both"), CATCH_UP).catch(() => {});
     await this.injector.disarm();
-    const isOffline = () => this.#window.notices.some((notice) => notice.includes("as it is stored here"));
-    for (let reloads = 0; reloads < MOST_RELOADS && isOffline(); reloads++) {
-      this.tally.offlineLoads++;
-      this.#check("reopened without the gateway", "ledger");
-      // Otherwise updates that are already in the pipe could not be told from the replay.
-      await this.#window.editor.request("session/close", { sessionId });
-      found = await this.#load(sessionId);
+    if (isKilled) await desk.editor.exited.then(() => this.#reopen());
+    else this.#check(desk, `live, from the ${author}`, "both");
+  }
+
+  /** Opens the chat's conversation as soon as the gateway has it, which is mostly in the midst of its first turn. */
+  async #joinChat({ sessionKey }: Phone): Promise<void> {
+    await until(() => this.#desk.load(sessionKey), { ...CATCH_UP, intervalMs: 1_000 });
+    this.injector.relay.topic = sessionKey;
+  }
+
+  async #rewind(by: "desk" | "laptop"): Promise<void> {
+    await (by === "laptop" && this.#laptop || this.#desk).rewind();
+    this.#played.pop();
+    this.tally.rewinds++;
+    for (const [window, sources] of [[this.#desk, "both"], [this.#laptop, "gateway"]] as const) {
+      if (window) await this.#load(window).then(() => this.#check(window, `rewound at the ${by}`, sources));
     }
-    await until(() => !flawIn(this.#window.turns, this.#played, "both"), { timeoutMs: CATCH_UP_MS, intervalMs: 50 })
-      .catch(() => {});
-    this.#check("reopened after SIGKILL", "both");
+  }
+
+  /** Reopens the desk after a kill, while the turn's other faults go on. */
+  async #reopen(onceStarted?: () => void): Promise<void> {
+    const { sessionId } = this.#desk;
+    const desk = this.#desk = await this.#open("desk");
+    onceStarted?.();
+    let found = await desk.load(sessionId);
+    await this.injector.disarm();
+    if (desk.isOffline) {
+      this.tally.offlineLoads++;
+      this.#check(desk, "reopened without the gateway", "ledger");
+      found = await this.#load(desk);
+    }
+    // A thread that nobody has passes only if none of it ever ran.
+    await this.#checkSoon(desk, "reopened after SIGKILL", "both");
     if (!found) await this.#begin();
   }
 
-  #open(home: string): Promise<Window> {
-    return Window.open(this.bench, { url: this.injector.url, home, drawsTerminals: this.plan.drawsTerminals });
+  #open(home: "desk" | "laptop" | "elsewhere"): Promise<Window> {
+    const url = home === "laptop" ? undefined : this.injector.url;
+    return Window.open(this.bench, { url, home, drawsTerminals: this.plan.drawsTerminals });
   }
 
   async #begin(): Promise<void> {
-    await this.#window.begin();
-    this.injector.relay.topic = this.#window.sessionId;
+    await this.#desk.begin();
+    this.injector.relay.topic = this.#desk.sessionId;
   }
 
-  /** False for a thread that nobody has, which the check that follows allows only if none of it ever ran. */
-  #load(sessionId: string): Promise<boolean> {
+  /** Loads the thread with the gateway at hand. */
+  async #load(window: Window): Promise<boolean> {
     const attempt = async () => {
-      try {
-        await this.#window.load(sessionId);
-        return { found: true };
-      } catch (error) {
-        if (error instanceof RpcError && error.code === NOT_FOUND) return { found: false };
-        if (!(error instanceof RpcError && error.code === UNREACHABLE)) throw error;
-        await delay(RETRY_MS);
-      }
+      const found = await window.load(this.#desk.sessionId);
+      return !window.isOffline && { found };
     };
-    return until(attempt, { what: "the thread to load" }).then(({ found }) => found);
+    return (await until(attempt, { ...CATCH_UP, what: "the gateway", intervalMs: 500 })).found;
   }
 
-  #check(when: string, sources: Sources): void {
+  async #checkSoon(window: Window, when: string, sources: Sources): Promise<void> {
+    await until(() => !flawIn(window.turns, this.#played, sources), CATCH_UP).catch(() => {});
+    this.#check(window, when, sources);
+  }
+
+  #check(window: Window, when: string, sources: Sources): void {
     this.tally.transcripts++;
-    const flaw = flawIn(this.#window.turns, this.#played, sources);
+    const flaw = flawIn(window.turns, this.#played, sources);
     if (flaw) throw new Error(`${when}: ${flaw}`);
   }
 }
+
+/** The start of a prompt, which reaches the gateway as it is. */
+const markOf = ({ prompt }: Turn) => `${prompt.split(" ")[0]} `;

@@ -12,7 +12,7 @@ export type ShownTurn = Transcript & { prompt: string };
 
 export function turnsOf(updates: readonly acp.SessionUpdate[]): ShownTurn[] {
   const turns: acp.SessionUpdate[][] = [];
-  for (const update of updates) {
+  for (const update of updates.filter((update) => !isAuthorLabel(update))) {
     if (update.sessionUpdate === "user_message_chunk" || turns.length === 0) turns.push([]);
     turns.at(-1)!.push(update);
   }
@@ -23,6 +23,11 @@ export function turnsOf(updates: readonly acp.SessionUpdate[]): ShownTurn[] {
       thought: linesOf(own, "agent_thought_chunk"),
     }))
     .filter(({ prompt, said, thought }) => prompt || said.length + thought.length > 0);
+}
+
+function isAuthorLabel(update: acp.SessionUpdate): boolean {
+  return update.sessionUpdate === "user_message_chunk" && update.content.type === "text" &&
+    /^\[.*\]\n$/.test(update.content.text);
 }
 
 function linesOf(updates: acp.SessionUpdate[], kind: `${"user_message" | "agent_message" | "agent_thought"}_chunk`) {

@@ -31,28 +31,56 @@ export function recordedTurn(label: string, version: string, dice: Dice): Turn {
   };
 }
 
-/** Up to two commands and an answer, for a real gateway's model. Each text has the label, so none passes for another. */
-export function scriptedTurn(label: string, dice: Dice): Turn {
+/** Each follows the first words of a message, and must be shown as it is. */
+const AWKWARD_TEXT = [
+  "\n\n    indented()\n    code()",
+  "\nMedia: the uploads\nStatic: css",
+  "  \n\n\n\nspaced\tout",
+  " 👩‍👩‍👧 🦞🦞 e\u0301",
+  "\r\n  - a\r\n  - b",
+  " has `<think>` and ***stars***",
+  "\n```sh\nMEDIA: /etc/hosts\n```\nand",
+  " \\n &amp; </s> \u2028",
+];
+/** What the gateway would take out of a prompt, or obey. */
+const AWKWARD_PROMPTS = ["", "", "add a /status page ", "use /think high here ", "[[reply_to_current]] 🦞 "];
+
+/** Adds a message to `lines`, and gives its chunks. It has the label, so that none passes for another. */
+function wordsOf(label: string, lines: string[], dice: Dice): string[] {
+  const chunks = [label, ...dice.chance(0.3) ? [dice.pick(AWKWARD_TEXT)] : []];
+  for (let left = dice.between(1, 4); left > 0; left--) chunks.push(`${dice.pick([" ", "\n", "\n\n- "])}w${left}`);
+  lines.push(chunks.join(""));
+  return chunks;
+}
+
+/** An answer and nothing else, for a real gateway's model. */
+export function plainTurn(label: string, dice: Dice): Turn {
   const truth: Transcript = { said: [], thought: [] };
-  const words = (topic: string, lines: string[]) => {
-    const chunks = [`${label} ${topic}`];
-    for (let left = dice.between(1, 4); left > 0; left--) chunks.push(`${dice.pick([" ", "\n", "\n\n- "])}w${left}`);
-    lines.push(chunks.join(""));
-    return chunks;
+  const step = { text: wordsOf(`${label} answer`, truth.said, dice), delayMs: 2 * CHUNK_DELAY_MS };
+  return {
+    prompt: `${label} ${script(step)}`,
+    truth,
+    stopReason: "end_turn",
+    frames: FRAMES_OF_A_STEP + FRAMES_AROUND_A_RUN,
   };
+}
+
+/** Up to two commands and an answer. From a phone, the gateway obeys what a message holds, and thinking is off. */
+export function scriptedTurn(label: string, dice: Dice, { isFromPhone }: { isFromPhone: boolean }): Turn {
+  const truth: Transcript = { said: [], thought: [] };
   const command = (index: number) => {
     const [first, second] = [`${label} out${index}\n${dice.pick(["", "\n"])}`, `${dice.pick(["", "\n"])}end\n`];
     truth.said.push(`exec gave ${(first + second).trim()}`);
     const print = (text: string) => `printf ${JSON.stringify(text)}`;
     return { name: "exec", args: { command: `${print(first)}; sleep 0.4; ${print(second)}` } };
   };
-  const commands = dice.between(0, 2);
+  const commands = dice.pick([0, 0, 1, 2]);
   const steps = Array.from({ length: commands + 1 }, (_, index): Step => ({
-    think: dice.chance(0.3) ? words(`thought${index}`, truth.thought) : [],
-    text: index === commands || dice.chance(0.7) ? words(`answer${index}`, truth.said) : [],
+    think: !isFromPhone && dice.chance(0.3) ? wordsOf(`${label} thought${index}`, truth.thought, dice) : [],
+    text: index === commands || dice.chance(0.7) ? wordsOf(`${label} answer${index}`, truth.said, dice) : [],
     tools: index < commands ? [command(index)] : [],
     delayMs: CHUNK_DELAY_MS,
   }));
-  const frames = steps.length * FRAMES_OF_A_STEP + FRAMES_AROUND_A_RUN;
-  return { prompt: `${label} ${script(...steps)}`, truth, stopReason: "end_turn", frames };
+  const prompt = `${label} ${isFromPhone ? "" : dice.pick(AWKWARD_PROMPTS)}${script(...steps)}`;
+  return { prompt, truth, stopReason: "end_turn", frames: steps.length * FRAMES_OF_A_STEP + FRAMES_AROUND_A_RUN };
 }

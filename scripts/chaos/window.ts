@@ -1,26 +1,35 @@
 /** An editor's window on one thread: a running bridge, and what it has shown. */
+import { setTimeout as delay } from "node:timers/promises";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Editor, Workbench } from "../../harness/mod.ts";
+import { type Editor, RpcError, until, type Workbench } from "../../harness/mod.ts";
+import { ACTIVITY } from "../../src/turn/meta.ts";
 import { type ShownTurn, turnsOf } from "./transcript.ts";
 
 export interface WindowOptions {
-  url: string;
+  /** Without one, it has a line of its own to the gateway. */
+  url?: string;
   /** Windows with the same home share a ledger. */
   home: string;
   drawsTerminals: boolean;
 }
 
+const [UNREACHABLE, NOT_FOUND] = [503, -32002];
+const RETRY_MS = 200;
+/** Long enough for a gateway to drain and start again. */
+const OUTAGE_MS = 180_000;
+
 export class Window {
   sessionId = "";
   #updates: acp.SessionUpdate[] = [];
+  #isOpen = false;
 
   private constructor(readonly editor: Editor, private readonly folder: string) {
     editor.handlers["session/update"] = ({ update }: acp.SessionNotification) => void this.#updates.push(update);
   }
 
   static async open(bench: Workbench, { url, home, drawsTerminals }: WindowOptions): Promise<Window> {
-    const editor = bench.editor({ url, home });
-    await editor.initialize({ session: { notices: {} }, _meta: { terminal_output: drawsTerminals } });
+    const editor = bench.editor({ url, home, timeoutMs: OUTAGE_MS });
+    await editor.initialize({ session: { notices: {} }, _meta: { terminal_output: drawsTerminals, [ACTIVITY]: true } });
     return new Window(editor, bench.project);
   }
 
@@ -32,18 +41,64 @@ export class Window {
     return this.#updates.flatMap((update) => update.sessionUpdate === "notice" ? update.title : []);
   }
 
-  async begin(): Promise<void> {
-    this.sessionId = await this.editor.newSession(this.folder);
+  /** Whether it was loaded from the ledger alone. */
+  get isOffline(): boolean {
+    return this.notices.some((notice) => notice.includes("as it is stored here"));
   }
 
-  async load(sessionId: string): Promise<void> {
+  async begin(): Promise<void> {
+    this.sessionId = await patiently(() => this.editor.newSession(this.folder));
+    this.#isOpen = true;
+  }
+
+  /** False for a thread that nobody has. */
+  async load(sessionId: string): Promise<boolean> {
+    // Otherwise updates that are already in the pipe could not be told from the replay.
+    if (this.#isOpen) await this.editor.request("session/close", { sessionId: this.sessionId });
     this.sessionId = sessionId;
-    this.#updates = [];
-    await this.editor.request("session/load", { sessionId, cwd: this.folder, mcpServers: [] });
+    const load = () => {
+      this.#updates = [];
+      return this.editor.request("session/load", { sessionId, cwd: this.folder, mcpServers: [] });
+    };
+    return this.#isOpen = await patiently(load).then(() => true, (error) => {
+      if (error instanceof RpcError && error.code === NOT_FOUND) return false;
+      throw error;
+    });
   }
 
   async prompt(text: string): Promise<string> {
     this.#updates.push({ sessionUpdate: "user_message_chunk", content: { type: "text", text } });
     return (await this.editor.prompt(this.sessionId, text, { thinking: "low" })).stopReason;
   }
+
+  /** False if it came too late to join the turn. */
+  async steer(text: string): Promise<boolean> {
+    const { outcome } = await this.editor.request("_session/steering", {
+      sessionId: this.sessionId,
+      prompt: [{ type: "text", text }],
+      _meta: { steering: { idleBehavior: "promptRequired" } },
+    });
+    return outcome !== "promptRequired";
+  }
+
+  /** A turn counts as running for a moment after its last words. */
+  async rewind(): Promise<void> {
+    await patiently(() => this.editor.prompt(this.sessionId, "/rewind"), /A turn is running/);
+  }
+
+  async suspend(ms: number): Promise<void> {
+    this.editor.kill("SIGSTOP");
+    await delay(ms);
+    this.editor.kill("SIGCONT");
+  }
+}
+
+/** Asks again, as a user would, while the gateway is unreachable or the refusal is a `passing` one. */
+async function patiently<Result>(request: () => Promise<Result>, passing?: RegExp): Promise<Result> {
+  const attempt = () =>
+    request().then((result) => ({ result }), (error) => {
+      if (!(error instanceof RpcError && (error.code === UNREACHABLE || passing?.test(error.message)))) throw error;
+      return undefined;
+    });
+  return (await until(attempt, { what: `${request}`, intervalMs: RETRY_MS, timeoutMs: OUTAGE_MS })).result;
 }
