@@ -2,13 +2,16 @@
 import { type Gateway, startGateway } from "../harness/mod.ts";
 import { compareBridges } from "./bench/comparison.ts";
 import { measureGrowth } from "./bench/growth.ts";
-import { GROWTH_CASES } from "./bench/growth_cases.ts";
+import { BRIDGE_CASES } from "./bench/bridge_cases.ts";
+import { LIVE_CASES } from "./bench/live_cases.ts";
+import { TERMINAL_CASES } from "./bench/terminal_cases.ts";
 import { tryLimits } from "./bench/limits.ts";
 import { hardware, markdownTable } from "./bench/report.ts";
 import { compareTerminals } from "./bench/terminal.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { runScript } from "./run_script.ts";
 
+const GROWTH_CASES = [...BRIDGE_CASES, ...LIVE_CASES, ...TERMINAL_CASES];
 const CASE_NAMES = GROWTH_CASES.map(({ name }) => name);
 const USAGE = `Usage: deno task bench [acp | tui | limits | growth [CASE...]]\nThe cases are ${CASE_NAMES.join(", ")}.`;
 

@@ -2,6 +2,9 @@
 import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { Workbench } from "../../harness/mod.ts";
+import { gatewayId } from "../../src/gateway/target.ts";
+import { openLedger } from "../../src/ledger/schema.ts";
+import { saveThread } from "../../src/ledger/threads.ts";
 import { EXECUTABLE } from "../project.ts";
 import { LeanEditor } from "./lean_editor.ts";
 import { type Cost, costOf, peakMemoryMb } from "./process_usage.ts";
@@ -34,23 +37,50 @@ export class Trial {
     return this.workbench.folder("ledger");
   }
 
+  get flags(): string[] {
+    return ["--url", this.url, "--ledger-dir", this.ledgerDir];
+  }
+
+  get env(): Record<string, string> {
+    return { PATH: "/usr/bin:/bin", HOME: this.workbench.home, XDG_CACHE_HOME: userCacheFolder() };
+  }
+
   /** Starts a bridge and gives it one short turn, so that loading its code is not measured. */
   async editor(capabilities?: ClientCapabilities): Promise<LeanEditor> {
-    const { project, home } = this.workbench;
-    const env = { PATH: "/usr/bin:/bin", HOME: home, XDG_CACHE_HOME: userCacheFolder() };
-    const editor = new LeanEditor([EXECUTABLE, "--url", this.url, "--ledger-dir", this.ledgerDir], project, env);
+    const editor = new LeanEditor([EXECUTABLE, ...this.flags], this.workbench.project, this.env);
     await editor.initialize(capabilities);
     await editor.prompt(await editor.newSession(), "Hello.");
     return editor;
   }
 
-  async measure({ pid }: LeanEditor, work: () => Promise<unknown>): Promise<void> {
+  /** Puts threads into the ledger and on the gateway, and gives their ids. */
+  storeThreads(count: number): string[] {
+    const ids = Array.from({ length: count }, () => crypto.randomUUID());
+    using ledger = openLedger(this.ledgerDir, 5_000);
+    ledger.transaction(() => {
+      for (const id of ids) {
+        const key = `agent:main:acp-bridge:${id}`;
+        this.gateway.createSession(key);
+        saveThread(ledger, gatewayId(this.url), { id, key, cwd: "/project", title: id, createdAt: 1, updatedAt: 1 });
+      }
+    });
+    return ids;
+  }
+
+  async measure<Result>({ pid }: { pid: number }, work: () => Promise<Result>): Promise<Result> {
     const { sentBytes } = this.gateway;
-    const { wallMs, cpuMs } = await costOf(pid, work);
+    let result!: Result;
+    const { wallMs, cpuMs } = await costOf(pid, async () => result = await work());
     this.sample.bytes += this.gateway.sentBytes - sentBytes;
     this.sample.wallMs += wallMs;
     this.sample.cpuMs += cpuMs;
     this.sample.memoryMb = peakMemoryMb(pid);
+    return result;
+  }
+
+  /** For a figure that the table has no column for. */
+  remark(text: string): void {
+    console.error(`  At this size, ${text}.`);
   }
 }
 

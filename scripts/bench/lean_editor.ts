@@ -62,6 +62,13 @@ export class LeanEditor implements AsyncDisposable {
     return this.#answerTo("session/load", { sessionId, cwd: this.cwd, mcpServers: [] });
   }
 
+  /** Gives the answers' text that has come since it was last taken. */
+  takeAnswer(sessionId: string): string {
+    const answer = this.#answers.get(sessionId) ?? "";
+    this.#answers.delete(sessionId);
+    return answer;
+  }
+
   stopReadingUntil(moment: Promise<unknown>): void {
     this.#mayRead = moment;
   }
@@ -73,9 +80,7 @@ export class LeanEditor implements AsyncDisposable {
 
   async #answerTo(method: string, params: acp.PromptRequest | acp.LoadSessionRequest): Promise<string> {
     await this.request(method, params);
-    const answer = this.#answers.get(params.sessionId) ?? "";
-    this.#answers.delete(params.sessionId);
-    return answer;
+    return this.takeAnswer(params.sessionId);
   }
 
   async #read(): Promise<void> {

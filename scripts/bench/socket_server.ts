@@ -7,7 +7,15 @@ import { type WebSocket, WebSocketServer } from "ws";
 export interface Call {
   id: string;
   method: string;
-  params: { key: string; sessionKey: string; idempotencyKey: string; message: string; limit: number; offset: number };
+  params: {
+    key: string;
+    sessionKey: string;
+    idempotencyKey: string;
+    message: string;
+    limit: number;
+    offset: number;
+    artifactId: string;
+  };
 }
 
 export interface SocketServer extends Disposable {

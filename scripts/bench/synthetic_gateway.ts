@@ -61,7 +61,7 @@ export class SyntheticGateway {
     if (method === "chat.send") this.run(params.sessionKey, params.idempotencyKey, this.play);
   }
 
-  #replyTo({ method, params: { key, sessionKey, limit, offset } }: Call): object {
+  #replyTo({ method, params: { key, sessionKey, limit, offset, artifactId } }: Call): object {
     const { row = null, runs = [] } = this.#sessions.get(key ?? sessionKey) ?? {};
     switch (method) {
       case "connect":
@@ -81,6 +81,9 @@ export class SyntheticGateway {
         const sessions = [...this.#sessions.values()].slice(offset, offset + limit).map(({ row }) => row);
         return { sessions, hasMore: offset + limit < this.#sessions.size };
       }
+      case "artifacts.download":
+        return { data: new Uint8Array(Number(artifactId)).toBase64() };
+      case "sessions.branches.list":
       case "models.list":
       case "commands.list":
       case "question.list":

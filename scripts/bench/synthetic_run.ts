@@ -15,6 +15,7 @@ export class SyntheticRun {
   #seq = 0;
   #message = "";
   #hasEnded = false;
+  readonly #pictures: object[] = [];
 
   constructor(
     private readonly send: (frame: object) => Promise<void>,
@@ -57,9 +58,16 @@ export class SyntheticRun {
     await report({ phase: "result", isError: false, result });
   }
 
+  /** Says a word with a picture, whose artifact is named for its size. */
+  attach(sizeBytes: number): Promise<void> {
+    this.#pictures.push({ type: "image", artifactId: `${sizeBytes}`, mimeType: "image/png", sizeBytes });
+    return this.say("Here it is.");
+  }
+
   async end(): Promise<void> {
     this.#hasEnded = true;
-    this.rows.push({ ...this.#said(), stopReason: "stop", usage: USAGE });
+    const attached = this.#pictures.length > 0 && { openclawDisplayContent: this.#pictures };
+    this.rows.push({ ...this.#said(), ...attached, stopReason: "stop", usage: USAGE });
     await this.#emit("chat", { state: "final", stopReason: "stop", message: this.#said() });
   }
 

@@ -1,15 +1,15 @@
-/** The loads whose growth is measured. docs/performance.md describes each. */
+/** The loads that an editor's own requests put on the bridge. docs/performance.md describes each. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { gatewayId } from "../../src/gateway/target.ts";
 import { openLedger } from "../../src/ledger/schema.ts";
-import { saveThread, threadById } from "../../src/ledger/threads.ts";
+import { threadById } from "../../src/ledger/threads.ts";
 import type { GrowthCase, Trial } from "./growth.ts";
 import { checkArrived, type LeanEditor } from "./lean_editor.ts";
-import type { Play } from "./synthetic_run.ts";
+import { expectAnswer, KB, lines, openSession, ORDINARY_ANSWER, saying, THROTTLE_MS } from "./loads.ts";
 
-export const GROWTH_CASES: readonly GrowthCase[] = [
+export const BRIDGE_CASES: readonly GrowthCase[] = [
   { name: "sessions", unit: "at once", usualSize: 20, run: streamAtOnce },
   { name: "answer", unit: "KB", usualSize: 100, run: longAnswer },
   { name: "output", unit: "KB", usualSize: 100, run: longOutput },
@@ -22,46 +22,8 @@ export const GROWTH_CASES: readonly GrowthCase[] = [
   { name: "unread", unit: "updates", usualSize: 10_000, run: unreadUpdates },
 ];
 
-const KB = 1_024;
-/** The gateway sends a run's text no more often than this. */
-const THROTTLE_MS = 75;
 /** The prompt, a command's start, output and end, the answer, and the turn's end. */
 const EVENTS_PER_TURN = 6;
-
-/** No two lines are alike, so one that is lost, doubled or out of place shows. */
-function lines(count: number, length: number): string[] {
-  return Array.from(
-    { length: count },
-    (_, index) => `${index ? "\n" : ""}${index}:`.padEnd(length, ` w${index}`) + ".",
-  );
-}
-
-const ORDINARY_ANSWER = lines(50, 30);
-
-function saying(chunks: readonly string[], gapMs = 0): Play {
-  return async (run) => {
-    for (const chunk of chunks) {
-      await run.say(chunk);
-      if (gapMs) await delay(gapMs);
-    }
-  };
-}
-
-async function expectAnswer(editor: LeanEditor, sessionId: string, chunks: readonly string[]): Promise<void> {
-  checkArrived(await editor.prompt(sessionId, "Go on."), chunks.join(""));
-}
-
-/** Waits out the bridge's limit on how fast sessions may be opened. */
-async function openSession(editor: LeanEditor): Promise<string> {
-  try {
-    return await editor.newSession();
-  } catch (error) {
-    const seconds = String(error).match(/Retry in (\d+) s/)?.[1];
-    if (!seconds) throw error;
-    await delay(Number(seconds) * 1000);
-    return await openSession(editor);
-  }
-}
 
 /** Gives what the editor's terminals have shown so far, by tool call. The editor must declare `TERMINALS`. */
 function watchTerminals(editor: LeanEditor): Map<string, string> {
@@ -105,15 +67,7 @@ async function longOutput(trial: Trial, kilobytes: number): Promise<void> {
 
 async function listThreads(trial: Trial, count: number): Promise<void> {
   await using editor = await trial.editor();
-  const unlisted = new Set<string>(Array.from({ length: count }, () => crypto.randomUUID()));
-  using ledger = openLedger(trial.ledgerDir, 5_000);
-  ledger.transaction(() => {
-    for (const id of unlisted) {
-      const key = `agent:main:acp-bridge:${id}`;
-      trial.gateway.createSession(key);
-      saveThread(ledger, gatewayId(trial.url), { id, key, cwd: "/project", title: id, createdAt: 1, updatedAt: 1 });
-    }
-  });
+  const unlisted = new Set(trial.storeThreads(count));
   await trial.measure(editor, async () => {
     let page: acp.ListSessionsResponse | undefined;
     do {

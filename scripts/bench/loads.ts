@@ -1,0 +1,43 @@
+/** What the growth cases have the model say, and how they ask for it. */
+import { setTimeout as delay } from "node:timers/promises";
+import { checkArrived, type LeanEditor } from "./lean_editor.ts";
+import type { Play } from "./synthetic_run.ts";
+
+export const KB = 1_024;
+/** The gateway sends a run's text no more often than this. */
+export const THROTTLE_MS = 75;
+
+/** No two lines are alike, so one that is lost, doubled or out of place shows. */
+export function lines(count: number, length: number): string[] {
+  return Array.from(
+    { length: count },
+    (_, index) => `${index ? "\n" : ""}${index}:`.padEnd(length, ` w${index}`) + ".",
+  );
+}
+
+export const ORDINARY_ANSWER = lines(50, 30);
+
+export function saying(chunks: readonly string[], gapMs = 0): Play {
+  return async (run) => {
+    for (const chunk of chunks) {
+      await run.say(chunk);
+      if (gapMs) await delay(gapMs);
+    }
+  };
+}
+
+export async function expectAnswer(editor: LeanEditor, sessionId: string, chunks: readonly string[]): Promise<void> {
+  checkArrived(await editor.prompt(sessionId, "Go on."), chunks.join(""));
+}
+
+/** Waits out the bridge's limit on how fast sessions may be opened. */
+export async function openSession(editor: LeanEditor): Promise<string> {
+  try {
+    return await editor.newSession();
+  } catch (error) {
+    const seconds = String(error).match(/Retry in (\d+) s/)?.[1];
+    if (!seconds) throw error;
+    await delay(Number(seconds) * 1000);
+    return await openSession(editor);
+  }
+}
