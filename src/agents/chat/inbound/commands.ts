@@ -82,7 +82,8 @@ function sendDiff(
   if (!id) return ["No run has ended here."];
   const found = latestDiff(store, id);
   if (!found.runId) return [aboutDiff(found)];
-  const file = { name: `${id}.diff`, ...found.diff };
+  // The gateway takes plain text under few endings, and .diff is none of them.
+  const file = { name: `${id}.diff.txt`, ...found.diff };
   store.once(key, () => store.append({ conversation }, { type: "note", text: aboutDiff(found), file }));
   return [];
 }

@@ -22,7 +22,7 @@ Deno.test("a run ends with its changed files, and /agent diff sends the last dif
   assert.deepEqual(await it.deliver(), ["Done.\n\n1 file changed:\nM `a` +1 −0\n`/agent diff` gives the diff."]);
   await run(it, sessionId);
   await it.say("/agent diff");
-  assert.deepEqual(it.gateway.files, [[`${sessionId}.diff`, "+<T> ***\n"]]);
+  assert.deepEqual(it.gateway.files, [[`${sessionId}.diff.txt`, "+<T> ***\n"]]);
 });
 
 Deno.test("a chat that asked for one task gets its changed files, and its diff once it is closed", async () => {
