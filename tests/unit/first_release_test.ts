@@ -1,4 +1,4 @@
-/** State that the first release wrote opens whole, through every migration since. */
+/** What was written against the first release still works, and what it stored opens whole. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -7,6 +7,8 @@ import { freePort, Workbench } from "../../harness/mod.ts";
 import { Retention } from "../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { Store } from "../../src/agents/plane/store.ts";
+import { EXECUTABLE } from "../../scripts/project.ts";
+import { publicInterfaceOf } from "../support/public_interface.ts";
 
 const fixture = (name) => new URL(`../fixtures/release-1/${name}`, import.meta.url);
 const expected = (name) => JSON.parse(Deno.readTextFileSync(fixture(`${name}.json`)));
@@ -88,4 +90,10 @@ Deno.test("the first release's closed sessions are pruned only after a full time
   now += 1000;
   assert.deepEqual(retention.prune().sort(), closed.sort());
   assert.deepEqual([db.all("PRAGMA foreign_key_check"), store.openSessions().length], [[], 1]);
+});
+
+Deno.test("the first release's commands, flags, exit statuses and JSON fields are all still there", async () => {
+  const promised = new Set(Deno.readTextFileSync(fixture("interface.txt")).trim().split("\n"));
+  assert.ok(promised.has("run --approve VALUE"));
+  assert.deepEqual([...promised.difference(new Set(await publicInterfaceOf(EXECUTABLE)))], []);
 });
