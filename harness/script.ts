@@ -31,6 +31,8 @@ export function script(...steps: Step[]): string {
   return marker;
 }
 
+export const withoutScript = (prompt: string): string => prompt.replace(MARKER, "");
+
 export function messageText({ content }: ChatMessage): string {
   if (typeof content === "string") return content;
   return (content ?? []).map((part) => part.text ?? `[${part.type}]`).join("\n");

@@ -1,20 +1,22 @@
-/** `deno task demo`: one turn through the built executable and a real gateway, whose model is scripted. */
+/** `deno task demo`: an editor's turn and a phone's, through the built executable and a real gateway. */
 import { startGateway, Workbench } from "../harness/mod.ts";
+import { MockTelegram } from "../harness/telegram.ts";
 import { buildExecutable } from "./build/build_executable.ts";
-import { playTurn } from "./demo/turn.ts";
+import { playThread } from "./demo/thread.ts";
 import { runScript } from "./run_script.ts";
 
 async function demo(signal: AbortSignal): Promise<void> {
   await buildExecutable();
   signal.throwIfAborted();
-  console.error("Starting an OpenClaw gateway on loopback, with a scripted model.");
-  await using gateway = await startGateway({ ask: true, signal });
+  console.error("Starting an OpenClaw gateway on loopback, with a scripted model and a stand-in for Telegram.");
+  await using telegram = new MockTelegram();
+  await using gateway = await startGateway({ ...telegram.gatewayOptions, ask: true, signal });
   console.error(`Gateway ${gateway.version} is ready at ${gateway.url}.\n`);
 
   await using workbench = new Workbench(gateway);
-  const editor = workbench.editor({ args: ["--ledger-dir", workbench.folder("ledger")] });
+  const editor = workbench.editor({ args: ["--session", "agent:main:main"] });
   signal.addEventListener("abort", () => editor.kill("SIGTERM"));
-  await playTurn(editor, workbench.project);
+  await playThread(editor, gateway.workspace, telegram);
 }
 
 const interrupt = new AbortController();

@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { styleText } from "node:util";
+import { withoutScript } from "../../harness/script.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -19,6 +20,8 @@ export class Transcript {
 
   update(update: acp.SessionUpdate): void {
     switch (update.sessionUpdate) {
+      case "user_message_chunk":
+        return this.#append("elsewhere", withoutScript(textOf(update.content)), "magenta");
       case "agent_thought_chunk":
         return this.#append("thinking", textOf(update.content), ["dim", "italic"]);
       case "agent_message_chunk":

@@ -1,14 +1,18 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { choose, type Editor, script } from "../../harness/mod.ts";
+import { choose, type Editor, script, until } from "../../harness/mod.ts";
+import { type MockTelegram, OWNER } from "../../harness/telegram.ts";
+import { ACTIVITY } from "../../src/turn/meta.ts";
 import { Transcript } from "./transcript.ts";
 
 const TODO_LIST = "- Water the plants\n- Renew the TLS certificate (expires on Friday)\n- Tidy the desk\n";
 const QUESTION = "What is most urgent in TODO.md?";
+const FROM_THE_PHONE = "On the train. What comes after that?";
+const ANSWER_FOR_THE_PHONE = "The plants: they can wait less than the desk.";
 
 const wordByWord = (text: string) => text.split(/(?<= )/);
 
-/** Writes a to-do list into `folder`, asks about it, and shows the thinking, tool call, approval and answer. */
-export async function playTurn(editor: Editor, folder: string): Promise<void> {
+/** Asks about a to-do list in `folder`, first in the editor and then by phone, and shows what the editor gets. */
+export async function playThread(editor: Editor, folder: string, telegram: MockTelegram): Promise<void> {
   await Deno.writeTextFile(`${folder}/TODO.md`, TODO_LIST);
   const modelScript = script(
     {
@@ -32,12 +36,15 @@ export async function playTurn(editor: Editor, folder: string): Promise<void> {
   };
 
   try {
-    const { agentInfo } = await editor.initialize();
+    const { agentInfo } = await editor.initialize({ _meta: { [ACTIVITY]: true } });
     const sessionId = await editor.newSession(folder);
     transcript.line("session", `${sessionId}, with ${agentInfo?.name} ${agentInfo?.version}`, "dim");
     transcript.line("you", QUESTION);
-    const { stopReason } = await editor.prompt(sessionId, `${QUESTION} ${modelScript}`, { thinking: "low" });
-    transcript.line("end", stopReason, "dim");
+    await editor.prompt(sessionId, `${QUESTION} ${modelScript}`, { thinking: "low" });
+
+    transcript.line("", "Now a message is sent from a phone. The editor asks for nothing.", "dim");
+    telegram.say(OWNER, `${FROM_THE_PHONE} ${script({ text: wordByWord(ANSWER_FOR_THE_PHONE), delayMs: 120 })}`);
+    await until(() => editor.text(sessionId).endsWith(ANSWER_FOR_THE_PHONE), { what: "the phone's turn to show" });
   } finally {
     transcript.endPart();
   }
