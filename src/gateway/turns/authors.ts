@@ -7,11 +7,8 @@ import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts"
 const BRIDGE_NAME = "ACP";
 const LONGEST_NAME = 60;
 
-const WAKES: Record<string, string> = {
-  exec: "A background command",
-  cron: "A scheduled job",
-  "background-task": "A background task",
-};
+const A_JOB = "A scheduled job";
+const WAKES = new Map([["exec", "A background command"], ["cron", A_JOB], ["background-task", "A background task"]]);
 
 const nameIn = (text: string) => [...text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()].slice(0, LONGEST_NAME).join("");
 const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
@@ -35,14 +32,14 @@ function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindo
     case "prompt":
       return prompt && authorOfPrompt(prompt, namesWindows);
     case "job":
-      return job ? `The scheduled job "${nameIn(job)}"` : WAKES.cron;
+      return job ? `The scheduled job "${nameIn(job)}"` : A_JOB;
     case "wake":
-      return WAKES[sourceTool] ?? "A heartbeat";
+      return WAKES.get(sourceTool) ?? "A heartbeat";
     case "report":
       return id ? "A subagent's report" : undefined;
     case "post":
       if (first?.role !== "assistant") return undefined;
-      return first.openclawAutomation ? WAKES.cron : "A note from another client";
+      return first.openclawAutomation ? A_JOB : "A note from another client";
   }
 }
 

@@ -35,6 +35,10 @@ const TURNS = [
     shown: ["A background command"],
   },
   { rows: [internal("[OpenClaw heartbeat poll]"), answer("The disk is full.")], shown: ["A heartbeat"] },
+  {
+    rows: [internal("[OpenClaw heartbeat poll]", { sourceTool: "constructor" }), answer("Up.")],
+    shown: ["A heartbeat"],
+  },
   { rows: [internal("[OpenClaw heartbeat poll]"), answer("HEARTBEAT_OK")], shown: [] },
   { rows: [internal("[OpenClaw heartbeat poll]"), answer("NO_REPLY")], shown: [] },
 ];
