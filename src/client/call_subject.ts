@@ -29,7 +29,8 @@ export function withSubject(call: ToolCall, folder: string): ToolCall {
   // A title that is nothing but the path, or its end, does not say what is done to it.
   const verb = call.title.startsWith(call.name) ? call.kind : call.name;
   const title = paths.some((path) => path.endsWith(call.title)) ? verb : call.title;
-  const unnamed = paths.filter((path) => !title.includes(basename(path)))
+  const isNamed = (path: string) => ` ${title} `.replace(/[/\\'"`:,()]/g, " ").includes(` ${basename(path)} `);
+  const unnamed = paths.filter((path) => !isNamed(path))
     .map((path) => pathWithin(folder, path) ? relative(folder, resolve(folder, path)) || "." : path);
   return unnamed.length > 0 ? { ...call, title: `${title} ${unnamed.join(", ")}` } : call;
 }

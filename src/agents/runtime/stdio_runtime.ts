@@ -8,6 +8,7 @@ import type { Subprocess } from "../../common/subprocess.ts";
 import { within } from "../../common/waiting.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { AgentSettings } from "./agent_settings.ts";
+import { CallTitles } from "./call_titles.ts";
 import { crashText, signInText } from "./explanations.ts";
 import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
@@ -95,12 +96,16 @@ export class StdioRuntime implements AcpRuntime {
     const mask = new StreamMask(this.secrets);
     const write = (event: TurnEvent) => mask.push(event).forEach((masked) => writer.write(masked).catch(() => {}));
     const { cwd } = agent.spec;
+    const titles = new CallTitles(cwd);
     const handlers: TurnHandlers = {
       onEvent: (event) => {
-        if (!isEnding(event)) return write("call" in event ? { ...event, call: withSubject(event.call, cwd) } : event);
+        if (!isEnding(event)) return titles.push(event).forEach(write);
         this.#endTurn(agent, event, work.failure).then(write).then(() => writer.close()).catch(() => {});
       },
-      choose: (request, signal) => choose({ ...request, call: withSubject(request.call, cwd) }, signal),
+      choose: (request, signal) => {
+        titles.requested(request).forEach(write);
+        return choose({ ...request, call: withSubject(request.call, cwd) }, signal);
+      },
     };
     const cancel = new AbortController();
     this.#working.add(agent);

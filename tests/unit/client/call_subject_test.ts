@@ -10,6 +10,7 @@ const TITLES = [
   ["write a.ts", { name: "write", title: "a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
   ["edit a.ts", { name: "p/a.ts", title: "p/a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
   ["Editing files a, /etc/b", { title: "Editing files", kind: "edit", diffs: [{ path: "/p/a" }, { path: "/etc/b" }] }],
+  ["write it", { title: "write", kind: "edit", input: { filePath: "/p/it" } }],
   ["Write a.ts", { title: "Write a.ts", kind: "edit", input: { file_path: "/p/a.ts" } }],
 ];
 for (const [title, call] of TITLES) {
