@@ -6,7 +6,9 @@ export const FORUM = -1009876543210;
 export const [OWNER, COLLEAGUE, STRANGER] = [501, 502, 503];
 
 const BOT = { id: 900, is_bot: true, first_name: "Test", username: "test_bot", can_read_all_group_messages: true };
-const FORUM_CHAT = { id: FORUM, type: "supergroup", title: "Tests", is_forum: true };
+const FORUMS = Array.from({ length: 16 }, (_, index) => FORUM - index);
+const chatOf = (id: number) =>
+  id < 0 ? { id, type: "supergroup", title: "Tests", is_forum: true } : { id, type: "private" };
 
 export interface Post {
   method: string;
@@ -16,7 +18,7 @@ export interface Post {
   file?: File;
 }
 
-/** A Telegram Bot API on loopback, with one forum. */
+/** A Telegram Bot API on loopback, with forums. */
 export class MockTelegram implements AsyncDisposable {
   /** What the bot has sent, oldest first. An upload shows by its method. */
   readonly posts: Post[] = [];
@@ -30,6 +32,7 @@ export class MockTelegram implements AsyncDisposable {
     async (request) => Response.json({ ok: true, result: await this.#answer(request) }),
   );
   #lastId = 1000;
+  #forum = FORUM;
 
   get gatewayOptions(): GatewayOptions {
     const telegram = {
@@ -41,7 +44,7 @@ export class MockTelegram implements AsyncDisposable {
       // Otherwise earlier messages are quoted to the model, which would play their scripts again.
       historyLimit: 0,
       dmHistoryLimit: 0,
-      groups: { [FORUM]: { requireMention: false } },
+      groups: Object.fromEntries(FORUMS.map((id) => [id, { requireMention: false }])),
     };
     return {
       env: { OPENCLAW_SKIP_CHANNELS: "0" },
@@ -53,11 +56,16 @@ export class MockTelegram implements AsyncDisposable {
     };
   }
 
+  /** Users write in another forum from now on. The gateway lets only 20 posts a minute into each. */
+  nextForum(): number {
+    return this.#forum = FORUMS[(FORUMS.indexOf(this.#forum) + 1) % FORUMS.length]!;
+  }
+
   /** A user writes in a topic of the forum or, without one, to the bot. */
   say(from: number, text: string, topic?: number): void {
     const command = text.match(/^\/[\w@]+/)?.[0];
     const message = {
-      ...this.#message(topic ? FORUM : from, topic, text),
+      ...this.#message(topic ? this.#forum : from, topic, text),
       from: { id: from, is_bot: false, first_name: `User ${from}` },
       entities: command ? [{ type: "bot_command", offset: 0, length: command.length }] : [],
     };
@@ -82,7 +90,7 @@ export class MockTelegram implements AsyncDisposable {
       case "getMe":
         return BOT;
       case "getChat":
-        return FORUM_CHAT;
+        return chatOf(Number(params.chat_id));
       case "getWebhookInfo":
         return { url: "", pending_update_count: 0 };
       case "getUpdates":
@@ -112,7 +120,7 @@ export class MockTelegram implements AsyncDisposable {
     return {
       message_id: ++this.#lastId,
       date: Math.floor(Date.now() / 1000),
-      chat: chat === FORUM ? FORUM_CHAT : { id: chat, type: "private" },
+      chat: chatOf(chat),
       text,
       ...topic && { message_thread_id: topic, is_topic_message: true },
     };

@@ -9,7 +9,7 @@ import { ScriptedModel } from "../../harness/model.ts";
 import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
-import { COLLEAGUE, FORUM, MockTelegram, OWNER, STRANGER } from "../../harness/telegram.ts";
+import { COLLEAGUE, MockTelegram, OWNER, STRANGER } from "../../harness/telegram.ts";
 
 const spawning = (args, ...more) =>
   script({ tools: [{ name: "tool_call", args: { id: "agent_spawn", args } }] }, ...more);
@@ -24,9 +24,10 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
   let lastTopic = 4;
 
-  /** Each step has a server, a database and topics of its own. It starts with one configured binding, "standing". */
+  /** Each step has a server, a database and a forum of its own. It starts with one configured binding, "standing". */
   const step = (name, test) =>
     t.step(name, async () => {
+      const forum = telegram.nextForum();
       const [lobby, configured] = [++lastTopic, ++lastTopic];
       const state = ["--ledger-dir", bench.folder(`state-${configured}`)];
       const config = bench.file(
@@ -44,7 +45,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
             type: "acp",
             agentId: "stub",
             acp: { label: "standing" },
-            match: { channel: "telegram", peer: { kind: "group", id: `${FORUM}:topic:${configured}` } },
+            match: { channel: "telegram", peer: { kind: "group", id: `${forum}:topic:${configured}` } },
           }],
         }),
       );
@@ -94,6 +95,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await shown(configured, "Messages here now go to");
       await healthy();
       await test({
+        forum,
         configured,
         cli,
         status,
@@ -182,23 +184,23 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
     "SIGKILL in mid-delivery, and a restart of the gateway, lose and double nothing",
     async ({ status, shown, spawnInTopic, server, startAgain }) => {
       const topic = await spawnInTopic();
-      const parts = Array.from({ length: 8 }, (_, index) => `Part ${index}: ${"word ".repeat(40)}end.`);
+      const parts = Array.from({ length: 5 }, (_, index) => `Part ${index}: ${"word ".repeat(40)}end.`);
       const before = telegram.texts(topic).length;
       const gatewayStopped = Promise.withResolvers();
       telegram.onPost = async ({ text }) => {
-        if (text === parts[2]) {
+        if (text === parts[1]) {
           await until(async () => (await status("thread"))[0].state === "idle");
           server().kill("SIGKILL");
           await server().exited;
         }
-        if (text === parts[5]) gatewayStopped.resolve(gateway.stop());
+        if (text === parts[3]) gatewayStopped.resolve(gateway.stop());
       };
       telegram.say(OWNER, script({ text: parts.join("\n\n") }), topic);
       await until(() => server().status);
 
       telegram.say(OWNER, script({ text: "Heard late." }), topic);
       startAgain();
-      await shown(topic, parts[5]);
+      await shown(topic, parts[3]);
       await gatewayStopped.promise;
       telegram.say(OWNER, script({ text: "Heard later." }), topic);
       await gateway.start();
@@ -227,7 +229,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
   await step(
     "the command line binds a topic but no direct chat, and /agent close ends it",
-    async ({ configured, cli, status, shown, spawnInTopic }) => {
+    async ({ forum, configured, cli, status, shown, spawnInTopic }) => {
       await spawnInTopic();
       assert.equal((await cli("unbind", "standing")).code, 0);
       await shown(configured, "no longer bound");
@@ -235,7 +237,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       const direct = await cli("bind", "standing", `telegram:${OWNER}`);
       assert.match(direct.stdout + direct.stderr, /A direct chat cannot be bound/);
 
-      const bound = await cli("bind", "standing", `telegram:${FORUM}:topic:${configured}`);
+      const bound = await cli("bind", "standing", `telegram:${forum}:topic:${configured}`);
       assert.equal(bound.code, 0, bound.stderr);
       telegram.say(OWNER, "/agent close", configured);
       await shown(configured, "The session is closed.");
