@@ -5,7 +5,8 @@ import type { Store } from "../plane/store.ts";
 /** Whether the sessions `a` and `b` are one thread. */
 const SAME_THREAD = "(a.id = b.id OR a.agent_id = b.agent_id AND a.agent_session_id = b.agent_session_id)";
 const THREAD = `SELECT b.id FROM acp_sessions AS a JOIN acp_sessions AS b ON ${SAME_THREAD} WHERE a.id = ?`;
-const LONGEST_TITLE_CHARS = 200;
+/** Leaves room in an editor's panel for the agent's name. */
+const LONGEST_TITLE_CHARS = 50;
 
 export interface Thread {
   /** Its latest session. */
