@@ -41,7 +41,7 @@ export function recordedGateway(version: string): TestGateway {
   };
 }
 
-const REAL_THREADS_AT_ONCE = 6;
+const REAL_THREADS_AT_ONCE = 9;
 const FIRST_USER_ID = 70_000;
 
 export async function realGateway(version: string): Promise<TestGateway> {

@@ -163,7 +163,9 @@ export class ModelRun {
     }
     if (text) {
       const line = this.#unstored = begin(this.work.said, "");
-      if (!(isNew && thought)) yield* this.#stream(text, text.streamed, line, !tools);
+      // A chat's stream may never get the last words before a tool call.
+      const isCut = this.work.source === "chat" && tools && !text.rewritten && this.host.dice.chance(0.4);
+      if (!(isNew && thought)) yield* this.#stream(text, text.streamed.slice(0, isCut ? -1 : undefined), line, !tools);
       else if (!tools) yield* this.#stream(text, text.streamed.slice(-1), line, true);
       line.text = this.#spelled(text.shown);
       const progressText = text.shown.trim().replace(/\s+/g, " ");

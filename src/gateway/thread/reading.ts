@@ -84,8 +84,9 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
     case "joined_text": {
       if (reading.hasOwnStream) return [];
       const text = withoutSilenceMark(withoutEarlier(signal.text, reading.earlier));
-      // The last of a message may come after its tool call has ended.
-      if (reading.earlier.some((message) => message.startsWith(text))) return [];
+      // An earlier message's last words may come late, or never. What follows such a stump is left for the row.
+      const [opening = ""] = text.split("\n\n", 1);
+      if (reading.earlier.some((message) => message.trimStart().startsWith(opening.trim()))) return [];
       // This stream drops what looks like the gateway's own context once it is recognized. The row keeps that.
       if (continuationOf(reading.current, text) === undefined) {
         reading.inexactText ??= "";
@@ -95,7 +96,9 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
       return message("answer", reading.step, text);
     }
     case "preamble":
-      if (!reading.current) reading.inexactText = signal.text;
+      if (!reading.current || (!reading.hasOwnStream && continuationOf(reading.current, signal.text))) {
+        reading.inexactText = signal.text;
+      }
       return [];
     case "tool_start":
       return startCall(reading, signal, signal.name, signal.input);

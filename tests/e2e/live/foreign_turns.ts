@@ -12,7 +12,7 @@ const never = () => new Promise(() => {});
 
 export const foreignTurnSteps: Steps = {
   async "a phone's turn shows with its author, and its command is approved at the desk"(scene) {
-    const desk = await scene.readyWindow({ key: MAIN, client: "zed" });
+    const desk = await scene.readyWindow({ key: MAIN, client: "zed", capabilities: { session: { notices: {} } } });
     const marker = join(scene.project, "approved");
     const turn = script({ text: "Touching.", tools: [exec(`touch ${marker}`)] }, { text: "For the phone." });
     scene.telegram.say(OWNER, `On the train ${turn}`);
