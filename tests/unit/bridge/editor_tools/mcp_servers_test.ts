@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { EditorToolProvider } from "../../../../src/bridge/editor_tools/editor_provider.ts";
 import { McpServers } from "../../../../src/bridge/editor_tools/mcp_servers.ts";
+import { FurtherFolders } from "../../../../src/bridge/further_folders.ts";
 import { Failure } from "../../../../src/common/errors.ts";
 import { isAlive } from "../../../support/invocation.ts";
 import { startHttpMcpServer } from "../../../support/mcp_http_server.ts";
@@ -78,13 +79,16 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
 Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
   const [notices, offered] = [[], []];
   const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
+  const editor = { notice: (text) => notices.push(text) };
+  const conversation = { key: "agent:main:ours", row: {} };
   const provider = new EditorToolProvider(
     { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
     { ready: () => "node", open: ({ options }) => (offered.push(...options.tools), []), withdraw() {} },
     {
-      editor: { notice: (text) => notices.push(text) },
-      conversation: { key: "agent:main:ours", row: {} },
+      editor,
+      conversation,
       folder: Deno.cwd(),
+      further: new FurtherFolders([], conversation, editor),
       mcpServers: [stdioMcpServer("late")],
     },
   );

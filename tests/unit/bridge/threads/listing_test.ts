@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { MOST_READS } from "../../../../src/bridge/threads/first_words.ts";
 import { Listing } from "../../../../src/bridge/threads/listing.ts";
+import { Shelf, store, thread } from "../../ledger/shelf.ts";
+import { servicesBeside } from "./real_ledger.ts";
 
 const threadKey = (n) => `agent:main:acp-bridge:${String(n).padStart(8, "0")}-0000-0000-0000-000000000000`;
 
@@ -57,4 +59,67 @@ Deno.test("a list of 2,000 untitled sessions reads only the newest few, and the 
     assert.deepEqual([all.length, all.lastIndexOf("First words") + 1, reads.length], [2000, known, 2 * known]);
     assert.equal(all.at(-1), "Thread 00001999");
   }
+});
+
+const idsOf = ({ sessions }) => sessions.map(({ sessionId }) => sessionId);
+
+Deno.test("pages give every session once, newest first, whatever changes between them", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  const rows = Array.from({ length: 650 }, (_, index) => ({ key: `agent:main:s${index}`, updatedAt: index >> 3 }));
+  const services = servicesBeside(ledger, rows);
+  const listing = new Listing(services);
+  const pages = [await listing.page({})];
+  while (pages.at(-1).nextCursor) {
+    rows.push({ key: `agent:main:late${pages.length}`, updatedAt: 1000 });
+    const server = pages.length % 2 ? listing : new Listing(services);
+    pages.push(await server.page({ cursor: pages.at(-1).nextCursor }));
+  }
+  assert.deepEqual(pages.map(({ sessions }) => sessions.length), [100, 100, 100, 100, 100, 100, 50]);
+  assert.deepEqual(pages.flatMap(idsOf).sort(), rows.slice(0, 650).map(({ key }) => key).sort());
+  const times = pages.flatMap(({ sessions }) => sessions.map(({ updatedAt }) => updatedAt));
+  assert.deepEqual(times, times.toSorted().reverse());
+  await assert.rejects(listing.page({ cursor: "page 2" }), { kind: "invalid" });
+});
+
+Deno.test("a thread and its session are one entry, and a folder filters them", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  const elsewhere = crypto.randomUUID();
+  await store(ledger, thread("own", { title: "Own", updatedAt: 5 }), "words");
+  await store(ledger, thread("imported", { key: "notes", title: "Imported", updatedAt: 4 }), "words");
+  await store(ledger, thread("unprompted"));
+  const listing = new Listing(servicesBeside(ledger, [
+    { key: thread("own").key, updatedAt: 9 },
+    { key: "agent:main:notes", label: "Notes" },
+    {
+      key: thread(elsewhere).key,
+      spawnedCwd: "/project",
+      derivedTitle: "[Working directory: /project] Hi",
+      updatedAt: 3,
+    },
+    { key: "agent:main:subagent:1", spawnedBy: "agent:main:notes", updatedAt: 1e30 },
+  ]));
+  const { sessions } = await listing.page({});
+  assert.deepEqual(
+    sessions.map(({ sessionId, title, cwd, updatedAt }) => [sessionId, title, cwd, Date.parse(updatedAt)]),
+    [
+      ["own", "Own", "/project", 9],
+      ["imported", "Notes", "/project", 4],
+      [elsewhere, "Hi", "/project", 3],
+      ["agent:main:subagent:1", "Subagent", "/workspace", 0],
+    ],
+  );
+  assert.equal(sessions.at(-1)._meta.parentSessionId, "agent:main:notes");
+  assert.deepEqual(idsOf(await listing.page({ cwd: "/project/" })), ["own", "imported", elsewhere]);
+  assert.deepEqual(idsOf(await listing.page({ cwd: "/pro" })), []);
+});
+
+Deno.test("without its gateway the list is the ledger's, and an empty one is an error", async () => {
+  using shelf = new Shelf();
+  const ledger = shelf.ledger();
+  const listing = new Listing(servicesBeside(ledger, undefined));
+  await assert.rejects(listing.page({}), { kind: "unreachable" });
+  await store(ledger, thread("own"), "words");
+  assert.deepEqual(idsOf(await listing.page({})), ["own"]);
 });
