@@ -6,7 +6,7 @@ import type { Gateway } from "../gateway.ts";
 import { escapeDirectives } from "./directives.ts";
 import { agentOfKey } from "./keys.ts";
 
-/** The gateway stores it with the row, and tells its model that the text is data and no user's instruction. */
+/** The gateway stores it with the row, which then counts as no person's message. */
 export const REPORT_PROVENANCE = { kind: "inter_session", sourceTool: "claw-acp-agents" } as const;
 
 const routes = z.object({
