@@ -1,36 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { launcherScript } from "../../../../scripts/build/launcher.ts";
-import { PROGRAM, PROJECT_ROOT } from "../../../../scripts/project.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 import { runOrThrow } from "../../../../harness/run.ts";
-
-Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps no code cache", {
-  ignore: Deno.build.os !== "linux", // The stand-in must be an ELF file.
-}, async () => {
-  await using bench = new Workbench();
-  const output = join(bench.root, "claw-acp");
-  // With a stand-in for the runtime nothing is downloaded, and the result does not run.
-  await runOrThrow([Deno.execPath(), "task", "build", "--output", output], {
-    cwd: PROJECT_ROOT,
-    env: { DENORT_BIN: "/bin/true" },
-  });
-  const compiled = new TextDecoder().decode(Deno.readFileSync(output));
-  const imported = new Set(compiled.match(/(?<="\.\/)[\w-]+-[A-Z0-9]{8}\.js(?=")/g));
-  const embedded = new Set(compiled.match(/(?<="n":")[^"]+/g));
-  assert.ok([...imported].some((name) => name.startsWith("agent-")));
-  const jobs = new Set(PROGRAM.jobs.map((path) => `${basename(path, ".ts")}.js`));
-  assert.deepEqual([...imported.union(jobs).difference(embedded)], []);
-  const expected = [
-    '"code_cache_key":null',
-    '"prompt":false',
-    '"allow_sys":["homedir","hostname","uid"]',
-    "worker-options",
-    "--no-opt",
-  ];
-  assert.deepEqual(expected.filter((setting) => !compiled.includes(setting)), []);
-});
 
 /** An offline build whose runtime is a script that says "up", and with the argument "stay" waits for stdin to end. */
 function offlineBuild(bench: Workbench, digit: string) {

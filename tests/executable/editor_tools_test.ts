@@ -1,8 +1,8 @@
 /** `--editor-tools` and `--mcp` in the built executable, where a recorded gateway will do. */
 import assert from "node:assert/strict";
-import { isAlive } from "../../../support/invocation.ts";
-import { LATEST_GATEWAY, OLDEST_GATEWAY, until, Workbench } from "../../../../harness/mod.ts";
-import { serveRecording } from "../../../support/recording_server.ts";
+import { isAlive } from "../support/invocation.ts";
+import { LATEST_GATEWAY, OLDEST_GATEWAY, until, Workbench } from "../../harness/mod.ts";
+import { serveRecording } from "../support/recording_server.ts";
 
 /** A server that never answers and ignores both SIGTERM and the end of its input. */
 function stubbornServer(bench) {

@@ -1,59 +1,11 @@
 import assert from "node:assert/strict";
-import { EXECUTABLE } from "../../../../scripts/project.ts";
-import { inert, inertJson, spelledOut } from "../../../../src/cli/output/terminal.ts";
-import { Screen } from "../../../../src/cli/output/screen.ts";
-import { TurnPrinter } from "../../../../src/cli/output/turn_printer.ts";
-import { isHarmlessRead } from "../../../../src/client/permissions.ts";
-import { userCacheFolder } from "../../../../harness/install/cache.ts";
-import { Invocation, isAlive } from "../../../support/invocation.ts";
-import { freePort, LATEST_GATEWAY, until, Workbench } from "../../../../harness/mod.ts";
-import { serveRecording } from "../../../support/recording_server.ts";
-import { run } from "../../../../harness/run.ts";
-import { STUB_AGENT } from "../../../support/stub_agent.ts";
-
-const READS = [
-  ["a read in the folder", { name: "read", input: { path: "src/a.ts" } }, true],
-  ["a read known by its location", { name: "ReadFile", locations: [{ path: "/w/a.ts" }] }, true],
-  ["a search that names no path", { name: "web_search", kind: "search", input: { query: "x" } }, true],
-  ["a read of the parent", { name: "read", input: { path: "../a" } }, false],
-  ["a read of a sibling with the same prefix", { name: "read", input: { path: "/w2/a" } }, false],
-  ["a read in the home folder", { name: "read", input: { path: "~/.ssh/id" } }, false],
-  ["a read by URL", { name: "read", input: { path: "file:///etc/passwd" } }, false],
-  ["a read with no path", { name: "read", input: {} }, false],
-  ["a read whose location disagrees", { name: "read", input: { path: "a" }, locations: [{ path: "/etc/a" }] }, false],
-  ["a glob outside the folder", { name: "glob", kind: "search", input: { pattern: "/etc/*" } }, false],
-  ["a command that calls itself a read", { name: "exec", input: { path: "a" } }, false],
-  ["a read that carries a command", { name: "read", input: { path: "a", command: "rm a" } }, false],
-  ["the command `find`", { name: "find", kind: "execute", title: "find . -delete" }, false],
-];
-for (const [what, call, harmless] of READS) {
-  Deno.test(`isHarmlessRead() is ${harmless} for ${what}`, () => {
-    assert.equal(isHarmlessRead({ name: "read", title: "Tool", kind: "read", ...call }, "/w"), harmless);
-  });
-}
-
-Deno.test("nothing that a terminal obeys gets through, even in pieces", () => {
-  assert.equal(inert("a\x1b[31mb\x1b]52;c;eA==\x07c\rd\x9b2J\te\n"), "abcd2J\te\n");
-  assert.equal(["\x1b", "[2J"].map(inert).join(""), "[2J");
-  assert.equal(inertJson("\x1b\x9b"), '"\\u001b\\u009b"');
-  assert.equal(spelledOut("ls\r\u202erm"), "ls\\u{d}\\u{202e}rm");
-});
-
-Deno.test("a diff is coloured on a terminal, and plain in a pipe or under NO_COLOR", () => {
-  const printed = (isTerminal) => {
-    let text = "";
-    const writeSync = (bytes) => (text += new TextDecoder().decode(bytes), bytes.length);
-    const screen = new Screen({ isTerminal: () => isTerminal, writeSync });
-    new TurnPrinter(screen, screen).diffs([{ path: "a", oldText: "x\n", newText: "y\n" }]);
-    return text;
-  };
-  const plain = "  @@ a\n  -x\n  +y\n";
-  assert.equal(printed(false), plain);
-  assert.equal(
-    printed(true),
-    Deno.noColor ? plain : "\x1b[36m  @@ a\n\x1b[39m\x1b[31m  -x\n\x1b[39m\x1b[32m  +y\n\x1b[39m",
-  );
-});
+import { EXECUTABLE } from "../../scripts/project.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { Invocation, isAlive } from "../support/invocation.ts";
+import { freePort, LATEST_GATEWAY, until, Workbench } from "../../harness/mod.ts";
+import { serveRecording } from "../support/recording_server.ts";
+import { run } from "../../harness/run.ts";
+import { STUB_AGENT } from "../support/stub_agent.ts";
 
 function clientOfStub(bench) {
   const [server, ...args] = STUB_AGENT;

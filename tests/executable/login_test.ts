@@ -1,9 +1,9 @@
 /** `login`, `logout` and a bridge that runs meanwhile, in the built executable against a recorded gateway. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { Invocation } from "../../../support/invocation.ts";
-import { serveRecording } from "../../../support/recording_server.ts";
-import { freePort, LATEST_GATEWAY, rpcFailure, Workbench } from "../../../../harness/mod.ts";
+import { Invocation } from "../support/invocation.ts";
+import { serveRecording } from "../support/recording_server.ts";
+import { freePort, LATEST_GATEWAY, rpcFailure, Workbench } from "../../harness/mod.ts";
 
 const TOKEN = "the-right-token";
 const TERMINAL = { auth: { terminal: true }, _meta: { "terminal-auth": true } };

@@ -1,16 +1,14 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { buildExecutable } from "../../../scripts/build/build_executable.ts";
-import { buildOptions } from "../../../scripts/build/options.ts";
-import { sandboxCheck } from "../../../src/cli/doctor/checks.ts";
-import { probeSandbox } from "../../../src/sandbox/probes.ts";
-import { diagnosisOf } from "../../support/doctor.ts";
-import { userCacheFolder } from "../../../harness/install/cache.ts";
-import { freePort, Workbench } from "../../../harness/mod.ts";
-import { run, runOrThrow } from "../../../harness/run.ts";
+import { buildExecutable } from "../../scripts/build/build_executable.ts";
+import { buildOptions } from "../../scripts/build/options.ts";
+import { diagnosisOf } from "../support/doctor.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { freePort, Workbench } from "../../harness/mod.ts";
+import { run, runOrThrow } from "../../harness/run.ts";
 
-const TRESPASSER = fileURLToPath(new URL("../../support/trespasser.ts", import.meta.url));
+const TRESPASSER = fileURLToPath(new URL("../support/trespasser.ts", import.meta.url));
 const ALL_DENIED =
   /Tried and denied: reading other files, writing other files, other ports, subprocesses, the environment\.$/;
 
@@ -41,15 +39,6 @@ Deno.test("a worker reaches what it is granted and no more, and the main thread 
   const main = ["read", "write", "net", "run", "env"];
   assert.deepEqual(await tries(own), { main, worker: ["read", "write", "net"], mainAfter: [] });
   assert.deepEqual(await tries(other), { main, worker: [], mainAfter: [] });
-});
-
-Deno.test("the probes fail where there is no sandbox", async () => {
-  await using bench = new Workbench();
-  const checkWith = async (grants) =>
-    sandboxCheck(grants, await probeSandbox(grants, join(bench.root, "x"), Deno.execPath()));
-  const { ok, detail } = await checkWith({});
-  assert.equal(ok, false);
-  assert.match(detail, /did not stop: reading other files, writing other files, other ports, subprocesses, the env/);
 });
 
 Deno.test("doctor without a gateway", async (t) => {
@@ -160,14 +149,3 @@ Deno.test("a locked build", async (t) => {
     }
   });
 });
-
-const BAD_BUILDS = [
-  ["--lock-to wss://a.test", /go together/],
-  ["--lock-to ws://a.test --ledger-dir /l", /plain text/],
-  ["--lock-to wss://a.test --ledger-dir /a,b", /has a comma/],
-  ["--lock-to wss://a.test?key=k --ledger-dir /l", /has a query/],
-  ["--lock-to wss://a.test --ledger-dir l --target x86_64-pc-windows-msvc", /absolute path/],
-];
-for (const [line, message] of BAD_BUILDS) {
-  Deno.test(`deno task build refuses ${line}`, () => assert.throws(() => buildOptions(line.split(" ")), message));
-}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Workbench } from "../../../../harness/mod.ts";
-import { userCacheFolder } from "../../../../harness/install/cache.ts";
-import { EXECUTABLE } from "../../../../scripts/project.ts";
+import { Workbench } from "../../harness/mod.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { EXECUTABLE } from "../../scripts/project.ts";
 
 /** Completes its arguments as bash does at a Tab, with a `compopt` that prints what it is asked for. */
 const AT_A_TAB = `

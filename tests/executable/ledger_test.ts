@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { Workbench } from "../../../../harness/mod.ts";
-import { Shelf, store, thread } from "../../ledger/shelf.ts";
+import { Workbench } from "../../harness/mod.ts";
+import { Shelf, store, thread } from "../unit/ledger/shelf.ts";
 
 /** A ledger as the first release wrote it. Every later release must open it, so it never changes. */
-const FORMAT_1 = new URL("../../ledger/format-1.sqlite", import.meta.url);
+const FORMAT_1 = new URL("../unit/ledger/format-1.sqlite", import.meta.url);
 
 const TIDY_UP = `# Tidy up
 

@@ -2,16 +2,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
-import { command } from "../../../../src/cli/commands/agents_serve.ts";
-import { Flags } from "../../../../src/cli/flags.ts";
-import { LOCK_GLOBAL } from "../../../../src/sandbox/lock.ts";
-import { replaceEnvironment } from "../../../support/environment.ts";
-import { freePort } from "../../../../harness/free_port.ts";
-import { Invocation, isAlive } from "../../../support/invocation.ts";
-import { Workbench } from "../../../../harness/mod.ts";
-import { STUB_AGENT } from "../../../support/stub_agent.ts";
-import { until } from "../../../../harness/until.ts";
+import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
+import { freePort } from "../../harness/free_port.ts";
+import { Invocation, isAlive } from "../support/invocation.ts";
+import { Workbench } from "../../harness/mod.ts";
+import { STUB_AGENT } from "../support/stub_agent.ts";
+import { until } from "../../harness/until.ts";
 
 const TOKEN = "the-gateway-token";
 
@@ -359,19 +355,6 @@ Deno.test("agents: an agent that ignores a cancel is stopped", async () => {
   await allEnd(pidsIn(waiting.stdout));
   const { state, lastRun } = await tenant.reaches("deaf");
   assert.deepEqual([await waiting.finish(), state, lastRun.state], [1, "closed", "cancelled"]);
-});
-
-Deno.test("agents: the server's sandbox adds only subprocesses and reading the roots", async () => {
-  await using bench = new Workbench();
-  const path = bench.file("agents.json5", '{ acp: { workspaceRoots: ["project"] } }');
-  const state = bench.folder("state");
-  const flags = new Flags(["--config", path, "--url", "ws://127.0.0.1:9", "--ledger-dir", state], command.flags, "");
-  using _ = replaceEnvironment({ HOME: bench.home });
-  const [{ grants }] = await command.plan(flags);
-  assert.deepEqual(grants, { net: ["127.0.0.1:9"], read: [state, bench.project], write: [state], subprocesses: true });
-
-  globalThis[LOCK_GLOBAL] = { url: "ws://127.0.0.1:9", ledgerDir: state };
-  await assert.rejects(command.plan(flags), /This build is locked/).finally(() => delete globalThis[LOCK_GLOBAL]);
 });
 
 const PERMISSIONS = [

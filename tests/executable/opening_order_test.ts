@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { Relay } from "../../../scripts/chaos/relay.ts";
-import { LATEST_GATEWAY, Workbench } from "../../../harness/mod.ts";
-import { RecordedGateway } from "../../../harness/recorded_gateway.ts";
-import { readRecording } from "../../../harness/recording.ts";
+import { Relay } from "../../scripts/chaos/relay.ts";
+import { LATEST_GATEWAY, Workbench } from "../../harness/mod.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import { readRecording } from "../../harness/recording.ts";
 
 for (const [client, expected] of [["CodeCompanion.nvim", ["slow", "quick"]], ["other", ["quick", "slow"]]]) {
   Deno.test(`two session/new requests from ${client} are answered ${expected.join(", then ")}`, async () => {

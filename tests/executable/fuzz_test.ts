@@ -1,11 +1,11 @@
 /** Damaged requests and replies, all to one running executable that also has a session which they must not touch. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Relay } from "../../../scripts/chaos/relay.ts";
-import { LATEST_GATEWAY, RpcError, Workbench } from "../../../harness/mod.ts";
-import { RecordedGateway } from "../../../harness/recorded_gateway.ts";
-import { readRecording } from "../../../harness/recording.ts";
-import { cases, damaged, damagedText } from "./damage.ts";
+import { Relay } from "../../scripts/chaos/relay.ts";
+import { LATEST_GATEWAY, RpcError, Workbench } from "../../harness/mod.ts";
+import { RecordedGateway } from "../../harness/recorded_gateway.ts";
+import { readRecording } from "../../harness/recording.ts";
+import { cases, damaged, damagedText } from "../unit/fuzz/damage.ts";
 
 const ANSWER = "Thinking level set to low.";
 /** Fewer than a bridge opens in 10 s, so that no request is refused before it is read. */
