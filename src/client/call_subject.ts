@@ -4,9 +4,9 @@ import * as z from "zod";
 import { pathWithin } from "../common/paths.ts";
 import type { ToolCall } from "../turn/events.ts";
 
-const PATH_FIELDS = ["path", "file_path", "filePath", "filepath", "absolute_path", "notebook_path"];
+export const PATH_FIELDS = ["path", "file_path", "filePath", "filepath", "absolute_path", "notebook_path"];
 
-const fields = z.record(z.string(), z.unknown()).catch({});
+export const fields = z.record(z.string(), z.unknown()).catch({});
 const commandLine = z.union([z.string(), z.array(z.string()).transform((words) => words.join(" "))]);
 
 export function commandOf({ command, input }: ToolCall): string | undefined {

@@ -1,8 +1,8 @@
 /** Which of an agent's requests may be approved without asking anyone. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import * as z from "zod";
 import { pathWithin } from "../common/paths.ts";
 import type { ToolCall } from "../turn/events.ts";
+import { fields, PATH_FIELDS } from "./call_subject.ts";
 
 export interface PermissionRequest {
   call: ToolCall;
@@ -12,9 +12,7 @@ export interface PermissionRequest {
 
 const FILE_READERS = new Set(["read", "read_file", "readfile", "ls", "list_directory"]);
 const SEARCHERS = new Set(["search", "grep", "grep_search", "glob", "find", "web_search", "memory_search"]);
-const PATH_FIELDS = ["path", "file_path", "filePath", "absolute_path", "dir_path", "cwd"];
-
-const fields = z.record(z.string(), z.unknown()).catch({});
+const FOLDER_FIELDS = ["dir_path", "cwd"];
 
 /**
  * A read under `folder`, or a search that names nothing outside it. An agent's `kind` can only count against a call:
@@ -26,7 +24,7 @@ export function isHarmlessRead(call: ToolCall, folder: string): boolean {
   const contradicted = !["read", "search"].includes(call.kind) || call.diffs?.length || "command" in input;
   if (contradicted || !(FILE_READERS.has(name) || SEARCHERS.has(name))) return false;
   const paths = [
-    ...PATH_FIELDS.map((field) => input[field]),
+    ...[...PATH_FIELDS, ...FOLDER_FIELDS].map((field) => input[field]),
     ...name === "glob" || name === "find" ? [input.pattern] : [],
     ...(call.locations ?? []).map(({ path }) => path),
   ].filter((path) => path !== undefined);

@@ -11,6 +11,7 @@ const READS = [
   ["a read by URL", { name: "read", input: { path: "file:///etc/passwd" } }, false],
   ["a read with no path", { name: "read", input: {} }, false],
   ["a read whose location disagrees", { name: "read", input: { path: "a" }, locations: [{ path: "/etc/a" }] }, false],
+  ["a search outside, under a rarer field", { name: "grep", kind: "search", input: { filepath: "/etc/a" } }, false],
   ["a glob outside the folder", { name: "glob", kind: "search", input: { pattern: "/etc/*" } }, false],
   ["a command that calls itself a read", { name: "exec", input: { path: "a" } }, false],
   ["a read that carries a command", { name: "read", input: { path: "a", command: "rm a" } }, false],
