@@ -69,7 +69,7 @@ export class PendingPermissions {
     signal: AbortSignal,
   ): Promise<boolean> | boolean {
     const { store, config, isAttended } = this.context;
-    const { title } = call;
+    const title = store.mask(call.title);
     const conversation = replyTargetOf(store, run) ?? null;
     if (!conversation && !isAttended?.(run.sessionId)) {
       if (config.nonInteractivePermissions === "fail") this.onUnanswerable(title);

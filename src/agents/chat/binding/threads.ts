@@ -31,7 +31,7 @@ export async function spawnInThread<Result extends { sessionId: string }>(
   const { agentId, label, cwd } = plane.validate(bound(chat.conversation));
   await binder.ready();
 
-  const title = `${agentId}: ${label ?? request.task ?? basename(cwd)}`.replace(/\s+/g, " ");
+  const title = store.mask(`${agentId}: ${label ?? request.task ?? basename(cwd)}`).replace(/\s+/g, " ");
   const name = wholeCharacters(title.slice(0, LONGEST_THREAD_NAME));
   const threadKey = `${key} thread`;
   const made = store.earlier<{ key: string }>(threadKey)?.result ??

@@ -34,8 +34,8 @@ export async function spawnFromChat(
   const { blocks, problems } = await attachedTo(context, request);
   const spawn = (placed: SpawnRequest) =>
     store.atomically(() => {
-      const spawned = plane.spawn(key, { ...placed, mode: "persistent", task: undefined });
       const replyTo = placed.binding?.conversation ?? conversation;
+      const spawned = plane.spawn(key, { ...placed, mode: "persistent", task: undefined, replyTo });
       if (task) plane.prompt(`${key} task`, spawned.sessionId, task, replyTo, blocks);
       return spawned;
     });

@@ -35,6 +35,8 @@ export interface Item {
   call?: string;
   /** The event of the permission request that this completes. */
   asks?: number;
+  /** The session whose request this is a piece of. Several may ask in one conversation. */
+  askedBy?: string | null;
 }
 
 export const isProgress = ({ kind }: Item): boolean => PRIORITIES[kind] === "progress";
@@ -50,6 +52,12 @@ export function joined(items: readonly Item[]): string {
 
 export function fitOnePost(items: readonly Item[], maxChars: number): boolean {
   return !items.some(({ file }) => file) && joined(items).length <= maxChars;
+}
+
+/** `backlog` without the pieces that follow `piece` in its request. */
+export function withoutRestOf(piece: Item, backlog: readonly Item[]): Item[] {
+  const last = piece.asks === undefined ? backlog.findIndex(({ asks }) => asks !== undefined) : -1;
+  return backlog.filter(({ kind }, index) => kind !== "request" || index > last);
 }
 
 export interface NextPost {

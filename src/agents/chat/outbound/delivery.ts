@@ -13,7 +13,7 @@ import type { Attachment } from "../../changes/changes.ts";
 import { restore } from "../binding/silence.ts";
 import type { Outbound, Sending } from "../checkpoints.ts";
 import type { ChatContext } from "../context.ts";
-import { type Item, itemsOf, LONGEST_INLINE_CHARS, nextPost } from "./backlog.ts";
+import { type Item, itemsOf, LONGEST_INLINE_CHARS, nextPost, withoutRestOf } from "./backlog.ts";
 import { budgetWaitMs, isInWindow } from "./budget.ts";
 import { finishedParagraphs, type Format, project } from "./projector.ts";
 import { inlineCode } from "./wording.ts";
@@ -26,6 +26,9 @@ const LONGEST_QUEUED_MS = 30_000;
 const QUEUED_POLL_MS = 250;
 
 const MAY_BE_SEEN = ["sent", "queued", "unknown"];
+
+const REQUEST_LOST =
+  "A permission request could not be posted. Answer it at the desk, or stop it with `/agent cancel`.";
 
 /** Does the next step. Gives the time until there is more to do, or nothing if all is done. */
 export async function deliverNext(context: ChatContext, conversation: string): Promise<number | undefined> {
@@ -83,8 +86,8 @@ function choosePost(context: ChatContext, conversation: string): number | undefi
 }
 
 async function sendText(context: ChatContext, conversation: string, sending: Sending): Promise<number> {
-  const { gateway, checkpoints, log, plane: { store } } = context;
-  const { reference } = checkpoints.of(conversation).outbound;
+  const { gateway, checkpoints, config, log, plane: { store } } = context;
+  const { reference, backlog } = checkpoints.of(conversation).outbound;
   const { status, messageId } = await postToConversation(gateway, conversation, { reference, ...sending });
   const { asks, queuedAt = store.now() } = sending;
   if (status === "queued" && store.now() - queuedAt < LONGEST_QUEUED_MS) {
@@ -92,8 +95,11 @@ async function sendText(context: ChatContext, conversation: string, sending: Sen
     return QUEUED_POLL_MS;
   }
   if (status !== "sent") log(`a post to ${conversation} is left as ${status}`);
-  const isAsked = asks && MAY_BE_SEEN.includes(status);
-  finish(context, conversation, isAsked ? { asked: { seq: asks, messageId, at: store.now() } } : {});
+  if (sending.kind === "request" && !MAY_BE_SEEN.includes(status)) {
+    // The rest of it would invite an answer to what no one has seen.
+    const notice = itemsOf("reply", REQUEST_LOST, config.maxChunkChars);
+    finish(context, conversation, { backlog: [...notice, ...withoutRestOf(sending, backlog)] });
+  } else finish(context, conversation, asks ? { asked: { seq: asks, messageId, at: store.now() } } : {});
   return 0;
 }
 

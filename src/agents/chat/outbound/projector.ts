@@ -2,7 +2,7 @@
 import { blocksOf } from "../../../gateway/posts/blocks.ts";
 import type { Ending } from "../../../turn/events.ts";
 import { CORRECTION_MARK } from "../../../turn/markdown.ts";
-import type { PlaneEvent, StoredEvent } from "../../plane/records.ts";
+import type { StoredEvent } from "../../plane/records.ts";
 import { fitOnePost, isProgress, type Item, itemsOf, type Kind, LONGEST_INLINE_CHARS } from "./backlog.ts";
 import {
   callSubject,
@@ -42,9 +42,11 @@ export interface Format {
   mask(text: string): string;
 }
 
-export function project(outbox: Outbox, events: readonly Pick<StoredEvent, "seq" | "event">[], format: Format): Outbox {
+type Source = Pick<StoredEvent, "seq" | "sessionId" | "event">;
+
+export function project(outbox: Outbox, events: readonly Source[], format: Format): Outbox {
   const projector = new Projector(outbox, format);
-  for (const { seq, event } of events) projector.take(event, seq);
+  for (const event of events) projector.take(event);
   return projector.outbox;
 }
 
@@ -75,7 +77,7 @@ class Projector {
     return { draft: { ...this.#draft, titles: [...this.#subjects] }, backlog: this.#backlog };
   }
 
-  take(event: PlaneEvent, seq: number): void {
+  take({ seq, sessionId, event }: Source): void {
     switch (event.type) {
       case "text_delta":
         if (event.channel !== "answer") return;
@@ -107,14 +109,14 @@ class Projector {
       }
       case "permission_asked":
         this.#endMessage("words");
-        return this.#ask(requestSubject(event), seq);
+        return this.#ask(requestSubject(event), seq, sessionId);
       case "changes":
         this.#draft.changes = changesNote(event.changes);
         return;
       case "turn_completed":
       case "turn_failed":
       case "turn_cancelled":
-        return this.#endTurn(event);
+        return this.#endTurn(event, sessionId);
       case "outcome": {
         const heading = `${inlineCode(event.agent)}: ${endingText(event.ending)}`;
         const changes = event.changes ? `\n\n${changesNote(event.changes)}` : "";
@@ -166,7 +168,8 @@ class Projector {
     this.#draft = { ...this.#draft, held: "", shown: undefined };
   }
 
-  #ask(subject: string, seq: number): void {
+  #ask(subject: string, seq: number, askedBy: string | null): void {
+    const start = this.#backlog.length;
     const heading = "The agent asks for permission";
     if (subject.length > LONGEST_INLINE_CHARS) {
       this.#attach("request", `${heading} for what is attached.`, "request.md", subject);
@@ -175,16 +178,17 @@ class Projector {
     const question: Item = { kind: "request", text: HOW_TO_ANSWER, asks: seq };
     if (!fitOnePost([last, question], this.format.maxChars)) this.#backlog.push(last, question);
     else this.#backlog.push({ ...question, text: `${last.text}\n\n${question.text}` });
+    for (const piece of this.#backlog.slice(start)) piece.askedBy = askedBy;
   }
 
-  #endTurn(ending: Ending): void {
+  #endTurn(ending: Ending, sessionId: string | null): void {
     const { answered, changes } = this.#draft;
     const isCancelled = ending.type === "turn_cancelled";
     this.#endMessage(isCancelled ? "words" : "answer");
     // The next turn may use the same ids.
     this.#backlog = this.#backlog.map(({ call: _, ...item }) => item);
     if (isCancelled) {
-      this.#backlog = this.#backlog.filter(({ kind }) => kind !== "request");
+      this.#backlog = this.#backlog.filter(({ kind, askedBy }) => kind !== "request" || askedBy !== sessionId);
       this.#skip(isProgress);
     }
     const isPlain = answered && ending.type === "turn_completed" && ending.reason === "end_turn";

@@ -30,6 +30,7 @@ export class FakeGateway {
   posts = [];
   files = [];
   topics = [];
+  topicNames = [];
   resets = 0;
   aborts = 0;
   reports = [];
@@ -72,7 +73,11 @@ export class FakeGateway {
         }
       )),
     }),
-    "message.action": () => ({ topicId: this.topics[this.topics.push(++this.#lastId) - 1] }),
+    "message.action": ({ params }) => {
+      this.topics.push(++this.#lastId);
+      this.topicNames.push(params.name);
+      return { topicId: this.#lastId };
+    },
     "config.get": () => ({ config: { models: { providers: this.providers } } }),
     "sessions.get": ({ limit }) => ({ messages: this.rows.slice(-limit) }),
     "sessions.list": () => ({ sessions: [] }),
@@ -95,7 +100,7 @@ export class FakeGateway {
   };
 }
 
-/** Asks permission once for each word "ask" in a prompt, and answers "spell TEXT" letter by letter. */
+/** Asks permission once for each word "ask" in a prompt, under `title`, and answers "spell TEXT" letter by letter. */
 class FakeRuntime {
   prompts = [];
   choices = [];
@@ -103,6 +108,7 @@ class FakeRuntime {
   attached = [];
   steers = [];
   offered = {};
+  title = "Edit";
   #turn;
   #stop = new AbortController();
 
@@ -128,7 +134,7 @@ class FakeRuntime {
     const options = [{ optionId: "yes", kind: "allow_once" }, { optionId: "no", kind: "reject_once" }];
     for (const _ of prompt.matchAll(/\bask\b/g)) {
       this.choices.push(
-        await choose({ call: { name: "edit", title: "Edit", kind: "edit" }, options }, this.#stop.signal),
+        await choose({ call: { name: "edit", title: this.title, kind: "edit" }, options }, this.#stop.signal),
       );
     }
     for (const { 0: text, index: offset } of prompt.match(/^spell (.*)/)?.[1].matchAll(/./g) ?? []) {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { processInbound } from "../../../../../src/agents/chat/inbound/messages.ts";
+import { GatewayRpcError } from "../../../../../src/gateway/link/frames.ts";
 import { until } from "../../../../../harness/mod.ts";
-import { DIRECT, LOST, open, TOPIC } from "../fake_chat.ts";
+import { DIRECT, LOST, open, SECRET, TOPIC } from "../fake_chat.ts";
 import { OWNER, STRANGER } from "../stored_rows.ts";
 
 const idle = (it) => until(() => it.plane.status().every(({ state, queued }) => state === "idle" && !queued));
@@ -139,4 +140,58 @@ Deno.test("/agent status and /agent close give the agent's own session id", asyn
   const reply = await it.say("/agent close");
   await until(() => it.plane.find(sessionId).state === "closed");
   assert.match(`${reply}${await it.deliver()}`, new RegExp(`the agent's own is \`${agentSessionId}\``));
+});
+
+for (const [where, sessionKey] of [["a topic", TOPIC], ["a direct chat", DIRECT]]) {
+  Deno.test(`/agent spawn tells ${where} that its agent may act without asking`, async () => {
+    await using it = open();
+    assert.equal((await it.say("/agent spawn a work", { sessionKey })).match(/cannot be made to ask/g)?.length, 1);
+  });
+}
+
+Deno.test("a secret in a task does not name its thread", async () => {
+  await using it = open();
+  await it.say(`/agent spawn --thread log in with ${SECRET}`);
+  assert.deepEqual(it.gateway.topicNames, ["a: log in with ***"]);
+});
+
+Deno.test("no part of a secret in a request's title is reported, posted or stored", async () => {
+  await using it = open();
+  // A chat's line is cut within the secret.
+  it.runtime.title = `${"x".repeat(148)} ${SECRET}`;
+  await it.bind();
+  await it.say("ask");
+  await it.asking();
+  await it.deliver();
+  const told = [JSON.stringify(it.plane.status()), await it.say("/agent status"), await it.say("/agent approve")];
+  assert.match(told.at(-1), /Approved/);
+  const stored = JSON.stringify(it.store.db.all("SELECT result FROM acp_idempotency"));
+  assert.deepEqual([...told, stored].filter((text) => text.includes(SECRET.slice(0, 10))), []);
+});
+
+Deno.test("a request of which the chat has refused a part cannot be approved there", async () => {
+  await using it = open();
+  it.runtime.title = "rm a\n".repeat(400);
+  const { sessionId } = await it.bind();
+  await it.deliver();
+  it.plane.prompt("key", sessionId, "ask");
+  await it.asking();
+  const refusals = [new GatewayRpcError("conversations.send", { code: "INVALID_REQUEST", message: "no" }, [])];
+  it.gateway.fault = () => refusals.length > 0 && Promise.reject(refusals.pop());
+  const posts = await it.deliver();
+  assert.doesNotMatch(await it.say("/agent approve"), /Approved/);
+  assert.deepEqual(it.runtime.choices, []);
+  assert.match(posts.join(), /^A permission request could not be posted/);
+});
+
+Deno.test("cancelling a bound session's run does not drop another session's request", async () => {
+  await using it = open();
+  const { sessionId } = await it.bind();
+  await idle(it);
+  it.plane.spawn("other", { task: "ask", replyTo: TOPIC });
+  await it.asking();
+  it.plane.prompt("prompt", sessionId, "work");
+  it.plane.cancel("cancel", sessionId);
+  assert.match((await it.deliver()).join(), /asks for permission/);
+  assert.match(await it.say("/agent approve"), /Approved/);
 });
