@@ -51,8 +51,11 @@ export function onLoad(draft: Draft, load: Load): void {
       catchUp(draft, turn, remote, snapshot!);
     }
     const seenEnding = local?.events.find(isEnding);
-    if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) turn.isStored = remote !== undefined;
-    else {
+    if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
+      turn.isStored = remote !== undefined;
+      // The load's own notice tells of this outage.
+      if (!snapshot) turn.lostAt = draft.now;
+    } else {
       const ending = seenEnding ?? (remote && endingOfRows(remote.rows));
       endTurn(draft, turn, { ending: ending ?? { type: "turn_cancelled" }, isFinal: ending !== undefined });
     }

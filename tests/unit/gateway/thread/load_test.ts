@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Failure } from "../../../../src/common/errors.ts";
 import { EMPTY_SNAPSHOT } from "../../../../src/gateway/thread/calls.ts";
 import { newThread } from "../../../../src/gateway/thread/state.ts";
 import { step } from "../../../../src/gateway/thread/step.ts";
@@ -116,4 +117,24 @@ for (const [whose, recorded, __openclaw, origin] of ORIGINS) {
 Deno.test("a load does not say again what a reset says", () => {
   const reset = { role: "system", __openclaw: { id: "r", kind: "reset" } };
   assert.equal(loaded([A, B], [reset, ...B_ROWS])[1], "");
+});
+
+Deno.test("a load without the gateway warns once of an unfinished turn's outage, and says when it is over", () => {
+  let thread = newThread(PLACE, 60_000);
+  function noticesAfter(input, now) {
+    let effects;
+    [thread, effects] = step(thread, input, now);
+    return effects.flatMap((effect) => effect.events ?? effect)
+      .flatMap(({ type, text }) => type === "notice" || type === "status" ? text : []);
+  }
+  const unfinished = { ...A, events: A.events.slice(0, -1) };
+  const fault = { failure: new Failure("unreachable", "It is down."), retryInMs: 1_000 };
+  const snapshot = { ...EMPTY_SNAPSHOT, turns: splitTurns(storedRows.parse([user("a"), answer("One.")])) };
+
+  const atLoad = noticesAfter({ type: "load", recorded: [unfinished], isComplete: true, place: PLACE }, 9);
+  assert.match(atLoad.join(), /^The gateway cannot be reached/);
+  assert.deepEqual(noticesAfter({ type: "call_failed", ...fault }, 10), []);
+  assert.deepEqual(noticesAfter({ type: "offline", ...fault }, 11), []);
+  assert.deepEqual(noticesAfter({ type: "online" }, 12), []);
+  assert.deepEqual(noticesAfter({ type: "snapshot", snapshot, place: PLACE }, 13), ["Reconnected."]);
 });
