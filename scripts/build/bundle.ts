@@ -1,4 +1,5 @@
 import { globSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { runDeno } from "./run_deno.ts";
 
@@ -20,14 +21,17 @@ export interface Bundle extends Program {
  * thread begins by reading all that its entry could ever import, so each job is bundled alone.
  */
 export async function bundle(program: Program, folder: string): Promise<Bundle> {
-  async function write(entry: string, subfolder: string): Promise<string> {
-    await runDeno("bundle", ["--minify", "--code-splitting", "--outdir", join(folder, subfolder), entry]);
-    return `${subfolder}${basename(entry, ".ts")}.js`;
+  const waiting = [program.main, ...program.jobs].values();
+  async function bundleWaiting(): Promise<void> {
+    for (const entry of waiting) {
+      const outdir = entry === program.main ? folder : join(folder, "jobs");
+      await runDeno("bundle", ["--minify", "--code-splitting", "--outdir", outdir, entry]);
+    }
   }
-  const [main, jobs] = await Promise.all([
-    write(program.main, ""),
-    Promise.all(program.jobs.map((job) => write(job, "jobs/"))),
-  ]);
+  await Promise.all(Array.from({ length: availableParallelism() }, bundleWaiting));
+  const bundledName = (entry: string) => `${basename(entry, ".ts")}.js`;
+  const main = bundledName(program.main);
+  const jobs = program.jobs.map((job) => `jobs/${bundledName(job)}`);
   const files = globSync("**/*.js", { cwd: folder }).map((path) => path.replaceAll("\\", "/")).sort();
   await Promise.all(files.map((path) => deferRequire(join(folder, path))));
   return { folder, main, jobs, chunks: files.filter((path) => path !== main && !jobs.includes(path)) };
