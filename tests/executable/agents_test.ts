@@ -346,17 +346,6 @@ Deno.test("agents: the next run says once that its agent has forgotten the sessi
   assert.deepEqual([await saysSo("resumed"), await saysSo("resumed")], [true, false]);
 });
 
-Deno.test("agents: an agent that ignores a cancel is stopped", async () => {
-  await using tenant = new Tenant();
-  await tenant.serve();
-  const waiting = tenant.start(["spawn", `${FAMILY}; deaf`, "--wait", "--label=deaf"]);
-  await waiting.shows("ready");
-  await tenant.ok("close", "deaf");
-  await allEnd(pidsIn(waiting.stdout));
-  const { state, lastRun } = await tenant.reaches("deaf");
-  assert.deepEqual([await waiting.finish(), state, lastRun.state], [1, "closed", "cancelled"]);
-});
-
 const PERMISSIONS = [
   [{ permissionMode: "approve-all" }, 0, /^allowed\s+allowed\n$/],
   [{ permissionMode: "deny-all" }, 0, /^refused\s+refused\n$/],

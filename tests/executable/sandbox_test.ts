@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildExecutable } from "../../scripts/build/build_executable.ts";
 import { buildOptions } from "../../scripts/build/options.ts";
+import { PROGRAM } from "../../scripts/project.ts";
 import { diagnosisOf } from "../support/doctor.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { freePort, Workbench } from "../../harness/mod.ts";
@@ -107,7 +108,9 @@ Deno.test("a locked build", async (t) => {
   });
 
   const port = freePort();
-  const locked = await build(port);
+  // Most of a build's time goes to bundling its jobs, and these steps need only a few.
+  const jobs = PROGRAM.jobs.filter((path) => ["bridge", "doctor", "import", "login"].includes(basename(path, ".ts")));
+  const locked = await build(port, { source: { ...PROGRAM, jobs } });
 
   await t.step("starts with no flags, and reads none of OpenClaw's files", async () => {
     bench.file("home/.openclaw/openclaw.json", "not JSON");

@@ -1,5 +1,7 @@
 /** The control plane with its stdio backend and a stub agent. */
 import assert from "node:assert/strict";
+import { mock } from "node:test";
+import { setImmediate as settle } from "node:timers/promises";
 import { until, Workbench } from "../../../../harness/mod.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
@@ -8,6 +10,7 @@ import { Store } from "../../../../src/agents/plane/store.ts";
 import { StdioRuntime } from "../../../../src/agents/runtime/stdio_runtime.ts";
 import { maskSecrets } from "../../../../src/common/errors.ts";
 import { isEnding } from "../../../../src/turn/events.ts";
+import { isAlive } from "../../../support/invocation.ts";
 import { STUB_AGENT } from "../../../support/stub_agent.ts";
 
 const SECRET = "the-gateway-token";
@@ -87,6 +90,25 @@ Deno.test("a project's own rules get a warning, in its folder and below", async 
 Deno.test("an agent of another version of ACP is refused", async () => {
   await using it = open({ env: { STUB_VERSION: "7" } });
   assert.match(await it.run("say done"), /speaks version 7 of ACP/);
+});
+
+Deno.test("an agent that ignores a cancel is stopped after 10 s, with its children", async () => {
+  await using it = open();
+  it.plane.prompt(key(), "s", "whoami; child; child detached; say ready; deaf");
+  await it.soon(() => it.report().lastRun?.answer.includes("ready"));
+  const pids = it.report().lastRun.answer.match(/(?<="pid":|child )\d+/g).map(Number);
+  assert.deepEqual(pids.map(isAlive), [true, true, true]);
+
+  mock.timers.enable({ apis: ["setTimeout"] });
+  try {
+    it.plane.close(key(), "s");
+    await settle();
+    mock.timers.tick(10_000);
+  } finally {
+    mock.timers.reset();
+  }
+  await until(() => it.report().state === "closed" && !pids.some(isAlive), { timeoutMs: 8_000 });
+  assert.equal(it.report().lastRun.state, "cancelled");
 });
 
 Deno.test("an agent that no one can make ask", async (t) => {

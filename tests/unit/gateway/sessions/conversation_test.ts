@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { Conversation } from "../../../../src/gateway/sessions/conversation.ts";
+import { inVirtualTime } from "../../../simulation/virtual_time.ts";
 
 const AGENT = { id: "main", workspace: "/workspace", model: { primary: "p/usual" } };
 const PROMPT = { title: "Hi", isCommand: false };
@@ -166,5 +167,8 @@ for (const version of ["2026.7.35", "2026.9.6"]) {
 
 Deno.test("a fork of a thread that goes on running fails, and says why", async () => {
   const { conversation } = conversationOn("2026.9.6", { refuses: () => STILL_ACTIVE });
-  await assert.rejects(conversation.forkFrom({ key: "agent:main:acp:p" }), /while it is running/);
+  await assert.rejects(
+    inVirtualTime(0, () => conversation.forkFrom({ key: "agent:main:acp:p" })),
+    /while it is running/,
+  );
 });

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { mock } from "node:test";
+import { setImmediate as settle } from "node:timers/promises";
 import { FollowedTurn, transcriptOf } from "../../../support/followed_turn.ts";
-import { LATEST_GATEWAY, OLDEST_GATEWAY, until } from "../../../../harness/mod.ts";
+import { LATEST_GATEWAY, OLDEST_GATEWAY } from "../../../../harness/mod.ts";
 import { readRecording } from "../../../../harness/recording.ts";
 
 const TEXT = readRecording(LATEST_GATEWAY, "text");
@@ -87,20 +89,41 @@ async function crash(turn) {
   return state;
 }
 
+/** Runs `test` on a clock that moves on whenever the event loop turns. */
+const testOnFastClock = (name, test) =>
+  Deno.test(name, async () => {
+    mock.timers.enable({ apis: ["setTimeout", "Date"], now: Date.now() });
+    let isDone = false;
+    const outcome = test().finally(() => isDone = true);
+    outcome.catch(() => {});
+    try {
+      for (let ms = 0; !isDone; ms += 10) {
+        assert.ok(ms < 60_000, "The turn hangs.");
+        mock.timers.tick(10);
+        await settle();
+      }
+      await outcome;
+    } finally {
+      mock.timers.reset();
+    }
+  });
+
 const RESUME_ROW = { role: "user", content: "[System] Go on.", provenance: { kind: "internal_system" } };
 
-Deno.test("ThreadRunner: waits for a restarted gateway to resume the run, and says so", async () => {
+testOnFastClock("ThreadRunner: waits for a restarted gateway to resume the run, and says so", async () => {
   using turn = new FollowedTurn(TEXT);
   const followed = turn.follow();
   const state = await crash(turn);
   await turn.reconnect();
-  await until(() => turn.notices.at(-1).includes("Waiting for it to resume"));
+  for (let turns = 0; !turn.notices.at(-1).includes("Waiting for it to resume"); await settle()) {
+    assert.ok(turns++ < 1_000);
+  }
   state.rows.push(RESUME_ROW, { role: "assistant", content: "Resumed.", stopReason: "stop" });
   await followed;
   assert.deepEqual(transcriptOf(turn.events), { said: ["Resumed."], thought: [], endings: ["end_turn"] });
 });
 
-Deno.test(`ThreadRunner: a restart ends the turn of an acp: session in an error`, async () => {
+testOnFastClock(`ThreadRunner: a restart ends the turn of an acp: session in an error`, async () => {
   using turn = new FollowedTurn(readRecording(OLDEST_GATEWAY, "text"), 60_000, "agent:main:acp:test");
   const followed = turn.follow();
   await crash(turn);
@@ -109,7 +132,7 @@ Deno.test(`ThreadRunner: a restart ends the turn of an acp: session in an error`
   assert.match(turn.events.at(-1).message, /stopped before it had finished/);
 });
 
-Deno.test("ThreadRunner: a cancel during a restart stops the resumed run", async () => {
+testOnFastClock("ThreadRunner: a cancel during a restart stops the resumed run", async () => {
   using turn = new FollowedTurn(TEXT);
   turn.follow();
   const state = await crash(turn);
