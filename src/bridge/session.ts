@@ -1,7 +1,6 @@
-/** One open ACP session. It turns the editor's requests into turns of its thread, and answers each when they end. */
-import * as acp from "@agentclientprotocol/sdk/unstable";
-import { Failure, messageOf, sentence } from "../common/errors.ts";
-import { within } from "../common/waiting.ts";
+/** One open ACP session. It joins its thread to the editor and the ledger, from its replay to its close. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { messageOf } from "../common/errors.ts";
 import { Fetching } from "../gateway/files/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
 import { BOUND, isBound, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
@@ -9,43 +8,27 @@ import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
-import { type Prompt, Sender } from "../gateway/sessions/sender.ts";
+import type { Prompt } from "../gateway/sessions/sender.ts";
 import { gatewayId } from "../gateway/target.ts";
 import { wasAnsweredByModel } from "../gateway/thread/load.ts";
 import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
-import type { Outcome, Snapshot } from "../gateway/thread/state.ts";
+import type { Snapshot } from "../gateway/thread/state.ts";
 import type { Thread } from "../ledger/threads.ts";
-import { isEnding, type PromptBlock, type TurnEvent } from "../turn/events.ts";
-import { AnswerPost } from "./answer_post.ts";
+import { isEnding } from "../turn/events.ts";
 import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
 import { Cursors } from "./cursors.ts";
 import type { Editor } from "./editor.ts";
 import type { ToolProvider } from "./editor_tools/provider.ts";
-import { Handover, UNCONFIRMED } from "./handover.ts";
 import { LiveOutlet } from "./live_outlet.ts";
-import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
+import { OwnTurns } from "./own_turns.ts";
+import { composePrompt } from "./prompt.ts";
+import { type PromptedSession, Prompter } from "./prompter.ts";
 import { Rewinds } from "./rewinds.ts";
 import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
 import type { SteeringRequest, SteeringResponse } from "./steering.ts";
 import { renameThread } from "./threads/renaming.ts";
-import { otherTurnListener, type OwnTurn, ownTurnListener, type TurnContext } from "./turn_listeners.ts";
-
-/** How long an answer waits for its usage and options, which otherwise follow it. */
-const STATUS_WAIT_MS = 500;
-/** How long an answer waits for the editor's tools to be withdrawn. */
-const LEASE_END_WAIT_MS = 500;
-
-/** A `session/prompt` in progress. */
-interface Prompting {
-  /** Aborts when it is cancelled, which may be between two of its turns. */
-  cancelled: AbortController;
-  /** Of the steers that it has to wait for. */
-  steers: Promise<Outcome>[];
-  /** Its turns have ended, so no steer can join it any more. */
-  isOver: boolean;
-  response?: Promise<acp.PromptResponse>;
-}
+import { otherTurnListener, ownTurnListener, type TurnContext } from "./turn_listeners.ts";
 
 export class Session {
   readonly status: SessionStatus;
@@ -55,13 +38,9 @@ export class Session {
   readonly #fetching: Fetching;
   readonly #context: TurnContext;
   readonly #guard: ReadOnlyGuard;
-  readonly #handover = new Handover();
-  readonly #ownTurns = new Map<string, OwnTurn>();
-  /** The latest steers, which show up in the turn that they join only after their own has ended. */
-  #steers = new Map<string, PromptBlock[]>();
+  readonly #ownTurns: OwnTurns;
+  readonly #prompter: Prompter;
   #thread: Thread;
-  #prompting: Prompting | undefined;
-  #leasesEnded: Promise<unknown> = Promise.resolve();
   /** During a replay: whether the ledger lacks a turn, or its end. */
   #lacks: ((turnId: string) => boolean) | undefined;
   #hasTurns = false;
@@ -85,7 +64,7 @@ export class Session {
       keepsRuns: services.settings.keepsRuns,
       live,
       isBound: () => isBound(conversation.row),
-      sentPrompt: (id) => this.#steers.get(id),
+      sentPrompt: (id) => this.#ownTurns.steerPrompt(id),
     };
     this.status = new SessionStatus(services, conversation, editor, {
       title: () => this.#thread.title,
@@ -106,16 +85,24 @@ export class Session {
       notice: (text) => editor.notice(text, "warning"),
     });
     this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
+    const parts: PromptedSession = {
+      ...{ threadId: thread.id, conversation, editor, tools },
+      ...{ status: this.status, guard: this.#guard, isBound: this.#context.isBound },
+      runner: () => this.#runner,
+      compose: (request) => this.#compose(request),
+      beforeTurn: (prompt) => this.#beforeTurn(prompt),
+      skipPictures: () => this.#fetching.hurry(),
+      save: () => this.save(),
+    };
+    this.#ownTurns = new OwnTurns(services, parts);
+    this.#prompter = new Prompter(services, parts, this.#ownTurns);
     this.#runner = new ThreadRunner(services, conversation, {
       isLive: live !== undefined,
       openTurn: ({ id, at }) => this.#fetching.listener(id, () => this.#listenerOf(id, at)),
       notice: (text) => void this.#fetching.inOrder(() => editor.notice(text, "warning")),
       sessionChanged: () => this.#followChange({ isCertain: false }),
       rewound: (news) => this.#followChange(news),
-      editorFolder: () => ({
-        path: thread.cwd,
-        runsCommands: this.#ownTurns.values().some(({ lease }) => lease?.runsCommands),
-      }),
+      editorFolder: () => ({ path: thread.cwd, runsCommands: this.#ownTurns.runsCommands }),
     });
     this.save();
   }
@@ -177,6 +164,15 @@ export class Session {
     this.tools.start();
     this.#runner.start();
     if (this.#context.isBound()) this.editor.notice(`${BOUND} ${OPEN_AT_THE_DESK}`, "warning");
+    this.editor.activity({ connected: this.services.gateway.hello !== undefined });
+  }
+
+  /** Sends the session's title, commands and usage, as soon as the gateway can tell them. */
+  announce(): void {
+    const { services: { gateway, log }, conversation } = this;
+    gateway.withRetry(() => conversation.learn())
+      .then(() => this.#isClosed ? undefined : this.status.announce())
+      .catch((error) => log(`cannot announce ${conversation.key}: ${messageOf(error)}`));
   }
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
@@ -187,49 +183,11 @@ export class Session {
     using _prompting = this.#context.live?.prompt();
     const command = bridgeCommandIn(prompt);
     if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
-    const running = this.#steerable;
-    const correction = withoutSteerCommand(request.prompt);
-    if (correction && running) {
-      this.#steer(running, { ...request, prompt: correction });
-      return await running.response!;
-    }
-    if (/^(btw|side)$/.test(prompt.command?.name ?? "")) return await this.#askAside(request.prompt, prompt);
-
-    this.#cancelOwn();
-    const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
-    signal.addEventListener("abort", () => {
-      // The signal also aborts when the editor hangs up, and then the bridge closes the session in its own way.
-      const isKept = this.services.settings.keepsRuns && !(signal.reason instanceof acp.RequestError);
-      if (this.#prompting === prompting && !isKept) this.#cancelOwn();
-    });
-    const answering = correction
-      ? this.#run(prompting, correction, this.#composeText({ ...request, prompt: correction }), "steer")
-      : resetIn(request.prompt)
-      ? this.#resetAndRun(prompting, request)
-      : this.#run(prompting, request.prompt, prompt);
-    const response = prompting.response = answering.finally(() => prompting.isOver = true);
-    if (!this.services.settings.detaches) return await response;
-    await Promise.race([response, this.#handover.done()]);
-    return this.#runner.has("own") ? { stopReason: "end_turn" } : await response;
+    return await this.#prompter.answer(request, prompt, signal);
   }
 
-  async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
-    const running = this.#steerable;
-    if (running) {
-      this.#steer(running, request);
-      return { outcome: "injected" };
-    }
-    // A client takes "promptRequired" for a failure while its own prompt is unanswered.
-    await this.#prompting?.response?.catch(() => {});
-    await new Promise((resolve) => setTimeout(resolve));
-    const joinsForeignTurn = this.#runner.has("foreign", "reloaded");
-    if (idleBehavior === "promptRequired" && !joinsForeignTurn) {
-      return { outcome: "promptRequired", reason: "noRunningTurn" };
-    }
-    this.#addTurn(request.prompt, this.#composeText(request), "steer").then(({ ending }) => {
-      if (ending.type === "turn_failed") this.editor.notice(`The correction failed: ${ending.message}`, "warning");
-    });
-    return { outcome: joinsForeignTurn ? "injected" : "startedNewTurn" };
+  steer(request: SteeringRequest): Promise<SteeringResponse> {
+    return this.#prompter.steer(request);
   }
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
@@ -241,7 +199,7 @@ export class Session {
 
   cancel(): void {
     const isForForeignTurn = !this.#runner.has("own", "reloaded") && this.#runner.has("foreign");
-    this.#prompting?.cancelled.abort();
+    this.#prompter.abort();
     this.#fetching.hurry();
     this.#runner.cancel("own", "reloaded");
     if (!isForForeignTurn) return;
@@ -249,9 +207,8 @@ export class Session {
     this.#context.live?.interrupt();
   }
 
-  /** Sends at once the prompts that still wait. One that cannot be sent is stored as failed, for a load to show. */
-  async handOver(): Promise<void> {
-    for (const [id, prompt] of await this.#handover.leave()) this.#storeFailed(id, prompt, UNCONFIRMED);
+  handOver(): Promise<void> {
+    return this.#ownTurns.handOver();
   }
 
   /** Resolves when the gateway has been told. Without `abortRun`, the prompt is answered and its run goes on. */
@@ -259,19 +216,13 @@ export class Session {
     this.save();
     this.#isClosed = true;
     this.status.close();
-    this.#prompting?.cancelled.abort();
+    this.#prompter.abort();
     if (abortRun) this.#runner.cancel("own");
     this.#fetching.hurry();
     const closed = this.#runner.close();
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
-    await Promise.all([closed, this.#leasesEnded, this.tools.close()]);
-  }
-
-  /** The prompt that a correction would join. One that was cancelled may not have been answered yet. */
-  get #steerable(): Prompting | undefined {
-    const prompting = this.#prompting;
-    return prompting && !prompting.isOver && !prompting.cancelled.signal.aborted ? prompting : undefined;
+    await Promise.all([closed, this.#ownTurns.leasesEnded, this.tools.close()]);
   }
 
   /** The gateway reports only the last of several quick changes, so any change may have come after a rewind. */
@@ -279,135 +230,15 @@ export class Session {
     this.rewinds.follow(rewind).then(() => this.status.refresh()).then(() => this.save());
   }
 
-  /** For a failure that the editor may no longer be there to show. */
-  #storeFailed(id: string, prompt: PromptBlock[], message: string): void {
-    const events: TurnEvent[] = [{ type: "turn_started", prompt }, { type: "turn_failed", message }];
-    this.services.ledger.putTurn(this.#thread.id, { id, at: Date.now(), events });
-    this.editor.notice(message, "warning");
-    console.error(`claw-acp: thread ${this.#thread.id}: ${message}`);
-  }
-
   #compose(request: acp.PromptRequest): Prompt {
     const { cwd, key: sessionKey } = this.thread;
     return composePrompt(request, { ...this.services.settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
   }
 
-  /** Text that follows a command is never a command itself. */
-  #composeText(request: acp.PromptRequest): Prompt {
-    return { ...this.#compose(request), command: undefined };
-  }
-
-  #cancelOwn(): void {
-    if (this.#prompting?.isOver === false) this.#fetching.hurry();
-    this.#prompting?.cancelled.abort();
-    this.#runner.cancel("own");
-  }
-
-  #steer(prompting: Prompting, request: acp.PromptRequest): void {
-    const prompt = this.#composeText({ ...request, _meta: { ...request._meta, prefixCwd: false } });
-    prompting.steers.push(this.#addTurn(request.prompt, prompt, "steer"));
-  }
-
-  async #askAside(blocks: acp.ContentBlock[], prompt: Prompt): Promise<acp.PromptResponse> {
-    return this.#responseTo(await this.#addTurn(blocks, prompt, "aside"));
-  }
-
-  async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
-    using whole = this.#handover.expect(crypto.randomUUID(), request.prompt.map(storable));
-    const models = await this.services.catalog.models(this.conversation.agent?.id);
-    const [reset = [], rest] = splitAtReset(request.prompt, models);
-    const response = await this.#run(prompting, reset, this.#compose({ ...request, prompt: reset }));
-    if (!rest || response.stopReason !== "end_turn") return response;
-    prompting.isOver = false;
-    const answering = this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
-    whole[Symbol.dispose]();
-    return await answering;
-  }
-
-  /** Runs one turn, and every steer that is given before the last of them has ended. */
-  async #run(
-    prompting: Prompting,
-    blocks: acp.ContentBlock[],
-    prompt: Prompt,
-    joins?: "steer",
-  ): Promise<acp.PromptResponse> {
-    if (prompting.cancelled.signal.aborted) return { stopReason: "cancelled" };
-    this.#thread = { ...this.#thread, title: this.#thread.title ?? prompt.title, updatedAt: Date.now() };
+  #beforeTurn({ title }: Prompt): void {
+    this.#thread = { ...this.#thread, title: this.#thread.title ?? title, updatedAt: Date.now() };
     this.save();
     this.status.beforeTurn();
-    try {
-      let outcome = await this.#addTurn(blocks, prompt, joins);
-      // A cancel may come after the run's end, while its pictures are being fetched.
-      if (prompting.cancelled.signal.aborted) {
-        outcome = { ...outcome, ending: { type: "turn_cancelled" }, isUnwanted: true };
-      }
-      for (let steer; (steer = prompting.steers.shift());) {
-        const next = await steer;
-        if (!next.hasJoined && !outcome.failure) outcome = next;
-      }
-      prompting.isOver = true;
-      await within(LEASE_END_WAIT_MS, this.#leasesEnded);
-      if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
-      return this.#responseTo(outcome);
-    } finally {
-      if (prompt.isReadOnly) await this.#guard.lift();
-      this.save();
-      await this.services.ledger.commit();
-    }
-  }
-
-  async #refreshAfter({ command }: Prompt): Promise<void> {
-    if (command) await this.conversation.restore().catch((error) => this.services.log(messageOf(error)));
-    await within(STATUS_WAIT_MS, this.status.refresh());
-  }
-
-  #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
-    if (ending.type === "turn_failed" && this.#context.isBound()) throw new Failure("failed", BOUND, OPEN_AT_THE_DESK);
-    if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
-    if (ending.type === "turn_completed") return { stopReason: ending.reason };
-    const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";
-    if (!isUnwanted) this.editor.notice(`This run was stopped ${cause}.`, "warning");
-    return { stopReason: "cancelled" };
-  }
-
-  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt, joins?: OwnTurn["joins"]): Promise<Outcome> {
-    const id = crypto.randomUUID();
-    const { promise, resolve } = Promise.withResolvers<Outcome>();
-    const lease = joins ? undefined : this.tools.lease();
-    const { detaches, delivery: chat } = this.services.settings;
-    // A run can be stopped whatever is wrong with the chat.
-    const wanted = joins === "aside" || prompt.command?.name === "stop" ? undefined : chat;
-    // A command's reply that the gateway posts goes to the chat alone, and the editor would show nothing.
-    const delivery = wanted && prompt.command && !detaches ? { ...wanted, by: "bridge" as const } : wanted;
-    const post = delivery?.by === "bridge" ? new AnswerPost(this.services, this.editor, delivery) : undefined;
-    const cancel = this.#prompting?.isOver === false ? this.#prompting.cancelled.signal : undefined;
-    const unconfirmed = this.#handover.expect(id, blocks.map(storable));
-    const onShown = (event: TurnEvent) => post?.read(event);
-    const onOutcome = (outcome: Outcome) => {
-      this.#ownTurns.delete(id);
-      if (outcome.failure && this.#handover.isLeaving) {
-        this.#storeFailed(id, blocks.map(storable), outcome.failure.message);
-      }
-      unconfirmed[Symbol.dispose]();
-      this.#leasesEnded = Promise.all([this.#leasesEnded, lease?.end()]).then(() => {});
-      resolve(post?.send(outcome, { sessionKey: this.conversation.key, turnId: id }, cancel) ?? outcome);
-    };
-    this.#ownTurns.set(id, { id, prompt: blocks.map(storable), joins, lease, onShown, onOutcome });
-    if (joins === "steer") this.#steers.set(id, blocks.map(storable));
-    else if (!joins) this.#steers = new Map();
-    const sender = new Sender(this.services, this.conversation, { ...prompt, delivery, steers: joins === "steer" }, {
-      guard: this.#guard,
-      notice: (text) => this.editor.notice(text),
-      onIdle: async () => this.#handover.isLeaving ? undefined : await lease?.begin(),
-      onSent: () => unconfirmed[Symbol.dispose](),
-      cannotWait: () => detaches || this.#handover.isLeaving,
-      onSend: (runId) => {
-        lease?.runBegun(runId);
-        this.save();
-      },
-    });
-    this.#runner.prompt(id, sender);
-    return promise;
   }
 
   #listenerOf(id: string, at: number): TurnListener {

@@ -51,6 +51,11 @@ async function chosenAgent({ gateway, catalog, settings }: Services): Promise<st
   throw new Failure("invalid", `The gateway has no agent "${wanted}".`, `Give --agent one of: ${ids.join(", ")}.`);
 }
 
+/** The flags' choice, without the session that they may name for a new thread. */
+export function unnamedChoice({ settings }: Services): SessionChoice {
+  return { ...settings.session, key: undefined, label: undefined };
+}
+
 export async function newThread(
   services: Services,
   cwd: string,

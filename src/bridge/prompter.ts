@@ -1,0 +1,190 @@
+/** Answers one session's prompts. A prompt may take several turns: a reset and the text after it, or a run and its steers. */
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { Failure, messageOf, sentence } from "../common/errors.ts";
+import { within } from "../common/waiting.ts";
+import { BOUND, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
+import type { Prompt } from "../gateway/sessions/sender.ts";
+import type { Outcome } from "../gateway/thread/state.ts";
+import type { OwnTurns, SendingSession } from "./own_turns.ts";
+import { resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
+import type { Services } from "./services.ts";
+import type { SessionStatus } from "./session_status.ts";
+import type { SteeringRequest, SteeringResponse } from "./steering.ts";
+import type { OwnTurn } from "./turn_listeners.ts";
+
+/** How long an answer waits for its usage and options, which otherwise follow it. */
+const STATUS_WAIT_MS = 500;
+/** How long an answer waits for the editor's tools to be withdrawn. */
+const LEASE_END_WAIT_MS = 500;
+
+/** A `session/prompt` in progress. */
+interface Prompting {
+  /** Aborts when it is cancelled, which may be between two of its turns. */
+  cancelled: AbortController;
+  /** Of the steers that it has to wait for. */
+  steers: Promise<Outcome>[];
+  /** Its turns have ended, so no steer can join it any more. */
+  isOver: boolean;
+  response?: Promise<acp.PromptResponse>;
+}
+
+/** What a prompt needs of its session. */
+export interface PromptedSession extends SendingSession {
+  status: SessionStatus;
+  compose(request: acp.PromptRequest): Prompt;
+  beforeTurn(prompt: Prompt): void;
+  isBound(): boolean;
+  /** Lets nothing wait for the pictures that are still being fetched. */
+  skipPictures(): void;
+}
+
+export class Prompter {
+  #prompting: Prompting | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly session: PromptedSession,
+    private readonly turns: OwnTurns,
+  ) {}
+
+  /** `prompt` is `request` as composed. */
+  async answer(request: acp.PromptRequest, prompt: Prompt, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const running = this.#steerable;
+    const correction = withoutSteerCommand(request.prompt);
+    if (correction && running) {
+      this.#steer(running, { ...request, prompt: correction });
+      return await running.response!;
+    }
+    if (/^(btw|side)$/.test(prompt.command?.name ?? "")) return await this.#askAside(request.prompt, prompt);
+
+    this.#cancelOwn();
+    const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
+    signal.addEventListener("abort", () => {
+      // The signal also aborts when the editor hangs up, and then the bridge closes the session in its own way.
+      const isKept = this.services.settings.keepsRuns && !(signal.reason instanceof acp.RequestError);
+      if (this.#prompting === prompting && !isKept) this.#cancelOwn();
+    });
+    const answering = correction
+      ? this.#run(prompting, correction, this.#composeText({ ...request, prompt: correction }), "steer")
+      : resetIn(request.prompt)
+      ? this.#resetAndRun(prompting, request)
+      : this.#run(prompting, request.prompt, prompt);
+    const response = prompting.response = answering.finally(() => prompting.isOver = true);
+    if (!this.services.settings.detaches) return await response;
+    await Promise.race([response, this.turns.handover.done()]);
+    return this.session.runner().has("own") ? { stopReason: "end_turn" } : await response;
+  }
+
+  async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
+    const running = this.#steerable;
+    if (running) {
+      this.#steer(running, request);
+      return { outcome: "injected" };
+    }
+    // A client takes "promptRequired" for a failure while its own prompt is unanswered.
+    await this.#prompting?.response?.catch(() => {});
+    await new Promise((resolve) => setTimeout(resolve));
+    const joinsForeignTurn = this.session.runner().has("foreign", "reloaded");
+    if (idleBehavior === "promptRequired" && !joinsForeignTurn) {
+      return { outcome: "promptRequired", reason: "noRunningTurn" };
+    }
+    this.#addTurn(request.prompt, this.#composeText(request), "steer").then(({ ending }) => {
+      if (ending.type === "turn_failed") {
+        this.session.editor.notice(`The correction failed: ${ending.message}`, "warning");
+      }
+    });
+    return { outcome: joinsForeignTurn ? "injected" : "startedNewTurn" };
+  }
+
+  /** Marks the prompt as cancelled. Stopping its turns is up to the caller. */
+  abort(): void {
+    this.#prompting?.cancelled.abort();
+  }
+
+  /** The prompt that a correction would join. One that was cancelled may not have been answered yet. */
+  get #steerable(): Prompting | undefined {
+    const prompting = this.#prompting;
+    return prompting && !prompting.isOver && !prompting.cancelled.signal.aborted ? prompting : undefined;
+  }
+
+  /** Text that follows a command is never a command itself. */
+  #composeText(request: acp.PromptRequest): Prompt {
+    return { ...this.session.compose(request), command: undefined };
+  }
+
+  #cancelOwn(): void {
+    if (this.#prompting?.isOver === false) this.session.skipPictures();
+    this.#prompting?.cancelled.abort();
+    this.session.runner().cancel("own");
+  }
+
+  #steer(prompting: Prompting, request: acp.PromptRequest): void {
+    const prompt = this.#composeText({ ...request, _meta: { ...request._meta, prefixCwd: false } });
+    prompting.steers.push(this.#addTurn(request.prompt, prompt, "steer"));
+  }
+
+  async #askAside(blocks: acp.ContentBlock[], prompt: Prompt): Promise<acp.PromptResponse> {
+    return this.#responseTo(await this.#addTurn(blocks, prompt, "aside"));
+  }
+
+  async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
+    using whole = this.turns.handover.expect(crypto.randomUUID(), request.prompt.map(storable));
+    const models = await this.services.catalog.models(this.session.conversation.agent?.id);
+    const [reset = [], rest] = splitAtReset(request.prompt, models);
+    const response = await this.#run(prompting, reset, this.session.compose({ ...request, prompt: reset }));
+    if (!rest || response.stopReason !== "end_turn") return response;
+    prompting.isOver = false;
+    const answering = this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
+    whole[Symbol.dispose]();
+    return await answering;
+  }
+
+  /** Runs one turn, and every steer that is given before the last of them has ended. */
+  async #run(
+    prompting: Prompting,
+    blocks: acp.ContentBlock[],
+    prompt: Prompt,
+    joins?: "steer",
+  ): Promise<acp.PromptResponse> {
+    if (prompting.cancelled.signal.aborted) return { stopReason: "cancelled" };
+    this.session.beforeTurn(prompt);
+    try {
+      let outcome = await this.#addTurn(blocks, prompt, joins);
+      // A cancel may come after the run's end, while its pictures are being fetched.
+      if (prompting.cancelled.signal.aborted) {
+        outcome = { ...outcome, ending: { type: "turn_cancelled" }, isUnwanted: true };
+      }
+      for (let steer; (steer = prompting.steers.shift());) {
+        const next = await steer;
+        if (!next.hasJoined && !outcome.failure) outcome = next;
+      }
+      prompting.isOver = true;
+      await within(LEASE_END_WAIT_MS, this.turns.leasesEnded);
+      if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
+      return this.#responseTo(outcome);
+    } finally {
+      if (prompt.isReadOnly) await this.session.guard.lift();
+      this.session.save();
+      await this.services.ledger.commit();
+    }
+  }
+
+  async #refreshAfter({ command }: Prompt): Promise<void> {
+    if (command) await this.session.conversation.restore().catch((error) => this.services.log(messageOf(error)));
+    await within(STATUS_WAIT_MS, this.session.status.refresh());
+  }
+
+  #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
+    if (ending.type === "turn_failed" && this.session.isBound()) throw new Failure("failed", BOUND, OPEN_AT_THE_DESK);
+    if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
+    if (ending.type === "turn_completed") return { stopReason: ending.reason };
+    const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";
+    if (!isUnwanted) this.session.editor.notice(`This run was stopped ${cause}.`, "warning");
+    return { stopReason: "cancelled" };
+  }
+
+  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt, joins?: OwnTurn["joins"]): Promise<Outcome> {
+    const cancel = this.#prompting?.isOver === false ? this.#prompting.cancelled.signal : undefined;
+    return this.turns.add(blocks, prompt, joins, cancel);
+  }
+}
