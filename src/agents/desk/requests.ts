@@ -49,11 +49,7 @@ class Handlers {
     const { plane, config, key } = this;
     const latest = this.#history.latest(sessionId);
     if (latest && !latest.closing) return { sessionId: latest.id, notes: [] };
-    const label = latest?.label ?? undefined;
-    const isTaken = plane.store.openSessions().some((each) => each.label === label);
-    const request = spawn && !latest
-      ? { ...spawn, id: sessionId }
-      : { resumeSessionId: latest?.id ?? sessionId, label: isTaken ? undefined : label };
+    const request = spawn && !latest ? { ...spawn, id: sessionId } : { resumeSessionId: latest?.id ?? sessionId };
     const { id, agentId, cwd } = plane.find(plane.spawn(key, { ...request, mode: "persistent" }).sessionId);
     const notes = [latest && `This session was closed, and goes on as ${id}.`, caveatOf(config, agentId, cwd)];
     return { sessionId: id, notes: notes.filter((note) => note !== undefined) };

@@ -22,6 +22,7 @@ export class Actor {
   #stopped = false;
   /** Why the present run has to fail, whatever its agent goes on to say. */
   #forcedFailure: string | undefined;
+  #isOverTime = false;
 
   constructor(private readonly context: PlaneContext, private readonly id: string) {
     this.permissions = new PendingPermissions(
@@ -86,6 +87,7 @@ export class Actor {
   #enforceTimeLimit(): void {
     const { store, config: { longestRunMs = Infinity } } = this.context;
     if (store.now() - this.#session.activeAt < longestRunMs) return;
+    this.#isOverTime = true;
     this.#fail(`It reached the time limit of ${longestRunMs / 60_000} min (acp.runtime.maxRunMinutes).`);
   }
 
@@ -153,6 +155,7 @@ export class Actor {
   async #run(run: Run): Promise<void> {
     const { store, runtime, tracker } = this.context;
     this.#forcedFailure = undefined;
+    this.#isOverTime = false;
     this.#change(() => {
       if (this.#session.state === "error") store.moveSession(this.id, "idle");
       store.moveSession(this.id, "running");
@@ -187,7 +190,11 @@ export class Actor {
     const left = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
     for (const { type } of left) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
-      if (isEnding(event)) return event;
+      if (isEnding(event)) {
+        // Codex obeys a cancel, yet leaves its command running.
+        if (this.#isOverTime) await runtime.close(this.id);
+        return event;
+      }
       if (!this.#stopped) record(store, run, event);
     }
     return { type: "turn_failed", message: "The agent stopped without ending its turn." };

@@ -14,7 +14,7 @@ import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { caveatOf } from "./restraint.ts";
 import { cancelQueued, record } from "./runs.ts";
-import { validateChoice } from "./settings.ts";
+import { offeredSettings, validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";
 import { type SessionPlan, type SpawnRequest, validatePrompt, validateSpawn } from "./validation.ts";
 
@@ -87,9 +87,9 @@ export class Plane {
     });
   }
 
-  /** With their choices. Empty until the agent has first started. */
+  /** With their choices. Throws until the agent has first started. */
   settings(session: string): Settings {
-    return this.store.settingsOf(this.find(session).id);
+    return offeredSettings(this.context, this.find(session));
   }
 
   /** Sets the model or the agent's mode, from the next run on. A `warning` is for whoever chose it. */
@@ -170,7 +170,7 @@ export class Plane {
   find(session: string): AgentSession {
     const found = this.#lookUp(session);
     if (found) return found;
-    throw new Failure("not_found", `There is no session "${session}".`, "See the sessions' status.");
+    throw new Failure("not_found", `There is no session "${session}".`, 'List them with "sessions".');
   }
 
   /** Of one session, or of all that are open. */

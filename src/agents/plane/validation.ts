@@ -31,16 +31,19 @@ export function validateSpawn(
   request: SpawnRequest,
   earlier?: AgentSession,
 ): SessionPlan {
-  const { label = null, binding, task } = request;
+  const { binding, task } = request;
   const adoptedId = earlier ? undefined : request.resumeSessionId || undefined;
   if (adoptedId && !request.agentId) {
-    const remedy = "See the closed sessions' status. If it began in an agent's own terminal, name that agent.";
+    const remedy = `See "claw-acp agents sessions --closed". If it began in an agent's own terminal, name that agent.`;
     throw new Failure("not_found", `There is no session "${adoptedId}".`, remedy);
   }
   const open = store.openSessions();
   if (open.length >= config.maxConcurrentSessions) {
     throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
   }
+  // A configured binding needs its label when it is made again.
+  const taken = [...open, ...earlier && binding ? config.bindings : []].map((each) => each.label);
+  const label = request.label ?? (earlier && !taken.includes(earlier.label) ? earlier.label : null);
   if (label !== null && open.some((session) => session.label === label)) {
     const reason = `An open session has the label "${label}".`;
     throw new Failure("invalid", reason, "Prompt that one, or choose another label.");

@@ -76,7 +76,7 @@ class World {
       defaultAgent: "a",
       agents: new Map([["a", { command: ["a"], env: {} }]]),
       workspaceRoots: [this.root],
-      ...{ maxConcurrentSessions: 3, agentTtlMs: 10, threadIdleMs: 20, threadMaxAgeMs: 50 },
+      ...{ maxConcurrentSessions: 3, bindings: [], agentTtlMs: 10, threadIdleMs: 20, threadMaxAgeMs: 50 },
       ...{ permissionMode: "approve-reads", nonInteractivePermissions: "fail" },
     };
     const store = new Store(db, (text) => text, () => this.now);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Office } from "../desk/office.ts";
+import { Office, TOPIC } from "../desk/office.ts";
 
 Deno.test("a session is resumed by the agent's own id, with its agent and folder", async () => {
   await using office = new Office();
@@ -22,4 +22,22 @@ Deno.test("an id that neither the server nor the agent knows never starts a sess
   office.runtime.unknown.clear();
   await office.spawn({ agentId: "b", resumeSessionId: "typo", task: "With the right agent" });
   assert.deepEqual(office.machine.prompts, ["With the right agent"]);
+});
+
+Deno.test("a resumed session keeps its label, unless another has it or needs it", async () => {
+  await using office = new Office();
+  const labelAfter = async (resumeSessionId: string, request = {}) => {
+    await office.command("close", resumeSessionId);
+    const id = await office.spawn({ resumeSessionId, ...request });
+    const { label } = office.plane.find(id);
+    await office.command("close", id);
+    return label;
+  };
+  const first = await office.spawn({ label: "review" });
+  assert.equal(await labelAfter(first), "review");
+  assert.equal(await labelAfter(first, { label: "other" }), "other");
+  office.config.bindings = [{ label: "review" }];
+  assert.equal(await labelAfter(first, { binding: { conversation: TOPIC, kind: "manual" } }), null);
+  await office.spawn({ label: "review" });
+  assert.equal(await labelAfter(first), null);
 });
