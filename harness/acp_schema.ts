@@ -12,11 +12,17 @@ export class InvalidFrameError extends Error {
 
 const definitions: Record<string, JsonObject> = schema.$defs;
 
-// The schema's root accepts any params, so only its definitions are of use. Its formats name integer widths.
-const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema({ $defs: definitions }, "acp");
+let validator: Ajv2020 | undefined;
+
+/** Made at its first use, since many test files import this module and check no frame. */
+function sharedValidator(): Ajv2020 {
+  // The schema's root accepts any params, so only its definitions are of use. Its formats name integer widths.
+  return validator ??= new Ajv2020({ strict: false, validateFormats: false }).addSchema({ $defs: definitions }, "acp");
+}
 
 /** Throws unless `value` fits one of the schema's `$defs`, such as "SessionUpdate". */
 export function assertMatchesSchema(definition: string, value: unknown): void {
+  const ajv = sharedValidator();
   const validate = ajv.getSchema(`acp#/$defs/${definition}`);
   if (!validate) throw new Error(`ACP's schema does not define ${definition}`);
   if (validate(value)) return;
