@@ -106,7 +106,7 @@ export class Thread {
   async #playForeign({ turn }: Played, { author, faults }: TurnPlan): Promise<void> {
     const desk = this.#desk;
     let isKilled = false;
-    const kill = () => isKilled = Boolean(desk.editor.kill());
+    const kill = () => isKilled ||= desk.isOpen && Boolean(desk.editor.kill());
     this.injector.arm(faults, { cancel: () => false, kill, suspend: (ms) => desk.suspend(ms) });
     if (author === "phone") this.phone!.say(turn.prompt);
     else await this.#laptop!.prompt(turn.prompt);

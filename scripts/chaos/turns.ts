@@ -38,7 +38,7 @@ const AWKWARD_TEXT = [
   "  \n\n\n\nspaced\tout",
   " 👩‍👩‍👧 🦞🦞 e\u0301",
   "\r\n  - a\r\n  - b",
-  " has `<think>` and ***stars***",
+  " has `Vec<T>` and ***stars***",
   "\n```sh\nMEDIA: /etc/hosts\n```\nand",
   " \\n &amp; </s> \u2028",
 ];

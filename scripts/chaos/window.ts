@@ -20,8 +20,8 @@ const OUTAGE_MS = 180_000;
 
 export class Window {
   sessionId = "";
+  isOpen = false;
   #updates: acp.SessionUpdate[] = [];
-  #isOpen = false;
 
   private constructor(readonly editor: Editor, private readonly folder: string) {
     editor.handlers["session/update"] = ({ update }: acp.SessionNotification) => void this.#updates.push(update);
@@ -48,19 +48,19 @@ export class Window {
 
   async begin(): Promise<void> {
     this.sessionId = await patiently(() => this.editor.newSession(this.folder));
-    this.#isOpen = true;
+    this.isOpen = true;
   }
 
   /** False for a thread that nobody has. */
   async load(sessionId: string): Promise<boolean> {
     // Otherwise updates that are already in the pipe could not be told from the replay.
-    if (this.#isOpen) await this.editor.request("session/close", { sessionId: this.sessionId });
+    if (this.isOpen) await this.editor.request("session/close", { sessionId: this.sessionId });
     this.sessionId = sessionId;
     const load = () => {
       this.#updates = [];
       return this.editor.request("session/load", { sessionId, cwd: this.folder, mcpServers: [] });
     };
-    return this.#isOpen = await patiently(load).then(() => true, (error) => {
+    return this.isOpen = await patiently(load).then(() => true, (error) => {
       if (error instanceof RpcError && error.code === NOT_FOUND) return false;
       throw error;
     });

@@ -148,7 +148,11 @@ export class ModelGateway implements RunHost {
     }
   }
 
-  store({ sessionKey, runId, work }: { sessionKey: string; runId?: string; work: Work }, row): void {
+  store(
+    { sessionKey, runId, work }: { sessionKey: string; runId?: string; work: Work },
+    row,
+    announce = (send) => send(),
+  ): void {
     const rows = this.rows.get(sessionKey) ?? [];
     const notes = { id: `row-${++this.#lastId}`, seq: rows.length + 1, ...row.__openclaw };
     if (this.isNew && row.role !== "user") notes.runId = runId;
@@ -161,18 +165,22 @@ export class ModelGateway implements RunHost {
     // A steer is sent first as an ordinary prompt.
     for (const each of steerTargetRunId ? [{ ...message, __openclaw: unmarked }, message] : [message]) {
       const payload = { sessionKey, message: each, messageId: notes.id };
-      this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload);
+      announce(() => this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload));
     }
   }
 
   takeSteers(run: ModelRun): Work[] {
     const steers = run === this.#active ? this.#queue.filter(({ steers }) => steers) : [];
     this.#queue = this.#queue.filter((each) => !steers.includes(each));
+    // A busy gateway tells of a steer only after its answer has begun.
+    const isLate = steers.at(-1)?.work.script.messages[0].text && run.work.source === "client" &&
+      run.work.said.at(-1)?.text && this.dice.chance(0.3);
+    const announce = (send) => isLate ? setTimeout(send, 150) : send();
     return steers.map(({ work }) => {
       work.starts++;
       work.joined = run.work;
-      this.store(run, { ...promptRowOf(work), __openclaw: { steerTargetRunId: run.runId } });
-      this.#broadcast("chat", this.#address(work.id, { state: "final" }));
+      this.store(run, { ...promptRowOf(work), __openclaw: { steerTargetRunId: run.runId } }, announce);
+      announce(() => this.#broadcast("chat", this.#address(work.id, { state: "final" })));
       return work;
     });
   }

@@ -1,4 +1,5 @@
 /** What the gateway's events do to a thread. No I/O. */
+import { continuationOf } from "../../turn/text.ts";
 import { isAcpKey } from "../sessions/keys.ts";
 import type { UserRequest } from "../turns/approvals.ts";
 import { promptIdOf, refusesAcpKey, retryRunId, type Row } from "../turns/rows.ts";
@@ -10,6 +11,7 @@ import {
   message,
   openCalls,
   readClosingText,
+  type Reading,
   readSignal,
   readSteer,
   readWordsBefore,
@@ -98,13 +100,34 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;
+  if (signal.is === "text" && signal.channel === "answer") turn.reading.hasOwnStream = true;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
   if (turn.phase === "running") Object.assign(turn, { dueAt: draft.now + QUIET_CHECK_MS, isHeard: true });
-  if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
+  if (mayAnswerSteer(draft, turn, signal)) {
+    Object.assign(turn, { missedEvents: true, steerCheckedAt: positionOf(turn.reading) });
+    enter(turn, "catching_up", draft.now);
+  } else if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
     draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
   } else show(draft, turn, readSignal(turn.reading, signal));
 }
+
+const positionOf = ({ step, current }: Reading) => `${step}:${current.length}`;
+
+/** A busy gateway streams the answer to a steer before it tells of the steer. The rows have both in order. */
+function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
+  const { reading } = turn;
+  if (turn.phase !== "running" || !draft.thread.place.dialect?.steersSends) return false;
+  const hasOwnSteer = () =>
+    followedTurns(draft).some((other) => other !== turn && other.origin === "own" && !other.reachedModel);
+  const isInDoubt = signal.is === "text" && !signal.rewritten
+    ? reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer()
+    : signal.is === "tool_start" && beginsMessage(reading, signal) && hasOwnSteer();
+  return isInDoubt && turn.steerCheckedAt !== positionOf(reading);
+}
+
+const beginsAnotherMessage = ({ current }: Reading, { channel, text }: Signal<"text">) =>
+  channel === "thought" || continuationOf(current, text) === undefined;
 
 function lacksWordsBefore({ thread }: Draft, { reading, missedEvents }: Turn, call: Signal<"tool_start">): boolean {
   const isStreamWhole = !missedEvents && reading.inexactText === undefined && thread.place.dialect?.streamsThinking;
