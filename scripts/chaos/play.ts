@@ -45,5 +45,10 @@ async function restartNowAndThen({ restart }: TestGateway, tally: Tally, played:
 async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally): Promise<void> {
   await using injector = await FaultInjector.open(gateway.backend, (kind) => tally.faults[kind]++);
   await using bench = new Workbench(gateway.login);
-  await new Thread(plan, bench, injector, tally, plan.isChat ? gateway.phone?.(plan.number) : undefined).play();
+  const phone = plan.isChat ? gateway.phone?.(plan.number) : undefined;
+  await new Thread(plan, bench, injector, tally, phone).play().catch(async (cause) => {
+    const path = await Deno.makeTempFile({ prefix: `claw-acp-chaos-${plan.number}-`, suffix: ".log" });
+    await Deno.writeTextFile(path, injector.relay.log.join("\n"));
+    throw new Error(`${messageOf(cause)}\n  The desk's frames are in ${path}`, { cause });
+  });
 }

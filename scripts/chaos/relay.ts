@@ -22,6 +22,8 @@ const REMEMBERED_FRAMES = 8;
 export class Relay implements AsyncDisposable {
   /** Every `chat.send` that has reached the gateway. */
   readonly sends: string[] = [];
+  /** The thread's frames in both directions, each on a line with its time. */
+  readonly log: string[] = [];
   /** Called for each call, each reply, and each event that has the text `topic`, before it is passed on. */
   onFrame = (): void => {};
   topic = "";
@@ -50,6 +52,7 @@ export class Relay implements AsyncDisposable {
       socket.onclose = () => this.#sockets.delete(socket) && far.close();
       socket.onmessage = ({ data }) => {
         if (JSON.parse(data).method === "chat.send") this.sends.push(data);
+        this.log.push(`${Date.now()} > ${data}`);
         this.onFrame();
         far.send(data);
       };
@@ -64,6 +67,7 @@ export class Relay implements AsyncDisposable {
       const frame = JSON.parse(text);
       const numbered = () => frame.seq === undefined ? text : JSON.stringify({ ...frame, seq: ++lastSeq });
       if (frame.type === "event" && !text.includes(this.topic)) return near.send(numbered());
+      this.log.push(`${Date.now()} < ${text}`);
       this.onFrame();
       recent = [...recent.slice(-REMEMBERED_FRAMES), numbered()];
       near.send(recent.at(-1)!);

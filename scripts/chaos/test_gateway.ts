@@ -51,7 +51,9 @@ export async function realGateway(version: string): Promise<TestGateway> {
     session: { dmScope: "per-channel-peer" },
     channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } },
   });
-  const config = { ...chats, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
+  // Fewer tools and skills make each turn cheaper for the gateway.
+  const lean = { tools: { allow: ["exec"] }, skills: { allowBundled: ["none"] } };
+  const config = { ...chats, ...lean, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
   const gateway = parts.use(await startGateway({ version, config, env: telegram?.gatewayOptions.env }));
   const owned = parts.move();
   return {

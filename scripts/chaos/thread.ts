@@ -12,6 +12,9 @@ import { Window } from "./window.ts";
 /** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
 const CATCH_UP = { timeoutMs: 120_000, intervalMs: 100 };
 
+/** The gateway fails a run in these words if the connection that sent its waiting steer has closed. */
+const STEER_REFUSED = /requester authority changed/;
+
 export class Thread {
   readonly #played: Played[] = [];
   #desk!: Window;
@@ -80,6 +83,7 @@ export class Thread {
       suspend: (ms) => desk.suspend(ms),
     });
     const answering = desk.prompt(turn.prompt).catch((error) => {
+      if (steer && STEER_REFUSED.test(error.message)) return "refused";
       if (state !== "kill" || error instanceof RpcError) throw error;
     });
     const [stopReason] = await Promise.all([answering, steer && this.#steer(played, steer)]);
@@ -88,7 +92,8 @@ export class Thread {
       await this.#reopen(() => played.isWhole = this.injector.relay.sends.some((send) => send.includes(markOf(turn))));
       return;
     }
-    played.isWhole = state !== "cancel" || stopReason !== "cancelled";
+    if (stopReason === "refused") this.tally.refusedSteers++;
+    played.isWhole = stopReason !== "refused" && (state !== "cancel" || stopReason !== "cancelled");
     played.answered = desk.turns.findLast(({ prompt }) => prompt === turn.prompt);
     state = "answered";
     if (played.isWhole && stopReason !== turn.stopReason) throw new Error(`The prompt ended as ${stopReason}.`);

@@ -231,6 +231,8 @@ export class ModelRun {
       const row = { role: "toolResult", toolCallId: tool.id, toolName: tool.name, isError, ...result };
       this.#results.unshift({ line: lines[index], row });
     }
+    // A client that comes back in between has neither a result's event nor its row.
+    if (this.host.dice.chance(0.5)) yield this.host.dice.between(0, 400);
     this.#storeResults();
   }
 

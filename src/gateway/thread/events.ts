@@ -86,7 +86,11 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     }
     return;
   }
-  const cancelled = draft.thread.turns.find((each) => each.phase === "cancelling" && isReportFor(each, runId));
+  const isWork = signal.is !== "ending" && signal.is !== "lifecycle";
+  const isUnclaimed = isWork && !draft.thread.turns.some(({ runs }) => runs.has(runId));
+  const cancelled = draft.thread.turns.find((each) =>
+    each.phase === "cancelling" && (isReportFor(each, runId) || (isUnclaimed && each.awaits === "run"))
+  );
   if (cancelled && !cancelled.runs.has(runId)) {
     const runs = new Map(cancelled.runs).set(runId, "live");
     return void Object.assign(cancelled, {
@@ -95,7 +99,7 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
       dueAt: draft.now,
     });
   }
-  const turn = turnOfRun(draft, runId, signal.is !== "ending" && signal.is !== "lifecycle");
+  const turn = turnOfRun(draft, runId, isWork);
   if (!turn) return signal.is === "lifecycle" ? undefined : lookSoon(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
@@ -104,26 +108,33 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
   if (turn.phase === "running") Object.assign(turn, { dueAt: draft.now + QUIET_CHECK_MS, isHeard: true });
-  if (mayAnswerSteer(draft, turn, signal)) {
-    Object.assign(turn, { missedEvents: true, steerCheckedAt: positionOf(turn.reading) });
+  const isInDoubt = mayAnswerSteer(draft, turn, signal) || mayFollowMissedResult(turn, signal);
+  if (isInDoubt && turn.phase === "running" && turn.checkedAt !== positionOf(turn.reading)) {
+    Object.assign(turn, { missedEvents: true, checkedAt: positionOf(turn.reading) });
     enter(turn, "catching_up", draft.now);
   } else if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
     draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
   } else show(draft, turn, readSignal(turn.reading, signal));
 }
 
-const positionOf = ({ step, current }: Reading) => `${step}:${current.length}`;
+const positionOf = ({ step, boundaries, current }: Reading) => `${step} ${boundaries} ${current.length}`;
+
+/** A result is stored some time after its event, so catching up in between finds its call still open. */
+function mayFollowMissedResult({ reading, missedEvents }: Turn, signal: RunSignal): boolean {
+  if (!missedEvents || reading.step === reading.boundaries) return false;
+  if (signal.is === "tool_start") return !signal.parentId && !reading.calls.has(signal.id);
+  return signal.is === "text" || signal.is === "joined_text";
+}
 
 /** A busy gateway streams the answer to a steer before it tells of the steer. The rows have both in order. */
 function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
   const { reading } = turn;
-  if (turn.phase !== "running" || !draft.thread.place.dialect?.steersSends) return false;
+  if (!draft.thread.place.dialect?.steersSends) return false;
   const hasOwnSteer = () =>
     followedTurns(draft).some((other) => other !== turn && other.origin === "own" && !other.reachedModel);
-  const isInDoubt = signal.is === "text" && !signal.rewritten
-    ? reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer()
-    : signal.is === "tool_start" && beginsMessage(reading, signal) && hasOwnSteer();
-  return isInDoubt && turn.steerCheckedAt !== positionOf(reading);
+  if (signal.is === "tool_start") return beginsMessage(reading, signal) && hasOwnSteer();
+  if (signal.is !== "text" || signal.rewritten) return false;
+  return reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer();
 }
 
 const beginsAnotherMessage = ({ current }: Reading, { channel, text }: Signal<"text">) =>

@@ -6,24 +6,34 @@ export interface Paired<Local, Remote> {
   remote?: Remote;
 }
 
-/** The gateway's order holds. A turn that only the ledger has follows the one that it followed there. */
-export function pairTurns<Local extends { id: string }, Remote extends { id: string }>(
+/**
+ * The gateway's order holds. A turn that only the ledger has follows the one that it followed there, and then those
+ * that only the gateway has and that began before it.
+ */
+export function pairTurns<Local extends { id: string; at: number }, Remote extends { id: string; at?: number }>(
   locals: readonly Local[],
   remotes: readonly Remote[],
 ): Paired<Local, Remote>[] {
   const remoteIds = new Set(remotes.map(({ id }) => id));
-  const leading: Paired<Local, Remote>[] = [];
-  const twins = new Map<string, { local: Local; followers: Paired<Local, Remote>[] }>();
+  const leading: Local[] = [];
+  const twins = new Map<string, { local: Local; followers: Local[] }>();
   let followers = leading;
   for (const local of locals) {
     if (remoteIds.has(local.id)) twins.set(local.id, { local, followers: followers = [] });
-    else followers.push({ id: local.id, local });
+    else followers.push(local);
   }
-  return leading.concat(remotes.flatMap((remote) => {
+  const alone = (local: Local) => ({ id: local.id, local });
+  const paired: Paired<Local, Remote>[] = leading.map(alone);
+  let waiting: Local[] = [];
+  for (const remote of remotes) {
     const twin = twins.get(remote.id);
     twins.delete(remote.id);
-    return [{ id: remote.id, local: twin?.local, remote }, ...twin?.followers ?? []];
-  }));
+    const later = twin ? -1 : waiting.findIndex(({ at }) => at > (remote.at ?? Infinity));
+    paired.push(...waiting.splice(0, later < 0 ? Infinity : later).map(alone));
+    paired.push({ id: remote.id, local: twin?.local, remote });
+    if (twin) waiting = twin.followers;
+  }
+  return [...paired, ...waiting.map(alone)];
 }
 
 /**

@@ -168,6 +168,8 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   if (!runId && !hasSubagentAtWork && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }
+  // While a steer waits, only the resumed run's own events name it.
+  turn.awaits = awaitsRun && !runId ? "run" : undefined;
   turn.unwantedRuns = runId ? [runId] : hasSubagentAtWork ? [] : undefined;
   turn.dueAt = draft.now + (turn.unwantedRuns ? 0 : POLL_MS / 2);
 }

@@ -49,8 +49,8 @@ export interface Turn {
   missedEvents: boolean;
   /** How many rows it had in the last snapshot. */
   rowCount: number;
-  /** Where its stream stood when the rows were last read for a steer that had not been announced. */
-  steerCheckedAt?: string;
+  /** Where its stream stood when the rows were last read to find the place of an event. */
+  checkedAt?: string;
   reading: Reading;
   /** While cancelling: the runs that the next abort names. */
   unwantedRuns?: readonly string[];

@@ -22,6 +22,11 @@ for (const [rule, locals, remotes, expected] of CASES) {
   });
 }
 
+Deno.test("pairTurns() puts a prompt that was never sent among the gateway's turns by its time", () => {
+  const [a, x, y, z] = [{ id: "a", at: 1 }, { id: "x", at: 3 }, { id: "y", at: 2 }, { id: "z", at: 4 }];
+  assert.deepEqual(pairTurns([a, x], [a, y, z]).map(({ id }) => id), ["a", "y", "x", "z"]);
+});
+
 /** A plain number is the ledger's time for a turn, and one in brackets the gateway's. It is now 100. */
 const DATED = [
   ["trusts a clock that agrees", [10, [20], 30, [40]], [10, 20, 30, 40]],
