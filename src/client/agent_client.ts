@@ -7,7 +7,7 @@ import type { Ending, TurnEvent } from "../turn/events.ts";
 import { ACTIVITY, CHOSEN_THREAD, TURN_EVENT } from "../turn/meta.ts";
 import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
-import { callOf, toolFields, UpdateReader } from "./update_reader.ts";
+import { callOf, noticeText, toolFields, UpdateReader } from "./update_reader.ts";
 
 export type Form = Extract<acp.CreateElicitationRequest, { mode: "form" }>;
 
@@ -72,7 +72,7 @@ export class AgentClient {
         this.follower?.update({ sessionId, update });
         const turn = this.#turns.get(sessionId);
         if (!turn && !this.follower && update.sessionUpdate === "notice") {
-          this.#unheard = [...this.#unheard.slice(1 - MOST_UNHEARD), update.title];
+          this.#unheard = [...this.#unheard.slice(1 - MOST_UNHEARD), noticeText(update)];
         }
         for (const event of turn?.reader.read(update) ?? []) turn?.emit(event);
       })

@@ -60,7 +60,7 @@ const update = z.discriminatedUnion("sessionUpdate", [
     sessionUpdate: z.literal("plan"),
     entries: listOf(z.object({ content: z.string(), status: planStatus })),
   }),
-  z.object({ sessionUpdate: z.literal("notice"), title: z.string() }),
+  z.object({ sessionUpdate: z.literal("notice"), title: z.string(), description: z.string().nullish() }),
 ]);
 
 export type ToolFields = z.infer<typeof toolFields>;
@@ -125,7 +125,7 @@ export class UpdateReader {
         return [{ type: "plan", id: String(++this.#plans), entries }];
       }
       case "notice":
-        return [{ type: "status", text: parsed.title }];
+        return [{ type: "status", text: noticeText(parsed) }];
       default:
         return [];
     }
@@ -174,4 +174,9 @@ export class UpdateReader {
     if (isOver || !call.diffs) call.diffs = before.diffs;
     return sameJson(before, call) ? [] : [{ type: "tool_updated", id, call }];
   }
+}
+
+/** A title may say no more than that there is a warning. */
+export function noticeText({ title, description }: { title: string; description?: string | null }): string {
+  return description ? `${title}\n${description}` : title;
 }
