@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Unread } from "../../bridge/wire/succession.ts";
-import { lastLogin } from "../../gateway/link/stored_login.ts";
+import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { newLatch } from "../../sandbox/latch.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../flags.ts";

@@ -1,4 +1,5 @@
-import { LOGIN, readLogin, stampLogin, writeLogin } from "../../gateway/link/stored_login.ts";
+import { stampLogin } from "../../gateway/link/login_stamp.ts";
+import { LOGIN, readLogin, writeLogin } from "../../gateway/link/stored_login.ts";
 import { displayAddress, gatewayId, type Setting } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command } from "../command.ts";

@@ -1,4 +1,4 @@
-import { stampLogin } from "../../gateway/link/stored_login.ts";
+import { stampLogin } from "../../gateway/link/login_stamp.ts";
 import { logOut, stillLetIn } from "../../gateway/login.ts";
 import { displayAddress, gatewayId } from "../../gateway/target.ts";
 import type { Command } from "../command.ts";

@@ -5,7 +5,7 @@ import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
 import { EditorInput, type Unread } from "../../bridge/wire/succession.ts";
-import { lastLogin } from "../../gateway/link/stored_login.ts";
+import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { reportSettled } from "../../sandbox/workers.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
 import { within } from "../../common/waiting.ts";

@@ -29,19 +29,3 @@ export function readLogin(path: string, url: string): StoredLogin | undefined {
 export function writeLogin(path: string, url: string, login: StoredLogin): void {
   writePrivately(path, { gateway: gatewayId(url), ...login });
 }
-
-const stampOf = (ledgerDir: string) => join(ledgerDir, "last-login.json");
-
-/** Tells running bridges that there has been a login. It does not say to which gateway. */
-export function stampLogin(ledgerDir: string): void {
-  writePrivately(stampOf(ledgerDir), crypto.randomUUID());
-}
-
-/** Differs after each login. */
-export function lastLogin(ledgerDir: string): string {
-  try {
-    return Deno.readTextFileSync(stampOf(ledgerDir));
-  } catch {
-    return "";
-  }
-}
