@@ -6,8 +6,8 @@ import { play } from "../../scripts/chaos/play.ts";
 import { recordedGateway } from "../../scripts/chaos/test_gateway.ts";
 import { GATEWAY_VERSIONS } from "../../harness/mod.ts";
 
-/** A silence alone would take 15 s. */
-const QUICK_FAULTS = FAULT_KINDS.filter((kind) => kind !== "silence");
+/** A silence alone would take 15 s, and a suspension up to 5. */
+const QUICK_FAULTS = FAULT_KINDS.filter((kind) => kind !== "silence" && kind !== "suspend");
 const TURNS = 16;
 
 Deno.test("a short chaos run loses, doubles and hangs nothing", async () => {
