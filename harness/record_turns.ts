@@ -41,7 +41,7 @@ function trimmed(field: string, value: unknown): unknown {
   return typeof value === "string" ? value.slice(0, LONGEST_TEXT) : value;
 }
 
-export async function recordTurns(gateway: Gateway): Promise<void> {
+async function recordTurns(gateway: Gateway): Promise<void> {
   await Deno.writeTextFile(join(gateway.workspace, "a.txt"), "alpha\n");
   const heard = [];
   const connect = connectorFor({

@@ -1,7 +1,7 @@
 import type { GatewayOptions } from "./gateway.ts";
 import { until } from "./until.ts";
 
-export const FORUM = -1009876543210;
+const FORUM = -1009876543210;
 /** The gateway admits all three. It counts only the first as its owner. */
 export const [OWNER, COLLEAGUE, STRANGER] = [501, 502, 503];
 

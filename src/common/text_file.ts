@@ -5,7 +5,7 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
  * UTF-8, or UTF-16 where a byte order mark says so. A byte that fits neither becomes U+FFFD, or with `fatal` throws
  * a `TypeError`.
  */
-export function decodeText(bytes: Uint8Array, options?: { fatal: boolean }): string {
+function decodeText(bytes: Uint8Array, options?: { fatal: boolean }): string {
   return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", options).decode(bytes);
 }
 

@@ -3,7 +3,7 @@ import type { Hello } from "./link/handshake.ts";
 import type { Scope } from "./target.ts";
 
 /** The first release that has each feature. */
-export const FIRST_RELEASE = {
+const FIRST_RELEASE = {
   /** Before, thinking is only in the stored rows. */
   streamsThinking: "2026.7.0",
   /** Before, a session that exists ahead of its first turn fails its later turns for 45 s. */

@@ -9,9 +9,13 @@ export function codeBlock(text: string, language = ""): string {
 
 /** The same within a line. */
 export function inlineCode(text: string): string {
+  return codeSpan(text.replace(/[\p{Cc}\u2028\u2029]/gu, "\uFFFD"));
+}
+
+function codeSpan(text: string): string {
   const fence = "`".repeat(text.matchAll(/`+/g).reduce((most, [run]) => Math.max(most, run.length), 0) + 1);
   const pad = fence.length > 1 ? " " : "";
-  return fence + pad + text.replace(/[\p{Cc}\u2028\u2029]/gu, "\uFFFD") + pad + fence;
+  return fence + pad + text + pad + fence;
 }
 
 /** What stands before a message that takes the place of one already shown. */
@@ -32,8 +36,6 @@ export function withLiteralWords(text: string): string {
   return text.trim().split(/\s+/).map((word) => {
     if (!/--|[\\`*_[<&~$]|:\/\//.test(word)) return word;
     const [, before, core = "", after] = word.match(/^([("]{0,2})(.+?)([)".,;:]{0,3})$/s)!;
-    const fence = "`".repeat(core.matchAll(/`+/g).reduce((most, [run]) => Math.max(most, run.length), 0) + 1);
-    const gap = fence.length > 1 ? " " : "";
-    return `${before}${fence}${gap}${core}${gap}${fence}${after}`;
+    return `${before}${codeSpan(core)}${after}`;
   }).join(" ");
 }

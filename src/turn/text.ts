@@ -16,6 +16,11 @@ export function wholeCharacters(text: string): string {
   return last >= 0xd800 && last <= 0xdbff ? text.slice(0, -1) : text;
 }
 
+/** At most `mostChars` of `text`, and then an ellipsis if there was more. */
+export function shortened(text: string, mostChars: number): string {
+  return text.length > mostChars ? `${wholeCharacters(text.slice(0, mostChars))}…` : text;
+}
+
 /**
  * What `text` adds to `shown` when both are the same message: "" if it is all of `shown` or only a start of it, and
  * undefined if it is another message. White space is disregarded, and a `***` in `shown` stands for any stretch.

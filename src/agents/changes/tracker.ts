@@ -1,11 +1,10 @@
 /** Finds what each run changes, by a snapshot before it and one after. */
 import { rmSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
+import { pathWithin } from "../../common/paths.ts";
 import type { Changes } from "./changes.ts";
 import { Snapshots } from "./snapshots.ts";
-
-const holds = (outer: string, inner: string) => join(inner, sep).startsWith(join(outer, sep));
 
 export class ChangeTracker {
   readonly #running = new Set<{ folder: string; shared: boolean }>();
@@ -19,7 +18,7 @@ export class ChangeTracker {
   async during<Result>(folder: string, work: () => Promise<Result>): Promise<[Result, Changes]> {
     const run = { folder, shared: false };
     for (const other of this.#running) {
-      if (holds(folder, other.folder) || holds(other.folder, folder)) run.shared = other.shared = true;
+      if (pathWithin(folder, other.folder) || pathWithin(other.folder, folder)) run.shared = other.shared = true;
     }
     this.#running.add(run);
     const scratch = join(this.scratch, crypto.randomUUID());

@@ -8,7 +8,7 @@ import { CALL_TOOL } from "../../tool-host/protocol.ts";
 import { ToolNode } from "../../tool-host/tool_node.ts";
 import { pause, within } from "../../common/waiting.ts";
 import type { Check } from "../check.ts";
-import { Binder, nameOf, requireChatAccess } from "./binding/binder.ts";
+import { Binder, peerNameOf, requireChatAccess } from "./binding/binder.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { chatChecks } from "./checks.ts";
 import { ManualBindings } from "./binding/manual_bindings.ts";
@@ -91,7 +91,7 @@ export class Chats implements AsyncDisposable {
       ["drop old bindings", () => this.#binder.dropUnconfigured()],
       ...config.bindings.map((
         entry,
-      ): SetupStep => [`bind ${nameOf(entry)}`, () => this.#binder.restoreConfigured(entry)]),
+      ): SetupStep => [`bind ${peerNameOf(entry)}`, () => this.#binder.restoreConfigured(entry)]),
     ];
     this.#setup.abort();
     this.#setup = new AbortController();

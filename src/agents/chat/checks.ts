@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { readConfig } from "../../gateway/configuration.ts";
 import type { Check } from "../check.ts";
-import { nameOf, names, requireChatAccess } from "./binding/binder.ts";
+import { isEntryFor, peerNameOf, requireChatAccess } from "./binding/binder.ts";
 import type { ChatContext } from "./context.ts";
 import { isSilent } from "./binding/silence.ts";
 import { ensureProvider } from "./binding/silent_provider.ts";
@@ -58,8 +58,10 @@ export async function chatChecks(
       throw new Failure("failed", "Bound, but the gateway's own agent is not yet silent.", "See the server's log.");
     });
   }
-  for (const entry of config.bindings.filter((entry) => !bound.some((conversation) => names(entry, conversation)))) {
-    checks.push({ name: nameOf(entry), ok: false, detail: "Configured, but not bound. See the server's log." });
+  for (
+    const entry of config.bindings.filter((entry) => !bound.some((conversation) => isEntryFor(entry, conversation)))
+  ) {
+    checks.push({ name: peerNameOf(entry), ok: false, detail: "Configured, but not bound. See the server's log." });
   }
   return checks;
 }

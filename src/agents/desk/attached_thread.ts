@@ -6,6 +6,7 @@ import { Sequence } from "../../common/waiting.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
 import type { Question } from "../plane/records.ts";
+import { queuedText } from "../plane/wording.ts";
 import { Follower } from "./follower.ts";
 import { titleOf } from "./history.ts";
 import { configOptionsOf } from "./options.ts";
@@ -40,7 +41,7 @@ export class AttachedThread {
   }
 
   catchUp({ replay }: { replay: boolean }): void {
-    this.#follower.look(this.#origin.sessionId, replay ? "replay" : "skip");
+    this.#follower.showNew(this.#origin.sessionId, replay ? "replay" : "skip");
     this.#attend();
   }
 
@@ -54,7 +55,7 @@ export class AttachedThread {
     // The signal also aborts when the editor hangs up, which stops nothing.
     const onAbort = () => signal.reason instanceof acp.RequestError && this.cancel();
     signal.addEventListener("abort", onAbort);
-    this.#look();
+    this.#refresh();
     using _prompting = this.#follower.live?.prompt();
     this.#prompts++;
     this.#isCancelled = false;
@@ -101,13 +102,13 @@ export class AttachedThread {
       for (const note of notes) this.editor.notice(note, "warning");
       this.#attend();
       const { runId, ahead } = await this.server.ask("prompt", { sessionId, prompt });
-      if (ahead > 0) this.editor.notice(`Queued behind ${ahead} ${ahead === 1 ? "task" : "tasks"}.`);
+      if (ahead > 0) this.editor.notice(queuedText(ahead));
       return {
         ending: this.#held.disposed ? Promise.resolve({ type: "turn_cancelled" }) : this.#follower.endingOf(runId),
       };
     } finally {
       this.#isSubmitting = false;
-      this.#look();
+      this.#refresh();
     }
   }
 
@@ -129,7 +130,7 @@ export class AttachedThread {
   #onChange(isServed: boolean): void {
     const wasServed = this.#isServed;
     this.#isServed = isServed;
-    this.#look();
+    this.#refresh();
     if (isServed === wasServed) return;
     this.editor.activity({ connected: isServed });
     if (isServed) return;
@@ -137,14 +138,14 @@ export class AttachedThread {
     this.#follower.giveUp(SERVER_GONE);
   }
 
-  #look(): void {
+  #refresh(): void {
     if (this.#isSubmitting || this.#held.disposed) return;
     // The session may have been closed, and resumed from elsewhere.
     const latest = this.server.history.latest(this.#origin.sessionId);
     if (!latest) return;
     this.#origin = { sessionId: latest.id };
     this.#attend();
-    this.#follower.look(latest.id, "live");
+    this.#follower.showNew(latest.id, "live");
     this.#showState(latest.id);
   }
 

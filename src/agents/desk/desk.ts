@@ -53,7 +53,7 @@ export class Desk {
     requireAbsolute(cwd);
     const { sessionId: chosen } = await this.chosen(cwd);
     if (chosen) return { sessionId: chosen, ...await this.open({ ...request, sessionId: chosen }, { replay: false }) };
-    await this.server.ask("greet", {});
+    await this.server.ask("ping", {});
     const sessionId = newSessionId();
     this.#attach(sessionId, request, { sessionId, spawn: { cwd, agentId: this.choices.agentId } });
     return { sessionId };

@@ -41,14 +41,14 @@ export class Follower {
     this.#direct = { update: (update) => editor.update(update), takesUserMessages: true };
   }
 
-  /** Marks a run as the editor's own, which has to be done before it is first looked at. */
+  /** Marks a run as the editor's own, which has to be done before it is first shown. */
   endingOf(runId: string): Promise<Ending> {
     const awaited = Promise.withResolvers<Ending>();
     this.#awaited.set(runId, awaited);
     return awaited.promise;
   }
 
-  look(sessionId: string, pace: Pace): void {
+  showNew(sessionId: string, pace: Pace): void {
     while ((this.#current ??= this.#begin(sessionId, pace))) {
       const current: Current = this.#current;
       const { run } = current.view;

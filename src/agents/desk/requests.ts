@@ -3,12 +3,12 @@ import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import { codeBlock, inlineCode } from "../../turn/markdown.ts";
-import { wholeCharacters } from "../../turn/text.ts";
+import { shortened } from "../../turn/text.ts";
 import type { AgentsConfig } from "../config.ts";
 import { realFolder } from "../plane/allowlist.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
 import type { Plane } from "../plane/plane.ts";
-import { caveatOf } from "../plane/restraint.ts";
+import { caveatOf } from "../plane/permission_mode.ts";
 import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { History, titleOf } from "./history.ts";
 
@@ -27,7 +27,8 @@ class Handlers {
     this.#history = new History(plane.store);
   }
 
-  greet(_: object): object {
+  /** Shows that a server is there. */
+  ping(_: object): object {
     return {};
   }
 
@@ -60,7 +61,7 @@ class Handlers {
     const text = prompt.flatMap((block) => block.type === "text" ? block.text : []).join("\n");
     const attachments = prompt.filter(({ type }) => type !== "text");
     return store.once(`${this.key} told`, () => {
-      const ahead = store.runs(sessionId, "queued").length + store.runs(sessionId, "running").length;
+      const ahead = store.unfinishedRuns(sessionId);
       const { runId } = plane.prompt(this.key, sessionId, text, undefined, attachments);
       this.#tellChat(sessionId, askedAtTheDesk(store.mask(text), attachments.length));
       return { runId, ahead };
@@ -82,7 +83,7 @@ class Handlers {
   ): { wasOpen: boolean } {
     const { plane, plane: { store } } = this;
     return store.once(`${this.key} told`, () => {
-      const asked = plane.answer(this.key, sessionId, questionId, answer);
+      const asked = plane.answerFromDesk(this.key, sessionId, questionId, answer);
       if (asked?.conversation) {
         const text = `${answer === "deny" ? "Denied" : "Approved"} at the desk: ${inlineCode(asked.title)}`;
         store.append({ sessionId, conversation: asked.conversation }, { type: "note", text });
@@ -98,7 +99,7 @@ class Handlers {
 }
 
 function askedAtTheDesk(text: string, attachments: number): string {
-  const quoted = text.length > LONGEST_QUOTED_CHARS ? `${wholeCharacters(text.slice(0, LONGEST_QUOTED_CHARS))}…` : text;
+  const quoted = shortened(text, LONGEST_QUOTED_CHARS);
   const attached = attachments === 0 ? "" : `, with ${attachments} ${attachments === 1 ? "attachment" : "attachments"}`;
   return `Asked at the desk${attached}${quoted.trim() ? `:\n${codeBlock(quoted)}` : "."}`;
 }

@@ -30,12 +30,11 @@ export class RunView {
   }
 
   showPrompt(): void {
-    const { id, prompt: text, replyTo } = this.run;
-    const prompt = [...text ? [{ type: "text", text }] : [], ...this.store.attachmentsOf(id)];
+    const { replyTo } = this.run;
     const channel = replyTo ? placeOf(replyTo)?.channel : undefined;
     this.#turn.show({
       type: "turn_started",
-      prompt,
+      prompt: this.store.promptOf(this.run),
       author: channel ? CHANNELS[channel] : replyTo ? "Chat" : undefined,
     });
   }

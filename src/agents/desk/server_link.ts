@@ -2,12 +2,12 @@
 import { openPlaneDatabase } from "../plane/schema.ts";
 import { Store } from "../plane/store.ts";
 import { askServer } from "../server/mailbox.ts";
-import { isOccupied } from "../server/state_folder.ts";
+import { isServerRunning } from "../server/state_folder.ts";
 import { Attendance } from "./attendance.ts";
 import { History } from "./history.ts";
 import type { DeskArgs, DeskRequest, DeskResults, DeskVerb } from "./requests.ts";
 
-const LOOK_MS = 40;
+const POLL_MS = 40;
 
 export interface ServerLink {
   ask<Verb extends DeskVerb>(verb: Verb, args: DeskArgs[Verb]): Promise<DeskResults[Verb]>;
@@ -39,11 +39,11 @@ export class FolderLink implements ServerLink {
   watch(listener: (isServed: boolean) => void): Disposable {
     let last: string | undefined;
     const timer = setInterval(() => {
-      const isServed = isOccupied(this.directory); // Asked first, so that the server's last words are still read.
+      const isServed = isServerRunning(this.directory); // Asked first, so that the server's last words are still read.
       const now = `${isServed} ${this.history.revision()}`;
       if (now !== last) listener(isServed);
       last = now;
-    }, LOOK_MS);
+    }, POLL_MS);
     return { [Symbol.dispose]: () => clearInterval(timer) };
   }
 }

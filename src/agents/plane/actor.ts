@@ -6,12 +6,12 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
-import { closingWords } from "./closing_words.ts";
+import { closingWords } from "./wording.ts";
 import type { PlaneContext } from "./context.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
 import { abandon } from "./recovery.ts";
-import { askingOf } from "./restraint.ts";
+import { askingOf } from "./permission_mode.ts";
 import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
 import { SettingsKeeper } from "./settings_keeper.ts";
 
@@ -186,9 +186,9 @@ export class Actor {
     const isCalledOff = () => this.#stopped || this.#session.state === "cancelling";
     if (!isCalledOff()) await this.#ensureAgent(run);
     if (isCalledOff()) return { type: "turn_cancelled" };
-    const prompt = [...run.prompt ? [{ type: "text" as const, text: run.prompt }] : [], ...store.attachmentsOf(run.id)];
-    const left = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
-    for (const { type } of left) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
+    const prompt = store.promptOf(run);
+    const refused = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
+    for (const { type } of refused) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
       if (isEnding(event)) {
         // Codex obeys a cancel, yet leaves its command running.

@@ -4,7 +4,7 @@ import { Sequence } from "../../common/waiting.ts";
 import type { PlaneContext } from "./context.ts";
 import type { Run } from "./records.ts";
 import { kindOf, summaryOf } from "./request_summary.ts";
-import { permissionModeOf } from "./restraint.ts";
+import { permissionModeOf } from "./permission_mode.ts";
 import { record, replyTargetOf } from "./runs.ts";
 
 /** "always" is kept by us, and the agent is told "once" each time: it might write its own into the user's settings. */

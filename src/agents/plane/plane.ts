@@ -12,7 +12,7 @@ import type { Answer, OpenQuestion } from "./pending_permissions.ts";
 import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
 import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
-import { caveatOf } from "./restraint.ts";
+import { caveatOf } from "./permission_mode.ts";
 import { cancelQueued, record } from "./runs.ts";
 import { offeredSettings, validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";
@@ -138,7 +138,7 @@ export class Plane {
   }
 
   /** Answers the request that was put to `conversation`. Gives its title, or null if none is open. */
-  decide(key: string, conversation: string, answer: Answer): string | null {
+  answerFromChat(key: string, conversation: string, answer: Answer): string | null {
     return this.#command(key, () => {
       const [asking, another] = this.#actors.values().filter(({ permissions }) =>
         permissions.open?.conversation === conversation
@@ -157,7 +157,7 @@ export class Plane {
   }
 
   /** Answers one request of a session, wherever it was put. Gives it, or null if it is no longer open. */
-  answer(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
+  answerFromDesk(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
     return this.#command(key, () => {
       const permissions = this.#actors.get(this.find(session).id)?.permissions;
       if (permissions?.openId !== questionId) return null;

@@ -62,7 +62,7 @@ function openTool(events: StoredEvent[]): string | null {
 }
 
 /** The model, the mode and the present work, each under its name, for those that there are. */
-export function particularsOf({ model, agentMode, elapsedMs, tool }: SessionReport): [string, string][] {
+export function statusFieldsOf({ model, agentMode, elapsedMs, tool }: SessionReport): [string, string][] {
   const seconds = Math.floor((elapsedMs ?? 0) / 1000);
   const elapsed = elapsedMs !== null &&
     (seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`);

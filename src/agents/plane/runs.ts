@@ -3,6 +3,7 @@ import type { Ending, ToolKind } from "../../turn/events.ts";
 import type { Changes } from "../changes/changes.ts";
 import type { PlaneEvent, Run } from "./records.ts";
 import type { Store } from "./store.ts";
+import { displayName } from "./wording.ts";
 
 const END_STATES = { turn_completed: "completed", turn_failed: "failed", turn_cancelled: "cancelled" } as const;
 
@@ -44,10 +45,11 @@ export function endRun(store: Store, run: Run, ending: Ending, found?: Changes):
   const changes = found && isWorthTelling(store, run, found) ? found : undefined;
   if (changes) record(store, run, { type: "changes", changes });
   record(store, run, ending);
-  const { agentId, label, mode, id } = store.session(run.sessionId)!;
+  const session = store.session(run.sessionId)!;
+  const { id, mode } = session;
   if (mode === "run") store.markClosing(id);
   if (!run.replyTo || run.replyTo === store.bindingOf(id)?.conversation) return;
-  const agent = `${agentId} (${label ?? id})`;
+  const agent = displayName(session);
   const place = { sessionId: id, runId: run.id, conversation: run.replyTo };
   const summary = changes && { ...changes, diff: undefined };
   store.append(place, { type: "outcome", agent, ending, answer: answerOf(store, run.id), changes: summary });

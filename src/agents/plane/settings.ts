@@ -4,7 +4,7 @@ import type { AgentsConfig } from "../config.ts";
 import type { SettingKind, Settings } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
 import type { AgentSession } from "./records.ts";
-import { askingOf } from "./restraint.ts";
+import { askingOf } from "./permission_mode.ts";
 
 /** An agent names its choices when it first starts. */
 export function offeredSettings({ store }: PlaneContext, { id, agentId, agentSessionId }: AgentSession): Settings {

@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { SETTING_KINDS, type SettingKind } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
-import { askingOf } from "./restraint.ts";
+import { askingOf } from "./permission_mode.ts";
 import { isUsable } from "./settings.ts";
 
 /** What the session's actor does for it. */

@@ -147,6 +147,11 @@ export class Store {
     return this.db.all(`${RUNS} WHERE session_id = ? AND state = ? ORDER BY seq`, sessionId, state);
   }
 
+  /** How many are running or queued. */
+  unfinishedRuns(sessionId: string): number {
+    return this.runs(sessionId, "running").length + this.runs(sessionId, "queued").length;
+  }
+
   /** The latest that has begun. */
   lastRun(sessionId: string): Run | undefined {
     return this.db.get(
@@ -162,8 +167,10 @@ export class Store {
     );
   }
 
-  attachmentsOf(runId: string): ContentBlock[] {
-    return this.#json("SELECT attachments AS json FROM acp_runs WHERE id = ?", runId);
+  /** A run's text, and then its attachments. */
+  promptOf({ id, prompt: text }: Run): ContentBlock[] {
+    const attachments = this.#json<ContentBlock[]>("SELECT attachments AS json FROM acp_runs WHERE id = ?", id);
+    return text ? [{ type: "text", text }, ...attachments] : attachments;
   }
 
   setAttachments(runId: string, attachments: ContentBlock[]): void {

@@ -20,7 +20,7 @@ const START_DEADLINE_MS = 180_000;
 /** An agent that has not ended its turn this long after a cancel is stopped. */
 const CANCEL_DEADLINE_MS = 10_000;
 /** How often the descendants of the working agents are looked up, all with one `ps`. */
-const CENSUS_MS = 2_000;
+const DESCENDANTS_POLL_MS = 2_000;
 /** An agent's stdout closes a moment before its exit status is known. */
 const EXIT_WAIT_MS = 1_000;
 
@@ -37,7 +37,7 @@ interface Agent {
 export class StdioRuntime implements AcpRuntime {
   readonly #agents = new Map<string, Agent>();
   readonly #working = new Set<Agent>();
-  #census: ReturnType<typeof setInterval> | undefined;
+  #descendantsTimer: ReturnType<typeof setInterval> | undefined;
 
   /** `environment` is what every agent inherits. It holds none of the gateway's `secrets`. */
   constructor(private readonly environment: Record<string, string>, private readonly secrets: readonly string[] = []) {}
@@ -109,7 +109,7 @@ export class StdioRuntime implements AcpRuntime {
     };
     const cancel = new AbortController();
     this.#working.add(agent);
-    this.#census ??= setInterval(() => this.#noteDescendants([...this.#working]), CENSUS_MS);
+    this.#descendantsTimer ??= setInterval(() => this.#noteDescendants([...this.#working]), DESCENDANTS_POLL_MS);
     const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
     const taken = blocks.filter((block) => block !== undefined);
     const work = new SteerableTurn(agent.client, agent.sessionId, taken, handlers, cancel.signal);
@@ -153,7 +153,7 @@ export class StdioRuntime implements AcpRuntime {
 
   async #endTurn(agent: Agent, ending: Ending, failure: unknown): Promise<Ending> {
     this.#working.delete(agent);
-    if (this.#working.size === 0) this.#census = void clearInterval(this.#census);
+    if (this.#working.size === 0) this.#descendantsTimer = void clearInterval(this.#descendantsTimer);
     await this.#noteDescendants([agent]);
     const message = failure ? await explained(agent, failure) : undefined;
     return message ? { type: "turn_failed", message } : ending;

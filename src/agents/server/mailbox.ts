@@ -7,14 +7,14 @@ import { join } from "node:path";
 import { Failure, type FailureKind, messageOf } from "../../common/errors.ts";
 import { Database } from "../../ledger/sqlite.ts";
 import { pause } from "../../common/waiting.ts";
-import { isOccupied } from "./state_folder.ts";
+import { isServerRunning } from "./state_folder.ts";
 
 const MIGRATIONS = ["CREATE TABLE mail (id TEXT PRIMARY KEY, request TEXT, reply TEXT) STRICT;"];
 const BUSY_MS = 5_000;
-const COLLECT_MS = 100;
-const LOOK_MS = 25;
+const REQUEST_POLL_MS = 100;
+const REPLY_POLL_MS = 25;
 
-type Letter = { id: string; request: string };
+type PendingRequest = { id: string; request: string };
 type Reply = { result: unknown } | { failure: [kind: FailureKind, reason: string, remedy: string] };
 
 const openMailbox = (directory: string) => new Database(join(directory, "agents-mail.sqlite"), MIGRATIONS, BUSY_MS);
@@ -28,16 +28,16 @@ export async function answerMail<Request>(
 ): Promise<void> {
   using db = openMailbox(directory);
   db.run("DELETE FROM mail"); // What was left for an earlier server is no longer wanted.
-  async function reply({ id, request }: Letter): Promise<void> {
+  async function reply({ id, request }: PendingRequest): Promise<void> {
     db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
     const reply: Reply = await answer(JSON.parse(request)).then((result) => ({ result }), replyOfError);
     if (!stop.aborted) db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id);
   }
   while (!stop.aborted) {
-    for (const letter of db.all<Letter>("SELECT * FROM mail WHERE request NOT NULL")) {
-      reply(letter).catch((error) => log(`A command could not be answered: ${messageOf(error)}`));
+    for (const pending of db.all<PendingRequest>("SELECT * FROM mail WHERE request NOT NULL")) {
+      reply(pending).catch((error) => log(`A command could not be answered: ${messageOf(error)}`));
     }
-    await pause(COLLECT_MS, stop);
+    await pause(REQUEST_POLL_MS, stop);
   }
 }
 
@@ -49,7 +49,7 @@ function replyOfError(error: unknown): Reply {
 
 /** A command's end. The request must be safe to repeat. */
 export async function askServer(directory: string, request: unknown): Promise<unknown> {
-  if (!isOccupied(directory)) {
+  if (!isServerRunning(directory)) {
     const remedy = 'Start one with "claw-acp agents serve", or give its --ledger-dir.';
     throw new Failure("unreachable", `No server is running on ${directory}.`, remedy);
   }
@@ -79,10 +79,10 @@ export async function whileServed<Found>(
   look: () => Found | false | null | undefined,
 ): Promise<Found> {
   while (true) {
-    const served = isOccupied(directory); // Asked first, so that the server's last words are still read.
+    const served = isServerRunning(directory); // Asked first, so that the server's last words are still read.
     const found = look();
     if (found) return found;
     if (!served) throw new Failure("unreachable", "The server has stopped.", remedy);
-    await pause(LOOK_MS);
+    await pause(REPLY_POLL_MS);
   }
 }

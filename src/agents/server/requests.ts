@@ -1,5 +1,5 @@
 /** What the command line asks of the server, and what it is told. */
-import { createHash } from "node:crypto";
+import { sha256Hex } from "../../common/digest.ts";
 import { Failure } from "../../common/errors.ts";
 import { latestDiff } from "../changes/latest_diff.ts";
 import type { ManualBindings } from "../chat/binding/manual_bindings.ts";
@@ -53,7 +53,7 @@ export async function answerRequest(parts: Parts, { verb, args, key }: Request):
 
   // Under a used key, a different command would be given the first one's result, and silently not be done.
   const { store } = parts.plane;
-  const digest = createHash("sha256").update(JSON.stringify([verb, args])).digest("hex");
+  const digest = sha256Hex(JSON.stringify([verb, args]));
   if ((store.earlier(`cli-request:${key}`)?.result ?? digest) !== digest) {
     throw new Failure("invalid", `The key "${key}" was used for a different command.`, "Give each its own --key.");
   }

@@ -12,16 +12,16 @@ import { Attendance } from "../desk/attendance.ts";
 import { answerDesk, type DeskRequest } from "../desk/requests.ts";
 import { Plane } from "../plane/plane.ts";
 import { Retention } from "../plane/retention.ts";
-import { caveatsOf } from "../plane/restraint.ts";
+import { caveatsOf } from "../plane/permission_mode.ts";
 import { openPlaneDatabase } from "../plane/schema.ts";
 import { Store } from "../plane/store.ts";
 import { canReap } from "../runtime/orphans.ts";
 import { StdioRuntime } from "../runtime/stdio_runtime.ts";
 import { answerMail } from "./mailbox.ts";
-import { stayConnected } from "./presence.ts";
+import { stayConnected } from "./connection.ts";
 import { keepPruning } from "./pruning.ts";
 import { answerRequest, type Request } from "./requests.ts";
-import { dedicate, occupy } from "./state_folder.ts";
+import { lockStateFolder, pinGateway } from "./state_folder.ts";
 
 const SWEEP_MS = 1_000;
 
@@ -44,8 +44,8 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   const mask = (text: string) => maskSecrets(text, secrets);
 
   await using parts = new AsyncDisposableStack();
-  parts.use(await occupy(directory));
-  dedicate(directory, gatewayId(target.url));
+  parts.use(await lockStateFolder(directory));
+  pinGateway(directory, gatewayId(target.url));
   const store = new Store(parts.use(openPlaneDatabase(directory)), mask);
   const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
   const attendance = new Attendance(directory);

@@ -10,7 +10,7 @@ const LOCK_RETRY_MS = 50;
 /** The system frees the lock however its holder ends. */
 const lockPath = (directory: string) => join(directory, "agents.lock");
 
-export async function occupy(directory: string): Promise<Disposable> {
+export async function lockStateFolder(directory: string): Promise<Disposable> {
   const lock = await Deno.open(lockPath(directory), { create: true, write: true, mode: 0o600 }).catch((error) => {
     throw new Failure("usage", `Cannot use ${directory}: ${messageOf(error)}.`, "Give another --ledger-dir.");
   });
@@ -22,7 +22,7 @@ export async function occupy(directory: string): Promise<Disposable> {
   throw new Failure("failed", `A server is already running on ${directory}.`, "Stop it, or give another --ledger-dir.");
 }
 
-export function isOccupied(directory: string): boolean {
+export function isServerRunning(directory: string): boolean {
   try {
     using lock = Deno.openSync(lockPath(directory));
     return !lock.tryLockSync(false);
@@ -33,7 +33,7 @@ export function isOccupied(directory: string): boolean {
 }
 
 /** Another gateway has the same names for other conversations, and would be sent what is waiting for this one. */
-export function dedicate(directory: string, gateway: string): void {
+export function pinGateway(directory: string, gateway: string): void {
   const path = join(directory, "agents.gateway");
   Deno.writeTextFileSync(path, "", { append: true, mode: 0o600 });
   const earlier = Deno.readTextFileSync(path).trim();

@@ -2,7 +2,7 @@
 import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
 import { joinChunks } from "./join_chunks.ts";
 
-export const LARGEST_BACKLOG_CHARS = 8 * 2 ** 20;
+const LARGEST_BACKLOG_CHARS = 8 * 2 ** 20;
 
 export class Outbox {
   /** Called when the editor has stopped reading, so that its owner can stop producing until it has `caughtUp`. */

@@ -1,7 +1,7 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
 import { STEERED } from "../../agents/chat/inbound/replies.ts";
-import { particularsOf, type SessionReport } from "../../agents/plane/report.ts";
+import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
 import { oneLine } from "../output/terminal.ts";
 
@@ -36,7 +36,7 @@ export function sessionInFull(session: SessionReport): string {
   const error = lastRun?.error ?? session.error;
   return [
     sessionTable([session]),
-    aligned(particularsOf(session)),
+    aligned(statusFieldsOf(session)),
     session.agentSessionId && ownId(session.agentSessionId),
     asking && `Asking ${asking.conversation ? `in ${asking.conversation}` : "at the desk"}: ${oneLine(asking.title)}`,
     error && `Error: ${oneLine(error)}`,

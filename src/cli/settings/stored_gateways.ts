@@ -16,7 +16,7 @@ export interface StoredGateways {
   trust: Record<string, { ca?: string; pin?: string } | undefined>;
 }
 
-export function gatewaysFile(): string {
+function gatewaysFile(): string {
   const moved = variable("XDG_CONFIG_HOME");
   return join(moved && isAbsolute(moved) ? moved : join(homeFolder(), ".config"), "claw-acp", "gateways.json");
 }

@@ -4,7 +4,7 @@ import { isAcpKey } from "../sessions/keys.ts";
 import type { UserRequest } from "../turns/approvals.ts";
 import { promptIdOf, refusesAcpKey, retryRunId, type Row } from "../turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../turns/signals.ts";
-import { lookSoon } from "./live.ts";
+import { scheduleSnapshot } from "./live.ts";
 import {
   beginsMessage,
   endRun,
@@ -22,6 +22,7 @@ import {
 import {
   adoptRun,
   type Draft,
+  endedBeforeModel,
   endTurn,
   enter,
   type GatewayEvent,
@@ -32,7 +33,6 @@ import {
   QUIET_CHECK_MS,
   show,
   type Turn,
-  wasHandedOver,
 } from "./state.ts";
 
 /** Gateway 2026.6.11 fails a session that existed before its first turn until it has been left alone this long. */
@@ -62,7 +62,7 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
   if (signal.is === "rewound" && draft.thread.live) draft.effects.push({ type: "follow_rewind" });
   if (signal.is === "steer") {
     const turn = turnOfRun(draft, signal.runId, true);
-    if (turn?.phase !== "running") return lookSoon(draft);
+    if (turn?.phase !== "running") return scheduleSnapshot(draft);
     // The end of the message before it may be in the rows alone.
     if (turn.missedEvents) return enter(turn, "catching_up", draft.now);
     show(draft, turn, readSteer(turn.reading, signal.row));
@@ -71,9 +71,9 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
     return;
   }
   const turn = signal.is === "row" && followedTurns(draft).find(({ runs }) => runs.has(signal.id ?? ""));
-  if (!turn) lookSoon(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
+  if (!turn) scheduleSnapshot(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
   // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
-  else if (turn.phase === "running" && wasHandedOver(turn)) turn.dueAt = draft.now;
+  else if (turn.phase === "running" && endedBeforeModel(turn)) turn.dueAt = draft.now;
 }
 
 function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
@@ -100,7 +100,7 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     });
   }
   const turn = turnOfRun(draft, runId, isWork);
-  if (!turn) return signal.is === "lifecycle" ? undefined : lookSoon(draft, { isOfRun: true });
+  if (!turn) return signal.is === "lifecycle" ? undefined : scheduleSnapshot(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;
@@ -200,7 +200,7 @@ export function onRequest(draft: Draft, request: UserRequest, { isListed = false
   const hasOpenCall = ({ reading, phase, isMuted }: Turn) =>
     phase === "running" && (isMuted || openCalls(reading).length > 0);
   const turn = parent ?? (request.runId ? turnOfRun(draft, request.runId, isHere) : isHere && turns.find(hasOpenCall));
-  if (!turn) return isHere && !isListed ? lookSoon(draft) : undefined;
+  if (!turn) return isHere && !isListed ? scheduleSnapshot(draft) : undefined;
   // The device that began a run is told of the same approval again, with its run and its call.
   if (isOfSession && turn.origin === "own") return;
   if (request.is === "approval") {

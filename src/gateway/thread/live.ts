@@ -1,19 +1,19 @@
-/** What makes a thread live: it looks at the gateway when something happens there, and opens the turns that it finds. */
+/** What makes a thread live: it takes a snapshot when something happens there, and opens the turns that it finds. */
 import type { StoredTurn } from "../turns/rows.ts";
 import { startOf } from "../turns/authors.ts";
 import { type Draft, type Live, openTurn, type Snapshot, type Turn } from "./state.ts";
 
-/** A run that has no row yet cannot be shown, and each of its events would ask for another look. */
+/** A run that has no row yet cannot be shown, and each of its events would ask for another snapshot. */
 const SHORTEST_INTERVAL_MS = 250;
 
 /** Something has happened that no open turn accounts for. `isOfRun`: it shows that another run is at work. */
-export function lookSoon({ thread: { live, turns }, now }: Draft, { isOfRun = false } = {}): void {
-  // The end of a running turn brings a look anyway, and one before that would hold up its stream.
+export function scheduleSnapshot({ thread: { live, turns }, now }: Draft, { isOfRun = false } = {}): void {
+  // The end of a running turn brings a snapshot anyway, and one before that would hold up its stream.
   const isCovered = turns.some((turn) =>
     turn.phase === "running" && !turn.reported && (turn.isHeard || (turn.origin === "own" && !isOfRun))
   );
   if (live?.isStarted && !isCovered) {
-    live.dueAt = Math.min(live.dueAt, Math.max(now, live.lookedAt + SHORTEST_INTERVAL_MS));
+    live.dueAt = Math.min(live.dueAt, Math.max(now, live.lastSnapshotAt + SHORTEST_INTERVAL_MS));
   }
 }
 
@@ -32,8 +32,8 @@ export function cursorAt(turn: { id: string; at?: number } | undefined): NonNull
 
 export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): Turn {
   const turn = openTurn(draft, stored.id, "foreign");
-  // It may have begun at any time since the last look, and so before a restart.
-  turn.beganAt = live.lookedAt;
+  // It may have begun at any time since the last snapshot, and so before a restart.
+  turn.beganAt = live.lastSnapshotAt;
   turn.unshownStart = startOf(stored, { namesWindows: true });
   return turn;
 }

@@ -84,7 +84,7 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
     case "joined_text": {
       if (reading.hasOwnStream) return [];
       const text = withoutSilenceMark(withoutEarlier(signal.text, reading.earlier));
-      // An earlier message's last words may come late, or never. What follows such a stump is left for the row.
+      // An earlier message's last words may come late, or never. What follows a message that lacks them is left for the row.
       const [opening = ""] = text.split("\n\n", 1);
       if (reading.earlier.some((message) => message.trimStart().startsWith(opening.trim()))) return [];
       // This stream drops what looks like the gateway's own context once it is recognized. The row keeps that.

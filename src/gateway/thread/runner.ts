@@ -155,7 +155,7 @@ export class ThreadRunner {
       }
     } finally {
       this.#inputs.length = 0;
-      this.#attend();
+      this.#syncTimerAndWatches();
     }
   }
 
@@ -271,8 +271,7 @@ export class ThreadRunner {
     }
   };
 
-  /** Keeps the timer and the watches in step with the state. */
-  #attend(): void {
+  #syncTimerAndWatches(): void {
     const { turns, place, live } = this.#state;
     const { gateway } = this.context;
     this.#setTimer(nextTickAt(this.#state));

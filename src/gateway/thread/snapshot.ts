@@ -1,4 +1,4 @@
-/** What a look at the gateway does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
+/** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { isAcpKey } from "../sessions/keys.ts";
 import { hasPrompt, isLastTurn, isQuiet, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
@@ -76,7 +76,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
     const hasReadAll = !isBlocked && !thread.turns.some(({ isHeard }) => isHeard);
     // The rows of a turn that has just ended may yet be on their way.
     const endedIds = hasReadAll ? live.endedIds.slice(-REMEMBERED_TURNS) : live.endedIds;
-    Object.assign(live, { dueAt: Infinity, lookedAt: now, hadGap: false, endedIds });
+    Object.assign(live, { dueAt: Infinity, lastSnapshotAt: now, hadGap: false, endedIds });
   }
   if (!snapshot.requests) return;
   effects.push({ type: "withdraw_all_but", ids: snapshot.requests.map(({ id }) => id) });

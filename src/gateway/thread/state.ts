@@ -5,7 +5,7 @@ import type { Dialect } from "../dialect.ts";
 import type { SubagentRef } from "../tools/results.ts";
 import type { UserRequest } from "../turns/approvals.ts";
 import type { Activity } from "../turns/history.ts";
-import type { Row, StoredTurn } from "../turns/rows.ts";
+import { isReportRun, type Row, type StoredTurn } from "../turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../turns/signals.ts";
 import type { SubagentState } from "../turns/subagents.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
@@ -20,7 +20,7 @@ export interface Turn {
   readonly id: string;
   origin: Origin;
   phase: Phase;
-  /** When its phase next calls for something: another try, or a look at the gateway. */
+  /** When its phase next calls for something: another try, or a snapshot. */
   dueAt: number;
   beganAt: number;
   /** The id under which its prompt is sent. */
@@ -38,7 +38,7 @@ export interface Turn {
   isStored?: boolean;
   /** In a live thread: a later turn is stored, so a report of its subagents will show as a turn of its own. */
   isOvertaken?: boolean;
-  /** It is a wake that has had nothing to say so far. */
+  /** It began without a prompt, as a heartbeat does, and has had nothing to say so far. */
   isMuted?: boolean;
   /** It has been out of sight for longer than the grace, and is kept only because the thread is live. */
   isGivenUp?: boolean;
@@ -109,9 +109,9 @@ export interface Live {
   cursor?: { id: string | undefined; at: number };
   /** The turns that have ended here since the last snapshot. */
   endedIds: readonly string[];
-  /** When to look at the gateway next, and when that was last done. */
+  /** When the next snapshot is to be taken. */
   dueAt: number;
-  lookedAt: number;
+  lastSnapshotAt: number;
   /** The connection is new. */
   hadGap: boolean;
 }
@@ -211,7 +211,7 @@ export const JOINED: Outcome = {
 };
 
 export function newThread(place: Place, graceMs: number, isLive = false): Thread {
-  const live = { isStarted: false, endedIds: [], dueAt: Infinity, lookedAt: -Infinity, hadGap: true };
+  const live = { isStarted: false, endedIds: [], dueAt: Infinity, lastSnapshotAt: -Infinity, hadGap: true };
   return { place, graceMs, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
@@ -276,12 +276,11 @@ export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): voi
 export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";
 export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((runId) => runs.get(runId) === "live");
 
-/** Its run ended without having begun. It may have been queued, to go on under another id. */
-export const wasHandedOver = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
+/** Its run has ended with no sign of the model. It may have been queued, to go on under another id. */
+export const endedBeforeModel = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
 
 /** Whether the parent answers one of this turn's subagents in this run. */
 export function isReportFor({ reading, isOvertaken, phase }: Turn, runId: string): boolean {
   if (isOvertaken && phase !== "cancelling") return false;
-  return runId.startsWith("announce:") &&
-    reading.subagents.some((subagent) => runId.includes(subagent.runId));
+  return isReportRun(runId) && reading.subagents.some((subagent) => runId.includes(subagent.runId));
 }

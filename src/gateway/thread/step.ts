@@ -16,6 +16,7 @@ import {
   type Call,
   type Draft,
   type Effect,
+  endedBeforeModel,
   endTurn,
   enter,
   type Fault,
@@ -29,7 +30,6 @@ import {
   show,
   type Thread,
   type Turn,
-  wasHandedOver,
 } from "./state.ts";
 
 const QUEUE_POLL_MS = 200;
@@ -208,7 +208,7 @@ function cancel(draft: Draft, turn: Turn): void {
   const wasNeverSent = isUnsent(turn) || (turn.phase === "sending" && !isSendUnderWay && !turn.missedEvents);
   if (wasNeverSent) return endTurn(draft, turn, outcome);
   draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
-  turn.unwantedRuns = wasHandedOver(turn) ? [...turn.runs.keys()] : liveRuns(turn);
+  turn.unwantedRuns = endedBeforeModel(turn) ? [...turn.runs.keys()] : liveRuns(turn);
   Object.assign(turn, { waitingSince: undefined, isHeard: false });
   enter(turn, "cancelling", draft.now);
 }
@@ -220,7 +220,7 @@ function noteUnreadResult({ turns }: Thread, runId: string): void {
 
 function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
   // A prompt that was not running under its own id may have been queued, and be running under another.
-  const hasUnseenWork = !wasRunning || turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0;
+  const hasUnseenWork = !wasRunning || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
   const ending = { type: "turn_cancelled" } as const;
   if (!hasUnseenWork) return endTurn(draft, turn, { ending, isFinal: true });
   // Once its own run is stopped, a run that is not known is someone else's.
@@ -234,7 +234,7 @@ function onSnapshotFailed(draft: Draft, fault: Fault): void {
   const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
   for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
     if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);
-    else if (!turn.reported || turn.missedEvents || wasHandedOver(turn) || turn.reading.subagents.length > 0) {
+    else if (!turn.reported || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0) {
       turn.dueAt = draft.now + POLL_MS;
     } else endTurn(draft, turn, { ending: turn.reported, isFinal: true });
   }

@@ -3,7 +3,7 @@ import type { Ending } from "../../turn/events.ts";
 import { resumesRuns } from "../sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../turns/endings.ts";
 import { endingOfRows, hasPrompt, isLastTurn, type StoredTurn } from "../turns/rows.ts";
-import { isReportFor, liveRuns, type Snapshot, type Turn, wasHandedOver } from "./state.ts";
+import { endedBeforeModel, isReportFor, liveRuns, type Snapshot, type Turn } from "./state.ts";
 
 export type Verdict =
   | { is: "running"; isStreaming?: boolean; awaits?: Turn["awaits"]; notice?: string }
@@ -17,7 +17,7 @@ export type Verdict =
 const LAG_MS = 3_000;
 const REPORT_PATIENCE_MS = 15_000;
 /** After a restart, a session waits until the runs that were resumed before it have ended. */
-export const RESUME_PATIENCE_MS = 300_000;
+const RESUME_PATIENCE_MS = 300_000;
 const AWAITING_RESUME = "The gateway has restarted. Waiting for it to resume this run…";
 
 export const CUT_SHORT = failedWith(
@@ -49,7 +49,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
   const hasRestarted = startedAt > turn.beganAt;
   // A restart empties the queue, so the empty ending of a prompt that waited there was no answer.
-  const reported = hasRestarted && wasHandedOver(turn) ? undefined : turn.reported;
+  const reported = hasRestarted && endedBeforeModel(turn) ? undefined : turn.reported;
   const ending = truerEnding(turn, stored);
   const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;
   // A run that a shutdown aborted is resumed like one that a crash cut short.
@@ -70,7 +70,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
 /** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */
 function truerEnding(turn: Turn, { rows }: Pick<StoredTurn, "rows"> = { rows: [] }): Ending | undefined {
-  const reported = wasHandedOver(turn) ? undefined : turn.reported;
+  const reported = endedBeforeModel(turn) ? undefined : turn.reported;
   const stored = endingOfRows(rows);
   if (reported?.type !== "turn_failed") return stored?.type === "turn_completed" ? stored : reported ?? stored;
   // Gateway 2026.6.11 may send an error after a run's real ending.

@@ -8,11 +8,12 @@ import { dialectOf, hasScope, releasesWith } from "../../../gateway/dialect.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import type { ConfiguredBinding } from "../../config.ts";
 import { allowedAgent, allowedFolder } from "../../plane/allowlist.ts";
+import { displayName } from "../../plane/wording.ts";
 import { referenceFor, sessionKeyFor } from "./addresses.ts";
 import { CONTROL_HELP } from "../inbound/control_words.ts";
 import type { ChatContext } from "../context.ts";
 import { isKeyOf, placeOf } from "../places.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import { isMessage, readRows } from "../inbound/rows.ts";
 import { ensureProvider } from "./silent_provider.ts";
 
@@ -58,10 +59,10 @@ export class Binder {
       const result = command();
       if (wasBound) return result;
       checkpoints.begin(key, reference, latest);
-      const { agentId, label, id, cwd } = plane.find(result.sessionId);
-      const agent = inlineCode(`${agentId} (${label ?? id})`);
-      const text = `Messages here now go to ${agent}, in ${inlineCode(cwd)}. ${CONTROL_HELP}`;
-      plane.store.append({ sessionId: id, conversation: key }, { type: "note", text });
+      const session = plane.find(result.sessionId);
+      const agent = shortCode(displayName(session));
+      const text = `Messages here now go to ${agent}, in ${shortCode(session.cwd)}. ${CONTROL_HELP}`;
+      plane.store.append({ sessionId: session.id, conversation: key }, { type: "note", text });
       return result;
     });
     this.onBound(key);
@@ -73,7 +74,7 @@ export class Binder {
     const { plane, config } = this.context;
     for (const { conversation, sessionId, kind } of plane.store.bindings()) {
       if (kind !== "configured") continue;
-      const entry = config.bindings.find((each) => names(each, conversation));
+      const entry = config.bindings.find((each) => isEntryFor(each, conversation));
       if (!entry || !this.#fits(entry, sessionId)) plane.close(crypto.randomUUID(), sessionId);
     }
   }
@@ -81,11 +82,11 @@ export class Binder {
   async restoreConfigured(entry: ConfiguredBinding): Promise<void> {
     const { plane, gateway } = this.context;
     const { agentId, label, cwd, accountId } = entry;
-    const present = plane.store.bindings().find(({ conversation }) => names(entry, conversation));
+    const present = plane.store.bindings().find(({ conversation }) => isEntryFor(entry, conversation));
     if (present && !plane.find(present.sessionId).closing) return;
     if (present) throw new Failure("unreachable", `${present.conversation} is still being unbound.`);
 
-    const key = await sessionKeyFor(gateway, nameOf(entry));
+    const key = await sessionKeyFor(gateway, peerNameOf(entry));
     const binding = { conversation: key, kind: "configured" } as const;
     // `agents unbind` leaves a session open, and its label taken.
     const left = plane.store.openSessions().find(({ id, label: taken, closing }) =>
@@ -108,11 +109,11 @@ export class Binder {
   }
 }
 
-export function nameOf({ channel, peer }: ConfiguredBinding): string {
+export function peerNameOf({ channel, peer }: ConfiguredBinding): string {
   return ["direct", "dm"].includes(peer.kind) ? `${channel}:direct:${peer.id}` : `${channel}:${peer.id}`;
 }
 
-export function names(entry: ConfiguredBinding, conversation: string): boolean {
-  const place = placeOf(nameOf(entry));
+export function isEntryFor(entry: ConfiguredBinding, conversation: string): boolean {
+  const place = placeOf(peerNameOf(entry));
   return place !== undefined && isKeyOf(place, conversation);
 }

@@ -1,14 +1,14 @@
 /** Keeps a chat's photos and files in the state folder, where an agent can open them, and makes prompt blocks of them. */
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ContentBlock } from "../../../client/attachments.ts";
+import { sha256Hex } from "../../../common/digest.ts";
 import { messageOf } from "../../../common/errors.ts";
 import type { FetchReceived } from "../../../gateway/files/received.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
 import { isPicture, LARGEST_PICTURE_BYTES } from "../../../turn/files.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import type { Message } from "./rows.ts";
 
 /** The most that Telegram lets a bot download. */
@@ -38,14 +38,14 @@ export class Attachments {
       try {
         if (saved.length >= room) throw new Error(`a task takes ${MOST_FILES} files at most`);
         const bytes = await this.fetch(sessionKey, file, LARGEST_FILE_BYTES);
-        const folder = join(this.folder, createHash("sha256").update(`${key} ${index}`).digest("hex").slice(0, 16));
+        const folder = join(this.folder, sha256Hex(`${key} ${index}`).slice(0, 16));
         const path = join(folder, safeName(file.name));
         await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
         await Deno.writeFile(path, bytes, { mode: 0o600 });
         saved.push({ path, mimeType: file.mimeType });
       } catch (error) {
         if (isRetryable(error)) throw error;
-        problems.push(`${inlineCode(file.name)} does not reach the agent: ${messageOf(error)}.`);
+        problems.push(`${shortCode(file.name)} does not reach the agent: ${messageOf(error)}.`);
       }
     }
     return { saved, problems };

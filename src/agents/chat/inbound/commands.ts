@@ -1,10 +1,10 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff, latestDiff } from "../../changes/latest_diff.ts";
-import { closingWords } from "../../plane/closing_words.ts";
+import { closingWords } from "../../plane/wording.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import type { SettingKind } from "../../runtime/runtime.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
 import { checkLine, sessionLine, settingLines, statusLine, STEERED } from "./replies.ts";
 import type { ChatRequest, InboundContext } from "./request.ts";
@@ -90,7 +90,7 @@ function sendDiff(
 
 function choose({ plane }: InboundContext, key: string, id: string, kind: SettingKind, wanted: string): string[] {
   const { value, warning } = plane.choose(key, id, kind, wanted);
-  return [`From the next task on, the ${kind} is ${inlineCode(value)}.`, ...warning ? [warning] : []];
+  return [`From the next task on, the ${kind} is ${shortCode(value)}.`, ...warning ? [warning] : []];
 }
 
 function decide(
@@ -104,6 +104,6 @@ function decide(
   const hasSeenIt = asked && isLater({ messageId: origin?.messageId, at: writtenAt }, asked) &&
     !plane.store.eventsFor(conversation, asked.seq).some(({ event }) => event.type === "permission_asked");
   if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
-  const title = plane.decide(key, conversation, answer);
-  return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${inlineCode(title)}`;
+  const title = plane.answerFromChat(key, conversation, answer);
+  return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${shortCode(title)}`;
 }

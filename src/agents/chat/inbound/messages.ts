@@ -8,7 +8,7 @@ import { runControl } from "./commands.ts";
 import { controlOf, isControl } from "./control_words.ts";
 import type { ChatContext } from "../context.ts";
 import { conversationOf, sessionKeyOf } from "../places.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import type { ChatRequest, InboundContext } from "./request.ts";
 import { type ChatRow, isMessage, type Message, readRows } from "./rows.ts";
 import { giveTask, holdFiles } from "./tasks.ts";
@@ -85,7 +85,7 @@ async function handleMessage(context: InboundContext, request: ChatRequest): Pro
     const sender = message.origin?.sender ?? "";
     // Each stranger is told once, so that no one can make the bot flood the chat.
     if (store.once(`refused ${conversation} ${sender}`, () => key) !== key) return [];
-    return [`${inlineCode(sender)} is not heard here: only the gateway's owners and acp.allowSenders are.`];
+    return [`${shortCode(sender)} is not heard here: only the gateway's owners and acp.allowSenders are.`];
   }
   if (sessionId && !isControl(text)) {
     return await (text.trim() ? giveTask(context, request, sessionId, text) : holdFiles(context, request, sessionId));

@@ -1,9 +1,10 @@
 /** `/agent spawn`: in the conversation itself, in a new thread, or beside the gateway's agent in a direct chat. */
 import { Failure } from "../../../common/errors.ts";
 import type { SpawnRequest } from "../../plane/validation.ts";
+import { displayName } from "../../plane/wording.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import { spawnInThread } from "../binding/threads.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import { placeOf } from "../places.ts";
 import type { Spawn } from "./control_words.ts";
 import type { ChatRequest, InboundContext } from "./request.ts";
@@ -40,8 +41,8 @@ export async function spawnFromChat(
       return spawned;
     });
   const started = ({ sessionId }: { sessionId: string }) => {
-    const { agentId, label, cwd } = plane.find(sessionId);
-    return `Started ${inlineCode(`${agentId} (${label ?? sessionId})`)} in ${inlineCode(cwd)}`;
+    const session = plane.find(sessionId);
+    return `Started ${shortCode(displayName(session))} in ${shortCode(session.cwd)}`;
   };
 
   if (thread) {

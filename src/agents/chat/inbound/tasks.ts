@@ -1,12 +1,13 @@
 /** Gives a session the task in a message, with the files that were sent in it or just before it. */
 import { basename } from "node:path";
 import type { ContentBlock } from "../../../client/attachments.ts";
-import { inlineCode } from "../outbound/wording.ts";
+import { queuedText } from "../../plane/wording.ts";
+import { shortCode } from "../outbound/wording.ts";
 import { sessionKeyOf } from "../places.ts";
 import { blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
 import type { ChatRequest, InboundContext } from "./request.ts";
 
-const namesOf = (files: SavedFile[]) => files.map(({ path }) => inlineCode(basename(path))).join(", ");
+const namesOf = (files: SavedFile[]) => files.map(({ path }) => shortCode(basename(path))).join(", ");
 
 /** Gives what the chat is to be told. */
 export async function giveTask(
@@ -20,14 +21,14 @@ export async function giveTask(
   const held = heldFor(context, conversation, sessionId);
   const { blocks, problems } = await attachedTo(context, request, held);
   return store.once(`${key} task`, () => {
-    const ahead = store.runs(sessionId, "running").length + store.runs(sessionId, "queued").length;
+    const ahead = store.unfinishedRuns(sessionId);
     plane.prompt(key, sessionId, text, conversation, blocks);
     if (held.length > 0) checkpoints.change(conversation, { inbound: { held: undefined } });
     if (ahead === 0) return problems;
     const hint = plane.status(sessionId)[0]?.asking
       ? "The agent is waiting for an answer to its request."
       : "`/agent steer TEXT` does not wait.";
-    return [...problems, `Queued behind ${ahead} ${ahead === 1 ? "task" : "tasks"}. ${hint}`];
+    return [...problems, `${queuedText(ahead)} ${hint}`];
   });
 }
 

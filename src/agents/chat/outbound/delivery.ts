@@ -16,7 +16,7 @@ import type { ChatContext } from "../context.ts";
 import { type Item, itemsOf, LONGEST_INLINE_CHARS, nextPost, withoutRestOf } from "./backlog.ts";
 import { budgetWaitMs, isInWindow } from "./budget.ts";
 import { finishedParagraphs, type Format, project } from "./projector.ts";
-import { inlineCode } from "./wording.ts";
+import { shortCode } from "./wording.ts";
 
 /** An agent that never pauses is still shown, after this many idle times. */
 const LONGEST_WAIT_IN_IDLES = 10;
@@ -117,7 +117,7 @@ async function sendFile(context: ChatContext, conversation: string, sending: Sen
   const bytes = Buffer.from(file.text, file.encoding);
   const refusal = await postFile(gateway, address, { ...sending, name: file.name, bytes });
   if (!refusal) return finish(context, conversation, {});
-  const reason = `could not be sent (${inlineCode(refusal.message)})`;
+  const reason = `could not be sent (${shortCode(refusal.message)})`;
   if (!isRetryable(refusal)) return giveUp(reason);
   checkpoints.change(conversation, { outbound: { sending } });
   throw refusal;
@@ -125,7 +125,7 @@ async function sendFile(context: ChatContext, conversation: string, sending: Sen
 
 /** Only a refused file is known not to be in the chat, so only its text is posted. */
 function inPlaceOf({ kind, attempted }: Sending, { name, text }: Attachment, reason: string, maxChars: number): Item[] {
-  const notice = `${inlineCode(name)} ${reason}.`;
+  const notice = `${shortCode(name)} ${reason}.`;
   if (attempted) return itemsOf(kind === "request" ? kind : "reply", notice, maxChars);
   const start = wholeCharacters(text.slice(0, LONGEST_INLINE_CHARS));
   const intro = start === text ? "It holds:" : `Its first ${start.length} of ${text.length} characters:`;

@@ -10,8 +10,8 @@ import {
   endingText,
   failureLine,
   HOW_TO_ANSWER,
-  inlineCode,
   requestSubject,
+  shortCode,
   skippedText,
 } from "./wording.ts";
 
@@ -102,7 +102,7 @@ class Projector {
         return this.#replace(this.#toolLine(event.id));
       case "tool_finished": {
         const subject = this.#subjects.get(event.id);
-        const text = subject !== undefined && failureLine(inlineCode(subject), event.outcome);
+        const text = subject !== undefined && failureLine(shortCode(subject), event.outcome);
         if (text) this.#replace({ kind: "tool", call: event.id, text });
         this.#subjects.delete(event.id);
         return;
@@ -118,14 +118,14 @@ class Projector {
       case "turn_cancelled":
         return this.#endTurn(event, sessionId);
       case "outcome": {
-        const heading = `${inlineCode(event.agent)}: ${endingText(event.ending)}`;
+        const heading = `${shortCode(event.agent)}: ${endingText(event.ending)}`;
         const changes = event.changes ? `\n\n${changesNote(event.changes)}` : "";
         if (event.answer.length <= LONGEST_INLINE_CHARS) {
           // Each is split by itself, which closes a fence that the answer leaves open.
           const answer = itemsOf("outcome", event.answer, LONGEST_INLINE_CHARS).map(({ text }) => text).join("\n\n");
           return this.#add("outcome", `${heading}\n\n${answer}${changes}`);
         }
-        this.#attach("outcome", `${inlineCode(event.agent)}: its answer is attached.`, "answer.md", event.answer);
+        this.#attach("outcome", `${shortCode(event.agent)}: its answer is attached.`, "answer.md", event.answer);
         return this.#add("outcome", heading + changes);
       }
       case "note":
@@ -150,7 +150,7 @@ class Projector {
   }
 
   #toolLine(call: string): Item {
-    return { kind: "tool", call, text: `▸ ${inlineCode(this.#subjects.get(call) ?? "")}` };
+    return { kind: "tool", call, text: `▸ ${shortCode(this.#subjects.get(call) ?? "")}` };
   }
 
   /** A line that is already posted gets a second one. */

@@ -2,7 +2,7 @@
 import { commandOf, pathsOf } from "../../../client/call_subject.ts";
 import type { Ending, StopReason, ToolCall, ToolOutcome } from "../../../turn/events.ts";
 import { codeBlock } from "../../../turn/markdown.ts";
-import { wholeCharacters } from "../../../turn/text.ts";
+import { shortened } from "../../../turn/text.ts";
 import { type Changes, changesText } from "../../changes/changes.ts";
 import type { RequestSummary } from "../../plane/records.ts";
 
@@ -17,10 +17,10 @@ const STOPS: Record<StopReason, string> = {
 
 export const HOW_TO_ANSWER = "Answer `/agent approve`, `/agent approve always` or `/agent deny`.";
 
-/** One short line of someone else's words, in which no markup works. */
-export function inlineCode(text: string): string {
+/** Someone else's words as inline code, cut to one short line. */
+export function shortCode(text: string): string {
   const line = text.replace(/\s+/g, " ").replaceAll("`", "'").trim() || "?";
-  return `\`${line.length > LONGEST_TITLE_CHARS ? `${wholeCharacters(line.slice(0, LONGEST_TITLE_CHARS))}…` : line}\``;
+  return `\`${shortened(line, LONGEST_TITLE_CHARS)}\``;
 }
 
 export function endingText(ending: Ending): string {
@@ -50,7 +50,7 @@ export function requestSubject({ title, command, files = [], plan }: RequestSumm
 
 export function changesNote(changes: Changes): string {
   const hasDiff = "files" in changes && changes.files.length > 0;
-  return `${changesText(changes, inlineCode)}${hasDiff ? "\n`/agent diff` gives the diff." : ""}`;
+  return `${changesText(changes, shortCode)}${hasDiff ? "\n`/agent diff` gives the diff." : ""}`;
 }
 
 export function skippedText(calls: number, characters: number): string {

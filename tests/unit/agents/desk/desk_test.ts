@@ -111,7 +111,7 @@ Deno.test("a prompt from the desk waits its turn and is not echoed, and the chat
   await office.finish(id, "Two.");
   assert.deepEqual(await reply, { stopReason: "end_turn" });
   assert.deepEqual([editor.text("user_message_chunk"), editor.text()], ["[Telegram]\nFirst", "One.Two."]);
-  assert.deepEqual(office.store.attachmentsOf(office.store.lastRun(id).id), [link]);
+  assert.deepEqual(office.store.promptOf(office.store.lastRun(id)).slice(1), [link]);
   assert.deepEqual(office.notes, ["Asked at the desk, with 1 attachment:\n````\nUse *** ```\n````"]);
   assert.ok(office.store.eventsFor(TOPIC, 0).some(({ event }) => event.text === "Two."));
   assert.equal(office.store.bindingAt(TOPIC).sessionId, id);
@@ -157,12 +157,12 @@ Deno.test("a request that is answered elsewhere is withdrawn, and a late answer 
   const { id, editor } = await attached(office, BOUND);
   await office.ask(id, EDIT);
   const stale = office.store.questionOf(office.store.lastRun(id).id).id;
-  await office.command("decide", TOPIC, "once");
+  await office.command("answerFromChat", TOPIC, "once");
   assert.ok(editor.requests[0].signal.aborted);
   assert.equal(editor.of("tool_call_update").at(-1).status, "in_progress");
   const next = await office.ask(id, REMOVE);
   await editor.requests[0].answer("once");
-  assert.equal(await office.command("answer", id, stale, "once"), null);
+  assert.equal(await office.command("answerFromDesk", id, stale, "once"), null);
   assert.equal(next.chosen, undefined);
 });
 

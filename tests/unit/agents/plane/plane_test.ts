@@ -178,7 +178,7 @@ const STEP = fc.oneof(
   step(1, "close", { pick }),
   step(1, "bind", { pick, binding }),
   step(1, "unbind", { chat }),
-  step(1, "decide", { chat, answer: fc.constantFrom("once", "always", "deny") }),
+  step(1, "answerFromChat", { chat, answer: fc.constantFrom("once", "always", "deny") }),
   step(3, "retry", { pick }),
   step(14, "move", { pick, move: fc.constantFrom(...MOVES) }),
   step(1, "time", { ms: fc.nat(30) }),
@@ -206,7 +206,7 @@ function take(world: World, step): void {
     close: [session],
     bind: [session, binding],
     unbind: [step.chat],
-    decide: [step.chat, step.answer],
+    answerFromChat: [step.chat, step.answer],
   }[is];
   if (args) {
     world.commands.push({ verb: is, key, args });
