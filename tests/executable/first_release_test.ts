@@ -55,8 +55,8 @@ Deno.test("the first release's threads load as they did while the gateway is awa
   const { clientCapabilities, updates } = expected("replay");
   const editor = bench.editor({ url, auth: ["--token", "unused-token"], args: ["--ledger-dir", directory] });
   await editor.initialize(clientCapabilities);
-  // The notice that the gateway is away is no part of the stored thread.
-  const stored = (all) => all.filter(({ title }) => !title?.startsWith("The gateway cannot be reached"));
+  // Notices that the gateway is away are no part of the stored thread.
+  const stored = (all) => all.filter(({ title }) => !/^(The gateway cannot be reached|Lost the gateway)/.test(title));
   await Promise.all(
     expected("list").map(async ({ id: sessionId, cwd }) => {
       await editor.request("session/load", { sessionId, cwd, mcpServers: [] });
