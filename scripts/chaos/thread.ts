@@ -167,6 +167,7 @@ export class Thread {
   /** Loads the thread with the gateway at hand. */
   async #load(window: Window): Promise<boolean> {
     const attempt = async () => {
+      await window.close(); // Otherwise updates that are already in the pipe could not be told from the replay.
       const found = await window.load(this.#desk.sessionId);
       return !window.isOffline && { found };
     };

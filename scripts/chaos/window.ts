@@ -53,8 +53,6 @@ export class Window {
 
   /** False for a thread that nobody has. */
   async load(sessionId: string): Promise<boolean> {
-    // Otherwise updates that are already in the pipe could not be told from the replay.
-    if (this.isOpen) await this.editor.request("session/close", { sessionId: this.sessionId });
     this.sessionId = sessionId;
     const load = () => {
       this.#updates = [];
@@ -64,6 +62,11 @@ export class Window {
       if (error instanceof RpcError && error.code === NOT_FOUND) return false;
       throw error;
     });
+  }
+
+  async close(): Promise<void> {
+    if (this.isOpen) await this.editor.request("session/close", { sessionId: this.sessionId });
+    this.isOpen = false;
   }
 
   async prompt(text: string): Promise<string> {

@@ -30,6 +30,8 @@ export interface AgentEntry {
   asking?: Asking;
   /** The command that signs its user in. */
   signIn?: string;
+  /** It obeys a cancel, yet leaves its command running. */
+  leavesCommands?: boolean;
   /** Defaults for a session of this agent. */
   mode?: Mode;
   cwd?: string;

@@ -42,7 +42,8 @@ Deno.test("a stored thread opens without the gateway, and goes on when that is b
   await leaveRunning(stage);
   server.cut();
   const window = await stage.open();
-  assert.equal((await rpcFailure(window.load(crypto.randomUUID()))).code, 503);
+  const unknown = { sessionId: crypto.randomUUID(), cwd: "/project", mcpServers: [] };
+  assert.equal((await rpcFailure(window.editor.request("session/load", unknown))).code, 503);
   await window.load(sessionId);
   assert.match(window.notices[0], /as it is stored here/);
   assert.match(window.turns[0].said[0], /^Let me/);

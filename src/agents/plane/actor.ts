@@ -182,7 +182,7 @@ export class Actor {
   }
 
   async #turn(run: Run): Promise<Ending> {
-    const { store, runtime } = this.context;
+    const { store, runtime, config } = this.context;
     const isCalledOff = () => this.#stopped || this.#session.state === "cancelling";
     if (!isCalledOff()) await this.#ensureAgent(run);
     if (isCalledOff()) return { type: "turn_cancelled" };
@@ -191,8 +191,8 @@ export class Actor {
     for (const { type } of refused) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
       if (isEnding(event)) {
-        // Codex obeys a cancel, yet leaves its command running.
-        if (this.#isOverTime) await runtime.close(this.id);
+        const { leavesCommands } = config.agents.get(this.#session.agentId) ?? {};
+        if (this.#isOverTime || (leavesCommands && isCalledOff())) await runtime.close(this.id);
         return event;
       }
       if (!this.#stopped) record(store, run, event);

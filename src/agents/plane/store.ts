@@ -192,6 +192,8 @@ export class Store {
 
   moveRun(id: string, to: RunState, error: string | null = null): void {
     this.#move("acp_runs", id, sourcesOf(RUN_TRANSITIONS, to), to, error);
+    // Only the agent may get a secret in a task, and whoever runs the task has read it by now.
+    this.db.run("UPDATE acp_runs SET prompt = ? WHERE id = ?", this.mask(this.run(id)!.prompt), id);
   }
 
   bindings(): Binding[] {

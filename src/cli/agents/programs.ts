@@ -9,6 +9,7 @@ interface BuiltIn {
   npx?: string[];
   asking?(environment: Environment): Asking;
   signIn?: string;
+  leavesCommands?: true;
 }
 
 /** The way to make an agent ask depends on its version, so those that were tried are exact. */
@@ -25,6 +26,7 @@ const BUILT_IN: Record<string, BuiltIn> = {
     npx: ["@agentclientprotocol/codex-acp@2.13.0"],
     asking: codexAsking,
     signIn: "codex login",
+    leavesCommands: true,
   },
   opencode: {
     installed: ["opencode", "acp"],
@@ -52,12 +54,12 @@ export function builtInCommand(id: string, path: string | undefined): string[] |
 export function builtInTraits(
   id: string,
   { command, env = {} }: Partial<Pick<AgentEntry, "command" | "env">>,
-): Pick<AgentEntry, "asking" | "signIn"> {
+): Pick<AgentEntry, "asking" | "signIn" | "leavesCommands"> {
   if (!BUILT_IN_AGENTS.includes(id)) return {};
-  const { asking, signIn } = BUILT_IN[id]!;
+  const { asking, signIn, leavesCommands } = BUILT_IN[id]!;
   const way = asking?.((name) => env[name] ?? variable(name));
   const gap = way?.gap ?? (command && "runs a command of your own, which may not take the settings that make it ask");
-  return { asking: way && { ...way, gap }, signIn };
+  return { asking: way && { ...way, gap }, signIn, ...leavesCommands && { leavesCommands } };
 }
 
 /** `path` replaces our own PATH. */

@@ -23,3 +23,20 @@ Deno.test("an agent that is still starting is not said to have no choices", asyn
   await settle();
   assert.deepEqual(office.plane.settings(sessionId), {});
 });
+
+for (const leavesCommands of [true, false]) {
+  Deno.test(`a cancel ${leavesCommands ? "ends an agent that leaves" : "spares one that ends"} its commands`, async () => {
+    await using office = new Office();
+    for (const [id, agent] of office.config.agents) office.config.agents.set(id, { ...agent, leavesCommands });
+    const id = await office.spawn({ task: "Wait" });
+    await office.command("cancel", id);
+    const [{ state, lastRun }] = office.plane.status(id);
+    assert.deepEqual([state, lastRun.state, office.machine.processes.size], ["idle", "cancelled", +!leavesCommands]);
+  });
+}
+
+Deno.test("a secret in a task is stored only until the task begins", async () => {
+  await using office = new Office();
+  const id = await office.spawn({ task: "Use the-secret" });
+  assert.equal(office.store.lastRun(id).prompt, "Use ***");
+});
