@@ -1,4 +1,5 @@
 /** `deno task test [deno test arguments]`: checks the code, builds, runs the tests, and prints one total. */
+import { installOpenClaw, LATEST_GATEWAY, MIDDLE_GATEWAY, OLDEST_GATEWAY } from "../harness/install/openclaw.ts";
 import { PROJECT_ROOT } from "./project.ts";
 import { type Tally, tallyJunit } from "./test/tally.ts";
 
@@ -31,17 +32,24 @@ async function runTests(args: string[], output?: "piped"): Promise<Tally> {
   }
 }
 
+/** Installs gateways ahead of the tests that need them. Where that fails, such a test tries again and says why. */
+async function install(...versions: string[]): Promise<void> {
+  for (const version of versions) await installOpenClaw(version).catch(() => {});
+}
+
+const isWholeSuite = Deno.args.length === 0;
+const installing = isWholeSuite && install(LATEST_GATEWAY);
 const failedChecks: string[] = [];
 for (const args of CHECKS) {
   const command = `deno ${args.join(" ")}`;
   console.log(`> ${command}`);
   if (!await denoSucceeds(args)) failedChecks.push(command);
 }
+await installing;
 console.log("> deno test");
 // The tests that need no gateway run beside those that mostly wait for one.
-const tallies = await Promise.all(
-  Deno.args.length > 0 ? [runTests(Deno.args)] : [runTests(["tests/e2e"]), runTests(["--ignore=tests/e2e"], "piped")],
-);
+const others = () => install(OLDEST_GATEWAY, MIDDLE_GATEWAY).then(() => runTests(["--ignore=tests/e2e"], "piped"));
+const tallies = await Promise.all(isWholeSuite ? [runTests(["tests/e2e"]), others()] : [runTests(Deno.args)]);
 
 for (const command of failedChecks) console.log(`Failed: ${command}`);
 const passed = tallies.reduce((sum, tally) => sum + tally.passed, 0);

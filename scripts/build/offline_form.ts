@@ -14,10 +14,10 @@ interface Contents {
  */
 export async function writeOfflineForm(bundle: Bundle, flags: readonly string[], output: string): Promise<void> {
   const runtime = { name: "claw-acp", bytes: await Deno.readFile(Deno.execPath()) };
-  const read = async (name: string): Promise<Contents> => ({
-    name,
-    bytes: await Deno.readFile(join(bundle.folder, name)),
-  });
+  async function read(name: string): Promise<Contents> {
+    const code = await Deno.readTextFile(join(bundle.folder, name));
+    return { name, bytes: new TextEncoder().encode(name.startsWith("jobs/") ? code : withHiddenImports(code)) };
+  }
   const entry = await read(bundle.main);
   const chunks = await Promise.all([...bundle.jobs, ...bundle.chunks].map(read));
   const runtimeId = `deno-${Deno.version.deno}-${digest([runtime])}`;
@@ -32,6 +32,14 @@ export async function writeOfflineForm(bundle: Bundle, flags: readonly string[],
   });
   await Deno.writeTextFile(output, script, { mode: 0o755 });
   for (const { bytes } of [runtime, ...chunks, entry]) await Deno.writeFile(output, bytes, { append: true });
+}
+
+/**
+ * Deno begins by reading every chunk that a dynamic import names, which here is every command's. A hidden import takes
+ * the permission to read the code, which only the main thread has.
+ */
+function withHiddenImports(code: string): string {
+  return code.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import((0,$1))");
 }
 
 function packedIn(folder: string, { name, bytes }: Contents): PackedFile {

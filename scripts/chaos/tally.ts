@@ -9,7 +9,8 @@ export class Tally {
   offlineLoads = 0;
   restarts = 0;
   steers = 0;
-  refusedSteers = 0;
+  /** Runs that the gateway itself failed, and said so. */
+  refused = 0;
   rewinds = 0;
   readonly authors: Record<Author, number> = { desk: 0, laptop: 0, phone: 0 };
   readonly faults = Object.fromEntries(FAULT_KINDS.map((kind) => [kind, 0])) as Record<FaultKind, number>;
@@ -19,9 +20,8 @@ export class Tally {
     const { cut, stall, silence, repeat, suspend, cancel, kill } = this.faults;
     return [
       `${this.turns} turns, ${this.transcripts} transcripts checked, ${this.flaws.length} flaws`,
-      `${this.authors.phone} turns from a phone, ${this.authors.laptop} from a second window, ${this.steers} steers ` +
-      `(${this.refusedSteers} failed by the gateway), ` +
-      `${this.rewinds} rewinds, ${this.restarts} restarts of the gateway`,
+      `${this.authors.phone} turns from a phone, ${this.authors.laptop} from a second window, ${this.steers} steers, ` +
+      `${this.rewinds} rewinds, ${this.restarts} restarts of the gateway, ${this.refused} runs failed by it`,
       `${cut} cuts, ${stall} stalls, ${silence} silences, ${repeat} repeated frames, ${suspend} suspensions, ` +
       `${cancel} cancels, ${kill} SIGKILLs, ${this.offlineLoads} loads in an outage`,
     ].join("\n  ");

@@ -1,4 +1,5 @@
 /** A gateway for threads to be played on: a real one with a scripted model, or one that plays recordings. */
+import { setTimeout as delay } from "node:timers/promises";
 import { deepMerge } from "../../harness/json.ts";
 import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { startGateway } from "../../harness/mod.ts";
@@ -11,7 +12,7 @@ import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns
 
 export interface Phone {
   sessionKey: string;
-  say(text: string): void;
+  say(text: string): Promise<void>;
 }
 
 export interface TestGateway extends AsyncDisposable {
@@ -42,6 +43,8 @@ export function recordedGateway(version: string): TestGateway {
 }
 
 const REAL_THREADS_AT_ONCE = 9;
+/** A chat's message that meets a draining gateway is refused there, so the two are kept this far apart. */
+const PHONE_TURN_BEGINS_MS = 8_000;
 const FIRST_USER_ID = 70_000;
 
 export async function realGateway(version: string): Promise<TestGateway> {
@@ -56,6 +59,7 @@ export async function realGateway(version: string): Promise<TestGateway> {
   const config = { ...chats, ...lean, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
   const gateway = parts.use(await startGateway({ version, config, env: telegram?.gatewayOptions.env }));
   const owned = parts.move();
+  let [restarting, lastSaidAt] = [Promise.resolve(), 0];
   return {
     backend: socketTo(gateway.url),
     login: gateway,
@@ -65,9 +69,14 @@ export async function realGateway(version: string): Promise<TestGateway> {
     ...telegram && {
       phone: (number: number) => ({
         sessionKey: `agent:main:telegram:direct:${FIRST_USER_ID + number}`,
-        say: (text: string) => telegram.say(FIRST_USER_ID + number, text),
+        async say(text: string) {
+          await restarting;
+          lastSaidAt = Date.now();
+          telegram.say(FIRST_USER_ID + number, text);
+        },
       }),
-      restart: () => gateway.restart("SIGTERM"),
+      restart: () =>
+        restarting = delay(lastSaidAt + PHONE_TURN_BEGINS_MS - Date.now()).then(() => gateway.restart("SIGTERM")),
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

@@ -12,8 +12,8 @@ import { Window } from "./window.ts";
 /** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
 const CATCH_UP = { timeoutMs: 120_000, intervalMs: 100 };
 
-/** The gateway fails a run in these words if the connection that sent its waiting steer has closed. */
-const STEER_REFUSED = /requester authority changed/;
+/** The gateway fails a run whose waiting steer came over a connection that has closed, or that begins as it drains. */
+const FAILED_BY_GATEWAY = /requester authority changed|Gateway is (draining|restarting)/;
 
 export class Thread {
   readonly #played: Played[] = [];
@@ -83,16 +83,14 @@ export class Thread {
       suspend: (ms) => desk.suspend(ms),
     });
     const answering = desk.prompt(turn.prompt).catch((error) => {
-      if (steer && STEER_REFUSED.test(error.message)) return "refused";
-      if (state !== "kill" || error instanceof RpcError) throw error;
+      if (state !== "kill" || error instanceof RpcError) return this.#refused(error);
     });
-    const [stopReason] = await Promise.all([answering, steer && this.#steer(played, steer)]);
+    const [stopReason] = await Promise.all([answering, steer && this.#steer(played, steer, answering)]);
     if (state === "kill") {
       await desk.editor.exited;
       await this.#reopen(() => played.isWhole = this.injector.relay.sends.some((send) => send.includes(markOf(turn))));
       return;
     }
-    if (stopReason === "refused") this.tally.refusedSteers++;
     played.isWhole = stopReason !== "refused" && (state !== "cancel" || stopReason !== "cancelled");
     played.answered = desk.turns.findLast(({ prompt }) => prompt === turn.prompt);
     state = "answered";
@@ -101,20 +99,28 @@ export class Thread {
     await this.injector.disarm();
   }
 
-  async #steer(played: Played, steer: Turn): Promise<void> {
-    await until(() => this.#desk.turns.at(-1)?.said.length, CATCH_UP);
-    if (!await this.#desk.steer(steer.prompt)) return;
+  #refused(error: unknown): "refused" {
+    if (!FAILED_BY_GATEWAY.test(messageOf(error))) throw error;
+    this.tally.refused++;
+    return "refused";
+  }
+
+  async #steer(played: Played, steer: Turn, answering: Promise<unknown>): Promise<void> {
+    let isAnswered = false;
+    answering.catch(() => {}).then(() => isAnswered = true);
+    await until(() => isAnswered || this.#desk.turns.at(-1)?.said.length, CATCH_UP);
+    if (isAnswered || !await this.#desk.steer(steer.prompt)) return;
     played.steer = steer;
     this.tally.steers++;
   }
 
-  async #playForeign({ turn }: Played, { author, faults }: TurnPlan): Promise<void> {
+  async #playForeign(played: Played, { turn, author, faults }: TurnPlan): Promise<void> {
     const desk = this.#desk;
     let isKilled = false;
     const kill = () => isKilled ||= desk.isOpen && Boolean(desk.editor.kill());
     this.injector.arm(faults, { cancel: () => false, kill, suspend: (ms) => desk.suspend(ms) });
-    if (author === "phone") this.phone!.say(turn.prompt);
-    else await this.#laptop!.prompt(turn.prompt);
+    if (author === "phone") await this.phone!.say(turn.prompt);
+    else played.isWhole = await this.#laptop!.prompt(turn.prompt).catch((error) => this.#refused(error)) !== "refused";
     if (this.phone && !desk.sessionId) await this.#joinChat(this.phone);
     await until(() => isKilled || !flawIn(desk.turns, this.#played, "both"), CATCH_UP).catch(() => {});
     await this.injector.disarm();

@@ -1,5 +1,6 @@
 /** A release between the two that the other tests use, set up as few gateways are, and threads that get reset. */
 import assert from "node:assert/strict";
+import { MIDDLE_GATEWAY } from "../../harness/install/openclaw.ts";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -28,7 +29,7 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
     session: { scope: "global" },
     plugins: installAcpHook(files),
   };
-  await using gateway = await startGateway({ version: "2026.8.2", config });
+  await using gateway = await startGateway({ version: MIDDLE_GATEWAY, config });
   await using bench = new Workbench(gateway);
   const editor = bench.editor({ args: ["--agent", "ops"] });
   await editor.initialize({ session: { notices: {} } });

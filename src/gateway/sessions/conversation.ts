@@ -81,6 +81,10 @@ export class Conversation {
     return this.#stored !== undefined;
   }
 
+  get sessionId(): string | undefined {
+    return this.#stored?.sessionId;
+  }
+
   get row(): SessionRow {
     const { permissionMode } = this.#placement;
     return patchedRow({ key: this.key, ...this.#stored, permissionMode }, this.#held);

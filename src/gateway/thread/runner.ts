@@ -147,6 +147,7 @@ export class ThreadRunner {
   /** An input that a listener gives in the midst of a step waits until that step's effects are done. */
   #take(input: Input): void {
     if (this.#inputs.push(input) > 1) return;
+    const before = this.#state;
     try {
       for (const next of this.#inputs) {
         const [state, effects] = this.decide(this.#state, next, Date.now());
@@ -155,7 +156,7 @@ export class ThreadRunner {
       }
     } finally {
       this.#inputs.length = 0;
-      this.#syncTimerAndWatches();
+      if (this.#state !== before) this.#syncTimerAndWatches();
     }
   }
 
@@ -261,7 +262,7 @@ export class ThreadRunner {
     // Under global scope, the main sessions of all agents go by one key.
     const isHere = address.sessionKey === keyInEvents;
     if (isHere && address.agentId && key !== keyInEvents && address.agentId !== agentOfKey(key)) return;
-    const news = isHere && sessionSignalOf(frame);
+    const news = isHere && sessionSignalOf(frame, this.conversation.sessionId);
     if (news) return this.#take({ type: "session", signal: news });
     const signal = runId && signalOf(frame);
     if (runId && signal) return this.#take({ type: "signal", runId, signal });

@@ -37,6 +37,7 @@ const QUEUE_POLL_MS = 200;
 const QUIET_WAIT_MS = 1_000;
 
 export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
+  if (repeatsOwnStream(state, input)) return [state, []];
   const thread = {
     ...state,
     live: state.live && { ...state.live },
@@ -51,6 +52,12 @@ export function step(state: Thread, input: Input, now: number): [Thread, Effect[
   }
   startWhatIsDue(draft);
   return [thread, draft.effects];
+}
+
+/** Most runs send each chunk twice, so this is half of all inputs. */
+function repeatsOwnStream({ turns }: Thread, input: Input): boolean {
+  return input.type === "signal" && input.signal.is === "joined_text" &&
+    turns.some(({ runs, reading }) => reading.hasOwnStream && runs.get(input.runId) === "live");
 }
 
 /** When the runner should send a `tick`. */

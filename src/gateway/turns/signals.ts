@@ -83,14 +83,17 @@ const storedMessage = z.object({
     __openclaw: lenient(z.object({ runId: maybeString, steerTargetRunId: maybeString })),
   }),
 });
-const change = z.object({ phase: maybeString, reason: maybeString });
+const change = z.object({ phase: maybeString, reason: maybeString, sessionId: maybeString });
 
-export function sessionSignalOf({ event, payload }: EventFrame): SessionSignal | undefined {
+/** `knownId` is the id that the session was last seen with. A rewind or a reset gives it another. */
+export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string): SessionSignal | undefined {
   if (event === "sessions.changed") {
-    const { phase, reason = "" } = change.safeParse(payload).data ?? {};
+    const { phase, reason = "", sessionId } = change.safeParse(payload).data ?? {};
     if (phase === "message") return { is: "row", id: undefined };
     if (reason === "rewind" || reason === "branch-switch") return { is: "rewound" };
-    return /^(create|patch|reset|new|compact|delete)$/.test(reason) ? { is: "changed" } : undefined;
+    // Of several quick changes, only the last one's reason is told, or else "update".
+    const isReplaced = knownId && sessionId && sessionId !== knownId;
+    return isReplaced || /^(update|patch|reset|new|compact|delete)$/.test(reason) ? { is: "changed" } : undefined;
   }
   const message = event === "session.message" ? storedMessage.safeParse(payload).data?.message : undefined;
   if (!message) return undefined;
