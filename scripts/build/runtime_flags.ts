@@ -4,6 +4,10 @@ import type { Lock } from "../../src/sandbox/lock.ts";
 const V8_FLAGS = [
   "--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
   "--no-opt", // Most time goes to JSON and I/O, which are native, so the top compiler costs more CPU than it saves.
+  // The compiler below it pays off in a burst of chunks. These keep it from working, and taking memory, at the start.
+  "--invocation-count-for-maglev=1500",
+  "--no-maglev-osr",
+  "--no-maglev-inlining",
 ];
 
 /** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */

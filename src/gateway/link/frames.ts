@@ -53,10 +53,11 @@ export class GatewayRpcError extends Failure {
   constructor(method: string, readonly error: ErrorShape, secrets: readonly string[]) {
     // Older gateways, and some methods of newer ones, name the scope only in words.
     const scope = error.details?.missingScope || error.message.match(/missing scope: ([\w.]+)/)?.[1];
+    const willPass = error.code === "UNAVAILABLE" && error.retryable === true;
     super(
-      "failed",
+      willPass ? "unreachable" : "failed",
       `The gateway refused ${method}: ${sentence(maskSecrets(error.message, secrets))}`,
-      scope && `Ask the gateway's owner to grant this device ${scope}.`,
+      willPass ? "Try again in a moment." : scope && `Ask the gateway's owner to grant this device ${scope}.`,
     );
     this.missingScope = scope;
   }
@@ -64,6 +65,5 @@ export class GatewayRpcError extends Failure {
 
 /** The same call may well work later: the line is down, or the gateway is starting or stopping. */
 export function isRetryable(error: unknown): error is Failure {
-  if (error instanceof GatewayRpcError) return error.error.code === "UNAVAILABLE" && error.error.retryable === true;
   return isFailure(error, "unreachable");
 }
