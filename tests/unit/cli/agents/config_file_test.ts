@@ -20,6 +20,7 @@ const CODEX_ENTRY = {
   env: {},
   asking: { modes: ["read-only"], rulesFolder: ".codex/rules" },
   signIn: "codex login",
+  leavesCommands: true,
 };
 const BASE = 'allowedAgents: ["codex"], workspaceRoots: ["~/src"]';
 const TOPIC = 'match: { channel: "telegram", peer: { kind: "group", id: "-100123:topic:7" } }';
