@@ -184,7 +184,8 @@ export class Bridge {
 
   closeSession(sessionId: string): Promise<void> {
     const left = this.#sessions.leave(this.session({ sessionId }));
-    return this.#inOrder(sessionId, () => left);
+    // Another window may open the thread next, and must find all of it in the ledger.
+    return this.#inOrder(sessionId, () => left.then(() => this.#services.ledger.commit()));
   }
 
   deleteSession(sessionId: string): Promise<void> {

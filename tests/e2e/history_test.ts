@@ -93,12 +93,13 @@ Deno.test("history on a real gateway", async (t) => {
 
   await step("a thread resumes without replay, and a turn made there joins the first ledger", async () => {
     const { sessionId, history } = await newThread();
+    await editor.request("session/close", { sessionId }); // Or it would store the turn itself, as it happens.
     await using other = await started({ home: "laptop" });
     await other.request("session/resume", { ...opening, sessionId });
     await ask(other, sessionId, "And then?", "Elsewhere.");
     assert.deepEqual(transcript(other, sessionId), ["agent: Elsewhere."]);
     assert.match(lastModelInput(), /Found it\./);
-    history.push("user: [Another window]\nAnd then?", "agent: Elsewhere.");
+    history.push("user: And then?", "agent: Elsewhere.");
     assert.deepEqual(await replayed(sessionId), history);
   });
 
