@@ -6,6 +6,7 @@ import { secretsOf } from "../gateway/target.ts";
 import { CHOSEN_THREAD } from "../turn/meta.ts";
 import { Bridge } from "./bridge.ts";
 import { type Client, clientOf } from "./clients.ts";
+import { type GatewayLink, openGatewayLink } from "./gateway_link.ts";
 import { initializeResponse } from "./initialize.ts";
 import { openingFailure } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
@@ -26,8 +27,16 @@ export interface BridgeAgent {
   shutDown(): Promise<void>;
 }
 
-/** `imported` resolves once the threads of `openclaw acp` are in the ledger, where that is under way. */
-export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = Promise.resolve()): BridgeAgent {
+export interface UnderWay {
+  /** Resolves once the threads of `openclaw acp` are in the ledger. */
+  imported?: Promise<void>;
+  link?: GatewayLink;
+}
+
+export function bridgeAgent(
+  settings: BridgeSettings,
+  { imported = Promise.resolve(), link }: UnderWay = {},
+): BridgeAgent {
   /** The SDK lets no other request through before `initialize`. */
   let initialized: Bridge | undefined;
   let capabilities: Client = {};
@@ -60,7 +69,7 @@ export function bridgeAgent(settings: BridgeSettings, imported: Promise<void> = 
   const app = acp.agent({ name: "claw-acp" })
     .onRequest("initialize", ({ params, client }) => {
       capabilities = clientOf(params);
-      initialized ??= new Bridge(settings, client, capabilities, imported);
+      initialized ??= new Bridge(settings, link ?? openGatewayLink(settings), client, capabilities, imported);
       initialized.connected.then(() => connected.resolve());
       return initializeResponse(settings, params);
     })

@@ -17,6 +17,7 @@ import { type Services, startServices } from "./services.ts";
 import type { Session } from "./session.ts";
 import { type Opening, SessionFactory } from "./session_factory.ts";
 import type { SessionState } from "./session_status.ts";
+import type { GatewayLink } from "./gateway_link.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { chooseThread } from "./threads/choosing.ts";
 import { findThread, type Found, newThread, unnamedChoice } from "./threads/finding.ts";
@@ -49,13 +50,14 @@ export class Bridge {
 
   constructor(
     settings: BridgeSettings,
+    link: GatewayLink,
     client: acp.AgentContext,
     private readonly capabilities: Client,
     private readonly imported: Promise<void>,
   ) {
     this.#sessions = new OpenSessions(settings.keepsRuns);
-    this.#services = startServices(settings, (warning) => this.#sessions.warn(warning));
-    this.connected = new Promise((onOnline) => this.#services.gateway.listen({ onOnline }));
+    this.#services = startServices(settings, link, (warning) => this.#sessions.warn(warning));
+    this.connected = link.connected;
     this.connected.then(() => {
       const { overruled } = settings.target;
       if (overruled) {
@@ -66,11 +68,6 @@ export class Bridge {
     this.#services.gateway.listen({ onOnline: () => tell(true), onOffline: () => tell(false) });
     this.#listing = new Listing(this.#services);
     this.#factory = new SessionFactory(this.#services, client, capabilities);
-    // Every session needs both lists, so they are on their way before the first one asks.
-    Promise.allSettled([
-      this.#services.catalog.agents(),
-      this.#services.catalog.models(settings.agentId?.toLowerCase()),
-    ]);
   }
 
   async authenticate(): Promise<void> {

@@ -1,5 +1,6 @@
 /** Serves an editor on stdin and stdout until it goes, or this process is told to. */
 import type { BridgeAgent } from "../../bridge/agent.ts";
+import type { GatewayLink } from "../../bridge/gateway_link.ts";
 import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
@@ -8,13 +9,15 @@ import { EditorInput, type Unread } from "../../bridge/wire/succession.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { reportSettled } from "../../sandbox/workers.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
-import { within } from "../../common/waiting.ts";
+import { pause, within } from "../../common/waiting.ts";
 import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
 const IMPORT_TIMEOUT_MS = 10_000;
+/** Time for a handshake with a gateway nearby. */
+const HEAD_START_MS = 50;
 /** How long an exit waits for the editor to take the last frames. */
 const FINAL_FLUSH_MS = 250;
 
@@ -40,8 +43,9 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
       input.initializeParams = params;
       return initializeResponse(settings, params);
     });
+    const link = input.initializeParams ? await linkWithHeadStart(settings) : undefined;
     const { bridgeAgent } = await import("../../bridge/agent.ts");
-    bridge = bridgeAgent(settings, importing && opened(importing, IMPORT_TIMEOUT_MS));
+    bridge = bridgeAgent(settings, { link, imported: importing && opened(importing, IMPORT_TIMEOUT_MS) });
     outbox.onStall = bridge.holdOff;
     bridge.connected.then(() => {
       hasConnected = true;
@@ -58,6 +62,13 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
   await bridge?.answered();
   await outbox.flush();
   return left;
+}
+
+/** Loading the rest holds up this thread, so the gateway gets its first calls before that, and works meanwhile. */
+async function linkWithHeadStart(settings: BridgeSettings): Promise<GatewayLink> {
+  const link = (await import("../../bridge/gateway_link.ts")).openGatewayLink(settings);
+  await within(HEAD_START_MS, link.gateway.ready().then(() => pause(0), () => {}));
+  return link;
 }
 
 serveAsWorker(run);

@@ -1,4 +1,5 @@
 /** Runs `doctor`'s checks, in a worker with the very grants that the bridge would have. */
+import { openGatewayLink } from "../../bridge/gateway_link.ts";
 import { startServices } from "../../bridge/services.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { newThread } from "../../bridge/threads/finding.ts";
@@ -76,7 +77,7 @@ async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promi
 
 /** `newThread` only looks: it is opening the thread that would create or reset a session. */
 async function newThreadCheck(settings: BridgeSettings): Promise<Check> {
-  const services = startServices(settings, () => {}); // The ledger has a check of its own.
+  const services = startServices(settings, openGatewayLink(settings), () => {}); // The ledger has a check of its own.
   try {
     return sessionCheck(settings.session, await newThread(services, settings.home, settings.session));
   } catch (error) {
