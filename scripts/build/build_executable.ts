@@ -4,7 +4,7 @@ import { EXECUTABLE, PROGRAM } from "../project.ts";
 import { type Bundle, bundle, type Program } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
-import { runtimeFlags } from "./runtime_flags.ts";
+import { type Form, runtimeFlags } from "./runtime_flags.ts";
 
 export interface BuildOptions {
   source?: Program;
@@ -18,7 +18,7 @@ export interface BuildOptions {
 export interface Built {
   path: string;
   target: string;
-  form: "compiled" | "offline";
+  form: Form;
 }
 
 /** Builds beside the output and then renames, so a running copy is undisturbed and nobody starts half a file. */
@@ -32,7 +32,7 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
     const staged = join(staging, `claw-acp${extension}`);
     const program = await bundle(source, join(staging, "bundle"));
     if (lock) await writeLockInto(program, lock);
-    const form = await writeEitherForm(program, runtimeFlags(lock), target, staged);
+    const form = await writeEitherForm(program, target, staged, lock);
     const { size } = await Deno.stat(staged);
     await Deno.rename(staged, path);
     console.error(`Built ${relative(Deno.cwd(), path)} (${form} form, ${Math.round(size / 1e6)} MB).`);
@@ -49,14 +49,9 @@ async function writeLockInto({ folder, main, jobs }: Bundle, lock: Lock): Promis
   }
 }
 
-async function writeEitherForm(
-  program: Bundle,
-  flags: string[],
-  target: string,
-  output: string,
-): Promise<Built["form"]> {
+async function writeEitherForm(program: Bundle, target: string, output: string, lock?: Lock): Promise<Form> {
   try {
-    await writeCompiledForm(program, ["--target", target, ...flags], output);
+    await writeCompiledForm(program, ["--target", target, ...runtimeFlags("compiled", lock)], output);
     return "compiled";
   } catch (error) {
     if (!(error instanceof RuntimeDownloadError)) throw error;
@@ -64,7 +59,7 @@ async function writeEitherForm(
       throw new Error(`${error.message} The offline form is for this machine only, and needs a POSIX shell.`);
     }
     console.error(`${error.message} Writing the offline form instead.`);
-    await writeOfflineForm(program, flags, output);
+    await writeOfflineForm(program, runtimeFlags("offline", lock), output);
     return "offline";
   }
 }

@@ -1,6 +1,7 @@
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
+import { importMapWith, writeLazySdk } from "./lazy_sdk.ts";
 import { runDeno } from "./run_deno.ts";
 
 export interface Program {
@@ -21,11 +22,14 @@ export interface Bundle extends Program {
  * thread begins by reading all that its entry could ever import, so each job is bundled alone.
  */
 export async function bundle(program: Program, folder: string): Promise<Bundle> {
+  const importMap = join(folder, "imports.json");
+  await Deno.mkdir(folder, { recursive: true });
+  await Deno.writeTextFile(importMap, importMapWith(await writeLazySdk()));
   const waiting = [program.main, ...program.jobs].values();
   async function bundleWaiting(): Promise<void> {
     for (const entry of waiting) {
       const outdir = entry === program.main ? folder : join(folder, "jobs");
-      await runDeno("bundle", ["--minify", "--code-splitting", "--outdir", outdir, entry]);
+      await runDeno("bundle", ["--import-map", importMap, "--minify", "--code-splitting", "--outdir", outdir, entry]);
     }
   }
   await Promise.all(Array.from({ length: availableParallelism() }, bundleWaiting));

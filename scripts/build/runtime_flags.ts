@@ -10,14 +10,20 @@ const V8_FLAGS = [
   "--no-maglev-inlining",
 ];
 
+/** The offline form keeps a code cache, which holds only what was compiled before the program ran. */
+const WITH_CODE_CACHE = ["--no-lazy"];
+
+export type Form = "compiled" | "offline";
+
 /** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */
-export function runtimeFlags(lock?: Lock): string[] {
+export function runtimeFlags(form: Form, lock?: Lock): string[] {
+  const v8Flags = form === "offline" ? [...V8_FLAGS, ...WITH_CODE_CACHE] : V8_FLAGS;
   return [
     "--no-config",
     "--no-lock",
     "--no-prompt", // A prompt would read its answer from the editor's stdin.
     "--unstable-worker-options",
-    `--v8-flags=${V8_FLAGS.join(",")}`,
+    `--v8-flags=${v8Flags.join(",")}`,
     "--allow-env",
     "--allow-sys=homedir,hostname,uid",
     ...lock ? lockedTo(lock) : ["--allow-net", "--allow-read", "--allow-write", "--allow-run"],

@@ -21,6 +21,9 @@ const HEAD_START_MS = 50;
 /** How long an exit waits for the editor to take the last frames. */
 const FINAL_FLUSH_MS = 250;
 
+// Zod reads this as it loads. Compiling a parser for each schema slows the start, and makes no stream faster.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
+
 export interface BridgeJob {
   settings: BridgeSettings;
   importing?: Latch;

@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import * as sdk from "@agentclientprotocol/sdk/unstable";
+import * as fc from "fast-check";
+import { writeLazySdk } from "../../scripts/build/lazy_sdk.ts";
+
+const text = { type: "text", text: "Hi", annotations: { audience: ["user"], priority: 1 } };
+const REQUESTS = {
+  "session/new": {
+    cwd: "/shop",
+    additionalDirectories: ["/lib"],
+    mcpServers: [
+      { name: "files", command: "serve", args: ["-v"], env: [{ name: "A", value: "b" }] },
+      { type: "http", name: "web", url: "https://example.test", headers: [] },
+    ],
+    _meta: { sessionKey: "main" },
+  },
+  "session/prompt": {
+    sessionId: "s",
+    prompt: [
+      text,
+      { type: "image", data: "AA==", mimeType: "image/png" },
+      { type: "resource", resource: { uri: "file:///a", text: "a" } },
+      { type: "resource_link", uri: "file:///b", name: "b", size: 1 },
+    ],
+  },
+  "session/set_config_option": { sessionId: "s", configId: "fast", type: "boolean", value: true },
+  "session/list": { cwd: "/shop", cursor: "next" },
+};
+
+/** The value, with about one part in ten left out or of another type. */
+function damaged(value) {
+  const whole = Array.isArray(value)
+    ? fc.tuple(...value.map(damaged))
+    : typeof value === "object"
+    ? fc.record(Object.fromEntries(Object.entries(value).map(([key, part]) => [key, damaged(part)])))
+    : fc.constant(value);
+  const wrong = fc.constantFrom(undefined, null, 1.5, "other", [], {});
+  return fc.oneof({ arbitrary: whole, weight: 9 }, { arbitrary: wrong, weight: 1 });
+}
+
+/** Asks an agent that replies with the params as the SDK has parsed them. */
+async function echoOf(acp, use) {
+  const agent = acp.agent({ name: "echo" }).onRequest("initialize", () => ({ protocolVersion: 1 }));
+  for (const method in REQUESTS) agent.onRequest(method, ({ params }) => ({ _meta: { params } }));
+  const [toAgent, toClient] = [new TransformStream(), new TransformStream()];
+  agent.connect({ readable: toAgent.readable, writable: toClient.writable });
+  const [writer, reader] = [toAgent.writable.getWriter(), toClient.readable.getReader()];
+  async function ask(method, params) {
+    writer.write(JSON.parse(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })));
+    return (await reader.read()).value;
+  }
+  await ask("initialize", { protocolVersion: 1 });
+  await use(ask);
+  await writer.close();
+}
+
+Deno.test("the build's copy of the ACP SDK takes, mends and refuses the same requests as the SDK", async () => {
+  const url = await writeLazySdk();
+  assert.doesNotMatch(Deno.readTextFileSync(url), /^var z[A-Z]\w* = (?!\/\* @__PURE__ \*\/ lazySchema)/m);
+  const copy = await import(url.href);
+  const requests = await fc.sample(
+    fc.oneof(...Object.entries(REQUESTS).map(([method, params]) => fc.tuple(fc.constant(method), damaged(params)))),
+    { seed: 1, numRuns: 400 },
+  );
+  const [expected, actual] = [[], []];
+  for (const [acp, replies] of [[sdk, expected], [copy, actual]]) {
+    await echoOf(acp, async (ask) => {
+      for (const request of requests) replies.push(await ask(...request));
+    });
+  }
+  assert.ok(expected.some(({ result }) => result) && expected.some(({ error }) => error?.code === -32602));
+  assert.deepEqual(actual, expected);
+});
