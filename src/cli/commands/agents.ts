@@ -46,7 +46,7 @@ const spawn: Command = {
   flags: {
     agent: { value: "ID", help: "Which agent (default: acp.defaultAgent)" },
     mode: { value: "MODE", choices: MODES, help: "run does one task (the default with a TASK); persistent stays" },
-    cwd: { value: "DIR", help: "Its working folder (default: the agent's own, or the first workspace root)" },
+    cwd: { value: "DIR", help: "Its working folder (default: its cwd in agents.list, or the first workspace root)" },
     label: { value: "LABEL", help: "A name to use in place of the id" },
     resume: { value: "SESSION", help: "Continue a closed session, by its id or label, or by the agent's own id" },
     ...TASK_FLAGS,
