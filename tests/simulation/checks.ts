@@ -7,8 +7,7 @@ import type { Line, Work } from "./model_run.ts";
 
 const labelOf = ({ text, toolId, steerId }: Line) => text ?? `[${toolId ?? steerId}]`;
 
-export function comparable({ mayBeFlattened, source }: Work, text: string): string {
-  if (mayBeFlattened) return text.trim().replace(/\s+/g, " ");
+export function comparable({ source }: Work, text: string): string {
   // The only stream of a chat's run lacks the indentation of its first line.
   return source === "chat" ? text.trimStart() : text;
 }

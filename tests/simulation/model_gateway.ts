@@ -343,8 +343,6 @@ export class ModelGateway implements RunHost {
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
-    const work = this.#active?.work ?? this.turns.at(-1);
-    if (isRefused && method === "sessions.get" && work) work.mayBeFlattened = true;
     const outcome = isRefused ? { error: DRAINING } : { payload: this.#reply(client, method, params) };
     client.send({ type: "res", id, ok: !isRefused, ...outcome });
     this.observer.onMoment?.();

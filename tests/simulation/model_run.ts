@@ -25,8 +25,6 @@ export class Work {
   starts = 0;
   /** Its runs take longer, so that one which should have been stopped does not just end. */
   isSlow = false;
-  /** Its rows were refused, so unstreamed text could be had only with its white space flattened. */
-  mayBeFlattened = false;
   ending?: "end_turn" | "max_tokens" | "turn_failed" | "turn_cancelled" | "cut_short";
   /** The work whose run it was steered into. */
   joined?: Work;

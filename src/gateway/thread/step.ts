@@ -35,6 +35,7 @@ import {
 const QUEUE_POLL_MS = 200;
 /** A shorter wait for another run is not worth a notice. */
 const QUIET_WAIT_MS = 1_000;
+const AWAITING_ROWS = "The gateway is refusing calls, as it does before a restart. The rest of this turn will follow.";
 
 export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
   if (repeatsOwnStream(state, input)) return [state, []];
@@ -138,7 +139,13 @@ function onReply(draft: Draft, call: Call, reply: Reply): void {
   const turn = thread.turns.find(({ id }) => id === call.turnId);
   if (!turn) return;
   if (reply.type === "call_failed" && reply.retryInMs === Infinity) return onFault(draft, turn, reply);
-  if (call.type === "read_words") return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
+  if (call.type === "read_words") {
+    if (reply.type === "call_failed" && reply.retryInMs !== undefined && turn.phase === "running") {
+      turn.missedEvents = true;
+      return enter(turn, "catching_up", draft.now + reply.retryInMs);
+    }
+    return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
+  }
   if (reply.type === "sent") return onSent(draft, turn, reply.answer);
   if (reply.type === "aborted") return onAborted(draft, turn, reply.wasRunning);
   if (reply.type === "call_failed") return onFault(draft, turn, reply);
@@ -240,7 +247,10 @@ function onSnapshotFailed(draft: Draft, fault: Fault): void {
   // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
   const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
   for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
-    if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);
+    if (isDraining && turn.phase === "catching_up" && turn.lostAt === undefined) {
+      notify(draft, turn, AWAITING_ROWS);
+      turn.dueAt = draft.now + POLL_MS;
+    } else if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);
     else if (!turn.reported || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0) {
       turn.dueAt = draft.now + POLL_MS;
     } else endTurn(draft, turn, { ending: turn.reported, isFinal: true });
