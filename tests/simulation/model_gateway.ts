@@ -30,6 +30,7 @@ export interface Observer {
 const APPROVAL_MS = 400_000;
 const TICK_MS = 30_000;
 const DRAINING = { code: "UNAVAILABLE", message: "gateway restarting", retryable: true, retryAfterMs: 1000 };
+const CLOSING = { code: "UNAVAILABLE", message: "Error: Gateway request entry is closed" };
 
 export class ModelGateway implements RunHost {
   readonly isNew: boolean;
@@ -49,6 +50,8 @@ export class ModelGateway implements RunHost {
   #resumption: ReturnType<typeof setTimeout> | undefined;
   /** One that is handed over gets an empty ending at once, and later runs under another id. */
   #queue: { work: Work; sender?: Client; steers: boolean; isHandedOver: boolean }[] = [];
+  /** Stored, but not yet told apart from a prompt that begins a turn. */
+  readonly #unmarkedSteers = new Set<string>();
   readonly #tasks: Task[] = [];
   readonly #approvals = new Map<string, { run: ModelRun; payload: object }>();
   readonly #senders = new Map<ModelRun, Client>();
@@ -106,6 +109,8 @@ export class ModelGateway implements RunHost {
     if (!this.isNew) return this.restart(downMs);
     this.isDraining = true;
     this.network.outages++;
+    const run = this.#active;
+    if (run?.runId === run?.work.id && run?.hasStarted === false) run.refuse();
     const deadline = Date.now() + longestMs;
     const timer = setInterval(() => {
       if (this.#active && Date.now() < deadline) return;
@@ -160,25 +165,29 @@ export class ModelGateway implements RunHost {
     this.rows.set(sessionKey, [...rows, message]);
     if (sessionKey !== this.key || row.role === "toolResult") return;
     if (!this.turns.includes(work)) this.turns.push(work);
-    if (row.provenance || row.content[0]?.text === "HEARTBEAT_OK") return;
-    const { steerTargetRunId, ...unmarked } = notes;
+    if (row.provenance || row.role === "custom" || row.content[0]?.text === "HEARTBEAT_OK") return;
     // A steer is sent first as an ordinary prompt.
-    for (const each of steerTargetRunId ? [{ ...message, __openclaw: unmarked }, message] : [message]) {
+    for (const each of notes.steerTargetRunId ? [withoutSteerMark(message), message] : [message]) {
       const payload = { sessionKey, message: each, messageId: notes.id };
-      announce(() => this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload));
+      const send = () =>
+        this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload);
+      if (each !== message && this.dice.chance(0.5)) send();
+      else announce(send);
     }
   }
 
   takeSteers(run: ModelRun): Work[] {
     const steers = run === this.#active ? this.#queue.filter(({ steers }) => steers) : [];
     this.#queue = this.#queue.filter((each) => !steers.includes(each));
-    // A busy gateway tells of a steer only after its answer has begun.
+    // A busy gateway marks a steer, and tells of it, only after its answer has begun.
     const isLate = steers.at(-1)?.work.script.messages[0].text && run.work.source === "client" &&
       run.work.said.at(-1)?.text && this.dice.chance(0.3);
-    const announce = (send) => isLate ? setTimeout(send, 150) : send();
+    const announce = (send) => isLate ? run.postpone(send) : send();
     return steers.map(({ work }) => {
       work.starts++;
       work.joined = run.work;
+      this.#unmarkedSteers.add(work.id);
+      announce(() => this.#unmarkedSteers.delete(work.id));
       this.store(run, { ...promptRowOf(work), __openclaw: { steerTargetRunId: run.runId } }, announce);
       announce(() => this.#broadcast("chat", this.#address(work.id, { state: "final" })));
       return work;
@@ -252,7 +261,8 @@ export class ModelGateway implements RunHost {
     work.ending = undefined;
     const run = this.#active = new ModelRun(this, this.key, runId, work, work.script);
     this.#senders.set(run, sender);
-    this.store(run, promptRowOf(work));
+    if (this.isNew && !sender && runId === work.id && this.dice.chance(0.5)) run.storeLate(promptRowOf(work));
+    else this.store(run, promptRowOf(work));
   }
 
   #post(work: Work): void {
@@ -343,7 +353,9 @@ export class ModelGateway implements RunHost {
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
-    const outcome = isRefused ? { error: DRAINING } : { payload: this.#reply(client, method, params) };
+    const outcome = isRefused
+      ? { error: this.dice.chance(0.1) ? CLOSING : DRAINING }
+      : { payload: this.#reply(client, method, params) };
     client.send({ type: "res", id, ok: !isRefused, ...outcome });
     this.observer.onMoment?.();
   }
@@ -368,16 +380,24 @@ export class ModelGateway implements RunHost {
       case "chat.history": {
         const hasActiveRun = !!this.#active || (!this.#interrupted && this.#queue.length > 0);
         const items = this.#queue.map(({ work }) => ({ runId: work.id, state: "queued" }));
+        const run = this.#active;
+        const status = run || this.#interrupted ? "running" : "done";
+        const times = run?.hasStarted || this.#interrupted
+          ? { startedAt: run?.beganAt ?? 0 }
+          : { startedAt: 0, endedAt: 1 };
+        // A steer is named in place of the run, until its row is marked.
+        const steerId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
         return {
-          sessionInfo: { hasActiveRun, status: this.#active || this.#interrupted ? "running" : "done" },
-          // A steer that waits is named in place of the run.
-          inFlightRun: this.#active &&
-            { runId: this.#queue.findLast(({ steers }) => steers)?.work.id ?? this.#active.runId },
+          sessionInfo: { hasActiveRun, status, ...this.isNew && times },
+          inFlightRun: run && { runId: steerId ?? run.runId, startedAt: steerId ? Date.now() : run.beganAt },
           ...this.isNew && { pendingInputs: { items } },
         };
       }
-      case "sessions.get":
-        return { messages: this.rows.get(params.key)?.slice(-params.limit) ?? [] };
+      case "sessions.get": {
+        const isUnmarked = (row) => this.#unmarkedSteers.has(row.idempotencyKey?.replace(":user", ""));
+        const rows = this.rows.get(params.key)?.slice(-params.limit) ?? [];
+        return { messages: rows.map((row) => isUnmarked(row) ? withoutSteerMark(row) : row) };
+      }
       case "sessions.create":
       case "sessions.patch":
         this.#session = { key: this.key, spawnedCwd: params.cwd ?? params.spawnedCwd };
@@ -433,5 +453,7 @@ function promptRowOf(work: Work): object {
   const fromChat = { idempotencyKey: id, __openclaw: { senderName: "Ann", transport: { channel: "telegram" } } };
   return { role: "user", content: promptOf(work), idempotencyKey: `${id}:user`, ...source === "chat" && fromChat };
 }
+
+const withoutSteerMark = (row) => ({ ...row, __openclaw: { ...row.__openclaw, steerTargetRunId: undefined } });
 
 const reportRunId = ({ child }: Task) => `announce:v1:${child.sessionKey}:${child.runId}`;

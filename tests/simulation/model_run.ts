@@ -66,13 +66,16 @@ type Steps = Generator<number, void, string | undefined>;
 export class ModelRun {
   /** The messages that are not stored yet. */
   readonly remaining: Message[];
-  readonly beganAt = Date.now();
+  /** Until its prompt is stored, nobody can show it. */
+  beganAt = Date.now();
   hasStarted = false;
   readonly #steps: Steps;
   #timer: ReturnType<typeof setTimeout> | undefined;
   /** The messages that were streamed, which `chat` events join. */
   readonly #streamed: string[] = [];
   #unstored: Line | undefined;
+  #prompt: object | undefined;
+  readonly #postponed: (() => void)[] = [];
   #hasFailedCommand = false;
   #results: { line: Line; row: object }[] = [];
 
@@ -97,6 +100,29 @@ export class ModelRun {
   halt(): void {
     clearTimeout(this.#timer);
     this.#steps.return();
+    this.#storePrompt();
+    this.#doPostponed();
+  }
+
+  /** A busy gateway names a run as the session's before it has stored its prompt. */
+  storeLate(prompt: object): void {
+    this.#prompt = prompt;
+  }
+
+  /** Does this a moment later, or when the next message is stored. */
+  postpone(act: () => void): void {
+    if (this.#postponed.push(act) === 1) setTimeout(() => this.#doPostponed(), this.host.dice.between(100, 900));
+  }
+
+  #doPostponed(): void {
+    for (const act of this.#postponed.splice(0)) act();
+  }
+
+  #storePrompt(): void {
+    if (!this.#prompt) return;
+    this.beganAt = Date.now();
+    this.#store(this.#prompt);
+    this.#prompt = undefined;
   }
 
   abort(): void {
@@ -113,7 +139,17 @@ export class ModelRun {
     this.#agent("lifecycle", { phase: "end", status: "cancelled", aborted: true, stopReason: "rpc" });
   }
 
+  /** Fails it before it has reached the model, as a gateway does that has begun to drain. */
+  refuse(): void {
+    this.halt();
+    const details = { runId: this.runId, error: "Gateway is draining; new tasks are not accepted" };
+    this.#store({ role: "custom", customType: "run-failed-before-reply", content: details.error, details });
+    this.#end("turn_failed", { state: "error", errorMessage: details.error });
+  }
+
   *#play(): Steps {
+    if (this.#prompt) yield this.host.dice.between(0, 2_000);
+    this.#storePrompt();
     const { finish, messages: [first] } = this.script;
     if (finish === "command") {
       const message = { role: "assistant", content: content(first.text.stored), stopReason: "stop" };
@@ -127,6 +163,7 @@ export class ModelRun {
       yield this.#delay();
       const [message] = this.remaining;
       yield* this.#say(message);
+      this.#doPostponed();
       this.remaining.shift();
       if (message.tools) yield* this.#call(message.tools);
       if (message.tools || finish === "stop") this.#takeSteers();

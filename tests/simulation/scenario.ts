@@ -149,6 +149,8 @@ export class Scenario {
         model.network.outages++;
         return void setTimeout(() => model.network.outages--, outageMs);
       case "restart":
+        // Another client may be back first, while it is still unclear whether a run will be resumed.
+        if (dice.chance(0.5)) setTimeout(() => this.#strike("otherClient"), outageMs + dice.between(0, 5_000));
         return model.restart(outageMs);
       case "drain":
         return model.drain(dice.pick([2_000, 315_000]), outageMs);

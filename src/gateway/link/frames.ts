@@ -53,7 +53,8 @@ export class GatewayRpcError extends Failure {
   constructor(method: string, readonly error: ErrorShape, secrets: readonly string[]) {
     // Older gateways, and some methods of newer ones, name the scope only in words.
     const scope = error.details?.missingScope || error.message.match(/missing scope: ([\w.]+)/)?.[1];
-    const willPass = error.code === "UNAVAILABLE" && error.retryable === true;
+    // In the last moments of a shutdown, a refusal lacks the mark.
+    const willPass = error.code === "UNAVAILABLE" && (error.retryable || error.message.includes("entry is closed"));
     super(
       willPass ? "unreachable" : "failed",
       `The gateway refused ${method}: ${sentence(maskSecrets(error.message, secrets))}`,

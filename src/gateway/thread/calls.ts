@@ -1,5 +1,6 @@
 /** The gateway calls behind a thread's effects. */
 import * as z from "zod";
+import { pause } from "../../common/waiting.ts";
 import type { Gateway } from "../gateway.ts";
 import { agentOfKey } from "../sessions/keys.ts";
 import { readSessionApprovals, readUserRequests } from "../turns/approvals.ts";
@@ -7,6 +8,9 @@ import { readActivity, readLastTurns, readTurns } from "../turns/history.ts";
 import { endingOfRows, subagentsIn } from "../turns/rows.ts";
 import { readSubagents, stopSubagents } from "../turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
+
+const STEER_MARK_POLL_MS = 100;
+const STEER_MARK_PATIENCE_MS = 5_000;
 
 const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });
 
@@ -20,8 +24,20 @@ export async function abort(gateway: Gateway, sessionKey: string, call: Call & {
   return replies.some(({ aborted }) => aborted);
 }
 
-/** The rows are read last, so that whatever the other parts say has happened is in them. */
+/** A steer is stored as an ordinary prompt and marked a moment later. Until then it would pass for a new turn. */
 export async function readSnapshot(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
+  const deadline = Date.now() + STEER_MARK_PATIENCE_MS;
+  while (true) {
+    const snapshot = await readParts(gateway, key, request);
+    const { turns, activity: { olderRunAt = Infinity } } = snapshot;
+    const hasUnmarkedSteer = turns.some(({ trigger, at = 0 }) => trigger === "prompt" && at > olderRunAt);
+    if (!hasUnmarkedSteer || Date.now() >= deadline) return snapshot;
+    await pause(STEER_MARK_POLL_MS);
+  }
+}
+
+/** The rows are read last, so that whatever the other parts say has happened is in them. */
+async function readParts(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
   const { from, isLive, afterGap } = request;
   const subagents = request.subagents.length > 0 ? await readSubagents(gateway, key, request.subagents) : new Map();
   const activity = await readActivity(gateway, key);
@@ -35,13 +51,13 @@ export async function readSnapshot(gateway: Gateway, key: string, request: Snaps
     : await readTurns(gateway, key, ...from === "start" ? [] : from.promptIds);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
-    return await readSnapshot(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });
+    return await readParts(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });
   }
   // A run that began between the two reads would pass for the one before it, or for none.
   const last = turns.findLast(({ trigger }) => trigger !== "post");
   if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
     const { busy, runId } = await readActivity(gateway, key);
-    if (busy !== activity.busy || runId !== activity.runId) return await readSnapshot(gateway, key, request);
+    if (busy !== activity.busy || runId !== activity.runId) return await readParts(gateway, key, request);
   }
   return { activity, turns, lacksStart, subagents, requests, startedAt: gateway.startedAt };
 }

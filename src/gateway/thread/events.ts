@@ -8,6 +8,7 @@ import { scheduleSnapshot } from "./live.ts";
 import {
   beginsMessage,
   endRun,
+  isOwnStream,
   message,
   openCalls,
   readClosingText,
@@ -21,6 +22,7 @@ import {
 } from "./reading.ts";
 import {
   adoptRun,
+  catchUpNow,
   type Draft,
   endedBeforeModel,
   endTurn,
@@ -64,16 +66,29 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
     const turn = turnOfRun(draft, signal.runId, true);
     if (turn?.phase !== "running") return scheduleSnapshot(draft);
     // The end of the message before it may be in the rows alone.
-    if (turn.missedEvents) return enter(turn, "catching_up", draft.now);
+    if (turn.missedEvents) return catchUpNow(draft, turn);
     show(draft, turn, readSteer(turn.reading, signal.row));
     const steer = followedTurns(draft).find(({ id }) => id === promptIdOf(signal.row));
     if (steer) endTurn(draft, steer, JOINED);
     return;
   }
+  if (signal.is === "row" && signal.of === "prompt") doubtRunningTurns(draft, signal.id);
   const turn = signal.is === "row" && followedTurns(draft).find(({ runs }) => runs.has(signal.id ?? ""));
-  if (!turn) scheduleSnapshot(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
+  if (!turn) return scheduleSnapshot(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
+  turn.checkedAt = undefined;
+  // The answer to a steer could not be told from the rest of this one, of which nothing has been read.
+  const isUnread = signal.of === "answer" && turn.missedEvents && !turn.reading.current;
+  if (turn.phase === "running" && isUnread) catchUpNow(draft, turn);
   // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
-  else if (turn.phase === "running" && endedBeforeModel(turn)) turn.dueAt = draft.now;
+  if (turn.phase === "running" && endedBeforeModel(turn)) turn.dueAt = draft.now;
+}
+
+/** Another prompt was stored, so what streams next may answer that: as a steer, or in a run that a turn awaits. */
+function doubtRunningTurns(draft: Draft, promptId = ""): void {
+  for (const turn of followedTurns(draft)) {
+    const isAtWork = turn.isHeard || turn.awaits === "run" || turn.runs.has(promptId);
+    if (turn.phase === "running" && turn.runId !== promptId && isAtWork) catchUpNow(draft, turn);
+  }
 }
 
 function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
@@ -104,14 +119,14 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;
-  if (signal.is === "text" && signal.channel === "answer") turn.reading.hasOwnStream = true;
+  if (isOwnStream(signal)) turn.reading.hasOwnStream = true;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
   if (turn.phase === "running") Object.assign(turn, { dueAt: draft.now + QUIET_CHECK_MS, isHeard: true });
   const isInDoubt = mayAnswerSteer(draft, turn, signal) || mayFollowMissedResult(turn, signal);
   if (isInDoubt && turn.phase === "running" && turn.checkedAt !== positionOf(turn.reading)) {
-    Object.assign(turn, { missedEvents: true, checkedAt: positionOf(turn.reading) });
-    enter(turn, "catching_up", draft.now);
+    turn.checkedAt = positionOf(turn.reading);
+    catchUpNow(draft, turn);
   } else if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
     draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
   } else show(draft, turn, readSignal(turn.reading, signal));
@@ -138,7 +153,7 @@ function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
 }
 
 const beginsAnotherMessage = ({ current }: Reading, { channel, text }: Signal<"text">) =>
-  channel === "thought" || continuationOf(current, text) === undefined;
+  channel === "thought" || text.length < current.length || continuationOf(current, text) === undefined;
 
 function lacksWordsBefore({ thread }: Draft, { reading, missedEvents }: Turn, call: Signal<"tool_start">): boolean {
   const isStreamWhole = !missedEvents && reading.inexactText === undefined && thread.place.dialect?.streamsThinking;

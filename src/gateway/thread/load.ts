@@ -39,7 +39,9 @@ export function onLoad(draft: Draft, load: Load): void {
   const { begun = [], waiting = [] } = Object.groupBy(paired, (each) => mayBeQueued(each, load) ? "waiting" : "begun");
   const past = [...begun, ...waiting];
   const dates = datesOf(past, draft.now);
-  const latest = [begun.findLast(({ remote }) => remote?.trigger !== "post"), ...waiting];
+  const ofRuns = begun.filter(({ remote }) => remote?.trigger !== "post");
+  // A prompt that was never sent may follow the turn that is running.
+  const latest = [ofRuns.findLast(({ remote }) => remote), ofRuns.at(-1), ...waiting];
   for (const [index, each] of past.entries()) {
     const { id, local, remote } = each;
     const events = recordedEventsToShow(each);
@@ -72,8 +74,9 @@ export function onLoad(draft: Draft, load: Load): void {
 
 /** A prompt that waits behind another's run has no row yet, and not every release lists it. */
 function mayBeQueued({ local, remote }: PastTurn, { recorded, snapshot }: Load): boolean {
-  if (!local || remote || !snapshot?.activity.busy || local.events.some(isEnding)) return false;
-  return local === recorded.at(-1) || snapshot.activity.queuedRunIds.includes(local.id);
+  if (!local || remote || !snapshot || local.events.some(isEnding)) return false;
+  const { busy, queuedRunIds } = snapshot.activity;
+  return queuedRunIds.includes(local.id) || (busy && local === recorded.at(-1));
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {

@@ -73,6 +73,8 @@ export function newReading(roots: Roots, keepsIndentation: boolean): Reading {
   return { ...nothing, roots, keepsIndentation, hasOwnStream: false };
 }
 
+export const isOwnStream = (signal: RunSignal): boolean => signal.is === "text" && signal.channel === "answer";
+
 /** Of long output, an update has only this much of the end, and a result only the start. */
 const UPDATE_WINDOW = 2_000;
 const CUT_MARK = "…(truncated)…";

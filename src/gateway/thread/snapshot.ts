@@ -1,10 +1,10 @@
 /** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { isAcpKey } from "../sessions/keys.ts";
-import { hasPrompt, isLastTurn, isQuiet, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
+import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
-import { beginNextMessage, readRows, subagentFinished } from "./reading.ts";
+import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
   type Draft,
@@ -86,6 +86,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
 /** Brings one turn up to date. Says whether it holds back the turns after it. */
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
+  disownRuns(turn, snapshot);
   const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
   turn.isStored ||= stored !== undefined;
   if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
@@ -97,6 +98,13 @@ function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapsh
   if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
   else follow(draft, turn, verdict, snapshot);
   return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
+}
+
+/** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */
+function disownRuns(turn: Turn, { turns }: Snapshot): void {
+  const isOfOther = (runId: string) => runId !== turn.id && turns.some(({ id, prompt }) => prompt && id === runId);
+  const runs = new Map([...turn.runs].filter(([runId]) => !isOfOther(runId)));
+  if (runs.size < turn.runs.size) Object.assign(turn, { runs, isHeard: false });
 }
 
 export function reconnected(draft: Draft, turn: Turn): void {
@@ -128,6 +136,10 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
     );
     Object.assign(turn, { rowCount: rows.length, missedEvents: true });
   }
+  // The joined stream lacks a message's indentation, and an event of it may wait here ahead of the run's own.
+  turn.reading.hasOwnStream ||= thread.held.some((event) =>
+    event.type === "signal" && turn.runs.has(event.runId) && isOwnStream(event.signal)
+  );
   for (const subagent of turn.reading.subagents) {
     const state = subagents.get(subagent.runId);
     if (!state || state.is === "working") continue;
@@ -158,7 +170,8 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   const isQueued = activity.queuedRunIds.includes(turn.runId);
   const hasSubagentAtWork = turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
-  const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimedRun(draft, verdict, snapshot);
+  const unclaimed = mayBeOthersRun(turn, snapshot) ? undefined : unclaimedRun(draft, verdict, snapshot);
+  const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimed;
   const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
@@ -182,6 +195,12 @@ function unclaimedRun(
 ): string | undefined {
   if (verdict.is !== "running" || verdict.awaits !== "run" || !runId || queuedRunIds.includes(runId)) return undefined;
   return thread.turns.some(({ runs }) => runs.has(runId)) ? undefined : runId;
+}
+
+/** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
+function mayBeOthersRun({ id, reachedModel }: Turn, { activity, turns }: Snapshot): boolean {
+  const isResumed = turns.findLast((each) => each.id === id)?.rows.at(-1)?.role === "user";
+  return activity.isStarting === true && reachedModel && !isResumed && !isReportRun(activity.runId);
 }
 
 function hasHeld(turn: Turn, patienceMs: number, now: number): boolean {

@@ -266,6 +266,12 @@ export function enter(turn: Turn, phase: Phase, dueAt: number): void {
   Object.assign(turn, { phase, dueAt });
 }
 
+/** Leaves the turn's stream unread until its rows have been read. */
+export function catchUpNow({ now }: Draft, turn: Turn): void {
+  turn.missedEvents = true;
+  enter(turn, "catching_up", now);
+}
+
 /** Only a live thread is sent the tool events of a run that it did not begin, so in any other that starts with a gap. */
 export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): void {
   Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaits: undefined, reported: undefined });

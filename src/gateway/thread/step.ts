@@ -14,6 +14,7 @@ import { message } from "./reading.ts";
 import { onSnapshot, reconnected, snapshotRequestOf } from "./snapshot.ts";
 import {
   type Call,
+  catchUpNow,
   type Draft,
   type Effect,
   endedBeforeModel,
@@ -140,10 +141,9 @@ function onReply(draft: Draft, call: Call, reply: Reply): void {
   if (!turn) return;
   if (reply.type === "call_failed" && reply.retryInMs === Infinity) return onFault(draft, turn, reply);
   if (call.type === "read_words") {
-    if (reply.type === "call_failed" && reply.retryInMs !== undefined && turn.phase === "running") {
-      turn.missedEvents = true;
-      return enter(turn, "catching_up", draft.now + reply.retryInMs);
-    }
+    // Without the rows, the words can be had only with their white space flattened.
+    const willPass = reply.type === "call_failed" && reply.retryInMs !== undefined;
+    if (willPass && turn.phase === "running") return catchUpNow(draft, turn);
     return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
   }
   if (reply.type === "sent") return onSent(draft, turn, reply.answer);

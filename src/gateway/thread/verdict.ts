@@ -77,7 +77,7 @@ function truerEnding(turn: Turn, { rows }: Pick<StoredTurn, "rows"> = { rows: []
   const mayBeLate = turn.missedEvents && reported !== TIMED_OUT;
   if (stored?.type === "turn_completed" && (stored.reason !== "end_turn" || mayBeLate)) return stored;
   const last = rows.at(-1);
-  const cause = last?.role === "assistant" ? last.errorMessage : undefined;
+  const cause = last?.role === "assistant" && !last.failedRunId ? last.errorMessage : undefined;
   return !cause || reported.message.includes(cause)
     ? reported
     : failedWith(`${reported.message} The model said: ${cause}`);

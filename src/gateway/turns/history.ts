@@ -1,6 +1,6 @@
 /** Reads a session's past and present from the gateway. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import { readTranscript } from "../sessions/transcript.ts";
 import { hasPrompt, type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
@@ -40,19 +40,29 @@ export interface Activity {
   queuedRunIds: string[];
   /** Its row says "running" with nothing behind it, as it does after a crash. */
   interrupted: boolean;
+  /** `runId` has not begun, so its prompt may not be stored yet. */
+  isStarting?: boolean;
+  /** `runId` is younger than the run that is going, as a steer is. This is when that began, by the gateway's clock. */
+  olderRunAt?: number;
 }
 
 const activity = z.object({
-  sessionInfo: lenient(z.object({ hasActiveRun: maybeBoolean, status: maybeString })),
-  inFlightRun: lenient(z.object({ runId: z.string() })),
+  sessionInfo: lenient(
+    z.object({ hasActiveRun: maybeBoolean, status: maybeString, startedAt: maybeNumber, endedAt: maybeNumber }),
+  ),
+  inFlightRun: lenient(z.object({ runId: z.string(), startedAt: maybeNumber })),
   pendingInputs: lenient(z.object({ items: listOf(z.object({ runId: z.string(), state: z.literal("queued") })) })),
 }).transform(({ sessionInfo, inFlightRun, pendingInputs }): Activity => {
   const busy = sessionInfo?.hasActiveRun === true || inFlightRun !== undefined;
+  const { startedAt = Infinity, endedAt } = sessionInfo ?? {};
+  const isYounger = (inFlightRun?.startedAt ?? -Infinity) > startedAt;
   return {
     busy,
     runId: inFlightRun?.runId,
     queuedRunIds: pendingInputs?.items.map(({ runId }) => runId) ?? [],
     interrupted: !busy && sessionInfo?.status === "running",
+    isStarting: isYounger && endedAt !== undefined,
+    olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
   };
 });
 

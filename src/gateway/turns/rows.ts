@@ -96,11 +96,19 @@ const systemRow = z.object({
 
 const row = z.discriminatedUnion("role", [userRow, assistantRow, resultRow, nestedRow, systemRow]);
 
-export const storedRows = listOf(row);
+/** A run failed before it reached the model. That reads as an answer which has only an error. */
+const failureRow = z.object({
+  customType: z.literal("run-failed-before-reply"),
+  details: z.object({ runId: z.string(), error: z.string() }),
+}).transform(({ details: { runId, error } }): AssistantRow => (
+  { role: "assistant", content: [], stopReason: "error", errorMessage: error, failedRunId: runId }
+));
 
-export type Row = z.infer<typeof row>;
+export const storedRows = listOf(z.union([row, failureRow]));
+
 export type UserRow = z.infer<typeof userRow>;
-export type AssistantRow = z.infer<typeof assistantRow>;
+export type AssistantRow = z.infer<typeof assistantRow> & { failedRunId?: string };
+export type Row = Exclude<z.infer<typeof row>, { role: "assistant" }> | AssistantRow;
 
 /**
  * What began a turn. `wake` is a heartbeat or the like, which may have nothing to say. `post` is a row that no
@@ -181,6 +189,8 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
     } else if (row.role === "assistant") {
       const { runId, id = `row ${row.timestamp}` } = row.__openclaw ?? {};
       if (refusesAcpKey(textOfRow(row))) continue;
+      // Such a run's prompt is not always stored.
+      if (row.failedRunId && `${row.failedRunId}:user` !== current?.prompt?.idempotencyKey) continue;
       if (isPost(row)) {
         begin({ id, trigger: "post", at: row.timestamp, rows: [row] });
         continue;

@@ -71,7 +71,7 @@ const sideResult = z.object({ text: z.string(), isError: maybeBoolean }).transfo
 /** News of a session as a whole. `row` was stored, by the run or for the prompt `id`. */
 export type SessionSignal =
   | { is: "steer"; runId: string; row: UserRow }
-  | { is: "row"; id: string | undefined }
+  | { is: "row"; id: string | undefined; of?: "prompt" | "answer" }
   /** Its options, title or history have changed. */
   | { is: "changed" }
   | { is: "rewound" };
@@ -80,6 +80,7 @@ const storedMessage = z.object({
   message: z.object({
     role: z.string(),
     idempotencyKey: maybeString,
+    stopReason: maybeString,
     __openclaw: lenient(z.object({ runId: maybeString, steerTargetRunId: maybeString })),
   }),
 });
@@ -100,7 +101,8 @@ export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string
   const { runId, steerTargetRunId } = message.__openclaw ?? {};
   const row = steerTargetRunId && z.object({ message: userRow }).safeParse(payload).data?.message;
   if (row) return isSteer(row) ? { is: "steer", runId: steerTargetRunId, row } : undefined;
-  return { is: "row", id: runId ?? message.idempotencyKey?.replace(/:user$/, "") };
+  const of = message.role === "user" ? "prompt" : message.stopReason === "stop" ? "answer" : undefined;
+  return { is: "row", id: runId ?? message.idempotencyKey?.replace(/:user$/, ""), of };
 }
 
 export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {

@@ -7,3 +7,8 @@ for (const [retryable, kind] of [[true, "unreachable"], [false, "failed"]]) {
     assert.equal(error.kind, kind);
   });
 }
+
+Deno.test("a gateway that has stopped taking calls as it shuts down is unreachable", () => {
+  const refusal = { code: "UNAVAILABLE", message: "Error: Gateway request entry is closed" };
+  assert.equal(new GatewayRpcError("sessions.describe", refusal, []).kind, "unreachable");
+});

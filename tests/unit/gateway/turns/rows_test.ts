@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { endingOfRows, retryRunId, splitTurns, textOfRow } from "../../../../src/gateway/turns/rows.ts";
+import { endingOfRows, retryRunId, splitTurns, storedRows, textOfRow } from "../../../../src/gateway/turns/rows.ts";
 
 const prompt = (runId) => ({ role: "user", idempotencyKey: `${runId}:user`, content: [{ type: "text", text: "Hi" }] });
 const answer = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
@@ -21,4 +21,17 @@ Deno.test("the error of a bound conversation's silent model is no failure, and a
   const failedAt = (provider) => [{ ...answer(""), provider, stopReason: "error", errorMessage: "404 Not Found" }];
   assert.deepEqual(endingOfRows(failedAt("claw-acp")), { type: "turn_completed", reason: "end_turn" });
   assert.deepEqual(endingOfRows(failedAt("openai")), { type: "turn_failed", message: "404 Not Found" });
+});
+
+Deno.test("a run that failed before any reply ends its own turn with the cause, and no other turn", () => {
+  const failure = (runId) => ({
+    role: "custom",
+    customType: "run-failed-before-reply",
+    details: { runId, error: "Gateway is draining" },
+  });
+  const rows = [prompt("a"), answer("One."), failure("unstored"), prompt("b"), failure("b")];
+  assert.deepEqual(splitTurns(storedRows.parse(rows)).map(({ rows }) => endingOfRows(rows)), [
+    { type: "turn_completed", reason: "end_turn" },
+    { type: "turn_failed", message: "Gateway is draining" },
+  ]);
 });
