@@ -7,12 +7,12 @@ import type { ThreadPlan, TurnPlan } from "./plan.ts";
 import type { Tally } from "./tally.ts";
 import type { Phone } from "./test_gateway.ts";
 import type { Turn } from "./turns.ts";
-import { Window } from "./window.ts";
+import { OUTAGE_MS, Window } from "./window.ts";
 
 /** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
-const CATCH_UP = { timeoutMs: 120_000, intervalMs: 100 };
+const CATCH_UP = { timeoutMs: OUTAGE_MS, intervalMs: 100 };
 
-/** The gateway fails a run whose waiting steer came over a connection that has closed, or that begins as it drains. */
+/** The gateway fails a run that begins as it drains, or whose prompt waits when its connection closes. */
 const FAILED_BY_GATEWAY = /requester authority changed|Gateway is (draining|restarting)/;
 
 export class Thread {
@@ -146,6 +146,7 @@ export class Thread {
   /** Reopens the desk after a kill, while the turn's other faults go on. */
   async #reopen(onceStarted?: () => void): Promise<void> {
     const { sessionId } = this.#desk;
+    const last = this.#played.at(-1)!;
     const desk = this.#desk = await this.#open("desk");
     onceStarted?.();
     let found = await desk.load(sessionId);
@@ -156,7 +157,14 @@ export class Thread {
       found = await this.#load(desk);
     }
     // A thread that nobody has passes only if none of it ever ran.
-    await this.#checkSoon(desk, "reopened after SIGKILL", "both");
+    const hasFailed = () =>
+      desk.turns.at(-1)?.prompt === last.turn.prompt && desk.lastNotices.some((text) => FAILED_BY_GATEWAY.test(text));
+    await until(() => hasFailed() || !flawIn(desk.turns, this.#played, "both"), CATCH_UP).catch(() => {});
+    if (hasFailed()) {
+      last.isWhole = false;
+      this.tally.refused++;
+    }
+    this.#check(desk, "reopened after SIGKILL", "both");
     if (!found) await this.#begin();
   }
 

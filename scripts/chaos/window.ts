@@ -16,7 +16,7 @@ export interface WindowOptions {
 const [UNREACHABLE, NOT_FOUND] = [503, -32002];
 const RETRY_MS = 200;
 /** Long enough for a gateway to drain and start again. */
-const OUTAGE_MS = 180_000;
+export const OUTAGE_MS = 420_000;
 
 export class Window {
   sessionId = "";
@@ -38,7 +38,13 @@ export class Window {
   }
 
   get notices(): string[] {
-    return this.#updates.flatMap((update) => update.sessionUpdate === "notice" ? update.title : []);
+    return noticesIn(this.#updates);
+  }
+
+  /** What it has said since the last prompt. */
+  get lastNotices(): string[] {
+    const at = this.#updates.findLastIndex(({ sessionUpdate }) => sessionUpdate === "user_message_chunk");
+    return noticesIn(this.#updates.slice(at + 1));
   }
 
   /** Whether it was loaded from the ledger alone. */
@@ -95,6 +101,9 @@ export class Window {
     this.editor.kill("SIGCONT");
   }
 }
+
+const noticesIn = (updates: acp.SessionUpdate[]) =>
+  updates.flatMap((update) => update.sessionUpdate === "notice" ? update.title : []);
 
 /** Asks again, as a user would, while the gateway is unreachable or the refusal is a `passing` one. */
 async function patiently<Result>(request: () => Promise<Result>, passing?: RegExp): Promise<Result> {

@@ -38,7 +38,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
 
   if (stored && stored.id !== turn.id) return { is: "joined" };
-  if (stored?.trigger === "post") return ended(completedBy("stop"));
+  if (stored?.trigger === "post") return ended(endingOfRows(stored.rows) ?? completedBy("stop"));
   // If its prompt is stored all the same, that was after the activity was read, whose run is still another turn's.
   if (activity.queuedRunIds.includes(turn.runId)) return { is: "running" };
   const { runId = "" } = activity;

@@ -38,7 +38,7 @@ function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindo
     case "report":
       return id ? "A subagent's report" : undefined;
     case "post":
-      if (first?.role !== "assistant") return undefined;
+      if (first?.role !== "assistant" || first.failedRunId) return undefined;
       return first.openclawAutomation ? A_JOB : "A note from another client";
   }
 }

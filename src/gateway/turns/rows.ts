@@ -99,9 +99,10 @@ const row = z.discriminatedUnion("role", [userRow, assistantRow, resultRow, nest
 /** A run failed before it reached the model. That reads as an answer which has only an error. */
 const failureRow = z.object({
   customType: z.literal("run-failed-before-reply"),
+  timestamp: maybeNumber,
   details: z.object({ runId: z.string(), error: z.string() }),
-}).transform(({ details: { runId, error } }): AssistantRow => (
-  { role: "assistant", content: [], stopReason: "error", errorMessage: error, failedRunId: runId }
+}).transform(({ timestamp, details: { runId, error } }): AssistantRow => (
+  { role: "assistant", content: [], timestamp, stopReason: "error", errorMessage: error, failedRunId: runId }
 ));
 
 export const storedRows = listOf(z.union([row, failureRow]));
@@ -111,8 +112,8 @@ export type AssistantRow = z.infer<typeof assistantRow> & { failedRunId?: string
 export type Row = Exclude<z.infer<typeof row>, { role: "assistant" }> | AssistantRow;
 
 /**
- * What began a turn. `wake` is a heartbeat or the like, which may have nothing to say. `post` is a row that no
- * run of this session wrote, and that may land in the midst of another turn.
+ * What began a turn. `wake` is a heartbeat or the like, which may have nothing to say. `post` is a row that answers
+ * no stored prompt, and that may land in the midst of another turn.
  */
 export type Trigger = "prompt" | "job" | "wake" | "report" | "post";
 
@@ -189,8 +190,12 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
     } else if (row.role === "assistant") {
       const { runId, id = `row ${row.timestamp}` } = row.__openclaw ?? {};
       if (refusesAcpKey(textOfRow(row))) continue;
-      // Such a run's prompt is not always stored.
-      if (row.failedRunId && `${row.failedRunId}:user` !== current?.prompt?.idempotencyKey) continue;
+      if (row.failedRunId && `${row.failedRunId}:user` !== current?.prompt?.idempotencyKey) {
+        // Unless a turn is open whose run this may have been, the run failed before its prompt was stored.
+        const isAlone = !current || endingOfRows(current.rows);
+        if (isAlone) begin({ id: row.failedRunId, trigger: "post", at: row.timestamp, rows: [row] });
+        continue;
+      }
       if (isPost(row)) {
         begin({ id, trigger: "post", at: row.timestamp, rows: [row] });
         continue;

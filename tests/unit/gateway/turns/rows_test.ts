@@ -29,9 +29,10 @@ Deno.test("a run that failed before any reply ends its own turn with the cause, 
     customType: "run-failed-before-reply",
     details: { runId, error: "Gateway is draining" },
   });
-  const rows = [prompt("a"), answer("One."), failure("unstored"), prompt("b"), failure("b")];
-  assert.deepEqual(splitTurns(storedRows.parse(rows)).map(({ rows }) => endingOfRows(rows)), [
-    { type: "turn_completed", reason: "end_turn" },
-    { type: "turn_failed", message: "Gateway is draining" },
+  const rows = [prompt("a"), answer("One."), failure("unstored"), prompt("b"), failure("other"), failure("b")];
+  assert.deepEqual(splitTurns(storedRows.parse(rows)).map(({ id, rows }) => [id, endingOfRows(rows)]), [
+    ["a", { type: "turn_completed", reason: "end_turn" }],
+    ["unstored", { type: "turn_failed", message: "Gateway is draining" }],
+    ["b", { type: "turn_failed", message: "Gateway is draining" }],
   ]);
 });
