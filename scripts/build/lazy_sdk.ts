@@ -2,20 +2,21 @@
  * The ACP SDK builds some 300 zod schemas as it loads, and a bridge needs few of them. The executable gets a copy of
  * the SDK that builds each at its first use, which saves a tenth of the time to an open session.
  */
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
 import { PROJECT_ROOT } from "../project.ts";
 import { runDeno } from "./run_deno.ts";
 
 /** The names of the bundle's chunks depend on this path, so it is the same in every build. */
-const COPY = join(PROJECT_ROOT, "dist", ".lazy-sdk.js");
+const COPY = join(PROJECT_ROOT, ".build", "lazy_sdk.js");
 /** The bundler indents all that is inside a statement, so one ends at a `;` that no indented line follows. */
 const SCHEMA = /^var (z[A-Z]\w*) = ([^]*?);\n(?! )/gm;
 
 export async function writeLazySdk(): Promise<URL> {
   const entry = `${config.imports["@agentclientprotocol/sdk"]}/unstable`;
   const draft = `${COPY}.${crypto.randomUUID()}.js`; // Another build may be reading the copy.
+  await Deno.mkdir(dirname(COPY), { recursive: true });
   await runDeno("bundle", ["--external", "zod/v4", "--output", draft, entry]);
   await Deno.writeTextFile(draft, withLazySchemas(await Deno.readTextFile(draft)));
   await Deno.rename(draft, COPY);
