@@ -31,6 +31,7 @@ const APPROVAL_MS = 400_000;
 const TICK_MS = 30_000;
 const DRAINING = { code: "UNAVAILABLE", message: "gateway restarting", retryable: true, retryAfterMs: 1000 };
 const CLOSING = { code: "UNAVAILABLE", message: "Error: Gateway request entry is closed" };
+const OVERLOADED = { code: "UNAVAILABLE", message: "WorkerTaskError: worker task capacity reached: code=overloaded" };
 
 export class ModelGateway implements RunHost {
   readonly isNew: boolean;
@@ -354,7 +355,7 @@ export class ModelGateway implements RunHost {
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
     const outcome = isRefused
-      ? { error: this.dice.chance(0.1) ? CLOSING : DRAINING }
+      ? { error: this.dice.chance(0.1) ? method === "chat.history" ? OVERLOADED : CLOSING : DRAINING }
       : { payload: this.#reply(client, method, params) };
     client.send({ type: "res", id, ok: !isRefused, ...outcome });
     this.observer.onMoment?.();

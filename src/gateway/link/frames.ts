@@ -45,6 +45,9 @@ export function parseFrame(text: string): Frame | undefined {
   }
 }
 
+/** The gateway does not mark a refusal as retryable when it is overloaded, or in the last moments of a shutdown. */
+const PASSING_REFUSAL = /\bcode=overloaded\b|request entry is closed/;
+
 /** The gateway answered a call with an error. */
 export class GatewayRpcError extends Failure {
   override readonly name = "GatewayRpcError";
@@ -53,8 +56,7 @@ export class GatewayRpcError extends Failure {
   constructor(method: string, readonly error: ErrorShape, secrets: readonly string[]) {
     // Older gateways, and some methods of newer ones, name the scope only in words.
     const scope = error.details?.missingScope || error.message.match(/missing scope: ([\w.]+)/)?.[1];
-    // In the last moments of a shutdown, a refusal lacks the mark.
-    const willPass = error.code === "UNAVAILABLE" && (error.retryable || error.message.includes("entry is closed"));
+    const willPass = error.code === "UNAVAILABLE" && (error.retryable || PASSING_REFUSAL.test(error.message));
     super(
       willPass ? "unreachable" : "failed",
       `The gateway refused ${method}: ${sentence(maskSecrets(error.message, secrets))}`,
@@ -64,7 +66,7 @@ export class GatewayRpcError extends Failure {
   }
 }
 
-/** The same call may well work later: the line is down, or the gateway is starting or stopping. */
+/** The same call may well work later: the line is down, or the gateway is starting, stopping or overloaded. */
 export function isRetryable(error: unknown): error is Failure {
   return isFailure(error, "unreachable");
 }

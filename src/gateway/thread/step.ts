@@ -36,7 +36,7 @@ import {
 const QUEUE_POLL_MS = 200;
 /** A shorter wait for another run is not worth a notice. */
 const QUIET_WAIT_MS = 1_000;
-const AWAITING_ROWS = "The gateway is refusing calls, as it does before a restart. The rest of this turn will follow.";
+const AWAITING_ROWS = "The gateway is refusing calls for now. The rest of this turn will follow.";
 
 export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
   if (repeatsOwnStream(state, input)) return [state, []];

@@ -8,7 +8,12 @@ for (const [retryable, kind] of [[true, "unreachable"], [false, "failed"]]) {
   });
 }
 
-Deno.test("a gateway that has stopped taking calls as it shuts down is unreachable", () => {
-  const refusal = { code: "UNAVAILABLE", message: "Error: Gateway request entry is closed" };
-  assert.equal(new GatewayRpcError("sessions.describe", refusal, []).kind, "unreachable");
-});
+const UNMARKED = [
+  "Error: Gateway request entry is closed",
+  "WorkerTaskError: worker task capacity reached: code=overloaded",
+];
+for (const message of UNMARKED) {
+  Deno.test(`a refusal that will pass is an outage, though it is not marked so: ${message}`, () => {
+    assert.equal(new GatewayRpcError("chat.history", { code: "UNAVAILABLE", message }, []).kind, "unreachable");
+  });
+}
