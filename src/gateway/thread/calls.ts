@@ -10,7 +10,7 @@ import { readSubagents, stopSubagents } from "../turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
 
 const STEER_MARK_POLL_MS = 100;
-const STEER_MARK_PATIENCE_MS = 5_000;
+const STEER_MARK_PATIENCE_MS = 3_000;
 
 const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });
 
@@ -27,12 +27,12 @@ export async function abort(gateway: Gateway, sessionKey: string, call: Call & {
 /** A steer is stored as an ordinary prompt and marked a moment later. Until then it would pass for a new turn. */
 export async function readSnapshot(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
   const deadline = Date.now() + STEER_MARK_PATIENCE_MS;
-  while (true) {
+  for (let waitMs = STEER_MARK_POLL_MS;; waitMs *= 2) {
     const snapshot = await readParts(gateway, key, request);
     const { turns, activity: { olderRunAt = Infinity } } = snapshot;
     const hasUnmarkedSteer = turns.some(({ trigger, at = 0 }) => trigger === "prompt" && at > olderRunAt);
     if (!hasUnmarkedSteer || Date.now() >= deadline) return snapshot;
-    await pause(STEER_MARK_POLL_MS);
+    await pause(waitMs);
   }
 }
 

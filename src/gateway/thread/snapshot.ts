@@ -86,6 +86,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
 /** Brings one turn up to date. Says whether it holds back the turns after it. */
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
+  turn.refusedSince = undefined;
   disownRuns(turn, snapshot);
   const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
   turn.isStored ||= stored !== undefined;

@@ -58,6 +58,8 @@ export interface Turn {
   unshownStart?: TurnEvent;
   /** Since when the gateway has been unreachable. */
   lostAt?: number;
+  /** Since when the gateway has refused the snapshot that it needs to catch up. */
+  refusedSince?: number;
   /** Since when it has waited in its present phase: for another run, or for a verdict to hold. */
   waitingSince?: number;
   lastNotice?: string;

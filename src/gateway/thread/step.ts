@@ -36,6 +36,8 @@ import {
 const QUEUE_POLL_MS = 200;
 /** A shorter wait for another run is not worth a notice. */
 const QUIET_WAIT_MS = 1_000;
+/** Calls that are refused for longer than a gateway drains count as an outage. */
+const LONGEST_DRAIN_MS = 330_000;
 const AWAITING_ROWS = "The gateway is refusing calls for now. The rest of this turn will follow.";
 
 export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
@@ -247,7 +249,8 @@ function onSnapshotFailed(draft: Draft, fault: Fault): void {
   // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
   const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
   for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
-    if (isDraining && turn.phase === "catching_up" && turn.lostAt === undefined) {
+    const awaitsRows = isDraining && turn.phase === "catching_up" && turn.lostAt === undefined;
+    if (awaitsRows && draft.now - (turn.refusedSince ??= draft.now) < LONGEST_DRAIN_MS) {
       notify(draft, turn, AWAITING_ROWS);
       turn.dueAt = draft.now + POLL_MS;
     } else if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);

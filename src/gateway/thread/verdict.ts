@@ -38,7 +38,9 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
 
   if (stored && stored.id !== turn.id) return { is: "joined" };
-  if (stored?.trigger === "post") return ended(endingOfRows(stored.rows) ?? completedBy("stop"));
+  // A send that failed before its run began may be tried again under the same id.
+  const retryMs = !turn.reported && stored?.rows.some((row) => "failedRunId" in row) ? LAG_MS : 0;
+  if (stored?.trigger === "post") return ended(endingOfRows(stored.rows) ?? completedBy("stop"), retryMs);
   // If its prompt is stored all the same, that was after the activity was read, whose run is still another turn's.
   if (activity.queuedRunIds.includes(turn.runId)) return { is: "running" };
   const { runId = "" } = activity;
@@ -61,7 +63,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   // A run goes on after a whole message if a prompt is steered into it.
   const mayGoOn = subagents.includes("reporting") || (!turn.reported && liveRuns(turn).length > 0);
   if (ending && mayGoOn && activity.busy) return { is: "running" };
-  if (ending) return ended(ending, subagents.includes("reporting") ? REPORT_PATIENCE_MS : 0);
+  if (ending) return ended(ending, subagents.includes("reporting") ? REPORT_PATIENCE_MS : retryMs);
 
   if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
   if (activity.busy) return { is: "running", awaits: stored && "run" };

@@ -180,7 +180,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
       if (trigger && !(trigger === "report" && takesReports())) {
         const id = promptIdOf(row);
         // A second try takes the place of the first.
-        if (current?.id === id && current === turns.at(-1)) turns.pop();
+        if (turns.at(-1)?.id === id) turns.pop();
         current = begin({ id, trigger, at: row.timestamp, prompt: row, rows: [] });
         continue;
       }

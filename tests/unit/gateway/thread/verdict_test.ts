@@ -48,6 +48,11 @@ const CASES = [
     { turns: [stored("error", { errorMessage: "400" })], reported: failed },
     [{ ...failed, message: "No. The model said: 400" }, 0],
   ],
+  [
+    "it failed unseen before its run began",
+    { turns: [stored("error", { errorMessage: "No.", failedRunId: "t" })] },
+    [failed, 3_000],
+  ],
   ["its token limit was called an error", { turns: [stored("length")], reported: failed }, [atLimit, 0]],
   ["its silence was called an abort", { turns: [stored("stop")], reported: aborted }, [done, 0]],
   ["a later turn has begun", { turns: [stored(), later], activity: busy }, [CUT_SHORT, 0]],
