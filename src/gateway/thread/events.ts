@@ -72,15 +72,20 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
     if (steer) endTurn(draft, steer, JOINED);
     return;
   }
-  if (signal.is === "row" && signal.of === "prompt") doubtRunningTurns(draft, signal.id);
-  const turn = signal.is === "row" && followedTurns(draft).find(({ runs }) => runs.has(signal.id ?? ""));
-  if (!turn) return scheduleSnapshot(draft, { isOfRun: signal.is === "row" && signal.id !== undefined });
+  if (signal.is === "row") onRow(draft, signal);
+  else scheduleSnapshot(draft);
+}
+
+function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
+  if (of === "prompt") doubtRunningTurns(draft, id);
+  const turn = followedTurns(draft).find(({ runs }) => runs.has(id ?? ""));
+  if (!turn) return scheduleSnapshot(draft, { isOfRun: id !== undefined });
   turn.checkedAt = undefined;
+  if (turn.phase !== "running") return;
   // The answer to a steer could not be told from the rest of this one, of which nothing has been read.
-  const isUnread = signal.of === "answer" && turn.missedEvents && !turn.reading.current;
-  if (turn.phase === "running" && isUnread) catchUpNow(draft, turn);
+  if (of === "answer" && turn.missedEvents && !turn.reading.current) return catchUpNow(draft, turn);
   // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
-  if (turn.phase === "running" && endedBeforeModel(turn)) turn.dueAt = draft.now;
+  if (endedBeforeModel(turn)) turn.dueAt = draft.now;
 }
 
 /** Another prompt was stored, so what streams next may answer that: as a steer, or in a run that a turn awaits. */

@@ -249,17 +249,24 @@ function onSnapshotFailed(draft: Draft, fault: Fault): void {
   // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
   const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
   for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
-    const awaitsRows = isDraining && turn.phase === "catching_up" && turn.lostAt === undefined;
-    if (awaitsRows && draft.now - (turn.refusedSince ??= draft.now) < LONGEST_DRAIN_MS) {
-      notify(draft, turn, AWAITING_ROWS);
-      turn.dueAt = draft.now + POLL_MS;
-    } else if (!isDraining || turn.phase !== "running") onFault(draft, turn, fault);
-    else if (!turn.reported || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0) {
-      turn.dueAt = draft.now + POLL_MS;
-    } else endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+    if (isDraining) onSnapshotRefused(draft, turn, fault);
+    else onFault(draft, turn, fault);
   }
   const { live } = draft.thread;
   if (live) live.dueAt = draft.now + Math.max(POLL_MS, fault.retryInMs ?? Infinity);
+}
+
+function onSnapshotRefused(draft: Draft, turn: Turn, fault: Fault): void {
+  const { now } = draft;
+  if (turn.phase === "running") {
+    const needsRows = turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
+    if (turn.reported && !needsRows) return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+  } else {
+    const awaitsRows = turn.phase === "catching_up" && turn.lostAt === undefined;
+    if (!awaitsRows || now - (turn.refusedSince ??= now) >= LONGEST_DRAIN_MS) return onFault(draft, turn, fault);
+    notify(draft, turn, AWAITING_ROWS);
+  }
+  turn.dueAt = now + POLL_MS;
 }
 
 /** Fails the turn once a try has failed after the gateway was unreachable for `graceMs`. A cancel never gives up. */
