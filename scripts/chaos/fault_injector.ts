@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Line, until } from "../../harness/mod.ts";
 import type { Fault, FaultKind } from "./faults.ts";
 import { type Backend, Relay } from "./relay.ts";
+import { OUTAGE_MS } from "./window.ts";
 
 const REPEATED_FRAMES = 5;
 /** Makes the longest suspension outlast the wait after which the bridge probes a quiet line. */
@@ -74,7 +75,7 @@ export class FaultInjector implements AsyncDisposable {
     if (kind === "cut") line.cut();
     else line.stall();
     if (kind === "silence") {
-      await until(() => line.attempts > attempts, { what: "the bridge to give up a silent line", timeoutMs: 120_000 })
+      await until(() => line.attempts > attempts, { what: "the bridge to give up a silent line", timeoutMs: OUTAGE_MS })
         .finally(() => line.cut());
     } else await delay(lastsMs);
     line.restore();
