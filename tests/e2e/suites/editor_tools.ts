@@ -1,28 +1,27 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { isAlive } from "../support/invocation.ts";
-import { startHttpMcpServer } from "../support/mcp_http_server.ts";
+import { isAlive } from "../../support/invocation.ts";
+import { startHttpMcpServer } from "../../support/mcp_http_server.ts";
 import {
   choose,
   freePort,
+  type Gateway,
   installNpmPackage,
   messageText,
   script,
-  startGateway,
   until,
   Workbench,
-} from "../../harness/mod.ts";
-import { callAsOwner } from "../support/owner.ts";
-import { Subprocess } from "../../harness/subprocess.ts";
+} from "../../../harness/mod.ts";
+import { callAsOwner } from "../../support/owner.ts";
+import { Subprocess } from "../../../harness/subprocess.ts";
 
-const LISTEN_ON_LOOPBACK = import.meta.resolve("../support/listen_on_loopback.mjs");
+const LISTEN_ON_LOOPBACK = import.meta.resolve("../../support/listen_on_loopback.mjs");
 const CAPABILITIES = { fs: { readTextFile: true, writeTextFile: true }, terminal: true, session: { notices: {} } };
 const call = (id, args = {}) => ({ name: "tool_call", args: { id, args } });
 const exec = (command) => ({ name: "exec", args: { command } });
 const read = call("editor_read_file", { path: "a.txt" });
 
-Deno.test("the editor's tools, on a real gateway", async (t) => {
-  await using gateway = await startGateway();
+export async function editorToolsSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   await using bench = new Workbench(gateway);
   const [node] = gateway.openclaw;
 
@@ -197,4 +196,4 @@ Deno.test("the editor's tools, on a real gateway", async (t) => {
     await until(() => !isAlive(Number(Deno.readTextFileSync(pidFile))));
     await editor.close();
   });
-});
+}

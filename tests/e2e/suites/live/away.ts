@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { script, until } from "../../../harness/mod.ts";
-import { OWNER } from "../../../harness/telegram.ts";
+import { script, until } from "../../../../harness/mod.ts";
+import { OWNER } from "../../../../harness/telegram.ts";
 import { hears, type Steps } from "./scene.ts";
 
 const KEEP = ["--on-close", "keep"];

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { script } from "../../../harness/mod.ts";
+import { script } from "../../../../harness/mod.ts";
 import { ENDLESS } from "../bridge/scene.ts";
 import { hears, slowly, type Steps, timesIn, words } from "./scene.ts";
 

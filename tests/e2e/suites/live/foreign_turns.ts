@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { choose, script, until } from "../../../harness/mod.ts";
-import { OWNER } from "../../../harness/telegram.ts";
+import { choose, script, until } from "../../../../harness/mod.ts";
+import { OWNER } from "../../../../harness/telegram.ts";
 import { exec } from "../bridge/scene.ts";
 import { hears, slowly, type Steps, timesIn, words } from "./scene.ts";
 

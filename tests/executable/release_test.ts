@@ -5,9 +5,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PROJECT_ROOT } from "../../scripts/project.ts";
 import { VERSION } from "../../src/common/version.ts";
-import { script, startGateway, Workbench } from "../../harness/mod.ts";
+import { LATEST_GATEWAY, Workbench } from "../../harness/mod.ts";
+import { TRANSCRIPTS } from "../../harness/recording.ts";
 import { run, runOrThrow } from "../../harness/run.ts";
 import { removeFolder } from "../../harness/temp_folder.ts";
+import { serveRecording } from "../support/recording_server.ts";
 
 const namesIn = (folder: string) => Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
 
@@ -33,7 +35,6 @@ Deno.test("A release", async (t) => {
   const clone = await cloneProject(bench);
   const unpacked = join(bench.folder("un packed"), "claw-acp");
   const installed = join(bench.root, "my prefix", "bin", "claw-acp");
-  const starting = startGateway(); // It gets ready while the builds run.
 
   const name = `claw-acp-${VERSION}-${Deno.build.target}.tar.gz`;
   const archive = join(clone, "dist", name);
@@ -69,16 +70,15 @@ Deno.test("A release", async (t) => {
     assert.match(await task(PROJECT_ROOT, "smoke", unpacked), /All is well/);
   });
 
-  await using gateway = await starting;
+  await using gateway = serveRecording(LATEST_GATEWAY, "the-token");
   for (const [origin, executable] of Object.entries({ unpacked, installed })) {
     await t.step(`runs a turn with an empty environment and no checkout, once ${origin}`, async () => {
-      const flags = ["--url", gateway.url, "--token-file", gateway.tokenFile, "--ledger-dir", bench.folder(origin)];
-      const prompt = script({ text: `Hello, ${origin}.` });
-      const { code, stdout, stderr } = await run([executable, "run", ...flags, prompt], {
+      const flags = ["--url", gateway.url, "--token", "the-token", "--ledger-dir", bench.folder(origin)];
+      const { code, stdout, stderr } = await run([executable, "run", ...flags, "Hello."], {
         cwd: bench.project,
         clearEnv: true,
       });
-      assert.deepEqual({ code, stdout }, { code: 0, stdout: `Hello, ${origin}.\n` }, stderr);
+      assert.deepEqual({ code, stdout }, { code: 0, stdout: `${TRANSCRIPTS.text.said[0]}\n` }, stderr);
     });
   }
 });

@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { Invocation } from "../support/invocation.ts";
-import { freePort, script, startGateway, Workbench } from "../../harness/mod.ts";
+import { Invocation } from "../../support/invocation.ts";
+import { freePort, type Gateway, script, Workbench } from "../../../harness/mod.ts";
 
 const exec = (command) => ({ name: "exec", args: { command } });
 const endless = { text: "w{i} ", repeat: 2_000, delayMs: 50 };
 
-Deno.test("run and client, on a real gateway", async (t) => {
-  await using gateway = await startGateway({ ask: true });
+export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   await using bench = new Workbench(gateway);
   const connection = ["--url", gateway.url, "--token-file", gateway.tokenFile];
   const run = (...args) => bench.run(["run", ...connection, ...args]);
@@ -162,4 +161,4 @@ Deno.test("run and client, on a real gateway", async (t) => {
     assert.match(client.stdout, /^Made\.\nw0 w1[^]*\nNext\.\n$/);
     assert.ok(existsSync(`${bench.project}/allowed`));
   });
-});
+}

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rpcFailure } from "../../../harness/mod.ts";
+import { rpcFailure } from "../../../../harness/mod.ts";
 import { ENDLESS, type Scene } from "./scene.ts";
 
 const MIB = 2 ** 20;

@@ -5,15 +5,13 @@ import {
   choose,
   type Editor,
   type Gateway,
-  LATEST_GATEWAY,
   messageText,
   rpcFailure,
   script,
-  startGateway,
   until,
   Workbench,
-} from "../../harness/mod.ts";
-import { Tap } from "../support/tap.ts";
+} from "../../../harness/mod.ts";
+import { Tap } from "../../support/tap.ts";
 
 type Scenario = (bench: Workbench, gateway: Gateway) => Promise<void>;
 
@@ -231,10 +229,8 @@ async function restart(bench: Workbench, gateway: Gateway) {
   await Promise.all([followed, cancelled].map(({ editor, sessionId }) => answers(editor, sessionId, "Next.")));
 }
 
-const CONCURRENT = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };
-
-Deno.test(`recovery on gateway ${LATEST_GATEWAY}`, CONCURRENT, async (t) => {
-  await using gateway = await startGateway({ config: { agents: { defaults: { maxConcurrent: 16 } } } });
+/** Kills the gateway once, and then has several runs going at a time. */
+export async function recoverySuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   const step = (name: string, scenario: Scenario) =>
     t.step(name, async () => {
       await using bench = new Workbench(gateway);
@@ -247,4 +243,4 @@ Deno.test(`recovery on gateway ${LATEST_GATEWAY}`, CONCURRENT, async (t) => {
     for (const [name, scenario] of waiting) await step(name, scenario);
   };
   await Promise.all([lane(), lane(), lane()]);
-});
+}

@@ -8,8 +8,8 @@ import {
   script,
   type Step,
   type Workbench,
-} from "../../../harness/mod.ts";
-import { callAsOwner } from "../../support/owner.ts";
+} from "../../../../harness/mod.ts";
+import { callAsOwner } from "../../../support/owner.ts";
 
 /** What Zed declares. */
 export const RICH_CLIENT: acp.ClientCapabilities = {

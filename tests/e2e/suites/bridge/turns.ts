@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MODEL_USAGE, rpcFailure, script } from "../../../harness/mod.ts";
+import { MODEL_USAGE, rpcFailure, script } from "../../../../harness/mod.ts";
 import { ENDLESS, exec, type Scene, textBlock, type Thread } from "./scene.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";

@@ -1,23 +1,22 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { buildExecutable } from "../../scripts/build/build_executable.ts";
-import { formatIdentity, parseIdentity } from "../../src/gateway/link/handed_identity.ts";
-import { diagnosisOf } from "../support/doctor.ts";
-import { Invocation } from "../support/invocation.ts";
+import { buildExecutable } from "../../../scripts/build/build_executable.ts";
+import { formatIdentity, parseIdentity } from "../../../src/gateway/link/handed_identity.ts";
+import { diagnosisOf } from "../../support/doctor.ts";
+import { Invocation } from "../../support/invocation.ts";
 import {
   makeCertificates,
   PROXIED_HOST,
   startForwardProxy,
   startReverseProxy,
   UNPROXIED_HOST,
-} from "../support/edge.ts";
-import { freePort, rpcFailure, script, startGateway, until, Workbench } from "../../harness/mod.ts";
+} from "../../support/edge.ts";
+import { freePort, type Gateway, rpcFailure, script, until, Workbench } from "../../../harness/mod.ts";
 
 const APPROVE = /"openclaw devices approve ([\w-]+)"/;
 
-Deno.test("a remote gateway", async (t) => {
-  const config = { gateway: { trustedProxies: ["127.0.0.1"] } };
-  await using gateway = await startGateway({ config });
+/** Needs a gateway that trusts a proxy on loopback, and leaves it with a password and TLS. */
+export async function remoteSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   await using bench = new Workbench(gateway);
   const certificates = await makeCertificates(bench.folder("tls"));
   using front = await startReverseProxy(gateway.port, certificates);
@@ -251,4 +250,4 @@ Deno.test("a remote gateway", async (t) => {
     await expect(["tls"], ["--url", `wss://127.0.0.1:${gateway.port}`], local);
     await takesTurn({ url: null, auth: [], ...local });
   });
-});
+}

@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { messageText, rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
-import { FORGOTTEN } from "../../src/gateway/sessions/row.ts";
-import { callAsOwner } from "../support/owner.ts";
+import { type Gateway, messageText, rpcFailure, script, Workbench } from "../../../harness/mod.ts";
+import { FORGOTTEN } from "../../../src/gateway/sessions/row.ts";
+import { callAsOwner } from "../../support/owner.ts";
 
 const NOT_FOUND = -32002;
 const INVALID = -32602;
-const AGENTS = { agents: { entries: { main: { default: true }, work: {} } } };
 
 const SPEAKERS = { user_message_chunk: "user", agent_thought_chunk: "thought", agent_message_chunk: "agent" };
 
@@ -27,8 +26,8 @@ const ask = (editor, sessionId, question, answer) =>
 
 const FORGOTTEN_NOTICE = `thought: [claw-acp] ${FORGOTTEN}`;
 
-Deno.test("history on a real gateway", async (t) => {
-  await using gateway = await startGateway({ config: AGENTS });
+/** Needs the agents "main" and "work", and no sessions. */
+export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   /** `step` makes these anew for each step. */
   let bench, opening, editor;
   const lastModelInput = () => gateway.modelRequests.at(-1).messages.map(messageText).join("\n");
@@ -282,4 +281,4 @@ Deno.test("history on a real gateway", async (t) => {
     await editor.request("session/delete", { sessionId: listedId });
     assert.deepEqual(await replayed(listedId, { home: "demand" }), [...expected, FORGOTTEN_NOTICE]);
   });
-});
+}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { messageText, rpcFailure, script } from "../../../harness/mod.ts";
+import { messageText, rpcFailure, script } from "../../../../harness/mod.ts";
 import { ENDLESS, type Scene, type Thread } from "./scene.ts";
 
 const INVALID = -32602;

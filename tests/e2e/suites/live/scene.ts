@@ -1,7 +1,7 @@
-import { type Gateway, script, Workbench } from "../../../harness/mod.ts";
-import type { SessionOptions } from "../../../harness/workbench.ts";
-import { callAsOwner } from "../../support/owner.ts";
-import type { MockTelegram } from "../../../harness/telegram.ts";
+import { type Gateway, script, Workbench } from "../../../../harness/mod.ts";
+import type { SessionOptions } from "../../../../harness/workbench.ts";
+import { callAsOwner } from "../../../support/owner.ts";
+import type { MockTelegram } from "../../../../harness/telegram.ts";
 import { Thread } from "../bridge/scene.ts";
 
 export type Steps = Record<string, (scene: LiveScene) => Promise<void>>;

@@ -1,12 +1,12 @@
 /** A real client: npm's acpx. */
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
-import { EXECUTABLE } from "../../../scripts/project.ts";
-import { userCacheFolder } from "../../../harness/install/cache.ts";
-import { pathWith } from "../../../harness/install/npm.ts";
-import { installNpmPackage, messageText, script } from "../../../harness/mod.ts";
-import { runOrThrow } from "../../../harness/run.ts";
+import { EXECUTABLE } from "../../../../scripts/project.ts";
+import { userCacheFolder } from "../../../../harness/install/cache.ts";
+import { pathWith } from "../../../../harness/install/npm.ts";
+import { installNpmPackage, messageText, script, until } from "../../../../harness/mod.ts";
+import { runOrThrow } from "../../../../harness/run.ts";
 import { exec, type Scene } from "./scene.ts";
 
 export async function acpxSteps(t: Deno.TestContext, scene: Scene): Promise<void> {
@@ -41,6 +41,8 @@ export async function acpxSteps(t: Deno.TestContext, scene: Scene): Promise<void
     await acpx("sessions", "new", "--name", "notes");
     try {
       await acpx("-s", "notes", `The word is quince. ${script({ text: "Noted." })}`);
+      // acpx refuses a prompt that meets its own shutdown. Once that is over, a new bridge has to load the thread.
+      await until(() => globSync(join(env.HOME, ".acpx/queues/*.lock")).length === 0, { intervalMs: 100 });
       const marker = script({ text: "I remember." });
       assert.match(await acpx("-s", "notes", marker), /I remember\./);
       assert.match(scene.modelRequest(marker)!.messages.map(messageText).join("\n"), /quince[^]*Noted\./);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Editor } from "../../../harness/mod.ts";
+import type { Editor } from "../../../../harness/mod.ts";
 import { ENDLESS, type Scene } from "./scene.ts";
 
 /** Deno's `ChildProcess.kill()` reports its signal as the cause of the exit, even when the child handles it. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { script } from "../../../harness/mod.ts";
+import { script } from "../../../../harness/mod.ts";
 import type { Scene } from "./scene.ts";
 
 export async function directiveSteps(t: Deno.TestContext, scene: Scene): Promise<void> {

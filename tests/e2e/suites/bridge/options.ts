@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MODEL_IDS, MODEL_PROVIDER, rpcFailure, script } from "../../../harness/mod.ts";
+import { MODEL_IDS, MODEL_PROVIDER, rpcFailure, script } from "../../../../harness/mod.ts";
 import type { Scene } from "./scene.ts";
 
 const [FIRST_MODEL, OTHER_MODEL] = MODEL_IDS.map((id) => `${MODEL_PROVIDER}/${id}`) as [string, string];

@@ -1,14 +1,12 @@
 /** A thread that is shared with a phone, other windows and jobs, on a real gateway. The steps are in `live/`. */
-import { startGateway } from "../../harness/mod.ts";
-import { MockTelegram } from "../../harness/telegram.ts";
+import type { Gateway } from "../../../harness/mod.ts";
+import type { MockTelegram } from "../../../harness/telegram.ts";
 import { awaySteps } from "./live/away.ts";
 import { foreignTurnSteps } from "./live/foreign_turns.ts";
 import { LiveScene } from "./live/scene.ts";
 import { steeringSteps } from "./live/steering.ts";
 
-Deno.test("live threads on a real gateway", async (t) => {
-  await using telegram = new MockTelegram();
-  await using gateway = await startGateway({ ...telegram.gatewayOptions, ask: true });
+export async function liveSuite(t: Deno.TestContext, gateway: Gateway, telegram: MockTelegram): Promise<void> {
   for (const steps of [foreignTurnSteps, steeringSteps, awaySteps]) {
     for (const [name, step] of Object.entries(steps)) {
       if (!name.includes(Deno.env.get("STEP") ?? "")) continue;
@@ -18,4 +16,4 @@ Deno.test("live threads on a real gateway", async (t) => {
       });
     }
   }
-});
+}

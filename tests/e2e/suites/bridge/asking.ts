@@ -2,7 +2,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { choose, messageText, RpcError, type Workbench } from "../../../harness/mod.ts";
+import { choose, messageText, RpcError, type Workbench } from "../../../../harness/mod.ts";
 import { exec, type Scene, textBlock } from "./scene.ts";
 
 const GATE_PLUGIN = `export default {

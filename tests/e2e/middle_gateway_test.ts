@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
-import { Scene } from "./bridge/scene.ts";
+import { Scene } from "./suites/bridge/scene.ts";
 
 /** Hooks in as OpenClaw's acpx plugin does. */
 function installAcpHook(files) {

@@ -1,0 +1,20 @@
+/** The latest gateway, with two agents, where commands run unasked. */
+import { startGateway } from "../../harness/mod.ts";
+import { testsSharing } from "../support/shared_setup.ts";
+import { editorToolsSuite } from "./suites/editor_tools.ts";
+import { historySuite } from "./suites/history.ts";
+import { recoverySuite } from "./suites/recovery.ts";
+import { remoteSuite } from "./suites/remote.ts";
+
+const config = {
+  agents: { entries: { main: { default: true }, work: {} }, defaults: { maxConcurrent: 16 } },
+  gateway: { trustedProxies: ["127.0.0.1"] },
+};
+
+// History expects an empty list of sessions, and leaves one. Remote access ends by changing the gateway's login.
+testsSharing(async (resources) => resources.use(await startGateway({ config })), {
+  "history": historySuite,
+  "recovery": recoverySuite,
+  "the editor's tools": editorToolsSuite,
+  "remote access": remoteSuite,
+});
