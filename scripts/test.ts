@@ -3,12 +3,8 @@ import { installOpenClaw, LATEST_GATEWAY, MIDDLE_GATEWAY, OLDEST_GATEWAY } from 
 import { PROJECT_ROOT } from "./project.ts";
 import { type Tally, tallyJunit } from "./test/tally.ts";
 
-const CHECKS = [
-  ["fmt", "--check"],
-  ["lint"],
-  ["check", "main.ts", "src", "scripts"],
-  ["task", "--quiet", "build"],
-];
+const BUILD = ["task", "--quiet", "build"];
+const CHECKS = [["fmt", "--check"], ["lint"], ["check", "main.ts", "src", "scripts"]];
 
 /** With `piped`, the output is printed in one piece at the end. */
 async function denoSucceeds(args: string[], output: "inherit" | "piped" = "inherit"): Promise<boolean> {
@@ -37,20 +33,34 @@ async function install(...versions: string[]): Promise<void> {
   for (const version of versions) await installOpenClaw(version).catch(() => {});
 }
 
-const isWholeSuite = Deno.args.length === 0;
-const installing = isWholeSuite && install(LATEST_GATEWAY);
 const failedChecks: string[] = [];
-for (const args of CHECKS) {
-  const command = `deno ${args.join(" ")}`;
-  console.log(`> ${command}`);
-  if (!await denoSucceeds(args)) failedChecks.push(command);
-}
-await installing;
-console.log("> deno test");
-// The tests that need no gateway run beside those that mostly wait for one.
-const others = () => install(OLDEST_GATEWAY, MIDDLE_GATEWAY).then(() => runTests(["--ignore=tests/e2e"], "piped"));
-const tallies = await Promise.all(isWholeSuite ? [runTests(["tests/e2e"]), others()] : [runTests(Deno.args)]);
 
+async function check(...commands: string[][]): Promise<void> {
+  for (const args of commands) {
+    const command = `deno ${args.join(" ")}`;
+    console.log(`> ${command}`);
+    if (!await denoSucceeds(args)) failedChecks.push(command);
+  }
+}
+
+/** The tests on real gateways take longest, so all else runs beside them. */
+async function runWholeSuite(): Promise<Tally[]> {
+  await Promise.all([install(LATEST_GATEWAY), check(BUILD)]);
+  const allElse = async () => {
+    await check(...CHECKS);
+    const unit = await runTests(["tests/unit/all.ts"], "piped");
+    await install(MIDDLE_GATEWAY, OLDEST_GATEWAY);
+    return [unit, await runTests(["--ignore=tests/e2e,tests/unit"], "piped")];
+  };
+  return (await Promise.all([runTests(["tests/e2e"]), allElse()])).flat();
+}
+
+async function runChosen(): Promise<Tally[]> {
+  await check(...CHECKS, BUILD);
+  return [await runTests(Deno.args)];
+}
+
+const tallies = await (Deno.args.length === 0 ? runWholeSuite() : runChosen());
 for (const command of failedChecks) console.log(`Failed: ${command}`);
 const passed = tallies.reduce((sum, tally) => sum + tally.passed, 0);
 const failed = tallies.reduce((sum, tally) => sum + tally.failed, failedChecks.length);
