@@ -76,7 +76,9 @@ export async function realGateway(version: string): Promise<TestGateway> {
         },
       }),
       restart: () =>
-        restarting = delay(lastSaidAt + PHONE_TURN_BEGINS_MS - Date.now()).then(() => gateway.restart("SIGTERM")),
+        restarting = delay(Math.max(0, lastSaidAt + PHONE_TURN_BEGINS_MS - Date.now())).then(() =>
+          gateway.restart("SIGTERM")
+        ),
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

@@ -9,7 +9,8 @@ import type { StoredTurn } from "../gateway/turns/rows.ts";
 import type { Cursors } from "./cursors.ts";
 import type { Services } from "./services.ts";
 
-const REWOUND_ELSEWHERE = "Another client has rewound this thread, so the model no longer knows its latest turns. " +
+/** It names no one: after an outage, the rewind may be one of our own. */
+const REWOUND = "This thread has been rewound, so the model no longer knows its latest turns. " +
   "Files are not restored. Reopen the thread to see what is left.";
 
 export interface RewoundThread {
@@ -45,8 +46,7 @@ export class Rewinds {
       const kept = new Set(turns.map((turn) => turn.id)).difference(takenIds);
       cursors.keepOnly(kept);
       await ledger.deleteTurns(id, cut < 0 ? [] : recorded.slice(cut).filter((turnId) => !kept.has(turnId)));
-      await conversation.restore();
-      this.#lastKnownId = conversation.row.sessionId;
+      await this.#restore();
       return taken;
     });
   }
@@ -71,10 +71,22 @@ export class Rewinds {
       await conversation.refresh();
       const { sessionId } = conversation.row;
       if (sessionId === this.#lastKnownId) return;
-      if (await this.reconcile() || isCertain) warn(REWOUND_ELSEWHERE);
+      if (await this.reconcile() || isCertain) warn(REWOUND);
       this.#lastKnownId = sessionId;
     };
     return gateway.withRetry(() => this.#work.run(look))
       .catch((error) => log(`cannot follow a rewind of ${conversation.key}: ${messageOf(error)}`));
+  }
+
+  /** It never fails, because a rewind that is reported as failed gets sent again, and takes further turns. */
+  async #restore(): Promise<void> {
+    const { services: { gateway, log }, thread: { conversation } } = this;
+    try {
+      await conversation.restore();
+      this.#lastKnownId = conversation.row.sessionId;
+    } catch {
+      gateway.withRetry(() => conversation.restore())
+        .catch((error) => log(`cannot restore ${conversation.key}: ${messageOf(error)}`));
+    }
   }
 }

@@ -2,16 +2,16 @@
 export class Tap implements AsyncDisposable {
   /** The method of every call that has reached the gateway. */
   readonly calls: string[] = [];
-  #trap?: { method: string; loses: "call" | "reply" };
+  #trap?: { method: string; loses: "call" | "reply"; after?: string };
   readonly #sockets = new Set<WebSocket>();
   readonly #server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => this.#accept(request));
   readonly url = `ws://127.0.0.1:${this.#server.addr.port}`;
 
   constructor(private readonly targetUrl: string) {}
 
-  /** Drops the connection at the next call of `method`. */
-  lose(loses: "call" | "reply", method: string): void {
-    this.#trap = { method, loses };
+  /** Drops the connection at the next call of `method`, or at the first that follows a call of `after`. */
+  lose(loses: "call" | "reply", method: string, after?: string): void {
+    this.#trap = { method, loses, after };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -32,7 +32,8 @@ export class Tap implements AsyncDisposable {
     far.onclose = () => near.close();
     near.onmessage = ({ data }) => {
       const { id, method } = JSON.parse(data);
-      const loses = this.#trap?.method === method ? this.#trap?.loses : undefined;
+      if (this.#trap && this.#trap.after === method) this.#trap.after = undefined;
+      const loses = this.#trap?.method === method && !this.#trap?.after ? this.#trap?.loses : undefined;
       if (loses) this.#trap = undefined;
       if (loses === "call") return near.close();
       if (loses === "reply") doomedId = id;

@@ -5,7 +5,7 @@ import { listOf } from "../../common/lenient.ts";
 import { pause } from "../../common/waiting.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError } from "../link/frames.ts";
+import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
 import { readTurns } from "../turns/history.ts";
 import type { StoredTurn } from "../turns/rows.ts";
@@ -46,7 +46,12 @@ export async function hasOldBranch(gateway: Gateway, sessionKey: string): Promis
 
 /** Takes that prompt, and all that follows it, out of the session. */
 export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: string): Promise<void> {
-  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId }));
+  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId })).catch((cause) => {
+    if (!isRetryable(cause) || cause instanceof GatewayRpcError) throw cause;
+    // Not "unreachable", which invites a second try, and that might take further turns.
+    const reason = "The connection was lost before the gateway answered, so the rewind may or may not have happened.";
+    throw new Failure("failed", reason, "Reopen the thread to see, before you send /rewind again.", { cause });
+  });
 }
 
 /** Copies all that comes before a turn. Gives the copy's key, which the gateway chooses, or nothing without that turn. */

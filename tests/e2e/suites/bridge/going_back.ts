@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageText, rpcFailure, script } from "../../../../harness/mod.ts";
+import { Tap } from "../../../support/tap.ts";
 import { ENDLESS, type Scene, type Thread } from "./scene.ts";
 
-const INVALID = -32602;
+const [INVALID, FAILED] = [-32602, -32603];
 
 const ask = (thread: Thread, word: string) => thread.say(`${word}? ${script({ text: `${word}!` })}`);
 const keyOf = ({ opened }: Thread) => opened._meta!.sessionKey as string;
@@ -74,7 +75,7 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
     await ask(thread, "FOUR");
     assert.deepEqual(modelKnows(), ["ONE", "FOUR"]);
     assert.deepEqual((await exported(thread)).match(/[A-Z]+!/g), ["ONE!", "FOUR!"]);
-    assert.doesNotMatch(thread.thoughts, /Another client/);
+    assert.doesNotMatch(thread.thoughts, /has been rewound/);
 
     const { sessionId: id } = await fork(thread, cursorsOf(thread).at(-1)!.cursorId);
     for (const key of [keyOf(thread), id]) {
@@ -83,6 +84,26 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
     }
     await editor.prompt(id, `FIVE? ${script({ text: "FIVE!" })}`);
     assert.deepEqual(modelKnows(), ["ONE", "FIVE"]);
+  });
+
+  await t.step("a /rewind that has happened, or may have, never asks to be sent again", async () => {
+    await using tap = new Tap(gateway.url);
+    await using tapped = bench.editor({ url: tap.url });
+    await tapped.initialize();
+    const thread = await scene.open(tapped);
+    for (const word of ["ONE", "TWO", "THREE"]) await ask(thread, word);
+
+    tap.lose("reply", "sessions.rewind");
+    const { code, message } = await rpcFailure(thread.say("/rewind"));
+    assert.deepEqual([code, /may or may not have happened/.test(message)], [FAILED, true]);
+    await tapped.until(() => thread.thoughts.includes("has been rewound"));
+
+    tap.lose("call", "sessions.describe", "sessions.rewind");
+    await thread.say("/rewind");
+    assert.match(thread.answer, /Took back the last turn, from "TWO/);
+    await ask(thread, "FOUR");
+    assert.deepEqual(modelKnows(), ["ONE", "FOUR"]);
+    assert.deepEqual((await exported(thread)).match(/[A-Z]+!/g), ["ONE!", "FOUR!"]);
   });
 
   await t.step("/rewind leaves a running turn alone, and a device without admin can only rename and fork", async () => {
@@ -112,7 +133,7 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
     for (const word of ["ONE", "TWO"]) await ask(thread, word);
     const elsewhere = await scene.load(thread, laptop);
     await elsewhere.say("/rewind");
-    await editor.until(() => thread.thoughts.includes("Another client has rewound"));
+    await editor.until(() => thread.thoughts.includes("has been rewound"));
     await ask(elsewhere, "THREE");
     await editor.until(() => thread.answer.includes("THREE!"));
     assert.doesNotMatch(await exported(thread), /TWO/);
