@@ -122,7 +122,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
   await step(
     "a spawn from a direct chat edits a file after an approval, and reports back",
-    async ({ status, count, shown }) => {
+    async ({ status, count, shown, server }) => {
       execFileSync("git", ["init", "--quiet", bench.project]);
       const path = join(bench.project, "fixed.txt");
       const write = { name: "write_file", args: { file_path: path, content: "fixed\n" } };
@@ -144,7 +144,9 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
       await shown(OWNER, "1 file changed");
       telegram.say(OWNER, "/agent diff");
-      const { chat, file } = await until(() => telegram.posts.find(({ file }) => file));
+      const { chat, file } = await until(() => telegram.posts.find(({ file }) => file)).catch(() =>
+        assert.fail(`No file in ${JSON.stringify(telegram.texts(OWNER), null, 1)}\n${server().stderr}`)
+      );
       assert.equal(chat, OWNER);
       assert.match(await file.text(), /^diff --git a\/fixed\.txt [^]*\n\+fixed\n$/);
     },
