@@ -9,7 +9,8 @@ export function testsSharing<Setup>(
   const resources = new AsyncDisposableStack();
   let opening: Promise<Setup> | undefined;
   for (const [name, test] of Object.entries(tests)) {
-    Deno.test(name, async (t) => await test(t, await (opening ??= open(resources))));
+    // Deno lets steps run side by side only without this sanitizer.
+    Deno.test(name, { sanitizeExit: false }, async (t) => await test(t, await (opening ??= open(resources))));
   }
   Deno.test.afterAll(() => resources.disposeAsync());
 }

@@ -40,12 +40,12 @@ export async function acpxSteps(t: Deno.TestContext, scene: Scene): Promise<void
   await t.step("a named thread of acpx remembers across two calls", async () => {
     await acpx("sessions", "new", "--name", "notes");
     try {
-      await acpx("-s", "notes", `The word is quince. ${script({ text: "Noted." })}`);
+      await acpx("-s", "notes", `The word is damson. ${script({ text: "Noted." })}`);
       // acpx refuses a prompt that meets its own shutdown. Once that is over, a new bridge has to load the thread.
       await until(() => globSync(join(env.HOME, ".acpx/queues/*.lock")).length === 0, { intervalMs: 100 });
       const marker = script({ text: "I remember." });
       assert.match(await acpx("-s", "notes", marker), /I remember\./);
-      assert.match(scene.modelRequest(marker)!.messages.map(messageText).join("\n"), /quince[^]*Noted\./);
+      assert.match(scene.modelRequest(marker)!.messages.map(messageText).join("\n"), /damson[^]*Noted\./);
     } finally {
       await acpx("sessions", "close", "notes");
     }
