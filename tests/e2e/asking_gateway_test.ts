@@ -2,23 +2,25 @@
 import { deepMerge } from "../../harness/json.ts";
 import { startGateway, Workbench } from "../../harness/mod.ts";
 import { MockTelegram } from "../../harness/telegram.ts";
+import { installPlugins } from "../support/plugins.ts";
 import { testsSharing } from "../support/shared_setup.ts";
 import { bridgeSuite } from "./suites/bridge.ts";
-import { installGatePlugin } from "./suites/bridge/asking.ts";
+import { GATE_PLUGIN } from "./suites/bridge/asking.ts";
 import { liveSuite } from "./suites/live.ts";
 import { runSuite } from "./suites/run.ts";
 
 async function open(resources: AsyncDisposableStack) {
   const telegram = resources.use(new MockTelegram());
-  const gate = installGatePlugin(resources.use(new Workbench()));
+  const gate = installPlugins(resources.use(new Workbench()), { gate: GATE_PLUGIN });
   const { env, config } = telegram.gatewayOptions;
   const plugins = { ...gate, allow: [...gate.allow, "telegram"] };
   const gateway = resources.use(await startGateway({ ask: true, env, config: deepMerge(config, { plugins }) }));
   return { gateway, telegram };
 }
 
+// Live threads come first: the gateway quotes other sessions to the main one, whose model would play their scripts.
 testsSharing(open, {
+  "live threads": (t, { gateway, telegram }) => liveSuite(t, gateway, telegram),
   "the bridge": (t, { gateway }) => bridgeSuite(t, gateway),
   "run and client": (t, { gateway }) => runSuite(t, gateway),
-  "live threads": (t, { gateway, telegram }) => liveSuite(t, gateway, telegram),
 });

@@ -2,24 +2,15 @@
 import assert from "node:assert/strict";
 import { MIDDLE_GATEWAY } from "../../harness/install/openclaw.ts";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
+import { installPlugins } from "../support/plugins.ts";
 import { Scene } from "./suites/bridge/scene.ts";
 
 /** Hooks in as OpenClaw's acpx plugin does. */
-function installAcpHook(files) {
-  const manifest = { id: "hook", activation: { onStartup: true }, configSchema: { type: "object" } };
-  const npmManifest = { name: "hook", version: "1.0.0", type: "module", openclaw: { extensions: ["./index.js"] } };
-  files.file("hook/openclaw.plugin.json", JSON.stringify(manifest));
-  files.file("hook/package.json", JSON.stringify(npmManifest));
-  const entry = files.file(
-    "hook/index.js",
-    `import { tryDispatchAcpReplyHook as hook } from "openclaw/plugin-sdk/acp-runtime";
-    export default { id: "hook", register: (api) => api.on("reply_dispatch", hook, { eligibleDispatchKinds: ["acp"] }) };`,
-  );
-  return { enabled: true, allow: ["hook"], load: { paths: [dirname(entry)] }, slots: { memory: "none" } };
-}
+const ACP_HOOK = `import { tryDispatchAcpReplyHook as hook } from "openclaw/plugin-sdk/acp-runtime";
+const register = (api) => api.on("reply_dispatch", hook, { eligibleDispatchKinds: ["acp"] });`;
 
 Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", async (t) => {
   await using files = new Workbench();
@@ -27,7 +18,7 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
   const config = {
     agents: { ownership: "explicit", entries },
     session: { scope: "global" },
-    plugins: installAcpHook(files),
+    plugins: installPlugins(files, { hook: ACP_HOOK }),
   };
   await using gateway = await startGateway({ version: MIDDLE_GATEWAY, config });
   await using bench = new Workbench(gateway);

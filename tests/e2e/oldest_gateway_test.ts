@@ -1,12 +1,19 @@
-import { OLDEST_GATEWAY, startGateway, Workbench } from "../../harness/mod.ts";
+import { MODEL_PROVIDER, OLDEST_GATEWAY, startGateway, Workbench } from "../../harness/mod.ts";
+import { installPlugins } from "../support/plugins.ts";
 import { bridgeSuite } from "./suites/bridge.ts";
-import { installGatePlugin } from "./suites/bridge/asking.ts";
+import { GATE_PLUGIN } from "./suites/bridge/asking.ts";
+
+/**
+ * Keeps the default thinking levels. For a provider with no plugin, this release finds them by reading the manifest of
+ * every bundled plugin, several times a turn, which more than doubles the time of the tests.
+ */
+const PROVIDER_PLUGIN = `const register = (api) =>
+  api.registerProvider({ id: "${MODEL_PROVIDER}", label: "Scripted", auth: [], resolveThinkingProfile: () => null });`;
 
 Deno.test(`the bridge on gateway ${OLDEST_GATEWAY}`, async (t) => {
   await using files = new Workbench();
-  const config = { tools: { experimental: { planTool: true } }, plugins: installGatePlugin(files) };
-  // None is in use, yet this release reads all their manifests for each session row, which is most of a turn's time.
-  const env = { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" };
-  await using gateway = await startGateway({ version: OLDEST_GATEWAY, ask: true, config, env });
+  const plugins = installPlugins(files, { gate: GATE_PLUGIN, provider: PROVIDER_PLUGIN });
+  const config = { tools: { experimental: { planTool: true } }, plugins };
+  await using gateway = await startGateway({ version: OLDEST_GATEWAY, ask: true, config });
   await bridgeSuite(t, gateway);
 });

@@ -11,10 +11,10 @@ const config = {
   gateway: { trustedProxies: ["127.0.0.1"] },
 };
 
-// History expects an empty list of sessions, and leaves one. Remote access ends by changing the gateway's login.
+// Recovery begins with a restart, which would resume what others have left. Remote access ends by changing the login.
 testsSharing(async (resources) => resources.use(await startGateway({ config })), {
-  "history": historySuite,
   "recovery": recoverySuite,
+  "history": historySuite,
   "the editor's tools": editorToolsSuite,
   "remote access": remoteSuite,
 });

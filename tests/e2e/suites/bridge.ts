@@ -25,7 +25,7 @@ const STEPS = [
   acpxSteps,
 ];
 
-/** Needs a gateway that asks before each command, and has the plugin of `installGatePlugin`. */
+/** Needs a gateway that asks before each command, and has `GATE_PLUGIN`. */
 export async function bridgeSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   await using bench = new Workbench(gateway);
   const [plain, rich] = [bench.editor(), bench.editor()];

@@ -26,10 +26,10 @@ const ask = (editor, sessionId, question, answer) =>
 
 const FORGOTTEN_NOTICE = `thought: [claw-acp] ${FORGOTTEN}`;
 
-/** Needs the agents "main" and "work", and no sessions. */
+/** Needs the agents "main" and "work". */
 export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   /** `step` makes these anew for each step. */
-  let bench, opening, editor;
+  let bench, opening, editor, earlierKeys;
   const lastModelInput = () => gateway.modelRequests.at(-1).messages.map(messageText).join("\n");
 
   async function started(options) {
@@ -45,22 +45,20 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
     return transcript(editor, sessionId);
   }
 
-  const listed = async (editor, params = {}) => (await editor.request("session/list", params)).sessions;
+  /** The list, without the sessions that the gateway had before the step. */
+  const listed = async (editor, params = {}) =>
+    (await editor.request("session/list", params)).sessions.filter(({ _meta }) => !earlierKeys.has(_meta.sessionKey));
   const stored = async (home) => JSON.parse((await bench.run(["ledger", "list", "--json"], { home })).stdout);
   const keyOf = async (editor, _meta) => (await editor.request("session/new", { ...opening, _meta }))._meta.sessionKey;
 
-  /** Gives a step its own folders, ledgers and editor, and afterwards deletes its sessions from the shared gateway. */
+  /** Gives a step its own folders, ledgers and editor. */
   const step = (name, test) =>
     t.step(name, async () => {
-      await using cleanup = new AsyncDisposableStack();
-      bench = cleanup.use(new Workbench(gateway));
+      await using _bench = bench = new Workbench(gateway);
       opening = { cwd: bench.project, mcpServers: [] };
       editor = await started();
-      cleanup.defer(async () => {
-        for (const { _meta } of await listed(await started({ home: "cleanup" }))) {
-          await callAsOwner(gateway, bench, "sessions.delete", { key: _meta.sessionKey });
-        }
-      });
+      const { sessions } = await callAsOwner(gateway, bench, "sessions.list", { limit: 1000 });
+      earlierKeys = new Set(sessions.map(({ key }) => key));
       await test();
     });
 
@@ -191,9 +189,7 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
     const shared = "agent:main:shared";
     const attached = await bench.session({ args: ["--session", "Shared"] });
     await ask(attached.editor, attached.sessionId, "Remember", "Kept in mind.");
-    const patch = JSON.stringify({ key: shared, label: "Team room" });
-    const labelled = await gateway.cli("gateway", "call", "sessions.patch", "--params", patch);
-    assert.equal(labelled.code, 0, labelled.stderr);
+    await callAsOwner(gateway, bench, "sessions.patch", { key: shared, label: "Team room" });
 
     assert.equal(await keyOf(await started({ args: ["--session-label", "Team room"] })), shared);
     assert.equal(await keyOf(attached.editor, { sessionKey: "other" }), "agent:main:other");

@@ -21,6 +21,9 @@ export async function remoteSuite(t: Deno.TestContext, gateway: Gateway): Promis
   const certificates = await makeCertificates(bench.folder("tls"));
   using front = await startReverseProxy(gateway.port, certificates);
 
+  const lock = { url: `wss://127.0.0.1:${front.port}`, ledgerDir: bench.folder("locked") };
+  const lockedBuild = buildExecutable({ lock, output: join(bench.root, "claw-acp-locked") }); // It runs beside the steps.
+
   const url = `https://127.0.0.1:${front.port}`;
   const token = ["--token-file", gateway.tokenFile];
   const ca = ["--ca-file", certificates.caFile];
@@ -164,8 +167,7 @@ export async function remoteSuite(t: Deno.TestContext, gateway: Gateway): Promis
     });
 
     await t.step("to a locked build, which finds it in its folder", async () => {
-      const lock = { url: `wss://127.0.0.1:${front.port}`, ledgerDir: bench.folder("locked") };
-      const { path } = await buildExecutable({ lock, output: join(bench.root, "claw-acp-locked") });
+      const { path } = await lockedBuild;
       bench.file("locked/identity", identity);
       bench.file("locked/ca.pem", Deno.readTextFileSync(certificates.caFile));
       await takesTurn({ command: [path], url: null, auth: [] });

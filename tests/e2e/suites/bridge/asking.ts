@@ -1,31 +1,19 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { choose, messageText, RpcError, type Workbench } from "../../../../harness/mod.ts";
+import { join } from "node:path";
+import { choose, messageText, RpcError } from "../../../../harness/mod.ts";
 import { exec, type Scene, textBlock } from "./scene.ts";
 
-const GATE_PLUGIN = `export default {
-  id: "gate",
-  register(api) {
-    api.on("before_tool_call", ({ params }) => {
-      if (!String(params.path).includes("gated")) return;
-      const timeoutMs = params.path.includes("briefly") ? 1000 : 60000;
-      const allowedDecisions = ["allow-once", "deny"];
-      return { requireApproval: { title: "Open the gate", description: "It is guarded.", allowedDecisions, timeoutMs } };
-    });
-  },
-};`;
-
-/** Writes a plugin that wants approval for any path with "gated" in it. Returns the gateway's `plugins` setting. */
-export function installGatePlugin(files: Workbench) {
-  const manifest = { id: "gate", activation: { onStartup: true }, configSchema: { type: "object" } };
-  const npmManifest = { name: "gate", version: "1.0.0", type: "module", openclaw: { extensions: ["./index.js"] } };
-  files.file("gate/openclaw.plugin.json", JSON.stringify(manifest));
-  files.file("gate/package.json", JSON.stringify(npmManifest));
-  const paths = [dirname(files.file("gate/index.js", GATE_PLUGIN))];
-  return { enabled: true, allow: ["gate"], load: { paths }, slots: { memory: "none" } };
-}
+/** Wants approval for any path with "gated" in it. */
+export const GATE_PLUGIN = `function register(api) {
+  api.on("before_tool_call", ({ params }) => {
+    if (!String(params.path).includes("gated")) return;
+    const timeoutMs = params.path.includes("briefly") ? 1000 : 60000;
+    const allowedDecisions = ["allow-once", "deny"];
+    return { requireApproval: { title: "Open the gate", description: "It is guarded.", allowedDecisions, timeoutMs } };
+  });
+}`;
 
 const never = () => new Promise(() => {});
 
