@@ -49,7 +49,7 @@ jobs:
       - name: Test the packed binary against real gateways
         run: |
           tar -xzf dist/claw-acp-*.tar.gz -C dist claw-acp
-          deno test --allow-all --no-check tests/e2e
+          deno test --allow-all --no-check tests/e2e tests/executable/{chaos,outage,setup}_test.ts
 
   publish:
     needs: end-to-end

@@ -49,8 +49,9 @@ export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: st
   await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId })).catch((cause) => {
     if (!isRetryable(cause) || cause instanceof GatewayRpcError) throw cause;
     // Not "unreachable", which invites a second try, and that might take further turns.
-    const reason = "The connection was lost before the gateway answered, so the rewind may or may not have happened.";
-    throw new Failure("failed", reason, "Reopen the thread to see, before you send /rewind again.", { cause });
+    const reason = "The gateway did not answer, so the rewind may or may not have happened.";
+    const remedy = "Once the gateway is back, reopen the thread to see, before you send /rewind again.";
+    throw new Failure("failed", reason, remedy, { cause });
   });
 }
 
