@@ -104,6 +104,11 @@ export class ModelGateway implements RunHost {
     this.#sendTo(({ isSubscribed }) => isSubscribed, "sessions.changed", payload);
   }
 
+  /** A `/stop` or `/new` from elsewhere does this to the prompts that have had their empty ending, and tells no one. */
+  dropQueued(): void {
+    this.#queue = this.#queue.filter(({ isHandedOver }) => !isHandedOver);
+  }
+
   /** Refuses calls until its run has ended or `longestMs` has passed, and then restarts. */
   drain(longestMs: number, downMs: number): void {
     if (!this.isUp) return;

@@ -12,7 +12,7 @@ import { drawScript, saying, type Script } from "./script.ts";
 
 const THREAD_ID = "00000000-0000-4000-8000-000000000000";
 const PROMPTS_PER_THREAD = 4;
-const FAULTS = ["cut", "cut", "cut", "restart", "drain", "kill", "cancel", "cancel", "otherClient"] as const;
+const FAULTS = ["cut", "cut", "cut", "restart", "drain", "kill", "cancel", "cancel", "otherClient", "race"] as const;
 const FOREIGN = ["otherClient", "chat", "post", "heartbeat", "rewind"] as const;
 const LIVE_FAULTS = [...FAULTS, ...FOREIGN, "steer", "steer", "steer", "foreignSteer"] as const;
 type Fault = typeof LIVE_FAULTS[number];
@@ -33,6 +33,8 @@ export class Scenario {
   /** Each strikes after so many more moments. */
   #armed: { fault: Fault; moments: number }[] = [];
   #calls: string[] = [];
+  /** Another client's prompt reaches the gateway just ahead of the next one from here. */
+  #losesRace = false;
 
   constructor(seed: number, private readonly trace: (...what: unknown[]) => void, step?: BridgeOptions["step"]) {
     const dice = this.#dice = new Dice(seed).split();
@@ -41,7 +43,7 @@ export class Scenario {
     this.#model = new ModelGateway(dice.pick(VERSIONS), key, dice.split(), {
       trace,
       onMoment: () => this.#onMoment(),
-      onCall: (method) => this.#calls.push(method),
+      onCall: (method) => this.#onCall(method),
       onProgress: (work, runBeganAt) => {
         this.#checkNotCancelled(work, runBeganAt);
         this.#checkIsShown(work, runBeganAt);
@@ -133,6 +135,14 @@ export class Scenario {
     for (const each of this.#armed) if (--each.moments === 0) setTimeout(() => this.#strike(each.fault));
   }
 
+  #onCall(method: string): void {
+    this.#calls.push(method);
+    if (method !== "chat.send" || !this.#losesRace) return;
+    this.#losesRace = false;
+    this.#strike("otherClient");
+    if (this.#dice.chance(0.5)) setTimeout(() => this.#model.dropQueued(), this.#dice.between(0, 2_000));
+  }
+
   #strike(fault: Fault): void {
     const [dice, model] = [this.#dice, this.#model];
     const outageMs = dice.between(0, dice.pick([100, 2_000, 2_000, 30_000]));
@@ -158,6 +168,9 @@ export class Scenario {
         return this.#bridge.kill();
       case "cancel":
         return this.#cancel();
+      case "race":
+        this.#losesRace = true;
+        return;
       case "steer": {
         if (this.#bridge.isKilled || !this.#bridge.isStarted || !model.isNew) return;
         const work = this.#addWork(`steer${model.works.size}`, (id) => drawScript(dice, id, { isPlain: true }));

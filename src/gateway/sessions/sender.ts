@@ -82,6 +82,11 @@ export class Sender {
     this.#prompt = prompt;
   }
 
+  /** Known once the prompt has been prepared. */
+  get isCommand(): boolean {
+    return this.#prompt.isCommand;
+  }
+
   /** False while the prompt has to wait for another run. A command does not: it may be about that run. */
   async prepare({ followsRun }: { followsRun: boolean }, signal: AbortSignal): Promise<boolean> {
     const { conversation, context: { gateway } } = this;

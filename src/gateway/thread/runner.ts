@@ -197,7 +197,7 @@ export class ThreadRunner {
         return this.#turns.forEach(({ approvals }) => approvals.keepOnly(effect.ids));
       case "prepare":
         return void this.#prepare(effect, turn!.ended.signal).then(
-          (isReady) => this.#take({ type: "prepared", turnId: effect.turnId, isReady, place: this.#place() }),
+          (reply) => this.#take(reply),
           (error) => this.#take({ type: "prepare_failed", turnId: effect.turnId, ...this.#faultOf(error) }),
         );
       default:
@@ -211,13 +211,20 @@ export class ThreadRunner {
   async #prepare(
     { turnId, waitsFor, leavesAcpKey }: Effect & { type: "prepare" },
     signal: AbortSignal,
-  ): Promise<boolean> {
+  ): Promise<Input> {
     const sender = this.#senders.get(turnId)!;
+    const reply = (isReady: boolean): Input => ({
+      type: "prepared",
+      turnId,
+      isReady,
+      isCommand: sender.isCommand,
+      place: this.#place(),
+    });
     await this.context.gateway.ready();
-    if (waitsFor === "turn") return false;
+    if (waitsFor === "turn") return reply(false);
     if (leavesAcpKey) await this.conversation.leaveAcpKey();
     await this.#subscribe({ toAll: this.listener.isLive });
-    return await sender.prepare({ followsRun: waitsFor === "run" }, signal);
+    return reply(await sender.prepare({ followsRun: waitsFor === "run" }, signal));
   }
 
   async #call(call: Call): Promise<Input> {

@@ -8,6 +8,7 @@ import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./rea
 import {
   adoptRun,
   type Draft,
+  endedBeforeModel,
   endTurn,
   enter,
   isUnsent,
@@ -199,9 +200,9 @@ function unclaimedRun(
 }
 
 /** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
-function mayBeOthersRun({ id, reachedModel }: Turn, { activity, turns }: Snapshot): boolean {
-  const isResumed = turns.findLast((each) => each.id === id)?.rows.at(-1)?.role === "user";
-  return activity.isStarting === true && reachedModel && !isResumed && !isReportRun(activity.runId);
+function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
+  const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
+  return activity.isStarting === true && !endedBeforeModel(turn) && !isResumed && !isReportRun(activity.runId);
 }
 
 function hasHeld(turn: Turn, patienceMs: number, now: number): boolean {

@@ -25,6 +25,7 @@ export interface Turn {
   beganAt: number;
   /** The id under which its prompt is sent. */
   runId: string;
+  isCommand?: boolean;
   isAcknowledged: boolean;
   /** The gateway refused the thread's `acp:` key, so the second try goes to another. */
   leavesAcpKey?: boolean;
@@ -157,7 +158,7 @@ export type Input =
   | { type: "close" }
   /** Without a snapshot, the gateway is away. */
   | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: Place }
-  | { type: "prepared"; turnId: string; isReady: boolean; place: Place }
+  | { type: "prepared"; turnId: string; isReady: boolean; isCommand: boolean; place: Place }
   | { type: "prepare_failed"; turnId: string } & Fault
   | { type: "sent"; answer?: string }
   | { type: "aborted"; wasRunning: boolean }

@@ -106,7 +106,7 @@ function apply(draft: Draft, input: Input): void {
       return onLoad(draft, input);
     case "prepared":
       thread.place = input.place;
-      return named([input.turnId]).forEach((turn) => onPrepared(draft, turn, input.isReady));
+      return named([input.turnId]).forEach((turn) => onPrepared(draft, turn, input));
     case "prepare_failed":
       return named([input.turnId]).forEach((turn) => onFault(draft, turn, input));
     case "offline":
@@ -192,12 +192,12 @@ function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
   return isDue ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
 }
 
-function onPrepared(draft: Draft, turn: Turn, isReady: boolean): void {
+function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { type: "prepared" }): void {
   const { thread: { place }, now } = draft;
   reconnected(draft, turn);
   if (isReady) {
     Object.assign(turn.reading, { roots: place.roots, keepsIndentation: place.dialect?.keepsIndentation });
-    turn.waitingSince = undefined;
+    Object.assign(turn, { isCommand, waitingSince: undefined });
     return enter(turn, "sending", now);
   }
   turn.waitingSince ??= now;

@@ -26,8 +26,9 @@ export const CUT_SHORT = failedWith(
 export const NOT_RESUMED_YET = failedWith(
   "The gateway has restarted, and has yet to resume this run. Reopen the thread later to see it.",
 );
-export const NEVER_RAN = failedWith(
-  "The gateway accepted the prompt but has no trace of its run, as after a restart. Send it again.",
+export const DROPPED = failedWith(
+  "The gateway accepted the prompt but no longer has it, as after a restart, or a /stop or /new from elsewhere. " +
+    "Send it again.",
 );
 
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
@@ -50,8 +51,9 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (subagents.includes("working")) return { is: "running", awaits: "subagents" };
 
   const hasRestarted = startedAt > turn.beganAt;
-  // A restart empties the queue, so the empty ending of a prompt that waited there was no answer.
-  const reported = hasRestarted && endedBeforeModel(turn) ? undefined : turn.reported;
+  // A prompt gets an empty ending as it joins the queue. Only a command can also be answered by one.
+  const wasQueued = endedBeforeModel(turn) && (hasRestarted || !turn.isCommand);
+  const reported = wasQueued ? undefined : turn.reported;
   const ending = truerEnding(turn, stored);
   const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;
   // A run that a shutdown aborted is resumed like one that a crash cut short.
@@ -67,7 +69,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
   if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
   if (activity.busy) return { is: "running", awaits: stored && "run" };
-  return ended(reported ?? (stored ? CUT_SHORT : NEVER_RAN), LAG_MS);
+  return ended(reported ?? (stored ? CUT_SHORT : DROPPED), LAG_MS);
 }
 
 /** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CUT_SHORT, NEVER_RAN, NOT_RESUMED_YET, verdictOf } from "../../../../src/gateway/thread/verdict.ts";
+import { CUT_SHORT, DROPPED, NOT_RESUMED_YET, verdictOf } from "../../../../src/gateway/thread/verdict.ts";
 
 const idle = { busy: false, interrupted: false, queuedRunIds: [] };
 const busy = { ...idle, busy: true, runId: "other" };
@@ -73,13 +73,19 @@ const CASES = [
   ["its send went astray", { turns: [], isAcknowledged: false }, ["unsent"]],
   ["its acknowledgement went astray", { isAcknowledged: false, activity: busy }, ["awaiting"]],
   ["it is queued", { turns: [], activity: busy, reported: done, reachedModel: false }, ["running"]],
+  ["it was dropped from the queue", { turns: [], reported: done, reachedModel: false }, [DROPPED, 3_000]],
+  ["it left the queue and stopped without a word", { reported: done, reachedModel: false }, [CUT_SHORT, 3_000]],
+  ["it is a command without a reply", { turns: [], reported: done, reachedModel: false, isCommand: true }, [
+    done,
+    3_000,
+  ]],
   ["it goes on under a new id", { activity: busy, reported: done, reachedModel: false }, ["awaiting"]],
   ["it waits to be resumed", restarted, ["awaiting"]],
   ["a shutdown aborted it", { ...restarted, turns: [stored("aborted")] }, ["awaiting"]],
   ["it has waited five minutes to be resumed", { ...restarted, now: 300_500 }, [NOT_RESUMED_YET, 0]],
   ["it ended before the restart", { ...restarted, turns: [stored("stop")] }, [done, 0]],
   ["the gateway resumes nothing under its key", { ...restarted, key: "agent:main:acp:k" }, [CUT_SHORT, 3_000]],
-  ["a restart left no trace of it", { turns: [] }, [NEVER_RAN, 3_000]],
+  ["a restart left no trace of it", { turns: [] }, [DROPPED, 3_000]],
 ];
 
 for (const [situation, changes, expected] of CASES) {
