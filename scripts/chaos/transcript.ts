@@ -25,6 +25,13 @@ export function turnsOf(updates: readonly acp.SessionUpdate[]): ShownTurn[] {
     .filter(({ prompt, said, thought }) => prompt || said.length + thought.length > 0);
 }
 
+/** An editor draws its own prompt at once, so a turn that the gateway took first shows between prompt and answer. */
+export function afterEarlierTurn(updates: acp.SessionUpdate[], prompt: acp.SessionUpdate): acp.SessionUpdate[] {
+  const [own, earlier] = turnsOf(updates.slice(updates.indexOf(prompt)));
+  const isUnanswered = own && earlier && own.said.length + own.thought.length === 0;
+  return isUnanswered ? [...updates.filter((update) => update !== prompt), prompt] : updates;
+}
+
 function isAuthorLabel(update: acp.SessionUpdate): boolean {
   return update.sessionUpdate === "user_message_chunk" && update.content.type === "text" &&
     /^\[.*\]\n$/.test(update.content.text);

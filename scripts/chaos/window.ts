@@ -2,8 +2,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { type Editor, RpcError, until, type Workbench } from "../../harness/mod.ts";
+import { activityIn } from "../../src/client/session_facts.ts";
 import { ACTIVITY } from "../../src/turn/meta.ts";
-import { type ShownTurn, turnsOf } from "./transcript.ts";
+import { afterEarlierTurn, type ShownTurn, turnsOf } from "./transcript.ts";
 
 export interface WindowOptions {
   /** Without one, it has a line of its own to the gateway. */
@@ -22,9 +23,16 @@ export class Window {
   sessionId = "";
   isOpen = false;
   #updates: acp.SessionUpdate[] = [];
+  /** The prompt that awaits its answer, as the editor drew it. */
+  #pending: acp.SessionUpdate | undefined;
 
   private constructor(readonly editor: Editor, private readonly folder: string) {
-    editor.handlers["session/update"] = ({ update }: acp.SessionNotification) => void this.#updates.push(update);
+    editor.handlers["session/update"] = ({ update }: acp.SessionNotification) => {
+      this.#updates.push(update);
+      if (this.#pending && activityIn(update).running === false) {
+        this.#updates = afterEarlierTurn(this.#updates, this.#pending);
+      }
+    };
   }
 
   static async open(bench: Workbench, { url, home, drawsTerminals }: WindowOptions): Promise<Window> {
@@ -76,8 +84,9 @@ export class Window {
   }
 
   async prompt(text: string): Promise<string> {
-    this.#updates.push({ sessionUpdate: "user_message_chunk", content: { type: "text", text } });
-    return (await this.editor.prompt(this.sessionId, text, { thinking: "low" })).stopReason;
+    this.#updates.push(this.#pending = { sessionUpdate: "user_message_chunk", content: { type: "text", text } });
+    const answering = this.editor.prompt(this.sessionId, text, { thinking: "low" });
+    return (await answering.finally(() => this.#pending = undefined)).stopReason;
   }
 
   /** False if it came too late to join the turn. */

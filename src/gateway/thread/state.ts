@@ -25,6 +25,7 @@ export interface Turn {
   beganAt: number;
   /** The id under which its prompt is sent. */
   runId: string;
+  /** Known only of a prompt that was sent from here. */
   isCommand?: boolean;
   isAcknowledged: boolean;
   /** The gateway refused the thread's `acp:` key, so the second try goes to another. */

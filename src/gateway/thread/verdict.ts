@@ -52,7 +52,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
   const hasRestarted = startedAt > turn.beganAt;
   // A prompt gets an empty ending as it joins the queue. Only a command can also be answered by one.
-  const wasQueued = endedBeforeModel(turn) && (hasRestarted || !turn.isCommand);
+  const wasQueued = endedBeforeModel(turn) && (hasRestarted || turn.isCommand === false);
   const reported = wasQueued ? undefined : turn.reported;
   const ending = truerEnding(turn, stored);
   const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;

@@ -23,6 +23,7 @@ const USUAL = {
   runId: "t",
   runs: new Map([["t", "live"]]),
   beganAt: 100,
+  isCommand: false,
   isAcknowledged: true,
   reachedModel: true,
   reading: { subagents: [] },
@@ -76,6 +77,10 @@ const CASES = [
   ["it was dropped from the queue", { turns: [], reported: done, reachedModel: false }, [DROPPED, 3_000]],
   ["it left the queue and stopped without a word", { reported: done, reachedModel: false }, [CUT_SHORT, 3_000]],
   ["it is a command without a reply", { turns: [], reported: done, reachedModel: false, isCommand: true }, [
+    done,
+    3_000,
+  ]],
+  ["it came from elsewhere, and may be a command", { reported: done, reachedModel: false, isCommand: undefined }, [
     done,
     3_000,
   ]],
