@@ -94,6 +94,9 @@ function doubtRunningTurns(draft: Draft, promptId = ""): void {
     const isAtWork = turn.isHeard || turn.awaits === "run" || turn.runs.has(promptId);
     if (turn.phase === "running" && turn.runId !== promptId && isAtWork) catchUpNow(draft, turn);
   }
+  for (const turn of draft.thread.turns.filter(({ phase, awaits }) => phase === "cancelling" && awaits === "run")) {
+    if (turn.runId !== promptId) Object.assign(turn, { awaits: undefined, dueAt: draft.now });
+  }
 }
 
 function onSignal(draft: Draft, runId: string, signal: RunSignal): void {

@@ -202,7 +202,8 @@ function unclaimedRun(
 /** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
 function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
   const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
-  return activity.isStarting === true && !endedBeforeModel(turn) && !isResumed && !isReportRun(activity.runId);
+  const mayHaveQueued = turn.isCommand ? endedBeforeModel(turn) : !turn.reachedModel;
+  return activity.isStarting === true && !mayHaveQueued && !isResumed && !isReportRun(activity.runId);
 }
 
 function hasHeld(turn: Turn, patienceMs: number, now: number): boolean {
