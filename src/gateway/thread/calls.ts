@@ -44,7 +44,10 @@ async function readParts(gateway: Gateway, key: string, request: SnapshotRequest
   const requests = afterGap || (isLive && activity.busy)
     ? (await Promise.all([readUserRequests(gateway), isLive ? readSessionApprovals(gateway, key) : []])).flat()
     : undefined;
-  const { turns, lacksStart = false } = request.unlessStreaming.includes(activity.runId ?? "")
+  // The gateway may name a queued prompt as the run, while the turn that is going is another.
+  const { runId = "", queuedRunIds } = activity;
+  const isStreaming = request.unlessStreaming.includes(runId) && !queuedRunIds.includes(runId);
+  const { turns, lacksStart = false } = isStreaming
     ? { turns: [] }
     : from === "last_turn"
     ? { turns: await readLastTurns(gateway, key) }
