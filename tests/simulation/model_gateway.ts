@@ -82,6 +82,7 @@ export class ModelGateway implements RunHost {
   send(id: string, { sender, steers = false }: { sender?: Client; steers?: boolean } = {}): void {
     const work = this.works.get(id);
     const active = this.#active;
+    work.isAccepted = true;
     this.#idempotencyKeys.add(id);
     this.#session ??= { key: this.key };
     if (work.source === "post") return this.#post(work);

@@ -21,6 +21,7 @@ export type Source = "client" | "chat" | "heartbeat" | "post";
 export class Work {
   readonly said: Line[] = [];
   readonly thought: Line[] = [];
+  isAccepted = false;
   /** How often its prompt began to run. */
   starts = 0;
   /** Its runs take longer, so that one which should have been stopped does not just end. */

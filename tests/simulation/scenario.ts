@@ -277,6 +277,7 @@ export class Scenario {
         const work = works.get(view.id);
         assert.ok(work, `A turn was made up: ${view.id}`);
         const isWhole = view.outcomes[0]?.isFinal === true && !this.#cancels.has(view.id) && !work.isRewound;
+        if (isWhole && view.origin === "own") assert.ok(work.isAccepted, `A lost send was not repeated: ${view.id}`);
         checkView(view, work, isWhole, `${view.origin} in bridge ${index}`);
       }
     }
