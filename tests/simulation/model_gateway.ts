@@ -386,7 +386,7 @@ export class ModelGateway implements RunHost {
         return { ok: true, aborted: this.#abort(params.runId) };
       case "chat.history": {
         const hasActiveRun = !!this.#active || (!this.#interrupted && this.#queue.length > 0);
-        const items = this.#queue.map(({ work }) => ({ runId: work.id, state: "queued" }));
+        const items = this.#queue.slice(-params.limit).map(({ work }) => ({ runId: work.id, state: "queued" }));
         const run = this.#active;
         const status = run || this.#interrupted ? "running" : "done";
         const times = run?.hasStarted || this.#interrupted
@@ -397,7 +397,7 @@ export class ModelGateway implements RunHost {
         return {
           sessionInfo: { hasActiveRun, status, ...this.isNew && times },
           inFlightRun: run && { runId: steerId ?? run.runId, startedAt: steerId ? Date.now() : run.beganAt },
-          ...this.isNew && { pendingInputs: { items } },
+          ...this.isNew && { pendingInputs: { items, ...items.length < this.#queue.length && { nextBefore: 1 } } },
         };
       }
       case "sessions.get": {

@@ -46,13 +46,27 @@ export interface Activity {
   olderRunAt?: number;
 }
 
-const activity = z.object({
+const LONGEST_QUEUE = 20;
+
+const activityReply = z.object({
   sessionInfo: lenient(
     z.object({ hasActiveRun: maybeBoolean, status: maybeString, startedAt: maybeNumber, endedAt: maybeNumber }),
   ),
   inFlightRun: lenient(z.object({ runId: z.string(), startedAt: maybeNumber })),
-  pendingInputs: lenient(z.object({ items: listOf(z.object({ runId: z.string(), state: z.literal("queued") })) })),
-}).transform(({ sessionInfo, inFlightRun, pendingInputs }): Activity => {
+  pendingInputs: lenient(z.object({
+    items: listOf(z.object({ runId: z.string(), state: z.literal("queued") })),
+    nextBefore: maybeNumber,
+  })),
+});
+
+export async function readActivity(gateway: Gateway, sessionKey: string): Promise<Activity> {
+  const read = (limit: number) => gateway.call("chat.history", { sessionKey, limit, maxChars: 1 }, activityReply);
+  // One limit holds for the rows, which are not wanted, and for the queue.
+  const reply = await read(1);
+  return activityOf(reply.pendingInputs?.nextBefore === undefined ? reply : await read(LONGEST_QUEUE));
+}
+
+function activityOf({ sessionInfo, inFlightRun, pendingInputs }: z.infer<typeof activityReply>): Activity {
   const busy = sessionInfo?.hasActiveRun === true || inFlightRun !== undefined;
   const { startedAt = Infinity, endedAt } = sessionInfo ?? {};
   const isYounger = (inFlightRun?.startedAt ?? -Infinity) > startedAt;
@@ -64,8 +78,4 @@ const activity = z.object({
     isStarting: isYounger && endedAt !== undefined,
     olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
   };
-});
-
-export function readActivity(gateway: Gateway, sessionKey: string): Promise<Activity> {
-  return gateway.call("chat.history", { sessionKey, limit: 1, maxChars: 1 }, activity);
 }
