@@ -94,6 +94,7 @@ function doubtRunningTurns(draft: Draft, promptId = ""): void {
     const isAtWork = turn.isHeard || turn.awaits === "run" || turn.runs.has(promptId);
     if (turn.phase === "running" && turn.runId !== promptId && isAtWork) catchUpNow(draft, turn);
   }
+  // A cancelled turn would take that run for its own, and abort it.
   for (const turn of draft.thread.turns.filter(({ phase, awaits }) => phase === "cancelling" && awaits === "run")) {
     if (turn.runId !== promptId) Object.assign(turn, { awaits: undefined, dueAt: draft.now });
   }

@@ -202,6 +202,7 @@ function unclaimedRun(
 /** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
 function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
   const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
+  // Most commands never reach the model, so only an empty ending shows that one may have been queued.
   const mayHaveQueued = turn.isCommand ? endedBeforeModel(turn) : !turn.reachedModel;
   return activity.isStarting === true && !mayHaveQueued && !isResumed && !isReportRun(activity.runId);
 }

@@ -27,8 +27,8 @@ export const NOT_RESUMED_YET = failedWith(
   "The gateway has restarted, and has yet to resume this run. Reopen the thread later to see it.",
 );
 export const DROPPED = failedWith(
-  "The gateway accepted the prompt but no longer has it, as after a restart, or a /stop or /new from elsewhere. " +
-    "Send it again.",
+  "The gateway accepted the prompt but has no turn for it. A restart, or a /stop or /new from elsewhere, drops a " +
+    "queued prompt, and /queue collect merges it with others. Send it again, unless the thread shows its answer.",
 );
 
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
@@ -51,8 +51,9 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (subagents.includes("working")) return { is: "running", awaits: "subagents" };
 
   const hasRestarted = startedAt > turn.beganAt;
-  // A prompt gets an empty ending as it joins the queue. Only a command can also be answered by one.
-  const wasQueued = endedBeforeModel(turn) && (hasRestarted || turn.isCommand === false);
+  // A prompt gets an empty ending as it joins the queue, where it has no row. A command can be answered by one, and so
+  // can a prompt that a plugin handles, which is stored first.
+  const wasQueued = endedBeforeModel(turn) && (hasRestarted || (turn.isCommand === false && !stored));
   const reported = wasQueued ? undefined : turn.reported;
   const ending = truerEnding(turn, stored);
   const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;

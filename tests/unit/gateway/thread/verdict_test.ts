@@ -75,7 +75,7 @@ const CASES = [
   ["its acknowledgement went astray", { isAcknowledged: false, activity: busy }, ["awaiting"]],
   ["it is queued", { turns: [], activity: busy, reported: done, reachedModel: false }, ["running"]],
   ["it was dropped from the queue", { turns: [], reported: done, reachedModel: false }, [DROPPED, 3_000]],
-  ["it left the queue and stopped without a word", { reported: done, reachedModel: false }, [CUT_SHORT, 3_000]],
+  ["a plugin handled it without a word", { reported: done, reachedModel: false }, [done, 3_000]],
   ["it is a command without a reply", { turns: [], reported: done, reachedModel: false, isCommand: true }, [
     done,
     3_000,
