@@ -23,6 +23,7 @@ import {
 import {
   adoptRun,
   catchUpNow,
+  disownRuns,
   type Draft,
   endedBeforeModel,
   endTurn,
@@ -77,7 +78,7 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
 }
 
 function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
-  if (of === "prompt") doubtRunningTurns(draft, id);
+  if (of === "prompt") onPromptRow(draft, id);
   const turn = followedTurns(draft).find(({ runs }) => runs.has(id ?? ""));
   if (!turn) return scheduleSnapshot(draft, { isOfRun: id !== undefined });
   turn.checkedAt = undefined;
@@ -89,14 +90,15 @@ function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
 }
 
 /** Another prompt was stored, so what streams next may answer that: as a steer, or in a run that a turn awaits. */
-function doubtRunningTurns(draft: Draft, promptId = ""): void {
-  for (const turn of followedTurns(draft)) {
+function onPromptRow(draft: Draft, promptId = ""): void {
+  for (const turn of draft.thread.turns.filter(({ runId }) => runId !== promptId)) {
     const isAtWork = turn.isHeard || turn.awaits === "run" || turn.runs.has(promptId);
-    if (turn.phase === "running" && turn.runId !== promptId && isAtWork) catchUpNow(draft, turn);
-  }
-  // A cancelled turn would take that run for its own, and abort it.
-  for (const turn of draft.thread.turns.filter(({ phase, awaits }) => phase === "cancelling" && awaits === "run")) {
-    if (turn.runId !== promptId) Object.assign(turn, { awaits: undefined, dueAt: draft.now });
+    if (turn.phase === "running" && isAtWork) catchUpNow(draft, turn);
+    // A cancel must not abort that prompt's run, even before the next snapshot.
+    if (turn.phase === "cancelling" && turn.awaits === "run") {
+      Object.assign(turn, { awaits: undefined, dueAt: draft.now });
+    }
+    disownRuns(turn, (runId) => runId === promptId);
   }
 }
 

@@ -7,6 +7,7 @@ import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
 import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
+  disownRuns,
   type Draft,
   endedBeforeModel,
   endTurn,
@@ -88,7 +89,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
   turn.refusedSince = undefined;
-  disownRuns(turn, snapshot);
+  disownRuns(turn, (runId) => snapshot.turns.some(({ id, prompt }) => prompt && id === runId));
   const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
   turn.isStored ||= stored !== undefined;
   if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
@@ -100,13 +101,6 @@ function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapsh
   if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
   else follow(draft, turn, verdict, snapshot);
   return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
-}
-
-/** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */
-function disownRuns(turn: Turn, { turns }: Snapshot): void {
-  const isOfOther = (runId: string) => runId !== turn.id && turns.some(({ id, prompt }) => prompt && id === runId);
-  const runs = new Map([...turn.runs].filter(([runId]) => !isOfOther(runId)));
-  if (runs.size < turn.runs.size) Object.assign(turn, { runs, isHeard: false });
 }
 
 export function reconnected(draft: Draft, turn: Turn): void {

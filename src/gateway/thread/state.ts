@@ -283,6 +283,14 @@ export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): voi
   if (!thread.live) enter(turn, "catching_up", now);
 }
 
+/** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */
+export function disownRuns(turn: Turn, hasOwnPrompt: (runId: string) => boolean): void {
+  const isOfOther = (runId: string) => runId !== turn.id && runId !== turn.runId && hasOwnPrompt(runId);
+  const runs = new Map([...turn.runs].filter(([runId]) => !isOfOther(runId)));
+  if (runs.size < turn.runs.size) Object.assign(turn, { runs, isHeard: false });
+  turn.unwantedRuns &&= turn.unwantedRuns.filter((runId) => !isOfOther(runId));
+}
+
 export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";
 export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((runId) => runs.get(runId) === "live");
 
