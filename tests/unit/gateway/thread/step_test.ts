@@ -19,3 +19,18 @@ Deno.test("a turn whose rows are refused outlasts a drain, and gives up one grac
   assert.equal(now, 340_000);
   assert.match(effects.at(-1).outcome.failure.message, /^Gave up after 10 s\. Overloaded\./);
 });
+
+Deno.test("a cancel spares a run that was taken for its turn's, once that has stored a prompt of its own", () => {
+  const activity = { ...EMPTY_SNAPSHOT.activity, busy: true, runId: "other" };
+  const snapshot = { ...EMPTY_SNAPSHOT, activity, turns: [{ id: "t", trigger: "prompt", rows: [] }] };
+  const abortedAfter = (...events) => {
+    let [thread, effects] = step(newThread(place, 10_000), { type: "load", recorded: [], snapshot, place }, 0);
+    for (const input of [{ type: "snapshot", snapshot, place }, ...events, { type: "cancel", turnIds: ["t"] }]) {
+      [thread, effects] = step(thread, input, 0);
+      if (thread.call?.type === "read_snapshot") thread = { ...thread, call: undefined };
+    }
+    return effects.find(({ type }) => type === "abort").runIds;
+  };
+  assert.deepEqual(abortedAfter(), ["t", "other"]);
+  assert.deepEqual(abortedAfter({ type: "session", signal: { is: "row", id: "other", of: "prompt" } }), ["t"]);
+});
