@@ -1,4 +1,5 @@
 /** One process of the bridge with one open thread: the real core, wired as `Session` wires it, to a list as its ledger. */
+import { Rewinds } from "../../src/bridge/rewinds.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { isRetryable } from "../../src/gateway/link/frames.ts";
@@ -106,6 +107,21 @@ export class Bridge {
     };
     const context = { gateway: this.#gateway, catalog: this.#catalog };
     this.#runner.prompt(id, new Sender(context, this.#conversation, prompt, hooks));
+  }
+
+  /** Gives the ids of the turns that it took. */
+  async rewind(count: number): Promise<string[]> {
+    const { ledger } = this;
+    const store = {
+      read: () => ({ turns: ledger }),
+      deleteTurns: (_thread, ids) => ledger.splice(0, Infinity, ...ledger.filter(({ id }) => !ids.includes(id))),
+    };
+    const rewinds = new Rewinds({ gateway: this.#gateway, ledger: store, log: ignore }, {
+      conversation: this.#conversation,
+      cursors: { keepOnly: ignore },
+      isRunning: () => this.openViews.length > 0,
+    });
+    return (await rewinds.rewind(count)).map(({ id }) => id);
   }
 
   cancel(): void {

@@ -411,6 +411,11 @@ export class ModelGateway implements RunHost {
         return { key: this.key };
       case "sessions.describe":
         return { session: this.#session };
+      case "sessions.rewind": {
+        const { idempotencyKey } = this.rows.get(this.key).find((row) => row.__openclaw.id === params.entryId);
+        this.rewind(this.works.get(idempotencyKey.replace(":user", "")));
+        return {};
+      }
       case "sessions.subscribe":
         return { subscribed: client.isSubscribed = true };
       case "sessions.messages.subscribe":
