@@ -168,7 +168,8 @@ export class ModelGateway implements RunHost {
     const rows = this.rows.get(sessionKey) ?? [];
     const notes = { id: `row-${++this.#lastId}`, seq: rows.length + 1, ...row.__openclaw };
     if (this.isNew && row.role !== "user") notes.runId = runId;
-    const message = { ...row, timestamp: Date.now(), __openclaw: notes };
+    if (this.isNew) notes.recordTimestampMs = Date.now();
+    const message = { timestamp: Date.now(), ...row, __openclaw: notes };
     this.rows.set(sessionKey, [...rows, message]);
     if (sessionKey !== this.key || row.role === "toolResult") return;
     if (!this.turns.includes(work)) this.turns.push(work);
@@ -462,7 +463,11 @@ function promptRowOf(work: Work): object {
     const provenance = { kind: "internal_system", sourceTool: "heartbeat" };
     return { role: "user", content: "[OpenClaw heartbeat poll]", provenance };
   }
-  const fromChat = { idempotencyKey: id, __openclaw: { senderName: "Ann", transport: { channel: "telegram" } } };
+  const fromChat = {
+    idempotencyKey: id,
+    timestamp: Math.floor(Date.now() / 1000) * 1000,
+    __openclaw: { senderName: "Ann", transport: { channel: "telegram" } },
+  };
   return { role: "user", content: promptOf(work), idempotencyKey: `${id}:user`, ...source === "chat" && fromChat };
 }
 

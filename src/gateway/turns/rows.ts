@@ -25,6 +25,8 @@ const notes = lenient(
     id: maybeString,
     runId: maybeString,
     steerTargetRunId: maybeString,
+    /** When it was stored. A chat's message has its app's `timestamp`: when it was sent, in whole seconds. */
+    recordTimestampMs: maybeNumber,
     senderName: maybeString,
     senderId: maybeString,
     /** What was attached to a prompt. */
@@ -121,7 +123,7 @@ export interface StoredTurn {
   /** The id of the run that the prompt began, where a client named one. Empty for rows before the first prompt. */
   id: string;
   trigger: Trigger;
-  /** By the gateway's clock. */
+  /** When the gateway stored it, by its own clock. */
   at?: number;
   prompt?: UserRow;
   /** All that follows the prompt, with the prompts that were steered into its run. */
@@ -181,7 +183,8 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
         const id = promptIdOf(row);
         // A second try takes the place of the first.
         if (turns.at(-1)?.id === id) turns.pop();
-        current = begin({ id, trigger, at: row.timestamp, prompt: row, rows: [] });
+        const at = row.__openclaw?.recordTimestampMs ?? row.timestamp;
+        current = begin({ id, trigger, at, prompt: row, rows: [] });
         continue;
       }
     } else if (row.role === "system") {

@@ -1,0 +1,81 @@
+/** Faults that the chaos run met on a real gateway, and that the seeded threads do not come upon. */
+import assert from "node:assert/strict";
+import { Dice } from "../../harness/dice.ts";
+import { pause } from "../../src/common/waiting.ts";
+import { isRetryable } from "../../src/gateway/link/frames.ts";
+import { Bridge } from "./bridge.ts";
+import { ModelGateway, type Observer, promptOf } from "./model_gateway.ts";
+import { type Source, Work } from "./model_run.ts";
+import { saying } from "./script.ts";
+import { inVirtualTime } from "./virtual_time.ts";
+
+const OPTIONS = { graceMs: 60_000, isLive: true };
+const OUTAGES: Record<string, (model: ModelGateway) => void> = {
+  cut: (model) => model.network.cut(),
+  drain: (model) => model.drain(2_000, 1_000),
+  restart: (model) => model.restart(1_000),
+};
+
+const idsOf = (turns) => turns.map(({ id }) => id);
+
+/** An open thread in which these turns have run. */
+async function threadWith(ids: string[], onMoment?: Observer["onMoment"]) {
+  const model = new ModelGateway("2026.9.6", "agent:main:notes", new Dice(1), { trace: () => {}, onMoment });
+  const bridge = new Bridge(model, [], OPTIONS);
+  const add = (id: string, source?: Source) =>
+    model.works.set(id, new Work(id, saying(`Answer ${id}.`), source)).get(id);
+  const rest = async () => {
+    do await pause(1_000); while (!model.isIdle || bridge.openViews.length > 0);
+  };
+  bridge.start();
+  for (const id of ids) {
+    bridge.prompt(id, promptOf(add(id)));
+    await rest();
+  }
+  return { model, bridge, add, rest };
+}
+
+/** Sends `/rewind` with an outage so many moments into it, and sends it again whenever it is told to. */
+async function rewindThrough(outage: (model: ModelGateway) => void, moment: number) {
+  let momentsLeft = Infinity;
+  const { model, bridge } = await threadWith(["one", "two", "three"], () => --momentsLeft === 0 && outage(model));
+  momentsLeft = moment;
+  const send = () =>
+    bridge.rewind(1).catch((error) => isRetryable(error) ? pause(5_000).then(send) : Promise.resolve(error));
+  const result = await send();
+  bridge.kill();
+  return { result, wasHit: momentsLeft <= 0, onGateway: idsOf(model.turns), inLedger: idsOf(bridge.ledger) };
+}
+
+for (const [name, outage] of Object.entries(OUTAGES)) {
+  Deno.test(`a ${name} at any moment of a /rewind never costs a second turn`, async () => {
+    for (let moment = 1;; moment++) {
+      const { result, wasHit, onGateway, inLedger } = await inVirtualTime(moment, () => rewindThrough(outage, moment));
+      const when = `At moment ${moment}`;
+      if (result instanceof Error) {
+        assert.match(result.message, /may or may not have happened/, when);
+        assert.ok(onGateway.length >= 2, when);
+      } else {
+        assert.deepEqual([result, onGateway, inLedger], [["three"], ["one", "two"], ["one", "two"]], when);
+      }
+      if (!wasHit) return assert.ok(moment > 1, "No outage came.");
+    }
+  });
+}
+
+Deno.test("a prompt that was never sent reloads before a chat's message of the same second", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add, rest } = await threadWith(["one"]);
+    await pause(1_100 - Date.now() % 1_000);
+    bridge.prompt("unsent", promptOf(add("unsent")));
+    bridge.cancel();
+    bridge.kill();
+    await pause(500);
+    model.send(add("chat", "chat").id);
+    await rest();
+
+    const reopened = new Bridge(model, bridge.ledger, OPTIONS);
+    await reopened.load();
+    reopened.kill();
+    assert.deepEqual(idsOf(reopened.shown), ["one", "unsent", "chat"]);
+  }));
