@@ -20,6 +20,8 @@ export class FaultInjector implements AsyncDisposable {
   /** Outages take turns, so that the end of one is not the end of another. */
   #outages: Promise<void> = Promise.resolve();
   readonly #striking: Promise<void>[] = [];
+  /** A bridge that was killed never dials again, so a silence cannot wait for that. */
+  #hasKilled = false;
 
   private constructor(
     readonly relay: Relay,
@@ -39,6 +41,7 @@ export class FaultInjector implements AsyncDisposable {
 
   arm(faults: readonly Fault[], victim: Victim): void {
     let passed = 0;
+    this.#hasKilled = false;
     this.relay.onFrame = () => {
       passed++;
       for (const fault of faults) if (fault.frame === passed) this.#striking.push(this.#strike(fault, victim));
@@ -64,6 +67,7 @@ export class FaultInjector implements AsyncDisposable {
     if (kind === "suspend") return await victim.suspend(lastsMs * SUSPENSION_FACTOR).then(() => this.count(kind));
     if (kind !== "kill") return await (this.#outages = this.#outages.then(() => this.#outage(kind, lastsMs)));
     if (!victim.kill()) return;
+    this.#hasKilled = true;
     this.count(kind);
     this.line.hangUp();
   }
@@ -75,7 +79,8 @@ export class FaultInjector implements AsyncDisposable {
     if (kind === "cut") line.cut();
     else line.stall();
     if (kind === "silence") {
-      await until(() => line.attempts > attempts, { what: "the bridge to give up a silent line", timeoutMs: OUTAGE_MS })
+      const isOver = () => line.attempts > attempts || this.#hasKilled;
+      await until(isOver, { what: "the bridge to give up a silent line", timeoutMs: OUTAGE_MS })
         .finally(() => line.cut());
     } else await delay(lastsMs);
     line.restore();
