@@ -9,7 +9,7 @@ import type { OwnTurns, SendingSession } from "./own_turns.ts";
 import { resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import type { SessionStatus } from "./session_status.ts";
-import type { SteeringRequest, SteeringResponse } from "./steering.ts";
+import { afterSteer, correctionFailed, type SteeringRequest, type SteeringResponse } from "./steering.ts";
 import type { OwnTurn } from "./turn_listeners.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
@@ -89,9 +89,7 @@ export class Prompter {
       return { outcome: "promptRequired", reason: "noRunningTurn" };
     }
     this.#addTurn(request.prompt, this.#composeText(request), "steer").then(({ ending }) => {
-      if (ending.type === "turn_failed") {
-        this.session.editor.notice(`The correction failed: ${ending.message}`, "warning");
-      }
+      if (ending.type === "turn_failed") this.session.editor.notice(correctionFailed(ending.message), "warning");
     });
     return { outcome: joinsForeignTurn ? "injected" : "startedNewTurn" };
   }
@@ -155,8 +153,9 @@ export class Prompter {
         outcome = { ...outcome, ending: { type: "turn_cancelled" }, isUnwanted: true };
       }
       for (let steer; (steer = prompting.steers.shift());) {
-        const next = await steer;
-        if (!next.hasJoined && !outcome.failure) outcome = next;
+        const both = afterSteer(outcome, await steer);
+        if (both.warning) this.session.editor.notice(both.warning, "warning");
+        outcome = both.outcome;
       }
       prompting.isOver = true;
       await within(LEASE_END_WAIT_MS, this.turns.leasesEnded);

@@ -1,6 +1,7 @@
 /** The `_session/steering` extension: a correction to the turn that is running. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import type { Outcome } from "../gateway/thread/state.ts";
 
 export interface SteeringRequest extends acp.PromptRequest {
   idleBehavior?: "promptRequired";
@@ -28,3 +29,14 @@ export const steeringRequest = z.object({
   _meta: z.object({ steering: z.object({ idleBehavior: z.literal("promptRequired").optional() }).optional() })
     .nullish(),
 }).transform(({ _meta, ...request }): SteeringRequest => ({ ...request, idleBehavior: _meta?.steering?.idleBehavior }));
+
+export const correctionFailed = (cause: string): string => `The correction failed: ${cause}`;
+
+/** A prompt has one outcome for its run and its steers. A failure which that does not tell of becomes a warning. */
+export function afterSteer(earlier: Outcome, steer: Outcome): { outcome: Outcome; warning?: string } {
+  if (steer.hasJoined || earlier.failure) return { outcome: earlier };
+  if (earlier.ending.type !== "turn_failed") return { outcome: steer };
+  return steer.ending.type === "turn_failed"
+    ? { outcome: earlier, warning: correctionFailed(steer.ending.message) }
+    : { outcome: steer, warning: `The run before the correction failed: ${earlier.ending.message}` };
+}

@@ -1,6 +1,7 @@
 /** Faults that the chaos run met on a real gateway, and that the seeded threads do not come upon. */
 import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
+import { afterSteer } from "../../src/bridge/steering.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { isRetryable } from "../../src/gateway/link/frames.ts";
 import { Bridge } from "./bridge.ts";
@@ -78,4 +79,23 @@ Deno.test("a prompt that was never sent reloads before a chat's message of the s
     await reopened.load();
     reopened.kill();
     assert.deepEqual(idsOf(reopened.shown), ["one", "unsent", "chat"]);
+  }));
+
+Deno.test("a run that fails at a steer from a closed connection gives its own cause, and warns of the steer", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add, rest } = await threadWith([]);
+    const [run, steer] = [add("run"), add("steer")];
+    run.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] });
+    bridge.prompt(run.id, promptOf(run));
+    while (run.said.length === 0) await pause(1);
+    bridge.prompt(steer.id, promptOf(steer), { steers: true });
+    while (!steer.isAccepted) await pause(1);
+    model.network.cut();
+    model.failAtSteers();
+    await rest();
+    bridge.kill();
+
+    const { outcome, warning } = afterSteer(...bridge.views.map(({ outcomes }) => outcomes[0]));
+    assert.match(outcome.ending.message, /requester authority changed/);
+    assert.match(warning, /^The correction failed: .*a lost connection/);
   }));

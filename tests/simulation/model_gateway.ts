@@ -110,6 +110,13 @@ export class ModelGateway implements RunHost {
     this.#queue = this.#queue.filter(({ isHandedOver }) => !isHandedOver);
   }
 
+  /** Gateway 2026.9.6 does this as it comes to a steer whose connection has closed. */
+  failAtSteers(): void {
+    const waiting = this.#queue.splice(0);
+    this.#active.fail("Gateway requester authority changed");
+    for (const { work } of waiting) this.#broadcast("chat", this.#address(work.id, { state: "final" }));
+  }
+
   /** Refuses calls until its run has ended or `longestMs` has passed, and then restarts. */
   drain(longestMs: number, downMs: number): void {
     if (!this.isUp) return;

@@ -148,6 +148,13 @@ export class ModelRun {
     this.#end("turn_failed", { state: "error", errorMessage: details.error });
   }
 
+  /** Fails it between two messages. Only its row has the cause. */
+  fail(errorMessage: string): void {
+    this.halt();
+    this.#store({ role: "assistant", content: content(""), stopReason: "error", errorMessage });
+    this.#end("turn_failed", { state: "error", errorMessage: "⚠️ Agent run failed." });
+  }
+
   *#play(): Steps {
     if (this.#prompt) yield this.host.dice.between(0, 2_000);
     this.#storePrompt();
