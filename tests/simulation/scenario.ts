@@ -309,6 +309,8 @@ export class Scenario {
         checkView(view, works.get(view.id), !this.#cancels.has(view.id) && works.get(view.id).starts > 0, where);
       }
     }
+    const prompted = both.shown.map(({ id }) => id).filter((id) => /^t\d$/.test(id));
+    assert.deepEqual(prompted, prompted.toSorted(), `Prompts were reloaded out of order: ${prompted}`);
     assert.deepEqual(both.notices, [], "A load of a whole thread gave a notice");
     const textOf = ({ views }: Bridge, id: string) =>
       comparable(works.get(id), linesOf(views.find((view) => view.id === id).events, "answer").join("\n"));

@@ -7,20 +7,26 @@ export interface Paired<Local, Remote> {
 }
 
 /**
- * The gateway's order holds. A turn that only the ledger has follows the one that it followed there, and then those
+ * The gateway's order holds. A turn that only the ledger has follows all that it followed there, and then those
  * that only the gateway has and that began before it.
  */
 export function pairTurns<Local extends { id: string; at: number }, Remote extends { id: string; at?: number }>(
   locals: readonly Local[],
   remotes: readonly Remote[],
 ): Paired<Local, Remote>[] {
-  const remoteIds = new Set(remotes.map(({ id }) => id));
+  const places = new Map(remotes.map(({ id }, index) => [id, index]));
   const leading: Local[] = [];
   const twins = new Map<string, { local: Local; followers: Local[] }>();
-  let followers = leading;
+  let furthest = { place: -1, followers: leading };
   for (const local of locals) {
-    if (remoteIds.has(local.id)) twins.set(local.id, { local, followers: followers = [] });
-    else followers.push(local);
+    const place = places.get(local.id);
+    if (place === undefined) {
+      furthest.followers.push(local);
+      continue;
+    }
+    const twin = { local, place, followers: [] };
+    twins.set(local.id, twin);
+    if (place > furthest.place) furthest = twin;
   }
   const alone = (local: Local) => ({ id: local.id, local });
   const paired: Paired<Local, Remote>[] = leading.map(alone);

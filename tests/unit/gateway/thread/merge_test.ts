@@ -10,6 +10,7 @@ const CASES = [
   ["keeps a local turn behind the one it followed", "axb", "ayb", "a x< y> b"],
   ["puts turns from before a reset first", "abc", "cd", "a< b< c d>"],
   ["takes the gateway's order", "ba", "ab", "a b"],
+  ["keeps a local turn behind all that it followed", "bxay", "ab", "a b x< y<"],
   ["pairs a repeated id once", "ax", "aa", "a x< a>"],
 ];
 
