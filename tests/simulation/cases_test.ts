@@ -36,6 +36,13 @@ async function threadWith(ids: string[], onMoment?: Observer["onMoment"]) {
   return { model, bridge, add, rest };
 }
 
+async function reloaded(model: ModelGateway, { ledger }: Bridge): Promise<string[]> {
+  const bridge = new Bridge(model, ledger, OPTIONS);
+  await bridge.load();
+  bridge.kill();
+  return idsOf(bridge.shown);
+}
+
 /** Sends `/rewind` with an outage so many moments into it, and sends it again whenever it is told to. */
 async function rewindThrough(outage: (model: ModelGateway) => void, moment: number) {
   let momentsLeft = Infinity;
@@ -74,11 +81,7 @@ Deno.test("a prompt that was never sent reloads before a chat's message of the s
     await pause(500);
     model.send(add("chat", "chat").id);
     await rest();
-
-    const reopened = new Bridge(model, bridge.ledger, OPTIONS);
-    await reopened.load();
-    reopened.kill();
-    assert.deepEqual(idsOf(reopened.shown), ["one", "unsent", "chat"]);
+    assert.deepEqual(await reloaded(model, bridge), ["one", "unsent", "chat"]);
   }));
 
 Deno.test("a run that fails at a steer from a closed connection gives its own cause, and warns of the steer", () =>
@@ -98,4 +101,16 @@ Deno.test("a run that fails at a steer from a closed connection gives its own ca
     const { outcome, warning } = afterSteer(...bridge.views.map(({ outcomes }) => outcomes[0]));
     assert.match(outcome.ending.message, /requester authority changed/);
     assert.match(warning, /^The correction failed: .*a lost connection/);
+  }));
+
+Deno.test("a prompt that was never sent reloads after the one before it, which another client's overtook", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add, rest } = await threadWith(["one"]);
+    bridge.prompt("two", promptOf(add("two")));
+    model.send(add("other").id);
+    await rest();
+    bridge.prompt("unsent", promptOf(add("unsent")));
+    bridge.cancel();
+    bridge.kill();
+    assert.deepEqual(await reloaded(model, bridge), ["one", "other", "two", "unsent"]);
   }));
