@@ -126,6 +126,8 @@ export class Thread {
     await this.injector.disarm();
     if (isKilled) await desk.editor.exited.then(() => this.#reopen());
     else this.#check(desk, `live, from the ${author}`, "both");
+    // A turn that failed at a drain cannot be read until the restart, and the desk's next prompt would be drawn first.
+    if (!played.isWhole) await this.#load(this.#desk);
   }
 
   /** Opens the chat's conversation as soon as the gateway has it, which is mostly in the midst of its first turn. */
