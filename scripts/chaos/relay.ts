@@ -20,14 +20,14 @@ const REMEMBERED_FRAMES = 8;
 
 /** A WebSocket server before a gateway. It tells of each frame that passes, and can repeat the gateway's. */
 export class Relay implements AsyncDisposable {
-  /** Every `chat.send` that has reached the gateway. */
-  readonly sends: string[] = [];
   /** The thread's frames in both directions, each on a line with its time. */
   readonly log: string[] = [];
   /** Called for each call, each reply, and each event that has the text `topic`, before it is passed on. */
   onFrame = (): void => {};
   topic = "";
   #repeats = 0;
+  /** For each connection, by the call's id. */
+  readonly #sends: Map<string, string>[] = [];
   readonly #sockets = new Set<WebSocket>();
   readonly #server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => this.#accept(request));
   readonly url = `ws://127.0.0.1:${this.#server.addr.port}`;
@@ -39,6 +39,11 @@ export class Relay implements AsyncDisposable {
     this.#repeats = frames;
   }
 
+  /** Every `chat.send` that has reached the gateway and was not refused. */
+  get sends(): string[] {
+    return this.#sends.flatMap((sends) => [...sends.values()]);
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     for (const socket of this.#sockets) socket.close();
     await this.#server.shutdown();
@@ -47,11 +52,14 @@ export class Relay implements AsyncDisposable {
   #accept(request: Request): Response {
     const { socket, response } = Deno.upgradeWebSocket(request);
     socket.onopen = () => {
-      const far = this.backend(this.#towardsBridge(wireOf(socket)));
+      const sends = new Map<string, string>();
+      const far = this.backend(this.#towardsBridge(wireOf(socket), (id) => sends.delete(id)));
+      this.#sends.push(sends);
       this.#sockets.add(socket);
       socket.onclose = () => this.#sockets.delete(socket) && far.close();
       socket.onmessage = ({ data }) => {
-        if (JSON.parse(data).method === "chat.send") this.sends.push(data);
+        const { id, method } = JSON.parse(data);
+        if (method === "chat.send") sends.set(id, data);
         this.log.push(`${Date.now()} > ${data}`);
         this.onFrame();
         far.send(data);
@@ -60,11 +68,12 @@ export class Relay implements AsyncDisposable {
     return response;
   }
 
-  #towardsBridge(near: Wire): Wire {
+  #towardsBridge(near: Wire, onRefused: (id: string) => void): Wire {
     let lastSeq = 0;
     let recent: string[] = [];
     const send = (text: string) => {
       const frame = JSON.parse(text);
+      if (frame.ok === false) onRefused(frame.id);
       const numbered = () => frame.seq === undefined ? text : JSON.stringify({ ...frame, seq: ++lastSeq });
       if (frame.type === "event" && !text.includes(this.topic)) return near.send(numbered());
       this.log.push(`${Date.now()} < ${text}`);

@@ -152,10 +152,14 @@ export class Thread {
     const desk = this.#desk = await this.#open("desk");
     onceStarted?.();
     let found = await desk.load(sessionId);
+    const { isOffline } = desk;
+    // At once, since a turn that the ledger lacks can only follow the replay, whatever its place.
+    if (isOffline) this.#check(desk, "reopened without the gateway", "ledger");
     await this.injector.disarm();
-    if (desk.isOffline) {
+    if (isOffline) {
       this.tally.offlineLoads++;
-      this.#check(desk, "reopened without the gateway", "ledger");
+      const prompts = desk.turns.map(({ prompt }) => prompt);
+      if (new Set(prompts).size < prompts.length) throw new Error(`A turn came twice: ${JSON.stringify(prompts)}`);
       found = await this.#load(desk);
     }
     // A thread that nobody has passes only if none of it ever ran.
