@@ -114,3 +114,16 @@ Deno.test("a prompt that was never sent reloads after the one before it, which a
     bridge.kill();
     assert.deepEqual(await reloaded(model, bridge), ["one", "other", "two", "unsent"]);
   }));
+
+Deno.test("a prompt that a killed bridge never sent reloads in its place while a later turn runs", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add } = await threadWith(["one"]);
+    bridge.prompt("unsent", promptOf(add("unsent")));
+    bridge.kill();
+    await pause(1_000);
+    const chat = add("chat", "chat");
+    chat.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] });
+    model.send(chat.id);
+    await pause(1_000);
+    assert.deepEqual(await reloaded(model, bridge), ["one", "unsent", "chat"]);
+  }));

@@ -75,8 +75,8 @@ export function onLoad(draft: Draft, load: Load): void {
 /** A prompt that waits behind another's run has no row yet, and not every release lists it. */
 function mayBeQueued({ local, remote }: PastTurn, { recorded, snapshot }: Load): boolean {
   if (!local || remote || !snapshot || local.events.some(isEnding)) return false;
-  const { busy, queuedRunIds } = snapshot.activity;
-  return queuedRunIds.includes(local.id) || (busy && local === recorded.at(-1));
+  const { busy, queuedRunIds, listsQueue } = snapshot.activity;
+  return listsQueue ? queuedRunIds.includes(local.id) : busy && local === recorded.at(-1);
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {

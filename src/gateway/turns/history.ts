@@ -38,6 +38,8 @@ export interface Activity {
   /** The run that is streaming. A busy session lacks one between runs. */
   runId?: string;
   queuedRunIds: string[];
+  /** Otherwise the release does not tell what is queued. */
+  listsQueue?: boolean;
   /** Its row says "running" with nothing behind it, as it does after a crash. */
   interrupted: boolean;
   /** `runId` has not begun, so its prompt may not be stored yet. */
@@ -74,6 +76,7 @@ function activityOf({ sessionInfo, inFlightRun, pendingInputs }: z.infer<typeof 
     busy,
     runId: inFlightRun?.runId,
     queuedRunIds: pendingInputs?.items.map(({ runId }) => runId) ?? [],
+    listsQueue: pendingInputs !== undefined,
     interrupted: !busy && sessionInfo?.status === "running",
     isStarting: isYounger && endedAt !== undefined,
     olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
