@@ -127,3 +127,14 @@ Deno.test("a prompt that a killed bridge never sent reloads in its place while a
     await pause(1_000);
     assert.deepEqual(await reloaded(model, bridge), ["one", "unsent", "chat"]);
   }));
+
+Deno.test("a prompt that was never sent reloads after a chat's first turn, which the ledger lacks", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add } = await threadWith([]);
+    model.send(add("chat", "chat").id);
+    await pause(10);
+    bridge.prompt("unsent", promptOf(add("unsent")));
+    bridge.kill();
+    do await pause(1_000); while (!model.isIdle);
+    assert.deepEqual(await reloaded(model, bridge), ["chat", "unsent"]);
+  }));

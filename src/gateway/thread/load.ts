@@ -5,7 +5,7 @@ import { startOf } from "../turns/authors.ts";
 import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { cursorAt } from "./live.ts";
 import { datesOf, type Paired, pairTurns } from "./merge.ts";
-import { isCommand } from "./rewound.ts";
+import { isCommand, reachedModel } from "./rewound.ts";
 import { catchUp } from "./snapshot.ts";
 import {
   type Draft,
@@ -35,7 +35,7 @@ export function onLoad(draft: Draft, load: Load): void {
   // Rows that begin in the midst of a turn would be shown as one more.
   const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
   const large = recorded.filter(({ events: [start] }) => JSON.stringify(start ?? {}).length > LARGE_PROMPT_CHARS);
-  const paired = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)));
+  const paired = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)), hasRun);
   const { begun = [], waiting = [] } = Object.groupBy(paired, (each) => mayBeQueued(each, load) ? "waiting" : "begun");
   const past = [...begun, ...waiting];
   const dates = datesOf(past, draft.now);
@@ -71,6 +71,8 @@ export function onLoad(draft: Draft, load: Load): void {
   // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
   live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
 }
+
+const hasRun = (turn: RecordedTurn): boolean => reachedModel(turn) || isCommand(turn.events[0]);
 
 /** A prompt that waits behind another's run has no row yet, and not every release lists it. */
 function mayBeQueued({ local, remote }: PastTurn, { recorded, snapshot }: Load): boolean {

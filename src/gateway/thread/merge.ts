@@ -8,11 +8,13 @@ export interface Paired<Local, Remote> {
 
 /**
  * The gateway's order holds. A turn that only the ledger has follows all that it followed there, and then those
- * that only the gateway has and that began before it.
+ * that only the gateway has and that began before it. One that `hasRun` and follows none of the gateway's is from
+ * before them all, whatever the clocks say.
  */
 export function pairTurns<Local extends { id: string; at: number }, Remote extends { id: string; at?: number }>(
   locals: readonly Local[],
   remotes: readonly Remote[],
+  hasRun: (local: Local) => boolean,
 ): Paired<Local, Remote>[] {
   const places = new Map(remotes.map(({ id }, index) => [id, index]));
   const leading: Local[] = [];
@@ -29,8 +31,8 @@ export function pairTurns<Local extends { id: string; at: number }, Remote exten
     if (place > furthest.place) furthest = twin;
   }
   const alone = (local: Local) => ({ id: local.id, local });
+  let waiting = leading.splice(leading.findLastIndex(hasRun) + 1);
   const paired: Paired<Local, Remote>[] = leading.map(alone);
-  let waiting: Local[] = [];
   for (const remote of remotes) {
     const twin = twins.get(remote.id);
     twins.delete(remote.id);

@@ -18,14 +18,17 @@ const turns = (letters) => [...letters].map((id) => ({ id }));
 
 for (const [rule, locals, remotes, expected] of CASES) {
   Deno.test(`pairTurns() ${rule}`, () => {
-    const paired = pairTurns(turns(locals), turns(remotes));
+    const paired = pairTurns(turns(locals), turns(remotes), () => true);
     assert.equal(paired.map(({ id, local, remote }) => id + (local ? remote ? "" : "<" : ">")).join(" "), expected);
   });
 }
 
 Deno.test("pairTurns() puts a prompt that was never sent among the gateway's turns by its time", () => {
   const [a, x, y, z] = [{ id: "a", at: 1 }, { id: "x", at: 3 }, { id: "y", at: 2 }, { id: "z", at: 4 }];
-  assert.deepEqual(pairTurns([a, x], [a, y, z]).map(({ id }) => id), ["a", "y", "x", "z"]);
+  const order = (locals, remotes, hasRun) => pairTurns(locals, remotes, () => hasRun).map(({ id }) => id).join("");
+  assert.equal(order([a, x], [a, y, z], false), "ayxz");
+  assert.equal(order([x], [y, z], false), "yxz");
+  assert.equal(order([x], [y, z], true), "xyz");
 });
 
 /** A plain number is the ledger's time for a turn, and one in brackets the gateway's. It is now 100. */
