@@ -11,6 +11,8 @@ import { saying } from "./script.ts";
 import { inVirtualTime } from "./virtual_time.ts";
 
 const OPTIONS = { graceMs: 60_000, isLive: true };
+/** Keeps a run going until someone answers. */
+const AWAITS_APPROVAL = { tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] };
 const OUTAGES: Record<string, (model: ModelGateway) => void> = {
   cut: (model) => model.network.cut(),
   drain: (model) => model.drain(2_000, 1_000),
@@ -26,7 +28,7 @@ async function threadWith(ids: string[], onMoment?: Observer["onMoment"]) {
   const add = (id: string, source?: Source) =>
     model.works.set(id, new Work(id, saying(`Answer ${id}.`), source)).get(id);
   const rest = async () => {
-    do await pause(1_000); while (!model.isIdle || bridge.openViews.length > 0);
+    do await pause(1_000); while (!model.isIdle || (!bridge.isKilled && bridge.openViews.length > 0));
   };
   bridge.start();
   for (const id of ids) {
@@ -88,7 +90,7 @@ Deno.test("a run that fails at a steer from a closed connection gives its own ca
   inVirtualTime(1, async () => {
     const { model, bridge, add, rest } = await threadWith([]);
     const [run, steer] = [add("run"), add("steer")];
-    run.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] });
+    run.script.messages.unshift(AWAITS_APPROVAL);
     bridge.prompt(run.id, promptOf(run));
     while (run.said.length === 0) await pause(1);
     bridge.prompt(steer.id, promptOf(steer), { steers: true });
@@ -122,7 +124,7 @@ Deno.test("a prompt that a killed bridge never sent reloads in its place while a
     bridge.kill();
     await pause(1_000);
     const chat = add("chat", "chat");
-    chat.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] });
+    chat.script.messages.unshift(AWAITS_APPROVAL);
     model.send(chat.id);
     await pause(1_000);
     assert.deepEqual(await reloaded(model, bridge), ["one", "unsent", "chat"]);
@@ -130,11 +132,11 @@ Deno.test("a prompt that a killed bridge never sent reloads in its place while a
 
 Deno.test("a prompt that was never sent reloads after a chat's first turn, which the ledger lacks", () =>
   inVirtualTime(1, async () => {
-    const { model, bridge, add } = await threadWith([]);
+    const { model, bridge, add, rest } = await threadWith([]);
     model.send(add("chat", "chat").id);
     await pause(10);
     bridge.prompt("unsent", promptOf(add("unsent")));
     bridge.kill();
-    do await pause(1_000); while (!model.isIdle);
+    await rest();
     assert.deepEqual(await reloaded(model, bridge), ["chat", "unsent"]);
   }));
