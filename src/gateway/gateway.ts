@@ -10,6 +10,8 @@ import { RateLimited } from "./link/rate_limited.ts";
 
 export interface GatewayListener {
   onEvent?(frame: EventFrame): void;
+  /** The signed `connect` has been sent, and the next word is the gateway's. */
+  onHandshake?(): void;
   onOnline?(hello: Hello): void;
   /** The connection was lost, or a try to make one failed. */
   onOffline?(failure: Failure): void;
@@ -144,6 +146,7 @@ export class Gateway {
       const established = await this.connect(
         (frame) => this.#tell((each) => each.onEvent?.(frame)),
         this.#closing.signal,
+        () => this.#tell((each) => each.onHandshake?.()),
       );
       this.log(
         `connected to gateway ${established.hello.server.version} with ${established.hello.auth.scopes.join(", ")}`,

@@ -26,13 +26,13 @@ export function startWorker<Result>(
     if ("result" in data) return result.resolve(data.result as Result);
     if ("settled" in data) return settled.resolve();
     loaded.resolve();
-    worker.postMessage(job, ports);
   };
   worker.onerror = (event) => {
     event.preventDefault();
     loaded.resolve();
     result.reject(new Error(event.message));
   };
+  worker.postMessage(job, ports); // It waits in the worker's queue until the entry has been evaluated.
   return { loaded: loaded.promise, settled: settled.promise, result: result.promise, end: () => worker.terminate() };
 }
 
@@ -49,7 +49,7 @@ export function reportSettled(): void {
   report({ settled: true });
 }
 
-/** Inside a worker: asks the main thread for the job, does it, and reports the result. */
+/** Inside a worker: takes the job, does it, and reports the result. */
 export function serveJob<Job>(perform: (job: Job) => Promise<unknown>): void {
   parent.onmessage = async ({ data }: MessageEvent<Job>) => report({ result: await perform(data) });
   report({ loaded: true });

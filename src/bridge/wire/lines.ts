@@ -14,6 +14,12 @@ const NEWLINE = 0x0a;
 const EDGE_CHARS = 256;
 const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\]*")`;
 
+/** In place of `readable`, since loading web streams would hold up the answer to `initialize`. */
+export async function* chunksOf(input: Pick<typeof Deno.stdin, "read">): AsyncGenerator<Uint8Array> {
+  const buffer = new Uint8Array(2 ** 16);
+  for (let count; (count = await input.read(buffer)) !== null;) yield buffer.slice(0, count);
+}
+
 export async function* linesOf(
   input: AsyncIterable<Uint8Array>,
   limit = LONGEST_LINE_BYTES,

@@ -3,6 +3,7 @@ import type { BridgeAgent } from "../../bridge/agent.ts";
 import type { GatewayLink } from "../../bridge/gateway_link.ts";
 import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
+import { chunksOf } from "../../bridge/wire/lines.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
 import { EditorInput, type Unread } from "../../bridge/wire/succession.ts";
@@ -16,7 +17,7 @@ import { serveAsWorker } from "../worker.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
 const IMPORT_TIMEOUT_MS = 10_000;
-/** Time for a handshake with a gateway nearby. */
+/** Time for the challenge of a gateway nearby. */
 const HEAD_START_MS = 50;
 /** How long an exit waits for the editor to take the last frames. */
 const FINAL_FLUSH_MS = 250;
@@ -36,7 +37,7 @@ export interface BridgeJob {
 export async function run({ settings, importing, knownLogin, unread }: BridgeJob): Promise<Unread | undefined> {
   surviveUnexpectedErrors(logFor(settings.target));
   const outbox = new Outbox(Deno.stdout);
-  const input = new EditorInput(Deno.stdin.readable, unread);
+  const input = new EditorInput(chunksOf(Deno.stdin), unread);
   let bridge: BridgeAgent | undefined;
   let hasConnected = false;
   const mustLeave = () => knownLogin !== undefined && !hasConnected && lastLogin(settings.ledgerDir) !== knownLogin;
@@ -48,6 +49,7 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
     });
     const link = input.initializeParams ? await linkWithHeadStart(settings) : undefined;
     const { bridgeAgent } = await import("../../bridge/agent.ts");
+    await pause(0); // A hello that came meanwhile draws the first calls, which the gateway answers as the SDK starts.
     bridge = bridgeAgent(settings, { link, imported: importing && opened(importing, IMPORT_TIMEOUT_MS) });
     outbox.onStall = bridge.holdOff;
     bridge.connected.then(() => {
@@ -67,10 +69,12 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
   return left;
 }
 
-/** Loading the rest holds up this thread, so the gateway gets its first calls before that, and works meanwhile. */
+/** Loading the rest holds up this thread, so the gateway gets the handshake before that, and works meanwhile. */
 async function linkWithHeadStart(settings: BridgeSettings): Promise<GatewayLink> {
   const link = (await import("../../bridge/gateway_link.ts")).openGatewayLink(settings);
-  await within(HEAD_START_MS, link.gateway.ready().then(() => pause(0), () => {}));
+  const { promise: turnedOver, resolve } = Promise.withResolvers<unknown>();
+  using _listening = link.gateway.listen({ onHandshake: () => resolve(pause(0)), onOffline: resolve });
+  await within(HEAD_START_MS, turnedOver);
   return link;
 }
 

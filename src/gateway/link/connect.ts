@@ -21,16 +21,21 @@ export interface Established {
   hello: Hello;
 }
 
-export type Connect = (onEvent: (frame: EventFrame) => void, signal: AbortSignal) => Promise<Established>;
+/** `onHandshake` is called once the signed `connect` is on its way. */
+export type Connect = (
+  onEvent: (frame: EventFrame) => void,
+  signal: AbortSignal,
+  onHandshake?: () => void,
+) => Promise<Established>;
 
 export function connectorFor(peer: Peer): Connect {
   const { target, role, device } = peer;
   const gateway = gatewayId(target.url);
   const chosen = role.role === "operator" ? target.scopes : undefined;
 
-  const connect: Connect = async (onEvent, signal) => {
+  const connect: Connect = async (...args) => {
     const known = device.pairing(gateway);
-    const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal);
+    const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, ...args);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
     const usual = known?.scopes.length ? known.scopes : role.scopes;
     const established = await ask(chosen ?? usual).catch((error) => {
@@ -59,8 +64,7 @@ function approvedScopesIn(error: unknown): string[] | undefined {
 async function greet(
   { target, role, device }: Peer,
   known: Pairing | undefined,
-  onEvent: (frame: EventFrame) => void,
-  signal: AbortSignal,
+  ...[onEvent, signal, onHandshake]: Parameters<Connect>
 ): Promise<Established> {
   const address = displayAddress(target.url);
   const [key, dial] = await Promise.all([device.key(), dialerFor(target)]);
@@ -84,7 +88,9 @@ async function greet(
     const { token, password } = target;
     const auth = token || password ? { token, password } : { deviceToken: known?.token };
     const params = await connectParams(challenge.parse(await challenged.promise), role, auth, key);
-    const greeting = hello.parse(await connection.request("connect", params));
+    const reply = connection.request("connect", params);
+    onHandshake?.();
+    const greeting = hello.parse(await reply);
     greeting.auth.scopes = scopesInForce(role.scopes, greeting.auth.scopes);
     connection.maxPayload = greeting.policy.maxPayload;
     return { connection, hello: greeting };
