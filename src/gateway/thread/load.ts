@@ -4,7 +4,7 @@ import { FORGOTTEN } from "../sessions/row.ts";
 import { startOf } from "../turns/authors.ts";
 import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { cursorAt } from "./live.ts";
-import { datesOf, type Paired, pairTurns } from "./merge.ts";
+import { datesOf, type Paired, pairTurns, type Progress } from "./merge.ts";
 import { isCommand, reachedModel } from "./rewound.ts";
 import { catchUp } from "./snapshot.ts";
 import {
@@ -35,13 +35,12 @@ export function onLoad(draft: Draft, load: Load): void {
   // Rows that begin in the midst of a turn would be shown as one more.
   const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
   const large = recorded.filter(({ events: [start] }) => JSON.stringify(start ?? {}).length > LARGE_PROMPT_CHARS);
-  const paired = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)), hasRun);
-  const { begun = [], waiting = [] } = Object.groupBy(paired, (each) => mayBeQueued(each, load) ? "waiting" : "begun");
-  const past = [...begun, ...waiting];
+  const past = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)), (turn) => progressOf(turn, load));
+  const isQueued = ({ local, remote }: PastTurn) => !remote && progressOf(local!, load) === "queued";
   const dates = datesOf(past, draft.now);
-  const ofRuns = begun.filter(({ remote }) => remote?.trigger !== "post");
+  const ofRuns = past.filter((each) => !isQueued(each) && each.remote?.trigger !== "post");
   // A prompt that was never sent may follow the turn that is running.
-  const latest = [ofRuns.findLast(({ remote }) => remote), ofRuns.at(-1), ...waiting];
+  const latest = [ofRuns.findLast(({ remote }) => remote), ofRuns.at(-1), ...past.filter(isQueued)];
   for (const [index, each] of past.entries()) {
     const { id, local, remote } = each;
     const events = recordedEventsToShow(each);
@@ -72,13 +71,13 @@ export function onLoad(draft: Draft, load: Load): void {
   live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
 }
 
-const hasRun = (turn: RecordedTurn): boolean => reachedModel(turn) || isCommand(turn.events[0]);
-
-/** A prompt that waits behind another's run has no row yet, and not every release lists it. */
-function mayBeQueued({ local, remote }: PastTurn, { recorded, snapshot }: Load): boolean {
-  if (!local || remote || !snapshot || local.events.some(isEnding)) return false;
-  const { busy, queuedRunIds, listsQueue } = snapshot.activity;
-  return listsQueue ? queuedRunIds.includes(local.id) : busy && local === recorded.at(-1);
+function progressOf(turn: RecordedTurn, { recorded, snapshot }: Load): Progress {
+  if (snapshot && !turn.events.some(isEnding)) {
+    // A prompt that waits behind another's run has no row yet, and not every release lists it.
+    const { busy, queuedRunIds, listsQueue } = snapshot.activity;
+    if (listsQueue ? queuedRunIds.includes(turn.id) : busy && turn === recorded.at(-1)) return "queued";
+  }
+  return reachedModel(turn) || turn.events.some(({ type }) => type === "turn_completed") ? "ran" : "unstarted";
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {

@@ -6,42 +6,45 @@ export interface Paired<Local, Remote> {
   remote?: Remote;
 }
 
+/** How far a turn has come, as told by the ledger and the gateway's queue. */
+export type Progress = "ran" | "queued" | "unstarted";
+
 /**
- * The gateway's order holds. A turn that only the ledger has follows all that it followed there, and then those
- * that only the gateway has and that began before it. One that `hasRun` and follows none of the gateway's is from
- * before them all, whatever the clocks say.
+ * The gateway's order holds. A turn that only the ledger has comes after all that it followed there, and after those
+ * that only the gateway has and that began before it. Two things are surer than the clocks: a gateway forgets a thread
+ * from its start, so what ran before the first turn of both comes first, and what is queued comes last.
  */
 export function pairTurns<Local extends { id: string; at: number }, Remote extends { id: string; at?: number }>(
   locals: readonly Local[],
   remotes: readonly Remote[],
-  hasRun: (local: Local) => boolean,
+  progressOf: (local: Local) => Progress,
 ): Paired<Local, Remote>[] {
-  const places = new Map(remotes.map(({ id }, index) => [id, index]));
-  const leading: Local[] = [];
-  const twins = new Map<string, { local: Local; followers: Local[] }>();
-  let furthest = { place: -1, followers: leading };
-  for (const local of locals) {
-    const place = places.get(local.id);
-    if (place === undefined) {
-      furthest.followers.push(local);
-      continue;
+  const unpaired = new Map(locals.map((local) => [local.id, local]));
+  const stored = remotes.map((remote) => {
+    const local = unpaired.get(remote.id);
+    unpaired.delete(remote.id);
+    return { id: remote.id, local, remote };
+  });
+  const places = new Map(stored.map(({ local }, place) => [local, place]));
+  const firstKept = locals.findIndex((local) => places.has(local));
+  const lastForgotten = locals.slice(0, firstKept < 0 ? undefined : firstKept).map(progressOf).lastIndexOf("ran");
+
+  const merged: Paired<Local, Remote>[] = [];
+  const queued: Paired<Local, Remote>[] = [];
+  let next = 0;
+  const nextBeganBefore = ({ at }: Local) => !stored[next]?.local && (stored[next]?.remote.at ?? Infinity) < at;
+  for (const [index, local] of locals.entries()) {
+    const place = places.get(local);
+    if (place !== undefined) {
+      while (next <= place) merged.push(stored[next++]!);
+    } else if (progressOf(local) === "queued") {
+      queued.push({ id: local.id, local });
+    } else {
+      while (index > lastForgotten && nextBeganBefore(local)) merged.push(stored[next++]!);
+      merged.push({ id: local.id, local });
     }
-    const twin = { local, place, followers: [] };
-    twins.set(local.id, twin);
-    if (place > furthest.place) furthest = twin;
   }
-  const alone = (local: Local) => ({ id: local.id, local });
-  let waiting = leading.splice(leading.findLastIndex(hasRun) + 1);
-  const paired: Paired<Local, Remote>[] = leading.map(alone);
-  for (const remote of remotes) {
-    const twin = twins.get(remote.id);
-    twins.delete(remote.id);
-    const later = twin ? -1 : waiting.findIndex(({ at }) => at > (remote.at ?? Infinity));
-    paired.push(...waiting.splice(0, later < 0 ? Infinity : later).map(alone));
-    paired.push({ id: remote.id, local: twin?.local, remote });
-    if (twin) waiting = twin.followers;
-  }
-  return [...paired, ...waiting.map(alone)];
+  return [...merged, ...stored.slice(next), ...queued];
 }
 
 /**
