@@ -1,4 +1,4 @@
-/** Faults that the chaos run met on a real gateway, and that the seeded threads do not come upon. */
+/** Faults that the seeded threads do not check for or come upon. The chaos run met most of them on a real gateway. */
 import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { afterSteer } from "../../src/bridge/steering.ts";
@@ -140,3 +140,19 @@ Deno.test("a prompt that was never sent reloads after a chat's first turn, which
     await rest();
     assert.deepEqual(await reloaded(model, bridge), ["chat", "unsent"]);
   }));
+
+for (const isOffline of [false, true]) {
+  Deno.test(`a prompt that an outage kept from being sent reloads with that cause, ${isOffline ? "off" : "on"}line`, () =>
+    inVirtualTime(1, async () => {
+      const { model, bridge, add, rest } = await threadWith(["one"]);
+      model.restart(2 * OPTIONS.graceMs);
+      bridge.prompt("unsent", promptOf(add("unsent")));
+      await rest();
+      bridge.kill();
+
+      const reopened = new Bridge(model, bridge.ledger, OPTIONS);
+      await reopened.load({ isOffline });
+      reopened.kill();
+      assert.match(reopened.views.at(-1).outcomes[0].ending.message, /The prompt was not sent/);
+    }));
+}

@@ -276,7 +276,9 @@ export class Scenario {
       for (const view of bridge.views) {
         const work = works.get(view.id);
         assert.ok(work, `A turn was made up: ${view.id}`);
-        const isWhole = view.outcomes[0]?.isFinal === true && !this.#cancels.has(view.id) && !work.isRewound;
+        const { isFinal = false, failure } = view.outcomes[0] ?? {};
+        if (isFinal && failure) assert.ok(!work.isAccepted, `A prompt that was sent is said not to be: ${view.id}`);
+        const isWhole = isFinal && !failure && !this.#cancels.has(view.id) && !work.isRewound;
         if (isWhole && view.origin === "own") assert.ok(work.isAccepted, `A lost send was not repeated: ${view.id}`);
         checkView(view, work, isWhole, `${view.origin} in bridge ${index}`);
       }

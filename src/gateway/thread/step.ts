@@ -293,6 +293,8 @@ function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayG
   enter(turn, "catching_up", now + retryInMs);
 }
 
+/** Nothing more can come of a prompt that was never sent, so a load shows it with its cause. */
 function fail(draft: Draft, turn: Turn, failure: Failure): void {
-  endTurn(draft, turn, { ending: { type: "turn_failed", message: failure.message }, isFinal: false, failure });
+  const ending = { type: "turn_failed", message: failure.message } as const;
+  endTurn(draft, turn, { ending, isFinal: isUnsent(turn), failure });
 }

@@ -27,9 +27,8 @@ export const NOT_RESUMED_YET = failedWith(
   "The gateway has restarted, and has yet to resume this run. Reopen the thread later to see it.",
 );
 export const DROPPED = failedWith(
-  "The gateway accepted the prompt but has no turn for it. A restart, a lost connection, or a /stop or /new from " +
-    "elsewhere can drop a queued prompt, and /queue collect merges it with others. " +
-    "Send it again, unless the thread shows its answer.",
+  "The gateway has no turn for this prompt. A restart, a lost connection, or a /stop or /new from elsewhere can drop " +
+    "a queued prompt, and /queue collect merges it with others. Send it again, unless the thread shows its answer.",
 );
 
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
