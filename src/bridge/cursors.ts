@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { reachedModel } from "../gateway/thread/rewound.ts";
+import { hasModelOutput } from "../gateway/thread/rewound.ts";
 import type { TurnListener } from "../gateway/thread/runner.ts";
 import type { Snapshot } from "../gateway/thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
@@ -32,7 +32,7 @@ export class Cursors {
   beforeOwn({ id, prompt, joins }: OwnTurn, listener: TurnListener): TurnListener {
     const anchor = this.#end;
     return !anchor || joins ? listener : watched(listener, (event) => {
-      if (reachedModel({ events: [{ type: "turn_started", prompt }, event] })) this.#offer(id, anchor);
+      if (hasModelOutput({ events: [{ type: "turn_started", prompt }, event] })) this.#offer(id, anchor);
     });
   }
 

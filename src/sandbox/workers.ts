@@ -32,7 +32,7 @@ export function startWorker<Result>(
     loaded.resolve();
     result.reject(new Error(event.message));
   };
-  worker.postMessage(job, ports); // It waits in the worker's queue until the entry has been evaluated.
+  worker.postMessage(job, ports);
   return { loaded: loaded.promise, settled: settled.promise, result: result.promise, end: () => worker.terminate() };
 }
 
@@ -49,7 +49,10 @@ export function reportSettled(): void {
   report({ settled: true });
 }
 
-/** Inside a worker: takes the job, does it, and reports the result. */
+/**
+ * Inside a worker: takes the job, does it, and reports the result. The job is already on its way, and would be lost
+ * if the entry awaited anything before this call.
+ */
 export function serveJob<Job>(perform: (job: Job) => Promise<unknown>): void {
   parent.onmessage = async ({ data }: MessageEvent<Job>) => report({ result: await perform(data) });
   report({ loaded: true });

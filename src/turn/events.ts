@@ -107,7 +107,8 @@ export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refu
 
 export type Ending =
   | { type: "turn_completed"; reason: StopReason }
-  | { type: "turn_failed"; message: string }
+  /** `unsent` means that the gateway does not have the prompt. */
+  | { type: "turn_failed"; message: string; unsent?: true }
   /** `elsewhere` means that someone other than this turn's user stopped it. */
   | { type: "turn_cancelled"; elsewhere?: boolean };
 

@@ -153,6 +153,8 @@ for (const isOffline of [false, true]) {
       const reopened = new Bridge(model, bridge.ledger, OPTIONS);
       await reopened.load({ isOffline });
       reopened.kill();
-      assert.match(reopened.views.at(-1).outcomes[0].ending.message, /The prompt was not sent/);
+      const { message, unsent } = reopened.views.at(-1).outcomes[0].ending;
+      assert.match(message, /The prompt was not sent/);
+      assert.equal(unsent, true);
     }));
 }

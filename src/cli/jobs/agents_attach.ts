@@ -3,6 +3,7 @@ import { deskAgent } from "../../agents/desk/agent.ts";
 import type { DeskChoices } from "../../agents/desk/desk.ts";
 import { INITIALIZE_RESPONSE } from "../../agents/desk/initialize.ts";
 import { FolderLink } from "../../agents/desk/server_link.ts";
+import { chunksOf } from "../../bridge/wire/lines.ts";
 import { Outbox } from "../../bridge/wire/outbox.ts";
 import { editorStream } from "../../bridge/wire/stdio.ts";
 import { within } from "../../common/waiting.ts";
@@ -20,7 +21,7 @@ export interface AttachJob {
 export async function run({ directory, choices }: AttachJob): Promise<void> {
   const outbox = new Outbox(Deno.stdout);
   using desk = deskAgent(new FolderLink(directory), choices);
-  const serving = editorStream(Deno.stdin.readable, outbox, () => INITIALIZE_RESPONSE)
+  const serving = editorStream(chunksOf(Deno.stdin), outbox, () => INITIALIZE_RESPONSE)
     .then((stream) => desk.app.connect(stream).closed);
   await Promise.race([new Promise(onStopSignal), serving, outbox.broken]);
   await within(FINAL_FLUSH_MS, outbox.flush());

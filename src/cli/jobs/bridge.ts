@@ -49,7 +49,7 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
     });
     const link = input.initializeParams ? await linkWithHeadStart(settings) : undefined;
     const { bridgeAgent } = await import("../../bridge/agent.ts");
-    await pause(0); // A hello that came meanwhile draws the first calls, which the gateway answers as the SDK starts.
+    await pause(0); // Reads the gateway's hello, so that the first calls go out before the SDK starts.
     bridge = bridgeAgent(settings, { link, imported: importing && opened(importing, IMPORT_TIMEOUT_MS) });
     outbox.onStall = bridge.holdOff;
     bridge.connected.then(() => {
@@ -72,9 +72,10 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
 /** Loading the rest holds up this thread, so the gateway gets the handshake before that, and works meanwhile. */
 async function linkWithHeadStart(settings: BridgeSettings): Promise<GatewayLink> {
   const link = (await import("../../bridge/gateway_link.ts")).openGatewayLink(settings);
-  const { promise: turnedOver, resolve } = Promise.withResolvers<unknown>();
-  using _listening = link.gateway.listen({ onHandshake: () => resolve(pause(0)), onOffline: resolve });
-  await within(HEAD_START_MS, turnedOver);
+  const handshake = Promise.withResolvers<unknown>();
+  using _listening = link.gateway.listen({ onHandshake: () => handshake.resolve(true), onOffline: handshake.resolve });
+  // A frame leaves the socket only in a later turn of the event loop.
+  await within(HEAD_START_MS, handshake.promise.then(() => pause(0)));
   return link;
 }
 

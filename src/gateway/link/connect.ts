@@ -33,9 +33,10 @@ export function connectorFor(peer: Peer): Connect {
   const gateway = gatewayId(target.url);
   const chosen = role.role === "operator" ? target.scopes : undefined;
 
-  const connect: Connect = async (...args) => {
+  const connect: Connect = async (onEvent, signal, onHandshake) => {
     const known = device.pairing(gateway);
-    const ask = (scopes: readonly string[]) => greet({ ...peer, role: { ...role, scopes } }, known, ...args);
+    const ask = (scopes: readonly string[]) =>
+      greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal, onHandshake);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
     const usual = known?.scopes.length ? known.scopes : role.scopes;
     const established = await ask(chosen ?? usual).catch((error) => {
@@ -64,7 +65,9 @@ function approvedScopesIn(error: unknown): string[] | undefined {
 async function greet(
   { target, role, device }: Peer,
   known: Pairing | undefined,
-  ...[onEvent, signal, onHandshake]: Parameters<Connect>
+  onEvent: (frame: EventFrame) => void,
+  signal: AbortSignal,
+  onHandshake?: () => void,
 ): Promise<Established> {
   const address = displayAddress(target.url);
   const [key, dial] = await Promise.all([device.key(), dialerFor(target)]);

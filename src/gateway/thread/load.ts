@@ -5,7 +5,7 @@ import { startOf } from "../turns/authors.ts";
 import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../turns/rows.ts";
 import { cursorAt } from "./live.ts";
 import { datesOf, type Paired, pairTurns, type Progress } from "./merge.ts";
-import { isCommand, reachedModel } from "./rewound.ts";
+import { hasModelOutput, isCommand } from "./rewound.ts";
 import { catchUp } from "./snapshot.ts";
 import {
   type Draft,
@@ -77,7 +77,8 @@ function progressOf(turn: RecordedTurn, { recorded, snapshot }: Load): Progress 
     const { busy, queuedRunIds, listsQueue } = snapshot.activity;
     if (listsQueue ? queuedRunIds.includes(turn.id) : busy && turn === recorded.at(-1)) return "queued";
   }
-  return reachedModel(turn) || turn.events.some(({ type }) => type === "turn_completed") ? "ran" : "unstarted";
+  const isAnsweredCommand = isCommand(turn.events[0]) && turn.events.some(({ type }) => type === "turn_completed");
+  return hasModelOutput(turn) || isAnsweredCommand ? "answered" : "unanswered";
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {

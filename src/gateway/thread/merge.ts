@@ -7,12 +7,12 @@ export interface Paired<Local, Remote> {
 }
 
 /** How far a turn has come, as told by the ledger and the gateway's queue. */
-export type Progress = "ran" | "queued" | "unstarted";
+export type Progress = "answered" | "queued" | "unanswered";
 
 /**
  * The gateway's order holds. A turn that only the ledger has comes after all that it followed there, and after those
  * that only the gateway has and that began before it. Two things are surer than the clocks: a gateway forgets a thread
- * from its start, so what ran before the first turn of both comes first, and what is queued comes last.
+ * from its start, so what was answered before the first turn of both comes first, and what is queued comes last.
  */
 export function pairTurns<Local extends { id: string; at: number }, Remote extends { id: string; at?: number }>(
   locals: readonly Local[],
@@ -25,26 +25,33 @@ export function pairTurns<Local extends { id: string; at: number }, Remote exten
     unpaired.delete(remote.id);
     return { id: remote.id, local, remote };
   });
-  const places = new Map(stored.map(({ local }, place) => [local, place]));
+  const places = new Map(stored.flatMap(({ local }, place) => local ? [[local, place]] : []));
   const firstKept = locals.findIndex((local) => places.has(local));
-  const lastForgotten = locals.slice(0, firstKept < 0 ? undefined : firstKept).map(progressOf).lastIndexOf("ran");
+  const beforeKept = firstKept < 0 ? locals : locals.slice(0, firstKept);
+  const forgotten = new Set(beforeKept.slice(0, beforeKept.map(progressOf).lastIndexOf("answered") + 1));
 
   const merged: Paired<Local, Remote>[] = [];
   const queued: Paired<Local, Remote>[] = [];
   let next = 0;
-  const nextBeganBefore = ({ at }: Local) => !stored[next]?.local && (stored[next]?.remote.at ?? Infinity) < at;
-  for (const [index, local] of locals.entries()) {
+  for (const local of locals) {
     const place = places.get(local);
     if (place !== undefined) {
       while (next <= place) merged.push(stored[next++]!);
     } else if (progressOf(local) === "queued") {
       queued.push({ id: local.id, local });
+    } else if (forgotten.has(local)) {
+      merged.push({ id: local.id, local });
     } else {
-      while (index > lastForgotten && nextBeganBefore(local)) merged.push(stored[next++]!);
+      while (isRemoteBefore(stored[next], local.at)) merged.push(stored[next++]!);
       merged.push({ id: local.id, local });
     }
   }
   return [...merged, ...stored.slice(next), ...queued];
+}
+
+/** Whether only the gateway has this turn, and it began before `at`. */
+function isRemoteBefore(turn: Paired<unknown, { at?: number }> | undefined, at: number): boolean {
+  return !turn?.local && (turn?.remote?.at ?? Infinity) < at;
 }
 
 /**

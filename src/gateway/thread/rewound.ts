@@ -63,15 +63,19 @@ export function rewoundTurns(
     const isKept = turns.some((stored) => hasPrompt(stored, turn.id));
     const isOfSession = followsKept || (hasWholeStart && turn.at > createdAt - CREATION_MS);
     followsKept ||= isKept;
-    isInCut = !isKept && (isInCut || (isOfSession && reachedModel(turn)));
-    // A prompt with nothing after it may be on its way to the gateway.
-    if (isInCut && turn.events.length > 1) rewound.push(turn.id);
+    isInCut = !isKept && (isInCut || (isOfSession && hasModelOutput(turn)));
+    if (isInCut && !mayBeUnsent(turn)) rewound.push(turn.id);
   }
   return rewound;
 }
 
+/** A prompt with nothing after it may be on its way to the gateway. */
+function mayBeUnsent({ events }: RecordedTurn): boolean {
+  return events.length <= 1 || events.some((event) => event.type === "turn_failed" && event.unsent);
+}
+
 /** Only a turn that the gateway has stored gets this far. Some commands are answered without being stored. */
-export function reachedModel({ events }: { events: readonly TurnEvent[] }): boolean {
+export function hasModelOutput({ events }: { events: readonly TurnEvent[] }): boolean {
   return events.some(({ type }) => type === "tool_started" || (type === "text_delta" && !isCommand(events[0])));
 }
 

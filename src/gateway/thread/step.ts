@@ -293,8 +293,9 @@ function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayG
   enter(turn, "catching_up", now + retryInMs);
 }
 
-/** Nothing more can come of a prompt that was never sent, so a load shows it with its cause. */
+/** A run may outlive its turn's failure. A prompt that still waits here cannot, so its failure is final. */
 function fail(draft: Draft, turn: Turn, failure: Failure): void {
-  const ending = { type: "turn_failed", message: failure.message } as const;
-  endTurn(draft, turn, { ending, isFinal: isUnsent(turn), failure });
+  const unsent = isUnsent(turn);
+  const ending = { type: "turn_failed", message: failure.message, ...unsent && { unsent } } as const;
+  endTurn(draft, turn, { ending, isFinal: unsent, failure });
 }

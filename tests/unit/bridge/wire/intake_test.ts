@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { normalizeRequest } from "../../../../src/bridge/wire/normalize.ts";
 import { intakeOf } from "../../../../src/bridge/wire/intake.ts";
-import { linesOf } from "../../../../src/bridge/wire/lines.ts";
+import { chunksOf, linesOf } from "../../../../src/bridge/wire/lines.ts";
 import { rpcErrorOf } from "../../../../src/bridge/wire/rpc_error.ts";
 import { Failure } from "../../../../src/common/errors.ts";
 
@@ -89,3 +89,12 @@ for (const [error, code, message] of ERRORS) {
     assert.match(told.message, message);
   });
 }
+
+Deno.test("chunksOf() reads only when asked, and a later read leaves an earlier chunk as it was", async () => {
+  const left = [1, 2];
+  const read = (buffer) => Promise.resolve(left.length > 0 ? (buffer[0] = left.shift(), 1) : null);
+  const chunks = chunksOf({ read });
+  const { value: first } = await chunks.next();
+  assert.deepEqual(left, [2]);
+  assert.deepEqual([first, ...await Array.fromAsync(chunks)], [Uint8Array.of(1), Uint8Array.of(2)]);
+});

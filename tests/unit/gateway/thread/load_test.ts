@@ -138,3 +138,22 @@ Deno.test("a load without the gateway warns once of an unfinished turn's outage,
   assert.deepEqual(noticesAfter({ type: "online" }, 12), []);
   assert.deepEqual(noticesAfter({ type: "snapshot", snapshot, place: PLACE }, 13), ["Reconnected."]);
 });
+
+const COMPLETED = { type: "turn_completed", reason: "end_turn" };
+
+for (
+  const [what, prompt, endings, order] of [
+    ["a command that was answered", "/new", [COMPLETED], ["x", "chat"]],
+    ["a command that was never sent", "/new", [], ["chat", "x"]],
+    ["a prompt that was merged into another's run", "Also this.", [COMPLETED], ["chat", "x"]],
+  ]
+) {
+  Deno.test(`a load puts ${what} ${order[0] === "x" ? "before" : "after"} an older turn that the ledger lacks`, () => {
+    const events = [{ type: "turn_started", prompt: [{ type: "text", text: prompt }] }, ...endings];
+    const turns = splitTurns(storedRows.parse([{ ...user("chat"), timestamp: 1 }, answer("Yes.")]));
+    const load = { recorded: [{ id: "x", at: 5, events }], isComplete: true, snapshot: { ...EMPTY_SNAPSHOT, turns } };
+    const [, effects] = step(newThread(PLACE, 1), { type: "load", ...load, place: PLACE }, 9);
+    assert.deepEqual(effects.flatMap(({ type, turnId }) => type === "open_turn" ? turnId : []), order);
+    assert.ok(effects.every(({ type }) => type !== "notice"));
+  });
+}

@@ -19,7 +19,7 @@ const turns = (letters) => [...letters].map((id) => ({ id }));
 
 for (const [rule, locals, remotes, expected] of CASES) {
   Deno.test(`pairTurns() ${rule}`, () => {
-    const paired = pairTurns(turns(locals), turns(remotes), () => "ran");
+    const paired = pairTurns(turns(locals), turns(remotes), () => "answered");
     assert.equal(paired.map(({ id, local, remote }) => id + (local ? remote ? "" : "<" : ">")).join(" "), expected);
   });
 }
@@ -27,15 +27,15 @@ for (const [rule, locals, remotes, expected] of CASES) {
 Deno.test("pairTurns() puts a prompt that was never sent among the gateway's turns by its time", () => {
   const [a, x, y, z] = [{ id: "a", at: 1 }, { id: "x", at: 3 }, { id: "y", at: 2 }, { id: "z", at: 4 }];
   const order = (locals, remotes, progress) => pairTurns(locals, remotes, () => progress).map(({ id }) => id).join("");
-  assert.equal(order([a, x], [a, y, z], "unstarted"), "ayxz");
-  assert.equal(order([x], [y, z], "unstarted"), "yxz");
-  assert.equal(order([x], [y, z], "ran"), "xyz");
+  assert.equal(order([a, x], [a, y, z], "unanswered"), "ayxz");
+  assert.equal(order([x], [y, z], "unanswered"), "yxz");
+  assert.equal(order([x], [y, z], "answered"), "xyz");
 });
 
 /** A thread as it really went: turns that the gateway has forgotten, then any others, then its queue. */
 const threads = fc.tuple(
-  fc.array(fc.constantFrom("forgotten", "unstarted"), { maxLength: 3 }),
-  fc.array(fc.constantFrom("both", "elsewhere", "unstarted", "command"), { maxLength: 12 }),
+  fc.array(fc.constantFrom("forgotten", "unanswered"), { maxLength: 3 }),
+  fc.array(fc.constantFrom("both", "elsewhere", "unanswered", "command"), { maxLength: 12 }),
   fc.array(fc.nat(20), { maxLength: 2 }),
 ).map(([start, rest, queuedAt]) => [
   ...[...start, ...rest].map((kind, at) => ({ id: `t${at}`, kind, at })),
@@ -43,7 +43,7 @@ const threads = fc.tuple(
 ]);
 
 const idsOf = (turns) => turns.map(({ id }) => id);
-const progressOf = ({ kind }) => ["queued", "unstarted"].includes(kind) ? kind : "ran";
+const progressOf = ({ kind }) => ["queued", "unanswered"].includes(kind) ? kind : "answered";
 
 function reloaded(thread, skew) {
   const locals = thread.filter(({ kind }) => kind !== "elsewhere").toSorted((a, b) => a.at - b.at);
@@ -62,7 +62,7 @@ Deno.test("pairTurns() gives a thread's true order where the clocks agree", () =
 
 Deno.test("pairTurns() lets a wrong clock move only a rowless turn, and only among turns from elsewhere", () => {
   const property = fc.property(threads, fc.integer({ min: -30, max: 30 }), (thread, skew) => {
-    for (const moved of [["elsewhere"], ["unstarted", "command"]]) {
+    for (const moved of [["elsewhere"], ["unanswered", "command"]]) {
       const kept = idsOf(thread.filter(({ kind }) => !moved.includes(kind)));
       assert.deepEqual(reloaded(thread, skew).filter((id) => kept.includes(id)), kept);
     }

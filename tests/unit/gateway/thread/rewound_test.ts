@@ -16,7 +16,7 @@ const answered = (id, at = HOUR) => ({
   at,
   events: [start(id), { type: "text_delta" }, { type: "turn_completed" }],
 });
-const failed = (id) => ({ id, at: HOUR, events: [start(id), { type: "turn_failed" }] });
+const failed = (id, more) => ({ id, at: HOUR, events: [start(id), { type: "turn_failed", ...more }] });
 const [A, B, C] = ["a", "b", "c"].map((id) => answered(id));
 
 for (
@@ -28,6 +28,7 @@ for (
     ["takes what failed after a rewound turn", [A, B, failed("x")], exchange("a"), ["b", "x"]],
     ["takes a prompt that begins with a path", [A, answered("/etc/hosts")], exchange("a"), ["/etc/hosts"]],
     ["keeps a prompt that never got there", [A, failed("x"), B], exchange("a"), ["b"]],
+    ["keeps an unsent prompt after a rewound turn", [A, B, failed("x", { unsent: true })], exchange("a"), ["b"]],
     ["keeps a command that left no row", [A, answered("/stop")], exchange("a"), []],
     ["keeps a prompt that is being sent", [A, B, { id: "x", at: HOUR, events: [start("x")] }], exchange("a"), ["b"]],
     ["keeps what a reset took", [A, B, C], [RESET, exchange("b")], ["c"]],
