@@ -95,7 +95,11 @@ async function loadFromGateway(trial: Trial, turns: number): Promise<void> {
   const answers = lines(turns, 400).map((line) => line.trim());
   const sessionId = await storeTurns(trial, answers.map((answer) => saying([answer])));
   await using editor = await trial.editor(LIVE);
-  await trial.measure(editor, async () => checkArrived(await editor.load(sessionId), answers.join("")));
+  await trial.measure(editor, async () => {
+    checkArrived(await editor.load(sessionId), answers.join(""));
+    // A small load is answered before it is stored and its usage is read. The end of a turn comes after both.
+    await expectAnswer(editor, sessionId, ["Hello."]);
+  });
 }
 
 async function loadPictures(trial: Trial, count: number): Promise<void> {
