@@ -1,7 +1,9 @@
 import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
+import { transform } from "esbuild";
 import { importMapWith, writeLazySdk } from "./lazy_sdk.ts";
+import { type Patch, patched } from "./patch.ts";
 import { runDeno } from "./run_deno.ts";
 
 export interface Program {
@@ -29,7 +31,7 @@ export async function bundle(program: Program, folder: string): Promise<Bundle> 
   async function bundleWaiting(): Promise<void> {
     for (const entry of waiting) {
       const outdir = entry === program.main ? folder : join(folder, "jobs");
-      await runDeno("bundle", ["--import-map", importMap, "--minify", "--code-splitting", "--outdir", outdir, entry]);
+      await runDeno("bundle", ["--import-map", importMap, "--code-splitting", "--outdir", outdir, entry]);
     }
   }
   await Promise.all(Array.from({ length: availableParallelism() }, bundleWaiting));
@@ -37,17 +39,27 @@ export async function bundle(program: Program, folder: string): Promise<Bundle> 
   const main = bundledName(program.main);
   const jobs = program.jobs.map((job) => `jobs/${bundledName(job)}`);
   const files = globSync("**/*.js", { cwd: folder }).map((path) => path.replaceAll("\\", "/")).sort();
-  await Promise.all(files.map((path) => deferRequire(join(folder, path))));
+  for (const path of files.map((file) => join(folder, file))) {
+    await Deno.writeTextFile(path, await minified(patched(await Deno.readTextFile(path), LAZY_REQUIRE)));
+  }
   return { folder, main, jobs, chunks: files.filter((path) => path !== main && !jobs.includes(path)) };
 }
-
-const EAGER_REQUIRE = /import ?\{ ?createRequire as (\w+) ?\} ?from ?"node:module";/;
-const LAZY_REQUIRE = 'var $1=url=>name=>process.getBuiltinModule("node:module").createRequire(url)(name);';
 
 /**
  * For one CommonJS library, Deno puts `require` into a chunk that nearly all others share. Making it loads much of
  * Node's runtime in every thread, and so slows each start by a fifth. This puts that off until it is called.
  */
-async function deferRequire(path: string): Promise<void> {
-  await Deno.writeTextFile(path, (await Deno.readTextFile(path)).replace(EAGER_REQUIRE, LAZY_REQUIRE));
+export const LAZY_REQUIRE: Patch = {
+  purpose: "put off making `require`",
+  from: /^import \{ createRequire as (__deno_\w+) \} from "node:module";$/m,
+  to: 'var $1 = (url) => (name) => process.getBuiltinModule("node:module").createRequire(url)(name);',
+  leftover: /^import .*__deno.*"(node:)?module".*/m,
+};
+
+/**
+ * Shortens names and drops spaces, and leaves each statement as it is. `deno bundle --minify` also rewrites them: it
+ * inlines a `using` variable that is read once, which is then never disposed of.
+ */
+async function minified(code: string): Promise<string> {
+  return (await transform(code, { format: "esm", minifyIdentifiers: true, minifyWhitespace: true })).code;
 }

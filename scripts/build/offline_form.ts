@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Bundle } from "./bundle.ts";
 import { launcherScript, type PackedFile } from "./launcher.ts";
+import { type Patch, patched } from "./patch.ts";
 
 interface Contents {
   name: string;
@@ -16,7 +17,7 @@ export async function writeOfflineForm(bundle: Bundle, flags: readonly string[],
   const runtime = { name: "claw-acp", bytes: await Deno.readFile(Deno.execPath()) };
   async function read(name: string): Promise<Contents> {
     const code = await Deno.readTextFile(join(bundle.folder, name));
-    return { name, bytes: new TextEncoder().encode(name.startsWith("jobs/") ? code : withHiddenImports(code)) };
+    return { name, bytes: new TextEncoder().encode(name.startsWith("jobs/") ? code : patched(code, HIDDEN_IMPORTS)) };
   }
   const entry = await read(bundle.main);
   const chunks = await Promise.all([...bundle.jobs, ...bundle.chunks].map(read));
@@ -38,9 +39,12 @@ export async function writeOfflineForm(bundle: Bundle, flags: readonly string[],
  * Deno begins by reading every chunk that a dynamic import names, which here is every command's. A hidden import takes
  * the permission to read the code, which only the main thread has.
  */
-function withHiddenImports(code: string): string {
-  return code.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import((0,$1))");
-}
+export const HIDDEN_IMPORTS: Patch = {
+  purpose: "hide the main thread's dynamic imports",
+  from: /\bimport\(("\.\/[\w-]+\.js")\)/g,
+  to: "import((0,$1))",
+  leftover: /\bimport\s*\(\s*["'`]\.[^)]*\)/,
+};
 
 function packedIn(folder: string, { name, bytes }: Contents): PackedFile {
   return { path: `${folder}/${name}`, size: bytes.length };

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
-import { bundle } from "../../scripts/build/bundle.ts";
+import { bundle, LAZY_REQUIRE } from "../../scripts/build/bundle.ts";
+import { withLazySchemas } from "../../scripts/build/lazy_sdk.ts";
+import { HIDDEN_IMPORTS } from "../../scripts/build/offline_form.ts";
+import { patched } from "../../scripts/build/patch.ts";
 import { PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
 import { Workbench } from "../../harness/mod.ts";
 import { runOrThrow } from "../../harness/run.ts";
@@ -48,3 +51,55 @@ Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps n
   ];
   assert.deepEqual(expected.filter((setting) => !compiled.includes(setting)), []);
 });
+
+Deno.test("a bundle disposes of all that its source does", async () => {
+  await using bench = new Workbench();
+  const main = bench.file(
+    "disposing.ts",
+    `const held = (name: string) => ({ name, [Symbol.dispose]: () => console.log(name) });
+    function readOnce() {
+      using lock = held("read once");
+      return !lock.name;
+    }
+    async function awaited() {
+      await using lock = held("awaited");
+      return lock.name;
+    }
+    function unread() {
+      using _lock = held("unread");
+    }
+    readOnce();
+    await awaited();
+    unread();`,
+  );
+  const built = await bundle({ main, jobs: [] }, bench.folder("bundle"));
+  const printed = await runOrThrow([Deno.execPath(), "run", "--no-config", join(built.folder, built.main)]);
+  assert.equal(printed, "read once\nawaited\nunread\n");
+});
+
+const PATCHES = [
+  {
+    name: "the lazy require",
+    apply: (code) => patched(code, LAZY_REQUIRE),
+    known: 'import { createRequire as __deno_internal_createRequire } from "node:module";\n',
+    changed: ['import __deno_internal_module from "node:module";\n'],
+  },
+  {
+    name: "the hidden imports",
+    apply: (code) => patched(code, HIDDEN_IMPORTS),
+    known: 'import("./help-I6GMGDXE.js")',
+    changed: ["import(`./help-I6GMGDXE.js`)", 'import("./chunks/help-I6GMGDXE.js")'],
+  },
+  {
+    name: "the lazy schemas",
+    apply: withLazySchemas,
+    known: "var zRole = z.string();\n",
+    changed: ["var roleSchema = z.string();\n", "var zRole = z.string();\nconst zName = z.string();\n"],
+  },
+];
+for (const { name, apply, known, changed } of PATCHES) {
+  Deno.test(`the patch for ${name} fails the build on code of another shape`, () => {
+    assert.ok(!apply(known).includes(known));
+    for (const code of changed) assert.throws(() => apply(code), /no longer/);
+  });
+}
