@@ -1,16 +1,20 @@
 /** Reads and changes the configuration of a running gateway. */
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeNumber, maybeString } from "../common/lenient.ts";
+import { hasScope } from "./dialect.ts";
 import type { Gateway } from "./gateway.ts";
 
 const snapshot = z.object({
   hash: maybeString,
   config: z.object({
-    gateway: lenient(z.object({ port: maybeNumber })),
+    gateway: lenient(z.object({ port: maybeNumber, controlUi: lenient(z.object({ basePath: maybeString })) })),
+    agents: lenient(z.object({ defaults: lenient(z.object({ modelSelectionScope: maybeString })) })),
     models: lenient(z.object({ providers: z.record(z.string(), z.unknown()) })),
     commands: lenient(z.object({ text: maybeBoolean, ownerAllowFrom: lenient(z.array(z.unknown())) })),
   }),
 });
+
+const sessionDefaults = z.object({ defaults: lenient(z.object({ modelSelectionTarget: maybeString })) });
 
 export type ConfigSnapshot = z.infer<typeof snapshot>;
 
@@ -21,4 +25,15 @@ export function readConfig(gateway: Gateway): Promise<ConfigSnapshot> {
 /** Merges `patch` in. The gateway refuses it if the configuration has changed since the snapshot with `baseHash`. */
 export async function patchConfig(gateway: Gateway, baseHash: string | undefined, patch: object): Promise<void> {
   await gateway.call("config.patch", { baseHash, raw: JSON.stringify(patch) });
+}
+
+/**
+ * What changes when this device gives one session a model: the "session" alone, or also the default of its "agent", or
+ * the "global" one. Undefined if the gateway does not say and nothing is configured: 2026.8 then changes a default too.
+ */
+export async function modelSelectionScope(gateway: Gateway): Promise<string | undefined> {
+  if (!hasScope(await gateway.ready(), "operator.admin")) return "session";
+  // An unset scope means "session" on 2026.9.6, but not on 2026.9.1, so the gateway's own verdict comes first.
+  const { defaults } = await gateway.call("sessions.list", { limit: 1 }, sessionDefaults);
+  return defaults?.modelSelectionTarget ?? (await readConfig(gateway)).config.agents?.defaults?.modelSelectionScope;
 }
