@@ -27,6 +27,14 @@ const REQUESTS = {
   "session/list": { cwd: "/shop", cursor: "next" },
 };
 
+const UPDATES = [
+  { sessionUpdate: "agent_message_chunk", content: text },
+  { sessionUpdate: "tool_call", toolCallId: "t", title: "Edit", content: [{ type: "diff", path: "/a", newText: "a" }] },
+  { sessionUpdate: "tool_call_update", toolCallId: "t", status: "failed", locations: [{ path: "/a", line: 1 }] },
+  { sessionUpdate: "plan", entries: [{ content: "Read", priority: "high", status: "pending" }] },
+  { sessionUpdate: "usage_update", used: 1, size: 2 },
+];
+
 /** The value, with about one part in ten left out or of another type. */
 function damaged(value) {
   const whole = Array.isArray(value)
@@ -70,4 +78,33 @@ Deno.test("the build's copy of the ACP SDK takes, mends and refuses the same req
   }
   assert.ok(expected.some(({ result }) => result) && expected.some(({ error }) => error?.code === -32602));
   assert.deepEqual(actual, expected);
+});
+
+/** The updates that reach a client's handler, as the SDK has parsed them. */
+async function heardBy(acp, updates) {
+  const [heard, ended] = [[], Promise.withResolvers()];
+  const toClient = new TransformStream();
+  acp.client({ name: "listener" })
+    .onNotification("session/update", ({ params }) => params.sessionId === "end" ? ended.resolve() : heard.push(params))
+    .connect({ readable: toClient.readable, writable: new WritableStream() });
+  const writer = toClient.writable.getWriter();
+  const send = (params) =>
+    writer.write(JSON.parse(JSON.stringify({ jsonrpc: "2.0", method: "session/update", params })));
+  for (const update of updates) await send({ sessionId: "s", update });
+  await send({ sessionId: "end", update: UPDATES[0] });
+  await ended.promise;
+  await writer.close();
+  return heard;
+}
+
+// The SDK picks a union's variant by looking into its schemas, which it cannot do with a lazy one.
+Deno.test("the build's copy of the ACP SDK hears the same updates as the SDK", async () => {
+  const copy = await import((await writeLazySdk()).href);
+  const updates = await fc.sample(fc.oneof(...UPDATES.map(damaged)), { seed: 1, numRuns: 200 });
+  using cleanup = new DisposableStack();
+  cleanup.adopt(console.error, (error) => console.error = error);
+  console.error = () => {}; // The SDK logs each update that it refuses.
+  const expected = await heardBy(sdk, updates);
+  assert.ok(expected.length > 50 && expected.length < updates.length);
+  assert.deepEqual(await heardBy(copy, updates), expected);
 });
