@@ -1,4 +1,5 @@
 /** What a thread is called. */
+import { isBridgeName } from "../../gateway/link/device_name.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import {
   agentOfKey,
@@ -32,7 +33,7 @@ export function titleOfRow(row: SessionRow, hello: Hello | undefined): string | 
   // The gateway cuts a title short, and the bridge's lines may have taken most of its room.
   const isStub = words !== derivedTitle && words.endsWith("…");
   return [label, sharedTitleOf(row, hello), displayName, isStub ? undefined : titleOf(words)]
-    .find((title) => title && title !== "ACP");
+    .find((title) => title && !isBridgeName(title));
 }
 
 /** A subagent's session is marked, since it stands among the threads that the user began. */

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { lenient, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { BRIDGE_NAME, deviceName } from "./device_name.ts";
 import type { GatewayRpcError } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
 import { RateLimited } from "./rate_limited.ts";
@@ -44,7 +45,7 @@ export interface Auth {
 export function operatorRole(version: string, scopes: readonly string[]): Role {
   return {
     role: "operator",
-    client: { id: "cli", mode: "cli", displayName: "ACP", version },
+    client: { id: "cli", mode: "cli", displayName: BRIDGE_NAME, version },
     scopes,
     caps: ["tool-events", "exec-approvals", "plugin-approvals"],
   };
@@ -67,7 +68,7 @@ export async function connectParams(
     ...role,
     minProtocol: PROTOCOL,
     maxProtocol: PROTOCOL,
-    client: { ...client, platform },
+    client: { ...client, displayName: deviceName(client.displayName, id), platform },
     auth,
     device: { id, publicKey: key.publicKey, signature: await sign(key, signed.join("|")), signedAt: ts, nonce },
   };

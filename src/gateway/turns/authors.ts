@@ -1,10 +1,9 @@
 /** Who began a stored turn, and where, in words for the user. No I/O. */
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
+import { isBridgeName } from "../link/device_name.ts";
 import { withoutBridgeLines } from "../sessions/message_lines.ts";
 import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts";
 
-/** What every ACP bridge calls itself, so it does not tell one window from another. */
-const BRIDGE_NAME = "ACP";
 const LONGEST_NAME = 60;
 
 const A_JOB = "A scheduled job";
@@ -21,7 +20,7 @@ function authorOfPrompt({ __openclaw, provenance }: UserRow, namesWindows: boole
     return `${nameIn(senderName ?? senderId ?? "Someone")} on ${capitalized(nameIn(transport.channel))}`;
   }
   const client = transport?.clients[0]?.displayName;
-  if (client && client !== BRIDGE_NAME) return `The client "${nameIn(client)}"`;
+  if (client && !isBridgeName(client)) return `The client "${nameIn(client)}"`;
   return namesWindows ? "Another window" : undefined;
 }
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { buildExecutable } from "../../../scripts/build/build_executable.ts";
 import { formatIdentity, parseIdentity } from "../../../src/gateway/link/handed_identity.ts";
+import { deviceIdOf } from "../../../src/gateway/link/identity.ts";
 import { diagnosisOf } from "../../support/doctor.ts";
 import { Invocation } from "../../support/invocation.ts";
 import {
@@ -158,6 +159,13 @@ export async function remoteSuite(t: Deno.TestContext, gateway: Gateway): Promis
       await takesTurn({ auth: [], args: ca, home: "ci", env: { CLAW_ACP_IDENTITY: identity } });
       const kept = [...Deno.readDirSync(join(bench.root, "ci/.local/state/claw-acp"))].map(({ name }) => name);
       assert.deepEqual(kept.filter((name) => name.startsWith("device")), []);
+    });
+
+    await t.step("under a name that no other device has", async () => {
+      const { paired } = JSON.parse((await gateway.cli("devices", "list", "--json")).stdout);
+      const id = deviceIdOf(parseIdentity(identity.trim()).key);
+      const named = paired.filter(({ displayName }) => displayName === `claw-acp (${id.slice(0, 8)})`);
+      assert.deepEqual(named.map(({ deviceId }) => deviceId), [id]);
     });
 
     await t.step("in a file", async () => {

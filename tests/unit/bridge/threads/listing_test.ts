@@ -47,6 +47,7 @@ Deno.test("the main session and chats are titled by what they are, and other thr
     [{ key: "agent:main:subagent:2" }, "Subagent: First words"],
     [{ key: threadKey(1), displayName: "Named at birth" }, "Named at birth"],
     [{ key: threadKey(2), displayName: "ACP", derivedTitle: "[Working directory: /a/long…" }, "First words"],
+    [{ key: threadKey(4), displayName: "claw-acp (0a1b2c3d)" }, "First words"],
     [{ key: threadKey(3), derivedTitle: "[Working directory: /a/folder/that/leaves/little/room] Fi…" }, "First words"],
   ];
   assert.deepEqual(await listingOf(expected.map(([row]) => row)).titles(), expected.map(([, title]) => title));

@@ -2,10 +2,12 @@ import assert from "node:assert/strict";
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { join } from "node:path";
 import { refusedChecks } from "../../../../src/cli/doctor/checks.ts";
+import { isBridgeName } from "../../../../src/gateway/link/device_name.ts";
 import { DeviceStore } from "../../../../src/gateway/link/device_store.ts";
 import { GatewayRpcError, parseFrame } from "../../../../src/gateway/link/frames.ts";
+import { formatIdentity, parseIdentity } from "../../../../src/gateway/link/handed_identity.ts";
 import { connectFailure, connectParams, operatorRole, scopesInForce } from "../../../../src/gateway/link/handshake.ts";
-import { generateDeviceKey } from "../../../../src/gateway/link/identity.ts";
+import { deviceIdOf, generateDeviceKey } from "../../../../src/gateway/link/identity.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 
 const storeIn = (folder) => new DeviceStore(join(folder, "device"), assert.fail);
@@ -67,6 +69,17 @@ for (const [auth, signedSecret] of [[{ token: "t" }, "t"], [{ deviceToken: "d" }
     assert.ok(verify(null, signed, publicKey, Uint8Array.fromBase64(device.signature, { alphabet: "base64url" })));
   });
 }
+
+Deno.test("each device has a name of its own, which an exported identity keeps", async () => {
+  const nameOf = async (key) =>
+    (await connectParams({ nonce: "n", ts: 7 }, operatorRole("1", []), {}, key)).client.displayName;
+  const [key, other] = [await generateDeviceKey(), await generateDeviceKey()];
+  const name = await nameOf(key);
+  assert.equal(name, `claw-acp (${deviceIdOf(key).slice(0, 8)})`);
+  assert.notEqual(await nameOf(other), name);
+  assert.equal(await nameOf(parseIdentity(formatIdentity(key, { gateway: "wss://a.test", scopes: [] })).key), name);
+  assert.deepEqual([name, "ACP", "claw-acp (a plan)", "TUI (0a1b2c3d)"].map(isBridgeName), [true, true, false, false]);
+});
 
 Deno.test("scopesInForce() gives no more than was asked for, and no more than was reported", () => {
   const [read, write, admin] = ["read", "write", "admin"].map((name) => `operator.${name}`);

@@ -26,6 +26,10 @@ const TURNS = [
   { rows: [from({ transport: { clients: [{ displayName: "TUI" }] } })], shown: ['The client "TUI"', "Hi"] },
   { rows: [from({ transport: { clients: [{ displayName: "ACP" }] } })], shown: ["Another window", "Hi"] },
   {
+    rows: [from({ transport: { clients: [{ displayName: "claw-acp (0a1b2c3d)" }] } })],
+    shown: ["Another window", "Hi"],
+  },
+  {
     rows: [internal("Do it", { sourceTool: "cron", sourcePromptPrefix: "[cron:1 nightly]" })],
     shown: ['The scheduled job "nightly"'],
   },
