@@ -1,5 +1,8 @@
 /** Tries, from inside a worker, what the sandbox should stop. Each probe touches only what it has made itself. */
+import { pathToFileURL } from "node:url";
 import type { Grants } from "./grants.ts";
+
+export const IMPORTING = "importing other files";
 
 export interface Probe {
   what: string;
@@ -13,6 +16,7 @@ export async function probeSandbox(grants: Grants, outside: string, runtime: str
   const subprocesses = grants.subprocesses ?? false;
   return await Promise.all([
     probe("reading other files", grants.read === true, () => Deno.readFile(outside)),
+    probe(IMPORTING, grants.read === true, () => import(pathToFileURL(`${outside}.js`).href)),
     probe("writing other files", false, async () => {
       await Deno.writeFile(outside, new Uint8Array(), { createNew: true });
       await Deno.remove(outside);
@@ -32,6 +36,12 @@ async function probe(what: string, granted: boolean, attempt: () => unknown): Pr
     return { what, granted, denied: false };
   } catch (error) {
     // Any other error comes from the system, so the runtime had let the attempt through.
-    return { what, granted, denied: error instanceof Deno.errors.NotCapable };
+    return { what, granted, denied: isDenial(error) };
   }
+}
+
+/** The module loader reports every failure as a `TypeError`. */
+function isDenial(error: unknown): boolean {
+  return error instanceof Deno.errors.NotCapable ||
+    (error instanceof TypeError && error.message.startsWith("Requires read access"));
 }

@@ -26,7 +26,7 @@ Deno.test("the bridge loads none of Node's heavy modules before it needs them", 
   assert.deepEqual([...loaded].filter((name) => /^node:(module|crypto|fs|process|net|tls|https?)$/.test(name)), []);
 });
 
-Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps no code cache", {
+Deno.test("deno compile takes the build's flags, embeds all that is imported, and keeps no code cache", {
   ignore: Deno.build.os !== "linux", // The stand-in must be an ELF file.
 }, async () => {
   await using bench = new Workbench();
@@ -42,6 +42,8 @@ Deno.test("deno compile takes the build's flags, embeds every chunk, and keeps n
   assert.ok([...imported].some((name) => name.startsWith("agent-")));
   const jobs = new Set(PROGRAM.jobs.map((path) => `${basename(path, ".ts")}.js`));
   assert.deepEqual([...imported.union(jobs).difference(embedded)], []);
+  // The compiled form checks no permission for `import()`, so no data may choose its path. The one is doctor's probe.
+  assert.equal(compiled.match(/(?<![\w$.])import\((?!"[^"]+"\))/g)?.length, 1);
   const expected = [
     '"code_cache_key":null',
     '"prompt":false',

@@ -10,8 +10,14 @@ import { freePort, Workbench } from "../../harness/mod.ts";
 import { run, runOrThrow } from "../../harness/run.ts";
 
 const TRESPASSER = fileURLToPath(new URL("../support/trespasser.ts", import.meta.url));
-const ALL_DENIED =
-  /Tried and denied: reading other files, writing other files, other ports, subprocesses, the environment\.$/;
+
+/** How `doctor`'s line ends. It must own up to `import()` in the compiled form, and find it denied in the other. */
+async function denying(bench, rest) {
+  const compiled = (await bench.run(["--version"])).stdout.includes("compiled");
+  const [importing, gap] = compiled ? ["", " Not stopped: .* with import\\(\\).*"] : ["importing other files, ", ""];
+  return new RegExp(`Tried and denied: reading other files, ${importing}writing other files${rest}\\.${gap}$`);
+}
+const denyingAll = (bench) => denying(bench, ", other ports, subprocesses, the environment");
 
 /** A folder with a file in it, and a port that listens. */
 function place(bench, name) {
@@ -52,7 +58,7 @@ Deno.test("doctor without a gateway", async (t) => {
     const { failed, details } = await doctor(["--ledger-dir", "ledger"], { env: { HOME: undefined } });
     assert.deepEqual(failed, ["reachability"]);
     assert.ok(details.sandbox.startsWith(`Allowed: ${new URL(url).host}, ${join(bench.project, "ledger")}. `));
-    assert.match(details.sandbox, ALL_DENIED);
+    assert.match(details.sandbox, await denyingAll(bench));
     assert.equal(Deno.statSync(join(bench.project, "ledger")).mode & 0o777, 0o700);
   });
 
@@ -60,13 +66,13 @@ Deno.test("doctor without a gateway", async (t) => {
     const token = bench.file("token", "a-token-for-nobody\n");
     const { details } = await doctor(["--ledger-dir", "ledger", "--token-file", token]);
     assert.ok(details.sandbox.includes(`${join(bench.project, "ledger")}, ${token} (read only). `), details.sandbox);
-    assert.match(details.sandbox, ALL_DENIED);
+    assert.match(details.sandbox, await denyingAll(bench));
   });
 
   await t.step("finds the sandbox wider with --mcp", async () => {
     const { details } = await doctor(["--mcp"]);
     assert.match(details.sandbox, /^Wider than usual, open to: other ports, subprocesses, the environment\./);
-    assert.match(details.sandbox, /denied: reading other files, writing other files\.$/);
+    assert.match(details.sandbox, await denying(bench, ""));
   });
 
   await t.step("reports settings that would stop the bridge", async () => {
@@ -123,7 +129,7 @@ Deno.test("a locked build", async (t) => {
     const { failed, details } = diagnosisOf(await locked(["doctor", "--json"]));
     assert.deepEqual(failed, ["reachability"]);
     assert.equal(details.settings, `ws://127.0.0.1:${port} from this locked build; token from ${file}.`);
-    assert.match(details.sandbox, ALL_DENIED);
+    assert.match(details.sandbox, await denyingAll(bench));
     const set = diagnosisOf(await locked(["doctor", "--json"], { OPENCLAW_GATEWAY_TOKEN: "set" }));
     assert.match(set.details.settings, /token from OPENCLAW_GATEWAY_TOKEN/);
   });

@@ -10,8 +10,9 @@ import { DialError } from "../../gateway/link/dial_error.ts";
 import { RateLimited } from "../../gateway/link/rate_limited.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import { displayAddress, type GatewayTarget, type Scope, type Setting } from "../../gateway/target.ts";
+import { isNewerThanTested, NEWEST_TESTED_RELEASE } from "../../gateway/tested_release.ts";
 import type { Grants } from "../../sandbox/grants.ts";
-import type { Probe } from "../../sandbox/probes.ts";
+import { IMPORTING, type Probe } from "../../sandbox/probes.ts";
 
 export interface Check {
   name: string;
@@ -63,8 +64,14 @@ export function connectedChecks(target: GatewayTarget, hello: Hello, deviceId: s
     ...progress(target),
     passed("pairing", `Device ${deviceId} is paired.`),
     scopesCheck(hello),
-    passed("version", `Gateway ${hello.server.version}.`),
+    versionCheck(hello.server.version),
   ];
+}
+
+export function versionCheck(version: string): Check {
+  const tested = `claw-acp has been run against releases up to ${NEWEST_TESTED_RELEASE}`;
+  const caveat = isNewerThanTested(version) ? ", and this one is newer: if something fails, update claw-acp" : "";
+  return passed("version", `Gateway ${version}. ${tested}${caveat}.`);
 }
 
 export function refusedChecks(target: GatewayTarget, error: unknown): Check[] {
@@ -111,10 +118,14 @@ export function sessionCheck({ key, label, reset }: SessionChoice, { thread, row
   return passed("session", `New threads use ${thread.key}, which ${state}.`);
 }
 
-export function sandboxCheck(grants: Grants, probes: Probe[]): Check {
+const UNCHECKED_IMPORTS = "Not stopped: code that runs in the worker can read any of your files with import(), " +
+  "which Deno does not check in a compiled executable. Use a container if that matters.";
+
+/** A gap that every compiled executable has is stated, and fails no check, since no setting would mend it. */
+export function sandboxCheck(grants: Grants, probes: Probe[], compiled: boolean): Check {
   const list = (chosen: Probe[]) => chosen.map(({ what }) => what).join(", ");
   const leaks = probes.filter(({ granted, denied }) => !granted && !denied);
-  if (leaks.length > 0) {
+  if (leaks.some(({ what }) => !compiled || what !== IMPORTING)) {
     return failed(
       "sandbox",
       `The runtime did not stop: ${
@@ -126,12 +137,13 @@ export function sandboxCheck(grants: Grants, probes: Probe[]): Check {
   const written = listed(grants.write);
   const onlyRead = listed(grants.read).filter((path) => !written.includes(path));
   const allowed = [...listed(grants.net), ...written, ...onlyRead.map((path) => `${path} (read only)`)];
-  const open = probes.filter(({ denied }) => !denied);
+  const open = probes.filter(({ granted, denied }) => granted && !denied);
   const sentences = [
     open.length > 0 && `Wider than usual, open to: ${list(open)}.`,
     grants.subprocesses && "A subprocess is not confined.",
     allowed.length > 0 && `Allowed: ${allowed.join(", ")}.`,
     `Tried and denied: ${list(probes.filter(({ denied }) => denied))}.`,
+    leaks.length > 0 && UNCHECKED_IMPORTS,
   ];
   return passed("sandbox", sentences.filter(Boolean).join(" "));
 }

@@ -45,7 +45,7 @@ export async function run({ subject, grants, outside, runtime, json }: DoctorJob
       ...await gatewayChecks(subject.settings),
       ledgerCheck(subject.settings.ledgerDir, subject.ledgerSource),
     ];
-  checks.push(sandboxCheck(grants, await probeSandbox(grants, outside, runtime)));
+  checks.push(sandboxCheck(grants, await probeSandbox(grants, outside, runtime), Deno.build.standalone));
   const ok = checks.every((check) => check.ok);
   console.log("%s", json ? inertJson({ ok, checks }, 2) : checks.map(lineOf).join("\n"));
   return ok ? 0 : 1;
