@@ -2,6 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../common/errors.ts";
 import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
+import { percentDecoded } from "../common/percent.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
 import { workingDirectoryLine } from "../gateway/sessions/message_lines.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
@@ -99,19 +100,11 @@ const oneLine = (text: string) => text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
 function placeOf(uri: string): string {
   const url = URL.parse(uri);
   if (url?.protocol !== "file:") return oneLine(uri);
-  const path = decodePath(url.pathname).replace(/^\/(?=[A-Za-z]:)/, "");
+  const path = percentDecoded(url.pathname).replace(/^\/(?=[A-Za-z]:)/, "");
   const [, first, last = first] = url.hash.match(/^#L(\d+)(?:[:-]L?(\d+))?/) ?? [];
   const lines = !first ? "" : first === last ? `, line ${first}` : `, lines ${first}-${last}`;
   const symbol = url.searchParams.get("symbol");
   return oneLine(`${url.host && `//${url.host}`}${path}${lines}${symbol ? `, symbol ${symbol}` : ""}`);
-}
-
-function decodePath(path: string): string {
-  try {
-    return decodeURIComponent(path);
-  } catch {
-    return path; // Some editors put a path after `file://` as it is, percent signs and all.
-  }
 }
 
 function withTilde(path: string, home: string): string {

@@ -1,4 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { nameInUri } from "../common/percent.ts";
 import { isPicture } from "../turn/files.ts";
 
 export type ContentBlock = acp.ContentBlock;
@@ -11,7 +12,7 @@ export function fitted(block: acp.ContentBlock, { image, embeddedContext }: acp.
   if (image && "blob" in resource && mimeType && isPicture(mimeType)) {
     return { type: "image", uri, mimeType, data: resource.blob };
   }
-  return embeddedContext ? block : { type: "resource_link", uri, name: decodeURIComponent(uri.split("/").at(-1)!) };
+  return embeddedContext ? block : { type: "resource_link", uri, name: nameInUri(uri) };
 }
 
 /** As `fitted`, for a block that may have no file behind it. Undefined if the agent has no way to take it. */

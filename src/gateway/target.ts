@@ -1,4 +1,5 @@
 /** Which gateway to reach, and how. Plain data: the main thread works it out and hands it to the worker. */
+import { percentDecoded } from "../common/percent.ts";
 import type { Identity } from "./link/handed_identity.ts";
 
 export const ALL_SCOPES = [
@@ -131,11 +132,6 @@ function givenSecrets(target: GatewayTarget): string[] {
     ...proxyPassword ? [proxyPassword, percentDecoded(proxyPassword)] : [],
     ...identity ? [identity.text, identity.key.privateKey, identity.pairing.token] : [],
   ].filter((secret): secret is string => Boolean(secret)).sort(longestFirst);
-}
-
-/** Unlike `decodeURIComponent`, this lets a stray `%` stand. */
-export function percentDecoded(text: string): string {
-  return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "";
 }
 
 /** The host without the brackets that an IPv6 address has in a URL. */

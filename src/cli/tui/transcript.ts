@@ -1,6 +1,6 @@
 /** A thread's messages and tool calls as lines, whoever began the turn. No I/O. */
-import { unescape } from "node:querystring";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { nameInUri } from "../../common/percent.ts";
 import { attachedEvent } from "../../client/attached_event.ts";
 import { callOf, toolFields, UpdateReader } from "../../client/update_reader.ts";
 import type { Channel, PlanEntry, ToolCall, TurnEvent } from "../../turn/events.ts";
@@ -168,6 +168,6 @@ export class Transcript {
 function textOf(block: acp.ContentBlock): string {
   if (block.type === "text") return block.text;
   const uri = block.type === "resource" ? block.resource.uri : "uri" in block ? block.uri : undefined;
-  const name = unescape(uri?.split("/").at(-1) ?? "");
+  const name = nameInUri(uri ?? "");
   return `\n[Attached: ${name || block.type}]`;
 }

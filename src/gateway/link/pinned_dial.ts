@@ -8,7 +8,8 @@ import * as tls from "node:tls";
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { messageOf } from "../../common/errors.ts";
-import { bareHost, type GatewayTarget, percentDecoded } from "../target.ts";
+import { percentDecoded } from "../../common/percent.ts";
+import { bareHost, type GatewayTarget } from "../target.ts";
 import type { Dialer } from "./connection.ts";
 import { DialError, dialErrorIn, wrongPin } from "./dial_error.ts";
 

@@ -18,6 +18,7 @@ const MESSAGES = [
   ["a symbol", [link("file:///a.ts?symbol=f#L1-L3", "f")], "[Link: /a.ts, lines 1-3, symbol f]"],
   ["a Windows path", [link("file:///C:/a.ts", "a.ts")], "[Link: C:/a.ts]"],
   ["a network share", [link("file://nas/a.ts", "a.ts")], "[Link: //nas/a.ts]"],
+  ["a bare percent sign and a space", [link("file:///é 100%.txt", "é 100%.txt")], "[Link: /é 100%.txt]"],
   ["a bare percent sign", [link("file:///100%.txt", "100%.txt")], "[Link: /100%.txt]"],
   ["a name with line breaks", [link("https://example.com/", "A\nB")], "[Link: A B, https://example.com/]"],
 ];
