@@ -1,3 +1,4 @@
+import { Failure } from "../../common/errors.ts";
 import type { Screen, Style } from "./screen.ts";
 
 /** Lines from the user, with the terminal's own line editing. */
@@ -7,7 +8,7 @@ export class Keyboard {
   #coming: Promise<IteratorResult<string>> | undefined;
 
   constructor(private readonly input: typeof Deno.stdin, private readonly screen: Screen) {
-    this.#lines = linesOf(input.readable);
+    this.#lines = linesOf(input);
   }
 
   /** Undefined at the end of input, or once `signal` aborts. */
@@ -27,9 +28,20 @@ export class Keyboard {
   }
 }
 
-async function* linesOf(bytes: ReadableStream<BufferSource>): AsyncGenerator<string> {
+/** A terminal may leave half of an erased character, which is no reason to end the conversation. */
+async function* textOf(input: typeof Deno.stdin): AsyncGenerator<string> {
+  try {
+    yield* input.readable.pipeThrough(new TextDecoderStream("utf-8", { fatal: !input.isTerminal() }));
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    const remedy = 'Convert it from its encoding, as with "iconv -f WINDOWS-1252 -t UTF-8".';
+    throw new Failure("usage", "The text on stdin is not UTF-8.", remedy);
+  }
+}
+
+async function* linesOf(input: typeof Deno.stdin): AsyncGenerator<string> {
   let partial = "";
-  for await (const text of bytes.pipeThrough(new TextDecoderStream())) {
+  for await (const text of textOf(input)) {
     const lines = (partial + text).split(/\r?\n/);
     partial = lines.pop() ?? "";
     yield* lines;

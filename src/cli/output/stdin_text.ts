@@ -1,6 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../../common/limits.ts";
-import { exactText } from "../../common/text_file.ts";
+import { exactText, notText } from "../../common/text_file.ts";
 
 /** More than this cannot fit a prompt: a UTF-16 unit takes at most three bytes, and so does a byte order mark. */
 const MOST_BYTES = 3 * (LONGEST_PROMPT_BYTES + 1);
@@ -20,13 +20,7 @@ export async function textOfStream(stream: ReadableStream<Uint8Array<ArrayBuffer
     pieces.push(piece);
   }
   const text = exactText(await new Blob(pieces).bytes());
-  if (text === undefined) {
-    throw new Failure(
-      "usage",
-      "The text on stdin is neither UTF-8 nor UTF-16 with a byte order mark.",
-      'Convert it from its encoding, as with "iconv -f WINDOWS-1252 -t UTF-8".',
-    );
-  }
+  if (text === undefined) throw notText("The text on stdin");
   if (text.length > LONGEST_PROMPT_BYTES) throw tooLong();
   return text;
 }

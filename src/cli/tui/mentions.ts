@@ -1,7 +1,7 @@
 /** `@path` in a prompt: finding, completing and attaching the files of the working folder. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
-import { Failure, messageOf } from "../../common/errors.ts";
+import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import { isGranted } from "../../sandbox/lock.ts";
 import { attachmentOf } from "../settings/attachments.ts";
@@ -38,15 +38,7 @@ export function mentionedIn(text: string, folder: string): Mentioned {
     if (file) paths.add(file);
     else if (looksLikePath && !statOf(found[0])) missing.push(written);
   }
-  return { attachments: [...paths].map(attached), missing };
-}
-
-function attached(path: string): acp.ContentBlock {
-  try {
-    return attachmentOf(path);
-  } catch (error) {
-    throw new Failure("usage", error instanceof Failure ? error.reason : messageOf(error));
-  }
+  return { attachments: [...paths].map(attachmentOf), missing };
 }
 
 /** A bare word is looked for in the whole folder. After a slash, the entries of that one folder are offered. */
