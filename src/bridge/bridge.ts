@@ -109,7 +109,6 @@ export class Bridge {
     const found = await newThread(this.#services, request.cwd, choice);
     const session = await this.#factory.create(found.thread.id, found, request);
     if (choice.reset) await session.conversation.reset();
-    if (found.warning) this.#sessions.warnNext(found.warning);
     return { sessionId: found.thread.id, ...await this.#open(session) };
   }
 

@@ -65,10 +65,6 @@ export class OpenSessions {
     console.error(`claw-acp: ${warning}`);
     const latest = this.all.at(-1);
     if (latest) latest.editor.notice(warning, "warning");
-    else this.warnNext(warning);
-  }
-
-  warnNext(warning: string): void {
-    this.#untold.push(warning);
+    else this.#untold.push(warning);
   }
 }

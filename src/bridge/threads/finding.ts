@@ -25,8 +25,6 @@ export interface Found {
   row: SessionRow | undefined;
   /** The gateway could not be asked. */
   isOffline?: boolean;
-  /** For the user, once the thread is open. */
-  warning?: string;
 }
 
 interface Named {
@@ -68,12 +66,9 @@ export async function newThread(
   agentId ??= await chosenAgent(services);
   const named = await namedSession(services, choice, agentId);
   if (!named) return found(id, cwd, keyForThread(id, agentId, hello));
-  const { key, row, threadId } = named;
+  const { key, row } = named;
   const { thread } = found(id, cwd, key, row);
-  const warning = !row && !threadId && looksLikeId(choice.key ?? "")
-    ? `No thread has the id "${choice.key}", so this is a new conversation with that name.`
-    : undefined;
-  return { row, warning, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
+  return { row, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
 }
 
 /** The session that `choice` names, if it names one. A session's own name comes before a thread's id. */
@@ -82,7 +77,7 @@ export async function namedSession(
   choice: SessionChoice,
   agentId?: string,
 ): Promise<Named | undefined> {
-  const { gateway, ledger } = services;
+  const { gateway, ledger, settings } = services;
   const name = choice.label ? await keyOfLabel(gateway, choice.label) : choice.key;
   if (choice.label && !name) {
     throw new Failure(
@@ -94,7 +89,14 @@ export async function namedSession(
   if (!name) return undefined;
   const key = canonicalKey(name, await gateway.ready(), agentId ?? await chosenAgent(services));
   const [row] = await Promise.all([describeSession(gateway, key), ledger.ready()]);
-  const named = (!row && looksLikeId(name) ? await sessionOfId(services, name) : undefined) ?? { key, row };
+  const isId = !row && looksLikeId(name);
+  const ofId = isId ? await sessionOfId(services, name) : undefined;
+  // A person may mistype an id. A program that gives a key in `_meta` may well have made one up.
+  if (isId && !ofId && name === settings.session.key && !ledger.threadByKey(key)) {
+    const remedy = `See "claw-acp sessions". To begin a conversation with that name, give --session ${key}`;
+    throw new Failure("not_found", `No thread has the id "${name}".`, remedy);
+  }
+  const named = ofId ?? { key, row };
   if (named.row || !choice.requireExisting) return named;
   const reason = `The gateway has no session "${named.key}".`;
   throw new Failure("not_found", reason, "Check the key, or drop --require-existing.");

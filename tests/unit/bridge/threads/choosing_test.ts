@@ -42,6 +42,8 @@ const CHOICES = [
   ["a whole id", { key: OURS }, OURS],
   ["eight characters, in any case", { key: "AAAA0001" }, OURS],
   ["seven characters are a name", { key: "aaaa000" }, undefined],
+  ["digits in another form than an id's are a name", { key: "20270102-120000" }, undefined],
+  ["a whole key is a name, whatever its form", { key: "agent:main:12345678" }, undefined],
   ["the id of another machine's thread, with another agent", { key: "bbbb0002" }, THEIRS],
   ["the id of an earlier thread on a shared session", { key: EARLIER }, EARLIER],
   ["the id that is printed for a chat", { key: printedId(CHAT).slice(0, 8) }, CHAT],
@@ -57,6 +59,12 @@ for (const [rule, flags, expected] of CHOICES) {
 
 Deno.test("chooseThread() says why it has no thread to give", async () => {
   await assert.rejects(choose({ key: "eeee0006" }), /The ids of 2 threads begin with "eeee0006"/);
+  for (const key of ["12345678", idOf("12345678"), "12345678-00", "a".repeat(32)]) {
+    await assert.rejects(choose({ key }), {
+      kind: "not_found",
+      message: /No thread has the id.*--session agent:main:/,
+    });
+  }
   await assert.rejects(choose({ key: "dddd0005", requireExisting: true }), /no session "agent:main:gone"/);
   for (const cwd of ["/empty", "/workspace"]) {
     await assert.rejects(choose({ latest: true, cwd }), new RegExp(`no thread in ${cwd} to continue`));
@@ -70,10 +78,10 @@ Deno.test("a reset keeps the thread, which remembers the session's folder", asyn
   assert.equal(services.ledger.thread(THEIRS).placement.folder, "/project");
 });
 
-Deno.test("an editor's new thread attaches by id too, and an id that nothing has is a name, with a warning", async () => {
-  const attach = (key) => newThread(servicesOf(WORLD), "/project", { key });
-  const [known, unknown] = [await attach("aaaa0001"), await attach("12345678")];
-  assert.deepEqual([known.thread.key, known.warning], [keyOf(OURS), undefined]);
-  assert.equal(unknown.thread.key, "agent:main:12345678");
-  assert.match(unknown.warning, /No thread has the id "12345678"/);
+Deno.test("an editor's new thread attaches by id too, and only the flag's id has to name a thread", async () => {
+  const services = servicesOf(WORLD);
+  const attach = async (key) => (await newThread(services, "/project", { key })).thread.key;
+  assert.deepEqual([await attach("aaaa0001"), await attach("12345678")], [keyOf(OURS), "agent:main:12345678"]);
+  services.settings.session.key = "12345678";
+  await assert.rejects(attach("12345678"), /No thread has the id "12345678"/);
 });

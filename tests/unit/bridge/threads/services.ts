@@ -30,7 +30,7 @@ export function servicesOf({ rows = [], threads = [], version = "2026.9.6", sear
   };
   return {
     calls,
-    settings: {},
+    settings: { session: {} },
     gateway: {
       hello,
       ready: () => Promise.resolve(hello),
