@@ -1,10 +1,12 @@
 /** The two ways in which an answer reaches a chat. */
 import * as z from "zod";
-import { Failure } from "../../common/errors.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import { listOf, maybeBoolean } from "../../common/lenient.ts";
 import { hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
+import { isRetryable } from "../link/frames.ts";
 import { agentOfKey } from "../sessions/keys.ts";
+import { unlessRefused } from "../sessions/transcript.ts";
 import { split } from "./blocks.ts";
 import { escapePost } from "./escape.ts";
 
@@ -23,17 +25,28 @@ const channelsStatus = z.object({
   channelAccounts: z.record(z.string(), listOf(z.object({ enabled: maybeBoolean, configured: maybeBoolean }))),
 });
 
+const knownChats = z.object({ conversations: listOf(z.object({ target: z.string() })) });
+
+const FIRST_POST = "claw-acp will post an answer here.";
+
 export const chatOf = ({ channel, to }: Delivery): string => `${channel}:${to}`;
 
-/** Throws what can be known beforehand. Whether the chat exists shows only in a post. */
-export async function checkDelivery(gateway: Gateway, { channel, by }: Delivery): Promise<void> {
-  if (by === "gateway" && !hasScope(await gateway.ready(), "operator.admin")) {
+/** Throws what can be known beforehand. A post by the gateway fails in silence, so its address is checked too. */
+export async function checkDelivery(gateway: Gateway, delivery: Delivery, sessionKey: string): Promise<void> {
+  if (delivery.by === "gateway" && !hasScope(await gateway.ready(), "operator.admin")) {
     throw new Failure(
       "failed",
       "With --detach or --on-close keep, --deliver takes the scope operator.admin, which this device lacks.",
       "Ask the gateway's owner to grant it, or leave out one of the two flags.",
     );
   }
+  await checkChannel(gateway, delivery.channel);
+  if (delivery.by === "gateway" && !await isKnownChat(gateway, delivery, sessionKey)) {
+    await tryAddress(gateway, delivery, sessionKey);
+  }
+}
+
+async function checkChannel(gateway: Gateway, channel: string): Promise<void> {
   const { channelAccounts } = await gateway.call("channels.status", {}, channelsStatus);
   const usable = Object.entries(channelAccounts)
     .filter(([, accounts]) => accounts.some(({ enabled, configured }) => enabled !== false && configured !== false))
@@ -44,6 +57,25 @@ export async function checkDelivery(gateway: Gateway, { channel, by }: Delivery)
     `The gateway has no channel "${channel}" to deliver to, so the prompt was not sent.`,
     usable.length > 0 ? `Give --deliver one of: ${usable.join(", ")}.` : "Set one up in OpenClaw, or drop --deliver.",
   );
+}
+
+/** The gateway lists the chats that its configuration names, and those in which it has had a message. */
+async function isKnownChat(gateway: Gateway, delivery: Delivery, sessionKey: string): Promise<boolean> {
+  const { channel, to } = delivery;
+  const params = { agentId: agentOfKey(sessionKey), channel, query: to };
+  const known = await unlessRefused(gateway.call("conversations.list", params, knownChats));
+  return known?.conversations.some(({ target }) => target === to || target === chatOf(delivery)) ?? false;
+}
+
+/** The gateway has no dry run: whether a chat exists, and takes the bot's posts, shows only in a post. */
+async function tryAddress(gateway: Gateway, delivery: Delivery, sessionKey: string): Promise<void> {
+  try {
+    await postAnswer(gateway, delivery, { sessionKey, turnId: crypto.randomUUID(), text: FIRST_POST });
+  } catch (error) {
+    if (isRetryable(error)) throw error;
+    const reason = `The gateway cannot post to ${chatOf(delivery)}, so the prompt was not sent. ${messageOf(error)}`;
+    throw new Failure("invalid", reason, "Check the chat's address, and that the bot is in it.", { cause: error });
+  }
 }
 
 /** The fields of `chat.send` with which the gateway posts the run's last answer. */

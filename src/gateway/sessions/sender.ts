@@ -92,7 +92,8 @@ export class Sender {
     const { conversation, context: { gateway } } = this;
     const hello = await gateway.ready();
     checkAttachments(this.#prompt.attachments, hello);
-    if (this.#prompt.delivery && !this.#isDeliveryChecked) await checkDelivery(gateway, this.#prompt.delivery);
+    const { delivery } = this.#prompt;
+    if (delivery && !this.#isDeliveryChecked) await checkDelivery(gateway, delivery, conversation.key);
     this.#isDeliveryChecked = true;
     await conversation.learn();
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);

@@ -89,6 +89,9 @@ export const awaySteps: Steps = {
     const unknown = await run(scene, "--deliver", "pigeon:1", "Unsendable");
     assert.equal(unknown.code, 2);
     assert.match(unknown.stderr, /no channel "pigeon".*one of: telegram/);
+    const nowhere = await run(scene, "--detach", "--deliver", "telegram:no such chat", "Unsendable");
+    assert.deepEqual([nowhere.code, nowhere.stdout], [2, ""]);
+    assert.match(nowhere.stderr, /cannot post to telegram:no such chat, so the prompt was not sent/);
     const unscoped = await run(scene, "--detach", "--scopes", "read,write", ...DELIVER, "Unsendable");
     assert.deepEqual([unscoped.code, unscoped.stdout], [1, ""]);
     assert.match(unscoped.stderr, /operator\.admin/);
