@@ -107,20 +107,17 @@ export function otherTurnListener(
   const view = new TurnView(id, editor, direct);
   const user = userAt(editor, { ifUnanswered: undefined });
   const shown: TurnEvent[] = [];
-  // An unknown client has always been shown the rest of a reloaded turn, also during its next prompt.
-  const isExempt = isReplaying() && editor.profile.foreignTurns === "between_turns";
-  const late = isExempt ? undefined : live;
-  const liveTurn = late?.turn();
-  const routed = () => Object.assign(view, { outlet: late && !isReplaying() ? late : direct });
+  const liveTurn = live?.turn();
+  const routed = () => Object.assign(view, { outlet: live && !isReplaying() ? live : direct });
   return {
     async approve(approval, signal) {
-      await late?.answerable();
+      await live?.answerable();
       signal.throwIfAborted();
       // A request cannot point at a tool call that is still being held back.
-      return await user.approve(late?.isOpen === false ? { ...approval, toolCallId: undefined } : approval, signal);
+      return await user.approve(live?.isOpen === false ? { ...approval, toolCallId: undefined } : approval, signal);
     },
     async answer(questions, signal) {
-      await late?.answerable();
+      await live?.answerable();
       signal.throwIfAborted();
       return await user.answer(questions, signal);
     },
