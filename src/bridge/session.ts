@@ -82,6 +82,7 @@ export class Session {
       folder: services.settings.ledgerDir,
       gatewayId: gatewayId(services.settings.target.url),
       isRunning: () => this.#runner.awaitsOwnRun,
+      abortRun: () => this.#runner.cancel("own"),
       notice: (text) => editor.notice(text, "warning"),
     });
     this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
@@ -183,7 +184,9 @@ export class Session {
     using _prompting = this.#context.live?.prompt();
     const command = bridgeCommandIn(prompt);
     if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
-    return await this.#prompter.answer(request, prompt, signal);
+    const response = await this.#prompter.answer(request, prompt, signal);
+    this.#guard.checkHeld();
+    return response;
   }
 
   steer(request: SteeringRequest): Promise<SteeringResponse> {

@@ -17,15 +17,12 @@ export interface ThreadChoice {
 
 export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
   const thread = await opened(client, choice);
-  if (!choice.model) return thread;
-  const options = thread.configOptions ?? [];
-  const picker = options.find(({ id, category }) => id === "model" || category === "model");
-  const configOptions = await client.setOption(
-    thread.sessionId,
-    picker?.id ?? "model",
-    modelNamed(choice.model, picker),
-  );
-  return { ...thread, configOptions };
+  return choice.model ? { ...thread, configOptions: await setModel(client, thread, choice.model) } : thread;
+}
+
+export function setModel(client: AgentClient, thread: OpenThread, name: string): Promise<acp.SessionConfigOption[]> {
+  const picker = thread.configOptions?.find(({ id, category }) => id === "model" || category === "model");
+  return client.setOption(thread.sessionId, picker?.id ?? "model", modelNamed(name, picker));
 }
 
 /** A bare id stands for `provider/id` where only one provider has it. */

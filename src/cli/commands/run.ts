@@ -37,7 +37,7 @@ export const command: Command = {
       choices: FORMATS,
       help: "text (the default), final: the last message alone, or json: one event a line",
     },
-    "read-only": { help: "Let the agent write no file and run no command, whatever --approve says" },
+    "read-only": { help: "Let the agent only read, whatever --approve says. Any other tool stops the run" },
     ephemeral: { help: "Delete the thread afterwards, here and on the gateway" },
     approve: { value: "WHAT", choices: APPROVALS, help: "Requests to approve: none (the default), reads or all" },
     detach: { help: "Print the thread's id and exit once the gateway has the prompt. The run goes on" },

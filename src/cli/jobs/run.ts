@@ -5,11 +5,11 @@ import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient, type TurnHandlers } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor } from "../../client/permissions.ts";
-import { openThread } from "../../client/threads.ts";
+import { openThread, setModel } from "../../client/threads.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS, pause, within } from "../../common/waiting.ts";
 import { LIFT_WAIT_MS } from "../../gateway/sessions/read_only.ts";
-import { escapesReadOnly } from "../../gateway/tools/unguarded.ts";
+import { keepsReadOnly } from "../../gateway/tools/readers.ts";
 import { finalReport, jsonReport, type RunReport, textReport } from "../output/run_report.ts";
 import { Screen } from "../output/screen.ts";
 import { stdinText } from "../output/stdin_text.ts";
@@ -117,10 +117,11 @@ async function promptOf(job: RunJob, warn: TurnContext["warn"]): Promise<acp.Con
 async function runTurn(job: RunJob, { client, report, stop, warn, onThread }: TurnContext): Promise<number> {
   await client.initialize();
   const prompt = await promptOf(job, warn);
-  const { sessionId, configOptions, _meta } = await openThread(client, { cwd: job.cwd });
+  const thread = await openThread(client, { cwd: job.cwd });
+  const { sessionId, _meta } = thread;
   onThread(sessionId);
   report.session(sessionId, _meta?.sessionKey);
-  if (job.model) await client.setOption(sessionId, "model", modelNamed(job.model, configOptions ?? []));
+  if (job.model) await setModel(client, thread, job.model);
   if (job.thinking) await client.setOption(sessionId, "thought_level", job.thinking);
   if (job.title) await nameThread(client, sessionId, job.title, warn);
 
@@ -130,7 +131,7 @@ async function runTurn(job: RunJob, { client, report, stop, warn, onThread }: Tu
       else if (event.type === "turn_completed") report.detached(sessionId);
       // A command that the bridge answers by itself has its answer by now, and stdout is for the id.
       else if (event.type === "text_delta") report.event({ type: "status", text: event.text });
-      if (job.settings.readOnly && "call" in event && escapesReadOnly(event.call)) {
+      if (job.settings.readOnly && "call" in event && !keepsReadOnly(event.call)) {
         stop.abort(escapedReadOnly(event.call.name));
       }
     },
@@ -146,6 +147,7 @@ async function runTurn(job: RunJob, { client, report, stop, warn, onThread }: Tu
     },
   };
   const ending = await client.prompt(sessionId, prompt, handlers, stop.signal);
+  if (!stop.signal.aborted) report.checkAnswer?.();
   return ending.type === "turn_completed" && ending.reason !== "refusal" ? 0 : FAILED;
 }
 
@@ -159,14 +161,6 @@ async function nameThread(client: AgentClient, id: string, title: string, warn: 
     await client.setTitle(id, dated).catch(() => Promise.reject(error));
     warn(`Another thread has that title, so this one is "${dated}".`);
   }
-}
-
-/** A bare id stands for `provider/id` where only one provider has it. */
-function modelNamed(name: string, options: acp.SessionConfigOption[]): string {
-  const picker = options.find(({ id }) => id === "model");
-  const values = picker?.type === "select" ? picker.options.flatMap((each) => "value" in each ? each.value : []) : [];
-  const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
-  return values.includes(name) || !only || another ? name : only;
 }
 
 serveAsWorker(run);

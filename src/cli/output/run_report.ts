@@ -1,7 +1,7 @@
 /** What `run` prints, for a person or for a program. */
 import type { SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import { Failure } from "../../common/errors.ts";
 import { isEnding, type ToolCall, type TurnEvent } from "../../turn/events.ts";
-import { correctionAsText } from "../../turn/markdown.ts";
 import type { Screen } from "./screen.ts";
 import type { Stop } from "./stop.ts";
 import { inertJson, oneLine } from "./terminal.ts";
@@ -16,6 +16,8 @@ export interface RunReport {
   detached(sessionId: string): void;
   /** The run was given up, perhaps before its turn had begun or ended. */
   stopped(): void;
+  /** Throws if the turn is complete, and has not given what this format is to print. */
+  checkAnswer?(): void;
 }
 
 export function textReport(stdout: Screen, stderr: Screen): RunReport {
@@ -32,15 +34,14 @@ export function textReport(stdout: Screen, stderr: Screen): RunReport {
   };
 }
 
-/** Stdout gets the last message, once the turn is complete. Any other goes to stderr with the progress. */
+/** Stdout gets the message that a whole turn ends with. Any other goes to stderr with the progress. */
 export function finalReport(stdout: Screen, stderr: Screen): RunReport {
   const progress = textReport(stderr, stderr);
   let message = "";
-  let lastSaid = "";
-  let isUnshown = false;
-  const showAside = () => {
-    if (isUnshown) stderr.line(lastSaid);
-    isUnshown = false;
+  let failure: Failure | undefined;
+  const printMessage = (screen: Screen) => {
+    if (message.trim()) screen.line(message.replace(/^\n+/, "").trimEnd());
+    message = "";
   };
   return {
     ...progress,
@@ -48,17 +49,27 @@ export function finalReport(stdout: Screen, stderr: Screen): RunReport {
     event(event) {
       if ((event.type === "text_delta" || event.type === "block_final") && event.channel === "answer") {
         message = event.type === "text_delta" && event.offset > 0 ? message + event.text : event.text;
-        if (!message.trim()) return;
-        lastSaid = message.replace(/^\n+/, "").trimEnd();
-        isUnshown = true;
         return;
       }
-      const isComplete = event.type === "turn_completed";
-      if (event.type === "tool_started" || (isEnding(event) && !isComplete)) showAside();
+      if (event.type === "turn_completed") failure = faultOfAnswer(message, event.reason);
+      const isAnswer = event.type === "turn_completed" && !failure;
+      if (event.type === "tool_started" || (isEnding(event) && !isAnswer)) printMessage(stderr);
       progress.event(event);
-      if (isComplete && lastSaid) stdout.line(lastSaid);
+      if (isAnswer) printMessage(stdout);
+    },
+    checkAnswer() {
+      if (failure) throw failure;
     },
   };
+}
+
+function faultOfAnswer(message: string, reason: string): Failure | undefined {
+  if (reason === "max_tokens") {
+    const remedy = "Ask for a shorter one, or take it as it is with --format text.";
+    return new Failure("failed", "The answer was cut at the model's token limit.", remedy);
+  }
+  if (reason === "end_turn" && message.trim()) return undefined;
+  return new Failure("failed", "The turn ended without an answer.", "If none is needed, use --format text.");
 }
 
 /** These lines are a promise to scripts: fields may be added, and none may change. */
@@ -86,8 +97,6 @@ export function jsonReport(stdout: Screen, stop?: AbortSignal): RunReport {
       ended = isEnding(event);
       if (event.type === "turn_cancelled") return printCancelled(event);
       if ("call" in event) calls.set(event.id, event.call);
-      // A script that only joins `text_delta` lines must get the corrected text too.
-      if (event.type === "block_final") print(correctionAsText(event));
       if (event.type !== "tool_finished") return print(event);
       const locations = event.outcome.locations ?? calls.get(event.id)?.locations;
       const { name, title } = calls.get(event.id) ?? {};

@@ -21,7 +21,7 @@ export function outputBroken(error: unknown): Stop {
 }
 
 export function escapedReadOnly(tool: string): Stop {
-  const message = `Stopped: the agent called ${tool}, which the gateway's read-only mode does not cover. ` +
+  const message = `Stopped: the agent called ${tool}, which --read-only does not know to be a reader. ` +
     "That call may have taken effect. Deny the tool to this agent in the gateway's configuration.";
   return { status: 1, message };
 }

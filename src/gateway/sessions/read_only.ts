@@ -4,9 +4,12 @@
  *
  * The former mode is kept in a file, which stays locked during the run. An unlocked one was left by a process that
  * could not finish, and the session's next prompt does that for it.
+ *
+ * Any client can change the mode, which takes effect in the midst of a run. So the run is aborted when one does.
  * @module
  */
 import { join } from "node:path";
+import * as z from "zod";
 import { sha256Hex } from "../../common/digest.ts";
 import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
 import { removeIfPresent } from "../../common/private_file.ts";
@@ -16,6 +19,7 @@ import type { Gateway } from "../gateway.ts";
 import type { Hello } from "../link/handshake.ts";
 import { readActivity } from "../turns/history.ts";
 import type { Conversation } from "./conversation.ts";
+import { describeSession, subscribeToSessions } from "./directory.ts";
 import { isChatKey } from "./keys.ts";
 import type { SessionRow } from "./row.ts";
 
@@ -26,6 +30,8 @@ const POLL_MS = 100;
 const NO_MODE = "default";
 /** Any other runtime, such as Codex, brings tools of its own. */
 const OWN_RUNTIMES = ["openclaw", "auto"];
+
+const change = z.object({ sessionKey: z.string() });
 
 export function cannotBeReadOnly(cause: string, remedy: string): Failure {
   return new Failure("invalid", `This run cannot be kept read-only: ${cause}`, remedy);
@@ -52,11 +58,14 @@ export interface GuardOptions {
   gatewayId: string;
   /** This process has a turn that is being sent, run or stopped. */
   isRunning(): boolean;
+  abortRun(): void;
   notice(text: string): void;
 }
 
 export class ReadOnlyGuard {
   #lock: Deno.FsFile | undefined;
+  #watch: Disposable | undefined;
+  #isBreached = false;
   readonly #steps = new Sequence();
 
   constructor(
@@ -69,16 +78,29 @@ export class ReadOnlyGuard {
   impose(): Promise<boolean> {
     return this.#steps.run(async () => {
       const { conversation, gateway } = this;
-      await conversation.refresh();
+      await Promise.all([conversation.refresh(), subscribeToSessions(gateway)]);
       checkReadOnly(await gateway.ready(), conversation.row);
       const lock = this.#lock ??= this.#tryLock();
       if (!lock) return false;
       const { permissionMode = NO_MODE } = conversation.row;
-      if (permissionMode === READ_ONLY) return true;
-      keep(lock, permissionMode);
-      await conversation.patch({ permissionMode: READ_ONLY });
+      if (permissionMode !== READ_ONLY) {
+        keep(lock, permissionMode);
+        await conversation.patch({ permissionMode: READ_ONLY });
+      }
+      this.#watch ??= this.#watchMode();
       return true;
     });
+  }
+
+  /** Comes after `lift`. Throws if the mode did not last for the whole run. */
+  checkHeld(): void {
+    if (!this.#isBreached) return;
+    this.#isBreached = false;
+    throw new Failure(
+      "failed",
+      "The thread's permission mode was changed from elsewhere, so the run did not stay read-only and was stopped.",
+      "Check what it did meanwhile, and run it in a thread that no one else uses.",
+    );
   }
 
   /** Ends what `impose` began, or says that it could not. */
@@ -87,13 +109,14 @@ export class ReadOnlyGuard {
     let problem: string | undefined = "Its run has not ended yet.";
     const lifting = this.#steps.run(async () => {
       using lock = this.#lock;
-      this.#lock = undefined;
+      this.#watch?.[Symbol.dispose]();
+      this.#lock = this.#watch = undefined;
       while (lock && (this.options.isRunning() || !await this.#isAtRest())) {
         if (deadline.aborted) return;
         await pause(POLL_MS);
       }
       if (lock && this.conversation.exists && this.conversation.row.permissionMode !== READ_ONLY) {
-        this.options.notice("The thread's permission mode was changed from elsewhere, and did not stay read-only.");
+        this.#isBreached = true;
       }
       if (lock) await this.#restore(lock);
       problem = undefined;
@@ -114,6 +137,28 @@ export class ReadOnlyGuard {
   /** The user has chosen a mode, which no former one may replace. */
   forget(): void {
     if (this.#isRecorded) removeIfPresent(this.#path);
+  }
+
+  /** A change's event does not tell what has changed, and none comes while the gateway is away. */
+  #watchMode(): Disposable {
+    const { gateway, conversation } = this;
+    const check = async () => {
+      const row = await describeSession(gateway, conversation.key);
+      if (row?.permissionMode !== READ_ONLY) breach();
+    };
+    const breach = () => {
+      if (this.#watch !== watch) return;
+      this.#isBreached = true;
+      this.options.abortRun();
+    };
+    const watch = gateway.listen({
+      onEvent({ event, payload }) {
+        const isOurs = event === "sessions.changed" && change.safeParse(payload).data?.sessionKey === conversation.key;
+        if (isOurs) gateway.withRetry(check).catch(breach);
+      },
+      onOnline: () => void gateway.withRetry(() => subscribeToSessions(gateway).then(check)).catch(breach),
+    });
+    return watch;
   }
 
   get #path(): string {

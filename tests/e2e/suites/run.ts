@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { Invocation } from "../../support/invocation.ts";
+import { callAsOwner } from "../../support/owner.ts";
 import { freePort, type Gateway, script, Workbench } from "../../../harness/mod.ts";
 
 const exec = (command) => ({ name: "exec", args: { command } });
@@ -77,6 +78,15 @@ export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<v
     assert.match(stderr, /had left this thread read-only/);
   });
 
+  await t.step("--read-only stops when another client lifts the mode", async () => {
+    await using job = start("run", "--session", "lifted", "--read-only", script(endless));
+    await job.shows("w1");
+    await callAsOwner(gateway, bench, "sessions.patch", { key: "agent:main:lifted", permissionMode: null });
+    assert.equal(await job.status, 1);
+    assert.match(job.stderr, /changed from elsewhere.*was stopped/);
+    assert.doesNotMatch(job.stdout, /w1999/);
+  });
+
   await t.step("--ephemeral leaves no thread, also without admin, and unread input is reported", async () => {
     const ledger = ["--ledger-dir", bench.folder("ci")];
     const flags = [...ledger, "--scopes", "read,write", "--file", bench.file("empty.diff", ""), "--format", "json"];
@@ -109,10 +119,15 @@ export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<v
     assert.equal((await json("ledger", "export", found.id, ...server)).turns.length, 2);
   });
 
+  const goal = { tools: [{ name: "tool_call", args: { id: "create_goal", args: { objective: "Stay." } } }] };
+  const slow = { text: ["", "Too late."], delayMs: 5_000 };
   const FAILURES = [
     ["--continue in an unused folder", 1, /no thread in/, () => run("--cwd", bench.folder("new"), "-c", "hi")],
     ["--continue with --session", 2, /each choose a thread/, () => run("--continue", "--session", "a", "hi")],
     ["--read-only with a command", 2, /cannot be kept read-only/, () => run("--read-only", "/new")],
+    ["--read-only with a tool that acts", 1, /called create_goal/, () => run("--read-only", script(goal, slow))],
+    ["a cut final answer", 1, /token limit/, () => run("--format", "final", script({ text: "{", finish: "length" }))],
+    ["an id that no thread has", 1, /No thread has the id/, () => run("--session", "4fa484c6", "hi")],
     ["an unknown thinking level", 2, /Use one of: off/, () => run("--thinking", "nope", "hi")],
     ["a failed turn", 1, /bad body/, () => run(script({ status: 400, text: "bad body" }))],
     ["an unknown model", 2, /scripted-b/, () => run("--model", "nope", "hi")],

@@ -29,11 +29,10 @@ Deno.test("the text report prints each title and output once, and only the answe
   assert.match(progress.text, /Hm\.\n● bash\n● ls\n {2}out\n$/);
 });
 
-Deno.test("the JSON report gives every event, a correction also as text, and an outcome its call's locations", () => {
+Deno.test("the JSON report gives every event once, and an outcome its call's locations", () => {
   const [stdout, written] = screen();
   EVENTS.forEach(jsonReport(stdout).event);
-  const [correction, ...lines] = written.text.trim().split("\n").map((line) => JSON.parse(line));
-  assert.deepEqual([correction.type, correction.text.endsWith("\n\nHm.")], ["text_delta", true]);
+  const lines = written.text.trim().split("\n").map((line) => JSON.parse(line));
   const outcome = { ok: true, output: "out\n", locations: call.locations };
   assert.deepEqual(lines, EVENTS.with(5, { type: "tool_finished", id: "t", name: "bash", title: "ls", outcome }));
 });
@@ -53,15 +52,34 @@ Deno.test("the text report names the call of an outcome that does not stand unde
 const FINALS = [
   ["the last message", [said("Look."), started("a"), said("{"), said("}", 1), COMPLETED], "{}\n", "Look.\n● a\n"],
   ["its correction", [said("No."), { ...said("Yes."), type: "block_final" }, COMPLETED], "Yes.\n", ""],
-  ["the last one with words", [said("Yes."), started("a"), said("\n"), COMPLETED], "Yes.\n", "Yes.\n● a\n"],
   ["nothing of a cancelled turn", [said("Half"), { type: "turn_cancelled" }], "", "Half\n"],
 ];
 
 for (const [what, events, expectedAnswer, expectedProgress] of FINALS) {
   Deno.test(`the final report puts ${what} on stdout`, () => {
     const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
-    events.forEach(finalReport(stdout, stderr).event);
+    const report = finalReport(stdout, stderr);
+    events.forEach(report.event);
+    report.checkAnswer();
     assert.deepEqual([answer.text, progress.text], [expectedAnswer, expectedProgress]);
+  });
+}
+
+const UNANSWERED = [
+  ["silence", [COMPLETED], /without an answer/, /^$/],
+  ["words only before a tool call", [said("Look."), started("a"), said("\n"), COMPLETED], /without an/, /^Look\.\n/],
+  ["a cut answer", [said("{"), { ...COMPLETED, reason: "max_tokens" }], /token limit/, /^\{\n/],
+  ["a refusal", [said("No."), { ...COMPLETED, reason: "refusal" }], /without an answer/, /^No\.\n/],
+];
+
+for (const [what, events, message, expectedProgress] of UNANSWERED) {
+  Deno.test(`the final report fails on ${what}, and leaves stdout empty`, () => {
+    const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
+    const report = finalReport(stdout, stderr);
+    events.forEach(report.event);
+    assert.throws(report.checkAnswer, { kind: "failed", message });
+    assert.equal(answer.text, "");
+    assert.match(progress.text, expectedProgress);
   });
 }
 

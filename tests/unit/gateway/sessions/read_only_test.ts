@@ -26,14 +26,32 @@ function scene(permissionMode?: string) {
   const folder = Deno.makeTempDirSync();
   const row = { key: KEY, permissionMode, hasActiveSubagentRun: false };
   const notices = [];
-  const gateway = { ready: () => helloOf(), call: () => ({ busy: false, queuedRunIds: [] }) };
+  const aborts = [];
+  const listeners = new Set();
+  const gateway = {
+    ready: () => helloOf(),
+    call: () => ({ busy: false, queuedRunIds: [], session: row }),
+    withRetry: (work) => work(),
+    listen: (listener) => (listeners.add(listener), { [Symbol.dispose]: () => listeners.delete(listener) }),
+  };
   const conversation = { key: KEY, exists: true, row, refresh() {}, patch: (patch) => Object.assign(row, patch) };
-  const options = { folder, gatewayId: "here", isRunning: () => false, notice: (text) => notices.push(text) };
+  const options = {
+    folder,
+    gatewayId: "here",
+    isRunning: () => false,
+    notice: (text) => notices.push(text),
+    abortRun: () => aborts.push(row.permissionMode),
+  };
   const guard = () => new ReadOnlyGuard(gateway, conversation, options);
   return {
     row,
     notices,
+    aborts,
     guard,
+    async tell(news) {
+      listeners.forEach(news);
+      await new Promise((resolve) => setTimeout(resolve));
+    },
     files: () => [...Deno.readDirSync(folder)].map(({ name }) => `${folder}/${name}`),
     /** Leaves what a killed run leaves: the mode, and its file without the lock. */
     async killedRun() {
@@ -57,19 +75,41 @@ for (const [before, after] of [[undefined, null], ["guarded", "guarded"], ["read
     assert.deepEqual([await session.guard().impose(), await session.guard().recover()], [false, false]);
     assert.equal(session.row.permissionMode, "read-only");
     await guard.lift();
+    guard.checkHeld();
     assert.deepEqual([session.row.permissionMode, session.notices, session.files()], [after, [], []]);
   });
 }
 
-Deno.test("a mode that was chosen during the run stays, and is reported", async () => {
+Deno.test("a mode that was chosen during the run stays, and fails the run", async () => {
   using session = scene();
   const guard = session.guard();
   await guard.impose();
   session.row.permissionMode = "workspace";
   await guard.lift();
   assert.equal(session.row.permissionMode, "workspace");
-  assert.match(session.notices.join(), /changed from elsewhere/);
+  assert.throws(() => guard.checkHeld(), /changed from elsewhere/);
 });
+
+const NEWS = {
+  "an event": (listener) => listener.onEvent({ event: "sessions.changed", payload: { sessionKey: KEY } }),
+  "a new connection": (listener) => listener.onOnline(),
+};
+
+for (const [what, news] of Object.entries(NEWS)) {
+  Deno.test(`after ${what} the run is aborted if the mode is gone, and fails even if that comes back`, async () => {
+    using session = scene();
+    const guard = session.guard();
+    await guard.impose();
+    await session.tell(news);
+    session.row.permissionMode = undefined;
+    await session.tell(news);
+    session.row.permissionMode = "read-only";
+    await guard.lift();
+    await session.tell(news);
+    assert.deepEqual(session.aborts, [undefined]);
+    assert.throws(() => guard.checkHeld(), /changed from elsewhere/);
+  });
+}
 
 Deno.test("after a killed run the next prompt gives the mode back, once no subagent is at work", async () => {
   using session = scene("guarded");
