@@ -12,7 +12,8 @@ const EVERYWHERE = [
   /(?<=media)(?=:)/, // Uploads a file.
   /(?<=!)(?=\[[^]*\]\()/, // So does a Markdown image.
   /(?<=\\)(?=n)/, // Becomes a line break.
-  /(?<=<)(?=\s*\/?\s*system-reminder|@|<<)/,
+  /(?<=<)(?=\s*\/?\s*(?:system-reminder|previous_response|prompt-data|untrusted-text)|@|<<)/, // Vanish in code too.
+  /(?<=runtime)(?=-generated)|(?<=\uE200)/, // So do the gateway's own preamble, and a model's citation marks.
   /(?<=@)(?=everyone|here)/,
 ];
 const IN_PROSE = [
@@ -26,18 +27,22 @@ const IN_PROSE = [
   /(?<=no)(?=_reply)|(?<=heartbeat)(?=_ok)/, // Withholds the post.
 ];
 
+/**
+ * The markers above are those of known releases. Any marker is tied to the start of a line or holds punctuation, so
+ * joiners in all such places stop unknown ones too. Only what paths and flags are made of stays in one piece.
+ */
+const ANY_MARKER = /^|(?<=[^\p{L}\p{M}\p{N}\s./_-])/gmu;
+
 const anyOf = (places: RegExp[]) => new RegExp(places.map(({ source }) => source).join("|"), "gi");
 const [CODE, PROSE] = [anyOf(EVERYWHERE), anyOf(IN_PROSE)];
 
-export function escapePost(post: string): string {
+/** `decisive` is for code on which someone decides: it matters more that all of it shows than that it can be copied. */
+export function escapePost(post: string, { decisive = false } = {}): string {
   return blocksOf(post).map((block) => {
-    const body = block.lines.join("\n");
+    const text = block.lines.join("\n");
+    const body = decisive && block.fence ? text.replace(ANY_MARKER, JOINER) : text;
     // Only the plainest fence is one to every reader: Discord knows no tildes, and ends code at any three backticks.
     const isCode = block.fence?.marker === "```" && /^[\w+#.-]*$/.test(block.fence.info) && !body.includes("```");
     return written(block, body).replace(isCode ? CODE : PROSE, JOINER);
   }).join("\n\n");
-}
-
-export function unescapePost(post: string): string {
-  return post.replaceAll(JOINER, "");
 }

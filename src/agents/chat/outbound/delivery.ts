@@ -79,15 +79,16 @@ function choosePost(context: ChatContext, conversation: string): number | undefi
   const now = store.now();
   const waitMs = budgetWaitMs(checkpoints.sentPosts(), conversation, next.priority, now);
   if (waitMs > 0) return waitMs;
-  const sending = { ...next.post, text: escapePost(next.post.text), operationId: crypto.randomUUID() };
+  const text = escapePost(next.post.text, { decisive: next.post.kind === "request" });
+  const sending = { ...next.post, text, operationId: crypto.randomUUID() };
   const sentAt = [...outbound.sentAt.filter((at) => isInWindow(at, now)), now];
   checkpoints.change(conversation, { outbound: { draft, backlog: next.rest, sending, sentAt } });
   return 0;
 }
 
 async function sendText(context: ChatContext, conversation: string, sending: Sending): Promise<number> {
-  const { gateway, checkpoints, config, log, plane: { store } } = context;
-  const { reference, backlog } = checkpoints.of(conversation).outbound;
+  const { gateway, checkpoints, log, plane: { store } } = context;
+  const { reference } = checkpoints.of(conversation).outbound;
   const { status, messageId } = await postToConversation(gateway, conversation, { reference, ...sending });
   const { asks, queuedAt = store.now() } = sending;
   if (status === "queued" && store.now() - queuedAt < LONGEST_QUEUED_MS) {
@@ -95,11 +96,8 @@ async function sendText(context: ChatContext, conversation: string, sending: Sen
     return QUEUED_POLL_MS;
   }
   if (status !== "sent") log(`a post to ${conversation} is left as ${status}`);
-  if (sending.kind === "request" && !MAY_BE_SEEN.includes(status)) {
-    // The rest of it would invite an answer to what no one has seen.
-    const notice = itemsOf("reply", REQUEST_LOST, config.maxChunkChars);
-    finish(context, conversation, { backlog: [...notice, ...withoutRestOf(sending, backlog)] });
-  } else finish(context, conversation, asks ? { asked: { seq: asks, messageId, at: store.now() } } : {});
+  if (sending.kind === "request" && !MAY_BE_SEEN.includes(status)) dropRequest(context, conversation, sending);
+  else finish(context, conversation, asks ? { asked: { seq: asks, messageId, at: store.now() } } : {});
   return 0;
 }
 
@@ -107,8 +105,10 @@ async function sendText(context: ChatContext, conversation: string, sending: Sen
 async function sendFile(context: ChatContext, conversation: string, sending: Sending, file: Attachment): Promise<void> {
   const { gateway, checkpoints, config } = context;
   const { reference, backlog } = checkpoints.of(conversation).outbound;
-  const giveUp = (reason: string) =>
+  const giveUp = (reason: string) => {
+    if (sending.kind === "request" && !sending.attempted) return dropRequest(context, conversation, sending);
     finish(context, conversation, { backlog: [...inPlaceOf(sending, file, reason, config.maxChunkChars), ...backlog] });
+  };
   if (sending.attempted) return giveUp("may not have arrived, as the connection to the gateway was lost");
 
   const address = await addressOf(gateway, conversation, reference);
@@ -121,6 +121,13 @@ async function sendFile(context: ChatContext, conversation: string, sending: Sen
   if (!isRetryable(refusal)) return giveUp(reason);
   checkpoints.change(conversation, { outbound: { sending } });
   throw refusal;
+}
+
+/** The rest of a request that has lost a piece would invite an answer to what no one has seen. */
+function dropRequest(context: ChatContext, conversation: string, piece: Sending): void {
+  const { backlog } = context.checkpoints.of(conversation).outbound;
+  const notice = itemsOf("reply", REQUEST_LOST, context.config.maxChunkChars);
+  finish(context, conversation, { backlog: [...notice, ...withoutRestOf(piece, backlog)] });
 }
 
 /** Only a refused file is known not to be in the chat, so only its text is posted. */

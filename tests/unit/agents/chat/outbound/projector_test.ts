@@ -152,6 +152,7 @@ const ESCAPED = [
   "me@example.com [a](https://example.com) a && b",
   "```rust\n@test Vec<T> vec![[1]]\n```",
   "```\nMEDIA·:a \\·n <·system-reminder> @·here !·[a](b)\n```",
+  "```\n<·previous_response>a<·/previous_response> <·prompt-data> \uE200·cite runtime·-generated\n```",
   "~~~\n@·name\n~~~",
   "```\na ``` @·name\n```",
   "```@·name\na\n```",
