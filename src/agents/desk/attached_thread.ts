@@ -12,6 +12,7 @@ import { titleOf } from "./history.ts";
 import { configOptionsOf } from "./options.ts";
 import type { Origin } from "./requests.ts";
 import type { ServerLink } from "./server_link.ts";
+import { typedText } from "./typed_text.ts";
 
 const SERVER_GONE = new Failure("unreachable", "The server has stopped.", 'Start it with "claw-acp agents serve".');
 const LEFT_OPEN = "The request is still open. Answer it in the chat, or reopen this thread to be asked again.";
@@ -101,7 +102,8 @@ export class AttachedThread {
       this.#origin = { sessionId };
       for (const note of notes) this.editor.notice(note, "warning");
       this.#attend();
-      const { runId, ahead } = await this.server.ask("prompt", { sessionId, prompt });
+      const typed = typedText(prompt, this.editor.profile);
+      const { runId, ahead } = await this.server.ask("prompt", { sessionId, prompt, typed });
       if (ahead > 0) this.editor.notice(queuedText(ahead));
       return {
         ending: this.#held.disposed ? Promise.resolve({ type: "turn_cancelled" }) : this.#follower.endingOf(runId),

@@ -5,6 +5,7 @@ import type { Outlet } from "../../bridge/turn_view.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
 import type { Question, Run } from "../plane/records.ts";
+import { replyTargetOf } from "../plane/runs.ts";
 import type { History } from "./history.ts";
 import { putQuestion } from "./questions.ts";
 import { RunView } from "./run_view.ts";
@@ -119,7 +120,10 @@ export class Follower {
     if (drawn) withdrawn.signal.addEventListener("abort", unblock);
     const answer = await putQuestion(this.editor, question, drawn, withdrawn.signal);
     withdrawn.signal.removeEventListener("abort", unblock);
-    if (!withdrawn.signal.aborted) this.onAnswer(question, answer);
+    if (withdrawn.signal.aborted) return;
+    if (answer !== "unable") return this.onAnswer(question, answer);
+    // The editor's own prompt would wait for ever, and so would a run that has no chat to ask.
+    this.onAnswer(question, foreign && replyTargetOf(this.history.store, view.run) ? undefined : "deny");
   }
 
   #withdraw(): void {

@@ -1,6 +1,6 @@
 /** Puts the open permission request of a run to the editor, and withdraws it once it is answered elsewhere. */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { choose, chooseApart } from "../../bridge/approvals.ts";
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { choose } from "../../bridge/approvals.ts";
 import type { Editor } from "../../bridge/editor.ts";
 import { diffContent, textContent } from "../../bridge/updates/projector.ts";
 import { codeBlock } from "../../turn/markdown.ts";
@@ -9,19 +9,27 @@ import type { Question } from "../plane/records.ts";
 import { summaryOf } from "../plane/request_summary.ts";
 
 /**
- * Undefined if the user chose nothing, or `withdrawn` aborts. `drawnCall` is the id under which the editor shows the
- * call that is asked about, if it does.
+ * Undefined if the user chose nothing, the editor has gone, or `withdrawn` aborts; "unable" if the editor replies with
+ * an error. `drawnCall` is the id under which the editor shows the call that is asked about, if it does.
  */
 export async function putQuestion(
   editor: Editor,
   question: Question,
   drawnCall: string | undefined,
   withdrawn: AbortSignal,
-): Promise<Answer | undefined> {
+): Promise<Answer | "unable" | undefined> {
   const options = optionsOf(question);
   const toolCall = { toolCallId: drawnCall ?? question.id, ...shownCall(question, editor) };
-  const chosen = await (drawnCall ? choose : chooseApart)(editor, toolCall, options, withdrawn).catch(() => undefined);
-  return options.find(({ optionId }) => optionId === chosen)?.optionId;
+  const answer = await choose(editor, toolCall, options, withdrawn).then(
+    (chosen) => options.find(({ optionId }) => optionId === chosen)?.optionId,
+    (error) => error instanceof acp.RequestError ? "unable" as const : undefined,
+  );
+  if (!drawnCall) {
+    // The request itself has made a call in the editor.
+    const status = answer === "once" || answer === "always" ? "completed" : "failed";
+    editor.update({ sessionUpdate: "tool_call_update", toolCallId: question.id, status });
+  }
+  return answer;
 }
 
 function optionsOf({ kind }: Question): (acp.PermissionOption & { optionId: Answer })[] {

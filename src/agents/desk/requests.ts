@@ -56,14 +56,17 @@ class Handlers {
     return { sessionId: id, notes: notes.filter((note) => note !== undefined) };
   }
 
-  prompt({ sessionId, prompt }: { sessionId: string; prompt: ContentBlock[] }): { runId: string; ahead: number } {
+  /** `typed` is what the user is known to have typed, which is all of the prompt that a chat is shown. */
+  prompt(
+    { sessionId, prompt, typed = "" }: { sessionId: string; prompt: ContentBlock[]; typed?: string },
+  ): { runId: string; ahead: number } {
     const { plane, plane: { store } } = this;
     const text = prompt.flatMap((block) => block.type === "text" ? block.text : []).join("\n");
     const attachments = prompt.filter(({ type }) => type !== "text");
     return store.once(`${this.key} told`, () => {
       const ahead = store.unfinishedRuns(sessionId);
       const { runId } = plane.prompt(this.key, sessionId, text, undefined, attachments);
-      this.#tellChat(sessionId, askedAtTheDesk(store.mask(text), attachments.length));
+      this.#tellChat(sessionId, askedAtTheDesk(store.mask(typed), attachments.length));
       return { runId, ahead };
     });
   }

@@ -242,3 +242,51 @@ Deno.test("the desk shows and sets the model", async () => {
   assert.equal((await set("y")).configOptions[0].currentValue, "y");
   await assert.rejects(set("z"), /no model "z"/);
 });
+
+const text = (text) => ({ type: "text", text });
+const BUFFER = { type: "resource", resource: { uri: "file:///p/.env", text: "KEY=private" } };
+const QUOTED = [
+  ["CodeCompanion.nvim", [text("KEY=private"), text("Explain")], "Asked at the desk:\n```\nExplain\n```"],
+  ["zed", [text("Explain"), BUFFER, text("to me")], "Asked at the desk, with 1 attachment:\n```\nExplain\nto me\n```"],
+  ["other", [text("KEY=private"), text("Explain")], "Asked at the desk."],
+];
+for (const [name, prompt, note] of QUOTED) {
+  Deno.test(`a chat sees nothing of the buffers that ${name} attaches, and the agent gets them`, async () => {
+    await using office = new Office();
+    const { id, editor } = await attached(office, BOUND, name);
+    await office.finish(id);
+    await editor.prompt(id, prompt);
+    assert.deepEqual(office.notes, [note]);
+    assert.match(JSON.stringify(office.store.promptOf(office.store.lastRun(id))), /KEY=private/);
+  });
+}
+
+for (const [where, spawn] of [["bound", BOUND], ["unbound", {}]]) {
+  Deno.test(`a client's error denies a request of its own prompt in a session that is ${where}`, async () => {
+    await using office = new Office();
+    const { id, editor } = await attached(office, spawn, "acpx");
+    await office.finish(id);
+    const { reply } = await editor.prompt(id, "Remove it");
+    const removal = await office.ask(id, REMOVE);
+    await editor.requests[0].fail();
+    assert.equal(removal.chosen, "no");
+    await office.finish(id);
+    assert.deepEqual(await reply, { stopReason: "end_turn" });
+  });
+
+  Deno.test(`a client's error leaves another's request only to a chat, in a session that is ${where}`, async () => {
+    await using office = new Office();
+    const { id, editor } = await attached(office, spawn);
+    const removal = await office.ask(id, REMOVE);
+    await editor.requests[0].fail();
+    assert.equal(removal.chosen, spawn === BOUND ? undefined : "no");
+  });
+}
+
+Deno.test("an editor that quits with a request unanswered denies nothing", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office);
+  const removal = await office.ask(id, REMOVE);
+  await editor.quit();
+  assert.deepEqual([editor.requests.length, removal.chosen], [1, undefined]);
+});

@@ -142,12 +142,13 @@ export class Office implements AsyncDisposable {
         updatesSoFar++;
       })
       .onRequest("session/request_permission", ({ params, signal }) =>
-        new Promise((resolve) => {
+        new Promise((resolve, reject) => {
           const answer = (optionId) => {
             resolve({ outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } });
             return settle();
           };
-          requests.push({ ...params, signal, answer });
+          const fail = () => (reject(new Error("No one can be asked here")), settle());
+          requests.push({ ...params, signal, answer, fail });
         }))
       .connect(desk.app);
     this.#resources.defer(() => connection.close());
