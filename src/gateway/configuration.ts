@@ -27,6 +27,13 @@ export async function patchConfig(gateway: Gateway, baseHash: string | undefined
   await gateway.call("config.patch", { baseHash, raw: JSON.stringify(patch) });
 }
 
+/** What stands before the paths of the gateway's own HTTP routes: nothing, or a path with no final slash. */
+export async function controlUiBasePath(gateway: Gateway): Promise<string> {
+  const { controlUiBasePath: announced } = await gateway.ready();
+  const path = announced ?? (await readConfig(gateway)).config.gateway?.controlUi?.basePath ?? "";
+  return `/${path.trim()}`.replace(/^\/+/, "/").replace(/\/$/, "");
+}
+
 /**
  * What changes when this device gives one session a model: the "session" alone, or also the default of its "agent", or
  * the "global" one. Undefined if the gateway does not say and nothing is configured: 2026.8 then changes a default too.

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { listOf, maybeString } from "../../common/lenient.ts";
+import { controlUiBasePath } from "../configuration.ts";
 import type { Gateway } from "../gateway.ts";
 import { downloaderFor } from "../link/download.ts";
 import type { GatewayTarget } from "../target.ts";
@@ -49,7 +50,7 @@ export function receivedFileFetcher(gateway: Gateway, target: GatewayTarget): Fe
     if (secret && !headers.has("authorization")) headers.set("authorization", `Bearer ${secret}`);
     const download = downloaderFor({ ...target, headers: Object.fromEntries(headers) });
     return await download(
-      `${ROUTE}?${new URLSearchParams({ source, sessionKey })}`,
+      `${await controlUiBasePath(gateway)}${ROUTE}?${new URLSearchParams({ source, sessionKey })}`,
       mostBytes,
       AbortSignal.timeout(FETCH_MS),
     );

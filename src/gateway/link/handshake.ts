@@ -13,6 +13,7 @@ export const challenge = z.object({ nonce: z.string(), ts: z.number() });
 
 export const hello = z.object({
   server: z.object({ version: z.string() }),
+  controlUiBasePath: maybeString,
   auth: z.object({ scopes: z.array(z.string()), deviceToken: maybeString }).catch({ scopes: [] }),
   snapshot: lenient(z.object({
     uptimeMs: maybeNumber,

@@ -67,7 +67,8 @@ Deno.test("a file is fetched from the gateway's own address, with the secret in 
     const { pathname, searchParams } = new URL(url);
     return Response.json([pathname, ...searchParams.values(), headers.get("authorization")]);
   });
-  const fetchFile = receivedFileFetcher({}, { url: `ws://127.0.0.1:${server.addr.port}`, token: "secret" });
+  const gateway = { ready: () => ({ controlUiBasePath: "" }) };
+  const fetchFile = receivedFileFetcher(gateway, { url: `ws://127.0.0.1:${server.addr.port}`, token: "secret" });
   const reply = await fetchFile(TOPIC, { source: "/a b&c=d" }, 1000);
   assert.deepEqual(JSON.parse(new TextDecoder().decode(reply)), [
     "/__openclaw__/assistant-media",
