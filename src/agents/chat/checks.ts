@@ -4,7 +4,7 @@ import { readConfig } from "../../gateway/configuration.ts";
 import type { Check } from "../check.ts";
 import { isEntryFor, peerNameOf, requireChatAccess } from "./binding/binder.ts";
 import type { ChatContext } from "./context.ts";
-import { isSilent } from "./binding/silence.ts";
+import { isSilent, requireSafePin } from "./binding/silence.ts";
 import { ensureProvider } from "./binding/silent_provider.ts";
 
 export async function chatChecks(
@@ -40,6 +40,7 @@ export async function chatChecks(
   const bound = plane.store.bindings().map(({ conversation }) => conversation);
   await check("binding", async () => {
     try {
+      await requireSafePin(gateway);
       await ensureProvider(gateway, false);
     } catch (error) {
       if (bound.length + config.bindings.length > 0) throw error;

@@ -15,6 +15,7 @@ import type { ChatContext } from "../context.ts";
 import { isKeyOf, placeOf } from "../places.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { isMessage, readRows } from "../inbound/rows.ts";
+import { requireSafePin } from "./silence.ts";
 import { ensureProvider } from "./silent_provider.ts";
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
@@ -42,6 +43,7 @@ export class Binder {
   ready(): Promise<void> {
     const { gateway } = this.context;
     return this.#checking ??= requireChatAccess(gateway)
+      .then(() => requireSafePin(gateway))
       .then(() => ensureProvider(gateway, this.mayConfigure))
       .finally(() => this.#checking = undefined);
   }

@@ -3,6 +3,8 @@
  * message starts a run. So the session is pinned to a model that cannot answer, and the run's failure is withheld.
  * @module
  */
+import { Failure } from "../../../common/errors.ts";
+import { modelSelectionScope } from "../../../gateway/configuration.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { GatewayRpcError, isRetryable } from "../../../gateway/link/frames.ts";
 import { SILENT_MODEL, SILENT_PROVIDER } from "../../../gateway/sessions/bound.ts";
@@ -46,6 +48,19 @@ export async function isSilent(gateway: Gateway, key: string): Promise<boolean> 
   return areSilent(await settingsOf(gateway, key));
 }
 
+/** Whether a session can be pinned to a model without that becoming the default of other sessions. */
+const pinsOneSession = async (gateway: Gateway) => await modelSelectionScope(gateway) === "session";
+
+const PIN_WOULD_SPREAD = new Failure(
+  "failed",
+  "This gateway makes one conversation's model the default for others too, so binding would silence them all.",
+  'Set agents.defaults.modelSelectionScope to "session" in its openclaw.json.',
+);
+
+export async function requireSafePin(gateway: Gateway): Promise<void> {
+  if (!await pinsOneSession(gateway)) throw PIN_WOULD_SPREAD;
+}
+
 /** Does nothing to a session that is still as we left it. */
 export async function silence(
   { gateway, checkpoints }: Pick<ChatContext, "gateway" | "checkpoints">,
@@ -57,7 +72,12 @@ export async function silence(
     const displaced = settings.model === SILENT.model ? DEFAULTS : { ...settings, groupActivation };
     checkpoints.change(key, { inbound: { displaced } });
   }
-  if (!areSilent(settings)) await apply(gateway, key, settings, { ...SILENT, ...ALWAYS_ACTIVE });
+  if (areSilent(settings)) return;
+  const { model, ...others } = { ...SILENT, ...ALWAYS_ACTIVE };
+  if (await pinsOneSession(gateway)) return await apply(gateway, key, settings, { model, ...others });
+  // The scope has been widened since the binding was made. A pin that still holds need not be set again.
+  if (settings.model !== model) throw PIN_WOULD_SPREAD;
+  await apply(gateway, key, settings, others);
 }
 
 export async function restore(
@@ -69,9 +89,10 @@ export async function restore(
   // Otherwise the gateway's model would read the prompts that it never answered, and might act on them.
   await resetSession(gateway, key);
   const present = await settingsOf(gateway, key);
-  await apply(gateway, key, present, displaced).catch((error) => {
+  const model = displaced.model && await pinsOneSession(gateway) ? displaced.model : null;
+  await apply(gateway, key, present, { ...displaced, model }).catch((error) => {
     // The model that it had may have left the gateway since.
-    if (!(error instanceof GatewayRpcError) || isRetryable(error) || !displaced.model) throw error;
+    if (!(error instanceof GatewayRpcError) || isRetryable(error) || !model) throw error;
     return apply(gateway, key, present, { ...displaced, model: null });
   });
   checkpoints.change(key, { inbound: { displaced: undefined } });

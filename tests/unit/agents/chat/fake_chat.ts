@@ -25,6 +25,7 @@ export const LOST = new Failure("unreachable", "The line is down.");
 export class FakeGateway {
   scopes = ["operator.admin"];
   providers = { "claw-acp": {} };
+  modelSelectionTarget = "session";
   settings = {};
   rows = [];
   posts = [];
@@ -80,7 +81,7 @@ export class FakeGateway {
     },
     "config.get": () => ({ config: { models: { providers: this.providers } } }),
     "sessions.get": ({ limit }) => ({ messages: this.rows.slice(-limit) }),
-    "sessions.list": () => ({ sessions: [] }),
+    "sessions.list": () => ({ sessions: [], defaults: { modelSelectionTarget: this.modelSelectionTarget } }),
     "sessions.abort": () => this.aborts++,
     "sessions.reset": () => this.resets++,
     "sessions.patch": ({ key: _, ...patch }) => ({ entry: Object.assign(this.settings, patch) }),
