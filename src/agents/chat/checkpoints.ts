@@ -6,7 +6,6 @@ import type { SpawnRequest } from "../plane/validation.ts";
 import type { Moment } from "./inbound/control_words.ts";
 import type { Item } from "./outbound/backlog.ts";
 import type { SentPost } from "./outbound/budget.ts";
-import { fromPieces, type Piece } from "./outbound/first_format.ts";
 import { EMPTY_DRAFT, type Outbox } from "./outbound/projector.ts";
 import type { Message } from "./inbound/rows.ts";
 
@@ -67,8 +66,7 @@ export class Checkpoints {
       "SELECT * FROM acp_delivery_checkpoint WHERE conversation = ?",
       conversation,
     );
-    const { pieces, ...stored }: Partial<Outbound> & { pieces?: Piece[] } = JSON.parse(row?.outbound ?? "{}");
-    const outbound = { draft: EMPTY_DRAFT, backlog: [], sentAt: [], ...stored, ...pieces && fromPieces(pieces) };
+    const outbound = { draft: EMPTY_DRAFT, backlog: [], sentAt: [], ...JSON.parse(row?.outbound ?? "{}") };
     return { eventSeq: row?.event_seq ?? 0, outbound, inbound: JSON.parse(row?.inbound ?? "{}") };
   }
 
@@ -94,8 +92,8 @@ export class Checkpoints {
   /** The conversations that have something left to be posted. */
   behind(): string[] {
     return this.#conversations(
-      `SELECT conversation FROM acp_delivery_checkpoint AS point WHERE json_array_length(outbound, '$.pieces') > 0
-       OR json_array_length(outbound, '$.backlog') > 0 OR outbound ->> '$.sending' NOT NULL
+      `SELECT conversation FROM acp_delivery_checkpoint AS point WHERE json_array_length(outbound, '$.backlog') > 0
+       OR outbound ->> '$.sending' NOT NULL
        OR outbound ->> '$.restoring' OR outbound ->> '$.draft.held' != ''
        OR EXISTS (SELECT 1 FROM acp_events WHERE conversation = point.conversation AND seq > point.event_seq)`,
     );

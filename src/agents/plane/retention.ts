@@ -1,9 +1,11 @@
-/** Deletes closed sessions, with their runs and events, once they have been kept for the configured time. */
+/** Deletes closed sessions with all that is theirs, and what belongs to no session, after the configured time. */
 import type { Store } from "./store.ts";
 
 const DAY_MS = 86_400_000;
 /** Bounds one transaction, during which the server does nothing else. */
 const MOST_AT_ONCE = 20;
+/** A retry must find its key, however soon sessions are deleted. */
+const SHORTEST_KEY_LIFE_MS = 7 * DAY_MS;
 
 /** Spares a session that a chat has yet to be told of, and one that an open session continues. */
 const DELETABLE = `FROM acp_sessions AS old WHERE state = 'closed'
@@ -11,13 +13,21 @@ const DELETABLE = `FROM acp_sessions AS old WHERE state = 'closed'
     WHERE session_id = old.id AND seq > event_seq)
   AND NOT EXISTS (SELECT 1 FROM acp_sessions WHERE state != 'closed' AND agent_session_id = old.agent_session_id)`;
 
+/** The events of no session, such as replies in a chat. They may quote a session's answers and code. */
+const DELIVERED_NOTES = `FROM acp_events AS note WHERE session_id IS NULL AND at <= ?
+  AND NOT EXISTS (SELECT 1 FROM acp_delivery_checkpoint WHERE conversation = note.conversation AND event_seq < note.seq)`;
+
+/** Spares the rule's own key, and each whose reply names a session that is still stored. */
+const SPENT_KEYS = `FROM acp_idempotency WHERE at <= ? AND key != ?
+  AND NOT EXISTS (SELECT 1 FROM acp_sessions WHERE id = result ->> '$.result.sessionId')`;
+
 export class Retention {
   /** When a server first stated the rule. A session that was closed before then has its full time from then on. */
   readonly #since: number;
 
   /** `keepMs` is infinite to keep them all. */
   constructor(private readonly store: Store, private readonly keepMs: number) {
-    this.#since = Number.isFinite(keepMs) ? store.once(`retention of ${keepMs} ms`, () => store.now()) : 0;
+    this.#since = Number.isFinite(keepMs) ? store.once(this.#key, () => store.now()) : 0;
   }
 
   /** The rule, and when it next has an effect. */
@@ -34,21 +44,32 @@ export class Retention {
   /** Gives the ids of the sessions that it has deleted. There may be more, if there were any. */
   prune(): string[] {
     const { store, store: { db } } = this;
-    const closedBy = store.now() - this.keepMs;
-    if (closedBy < this.#since) return [];
-    const ids = db.all<{ id: string }>(`SELECT id ${DELETABLE} AND active_at <= ? LIMIT ?`, closedBy, MOST_AT_ONCE)
+    const due = store.now() - this.keepMs;
+    if (due < this.#since) return [];
+    const ids = db.all<{ id: string }>(`SELECT id ${DELETABLE} AND active_at <= ? LIMIT ?`, due, MOST_AT_ONCE)
       .map(({ id }) => id);
-    if (ids.length === 0) return ids;
+    const hasNotes = db.get(`SELECT 1 ${DELIVERED_NOTES} AND conversation NOT NULL`, due) !== undefined;
+    if (ids.length > 0 || hasNotes) this.#delete(ids, due);
+    db.run(`DELETE ${SPENT_KEYS}`, Math.min(due, store.now() - SHORTEST_KEY_LIFE_MS), this.#key);
+    db.exec("PRAGMA incremental_vacuum");
+    return ids;
+  }
+
+  get #key(): string {
+    return `retention of ${this.keepMs} ms`;
+  }
+
+  #delete(ids: string[], due: number): void {
+    const { store, store: { db } } = this;
     store.atomically(() => {
       // SQLite would use the highest row's number again, and a checkpoint past it would skip the new event.
-      store.append({}, { type: "note", text: `Deleted the closed sessions ${ids.join(", ")}.` });
+      store.append({}, { type: "note", text: ["Pruned.", ...ids].join(" ") });
       for (const id of ids) {
         db.run("DELETE FROM acp_events WHERE session_id = ?", id);
         db.run("DELETE FROM acp_runs WHERE session_id = ?", id);
         db.run("DELETE FROM acp_sessions WHERE id = ?", id);
       }
+      db.run(`DELETE ${DELIVERED_NOTES} AND seq < (SELECT max(seq) FROM acp_events)`, due);
     });
-    db.exec("PRAGMA incremental_vacuum");
-    return ids;
   }
 }

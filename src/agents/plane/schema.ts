@@ -79,6 +79,37 @@ export const MIGRATIONS = [
     reference TEXT,
     tried_at INTEGER
   ) STRICT;`,
+  `-- Format 1 kept what a chat was yet to be told as one list of escaped pieces, and format 2 left such lists in place.
+  -- Only the first post can have reached the gateway, so it alone keeps its id and its word joiners.
+  WITH pieces AS MATERIALIZED (
+    SELECT conversation, value, value ->> 'type' AS type,
+      row_number() OVER (PARTITION BY conversation, value ->> 'type' ORDER BY key) AS place
+    FROM acp_delivery_checkpoint, json_each(outbound, '$.pieces')
+  )
+  UPDATE acp_delivery_checkpoint AS point SET outbound = json_patch(outbound, (
+    SELECT json_object(
+      'pieces', NULL,
+      'sending', json(max(json_patch(value, '{"type": null, "kind": "answer"}')) FILTER (WHERE type = 'post' AND place = 1)),
+      'backlog', json_group_array(
+        json_object('kind', 'answer', 'text', replace(value ->> 'text', char(0x2060), '')) ORDER BY place
+      ) FILTER (WHERE type = 'post' AND place > 1),
+      'restoring', json(max('true') FILTER (WHERE type = 'restore'))
+    ) FROM pieces WHERE conversation = point.conversation
+  )) WHERE outbound -> '$.pieces' NOT NULL;
+
+  -- A command's digest names the command's session, so that it is kept for as long as the command's reply.
+  UPDATE acp_idempotency AS request SET result = json_object('result', json_object(
+    'digest', result ->> 'result',
+    'sessionId', (SELECT result ->> '$.result.sessionId' FROM acp_idempotency WHERE key = 'cli:' || substr(request.key, 13))
+  )) WHERE key GLOB 'cli-request:*';
+  CREATE INDEX acp_idempotency_by_time ON acp_idempotency (at);
+
+  -- An event of no session may be pruned too.
+  DROP TRIGGER acp_events_go_with_their_session;
+  CREATE TRIGGER acp_events_go_with_their_session BEFORE DELETE ON acp_events
+    WHEN old.seq = (SELECT max(seq) FROM acp_events)
+      OR EXISTS (SELECT 1 FROM acp_sessions WHERE id = old.session_id AND state != 'closed')
+    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;`,
 ];
 
 const BUSY_MS = 5_000;

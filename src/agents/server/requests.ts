@@ -54,10 +54,11 @@ export async function answerRequest(parts: Parts, { verb, args, key }: Request):
   // Under a used key, a different command would be given the first one's result, and silently not be done.
   const { store } = parts.plane;
   const digest = sha256Hex(JSON.stringify([verb, args]));
-  if ((store.earlier(`cli-request:${key}`)?.result ?? digest) !== digest) {
+  if ((store.earlier<{ digest: string }>(`cli-request:${key}`)?.result.digest ?? digest) !== digest) {
     throw new Failure("invalid", `The key "${key}" was used for a different command.`, "Give each its own --key.");
   }
   const result = await perform();
-  store.once(`cli-request:${key}`, () => digest);
+  // With the session's id, the digest is kept for as long as the result.
+  store.once(`cli-request:${key}`, () => ({ digest, sessionId: "sessionId" in result ? result.sessionId : undefined }));
   return result;
 }

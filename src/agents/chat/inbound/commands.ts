@@ -84,7 +84,7 @@ function sendDiff(
   if (!found.runId) return [aboutDiff(found)];
   // The gateway takes plain text under few endings, and .diff is none of them.
   const file = { name: `${id}.diff.txt`, ...found.diff };
-  store.once(key, () => store.append({ conversation }, { type: "note", text: aboutDiff(found), file }));
+  store.once(key, () => store.append({ sessionId: id, conversation }, { type: "note", text: aboutDiff(found), file }));
   return [];
 }
 

@@ -4,7 +4,8 @@ import * as fc from "fast-check";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
 import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
-import { silence } from "../../../../src/agents/chat/binding/silence.ts";
+import { restore, silence } from "../../../../src/agents/chat/binding/silence.ts";
+import { Retention } from "../../../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
@@ -236,4 +237,50 @@ Deno.test("a configured binding is kept, replaced and dropped as the configurati
   const cwd = it.bench.folder("project/other");
   assert.equal(it.plane.find(await start({ ...entry, cwd })).cwd, cwd);
   assert.equal(await start(), undefined);
+});
+
+for (const scope of ["global", "agent", undefined]) {
+  Deno.test(`nothing is bound where a model's scope is ${scope}`, async () => {
+    await using it = open();
+    it.gateway.modelSelectionTarget = scope;
+    for (const flags of ["", " --thread"]) {
+      assert.match(await it.say(`/agent spawn${flags}`), /silence them all.*modelSelectionScope to "session"/s);
+    }
+    assert.deepEqual([it.plane.status(), it.gateway.topics, it.gateway.settings], [[], [], {}]);
+  });
+}
+
+Deno.test("once a model's scope is widened, a binding is mended and ended without setting any model", async () => {
+  await using it = open();
+  it.gateway.settings = { model: "p/m" };
+  const { sessionId } = await it.bind();
+  await silence(it.context, TOPIC);
+  it.gateway.modelSelectionTarget = "global";
+  const call = it.gateway.call.bind(it.gateway);
+  it.gateway.call = (method, params, reply) => params.model ? assert.fail(params.model) : call(method, params, reply);
+
+  it.gateway.settings.sendPolicy = null;
+  await silence(it.context, TOPIC);
+  assert.equal(it.gateway.settings.sendPolicy, "deny");
+  it.gateway.settings.model = "p/other";
+  await assert.rejects(silence(it.context, TOPIC), /modelSelectionScope/);
+  it.store.removeBinding(it.store.bindingOf(sessionId), "Unbound.");
+  await restore(it.context, TOPIC);
+  assert.deepEqual([it.gateway.settings.model, it.gateway.settings.sendPolicy], [null, null]);
+});
+
+Deno.test("the code that /agent diff sent goes with its session", async () => {
+  const changes = { files: [{ path: "a", change: "added" }], diff: { text: "+private code" } };
+  await using it = open({ during: async (_folder, work) => [await work(), changes] });
+  const retention = new Retention(it.store, 60_000_000);
+  const holders = () => it.store.db.all("SELECT seq FROM acp_events WHERE json LIKE '%private code%'").length;
+  await it.say("/agent spawn a Go", { sessionKey: DIRECT });
+  await until(() => holders() === 1);
+  const [{ sessionId }] = it.plane.status();
+  it.plane.close("close", sessionId);
+  await until(() => it.store.session(sessionId).state === "closed");
+  it.clock.aheadMs += 60_000_000;
+  await it.say("/agent diff", { sessionKey: DIRECT });
+  assert.deepEqual([it.gateway.files.map(([, text]) => text), holders()], [["+private code"], 2]);
+  assert.deepEqual([retention.prune(), holders()], [[sessionId], 0]);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { Retention } from "../../../../src/agents/plane/retention.ts";
+import { answerRequest } from "../../../../src/agents/server/requests.ts";
 import { Office, TOPIC } from "../desk/office.ts";
 
 const DAY = 86_400_000;
@@ -66,4 +67,44 @@ Deno.test("a closed session stays while an open one continues it", async () => {
   assert.deepEqual(retention.prune(), []);
   await office.command("close", second);
   assert.deepEqual(retention.prune(), [first]);
+});
+
+Deno.test("a reply of no session goes once it is old and delivered, and a checkpoint skips nothing after it", async () => {
+  await using office = new Office();
+  const { store } = office;
+  const [retention, checkpoints] = [new Retention(store, DAY), new Checkpoints(store)];
+  const reply = (text) => store.append({ conversation: TOPIC }, { type: "note", text });
+  checkpoints.begin(TOPIC, "conv_1", undefined);
+  reply("Old");
+  office.now += 2 * DAY;
+  retention.prune();
+  assert.deepEqual(office.notes, ["Old"]);
+  reply("New");
+  const eventSeq = store.eventsFor(TOPIC, 0).at(-1).seq;
+  checkpoints.change(TOPIC, { eventSeq });
+  retention.prune();
+  assert.deepEqual(office.notes, ["New"]);
+  office.now += 2 * DAY;
+  retention.prune();
+  reply("Later");
+  assert.deepEqual([office.notes, store.eventsFor(TOPIC, eventSeq).length], [["Later"], 1]);
+});
+
+Deno.test("a key lasts a week at least and as long as its session, and then goes", async () => {
+  await using office = new Office();
+  const { store, plane } = office;
+  const retention = new Retention(store, DAY);
+  const spawn = (label) => answerRequest({ plane }, { verb: "spawn", args: { mode: "persistent", label }, key: "k" });
+  const pruneAfter = (days) => (office.now += days * DAY, retention.prune());
+  const { sessionId } = await spawn("one");
+  store.once("message", () => {});
+  pruneAfter(6);
+  assert.ok(store.earlier("message"));
+  pruneAfter(2);
+  assert.equal(store.earlier("message"), undefined);
+  assert.equal((await spawn("one")).sessionId, sessionId);
+  await assert.rejects(spawn("two"), /used for a different command/);
+  await office.command("close", sessionId);
+  assert.deepEqual(pruneAfter(8), [sessionId]);
+  assert.deepEqual(store.db.all("SELECT key FROM acp_idempotency").map(({ key }) => key), [`retention of ${DAY} ms`]);
 });

@@ -5,10 +5,11 @@ import * as fc from "fast-check";
 import { Checkpoints } from "../../../../../src/agents/chat/checkpoints.ts";
 import { budgetWaitMs } from "../../../../../src/agents/chat/outbound/budget.ts";
 import { deliverNext } from "../../../../../src/agents/chat/outbound/delivery.ts";
-import { openPlaneDatabase } from "../../../../../src/agents/plane/schema.ts";
+import { MIGRATIONS, openPlaneDatabase } from "../../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../../src/agents/plane/store.ts";
 import { Failure } from "../../../../../src/common/errors.ts";
 import { GatewayRpcError } from "../../../../../src/gateway/link/frames.ts";
+import { Database } from "../../../../../src/ledger/sqlite.ts";
 import { Workbench } from "../../../../../harness/mod.ts";
 
 const topic = (id, group = 1) => `agent:main:telegram:group:-${group}:topic:${id}`;
@@ -32,7 +33,8 @@ class World implements AsyncDisposable {
   fault = (_when, _method) => {};
   context;
 
-  constructor() {
+  constructor(prepare = (_directory) => {}) {
+    prepare(this.#bench.folder("state"));
     this.restart();
     for (const each of [TOPIC, SIBLING, ELSEWHERE]) this.context.checkpoints.begin(each, each);
   }
@@ -215,16 +217,49 @@ Deno.test("a post that is in doubt is repeated as it was, before anything that c
   assert.deepEqual(it.posts.map(({ text }) => text), ["▸ `one`", "▸ `two`\n\nDone."]);
 });
 
-Deno.test("the first release's pending pieces are posted once, unchanged, and within the budget", async () => {
+Deno.test("a request that is refused as a file invites no answer to its beginning", async () => {
   await using it = new World();
+  it.fault = (_when, method) => method === "send" && Promise.reject(refusal());
+  it.add([{ ...REQUEST, command: `${"echo fine\n".repeat(500)}rm -rf x` }]);
+  assert.match((await it.pass(60_000)).join("|"), /^A permission request could not be posted[^|]*$/);
+});
+
+/** What gateways cut out of code today, and markers that none has yet. */
+const MARKERS = [
+  ["<previous_response>", "</previous_response>"],
+  ["< Yet-Unknown a='b'>", "</yet-unknown>"],
+  ["<<<BEGIN>>>", "<<<END>>>"],
+  ["[Internal task completion event]", "Action: none"],
+  ["\uE200cite\uE202", "\uE201."],
+  ["{{", "}}"],
+  ["\nHIDE", "\nSHOW"],
+  ["```", "````"],
+];
+for (const [opening, closing] of MARKERS) {
+  Deno.test(`a request shows its whole command, and no ${JSON.stringify(opening)} for a gateway to find`, async () => {
+    await using it = new World();
+    const command = `echo ${opening}; rm -rf ./x_y; echo ${closing}`;
+    it.add([{ type: "permission_asked", title: "echo", command }]);
+    const [, code] = (await it.pass()).join().match(/\n`{3,}\n([^]*)\n`{3,}\n/);
+    assert.equal(code.replaceAll("\u2060", ""), command);
+    assert.deepEqual([opening, closing, "rm -rf ./x_y"].map((part) => code.includes(part)), [false, false, true]);
+  });
+}
+
+Deno.test("a request spells out the characters that a chat would drop or obey", async () => {
+  await using it = new World();
+  it.add([{ type: "permission_asked", title: "ls", command: "ls\t\u202Ea\0\r\x1b" }]);
+  assert.match((await it.pass())[0].replaceAll("\u2060", ""), /\nls\t\\u\{202e\}a\\u\{0\}\\u\{d\}\\u\{1b\}\n/);
+});
+
+Deno.test("the first release's pending pieces are posted once, unchanged, and within the budget", async () => {
   const texts = range(20).map((index) => `Vec<\u2060T> ${index}`);
   const pieces = [...texts.map((text) => ({ type: "post", text, operationId: text })), { type: "restore" }];
   const outbound = JSON.stringify({ reference: TOPIC, draft: { held: "Held", answered: true }, pieces });
-  it.context.plane.store.db.run(
-    "UPDATE acp_delivery_checkpoint SET outbound = ? WHERE conversation = ?",
-    outbound,
-    TOPIC,
-  );
+  await using it = new World((directory) => {
+    using old = new Database(`${directory}/agents.sqlite`, MIGRATIONS.slice(0, 1), 0);
+    old.run("INSERT INTO acp_delivery_checkpoint (conversation, outbound) VALUES (?, ?)", TOPIC, outbound);
+  });
   await it.call("conversations.send", { operationId: texts[0], message: texts[0] });
   it.add([END]);
   assert.ok((await it.pass()).length < 19);
