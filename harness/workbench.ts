@@ -18,6 +18,8 @@ export interface LaunchOptions {
   args?: readonly string[];
   /** The name of the home folder. Editors with the same one share their stored state. */
   home?: string;
+  /** Where the agent is started. The default is the project folder. */
+  cwd?: string;
   /** Added to a bare environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
   /** How long a request may stay unanswered. */
@@ -64,10 +66,11 @@ export class Workbench implements AsyncDisposable {
       url = this.gateway?.url,
       auth = this.gateway ? ["--token-file", this.gateway.tokenFile] : [],
       args = [],
+      cwd = this.project,
     } = options;
     const flags = [...url ? ["--url", url] : [], ...auth, ...args];
     return this.#resources.use(
-      new Editor([...command, ...flags], { cwd: this.project, env: this.#env(options), timeoutMs: options.timeoutMs }),
+      new Editor([...command, ...flags], { cwd, env: this.#env(options), timeoutMs: options.timeoutMs }),
     );
   }
 

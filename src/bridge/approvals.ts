@@ -1,6 +1,7 @@
 /** Puts a run's approvals and questions to the user, in the best form that the editor has. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
+import { titleOnGateway } from "../gateway/tools/gateway_disk.ts";
 import type { User } from "../gateway/turns/pending_approvals.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
 import { codeBlock, inlineCode } from "../turn/markdown.ts";
@@ -65,13 +66,15 @@ export function userAt(editor: Editor, { ifUnanswered }: { ifUnanswered?: "deny"
 }
 
 function toolCallOf(approval: Approval, editor: Editor): acp.ToolCallUpdate {
-  const { id, toolCallId, command, cwd, title, description, warningText } = approval;
+  const { id, toolCallId, command, cwd, title, description, warningText, onGateway } = approval;
   if (command === undefined) {
     const content = description ? [textContent(description)] : undefined;
     return { toolCallId: toolCallId ?? id, title: title ?? "Allow this action?", content };
   }
-  const call = { toolCallId: toolCallId ?? id, title: command, kind: "execute", rawInput: { command, cwd } } as const;
-  const folder = cwd ? [`In ${inlineCode(cwd)}`] : [];
+  const named = onGateway ? titleOnGateway(command) : command;
+  const call = { toolCallId: toolCallId ?? id, title: named, kind: "execute", rawInput: { command, cwd } } as const;
+  const place = [cwd && `In ${inlineCode(cwd)}`, onGateway && "(on the gateway)"].filter(Boolean).join(" ");
+  const folder = place ? [place] : [];
   const warning = warningText ? [warningText] : [];
   switch (editor.profile.approvals) {
     case "title":

@@ -1,5 +1,5 @@
 /** The ACP client as one session sees it: what it can draw, and the way to it. */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
+import * as acp from "@agentclientprotocol/sdk/unstable";
 import { ACTIVITY, TURN_EVENT } from "../turn/meta.ts";
 import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
 import { Dividers } from "./updates/dividers.ts";
@@ -8,6 +8,14 @@ import { noticeUpdates, type Severity } from "./updates/notices.ts";
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */
 type Unaddressed<Params> = Params extends unknown ? Omit<Params, "sessionId"> : never;
+
+const FILE_WAIT_MS = 1_000;
+
+/** Not every editor uses ACP's code for a missing file. */
+export function isMissingFile(error: unknown): boolean {
+  return error instanceof acp.RequestError &&
+    (error.code === -32002 || /ENOENT|no such file/i.test(error.message + JSON.stringify(error.data)));
+}
 
 export class Editor {
   readonly #dividers = new Dividers();
@@ -68,6 +76,13 @@ export class Editor {
   endPush(): void {
     const params = { sessionId: this.sessionId, update: { sessionUpdate: "session_push_end" } };
     this.client.notify("session/update" as string, params).catch(() => {});
+  }
+
+  /** False also where the editor cannot tell, or does not in time. */
+  async lacksFile(path: string): Promise<boolean> {
+    if (!this.capabilities.fs?.readTextFile) return false;
+    const reading = this.request("fs/read_text_file", { path, line: 1, limit: 1 }, AbortSignal.timeout(FILE_WAIT_MS));
+    return await reading.then(() => false, isMissingFile);
   }
 
   /** When `signal` aborts, the editor is told, and the wait ends whether or not it replies. */

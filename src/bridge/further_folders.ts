@@ -1,6 +1,7 @@
 /** A project's folders beside its first. A session on the gateway has only one, so the agent is told of the others. */
 import { pathWithin } from "../common/paths.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
+import { quotedPath } from "../gateway/sessions/message_lines.ts";
 import type { Editor } from "./editor.ts";
 
 /** In these, the gateway's file tools refuse any path outside the session's folder. */
@@ -12,13 +13,13 @@ export class FurtherFolders {
 
   constructor(
     readonly paths: string[],
-    private readonly conversation: Pick<Conversation, "root" | "row">,
+    private readonly conversation: Pick<Conversation, "root" | "row" | "seesFolder">,
     private readonly editor: Pick<Editor, "notice">,
   ) {}
 
   /** What the agent is told with a prompt. Under a mode that keeps it out, the user is told too, once. */
   advice(editorTools: string[] = []): string | undefined {
-    if (this.paths.length === 0) return undefined;
+    if (this.paths.length === 0 || (!this.conversation.seesFolder && editorTools.length === 0)) return undefined;
     const { root, row: { permissionMode: mode } } = this.conversation;
     const barred = mode && CONFINING_MODES.includes(mode) ? this.paths.filter((path) => !pathWithin(root, path)) : [];
     if (barred.length > 0 && mode !== this.#mode) {
@@ -37,8 +38,4 @@ export class FurtherFolders {
   }
 }
 
-/** As JSON strings, so that no name can end its line or pass for the words around it. */
-function listed(paths: string[]): string {
-  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return paths.map((path) => JSON.stringify(path).replace(/[\p{Cc}\u2028\u2029]/gu, escape)).join(", ");
-}
+const listed = (paths: string[]) => paths.map(quotedPath).join(", ");

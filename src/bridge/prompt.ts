@@ -4,7 +4,7 @@ import { Failure } from "../common/errors.ts";
 import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
 import { percentDecoded } from "../common/percent.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
-import { workingDirectoryLine } from "../gateway/sessions/message_lines.ts";
+import type { MentionedFile } from "../gateway/sessions/exact_copies.ts";
 import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
 import type { PromptBlock } from "../turn/events.ts";
 import { codeBlock } from "../turn/markdown.ts";
@@ -15,7 +15,8 @@ import { titleOf } from "./threads/titles.ts";
 /** The gateway takes part of a model's id for its name from this length on. */
 const SHORTEST_PARTIAL_MODEL = 6;
 
-export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance" | "readOnly"> {
+export interface PromptPlace
+  extends Pick<BridgeSettings, "home" | "hostname" | "provenance" | "readOnly" | "editorTools"> {
   sessionKey: string;
   cwd: string;
   prefixCwd: boolean;
@@ -25,9 +26,11 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
   const texts: string[] = [];
   let typed: { text: string; at: number } | undefined;
   const attachments: Attachment[] = [];
+  const files: MentionedFile[] = [];
   let bytes = 0;
   for (const block of prompt) {
-    const { text, attachment } = partOf(block);
+    const { text, attachment, file } = partOf(block);
+    if (file) files.push(file);
     if (attachment) attachments.push(attachment);
     if (text === undefined) continue;
     checkSize(bytes += byteLength(text));
@@ -46,10 +49,11 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
     ? { name, message: [typed.text, ...texts.toSpliced(typed.at, 1)].join("\n") }
     : undefined;
   const cwd = withTilde(place.cwd, place.home);
-  const message = meta.prefixCwd ?? place.prefixCwd ? workingDirectoryLine(cwd) + body : body;
-  checkSize(byteLength(message));
+  checkSize(byteLength(body));
   return {
-    message,
+    message: body,
+    folder: meta.prefixCwd ?? place.prefixCwd ? { path: cwd, isLent: place.editorTools } : undefined,
+    files,
     attachments,
     isCommand: false,
     command,
@@ -70,7 +74,7 @@ function checkSize(bytes: number): void {
   throw new Failure("invalid", reason, "Shorten it, or name the file and let the agent read it.");
 }
 
-function partOf(block: acp.ContentBlock): { text?: string; attachment?: Attachment } {
+function partOf(block: acp.ContentBlock): { text?: string; attachment?: Attachment; file?: MentionedFile } {
   switch (block.type) {
     case "text":
       return { text: block.text };
@@ -85,7 +89,9 @@ function partOf(block: acp.ContentBlock): { text?: string; attachment?: Attachme
     case "resource": {
       const { resource } = block;
       const place = placeOf(resource.uri);
-      if ("text" in resource) return { text: `[Context: ${place}]\n${codeBlock(resource.text)}` };
+      if ("text" in resource) {
+        return { text: `[Context: ${place}]\n${codeBlock(resource.text)}`, file: { name: place, text: resource.text } };
+      }
       const mimeType = resource.mimeType ?? "application/octet-stream";
       const type = mimeType.startsWith("image/") ? "image" : "file";
       const fileName = place.split(/[/\\]/).at(-1) || undefined;

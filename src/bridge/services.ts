@@ -2,6 +2,7 @@
 import { maskSecrets } from "../common/errors.ts";
 import { type Download, downloaderFor } from "../gateway/link/download.ts";
 import type { Catalog } from "../gateway/sessions/catalog.ts";
+import { FolderCheck } from "../gateway/sessions/same_folder.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
 import type { ThreadContext } from "../gateway/thread/runner.ts";
 import { Router } from "../gateway/router.ts";
@@ -15,6 +16,7 @@ export interface Services extends ThreadContext {
   settings: BridgeSettings;
   catalog: Catalog;
   download: Download;
+  folderCheck: FolderCheck;
   ledger: Ledger<TurnEvent>;
 }
 
@@ -32,6 +34,7 @@ export function startServices(
     graceMs,
     router: new Router(link.gateway),
     download: downloaderFor(target),
+    folderCheck: new FolderCheck(link.gateway, settings),
     ledger: new Ledger({
       directory: ledgerDir,
       gateway: gatewayId(target.url),

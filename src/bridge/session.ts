@@ -137,7 +137,7 @@ export class Session {
   }
 
   async readHistory(): Promise<Snapshot> {
-    const [snapshot] = await Promise.all([this.#runner.readHistory(), this.rewinds.reconcile()]);
+    const [snapshot] = await Promise.all([this.#runner.readHistory(), this.rewinds.reconcile(), this.#lookAtFolder()]);
     return snapshot;
   }
 
@@ -171,7 +171,7 @@ export class Session {
   /** Sends the session's title, commands and usage, as soon as the gateway can tell them. */
   announce(): void {
     const { services: { gateway, log }, conversation } = this;
-    gateway.withRetry(() => conversation.learn())
+    gateway.withRetry(() => conversation.learn().then(() => this.#lookAtFolder()))
       .then(() => this.#isClosed ? undefined : this.status.announce())
       .catch((error) => log(`cannot announce ${conversation.key}: ${messageOf(error)}`));
   }
@@ -226,6 +226,11 @@ export class Session {
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
     await Promise.all([closed, this.#ownTurns.leasesEnded, this.tools.close()]);
+  }
+
+  /** A session that does not exist yet has no calls to show, and looks as it is made. */
+  async #lookAtFolder(): Promise<void> {
+    if (this.conversation.exists) await this.conversation.lookAtFolder();
   }
 
   /** The gateway reports only the last of several quick changes, so any change may have come after a rewind. */

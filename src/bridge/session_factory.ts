@@ -30,7 +30,7 @@ export class SessionFactory {
 
   async create(sessionId: string, { thread, row, isOffline }: Found, opening: Opening): Promise<Session> {
     const { cwd, additionalDirectories = [], mcpServers = [], _meta } = opening;
-    const { gateway, catalog, settings } = this.services;
+    const { gateway, catalog, folderCheck, settings } = this.services;
     if (settings.readOnly) checkReadOnly(await gateway.ready(), row ?? { key: thread.key });
     if (settings.ephemeral) checkMayDelete(await gateway.ready());
     const editor = new Editor(this.client, this.capabilities, sessionId);
@@ -38,7 +38,10 @@ export class SessionFactory {
     const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };
     const notice = (text: string) => editor.notice(text, "warning");
     const { key, placement } = thread;
-    const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, notice });
+    const isShared = (sessionKey?: string) =>
+      folderCheck.isShared({ folder: cwd, sessionKey, editorLacks: (path) => editor.lacksFile(path) });
+    const disk = { isShared, otherHost: () => folderCheck.otherHost };
+    const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, disk, notice });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
     const further = new FurtherFolders([...new Set(additionalDirectories)], conversation, editor);
     const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, further, mcpServers });

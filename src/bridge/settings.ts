@@ -1,4 +1,5 @@
 import type { Delivery } from "../gateway/posts/delivery.ts";
+import type { FolderSample } from "../gateway/sessions/same_folder.ts";
 import type { GatewayTarget } from "../gateway/target.ts";
 import type { LedgerLimits } from "../ledger/limits.ts";
 
@@ -54,4 +55,6 @@ export interface BridgeSettings {
   /** The user's home folder and this host's name, which the sandbox hides. */
   home: string;
   hostname: string;
+  /** Of the folder that this process was started for. */
+  sample?: FolderSample;
 }

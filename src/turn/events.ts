@@ -32,6 +32,8 @@ export interface ToolCall {
   diffs?: Diff[];
   /** Present when the call runs a shell command. */
   command?: { line: string; cwd?: string };
+  /** It acts on the gateway's disk, which is not the user's: no path of it names a file that the editor has. */
+  onGateway?: true;
 }
 
 /** `data` is base64. Without it, the gateway has the bytes. */

@@ -46,6 +46,16 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
     assert.deepEqual(notices(thread).filter((text) => text.startsWith("Tools run")), []);
   });
 
+  await t.step("a model is chosen for the thread alone, though this release's patch makes it the default", async () => {
+    const thread = await scene.open();
+    await thread.setOption("permission_mode", "workspace");
+    const configured = Deno.readTextFileSync(gateway.configPath);
+    await thread.setOption("model", "test/scripted-b");
+    assert.equal(await folderOfWrite(thread), bench.project);
+    assert.deepEqual([gateway.modelRequests.at(-1).model, thread.options.permission_mode], ["scripted-b", "workspace"]);
+    assert.equal(Deno.readTextFileSync(gateway.configPath), configured);
+  });
+
   await t.step("a read-only thread stays so after /new, in a fork, and when reopened after a delete", async () => {
     const thread = await scene.open();
     await thread.setOption("permission_mode", "read-only");
@@ -80,7 +90,7 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
     const [linked, foreign] = [await scene.open(editor, { cwd: link }), await scene.open(editor, { cwd: "C:\\shop" })];
     for (const thread of [linked, foreign]) await thread.play({ text: "Here." });
     assert.deepEqual(notices(linked), []);
-    assert.match(notices(foreign).join(), /not in C:\\shop: its host has no such folder/);
+    assert.match(notices(foreign).join(), /cannot reach your folder C:\\shop: its host has no such folder/);
     for (const [cwd, { id }] of [[`${bench.folder("linked")}/`, linked], ["c:/Shop", foreign]]) {
       assert.deepEqual((await editor.request("session/list", { cwd })).sessions.map((each) => each.sessionId), [id]);
     }

@@ -139,7 +139,7 @@ export class EditorToolProvider implements ToolProvider {
     const { conversation, folder, further } = this.options;
     const { tools = [], runsCommands } = lease?.options ?? {};
     const names = [...tools.filter(({ mcp }) => !mcp).map(({ name }) => name), ...runsCommands ? ["exec"] : []];
-    const hint = names.length > 0 && conversation.root !== folder &&
+    const hint = names.length > 0 && (conversation.root !== folder || !conversation.seesFolder) &&
       `The project is in the user's editor, out of reach of your own file tools. Work on it with ${names.join(", ")}.`;
     return [hint, further.advice(names)].filter(Boolean).join(" ") || undefined;
   }

@@ -1,5 +1,4 @@
 /** The editor's files as tools. The editor does the reading and writing, so unsaved edits count. */
-import { RequestError } from "@agentclientprotocol/sdk/unstable";
 import { createTwoFilesPatch } from "diff";
 import { relative } from "node:path";
 import * as z from "zod";
@@ -7,7 +6,7 @@ import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import { textResult } from "../../tool-host/protocol.ts";
 import { codeBlock } from "../../turn/markdown.ts";
-import type { Editor } from "../editor.ts";
+import { type Editor, isMissingFile } from "../editor.ts";
 import { textContent } from "../updates/projector.ts";
 import { Review } from "./review.ts";
 import type { EditorTool, ToolContext } from "./tool.ts";
@@ -129,10 +128,7 @@ export class EditorFiles {
       return fileText.parse(await this.editor.request("fs/read_text_file", { path }, signal)).content;
     } catch (error) {
       signal.throwIfAborted();
-      // Not every editor uses ACP's code for a missing file.
-      const missing = error instanceof RequestError &&
-        (error.code === -32002 || /ENOENT|no such file/i.test(error.message + JSON.stringify(error.data)));
-      return missing ? null : undefined;
+      return isMissingFile(error) ? null : undefined;
     }
   }
 }

@@ -95,7 +95,7 @@ export class Projector {
     const inTerminal = this.drawsTerminals && command !== undefined;
     this.#running.set(toolCallId, { call, tail: "", inTerminal });
     if (!inTerminal) {
-      return { ...common, rawInput: input, ...locations?.length && { locations }, content: diffs.map(diffContent) };
+      return { ...common, rawInput: input, ...locations?.length && { locations }, content: diffsOf(call, diffs) };
     }
     return {
       ...common,
@@ -120,7 +120,7 @@ export class Projector {
       kind,
       rawInput: input,
       ...moved && { locations },
-      ...redraws && { content: [...diffs.map(diffContent), ...outputContent(call, tool.tail)] },
+      ...redraws && { content: [...diffsOf(call, diffs), ...outputContent(call, tool.tail)] },
     }];
   }
 
@@ -174,13 +174,34 @@ export function diffContent({ path, oldText, newText }: Diff): acp.ToolCallConte
   return oldText === undefined ? textContent(codeBlock(newText)) : { type: "diff", path, oldText, newText };
 }
 
+/** An editor takes a diff's path for one of its own files. */
+function diffsOf({ onGateway }: ToolCall, diffs: Diff[]): acp.ToolCallContent[] {
+  return diffs.map((diff) => onGateway ? textContent(codeBlock(diffAsText(diff), "diff")) : diffContent(diff));
+}
+
+function diffAsText({ oldText, newText }: Diff): string {
+  const linesOf = (text?: string | null) => text ? text.replace(/\n$/, "").split("\n") : [];
+  const [before, after] = [linesOf(oldText), linesOf(newText)];
+  const shortest = Math.min(before.length, after.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && before[start] === after[start]) start++;
+  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
+  const marked = (mark: string, lines: string[]) => lines.map((line) => mark + line);
+  return [
+    ...marked(" ", after.slice(0, start)),
+    ...marked("-", before.slice(start, before.length - end)),
+    ...marked("+", after.slice(start, after.length - end)),
+    ...marked(" ", after.slice(after.length - end)),
+  ].join("\n");
+}
+
 /** A subagent answers in Markdown. All other output is data. */
 function outputContent({ kind }: ToolCall, output: string): acp.ToolCallContent[] {
   return output ? [textContent(kind === "think" ? output : codeBlock(output))] : [];
 }
 
 function outcomeContent(call: ToolCall, { output, diffs, images = [], exit }: ToolOutcome): acp.ToolCallContent[] {
-  if (diffs?.length) return diffs.map(diffContent);
+  if (diffs?.length) return diffsOf(call, diffs);
   const status = exit?.signal ? `Ended by ${exit.signal}` : exit?.code ? `Exit status ${exit.code}` : undefined;
   return [
     ...outputContent(call, output),

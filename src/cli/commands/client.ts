@@ -68,6 +68,7 @@ export const command: Command = {
     ];
     const { settings, grants } = await bridgeSettings(
       new Flags(words, TERMINAL_FLAGS, 'See "claw-acp client --help".'),
+      cwd,
     );
     if (!hasScreen) return [{ name: "client", input: { ...beginning, settings }, grants }];
     // No worker may both read the project and reach the network.

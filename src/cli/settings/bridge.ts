@@ -9,7 +9,8 @@ import type { Flags, FlagTable } from "../flags.ts";
 import { parseChat } from "./chat.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
 import { userEnvironment, withoutSecrets } from "./environment.ts";
-import { homeFolder } from "./files.ts";
+import { homeFolder, userPath } from "./files.ts";
+import { sampleOf } from "./folder_sample.ts";
 import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "./ledger.ts";
 
 const DEFAULT_GRACE_SECONDS = 300;
@@ -57,6 +58,7 @@ export const EDITOR_FLAGS: FlagTable = {
 
 export async function bridgeSettings(
   flags: Flags,
+  folder = userPath(flags.text("cwd") ?? "."),
 ): Promise<{ settings: BridgeSettings; grants: Grants; isAddressOpen: boolean }> {
   const mcp = flags.has("mcp");
   if (mcp && isLocked()) {
@@ -95,7 +97,8 @@ export async function bridgeSettings(
     mcp: usersOwn && { environment: withoutSecrets(usersOwn, secretsOf(target)) },
     verbose: flags.has("verbose"),
     home: homeFolder(),
-    hostname: provenance === "meta+receipt" ? Deno.hostname() : "",
+    hostname: Deno.hostname(),
+    sample: sampleOf(folder),
   };
   const ledger = [settings.ledgerDir];
   return {

@@ -1,7 +1,7 @@
 /** What is said to open a connection, and what the gateway's answer means. */
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
-import { lenient, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { lenient, listOf, maybeNumber, maybeString } from "../../common/lenient.ts";
 import { BRIDGE_NAME, deviceName } from "./device_name.ts";
 import type { GatewayRpcError } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
@@ -17,6 +17,7 @@ export const hello = z.object({
   auth: z.object({ scopes: z.array(z.string()), deviceToken: maybeString }).catch({ scopes: [] }),
   snapshot: lenient(z.object({
     uptimeMs: maybeNumber,
+    presence: listOf(z.object({ host: z.string(), reason: z.literal("self") })),
     sessionDefaults: lenient(z.object({ defaultAgentId: maybeString, mainKey: maybeString, scope: maybeString })),
   })),
   policy: z.object({

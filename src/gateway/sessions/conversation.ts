@@ -19,11 +19,17 @@ import { isPlacedIn, lostFrom, type Placement, placementAfter } from "./placemen
 import { FORGOTTEN, patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
 
 const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString })) });
-const fileListing = z.object({ root: maybeString, browser: z.unknown().optional() });
 
 const NO_SUCH_FOLDER = "its host has no such folder.";
+const ONLY_ATTACHED = "The agent has only the files that you attach. In an editor, --editor-tools lends it the rest.";
 const FORK_TRIES = 20;
 const FORK_RETRY_MS = 100;
+
+export interface GatewayDisk {
+  /** Whether the gateway sees the user's folder. `sessionKey` names a session that it has placed there. */
+  isShared(sessionKey?: string): Promise<boolean>;
+  otherHost(): string | undefined;
+}
 
 export interface ConversationOptions {
   key: string;
@@ -34,6 +40,8 @@ export interface ConversationOptions {
   findAgent?(): Promise<Agent | undefined>;
   /** The folder that the user is in. A new session's tools run there, and an existing session is never moved. */
   folder: string;
+  /** Without it, the folder is never taken for one that the gateway sees. */
+  disk?: GatewayDisk;
   /** As it was last known. */
   placement?: Placement;
   notice(text: string): void;
@@ -56,7 +64,8 @@ export class Conversation {
   #held: SessionPatch = {};
   /** Why the gateway did not take the folder. It is not asked again. */
   #folderRefusal: string | undefined;
-  #announcedRoot: string | undefined;
+  #seesFolder = false;
+  #announcedPlace: string | undefined;
   #hadHistory = false;
   /** A read that overtook a write would bring back the row from before it. */
   readonly #calls = new Sequence();
@@ -102,6 +111,19 @@ export class Conversation {
     return isAlias || sameFolder(actual, folder) ? folder : actual;
   }
 
+  /** Whether the gateway is known to see the user's folder. If not, `root` is another folder, whatever its name. */
+  get seesFolder(): boolean {
+    return this.#seesFolder;
+  }
+
+  /** Settles `seesFolder`. Only the first look at a folder makes a call. */
+  async lookAtFolder(): Promise<void> {
+    const { folder, disk } = this.options;
+    const isPlacedThere = this.exists && this.root === folder;
+    this.#seesFolder = this.#folderRefusal !== NO_SUCH_FOLDER && disk !== undefined &&
+      await disk.isShared(isPlacedThere ? this.key : undefined);
+  }
+
   /** Comes before any change, so that a session which is only unknown is not taken for a new one. */
   async learn(): Promise<void> {
     if (this.#isKnown) return;
@@ -119,7 +141,7 @@ export class Conversation {
     await this.#calls.run(async () => {
       if (!this.exists && !dialectOf(hello).preparesSessions) return this.#hold(patch);
       if (!this.exists) await this.#place();
-      await this.gateway.call("sessions.patch", { key: this.key, ...patch });
+      await this.#change(patch);
       if ("permissionMode" in patch) this.#placement = { ...this.#placement, permissionMode: undefined };
       await this.#read();
     });
@@ -145,7 +167,7 @@ export class Conversation {
       if (permissionMode) await this.gateway.call("sessions.patch", { key: this.key, permissionMode });
       if (this.root !== folder) await this.#create({}, folder);
       await this.#read();
-      this.#announceRoot();
+      await this.#announcePlace();
     });
   }
 
@@ -160,6 +182,7 @@ export class Conversation {
       if (this.exists || !threadIdOfKey(this.key)) await this.#read();
       this.#hadHistory = this.exists;
       if (this.exists || preparesSessions || isCommand || this.#held.model) await this.#place({ displayName: title });
+      else await this.lookAtFolder();
     });
   }
 
@@ -209,6 +232,15 @@ export class Conversation {
     this.#take(row);
   }
 
+  /** An admin's patch of the model may also change the gateway's default. Adopting the session with a model never does. */
+  async #change(patch: SessionPatch): Promise<void> {
+    const { key, gateway } = this;
+    const hello = await gateway.ready();
+    const adopts = "model" in patch && hasScope(hello, "operator.admin") && dialectOf(hello).createsWithFolder;
+    if (!adopts) return void await gateway.call("sessions.patch", { key, ...patch });
+    await gateway.call("sessions.create", { key, agentId: agentOfKey(key), cwd: this.#stored?.spawnedCwd, ...patch });
+  }
+
   async #hold(patch: SessionPatch): Promise<void> {
     if (!hasScope(await this.gateway.ready(), "operator.admin")) {
       throw new Failure("failed", "This gateway lets only an admin change options.", "Use a slash command instead.");
@@ -232,7 +264,7 @@ export class Conversation {
     if (writes || permissionMode) await this.#read();
     // A session that was made by its first prompt may not be listed yet.
     this.#stored ??= { key: this.key };
-    this.#announceRoot();
+    await this.#announcePlace();
   }
 
   async #create(creation: Creation & Placement, folder: string | undefined): Promise<void> {
@@ -261,7 +293,6 @@ export class Conversation {
     const spawnedCwd = cwd && this.#mayPatchFolder(cwd) ? cwd : undefined;
     const patch = { ...this.#held, ...spawnedCwd && { spawnedCwd } };
     if (Object.keys(patch).length > 0) await gateway.call("sessions.patch", { ...address, ...patch });
-    if (spawnedCwd) await this.#checkFolderExists(spawnedCwd);
     return spawnedCwd;
   }
 
@@ -292,16 +323,6 @@ export class Conversation {
     return this.#folderRefusal === undefined;
   }
 
-  /** Only the file browser shows whether a patched folder exists. */
-  async #checkFolderExists(folder: string): Promise<void> {
-    const listed = await this.gateway.call("sessions.files.list", { sessionKey: this.key }, fileListing)
-      .catch(() => undefined);
-    if (listed?.root !== folder || listed.browser) return;
-    this.options.notice(
-      `The gateway's host has no folder ${folder}, so commands run in the folder where the gateway was started.`,
-    );
-  }
-
   async #guard(permissionMode: string): Promise<void> {
     await this.gateway.call("sessions.patch", { key: this.key, permissionMode }).catch((error) => {
       if (isRetryable(error)) throw error;
@@ -310,16 +331,28 @@ export class Conversation {
     });
   }
 
-  #announceRoot(): void {
-    const { root, options: { folder, notice } } = this;
-    if (root !== folder && root !== this.#announcedRoot) {
-      const cause = this.#folderRefusal ??
-        (isChatKey(this.key, this.gateway.hello!)
-          ? "this session is shared with the gateway's chats."
-          : "a session keeps the folder that it began in.");
-      notice(`Tools run in ${root || "the agent's workspace"} on the gateway, not in ${folder}: ${cause}`);
-    }
-    this.#announcedRoot = root;
+  async #announcePlace(): Promise<void> {
+    await this.lookAtFolder();
+    const { root, seesFolder, options: { folder, disk, notice } } = this;
+    if ((root === folder && seesFolder) || root === this.#announcedPlace) return;
+    const place = `Tools run in ${root || "the agent's workspace"} on the gateway`;
+    notice(
+      seesFolder
+        ? `${place}, not in ${folder}: ${this.#whyElsewhere()}`
+        : `${place}, which cannot reach your folder ${folder}: ${this.#whyUnseen(disk?.otherHost())} ${ONLY_ATTACHED}`,
+    );
+    this.#announcedPlace = root;
+  }
+
+  #whyElsewhere(): string {
+    if (isChatKey(this.key, this.gateway.hello!)) return "this session is shared with the gateway's chats.";
+    return this.#folderRefusal ?? "a session keeps the folder that it began in.";
+  }
+
+  #whyUnseen(otherHost: string | undefined): string {
+    if (otherHost) return `it is on another machine, ${otherHost}.`;
+    if (this.root === this.options.folder) return "its folder of that name does not hold your files.";
+    return hasScope(this.gateway.hello!, "operator.admin") ? NO_SUCH_FOLDER : lacksScope("operator.admin");
   }
 }
 

@@ -1,8 +1,42 @@
 /** The lines that the bridge puts before a prompt, and a stored prompt without them. */
+import { sameFolder } from "../../common/paths.ts";
 import { withoutEscapes } from "./directives.ts";
 
-export const workingDirectoryLine = (cwd: string): string => `[Working directory: ${cwd}]\n\n`;
-export const adviceLine = (advice: string): string => `[claw-acp: ${advice}]\n`;
+/** The user's folder, as a prompt names it. */
+export interface NamedFolder {
+  path: string;
+  /** The agent has tools that work on the user's machine. */
+  isLent: boolean;
+}
+
+interface Whereabouts {
+  seesFolder: boolean;
+  root: string;
+  agent: { workspace?: string } | undefined;
+}
+
+const OUT_OF_REACH = "The user's files are out of your reach, and you have only what is attached to a message. " +
+  "Your file tools and commands act on the gateway's disk, so nothing that they write is in the user's project.";
+
+/** What stands before a prompt: the `advice`, and what is true of the user's folder. */
+export function bridgeLines(advice: string | undefined, folder: NamedFolder | undefined, place: Whereabouts): string {
+  const isReached = folder && (place.seesFolder || folder.isLent);
+  const words = [folder && (isReached ? notesAdvice(place) : OUT_OF_REACH), advice].filter(Boolean).join(" ");
+  return (words && `[claw-acp: ${words}]\n`) + (isReached ? `[Working directory: ${folder.path}]\n\n` : "");
+}
+
+/** An agent's own instructions name its notes by relative paths, which lead into the folder that its tools run in. */
+function notesAdvice({ root, agent }: Whereabouts): string | undefined {
+  if (!agent?.workspace || sameFolder(root, agent.workspace)) return undefined;
+  return `Your own notes (MEMORY.md, memory/) belong in your workspace, ${quotedPath(agent.workspace)}. ` +
+    "Use absolute paths for them, and keep them out of the working directory.";
+}
+
+/** As a JSON string, so that no name can end its line or pass for the words around it. */
+export function quotedPath(path: string): string {
+  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(path).replace(/[\p{Cc}\u2028\u2029]/gu, escape);
+}
 
 export function withoutBridgeLines(message: string): string {
   return withoutEscapes(message.replace(/^\[Source Receipt\][^]*?\[\/Source Receipt\]\s*/, ""))

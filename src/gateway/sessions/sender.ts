@@ -11,9 +11,10 @@ import { readActivity } from "../turns/history.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Conversation } from "./conversation.ts";
 import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVisibleControls } from "./directives.ts";
+import { EXACT_COPY, exactCopyOf, type MentionedFile } from "./exact_copies.ts";
 import { namesOf, readVocabulary } from "./vocabulary.ts";
 import { agentOfKey } from "./keys.ts";
-import { adviceLine } from "./message_lines.ts";
+import { bridgeLines, type NamedFolder } from "./message_lines.ts";
 import { READ_ONLY, type ReadOnlyGuard } from "./read_only.ts";
 
 export interface Attachment {
@@ -26,6 +27,10 @@ export interface Attachment {
 
 export interface Prompt {
   message: string;
+  /** Absent where the agent is to be told nothing of it. */
+  folder?: NamedFolder;
+  /** Those whose text is in `message`. */
+  files?: MentionedFile[];
   attachments: Attachment[];
   /** The gateway may obey the command that `message` begins with. Only the sender sets this. */
   isCommand: boolean;
@@ -72,6 +77,8 @@ export class Sender {
   #prompt: Prompt;
   #advice: string | undefined;
   #isDeliveryChecked = false;
+  /** A gateway refuses a repeated key with other content, so a send is composed once. */
+  #sent: { runId: string; sessionKey: string; params: object } | undefined;
 
   constructor(
     private readonly context: SenderContext,
@@ -109,16 +116,25 @@ export class Sender {
 
   /** Gives the answer itself where the gateway acts at once and starts no run. */
   async send(runId: string): Promise<string | undefined> {
-    const { conversation, context } = this;
-    const { message, isCommand, steers, isReadOnly, thinking, deliver, delivery, timeoutMs } = this.#prompt;
-    const hello = await context.gateway.ready();
-    const advised = {
-      ...this.#prompt,
-      message: this.#advice && !isCommand ? adviceLine(this.#advice) + message : message,
-    };
+    const { conversation, context: { gateway } } = this;
+    const sessionKey = conversation.key;
     this.hooks.onSend(runId);
-    const { aborted } = await context.gateway.call("chat.send", {
-      ...await inertFields(context, conversation, advised, hello),
+    if (this.#sent?.runId !== runId || this.#sent.sessionKey !== sessionKey) {
+      this.#sent = { runId, sessionKey, params: await this.#paramsOf(runId) };
+    }
+    const { aborted } = await gateway.call("chat.send", this.#sent.params, acknowledgement);
+    await conversation.afterSend();
+    this.hooks.onSent();
+    if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
+  }
+
+  async #paramsOf(runId: string): Promise<object> {
+    const { conversation, context } = this;
+    const { message, folder, isCommand, steers, isReadOnly, thinking, deliver, delivery, timeoutMs } = this.#prompt;
+    const hello = await context.gateway.ready();
+    const lead = isCommand ? "" : bridgeLines(this.#advice, folder, conversation);
+    return {
+      ...await inertFields(context, conversation, { ...this.#prompt, message: lead + message }, this.hooks.notice),
       sessionKey: conversation.key,
       agentId: agentOfKey(conversation.key),
       idempotencyKey: runId,
@@ -129,10 +145,7 @@ export class Sender {
       expectedPermissionMode: isReadOnly ? READ_ONLY : undefined,
       // Two windows may both find the session idle. The later prompt must not be merged into the earlier's run.
       queueMode: dialectOf(hello).steersSends && !isCommand ? steers ? "steer" : "followup" : undefined,
-    }, acknowledgement);
-    await conversation.afterSend();
-    this.hooks.onSent();
-    if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
+    };
   }
 
   /** False while the prompt has to wait for a read-only run of another process. */
@@ -161,9 +174,10 @@ export class Sender {
 async function inertFields(
   { gateway, catalog }: SenderContext,
   conversation: Conversation,
-  { message, attachments, isCommand, provenance }: Prompt,
-  hello: Hello,
+  { message, files = [], attachments: given, isCommand, provenance }: Prompt,
+  notice: SenderHooks["notice"],
 ): Promise<object> {
+  const hello = await gateway.ready();
   const isAdmin = hasScope(hello, "operator.admin");
   const escape = isCommand ? escapeAfterCommand : escapeDirectives;
   const plain = withVisibleControls(message);
@@ -174,9 +188,17 @@ async function inertFields(
   const escapes = mayAct && !suppresses;
   // The releases that cannot suppress also parse the text of attached files.
   const isParsed = ({ type }: Attachment) => type === "file" && !suppressesCommands;
-  const vocabulary = escapes || attachments.some(isParsed)
+  const vocabulary = escapes || given.some(isParsed)
     ? await readVocabulary(gateway, await catalog.commands(conversation.agent?.id))
     : undefined;
+  const copies = files.flatMap((file) =>
+    exactCopyOf(file, escapes ? escapeInline(file.text, vocabulary) : file.text) ?? []
+  );
+  for (const { warning } of copies) if (warning) notice(warning);
+  const attachments: Attachment[] = [
+    ...given,
+    ...copies.map(({ content }) => ({ type: "file", mimeType: "text/plain", fileName: EXACT_COPY, content } as const)),
+  ];
   const receipt = provenance?.systemProvenanceReceipt;
   return {
     message: escapes ? escape(plain, vocabulary) : plain,

@@ -9,6 +9,7 @@ import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../tu
 import { continuationOf } from "../../turn/text.ts";
 import { sentFiles } from "../files/references.ts";
 import { describeCall, isEditorTool, planOf, unwrapCall } from "../tools/calls.ts";
+import { onGatewayDisk } from "../tools/gateway_disk.ts";
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
 import { steerOf } from "../turns/authors.ts";
 import { completedBy } from "../turns/endings.ts";
@@ -30,6 +31,8 @@ export type Signal<Kind extends RunSignal["is"]> = Extract<RunSignal, { is: Kind
 export interface Roots {
   gateway: string;
   editor: string;
+  /** The gateway does not see the editor's folder. */
+  areApart?: boolean;
   /** Commands run in the editor's terminal. */
   editorRunsCommands?: boolean;
 }
@@ -243,12 +246,10 @@ function startCall(reading: Reading, { id, parentId }: ToolRef, calledName: stri
   }
   if (!parentId) reading.boundaries++;
   const { name, input } = unwrapCall(calledName, calledWith);
-  const { gateway, editor, editorRunsCommands } = reading.roots;
-  const call = describeCall(
-    name,
-    input,
-    isEditorTool(name) || (name === "exec" && editorRunsCommands) ? editor : gateway,
-  );
+  const { gateway, editor, editorRunsCommands, areApart } = reading.roots;
+  const isInEditor = isEditorTool(name) || (name === "exec" && editorRunsCommands);
+  const described = describeCall(name, input, isInEditor ? editor : gateway);
+  const call = areApart && !isInEditor ? onGatewayDisk(described) : described;
   setCall(reading, id, { call, isWrapper: name !== calledName, isFinished: false });
   return planOf(call) ? [] : [{ type: "tool_started", id, call }];
 }

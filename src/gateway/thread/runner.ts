@@ -9,6 +9,7 @@ import { type Address, type Router, SETTLED_QUESTIONS } from "../router.ts";
 import type { Conversation } from "../sessions/conversation.ts";
 import { agentOfKey, keyInEvents, threadIdOfKey } from "../sessions/keys.ts";
 import type { Sender } from "../sessions/sender.ts";
+import { whereItRuns } from "../tools/gateway_disk.ts";
 import { userRequestEventOf } from "../turns/approvals.ts";
 import { readLatestRows } from "../turns/history.ts";
 import { PendingApprovals, type User } from "../turns/pending_approvals.ts";
@@ -190,7 +191,7 @@ export class ThreadRunner {
       case "notice":
         return this.listener.notice(effect.text);
       case "ask":
-        return turn?.approvals.put(effect.request);
+        return turn?.approvals.put(whereItRuns(effect.request, this.#state.place.roots));
       case "withdraw":
         return this.#turns.forEach(({ approvals }) => approvals.settled(effect.id));
       case "withdraw_all_but":
@@ -258,9 +259,9 @@ export class ThreadRunner {
 
   #place(): Place {
     const { hello } = this.context.gateway;
-    const { key, root } = this.conversation;
+    const { key, root, seesFolder } = this.conversation;
     const { path, runsCommands } = this.listener.editorFolder();
-    const roots = { gateway: root, editor: path, editorRunsCommands: runsCommands };
+    const roots = { gateway: root, editor: path, editorRunsCommands: runsCommands, areApart: !seesFolder };
     return { key, keyInEvents: keyInEvents(key, hello), roots, dialect: hello && dialectOf(hello) };
   }
 

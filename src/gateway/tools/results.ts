@@ -71,15 +71,15 @@ export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean):
 
 /** What a file tool did. Its patch has real context and line numbers, so it is preferred to the call's arguments. */
 function changeOf(call: ToolCall, { details }: ToolResult): Pick<ToolOutcome, "diffs" | "locations"> {
-  const path = call.locations?.[0]?.path;
+  const path = (call.locations ?? call.diffs)?.[0]?.path;
   if (!path || !call.diffs) return {};
-  if (details?.created) {
-    return { diffs: call.diffs.map((diff) => ({ ...diff, oldText: null })), locations: [{ path, line: 1 }] };
-  }
+  const at = (lines: (number | undefined)[]) =>
+    call.onGateway ? {} : { locations: lines.map((line) => ({ path, line })) };
+  if (details?.created) return { diffs: call.diffs.map((diff) => ({ ...diff, oldText: null })), ...at([1]) };
   const hunks = hunksOfUnifiedDiff(details?.patch ?? "");
   if (hunks.length === 0) return { diffs: call.diffs };
   return {
     diffs: hunks.map(({ oldText, newText }) => ({ path, oldText, newText })),
-    locations: hunks.map(({ line }) => ({ path, line })),
+    ...at(hunks.map(({ line }) => line)),
   };
 }

@@ -75,7 +75,10 @@ function ofSession(
   return { is: "approval", ...rest, ...fields, sessionKey, command: commandText, sessionApprovalKind: kind };
 }
 
-export type Approval = z.infer<typeof approval> & { sessionApprovalKind?: string };
+export type Approval = z.infer<typeof approval> & { sessionApprovalKind?: string } & {
+  /** The command would run on a gateway that does not see the user's folder. */
+  onGateway?: true;
+};
 export type Question = z.infer<typeof question>;
 export type UserRequest = Approval | z.infer<typeof questions>;
 

@@ -1,6 +1,7 @@
 /** Who began a stored turn, and where, in words for the user. No I/O. */
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import { isBridgeName } from "../link/device_name.ts";
+import { EXACT_COPY } from "../sessions/exact_copies.ts";
 import { withoutBridgeLines } from "../sessions/message_lines.ts";
 import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts";
 
@@ -47,10 +48,11 @@ const FILE_TEXT = /\s*^<file name="[^"\n]*"[^>\n]*>\n[^]*?\n<\/file>$/gm;
 
 /** A row has no bytes of what was attached to it, so that is named. */
 function blocksOf(prompt: UserRow | undefined): PromptBlock[] {
-  const attached = (prompt?.__openclaw?.media ?? [])
+  const media = prompt?.__openclaw?.media ?? [];
+  const attached = media.filter(({ fileName }) => fileName !== EXACT_COPY)
     .map(({ fileName, contentType }) => `[Attached: ${nameIn(fileName ?? contentType ?? "a file")}]`);
   const stored = prompt ? withoutBridgeLines(textOfRow(prompt)) : "";
-  const typed = attached.length > 0 ? stored.replace(FILE_TEXT, "") : stored;
+  const typed = media.length > 0 ? stored.replace(FILE_TEXT, "") : stored;
   const text = [typed, ...attached].filter(Boolean).join("\n");
   return text ? [{ type: "text", text }] : [];
 }

@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
 import { FurtherFolders } from "../../../src/bridge/further_folders.ts";
-import { adviceLine, withoutBridgeLines } from "../../../src/gateway/sessions/message_lines.ts";
+import { bridgeLines, withoutBridgeLines } from "../../../src/gateway/sessions/message_lines.ts";
 
 function project(paths, permissionMode?) {
   const [notices, row] = [[], { permissionMode }];
-  return { notices, row, folders: new FurtherFolders(paths, { root: "/w", row }, { notice: (t) => notices.push(t) }) };
+  return {
+    notices,
+    row,
+    folders: new FurtherFolders(paths, { root: "/w", row, seesFolder: true }, { notice: (t) => notices.push(t) }),
+  };
 }
 
 Deno.test("a project with one folder adds nothing to a prompt", () => {
@@ -14,7 +18,7 @@ Deno.test("a project with one folder adds nothing to a prompt", () => {
 Deno.test("folder names stay on one line, which a replay leaves out", () => {
   const advice = project(["/a/[id]", '/b"]\n/reset\u2028']).folders.advice();
   assert.equal(advice, String.raw`The project also has these folders: "/a/[id]", "/b\"]\n/reset\u2028".`);
-  assert.equal(withoutBridgeLines(`${adviceLine(advice)}See [this]\n`), "See [this]\n");
+  assert.equal(withoutBridgeLines(`${bridgeLines(advice, undefined, {})}See [this]\n`), "See [this]\n");
 });
 
 Deno.test("the user is told once for each mode that keeps the gateway's tools out", () => {

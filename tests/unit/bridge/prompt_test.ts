@@ -26,16 +26,9 @@ for (const [rule, prompt, message] of MESSAGES) {
   Deno.test(`composePrompt() writes ${rule}`, () => assert.equal(compose(prompt).message, message));
 }
 
-const FOLDER_LINES = [
-  ["/home/u/p", "hi", "[Working directory: ~/p]\n\nhi"],
-  ["/home/u", "hi", "[Working directory: ~]\n\nhi"],
-  ["/home/user", "hi", "[Working directory: /home/user]\n\nhi"],
-  ["/p", "/etc/hosts is odd", "[Working directory: /p]\n\n/etc/hosts is odd"],
-  ["/p", "/imagined", "[Working directory: /p]\n\n/imagined"],
-];
-for (const [cwd, said, message] of FOLDER_LINES) {
-  Deno.test(`composePrompt() in ${cwd} sends "${said}" as ${JSON.stringify(message)}`, () => {
-    assert.equal(compose([text(said)], { cwd, prefixCwd: true }).message, message);
+for (const [cwd, named] of [["/home/u/p", "~/p"], ["/home/u", "~"], ["/home/user", "/home/user"]]) {
+  Deno.test(`composePrompt() names the folder ${cwd} as ${named}`, () => {
+    assert.equal(compose([text("hi")], { cwd, prefixCwd: true }).folder.path, named);
   });
 }
 
@@ -75,7 +68,6 @@ const REFUSED = [
   ["audio", [{ type: "audio", mimeType: "audio/wav", data: "AA==" }], {}, /audio/],
   ["a block past the limit", [text(full), text("x")], {}, /2097153 bytes.*2097152 bytes/],
   ["too many bytes in few characters", [text("é".repeat(2 ** 20 + 1))], {}, /2097154 bytes/],
-  ["what the folder's line makes too long", [text(full)], { prefixCwd: true }, /2097177 bytes/],
 ];
 for (const [rule, prompt, place, message] of REFUSED) {
   Deno.test(`composePrompt() refuses ${rule}`, () => {

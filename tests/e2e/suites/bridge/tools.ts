@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { exec, RICH_CLIENT, type Scene, type Thread } from "./scene.ts";
+import { script } from "../../../../harness/mod.ts";
+import { exec, RICH_CLIENT, type Scene, textBlock, Thread } from "./scene.ts";
 
 const PLAN = [{ step: "Read", status: "completed" }, { step: "Fix", status: "in_progress" }];
 
@@ -118,8 +119,49 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
     const [notice, ...others] = rich.updates(lost.id, "notice").map(({ title }) => title);
     const { home, workspace } = scene.gateway;
     assert.equal(terminalsOf(lost)[0]?.output.split("\n").at(-1), scene.isOldest ? home : workspace);
-    assert.ok(notice?.includes(scene.isOldest ? "where the gateway was started" : `Tools run in ${workspace}`), notice);
+    assert.match(notice, /^Tools run in .* on the gateway, which cannot reach your folder .*absent/);
+    assert.deepEqual(
+      [lost.toolCalls[0].title, lost.permissionRequests[0].toolCall.title],
+      Array(2).fill("On the gateway: pwd"),
+    );
     assert.deepEqual(others, []);
+  });
+
+  await t.step("a folder of the same name with other files is not the user's, live or reloaded", async () => {
+    const cwd = bench.folder("namesake");
+    const ours = bench.file("namesake/ours.txt", "On the laptop.");
+    const [editor, later] = [bench.editor({ cwd }), bench.editor({ cwd, home: "namesake-home" })];
+    for (const each of [editor, later]) await each.initialize({ session: { notices: {} } });
+    // From here on, the folder stands for the server's.
+    Deno.removeSync(ours);
+    const thread = await scene.open(editor, { cwd });
+    await thread.play({ text: "Placed." });
+    const marker = script({ tools: [{ name: "write", args: { path: "src/tax.js", content: "rate\n" } }] });
+    await thread.say(marker);
+    assert.match(scene.heard(marker), /you have only what is attached/);
+    assert.doesNotMatch(scene.heard(marker), /Working directory/);
+    assert.equal(editor.updates(thread.id, "notice").length, 1);
+    await later.request("session/load", { sessionId: thread.id, cwd, mcpServers: [] });
+    for (const { toolCalls: [call] } of [thread, new Thread(later, thread.id, {})]) {
+      assert.deepEqual([call.title, call.locations], ["On the gateway: Write src/tax.js", undefined]);
+      assert.deepEqual(call.content, [textBlock("```diff\n+rate\n```")]);
+    }
+  });
+
+  await step("in the user's folder, the agent is told where its own notes belong", async (thread) => {
+    await thread.say("Note this down.");
+    assert.ok(scene.heard("Note this down.").includes(`belong in your workspace, "${scene.gateway.workspace}"`));
+  });
+
+  await step("a mentioned file reaches the model as written, and reloads as it was sent", async (thread) => {
+    const text = "export const schema = {\n  token: secret.optional(),\n};";
+    const marker = script({ text: "Read." });
+    await thread.say([{ type: "text", text: marker }, { type: "resource", resource: { uri: "file:///s.js", text } }]);
+    assert.ok(scene.heard(marker).includes("token: secret.optional(),"), scene.heard(marker));
+    await using other = bench.editor({ home: "mention-home" });
+    await other.initialize();
+    await scene.load(thread, other);
+    assert.doesNotMatch(other.text(thread.id, "user_message_chunk"), /exact|claw-acp/);
   });
 
   await t.step("the agent is told of a project's further folders, and a relative one is refused", async () => {

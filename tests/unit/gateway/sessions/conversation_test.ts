@@ -27,7 +27,8 @@ function conversationOn(version, { refuses = (_params) => undefined, scopes = ["
     },
   };
   const usual = { key: "agent:main:acp:t", agent: AGENT, folder: "/p", notice: (text) => notices.push(text) };
-  const conversation = new Conversation(gateway, { ...usual, ...options });
+  const disk = { isShared: () => Promise.resolve(options.isShared ?? true), otherHost: () => options.otherHost };
+  const conversation = new Conversation(gateway, { ...usual, disk, ...options });
   const prompt = () => conversation.beforeSend(PROMPT).then(() => conversation.afterSend());
   return { conversation, prompt, writes, notices, host };
 }
@@ -73,8 +74,6 @@ Deno.test("on 2026.6.11, an option chosen while the session is being made is not
 const refusingFolders = (message) => ({ refuses: ({ cwd }) => cwd && message });
 const ELSEWHERE = [
   ["2026.9.6", refusingFolders("missing scope: operator.admin"), "this device lacks the scope operator.admin."],
-  ["2026.9.6", { ...refusingFolders("cwd must be absolute"), folder: "C:\\p" }, "its host has no such folder."],
-  ["2026.6.11", { folder: "C:\\p" }, "its host has no such folder."],
   ["2026.6.11", { scopes: ["operator.write"] }, "this device lacks the scope operator.admin."],
   ["2026.7.35", { key: "agent:main:nightly" }, "this session can have a folder from gateway 2026.8 on."],
   ["2026.9.6", { key: "agent:main:main" }, "this session is shared with the gateway's chats."],
@@ -89,6 +88,34 @@ for (const [version, options, cause] of ELSEWHERE) {
     await prompt();
     assert.deepEqual([conversation.root, host.row.spawnedCwd], ["/workspace", undefined]);
     assert.deepEqual(notices, [`Tools run in /workspace on the gateway, not in ${options.folder ?? "/p"}: ${cause}`]);
+  });
+}
+
+const NO_ADMIN = { ...refusingFolders("missing scope: operator.admin"), scopes: ["operator.write"], isShared: false };
+const UNSEEN = [
+  [
+    "2026.9.6",
+    { ...refusingFolders("cwd must be absolute"), folder: "C:\\p" },
+    "/workspace",
+    "its host has no such folder.",
+  ],
+  ["2026.6.11", { folder: "C:\\p" }, "/workspace", "its host has no such folder."],
+  ["2026.9.6", { isShared: false }, "/p", "its folder of that name does not hold your files."],
+  ["2026.9.6", NO_ADMIN, "/workspace", "this device lacks the scope operator.admin."],
+  ["2026.9.6", { ...NO_ADMIN, otherHost: "vps" }, "/workspace", "it is on another machine, vps."],
+  ["2026.9.6", { row: { key: "agent:main:acp:t" }, isShared: false }, "/workspace", "its host has no such folder."],
+];
+for (const [version, options, root, cause] of UNSEEN) {
+  Deno.test(`on ${version}, a folder out of the gateway's reach is announced once: ${JSON.stringify(options)}`, async () => {
+    const { conversation, prompt, notices, host } = conversationOn(version, options);
+    await prompt();
+    host.row ??= { key: conversation.key };
+    await prompt();
+    assert.deepEqual([conversation.seesFolder, notices.length], [false, 1]);
+    const start = `Tools run in ${root} on the gateway, which cannot reach your folder ${
+      options.folder ?? "/p"
+    }: ${cause}`;
+    assert.ok(notices[0].startsWith(`${start} The agent has only the files that you attach.`), notices[0]);
   });
 }
 
