@@ -1,0 +1,146 @@
+/** What was written against an earlier release still works, and what that release stored opens whole. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { gunzipSync } from "node:zlib";
+import { freePort, Workbench } from "../../harness/mod.ts";
+import { Checkpoints } from "../../src/agents/chat/checkpoints.ts";
+import { Retention } from "../../src/agents/plane/retention.ts";
+import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
+import { Store } from "../../src/agents/plane/store.ts";
+import { answerRequest } from "../../src/agents/server/requests.ts";
+import { EXECUTABLE } from "../../scripts/project.ts";
+import { publicInterfaceOf } from "../support/public_interface.ts";
+
+const RELEASES = ["release-1", "release-2"];
+
+const fixture = (release, name) => new URL(`../fixtures/${release}/${name}`, import.meta.url);
+const expected = (release, name) => JSON.parse(Deno.readTextFileSync(fixture(release, `${name}.json`)));
+
+function unpackState(release, bench): string {
+  const directory = bench.folder("state");
+  for (const { name } of Deno.readDirSync(fixture(release, ""))) {
+    if (!name.endsWith(".gz")) continue;
+    const bytes = gunzipSync(Deno.readFileSync(fixture(release, name)));
+    Deno.writeFileSync(join(directory, name.replace(/\.gz$/, "")), bytes, { mode: 0o600 });
+  }
+  return directory;
+}
+
+/** A later release may add fields, but may not add, drop or change anything else. */
+function assertKept(actual, before): void {
+  const known = (value, model) => {
+    if (Array.isArray(value)) return value.map((each, at) => known(each, model?.[at]));
+    if (!value || !model || typeof value !== "object" || typeof model !== "object") return value;
+    return Object.fromEntries(Object.keys(model).map((field) => [field, known(value[field], model[field])]));
+  };
+  assert.deepEqual(known(actual, before), before);
+}
+
+for (const release of RELEASES) {
+  Deno.test(`${release}'s ledger lists and exports as it did`, async () => {
+    await using bench = new Workbench();
+    const directory = unpackState(release, bench);
+    const ledger = async (...args) => {
+      const { code, stdout, stderr } = await bench.run(["ledger", ...args, "--ledger-dir", directory, "--json"]);
+      assert.deepEqual([code, stderr], [0, ""]);
+      return JSON.parse(stdout);
+    };
+    assertKept(await ledger("list"), expected(release, "list"));
+    for (const thread of expected(release, "export")) assertKept(await ledger("export", thread.id), thread);
+  });
+
+  Deno.test(`${release}'s threads load as they did while the gateway is away`, async () => {
+    await using bench = new Workbench();
+    const directory = unpackState(release, bench);
+    // Threads are stored by their gateway's address, and anything may be listening at the recorded one.
+    const url = `ws://127.0.0.1:${freePort()}`;
+    const db = new DatabaseSync(join(directory, "ledger.sqlite"));
+    db.prepare("UPDATE threads SET gateway = ?").run(url);
+    db.close();
+
+    const { clientCapabilities, updates } = expected(release, "replay");
+    const editor = bench.editor({ url, auth: ["--token", "unused-token"], args: ["--ledger-dir", directory] });
+    await editor.initialize(clientCapabilities);
+    // Notices that the gateway is away are no part of the stored thread.
+    const stored = (all) => all.filter(({ title }) => !/^(The gateway cannot be reached|Lost the gateway)/.test(title));
+    await Promise.all(
+      expected(release, "list").map(async ({ id: sessionId, cwd }) => {
+        await editor.request("session/load", { sessionId, cwd, mcpServers: [] });
+        assertKept(stored(editor.updates(sessionId)), stored(updates[sessionId]));
+      }),
+    );
+  });
+
+  Deno.test(`${release}'s agents database has every session, run and event`, async () => {
+    await using bench = new Workbench();
+    using db = openPlaneDatabase(unpackState(release, bench));
+    const store = new Store(db, (text) => text);
+    const sessions = expected(release, "agents");
+    const read = sessions.map(({ session: { id }, runs }) => ({
+      session: store.session(id),
+      settings: store.settingsOf(id),
+      approved: store.approvedKinds(id),
+      binding: store.bindingOf(id),
+      runs: runs.map(({ run }) => ({
+        run: store.run(run.id),
+        prompt: store.promptOf(run),
+        events: store.eventsOfRun(run.id),
+      })),
+    }));
+    assertKept(read, sessions);
+    assert.equal(store.openSessions().length + store.closedSessions().length, sessions.length);
+  });
+
+  Deno.test(`${release}'s closed sessions are pruned only after a full time under a new rule`, async () => {
+    await using bench = new Workbench();
+    using db = openPlaneDatabase(unpackState(release, bench));
+    let now = Date.UTC(2100, 0);
+    const store = new Store(db, (text) => text, () => now);
+    const [open, closed] = [store.openSessions(), store.closedSessions().map(({ id }) => id)];
+    assert.ok(open.length > 0 && closed.length > 0);
+    const retention = new Retention(store, 1000);
+    assert.deepEqual(retention.prune(), []);
+    now += 1000;
+    assert.deepEqual(retention.prune().sort(), closed.sort());
+    assert.deepEqual([db.all("PRAGMA foreign_key_check"), store.openSessions()], [[], open]);
+  });
+}
+
+Deno.test("release-2's chats go on where its server was killed, with a post on its way and more behind it", async () => {
+  await using bench = new Workbench();
+  using db = openPlaneDatabase(unpackState("release-2", bench));
+  const store = new Store(db, (text) => text);
+  const checkpoints = new Checkpoints(store);
+  const chats = expected("release-2", "chats");
+  const read = chats.map(({ conversation }) => ({
+    conversation,
+    checkpoint: checkpoints.of(conversation),
+    ownEvents: store.eventsFor(conversation, 0).filter(({ runId }) => !runId),
+  }));
+  assertKept(read, chats);
+  const [{ conversation }] = store.bindings();
+  const { sending, backlog } = checkpoints.of(conversation).outbound;
+  assert.deepEqual([checkpoints.behind(), sending.text.slice(0, 6), backlog.length], [[conversation], "Part 1", 2]);
+});
+
+Deno.test("release-2's --key still gives its first reply, and refuses another command", async () => {
+  await using bench = new Workbench();
+  using db = openPlaneDatabase(unpackState("release-2", bench));
+  const store = new Store(db, (text) => text);
+  const plane = { store, spawn: (key) => store.once(key, assert.fail) };
+  const { session, runs: [{ run }] } = expected("release-2", "agents").find(({ session }) => session.label === "once");
+  const { mode, cwd, label } = session;
+  const spawn = (task) => answerRequest({ plane }, { verb: "spawn", key: "nightly", args: { task, mode, cwd, label } });
+  assertKept(await spawn(run.prompt), { sessionId: session.id, runId: run.id });
+  await assert.rejects(spawn("Another task"), /used for a different command/);
+});
+
+Deno.test("each release's commands, flags, exit statuses and JSON fields are all still there", async () => {
+  const present = new Set(await publicInterfaceOf(EXECUTABLE));
+  for (const release of RELEASES) {
+    const promised = new Set(Deno.readTextFileSync(fixture(release, "interface.txt")).trim().split("\n"));
+    assert.ok(promised.has("run --approve VALUE"));
+    assert.deepEqual([...promised.difference(present)], [], release);
+  }
+});
