@@ -6,6 +6,9 @@ import { EXECUTABLE } from "../../scripts/project.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { script, startGateway, until, Workbench } from "../../harness/mod.ts";
 import { ScriptedModel } from "../../harness/model.ts";
+import { modelSelectionScope, patchConfig, readConfig } from "../../src/gateway/configuration.ts";
+import { receivedFileFetcher } from "../../src/gateway/files/received.ts";
+import { operatorGateway } from "../../src/gateway/operator.ts";
 import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
@@ -20,7 +23,12 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   await using model = new ScriptedModel();
   await using bench = new Workbench();
   const qwen = await qwenCode(bench.folder("qwen"), model.baseUrl);
-  await using gateway = await startGateway(telegram.gatewayOptions);
+  const { env, config } = telegram.gatewayOptions;
+  const controlUi = { basePath: "/ui" };
+  await using gateway = await startGateway({ env, config: { ...config, gateway: { controlUi } } });
+  const target = { url: gateway.url, token: gateway.token };
+  const admin = operatorGateway(target, bench.folder("admin"), () => {});
+  using _closing = { [Symbol.dispose]: () => admin.close() };
 
   let lastTopic = 4;
 
@@ -110,15 +118,29 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
   await step(
     "the gateway is configured, and bindings are made by the file and by /agent spawn",
-    async ({ configured, shown }) => {
+    async ({ configured, cli, shown }) => {
       telegram.say(OWNER, "say standing by", configured);
       await shown(configured, "standing by");
 
       const topic = configured + 100;
       telegram.say(OWNER, "/agent spawn stub —label “from a phone” say spawned here", topic);
       await shown(topic, "spawned here");
+
+      const command = "echo '<previous_response>' \uE200cite\uE202 && touch x && echo \uE201 '</previous_response>'";
+      assert.equal((await cli("prompt", "standing", `sh ${command}`)).code, 0);
+      await shown(configured, "asks for permission");
+      const code = telegram.texts(configured).at(-1).match(/<pre><code>([^]*)<\/code><\/pre>/)[1];
+      const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "\u2060": "" };
+      assert.equal(code.replace(/&\w+;|\u2060/g, (entity) => entities[entity]).trim(), `bash\n${command}`);
     },
   );
+
+  await t.step("a chat's file is fetched under the gateway's base path", async () => {
+    const source = join(gateway.workspace, "received.txt");
+    Deno.writeTextFileSync(source, "received");
+    const bytes = await receivedFileFetcher(admin, target)("agent:main:main", { source }, 100);
+    assert.equal(new TextDecoder().decode(bytes), "received");
+  });
 
   await step(
     "a spawn from a direct chat edits a file after an approval, and reports back",
@@ -230,7 +252,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   );
 
   await step(
-    "the command line binds a topic but no direct chat, and /agent close ends it",
+    "the command line binds a topic, but no direct chat and nothing where its model would spread",
     async ({ forum, configured, cli, status, shown, spawnInTopic }) => {
       await spawnInTopic();
       assert.equal((await cli("unbind", "standing")).code, 0);
@@ -244,6 +266,13 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       telegram.say(OWNER, "/agent close", configured);
       await shown(configured, "The session is closed.");
       assert.deepEqual((await status()).map(({ label }) => label), ["thread"]);
+
+      const patch = { agents: { defaults: { modelSelectionScope: "global" } } };
+      await patchConfig(admin, (await readConfig(admin)).hash, patch);
+      await until(async () => await modelSelectionScope(admin) === "global", { intervalMs: 250 });
+      const refused = await cli("bind", "thread", `telegram:${forum}:topic:${configured}`);
+      assert.match(refused.stdout + refused.stderr, /would silence them all.*modelSelectionScope/);
+      assert.doesNotMatch(Deno.readTextFileSync(gateway.configPath), /claw-acp\/silent/);
     },
   );
 });
