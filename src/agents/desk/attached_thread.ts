@@ -122,6 +122,8 @@ export class AttachedThread {
   }
 
   #answer({ id: questionId }: Question, answer: Answer | undefined): void {
+    // A cancel closes the request by itself.
+    if (answer === "deny" && this.#isCancelled && this.#prompts > 0) return;
     if (!answer) return void (this.#isCancelled || this.editor.notice(LEFT_OPEN, "warning"));
     this.server.ask("decide", { sessionId: this.#origin.sessionId, questionId, answer }).then(
       ({ wasOpen }) => wasOpen || this.editor.notice("That request was no longer open.", "warning"),

@@ -9,8 +9,8 @@ import type { Question } from "../plane/records.ts";
 import { summaryOf } from "../plane/request_summary.ts";
 
 /**
- * Undefined if the user chose nothing, the editor has gone, or `withdrawn` aborts; "unable" if the editor replies with
- * an error. `drawnCall` is the id under which the editor shows the call that is asked about, if it does.
+ * Undefined if the user chose nothing, the editor has gone, or `withdrawn` aborts; "unable" if no answer will ever
+ * come from it. `drawnCall` is the id under which the editor shows the call that is asked about, if it does.
  */
 export async function putQuestion(
   editor: Editor,
@@ -20,8 +20,10 @@ export async function putQuestion(
 ): Promise<Answer | "unable" | undefined> {
   const options = optionsOf(question);
   const toolCall = { toolCallId: drawnCall ?? question.id, ...shownCall(question, editor) };
+  // A client that wants one answer has no user who comes back to a request. acpx replies "cancelled" if it cannot ask.
+  const ifUnchosen = editor.profile.foreignTurns === "never" ? "unable" as const : undefined;
   const answer = await choose(editor, toolCall, options, withdrawn).then(
-    (chosen) => options.find(({ optionId }) => optionId === chosen)?.optionId,
+    (chosen) => options.find(({ optionId }) => optionId === chosen)?.optionId ?? ifUnchosen,
     (error) => error instanceof acp.RequestError ? "unable" as const : undefined,
   );
   if (!drawnCall) {

@@ -290,3 +290,16 @@ Deno.test("an editor that quits with a request unanswered denies nothing", async
   await editor.quit();
   assert.deepEqual([editor.requests.length, removal.chosen], [1, undefined]);
 });
+
+Deno.test("a one-shot client that chooses nothing denies, unless it has cancelled its prompt", async () => {
+  await using office = new Office();
+  const { id, editor } = await attached(office, BOUND, "acpx");
+  await office.finish(id);
+  await editor.prompt(id, "Remove it");
+  const removal = await office.ask(id, REMOVE);
+  await editor.requests[0].answer(undefined);
+  assert.equal(removal.chosen, "no");
+  await office.ask(id, EDIT);
+  await Promise.all([editor.cancel(id), editor.requests[1].answer(undefined)]);
+  assert.deepEqual([editor.notices(), office.notes.filter((note) => note.startsWith("Denied")).length], [[], 1]);
+});
