@@ -8,9 +8,10 @@
 import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { continuationOf } from "../../turn/text.ts";
 import { sentFiles } from "../files/references.ts";
-import { describeCall, isEditorTool, planOf, unwrapCall } from "../tools/calls.ts";
+import { describeCall, isEditorTool, planOf } from "../tools/calls.ts";
 import { onGatewayDisk } from "../tools/gateway_disk.ts";
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
+import { unwrapCall } from "../tools/tool_search.ts";
 import { steerOf } from "../turns/authors.ts";
 import { completedBy } from "../turns/endings.ts";
 import {

@@ -130,14 +130,6 @@ export function describeCall(name: string, input: unknown, root: string): ToolCa
   return { name, input: nestsTooDeep(input) ? TOO_DEEP : input, ...description };
 }
 
-const wrapped = z.object({ id: z.string(), args: z.unknown().optional() });
-
-/** Most tools are called through `tool_call {id, args}`, where the id may be qualified: `openclaw:core:<name>`. */
-export function unwrapCall(name: string, input: unknown): { name: string; input: unknown } {
-  const inner = name === "tool_call" ? wrapped.safeParse(input).data : undefined;
-  return inner ? { name: inner.id.slice(inner.id.lastIndexOf(":") + 1), input: inner.args } : { name, input };
-}
-
 const planArguments = z.object({
   plan: z.array(z.object({ step: z.string(), status: z.enum(["pending", "in_progress", "completed"]) })),
 });

@@ -62,7 +62,7 @@ const assistantRow = z.object({
     type: z.literal("toolCall"),
     id: z.string(),
     name: z.string(),
-    arguments: lenient(z.object({ id: maybeString })),
+    arguments: z.unknown().optional(),
   })),
   timestamp: z.number().catch(0),
 }).transform(({ content, ...rest }) => ({ ...rest, calls: content }));

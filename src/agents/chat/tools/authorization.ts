@@ -3,6 +3,7 @@
  * so they only say where to look: the session's stored rows have to show the call, still open, and who asked.
  * @module
  */
+import { isCallThrough, isWrapper, unwrapCall } from "../../../gateway/tools/tool_search.ts";
 import { isControl } from "../inbound/control_words.ts";
 import { type ChatRow, isMessage, type Message } from "../inbound/rows.ts";
 
@@ -10,10 +11,6 @@ export type Authorization<Tool> =
   /** `key` is the same for every copy of one stored call. */
   | { served: true; tool: Tool; key: string; asker: Message }
   | { served: false; reason: string };
-
-/** The id that a call gets when the model makes it through Tool Search's `tool_call`. */
-const WRAPPED_ID = /^tool_search_code:(.+):[^:]+:\d+$/;
-const wrappable = (id: string) => id.replace(/[^\w.:-]+/g, "_").slice(0, 120);
 
 export function isAllowedSender({ isOwner, origin }: Message, allowSenders: readonly string[]): boolean {
   return isOwner || allowSenders.some((listed) => listed.toLowerCase() === origin?.sender.toLowerCase());
@@ -27,18 +24,17 @@ export function authorizeCall<Tool extends string>(
   const refused = (reason: string): Authorization<Tool> => ({ served: false, reason });
   if (/^agent:[^:]+:(subagent|cron):/.test(sessionKey)) return refused("A subagent or a scheduled job cannot ask.");
 
-  const wrapperId = callId.match(WRAPPED_ID)?.[1];
   const at = rows.findLastIndex((row) => row.role === "assistant" && row.calls.length > 0);
   const row = rows[at];
   const unseen = refused("The session's stored messages show no such open call.");
   if (row?.role !== "assistant") return unseen;
-  const call = row.calls.find(({ id, name }) => name === "tool_call" ? wrappable(id) === wrapperId : id === callId);
+  const call = row.calls.find(({ id, name }) => isWrapper(name) ? isCallThrough(id, callId) : id === callId);
   if (!call || rows.slice(at).some((later) => later.role === "toolResult" && later.toolCallId === call.id)) {
     return unseen;
   }
   // The gateway puts a prefix before a name that two nodes publish.
-  const called = call.name === "tool_call" ? call.arguments?.id?.trim() : call.name;
-  const tool = tools.find((name) => called === name || called?.endsWith(`_${name}`) || called?.endsWith(`:${name}`));
+  const called = unwrapCall(call.name, call.arguments).name;
+  const tool = tools.find((name) => called === name || called.endsWith(`_${name}`));
   if (!tool) return unseen;
 
   const turn = askersOf(rows.slice(0, at));

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { describeCall, planOf, unwrapCall } from "../../../../src/gateway/tools/calls.ts";
+import { describeCall, planOf } from "../../../../src/gateway/tools/calls.ts";
+import { unwrapCall } from "../../../../src/gateway/tools/tool_search.ts";
 import { outcomeOf, toolResult } from "../../../../src/gateway/tools/results.ts";
 
 const envelope = (...lines) => ({ input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") });

@@ -35,6 +35,14 @@ const CALLS = [
     {},
     "agent_status",
   ],
+  ...["tool_call:c1:agent_spawn:1", "tool_call:c1:scope:agent_spawn:1"].flatMap((callId) => [
+    [`the id ${callId}`, [owner, wrapper], { callId }, "agent_spawn"],
+    [`${callId} of the renamed wrapper`, [owner, calling("c1", "dispatch_action", { id: "agent_spawn" })], {
+      callId,
+    }, "agent_spawn"],
+  ]),
+  ["a tool under another key", [owner, calling("c1", "tool_call", { name: "agent_spawn" })], {}, "agent_spawn"],
+  ["an id that only begins like the wrapper's", [owner, wrapper], { callId: "tool_call:c11:agent_spawn:1" }],
   ["a stranger, whose id is listed for another channel", [stranger, wrapper]],
   ["a stranger after an owner's finished turn", [owner, answer, stranger, wrapper]],
   ["a stranger's run that an owner then wrote into", [stranger, calling("c0", "read"), result("c0"), owner, wrapper]],
