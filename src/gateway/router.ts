@@ -1,8 +1,9 @@
-/** Hands each event to the turns that watch its run or its session. The traffic of others costs two lookups. */
+/** Hands each event to the turns that watch its run or its session. Text events come with their whole text. */
 import * as z from "zod";
 import type { Gateway } from "./gateway.ts";
 import type { EventFrame } from "./link/frames.ts";
 import { needsSessionApprovals } from "./turns/approvals.ts";
+import { WholeText } from "./turns/whole_text.ts";
 
 const place = z.object({
   runId: z.string().nullish(),
@@ -21,9 +22,16 @@ export class Router {
   readonly #watchers = new Map<string, Set<Watcher>>();
   /** Those of the present connection. */
   readonly #subscriptions = new Map<string, Promise<unknown>>();
+  #text = new WholeText();
 
   constructor(private readonly gateway: Gateway) {
-    gateway.listen({ onEvent: (frame) => this.#route(frame), onOffline: () => this.#subscriptions.clear() });
+    gateway.listen({
+      onEvent: (frame) => this.#route(this.#text.restore(frame)),
+      onOffline: () => {
+        this.#subscriptions.clear();
+        this.#text = new WholeText();
+      },
+    });
   }
 
   /** Brings a session's rows as they are stored, and the events of its runs that came from a chat or go to one. */

@@ -1,0 +1,89 @@
+/**
+ * Gives each text event of one connection its whole text, as gateways up to 2026.9.6 do. Later ones send a snapshot and
+ * then only what is added, and they empty the `chat` stream whenever its message has been stored. No I/O.
+ * @module
+ */
+import * as z from "zod";
+import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import type { EventFrame } from "../link/frames.ts";
+
+/** A run is forgotten at its ending. This bounds those that never send one. */
+const MOST_RUNS = 256;
+
+const agentEvent = z.looseObject({
+  runId: z.string(),
+  stream: z.enum(["assistant", "tool"]),
+  data: z.looseObject({ text: maybeString, delta: maybeString }),
+});
+
+const chatEvent = z.looseObject({
+  runId: z.string(),
+  state: z.enum(["delta", "final", "aborted", "error"]),
+  deltaText: maybeString,
+  replace: maybeBoolean,
+  message: lenient(z.object({ content: z.array(z.object({ text: maybeString })) })),
+});
+
+interface RunText {
+  /** The present message of the `assistant` stream. */
+  message?: string;
+  /** What the `chat` stream holds, and the messages that have left it, each with the blank line that follows it. */
+  unstored?: string;
+  stored: string;
+  /** What the `chat` stream held when it was emptied, until more text comes. */
+  cleared?: string;
+  /** A tool has been at work since the `chat` stream last had text. */
+  hasCalled?: boolean;
+}
+
+export class WholeText {
+  /** The one that was last heard of comes last. */
+  readonly #runs = new Map<string, RunText>();
+
+  /** Has to see every frame, since a run may be watched only after its snapshot. Without one, an append stays as it is. */
+  restore(frame: EventFrame): EventFrame {
+    const payload = frame.event === "agent" || frame.event === "session.tool"
+      ? this.#agentPayload(frame.payload)
+      : frame.event === "chat" && this.#chatPayload(frame.payload);
+    return payload ? { ...frame, payload } : frame;
+  }
+
+  #agentPayload(payload: unknown): object | undefined {
+    const event = agentEvent.safeParse(payload).data;
+    if (!event) return;
+    const { data } = event;
+    const run = this.#run(event.runId);
+    if (event.stream === "tool") run.hasCalled = true;
+    else if (data.text !== undefined) run.message = data.text;
+    else if (run.message !== undefined && data.delta) {
+      return { ...event, data: { ...data, text: run.message += data.delta } };
+    }
+  }
+
+  #chatPayload(payload: unknown): object | undefined {
+    const event = chatEvent.safeParse(payload).data;
+    if (!event) return;
+    const { runId, state, message, replace, deltaText = "" } = event;
+    if (state !== "delta") return void this.#runs.delete(runId);
+    const run = this.#run(runId);
+    const base = replace ? "" : run.unstored;
+    const text = message?.content[0]?.text ?? (base === undefined ? undefined : base + deltaText);
+    if (text === undefined) return;
+    if (text === "") run.cleared ||= run.unstored;
+    else {
+      // Without a call in between, the text was not stored but taken back, as it is before a second try.
+      if (run.cleared && run.hasCalled) run.stored += `${run.cleared}\n\n`;
+      Object.assign(run, { cleared: undefined, hasCalled: false });
+    }
+    run.unstored = text;
+    return { ...event, message: { content: [{ text: run.stored + (run.cleared ?? text) }] } };
+  }
+
+  #run(runId: string): RunText {
+    const run = this.#runs.get(runId) ?? { stored: "" };
+    this.#runs.delete(runId);
+    this.#runs.set(runId, run);
+    if (this.#runs.size > MOST_RUNS) this.#runs.delete(this.#runs.keys().next().value!);
+    return run;
+  }
+}

@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { signalOf } from "../../../../src/gateway/turns/signals.ts";
+import { WholeText } from "../../../../src/gateway/turns/whole_text.ts";
+
+const agent = (data, runId = "r", stream = "assistant") => ({ event: "agent", payload: { runId, stream, data } });
+const chat = (fields) => ({ event: "chat", payload: { runId: "r", state: "delta", ...fields } });
+const snapshot = (text) => chat({ deltaText: text, message: { content: [{ type: "text", text }] } });
+const append = (deltaText) => chat({ deltaText });
+const replace = (deltaText) => chat({ deltaText, replace: true });
+const TOOL = agent({ phase: "result" }, "r", "tool");
+
+/** The text that the last frame is read to have. */
+function textAfter(frames) {
+  const whole = new WholeText();
+  return signalOf(frames.map((frame) => whole.restore(frame)).at(-1))?.text;
+}
+
+const others = (count) => Array.from({ length: count }, (_, i) => agent({ text: "x" }, `other ${i}`));
+
+const CASES = [
+  [
+    "adds appends to a snapshot",
+    [agent({ text: "a", delta: "a" }), agent({ delta: "b" }), agent({ delta: "c" })],
+    "abc",
+  ],
+  ["does not add a snapshot's delta twice", [agent({ text: "a" }), agent({ text: "ab", delta: "b" })], "ab"],
+  ["begins again at a new message", [agent({ text: "a" }), agent({ text: "x" }), agent({ delta: "y" })], "xy"],
+  ["keeps runs apart", [agent({ text: "a" }), ...others(200), agent({ delta: "b" })], "ab"],
+  ["makes no text of an append without its start", [agent({ delta: "b" })], undefined],
+  ["forgets a run that has ended", [agent({ text: "a" }), chat({ state: "final" }), agent({ delta: "b" })], undefined],
+  ["forgets a run that never ends", [agent({ text: "a" }), ...others(300), agent({ delta: "b" })], undefined],
+  ["adds up the chat stream apart from the other", [snapshot("a"), agent({ text: "x" }), append("b")], "ab"],
+  ["takes a replacement as the whole text", [snapshot("a"), replace("x"), append("y")], "xy"],
+  ["loses nothing when the chat stream is emptied", [snapshot("a"), replace("")], "a"],
+  ["joins a stored message to the next", [snapshot("a"), replace(""), TOOL, append("a"), append("b")], "a\n\nab"],
+  ["joins one that is emptied after its call", [snapshot("a"), TOOL, replace(""), snapshot("b")], "a\n\nb"],
+  ["drops text that was taken back", [TOOL, snapshot("a"), replace(""), append("b")], "b"],
+  ["leaves a stream that is never emptied as it is", [snapshot("a"), TOOL, snapshot("a\n\nb")], "a\n\nb"],
+];
+
+for (const [rule, frames, text] of CASES) Deno.test(`WholeText ${rule}`, () => assert.equal(textAfter(frames), text));
