@@ -45,6 +45,8 @@ export class RecordedGateway {
   onCall: (method: string, moment: "received" | "replying") => void = () => {};
   /** Replies in place of the usual ones, by method. One that throws is a refusal. */
   readonly overrides: Record<string, (params: Params) => unknown> = {};
+  /** As for a client that reads too slowly: events are numbered, and not sent. */
+  dropsEvents = false;
   startedAt = Date.now() - 60_000;
   readonly #clients = new Set<Client>();
   readonly #sessions = new Map<string, { key: string; spawnedCwd?: string }>();
@@ -102,7 +104,8 @@ export class RecordedGateway {
     for (const client of this.#clients) {
       const isOthersTool = payload.stream === "tool" && client !== sender;
       if (isOthersTool && !client.subscribed) continue;
-      this.#send(client, { type: "event", event: isOthersTool ? "session.tool" : event, payload, seq: ++client.seq });
+      const frame = { type: "event", event: isOthersTool ? "session.tool" : event, payload, seq: ++client.seq };
+      if (!this.dropsEvents) this.#send(client, frame);
     }
   }
 

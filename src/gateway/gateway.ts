@@ -52,6 +52,11 @@ export class Gateway {
     return this.#startedAt;
   }
 
+  /** The time by the gateway's clock, or by our own while there is no connection. */
+  get now(): number {
+    return this.#current?.connection.now ?? Date.now();
+  }
+
   /** Waits for the connection being made, or tries at once to make one, unless the gateway has locked us out. */
   async ready(): Promise<Hello> {
     return (await this.#connected()).hello;
@@ -202,7 +207,14 @@ export class Gateway {
     this.#timer = setTimeout(() => this.#watch(established, since, suspect), interval);
   }
 
+  /** One listener's fault must not keep the news from the others, nor stop the link from coming back. */
   #tell(notify: (listener: GatewayListener) => void): void {
-    for (const listener of this.#listeners) notify(listener);
+    for (const listener of this.#listeners) {
+      try {
+        notify(listener);
+      } catch (error) {
+        this.log(`a listener failed: ${messageOf(error)}`);
+      }
+    }
   }
 }

@@ -5,6 +5,7 @@ import { afterSteer } from "../../src/bridge/steering.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { isRetryable } from "../../src/gateway/link/frames.ts";
 import { Bridge } from "./bridge.ts";
+import { linesOf } from "./checks.ts";
 import { ModelGateway, type Observer, promptOf } from "./model_gateway.ts";
 import { type Source, Work } from "./model_run.ts";
 import { saying } from "./script.ts";
@@ -103,6 +104,20 @@ Deno.test("a run that fails at a steer from a closed connection gives its own ca
     const { outcome, warning } = afterSteer(...bridge.views.map(({ outcomes }) => outcomes[0]));
     assert.match(outcome.ending.message, /requester authority changed/);
     assert.match(warning, /^The correction failed: .*a lost connection/);
+  }));
+
+Deno.test("a steer from elsewhere shows in its place, though the gateway only says that there are new rows", () =>
+  inVirtualTime(1, async () => {
+    const { model, bridge, add, rest } = await threadWith(["one"]);
+    const [run, steer] = [add("run"), add("steer")];
+    run.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "one\n" }] });
+    model.collapsesRows = true;
+    bridge.prompt(run.id, promptOf(run));
+    while (run.said.length === 0) await pause(1);
+    model.send(steer.id, { steers: true });
+    await rest();
+    bridge.kill();
+    assert.deepEqual(linesOf(bridge.views.at(-1).events, "answer"), ["[call]", "[steer]", "Answer run."]);
   }));
 
 Deno.test("a prompt that was never sent reloads after the one before it, which another client's overtook", () =>

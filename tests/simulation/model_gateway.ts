@@ -1,14 +1,17 @@
 /** A gateway with one conversation and its subagents. It answers calls, runs scripts, drains and restarts. */
 import type { Dice } from "../../harness/dice.ts";
+import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
 import { argumentsOf, type Line, ModelRun, type RunHost, Work } from "./model_run.ts";
 import { type Client, Network } from "./network.ts";
 import { type Script, textOf, type Tool } from "./script.ts";
 
-interface Task {
-  runId: string;
-  status: string;
-  deliveryStatus: string;
+interface Subagent {
+  status: "running" | "done" | "killed" | "interrupted";
+  spawnedAt: number;
+  endedAt?: number;
+  /** Its parent is still to answer its outcome. No call tells this. */
+  isReportDue: boolean;
   tool: Tool;
   line: Line;
   parent: Work;
@@ -42,6 +45,8 @@ export class ModelGateway implements RunHost {
   /** The thread's turns, in the order of their first rows. */
   readonly turns: Work[] = [];
   isDraining = false;
+  /** As a later release does when it is busy, it tells only that there are new rows. */
+  collapsesRows = false;
   #isDown = false;
   #startedAt = Date.now() - 60_000;
   #session: object | null = null;
@@ -53,21 +58,26 @@ export class ModelGateway implements RunHost {
   #queue: { work: Work; sender?: Client; steers: boolean; isHandedOver: boolean }[] = [];
   /** Stored, but not yet told apart from a prompt that begins a turn. */
   readonly #unmarkedSteers = new Set<string>();
-  readonly #tasks: Task[] = [];
+  readonly #subagents: Subagent[] = [];
   readonly #approvals = new Map<string, { run: ModelRun; payload: object }>();
   readonly #senders = new Map<ModelRun, Client>();
   readonly #idempotencyKeys = new Set<string>();
   #lastId = 0;
 
   constructor(readonly version: string, readonly key: string, readonly dice: Dice, readonly observer: Observer) {
-    this.isNew = version === "2026.9.6";
-    this.network = new Network(dice, (client, request) => this.#receive(client, request), observer.trace);
+    this.isNew = version !== "2026.6.11";
+    this.network = new Network(
+      dice,
+      (client, request) => this.#receive(client, request),
+      observer.trace,
+      version === LATER_VERSION,
+    );
     setInterval(() => this.network.clients.forEach((client) => client.send({ type: "event", event: "tick" })), TICK_MS);
   }
 
   get isIdle(): boolean {
-    const hasTask = this.#tasks.some(({ deliveryStatus }) => deliveryStatus === "pending");
-    return !this.#active && !this.#interrupted && !hasTask && this.#queue.length === 0 && this.isUp;
+    const owesReport = this.#subagents.some(({ isReportDue }) => isReportDue);
+    return !this.#active && !this.#interrupted && !owesReport && this.#queue.length === 0 && this.isUp;
   }
 
   get isUp(): boolean {
@@ -143,9 +153,7 @@ export class ModelGateway implements RunHost {
     this.network.cut();
     clearTimeout(this.#resumption);
     if (this.#active) this.#interrupt(this.#active);
-    for (const task of this.#tasks.filter(({ deliveryStatus }) => deliveryStatus === "pending")) {
-      this.#dropTask(task, "lost");
-    }
+    for (const subagent of this.#subagents) this.#dropSubagent(subagent, "interrupted");
     this.#queue = [];
     this.#approvals.clear();
     this.#idempotencyKeys.clear();
@@ -161,9 +169,9 @@ export class ModelGateway implements RunHost {
     const addressed = this.#address(run.runId, payload, run.sessionKey);
     if (run.work.source === "client") this.#broadcast(event, addressed, this.#senders.get(run));
     else this.#sendTo(({ followsThread }) => followsThread, event, addressed);
-    const task = this.#tasks.find(({ child }) => child === run);
-    if (run === this.#active || task?.status === "running") {
-      this.observer.onProgress?.(task?.parent ?? run.work, run.beganAt);
+    const subagent = this.#subagents.find(({ child }) => child === run);
+    if (run === this.#active || subagent?.status === "running") {
+      this.observer.onProgress?.(subagent?.parent ?? run.work, run.beganAt);
     }
   }
 
@@ -183,9 +191,10 @@ export class ModelGateway implements RunHost {
     if (row.provenance || row.role === "custom" || row.content[0]?.text === "HEARTBEAT_OK") return;
     // A steer is sent first as an ordinary prompt.
     for (const each of notes.steerTargetRunId ? [withoutSteerMark(message), message] : [message]) {
-      const payload = { sessionKey, message: each, messageId: notes.id };
-      const send = () =>
-        this.#sendTo((client) => client.followsThread || client.isSubscribed, "session.message", payload);
+      const [event, payload] = this.collapsesRows
+        ? ["sessions.changed", { sessionKey, phase: "message" }]
+        : ["session.message", { sessionKey, message: each, messageId: notes.id }];
+      const send = () => this.#sendTo((client) => client.followsThread || client.isSubscribed, event, payload);
       if (each !== message && this.dice.chance(0.5)) send();
       else announce(send);
     }
@@ -227,17 +236,17 @@ export class ModelGateway implements RunHost {
     const [childSessionKey, runId] = [`agent:main:subagent:${tool.id}`, `run-${tool.id}`];
     const script: Script = { messages: [{ text: textOf("Found", tool.output) }], finish: "stop" };
     const child = new ModelRun(this, childSessionKey, runId, new Work(runId, script), script);
-    this.#tasks.push({ runId, status: "running", deliveryStatus: "pending", tool, line, parent, child });
+    this.#subagents.push({ status: "running", spawnedAt: Date.now(), isReportDue: true, tool, line, parent, child });
     return { childSessionKey, runId };
   }
 
   ended(run: ModelRun): void {
-    for (const task of this.#tasks) {
-      if (run.runId === reportRunId(task)) task.deliveryStatus = "delivered";
-      if (run !== task.child || task.status !== "running") continue;
-      task.status = "completed";
-      task.line.outcome = { ok: true, output: task.tool.output };
-      if (this.#hasAcpKey) task.deliveryStatus = "failed";
+    for (const subagent of this.#subagents) {
+      if (run.runId === reportRunId(subagent)) subagent.isReportDue = false;
+      if (run !== subagent.child || subagent.status !== "running") continue;
+      Object.assign(subagent, { status: "done", endedAt: Date.now() });
+      subagent.line.outcome = { ok: true, output: subagent.tool.output };
+      if (this.#hasAcpKey) subagent.isReportDue = false;
     }
     if (run === this.#active) {
       this.#active = undefined;
@@ -252,10 +261,10 @@ export class ModelGateway implements RunHost {
 
   #next(): void {
     if (this.#active || this.#interrupted || !this.isUp) return;
-    const task = this.#tasks.find(({ status, deliveryStatus }) => status !== "running" && deliveryStatus === "pending");
-    if (task) {
-      const script: Script = { messages: [{ text: task.tool.report }], finish: "stop" };
-      this.#active = new ModelRun(this, this.key, reportRunId(task), this.#workOfReport(task, script), script);
+    const subagent = this.#subagents.find(({ status, isReportDue }) => status !== "running" && isReportDue);
+    if (subagent) {
+      const script: Script = { messages: [{ text: subagent.tool.report }], finish: "stop" };
+      this.#active = new ModelRun(this, this.key, reportRunId(subagent), this.#workOfReport(subagent, script), script);
     } else if (this.#queue.length > 0) {
       const { work, sender, isHandedOver } = this.#queue.shift();
       if (isHandedOver) this.#begin(work, `followup-${++this.#lastId}`);
@@ -264,9 +273,9 @@ export class ModelGateway implements RunHost {
   }
 
   /** A report that comes after a later prompt is a turn of its own. */
-  #workOfReport(task: Task, script: Script): Work {
-    if (this.turns.findLast(({ source }) => source !== "post") === task.parent) return task.parent;
-    const work = Object.assign(new Work(reportRunId(task), script), { starts: 1, reportsFor: task.parent });
+  #workOfReport(subagent: Subagent, script: Script): Work {
+    if (this.turns.findLast(({ source }) => source !== "post") === subagent.parent) return subagent.parent;
+    const work = Object.assign(new Work(reportRunId(subagent), script), { starts: 1, reportsFor: subagent.parent });
     this.works.set(work.id, work);
     return work;
   }
@@ -316,11 +325,15 @@ export class ModelGateway implements RunHost {
     this.store(this.#active, { role: "user", content: "[System] Your previous turn was interrupted.", provenance });
   }
 
-  #dropTask(task: Task, status: string): void {
-    task.deliveryStatus = status === "cancelled" ? "session_queued" : "failed";
-    if (task.status !== "running") return;
-    task.status = status;
-    task.child.halt();
+  #dropSubagent(subagent: Subagent, status: "killed" | "interrupted"): void {
+    subagent.isReportDue = false;
+    if (subagent.status !== "running") return;
+    Object.assign(subagent, { status, endedAt: status === "killed" ? Date.now() : undefined });
+    subagent.child.halt();
+  }
+
+  #subagentOf(key: string): Subagent | undefined {
+    return this.#subagents.find(({ child }) => child.sessionKey === key);
   }
 
   #abort(runId: string): boolean {
@@ -417,8 +430,10 @@ export class ModelGateway implements RunHost {
       case "sessions.patch":
         this.#session = { key: this.key, spawnedCwd: params.cwd ?? params.spawnedCwd };
         return { key: this.key };
-      case "sessions.describe":
-        return { session: this.#session };
+      case "sessions.describe": {
+        const subagent = this.#subagentOf(params.key);
+        return { session: subagent ? sessionRowOf(subagent) : this.#session };
+      }
       case "sessions.rewind": {
         const { idempotencyKey } = this.rows.get(this.key).find((row) => row.__openclaw.id === params.entryId);
         this.rewind(this.works.get(idempotencyKey.replace(":user", "")));
@@ -428,19 +443,10 @@ export class ModelGateway implements RunHost {
         return { subscribed: client.isSubscribed = true };
       case "sessions.messages.subscribe":
         return { subscribed: client.followsThread = true };
-      case "tasks.list":
-        return {
-          tasks: this.#tasks.map(({ runId, status, deliveryStatus }) => ({
-            taskId: runId,
-            runId,
-            status,
-            deliveryStatus,
-          })),
-        };
-      case "tasks.cancel": {
-        const task = this.#tasks.find(({ runId }) => runId === params.taskId);
-        this.observer.onStopped?.(task.parent);
-        if (task.status === "running") this.#dropTask(task, "cancelled");
+      case "sessions.abort": {
+        const subagent = this.#subagentOf(params.key);
+        this.observer.onStopped?.(subagent.parent);
+        if (subagent.status === "running") this.#dropSubagent(subagent, "killed");
         return { ok: true };
       }
       case "exec.approval.resolve":
@@ -478,6 +484,13 @@ function promptRowOf(work: Work): object {
   return { role: "user", content: promptOf(work), idempotencyKey: `${id}:user`, ...source === "chat" && fromChat };
 }
 
+function sessionRowOf({ child, status, spawnedAt, endedAt }: Subagent): object {
+  const row = { key: child.sessionKey, updatedAt: endedAt ?? spawnedAt, endedAt };
+  const isStarting = status === "running" && !child.hasStarted && Date.now() - spawnedAt < 1_000;
+  if (isStarting || status === "interrupted") return { ...row, subagentRunState: "interrupted" };
+  return { ...row, status, subagentRunState: status === "running" ? "active" : "historical" };
+}
+
 const withoutSteerMark = (row) => ({ ...row, __openclaw: { ...row.__openclaw, steerTargetRunId: undefined } });
 
-const reportRunId = ({ child }: Task) => `announce:v1:${child.sessionKey}:${child.runId}`;
+const reportRunId = ({ child }: Subagent) => `announce:v1:${child.sessionKey}:${child.runId}`;

@@ -1,5 +1,6 @@
 /** The sockets between bridges and the model gateway. Frames keep their order, take time, and are lost in a cut. */
 import type { Dice } from "../../harness/dice.ts";
+import { LaterWire } from "../../harness/later_wire.ts";
 import type { Connect } from "../../src/gateway/link/connect.ts";
 import { Connection } from "../../src/gateway/link/connection.ts";
 import type { Hello } from "../../src/gateway/link/handshake.ts";
@@ -22,6 +23,8 @@ export class Network {
     private readonly dice: Dice,
     private readonly receive: (client: Client, request) => void,
     private readonly trace: (...what: unknown[]) => void,
+    /** Events are spelled as later releases do. */
+    private readonly isLater = false,
   ) {}
 
   cut(): void {
@@ -51,14 +54,20 @@ export class Network {
     });
     let seq = 0;
     let earlier: string | undefined;
+    const wire = this.isLater ? new LaterWire() : undefined;
+    const sendEvent = (event: object): string | undefined => {
+      const frame = { ...event, seq: ++seq };
+      const texts = (wire?.toClient(frame) ?? [frame]).map((each) => JSON.stringify(each));
+      texts.forEach(down);
+      return texts.at(-1);
+    };
     const client: Client = {
       openedAt: Date.now(),
       send(frame) {
         if (!("event" in frame)) return down(JSON.stringify(frame));
-        const text = JSON.stringify({ ...frame, seq: ++seq });
-        down(text);
+        const text = sendEvent(frame);
         // An event is sent twice, or an old frame comes again.
-        if (dice.chance(0.03)) down(JSON.stringify({ ...frame, seq: ++seq }));
+        if (dice.chance(0.03)) sendEvent(frame);
         if (!dice.chance(0.05)) return;
         if (earlier) down(earlier);
         earlier = text;

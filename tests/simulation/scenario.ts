@@ -1,6 +1,7 @@
 /** One seeded thread: a user who prompts, cancels and reopens it, faults at any moment, and the checks at its end. */
 import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
+import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
 import type { RecordedTurn } from "../../src/gateway/thread/state.ts";
 import { Bridge, type BridgeOptions } from "./bridge.ts";
@@ -40,7 +41,9 @@ export class Scenario {
     const dice = this.#dice = new Dice(seed).split();
     this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5), step };
     const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:${THREAD_ID}`;
-    this.#model = new ModelGateway(dice.pick(VERSIONS), key, dice.split(), {
+    const release = dice.pick(VERSIONS);
+    const version = release === VERSIONS[0] && seed % 2 === 0 ? LATER_VERSION : release;
+    this.#model = new ModelGateway(version, key, dice.split(), {
       trace,
       onMoment: () => this.#onMoment(),
       onCall: (method) => this.#onCall(method),

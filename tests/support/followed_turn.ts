@@ -14,6 +14,8 @@ export class FollowedTurn implements Disposable {
   readonly gateway: Gateway;
   readonly thread: ThreadRunner;
   readonly events: TurnEvent[] = [];
+  readonly threadNotices: string[] = [];
+  onShow: (event: TurnEvent) => void = () => {};
   readonly #assembler = new Assembler();
   readonly #ended = Promise.withResolvers<void>();
 
@@ -31,7 +33,7 @@ export class FollowedTurn implements Disposable {
     this.thread = new ThreadRunner(
       { gateway, router: new Router(gateway), graceMs, log },
       { key, root: "/home/user/workspace" },
-      { openTurn: () => turn, editorFolder: () => ({ path: "/p" }) },
+      { openTurn: () => turn, notice: (text) => this.threadNotices.push(text), editorFolder: () => ({ path: "/p" }) },
     );
   }
 
@@ -72,6 +74,7 @@ export class FollowedTurn implements Disposable {
   }
 
   #show(event: TurnEvent): void {
+    this.onShow(event);
     this.events.push(...this.#assembler.push(event));
   }
 }

@@ -2,6 +2,7 @@
 import { Failure, sentence } from "../../common/errors.ts";
 import { type EventFrame, GatewayRpcError, parseFrame } from "./frames.ts";
 import type { DialError } from "./dial_error.ts";
+import { challenge } from "./handshake.ts";
 
 /** What a connection needs of a WebSocket. */
 export interface Socket {
@@ -38,8 +39,9 @@ export class Connection {
   readonly #closed = Promise.withResolvers<Failure>();
   #failure: Failure | undefined;
   #lastId = 0;
-  #lastSeq = -1;
+  #lastSeq: number | undefined;
   #heardAt = Date.now();
+  #clockLeadMs = 0;
   /** A larger frame would make the gateway close the socket, and so disturb every session. */
   maxPayload = Infinity;
 
@@ -51,6 +53,11 @@ export class Connection {
   /** Resolves with the failure that every open and later request gets. */
   get closed(): Promise<Failure> {
     return this.#closed.promise;
+  }
+
+  /** The time by the gateway's clock. */
+  get now(): number {
+    return Date.now() + this.#clockLeadMs;
   }
 
   get silentForMs(): number {
@@ -103,16 +110,28 @@ export class Connection {
     if (this.#failure) return;
     this.#heardAt = Date.now();
     const frame = parseFrame(text);
-    if (frame?.type === "event") {
-      // Unlike the `seq` inside a payload, a frame's own only ever rises on one socket.
-      if (frame.seq !== undefined && frame.seq <= this.#lastSeq) return;
-      this.#lastSeq = frame.seq ?? this.#lastSeq;
-      return this.#options.onEvent(frame);
-    }
+    if (frame?.type === "event") return this.#receiveEvent(frame);
     const waiter = frame && this.#waiting.get(frame.id);
     if (!waiter) return;
     if (frame.ok) return waiter.reply.resolve(frame.payload);
     const error = frame.error ?? { code: "UNKNOWN", message: "it gave no reason" };
     waiter.reply.reject(new GatewayRpcError(waiter.method, error, this.#options.secrets));
+  }
+
+  /**
+   * Unlike the `seq` inside a payload, a frame's own counts the events of one socket. It skips only where the gateway
+   * has dropped events for a client that reads too slowly. Hanging up has everyone catch up, as after any other loss.
+   */
+  #receiveEvent(frame: EventFrame): void {
+    const { event, payload, seq } = frame;
+    const greetedAt = event === "connect.challenge" ? challenge.safeParse(payload).data?.ts : undefined;
+    if (greetedAt !== undefined) this.#clockLeadMs = greetedAt - Date.now();
+    if (seq !== undefined) {
+      const expected = (this.#lastSeq ?? seq - 1) + 1;
+      if (seq < expected) return;
+      if (seq > expected) return this.close("some of its events were lost");
+      this.#lastSeq = seq;
+    }
+    this.#options.onEvent(frame);
   }
 }

@@ -20,6 +20,12 @@ export const sessionRow = z.object({
   /** Only in a list. */
   hasActiveRun: maybeBoolean,
 
+  /** Of its latest run. */
+  status: maybeString,
+  endedAt: maybeNumber,
+  lastRunError: maybeString,
+  subagentRunState: maybeString,
+
   kind: maybeString,
   channel: maybeString,
   parentSessionKey: maybeString,

@@ -6,7 +6,7 @@ import { agentOfKey } from "../sessions/keys.ts";
 import { readSessionApprovals, readUserRequests } from "../turns/approvals.ts";
 import { readActivity, readLastTurns, readTurns } from "../turns/history.ts";
 import { endingOfRows, subagentsIn } from "../turns/rows.ts";
-import { readSubagents, stopSubagents } from "../turns/subagents.ts";
+import { readChildren, stopSubagents, subagentStates } from "../turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
 
 const STEER_MARK_POLL_MS = 100;
@@ -20,7 +20,7 @@ export async function abort(gateway: Gateway, sessionKey: string, call: Call & {
   const replies = await Promise.all(
     call.runIds.map((runId) => gateway.call("chat.abort", { ...address, runId }, abortReply)),
   );
-  await stopSubagents(gateway, sessionKey, call.subagentRunIds);
+  await stopSubagents(gateway, call.subagents);
   return replies.some(({ aborted }) => aborted);
 }
 
@@ -39,7 +39,7 @@ export async function readSnapshot(gateway: Gateway, key: string, request: Snaps
 /** The rows are read last, so that whatever the other parts say has happened is in them. */
 async function readParts(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
   const { from, isLive, afterGap } = request;
-  const subagents = request.subagents.length > 0 ? await readSubagents(gateway, key, request.subagents) : new Map();
+  const children = await readChildren(gateway, request.subagents);
   const activity = await readActivity(gateway, key);
   const requests = afterGap || (isLive && activity.busy)
     ? (await Promise.all([readUserRequests(gateway), isLive ? readSessionApprovals(gateway, key) : []])).flat()
@@ -52,6 +52,7 @@ async function readParts(gateway: Gateway, key: string, request: SnapshotRequest
     : from === "last_turn"
     ? { turns: await readLastTurns(gateway, key) }
     : await readTurns(gateway, key, ...from === "start" ? [] : from.promptIds);
+  const subagents = subagentStates(children, { key, turns, busy: activity.busy }, gateway.now);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
     return await readParts(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });

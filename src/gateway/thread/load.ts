@@ -8,6 +8,7 @@ import { datesOf, type Paired, pairTurns, type Progress } from "./merge.ts";
 import { hasModelOutput, isCommand } from "./rewound.ts";
 import { catchUp } from "./snapshot.ts";
 import {
+  awaitsReport,
   type Draft,
   endTurn,
   type Input,
@@ -86,7 +87,7 @@ function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefi
   const verdict = verdictOf(turn, snapshot, thread.place.key, now);
   // The ledger may have it as cancelled, where the cancel never reached the gateway.
   if (verdict.is === "running") return !seenEnding || verdict.isStreaming === true;
-  return !seenEnding && turn.reading.subagents.some(({ runId }) => snapshot.subagents.get(runId)?.is === "reporting");
+  return !seenEnding && awaitsReport(turn, snapshot);
 }
 
 /**

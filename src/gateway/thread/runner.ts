@@ -65,6 +65,8 @@ interface OpenTurn {
   ended: AbortController;
 }
 
+const unexpected = (error: unknown) => `claw-acp met an unexpected error: ${messageOf(error)}.`;
+
 export class ThreadRunner {
   #state: Thread;
   readonly #inputs: Input[] = [];
@@ -76,6 +78,8 @@ export class ThreadRunner {
   #listening: Disposable | undefined;
   #timer: { at: number; id: ReturnType<typeof setTimeout> } | undefined;
   #idle: PromiseWithResolvers<void> | undefined;
+  /** A listener has thrown, and the user has been told. */
+  #hasFailed = false;
 
   constructor(
     private readonly context: ThreadContext,
@@ -107,6 +111,8 @@ export class ThreadRunner {
 
   /** Adds an own turn. Its listener hears the rest. */
   prompt(turnId: string, sender: Sender): void {
+    // A listener that cannot be had fails the call, before there is a turn that nobody would hear the end of.
+    this.#open(turnId, "own", Date.now());
     this.#senders.set(turnId, sender);
     this.#take({ type: "prompt", turnId });
   }
@@ -153,7 +159,7 @@ export class ThreadRunner {
       for (const next of this.#inputs) {
         const [state, effects] = this.decide(this.#state, next, Date.now());
         this.#state = state;
-        for (const effect of effects) this.#perform(effect);
+        for (const effect of effects) this.#attempt(() => this.#perform(effect));
       }
     } finally {
       this.#inputs.length = 0;
@@ -161,21 +167,33 @@ export class ThreadRunner {
     }
   }
 
+  /** The state counts on every effect, a call above all, so a listener that throws must not keep back the rest. */
+  #attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.context.log(`a thread's listener failed: ${messageOf(error)}`);
+      if (this.#hasFailed) return;
+      this.#hasFailed = true;
+      const text = `${unexpected(error)} Some of this thread may be missing until you reopen it. Please report it.`;
+      this.#attempt(() => this.listener.notice(text));
+    }
+  }
+
+  #open(id: string, origin: Origin, at: number): void {
+    const { gateway, log } = this.context;
+    const listener = this.listener.openTurn({ id, origin, at });
+    const approvals = new PendingApprovals(gateway, listener, log, origin === "own");
+    this.#turns.set(id, { listener, approvals, ended: new AbortController() });
+  }
+
   #perform(effect: Effect): void {
     const turn = "turnId" in effect ? this.#turns.get(effect.turnId) : undefined;
     switch (effect.type) {
-      case "open_turn": {
-        const listener = this.listener.openTurn({ id: effect.turnId, origin: effect.origin, at: effect.at });
-        const approvals = new PendingApprovals(
-          this.context.gateway,
-          listener,
-          this.context.log,
-          effect.origin === "own",
-        );
-        return void this.#turns.set(effect.turnId, { listener, approvals, ended: new AbortController() });
-      }
+      case "open_turn":
+        return turn ? undefined : this.#open(effect.turnId, effect.origin, effect.at);
       case "show":
-        return effect.events.forEach((event) => turn?.listener.show(event));
+        return effect.events.forEach((event) => this.#attempt(() => turn?.listener.show(event)));
       case "end_turn":
         this.#turns.delete(effect.turnId);
         this.#senders.delete(effect.turnId);
@@ -253,8 +271,7 @@ export class ThreadRunner {
   #faultOf(error: unknown): Fault {
     if (isRetryable(error)) return { failure: error, retryInMs: this.context.gateway.retryDelayAfter(error) };
     if (error instanceof Failure) return { failure: error };
-    const reason = `claw-acp met an unexpected error: ${messageOf(error)}.`;
-    return { failure: new Failure("failed", reason, "Please report it.", { cause: error }) };
+    return { failure: new Failure("failed", unexpected(error), "Please report it.", { cause: error }) };
   }
 
   #place(): Place {

@@ -7,11 +7,13 @@ import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
 import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
+  awaitsReport,
   disownRuns,
   type Draft,
   endedBeforeModel,
   endTurn,
   enter,
+  hasSubagentAtWork,
   isUnsent,
   JOINED,
   type Live,
@@ -162,24 +164,24 @@ function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot):
 function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
   // The snapshot was under way when the cancel came, and the abort is still to be sent.
   if (turn.unwantedRuns) return;
-  const { activity, subagents, turns } = snapshot;
+  const { activity, turns } = snapshot;
   const isQueued = activity.queuedRunIds.includes(turn.runId);
-  const hasSubagentAtWork = turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
+  const isDelegating = hasSubagentAtWork(turn, snapshot);
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
   const unclaimed = mayBeOthersRun(turn, snapshot) ? undefined : unclaimedRun(draft, verdict, snapshot);
   const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimed;
   const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
-  const mayYetRun = awaitsRun || turn.reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "reporting");
+  const mayYetRun = awaitsRun || awaitsReport(turn, snapshot);
   // The verdict limits the wait for a resumed run. The grace is for one that will not stop.
   if (verdict.is === "running" && verdict.notice) turn.waitingSince = undefined;
-  if (!runId && !hasSubagentAtWork && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
+  if (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }
   // While a steer waits, only the resumed run's own events name it.
   turn.awaits = awaitsRun && !runId ? "run" : undefined;
-  turn.unwantedRuns = runId ? [runId] : hasSubagentAtWork ? [] : undefined;
+  turn.unwantedRuns = runId ? [runId] : isDelegating ? [] : undefined;
   turn.dueAt = draft.now + (turn.unwantedRuns ? 0 : POLL_MS / 2);
 }
 

@@ -70,7 +70,7 @@ export interface Turn {
 /** Only one of these is under way at a time, and events wait for it, so that its reply has a known place among them. */
 export type Call =
   | { type: "send"; turnId: string; runId: string }
-  | { type: "abort"; turnId: string; runIds: readonly string[]; subagentRunIds: readonly string[] }
+  | { type: "abort"; turnId: string; runIds: readonly string[]; subagents: readonly SubagentRef[] }
   | { type: "read_words"; turnId: string; signal: Signal<"tool_start"> }
   | { type: "read_snapshot" } & SnapshotRequest;
 
@@ -301,4 +301,14 @@ export const endedBeforeModel = (turn: Turn): boolean => turn.reported !== undef
 export function isReportFor({ reading, isOvertaken, phase }: Turn, runId: string): boolean {
   if (isOvertaken && phase !== "cancelling") return false;
   return isReportRun(runId) && reading.subagents.some((subagent) => runId.includes(subagent.runId));
+}
+
+export function hasSubagentAtWork({ reading }: Turn, { subagents }: Snapshot): boolean {
+  return reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
+}
+
+/** Whether a report is still to begin. One that is stopped early leaves no row, so only the turn knows of that one. */
+export function awaitsReport({ reading, runs }: Turn, { subagents }: Snapshot): boolean {
+  const hasBegun = (subagentRunId: string) => runs.keys().some((id) => isReportRun(id) && id.includes(subagentRunId));
+  return reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "reporting" && !hasBegun(runId));
 }

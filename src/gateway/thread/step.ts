@@ -183,8 +183,8 @@ function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
   // A steer that still waits would begin a run of its own once the run before it is aborted.
   const unwanted = due.findLast(({ unwantedRuns }) => unwantedRuns);
   if (unwanted) {
-    const subagentRunIds = unwanted.reading.subagents.map(({ runId }) => runId);
-    return { type: "abort", turnId: unwanted.id, runIds: unwanted.unwantedRuns!, subagentRunIds };
+    const { id: turnId, unwantedRuns, reading: { subagents } } = unwanted;
+    return { type: "abort", turnId, runIds: unwantedRuns!, subagents };
   }
   const sending = due.find(({ phase }) => phase === "sending");
   if (sending) return { type: "send", turnId: sending.id, runId: sending.runId };

@@ -3,7 +3,16 @@ import type { Ending } from "../../turn/events.ts";
 import { resumesRuns } from "../sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../turns/endings.ts";
 import { endingOfRows, hasPrompt, isLastTurn, type StoredTurn } from "../turns/rows.ts";
-import { endedBeforeModel, isReportFor, liveRuns, type Snapshot, type Turn } from "./state.ts";
+import { SUBAGENT_PATIENCE_MS } from "../turns/subagents.ts";
+import {
+  awaitsReport,
+  endedBeforeModel,
+  hasSubagentAtWork,
+  isReportFor,
+  liveRuns,
+  type Snapshot,
+  type Turn,
+} from "./state.ts";
 
 export type Verdict =
   | { is: "running"; isStreaming?: boolean; awaits?: Turn["awaits"]; notice?: string }
@@ -15,7 +24,6 @@ export type Verdict =
 
 /** A row or a run can lag what announced it by this much. */
 const LAG_MS = 3_000;
-const REPORT_PATIENCE_MS = 15_000;
 /** After a restart, a session waits until the runs that were resumed before it have ended. */
 const RESUME_PATIENCE_MS = 300_000;
 const AWAITING_RESUME = "The gateway has restarted. Waiting for it to resume this run…";
@@ -36,7 +44,6 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
   const stored = turns.findLast((each) => hasPrompt(each, turn.id));
   const isLast = !stored || isLastTurn(stored, turns);
-  const subagents = turn.reading.subagents.map(({ runId }) => snapshot.subagents.get(runId)?.is);
 
   if (stored && stored.id !== turn.id) return { is: "joined" };
   // A send that failed before its run began may be tried again under the same id.
@@ -48,7 +55,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   // While a steer or a side question waits, the gateway names that as the session's run.
   if (turn.runs.get(runId) === "live" || (turn.isHeard && activity.busy)) return { is: "running", isStreaming: true };
   if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaits: "run" };
-  if (subagents.includes("working")) return { is: "running", awaits: "subagents" };
+  if (hasSubagentAtWork(turn, snapshot)) return { is: "running", awaits: "subagents" };
 
   const hasRestarted = startedAt > turn.beganAt;
   // A prompt gets an empty ending as it joins the queue, where it has no row. A command can be answered by one, and so
@@ -64,9 +71,10 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   }
   if (!isLast) return ended(ending ?? reported ?? CUT_SHORT);
   // A run goes on after a whole message if a prompt is steered into it.
-  const mayGoOn = subagents.includes("reporting") || (!turn.reported && liveRuns(turn).length > 0);
+  const isReportDue = awaitsReport(turn, snapshot);
+  const mayGoOn = isReportDue || (!turn.reported && liveRuns(turn).length > 0);
   if (ending && mayGoOn && activity.busy) return { is: "running" };
-  if (ending) return ended(ending, subagents.includes("reporting") ? REPORT_PATIENCE_MS : retryMs);
+  if (ending) return ended(ending, isReportDue ? SUBAGENT_PATIENCE_MS : retryMs);
 
   if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
   if (activity.busy) return { is: "running", awaits: stored && "run" };

@@ -25,6 +25,7 @@ export const toolResult = z.object({
     created: maybeBoolean,
     childSessionKey: maybeString,
     runId: maybeString,
+    expectsCompletionMessage: maybeBoolean,
   })),
 }).catch({ content: [] });
 
@@ -36,6 +37,8 @@ export const SPAWN_TOOL = "sessions_spawn";
 export interface SubagentRef {
   sessionKey: string;
   runId: string;
+  /** It was spawned so that its parent is not told of its outcome. */
+  isQuiet?: true;
 }
 
 export function textOfResult({ content }: ToolResult): string {
@@ -51,8 +54,10 @@ export function imagesOf({ content }: ToolResult): ToolImage[] {
 
 export function subagentOf(toolName: string, { details }: ToolResult): SubagentRef | undefined {
   if (toolName !== SPAWN_TOOL || details?.status !== "accepted") return undefined;
-  const { childSessionKey: sessionKey, runId } = details;
-  return sessionKey && runId ? { sessionKey, runId } : undefined;
+  const { childSessionKey: sessionKey, runId, expectsCompletionMessage } = details;
+  return sessionKey && runId
+    ? { sessionKey, runId, ...expectsCompletionMessage === false && { isQuiet: true } }
+    : undefined;
 }
 
 export function outcomeOf(call: ToolCall, result: ToolResult, isError: boolean): ToolOutcome {

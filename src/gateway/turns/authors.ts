@@ -8,7 +8,22 @@ import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts"
 const LONGEST_NAME = 60;
 
 const A_JOB = "A scheduled job";
-const WAKES = new Map([["exec", "A background command"], ["cron", A_JOB], ["background-task", "A background task"]]);
+const A_TASK = "A background task";
+const A_DEVICE = "A paired device";
+const A_SESSION = "Another of the gateway's sessions";
+const WAKES = new Map(Object.entries({
+  "heartbeat": "A heartbeat",
+  "exec": "A background command",
+  "cron": A_JOB,
+  "cron_failure_repair": A_JOB,
+  "background-task": A_TASK,
+  "task": A_TASK,
+  "node": A_DEVICE,
+  "device": A_DEVICE,
+  "hook": "A hook",
+  "plugin": "A plugin",
+  "session": A_SESSION,
+}));
 
 const nameIn = (text: string) => [...text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()].slice(0, LONGEST_NAME).join("");
 const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
@@ -16,7 +31,7 @@ const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(
 /** Without `namesWindows`, a bridge's prompt has no author: it may well be the user's own. */
 function authorOfPrompt({ __openclaw, provenance }: UserRow, namesWindows: boolean): string | undefined {
   const { senderName, senderId, transport } = __openclaw ?? {};
-  if (provenance?.kind === "inter_session") return "Another of the gateway's sessions";
+  if (provenance?.kind === "inter_session") return A_SESSION;
   if (transport?.channel && transport.channel !== "webchat") {
     return `${nameIn(senderName ?? senderId ?? "Someone")} on ${capitalized(nameIn(transport.channel))}`;
   }
@@ -34,7 +49,8 @@ function authorOf({ id, trigger, prompt, rows: [first] }: StoredTurn, namesWindo
     case "job":
       return job ? `The scheduled job "${nameIn(job)}"` : A_JOB;
     case "wake":
-      return WAKES.get(sourceTool) ?? "A heartbeat";
+      return WAKES.get(sourceTool) ??
+        (prompt && /^\[OpenClaw heartbeat/.test(textOfRow(prompt)) ? "A heartbeat" : "The gateway");
     case "report":
       return id ? "A subagent's report" : undefined;
     case "post":

@@ -148,15 +148,26 @@ export function promptIdOf({ idempotencyKey, timestamp, __openclaw }: UserRow): 
   return idempotencyKey?.replace(/(~again)?:user$/, "") ?? `row ${timestamp ?? __openclaw?.id}`;
 }
 
-/** Undefined for a row of the gateway's own that goes on with the turn before it, as after a restart. */
-function triggerOf(row: UserRow): Trigger | undefined {
+/** It tells the parent of a subagent's outcome. Gateway 2026.6.11 gives such a row neither a key nor a provenance. */
+export function isReport(row: UserRow): boolean {
+  if (row.provenance) return row.provenance.sourceTool?.startsWith("subagent_") ?? false;
+  return !row.idempotencyKey && textOfRow(row).startsWith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>");
+}
+
+/** The sources of the gateway's own prompts that take up the turn before them, and those that never do. */
+const RESUMES = /^(restart|main_session_restart_recovery|tool_handoff)$/;
+const WAKES = /^(heartbeat|exec|cron|cron_failure_repair|node|task|hook|session|device|plugin)$/;
+
+/** Undefined for a row of the gateway's own that goes on with the turn `before` it, as after a restart. */
+function triggerOf(row: UserRow, before: readonly Row[] = []): Trigger | undefined {
   const { kind, sourceTool = "" } = row.provenance ?? {};
-  if (sourceTool.startsWith("subagent_")) return "report";
+  if (isReport(row)) return "report";
   if (kind !== "internal_system") {
     return /^\[cron:[\w-]+ /.test(textOfRow(row)) && !row.idempotencyKey ? "job" : "prompt";
   }
   if (row.provenance?.sourcePromptPrefix) return "job";
-  return /^(heartbeat|exec|cron)$/.test(sourceTool) || textOfRow(row).startsWith("[OpenClaw ") ? "wake" : undefined;
+  if (RESUMES.test(sourceTool)) return undefined;
+  return WAKES.test(sourceTool) || textOfRow(row).startsWith("[OpenClaw ") || endingOfRows(before) ? "wake" : undefined;
 }
 
 /** A prompt that joined a running turn. */
@@ -164,7 +175,9 @@ export function isSteer(row: Row): row is UserRow {
   return row.role === "user" && row.__openclaw?.steerTargetRunId !== undefined && triggerOf(row) === "prompt";
 }
 
-function isPost({ openclawAutomation, model, idempotencyKey, openclawAbort, __openclaw }: AssistantRow): boolean {
+export function isPost(
+  { openclawAutomation, model, idempotencyKey, openclawAbort, __openclaw }: AssistantRow,
+): boolean {
   const belongsToRun = idempotencyKey || openclawAbort || __openclaw?.runId;
   return openclawAutomation !== undefined || (model === "gateway-injected" && !belongsToRun);
 }
@@ -178,7 +191,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
     subagentsIn(current?.rows ?? []).some((subagent) => runId?.includes(subagent.runId) ?? true);
   for (const row of rows) {
     if (row.role === "user") {
-      const trigger = row.__openclaw?.steerTargetRunId && current ? undefined : triggerOf(row);
+      const trigger = row.__openclaw?.steerTargetRunId && current ? undefined : triggerOf(row, current?.rows);
       if (trigger && !(trigger === "report" && takesReports())) {
         const id = promptIdOf(row);
         // A second try takes the place of the first.

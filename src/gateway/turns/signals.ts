@@ -84,13 +84,14 @@ const storedMessage = z.object({
     __openclaw: lenient(z.object({ runId: maybeString, steerTargetRunId: maybeString })),
   }),
 });
-const change = z.object({ phase: maybeString, reason: maybeString, sessionId: maybeString });
+const change = z.object({ phase: maybeString, reason: maybeString, sessionId: maybeString, messageId: maybeString });
 
 /** `knownId` is the id that the session was last seen with. A rewind or a reset gives it another. */
 export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string): SessionSignal | undefined {
   if (event === "sessions.changed") {
-    const { phase, reason = "", sessionId } = change.safeParse(payload).data ?? {};
-    if (phase === "message") return { is: "row", id: undefined };
+    const { phase, reason = "", sessionId, messageId } = change.safeParse(payload).data ?? {};
+    // A busy gateway tells of several rows at once and names none, so one of them may be a steer.
+    if (phase === "message") return { is: "row", id: undefined, of: messageId ? undefined : "prompt" };
     if (reason === "rewind" || reason === "branch-switch") return { is: "rewound" };
     // Of several quick changes, only the last one's reason is told, or else "update".
     const isReplaced = knownId && sessionId && sessionId !== knownId;

@@ -1,67 +1,118 @@
-/** What the gateway knows of the subagents that a session spawned. */
-import * as z from "zod";
-import { listOf, maybeString } from "../../common/lenient.ts";
+/**
+ * What the gateway knows of the subagents that a session spawned. A subagent's own session says whether it is at work.
+ * Nothing says whether its parent is still to answer its outcome, so that is inferred from the parent's rows.
+ * @module
+ */
 import type { Ending } from "../../turn/events.ts";
 import type { Gateway } from "../gateway.ts";
+import { abortSession, describeSession } from "../sessions/directory.ts";
 import { isAcpKey } from "../sessions/keys.ts";
+import type { SessionRow } from "../sessions/row.ts";
 import type { SubagentRef } from "../tools/results.ts";
-import { completedBy, failedWith } from "./endings.ts";
+import { completedBy, failedWith, TIMED_OUT } from "./endings.ts";
 import { readLatestRows } from "./history.ts";
-import { endingOfRows, textOfRow } from "./rows.ts";
+import { endingOfRows, isPost, isReport, isReportRun, type Row, type StoredTurn, textOfRow } from "./rows.ts";
 import { visibleText } from "./visible_text.ts";
 
-const task = z.object({
-  taskId: z.string(),
-  runId: z.string(),
-  status: z.string(),
-  deliveryStatus: maybeString,
-  error: maybeString,
-});
+/** How long a subagent may take to start, and an idle parent to begin its answer. */
+export const SUBAGENT_PATIENCE_MS = 15_000;
 
-type Task = z.infer<typeof task>;
+const LOST = failedWith("The subagent was cut short, as it is when the gateway restarts.");
 
 /** `reporting`: it has ended, and the parent has yet to answer its outcome. */
 export type SubagentState =
   | { is: "working" }
   | { is: "reporting" | "done"; ending: Ending; text: string };
 
-const isWorking = (each: Task | undefined) => each?.status === "queued" || each?.status === "running";
-
-async function readTasks(gateway: Gateway, sessionKey: string): Promise<Map<string, Task>> {
-  const { tasks } = await gateway.call("tasks.list", { sessionKey, limit: 500 }, z.object({ tasks: listOf(task) }));
-  return new Map(tasks.map((each) => [each.runId, each]));
+/** A subagent's session, which may be gone once it has ended, and then its last rows. Without those it is at work. */
+export interface Child extends SubagentRef {
+  session: SessionRow | undefined;
+  rows?: readonly Row[];
 }
 
-/** By run id. The session of one that has ended may be gone by now, and so may its task. */
-export async function readSubagents(
-  gateway: Gateway,
-  parentKey: string,
-  subagents: readonly SubagentRef[],
-): Promise<Map<string, SubagentState>> {
-  const tasks = await readTasks(gateway, parentKey);
-  const stateOf = async ({ sessionKey, runId }: SubagentRef): Promise<SubagentState> => {
-    const known = tasks.get(runId);
-    if (isWorking(known)) return { is: "working" };
-    const rows = await readLatestRows(gateway, sessionKey);
+export interface Parent {
+  key: string;
+  turns: readonly StoredTurn[];
+  busy: boolean;
+}
+
+export function readChildren(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<Child[]> {
+  return Promise.all(subagents.map(async (subagent) => {
+    const { sessionKey } = subagent;
+    const session = await describeSession(gateway, sessionKey);
+    if (isAtWork(session, gateway.now)) return { ...subagent, session };
+    return { ...subagent, session, rows: session ? await readLatestRows(gateway, sessionKey) : [] };
+  }));
+}
+
+/** The parent is given no report of a subagent whose session was aborted. */
+export async function stopSubagents(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<void> {
+  await Promise.all(subagents.map(async ({ sessionKey }) => {
+    if (isAtWork(await describeSession(gateway, sessionKey), gateway.now)) await abortSession(gateway, sessionKey);
+  }));
+}
+
+function isAtWork(session: SessionRow | undefined, now: number): boolean {
+  if (!session) return false;
+  const { subagentRunState: state, status, endedAt, updatedAt = 0 } = session;
+  if (state === "active" || session.hasActiveRun) return true;
+  if (status === "killed") return false;
+  // One that waits for subagents of its own is "done" meanwhile.
+  if (state === "paused" || state === "historical") return state === "paused" || session.hasActiveSubagentRun === true;
+  // One that is about to start reads as "interrupted", like one that a restart has cut off.
+  return endedAt === undefined && now - updatedAt < SUBAGENT_PATIENCE_MS;
+}
+
+/** By run id. `now` is by the gateway's clock, as the rows' times are. */
+export function subagentStates(children: readonly Child[], parent: Parent, now: number): Map<string, SubagentState> {
+  const due = children.length > 0 ? withReportDue(children, parent, now) : [];
+  return new Map(children.map((child): [string, SubagentState] => {
+    const { runId, session, rows } = child;
+    if (!rows) return [runId, { is: "working" }];
     const last = rows.at(-1);
-    const succeeded = known === undefined || known.status === "completed";
-    // The gateway never runs the parent's answer in an `acp:` session.
-    // Nor for a cancelled task, whose delivery stays queued until the session's next run.
-    const awaitsReport = !isAcpKey(parentKey) && known?.status !== "cancelled" &&
-      /^(pending|session_queued)$/.test(known?.deliveryStatus ?? "");
-    return {
-      is: awaitsReport ? "reporting" : "done",
-      ending: succeeded ? endingOfRows(rows) ?? completedBy("stop") : failedWith(known.error ?? known.status),
-      text: last?.role === "assistant" ? visibleText(textOfRow(last)) : "",
-    };
-  };
-  return new Map(await Promise.all(subagents.map(async (each) => [each.runId, await stateOf(each)] as const)));
+    const text = last?.role === "assistant" ? visibleText(textOfRow(last)) : "";
+    return [runId, { is: due.includes(child) ? "reporting" : "done", ending: endingOf(session, rows), text }];
+  }));
 }
 
-/** Cancels through the task, because a subagent whose run is merely aborted is still reported to its parent. */
-export async function stopSubagents(gateway: Gateway, parentKey: string, runIds: readonly string[]): Promise<void> {
-  if (runIds.length === 0) return;
-  const tasks = await readTasks(gateway, parentKey);
-  const working = runIds.flatMap((runId) => tasks.get(runId) ?? []).filter(isWorking);
-  await Promise.all(working.map(({ taskId }) => gateway.call("tasks.cancel", { taskId })));
+function withReportDue(children: readonly Child[], { key, turns, busy }: Parent, now: number): Child[] {
+  const rows = turns.flatMap(({ prompt, rows }) => prompt ? [prompt, ...rows] : rows);
+  // A report waits for the parent's run to end, and may wait for the other subagents.
+  const quietSince = Math.max(timeOf(rows.at(-1)), ...children.map(endOf));
+  // The gateway never runs the parent's answer in an `acp:` session.
+  if (isAcpKey(key) || (!busy && now - quietSince >= SUBAGENT_PATIENCE_MS)) return [];
+
+  const reports = reportsIn(rows);
+  const unnamed = children
+    .filter(({ isQuiet, session, rows }) => rows && !isQuiet && session?.endedAt && session.status !== "killed")
+    .filter(({ runId }) => !reports.some(({ id }) => id?.includes(runId)));
+  // Reports that name no one come in any order, so each of these subagents waits until there are enough for all.
+  const since = (child: Child, times: number[]) => times.filter((at) => at >= endOf(child)).length;
+  const reportTimes = reports.flatMap(({ id, at }) => id ? [] : at);
+  return unnamed.some((child) => since(child, reportTimes) < since(child, unnamed.map(endOf))) ? unnamed : [];
+}
+
+function endingOf(session: SessionRow | undefined, rows: readonly Row[]): Ending {
+  const stored = endingOfRows(rows);
+  if (session?.status === "killed") return { type: "turn_cancelled" };
+  if (session?.status === "timeout") return TIMED_OUT;
+  if (session?.status === "failed") return stored?.type === "turn_failed" ? stored : failedWith(session.lastRunError);
+  return stored ?? (session?.subagentRunState === "interrupted" ? LOST : completedBy("stop"));
+}
+
+const endOf = ({ session }: Child): number => session?.endedAt ?? 0;
+const timeOf = (row: Row | undefined): number => (row && "timestamp" in row && row.timestamp) || 0;
+
+/** A report's `id` names its subagents. Gateway 2026.6.11 stores none. */
+function reportsIn(rows: readonly Row[]): { id?: string; at: number }[] {
+  return rows.flatMap((row, index) => {
+    if (row.role !== "user" && row.role !== "assistant") return [];
+    const id = row.__openclaw?.runId ?? row.idempotencyKey;
+    if (id) return isReportRun(id) ? { id, at: timeOf(row) } : [];
+    // Unless it is steered into a run, all that is stored is an answer which follows another.
+    const isUnnamed = row.role === "user"
+      ? isReport(row)
+      : !isPost(row) && row.stopReason !== "aborted" && endingOfRows(rows.slice(index - 1, index));
+    return isUnnamed ? { at: timeOf(row) } : [];
+  });
 }

@@ -159,3 +159,28 @@ Deno.test("ThreadRunner: a cancel during an outage spares the run that comes nex
   assert.ok(server.runs[0].playback.aborted);
   assert.equal(calls.filter((method) => method === "chat.abort").length, 1);
 });
+
+const COMMAND = readRecording(OLDEST_GATEWAY, "failed-command");
+
+Deno.test("ThreadRunner: a gap in the frame numbers is caught up from the rows", async () => {
+  using turn = new FollowedTurn(COMMAND);
+  const followed = turn.follow();
+  await turn.play(1);
+  turn.server.dropsEvents = true;
+  await turn.play();
+  turn.server.tellAll(JSON.stringify({ type: "event", event: "tick", seq: COMMAND.events.length + 1 }));
+  await settle();
+  assert.equal(turn.gateway.hello, undefined);
+  await turn.reconnect();
+  await followed;
+  assert.deepEqual(transcriptOf(turn.events).said, ["exec failed", "It failed."]);
+});
+
+Deno.test("ThreadRunner: a listener that throws holds up neither the thread's calls nor its ending", async () => {
+  using turn = new FollowedTurn(COMMAND);
+  turn.onShow = ({ type }) => assert.ok(!type.startsWith("tool_"), "it cannot be drawn");
+  await Promise.all([turn.follow(), turn.play()]);
+  assert.deepEqual(transcriptOf(turn.events), { said: ["It failed."], thought: [], endings: ["end_turn"] });
+  assert.equal(turn.threadNotices.length, 1);
+  assert.match(turn.threadNotices[0], /it cannot be drawn.*reopen/);
+});

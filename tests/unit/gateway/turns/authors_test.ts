@@ -43,6 +43,21 @@ const TURNS = [
     rows: [internal("[OpenClaw heartbeat poll]", { sourceTool: "constructor" }), answer("Up.")],
     shown: ["A heartbeat"],
   },
+  { rows: [internal("A push came.", { sourceTool: "hook" }), answer("Built.")], shown: ["A hook"] },
+  { rows: [internal("A task ended.", { sourceTool: "task" }), answer("NO_REPLY")], shown: [] },
+  {
+    rows: [from({}), answer("Done."), internal("News.", { sourceTool: "unheard_of" }), answer("Noted.")],
+    shown: ["Another window", "Hi", "The gateway"],
+  },
+  { rows: [from({}), internal("More.", { sourceTool: "unheard_of" }), answer("On.")], shown: ["Another window", "Hi"] },
+  ...["restart", "main_session_restart_recovery", "tool_handoff"].map((sourceTool) => ({
+    rows: [from({}), answer("Wait."), internal(`[OpenClaw ${sourceTool}]`, { sourceTool }), answer("On.")],
+    shown: ["Another window", "Hi"],
+  })),
+  {
+    rows: [user("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\nIt ended."), answer("Found.")],
+    shown: ["A subagent's report"],
+  },
   { rows: [internal("[OpenClaw heartbeat poll]"), answer("HEARTBEAT_OK")], shown: [] },
   { rows: [internal("[OpenClaw heartbeat poll]"), answer("NO_REPLY")], shown: [] },
 ];
