@@ -1,8 +1,8 @@
-/** What a permission request is about, in the terms in which a person decides. No I/O. */
+/** What a permission request is about, in the terms in which a person decides. */
 import { diffLines } from "diff";
 import * as z from "zod";
-import { pathWithin } from "../../common/paths.ts";
 import { commandOf, pathsOf } from "../../client/call_subject.ts";
+import { isReallyWithin } from "../../client/real_paths.ts";
 import type { Diff, ToolCall } from "../../turn/events.ts";
 import type { FileChange, RequestSummary } from "./records.ts";
 
@@ -42,5 +42,5 @@ export function kindOf(call: ToolCall, folder: string): string {
   if (call.kind === "execute") return "commands";
   const [calls, paths] = [FILE_CALLS[call.kind], pathsOf(call)];
   if (!calls || paths.length === 0) return `calls of ${call.name}`;
-  return `${calls} ${paths.every((path) => pathWithin(folder, path)) ? "in" : "outside"} the working folder`;
+  return `${calls} ${paths.every((path) => isReallyWithin(folder, path)) ? "in" : "outside"} the working folder`;
 }

@@ -39,7 +39,7 @@ export const command: Command = {
     const cwd = userPath(flags.text("cwd") ?? ".");
     const beginning = beginningOf(flags, cwd);
     const hasScreen = Deno.stdin.isTerminal() && Deno.stdout.isTerminal() && variable("TERM") !== "dumb";
-    /** For `@path`. */
+    /** For `@path`, and to see where a read would really lead. */
     const read = isGranted({ name: "read", path: cwd }) ? [cwd] : [];
     const [server, args] = [flags.text("server"), flags.all("server-args")];
     const verbose = flags.has("server-verbose") || flags.has("verbose");
@@ -58,7 +58,7 @@ export const command: Command = {
       return [
         hasScreen
           ? { name: "screen", input, grants: { subprocesses: true, read } }
-          : { name: "client", input, grants: { subprocesses: true } },
+          : { name: "client", input, grants: { subprocesses: true, read } },
       ];
     }
     const words = [

@@ -1,0 +1,28 @@
+/** Where a path really leads, past any symbolic link. */
+import { dirname } from "node:path";
+import { pathWithin } from "../common/paths.ts";
+
+/**
+ * Whether `path` lies within `folder` both by its name and on the disk. False wherever that cannot be seen, as in a
+ * worker that may not read the folder.
+ */
+export function isReallyWithin(folder: string, path: string): boolean {
+  // After a link, ".." means one folder to the system, and another to an agent that tidies the name first.
+  const named = path.split(/[/\\]/).includes("..") ? undefined : pathWithin(folder, path);
+  try {
+    return named !== undefined && pathWithin(Deno.realPathSync(folder), realPart(named)) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** The real path of as much of `path` as exists. Throws for a link that leads nowhere. */
+function realPart(path: string): string {
+  try {
+    Deno.lstatSync(path);
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound && dirname(path) !== path) return realPart(dirname(path));
+    throw error;
+  }
+  return Deno.realPathSync(path);
+}
