@@ -5,9 +5,12 @@ import type { AgentsConfig } from "../../config.ts";
 
 const session = z.string().describe("A session's id, or its label.");
 
+/** An agent takes a sign at the start, such as "/" or "$", for a command of its own. Only a person may give one. */
+const task = z.string().overwrite((text) => /^\s*[^\s\p{L}\p{N}]/u.test(text) ? `Task: ${text}` : text);
+
 export const TOOL_ARGUMENTS = {
   agent_spawn: z.object({
-    task: z.string().describe("What to do, in full. The coding agent cannot see this conversation."),
+    task: task.describe("What to do, in full. The coding agent cannot see this conversation."),
     agentId: z.string().optional(),
     mode: z.enum(["run", "persistent"]).optional().describe("run does one task; persistent takes further prompts."),
     cwd: z.string().optional().describe("The folder to work in."),
@@ -17,7 +20,7 @@ export const TOOL_ARGUMENTS = {
     ),
     resumeSessionId: z.string().optional().describe("The id of a closed session to continue."),
   }),
-  agent_prompt: z.object({ sessionId: session, task: z.string().describe("What to do next.") }),
+  agent_prompt: z.object({ sessionId: session, task: task.describe("What to do next.") }),
   agent_status: z.object({ sessionId: session.optional() }),
   agent_cancel: z.object({ sessionId: session }),
   agent_close: z.object({ sessionId: session }),
