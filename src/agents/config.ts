@@ -9,6 +9,8 @@ export type PermissionMode = "approve-reads" | "approve-all" | "deny-all";
 
 /** How an agent is made to ask before it changes anything, whatever its own settings allow. */
 export interface Asking {
+  /** The major versions with which this was tried. Any other counts as one that cannot be made to ask. */
+  majors: string[];
   /** Those of its modes in which it asks. From any other, it is put into the first. */
   modes?: string[];
   env?: Record<string, string>;
@@ -18,7 +20,16 @@ export interface Asking {
   gap?: string;
   /** Where a project keeps rules that let it act unasked, as a relative path. */
   rulesFolder?: string;
+  /** It is asked for its rules before each start, and started with stricter ones. */
+  listsRules?: "opencode";
+  /** How its own commands begin, if they may run programs or change files unasked. */
+  commandSigns?: string[];
 }
+
+/** The variable that holds a configuration for opencode, over those in its files. */
+export const OPENCODE_CONFIG = "OPENCODE_CONFIG_CONTENT";
+
+export const majorOf = (version: string): string | undefined => version.match(/(\d+)\.\d/)?.[1];
 
 export interface AgentEntry {
   /** The program and its arguments. */

@@ -94,6 +94,10 @@ export class AgentClient {
     return this.#agentInfo?.title ?? this.#agentInfo?.name;
   }
 
+  get agentVersion(): string | undefined {
+    return this.#agentInfo?.version;
+  }
+
   get promptCapabilities(): acp.PromptCapabilities {
     return this.#capabilities.promptCapabilities ?? {};
   }

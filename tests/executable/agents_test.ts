@@ -1,11 +1,14 @@
-/** `agents serve` and its commands through the executable, with a stub agent and a gateway that is down. */
+/** `agents serve` and its commands through the executable, with a stub agent or opencode, and a gateway that is down. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { freePort } from "../../harness/free_port.ts";
 import { Invocation, isAlive } from "../support/invocation.ts";
-import { Workbench } from "../../harness/mod.ts";
+import { script, Workbench } from "../../harness/mod.ts";
+import { ScriptedModel } from "../../harness/model.ts";
+import { opencode, OPENCODES } from "../support/opencode.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { until } from "../../harness/until.ts";
 
@@ -168,8 +171,9 @@ Deno.test("agents: one server", async (t) => {
   });
 
   await t.step("a read in its folder is approved, and what no one can approve is denied", async () => {
-    const { stdout, stderr } = await tenant.run("prompt", "p", "read a; read ../a; edit a", "--wait");
-    assert.deepEqual(stdout.split(/\s+/), ["allowed", "refused", "refused", ""]);
+    Deno.symlinkSync(bench.file("home/key", ""), join(bench.project, "key"));
+    const { stdout, stderr } = await tenant.run("prompt", "p", "read a; read ../a; read key; edit a", "--wait");
+    assert.deepEqual(stdout.split(/\s+/), ["allowed", "refused", "refused", "refused", ""]);
     assert.match(stderr, /Denied, as no one can be asked.*Edit a/);
   });
 
@@ -348,7 +352,6 @@ Deno.test("agents: the next run says once that its agent has forgotten the sessi
 
 const PERMISSIONS = [
   [{ permissionMode: "approve-all" }, 0, /^allowed\s+allowed\n$/],
-  [{ permissionMode: "deny-all" }, 0, /^refused\s+refused\n$/],
   [{ nonInteractivePermissions: "fail" }, 1, /^allowed(\s+refused)?\n$/],
 ];
 for (const [acp, status, answer] of PERMISSIONS) {
@@ -358,5 +361,58 @@ for (const [acp, status, answer] of PERMISSIONS) {
     const { code, stdout, stderr } = await tenant.run("spawn", "read a; edit a", "--wait");
     assert.match(stdout, answer);
     assert.deepEqual([code, /needed permission.*Edit a/.test(stderr)], [status, status === 1]);
+  });
+}
+
+Deno.test("agents: deny-all refuses an agent that cannot be made to ask", async () => {
+  await using tenant = new Tenant();
+  const server = await tenant.serve({ permissionMode: "deny-all" });
+  const refusal = /stub cannot be made to ask, so it does not run under "deny-all"/;
+  assert.match(server.stderr, refusal);
+  await tenant.fails(2, refusal, "spawn", "edit a", "--wait");
+});
+
+for (const release of OPENCODES) {
+  Deno.test(`agents: the real opencode ${release.version}, whose project allows all but two things`, async (t) => {
+    await using model = new ScriptedModel();
+    await using tenant = new Tenant();
+    const { bench } = tenant;
+    const permission = { "*": "allow", bash: { "*": "allow", "rm *": "deny" }, read: { "*secret": "deny" } };
+    bench.file("project/opencode.json", JSON.stringify({ permission, agent: { build: { permission } } }));
+    const [plain, secret] = ["plain", "secret"].map((name) => bench.file(`project/${name}`, `The ${name} words`));
+    const agents = { opencode: await opencode(release, bench.folder("opencode"), model.baseUrl) };
+    const sh = (command) => ({ tools: [{ name: release.shell, args: { command, description: "Run it" } }] });
+    const read = (path) => ({ tools: [{ name: "read", args: { [release.pathField]: path } }] });
+    const task = async (...steps) => (await tenant.run("prompt", "s", script(...steps), "--wait")).stderr;
+    const serve = (permissionMode) =>
+      tenant.serve({ agents, allowedAgents: ["opencode"], defaultAgent: "opencode", permissionMode });
+    const isMade = () => existsSync(join(bench.project, "made"));
+
+    for (const permissionMode of ["deny-all", "approve-reads"]) {
+      await t.step(`${permissionMode} lets it read, and no more than the project does`, async () => {
+        const server = await serve(permissionMode);
+        await tenant.ok("spawn", "--label", "s");
+        model.requests.length = 0;
+        await task(read(plain), read(secret));
+        const seen = JSON.stringify(model.requests);
+        assert.deepEqual([seen.includes("The plain words"), seen.includes("The secret words")], [true, false]);
+        assert.equal(
+          /no one can be asked.*touch made/.test(await task(sh("touch made"))),
+          permissionMode !== "deny-all",
+        );
+        assert.doesNotMatch(await task(sh("rm plain")), /no one can be asked/);
+        await tenant.fails(1, /slash command was denied/, "prompt", "s", "/review !`touch made`", "--wait");
+        assert.deepEqual([isMade(), existsSync(plain)], [false, true]);
+        await tenant.ok("close", "s");
+        server.kill("SIGTERM");
+        await server.finish();
+      });
+    }
+
+    await t.step("approve-all lets the same command run", async () => {
+      await serve("approve-all");
+      await tenant.ok("spawn", script(sh("touch made")), "--wait");
+      assert.ok(isMade());
+    });
   });
 }

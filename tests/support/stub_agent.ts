@@ -2,7 +2,7 @@
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
  * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
  * `deaf`, `fail TEXT`, `die [LAST WORDS]`, `logout`, `sh COMMAND`, `spell TEXT`, `settings` or `mode ID`.
- * STUB_MODES lists its modes, and STUB_VERSION is its version of ACP. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
+ * STUB_MODES lists its modes, STUB_RELEASE is its own version, and STUB_VERSION that of ACP. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
  * outlives its stdin.
  * @module
  */
@@ -45,6 +45,7 @@ function serve(): acp.AgentConnection {
       "initialize",
       () => ({
         protocolVersion: Number(Deno.env.get("STUB_VERSION") ?? 1),
+        agentInfo: { name: "stub", version: Deno.env.get("STUB_RELEASE") ?? "1.0.0" },
         agentCapabilities: { sessionCapabilities: { resume: {} } },
       }),
     )

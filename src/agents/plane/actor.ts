@@ -11,7 +11,7 @@ import type { PlaneContext } from "./context.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
 import { abandon } from "./recovery.ts";
-import { askingOf } from "./permission_mode.ts";
+import { askingOf, checkVersion, permissionModeOf, requireAsking } from "./permission_mode.ts";
 import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
 import { SettingsKeeper } from "./settings_keeper.ts";
 
@@ -23,6 +23,8 @@ export class Actor {
   /** Why the present run has to fail, whatever its agent goes on to say. */
   #forcedFailure: string | undefined;
   #isOverTime = false;
+  /** About the running agent's version, if that was not tried. The first run after its start is told. */
+  #untried: { caveat: string; isTold: boolean } | undefined;
 
   constructor(private readonly context: PlaneContext, private readonly id: string) {
     this.permissions = new PendingPermissions(
@@ -33,6 +35,7 @@ export class Actor {
       change: (work) => this.#change(work),
       note: (text) => this.#note(context.store.runs(id, "running")[0] ?? context.store.runs(id, "queued")[0], text),
       fail: (reason) => this.#fail(reason),
+      isUntried: () => this.#untried !== undefined,
     });
   }
 
@@ -116,12 +119,19 @@ export class Actor {
   async #ensureAgent(run: Run | undefined): Promise<void> {
     const { store, runtime, config } = this.context;
     const { agentId, cwd, agentSessionId: earlier, adopted } = this.#session;
+    const agent = allowedAgent(config, agentId);
+    requireAsking(config, agentId);
     const current = await runtime.ensureSession(this.id, {
-      agent: allowedAgent(config, agentId),
+      agent,
       asking: askingOf(config, agentId),
+      deniesAll: permissionModeOf(config, agentId) === "deny-all",
       cwd: allowedFolder(config, cwd),
       resume: earlier ?? undefined,
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
+      onVersion: (version) => {
+        const caveat = checkVersion(config, agentId, version);
+        this.#untried = caveat ? { caveat, isTold: false } : undefined;
+      },
       onChanged: (kind, { current }) => this.#settings.changed(kind, current),
     });
     if (adopted && current !== earlier) {
@@ -129,6 +139,10 @@ export class Actor {
       throw new Failure("failed", reason, "Check the id, the agent and the folder.");
     }
     if (adopted) this.#change(() => store.setAgentSessionId(this.id, current));
+    if (run && this.#untried?.isTold === false) {
+      this.#note(run, this.#untried.caveat);
+      this.#untried.isTold = true;
+    }
     await this.#settings.apply();
     if (current === earlier) return;
     const hadHistory = earlier !== null && store.hasHistory(earlier);

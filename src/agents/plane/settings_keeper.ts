@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { SETTING_KINDS, type SettingKind } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
-import { askingOf } from "./permission_mode.ts";
+import { askingOf, permissionModeOf } from "./permission_mode.ts";
 import { isUsable } from "./settings.ts";
 
 /** What the session's actor does for it. */
@@ -11,6 +11,8 @@ export interface KeeperHooks {
   note(text: string): void;
   /** Stops the present run, as a failure. */
   fail(reason: string): void;
+  /** Whether the agent is at a major version that was not tried. */
+  isUntried(): boolean;
 }
 
 export class SettingsKeeper {
@@ -53,8 +55,9 @@ export class SettingsKeeper {
     const asks = () => this.#isUsable("mode", this.#present("mode") ?? "");
     if (!mode || asks()) return;
     if (this.#present("mode")) await this.#set("mode", mode);
-    // Of an agent with a gap, it has been said that its permissionMode may not hold.
-    if (asks() || gap) return;
+    // Of these it has been said that their permissionMode may not hold. That is not enough for "deny-all".
+    const isWarnedOf = gap || this.hooks.isUntried();
+    if (asks() || (isWarnedOf && permissionModeOf(this.context.config, this.#agentId) !== "deny-all")) return;
     throw new Failure(
       "failed",
       `${this.#agentId} could not be put into the mode "${mode}", in which it asks.`,

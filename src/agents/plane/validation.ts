@@ -3,6 +3,7 @@ import { Failure } from "../../common/errors.ts";
 import type { Mode } from "../config.ts";
 import type { PlaneContext } from "./context.ts";
 import { allowedAgent, allowedFolder } from "./allowlist.ts";
+import { requireAsking } from "./permission_mode.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 
 const LONGEST_PROMPT_CHARS = 1_000_000;
@@ -50,6 +51,7 @@ export function validateSpawn(
   }
   const agentId = request.agentId?.toLowerCase() ?? earlier?.agentId ?? config.defaultAgent ?? "";
   const agent = allowedAgent(config, agentId);
+  requireAsking(config, agentId);
   const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
   if (mode === "run" || task !== undefined) validatePrompt(task ?? "", 0);
   const cwd = allowedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);

@@ -16,11 +16,15 @@ export interface SessionSpec {
   agent: AgentEntry;
   /** Absent if the agent is to run as its own settings have it. */
   asking?: Asking;
+  /** Every request would be denied, so the agent need not make any. */
+  deniesAll: boolean;
   cwd: string;
   /** The agent's own id of a session to take up. */
   resume?: string;
   /** Called with a name for what was started, as soon as there is one and whenever it changes. `reap` takes it. */
   onStarted(process: string): void;
+  /** Called with what the agent says that its version is, before it is given a session. Throws to refuse it. */
+  onVersion(version: string | undefined): void;
   /** Called when the agent has changed a setting of its own accord. */
   onChanged(kind: SettingKind, setting: Setting): void;
 }

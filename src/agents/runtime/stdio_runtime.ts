@@ -4,15 +4,17 @@ import { startAgent } from "../../client/agent_process.ts";
 import { type ContentBlock, deliverable } from "../../client/attachments.ts";
 import { withSubject } from "../../client/call_subject.ts";
 import { Failure, isFailure, messageOf, sentence } from "../../common/errors.ts";
-import type { Subprocess } from "../../common/subprocess.ts";
+import type { Program, Subprocess } from "../../common/subprocess.ts";
 import { within } from "../../common/waiting.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { AgentSettings } from "./agent_settings.ts";
 import { CallTitles } from "./call_titles.ts";
 import { crashText, signInText } from "./explanations.ts";
+import { opencodeEnvironment } from "./opencode.ts";
 import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
-import { SteerableTurn } from "./steerable_turn.ts";
+import { askingBeforeSlashCommands } from "./slash_commands.ts";
+import { type Prompter, SteerableTurn } from "./steerable_turn.ts";
 import { StreamMask } from "./stream_mask.ts";
 
 /** A first start through `npx` downloads the agent. */
@@ -36,6 +38,8 @@ interface Agent {
 
 export class StdioRuntime implements AcpRuntime {
   readonly #agents = new Map<string, Agent>();
+  /** Starts that have no agent yet. */
+  readonly #preparing = new Map<string, AbortController>();
   readonly #working = new Set<Agent>();
   #descendantsTimer: ReturnType<typeof setInterval> | undefined;
 
@@ -47,18 +51,16 @@ export class StdioRuntime implements AcpRuntime {
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
     if (running) stopWithDescendants(running);
-    const { client, process } = startAgent(
-      { argv: command, cwd, env: { ...this.environment, ...env, ...asking?.env } },
-      {
-        onUpdate: (update) => agent.settings?.hear(update),
-      },
-    );
+    const program = { argv: command, cwd, env: { ...this.environment, ...env, ...asking?.env } };
+    if (asking?.listsRules) Object.assign(program.env, await this.#stricterRules(id, program, spec));
+    const { client, process } = startAgent(program, { onUpdate: (update) => agent.settings?.hear(update) });
     const agent: Agent = { client, process, name: processName(process.pid), spec };
     this.#agents.set(id, agent);
     onStarted(agent.name);
     const deadline = setTimeout(() => stopWithDescendants(agent), START_DEADLINE_MS);
     try {
       await agent.client.initialize();
+      spec.onVersion(client.agentVersion);
       const resumed = resume &&
         await client.resumeSession(resume, cwd, { _meta: asking?.meta }).then(
           (reply) => ({ ...reply, sessionId: resume }),
@@ -70,6 +72,7 @@ export class StdioRuntime implements AcpRuntime {
     } catch (error) {
       const explanation = await explained(agent, error);
       await this.close(id);
+      if (isFailure(error, "invalid") && !explanation) throw error;
       const lastLine = agent.process.stderrTail.split("\n").at(-1);
       const reason = explanation ?? `${sentence(messageOf(error))} ${lastLine}`;
       throw new Failure("failed", `${command[0]} did not start. ${reason}`, "", { cause: error });
@@ -112,7 +115,7 @@ export class StdioRuntime implements AcpRuntime {
     this.#descendantsTimer ??= setInterval(() => this.#noteDescendants([...this.#working]), DESCENDANTS_POLL_MS);
     const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
     const taken = blocks.filter((block) => block !== undefined);
-    const work = new SteerableTurn(agent.client, agent.sessionId, taken, handlers, cancel.signal);
+    const work = new SteerableTurn(prompterOf(agent), agent.sessionId, taken, handlers, cancel.signal);
     agent.turn = { events, cancel, work };
     return prompt.filter((_, index) => !blocks[index]);
   }
@@ -126,6 +129,7 @@ export class StdioRuntime implements AcpRuntime {
   }
 
   cancel(id: string): void {
+    this.#preparing.get(id)?.abort();
     const agent = this.#agents.get(id);
     if (!agent) return;
     if (!agent.sessionId) return void stopWithDescendants(agent);
@@ -136,6 +140,7 @@ export class StdioRuntime implements AcpRuntime {
   }
 
   async close(id: string): Promise<void> {
+    this.#preparing.get(id)?.abort();
     const agent = this.#agents.get(id);
     if (!agent) return;
     this.#agents.delete(id);
@@ -149,6 +154,19 @@ export class StdioRuntime implements AcpRuntime {
 
   reap(process: string): void {
     reapProcess(process);
+  }
+
+  async #stricterRules(id: string, program: Program, { deniesAll }: SessionSpec): Promise<Program["env"]> {
+    const preparing = new AbortController();
+    this.#preparing.set(id, preparing);
+    const signal = AbortSignal.any([preparing.signal, AbortSignal.timeout(START_DEADLINE_MS)]);
+    try {
+      const rules = await opencodeEnvironment(program, deniesAll ? "deny" : "ask", signal);
+      signal.throwIfAborted();
+      return rules;
+    } finally {
+      this.#preparing.delete(id);
+    }
   }
 
   async #endTurn(agent: Agent, ending: Ending, failure: unknown): Promise<Ending> {
@@ -171,6 +189,11 @@ export class StdioRuntime implements AcpRuntime {
       }
     }
   }
+}
+
+function prompterOf({ client, spec }: Agent): Prompter {
+  const prompt = askingBeforeSlashCommands(client, spec.asking?.commandSigns ?? []);
+  return { prompt, steer: client.steer.bind(client), steers: client.steers };
 }
 
 /** Better words than the error's own, if the agent has crashed or lacks a login. Either way it is then stopped. */

@@ -8,6 +8,8 @@ import type { ContentBlock } from "../../client/attachments.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import type { Steering } from "./runtime.ts";
 
+export type Prompter = Pick<AgentClient, "prompt" | "steer" | "steers">;
+
 export class SteerableTurn {
   /** Resolves after the ending has been given out. A failure is such an ending. */
   readonly done: Promise<void>;
@@ -20,7 +22,7 @@ export class SteerableTurn {
   #isOver = false;
 
   constructor(
-    private readonly client: Pick<AgentClient, "prompt" | "steer" | "steers">,
+    private readonly client: Prompter,
     private readonly sessionId: string,
     prompt: ContentBlock[],
     private readonly handlers: TurnHandlers,

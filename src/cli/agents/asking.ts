@@ -1,20 +1,34 @@
 /** How each built-in agent is made to ask before it changes anything. None of these ways writes to a file. */
 import { globSync } from "node:fs";
 import { join } from "node:path";
-import type { Asking } from "../../agents/config.ts";
+import { type Asking, OPENCODE_CONFIG } from "../../agents/config.ts";
+import { merged } from "../../common/merged.ts";
 import { homeFolder } from "../settings/files.ts";
-import { merged, parseJson5 } from "../settings/json5_file.ts";
+import { parseJson5 } from "../settings/json5_file.ts";
 
 /** Reads a variable as the agent will find it. */
 export type Environment = (name: string) => string | undefined;
 
-/** In Claude Code an "ask" rule outranks every "allow" rule, and is outranked by "deny". */
+const CLAUDE_CHANGERS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch"];
+/** These change nothing outside the session. A subagent's calls, and a skill's, ask as the session's own do. */
+const CLAUDE_READERS = [
+  ...["Read", "Glob", "Grep", "LSP", "WebSearch", "ToolSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"],
+  ...["Agent", "Skill", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode"],
+  ...["TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskStop"],
+];
+
+/**
+ * In Claude Code an "ask" rule outranks every "allow" rule, and is outranked by "deny". It is given no built-in tool
+ * but those listed, since others schedule jobs or make worktrees unasked.
+ */
 export function claudeAsking(): Asking {
-  const ask = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
+  const ask = [...CLAUDE_CHANGERS, "Agent(isolation:*)", "mcp__*"];
+  const tools = [...CLAUDE_READERS, ...CLAUDE_CHANGERS];
   const settings = { permissions: { ask }, sandbox: { autoAllowBashIfSandboxed: false } };
   return {
+    majors: ["0"],
     modes: ["default", "plan", "dontAsk"],
-    meta: { claudeCode: { options: { allowDangerouslySkipPermissions: false, settings } } },
+    meta: { claudeCode: { options: { allowDangerouslySkipPermissions: false, settings, tools } } },
   };
 }
 
@@ -22,32 +36,34 @@ export function claudeAsking(): Asking {
 export function codexAsking(environment: Environment): Asking {
   const folder = join(environment("CODEX_HOME") ?? join(environment("HOME") ?? homeFolder(), ".codex"), "rules");
   const hasRules = globSync("*.rules", { cwd: folder }).length > 0;
+  // The mode holds for a prompt's turn. The turns of /review and /goal follow the configuration instead.
+  const readOnly = { sandbox_mode: "read-only", approval_policy: "on-request", approvals_reviewer: "user" };
   return {
+    majors: ["2"],
     modes: ["read-only"],
+    env: { CODEX_CONFIG: extended(environment, "CODEX_CONFIG", readOnly) },
     rulesFolder: ".codex/rules",
     gap: hasRules ? `runs what the rules in ${folder} allow without asking` : undefined,
   };
 }
 
-const OPENCODE_CONFIG = "OPENCODE_CONFIG_CONTENT";
-
-/**
- * opencode obeys the last rule that matches, and a merge leaves a known key in its place. So each key has a star that
- * the user's lack. An agent's rules follow the general ones, and those under `mode` come last of all.
- */
+/** Its rules depend on the session's folder, so the runtime adds them to this variable. */
 export function opencodeAsking(environment: Environment): Asking {
-  // The tools of an MCP server are named `server_tool`.
-  const permission = { "edit*": "ask", "bash*": "ask", "task*": "ask", "webfetch*": "ask", "*_*": "ask" };
-  const ours = {
-    permission,
-    agent: { general: { permission } },
-    mode: { build: { permission }, plan: { permission: { ...permission, "edit*": "deny" } } },
+  return {
+    majors: ["1", "2"],
+    modes: ["build", "plan"],
+    env: { [OPENCODE_CONFIG]: extended(environment, OPENCODE_CONFIG, {}) },
+    listsRules: "opencode",
+    commandSigns: ["/"],
   };
-  const theirs = parseJson5(environment(OPENCODE_CONFIG) ?? "", OPENCODE_CONFIG);
-  return { modes: ["build", "plan"], env: { [OPENCODE_CONFIG]: JSON.stringify(merged(theirs, ours)) } };
 }
 
 /** Gemini CLI, and Qwen Code that descends from it, take rules only from files. */
 export function geminiAsking(): Asking {
-  return { modes: ["default", "plan"], gap: "does what its own settings allow without asking" };
+  return { majors: ["0"], modes: ["default", "plan"], gap: "does what its own settings allow without asking" };
+}
+
+/** The user's own settings in a variable, with `ours` over them, as plain JSON. */
+function extended(environment: Environment, name: string, ours: object): string {
+  return JSON.stringify(merged(parseJson5(environment(name) ?? "", name), ours));
 }

@@ -14,16 +14,16 @@ interface BuiltIn {
 
 /** The way to make an agent ask depends on its version, so those that were tried are exact. */
 const BUILT_IN: Record<string, BuiltIn> = {
-  pi: { installed: ["pi-acp"], npx: ["pi-acp@^0.0.33"] },
+  pi: { installed: ["pi-acp"], npx: ["pi-acp@0.0.34"] },
   claude: {
     installed: ["claude-agent-acp"],
-    npx: ["@agentclientprotocol/claude-agent-acp@0.101.0"],
+    npx: ["@agentclientprotocol/claude-agent-acp@0.117.1"],
     asking: claudeAsking,
     signIn: "claude auth login",
   },
   codex: {
     installed: ["codex-acp"],
-    npx: ["@agentclientprotocol/codex-acp@2.13.0"],
+    npx: ["@agentclientprotocol/codex-acp@2.14.1"],
     asking: codexAsking,
     signIn: "codex login",
     leavesCommands: true,

@@ -2,17 +2,13 @@
 import JSON5 from "json5";
 import { dirname, resolve } from "node:path";
 import { Failure } from "../../common/errors.ts";
+import { isFields, merged } from "../../common/merged.ts";
 import { DEEPEST_NESTING } from "../../common/nesting.ts";
 import { readText } from "./text_files.ts";
 
 const DEEPEST_INCLUDE = 10;
 const MOST_FILES = 200;
 const MOST_CHARS_IN_ALL = 4 * 2 ** 20;
-
-export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export function parseJson5(text: string, path: string): unknown {
   try {
@@ -55,13 +51,4 @@ export function readJson5(root: string): unknown {
     return expand(parseJson5(text, path), 0);
   }
   return read(root, 0);
-}
-
-export function merged(under: unknown, over: unknown): unknown {
-  if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
-  if (!isFields(under) || !isFields(over)) return over;
-  return {
-    ...under,
-    ...Object.fromEntries(Object.entries(over).map(([key, each]) => [key, merged(under[key], each)])),
-  };
 }

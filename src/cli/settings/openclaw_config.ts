@@ -1,9 +1,10 @@
 /** OpenClaw's configuration, with its variables and secret references resolved. */
 import { resolve } from "node:path";
 import { Failure } from "../../common/errors.ts";
+import { isFields } from "../../common/merged.ts";
 import { type Configuration, configurationSchema, type Secret } from "./config_schema.ts";
 import { userPath, variable } from "./files.ts";
-import { isFields, parseJson5, readJson5 } from "./json5_file.ts";
+import { parseJson5, readJson5 } from "./json5_file.ts";
 import { exists, findInstallation, type Installation } from "./openclaw_home.ts";
 import { readSecret, readText } from "./text_files.ts";
 import { expandVariables, type LookUp, readVariableFiles } from "./variables.ts";

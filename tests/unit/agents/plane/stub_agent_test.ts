@@ -14,7 +14,7 @@ import { isAlive } from "../../../support/invocation.ts";
 import { STUB_AGENT } from "../../../support/stub_agent.ts";
 
 const SECRET = "the-gateway-token";
-const ASKING = { modes: ["ask", "plan"], env: { MADE_TO_ASK: "yes" }, meta: { asks: true } };
+const ASKING = { majors: ["1"], modes: ["ask", "plan"], env: { MADE_TO_ASK: "yes" }, meta: { asks: true } };
 const key = () => crypto.randomUUID();
 
 /** One session, "s", that is bound to "chat". */
@@ -76,6 +76,66 @@ Deno.test("an agent with a permissionMode of approve-all keeps its own settings"
   await using it = open({ asking: ASKING, permissionMode: "approve-all", env: { STUB_MODES: "free,ask" } });
   assert.equal(await it.run("settings; env MADE_TO_ASK"), "small free undefined\nMADE_TO_ASK=");
   assert.equal(await it.run("edit a"), "allowed");
+});
+
+Deno.test("a major version that was not tried is said once to be so, and runs in the mode that it has", async () => {
+  await using it = open({ asking: ASKING, env: { STUB_RELEASE: "2.0.1", STUB_MODES: "free" } });
+  assert.deepEqual([await it.run("say one"), await it.run("say two")], ["one", "two"]);
+  const warnings = it.events("note").filter(({ text }) => /version 2\.0\.1, and only 1\.x can be made/.test(text));
+  assert.equal(warnings.length, 1);
+});
+
+const UNDER_DENY_ALL = [
+  ["a later release of a major version that was tried", { STUB_RELEASE: "1.99.0" }, /^refused$/],
+  ["a major version that was not tried", { STUB_RELEASE: "11.1.0" }, /^stub is at version 11.*does not run under/],
+  ["a version that cannot be read", { STUB_RELEASE: "" }, /^stub gives no version.*does not run under/],
+  ["an agent that stays in a mode that does not ask", { STUB_MODES: "free" }, /could not be put into the mode/],
+];
+for (const [what, env, outcome] of UNDER_DENY_ALL) {
+  Deno.test(`deny-all and ${what}`, async () => {
+    const asking = { ...ASKING, gap: "has a gap" };
+    await using it = open({ asking, permissionMode: "deny-all", env: { STUB_MODES: "ask", ...env } });
+    assert.match(await it.run("edit a"), outcome);
+  });
+}
+
+Deno.test("a slash command that may act unasked is a request, also as a steer", async () => {
+  await using it = open({ asking: { majors: ["1"], commandSigns: ["/"] } });
+  const answered = async (running, answer) => {
+    await it.soon(() => it.report().asking);
+    it.plane.answerFromChat(key(), "chat", answer);
+    return await running;
+  };
+  assert.equal(await it.run("say a /word"), "a /word");
+  assert.equal(await answered(it.run("/review !`rm a`; say sent"), "once"), "sent");
+  assert.equal(it.events("permission_asked")[0].command, "/review !`rm a`; say sent");
+  assert.match(await answered(it.run("\n /review; say sent"), "deny"), /slash command was denied/);
+
+  const steered = it.run("say begun; hang");
+  await it.soon(() => it.report().lastRun.answer.includes("begun"));
+  it.plane.steer(key(), "s", "/review; say sent");
+  assert.match(await answered(steered, "deny"), /slash command was denied/);
+
+  const cancelled = it.run("/review; say sent");
+  await it.soon(() => it.report().asking);
+  it.plane.cancel(key(), "s");
+  assert.deepEqual([await cancelled, it.report().lastRun.state], ["", "cancelled"]);
+});
+
+Deno.test("a close ends an opencode that is still being asked for its rules", async () => {
+  await using bench = new Workbench();
+  const pidFile = bench.file("pid", "");
+  const command = ["sh", "-c", 'echo $$ > "$0"; exec sleep 600', pidFile, "acp"];
+  await using it = open({ command, asking: { majors: ["1"], listsRules: "opencode" } });
+  const pid = await it.soon(() => Number(Deno.readTextFileSync(pidFile)));
+  it.plane.close(key(), "s");
+  await it.soon(() => it.report().state === "closed" && !isAlive(pid));
+});
+
+Deno.test("an opencode whose rules cannot be read is given no task", async () => {
+  const command = ["sh", "-c", "echo 2.0.0", "sh", "acp"];
+  await using it = open({ command, asking: { majors: ["2"], listsRules: "opencode" } });
+  assert.match(await it.run("say done"), /rules that "opencode debug agents --standalone" prints cannot be read/);
 });
 
 Deno.test("a project's own rules get a warning, in its folder and below", async () => {

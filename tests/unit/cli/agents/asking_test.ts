@@ -2,12 +2,24 @@ import assert from "node:assert/strict";
 import { Workbench } from "../../../../harness/mod.ts";
 import { builtInTraits } from "../../../../src/cli/agents/programs.ts";
 
-Deno.test("opencode's own inline configuration is kept, and the rules that ask come after its rules", () => {
-  const theirs = '{ model: "mine", mode: { build: { permission: { bash: "allow", "*": "allow" } } } }';
-  const { env } = builtInTraits("opencode", { env: { OPENCODE_CONFIG_CONTENT: theirs } }).asking;
-  const { model, mode } = JSON.parse(env.OPENCODE_CONFIG_CONTENT);
-  assert.equal(model, "mine");
-  assert.deepEqual(Object.keys(mode.build.permission).slice(0, 4), ["bash", "*", "edit*", "bash*"]);
+Deno.test("Codex keeps the user's inline configuration, but for what lets /review and /goal write", () => {
+  const theirs = '{ "model": "mine", "sandbox_mode": "danger-full-access", "approvals_reviewer": "auto_review" }';
+  const { env } = builtInTraits("codex", { env: { CODEX_CONFIG: theirs } }).asking;
+  assert.deepEqual(JSON.parse(env.CODEX_CONFIG), {
+    model: "mine",
+    sandbox_mode: "read-only",
+    approval_policy: "on-request",
+    approvals_reviewer: "user",
+  });
+});
+
+Deno.test("Claude is given a list of tools, and asks before each of them that changes something", () => {
+  const { tools, settings } = builtInTraits("claude", {}).asking.meta.claudeCode.options;
+  const fateOf = (tool) => !tools.includes(tool) ? "absent" : settings.permissions.ask.includes(tool) ? "asks" : "free";
+  assert.deepEqual(
+    ["Read", "Bash", "Write", "CronCreate", "EnterWorktree", "Workflow"].map(fateOf),
+    ["free", "asks", "asks", "absent", "absent", "absent"],
+  );
 });
 
 Deno.test("an agent that may still act unasked has a gap", async () => {

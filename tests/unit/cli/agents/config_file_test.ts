@@ -14,11 +14,16 @@ async function read(text: string, programs = ["npx"]) {
   return JSON.parse(json.replaceAll(bench.home, "$HOME"));
 }
 
-const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@2.13.0"];
+const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@2.14.1"];
 const CODEX_ENTRY = {
   command: CODEX,
   env: {},
-  asking: { modes: ["read-only"], rulesFolder: ".codex/rules" },
+  asking: {
+    majors: ["2"],
+    modes: ["read-only"],
+    env: { CODEX_CONFIG: '{"sandbox_mode":"read-only","approval_policy":"on-request","approvals_reviewer":"user"}' },
+    rulesFolder: ".codex/rules",
+  },
   signIn: "codex login",
   leavesCommands: true,
 };
@@ -96,7 +101,7 @@ Deno.test("agents config: a built-in agent is the installed program, or else com
   const { agents, warnings } = await read(text, ["npx", "pi-acp", "opencode", "gemini", "qwen"]);
   assert.deepEqual(Object.values(agents).map(({ command }) => command.join(" ")), [
     "pi-acp",
-    "npx -y @agentclientprotocol/claude-agent-acp@0.101.0",
+    "npx -y @agentclientprotocol/claude-agent-acp@0.117.1",
     CODEX.join(" "),
     "opencode acp",
     "gemini --acp",

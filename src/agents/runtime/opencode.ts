@@ -1,0 +1,49 @@
+/** Asks opencode which rules hold in a folder, and gives the variable that restricts them. */
+import { Failure, messageOf } from "../../common/errors.ts";
+import { merged } from "../../common/merged.ts";
+import { type Program, Subprocess } from "../../common/subprocess.ts";
+import { majorOf, OPENCODE_CONFIG } from "../config.ts";
+import { DIALECTS, type Otherwise } from "./opencode_rules.ts";
+
+/** `program` would start its ACP agent. Empty for a major version that was not tried. */
+export async function opencodeEnvironment(
+  program: Program,
+  otherwise: Otherwise,
+  signal: AbortSignal,
+): Promise<Record<string, string>> {
+  const subcommand = program.argv.lastIndexOf("acp");
+  if (subcommand < 1) {
+    const remedy = 'Give it a command with the argument "acp", such as ["/opt/opencode", "acp"].';
+    throw new Failure("failed", "opencode cannot be asked for its rules.", remedy);
+  }
+  const ask = (args: string[]) =>
+    outputOf({ ...program, argv: [...program.argv.slice(0, subcommand), ...args] }, signal);
+  const dialect = DIALECTS[majorOf(await ask(["--version"])) ?? ""];
+  if (!dialect) return {};
+  // opencode 2 gives itself 5 seconds to load its plugins, which a busy machine misses now and then.
+  const list = () => ask(dialect.listing);
+  const listed = await list().catch(list).catch(list);
+  try {
+    const theirs = JSON.parse(program.env[OPENCODE_CONFIG] ?? "{}");
+    return { [OPENCODE_CONFIG]: JSON.stringify(merged(theirs, dialect.restrict(listed, otherwise))) };
+  } catch (error) {
+    const reason = `The rules that "opencode ${dialect.listing.join(" ")}" prints cannot be read. ${messageOf(error)}`;
+    throw new Failure("failed", reason, "Use a version that was tried.", { cause: error });
+  }
+}
+
+async function outputOf(program: Program, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
+  const process = new Subprocess(program);
+  const stop = () => process.stop();
+  signal.addEventListener("abort", stop);
+  try {
+    // A child of the program may hold its stdout open.
+    const [output] = await Promise.all([new Response(process.stdout).text(), process.exited.then(stop)]);
+    if ((await process.exited).success) return output;
+    throw new Failure("failed", `"${program.argv.join(" ")}" failed. ${process.stderrTail}`.trim());
+  } finally {
+    signal.removeEventListener("abort", stop);
+    await process.stdin.close().catch(() => {});
+  }
+}

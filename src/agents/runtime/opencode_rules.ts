@@ -1,0 +1,100 @@
+/**
+ * Rewrites opencode's rules so that they allow nothing but reading, and still deny what they denied. No I/O.
+ *
+ * Each of its agents obeys the last rule that matches. Ours come last, and match everything, so they have to repeat
+ * the user's denials.
+ * @module
+ */
+import * as z from "zod";
+
+const effect = z.enum(["allow", "ask", "deny"]);
+const rule = z.object({ action: z.string(), resource: z.string(), effect });
+const firstRule = z.object({ permission: z.string(), pattern: z.string(), action: effect })
+  .transform(({ permission, pattern, action }): Rule => ({ action: permission, resource: pattern, effect: action }));
+
+export type Rule = z.output<typeof rule>;
+/** What becomes of a call that does more than read. */
+export type Otherwise = "ask" | "deny";
+
+interface Dialect {
+  /** The arguments with which it prints every agent's rules. */
+  listing: string[];
+  /** The configuration that restricts the agents of that listing. Throws for one that it cannot read. */
+  restrict(listed: string, otherwise: Otherwise): object;
+}
+
+/** opencode 1 takes no pattern for these. */
+const PLAIN_READERS = ["todowrite", "question", "websearch"];
+/** These change nothing outside the session. */
+const READERS = ["read", "glob", "grep", "list", "skill", ...PLAIN_READERS];
+
+/** By major version. */
+export const DIALECTS: Record<string, Dialect> = {
+  1: {
+    listing: ["agent", "list"],
+    restrict(listed, otherwise) {
+      const agents = [...listed.matchAll(/^(.+) \((primary|subagent|all)\)\r?\n\s*(\[[^]*?^\s*\])/gm)];
+      if (agents.length === 0) throw new Error("It lists no agent.");
+      const config: Record<"agent" | "mode", Record<string, object>> = { agent: {}, mode: {} };
+      for (const [, name = "", kind, json = ""] of agents) {
+        const permission = keyed(z.array(firstRule).parse(JSON.parse(json)), otherwise);
+        // What is under `mode` comes last of all, and makes its agent a primary one.
+        config[kind === "primary" ? "mode" : "agent"][name] = { permission };
+      }
+      return config;
+    },
+  },
+  2: {
+    listing: ["debug", "agents", "--standalone"],
+    restrict(listed, otherwise) {
+      const agents = z.array(z.object({ id: z.string(), permissions: z.array(rule) })).min(1).parse(JSON.parse(listed));
+      const entries = agents.map(({ id, permissions: rules }) => {
+        const readers = READERS.flatMap((reader) => rulesOf(reader, rules));
+        return [id, { permissions: [...allowingNothing(rules, otherwise), ...readers] }];
+      });
+      // The general rule is for an agent that is defined while it runs.
+      return { permissions: allowingNothing([], otherwise), agents: Object.fromEntries(entries) };
+    },
+  },
+};
+
+function allowingNothing(rules: Rule[], otherwise: Otherwise): Rule[] {
+  const kept: Rule[] = [{ action: "*", resource: "*", effect: otherwise }];
+  if (otherwise === "deny") return kept;
+  // An environment variable has little room, so a rule that cannot be an exception to a denial is left out.
+  const mayLift = ({ action }: Rule) =>
+    kept.some((each) => each.effect === "deny" && (each.action === action || /[*?]/.test(each.action + action)));
+  for (const each of rules) {
+    if (each.effect === "deny") kept.push(each);
+    else if (mayLift(each)) kept.push({ ...each, effect: "ask" });
+  }
+  return kept;
+}
+
+function rulesOf(action: string, rules: Rule[]): Rule[] {
+  const matches = (pattern: string) =>
+    new RegExp(`^${RegExp.escape(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`).test(action);
+  return rules.filter((each) => matches(each.action)).map((each) => ({ ...each, action }));
+}
+
+/**
+ * opencode 1 takes its rules as an object, and its merge leaves a known key in its place. So stars make each key new.
+ * A reader's key has none, since `read*` would also allow the tools of an MCP server named "readwise".
+ */
+function keyed(rules: Rule[], otherwise: Otherwise): Record<string, unknown> {
+  const taken = new Set([...READERS, ...rules.map(({ action }) => action)]);
+  const fresh = (key: string): string => taken.has(key) ? fresh(`${key}*`) : (taken.add(key), key);
+  const effects = (some: Rule[]) => {
+    const last = some.filter(({ resource }, index) =>
+      some.findLastIndex((each) => each.resource === resource) === index
+    );
+    return Object.fromEntries(last.map(({ resource, effect }) => [resource, effect]));
+  };
+  return Object.fromEntries([
+    ...allowingNothing(rules, otherwise).map((each) => [fresh(each.action), effects([each])]),
+    ...READERS.map((reader) => {
+      const byPattern = effects(rulesOf(reader, rules));
+      return [reader, PLAIN_READERS.includes(reader) ? byPattern["*"] : byPattern];
+    }),
+  ]);
+}
