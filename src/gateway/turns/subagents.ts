@@ -8,6 +8,7 @@ import type { Gateway } from "../gateway.ts";
 import { abortSession, describeSession } from "../sessions/directory.ts";
 import { isAcpKey } from "../sessions/keys.ts";
 import type { SessionRow } from "../sessions/row.ts";
+import { unlessRefused } from "../sessions/transcript.ts";
 import type { SubagentRef } from "../tools/results.ts";
 import { completedBy, failedWith, TIMED_OUT } from "./endings.ts";
 import { readLatestRows } from "./history.ts";
@@ -36,19 +37,23 @@ export interface Parent {
   busy: boolean;
 }
 
+/** One that the gateway refuses to describe, as after its agent was removed, counts as gone: its thread must still load. */
+const sessionOf = (gateway: Gateway, { sessionKey }: SubagentRef) =>
+  unlessRefused(describeSession(gateway, sessionKey));
+
 export function readChildren(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<Child[]> {
   return Promise.all(subagents.map(async (subagent) => {
-    const { sessionKey } = subagent;
-    const session = await describeSession(gateway, sessionKey);
+    const session = await sessionOf(gateway, subagent);
     if (isAtWork(session, gateway.now)) return { ...subagent, session };
-    return { ...subagent, session, rows: session ? await readLatestRows(gateway, sessionKey) : [] };
+    const rows = session && await unlessRefused(readLatestRows(gateway, subagent.sessionKey));
+    return { ...subagent, session, rows: rows ?? [] };
   }));
 }
 
 /** The parent is given no report of a subagent whose session was aborted. */
 export async function stopSubagents(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<void> {
-  await Promise.all(subagents.map(async ({ sessionKey }) => {
-    if (isAtWork(await describeSession(gateway, sessionKey), gateway.now)) await abortSession(gateway, sessionKey);
+  await Promise.all(subagents.map(async (subagent) => {
+    if (isAtWork(await sessionOf(gateway, subagent), gateway.now)) await abortSession(gateway, subagent.sessionKey);
   }));
 }
 

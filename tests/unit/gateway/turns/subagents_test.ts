@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
 import { readChildren, stopSubagents, subagentStates } from "../../../../src/gateway/turns/subagents.ts";
 
@@ -82,4 +83,10 @@ Deno.test("stopSubagents() aborts the sessions of those at work, and no other", 
   const { gateway, refs, aborted } = gatewayWith([DONE, ACTIVE, null]);
   await stopSubagents(gateway, refs);
   assert.deepEqual(aborted, [refs[1].sessionKey]);
+});
+
+Deno.test("a subagent that the gateway refuses to describe counts as gone", async () => {
+  const { gateway, refs } = gatewayWith([ACTIVE]);
+  gateway.call = (method) => Promise.reject(new GatewayRpcError(method, { code: "", message: "no such agent" }, []));
+  assert.deepEqual(await readChildren(gateway, refs), [{ ...refs[0], session: undefined, rows: [] }]);
 });
