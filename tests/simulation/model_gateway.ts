@@ -49,6 +49,7 @@ export class ModelGateway implements RunHost {
   collapsesRows = false;
   #isDown = false;
   #startedAt = Date.now() - 60_000;
+  #endedAt = 1;
   #session: object | null = null;
   #active: ModelRun | undefined;
   /** A run that a restart cut off, and that will be resumed. */
@@ -250,6 +251,7 @@ export class ModelGateway implements RunHost {
     }
     if (run === this.#active) {
       this.#active = undefined;
+      this.#endedAt = Date.now();
       for (const waiting of this.#queue) waiting.steers = false;
     }
     setTimeout(() => this.#next(), this.#queue.length > 0 ? 0 : this.dice.between(0, 500));
@@ -412,11 +414,11 @@ export class ModelGateway implements RunHost {
         const status = run || this.#interrupted ? "running" : "done";
         const times = run?.hasStarted || this.#interrupted
           ? { startedAt: run?.beganAt ?? 0 }
-          : { startedAt: 0, endedAt: 1 };
+          : { startedAt: 0, endedAt: this.#endedAt };
         // A steer is named in place of the run, until its row is marked.
         const steerId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
         return {
-          sessionInfo: { hasActiveRun, status, ...this.isNew && times },
+          sessionInfo: { hasActiveRun, status, ...this.isNew ? times : { endedAt: times.endedAt } },
           inFlightRun: run && { runId: steerId ?? run.runId, startedAt: steerId ? Date.now() : run.beganAt },
           ...this.isNew && { pendingInputs: { items, ...items.length < this.#queue.length && { nextBefore: 1 } } },
         };

@@ -52,7 +52,7 @@ async function readParts(gateway: Gateway, key: string, request: SnapshotRequest
     : from === "last_turn"
     ? { turns: await readLastTurns(gateway, key) }
     : await readTurns(gateway, key, ...from === "start" ? [] : from.promptIds);
-  const subagents = subagentStates(children, { key, turns, busy: activity.busy }, gateway.now);
+  const subagents = subagentStates(children, { key, turns, activity }, gateway.now);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
     return await readParts(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });

@@ -46,6 +46,8 @@ export interface Activity {
   isStarting?: boolean;
   /** `runId` is younger than the run that is going, as a steer is. This is when that began, by the gateway's clock. */
   olderRunAt?: number;
+  /** When its last run ended, by the gateway's clock. */
+  endedAt?: number;
 }
 
 const LONGEST_QUEUE = 20;
@@ -80,5 +82,6 @@ function activityOf({ sessionInfo, inFlightRun, pendingInputs }: z.infer<typeof 
     interrupted: !busy && sessionInfo?.status === "running",
     isStarting: isYounger && endedAt !== undefined,
     olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
+    endedAt,
   };
 }

@@ -11,7 +11,7 @@ import type { SessionRow } from "../sessions/row.ts";
 import { unlessRefused } from "../sessions/transcript.ts";
 import type { SubagentRef } from "../tools/results.ts";
 import { completedBy, failedWith, TIMED_OUT } from "./endings.ts";
-import { readLatestRows } from "./history.ts";
+import { type Activity, readLatestRows } from "./history.ts";
 import { endingOfRows, isPost, isReport, isReportRun, type Row, type StoredTurn, textOfRow } from "./rows.ts";
 import { visibleText } from "./visible_text.ts";
 
@@ -34,7 +34,7 @@ export interface Child extends SubagentRef {
 export interface Parent {
   key: string;
   turns: readonly StoredTurn[];
-  busy: boolean;
+  activity: Activity;
 }
 
 /** One that the gateway refuses to describe, as after its agent was removed, counts as gone: its thread must still load. */
@@ -44,7 +44,7 @@ const sessionOf = (gateway: Gateway, { sessionKey }: SubagentRef) =>
 export function readChildren(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<Child[]> {
   return Promise.all(subagents.map(async (subagent) => {
     const session = await sessionOf(gateway, subagent);
-    if (isAtWork(session, gateway.now)) return { ...subagent, session };
+    if (isAtWork(session, gateway)) return { ...subagent, session };
     const rows = session && await unlessRefused(readLatestRows(gateway, subagent.sessionKey));
     return { ...subagent, session, rows: rows ?? [] };
   }));
@@ -53,11 +53,11 @@ export function readChildren(gateway: Gateway, subagents: readonly SubagentRef[]
 /** The parent is given no report of a subagent whose session was aborted. */
 export async function stopSubagents(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<void> {
   await Promise.all(subagents.map(async (subagent) => {
-    if (isAtWork(await sessionOf(gateway, subagent), gateway.now)) await abortSession(gateway, subagent.sessionKey);
+    if (isAtWork(await sessionOf(gateway, subagent), gateway)) await abortSession(gateway, subagent.sessionKey);
   }));
 }
 
-function isAtWork(session: SessionRow | undefined, now: number): boolean {
+function isAtWork(session: SessionRow | undefined, { now, startedAt }: Gateway): boolean {
   if (!session) return false;
   const { subagentRunState: state, status, endedAt, updatedAt = 0 } = session;
   if (state === "active" || session.hasActiveRun) return true;
@@ -65,7 +65,7 @@ function isAtWork(session: SessionRow | undefined, now: number): boolean {
   // One that waits for subagents of its own is "done" meanwhile.
   if (state === "paused" || state === "historical") return state === "paused" || session.hasActiveSubagentRun === true;
   // One that is about to start reads as "interrupted", like one that a restart has cut off.
-  return endedAt === undefined && now - updatedAt < SUBAGENT_PATIENCE_MS;
+  return endedAt === undefined && now - updatedAt < Math.min(SUBAGENT_PATIENCE_MS, Date.now() - startedAt);
 }
 
 /** By run id. `now` is by the gateway's clock, as the rows' times are. */
@@ -80,12 +80,12 @@ export function subagentStates(children: readonly Child[], parent: Parent, now: 
   }));
 }
 
-function withReportDue(children: readonly Child[], { key, turns, busy }: Parent, now: number): Child[] {
+function withReportDue(children: readonly Child[], { key, turns, activity }: Parent, now: number): Child[] {
   const rows = turns.flatMap(({ prompt, rows }) => prompt ? [prompt, ...rows] : rows);
   // A report waits for the parent's run to end, and may wait for the other subagents.
-  const quietSince = Math.max(timeOf(rows.at(-1)), ...children.map(endOf));
+  const quietSince = Math.max(activity.endedAt ?? 0, timeOf(rows.at(-1)), ...children.map(endOf));
   // The gateway never runs the parent's answer in an `acp:` session.
-  if (isAcpKey(key) || (!busy && now - quietSince >= SUBAGENT_PATIENCE_MS)) return [];
+  if (isAcpKey(key) || (!activity.busy && now - quietSince >= SUBAGENT_PATIENCE_MS)) return [];
 
   const reports = reportsIn(rows);
   const unnamed = children

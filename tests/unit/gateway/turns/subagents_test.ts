@@ -19,7 +19,7 @@ const steered = (fields) => ({
 });
 
 /** A gateway whose subagents, `kid0` and so on, have these session rows. */
-function gatewayWith(sessions) {
+function gatewayWith(sessions, uptimeMs = 60_000) {
   const aborted = [];
   const replies = {
     "sessions.describe": (key) => ({ session: sessions[key.at(-1)] && { key, ...sessions[key.at(-1)] } }),
@@ -28,19 +28,26 @@ function gatewayWith(sessions) {
   };
   const call = (method, { key }) => Promise.resolve(replies[method](key));
   const refs = sessions.map((_, i) => ({ sessionKey: `agent:main:subagent:${i}`, runId: `kid${i}` }));
-  return { gateway: { now: NOW, ready: () => Promise.resolve({}), call }, refs, aborted };
+  return {
+    gateway: { now: NOW, startedAt: Date.now() - uptimeMs, ready: () => Promise.resolve({}), call },
+    refs,
+    aborted,
+  };
 }
 
-async function statesOf({ sessions, rows = [], busy = false, key = "agent:main:main", isQuiet }) {
-  const { gateway, refs } = gatewayWith(sessions);
+async function statesOf({ sessions, rows = [], activity = {}, key = "agent:main:main", isQuiet, uptimeMs }) {
+  const { gateway, refs } = gatewayWith(sessions, uptimeMs);
   const turns = splitTurns(storedRows.parse([{ role: "user", content: "Go" }, answer(1_000), ...rows]));
   const children = await readChildren(gateway, refs.map((ref) => ({ ...ref, isQuiet })));
-  return [...subagentStates(children, { key, turns, busy }, NOW).values()];
+  return [...subagentStates(children, { key, turns, activity }, NOW).values()];
 }
 
 const CASES = [
   ["runs", { sessions: [ACTIVE] }, ["working"]],
   ["is about to start", { sessions: [{ subagentRunState: "interrupted", updatedAt: NOW }] }, ["working"]],
+  ["a restart cut off", { sessions: [{ subagentRunState: "interrupted", updatedAt: NOW - 9_000 }], uptimeMs: 1_000 }, [
+    "done",
+  ]],
   ["has yielded", { sessions: [{ ...DONE, subagentRunState: "paused" }] }, ["working"]],
   ["waits for its own subagents", { sessions: [{ ...DONE, hasActiveSubagentRun: true }] }, ["working"]],
   ["has just ended", { sessions: [DONE] }, ["reporting"]],
@@ -48,7 +55,8 @@ const CASES = [
   ["was spawned to end quietly", { sessions: [DONE], isQuiet: true }, ["done"]],
   ["is gone", { sessions: [null] }, ["done"]],
   ["was never reported", { sessions: [LONG_DONE] }, ["done"]],
-  ["ended long ago, while its parent is busy", { sessions: [LONG_DONE], busy: true }, ["reporting"]],
+  ["ended long ago, while its parent is busy", { sessions: [LONG_DONE], activity: { busy: true } }, ["reporting"]],
+  ["ended during a long answer", { sessions: [LONG_DONE], activity: { endedAt: NOW } }, ["reporting"]],
   ["ended long before its parent's run", { sessions: [LONG_DONE], rows: [answer(NOW, "own")] }, ["reporting"]],
   ["was answered, and another not", { sessions: [DONE, DONE], rows: [answer(NOW, "announce:v1:s:kid1")] }, [
     "reporting",
