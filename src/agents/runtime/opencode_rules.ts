@@ -23,10 +23,8 @@ interface Dialect {
   restrict(listed: string, otherwise: Otherwise): object;
 }
 
-/** opencode 1 takes no pattern for these. */
-const PLAIN_READERS = ["todowrite", "question", "websearch"];
 /** These change nothing outside the session. */
-const READERS = ["read", "glob", "grep", "list", "skill", ...PLAIN_READERS];
+const READERS = ["read", "glob", "grep", "list", "skill", "todowrite", "question", "websearch"];
 
 /** By major version. */
 export const DIALECTS: Record<string, Dialect> = {
@@ -37,9 +35,11 @@ export const DIALECTS: Record<string, Dialect> = {
       if (agents.length === 0) throw new Error("It lists no agent.");
       const config: Record<"agent" | "mode", Record<string, object>> = { agent: {}, mode: {} };
       for (const [, name = "", kind, json = ""] of agents) {
-        const permission = keyed(z.array(firstRule).parse(JSON.parse(json)), otherwise);
+        const rules = z.array(firstRule).parse(JSON.parse(json));
         // What is under `mode` comes last of all, and makes its agent a primary one.
-        config[kind === "primary" ? "mode" : "agent"][name] = { permission };
+        if (kind === "primary") config.mode[name] = { permission: keyed(rules, otherwise) };
+        // A subagent's request is never passed on over ACP, so it would wait for good.
+        else config.agent[name] = { permission: keyed(rules, "deny") };
       }
       return config;
     },
@@ -79,22 +79,17 @@ function rulesOf(action: string, rules: Rule[]): Rule[] {
 
 /**
  * opencode 1 takes its rules as an object, and its merge leaves a known key in its place. So stars make each key new.
- * A reader's key has none, since `read*` would also allow the tools of an MCP server named "readwise".
+ * `read *` matches `read` alone, where `read*` would also allow the tools of an MCP server named "readwise".
  */
-function keyed(rules: Rule[], otherwise: Otherwise): Record<string, unknown> {
-  const taken = new Set([...READERS, ...rules.map(({ action }) => action)]);
+function keyed(rules: Rule[], otherwise: Otherwise): Record<string, Record<string, string>> {
+  const taken = new Set(["*", ...rules.map(({ action }) => action)]);
   const fresh = (key: string): string => taken.has(key) ? fresh(`${key}*`) : (taken.add(key), key);
   const effects = (some: Rule[]) => {
-    const last = some.filter(({ resource }, index) =>
-      some.findLastIndex((each) => each.resource === resource) === index
-    );
-    return Object.fromEntries(last.map(({ resource, effect }) => [resource, effect]));
+    const last = some.filter(({ resource }, at) => some.findLastIndex((each) => each.resource === resource) === at);
+    return Object.fromEntries(last.map(({ resource, effect }) => [resource, effect === "ask" ? otherwise : effect]));
   };
   return Object.fromEntries([
     ...allowingNothing(rules, otherwise).map((each) => [fresh(each.action), effects([each])]),
-    ...READERS.map((reader) => {
-      const byPattern = effects(rulesOf(reader, rules));
-      return [reader, PLAIN_READERS.includes(reader) ? byPattern["*"] : byPattern];
-    }),
+    ...READERS.map((reader) => [`${reader} *`, effects(rulesOf(reader, rules))]),
   ]);
 }
