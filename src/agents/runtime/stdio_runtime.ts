@@ -1,4 +1,5 @@
 /** The backend that drives any ACP agent on stdio, one process for each session. */
+import { join } from "node:path";
 import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
 import { type ContentBlock, deliverable } from "../../client/attachments.ts";
@@ -43,15 +44,26 @@ export class StdioRuntime implements AcpRuntime {
   readonly #working = new Set<Agent>();
   #descendantsTimer: ReturnType<typeof setInterval> | undefined;
 
-  /** `environment` is what every agent inherits. It holds none of the gateway's `secrets`. */
-  constructor(private readonly environment: Record<string, string>, private readonly secrets: readonly string[] = []) {}
+  /**
+   * `environment` is what every agent inherits. It holds none of the gateway's `secrets`. `folder` is for the files of
+   * rules that an agent is started with.
+   */
+  constructor(
+    private readonly environment: Record<string, string>,
+    private readonly secrets: readonly string[],
+    private readonly folder: string,
+  ) {}
 
   async ensureSession(id: string, spec: SessionSpec): Promise<string> {
     const { agent: { command, env }, asking, cwd, resume, onStarted } = spec;
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
     if (running) stopWithDescendants(running);
-    const program = { argv: command, cwd, env: { ...this.environment, ...env, ...asking?.env } };
+    const program = {
+      argv: [...command, ...this.#denyingArgs(spec)],
+      cwd,
+      env: { ...this.environment, ...env, ...asking?.env },
+    };
     if (asking?.listsRules) Object.assign(program.env, await this.#stricterRules(id, program, spec));
     const { client, process } = startAgent(program, { onUpdate: (update) => agent.settings?.hear(update) });
     const agent: Agent = { client, process, name: processName(process.pid), spec };
@@ -154,6 +166,17 @@ export class StdioRuntime implements AcpRuntime {
 
   reap(process: string): void {
     reapProcess(process);
+  }
+
+  #denyingArgs({ asking, deniesAll }: SessionSpec): string[] {
+    if (!deniesAll || !asking?.denying) return [];
+    const { args, file } = asking.denying;
+    if (!file) return args;
+    const path = join(this.folder, file.name);
+    // Another agent may be reading it, and would take half a file for all the rules.
+    Deno.writeTextFileSync(`${path}.new`, file.text);
+    Deno.renameSync(`${path}.new`, path);
+    return [...args, path];
   }
 
   async #stricterRules(id: string, program: Program, { deniesAll }: SessionSpec): Promise<Program["env"]> {

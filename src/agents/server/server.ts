@@ -50,7 +50,7 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
   const attendance = new Attendance(directory);
   const isAttended = (sessionId: string) => attendance.isAttended(sessionId);
-  const runtime = new StdioRuntime(settings.environment, secrets);
+  const runtime = new StdioRuntime(settings.environment, secrets, directory);
   const plane = new Plane({ store, isAttended, runtime, tracker, config, log });
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));

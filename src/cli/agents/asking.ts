@@ -58,9 +58,32 @@ export function opencodeAsking(environment: Environment): Asking {
   };
 }
 
-/** Gemini CLI, and Qwen Code that descends from it, take rules only from files. */
+const OWN_SETTINGS = "does what its own settings allow without asking";
+const GEMINI_CHANGERS = ["run_shell_command", "write_file", "web_fetch"];
+
+/** An administrator's rules outrank the user's, denials included. So ours only deny, and only under "deny-all". */
 export function geminiAsking(): Asking {
-  return { majors: ["0"], modes: ["default", "plan"], gap: "does what its own settings allow without asking" };
+  const tools = [...GEMINI_CHANGERS, "replace", "invoke_agent", "mcp_*"];
+  const text = `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "deny"\npriority = 999\n`;
+  return {
+    majors: ["0"],
+    modes: ["default", "plan"],
+    denying: { args: ["--admin-policy"], file: { name: "gemini-deny-all.toml", text } },
+    commandSigns: ["/", "$"],
+    gap: OWN_SETTINGS,
+  };
+}
+
+/** Qwen Code descends from Gemini CLI, but has no rules of an administrator. */
+export function qwenAsking(): Asking {
+  const tools = [...GEMINI_CHANGERS, "edit", "notebook_edit", "monitor", "agent", "mcp__*"];
+  return {
+    majors: ["0"],
+    modes: ["default", "plan"],
+    denying: { args: [`--exclude-tools=${tools.join(",")}`] },
+    commandSigns: ["/"],
+    gap: OWN_SETTINGS,
+  };
 }
 
 /** The user's own settings in a variable, with `ours` over them, as plain JSON. */

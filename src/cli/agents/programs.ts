@@ -2,7 +2,7 @@
 import { delimiter, resolve } from "node:path";
 import type { AgentEntry, Asking, BUILT_IN_IDS } from "../../agents/config.ts";
 import { variable } from "../settings/files.ts";
-import { claudeAsking, codexAsking, type Environment, geminiAsking, opencodeAsking } from "./asking.ts";
+import { claudeAsking, codexAsking, type Environment, geminiAsking, opencodeAsking, qwenAsking } from "./asking.ts";
 
 interface BuiltIn {
   installed: string[];
@@ -36,7 +36,7 @@ const BUILT_IN: Record<string, BuiltIn> = {
   },
   gemini: { installed: ["gemini", "--acp"], asking: geminiAsking },
   kimi: { installed: ["kimi", "acp"] },
-  qwen: { installed: ["qwen", "--acp"], asking: geminiAsking },
+  qwen: { installed: ["qwen", "--acp"], asking: qwenAsking },
 } satisfies Record<typeof BUILT_IN_IDS[number], BuiltIn>;
 
 export const BUILT_IN_AGENTS = Object.keys(BUILT_IN);

@@ -27,7 +27,7 @@ function open(entry = {}) {
     ...{ maxConcurrentSessions: 2, agentTtlMs: 60_000, permissionMode: "approve-reads" },
   };
   const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]));
-  const runtime = new StdioRuntime(Deno.env.toObject(), [SECRET]);
+  const runtime = new StdioRuntime(Deno.env.toObject(), [SECRET], bench.folder("state"));
   const plane = new Plane({ store, runtime, config, log() {} });
   const spawned = plane.spawn(key(), { label: "s", binding: { conversation: "chat", kind: "manual" } });
   const report = () => plane.status("s")[0];
@@ -98,6 +98,15 @@ for (const [what, env, outcome] of UNDER_DENY_ALL) {
     assert.match(await it.run("edit a"), outcome);
   });
 }
+
+Deno.test("an agent is started with its rules that deny under deny-all alone", async () => {
+  const denying = { args: ["--rules"], file: { name: "rules.toml", text: "no shell" } };
+  const command = ["sh", "-c", 'echo "given: $1 $(cat "${2:-/dev/null}")." >&2; exit 1', "sh"];
+  for (const [permissionMode, given] of [["deny-all", /given: --rules no shell\./], ["approve-reads", /given: +\./]]) {
+    await using it = open({ command, permissionMode, asking: { ...ASKING, denying } });
+    assert.match(await it.run("say done"), given);
+  }
+});
 
 Deno.test("a slash command that may act unasked is a request, also as a steer", async () => {
   await using it = open({ asking: { majors: ["1"], commandSigns: ["/"] } });
