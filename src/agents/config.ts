@@ -17,7 +17,12 @@ export interface Asking {
   /** The `_meta` with which a session is begun or taken up. */
   meta?: Record<string, unknown>;
   /** Further arguments under "deny-all". A `file` is written out, and its path is the last of them. */
-  denying?: { args: string[]; file?: { name: string; text: string } };
+  denying?: {
+    args: string[];
+    file?: { name: string; text: string };
+    /** Why it would not heed them, as a sentence. */
+    obstacle?: string;
+  };
   /** What it may still do unasked, as words that follow its name. */
   gap?: string;
   /** Where a project keeps rules that let it act unasked, as a relative path. */

@@ -30,6 +30,8 @@ export interface ClientProfile {
   approvals: ApprovalForm;
   /** It sends files and selections as text blocks, ahead of the one that its user typed. */
   sendsContextFirst: boolean;
+  /** It cuts what its user typed at each mention, and attaches nothing as a text block. */
+  splitsAtMentions?: boolean;
   foreignTurns: ForeignTurns;
   notices: NoticeForm;
   pictures: PictureForm;
@@ -70,6 +72,7 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
   [/^zed\b/i, {
     foreignTurns: "direct",
     retriesOnlyLogins: true,
+    splitsAtMentions: true,
     pictures: "markdown",
     hasBarePickers: true,
     notices: "quotation",

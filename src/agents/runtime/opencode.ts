@@ -5,7 +5,7 @@ import { type Program, Subprocess } from "../../common/subprocess.ts";
 import { majorOf, OPENCODE_CONFIG } from "../config.ts";
 import { DIALECTS, type Otherwise } from "./opencode_rules.ts";
 
-/** `program` would start its ACP agent. Empty for a major version that was not tried. */
+/** `program` would start its ACP agent. A major version that was not tried gets no rules, or is refused. */
 export async function opencodeEnvironment(
   program: Program,
   otherwise: Otherwise,
@@ -18,8 +18,14 @@ export async function opencodeEnvironment(
   }
   const ask = (args: string[]) =>
     outputOf({ ...program, argv: [...program.argv.slice(0, subcommand), ...args] }, signal);
-  const dialect = DIALECTS[majorOf(await ask(["--version"])) ?? ""];
-  if (!dialect) return {};
+  // A version manager's shim may print a version of its own first.
+  const version = (await ask(["--version"])).trim().split("\n").at(-1)!;
+  const dialect = DIALECTS[majorOf(version) ?? ""];
+  if (!dialect && otherwise === "ask") return {};
+  if (!dialect) {
+    const reason = `opencode gives its version as "${version}", which was not tried, so "deny-all" cannot hold for it.`;
+    throw new Failure("failed", reason, "Use a version that was tried.");
+  }
   // opencode 2 gives itself 5 seconds to load its plugins, which a busy machine misses now and then.
   const list = () => ask(dialect.listing);
   const listed = await list().catch(list).catch(list);

@@ -170,7 +170,8 @@ export class StdioRuntime implements AcpRuntime {
 
   #denyingArgs({ asking, deniesAll }: SessionSpec): string[] {
     if (!deniesAll || !asking?.denying) return [];
-    const { args, file } = asking.denying;
+    const { args, file, obstacle } = asking.denying;
+    if (obstacle) throw new Failure("failed", `"deny-all" cannot hold. ${obstacle}`, "Use another agent or mode.");
     if (!file) return args;
     const path = join(this.folder, file.name);
     // Another agent may be reading it, and would take half a file for all the rules.

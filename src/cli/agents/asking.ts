@@ -1,4 +1,4 @@
-/** How each built-in agent is made to ask before it changes anything. None of these ways writes to a file. */
+/** How each built-in agent is made to ask before it changes anything. None of these ways changes its settings. */
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { type Asking, OPENCODE_CONFIG } from "../../agents/config.ts";
@@ -61,22 +61,39 @@ export function opencodeAsking(environment: Environment): Asking {
 const OWN_SETTINGS = "does what its own settings allow without asking";
 const GEMINI_CHANGERS = ["run_shell_command", "write_file", "web_fetch"];
 
+const GEMINI_POLICIES: Record<string, string> = {
+  darwin: "/Library/Application Support/GeminiCli/policies",
+  windows: "C:\\ProgramData\\gemini-cli\\policies",
+};
+
 /** An administrator's rules outrank the user's, denials included. So ours only deny, and only under "deny-all". */
-export function geminiAsking(): Asking {
+export function geminiAsking(
+  _: Environment,
+  systemPolicies = GEMINI_POLICIES[Deno.build.os] ?? "/etc/gemini-cli/policies",
+): Asking {
+  const obstacle = globSync("*.toml", { cwd: systemPolicies }).length > 0
+    ? `Gemini takes no further rules of an administrator beside those in ${systemPolicies}.`
+    : undefined;
   const tools = [...GEMINI_CHANGERS, "replace", "invoke_agent", "mcp_*"];
   const text = `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "deny"\npriority = 999\n`;
   return {
     majors: ["0"],
     modes: ["default", "plan"],
-    denying: { args: ["--admin-policy"], file: { name: "gemini-deny-all.toml", text } },
+    denying: { args: ["--admin-policy"], file: { name: "gemini-deny-all.toml", text }, obstacle },
     commandSigns: ["/", "$"],
     gap: OWN_SETTINGS,
   };
 }
 
-/** Qwen Code descends from Gemini CLI, but has no rules of an administrator. */
+const QWEN_CHANGERS = [
+  ...["edit", "notebook_edit", "exec", "monitor", "enter_worktree", "exit_worktree", "save_memory"],
+  ...["agent", "create_sub_session", "workflow", "team_create", "team_delete", "send_message"],
+  ...["cron_create", "cron_delete", "loop_wakeup", "artifact", "image_gen", "mcp__*"],
+];
+
+/** Qwen Code descends from Gemini CLI, but has no rules of an administrator, and no list of allowed tools that covers all. */
 export function qwenAsking(): Asking {
-  const tools = [...GEMINI_CHANGERS, "edit", "notebook_edit", "monitor", "agent", "mcp__*"];
+  const tools = [...GEMINI_CHANGERS, ...QWEN_CHANGERS];
   return {
     majors: ["0"],
     modes: ["default", "plan"],

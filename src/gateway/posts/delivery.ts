@@ -29,6 +29,9 @@ const knownChats = z.object({ conversations: listOf(z.object({ target: z.string(
 
 const FIRST_POST = "claw-acp will post an answer here.";
 
+/** Trying an address takes a post, which one bridge makes once. */
+const checked = new WeakSet<Delivery>();
+
 export const chatOf = ({ channel, to }: Delivery): string => `${channel}:${to}`;
 
 /** Throws what can be known beforehand. A post by the gateway fails in silence, so its address is checked too. */
@@ -41,9 +44,9 @@ export async function checkDelivery(gateway: Gateway, delivery: Delivery, sessio
     );
   }
   await checkChannel(gateway, delivery.channel);
-  if (delivery.by === "gateway" && !await isKnownChat(gateway, delivery, sessionKey)) {
-    await tryAddress(gateway, delivery, sessionKey);
-  }
+  if (delivery.by !== "gateway" || checked.has(delivery)) return;
+  if (!await isKnownChat(gateway, delivery, sessionKey)) await tryAddress(gateway, delivery, sessionKey);
+  checked.add(delivery);
 }
 
 async function checkChannel(gateway: Gateway, channel: string): Promise<void> {
@@ -70,7 +73,7 @@ async function isKnownChat(gateway: Gateway, delivery: Delivery, sessionKey: str
 /** The gateway has no dry run: whether a chat exists, and takes the bot's posts, shows only in a post. */
 async function tryAddress(gateway: Gateway, delivery: Delivery, sessionKey: string): Promise<void> {
   try {
-    await postAnswer(gateway, delivery, { sessionKey, turnId: crypto.randomUUID(), text: FIRST_POST });
+    await postAnswer(gateway, delivery, { sessionKey, turnId: `${sessionKey} ${chatOf(delivery)}`, text: FIRST_POST });
   } catch (error) {
     if (isRetryable(error)) throw error;
     const reason = `The gateway cannot post to ${chatOf(delivery)}, so the prompt was not sent. ${messageOf(error)}`;

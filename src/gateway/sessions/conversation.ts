@@ -9,6 +9,7 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, maybeString } from "../../common/lenient.ts";
 import { pathStyleOf, sameFolder } from "../../common/paths.ts";
 import { pause, Sequence } from "../../common/waiting.ts";
+import { modelSelectionScope } from "../configuration.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
@@ -235,8 +236,8 @@ export class Conversation {
   /** An admin's patch of the model may also change the gateway's default. Adopting the session with a model never does. */
   async #change(patch: SessionPatch): Promise<void> {
     const { key, gateway } = this;
-    const hello = await gateway.ready();
-    const adopts = "model" in patch && hasScope(hello, "operator.admin") && dialectOf(hello).createsWithFolder;
+    const adopts = "model" in patch && dialectOf(await gateway.ready()).createsWithFolder &&
+      await modelSelectionScope(gateway) !== "session";
     if (!adopts) return void await gateway.call("sessions.patch", { key, ...patch });
     await gateway.call("sessions.create", { key, agentId: agentOfKey(key), cwd: this.#stored?.spawnedCwd, ...patch });
   }

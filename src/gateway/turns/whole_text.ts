@@ -24,6 +24,8 @@ const chatEvent = z.looseObject({
   message: lenient(z.object({ content: z.array(z.object({ text: maybeString })) })),
 });
 
+const steerRow = z.object({ message: z.object({ __openclaw: z.object({ steerTargetRunId: z.string() }) }) });
+
 interface RunText {
   /** The present message of the `assistant` stream. */
   message?: string;
@@ -32,8 +34,8 @@ interface RunText {
   stored: string;
   /** What the `chat` stream held when it was emptied, until more text comes. */
   cleared?: string;
-  /** A tool has been at work since the `chat` stream last had text. */
-  hasCalled?: boolean;
+  /** A tool has been at work, or a steer has joined, since the `chat` stream last had text. */
+  hasMovedOn?: boolean;
 }
 
 export class WholeText {
@@ -42,6 +44,8 @@ export class WholeText {
 
   /** Has to see every frame, since a run may be watched only after its snapshot. Without one, an append stays as it is. */
   restore(frame: EventFrame): EventFrame {
+    const steer = frame.event === "session.message" && steerRow.safeParse(frame.payload).data;
+    if (steer) this.#run(steer.message.__openclaw.steerTargetRunId).hasMovedOn = true;
     const payload = frame.event === "agent" || frame.event === "session.tool"
       ? this.#agentPayload(frame.payload)
       : frame.event === "chat" && this.#chatPayload(frame.payload);
@@ -53,7 +57,7 @@ export class WholeText {
     if (!event) return;
     const { data } = event;
     const run = this.#run(event.runId);
-    if (event.stream === "tool") run.hasCalled = true;
+    if (event.stream === "tool") run.hasMovedOn = true;
     else if (data.text !== undefined) run.message = data.text;
     else if (run.message !== undefined && data.delta) {
       return { ...event, data: { ...data, text: run.message += data.delta } };
@@ -71,9 +75,9 @@ export class WholeText {
     if (text === undefined) return;
     if (text === "") run.cleared ||= run.unstored;
     else {
-      // Without a call in between, the text was not stored but taken back, as it is before a second try.
-      if (run.cleared && run.hasCalled) run.stored += `${run.cleared}\n\n`;
-      Object.assign(run, { cleared: undefined, hasCalled: false });
+      // Without a call or a steer in between, the text was not stored but taken back, as it is before a second try.
+      if (run.cleared && run.hasMovedOn) run.stored += `${run.cleared}\n\n`;
+      Object.assign(run, { cleared: undefined, hasMovedOn: false });
     }
     run.unstored = text;
     return { ...event, message: { content: [{ text: run.stored + (run.cleared ?? text) }] } };

@@ -13,11 +13,12 @@ async function check(to, by = "gateway") {
     ready: () => ({ auth: { scopes: ["operator.admin"] } }),
     call: (method) => Promise.resolve(replies[method]()),
   };
-  await checkDelivery(gateway, { channel: "telegram", to, by }, "agent:main:nightly");
+  const delivery = { channel: "telegram", to, by };
+  for (const _prompt of [1, 2]) await checkDelivery(gateway, delivery, "agent:main:nightly");
   return posted;
 }
 
-Deno.test("an address is tried only if the gateway is to post there, and does not list it", async () => {
+Deno.test("an address is tried once, and only if the gateway is to post there, and does not list it", async () => {
   assert.deepEqual(await check("10"), ["10"]);
   assert.deepEqual([await check("100"), await check("-7:topic:1"), await check("10", "bridge")], [[], [], []]);
 });

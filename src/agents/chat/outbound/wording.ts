@@ -45,11 +45,11 @@ export function requestSubject({ title, command, files = [], plan }: RequestSumm
     added === undefined ? path : `${path} +${added} −${removed}`
   );
   const lines = [command?.includes(title) ? undefined : title, command, ...fileLines];
-  return [codeBlock(withVisibleControls(lines.filter(Boolean).join("\n"))), plan].filter(Boolean).join("\n\n");
+  return [codeBlock(withControlsSpelledOut(lines.filter(Boolean).join("\n"))), plan].filter(Boolean).join("\n\n");
 }
 
 /** A chat drops control characters, or lets them reorder what it shows. */
-function withVisibleControls(text: string): string {
+function withControlsSpelledOut(text: string): string {
   return text.replace(
     /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
     (control) => `\\u{${control.codePointAt(0)!.toString(16)}}`,

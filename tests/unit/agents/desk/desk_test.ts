@@ -249,6 +249,11 @@ const QUOTED = [
   ["CodeCompanion.nvim", [text("KEY=private"), text("Explain")], "Asked at the desk:\n```\nExplain\n```"],
   ["zed", [text("Explain"), BUFFER, text("to me")], "Asked at the desk, with 1 attachment:\n```\nExplain\nto me\n```"],
   ["other", [text("KEY=private"), text("Explain")], "Asked at the desk."],
+  [
+    "linking",
+    [text("KEY=private"), { type: "resource_link", uri: "file:///a", name: "a" }, text("Explain")],
+    "Asked at the desk, with 1 attachment.",
+  ],
 ];
 for (const [name, prompt, note] of QUOTED) {
   Deno.test(`a chat sees nothing of the buffers that ${name} attaches, and the agent gets them`, async () => {

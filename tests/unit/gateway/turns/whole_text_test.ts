@@ -8,6 +8,7 @@ const snapshot = (text) => chat({ deltaText: text, message: { content: [{ type: 
 const append = (deltaText) => chat({ deltaText });
 const replace = (deltaText) => chat({ deltaText, replace: true });
 const TOOL = agent({ phase: "result" }, "r", "tool");
+const STEER = { event: "session.message", payload: { message: { __openclaw: { steerTargetRunId: "r" } } } };
 
 /** The text that the last frame is read to have. */
 function textAfter(frames) {
@@ -34,6 +35,7 @@ const CASES = [
   ["loses nothing when the chat stream is emptied", [snapshot("a"), replace("")], "a"],
   ["joins a stored message to the next", [snapshot("a"), replace(""), TOOL, append("a"), append("b")], "a\n\nab"],
   ["joins one that is emptied after its call", [snapshot("a"), TOOL, replace(""), snapshot("b")], "a\n\nb"],
+  ["joins the answer to a steer", [snapshot("a"), replace(""), STEER, append("b")], "a\n\nb"],
   ["drops text that was taken back", [TOOL, snapshot("a"), replace(""), append("b")], "b"],
   ["leaves a stream that is never emptied as it is", [snapshot("a"), TOOL, snapshot("a\n\nb")], "a\n\nb"],
 ];

@@ -1,0 +1,27 @@
+import assert from "node:assert/strict";
+import { Workbench } from "../../../../harness/mod.ts";
+import { opencodeEnvironment } from "../../../../src/agents/runtime/opencode.ts";
+import { geminiAsking } from "../../../../src/cli/agents/asking.ts";
+
+/** Prints `version` for --version, and fails with its arguments for anything else. */
+function environmentOf(version, otherwise) {
+  const script = `[ "$1" = --version ] && printf "${version}" || { echo "asked for $1" >&2; exit 1; }`;
+  const program = { argv: ["/bin/sh", "-c", script, "opencode", "acp"], env: {} };
+  return opencodeEnvironment(program, otherwise, new AbortController().signal);
+}
+
+Deno.test("opencode's version is not taken from what a shim prints before it", async () => {
+  await assert.rejects(environmentOf("Now using node v22.11.0\\n1.19.5\\n", "deny"), /asked for/);
+});
+
+Deno.test("an opencode whose rules are not known is refused under deny-all", async () => {
+  await assert.rejects(environmentOf("9.0.0", "deny"), /"9\.0\.0", which was not tried/);
+  assert.deepEqual(await environmentOf("9.0.0", "ask"), {});
+});
+
+Deno.test("a Gemini with system policies is known to ignore ours", async () => {
+  await using bench = new Workbench();
+  assert.equal(geminiAsking(() => {}, bench.project).denying.obstacle, undefined);
+  bench.file("project/site.toml", "");
+  assert.match(geminiAsking(() => {}, bench.project).denying.obstacle, /no further rules/);
+});
