@@ -17,6 +17,8 @@ const FIRST_RELEASE = {
   takesEarlySends: "2026.8.0",
   /** A send during a run is steered into that run, unless it asks to follow it. */
   steersSends: "2026.8.0",
+  /** Before, the parent may still be run to answer a subagent that was stopped. */
+  dropsStoppedSubagents: "2026.8.0",
   listsModelsByAgent: "2026.8.0",
   hasPermissionModes: "2026.8.0",
   hasSessionApprovals: "2026.8.0",

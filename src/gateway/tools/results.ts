@@ -37,7 +37,7 @@ export const SPAWN_TOOL = "sessions_spawn";
 export interface SubagentRef {
   sessionKey: string;
   runId: string;
-  /** It was spawned so that its parent is not told of its outcome. */
+  /** Its parent is not to be told of its outcome. */
   isQuiet?: true;
 }
 

@@ -4,6 +4,7 @@
  * @module
  */
 import type { Ending } from "../../turn/events.ts";
+import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { abortSession, describeSession } from "../sessions/directory.ts";
 import { isAcpKey } from "../sessions/keys.ts";
@@ -46,11 +47,11 @@ export function readChildren(gateway: Gateway, subagents: readonly SubagentRef[]
     const session = await sessionOf(gateway, subagent);
     if (isAtWork(session, gateway)) return { ...subagent, session };
     const rows = session && await unlessRefused(readLatestRows(gateway, subagent.sessionKey));
-    return { ...subagent, session, rows: rows ?? [] };
+    const isDropped = session?.status === "killed" && dialectOf(await gateway.ready()).dropsStoppedSubagents;
+    return { ...subagent, ...isDropped && { isQuiet: true }, session, rows: rows ?? [] };
   }));
 }
 
-/** The parent is given no report of a subagent whose session was aborted. */
 export async function stopSubagents(gateway: Gateway, subagents: readonly SubagentRef[]): Promise<void> {
   await Promise.all(subagents.map(async (subagent) => {
     if (isAtWork(await sessionOf(gateway, subagent), gateway)) await abortSession(gateway, subagent.sessionKey);
@@ -89,7 +90,7 @@ function withReportDue(children: readonly Child[], { key, turns, activity }: Par
 
   const reports = reportsIn(rows);
   const unnamed = children
-    .filter(({ isQuiet, session, rows }) => rows && !isQuiet && session?.endedAt && session.status !== "killed")
+    .filter(({ isQuiet, session, rows }) => rows && !isQuiet && session?.endedAt)
     .filter(({ runId }) => !reports.some(({ id }) => id?.includes(runId)));
   // Reports that name no one come in any order, so each of these subagents waits until there are enough for all.
   const since = (child: Child, times: number[]) => times.filter((at) => at >= endOf(child)).length;

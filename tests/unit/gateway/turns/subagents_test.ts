@@ -19,7 +19,7 @@ const steered = (fields) => ({
 });
 
 /** A gateway whose subagents, `kid0` and so on, have these session rows. */
-function gatewayWith(sessions, uptimeMs = 60_000) {
+function gatewayWith(sessions, uptimeMs = 60_000, version = "2026.9.6") {
   const aborted = [];
   const replies = {
     "sessions.describe": (key) => ({ session: sessions[key.at(-1)] && { key, ...sessions[key.at(-1)] } }),
@@ -29,14 +29,19 @@ function gatewayWith(sessions, uptimeMs = 60_000) {
   const call = (method, { key }) => Promise.resolve(replies[method](key));
   const refs = sessions.map((_, i) => ({ sessionKey: `agent:main:subagent:${i}`, runId: `kid${i}` }));
   return {
-    gateway: { now: NOW, startedAt: Date.now() - uptimeMs, ready: () => Promise.resolve({}), call },
+    gateway: {
+      now: NOW,
+      startedAt: Date.now() - uptimeMs,
+      ready: () => Promise.resolve({ server: { version } }),
+      call,
+    },
     refs,
     aborted,
   };
 }
 
-async function statesOf({ sessions, rows = [], activity = {}, key = "agent:main:main", isQuiet, uptimeMs }) {
-  const { gateway, refs } = gatewayWith(sessions, uptimeMs);
+async function statesOf({ sessions, rows = [], activity = {}, key = "agent:main:main", isQuiet, uptimeMs, version }) {
+  const { gateway, refs } = gatewayWith(sessions, uptimeMs, version);
   const turns = splitTurns(storedRows.parse([{ role: "user", content: "Go" }, answer(1_000), ...rows]));
   const children = await readChildren(gateway, refs.map((ref) => ({ ...ref, isQuiet })));
   return [...subagentStates(children, { key, turns, activity }, NOW).values()];
@@ -53,6 +58,7 @@ const CASES = [
   ["has just ended", { sessions: [DONE] }, ["reporting"]],
   ["has just ended under an acp: key", { sessions: [DONE], key: "agent:main:acp:1" }, ["done"]],
   ["was spawned to end quietly", { sessions: [DONE], isQuiet: true }, ["done"]],
+  ["was stopped on 2026.6.11", { sessions: [{ ...DONE, status: "killed" }], version: "2026.6.11" }, ["reporting"]],
   ["is gone", { sessions: [null] }, ["done"]],
   ["was never reported", { sessions: [LONG_DONE] }, ["done"]],
   ["ended long ago, while its parent is busy", { sessions: [LONG_DONE], activity: { busy: true } }, ["reporting"]],
