@@ -3,6 +3,7 @@ import { freePort } from "./free_port.ts";
 import { gatewayConfig, openClawEnv } from "./gateway_config.ts";
 import { installOpenClaw, LATEST_GATEWAY } from "./install/openclaw.ts";
 import { deepMerge, type JsonObject } from "./json.ts";
+import { LaterRelay } from "./later_relay.ts";
 import { type ModelRequest, ScriptedModel } from "./model.ts";
 import { type Command, run, type RunResult } from "./run.ts";
 import { type Signal, Subprocess } from "./subprocess.ts";
@@ -40,7 +41,6 @@ export async function startGateway(options: GatewayOptions = {}): Promise<Gatewa
 
 export class Gateway implements AsyncDisposable {
   readonly port = freePort();
-  readonly url = `ws://127.0.0.1:${this.port}`;
   readonly token = crypto.randomUUID();
   readonly home = makeTempFolder("gateway");
   readonly tokenFile = join(this.home, "token");
@@ -50,10 +50,21 @@ export class Gateway implements AsyncDisposable {
   readonly env: Record<string, string>;
   readonly #model = new ScriptedModel();
   #process?: Subprocess;
+  #relay?: LaterRelay;
   #stdout = "";
 
   constructor(readonly version: string, readonly openclaw: Command, env: Record<string, string> = {}) {
     this.env = { ...openClawEnv(openclaw[0], this.home), ...env };
+  }
+
+  get url(): string {
+    return this.#relay?.url ?? `ws://127.0.0.1:${this.port}`;
+  }
+
+  /** While `work` runs, `url` leads through a relay that speaks as later releases do. */
+  async asLaterRelease(work: () => Promise<void>): Promise<void> {
+    await using _relay = this.#relay = new LaterRelay(this.port);
+    await work().finally(() => this.#relay = undefined);
   }
 
   /** The request bodies that the model has received, oldest first. */

@@ -22,5 +22,6 @@ async function open(resources: AsyncDisposableStack) {
 testsSharing(open, {
   "live threads": (t, { gateway, telegram }) => liveSuite(t, gateway, telegram),
   "the bridge": (t, { gateway }) => bridgeSuite(t, gateway),
+  "the bridge, as on a later release": (t, { gateway }) => gateway.asLaterRelease(() => bridgeSuite(t, gateway)),
   "run and client": (t, { gateway }) => runSuite(t, gateway),
 });

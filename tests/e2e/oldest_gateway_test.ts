@@ -1,7 +1,9 @@
 import { MODEL_PROVIDER, OLDEST_GATEWAY, startGateway, Workbench } from "../../harness/mod.ts";
 import { installPlugins } from "../support/plugins.ts";
+import { testsSharing } from "../support/shared_setup.ts";
 import { bridgeSuite } from "./suites/bridge.ts";
 import { GATE_PLUGIN } from "./suites/bridge/asking.ts";
+import { subagentSuite } from "./suites/recovery.ts";
 
 /**
  * Keeps the default thinking levels. For a provider with no plugin, this release finds them by reading the manifest of
@@ -10,10 +12,13 @@ import { GATE_PLUGIN } from "./suites/bridge/asking.ts";
 const PROVIDER_PLUGIN = `const register = (api) =>
   api.registerProvider({ id: "${MODEL_PROVIDER}", label: "Scripted", auth: [], resolveThinkingProfile: () => null });`;
 
-Deno.test(`the bridge on gateway ${OLDEST_GATEWAY}`, async (t) => {
-  await using files = new Workbench();
-  const plugins = installPlugins(files, { gate: GATE_PLUGIN, provider: PROVIDER_PLUGIN });
+function open(resources: AsyncDisposableStack) {
+  const plugins = installPlugins(resources.use(new Workbench()), { gate: GATE_PLUGIN, provider: PROVIDER_PLUGIN });
   const config = { tools: { experimental: { planTool: true } }, plugins };
-  await using gateway = await startGateway({ version: OLDEST_GATEWAY, ask: true, config });
-  await bridgeSuite(t, gateway);
+  return startGateway({ version: OLDEST_GATEWAY, ask: true, config }).then((gateway) => resources.use(gateway));
+}
+
+testsSharing(open, {
+  [`the bridge on gateway ${OLDEST_GATEWAY}`]: bridgeSuite,
+  [`subagents on gateway ${OLDEST_GATEWAY}`]: subagentSuite,
 });

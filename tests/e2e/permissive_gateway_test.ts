@@ -3,7 +3,7 @@ import { startGateway } from "../../harness/mod.ts";
 import { testsSharing } from "../support/shared_setup.ts";
 import { editorToolsSuite } from "./suites/editor_tools.ts";
 import { historySuite } from "./suites/history.ts";
-import { recoverySuite } from "./suites/recovery.ts";
+import { outageSuite, recoverySuite } from "./suites/recovery.ts";
 import { remoteSuite } from "./suites/remote.ts";
 
 const config = {
@@ -14,6 +14,7 @@ const config = {
 // Recovery begins with a restart, which would resume what others have left. Remote access ends by changing the login.
 testsSharing(async (resources) => resources.use(await startGateway({ config })), {
   "recovery": recoverySuite,
+  "recovery, as on a later release": (t, gateway) => gateway.asLaterRelease(() => outageSuite(t, gateway)),
   "history": historySuite,
   "the editor's tools": editorToolsSuite,
   "remote access": remoteSuite,

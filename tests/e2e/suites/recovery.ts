@@ -6,6 +6,7 @@ import {
   type Editor,
   type Gateway,
   messageText,
+  OLDEST_GATEWAY,
   rpcFailure,
   script,
   until,
@@ -56,12 +57,56 @@ async function answers(editor: Editor, sessionId: string, text: string) {
   assert.equal(editor.text(sessionId).slice(before), text);
 }
 
-function spawning(task: string) {
-  const args = { task, label: `helper-${crypto.randomUUID().slice(0, 8)}` };
-  return script({ tools: [{ name: "tool_call", args: { id: "sessions_spawn", args } }] }, { text: "Started." });
+function spawning({ version }: Gateway, task: string) {
+  const call = { name: "sessions_spawn", args: { task, label: `helper-${crypto.randomUUID().slice(0, 8)}` } };
+  const tool = version === OLDEST_GATEWAY ? call : { name: "tool_call", args: { id: call.name, args: call.args } };
+  return script({ tools: [tool] }, { text: "Started." });
 }
 
+/** The oldest gateway would give the thread an `acp:` key, under which no subagent is answered. */
+const parentKey = () => `agent:main:parent-${crypto.randomUUID()}`;
+
+const SUBAGENTS: Record<string, Scenario> = {
+  async "a subagent's outcome comes before its parent's answer, and a load shows the same"(bench, gateway) {
+    const key = parentKey();
+    const { editor, sessionId } = await bench.session({ args: ["--session", key] });
+    editor.handlers["session/request_permission"] = choose("allow_once");
+    const outcome = `Found it. ${script({ text: "The helper found it." })}`;
+    const prompt = editor.prompt(sessionId, spawning(gateway, script({ tools: [gated(bench)] }, { text: outcome })));
+    await editor.until(() => editor.text(sessionId) === "Started.");
+    await began(bench);
+    bench.file("go", "");
+    assert.equal((await prompt).stopReason, "end_turn");
+    const [here, elsewhere] = [await load(bench, sessionId), await load(bench, key, "other-machine")];
+    for (const [window, id] of [[editor, sessionId], [here, sessionId], [elsewhere, key]]) {
+      assert.equal(window.text(id), "Started.\n\nThe helper found it.");
+      assert.deepEqual(tools(window, id), [["completed", outcome]]);
+    }
+  },
+
+  async "a cancel stops the subagent, and no report follows"(bench, gateway) {
+    const key = parentKey();
+    const args = ["--no-live", "--scopes", "read,write", "--session", key];
+    const { editor, sessionId } = await bench.session({ args });
+    const childStep = { ...ENDLESS };
+    const prompt = editor.prompt(sessionId, spawning(gateway, script(childStep)));
+    await editor.until(() => editor.text(sessionId) === "Started." && JSON.stringify(editor.frames).includes("w1"));
+    editor.cancel(sessionId);
+    assert.equal((await prompt).stopReason, "cancelled");
+    // The gateway reminds the model of the child's task, so the next prompt is answered from the child's script.
+    Object.assign(childStep, { text: "Next.", repeat: 1 });
+    await answers(editor, sessionId, "Next.");
+    const loaded = await load(bench, key, "other-machine");
+    // The gateway may wake the session to tell the model of the cancel. That is a turn of its own.
+    const wasWoken = loaded.text(key, "user_message_chunk").includes("[A background task]");
+    assert.equal(loaded.text(key), wasWoken ? "Started.Next.Next." : "Started.Next.");
+    assert.deepEqual(tools(loaded, key).map(([status]) => status), ["failed"]);
+  },
+};
+
 const SCENARIOS: Record<string, Scenario> = {
+  ...SUBAGENTS,
+
   async "a silent line is noticed, and what it swallowed arrives once"(bench) {
     const line = await bench.line();
     const { editor, sessionId } = await bench.session({ url: line.url });
@@ -169,37 +214,6 @@ const SCENARIOS: Record<string, Scenario> = {
     assert.match(notices(editor, sessionId), /stopped from elsewhere/);
   },
 
-  async "a subagent's outcome comes before its parent's answer, and a load shows the same"(bench) {
-    const { editor, sessionId } = await bench.session();
-    const outcome = `Found it. ${script({ text: "The helper found it." })}`;
-    const prompt = editor.prompt(sessionId, spawning(script({ tools: [gated(bench)] }, { text: outcome })));
-    await editor.until(() => editor.text(sessionId) === "Started.");
-    await began(bench);
-    bench.file("go", "");
-    assert.equal((await prompt).stopReason, "end_turn");
-    for (const window of [editor, await load(bench, sessionId), await load(bench, sessionId, "other-machine")]) {
-      assert.equal(window.text(sessionId), "Started.\n\nThe helper found it.");
-      assert.deepEqual(tools(window, sessionId), [["completed", outcome]]);
-    }
-  },
-
-  async "a cancel stops the subagent, and no report follows"(bench) {
-    const { editor, sessionId } = await bench.session({ args: ["--no-live"] });
-    const childStep = { ...ENDLESS };
-    const prompt = editor.prompt(sessionId, spawning(script(childStep)));
-    await editor.until(() => editor.text(sessionId) === "Started." && JSON.stringify(editor.frames).includes("w1"));
-    editor.cancel(sessionId);
-    assert.equal((await prompt).stopReason, "cancelled");
-    // The gateway reminds the model of the child's task, so the next prompt is answered from the child's script.
-    Object.assign(childStep, { text: "Next.", repeat: 1 });
-    await answers(editor, sessionId, "Next.");
-    const loaded = await load(bench, sessionId, "other-machine");
-    // The gateway may wake the session to tell the model of the cancel. That is a turn of its own.
-    const wasWoken = loaded.text(sessionId, "user_message_chunk").includes("[A background task]");
-    assert.equal(loaded.text(sessionId), wasWoken ? "Started.Next.Next." : "Started.Next.");
-    assert.deepEqual(tools(loaded, sessionId).map(([status]) => status), ["failed"]);
-  },
-
   async "a retry of the model is visible while it happens"(bench) {
     const { editor, sessionId } = await bench.session();
     const prompt = editor.prompt(sessionId, script({ status: 500 }));
@@ -229,18 +243,34 @@ async function restart(bench: Workbench, gateway: Gateway) {
   await Promise.all([followed, cancelled].map(({ editor, sessionId }) => answers(editor, sessionId, "Next.")));
 }
 
-/** Kills the gateway once, and then has several runs going at a time. */
-export async function recoverySuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
-  const step = (name: string, scenario: Scenario) =>
-    t.step(name, async () => {
-      await using bench = new Workbench(gateway);
-      await scenario(bench, gateway);
-    });
-  // First, because runs are resumed one at a time, and so may be some that other steps have aborted.
-  await step("after SIGKILL the resumed run is followed, or stopped if it was cancelled meanwhile", restart);
+function step(t: Deno.TestContext, gateway: Gateway, name: string, scenario: Scenario): Promise<boolean> {
+  return t.step(name, async () => {
+    await using bench = new Workbench(gateway);
+    await scenario(bench, gateway);
+  });
+}
+
+export async function subagentSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
+  for (const [name, scenario] of Object.entries(SUBAGENTS)) await step(t, gateway, name, scenario);
+}
+
+/** All but the restart. It has several runs going at a time. */
+export async function outageSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   const waiting = Object.entries(SCENARIOS).values();
   const lane = async () => {
-    for (const [name, scenario] of waiting) await step(name, scenario);
+    for (const [name, scenario] of waiting) await step(t, gateway, name, scenario);
   };
   await Promise.all([lane(), lane(), lane()]);
+}
+
+/** Kills the gateway once. */
+export async function recoverySuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
+  // First, because runs are resumed one at a time, and so may be some that other steps have aborted.
+  await step(
+    t,
+    gateway,
+    "after SIGKILL the resumed run is followed, or stopped if it was cancelled meanwhile",
+    restart,
+  );
+  await outageSuite(t, gateway);
 }
