@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { EXECUTABLE } from "../../scripts/project.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { script, startGateway, until, Workbench } from "../../harness/mod.ts";
@@ -131,14 +131,16 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await shown(configured, "asks for permission");
       const code = telegram.texts(configured).at(-1).match(/<pre><code>([^]*)<\/code><\/pre>/)[1];
       const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "\u2060": "" };
-      assert.equal(code.replace(/&\w+;|\u2060/g, (entity) => entities[entity]).trim(), `bash\n${command}`);
+      assert.equal(code.replace(/&\w+;|\u2060/g, (entity) => entities[entity]).trim(), command);
     },
   );
 
   await t.step("a chat's file is fetched under the gateway's base path", async () => {
-    const source = join(gateway.workspace, "received.txt");
+    const [key, source] = ["agent:main:files", join(gateway.home, ".openclaw/media/inbound/received.txt")];
+    await admin.call("sessions.create", { key });
+    Deno.mkdirSync(dirname(source), { recursive: true });
     Deno.writeTextFileSync(source, "received");
-    const bytes = await receivedFileFetcher(admin, target)("agent:main:main", { source }, 100);
+    const bytes = await receivedFileFetcher(admin, target)(key, { source }, 100);
     assert.equal(new TextDecoder().decode(bytes), "received");
   });
 
