@@ -78,11 +78,14 @@ export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListen
       onOutcome({ ending: { type: "turn_failed", message: failure.message }, isFinal: false, failure });
     },
     end(outcome) {
-      const last = view.show(outcome.ending);
-      // A steer that has shown nothing was withdrawn, or is stored as part of the turn that it joined.
-      if (outcome.isFinal && start.length === 0) store(last);
-      if (liveTurn) liveTurn[Symbol.dispose]();
-      else onOutcome(outcome);
+      try {
+        const last = view.show(outcome.ending);
+        // A steer that has shown nothing was withdrawn, or is stored as part of the turn that it joined.
+        if (outcome.isFinal && start.length === 0) store(last);
+      } finally {
+        if (liveTurn) liveTurn[Symbol.dispose]();
+        else onOutcome(outcome);
+      }
     },
   };
 }
