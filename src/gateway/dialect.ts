@@ -35,6 +35,8 @@ const FIRST_RELEASE = {
   keepsPermissionMode: "2026.9.1",
   /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
   suppressesCommands: "2026.8.2",
+  /** claw-acp's plugin can lend tools to a run. */
+  runsPlugin: "2026.8.2",
   /** A send can name the permission mode that it counts on, and is refused under any other. */
   checksPermissionMode: "2026.8.2",
   /** A device without admin can delete a session that it has archived. */

@@ -1,0 +1,61 @@
+/** The part of OpenClaw's plugin API that the plugin uses. It is spelled out here, since that SDK's modules come and go. */
+import type { ToolDefinition, ToolResult } from "./protocol.ts";
+
+export interface Request {
+  params: unknown;
+  client: {
+    connId: string;
+    /** 2026.8 has only the socket. */
+    connectionSignal?: AbortSignal;
+    socket?: Record<"once" | "off", (event: "close", listener: () => void) => void>;
+  };
+  context: { broadcastToConnIds(event: string, payload: unknown, connIds: Set<string>): void };
+  respond(ok: boolean, payload?: unknown, error?: { code: string; message: string }): void;
+}
+
+export interface RunContext {
+  agentId?: string;
+  sessionKey?: string;
+  runId?: string;
+  toolCallId?: string;
+}
+
+export interface ToolCallEvent {
+  toolName: string;
+  params: Record<string, unknown>;
+  /** Once the call has ended. */
+  result?: { details?: { runId?: unknown } };
+}
+
+export type Verdict = { block: true; blockReason: string } | { params: Record<string, unknown> } | undefined;
+
+export interface PromptAdditions {
+  appendSystemContext: string;
+  toolsAllow?: string[];
+}
+
+export interface Tool extends ToolDefinition {
+  label: string;
+  /** Otherwise the model has to find it through Tool Search. */
+  catalogMode: "direct-only";
+  execute(toolCallId: string, args: unknown, signal?: AbortSignal): Promise<ToolResult>;
+}
+
+type Hook<Event, Reply> = (event: Event, run: RunContext) => Reply | Promise<Reply>;
+
+export interface Api {
+  config: { plugins?: { entries?: Record<string, { hooks?: Record<string, unknown> }> } };
+  runtime: {
+    state: { resolveStateDir(): string };
+    agent: {
+      resolveAgentWorkspaceDir(config: unknown, agentId: string): string;
+      session: { getSessionEntry(place: { sessionKey: string; agentId?: string }): { spawnedBy?: string } | undefined };
+    };
+  };
+  registerGatewayMethod(name: string, handler: (request: Request) => unknown, options: { scope: string }): void;
+  /** The factory runs for each run. */
+  registerTool(factory: (run: RunContext) => Tool[] | null, options: { names: readonly string[] }): void;
+  on(hook: "before_prompt_build", handler: Hook<unknown, PromptAdditions | undefined>): void;
+  on(hook: "before_tool_call", handler: Hook<ToolCallEvent, Verdict>): void;
+  on(hook: "after_tool_call", handler: Hook<ToolCallEvent, void>): void;
+}

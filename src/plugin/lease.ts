@@ -1,0 +1,78 @@
+/** One turn's loan of tools, and its calls on their way to the client. Both outlast a dropped connection. */
+import { type Answer, type Attachment, type Call, CALL_EVENT, CANCEL_EVENT, type ToolResult } from "./protocol.ts";
+
+/** A client's connection. */
+export interface Line {
+  send(event: string, payload: unknown): void;
+  /** Gives the way to stop listening. */
+  onClose(listener: () => void): () => void;
+}
+
+const LONGEST_GRACE_MS = 60 * 60_000;
+
+export const NOT_CONNECTED = "The user's machine is not connected to this run, so the project cannot be reached. " +
+  "Do not try another way. Say what is left to do, and ask the user to send a new prompt from there.";
+
+export class Lease {
+  /** The calls that have passed the guard, and are about to be made. */
+  readonly admitted = new Set<string>();
+  readonly #calls = new Map<string, { call: Call; settle(answer: Answer): void }>();
+  #line: Line | undefined;
+  #stopWaiting = () => {};
+  #isOver = false;
+
+  constructor(readonly terms: Attachment, private readonly onEnd: () => void) {}
+
+  get isOver(): boolean {
+    return this.#isOver;
+  }
+
+  get calls(): Call[] {
+    return [...this.#calls.values()].map(({ call }) => call);
+  }
+
+  connect(line: Line): void {
+    this.#stopWaiting();
+    this.#line = line;
+    this.#stopWaiting = line.onClose(() => {
+      this.#line = undefined;
+      const timer = setTimeout(() => this.end(), Math.min(this.terms.graceMs, LONGEST_GRACE_MS));
+      this.#stopWaiting = () => clearTimeout(timer);
+    });
+  }
+
+  call(made: Omit<Call, "leaseId" | "callId">, signal?: AbortSignal): Promise<ToolResult> {
+    if (this.#isOver) return Promise.reject(new Error(NOT_CONNECTED));
+    const call = { leaseId: this.terms.leaseId, callId: crypto.randomUUID(), ...made };
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const settle = (answer: Answer) => {
+        this.#calls.delete(call.callId);
+        signal?.removeEventListener("abort", cancel);
+        "error" in answer ? reject(new Error(answer.error)) : resolve(answer.result);
+      };
+      const cancel = () => {
+        settle({ error: "Cancelled." });
+        this.#line?.send(CANCEL_EVENT, { leaseId: call.leaseId, callId: call.callId });
+      };
+      signal?.addEventListener("abort", cancel);
+      this.#calls.set(call.callId, { call, settle });
+      this.#line?.send(CALL_EVENT, call);
+    });
+  }
+
+  answer(callId: string, answer: Answer): void {
+    this.#calls.get(callId)?.settle(answer);
+  }
+
+  end(): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#stopWaiting();
+    this.#line = undefined;
+    for (const { settle } of this.#calls.values()) {
+      settle({ error: `This call may or may not have taken effect. ${NOT_CONNECTED}` });
+    }
+    this.onEnd();
+  }
+}
