@@ -1,0 +1,78 @@
+/** Finds the plain files beneath a folder that git would not ignore. It follows no link. */
+import { join } from "node:path";
+import { Failure } from "../common/errors.ts";
+import { readSettingsText } from "../common/text_file.ts";
+import { type Place, wayFrom } from "./boundary.ts";
+import { IgnoreRules } from "./ignore_rules.ts";
+
+export interface Walk {
+  /** From the folder, sorted. */
+  ways: string[];
+  closedFolders: number;
+}
+
+/** A subfolder of which git ignores everything is walked without rules, since it was asked for by name. */
+export function walk(folder: Place): Walk {
+  const way = wayFrom(folder.root, folder.real);
+  if (/(^|\/)\.git(\/|$)/i.test(way)) {
+    throw new Failure("invalid", `${folder.name} is git's own, and is not listed or searched.`, "Use a git command.");
+  }
+  const start = way && `${way}/`;
+  const found = walkFrom(folder.root, start, true);
+  return found.ways.length === 0 && start ? walkFrom(folder.root, start, false) : found;
+}
+
+/** It descends from the root, for the rules of the folders on the way to `start`. */
+function walkFrom(root: string, start: string, honoursRules: boolean): Walk {
+  const found: Walk = { ways: [], closedFolders: 0 };
+  const visit = (folder: string, outerRules: IgnoreRules) => {
+    const path = join(root, folder);
+    const names = namesIn(path);
+    if (!names) return void found.closedFolders++;
+    const rules = honoursRules ? rulesIn(path, folder, names, outerRules) : outerRules;
+    const isAbove = folder.length < start.length;
+    for (const name of names) {
+      const way = folder + name;
+      const isFolder = name.endsWith("/");
+      if (isAbove && !(isFolder && start.startsWith(way))) continue;
+      if (isGit(name) || rules.ignores(way)) continue;
+      if (isFolder) visit(way, rules.entering(way));
+      else found.ways.push(way.slice(start.length));
+    }
+  };
+  visit("", IgnoreRules.NONE);
+  return found;
+}
+
+const isGit = (name: string) => name.length <= 5 && /^\.git\/?$/i.test(name);
+
+/** Of files and folders only. A folder's ends in `/`, which also sorts it as the paths beneath it sort. */
+function namesIn(folder: string): string[] | undefined {
+  const names = [];
+  try {
+    for (const { name, isFile, isDirectory } of Deno.readDirSync(folder)) {
+      if (isFile) names.push(name);
+      else if (isDirectory) names.push(`${name}/`);
+    }
+  } catch {
+    return undefined;
+  }
+  return names.sort();
+}
+
+function rulesIn(path: string, folder: string, names: string[], outer: IgnoreRules): IgnoreRules {
+  let rules = outer;
+  // A repository within another has only its own rules.
+  if (names.includes(".git")) rules = IgnoreRules.NONE;
+  if (names.includes(".git/")) rules = IgnoreRules.NONE.with(folder, rulesAt(join(path, ".git/info/exclude")));
+  return names.includes(".gitignore") ? rules.with(folder, rulesAt(join(path, ".gitignore"))) : rules;
+}
+
+/** Like git, this goes on without a file that it cannot read. */
+function rulesAt(path: string): string {
+  try {
+    return Deno.realPathSync(path) === path && Deno.statSync(path).isFile ? readSettingsText(path) : "";
+  } catch {
+    return "";
+  }
+}
