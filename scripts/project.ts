@@ -7,4 +7,5 @@ export const PROGRAM = {
   main: join(PROJECT_ROOT, "main.ts"),
   jobs: [...Deno.readDirSync(JOBS)].map(({ name }) => join(JOBS, name)).filter((path) => path.endsWith(".ts")).sort(),
 };
+export const PLUGIN_ENTRY = join(PROJECT_ROOT, "src", "plugin", "entry.ts");
 export const EXECUTABLE = join(PROJECT_ROOT, "dist", "claw-acp");

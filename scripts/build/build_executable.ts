@@ -1,10 +1,14 @@
 import { dirname, join, relative } from "node:path";
+import { BUNDLE_GLOBAL } from "../../src/plugin/manifest.ts";
 import { type Lock, LOCK_GLOBAL } from "../../src/sandbox/lock.ts";
 import { EXECUTABLE, PROGRAM } from "../project.ts";
 import { type Bundle, bundle, type Program } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
+import { bundlePlugin } from "./plugin_bundle.ts";
 import { type Form, runtimeFlags } from "./runtime_flags.ts";
+
+const PLUGIN_JOB = "jobs/plugin.js";
 
 export interface BuildOptions {
   source?: Program;
@@ -31,7 +35,9 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
   try {
     const staged = join(staging, `claw-acp${extension}`);
     const program = await bundle(source, join(staging, "bundle"));
-    if (lock) await writeLockInto(program, lock);
+    const installers = program.jobs.filter((job) => job === PLUGIN_JOB);
+    await defineIn(program, installers, BUNDLE_GLOBAL, await bundlePlugin());
+    if (lock) await defineIn(program, [program.main, ...program.jobs], LOCK_GLOBAL, lock);
     const form = await writeEitherForm(program, target, staged, lock);
     const { size } = await Deno.stat(staged);
     await Deno.rename(staged, path);
@@ -42,10 +48,10 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
   }
 }
 
-async function writeLockInto({ folder, main, jobs }: Bundle, lock: Lock): Promise<void> {
-  for (const entry of [main, ...jobs].map((path) => join(folder, path))) {
+async function defineIn({ folder }: Bundle, entries: string[], global: string, value: object): Promise<void> {
+  for (const entry of entries.map((path) => join(folder, path))) {
     const code = await Deno.readTextFile(entry);
-    await Deno.writeTextFile(entry, `globalThis.${LOCK_GLOBAL} = ${JSON.stringify(lock)};\n${code}`);
+    await Deno.writeTextFile(entry, `globalThis.${global} = ${JSON.stringify(value)};\n${code}`);
   }
 }
 

@@ -13,6 +13,7 @@ interface Modules {
   import: typeof import("./jobs/import.ts");
   ledger: typeof import("./jobs/ledger.ts");
   login: typeof import("./jobs/login.ts");
+  plugin: typeof import("./jobs/plugin.ts");
   run: typeof import("./jobs/run.ts");
   screen: typeof import("./jobs/screen.ts");
   screen_bridge: typeof import("./jobs/screen_bridge.ts");

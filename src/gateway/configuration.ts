@@ -4,13 +4,30 @@ import { lenient, maybeBoolean, maybeNumber, maybeString } from "../common/lenie
 import { hasScope } from "./dialect.ts";
 import type { Gateway } from "./gateway.ts";
 
+const plugins = z.object({
+  enabled: maybeBoolean,
+  allow: z.array(z.string()).optional(),
+  deny: z.array(z.string()).optional(),
+  slots: lenient(z.record(z.string(), z.string())),
+  entries: lenient(z.record(
+    z.string(),
+    z.object({
+      enabled: maybeBoolean,
+      hooks: lenient(z.object({ allowConversationAccess: maybeBoolean, allowPromptInjection: maybeBoolean })),
+    }),
+  )),
+});
+
 const snapshot = z.object({
   hash: maybeString,
+  path: maybeString,
   config: z.object({
     gateway: lenient(z.object({ port: maybeNumber, controlUi: lenient(z.object({ basePath: maybeString })) })),
     agents: lenient(z.object({ defaults: lenient(z.object({ modelSelectionScope: maybeString })) })),
     models: lenient(z.object({ providers: z.record(z.string(), z.unknown()) })),
     commands: lenient(z.object({ text: maybeBoolean, ownerAllowFrom: lenient(z.array(z.unknown())) })),
+    plugins: lenient(plugins),
+    channels: lenient(z.record(z.string(), lenient(z.object({ enabled: maybeBoolean })))),
   }),
 });
 
@@ -22,9 +39,17 @@ export function readConfig(gateway: Gateway): Promise<ConfigSnapshot> {
   return gateway.call("config.get", {}, snapshot);
 }
 
-/** Merges `patch` in. The gateway refuses it if the configuration has changed since the snapshot with `baseHash`. */
-export async function patchConfig(gateway: Gateway, baseHash: string | undefined, patch: object): Promise<void> {
-  await gateway.call("config.patch", { baseHash, raw: JSON.stringify(patch) });
+/**
+ * Merges `patch` in. The gateway refuses it if the configuration has changed since the snapshot with `baseHash`, or if
+ * it shortens a list that `replacePaths` does not name.
+ */
+export async function patchConfig(
+  gateway: Gateway,
+  baseHash: string | undefined,
+  patch: object,
+  replacePaths?: string[],
+): Promise<void> {
+  await gateway.call("config.patch", { baseHash, raw: JSON.stringify(patch), replacePaths });
 }
 
 /** What stands before the paths of the gateway's own HTTP routes: nothing, or a path with no final slash. */

@@ -7,6 +7,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "../common/version.ts";
 import { within } from "../common/waiting.ts";
+import { BUILD } from "./build.ts";
 import { block, toolsAllowed, verdictOn } from "./guard.ts";
 import type { Api, Request, RunContext, Tool } from "./host.ts";
 import { type Line, NOT_CONNECTED } from "./lease.ts";
@@ -85,7 +86,12 @@ function registerMethods(api: Api, { leases }: State): void {
   async function status(): Promise<Status> {
     const { allowConversationAccess, allowPromptInjection } = api.config.plugins?.entries?.[PLUGIN_ID]?.hooks ?? {};
     const prompt = allowConversationAccess === true && allowPromptInjection !== false;
-    return { protocol: PROTOCOL, version: VERSION, hooks: { prompt, longCalls: await allowsLongCalls() } };
+    return {
+      protocol: PROTOCOL,
+      version: VERSION,
+      build: BUILD,
+      hooks: { prompt, longCalls: await allowsLongCalls() },
+    };
   }
 
   serve(STATUS, "operator.read", status);

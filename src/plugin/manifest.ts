@@ -5,11 +5,22 @@ import { PLUGIN_ID, TOOL_NAMES } from "./protocol.ts";
 /** A gateway hides a plugin's tool under any tool profile that is not listed for it. */
 const PROFILES = ["minimal", "coding", "messaging", "full"];
 
-/** `code` is the bundle of `entry.ts`. */
-export function pluginFiles(code: string): Record<string, string> {
+export interface PluginBundle {
+  /** All of `entry.ts`, as one module. */
+  code: string;
+  /** What its status reports. */
+  build: string;
+}
+
+/** The build sets this global to the bundle, in the first line of the job that installs it. */
+export const BUNDLE_GLOBAL = "CLAW_ACP_PLUGIN";
+
+export function pluginFiles({ code, build }: PluginBundle): Record<string, string> {
+  // A gateway may restart within its process, and Node then keeps a module whose name it knows.
+  const entry = `plugin-${build}.js`;
   const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
   return {
-    "index.js": code,
+    [entry]: code,
     "openclaw.plugin.json": json({
       id: PLUGIN_ID,
       name: PLUGIN_ID,
@@ -25,7 +36,7 @@ export function pluginFiles(code: string): Record<string, string> {
       version: VERSION,
       type: "module",
       license: "MIT",
-      openclaw: { extensions: ["./index.js"] },
+      openclaw: { extensions: [`./${entry}`] },
     }),
   };
 }

@@ -35,6 +35,8 @@ export interface Status {
   protocol: number;
   /** Of the claw-acp that installed it. */
   version: string;
+  /** A digest of its files. */
+  build: string;
   hooks: {
     /** It may choose a run's tools and add to its system prompt, which the gateway's owner has to allow. */
     prompt: boolean;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
+import { PLUGIN_ENTRY, PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
 
 /** Besides these, a folder may import itself and common/. */
 const MAY_IMPORT = {
@@ -10,17 +10,21 @@ const MAY_IMPORT = {
   turn: [],
   ledger: [],
   sandbox: [],
-  gateway: ["turn"],
+  plugin: [],
+  gateway: ["plugin", "turn"],
+  project: ["plugin", "turn"],
   client: ["turn"],
   "tool-host": ["gateway", "turn"],
-  bridge: ["gateway", "ledger", "tool-host", "turn"],
+  bridge: ["gateway", "ledger", "plugin", "project", "tool-host", "turn"],
   agents: ["client", "gateway", "ledger", "tool-host", "turn"],
-  cli: ["agents", "bridge", "client", "gateway", "ledger", "sandbox", "tool-host", "turn"],
+  cli: ["agents", "bridge", "client", "gateway", "ledger", "plugin", "project", "sandbox", "tool-host", "turn"],
 };
 
 const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
-const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", PROGRAM.main], cwd: PROJECT_ROOT });
-const { modules } = JSON.parse(new TextDecoder().decode(info.outputSync().stdout));
+const modules = [PROGRAM.main, PLUGIN_ENTRY].flatMap((entry) => {
+  const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", entry], cwd: PROJECT_ROOT });
+  return JSON.parse(new TextDecoder().decode(info.outputSync().stdout)).modules;
+});
 
 /** By path within src/. `to` is such a path too, or a package's name. `eager` imports are loaded with their importer. */
 const graph = new Map(

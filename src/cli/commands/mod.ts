@@ -1,8 +1,12 @@
 import type { CommandTable } from "../command.ts";
 import type { AGENT_COMMANDS } from "./agents.ts";
+import type { PLUGIN_COMMANDS } from "./plugin.ts";
 
 const agents = (name: keyof typeof AGENT_COMMANDS) => async () => ({
   command: (await import("./agents.ts")).AGENT_COMMANDS[name],
+});
+const plugin = (name: keyof typeof PLUGIN_COMMANDS) => async () => ({
+  command: (await import("./plugin.ts")).PLUGIN_COMMANDS[name],
 });
 const completion = async () => ({ command: (await import("./completion.ts")).completionOf(COMMANDS) });
 
@@ -17,6 +21,9 @@ export const COMMANDS: CommandTable = {
   logout: { summary: "Forget what login stored", load: () => import("./logout.ts") },
   doctor: { summary: "Check the settings, the gateway and the sandbox", load: () => import("./doctor.ts") },
   completion: { summary: "Print the completion script for bash, zsh or fish", load: completion },
+  "plugin install": { summary: "Put the plugin for --local into a gateway on this machine", load: plugin("install") },
+  "plugin uninstall": { summary: "Take it out again", load: plugin("uninstall") },
+  "plugin script": { summary: "Print a script that installs it, for ssh HOST sh", load: plugin("script") },
   "identity export": { summary: "Print a paired identity, for CI", load: () => import("./identity_export.ts") },
   "ledger list": { summary: "List the stored threads", load: () => import("./ledger_list.ts") },
   "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },

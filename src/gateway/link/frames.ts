@@ -70,3 +70,7 @@ export class GatewayRpcError extends Failure {
 export function isRetryable(error: unknown): error is Failure {
   return isFailure(error, "unreachable");
 }
+
+export function isUnknownMethod(error: unknown): boolean {
+  return error instanceof GatewayRpcError && /^unknown method/.test(error.error.message);
+}

@@ -17,6 +17,8 @@ export const hello = z.object({
   auth: z.object({ scopes: z.array(z.string()), deviceToken: maybeString }).catch({ scopes: [] }),
   snapshot: lenient(z.object({
     uptimeMs: maybeNumber,
+    /** Only an admin is told. */
+    stateDir: maybeString,
     presence: listOf(z.object({ host: z.string(), reason: z.literal("self") })),
     sessionDefaults: lenient(z.object({ defaultAgentId: maybeString, mainKey: maybeString, scope: maybeString })),
   })),

@@ -12,6 +12,7 @@ const INSTALL =
 export const status: z.ZodType<Status> = z.object({
   protocol: z.number(),
   version: z.string(),
+  build: z.string().catch(""),
   hooks: z.object({ prompt: z.boolean(), longCalls: z.boolean() }).catch({ prompt: false, longCalls: false }),
 });
 

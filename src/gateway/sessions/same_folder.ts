@@ -9,7 +9,7 @@ import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient
 import { sameFolder } from "../../common/paths.ts";
 import { hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { isRetryable, isUnknownMethod } from "../link/frames.ts";
 import { unlessRefused } from "./transcript.ts";
 
 const entry = z.object({ name: z.string(), kind: z.enum(["file", "directory"]), updatedAtMs: z.number() });
@@ -129,8 +129,4 @@ export class FolderCheck {
       return isUnknownMethod(error);
     }
   }
-}
-
-function isUnknownMethod(error: unknown): boolean {
-  return error instanceof GatewayRpcError && /^unknown method/.test(error.error.message);
 }

@@ -1,0 +1,66 @@
+import { dirname, join } from "node:path";
+import { Failure } from "../../common/errors.ts";
+import { PLUGIN_ID } from "../../plugin/protocol.ts";
+import { isLocked } from "../../sandbox/lock.ts";
+import type { Command, Job } from "../command.ts";
+import type { Flags } from "../flags.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
+import { variable } from "../settings/files.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
+import { findInstallation } from "../settings/openclaw_home.ts";
+import { chosenProfile, PROFILE_FLAGS } from "../settings/profile.ts";
+
+const install: Command = {
+  usage: "plugin install [flags]",
+  about: "Copies claw-acp's plugin into a gateway on this machine, turns it on, and waits until it works. Run it\n" +
+    "again to upgrade. The plugin lets the assistant use tools on your machine, as --local does.",
+  flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
+  examples: ["claw-acp plugin install", "claw-acp plugin install --profile work"],
+  operands: 0,
+  plan: (flags) => change("install", flags),
+};
+
+const uninstall: Command = {
+  usage: "plugin uninstall [flags]",
+  about: "Removes the plugin and its settings from a gateway on this machine.",
+  flags: install.flags,
+  examples: ["claw-acp plugin uninstall"],
+  operands: 0,
+  plan: (flags) => change("uninstall", flags),
+};
+
+const script: Command = {
+  usage: "plugin script [flags]",
+  about: 'Prints a shell script that does what "plugin install" does, on a host that has only the openclaw command.',
+  flags: PROFILE_FLAGS,
+  examples: ["claw-acp plugin script | ssh HOST sh", "claw-acp plugin script --profile work | ssh HOST sh"],
+  operands: 0,
+  plan: (flags) => [{ name: "plugin", input: { task: "script", profile: chosenProfile(flags) }, grants: {} }],
+};
+
+export const PLUGIN_COMMANDS = { install, uninstall, script };
+
+async function change(task: "install" | "uninstall", flags: Flags): Promise<Job[]> {
+  if (isLocked()) {
+    const remedy = task === "install" ? 'Pipe "claw-acp plugin script" to sh on its host.' : "Use another build.";
+    throw new Failure("usage", "This build is locked, and cannot change the gateway's files.", remedy);
+  }
+  const { target, net, read } = await connectionSettings(flags);
+  const ledgerDir = ledgerDirectory(flags);
+  const root = pluginRoot(chosenProfile(flags));
+  const site = {
+    folder: join(root, "extensions", PLUGIN_ID),
+    probe: join(root, `claw-acp-probe-${crypto.randomUUID()}`),
+  };
+  return [{
+    name: "plugin",
+    input: { task, target, ledgerDir, site, verbose: flags.has("verbose") },
+    grants: { net, read: [ledgerDir, site.folder, ...read], write: [ledgerDir, site.folder, site.probe] },
+  }];
+}
+
+/** OpenClaw keeps plugins beside a configuration that has been moved, unless its state folder is named too. */
+function pluginRoot(profile: string | undefined): string {
+  const { state, config, configIsNamed } = findInstallation(profile);
+  return configIsNamed && !profile && !variable("OPENCLAW_STATE_DIR") ? dirname(config) : state;
+}

@@ -1,0 +1,120 @@
+/**
+ * Puts the plugin into a gateway on this machine, and takes it out. It is a folder under `extensions`, which every
+ * release reads, since `plugins.install` takes no local path before 2026.9. Each step is safe to repeat.
+ * @module
+ */
+import * as z from "zod";
+import { Failure } from "../../common/errors.ts";
+import { maybeBoolean } from "../../common/lenient.ts";
+import { pause } from "../../common/waiting.ts";
+import { type PluginBundle, pluginFiles } from "../../plugin/manifest.ts";
+import { PLUGIN_ID, type Status } from "../../plugin/protocol.ts";
+import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.ts";
+import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
+import type { Gateway } from "../gateway.ts";
+import { isRetryable, isUnknownMethod } from "../link/frames.ts";
+import { BY_SCRIPT, checkSite, removeFolder, type Site, writeFolder } from "./install_folder.ts";
+import { type Change, changeToInstall, changeToUninstall } from "./install_settings.ts";
+import { readStatus } from "./status.ts";
+
+/** A gateway lets its runs go on for up to five minutes before it restarts. */
+export const RESTART_MS = 420_000;
+const RELOAD_MS = 30_000;
+const ASK_AGAIN_MS = 500;
+
+export const RESTARTING = "This gateway changes its plugins only as it starts. It restarts once its runs have ended.";
+export const SEE_WHY = `On its host, see "openclaw plugins inspect ${PLUGIN_ID}" and "openclaw logs".`;
+
+const applied = z.object({ restartRequired: maybeBoolean });
+
+export class Installer {
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly site: Site,
+    private readonly say: (news: string) => void,
+  ) {}
+
+  /** Returns once the gateway runs this very build. False if it did so already. */
+  async install(bundle: PluginBundle): Promise<boolean> {
+    const hello = await this.gateway.ready();
+    if (!dialectOf(hello).runsPlugin) {
+      const reason = `Gateway ${hello.server.version} is too old for the plugin.`;
+      throw new Failure("invalid", reason, `Update it to ${releasesWith("runsPlugin")}.`);
+    }
+    await this.#checkAccess(BY_SCRIPT);
+    const { plugins } = changeToInstall((await readConfig(this.gateway)).config);
+    const works = (found?: Status) => found?.build === bundle.build && found.hooks.prompt;
+    const workedBefore = await this.#shows(works);
+    await writeFolder(this.site.folder, pluginFiles(bundle));
+    if (plugins) await this.#configure(changeToInstall);
+    if (await this.#reaches(works, "plugins.reload", { plugins: [{ pluginId: PLUGIN_ID }] })) return !workedBefore;
+    throw new Failure("failed", `The plugin is in ${this.site.folder}, but the gateway does not run it.`, SEE_WHY);
+  }
+
+  /** False if there was nothing to take out. */
+  async uninstall(): Promise<boolean> {
+    await this.#checkAccess(`On its host, run "openclaw plugins disable ${PLUGIN_ID}".`);
+    const wasConfigured = await this.#configure(changeToUninstall);
+    const wasThere = await removeFolder(this.site.folder);
+    if (await this.#reaches((found) => !found, "plugins.refresh", {})) return wasConfigured || wasThere;
+    throw new Failure("failed", `${this.site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
+  }
+
+  async #checkAccess(otherWay: string): Promise<void> {
+    if (!hasScope(await this.gateway.ready(), "operator.admin")) {
+      throw new Failure(
+        "credentials",
+        "Changing the gateway's plugins takes operator.admin, which this connection lacks.",
+        `Give the gateway's token with --token-file, and no --scopes. Or: ${otherWay}`,
+      );
+    }
+    await checkSite(this.gateway, this.site, otherWay);
+  }
+
+  /** Whether anything had to change. */
+  async #configure(changeOf: (config: ConfigSnapshot["config"]) => Change): Promise<boolean> {
+    let first: Change | undefined;
+    await this.#patiently(async () => {
+      const { hash, config } = await readConfig(this.gateway);
+      const { plugins, note } = changeOf(config);
+      first ??= { plugins, note };
+      if (plugins) await patchConfig(this.gateway, hash, { plugins }, ["plugins.allow"]);
+    });
+    if (first?.note) this.say(first.note);
+    return first?.plugins !== undefined;
+  }
+
+  /** A changed configuration often does it. If not, `method` has the gateway read the folder again. */
+  async #reaches(goal: (found?: Status) => boolean, method: string, params: object): Promise<boolean> {
+    if (await this.#shows(goal)) return true;
+    const { restartRequired } = await this.#patiently(() => this.gateway.call(method, params, applied))
+      .catch((error) => isUnknownMethod(error) ? { restartRequired: true } : Promise.reject(error));
+    if (restartRequired) {
+      this.say(RESTARTING);
+      await this.#patiently(() => this.gateway.call("gateway.restart.request", { reason: `${PLUGIN_ID} plugin` }));
+    }
+    const deadline = Date.now() + (restartRequired ? RESTART_MS : RELOAD_MS);
+    while (!await this.#shows(goal)) {
+      if (Date.now() > deadline) return false;
+      await pause(ASK_AGAIN_MS);
+    }
+    return true;
+  }
+
+  async #shows(goal: (found?: Status) => boolean): Promise<boolean> {
+    return goal(await this.#patiently(() => readStatus(this.gateway)));
+  }
+
+  /** Waits out a restart, but not a gateway that stays away. */
+  async #patiently<Result>(work: () => Promise<Result>): Promise<Result> {
+    const deadline = Date.now() + RESTART_MS;
+    while (true) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!isRetryable(error) || Date.now() > deadline) throw error;
+        await pause(this.gateway.hello ? this.gateway.retryDelayAfter(error) : ASK_AGAIN_MS);
+      }
+    }
+  }
+}

@@ -1,0 +1,74 @@
+/** The plugin's folder, among those in which a gateway on this machine looks for plugins. */
+import { dirname, join } from "node:path";
+import { Failure, fileFaultOf } from "../../common/errors.ts";
+import { readConfig } from "../configuration.ts";
+import type { Gateway } from "../gateway.ts";
+import { unlessRefused } from "../sessions/transcript.ts";
+
+/** The two paths that installing writes to. This machine's settings choose them, and never the gateway. */
+export interface Site {
+  folder: string;
+  /** A name in OpenClaw's own folder that nobody could guess. */
+  probe: string;
+}
+
+export const BY_SCRIPT = 'Run "claw-acp plugin script | ssh HOST sh".';
+
+/** The gateway has to find in its own folder what has just been made in ours. A container may call it otherwise. */
+export async function checkSite(gateway: Gateway, { probe }: Site, remedy: string): Promise<void> {
+  const [{ snapshot }, { path }] = await Promise.all([gateway.ready(), readConfig(gateway)]);
+  const ours = dirname(probe);
+  const theirs = new Set([snapshot?.stateDir, path && dirname(path)].filter((each) => each !== undefined));
+  if (await succeeds(Deno.mkdir(probe), probe)) {
+    try {
+      for (const folder of theirs) {
+        const listing = gateway.call("fs.listDir", { path: folder + probe.slice(ours.length) });
+        if (await unlessRefused(listing)) return;
+      }
+    } finally {
+      await Deno.remove(probe);
+    }
+  }
+  throw new Failure(
+    "invalid",
+    `The gateway does not keep its files in ${ours} on this machine, so nothing was changed.`,
+    `${remedy} If it does run here, run this as its user, with its --profile or OPENCLAW_STATE_DIR.`,
+  );
+}
+
+/** In the order given, and then removes what an earlier build has left. A gateway refuses files that anyone may write. */
+export async function writeFolder(folder: string, files: Record<string, string>): Promise<void> {
+  try {
+    await Deno.mkdir(folder, { recursive: true, mode: 0o755 });
+    const draft = join(folder, "draft");
+    for (const [name, text] of Object.entries(files)) {
+      await Deno.writeTextFile(draft, text, { mode: 0o644 });
+      await Deno.rename(draft, join(folder, name));
+    }
+    for (const { name } of await Array.fromAsync(Deno.readDir(folder))) {
+      if (!Object.hasOwn(files, name)) await Deno.remove(join(folder, name), { recursive: true });
+    }
+  } catch (error) {
+    throw cannotChange(folder, error);
+  }
+}
+
+/** Whether there was one. */
+export function removeFolder(folder: string): Promise<boolean> {
+  return succeeds(Deno.remove(folder, { recursive: true }), folder);
+}
+
+/** False where a part of the path is missing. */
+async function succeeds(change: Promise<void>, path: string): Promise<boolean> {
+  try {
+    await change;
+    return true;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw cannotChange(path, error);
+  }
+}
+
+function cannotChange(path: string, error: unknown): Failure {
+  return new Failure("failed", `Cannot change ${path}: ${fileFaultOf(error)}.`, "Run this as the gateway's user.");
+}
