@@ -8,13 +8,28 @@ import { Failure, messageOf, sentence } from "../common/errors.ts";
  * The test takes the spellings of one file's path, since a glob may be meant from the project or from a subfolder.
  */
 export function globTest(glob: string): (spellings: string[]) => boolean {
-  const parts = glob.split(/,(?![^{]*\})|\s+(?=!)/).map((part) => part.trim()).filter(Boolean);
+  const parts = glob.split(/\s+(?=!)/).flatMap(alternativesOf);
   const wanted = parts.filter((part) => !isNegated(part)).flatMap((part) => expressionsOf(part, false));
   const unwanted = parts.filter(isNegated).flatMap((part) => expressionsOf(part.slice(1), true));
   return (spellings) => {
     const matches = (expression: RegExp) => spellings.some((spelling) => expression.test(spelling));
     return (wanted.length === 0 || wanted.some(matches)) && !unwanted.some(matches);
   };
+}
+
+/** Braces around all of a glob are opened too, so that each alternative without a slash matches at any depth. */
+function alternativesOf(glob: string): string[] {
+  const parts = [""];
+  let depth = 0;
+  for (const char of glob) {
+    if (char === "{" || char === "}") depth += char === "{" ? 1 : -1;
+    if (char === "," && depth === 0) parts.push("");
+    else parts[parts.length - 1] += char;
+  }
+  return parts.map((part) => part.trim()).filter(Boolean).flatMap((part) => {
+    const inner = part.match(/^\{((?:[^{}]|\{[^{}]*\})*)\}$/)?.[1];
+    return inner?.includes(",") ? alternativesOf(inner) : [part];
+  });
 }
 
 const isNegated = (glob: string) => /^!(?!\()/.test(glob);

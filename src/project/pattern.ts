@@ -6,7 +6,7 @@ const LONGEST_LINE = 240;
 const CHARS_BEFORE_MATCH = 80;
 
 /** With these, a whole text may lack a match that one of its lines has, or take far longer than all of its lines. */
-const SEES_PAST_A_LINE = /\(\?<?!|\(\?[a-z-]+:|\[\^|\\[WD]|\[[^\]]*\\s|\|\\[sn]|\\[sn]\|/;
+const SEES_PAST_A_LINE = /\(\?<?!|\(\?[a-z-]+:|\\[WD]|\[(?!\^)[^\]]*\\s|\|\\[sn]|\\[sn]\|/;
 
 export class Pattern {
   readonly #inLine: RegExp;
@@ -27,7 +27,7 @@ export class Pattern {
       const remedy = "Use JavaScript's syntax, with a backslash before any of ()[]{}.*+?|^$\\ that is meant literally.";
       throw badPattern(sentence(messageOf(error).replace(/^.*: /s, "")), remedy);
     }
-    if (!SEES_PAST_A_LINE.test(source)) this.#inText = new RegExp(source, `${flags}m`);
+    if (!SEES_PAST_A_LINE.test(source)) this.#inText = new RegExp(withinLines(source), `${flags}m`);
   }
 
   /** The first `most`, each as `number:text`. */
@@ -43,6 +43,14 @@ export class Pattern {
     }
     return found;
   }
+}
+
+/** Keeps a class such as `[^;]` from running on through the rest of the text. */
+function withinLines(source: string): string {
+  return source.replace(
+    /\\.|\[(\\.|[^\]\\])*\]/gs,
+    (token) => token.replace(/^\[\^-/, "[^\\-").replace(/^\[\^/, "[^\\n"),
+  );
 }
 
 function clipped(line: string, matchAt: number): string {

@@ -26,17 +26,17 @@ export function walk(folder: Place): Walk {
 function walkFrom(root: string, start: string, honoursRules: boolean): Walk {
   const found: Walk = { ways: [], closedFolders: 0 };
   const visit = (folder: string, outerRules: IgnoreRules) => {
-    const path = join(root, folder);
+    const path = `${root}/${folder}`;
     const names = namesIn(path);
     if (!names) return void found.closedFolders++;
-    const rules = honoursRules ? rulesIn(path, folder, names, outerRules) : outerRules;
+    const rules = honoursRules ? rulesIn(path, names, outerRules) : outerRules;
     const isAbove = folder.length < start.length;
     for (const name of names) {
       const way = folder + name;
       const isFolder = name.endsWith("/");
       if (isAbove && !(isFolder && start.startsWith(way))) continue;
-      if (isGit(name) || rules.ignores(way)) continue;
-      if (isFolder) visit(way, rules.entering(way));
+      if (isGit(name) || rules.ignores(name)) continue;
+      if (isFolder) visit(way, rules.entering(name));
       else found.ways.push(way.slice(start.length));
     }
   };
@@ -60,12 +60,12 @@ function namesIn(folder: string): string[] | undefined {
   return names.sort();
 }
 
-function rulesIn(path: string, folder: string, names: string[], outer: IgnoreRules): IgnoreRules {
+function rulesIn(path: string, names: string[], outer: IgnoreRules): IgnoreRules {
   let rules = outer;
   // A repository within another has only its own rules.
-  if (names.includes(".git")) rules = IgnoreRules.NONE;
-  if (names.includes(".git/")) rules = IgnoreRules.NONE.with(folder, rulesAt(join(path, ".git/info/exclude")));
-  return names.includes(".gitignore") ? rules.with(folder, rulesAt(join(path, ".gitignore"))) : rules;
+  if (names.includes(".git")) rules = rules.cleared();
+  if (names.includes(".git/")) rules = rules.cleared().with(rulesAt(join(path, ".git/info/exclude")));
+  return names.includes(".gitignore") ? rules.with(rulesAt(join(path, ".gitignore"))) : rules;
 }
 
 /** Like git, this goes on without a file that it cannot read. */
