@@ -10,6 +10,8 @@ export interface Program {
   env: Record<string, string>;
   /** Lets its stderr through to ours. Otherwise only the end of that is kept, to explain a failure. */
   showStderr?: boolean;
+  /** On Windows its arguments are passed without quoting, as cmd needs them. */
+  isVerbatim?: boolean;
 }
 
 const KEPT_STDERR_CHARS = 1_000;
@@ -24,7 +26,8 @@ export class Subprocess {
   #stopping: Promise<void> | undefined;
 
   /** `onStderr` is given the program's stderr, in place of ours. */
-  constructor({ argv: [command = "", ...args], cwd, env, showStderr }: Program, onStderr?: (text: string) => void) {
+  constructor(program: Program, onStderr?: (text: string) => void) {
+    const { argv: [command = "", ...args], cwd, env, showStderr, isVerbatim = false } = program;
     const sharesStderr = showStderr && !onStderr;
     try {
       // A process group of its own keeps our Ctrl-C from it, and lets one signal reach all that it starts.
@@ -33,6 +36,7 @@ export class Subprocess {
         cwd,
         env,
         clearEnv: true,
+        windowsRawArguments: isVerbatim,
         detached: Deno.build.os !== "windows",
         stdin: "piped",
         stdout: "piped",

@@ -1,0 +1,88 @@
+/** Runs a model's commands on this machine. It needs the permission to run programs, and none for files. @module */
+import { Subprocess } from "../common/subprocess.ts";
+import { LONGEST_TIMER_MS, within } from "../common/waiting.ts";
+import { CMD_ARGV, posixArgv, UNATTENDED } from "./command_line.ts";
+import { CommandOutput } from "./command_output.ts";
+import type { CommandWatcher, RunCommand } from "./folder.ts";
+
+const BATCH_MS = 50;
+const MOST_LIVE_CHARS = 1_000_000;
+/** After the shell's exit, for what is still in the pipe. A background process may hold that open for good. */
+const DRAIN_MS = 500;
+const LIVE_END = "\n[The output is too long to show any more of it here. The command goes on.]\n";
+const LEFT_RUNNING = "\n[A background process is still running, and may end when it next prints. " +
+  "To keep one, send its output to a file.]\n";
+
+const IS_WINDOWS = Deno.build.os === "windows";
+
+/** It asks the shell, so it too needs the permission to run programs. */
+export function shellName(environment: Record<string, string>): string {
+  if (IS_WINDOWS) return "cmd";
+  const probe = new Deno.Command("/bin/sh", { args: ["-c", "command -v bash"], env: environment, clearEnv: true });
+  return probe.outputSync().success ? "bash" : "sh";
+}
+
+/** `environment` is all that a command inherits. */
+export function shellRunner(environment: Record<string, string>): RunCommand {
+  const env = { ...environment, ...UNATTENDED, TERM: "dumb" };
+  return async ({ command, cwd, timeoutMs }, watcher, signal) => {
+    signal.throwIfAborted();
+    const argv = IS_WINDOWS ? [...CMD_ARGV, `"(${command}) 2>&1 <NUL"`] : posixArgv(command);
+    const shell = new Subprocess({ argv, cwd, env, isVerbatim: true });
+    shell.stdin.close().catch(() => {});
+
+    const [output, live, deaf] = [new CommandOutput(), new LiveOutput(watcher), new AbortController()];
+    let isOpen = true;
+    const sink = new WritableStream<string>({
+      write(text) {
+        output.add(text);
+        live.add(text);
+      },
+      close: () => void (isOpen = false),
+    });
+    const reading = shell.stdout.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal: deaf.signal });
+    reading.catch(() => {});
+
+    let stopping: Promise<void> | undefined;
+    const stop = () => void (stopping = shell.stop());
+    const timer = timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    signal.addEventListener("abort", stop);
+    const status = await shell.exited;
+    clearTimeout(timer);
+    await stopping;
+    await within(DRAIN_MS, reading);
+    signal.removeEventListener("abort", stop);
+    deaf.abort();
+    live.flush();
+    await stopping;
+    signal.throwIfAborted();
+
+    if (isOpen) output.add(LEFT_RUNNING);
+    if (shell.stderrTail) output.add(shell.stderrTail);
+    const exit = { code: status.signal ? null : status.code, signal: status.signal };
+    return { output: output.text, exit, timedOut: stopping !== undefined };
+  };
+}
+
+/** Passes output on in batches, up to a limit. */
+class LiveOutput {
+  #batch = "";
+  #room = MOST_LIVE_CHARS;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly watcher: CommandWatcher) {}
+
+  add(text: string): void {
+    if (this.#room < 0) return;
+    this.#batch += text.length > this.#room ? text.slice(0, this.#room).toWellFormed() + LIVE_END : text;
+    this.#room -= text.length;
+    this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    const batch = this.#batch;
+    [this.#batch, this.#timer] = ["", undefined];
+    if (batch) this.watcher.onOutput(batch);
+  }
+}
