@@ -53,7 +53,7 @@ function withinLines(source: string): string {
   );
 }
 
-function clipped(line: string, matchAt: number): string {
+export function clipped(line: string, matchAt: number): string {
   const from = Math.max(0, Math.min(matchAt - CHARS_BEFORE_MATCH, line.length - LONGEST_LINE));
   const to = from + LONGEST_LINE;
   const kept = line.slice(from, to).replace(/^\p{Cs}|\p{Cs}$/gu, "");

@@ -8,7 +8,7 @@ import { LARGEST_TEXT_BYTES } from "./reading.ts";
 import type { Selection } from "./selection.ts";
 import { withTimeLimit } from "./time_limit.ts";
 
-const MOST_MATCHES = 200;
+export const MOST_MATCHES = 200;
 
 /** The worker serves nothing else meanwhile. */
 const LONGEST_SEARCH_MS = 60_000;
