@@ -30,6 +30,7 @@ export function runtimeFlags(form: Form, lock?: Lock): string[] {
   ];
 }
 
-function lockedTo({ url, ledgerDir }: Lock): string[] {
-  return [`--allow-net=${hostAndPort(url)}`, `--allow-read=${ledgerDir}`, `--allow-write=${ledgerDir}`];
+function lockedTo({ url, ledgerDir, localDir }: Lock): string[] {
+  const folders = localDir ? `${ledgerDir},${localDir}` : ledgerDir;
+  return [`--allow-net=${hostAndPort(url)}`, `--allow-read=${folders}`, `--allow-write=${folders}`];
 }

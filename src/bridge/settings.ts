@@ -37,6 +37,8 @@ export interface BridgeSettings {
   provenance: Provenance;
   graceMs: number;
   editorTools: boolean;
+  /** Present if runs are lent tools through the gateway's plugin. `files` is who does the work on files. */
+  lending?: { files?: "disk" | "editor" };
   /** Threads show what happens in them elsewhere, to a client that can take it. */
   live: boolean;
   /** A run goes on when its editor has gone. */

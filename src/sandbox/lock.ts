@@ -1,8 +1,10 @@
-/** A locked build runs with permissions for one gateway and one folder, which the runtime enforces from its start. */
+/** A locked build runs with permissions for one gateway and its folders, which the runtime enforces from its start. */
 
 export interface Lock {
   url: string;
   ledgerDir: string;
+  /** All that `--local` may lend lies within it. Without one, `--local` is refused. */
+  localDir?: string;
 }
 
 /** The build sets this global in the first line of the program. */

@@ -4,6 +4,9 @@ import { join } from "node:path";
 import { Invocation } from "../support/invocation.ts";
 import { serveRecording } from "../support/recording_server.ts";
 import { freePort, LATEST_GATEWAY, rpcFailure, Workbench } from "../../harness/mod.ts";
+import { userCacheFolder } from "../../harness/install/cache.ts";
+import { PseudoTerminal } from "../../harness/pseudo_terminal.ts";
+import { EXECUTABLE } from "../../scripts/project.ts";
 
 const TOKEN = "the-right-token";
 const TERMINAL = { auth: { terminal: true }, _meta: { "terminal-auth": true } };
@@ -111,4 +114,36 @@ Deno.test("a gateway that is down is a request to connect for Zed alone", async 
   assert.equal(message, `Cannot reach the gateway at \`${args[1]}\`: nothing answers there. ${remedy}`);
   assert.equal((await s.refusal((await s.start(args)).editor)).code, 503);
   assert.equal((await s.refusal((await s.start([], {})).editor)).code, 503);
+});
+
+Deno.test("login offers --local once, for a gateway that does not see this machine's files", async () => {
+  await using s = scene();
+  const args = ["login", "--url", s.gateway.url, "--token", TOKEN];
+  const stored = () => Object.values(JSON.parse(Deno.readTextFileSync(storedFile)).local);
+  const storedFile = join(s.bench.home, ".config/claw-acp/gateways.json");
+  async function inTerminal(answer?) {
+    const env = { PATH: "/usr/bin:/bin", HOME: s.bench.home, XDG_CACHE_HOME: userCacheFolder() };
+    await using terminal = new PseudoTerminal([EXECUTABLE, ...args], { cwd: s.bench.project, env, columns: 200 });
+    if (answer) await terminal.shows("(y/N)").then(() => terminal.type(answer));
+    assert.equal((await terminal.ended).status, 0);
+    return terminal.text;
+  }
+  const { overrides } = s.gateway;
+
+  overrides["fs.listDir"] = () => ({ entries: [] });
+  assert.doesNotMatch(await inTerminal(), /--local/);
+  overrides["fs.listDir"] = () => assert.fail("no such folder");
+  assert.doesNotMatch((await s.run(args, "y\n")).said, /--local/);
+  assert.deepEqual(stored(), []);
+
+  assert.match(await inTerminal("y\r"), /does not see your files.*Later starts use --local with.*plugin script/s);
+  assert.doesNotMatch(await inTerminal(), /y\/N/);
+  assert.deepEqual(stored(), [true]);
+  await s.run([...args, "--no-local"]);
+  await s.run(["--login", "--local", ...args.slice(1)]);
+  assert.deepEqual(stored(), [false]);
+  assert.match((await s.run([...args, "--local"])).said, /plugin install/);
+  assert.deepEqual(stored(), [true]);
+  await s.run(["logout"]);
+  assert.deepEqual(stored(), []);
 });

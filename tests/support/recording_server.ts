@@ -26,6 +26,7 @@ export function serveRecording(version: string, demandedToken?: string) {
   return {
     url: `ws://127.0.0.1:${server.addr.port}`,
     prompts,
+    overrides: gateway.overrides,
     sockets: () => sockets,
     [Symbol.asyncDispose]: () => (clearInterval(playing), server.shutdown()),
   };

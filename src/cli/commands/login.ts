@@ -5,6 +5,7 @@ import { isLocked } from "../../sandbox/lock.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";
 import { checkStorable, getAdmitted, TYPED } from "../login/dialogue.ts";
+import { flaggedLocal, LOCAL_FLAGS, mayOfferLocal, settleLocal } from "../login/local.ts";
 import { say } from "../login/questions.ts";
 import { parseAddress } from "../settings/address.ts";
 import { CONNECTION_FLAGS, loginProfile, trustSystemRoots } from "../settings/connection.ts";
@@ -15,8 +16,8 @@ export const command: Command = {
   usage: "login [flags]",
   about: "Connects to the gateway, asks for what is missing, waits for this device to be approved, and stores what\n" +
     "later starts need. An address, secret, certificate or header that a flag gives is stored too.",
-  flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
-  examples: ["claw-acp login", "claw-acp login --url wss://gateway.example.com"],
+  flags: { ...LOCAL_FLAGS, ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
+  examples: ["claw-acp login", "claw-acp login --url wss://gateway.example.com", "claw-acp login --local"],
   operands: 0,
   plan: (flags) => logIn(flags, { storesFlags: true }),
 };
@@ -25,8 +26,10 @@ export const command: Command = {
 export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolean }): Promise<[]> {
   const ledgerDir = ledgerDirectory(flags);
   if (storesFlags && flags.has("url")) checkStorable(parseAddress(flags.text("url")!, "--url").href);
+  const local = storesFlags ? flaggedLocal(flags) : undefined;
+  const offersLocal = mayOfferLocal(flags);
   trustSystemRoots();
-  const { target, refused } = await getAdmitted(flags, ledgerDir);
+  const { target, refused, survey } = await getAdmitted(flags, ledgerDir, local ?? offersLocal);
   const { url, token, password, headers, caCerts, fingerprint, sources = {} } = target;
   const isNew = (...settings: Setting[]) =>
     settings.some((each) => sources[each] === TYPED || (storesFlags && sources[each]?.startsWith("--")));
@@ -60,5 +63,6 @@ export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolea
   if (isNew("url") && !isLocked()) {
     say("Later starts use this address, unless --url or OPENCLAW_GATEWAY_URL overrides it.");
   }
+  if (offersLocal || local !== undefined) settleLocal({ url, ledgerDir, flagged: local, survey });
   return [];
 }

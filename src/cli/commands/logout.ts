@@ -19,10 +19,11 @@ export const command: Command = {
     const { target } = await connectionSettings(flags, { asksForSecret: true });
     const [id, address] = [gatewayId(target.url), displayAddress(target.url)];
     const hadSecret = await logOut(target, ledgerDir);
-    const hadAddress = updateGateways(ledgerDir, ({ addresses, trust }) => {
+    const hadAddress = updateGateways(ledgerDir, ({ addresses, trust, local }) => {
       const profile = loginProfile(flags);
       if (addresses[profile] && gatewayId(addresses[profile]) === id) delete addresses[profile];
       delete trust[id];
+      delete local[id];
     });
     if (hadAddress) stampLogin(ledgerDir);
     say(hadSecret || hadAddress ? `Logged out of ${address}.` : `Nothing is stored for ${address}.`);

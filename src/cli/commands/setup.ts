@@ -1,5 +1,5 @@
 import { Failure } from "../../common/errors.ts";
-import { isLocked } from "../../sandbox/lock.ts";
+import { buildLock, isLocked } from "../../sandbox/lock.ts";
 import { attachArgs } from "../agents/attach_args.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../flags.ts";
@@ -42,6 +42,9 @@ export const command: Command = {
     const editor = editorNamed(flags.positionals[0]);
     if (flags.has("mcp") && isLocked()) {
       throw new Failure("usage", "This build is locked, and would refuse to start with --mcp.", "Leave it out.");
+    }
+    if (flags.has("local") && isLocked() && !buildLock()?.localDir) {
+      throw new Failure("usage", "This build is locked, and would refuse to start with --local.", "Leave it out.");
     }
     const attaches = flags.has("agents");
     const argv: Argv = [...ownArgv(), ...attaches ? attachArgs(flags, EDITOR_FLAGS) : bridgeArgs(flags)];

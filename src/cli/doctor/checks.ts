@@ -11,6 +11,7 @@ import { RateLimited } from "../../gateway/link/rate_limited.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import { displayAddress, type GatewayTarget, type Scope, type Setting } from "../../gateway/target.ts";
 import { isNewerThanTested, NEWEST_TESTED_RELEASE } from "../../gateway/tested_release.ts";
+import type { Status } from "../../plugin/protocol.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { IMPORTING, type Probe } from "../../sandbox/probes.ts";
 
@@ -108,6 +109,17 @@ function scopesCheck(hello: Hello): Check {
   }
   const losses = OPTIONAL_SCOPES.filter(([scope]) => !hasScope(hello, scope));
   return passed("scopes", [held, ...losses.map(([scope, loss]) => `Without ${scope}, ${loss}.`)].join(" "));
+}
+
+/** `fault` is why it cannot lend tools, which matters only to settings that lend some. */
+export function pluginCheck(found: Status | undefined, fault: Failure | undefined, isNeeded: boolean): Check {
+  const works = (hook: boolean) => hook ? "works" : "does not work";
+  const state = !found ? "Not installed." : `From claw-acp ${found.version}, build ${found.build}. ` +
+    `Choosing a run's tools ${works(found.hooks.prompt)}. ` +
+    `Keeping a call alive beyond 15 minutes ${works(found.hooks.longCalls)}.`;
+  if (!fault) return passed("plugin", state);
+  if (isNeeded) return failed("plugin", found ? `${state} ${fault.message}` : fault.message);
+  return passed("plugin", `${state} Only --local, --editor-tools and --mcp need it. ${fault.remedy}`);
 }
 
 export function sessionCheck({ key, label, reset }: SessionChoice, { thread, row }: Found): Check {

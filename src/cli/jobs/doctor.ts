@@ -4,8 +4,10 @@ import { startServices } from "../../bridge/services.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { newThread } from "../../bridge/threads/finding.ts";
 import { maskSecrets, messageOf } from "../../common/errors.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
 import { deviceIdOf } from "../../gateway/link/identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
+import { faultOf, readStatus } from "../../gateway/plugin/status.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import { ledgerForCommand } from "../../ledger/ledger_file.ts";
 import { ledgerPath } from "../../ledger/schema.ts";
@@ -17,6 +19,7 @@ import {
   failed,
   LINK_CHECKS,
   passed,
+  pluginCheck,
   refusedChecks,
   sandboxCheck,
   sessionCheck,
@@ -39,7 +42,7 @@ export interface DoctorJob {
 
 export async function run({ subject, grants, outside, runtime, json }: DoctorJob): Promise<number> {
   const checks = "fault" in subject
-    ? [failed("settings", subject.fault), ...[...LINK_CHECKS, "session", "ledger"].map(skipped)]
+    ? [failed("settings", subject.fault), ...[...LINK_CHECKS, "plugin", "session", "ledger"].map(skipped)]
     : [
       settingsCheck(subject.settings.target),
       ...await gatewayChecks(subject.settings),
@@ -56,22 +59,36 @@ function lineOf({ name, ok, skipped, detail }: Check): string {
 }
 
 async function gatewayChecks(settings: BridgeSettings): Promise<Check[]> {
-  const link = await linkChecks(settings);
-  const session = link.every(({ ok }) => ok) ? await newThreadCheck(settings) : skipped("session");
+  const checks = await linkChecks(settings);
+  const isLinked = checks.every(({ name, ok }) => ok || name === "plugin");
+  checks.push(isLinked ? await newThreadCheck(settings) : skipped("session"));
   const secrets = secretsOf(settings.target);
-  return [...link, session].map((check) => check.ok ? check : { ...check, detail: maskSecrets(check.detail, secrets) });
+  return checks.map((check) => check.ok ? check : { ...check, detail: maskSecrets(check.detail, secrets) });
 }
 
-async function linkChecks({ target, ledgerDir, verbose }: BridgeSettings): Promise<Check[]> {
+async function linkChecks({ target, ledgerDir, verbose, lending }: BridgeSettings): Promise<Check[]> {
   const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
   const gateway = operatorGateway(target, ledgerDir, log, device);
   try {
-    return connectedChecks(target, await gateway.ready(), deviceIdOf(await device.key()));
+    const link = connectedChecks(target, await gateway.ready(), deviceIdOf(await device.key()));
+    return [
+      ...link,
+      link.every(({ ok }) => ok) ? await askForPlugin(gateway, lending !== undefined) : skipped("plugin"),
+    ];
   } catch (error) {
-    return refusedChecks(target, error);
+    return [...refusedChecks(target, error), skipped("plugin")];
   } finally {
     gateway.close();
+  }
+}
+
+async function askForPlugin(gateway: Gateway, isNeeded: boolean): Promise<Check> {
+  try {
+    const found = await readStatus(gateway);
+    return pluginCheck(found, await faultOf(gateway, found), isNeeded);
+  } catch (error) {
+    return failed("plugin", messageOf(error));
   }
 }
 

@@ -1,8 +1,12 @@
 /** Tries to connect once, and waits if all that is missing is the owner's approval. */
 import { Failure, type FailureKind, maskSecrets } from "../../common/errors.ts";
 import { pause } from "../../common/waiting.ts";
+import { hasScope } from "../../gateway/dialect.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
 import { type Need, needIn } from "../../gateway/login.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
+import { faultOf, readStatus } from "../../gateway/plugin/status.ts";
+import { FolderCheck, type Here } from "../../gateway/sessions/same_folder.ts";
 import { type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { logFor } from "../output/log.ts";
 import { oneLine } from "../output/terminal.ts";
@@ -12,6 +16,15 @@ export interface LoginJob {
   target: GatewayTarget;
   ledgerDir: string;
   verbose: boolean;
+  /** This host's, if a survey is wanted. */
+  hostname?: string;
+}
+
+/** What there is to know about a gateway before choosing `--local`. */
+export interface Survey {
+  isElsewhere: boolean;
+  /** Why it could not use tools on this machine yet, and the remedy. */
+  obstacle?: string;
 }
 
 export interface Refusal {
@@ -23,7 +36,7 @@ export interface Refusal {
 
 const ASK_AGAIN_MS = 2_000;
 
-export async function run({ target, ledgerDir, verbose }: LoginJob): Promise<Refusal | undefined> {
+export async function run({ target, ledgerDir, verbose, hostname }: LoginJob): Promise<Refusal | Survey | undefined> {
   const gateway = operatorGateway(target, ledgerDir, logFor(target, { silent: !verbose }));
   using _closing = { [Symbol.dispose]: () => gateway.close() };
   const shown = (text: string) => oneLine(maskSecrets(text, secretsOf(target)));
@@ -32,7 +45,8 @@ export async function run({ target, ledgerDir, verbose }: LoginJob): Promise<Ref
   while (true) {
     try {
       await gateway.ready();
-      return undefined;
+      // The login is good, whatever becomes of the survey.
+      return hostname ? await survey(gateway, { ledgerDir, hostname }).catch(() => undefined) : undefined;
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       const need = needIn(error);
@@ -43,6 +57,16 @@ export async function run({ target, ledgerDir, verbose }: LoginJob): Promise<Ref
       await pause(ASK_AGAIN_MS);
     }
   }
+}
+
+async function survey(gateway: Gateway, here: Here): Promise<Survey> {
+  const check = new FolderCheck(gateway, here);
+  // Only an admin can have the gateway look at a folder.
+  const isElsewhere = hasScope(await gateway.ready(), "operator.admin")
+    ? !await check.isShared({ folder: here.ledgerDir, editorLacks: () => Promise.resolve(false) })
+    : check.otherHost !== undefined;
+  const fault = await faultOf(gateway, await readStatus(gateway));
+  return { isElsewhere, obstacle: fault && oneLine(fault.message) };
 }
 
 serveAsWorker(run);

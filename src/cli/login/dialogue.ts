@@ -5,7 +5,7 @@ import { displayAddress, type GatewayTarget, type SecretKind } from "../../gatew
 import { isLocked } from "../../sandbox/lock.ts";
 import { startJob } from "../jobs.ts";
 import type { Flags } from "../flags.ts";
-import type { Refusal } from "../jobs/login.ts";
+import type { LoginJob, Refusal, Survey } from "../jobs/login.ts";
 import { readCaFile } from "../settings/ca_file.ts";
 import { type ConnectionSettings, connectionSettings } from "../settings/connection.ts";
 import { userPath } from "../settings/files.ts";
@@ -22,18 +22,20 @@ export interface Admitted {
   target: GatewayTarget;
   /** A secret that the settings give, and the gateway refuses. */
   refused?: { kind: SecretKind; source: string };
+  survey?: Survey;
 }
 
-export async function getAdmitted(flags: Flags, ledgerDir: string): Promise<Admitted> {
+export async function getAdmitted(flags: Flags, ledgerDir: string, surveys: boolean): Promise<Admitted> {
+  const job = { ledgerDir, verbose: flags.has("verbose"), hostname: surveys ? Deno.hostname() : undefined };
   let connection = await connectionSettings(flags, { asksForSecret: true });
   const { isAddressOpen } = connection;
   let refused: Admitted["refused"];
   let secretsTyped = 0;
   while (true) {
     const { target } = connection;
-    const refusal = await knock(connection, ledgerDir, flags.has("verbose"));
-    if (!refusal) return { target, refused };
-    const { need, kind, reason, remedy } = refusal;
+    const answer = await knock(connection, job);
+    if (!answer || "isElsewhere" in answer) return { target, refused, survey: answer };
+    const { need, kind, reason, remedy } = answer;
     if (need === "address" && isAddressOpen) {
       say(reason);
       connection = await untilValid(() => askAddress(flags, target.url)) ?? connection;
@@ -79,11 +81,11 @@ function amend(target: GatewayTarget, typed: Partial<GatewayTarget>): void {
   Object.assign(target, typed, { secretFiles: {}, sources: { ...target.sources, ...Object.fromEntries(sources) } });
 }
 
-async function knock({ target, net }: ConnectionSettings, ledgerDir: string, verbose: boolean) {
+async function knock({ target, net }: ConnectionSettings, job: Omit<LoginJob, "target">) {
   // What is about to be stored has to be accepted itself, so an earlier login may not stand in for it.
-  const input = { target: { ...target, loginFile: undefined, secretFiles: {} }, ledgerDir, verbose };
-  const grants = { net, read: [ledgerDir], write: [ledgerDir] };
-  const worker = startJob<Refusal | number>({ name: "login", input, grants });
+  const input = { ...job, target: { ...target, loginFile: undefined, secretFiles: {} } };
+  const grants = { net, read: [job.ledgerDir], write: [job.ledgerDir] };
+  const worker = startJob<Refusal | Survey | number>({ name: "login", input, grants });
   const result = await worker.result.finally(worker.end);
   if (typeof result !== "number") return result;
   return result === 0 ? undefined : Deno.exit(result); // The worker has said why.

@@ -53,6 +53,8 @@ export interface ConnectionSettings {
   read: string[];
   /** No flag, variable or lock fixes the address, so a login may choose another. */
   isAddressOpen: boolean;
+  /** A login to this very gateway has made `--local` the default. */
+  isLocal: boolean;
 }
 
 interface LoginOptions {
@@ -109,7 +111,8 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
     ),
   };
   const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
-  return { target, net, read: Object.values(secretFiles).filter((path) => path !== undefined), isAddressOpen };
+  const read = Object.values(secretFiles).filter((path) => path !== undefined);
+  return { target, net, read, isAddressOpen, isLocal: stored.local[gatewayId(url.href)] === true };
 }
 
 /** Each of OpenClaw's profiles has a stored address of its own. */

@@ -1,6 +1,6 @@
 /**
- * The addresses that `login` has stored, and the certificates that it was told to trust. A worker's grant is made
- * from these, so they lie outside the ledger directory, which is all that a worker may write.
+ * The addresses that `login` has stored, the certificates that it was told to trust, and its answers about `--local`.
+ * A worker's grant is made from these, so they lie outside the ledger directory, which a worker may write.
  */
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { Failure, fileFaultOf } from "../../common/errors.ts";
@@ -14,6 +14,8 @@ export interface StoredGateways {
   addresses: Record<string, string | undefined>;
   /** By gateway: a CA's certificates in PEM form, or the fingerprint of its own. */
   trust: Record<string, { ca?: string; pin?: string } | undefined>;
+  /** By gateway: whether `--local` is the default. Absent until the user has said. */
+  local: Record<string, boolean | undefined>;
 }
 
 function gatewaysFile(): string {
@@ -23,12 +25,13 @@ function gatewaysFile(): string {
 
 export function readGateways(ledgerDir: string): StoredGateways {
   const text = isLocked() ? undefined : textOf(gatewaysFile());
-  if (text === undefined) return { addresses: {}, trust: {} };
+  if (text === undefined) return { addresses: {}, trust: {}, local: {} };
   checkOutOfReach(ledgerDir);
   try {
-    const { addresses = {}, trust = {} } = JSON.parse(text);
+    const { addresses = {}, trust = {}, local = {} } = JSON.parse(text);
     const values = [addresses, ...Object.values(trust)].flatMap((each) => Object.values(each));
-    if (values.every((value) => typeof value === "string")) return { addresses, trust };
+    const answers = Object.values(local).every((value) => typeof value === "boolean");
+    if (answers && values.every((value) => typeof value === "string")) return { addresses, trust, local };
   } catch {
     // It is reported below, as one of the wrong form is.
   }

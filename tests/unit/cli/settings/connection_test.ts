@@ -43,6 +43,22 @@ async function settingsOf({ args = [], env = {}, files = {}, gateway = undefined
   return { ...target, net };
 }
 
+Deno.test("a login's --local holds for its own gateway only, and an earlier release's file has none", async () => {
+  await using bench = new Workbench();
+  using _environment = replaceEnvironment({ HOME: bench.home });
+  const isLocal = async (...args) => (await connectionSettings(new Flags(args, CONNECTION_FLAGS, ""))).isLocal;
+  const store = (more) =>
+    bench.file(
+      "home/.config/claw-acp/gateways.json",
+      JSON.stringify({ addresses: { default: FAR }, trust: {}, ...more }),
+    );
+  store({});
+  assert.equal(await isLocal(), false);
+  store({ local: { "wss://far.test": true } });
+  const answers = [await isLocal(), await isLocal("--url", FAR), await isLocal("--url", "wss://other.test")];
+  assert.deepEqual(answers, [true, true, false]);
+});
+
 const variables = { OPENCLAW_GATEWAY_TOKEN: "env-t", OPENCLAW_GATEWAY_PASSWORD: "env-p" };
 const auth = { token: "auth-t", password: "auth-p" };
 const remote = { url: FAR, token: "remote-t", password: "remote-p" };
