@@ -66,11 +66,16 @@ export function userAt(editor: Editor, { ifUnanswered }: { ifUnanswered?: "deny"
 }
 
 function toolCallOf(approval: Approval, editor: Editor): acp.ToolCallUpdate {
-  const { id, toolCallId, command, cwd, title, description, warningText, onGateway } = approval;
-  if (command === undefined) {
-    const content = description ? [textContent(description)] : undefined;
-    return { toolCallId: toolCallId ?? id, title: title ?? "Allow this action?", content };
-  }
+  const { id, toolCallId, command, title, description } = approval;
+  if (command !== undefined) return commandRequest({ ...approval, command }, editor);
+  const content = description ? [textContent(description)] : undefined;
+  return { toolCallId: toolCallId ?? id, title: title ?? "Allow this action?", content };
+}
+
+type CommandApproval = Pick<Approval, "id" | "toolCallId" | "cwd" | "warningText" | "onGateway"> & { command: string };
+
+export function commandRequest(approval: CommandApproval, editor: Editor): acp.ToolCallUpdate {
+  const { id, toolCallId, command, cwd, warningText, onGateway } = approval;
   const named = onGateway ? titleOnGateway(command) : command;
   const call = { toolCallId: toolCallId ?? id, title: named, kind: "execute", rawInput: { command, cwd } } as const;
   const place = [cwd && `In ${inlineCode(cwd)}`, onGateway && "(on the gateway)"].filter(Boolean).join(" ");

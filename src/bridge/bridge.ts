@@ -207,10 +207,9 @@ export class Bridge {
   async shutDown(): Promise<void> {
     const { gateway, ledger, settings } = this.#services;
     await Promise.all(this.#sessions.all.map((session) => this.#sessions.leave(session)));
-    // With no gateway there is no abort to wait for, but there may be MCP servers to end.
-    const unfinished = [this.imported, ...gateway.hello || settings.mcp ? this.#sessions.closing : []];
+    // With no gateway there is no abort to wait for, but there may be commands and MCP servers to end.
+    const unfinished = [this.imported, ...gateway.hello || settings.lending ? this.#sessions.closing : []];
     await Promise.all([ledger.commit(), within(EXIT_WAIT_MS, Promise.all(unfinished))]);
-    this.#factory.close();
     gateway.close();
     ledger.close();
   }
@@ -228,7 +227,10 @@ export class Bridge {
   async #changeAgent(old: Session, agentId: string): Promise<acp.SetSessionConfigOptionResponse> {
     const { gateway, log } = this.#services;
     const { editor, conversation, thread } = old;
-    const [found, choices] = await Promise.all([threadWithAgent(gateway, thread, agentId), old.status.choices()]);
+    const [found, choices] = await Promise.all([
+      threadWithAgent(this.#services, thread, agentId),
+      old.status.choices(),
+    ]);
     // A prompt may have come meanwhile.
     if (!old.mayChangeAgent) throw agentIsFixed();
     this.#sessions.closeForReopening(editor.sessionId);

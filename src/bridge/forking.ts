@@ -6,6 +6,7 @@ import { forkBefore } from "../gateway/sessions/branches.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
+import type { Thread } from "../ledger/threads.ts";
 import type { Services } from "./services.ts";
 import type { Session } from "./session.ts";
 import type { SessionState } from "./session_status.ts";
@@ -18,6 +19,8 @@ export interface Fork {
   create(found: Found): Promise<Session>;
   open(session: Session): Promise<SessionState>;
 }
+
+const accessOf = ({ placement }: Thread): Thread["placement"] => ({ access: placement?.access });
 
 export async function forkWhole(services: Services, fork: Fork): Promise<acp.ForkSessionResponse> {
   const hello = await services.gateway.ready();
@@ -34,7 +37,10 @@ export async function forkWhole(services: Services, fork: Fork): Promise<acp.For
     throw new Failure("failed", "The gateway no longer has this thread, so it cannot be forked.", "Start a new one.");
   }
   const { thread } = await newThread(services, fork.cwd, unnamedChoice(services), agentOfKey(parent.key));
-  const session = await fork.create({ thread: { ...thread, title: parent.title }, row: undefined });
+  const session = await fork.create({
+    thread: { ...thread, title: parent.title, placement: accessOf(parent) },
+    row: undefined,
+  });
   try {
     if (row) await session.conversation.forkFrom({ ...parent, permissionMode });
   } catch (error) {
@@ -56,7 +62,15 @@ export async function forkAt(services: Services, fork: Fork, cursorId: string): 
   }
   try {
     const now = Date.now();
-    const thread = { id: key, key, cwd: fork.cwd, title: parent.title, createdAt: now, updatedAt: now };
+    const thread = {
+      id: key,
+      key,
+      cwd: fork.cwd,
+      title: parent.title,
+      createdAt: now,
+      updatedAt: now,
+      placement: accessOf(parent),
+    };
     const session = await fork.create({ thread, row: undefined });
     await session.conversation.adoptFork(placementAfter(parent.placement ?? {}, row, dialect).permissionMode);
     return { sessionId: key, ...await fork.open(session) };

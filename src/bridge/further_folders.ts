@@ -18,23 +18,17 @@ export class FurtherFolders {
   ) {}
 
   /** What the agent is told with a prompt. Under a mode that keeps it out, the user is told too, once. */
-  advice(editorTools: string[] = []): string | undefined {
-    if (this.paths.length === 0 || (!this.conversation.seesFolder && editorTools.length === 0)) return undefined;
+  advice(): string | undefined {
+    if (this.paths.length === 0 || !this.conversation.seesFolder) return undefined;
     const { root, row: { permissionMode: mode } } = this.conversation;
     const barred = mode && CONFINING_MODES.includes(mode) ? this.paths.filter((path) => !pathWithin(root, path)) : [];
     if (barred.length > 0 && mode !== this.#mode) {
-      const remedy = editorTools.length > 0
-        ? "The editor's tools still reach there."
-        : "To work there, choose another mode, or start claw-acp with --editor-tools.";
       const reason = `The permission mode "${mode}" keeps the gateway's file tools out of ${listed(barred)}.`;
-      this.editor.notice(`${reason} ${remedy}`, "warning");
+      this.editor.notice(`${reason} To work there, choose another mode, or start claw-acp with --local.`, "warning");
     }
     this.#mode = mode;
-    return [
-      `The project also has these folders: ${listed(this.paths)}.`,
-      ...barred.length > 0 ? [`Your own file tools may not enter ${listed(barred)}.`] : [],
-      ...editorTools.length > 0 ? [`They can be reached with ${editorTools.join(", ")}.`] : [],
-    ].join(" ");
+    const limit = barred.length > 0 ? ` Your own file tools may not enter ${listed(barred)}.` : "";
+    return `The project also has these folders: ${listed(this.paths)}.${limit}`;
   }
 }
 

@@ -8,8 +8,9 @@ import type { Outcome } from "../gateway/thread/state.ts";
 import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { AnswerPost } from "./answer_post.ts";
 import type { Editor } from "./editor.ts";
-import type { ToolProvider } from "./editor_tools/provider.ts";
+import type { FurtherFolders } from "./further_folders.ts";
 import { Handover, UNCONFIRMED } from "./handover.ts";
+import type { Lender } from "./lending/lender.ts";
 import { storable } from "./prompt.ts";
 import type { Services } from "./services.ts";
 import type { OwnTurn } from "./turn_listeners.ts";
@@ -19,7 +20,8 @@ export interface SendingSession {
   threadId: string;
   conversation: Conversation;
   editor: Editor;
-  tools: ToolProvider;
+  lender: Lender;
+  further: FurtherFolders;
   guard: ReadOnlyGuard;
   runner(): ThreadRunner;
   save(): void;
@@ -30,18 +32,13 @@ export class OwnTurns {
   readonly #open = new Map<string, OwnTurn>();
   /** The latest steers, which show up in the turn that they join only after their own has ended. */
   #steers = new Map<string, PromptBlock[]>();
-  #leasesEnded: Promise<unknown> = Promise.resolve();
+  #loansEnded: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly services: Services, private readonly session: SendingSession) {}
 
-  /** Resolves when the turns that have ended have given up the editor's tools. */
-  get leasesEnded(): Promise<unknown> {
-    return this.#leasesEnded;
-  }
-
-  /** Whether a turn runs its commands in the editor's terminal. */
-  get runsCommands(): boolean {
-    return this.#open.values().some(({ lease }) => lease?.runsCommands);
+  /** Resolves when the turns that have ended have stopped their calls. */
+  get loansEnded(): Promise<unknown> {
+    return this.#loansEnded;
   }
 
   get(id: string): OwnTurn | undefined {
@@ -54,14 +51,15 @@ export class OwnTurns {
 
   /** `cancel` ends the wait for the answer's post to a chat. */
   add(blocks: acp.ContentBlock[], prompt: Prompt, joins: OwnTurn["joins"], cancel?: AbortSignal): Promise<Outcome> {
-    const { conversation, editor, tools, guard, runner, save } = this.session;
+    const { conversation, editor, lender, further, guard, runner, save } = this.session;
     const stored = blocks.map(storable);
     const id = crypto.randomUUID();
     const { promise, resolve } = Promise.withResolvers<Outcome>();
-    const lease = joins ? undefined : tools.lease();
+    // A run can be stopped whatever is wrong with the plugin or the chat.
+    const isIncidental = joins === "aside" || prompt.command?.name === "stop";
+    const loan = isIncidental ? undefined : lender.loan();
     const { detaches, delivery: chat } = this.services.settings;
-    // A run can be stopped whatever is wrong with the chat.
-    const wanted = joins === "aside" || prompt.command?.name === "stop" ? undefined : chat;
+    const wanted = isIncidental ? undefined : chat;
     // A command's reply that the gateway posts goes to the chat alone, and the editor would show nothing.
     const delivery = wanted && prompt.command && !detaches ? { ...wanted, by: "bridge" as const } : wanted;
     const post = delivery?.by === "bridge" ? new AnswerPost(this.services, editor, delivery) : undefined;
@@ -71,22 +69,20 @@ export class OwnTurns {
       this.#open.delete(id);
       if (outcome.failure && this.handover.isLeaving) this.#storeFailed(id, stored, outcome.failure.message);
       unconfirmed[Symbol.dispose]();
-      this.#leasesEnded = Promise.all([this.#leasesEnded, lease?.end()]).then(() => {});
+      this.#loansEnded = Promise.all([this.#loansEnded, loan?.end()]).then(() => {});
       resolve(post?.send(outcome, { sessionKey: conversation.key, turnId: id }, cancel) ?? outcome);
     };
-    this.#open.set(id, { id, prompt: stored, joins, lease, onShown, onOutcome });
+    this.#open.set(id, { id, prompt: stored, joins, loan, onShown, onOutcome });
     if (joins === "steer") this.#steers.set(id, stored);
     else if (!joins) this.#steers = new Map();
     const sender = new Sender(this.services, conversation, { ...prompt, delivery, steers: joins === "steer" }, {
       guard,
       notice: (text) => editor.notice(text),
-      onIdle: async () => this.handover.isLeaving ? undefined : await lease?.begin(),
+      advice: () => further.advice(),
+      lendTo: async (runId) => await loan?.lendTo(runId),
       onSent: () => unconfirmed[Symbol.dispose](),
       cannotWait: () => detaches || this.handover.isLeaving,
-      onSend: (runId) => {
-        lease?.runBegun(runId);
-        save();
-      },
+      onSend: save,
     });
     runner().prompt(id, sender);
     return promise;

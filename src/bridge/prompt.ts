@@ -15,8 +15,7 @@ import { titleOf } from "./threads/titles.ts";
 /** The gateway takes part of a model's id for its name from this length on. */
 const SHORTEST_PARTIAL_MODEL = 6;
 
-export interface PromptPlace
-  extends Pick<BridgeSettings, "home" | "hostname" | "provenance" | "readOnly" | "editorTools"> {
+export interface PromptPlace extends Pick<BridgeSettings, "home" | "hostname" | "provenance" | "readOnly" | "lending"> {
   sessionKey: string;
   cwd: string;
   prefixCwd: boolean;
@@ -50,15 +49,17 @@ export function composePrompt({ sessionId, prompt, _meta }: acp.PromptRequest, p
     : undefined;
   const cwd = withTilde(place.cwd, place.home);
   checkSize(byteLength(body));
+  // The plugin tells the agent of a lent project, and keeps its run read-only.
+  const isLent = place.lending?.files !== undefined;
   return {
     message: body,
-    folder: meta.prefixCwd ?? place.prefixCwd ? { path: cwd, isLent: place.editorTools } : undefined,
+    folder: !isLent && (meta.prefixCwd ?? place.prefixCwd) ? cwd : undefined,
     files,
     attachments,
     isCommand: false,
     command,
     title: command ? undefined : titleOf(typed?.text ?? body),
-    isReadOnly: place.readOnly,
+    isReadOnly: place.readOnly && !isLent,
     thinking: meta.thinking ?? meta.thinkingLevel,
     deliver: meta.deliver,
     timeoutMs: meta.timeoutMs,

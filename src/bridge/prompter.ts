@@ -14,8 +14,8 @@ import type { OwnTurn } from "./turn_listeners.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
 const STATUS_WAIT_MS = 500;
-/** How long an answer waits for the editor's tools to be withdrawn. */
-const LEASE_END_WAIT_MS = 500;
+/** How long an answer waits for its turn's commands to stop. */
+const LOAN_END_WAIT_MS = 500;
 
 /** A `session/prompt` in progress. */
 interface Prompting {
@@ -158,7 +158,7 @@ export class Prompter {
         outcome = both.outcome;
       }
       prompting.isOver = true;
-      await within(LEASE_END_WAIT_MS, this.turns.leasesEnded);
+      await within(LOAN_END_WAIT_MS, this.turns.loansEnded);
       if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
       return this.#responseTo(outcome);
     } finally {

@@ -18,7 +18,8 @@ import { isEnding } from "../turn/events.ts";
 import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
 import { Cursors } from "./cursors.ts";
 import type { Editor } from "./editor.ts";
-import type { ToolProvider } from "./editor_tools/provider.ts";
+import type { FurtherFolders } from "./further_folders.ts";
+import type { Lender } from "./lending/lender.ts";
 import { LiveOutlet } from "./live_outlet.ts";
 import { OwnTurns } from "./own_turns.ts";
 import { composePrompt } from "./prompt.ts";
@@ -51,8 +52,8 @@ export class Session {
     thread: Thread,
     readonly conversation: Conversation,
     readonly editor: Editor,
-    readonly tools: ToolProvider,
-    private readonly prefixCwd: boolean,
+    readonly lender: Lender,
+    private readonly folders: { further: FurtherFolders; prefixCwd: boolean },
   ) {
     const { foreignTurns } = editor.profile;
     const live = services.settings.live && foreignTurns !== "never" ? new LiveOutlet(editor, foreignTurns) : undefined;
@@ -69,6 +70,7 @@ export class Session {
     this.status = new SessionStatus(services, conversation, editor, {
       title: () => this.#thread.title,
       mayChangeAgent: () => this.mayChangeAgent,
+      project: lender.project,
     });
     this.#cursors = new Cursors(editor, services.gateway);
     this.rewinds = new Rewinds(services, {
@@ -87,7 +89,7 @@ export class Session {
     });
     this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
     const parts: PromptedSession = {
-      ...{ threadId: thread.id, conversation, editor, tools },
+      ...{ threadId: thread.id, conversation, editor, lender, further: folders.further },
       ...{ status: this.status, guard: this.#guard, isBound: this.#context.isBound },
       runner: () => this.#runner,
       compose: (request) => this.#compose(request),
@@ -103,13 +105,16 @@ export class Session {
       notice: (text) => void this.#fetching.inOrder(() => editor.notice(text, "warning")),
       sessionChanged: () => this.#followChange({ isCertain: false }),
       rewound: (news) => this.#followChange(news),
-      editorFolder: () => ({ path: thread.cwd, runsCommands: this.#ownTurns.runsCommands }),
+      editorFolder: thread.cwd,
     });
     this.save();
   }
 
   get thread(): Thread {
-    const { key, placement, row } = this.conversation;
+    const { key, row } = this.conversation;
+    // What the flags of one run allow is not the thread's for good.
+    const chosen = this.services.settings.lending?.access ? undefined : this.lender.project?.access;
+    const placement = { ...this.conversation.placement, access: chosen ?? this.#thread.placement?.access };
     // A title puts a thread in the list, which a label alone must not do for one that was only opened.
     return { ...this.#thread, key, placement, title: this.#thread.title && (row.label ?? this.#thread.title) };
   }
@@ -162,7 +167,7 @@ export class Session {
   /** Called once the editor knows of the session. */
   start(): void {
     if (this.#isClosed) return;
-    this.tools.start();
+    this.lender.start();
     this.#runner.start();
     if (this.#context.isBound()) this.editor.notice(`${BOUND} ${OPEN_AT_THE_DESK}`, "warning");
     this.editor.activity({ connected: this.services.gateway.hello !== undefined });
@@ -178,11 +183,11 @@ export class Session {
 
   async prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
     const prompt = this.#compose(request);
-    if (prompt.isReadOnly && prompt.command) {
+    if (this.services.settings.readOnly && prompt.command) {
       throw cannotBeReadOnly(`/${prompt.command.name} may be a command.`, "Begin the prompt with something else.");
     }
     using _prompting = this.#context.live?.prompt();
-    const command = bridgeCommandIn(prompt);
+    const command = bridgeCommandIn(prompt, this.lender.project !== undefined);
     if (command && await runCommand(command, prompt, this, this.services)) return { stopReason: "end_turn" };
     const response = await this.#prompter.answer(request, prompt, signal);
     this.#guard.checkHeld();
@@ -225,7 +230,7 @@ export class Session {
     const closed = this.#runner.close();
     this.#context.live?.close();
     this.services.ledger.release(this.#thread.id);
-    await Promise.all([closed, this.#ownTurns.leasesEnded, this.tools.close()]);
+    await Promise.all([closed, this.#ownTurns.loansEnded, this.lender.close()]);
   }
 
   /** A session that does not exist yet has no calls to show, and looks as it is made. */
@@ -240,7 +245,7 @@ export class Session {
 
   #compose(request: acp.PromptRequest): Prompt {
     const { cwd, key: sessionKey } = this.thread;
-    return composePrompt(request, { ...this.services.settings, cwd, sessionKey, prefixCwd: this.prefixCwd });
+    return composePrompt(request, { ...this.services.settings, cwd, sessionKey, prefixCwd: this.folders.prefixCwd });
   }
 
   #beforeTurn({ title }: Prompt): void {

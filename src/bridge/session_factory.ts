@@ -6,8 +6,8 @@ import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { checkReadOnly } from "../gateway/sessions/read_only.ts";
 import type { Client } from "./clients.ts";
 import { Editor } from "./editor.ts";
-import { ToolProviders } from "./editor_tools/providers.ts";
 import { FurtherFolders } from "./further_folders.ts";
+import { emptyLender, type Lender, type LenderOptions } from "./lending/lender.ts";
 import { sessionChoiceOf } from "./meta.ts";
 import type { Services } from "./services.ts";
 import { Session } from "./session.ts";
@@ -17,21 +17,21 @@ import type { Found } from "./threads/finding.ts";
 export type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers" | "_meta">;
 
 export class SessionFactory {
-  readonly #toolProviders: ToolProviders;
+  #lenders: Promise<(options: LenderOptions) => Lender> | undefined;
   readonly #openings = new WeakMap<Session, Opening>();
 
   constructor(
     private readonly services: Services,
     private readonly client: acp.AgentContext,
     private readonly capabilities: Client,
-  ) {
-    this.#toolProviders = new ToolProviders(services);
-  }
+  ) {}
 
   async create(sessionId: string, { thread, row, isOffline }: Found, opening: Opening): Promise<Session> {
     const { cwd, additionalDirectories = [], mcpServers = [], _meta } = opening;
     const { gateway, catalog, folderCheck, settings } = this.services;
-    if (settings.readOnly) checkReadOnly(await gateway.ready(), row ?? { key: thread.key });
+    const isLent = settings.lending?.files !== undefined;
+    // The plugin keeps a lent project's run read-only, and needs no mode on the session.
+    if (settings.readOnly && !isLent) checkReadOnly(await gateway.ready(), row ?? { key: thread.key });
     if (settings.ephemeral) checkMayDelete(await gateway.ready());
     const editor = new Editor(this.client, this.capabilities, sessionId);
     const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
@@ -41,11 +41,24 @@ export class SessionFactory {
     const isShared = (sessionKey?: string) =>
       folderCheck.isShared({ folder: cwd, sessionKey, editorLacks: (path) => editor.lacksFile(path) });
     const disk = { isShared, otherHost: () => folderCheck.otherHost };
-    const conversation = new Conversation(gateway, { key, placement, ...known, row, folder: cwd, disk, notice });
+    const conversation = new Conversation(gateway, {
+      key,
+      placement,
+      ...known,
+      row,
+      folder: cwd,
+      isLent,
+      disk,
+      notice,
+    });
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
-    const further = new FurtherFolders([...new Set(additionalDirectories)], conversation, editor);
-    const tools = await this.#toolProviders.providerFor({ editor, conversation, folder: cwd, further, mcpServers });
-    const session = new Session(this.services, { ...thread, cwd }, conversation, editor, tools, prefixCwd);
+    const folders = [...new Set([cwd, ...additionalDirectories])];
+    const further = new FurtherFolders(isLent ? [] : folders.slice(1), conversation, editor);
+    const lender = await this.#lenderFor({ editor, conversation, thread, folders, mcpServers });
+    const session = new Session(this.services, { ...thread, cwd }, conversation, editor, lender, {
+      further,
+      prefixCwd,
+    });
     this.#openings.set(session, opening);
     return session;
   }
@@ -55,7 +68,11 @@ export class SessionFactory {
     return this.create(old.editor.sessionId, found, this.#openings.get(old)!);
   }
 
-  close(): void {
-    this.#toolProviders.close();
+  async #lenderFor(options: LenderOptions): Promise<Lender> {
+    const { services } = this;
+    const { lending } = services.settings;
+    if (!lending) return emptyLender(options);
+    this.#lenders ??= import("./lending/session_lender.ts").then(({ lendersOf }) => lendersOf(services, lending));
+    return (await this.#lenders)(options);
   }
 }

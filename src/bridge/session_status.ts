@@ -6,12 +6,15 @@ import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { UsageMeter } from "../gateway/sessions/usage.ts";
 import { Sequence } from "../common/waiting.ts";
-import { BRIDGE_COMMANDS } from "./commands/mod.ts";
+import type { AccessMode } from "../project/access.ts";
+import { bridgeCommands } from "./commands/mod.ts";
 import type { Editor } from "./editor.ts";
+import type { LentProject } from "./lending/lender.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";
 import { lineageOf } from "./updates/lineage.ts";
 import {
+  ACCESS_OPTION,
   choicesOf,
   configOptionsOf,
   currentModel,
@@ -28,6 +31,7 @@ const REPEAT_COMMANDS_MS = 1_500;
 interface ThreadFacts {
   title(): string | undefined;
   mayChangeAgent(): boolean;
+  project?: LentProject;
 }
 
 export interface SessionState {
@@ -103,7 +107,9 @@ export class SessionStatus {
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
     const patch = patchFor(optionsOf(await this.#facts()), id, value);
-    if (patch) await this.conversation.patch(patch);
+    const { project } = this.thread;
+    if (project && id === ACCESS_OPTION) project.access = { ...project.access, mode: value as AccessMode };
+    else if (patch) await this.conversation.patch(patch);
     const facts = await this.#facts();
     for (const update of this.#optionUpdates(facts)) this.#show(update);
     return { configOptions: this.#configOptions(facts) };
@@ -121,7 +127,7 @@ export class SessionStatus {
     const commands = await this.services.catalog.commands(this.conversation.agent?.id).catch(() => []);
     this.editor.update({
       sessionUpdate: "available_commands_update",
-      availableCommands: availableCommandsOf(commands, BRIDGE_COMMANDS),
+      availableCommands: availableCommandsOf(commands, bridgeCommands(this.thread.project !== undefined)),
     });
   }
 
@@ -131,7 +137,8 @@ export class SessionStatus {
     const [hello, agents, models] = await Promise.all([gateway.ready(), catalog.agents(), catalog.models(agentId)]);
     const { row, agent } = this.conversation;
     const { hasPermissionModes } = dialectOf(hello);
-    return { row, agent, agents, mayChangeAgent: this.thread.mayChangeAgent(), models, hasPermissionModes };
+    const access = this.thread.project?.access.mode;
+    return { row, agent, agents, mayChangeAgent: this.thread.mayChangeAgent(), models, hasPermissionModes, access };
   }
 
   #configOptions(facts: OptionFacts): acp.SessionConfigOption[] {

@@ -2,6 +2,8 @@ import type { Delivery } from "../gateway/posts/delivery.ts";
 import type { FolderSample } from "../gateway/sessions/same_folder.ts";
 import type { GatewayTarget } from "../gateway/target.ts";
 import type { LedgerLimits } from "../ledger/limits.ts";
+import type { AccessMode } from "../project/access.ts";
+import type { WorkerPorts } from "../project/workers.ts";
 
 export type Provenance = "off" | "meta" | "meta+receipt";
 
@@ -23,6 +25,17 @@ export interface TerminalLogin {
   env: Record<string, string>;
 }
 
+/** What the agent may use on this machine. */
+export interface Lending {
+  /** Who holds the project's files, if they are lent: our workers, or the editor alone. */
+  files?: "disk" | "editor";
+  workers?: WorkerPorts;
+  /** Fixed by the flags of `run`. Otherwise each thread has its own. */
+  access?: AccessMode;
+  /** Those with the gateway's secrets, which the editor's terminal may have too. */
+  hiddenVariables: string[];
+}
+
 /** All that the bridge is told. It reads no flag, variable or file of the user's itself. */
 export interface BridgeSettings {
   target: GatewayTarget;
@@ -36,9 +49,8 @@ export interface BridgeSettings {
   agentId?: string;
   provenance: Provenance;
   graceMs: number;
-  editorTools: boolean;
-  /** Present if runs are lent tools through the gateway's plugin. `files` is who does the work on files. */
-  lending?: { files?: "disk" | "editor" };
+  /** Present with `--local`, `--editor-tools` or `--mcp`. */
+  lending?: Lending;
   /** Threads show what happens in them elsewhere, to a client that can take it. */
   live: boolean;
   /** A run goes on when its editor has gone. */

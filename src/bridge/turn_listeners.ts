@@ -6,8 +6,8 @@ import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { joinAll } from "../turn/join.ts";
 import { userAt } from "./approvals.ts";
 import type { Editor } from "./editor.ts";
-import type { ToolLease } from "./editor_tools/provider.ts";
 import { patientWith } from "./handover.ts";
+import type { TurnLoan } from "./lending/lender.ts";
 import type { LiveOutlet } from "./live_outlet.ts";
 import { type Outlet, TurnView } from "./turn_view.ts";
 
@@ -29,7 +29,7 @@ export interface OwnTurn {
   prompt: PromptBlock[];
   /** `steer` may become part of the running turn, and `aside` is answered in the midst of it. */
   joins?: "steer" | "aside";
-  lease?: ToolLease;
+  loan?: TurnLoan;
   onShown(event: TurnEvent): void;
   onOutcome(outcome: Outcome): void;
 }
@@ -46,7 +46,7 @@ function show({ sentPrompt }: TurnContext, view: TurnView, event: TurnEvent): Tu
 
 /** An own turn is stored as it streams, so that a bridge which is killed has kept its words. */
 export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListener {
-  const { id, prompt, joins, lease, onShown, onOutcome } = turn;
+  const { id, prompt, joins, loan, onShown, onOutcome } = turn;
   const { threadId, editor, ledger, live } = context;
   const view = new TurnView(id, editor, directTo(editor, editor.profile.foreignTurns === "direct"));
   const user = context.keepsRuns ? patientWith(userAt(editor, { ifUnanswered: undefined })) : userAt(editor);
@@ -58,13 +58,8 @@ export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListen
   };
   if (joins !== "steer") store([]);
   let liveTurn: Disposable | undefined;
-  return {
+  const listener: TurnListener = {
     ...user,
-    async approve(approval, signal) {
-      const decision = await user.approve(approval, signal);
-      if (decision !== "deny") lease?.commandAllowed(approval);
-      return decision;
-    },
     show(event) {
       const apart = joins === "aside" && event.type === "text_delta" && { ...event, text: `\n\n${event.text}\n\n` };
       const shown = show(context, view, apart || event);
@@ -88,6 +83,7 @@ export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListen
       }
     },
   };
+  return loan?.shownBy(listener) ?? listener;
 }
 
 export interface OtherTurn {

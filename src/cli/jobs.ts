@@ -14,6 +14,8 @@ interface Modules {
   ledger: typeof import("./jobs/ledger.ts");
   login: typeof import("./jobs/login.ts");
   plugin: typeof import("./jobs/plugin.ts");
+  project_commands: typeof import("./jobs/project_commands.ts");
+  project_files: typeof import("./jobs/project_files.ts");
   run: typeof import("./jobs/run.ts");
   screen: typeof import("./jobs/screen.ts");
   screen_bridge: typeof import("./jobs/screen_bridge.ts");

@@ -10,7 +10,13 @@ export interface Thread {
   createdAt: number;
   updatedAt: number;
   /** Where the session's tools run and how they are guarded, to set again after a reset. */
-  placement?: { folder?: string; root?: string; permissionMode?: string };
+  placement?: {
+    folder?: string;
+    root?: string;
+    permissionMode?: string;
+    /** To a lent project. */
+    access?: { mode: string; always: readonly string[] };
+  };
 }
 
 export interface StoredThread extends Thread {

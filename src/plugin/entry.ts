@@ -146,7 +146,8 @@ function registerLending(api: Api, { leases, spawns }: State): void {
       execute(toolCallId, args, signal) {
         const lease = leases.open.find(({ admitted }) => admitted.delete(callKey(sessionKey, toolCallId)));
         if (!lease) return Promise.reject(new Error(NOT_CONNECTED));
-        return keptAlive(sessionKey, lease.call({ toolCallId, sessionKey, tool: name, args }, signal));
+        const isOfSubagent = lineage.slice(1).includes(lease.terms.sessionKey) && sessionKey !== "global";
+        return keptAlive(sessionKey, lease.call({ toolCallId, sessionKey, isOfSubagent, tool: name, args }, signal));
       },
     }]));
     return tools.size > 0 ? [...tools.values()] : null;
@@ -154,8 +155,11 @@ function registerLending(api: Api, { leases, spawns }: State): void {
 
   api.on("before_prompt_build", async (_, run) => {
     const standing = await standingOf(run);
-    return standing &&
-      { appendSystemContext: standing.lease?.terms.instructions ?? NOT_CONNECTED, toolsAllow: toolsAllowed(standing) };
+    if (!standing || standing.gatewayTools === "all") return undefined;
+    return {
+      appendSystemContext: standing.lease?.terms.instructions || NOT_CONNECTED,
+      toolsAllow: toolsAllowed(standing),
+    };
   });
 
   // The gateway blocks a call if this throws.

@@ -16,10 +16,8 @@ const NOTES = /^(MEMORY\.md|USER\.md|memory\/.+\.md)$/;
 
 export const block = (blockReason: string): Verdict => ({ block: true, blockReason });
 
-/** Undefined leaves a run all that it has. */
-export function toolsAllowed({ gatewayTools, lease }: Standing): string[] | undefined {
+export function toolsAllowed({ gatewayTools, lease }: Standing): string[] {
   const lent = lease?.terms.tools.map(({ name }) => name) ?? [];
-  if (gatewayTools === "all") return undefined;
   return gatewayTools === "none" ? lent : [...lent, ...NOTE_TOOLS, ...OTHER_TOOLS, ...TOOL_SEARCH];
 }
 

@@ -66,11 +66,16 @@ export class Leases {
   standingOf(runId: string | undefined, rootKey: string, now = Date.now()): Standing | undefined {
     const known = runId === undefined ? undefined : this.#byRun.get(runId) ?? this.#ofReport(runId);
     if (known instanceof Lease) {
-      return { gatewayTools: known.terms.gatewayTools, lease: known.isOver ? undefined : known };
+      const { gatewayTools } = known.terms;
+      const isLocal = gatewayTools === "all" && isLocalKey(rootKey);
+      return { gatewayTools: isLocal ? "no_files" : gatewayTools, lease: known.isOver ? undefined : known };
     }
-    const resumed = known ?? (now - this.startedAt < RESUMPTION_MS ? this.#interrupted.get(rootKey) : undefined);
-    if (resumed && runId) this.#remember(runId, resumed);
-    const gatewayTools = resumed ?? (isLocalKey(rootKey) ? "no_files" : undefined);
+    // A lent turn goes on under an id of the gateway's own after a restart, or if it had to queue.
+    const lent = this.open.find(({ terms }) => terms.sessionKey === rootKey && terms.gatewayTools !== "all");
+    const interrupted = now - this.startedAt < RESUMPTION_MS ? this.#interrupted.get(rootKey) : undefined;
+    const guard = known ?? lent?.terms.gatewayTools ?? interrupted;
+    if (guard && runId) this.#remember(runId, guard);
+    const gatewayTools = guard && guard !== "all" ? guard : isLocalKey(rootKey) ? "no_files" : undefined;
     return gatewayTools && { gatewayTools };
   }
 

@@ -84,8 +84,8 @@ export interface Call {
   callId: string;
   /** As the run's events name the call. */
   toolCallId: string;
-  /** A subagent's, if one has made the call. */
   sessionKey: string;
+  isOfSubagent: boolean;
   tool: string;
   args: unknown;
 }

@@ -3,7 +3,7 @@ export interface Grants {
   /** `host:port` pairs, or `true` for the whole network. */
   net?: string[] | true;
   read?: string[] | true;
-  write?: string[];
+  write?: string[] | true;
   /** Starting programs, which also takes reading the environment that they inherit. */
   subprocesses?: boolean;
 }

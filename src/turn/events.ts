@@ -50,6 +50,11 @@ export interface ToolOutcome {
   locations?: Location[];
   diffs?: Diff[];
   exit?: { code: number | null; signal: string | null };
+  /**
+   * Makes an edit of a lent file reversible: the SHA-256 of its text before and after, with null for no file, and the
+   * line at which each of `diffs` begins afterwards, from 0.
+   */
+  change?: { before: string | null; after: string; starts: number[] };
 }
 
 export interface PlanEntry {

@@ -4,6 +4,7 @@ import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
 import { type ContentBlock, deliverable } from "../../client/attachments.ts";
 import { withSubject } from "../../client/call_subject.ts";
+import { StreamMask } from "../../gateway/stream_mask.ts";
 import { Failure, isFailure, messageOf, sentence } from "../../common/errors.ts";
 import type { Program, Subprocess } from "../../common/subprocess.ts";
 import { within } from "../../common/waiting.ts";
@@ -16,7 +17,6 @@ import { processName, processTable, reapProcess, stopWithDescendants, withDescen
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
 import { askingBeforeSlashCommands } from "./slash_commands.ts";
 import { type Prompter, SteerableTurn } from "./steerable_turn.ts";
-import { StreamMask } from "./stream_mask.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;

@@ -2,6 +2,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Editor } from "../editor.ts";
+import type { Lender } from "../lending/lender.ts";
 import type { Rewinds } from "../rewinds.ts";
 import type { Services } from "../services.ts";
 
@@ -10,6 +11,7 @@ export interface CommandSession {
   readonly thread: Thread;
   readonly conversation: Conversation;
   readonly editor: Editor;
+  readonly lender: Lender;
   readonly rewinds: Rewinds;
   readonly status: { refresh(): Promise<void> };
   rename(title: string): Promise<string>;

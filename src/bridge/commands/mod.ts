@@ -2,14 +2,17 @@
 import { Failure } from "../../common/errors.ts";
 import type { Prompt } from "../../gateway/sessions/sender.ts";
 import type { Services } from "../services.ts";
+import { diff, undo } from "./changes.ts";
 import type { BridgeCommand, CommandSession } from "./command.ts";
 import { name } from "./name.ts";
 import { rewind } from "./rewind.ts";
 
-export const BRIDGE_COMMANDS: readonly BridgeCommand[] = [name, rewind];
+export function bridgeCommands(hasProject: boolean): BridgeCommand[] {
+  return [name, rewind, ...hasProject ? [diff, undo] : []];
+}
 
-export function bridgeCommandIn({ command }: Prompt): BridgeCommand | undefined {
-  return BRIDGE_COMMANDS.find(({ name }) => name === command?.name);
+export function bridgeCommandIn({ command }: Prompt, hasProject: boolean): BridgeCommand | undefined {
+  return bridgeCommands(hasProject).find(({ name }) => name === command?.name);
 }
 
 /** Says whether the prompt has been answered. */

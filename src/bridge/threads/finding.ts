@@ -65,7 +65,7 @@ export async function newThread(
   const id = crypto.randomUUID();
   agentId ??= await chosenAgent(services);
   const named = await namedSession(services, choice, agentId);
-  if (!named) return found(id, cwd, keyForThread(id, agentId, hello));
+  if (!named) return found(id, cwd, keyForThread(id, agentId, hello, services.settings.lending?.files !== undefined));
   const { key, row } = named;
   const { thread } = found(id, cwd, key, row);
   return { row, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };

@@ -3,6 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../../common/errors.ts";
 import type { Agent, Model } from "../../gateway/sessions/catalog.ts";
 import type { SessionPatch, SessionRow } from "../../gateway/sessions/row.ts";
+import type { AccessMode } from "../../project/access.ts";
 
 export interface OptionFacts {
   row: SessionRow;
@@ -12,6 +13,8 @@ export interface OptionFacts {
   mayChangeAgent: boolean;
   models: Model[];
   hasPermissionModes: boolean;
+  /** To a lent project. It takes the place of the gateway's permission mode. */
+  access?: AccessMode;
 }
 
 export interface Option {
@@ -26,11 +29,12 @@ export interface Option {
 }
 
 export const AGENT_OPTION = "agent";
+export const ACCESS_OPTION = "permission_mode";
 
 /** The options that get a bare picker, and what stands before their values. The rest have slash commands. */
 const PICKER_LABELS: Record<string, string> = {
   [AGENT_OPTION]: "Agent: ",
-  permission_mode: "Access: ",
+  [ACCESS_OPTION]: "Access: ",
   model: "Model: ",
   thought_level: "Think: ",
   fast_mode: "Fast: ",
@@ -42,6 +46,13 @@ const PERMISSION_MODES: acp.SessionConfigSelectOption[] = [
   { value: "guarded", name: "Guarded", description: "Files in this folder; you approve commands" },
   { value: "workspace", name: "Workspace", description: "Files in this folder; a model reviews commands" },
   { value: "full", name: "Full access", description: "Any file and any command, without asking" },
+];
+
+const ACCESS_MODES: (acp.SessionConfigSelectOption & { value: AccessMode })[] = [
+  { value: "read-only", name: "Read only", description: "No edits and no commands" },
+  { value: "guarded", name: "Guarded", description: "You approve edits and commands" },
+  { value: "workspace", name: "Workspace", description: "Edits go ahead; you approve commands" },
+  { value: "full", name: "Full access", description: "Any edit and any command, without asking" },
 ];
 
 /** The first value of each is what an unset field means. */
@@ -72,6 +83,13 @@ export function currentModel(facts: OptionFacts): Model | undefined {
   return facts.models.find((model) => referenceOf(model) === reference);
 }
 
+function accessOption({ access, hasPermissionModes, row: { permissionMode = "default" } }: OptionFacts): Option[] {
+  const picker = { id: ACCESS_OPTION, name: "Permissions", category: "mode" };
+  if (access) return [{ ...picker, currentValue: access, options: ACCESS_MODES }];
+  const option = { ...picker, field: "permissionMode", currentValue: permissionMode, options: PERMISSION_MODES };
+  return hasPermissionModes ? [option] : [];
+}
+
 function agentOption({ agent, agents, mayChangeAgent }: OptionFacts): Option[] {
   if (!agent || agents.length < 2) return [];
   const description = mayChangeAgent ? "Can be changed until the first prompt" : "Start a new thread to choose another";
@@ -100,10 +118,9 @@ function thoughtOption(facts: OptionFacts): Option {
 }
 
 export function optionsOf(facts: OptionFacts): Option[] {
-  const { permissionMode = "default", fastMode } = facts.row;
-  const permissions = { id: "permission_mode", name: "Permissions", category: "mode", field: "permissionMode" };
+  const { fastMode } = facts.row;
   const all: Option[] = [
-    ...facts.hasPermissionModes ? [{ ...permissions, currentValue: permissionMode, options: PERMISSION_MODES }] : [],
+    ...accessOption(facts),
     ...modelOption(facts),
     thoughtOption(facts),
     {

@@ -31,7 +31,7 @@ export const command: Command = {
 async function bridgeJobs(flags: Flags, unread?: Unread): Promise<Job[]> {
   // Read before the settings, so that a login between the two is not missed.
   const knownLogin = lastLogin(ledgerDirectory(flags));
-  const { settings, grants, isAddressOpen } = await bridgeSettings(flags);
+  const { settings, grants, ports, jobs, isAddressOpen } = await bridgeSettings(flags);
   settings.login = terminalLogin(flags, EDITOR_FLAGS, settings.target.url);
   if (settings.isUnconfigured) trustSystemRoots(); // The address to come may well be a wss:// one.
   const { profile, state } = findInstallation(chosenProfile(flags));
@@ -42,5 +42,5 @@ async function bridgeJobs(flags: Flags, unread?: Unread): Promise<Job[]> {
   const importJobs = await firstImport?.(flags, { sources, marker, done: importing }) ?? [];
   const input = { settings, unread, ...isAddressOpen && { knownLogin }, ...importJobs.length > 0 && { importing } };
   const successor = isAddressOpen ? (left: unknown) => bridgeJobs(flags, left as Unread) : undefined;
-  return [{ name: "bridge", input, grants, successor }, ...importJobs];
+  return [{ name: "bridge", input, grants, ports, successor }, ...jobs, ...importJobs];
 }

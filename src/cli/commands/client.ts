@@ -28,6 +28,7 @@ export const command: Command = {
   },
   examples: [
     "claw-acp client",
+    "claw-acp client --local",
     "claw-acp client --continue",
     "claw-acp client --agents --session review",
     'claw-acp client --file build.log "Why did this fail?"',
@@ -66,16 +67,17 @@ export const command: Command = {
       ...args,
       ...verbose ? ["-v"] : [],
     ];
-    const { settings, grants } = await bridgeSettings(
+    const { settings, grants, ports, jobs } = await bridgeSettings(
       new Flags(words, TERMINAL_FLAGS, 'See "claw-acp client --help".'),
-      cwd,
+      { folder: cwd },
     );
-    if (!hasScreen) return [{ name: "client", input: { ...beginning, settings }, grants }];
+    if (!hasScreen) return [{ name: "client", input: { ...beginning, settings }, grants, ports }, ...jobs];
     // No worker may both read the project and reach the network.
     const { port1, port2 } = new MessageChannel();
     return [
       { name: "screen", input: { ...beginning, port: port1 }, ports: [port1], grants: { read } },
-      { name: "screen_bridge", input: { settings, port: port2 }, ports: [port2], grants },
+      { name: "screen_bridge", input: { settings, port: port2 }, ports: [port2, ...ports], grants },
+      ...jobs,
     ];
   },
 };

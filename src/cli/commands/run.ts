@@ -1,5 +1,6 @@
 import { fstatSync } from "node:fs";
 import { Failure } from "../../common/errors.ts";
+import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";
 import type { Approve, Format } from "../jobs/run.ts";
@@ -7,7 +8,9 @@ import { attachmentOf } from "../settings/attachments.ts";
 import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
 import { userPath } from "../settings/files.ts";
 
-const APPROVALS: Approve[] = ["none", "reads", "all"];
+const APPROVALS: Approve[] = ["none", "reads", "edits", "all"];
+/** To a lent project. What that access would still ask for is refused. */
+const ACCESS: Record<Approve, AccessMode> = { none: "guarded", reads: "guarded", edits: "workspace", all: "full" };
 const FORMATS: Format[] = ["text", "final", "json"];
 
 /** A flag, the flags that it rules out, and why. */
@@ -39,7 +42,11 @@ export const command: Command = {
     },
     "read-only": { help: "Let the agent only read, whatever --approve says. Any other tool stops the run" },
     ephemeral: { help: "Delete the thread afterwards, here and on the gateway" },
-    approve: { value: "WHAT", choices: APPROVALS, help: "Requests to approve: none (the default), reads or all" },
+    approve: {
+      value: "WHAT",
+      choices: APPROVALS,
+      help: "Requests to approve: none (the default), reads, edits (with --local) or all",
+    },
     detach: { help: "Print the thread's id and exit once the gateway has the prompt. The run goes on" },
     ...TERMINAL_FLAGS,
   },
@@ -47,6 +54,7 @@ export const command: Command = {
     'claw-acp run "What does this project do?"',
     "cat task.md | claw-acp run --timeout 300 --format json",
     'git diff | claw-acp run --read-only --file - "Review this change"',
+    'claw-acp run --local --approve all "Fix the failing test"',
     'claw-acp run --file build.log --approve all "Fix the build"',
     'claw-acp run --detach --deliver telegram:123456789 "Update the dependencies"',
   ],
@@ -61,22 +69,25 @@ export const command: Command = {
       throw new Failure("usage", "Stdin cannot be both the prompt and a file.", "Give the prompt as an argument.");
     }
     const attachments = flags.all("file").filter((path) => path !== "-").map((path) => attachmentOf(userPath(path)));
-    const { settings, grants } = await bridgeSettings(flags);
+    const cwd = userPath(flags.text("cwd") ?? ".");
+    const approve = APPROVALS.find((each) => each === flags.text("approve")) ?? "none";
+    const access = flags.has("read-only") ? "read-only" : ACCESS[approve];
+    const { settings, grants, ports, jobs } = await bridgeSettings(flags, { folder: cwd, access });
     const input = {
       settings: { ...settings, readOnly: flags.has("read-only"), ephemeral: flags.has("ephemeral") },
       prompt: prompt === "-" ? undefined : prompt,
       attachments,
       attachStdin,
       ignoresStdin: prompt !== "-" && !attachStdin && !namesStdin(flags) && mayHaveInput(),
-      cwd: userPath(flags.text("cwd") ?? "."),
+      cwd,
       model: flags.text("model"),
       thinking: flags.text("thinking")?.trim().toLowerCase(),
       title: flags.text("title"),
       timeoutMs: seconds && seconds * 1000,
       format: FORMATS.find((each) => each === flags.text("format")) ?? "text",
-      approve: APPROVALS.find((each) => each === flags.text("approve")) ?? "none",
+      approve,
     };
-    return [{ name: "run", input, grants }];
+    return [{ name: "run", input, grants, ports }, ...jobs];
   },
 };
 

@@ -17,7 +17,7 @@ import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from 
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 
-export type Approve = "none" | "reads" | "all";
+export type Approve = "none" | "reads" | "edits" | "all";
 export type Format = "text" | "final" | "json";
 
 export interface RunJob {

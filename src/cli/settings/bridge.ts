@@ -1,10 +1,12 @@
 /** The flags of every command that runs the bridge, and what it is then granted. */
-import type { BridgeSettings, Provenance } from "../../bridge/settings.ts";
+import type { BridgeSettings, Lending, Provenance } from "../../bridge/settings.ts";
 import { Failure } from "../../common/errors.ts";
 import { LOGIN } from "../../gateway/link/stored_login.ts";
 import { type GatewayTarget, isLoopback, secretsOf } from "../../gateway/target.ts";
+import type { AccessMode } from "../../project/access.ts";
 import type { Grants } from "../../sandbox/grants.ts";
-import { isLocked } from "../../sandbox/lock.ts";
+import { buildLock, isLocked } from "../../sandbox/lock.ts";
+import type { Job } from "../command.ts";
 import type { Flags, FlagTable } from "../flags.ts";
 import { parseChat } from "./chat.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "./connection.ts";
@@ -18,6 +20,10 @@ const PROVENANCES: Provenance[] = ["off", "meta", "meta+receipt"];
 
 export const BRIDGE_FLAGS: FlagTable = {
   ...CONNECTION_FLAGS,
+  local: {
+    help: "Let the agent read, edit and run commands in your folder, wherever the gateway is. Needs its plugin",
+  },
+  "no-local": { help: "Do not, though you chose that at login" },
   agent: { value: "ID", help: "The gateway's agent for new threads (default: its default agent)" },
   session: { value: "KEY", help: "Use this gateway session, such as agent:main:main, or the thread with this id" },
   "session-label": { value: "LABEL", help: "Use the gateway session with this label" },
@@ -51,15 +57,26 @@ export const EDITOR_FLAGS: FlagTable = {
     choices: ["abort", "keep"],
     help: "What becomes of a run when the editor closes: abort (the default) or keep",
   },
-  "editor-tools": { help: "Let the agent use the editor's files, unsaved edits included, and its terminal" },
+  "editor-tools": { help: "As --local, with the editor doing all the work, so that the sandbox is not widened" },
   mcp: { help: "Let the agent use the editor's MCP servers. Widens the sandbox to subprocesses and the whole network" },
   ...BRIDGE_FLAGS,
 };
 
+export interface Plan {
+  settings: BridgeSettings;
+  grants: Grants;
+  /** Those in `settings`. */
+  ports: MessagePort[];
+  /** To start beside the bridge's own. */
+  jobs: Job[];
+  isAddressOpen: boolean;
+}
+
+/** `folder` is absent where an editor names it later, and `access` where the user can choose it. */
 export async function bridgeSettings(
   flags: Flags,
-  folder = userPath(flags.text("cwd") ?? "."),
-): Promise<{ settings: BridgeSettings; grants: Grants; isAddressOpen: boolean }> {
+  { folder, access }: { folder?: string; access?: AccessMode } = {},
+): Promise<Plan> {
   const mcp = flags.has("mcp");
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
@@ -70,8 +87,11 @@ export async function bridgeSettings(
   if (chat.length > 1) throw new Failure("usage", "--deliver takes one chat.", "Give it once.");
   const rival = flags.has("continue") && ["session", "session-label"].find((name) => flags.has(name));
   if (rival) throw new Failure("usage", `--continue and --${rival} each choose a thread.`, "Leave out one of them.");
-  const usersOwn = mcp ? userEnvironment() : undefined;
-  const { target, net, read, isAddressOpen } = await connectionSettings(flags);
+  const usersOwn = userEnvironment();
+  const { target, net, read, isAddressOpen, isLocal } = await connectionSettings(flags);
+  const files = lentFiles(flags, isLocal);
+  const environment = files || mcp ? withoutSecrets(usersOwn, secretsOf(target)) : usersOwn;
+  const hiddenVariables = Object.keys(usersOwn).filter((name) => !(name in environment));
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const settings: BridgeSettings = {
     target,
@@ -93,19 +113,41 @@ export async function bridgeSettings(
     keepsRuns,
     detaches,
     delivery: chat[0] && { ...chat[0], by: keepsRuns ? "gateway" : "bridge" },
-    editorTools: flags.has("editor-tools"),
-    mcp: usersOwn && { environment: withoutSecrets(usersOwn, secretsOf(target)) },
+    lending: files || mcp ? { files, access, hiddenVariables } : undefined,
+    mcp: mcp ? { environment } : undefined,
     verbose: flags.has("verbose"),
     home: homeFolder(),
     hostname: Deno.hostname(),
-    sample: sampleOf(folder),
+    sample: files ? undefined : sampleOf(folder ?? userPath(".")),
   };
   const ledger = [settings.ledgerDir];
+  const { projectJobs } = files === "disk" ? await import("./project_jobs.ts") : {};
   return {
     settings,
+    ...projectJobs?.(settings, { folder, environment, secretFiles: read }) ?? { jobs: [], ports: [] },
     grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp },
     isAddressOpen,
   };
+}
+
+/** `isChosen` is the answer that was given at login. */
+function lentFiles(flags: Flags, isChosen: boolean): Lending["files"] {
+  const refusal = (reason: string, remedy: string) => new Failure("usage", reason, remedy);
+  const rival = flags.has("local") && ["no-local", "editor-tools"].find((name) => flags.has(name));
+  if (rival) throw refusal(`--local and --${rival} do not go together.`, "Leave out one of them.");
+  if (flags.has("editor-tools")) return "editor";
+  if (!flags.has("local") && (!isChosen || flags.has("no-local"))) return undefined;
+  if (isLocked() && !buildLock()?.localDir) {
+    throw refusal(
+      "This build is locked, and has no folder to lend.",
+      "Leave out --local, or build it with --local-dir.",
+    );
+  }
+  if (flags.has("detach")) {
+    const remedy = flags.has("local") ? "Leave out one of them." : "Add --no-local, since you chose --local at login.";
+    throw refusal("--local needs claw-acp to stay with the run, and --detach leaves it.", remedy);
+  }
+  return "disk";
 }
 
 /** A port on this machine, and nothing that says a gateway is there. */

@@ -19,10 +19,17 @@ import {
 } from "../../plugin/protocol.ts";
 import type { Gateway } from "../gateway.ts";
 import { type EventFrame, GatewayRpcError, isRetryable } from "../link/frames.ts";
+import type { Hello } from "../link/handshake.ts";
 import { faultOf, readStatus, status } from "./status.ts";
 
 const address = z.object({ leaseId: z.string(), callId: z.string() });
-const call = address.extend({ toolCallId: z.string(), sessionKey: z.string(), tool: z.string(), args: z.unknown() });
+const call = address.extend({
+  toolCallId: z.string(),
+  sessionKey: z.string(),
+  isOfSubagent: z.boolean(),
+  tool: z.string(),
+  args: z.unknown(),
+});
 const attached = z.intersection(status, z.object({ calls: z.array(call) }));
 
 export type Terms = Omit<Attachment, "protocol" | "leaseId" | "runIds">;
@@ -42,6 +49,8 @@ export class Loan {
   readonly #calls = new Map<string, AbortController>();
   readonly #working = new Set<Promise<unknown>>();
   readonly #listening: Disposable;
+  /** The connection on which the plugin last took a run. */
+  #confirmedOn: Hello | undefined;
   #isOver = false;
 
   constructor(private readonly context: LoanContext, readonly terms: Terms, private readonly serve: Serve) {
@@ -56,11 +65,14 @@ export class Loan {
   /** Comes before the run is sent. Fails, with the remedy, where the plugin would not guard it. */
   async lendTo(runId: string): Promise<void> {
     const { gateway } = this.context;
+    const hello = await gateway.ready();
+    if (this.#runIds.has(runId) && this.#confirmedOn === hello) return;
     this.#runIds.add(runId);
     await this.#attach().catch(async (error) => {
       if (!(error instanceof GatewayRpcError) || isRetryable(error)) throw error;
       throw await faultOf(gateway, await readStatus(gateway)) ?? error;
     });
+    this.#confirmedOn = hello;
   }
 
   /** Resolves when all work has stopped. The plugin is told in the background: without that, the lease just lapses. */

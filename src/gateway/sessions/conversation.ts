@@ -9,6 +9,7 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, maybeString } from "../../common/lenient.ts";
 import { pathStyleOf, sameFolder } from "../../common/paths.ts";
 import { pause, Sequence } from "../../common/waiting.ts";
+import { isLocalKey } from "../../plugin/protocol.ts";
 import { modelSelectionScope } from "../configuration.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
@@ -22,7 +23,10 @@ import { FORGOTTEN, patchedRow, type SessionPatch, type SessionRow } from "./row
 const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString })) });
 
 const NO_SUCH_FOLDER = "its host has no such folder.";
-const ONLY_ATTACHED = "The agent has only the files that you attach. In an editor, --editor-tools lends it the rest.";
+const ONLY_ATTACHED =
+  "The agent has only the files that you attach. To let it work on your folder, start claw-acp with --local.";
+const NOT_LENT =
+  "This thread's project was lent with --local, and without that flag the agent has no files or commands in it.";
 const FORK_TRIES = 20;
 const FORK_RETRY_MS = 100;
 
@@ -41,6 +45,8 @@ export interface ConversationOptions {
   findAgent?(): Promise<Agent | undefined>;
   /** The folder that the user is in. A new session's tools run there, and an existing session is never moved. */
   folder: string;
+  /** The agent works on `folder` through the user's machine, so the session is given none on the gateway. */
+  isLent?: boolean;
   /** Without it, the folder is never taken for one that the gateway sees. */
   disk?: GatewayDisk;
   /** As it was last known. */
@@ -107,7 +113,7 @@ export class Conversation {
   /** The folder on the gateway's host where tools run, in the user's spelling if it is the user's. */
   get root(): string {
     const { folder } = this.options;
-    const actual = this.#stored?.spawnedCwd ?? (this.exists ? this.agent?.workspace ?? "" : folder);
+    const actual = this.#stored?.spawnedCwd ?? (this.exists || this.#isLocal ? this.agent?.workspace ?? "" : folder);
     const isAlias = actual === this.#placement.root && isPlacedIn(this.#placement, folder);
     return isAlias || sameFolder(actual, folder) ? folder : actual;
   }
@@ -121,7 +127,7 @@ export class Conversation {
   async lookAtFolder(): Promise<void> {
     const { folder, disk } = this.options;
     const isPlacedThere = this.exists && this.root === folder;
-    this.#seesFolder = this.#folderRefusal !== NO_SUCH_FOLDER && disk !== undefined &&
+    this.#seesFolder = !this.#isLocal && this.#folderRefusal !== NO_SUCH_FOLDER && disk !== undefined &&
       await disk.isShared(isPlacedThere ? this.key : undefined);
   }
 
@@ -166,7 +172,7 @@ export class Conversation {
       const { folder } = this.options;
       await this.#read();
       if (permissionMode) await this.gateway.call("sessions.patch", { key: this.key, permissionMode });
-      if (this.root !== folder) await this.#create({}, folder);
+      if (this.root !== folder && !this.#isLocal) await this.#create({}, folder);
       await this.#read();
       await this.#announcePlace();
     });
@@ -220,6 +226,10 @@ export class Conversation {
     });
   }
 
+  get #isLocal(): boolean {
+    return this.options.isLent || isLocalKey(this.key);
+  }
+
   #take(row: SessionRow | undefined): void {
     const { hello } = this.gateway;
     this.#stored = row;
@@ -257,7 +267,7 @@ export class Conversation {
     // What is asked for by phone must not land in a project, so a chat's session is left for the gateway to make.
     const isShared = isChatKey(this.key, hello);
     const isNew = !this.exists && !isShared;
-    const wanted = isShared ? undefined : lostFolder ?? (isNew ? this.options.folder : undefined);
+    const wanted = isShared || this.#isLocal ? undefined : lostFolder ?? (isNew ? this.options.folder : undefined);
     const folder = this.#folderRefusal ? undefined : wanted;
     const writes = isNew || folder !== undefined || Object.keys(this.#held).length > 0;
     if (writes) await this.#create(isNew ? { ...creation, permissionMode } : {}, folder);
@@ -334,11 +344,13 @@ export class Conversation {
 
   async #announcePlace(): Promise<void> {
     await this.lookAtFolder();
-    const { root, seesFolder, options: { folder, disk, notice } } = this;
-    if ((root === folder && seesFolder) || root === this.#announcedPlace) return;
+    const { root, seesFolder, options: { folder, isLent, disk, notice } } = this;
+    if (isLent || (root === folder && seesFolder) || root === this.#announcedPlace) return;
     const place = `Tools run in ${root || "the agent's workspace"} on the gateway`;
     notice(
-      seesFolder
+      this.#isLocal
+        ? NOT_LENT
+        : seesFolder
         ? `${place}, not in ${folder}: ${this.#whyElsewhere()}`
         : `${place}, which cannot reach your folder ${folder}: ${this.#whyUnseen(disk?.otherHost())} ${ONLY_ATTACHED}`,
     );

@@ -1,4 +1,5 @@
 /** Session keys: `agent:<agent id>:<rest>`, in lower case. */
+import { LOCAL_MARK } from "../../plugin/protocol.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Hello } from "../link/handshake.ts";
 
@@ -59,7 +60,8 @@ export const withoutAcpPrefix = (key: string): string => key.replace(/^(agent:[^
 export const resumesRuns = (key: string): boolean => !/^agent:[^:]+:(acp|subagent|cron):/.test(key);
 
 /** An `acp:` key is used only where nothing else can be given a folder. */
-export function keyForThread(threadId: string, agentId: string, hello: Hello): string {
+export function keyForThread(threadId: string, agentId: string, hello: Hello, isLocal = false): string {
+  if (isLocal) return `agent:${agentId}:acp-bridge:${LOCAL_MARK}${threadId}`;
   const needsAcp = !dialectOf(hello).createsWithFolder && hasScope(hello, "operator.admin");
   return `agent:${agentId}:${needsAcp ? "acp" : "acp-bridge"}:${threadId}`;
 }
@@ -67,9 +69,11 @@ export function keyForThread(threadId: string, agentId: string, hello: Hello): s
 /** Every key that a thread with this id may have been given, by claw-acp or by `openclaw acp`. */
 export function possibleKeys(threadId: string, agentIds: readonly string[]): string[] {
   const id = threadId.trim().toLowerCase();
-  return agentIds.flatMap((agentId) => ["acp-bridge", "acp"].map((kind) => `agent:${agentId}:${kind}:${id}`));
+  return agentIds.flatMap((agentId) =>
+    ["acp-bridge:", `acp-bridge:${LOCAL_MARK}`, "acp:"].map((kind) => `agent:${agentId}:${kind}${id}`)
+  );
 }
 
 export function threadIdOfKey(key: string): string | undefined {
-  return key.match(/^agent:[^:]+:acp(?:-bridge)?:([0-9a-f-]{36})$/)?.[1];
+  return key.match(/^agent:[^:]+:acp(?:-bridge)?:(?:local-)?([0-9a-f-]{36})$/)?.[1];
 }

@@ -2,13 +2,6 @@
 import { sameFolder } from "../../common/paths.ts";
 import { withoutEscapes } from "./directives.ts";
 
-/** The user's folder, as a prompt names it. */
-export interface NamedFolder {
-  path: string;
-  /** The agent has tools that work on the user's machine. */
-  isLent: boolean;
-}
-
 interface Whereabouts {
   seesFolder: boolean;
   root: string;
@@ -19,10 +12,10 @@ const OUT_OF_REACH = "The user's files are out of your reach, and you have only 
   "Your file tools and commands act on the gateway's disk, so nothing that they write is in the user's project.";
 
 /** What stands before a prompt: the `advice`, and what is true of the user's folder. */
-export function bridgeLines(advice: string | undefined, folder: NamedFolder | undefined, place: Whereabouts): string {
-  const isReached = folder && (place.seesFolder || folder.isLent);
+export function bridgeLines(advice: string | undefined, folder: string | undefined, place: Whereabouts): string {
+  const isReached = folder && place.seesFolder;
   const words = [folder && (isReached ? notesAdvice(place) : OUT_OF_REACH), advice].filter(Boolean).join(" ");
-  return (words && `[claw-acp: ${words}]\n`) + (isReached ? `[Working directory: ${folder.path}]\n\n` : "");
+  return (words && `[claw-acp: ${words}]\n`) + (isReached ? `[Working directory: ${folder}]\n\n` : "");
 }
 
 /** An agent's own instructions name its notes by relative paths, which lead into the folder that its tools run in. */

@@ -14,7 +14,7 @@ import { escapeAfterCommand, escapeDirectives, escapeFile, escapeInline, withVis
 import { EXACT_COPY, exactCopyOf, type MentionedFile } from "./exact_copies.ts";
 import { namesOf, readVocabulary } from "./vocabulary.ts";
 import { agentOfKey } from "./keys.ts";
-import { bridgeLines, type NamedFolder } from "./message_lines.ts";
+import { bridgeLines } from "./message_lines.ts";
 import { READ_ONLY, type ReadOnlyGuard } from "./read_only.ts";
 
 export interface Attachment {
@@ -27,8 +27,8 @@ export interface Attachment {
 
 export interface Prompt {
   message: string;
-  /** Absent where the agent is to be told nothing of it. */
-  folder?: NamedFolder;
+  /** The user's. Absent where the message is to say nothing of it. */
+  folder?: string;
   /** Those whose text is in `message`. */
   files?: MentionedFile[];
   attachments: Attachment[];
@@ -63,9 +63,11 @@ const acknowledgement = z.object({ aborted: maybeBoolean });
 export interface SenderHooks {
   guard?: ReadOnlyGuard;
   notice(text: string): void;
-  /** The session exists and is idle, and the prompt is about to be sent. Gives a line for the agent, if any. */
-  onIdle(): Promise<string | undefined>;
-  onSend(runId: string): void;
+  /** A line for the agent, once the session is in place. */
+  advice?(): string | undefined;
+  /** Makes the run's tools ready, or fails. Safe to repeat. */
+  lendTo?(runId: string): Promise<void>;
+  onSend(): void;
   /** The gateway has the prompt. */
   onSent(): void;
   /** No one will be here to send it later, so in a busy session it has to wait in the gateway's queue. */
@@ -75,7 +77,6 @@ export interface SenderHooks {
 /** Hands one prompt to the gateway. Both steps are safe to repeat. */
 export class Sender {
   #prompt: Prompt;
-  #advice: string | undefined;
   #isDeliveryChecked = false;
   /** A gateway refuses a repeated key with other content, so a send is composed once. */
   #sent: { runId: string; sessionKey: string; params: object } | undefined;
@@ -95,7 +96,7 @@ export class Sender {
   }
 
   /** False while the prompt has to wait for another run. A command does not: it may be about that run. */
-  async prepare({ followsRun }: { followsRun: boolean }, signal: AbortSignal): Promise<boolean> {
+  async prepare({ runId, followsRun }: { runId: string; followsRun: boolean }, signal: AbortSignal): Promise<boolean> {
     const { conversation, context: { gateway } } = this;
     const hello = await gateway.ready();
     checkAttachments(this.#prompt.attachments, hello);
@@ -104,13 +105,15 @@ export class Sender {
     this.#isDeliveryChecked = true;
     await conversation.learn();
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
-    const isBusy = followsRun || (conversation.exists && (await readActivity(gateway, conversation.key)).busy);
+    const [isBusy] = await Promise.all([
+      followsRun || (conversation.exists && readActivity(gateway, conversation.key).then(({ busy }) => busy)),
+      this.hooks.lendTo?.(runId),
+    ]);
     const joinsRun = this.#prompt.steers && dialectOf(hello).steersSends;
     if (isBusy && !isCommand && !joinsRun && !this.hooks.cannotWait()) return false;
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
     if (!signal.aborted) await conversation.beforeSend(this.#prompt);
     if (!signal.aborted && !await this.#settleMode(isBusy)) return false;
-    if (!signal.aborted && !isBusy) this.#advice = await this.hooks.onIdle();
     return true;
   }
 
@@ -118,7 +121,8 @@ export class Sender {
   async send(runId: string): Promise<string | undefined> {
     const { conversation, context: { gateway } } = this;
     const sessionKey = conversation.key;
-    this.hooks.onSend(runId);
+    await this.hooks.lendTo?.(runId);
+    this.hooks.onSend();
     if (this.#sent?.runId !== runId || this.#sent.sessionKey !== sessionKey) {
       this.#sent = { runId, sessionKey, params: await this.#paramsOf(runId) };
     }
@@ -132,7 +136,7 @@ export class Sender {
     const { conversation, context } = this;
     const { message, folder, isCommand, steers, isReadOnly, thinking, deliver, delivery, timeoutMs } = this.#prompt;
     const hello = await context.gateway.ready();
-    const lead = isCommand ? "" : bridgeLines(this.#advice, folder, conversation);
+    const lead = isCommand ? "" : bridgeLines(steers ? undefined : this.hooks.advice?.(), folder, conversation);
     return {
       ...await inertFields(context, conversation, { ...this.#prompt, message: lead + message }, this.hooks.notice),
       sessionKey: conversation.key,

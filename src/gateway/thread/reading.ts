@@ -5,10 +5,11 @@
  * comes out may repeat or overlap. Each function updates the `Reading` that it is given, by replacing its fields.
  * @module
  */
+import { isProjectTool } from "../../plugin/protocol.ts";
 import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { continuationOf } from "../../turn/text.ts";
 import { sentFiles } from "../files/references.ts";
-import { describeCall, isEditorTool, planOf } from "../tools/calls.ts";
+import { describeCall, planOf } from "../tools/calls.ts";
 import { onGatewayDisk } from "../tools/gateway_disk.ts";
 import { outcomeOf, subagentOf, type SubagentRef, type ToolResult, toolResult } from "../tools/results.ts";
 import { unwrapCall } from "../tools/tool_search.ts";
@@ -34,8 +35,6 @@ export interface Roots {
   editor: string;
   /** The gateway does not see the editor's folder. */
   areApart?: boolean;
-  /** Commands run in the editor's terminal. */
-  editorRunsCommands?: boolean;
 }
 
 export interface Subagent extends SubagentRef {
@@ -247,10 +246,9 @@ function startCall(reading: Reading, { id, parentId }: ToolRef, calledName: stri
   }
   if (!parentId) reading.boundaries++;
   const { name, input } = unwrapCall(calledName, calledWith);
-  const { gateway, editor, editorRunsCommands, areApart } = reading.roots;
-  const isInEditor = isEditorTool(name) || (name === "exec" && editorRunsCommands);
-  const described = describeCall(name, input, isInEditor ? editor : gateway);
-  const call = areApart && !isInEditor ? onGatewayDisk(described) : described;
+  const { gateway, editor, areApart } = reading.roots;
+  const described = describeCall(name, input, isProjectTool(name) ? editor : gateway);
+  const call = areApart ? onGatewayDisk(described) : described;
   setCall(reading, id, { call, isWrapper: name !== calledName, isFinished: false });
   return planOf(call) ? [] : [{ type: "tool_started", id, call }];
 }

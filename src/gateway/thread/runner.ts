@@ -55,8 +55,8 @@ export interface ThreadListener {
   /** `at` is when the turn began, by our own clock. */
   openTurn(turn: { id: string; origin: Origin; at: number }): TurnListener;
   notice(text: string): void;
-  /** The folder that the user is in, and whether the turn that is about to be sent runs its commands there. */
-  editorFolder(): { path: string; runsCommands: boolean };
+  /** The folder that the user is in. */
+  editorFolder: string;
 }
 
 interface OpenTurn {
@@ -243,7 +243,7 @@ export class ThreadRunner {
     if (waitsFor === "turn") return reply(false);
     if (leavesAcpKey) await this.conversation.leaveAcpKey();
     await this.#subscribe({ toAll: this.listener.isLive });
-    return reply(await sender.prepare({ followsRun: waitsFor === "run" }, signal));
+    return reply(await sender.prepare({ runId: turnId, followsRun: waitsFor === "run" }, signal));
   }
 
   async #call(call: Call): Promise<Input> {
@@ -277,8 +277,7 @@ export class ThreadRunner {
   #place(): Place {
     const { hello } = this.context.gateway;
     const { key, root, seesFolder } = this.conversation;
-    const { path, runsCommands } = this.listener.editorFolder();
-    const roots = { gateway: root, editor: path, editorRunsCommands: runsCommands, areApart: !seesFolder };
+    const roots = { gateway: root, editor: this.listener.editorFolder, areApart: !seesFolder };
     return { key, keyInEvents: keyInEvents(key, hello), roots, dialect: hello && dialectOf(hello) };
   }
 

@@ -15,6 +15,11 @@ const knownArguments = z.object({
   content: maybeString,
   oldText: maybeString,
   newText: maybeString,
+  old_text: maybeString,
+  new_text: maybeString,
+  glob: maybeString,
+  server: maybeString,
+  tool: maybeString,
   edits: listOf(z.object({ oldText: z.string(), newText: z.string() })),
   input: maybeString,
   command: maybeString,
@@ -95,6 +100,9 @@ function search(verb: string): Describe {
   return ({ query, pattern }) => ({ title: titled(verb, query ?? pattern), kind: "search" });
 }
 
+const joined = (first: string | undefined, word: string, second: string | undefined) =>
+  [first, second === "." ? undefined : second].filter(Boolean).join(` ${word} `);
+
 const DESCRIBERS = new Map<string, Describe>([
   ["read", read],
   ["write", write],
@@ -102,6 +110,28 @@ const DESCRIBERS = new Map<string, Describe>([
   ["apply_patch", applyPatch],
   ["exec", exec],
   ["bash", exec],
+  ["project_read", read],
+  [
+    "project_list",
+    ({ path, glob }) => ({ title: titled("List", joined(glob, "in", path) || "the project"), kind: "search" }),
+  ],
+  [
+    "project_search",
+    ({ pattern, path, glob }) => ({
+      title: titled("Search for", joined(pattern, "in", joined(glob, "in", path))),
+      kind: "search",
+    }),
+  ],
+  [
+    "project_edit",
+    changing("Edit", ({ old_text: oldText, new_text: newText }) => newText === undefined ? [] : [{ oldText, newText }]),
+  ],
+  ["project_write", write],
+  ["project_run", exec],
+  [
+    "project_mcp",
+    ({ server = "MCP", tool = "list its tools" }) => ({ title: titled(`${server}:`, tool), kind: "other" }),
+  ],
   ["process", ({ action = "check" }) => ({ title: `Background command (${action})`, kind: "execute" })],
   ["ls", (args, root) => aboutFile("List", "read", args, root)],
   ["grep", search("Search for")],
@@ -117,15 +147,10 @@ const DESCRIBERS = new Map<string, Describe>([
   ["ask_user", () => ({ title: "Ask a question", kind: "other" })],
 ]);
 
-/** Two editors that publish at once each get their node's id put before these names. */
-const EDITOR_TOOL = /^(?:(?:node_)?[0-9a-f]{27,32}_)?editor_(read|write)_file$/;
-
-export const isEditorTool = (name: string): boolean => EDITOR_TOOL.test(name);
-
 export function describeCall(name: string, input: unknown, root: string): ToolCall {
   const args = knownArguments.parse(input);
   const subject = args.action ?? args.query ?? args.path ?? args.url;
-  const description = DESCRIBERS.get(name.replace(EDITOR_TOOL, "$1"))?.(args, root) ??
+  const description = DESCRIBERS.get(name)?.(args, root) ??
     { title: titled(name, subject), kind: "other" };
   return { name, input: nestsTooDeep(input) ? TOO_DEEP : input, ...description };
 }

@@ -4,6 +4,7 @@ import { maybeString } from "../../common/lenient.ts";
 import type { ToolCall } from "../../turn/events.ts";
 
 const FILES = ["read", "ls", "grep", "find", "image", "view_image", "pdf", "memory_get", "memory_search"];
+const PROJECT = ["project_read", "project_list", "project_search"];
 const WEB = ["web_fetch", "web_search", "x_search"];
 const SESSIONS = ["agents_list", "conversations_list", "sessions_history", "sessions_list", "sessions_search"];
 const CATALOGS = ["skills_read", "skills_search", "tool_describe", "tool_search"];
@@ -11,7 +12,7 @@ const THE_TURN = ["ask_user", "get_goal", "progress_card", "structured_output", 
 const DENIED_BY_THE_MODE = ["apply_patch", "edit", "exec", "write"];
 
 /** `sessions_spawn` is not among them: a subagent inherits the mode, but its calls are not seen from here. */
-const HARMLESS = new Set([...FILES, ...WEB, ...SESSIONS, ...CATALOGS, ...THE_TURN, ...DENIED_BY_THE_MODE]);
+const HARMLESS = new Set([...FILES, ...PROJECT, ...WEB, ...SESSIONS, ...CATALOGS, ...THE_TURN, ...DENIED_BY_THE_MODE]);
 
 const READING_ACTIONS = new Map([
   ["automations", ["get", "list", "runs", "status"]],

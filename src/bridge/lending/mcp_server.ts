@@ -2,6 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import {
   Client,
+  type ContentBlock,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Tool,
@@ -9,10 +10,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { Failure, maskSecrets, messageOf, sentence } from "../../common/errors.ts";
 import { VERSION } from "../../common/version.ts";
+import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
+import type { ResultBlock, ToolResult } from "../../plugin/protocol.ts";
 import { StdioTransport } from "./mcp_stdio.ts";
-
-/** Just under the 120 s that the gateway gives a call. */
-const CALL_DEADLINE_MS = 115_000;
 
 export interface McpOptions {
   cwd: string;
@@ -22,6 +22,20 @@ export interface McpOptions {
 
 const recordOf = (pairs: { name: string; value: string }[]) =>
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+
+const textBlock = (text: string): ResultBlock => ({ type: "text", text });
+
+/** A model takes only text and pictures. */
+function blockOf(block: ContentBlock): ResultBlock {
+  if (block.type === "text") return textBlock(block.text);
+  if (block.type === "image") return { type: "image", mimeType: block.mimeType, data: block.data };
+  if (block.type === "resource_link") return textBlock(`[${block.name}: ${block.uri}]`);
+  if (block.type === "audio") return textBlock("[A recording, which cannot be passed on.]");
+  const { resource } = block;
+  return textBlock(
+    "text" in resource ? `[${resource.uri}]\n${resource.text}` : `[${resource.uri}, which is not text.]`,
+  );
+}
 
 export class McpServer {
   readonly #client = new Client({ name: "claw-acp", version: VERSION });
@@ -52,12 +66,14 @@ export class McpServer {
     return tools;
   }
 
-  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<object> {
-    try {
-      return await this.#client.callTool({ name, arguments: input }, { signal, timeout: CALL_DEADLINE_MS });
-    } catch (error) {
-      throw this.#failure(error);
-    }
+  /** It has no deadline: a cancel ends it. */
+  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
+    const { content, structuredContent, isError } = await this.#client
+      .callTool({ name, arguments: input }, { signal, timeout: LONGEST_TIMER_MS })
+      .catch((error) => Promise.reject(this.#failure(error)));
+    const blocks = content.length > 0 ? content.map(blockOf) : [textBlock(JSON.stringify(structuredContent ?? null))];
+    if (isError) throw new Failure("failed", blocks.flatMap((block) => "text" in block ? block.text : []).join("\n"));
+    return { content: blocks };
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { StreamMask } from "../../../../src/agents/runtime/stream_mask.ts";
+import { StreamMask } from "../../../src/gateway/stream_mask.ts";
 
 const SECRET = "abab-token";
 

@@ -1,6 +1,6 @@
 /** Masks the secrets in one turn's streamed text, wherever it was cut into deltas. No I/O. */
-import { maskSecrets } from "../../common/errors.ts";
-import { isEnding, type TextDelta, type ToolProgress, type TurnEvent } from "../../turn/events.ts";
+import { maskSecrets } from "../common/errors.ts";
+import { isEnding, type TextDelta, type ToolProgress, type TurnEvent } from "../turn/events.ts";
 
 type Delta = TextDelta | ToolProgress;
 

@@ -1,0 +1,159 @@
+/**
+ * Shows a turn's lent calls as they really went. The gateway reports them too, but later, masked and cut short.
+ *
+ * A call's place in the turn is still the gateway's to give, since words that the model wrote before it may be on their
+ * way. So what is known here waits until the call has been shown.
+ * @module
+ */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { maskSecrets } from "../../common/errors.ts";
+import { maskedJson } from "../../common/masked_json.ts";
+import { within } from "../../common/waiting.ts";
+import type { TurnListener } from "../../gateway/thread/runner.ts";
+import type { Onlooker, Permission } from "../../project/project.ts";
+import type { ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
+import { StreamMask } from "../../gateway/stream_mask.ts";
+import { CHOICES, choose, commandRequest } from "../approvals.ts";
+import type { Editor } from "../editor.ts";
+import { diffContent, terminalContent, textContent } from "../updates/projector.ts";
+
+/** After this, a question is put without waiting for the gateway to show its call. */
+const SHOWING_WAIT_MS = 5_000;
+
+export interface CallView extends Onlooker {
+  /** Without an outcome, the gateway's stands. */
+  finish(outcome: ToolOutcome | undefined): void;
+}
+
+/** What is to be done once a call has been shown. */
+interface Backlog {
+  work: (() => void)[] | undefined;
+}
+
+export class CallViews {
+  readonly #backlogs = new Map<string, Backlog>();
+  readonly #mask: StreamMask;
+  #listener: TurnListener | undefined;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly cwd: string,
+    private readonly secrets: readonly string[],
+  ) {
+    this.#mask = new StreamMask(secrets);
+  }
+
+  shownBy(listener: TurnListener): TurnListener {
+    this.#listener = listener;
+    return {
+      ...listener,
+      show: (event) => {
+        listener.show(event);
+        if (event.type === "tool_started") this.#release(event.id);
+      },
+      end: (outcome) => {
+        listener.end(outcome);
+        this.#listener = undefined;
+      },
+    };
+  }
+
+  /** The gateway shows nothing of a subagent's calls, so those that ask or change something are shown from here. */
+  open(
+    toolCallId: string,
+    call: ToolCall,
+    { isOfSubagent, signal }: { isOfSubagent: boolean; signal: AbortSignal },
+  ): CallView {
+    const id = isOfSubagent ? `subagent-${crypto.randomUUID()}` : toolCallId;
+    let isShown = !isOfSubagent;
+    const start = () => {
+      const title = isOfSubagent && !call.command ? `Subagent: ${call.title}` : call.title;
+      this.#show({ type: "tool_started", id, call: { ...call, title } });
+      this.#release(id);
+      isShown = true;
+    };
+    const show = (event: TurnEvent) => {
+      if (!isShown) start();
+      this.#onceShown(id, () => this.#show(event));
+    };
+    // The gateway's copy of a command may have masks in it.
+    if (call.command) show({ type: "tool_updated", id, call });
+    let offset = 0;
+    return {
+      signal,
+      onOutput: (text) => {
+        show({ type: "tool_progress", id, offset, text });
+        offset += text.length;
+      },
+      onTerminal: (terminalId) =>
+        this.#onceShown(id, () => {
+          this.editor.update({
+            sessionUpdate: "tool_call_update",
+            toolCallId: id,
+            content: [terminalContent(terminalId)],
+          });
+        }),
+      ask: async (permission) => {
+        if (isShown) await within(SHOWING_WAIT_MS, new Promise<void>((resolve) => this.#onceShown(id, resolve)));
+        start();
+        signal.throwIfAborted();
+        const { toolCall, options } = this.#masked(requestOf(id, call, permission, this.editor, this.cwd));
+        const chosen = await choose(this.editor, toolCall, options, signal).catch(() => undefined);
+        signal.throwIfAborted();
+        const kind = options.find(({ optionId }) => optionId === chosen)?.kind;
+        if (kind !== "allow_once" && kind !== "allow_always") return "no";
+        this.editor.update({ sessionUpdate: "tool_call_update", toolCallId: id, status: "in_progress" });
+        return kind === "allow_once" ? "once" : "always";
+      },
+      finish: (outcome) => {
+        if (isOfSubagent ? isShown || outcome?.change : outcome) {
+          show({ type: "tool_finished", id, outcome: outcome ?? { ok: true, output: "" } });
+        }
+      },
+    };
+  }
+
+  #show(event: TurnEvent): void {
+    for (const each of this.#mask.push(event)) this.#listener?.show(this.#masked(each));
+  }
+
+  #masked<Value>(value: Value): Value {
+    return JSON.parse(maskedJson(value, (text) => maskSecrets(text, this.secrets)));
+  }
+
+  #onceShown(id: string, work: () => void): void {
+    const backlog = this.#backlogs.get(id) ?? { work: [] };
+    this.#backlogs.set(id, backlog);
+    backlog.work ? backlog.work.push(work) : work();
+  }
+
+  #release(id: string): void {
+    const waiting = this.#backlogs.get(id)?.work ?? [];
+    this.#backlogs.set(id, { work: undefined });
+    for (const work of waiting) work();
+  }
+}
+
+function requestOf(
+  toolCallId: string,
+  call: ToolCall,
+  { action, file, diff, offersAlways }: Permission,
+  editor: Editor,
+  cwd: string,
+): { toolCall: acp.ToolCallUpdate; options: acp.PermissionOption[] } {
+  const name = action.kind === "command" ? "Always allow this command" : "Always allow edits";
+  const options = [CHOICES["allow-once"], ...offersAlways ? [{ ...CHOICES["allow-always"], name }] : [], CHOICES.deny];
+  if (action.kind === "command") {
+    return { toolCall: commandRequest({ id: toolCallId, toolCallId, command: action.command, cwd }, editor), options };
+  }
+  const verb = action.kind === "read" ? "Read" : diff?.oldText === null ? "Create" : "Edit";
+  const why = action.isSensitive ? ", which is private or part of the repository's own data" : "";
+  const toolCall = {
+    toolCallId,
+    title: `${verb} ${file?.name}${why}`,
+    kind: call.kind,
+    locations: file && [{ path: file.path }],
+    content: [diff ? diffContent(diff) : textContent("What it holds would go to the gateway and its model.")],
+  };
+  return { toolCall, options };
+}

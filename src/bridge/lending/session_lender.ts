@@ -1,0 +1,143 @@
+/** Lends one session's folders, terminal and MCP servers to its own turns. */
+import { messageOf } from "../../common/errors.ts";
+import type { Terms } from "../../gateway/plugin/loan.ts";
+import { isProjectTool, type ToolDefinition } from "../../plugin/protocol.ts";
+import { type Access, ACCESS_MODES } from "../../project/access.ts";
+import { argumentsOf, EDITORS, instructionsOf, LONGEST_RULES, READERS, runnerOf } from "../../project/definitions.ts";
+import type { Folder, RunCommand } from "../../project/folder.ts";
+import { type Done, type Onlooker, Project, textIn } from "../../project/project.ts";
+import { ProjectWorkers } from "../../project/workers.ts";
+import type { Services } from "../services.ts";
+import type { Lending } from "../settings.ts";
+import { editorFolder, withBuffers } from "./editor_folder.ts";
+import { terminalRunner } from "./editor_terminal.ts";
+import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers, type TurnLoan } from "./lender.ts";
+import type { McpServers } from "./mcp_servers.ts";
+import { ActiveLoan } from "./turn_loan.ts";
+
+const RULE_FILES = ["AGENTS.md", "agents.md", "Agents.md"];
+const SYSTEMS: Record<string, string> = { darwin: "macOS", linux: "Linux", windows: "Windows" };
+
+/** Makes the lenders of one bridge, which share its workers. */
+export function lendersOf(services: Services, lending: Lending): (options: LenderOptions) => Lender {
+  const workers = lending.workers && new ProjectWorkers(lending.workers);
+  return (options) => new SessionLender(services, lending, workers, options);
+}
+
+class SessionLender implements Lender {
+  readonly project: LentProject | undefined;
+  readonly #shell: { name: string; run: RunCommand } | undefined;
+  readonly #said = new Set<string>();
+  #tools: Promise<Project> | undefined;
+  #mcp: Promise<McpServers | undefined> | undefined;
+  #isClosed = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly lending: Lending,
+    private readonly workers: ProjectWorkers | undefined,
+    private readonly options: LenderOptions,
+  ) {
+    const { editor, folders } = options;
+    if (!lending.files) return;
+    const folder = async () =>
+      workers
+        ? withBuffers(await workers.diskOf(folders), editor)
+        : editorFolder(editor, folders, lending.hiddenVariables);
+    this.project = { access: this.#firstAccess(), folder };
+    this.#shell = editor.capabilities.terminal
+      ? { name: Deno.build.os === "windows" ? "cmd" : "sh", run: terminalRunner(editor, lending.hiddenVariables) }
+      : workers?.shell;
+  }
+
+  start(): void {
+    if (this.services.settings.mcp) this.#servers();
+    else noticeUnusedServers(this.options);
+    // The first prompt finds the worker running, or says why it is not.
+    this.workers?.diskOf(this.options.folders).catch(() => {});
+  }
+
+  loan(): TurnLoan {
+    const { editor, folders: [cwd = ""] } = this.options;
+    return new ActiveLoan(this.services, {
+      editor,
+      cwd,
+      terms: () => this.#terms(),
+      serve: (tool, args, user) => this.#serve(tool, args, user),
+      // A turn can do without MCP servers. Without its project, it would work on the wrong machine.
+      onRefusal: this.project ? undefined : (error) => this.#warn(`MCP servers are not in use. ${messageOf(error)}`),
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await (await this.#mcp)?.close();
+  }
+
+  /** The gateway's own mode can be set by any client, so it may narrow the access here and never widen it. */
+  #firstAccess(): Access {
+    const { thread, conversation } = this.options;
+    if (this.lending.access) return { mode: this.lending.access, always: [] };
+    const { mode, always = [] } = thread.placement?.access ?? {};
+    const usual = conversation.row.permissionMode === "read-only" ? "read-only" : "guarded";
+    return { mode: ACCESS_MODES.find((each) => each === mode) ?? usual, always };
+  }
+
+  async #terms(): Promise<Terms | undefined> {
+    const { services: { graceMs, settings: { readOnly = false } }, options: { conversation, folders }, project } = this;
+    const [mcp, rules] = await Promise.all([
+      readOnly ? undefined : this.#servers().then((servers) => servers?.definition()),
+      project?.folder().then((folder) => this.#rulesIn(folder)),
+    ]);
+    const lease = { sessionKey: conversation.key, graceMs };
+    if (!project) return mcp && { ...lease, tools: [mcp], instructions: "", gatewayTools: "all" };
+
+    const changers = [...EDITORS, ...this.#shell ? [runnerOf(this.#shell.name)] : [], ...mcp ? [mcp] : []];
+    const tools: ToolDefinition[] = readOnly ? READERS : [...READERS, ...changers];
+    const system = SYSTEMS[Deno.build.os] ?? Deno.build.os;
+    const names = tools.map(({ name }) => name).filter((name) => name !== "project_mcp");
+    const instructions = instructionsOf({ folders, system, tools: names, rules, isReadOnly: readOnly });
+    return { ...lease, tools, instructions, gatewayTools: readOnly ? "none" : "no_files" };
+  }
+
+  async #rulesIn(folder: Folder): Promise<string | undefined> {
+    for (const name of RULE_FILES) {
+      try {
+        const file = await folder.locate(name);
+        const rules = file.isSensitive ? undefined : (await textIn(folder, file))?.trim().replaceAll("\r\n", "\n");
+        if (!rules) continue;
+        if (rules.length <= LONGEST_RULES) return rules;
+        this.#warn(`The agent is given the first ${LONGEST_RULES} characters of ${name}, and has to read the rest.`);
+        return `${rules.slice(0, LONGEST_RULES).toWellFormed()}\n\n[It goes on. Read ${name} for the rest.]`;
+      } catch (error) {
+        return void this.#warn(`The agent is not given ${name}. ${messageOf(error)}`);
+      }
+    }
+  }
+
+  async #serve(tool: string, args: unknown, user: Onlooker): Promise<Done> {
+    const { project, options: { folders: [cwd = ""] } } = this;
+    const servers = tool === "project_mcp" && await this.#servers();
+    if (servers) {
+      const onlyReads = project?.access.mode === "read-only";
+      return { result: await servers.call(argumentsOf("project_mcp", args), { onlyReads, signal: user.signal }) };
+    }
+    if (!project || !isProjectTool(tool) || tool === "project_mcp") throw new Error(`${tool} is not on offer here.`);
+    this.#tools ??= project.folder().then((folder) => new Project({ cwd, folder, run: this.#shell?.run }, project));
+    return await (await this.#tools).call(tool, args, user);
+  }
+
+  #servers(): Promise<McpServers | undefined> {
+    const { mcpServers, folders: [cwd = ""] } = this.options;
+    const { mcp } = this.services.settings;
+    if (!mcp || mcpServers.length === 0) return Promise.resolve(undefined);
+    return this.#mcp ??= import("./mcp_servers.ts").then(({ McpServers }) =>
+      this.#isClosed ? undefined : new McpServers(mcpServers, { cwd, ...mcp }, (text) => this.#warn(text))
+    );
+  }
+
+  #warn(text: string): void {
+    if (!this.#said.has(text)) this.options.editor.notice(text, "warning");
+    this.#said.add(text);
+  }
+}
