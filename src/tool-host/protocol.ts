@@ -5,22 +5,15 @@ import { maybeString } from "../common/lenient.ts";
 
 /** Every published tool is called through this command, which the gateway's generic `nodes` tool cannot reach. */
 export const CALL_TOOL = "mcp.tools.call.v1";
-export const PREPARE_COMMAND = "system.run.prepare";
-export const RUN_COMMAND = "system.run";
 
 /** Our nodes are known by the start of their name. */
 export const NODE_NAME = "claw-acp";
-
-/** The gateway drops further tools without a word. */
-export const MOST_TOOLS = 128;
 
 export interface PublishedTool {
   name: string;
   description: string;
   /** A JSON schema. */
   parameters: object;
-  /** With this, a call has 120 s instead of 30, and comes as `{server, tool, arguments}`. */
-  mcp?: { server: string; tool: string };
 }
 
 /** The gateway drops a node's shell commands unless its family fits its platform. */

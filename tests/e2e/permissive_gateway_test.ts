@@ -1,8 +1,8 @@
 /** The latest gateway, with two agents, where commands run unasked. */
 import { startGateway } from "../../harness/mod.ts";
 import { testsSharing } from "../support/shared_setup.ts";
-import { editorToolsSuite } from "./suites/editor_tools.ts";
 import { historySuite } from "./suites/history.ts";
+import { localSuite } from "./suites/local.ts";
 import { outageSuite, recoverySuite } from "./suites/recovery.ts";
 import { remoteSuite } from "./suites/remote.ts";
 
@@ -16,6 +16,6 @@ testsSharing(async (resources) => resources.use(await startGateway({ config })),
   "recovery": recoverySuite,
   "recovery, as on a later release": (t, gateway) => gateway.asLaterRelease(() => outageSuite(t, gateway)),
   "history": historySuite,
-  "the editor's tools": editorToolsSuite,
+  "a lent project": localSuite,
   "remote access": remoteSuite,
 });

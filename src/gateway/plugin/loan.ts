@@ -17,6 +17,7 @@ import {
   RESULT,
   type ToolResult,
 } from "../../plugin/protocol.ts";
+import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type EventFrame, GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
@@ -66,6 +67,7 @@ export class Loan {
   async lendTo(runId: string): Promise<void> {
     const { gateway } = this.context;
     const hello = await gateway.ready();
+    if (!dialectOf(hello).runsPlugin) throw await faultOf(gateway, undefined);
     if (this.#runIds.has(runId) && this.#confirmedOn === hello) return;
     this.#runIds.add(runId);
     await this.#attach().catch(async (error) => {

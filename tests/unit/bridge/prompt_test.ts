@@ -28,7 +28,7 @@ for (const [rule, prompt, message] of MESSAGES) {
 
 for (const [cwd, named] of [["/home/u/p", "~/p"], ["/home/u", "~"], ["/home/user", "/home/user"]]) {
   Deno.test(`composePrompt() names the folder ${cwd} as ${named}`, () => {
-    assert.equal(compose([text("hi")], { cwd, prefixCwd: true }).folder.path, named);
+    assert.equal(compose([text("hi")], { cwd, prefixCwd: true }).folder, named);
   });
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { bridgeLines, withoutBridgeLines } from "../../../../src/gateway/sessions/message_lines.ts";
 
-const FOLDER = { path: "~/p", isLent: false };
+const FOLDER = "~/p";
 const AGENT = { workspace: "/w]\nx" };
 const LINES = [
   [

@@ -1,12 +1,9 @@
 import assert from "node:assert/strict";
-import { EditorToolProvider } from "../../../../src/bridge/editor_tools/editor_provider.ts";
-import { McpServers } from "../../../../src/bridge/editor_tools/mcp_servers.ts";
-import { FurtherFolders } from "../../../../src/bridge/further_folders.ts";
-import { Failure } from "../../../../src/common/errors.ts";
+import { McpServers } from "../../../../src/bridge/lending/mcp_servers.ts";
 import { isAlive } from "../../../support/invocation.ts";
 import { startHttpMcpServer } from "../../../support/mcp_http_server.ts";
 import { stdioMcpServer } from "../../../support/mcp_stdio_server.ts";
-import { freePort, LATEST_GATEWAY, until, Workbench } from "../../../../harness/mod.ts";
+import { freePort, until, Workbench } from "../../../../harness/mod.ts";
 
 function start(entries, startDeadlineMs = undefined) {
   const notices = [];
@@ -14,11 +11,9 @@ function start(entries, startDeadlineMs = undefined) {
   const servers = new McpServers(entries, options, (text) => notices.push(text), startDeadlineMs);
   return {
     notices,
-    names: async () => (await servers.tools()).map(({ name }) => name),
-    async call(name, signal = new AbortController().signal) {
-      const tool = (await servers.tools()).find((each) => each.name === name);
-      return (await tool.serve({}, { call: signal })).content[0].text;
-    },
+    names: async () => (await servers.definition())?.description.split("\n").slice(1) ?? [],
+    call: async (server, tool, { signal = new AbortController().signal, onlyReads = false } = {}) =>
+      (await servers.call({ server, tool }, { signal, onlyReads })).content[0].text,
     [Symbol.asyncDispose]: () => servers.close(),
   };
 }
@@ -29,8 +24,8 @@ Deno.test("a server that prints junk between its replies works, and ends with it
   let pid;
   {
     await using mcp = start([stdioMcpServer("noisy", "Starting…", '{"level":30,"msg":"a log line"}', "42", "", "{")]);
-    assert.deepEqual(await mcp.names(), ["noisy_pid", "noisy_hang", "noisy_die"]);
-    pid = Number(await mcp.call("noisy_pid"));
+    assert.deepEqual(await mcp.names(), ['- "noisy": pid, hang, die']);
+    pid = Number(await mcp.call("noisy", "pid"));
     assert.deepEqual([isAlive(pid), mcp.notices], [true, []]);
   }
   assert.equal(isAlive(pid), false);
@@ -49,9 +44,9 @@ Deno.test("a server that hangs at its start costs one notice, and is ended thoug
 Deno.test("a call that hangs ends with its cancel, and a server that dies costs one notice", async () => {
   await using mcp = start([stdioMcpServer("a"), stdioMcpServer("b")]);
   await mcp.names();
-  await assert.rejects(mcp.call("a_hang", AbortSignal.timeout(50)));
-  await assert.rejects(mcp.call("a_die"), /exited with status 1/);
-  assert.deepEqual(await mcp.names(), ["b_pid", "b_hang", "b_die"]);
+  await assert.rejects(mcp.call("a", "hang", { signal: AbortSignal.timeout(50) }));
+  await assert.rejects(mcp.call("a", "die"), /exited with status 1/);
+  assert.deepEqual(await mcp.names(), ['- "b": pid, hang, die']);
   assert.deepEqual(mcp.notices, ['The MCP server "a" is not in use. It exited with status 1.']);
 });
 
@@ -76,27 +71,9 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
   assert.doesNotMatch(mcp.notices.join(), /hunter2/);
 });
 
-Deno.test("a thread that was opened while the gateway was away has its servers at the next prompt", async () => {
-  const [notices, offered] = [[], []];
-  const gateway = { ready: () => Promise.reject(new Failure("unreachable", "The gateway is away.")) };
-  const editor = { notice: (text) => notices.push(text) };
-  const conversation = { key: "agent:main:ours", row: {} };
-  const provider = new EditorToolProvider(
-    { gateway, router: { watch() {} }, settings: { mcp: { environment: Deno.env.toObject() } } },
-    { ready: () => "node", open: ({ options }) => (offered.push(...options.tools), []), withdraw() {} },
-    {
-      editor,
-      conversation,
-      folder: Deno.cwd(),
-      further: new FurtherFolders([], conversation, editor),
-      mcpServers: [stdioMcpServer("late")],
-    },
-  );
-  await using _closing = { [Symbol.asyncDispose]: () => provider.close() };
-  provider.start();
-  gateway.ready = () => Promise.resolve({ server: { version: LATEST_GATEWAY } });
-  const lease = provider.lease();
-  await lease.begin();
-  await lease.end();
-  assert.deepEqual([offered.map(({ name }) => name), notices], [["late_pid", "late_hang", "late_die"], []]);
+Deno.test("a wrong name gets the right ones, and read-only access calls no tool that may change something", async () => {
+  await using mcp = start([stdioMcpServer("a")]);
+  await assert.rejects(mcp.call("b", "pid"), /no server "b"\. Use one of: a\./);
+  await assert.rejects(mcp.call("a", "id"), /no tool "id"\. Use one of: pid, hang, die\./);
+  await assert.rejects(mcp.call("a", "pid", { onlyReads: true }), /read-only/);
 });

@@ -1,7 +1,7 @@
-/** `--editor-tools` and `--mcp` in the built executable, where a recorded gateway will do. */
+/** `--local`, `--editor-tools` and `--mcp` in the built executable, where a recorded gateway will do. */
 import assert from "node:assert/strict";
 import { isAlive } from "../support/invocation.ts";
-import { LATEST_GATEWAY, OLDEST_GATEWAY, until, Workbench } from "../../harness/mod.ts";
+import { LATEST_GATEWAY, OLDEST_GATEWAY, rpcFailure, until, Workbench } from "../../harness/mod.ts";
 import { serveRecording } from "../support/recording_server.ts";
 
 /** A server that never answers and ignores both SIGTERM and the end of its input. */
@@ -11,22 +11,29 @@ function stubbornServer(bench) {
   return { entry: { name: "mute", command: "sh", args, env: [] }, pid: () => Number(Deno.readTextFileSync(pidFile)) };
 }
 
-Deno.test(`on gateway ${OLDEST_GATEWAY} the flags give one notice, and start nothing`, async () => {
-  await using gateway = serveRecording(OLDEST_GATEWAY);
-  await using bench = new Workbench();
-  const server = stubbornServer(bench);
-  const { editor, sessionId } = await bench.session({
-    url: gateway.url,
-    args: ["--editor-tools", "--mcp"],
-    capabilities: { fs: { readTextFile: true }, terminal: true, session: { notices: {} } },
-    params: { mcpServers: [server.entry] },
+for (const flag of ["--local", "--editor-tools"]) {
+  Deno.test(`on gateway ${OLDEST_GATEWAY}, a prompt with ${flag} is refused, and names the release that it needs`, async () => {
+    await using gateway = serveRecording(OLDEST_GATEWAY);
+    await using bench = new Workbench();
+    const { editor, sessionId } = await bench.session({ url: gateway.url, args: [flag] });
+    assert.match((await rpcFailure(editor.prompt(sessionId, "One"))).message, /Update it to 2026\.8\.2 or later/);
   });
-  for (const text of ["One", "Two"]) assert.equal((await editor.prompt(sessionId, text)).stopReason, "end_turn");
-  assert.deepEqual(editor.updates(sessionId, "notice").map(({ title }) => title).filter((text) => /mcp/i.test(text)), [
-    "--editor-tools and --mcp do nothing on gateway 2026.6.11. They need 2026.8 or later.",
-  ]);
-  assert.deepEqual([gateway.sockets(), server.pid()], [1, 0]);
-});
+}
+
+const REFUSALS = [
+  [["--local", "--detach"], /--detach leaves it/],
+  [["--local", "--no-local"], /do not go together/],
+  [["--local", "--cwd", "absent"], /Cannot lend .*absent/],
+];
+for (const [flags, cause] of REFUSALS) {
+  Deno.test(`run ${flags.join(" ")} is a usage error`, async () => {
+    await using gateway = serveRecording(LATEST_GATEWAY);
+    await using bench = new Workbench();
+    const { code, stderr } = await bench.run(["run", "--url", gateway.url, ...flags, "Go"]);
+    assert.match(stderr, cause);
+    assert.equal(code, 2);
+  });
+}
 
 const ENDINGS = {
   "its session": (editor, sessionId) => editor.request("session/close", { sessionId }),

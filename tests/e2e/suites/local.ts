@@ -1,0 +1,38 @@
+/** A project that is lent through the plugin. The steps are in `local/`. */
+import assert from "node:assert/strict";
+import { type Gateway, rpcFailure, Workbench } from "../../../harness/mod.ts";
+import { installPlugin } from "../../support/plugins.ts";
+import { controlSteps } from "./local/control.ts";
+import { mcpSteps } from "./local/mcp.ts";
+import { LocalScene } from "./local/scene.ts";
+import { toolSteps } from "./local/tools.ts";
+
+/** Installs the plugin, and runs what every release has to pass. */
+export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, ...more: typeof toolSteps[]): Promise<void> {
+  await using bench = new Workbench(gateway);
+  const scene = new LocalScene(gateway, bench);
+
+  await t.step("without the plugin, a prompt is refused with the remedy, and reaches no model", async () => {
+    const before = gateway.modelRequests.length;
+    const { code, stderr } = await bench.run([
+      "run",
+      "--url",
+      gateway.url,
+      "--token-file",
+      gateway.tokenFile,
+      "--local",
+      "Go",
+    ]);
+    await using window = await scene.window(bench.project);
+    for (const text of [stderr, (await rpcFailure(window.use())).message]) {
+      assert.match(text, /claw-acp plugin install/);
+    }
+    assert.deepEqual([code, gateway.modelRequests.length], [2, before]);
+  });
+
+  await installPlugin(gateway);
+  for (const steps of [toolSteps, ...more]) await steps(t, scene);
+}
+
+/** It ends with a restart of the gateway. */
+export const localSuite = (t: Deno.TestContext, gateway: Gateway) => pluginSuite(t, gateway, mcpSteps, controlSteps);

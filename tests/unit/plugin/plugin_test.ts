@@ -1,0 +1,187 @@
+/** The plugin behind a stand-in for the gateway's API, which hands it what a real gateway was seen to. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { Workbench } from "../../../harness/mod.ts";
+import plugin from "../../../src/plugin/entry.ts";
+import { ATTACH, DETACH, PROTOCOL, RESULT } from "../../../src/plugin/protocol.ts";
+import { cases, damaged } from "../fuzz/damage.ts";
+
+const LOCAL = "agent:main:acp-bridge:local-1";
+const NAMED = "agent:main:nightly";
+const CHILD = "agent:main:subagent:1";
+const TERMS = {
+  protocol: PROTOCOL,
+  leaseId: "lease",
+  sessionKey: LOCAL,
+  runIds: ["ours"],
+  tools: [{ name: "project_read", description: "Reads.", parameters: {} }],
+  instructions: "Rules.",
+  gatewayTools: "no_files",
+  graceMs: 0,
+};
+
+/** A gateway process that has just started, with its state in `bench`. */
+function start(bench) {
+  for (const key of Object.getOwnPropertySymbols(globalThis)) {
+    if (key.description.startsWith("claw-acp ")) delete globalThis[key];
+  }
+  const [methods, hooks, sent] = [{}, {}, []];
+  let factory;
+  plugin.register({
+    config: {},
+    runtime: {
+      state: { resolveStateDir: () => bench.home },
+      agent: {
+        resolveAgentWorkspaceDir: () => bench.project,
+        session: { getSessionEntry: () => ({ spawnedBy: LOCAL }) },
+      },
+    },
+    registerGatewayMethod: (name, handler) => methods[name] = handler,
+    registerTool: (given) => factory = given,
+    on: (name, handler) => hooks[name] = handler,
+  });
+  const guard = (toolName, run, params = {}) =>
+    hooks.before_tool_call({ toolName, params }, { toolCallId: "t", ...run });
+  return {
+    hooks,
+    sent,
+    guard,
+    tools: (sessionKey) => factory({ sessionKey }),
+    call: (method, params, connection = new AbortController()) =>
+      new Promise((resolve, reject) =>
+        methods[method]({
+          params,
+          client: { connId: "c", connectionSignal: connection.signal },
+          context: { broadcastToConnIds: (event, payload) => sent.push({ event, ...payload }) },
+          respond: (ok, payload, error) => ok ? resolve(payload) : reject(new Error(error.message)),
+        })
+      ),
+    /** Gives the pending call inside a list, so that it is not awaited. */
+    async use(run, signal?) {
+      assert.equal(await guard("project_read", run), undefined);
+      return [factory(run)[0].execute("t", { path: "a" }, signal)];
+    },
+  };
+}
+
+const OURS = { sessionKey: LOCAL, runId: "ours" };
+const isServed = async (gateway, run) => await gateway.guard("project_read", run) === undefined;
+
+Deno.test("a call waits out a lost connection, is handed over again, and takes only its own lease's answer", async () => {
+  await using bench = new Workbench();
+  const [gateway, first] = [start(bench), new AbortController()];
+  await gateway.call(ATTACH, { ...TERMS, graceMs: 60_000 }, first);
+  first.abort();
+  const [pending] = await gateway.use(OURS);
+  const { calls: [{ callId, args }] } = await gateway.call(ATTACH, TERMS);
+  assert.deepEqual([gateway.sent, args], [[], { path: "a" }]);
+  await gateway.call(RESULT, { leaseId: "guess", callId, error: "Forged." });
+  await gateway.call(RESULT, { leaseId: "lease", callId, result: { content: [] } });
+  assert.deepEqual(await pending, { content: [] });
+});
+
+Deno.test("a call fails once its lease has lapsed, and a cancel reaches the client", async () => {
+  await using bench = new Workbench();
+  const [gateway, connection, cancel] = [start(bench), new AbortController(), new AbortController()];
+  await gateway.call(ATTACH, TERMS, connection);
+  const [[cancelled], [lapsed]] = [await gateway.use(OURS, cancel.signal), await gateway.use(OURS)];
+  cancel.abort();
+  await assert.rejects(cancelled, /Cancelled/);
+  assert.deepEqual(gateway.sent.at(-1), {
+    event: "plugin.claw-acp.cancel",
+    leaseId: "lease",
+    callId: gateway.sent[0].callId,
+  });
+  connection.abort();
+  await assert.rejects(lapsed, /may or may not have taken effect/);
+  assert.equal(await isServed(gateway, OURS), false);
+});
+
+Deno.test("a run cannot be taken over, and no other run or session is served", async () => {
+  await using bench = new Workbench();
+  const gateway = start(bench);
+  await gateway.call(ATTACH, TERMS);
+  await assert.rejects(gateway.call(ATTACH, { ...TERMS, leaseId: "thief" }), /another client/);
+  assert.equal(await isServed(gateway, { ...OURS, runId: "guest" }), false);
+  assert.equal(gateway.tools(NAMED), null);
+  assert.equal(await gateway.guard("exec", { sessionKey: NAMED, runId: "other" }), undefined);
+  await assert.rejects(gateway.tools(LOCAL)[0].execute("unguarded", {}), /not connected/);
+});
+
+for (const [parent, served] of [["ours", true], ["guest", false]]) {
+  Deno.test(`a subagent of the run "${parent}" is ${served ? "" : "not "}served, though it starts early`, async () => {
+    await using bench = new Workbench();
+    const gateway = start(bench);
+    await gateway.call(ATTACH, TERMS);
+    const spawner = { sessionKey: LOCAL, runId: parent, toolCallId: "t" };
+    await gateway.guard("sessions_spawn", spawner);
+    const early = isServed(gateway, { sessionKey: CHILD, runId: "kid" });
+    gateway.hooks.after_tool_call({ toolName: "sessions_spawn", result: { details: { runId: "kid" } } }, spawner);
+    assert.equal(await early, served);
+    assert.equal(await isServed(gateway, { sessionKey: LOCAL, runId: `announce:v1:${CHILD}:kid` }), served);
+    assert.equal(await isServed(gateway, { sessionKey: CHILD, runId: "sent-to-the-child" }), false);
+    assert.equal((await gateway.guard("exec", { sessionKey: CHILD, runId: "kid" })).block, true);
+  });
+}
+
+const OWN_TOOLS = [
+  ["write", { path: "memory/2027/a.md" }, "memory/2027/a.md"],
+  ["edit", { file_path: "./MEMORY.md" }, "MEMORY.md"],
+  ["read", { path: "skills/tax/rates.csv" }, "skills/tax/rates.csv"],
+  ["write", { path: "skills/tax/SKILL.md" }],
+  ["read", { path: "skills/tax/../../other.txt" }],
+  ["write", { path: "memory/../src/a.md" }],
+  ["write", { path: "memory/alloc.c" }],
+  ["read", { path: "AGENTS.md" }],
+  ["apply_patch", { path: "MEMORY.md" }],
+  ["terminal", {}],
+  ["sessions_spawn", { runtime: "acp" }],
+];
+for (const [name, params, allowed] of OWN_TOOLS) {
+  Deno.test(`in a local thread with no lease, ${name} ${JSON.stringify(params)} is ${allowed ? "allowed" : "blocked"}`, async () => {
+    await using bench = new Workbench();
+    for (const file of ["skills/tax/SKILL.md", "skills/tax/rates.csv", "other.txt"]) bench.file(`project/${file}`, "");
+    const verdict = await start(bench).guard(name, OURS, params);
+    assert.deepEqual(verdict.params ?? verdict.block, allowed ? { path: join(bench.project, allowed) } : true);
+  });
+}
+
+Deno.test("a named session is guarded across a restart, and is its owner's again after the turn", async () => {
+  await using bench = new Workbench();
+  const terms = { ...TERMS, sessionKey: NAMED };
+  await start(bench).call(ATTACH, terms);
+  const gateway = start(bench);
+  const isBlocked = async (runId) => (await gateway.guard("exec", { sessionKey: NAMED, runId }))?.block ?? false;
+  assert.equal(await isBlocked("resumed"), true);
+  await gateway.call(ATTACH, terms);
+  await gateway.call(DETACH, { leaseId: "lease" });
+  assert.deepEqual(await Promise.all(["resumed", "ours", "later"].map(isBlocked)), [true, true, false]);
+  assert.deepEqual([...Deno.readDirSync(bench.home)], []);
+});
+
+Deno.test("a run that may only read has the lent tools alone", async () => {
+  await using bench = new Workbench();
+  const gateway = start(bench);
+  await gateway.call(ATTACH, { ...TERMS, gatewayTools: "none" });
+  const additions = await gateway.hooks.before_prompt_build({}, OURS);
+  assert.deepEqual(additions, { appendSystemContext: "Rules.", toolsAllow: ["project_read"] });
+  assert.equal((await gateway.guard("message", OURS)).block, true);
+});
+
+Deno.test("fuzz: damaged parameters are refused by name, or leave the plugin working", async () => {
+  await using bench = new Workbench();
+  const result = { leaseId: "lease", callId: "c", result: { content: [{ type: "text", text: "x" }] } };
+  const holds = async (method, params) => {
+    const gateway = start(bench);
+    await gateway.call(method, params).catch(({ message }) =>
+      assert.match(message, /^invalid \w+$|^over \d+ characters$/)
+    );
+    assert.equal((await gateway.guard("exec", OURS)).block, true);
+    assert.ok(gateway.tools(LOCAL)?.every(({ name }) => name.startsWith("project_")) ?? true);
+  };
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(ATTACH, DETACH, RESULT), damaged([TERMS, result]), holds),
+    cases(300),
+  );
+});
