@@ -26,7 +26,6 @@ const FIRST_RELEASE = {
   branchesSessions: "2026.8.0",
   searchesSessions: "2026.8.0",
   hasQuestions: "2026.8.0",
-  hostsNodeTools: "2026.8.0",
   bindsChats: "2026.9.1",
   /** Before, the stream trims the first line of a message. */
   keepsIndentation: "2026.9.1",

@@ -24,7 +24,7 @@ const TERMS = {
 /** A gateway process that has just started, with its state in `bench`. */
 function start(bench) {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
-    if (key.description.startsWith("claw-acp ")) delete globalThis[key];
+    if (key.description?.startsWith("claw-acp ")) delete globalThis[key];
   }
   const [methods, hooks, sent] = [{}, {}, []];
   let factory;
