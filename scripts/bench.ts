@@ -6,6 +6,8 @@ import { BRIDGE_CASES } from "./bench/bridge_cases.ts";
 import { LIVE_CASES } from "./bench/live_cases.ts";
 import { TERMINAL_CASES } from "./bench/terminal_cases.ts";
 import { tryLimits } from "./bench/limits.ts";
+import { measureProjectCalls } from "./bench/project_calls.ts";
+import { compareProjectFiles } from "./bench/project_files.ts";
 import { hardware, markdownTable } from "./bench/report.ts";
 import { compareTerminals } from "./bench/terminal.ts";
 import { buildExecutable } from "./build/build_executable.ts";
@@ -13,7 +15,9 @@ import { runScript } from "./run_script.ts";
 
 const GROWTH_CASES = [...BRIDGE_CASES, ...LIVE_CASES, ...TERMINAL_CASES];
 const CASE_NAMES = GROWTH_CASES.map(({ name }) => name);
-const USAGE = `Usage: deno task bench [acp | tui | limits | growth [CASE...]]\nThe cases are ${CASE_NAMES.join(", ")}.`;
+const USAGE = `Usage: deno task bench [acp | tui | local | limits | growth [CASE...]]\nThe cases are ${
+  CASE_NAMES.join(", ")
+}.`;
 
 type Table = string[][];
 
@@ -29,6 +33,7 @@ function chosenBenchmark([command, ...names]: string[]): () => Promise<Table[]> 
   if (command === undefined) return () => onGateway(compareBridges, compareTerminals);
   if (command === "acp") return () => onGateway(compareBridges);
   if (command === "tui") return () => onGateway(compareTerminals);
+  if (command === "local") return async () => [...await onGateway(measureProjectCalls), await compareProjectFiles()];
   if (command === "limits") return async () => [await tryLimits()];
   if (command !== "growth" || names.some((name) => !CASE_NAMES.includes(name))) throw new Error(USAGE);
   return async () => [

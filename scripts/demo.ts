@@ -1,7 +1,8 @@
-/** `deno task demo`: an editor's turn and a phone's, through the built executable and a real gateway. */
+/** `deno task demo`: a task on a lent project, an editor's turn and a phone's, through the built executable and a real gateway. */
 import { startGateway, Workbench } from "../harness/mod.ts";
 import { MockTelegram } from "../harness/telegram.ts";
 import { buildExecutable } from "./build/build_executable.ts";
+import { playProject } from "./demo/project.ts";
 import { playThread } from "./demo/thread.ts";
 import { runScript } from "./run_script.ts";
 
@@ -14,6 +15,8 @@ async function demo(signal: AbortSignal): Promise<void> {
   console.error(`Gateway ${gateway.version} is ready at ${gateway.url}.\n`);
 
   await using workbench = new Workbench(gateway);
+  await playProject(gateway, workbench);
+  console.log();
   const editor = workbench.editor({ args: ["--session", "agent:main:main"] });
   signal.addEventListener("abort", () => editor.kill("SIGTERM"));
   await playThread(editor, gateway.workspace, telegram);

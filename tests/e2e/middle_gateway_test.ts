@@ -7,6 +7,7 @@ import { DatabaseSync } from "node:sqlite";
 import { rpcFailure, script, startGateway, Workbench } from "../../harness/mod.ts";
 import { installPlugins } from "../support/plugins.ts";
 import { Scene } from "./suites/bridge/scene.ts";
+import { pluginSuite } from "./suites/local.ts";
 
 /** Hooks in as OpenClaw's acpx plugin does. */
 const ACP_HOOK = `import { tryDispatchAcpReplyHook as hook } from "openclaw/plugin-sdk/acp-runtime";
@@ -121,4 +122,7 @@ Deno.test("gateway 2026.8.2 with two agents, global scope and the acpx plugin", 
     const thread = await scene.open();
     assert.equal((await thread.play({ text: "No.", finish: "content_filter" })).stopReason, "refusal");
   });
+
+  await editor.close();
+  await pluginSuite(t, gateway, { agent: { id: "ops", ...entries.ops } });
 });

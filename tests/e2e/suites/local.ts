@@ -8,9 +8,9 @@ import { LocalScene } from "./local/scene.ts";
 import { toolSteps } from "./local/tools.ts";
 
 /** Installs the plugin, and runs what every release has to pass. */
-export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, ...more: typeof toolSteps[]): Promise<void> {
+export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, { agent, more = [] }): Promise<void> {
   await using bench = new Workbench(gateway);
-  const scene = new LocalScene(gateway, bench);
+  const scene = new LocalScene(gateway, bench, agent);
 
   await t.step("without the plugin, a prompt is refused with the remedy, and reaches no model", async () => {
     const before = gateway.modelRequests.length;
@@ -20,6 +20,8 @@ export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, ...more
       gateway.url,
       "--token-file",
       gateway.tokenFile,
+      "--agent",
+      scene.agent.id,
       "--local",
       "Go",
     ]);
@@ -35,4 +37,5 @@ export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, ...more
 }
 
 /** It ends with a restart of the gateway. */
-export const localSuite = (t: Deno.TestContext, gateway: Gateway) => pluginSuite(t, gateway, mcpSteps, controlSteps);
+export const localSuite = (t: Deno.TestContext, gateway: Gateway) =>
+  pluginSuite(t, gateway, { more: [mcpSteps, controlSteps] });

@@ -10,11 +10,14 @@ export const run = (command, timeout?) => tool("run", { command, timeout });
 export const wrapped = (id, args) => ({ name: "tool_call", args: { id, args } });
 export const ASK = "session/request_permission";
 
-/** A gateway that has the plugin, reached at `url`. */
 export class LocalScene {
   #folders = 0;
 
-  constructor(readonly gateway: Gateway, readonly bench: Workbench) {}
+  constructor(
+    readonly gateway: Gateway,
+    readonly bench: Workbench,
+    readonly agent = { id: "main", workspace: gateway.workspace },
+  ) {}
 
   /** A new project with these files. */
   project(files: Record<string, string> = {}) {
@@ -39,14 +42,30 @@ export class LocalScene {
   async job(cwd: string, flags: string[], ...calls) {
     const { url, tokenFile } = this.bench.gateway;
     const marker = script(...calls.map((call) => ({ tools: [call] })));
-    const args = ["run", "--url", url, "--token-file", tokenFile, "--local", "--cwd", cwd, ...flags, marker];
+    const args = [
+      "run",
+      "--url",
+      url,
+      "--token-file",
+      tokenFile,
+      "--agent",
+      this.agent.id,
+      "--local",
+      "--cwd",
+      cwd,
+      ...flags,
+      marker,
+    ];
     const end = await this.bench.run(args, { env: { HIDDEN: this.gateway.token, KEPT: "kept-value" } });
     if (end.code !== 0) throw new Error(end.stderr);
     return { ...end, ...this.seenIn(marker, calls.length) };
   }
 
-  async window(cwd: string, { thread, capabilities = {}, handlers = {}, params = {}, ...options } = {}) {
-    const editor = this.bench.editor({ args: ["--local"], ...options });
+  async window(
+    cwd: string,
+    { thread, capabilities = {}, handlers = {}, params = {}, args = ["--local"], ...options } = {},
+  ) {
+    const editor = this.bench.editor({ args: ["--agent", this.agent.id, ...args], ...options });
     Object.assign(editor.handlers, handlers);
     await editor.initialize({ session: { notices: {} }, ...capabilities });
     const opened = thread

@@ -6,7 +6,7 @@ import { script, until } from "../../../../harness/mod.ts";
 import { ASK, edit, type LocalScene, read, run, tool, wrapped, write } from "./scene.ts";
 
 export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise<void> {
-  const { gateway, bench } = scene;
+  const { gateway, bench, agent: { workspace } } = scene;
 
   await t.step("a job without admin finds a fault, mends it and runs the test", async () => {
     const project = scene.project({ "src/calc.sh": "\uFEFFecho $((2 - 3))\r\n", "AGENTS.md": "Prices are in cents." });
@@ -32,7 +32,7 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
   });
 
   await t.step("the gateway's own tools reach skills and notes, and no other file", async () => {
-    const skill = join(gateway.workspace, "skills", "tax");
+    const skill = join(workspace, "skills", "tax");
     mkdirSync(skill, { recursive: true });
     writeFileSync(join(skill, "SKILL.md"), "---\nname: tax\ndescription: Tax rules.\n---\nRound down.");
     await using window = await scene.window(scene.project().cwd);
@@ -45,9 +45,9 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
       own("exec", { command: "touch ran" }),
     );
     assert.match(results[0], /Round down/);
-    assert.equal(readFileSync(join(gateway.workspace, "memory/today.md"), "utf8"), "Noted.");
+    assert.equal(readFileSync(join(workspace, "memory/today.md"), "utf8"), "Noted.");
     for (const result of results.slice(2, 4)) assert.match(result, /Nothing was done.*project_\*/);
-    assert.deepEqual(["src", "ran"].filter((name) => existsSync(join(gateway.workspace, name))), []);
+    assert.deepEqual(["src", "ran"].filter((name) => existsSync(join(workspace, name))), []);
     assert.equal(window.editor.updates(window.id, "tool_call")[1].title, "On the gateway: Write memory/today.md");
     assert.deepEqual(window.notices(), []);
   });
