@@ -16,8 +16,6 @@ import { checkUnchanged, readThrough, writeThrough } from "./editor_files.ts";
 import { EditorScripts } from "./editor_scripts.ts";
 import { beyondEditor, isOnWindows } from "./editor_terminal.ts";
 
-export { withBuffers } from "./buffers.ts";
-
 interface Place extends Located {
   /** The project's folder that really holds it, and the way from there with no link in it. */
   root: string;

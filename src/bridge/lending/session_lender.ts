@@ -9,7 +9,8 @@ import { type Done, type Onlooker, Project, textIn } from "../../project/project
 import { ProjectWorkers } from "../../project/workers.ts";
 import type { Services } from "../services.ts";
 import type { Lending } from "../settings.ts";
-import { editorFolder, withBuffers } from "./editor_folder.ts";
+import { withBuffers } from "./buffers.ts";
+import { editorFolder } from "./editor_folder.ts";
 import { terminalRunner } from "./editor_terminal.ts";
 import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers, type TurnLoan } from "./lender.ts";
 import type { McpServers } from "./mcp_servers.ts";
@@ -46,7 +47,7 @@ class SessionLender implements Lender {
         : editorFolder(editor, folders, lending.hiddenVariables);
     this.project = { access: this.#firstAccess(), folder };
     this.#shell = editor.capabilities.terminal
-      ? { name: Deno.build.os === "windows" ? "cmd" : "sh", run: terminalRunner(editor, lending.hiddenVariables) }
+      ? { name: Deno.build.os === "windows" ? "cmd" : "shell", run: terminalRunner(editor, lending.hiddenVariables) }
       : workers?.shell;
   }
 

@@ -1,7 +1,7 @@
 /** A project that is lent through the plugin. The steps are in `local/`. */
 import assert from "node:assert/strict";
 import { type Gateway, rpcFailure, Workbench } from "../../../harness/mod.ts";
-import { installPlugin } from "../../support/plugins.ts";
+import { installPlugin } from "../../../harness/plugin.ts";
 import { controlSteps } from "./local/control.ts";
 import { mcpSteps } from "./local/mcp.ts";
 import { LocalScene } from "./local/scene.ts";
@@ -25,8 +25,8 @@ export async function pluginSuite(t: Deno.TestContext, gateway: Gateway, { agent
       "--local",
       "Go",
     ]);
-    await using window = await scene.window(bench.project);
-    for (const text of [stderr, (await rpcFailure(window.use())).message]) {
+    await using user = await scene.window(bench.project);
+    for (const text of [stderr, (await rpcFailure(user.use())).message]) {
       assert.match(text, /claw-acp plugin install/);
     }
     assert.deepEqual([code, gateway.modelRequests.length], [2, before]);

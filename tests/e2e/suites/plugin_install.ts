@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { Gateway } from "../../../harness/gateway.ts";
 import { Workbench } from "../../../harness/mod.ts";
 import { run } from "../../../harness/run.ts";
-import { installPlugin, runOnHost } from "../../support/plugins.ts";
+import { installPlugin, runOnHost } from "../../../harness/plugin.ts";
 
 const OTHER_BUILD = "0123456789ab";
 

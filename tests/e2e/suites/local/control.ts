@@ -31,8 +31,8 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
       scene.project({ s: "canary" }),
     ];
     symlinkSync(outside.cwd, project.path("link"));
-    await using window = await scene.window(project.cwd, { params: { additionalDirectories: [further.cwd] } });
-    const results = await window.use(
+    await using user = await scene.window(project.cwd, { params: { additionalDirectories: [further.cwd] } });
+    const results = await user.use(
       read(further.path("lib")),
       read(outside.path("s")),
       read("link/s"),
@@ -40,7 +40,7 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
     );
     assert.equal(results[0], "shared");
     for (const result of results.slice(1)) assert.match(result, /outside/);
-    assert.deepEqual([outside.text("s"), window.asked()], ["canary", []]);
+    assert.deepEqual([outside.text("s"), user.asked()], ["canary", []]);
   });
 
   await t.step("a request shows the diff, and a file that changes meanwhile is not overwritten", async () => {
@@ -48,10 +48,10 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
     const handlers = {
       [ASK]: (request) => (writeFileSync(project.path("a"), "one, by hand\n"), choose("allow_once")(request)),
     };
-    await using window = await scene.window(project.cwd, { handlers });
-    assert.match((await window.use(edit("a", "one", "two")))[0], /changed/);
+    await using user = await scene.window(project.cwd, { handlers });
+    assert.match((await user.use(edit("a", "one", "two")))[0], /changed/);
     const diff = { type: "diff", path: project.path("a"), oldText: "one\n", newText: "two\n" };
-    assert.deepEqual([window.editor.received(ASK)[0].toolCall.content, project.text("a")], [[diff], "one, by hand\n"]);
+    assert.deepEqual([user.editor.received(ASK)[0].toolCall.content, project.text("a")], [[diff], "one, by hand\n"]);
   });
 
   await t.step("access, always, /diff and /undo all last when the thread is reopened", async () => {
@@ -83,18 +83,18 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
 
   await t.step("output is live and has no secret, and a cancel or a quit ends the command's children", async () => {
     const project = scene.project({ secret: gateway.token });
-    await using window = await scene.window(project.cwd, { capabilities: { _meta: { terminal_output: true } } });
-    for (const [count, end] of [() => window.editor.cancel(window.id), () => window.editor.close()].entries()) {
-      window.editor.prompt(
-        window.id,
+    await using user = await scene.window(project.cwd, { capabilities: { _meta: { terminal_output: true } } });
+    for (const [count, end] of [() => user.editor.cancel(user.id), () => user.editor.close()].entries()) {
+      user.editor.prompt(
+        user.id,
         script({ tools: [run(`sleep 600 & echo "$(cat secret) pid${count}=$!"; wait`)] }),
       );
-      const output = () => window.editor.updates(window.id).map(({ _meta }) => _meta?.terminal_output?.data).join("");
+      const output = () => user.editor.updates(user.id).map(({ _meta }) => _meta?.terminal_output?.data).join("");
       const [, pid] = await until(() => output().match(`\\*\\*\\* pid${count}=(\\d+)\n`));
       await end();
       await until(() => !isAlive(Number(pid)), { timeoutMs: 5000 });
     }
-    assert.ok(!JSON.stringify(window.editor.frames).includes(gateway.token));
+    assert.ok(!JSON.stringify(user.editor.frames).includes(gateway.token));
   });
 
   for (const flag of ["--local", "--editor-tools"]) {
@@ -118,11 +118,11 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
         "terminal/release": () => ({}),
       };
       const capabilities = { fs: { readTextFile: true, writeTextFile: true }, terminal: true };
-      await using window = await scene.window(project.cwd, { args: [flag], capabilities, handlers });
-      const results = await window.use(edit("a", "one", "two"), run("cat a"), { name: "project_list", args: {} });
+      await using user = await scene.window(project.cwd, { args: [flag], capabilities, handlers });
+      const results = await user.use(edit("a", "one", "two"), run("cat a"), { name: "project_list", args: {} });
       assert.deepEqual([buffers.get(project.path("a")), project.text("a")], ["unsaved two\n", "saved\n"]);
       assert.match(results.slice(1).join(), /^saved\n[^]*,a$/);
-      assert.ok(window.editor.updates(window.id).some(({ content }) => content?.[0]?.type === "terminal"));
+      assert.ok(user.editor.updates(user.id).some(({ content }) => content?.[0]?.type === "terminal"));
     });
   }
 
@@ -133,19 +133,19 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
       args: ["--local", "--session", "lent-by-name"],
       handlers: { [ASK]: () => new Promise(() => {}) },
     };
-    await using window = await scene.window(project.cwd, options);
+    await using user = await scene.window(project.cwd, options);
     const stray = { name: "write", args: { path: "stray.txt", content: "x" } };
-    const turn = window.editor.prompt(
-      window.id,
+    const turn = user.editor.prompt(
+      user.id,
       script({ tools: [write("a")] }, { tools: [stray] }, { text: "Over." }),
     );
-    await until(() => window.asked().length);
+    await until(() => user.asked().length);
     await gateway.restart("SIGKILL");
     await turn;
     assert.match(JSON.stringify(gateway.modelRequests.at(-1)), /Nothing was done: write would act on the gateway/);
     assert.deepEqual([existsSync(`${gateway.workspace}/stray.txt`), existsSync(project.path("a"))], [false, false]);
-    await window.access("workspace");
-    await window.use(write("b"));
+    await user.access("workspace");
+    await user.use(write("b"));
     assert.equal(project.text("b"), "x\n");
   });
 }

@@ -35,9 +35,9 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
     const skill = join(workspace, "skills", "tax");
     mkdirSync(skill, { recursive: true });
     writeFileSync(join(skill, "SKILL.md"), "---\nname: tax\ndescription: Tax rules.\n---\nRound down.");
-    await using window = await scene.window(scene.project().cwd);
+    await using user = await scene.window(scene.project().cwd);
     const own = (name, args) => ({ name, args });
-    const results = await window.use(
+    const results = await user.use(
       own("read", { path: join(skill, "SKILL.md") }),
       own("write", { path: "memory/today.md", content: "Noted." }),
       own("write", { path: "src/tax.js", content: "x" }),
@@ -48,32 +48,32 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
     assert.equal(readFileSync(join(workspace, "memory/today.md"), "utf8"), "Noted.");
     for (const result of results.slice(2, 4)) assert.match(result, /Nothing was done.*project_\*/);
     assert.deepEqual(["src", "ran"].filter((name) => existsSync(join(workspace, name))), []);
-    assert.equal(window.editor.updates(window.id, "tool_call")[1].title, "On the gateway: Write memory/today.md");
-    assert.deepEqual(window.notices(), []);
+    assert.equal(user.editor.updates(user.id, "tool_call")[1].title, "On the gateway: Write memory/today.md");
+    assert.deepEqual(user.notices(), []);
   });
 
   await t.step("a subagent works on the project, and its edit is asked for and shown", async () => {
     const project = scene.project({ a: "one\n" });
-    await using window = await scene.window(project.cwd);
+    await using user = await scene.window(project.cwd);
     const task = script({ tools: [edit("a", "one", "two")] }, { text: "Edited." });
     const spawn = gateway.version === "2026.8.2"
       ? { name: "sessions_spawn", args: { task } }
       : wrapped("sessions_spawn", { task });
-    await window.editor.prompt(window.id, script({ tools: [spawn] }, { text: "Spawned." }));
-    assert.deepEqual([project.text("a"), window.asked()], ["two\n", ["Edit a"]]);
-    assert.match(await window.command("/diff"), /-one\n\+two/);
+    await user.editor.prompt(user.id, script({ tools: [spawn] }, { text: "Spawned." }));
+    assert.deepEqual([project.text("a"), user.asked()], ["two\n", ["Edit a"]]);
+    assert.match(await user.command("/diff"), /-one\n\+two/);
   });
 
   await t.step("a call outlasts a dropped line, whenever that drops, and runs once", async () => {
     const [project, line] = [scene.project(), await bench.line()];
-    await using window = await scene.window(project.cwd, { url: line.url });
-    await window.access("full");
+    await using user = await scene.window(project.cwd, { url: line.url });
+    await user.access("full");
     const marker = script(
       { tools: [run("echo one >> log; sleep 1; echo first")] },
       { text: ["Now ", "the ", "next."], delayMs: 400, tools: [run("echo two >> log; echo second")] },
     );
-    const turn = window.editor.prompt(window.id, marker);
-    for (const isTime of [() => existsSync(project.path("log")), () => window.editor.text(window.id).includes("Now")]) {
+    const turn = user.editor.prompt(user.id, marker);
+    for (const isTime of [() => existsSync(project.path("log")), () => user.editor.text(user.id).includes("Now")]) {
       await until(isTime, { intervalMs: 10 });
       line.cut();
       await new Promise((resolve) => setTimeout(resolve, 2000));
