@@ -21,7 +21,10 @@ export const command: Command = {
   async plan(flags) {
     const { subject, grants } = await subjectOf(flags);
     const runtime = Deno.execPath();
-    const outside = join(dirname(grants.write?.[0] ?? runtime), `claw-acp-probe-${crypto.randomUUID()}`);
+    const outside = join(
+      dirname("settings" in subject ? subject.settings.ledgerDir : runtime),
+      `claw-acp-probe-${crypto.randomUUID()}`,
+    );
     return [{ name: "doctor", input: { subject, grants, outside, runtime, json: flags.has("json") }, grants }];
   },
 };
