@@ -98,7 +98,7 @@ function holds(folder: string, path: string): boolean {
 const comparable = (path: string) => path.normalize("NFC").toLowerCase();
 
 /** As far as it can be known: the path may not exist yet, or lie where this worker may not look. */
-function realSpelling(path: string): string {
+export function realSpelling(path: string): string {
   try {
     return Deno.realPathSync(path);
   } catch {

@@ -2,6 +2,7 @@
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Failure, fileFaultOf } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
+import { realSpelling } from "../../project/boundary.ts";
 import { shellName } from "../../project/shell.ts";
 import { buildLock, isGranted } from "../../sandbox/lock.ts";
 import type { Job } from "../command.ts";
@@ -28,10 +29,12 @@ export function projectJobs(
   const roots = root === undefined ? undefined : lockedTo ? [root] : [root, realPath(root)];
   const mode = lending.access;
   const writes = mode === undefined || mode === "workspace" || mode === "full";
+  // The worker cannot follow a link that lies outside its folders.
+  const guarded = [settings.ledgerDir, ...secretFiles].flatMap((path) => [path, realSpelling(path)]);
   const files = new MessageChannel();
   const jobs: Job[] = [{
     name: "project_files",
-    input: { port: files.port2, roots, guarded: [settings.ledgerDir, ...secretFiles] },
+    input: { port: files.port2, roots, guarded },
     ports: [files.port2],
     grants: { read: roots ?? true, write: writes ? roots ?? true : [] },
   }];

@@ -17,7 +17,7 @@ const CASES = [
   ["--editor", ["--editor-tools"]],
   ["--on-close ", ["abort", "keep"]],
   ["run --appr", ["--approve"]],
-  ["run --approve ", ["none", "reads", "all"]],
+  ["run --approve ", ["none", "reads", "edits", "all"]],
   ["run --approve=r", ["reads"]],
   ["run --approve=all --cwd ", "folders"],
   ["run --gateway-token-file ", "files"],
