@@ -67,7 +67,7 @@ export class Bridge {
       sessionChanged: ignore,
       openTurn: (turn) => this.#listenerOf(turn),
       notice: (text) => this.notices.push(text),
-      editorFolder: () => ({ path: FOLDER, runsCommands: false }),
+      editorFolder: FOLDER,
     }, step);
   }
 
@@ -100,7 +100,6 @@ export class Bridge {
     const prompt = { message, attachments: [], isCommand: false, command, steers };
     const hooks = {
       notice: ignore,
-      onIdle: () => Promise.resolve(undefined),
       onSend: ignore,
       onSent: ignore,
       cannotWait: () => false,

@@ -33,7 +33,7 @@ export class FollowedTurn implements Disposable {
     this.thread = new ThreadRunner(
       { gateway, router: new Router(gateway), graceMs, log },
       { key, root: "/home/user/workspace" },
-      { openTurn: () => turn, notice: (text) => this.threadNotices.push(text), editorFolder: () => ({ path: "/p" }) },
+      { openTurn: () => turn, notice: (text) => this.threadNotices.push(text), editorFolder: "/p" },
     );
   }
 
