@@ -65,7 +65,7 @@ export class Installer {
       throw new Failure(
         "credentials",
         "Changing the gateway's plugins takes operator.admin, which this connection lacks.",
-        `Give the gateway's token with --token-file, and no --scopes. Or: ${otherWay}`,
+        `Ask for it with --scopes admin, which the gateway's owner may have to approve. Or: ${otherWay}`,
       );
     }
     await checkSite(this.gateway, this.site, otherWay);

@@ -30,7 +30,7 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
     const far = await runOnHost(gateway, ["plugin", "install"], elsewhere);
     assert.equal(far.code, 2, far.stderr);
     assert.match(far.stderr, /nothing was changed.*plugin script/);
-    const narrow = await runOnHost(gateway, ["plugin", "install", "--scopes", "read,write"]);
+    const narrow = await runOnHost(gateway, ["plugin", "install", "--scopes", "read,write"], bench.home);
     assert.equal(narrow.code, 3, narrow.stderr);
     assert.match(narrow.stderr, /operator\.admin.*plugin script/);
     assert.deepEqual([readdirSync(join(elsewhere, ".openclaw")), existsSync(folder), settings()], [[], false, before]);
