@@ -34,6 +34,8 @@ export interface Lending {
   access?: AccessMode;
   /** Those with the gateway's secrets, which the editor's terminal may have too. */
   hiddenVariables: string[];
+  /** claw-acp's own state and secrets, which are sensitive wherever they lie. */
+  guarded: string[];
 }
 
 /** All that the bridge is told. It reads no flag, variable or file of the user's itself. */

@@ -39,7 +39,7 @@ interface State {
 
 /** The gateway loads and registers a plugin several times. Copies of the same code share one state. */
 function sharedState(api: Api): State {
-  const key = Symbol.for(`${PLUGIN_ID} ${VERSION} ${Leases}`);
+  const key = Symbol.for(`${PLUGIN_ID} ${BUILD}`);
   const holder = globalThis as { [key]?: State };
   const path = join(api.runtime.state.resolveStateDir(), `${PLUGIN_ID}-guards.json`);
   return holder[key] ??= { leases: new Leases(fileStore(path)), spawns: new Map() };

@@ -12,6 +12,7 @@ const DISK_TOOLS = [...NOTE_TOOLS, "apply_patch", "ls", "grep", "find", "exec", 
 const OTHER_TOOLS = ["group:openclaw", "group:plugins", "transcripts"];
 const TOOL_SEARCH = ["tool_search", "tool_describe", "tool_call", "dispatch_action"];
 
+const PATH_NAMES = ["path", "file_path", "filePath", "file"];
 const NOTES = /^(MEMORY\.md|USER\.md|memory\/.+\.md)$/;
 
 export const block = (blockReason: string): Verdict => ({ block: true, blockReason });
@@ -28,13 +29,14 @@ export function verdictOn({ toolName, params }: ToolCallEvent, standing: Standin
   const startsCodingAgent = toolName === "sessions_spawn" && params.runtime === "acp";
   if (!DISK_TOOLS.includes(toolName) && !startsCodingAgent) return undefined;
 
-  const { file_path, filePath, file, ...rest } = params;
-  const given = params.path ?? file_path ?? filePath ?? file;
+  const names = PATH_NAMES.filter((name) => name in params);
+  const given = params[names[0] ?? "path"];
   if (NOTE_TOOLS.includes(toolName) && typeof given === "string") {
     const path = resolve(workspace(), given.replace(/^~(?=[/\\])/, () => homedir()));
     const isNote = NOTES.test(relative(workspace(), path).replaceAll("\\", "/"));
     // The path is made absolute, since a session that had a folder on the gateway would take it from there.
-    if (isNote || (toolName === "read" && isInSkill(path))) return { params: { ...rest, path } };
+    const absolute = Object.fromEntries(names.map((name) => [name, path]));
+    if (isNote || (toolName === "read" && isInSkill(path))) return { params: { ...params, ...absolute } };
   }
   const remedy = standing.lease ? "Use the project_* tools." : NOT_CONNECTED;
   return block(

@@ -29,10 +29,16 @@ export class Leases {
   readonly #interrupted: Map<string, GatewayTools>;
   #saved: string;
 
-  constructor(private readonly store: GuardStore, private readonly startedAt = Date.now()) {
+  constructor(private readonly store: GuardStore) {
     const guards = store.load();
     this.#interrupted = new Map(Object.entries(guards));
     this.#saved = JSON.stringify(guards);
+    if (this.#interrupted.size === 0) return;
+    // The client may give its turn up before the gateway resumes it, so only time ends these.
+    setTimeout(() => {
+      this.#interrupted.clear();
+      this.#tidy();
+    }, RESUMPTION_MS).unref();
   }
 
   get open(): Lease[] {
@@ -63,7 +69,7 @@ export class Leases {
   }
 
   /** `rootKey` is the run's session, or for a subagent the one that it descends from. */
-  standingOf(runId: string | undefined, rootKey: string, now = Date.now()): Standing | undefined {
+  standingOf(runId: string | undefined, rootKey: string): Standing | undefined {
     const known = runId === undefined ? undefined : this.#byRun.get(runId) ?? this.#ofReport(runId);
     if (known instanceof Lease) {
       const { gatewayTools } = known.terms;
@@ -72,10 +78,10 @@ export class Leases {
     }
     // A lent turn goes on under an id of the gateway's own after a restart, or if it had to queue.
     const lent = this.open.find(({ terms }) => terms.sessionKey === rootKey && terms.gatewayTools !== "all");
-    const interrupted = now - this.startedAt < RESUMPTION_MS ? this.#interrupted.get(rootKey) : undefined;
-    const guard = known ?? lent?.terms.gatewayTools ?? interrupted;
-    if (guard && runId) this.#remember(runId, guard);
-    const gatewayTools = guard && guard !== "all" ? guard : isLocalKey(rootKey) ? "no_files" : undefined;
+    const guard = known ?? lent?.terms.gatewayTools ?? this.#interrupted.get(rootKey) ?? "all";
+    // A run that began unguarded stays so, whatever is lent in its session later.
+    if (runId) this.#remember(runId, guard);
+    const gatewayTools = guard !== "all" ? guard : isLocalKey(rootKey) ? "no_files" : undefined;
     return gatewayTools && { gatewayTools };
   }
 
@@ -99,7 +105,10 @@ export class Leases {
 
   #ended({ terms }: Lease): void {
     this.#open.delete(terms.leaseId);
-    this.#interrupted.delete(terms.sessionKey);
+    this.#tidy();
+  }
+
+  #tidy(): void {
     try {
       this.#save();
     } catch {
@@ -109,11 +118,9 @@ export class Leases {
 
   /** What a session's key says of it by itself need not be stored, so an ordinary turn writes nothing. */
   #save(): void {
-    const guards = Object.fromEntries(
-      this.open.map(({ terms }) => terms)
-        .filter(({ sessionKey, gatewayTools }) => gatewayTools !== (isLocalKey(sessionKey) ? "no_files" : "all"))
-        .map(({ sessionKey, gatewayTools }) => [sessionKey, gatewayTools]),
-    );
+    const open = this.open.map(({ terms }) => [terms.sessionKey, terms.gatewayTools] as const)
+      .filter(([sessionKey, gatewayTools]) => gatewayTools !== (isLocalKey(sessionKey) ? "no_files" : "all"));
+    const guards = Object.fromEntries([...this.#interrupted, ...open]);
     const text = JSON.stringify(guards);
     if (text !== this.#saved) this.store.save(guards);
     this.#saved = text;

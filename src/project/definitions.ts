@@ -85,7 +85,7 @@ export const EDITORS = [
   ),
   definitionOf(
     "project_write",
-    "Create a file in the user's project, with its folders, or replace all of one. Line ends follow the file's own.",
+    "Create a file in the user's project, with its folders, or replace all of one that you have read. Line ends follow the file's own.",
   ),
 ];
 

@@ -56,6 +56,8 @@ export interface CommandEnd {
   output: string;
   exit: { code: number | null; signal: string | null };
   timedOut: boolean;
+  /** The process group of what it has left running in the background. */
+  leftover?: number;
 }
 
 export interface CommandWatcher {

@@ -6,10 +6,16 @@ const MOST_LINES = 2_000;
 /** A gateway cuts a longer result in its middle, unless the model's window is very large. */
 const LONGEST_PAGE = 30_000;
 
-export function pageOf(text: string, { line = 1, limit = MOST_LINES }: { line?: number; limit?: number }): string {
+export interface Page {
+  text: string;
+  /** The line after it, or infinity at the file's end. */
+  next: number;
+}
+
+export function pageOf(text: string, { line = 1, limit = MOST_LINES }: { line?: number; limit?: number }): Page {
   const lines = text.replace(/^\uFEFF/, "").split(/\r?\n/);
   if (lines.at(-1) === "") lines.pop();
-  if (lines.length === 0) return "[The file is empty.]";
+  if (lines.length === 0) return { text: "[The file is empty.]", next: Infinity };
   if (line > lines.length) throw new Failure("invalid", `The file ends at line ${lines.length}.`);
 
   let room = LONGEST_PAGE;
@@ -23,7 +29,10 @@ export function pageOf(text: string, { line = 1, limit = MOST_LINES }: { line?: 
     shown.length > LONGEST_PAGE && `Line ${line} has ${shown.length} characters, and is cut. Search it for the rest.`,
     last < lines.length && `To go on, read from line ${last + 1}.`,
   ].filter(Boolean);
-  return shown.slice(0, LONGEST_PAGE).toWellFormed() + (notes.length > 0 ? `\n\n[${notes.join(" ")}]` : "");
+  return {
+    text: shown.slice(0, LONGEST_PAGE).toWellFormed() + (notes.length > 0 ? `\n\n[${notes.join(" ")}]` : ""),
+    next: shown.length > LONGEST_PAGE ? line : last < lines.length ? last + 1 : Infinity,
+  };
 }
 
 export function foundText({ lines, isCut, note }: Found, ifNone: string): string {

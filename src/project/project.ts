@@ -1,5 +1,4 @@
-/** The work of the project's tools, for one thread. It decides what is asked of the user, and knows nothing of ACP. */
-import { sha256Hex } from "../common/digest.ts";
+/** The work of the project's tools, for one agent of a thread. It decides what is asked of the user, and knows nothing of ACP. */
 import { Failure } from "../common/errors.ts";
 import type { ToolName, ToolResult } from "../plugin/protocol.ts";
 import type { Diff, ToolOutcome } from "../turn/events.ts";
@@ -9,6 +8,7 @@ import { type Arguments, argumentsOf, USUAL_TIMEOUT_SECONDS } from "./definition
 import { edited, type Rewrite, rewritten } from "./edits.ts";
 import type { CommandWatcher, Folder, Located, RunCommand } from "./folder.ts";
 import { foundText, pageOf } from "./pages.ts";
+import { SeenFiles } from "./seen_files.ts";
 
 export type Permission = { action: Action; file?: Located; diff?: Diff; offersAlways: boolean };
 
@@ -41,8 +41,7 @@ export const textResult = (text: string, details?: ToolResult["details"]): ToolR
 );
 
 export class Project {
-  /** By path, a digest of each file as the model last saw or left it. */
-  readonly #seen = new Map<string, string>();
+  readonly #seen = new SeenFiles();
 
   constructor(private readonly machine: Machine, private readonly thread: AccessHolder) {}
 
@@ -71,8 +70,8 @@ export class Project {
       case "project_write": {
         const { path, content } = argumentsOf(tool, args);
         return await this.#change(path, user, (before, file) => {
-          if (!this.#isStale(file.path, before)) return rewritten(before, content);
-          throw new Failure("failed", `${file.name} has changed since you saw it, so nothing was written.`, READ_AGAIN);
+          this.#seen.checkMayReplace(file, before);
+          return rewritten(before, content);
         });
       }
       case "project_run":
@@ -89,21 +88,14 @@ export class Project {
   async #read({ path, ...range }: Arguments<"project_read">, user: Onlooker): Promise<ToolResult> {
     const file = await this.#readable(path, user);
     const contents = await this.machine.folder.read(file.path);
-    if (!contents) {
-      this.#seen.delete(file.path);
-      throw noSuchFile(file.name, "Look for it with project_list.");
-    }
+    if (!contents) throw noSuchFile(file.name, "Look for it with project_list.");
     if (contents.kind === "image") {
       const { mimeType, data } = contents;
       return { content: [{ type: "text", text: `The picture ${file.name}.` }, { type: "image", mimeType, data }] };
     }
-    this.#seen.set(file.path, sha256Hex(contents.text));
-    return textResult(pageOf(contents.text, range));
-  }
-
-  #isStale(path: string, text: string | null): boolean {
-    const seen = this.#seen.get(path);
-    return seen !== undefined && text !== null && seen !== sha256Hex(text);
+    const { text, next } = pageOf(contents.text, range);
+    this.#seen.read(file.path, contents.text, range.line ?? 1, next);
+    return textResult(text);
   }
 
   async #change(
@@ -133,7 +125,7 @@ export class Project {
     await folder.write(path, before, text);
     // An editor may format a file as it saves it.
     const after = await textIn(folder, file).catch(() => null) ?? text;
-    if (!this.#isStale(path, before)) this.#seen.set(path, sha256Hex(after));
+    this.#seen.changed(path, before, after);
     const output = [
       `${before === null ? "Created" : "Changed"} ${name}.`,
       after !== text && "The editor reformatted it, so read it before you edit it again.",
@@ -183,8 +175,6 @@ export class Project {
     user.signal.throwIfAborted();
   }
 }
-
-const READ_AGAIN = "Read it again, and then make your change with project_edit.";
 
 const noSuchFile = (name: string, remedy: string) => new Failure("not_found", `There is no file ${name}.`, remedy);
 

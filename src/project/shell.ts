@@ -1,6 +1,6 @@
 /** Runs a model's commands on this machine. It needs the permission to run programs, and none for files. @module */
-import { Subprocess } from "../common/subprocess.ts";
-import { LONGEST_TIMER_MS, within } from "../common/waiting.ts";
+import { signalTree, Subprocess } from "../common/subprocess.ts";
+import { LONGEST_TIMER_MS, pause, within } from "../common/waiting.ts";
 import { CMD_ARGV, posixArgv, UNATTENDED } from "./command_line.ts";
 import { CommandOutput } from "./command_output.ts";
 import type { CommandWatcher, RunCommand } from "./folder.ts";
@@ -9,6 +9,7 @@ const BATCH_MS = 50;
 const MOST_LIVE_CHARS = 1_000_000;
 /** After the shell's exit, for what is still in the pipe. A background process may hold that open for good. */
 const DRAIN_MS = 500;
+const WATCH_MS = 500;
 const LIVE_END = "\n[The output is too long to show any more of it here. The command goes on.]\n";
 const LEFT_RUNNING = "\n[A background process is still running, and may end when it next prints. " +
   "To keep one, send its output to a file.]\n";
@@ -60,8 +61,27 @@ export function shellRunner(environment: Record<string, string>): RunCommand {
     if (isOpen) output.add(LEFT_RUNNING);
     if (shell.stderrTail) output.add(shell.stderrTail);
     const exit = { code: status.signal ? null : status.code, signal: status.signal };
-    return { output: output.text, exit, timedOut: stopping !== undefined };
+    const timedOut = stopping !== undefined;
+    return { output: output.text, exit, timedOut, ...!timedOut && isAlive(shell.pid) && { leftover: shell.pid } };
   };
+}
+
+/** Resolves when a process group is gone, and ends it at `signal`. It is watched, since its id may then be used again. */
+export async function watchGroup(group: number, signal: AbortSignal): Promise<void> {
+  while (isAlive(group) && !signal.aborted) await pause(WATCH_MS, signal);
+  if (!isAlive(group)) return;
+  signalTree(group, "SIGTERM");
+  for (let waited = 0; waited < WATCH_MS && isAlive(group); waited += BATCH_MS) await pause(BATCH_MS);
+  signalTree(group, "SIGKILL");
+}
+
+function isAlive(group: number): boolean {
+  try {
+    if (!IS_WINDOWS) Deno.kill(-group, 0);
+    return !IS_WINDOWS;
+  } catch {
+    return false;
+  }
 }
 
 /** Passes output on in batches, up to a limit. */

@@ -1,6 +1,6 @@
 /** The bridge's end of the two workers that hold what it may not: the project's files, and the right to run commands. */
 import { type Caller, callerOf } from "../common/port_calls.ts";
-import type { Folder, RunCommand } from "./folder.ts";
+import type { CommandEnd, Folder, RunCommand } from "./folder.ts";
 
 export interface DiskFolder extends Folder {
   makeFolderFor(path: string): Promise<void>;
@@ -14,19 +14,39 @@ export interface WorkerPorts {
   commands?: { port: MessagePort; shell: string };
 }
 
+export interface Shell {
+  name: string;
+  run: RunCommand;
+  /** Ends what its commands have left running. */
+  close?(): Promise<unknown>;
+}
+
 export class ProjectWorkers {
-  readonly shell: { name: string; run: RunCommand } | undefined;
+  readonly #commands: { call: Caller; name: string } | undefined;
   readonly #keeper: Caller;
   readonly #disks = new Map<string, Promise<DiskFolder>>();
 
   constructor({ files, commands }: WorkerPorts) {
     this.#keeper = callerOf(files);
-    if (!commands) return;
-    const call = callerOf(commands.port);
-    this.shell = {
-      name: commands.shell,
-      run: (request, watcher, signal) =>
-        call("run", [request], { signal, onProgress: (text) => watcher.onOutput(text) }),
+    this.#commands = commands && { call: callerOf(commands.port), name: commands.shell };
+  }
+
+  /** One for each thread. */
+  shell(): Shell | undefined {
+    if (!this.#commands) return undefined;
+    const { call, name } = this.#commands;
+    const [closed, watched] = [new AbortController(), [] as Promise<unknown>[]];
+    return {
+      name,
+      async run(request, watcher, signal) {
+        const end = await call<CommandEnd>("run", [request], { signal, onProgress: (text) => watcher.onOutput(text) });
+        if (end.leftover) watched.push(call("watch", [end.leftover], { signal: closed.signal }).catch(() => {}));
+        return end;
+      },
+      close() {
+        closed.abort();
+        return Promise.all(watched);
+      },
     };
   }
 

@@ -32,6 +32,10 @@ interface Backlog {
 
 export class CallViews {
   readonly #backlogs = new Map<string, Backlog>();
+  /** The edits that are at work here. The gateway may give one up that is then made all the same. */
+  readonly #editing = new Set<string>();
+  /** Each shows an edit that has been made, should the gateway never do so. */
+  readonly #edits: (() => void)[] = [];
   readonly #mask: StreamMask;
   #listener: TurnListener | undefined;
 
@@ -43,15 +47,21 @@ export class CallViews {
     this.#mask = new StreamMask(secrets);
   }
 
+  get isEditing(): boolean {
+    return this.#editing.size > 0;
+  }
+
   shownBy(listener: TurnListener): TurnListener {
     this.#listener = listener;
     return {
       ...listener,
       show: (event) => {
+        if (event.type === "tool_finished" && this.#editing.has(event.id)) return;
         listener.show(event);
         if (event.type === "tool_started") this.#release(event.id);
       },
       end: (outcome) => {
+        for (const show of this.#edits) show();
         listener.end(outcome);
         this.#listener = undefined;
       },
@@ -78,6 +88,7 @@ export class CallViews {
     };
     // The gateway's copy of a command may have masks in it.
     if (call.command) show({ type: "tool_updated", id, call });
+    if (call.kind === "edit") this.#editing.add(id);
     let offset = 0;
     return {
       signal,
@@ -106,6 +117,8 @@ export class CallViews {
         return kind === "allow_once" ? "once" : "always";
       },
       finish: (outcome) => {
+        this.#editing.delete(id);
+        if (outcome?.change) this.#edits.push(start);
         if (isOfSubagent ? isShown || outcome?.change : outcome) {
           show({ type: "tool_finished", id, outcome: outcome ?? { ok: true, output: "" } });
         }

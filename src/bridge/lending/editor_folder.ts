@@ -1,5 +1,5 @@
 /** The project's folders where the editor does all the work: this process touches no file and starts no program. */
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import type { Contents, Folder, Found, Located, Query } from "../../project/folder.ts";
@@ -12,6 +12,7 @@ import { isSensitiveName } from "../../project/sensitive.ts";
 import { checkSpelling } from "../../project/spelling.ts";
 import { withTimeLimit } from "../../project/time_limit.ts";
 import type { Editor } from "../editor.ts";
+import type { Lending } from "../settings.ts";
 import { checkUnchanged, readThrough, writeThrough } from "./editor_files.ts";
 import { EditorScripts } from "./editor_scripts.ts";
 import { beyondEditor, isOnWindows } from "./editor_terminal.ts";
@@ -22,13 +23,15 @@ interface Place extends Located {
   way: string;
 }
 
+type Secrets = Pick<Lending, "hiddenVariables" | "guarded">;
+
 const PARTIAL = "There was more than the editor's terminal can pass on, so later files are missing. Give a subfolder.";
 
 const wayFrom = (folder: string, path: string) => relative(folder, path).replaceAll(sep, "/");
 
 /** `folders` are absolute, and relative paths are taken from the first. */
-export function editorFolder(editor: Editor, folders: string[], hiddenVariables: string[]): Folder {
-  return new EditorFolder(editor, folders, hiddenVariables);
+export function editorFolder(editor: Editor, folders: string[], secrets: Secrets): Folder {
+  return new EditorFolder(editor, folders, secrets);
 }
 
 class EditorFolder implements Folder {
@@ -36,9 +39,9 @@ class EditorFolder implements Folder {
   readonly #scripts: EditorScripts;
   readonly #hasPosixTerminal: boolean;
 
-  constructor(private readonly editor: Editor, private readonly folders: string[], hiddenVariables: string[]) {
+  constructor(private readonly editor: Editor, private readonly folders: string[], private readonly secrets: Secrets) {
     this.#first = folders[0] ?? "";
-    this.#scripts = new EditorScripts(editor, hiddenVariables, this.#first);
+    this.#scripts = new EditorScripts(editor, secrets.hiddenVariables, this.#first);
     this.#hasPosixTerminal = editor.capabilities.terminal === true && !isOnWindows(this.#first);
   }
 
@@ -83,7 +86,11 @@ class EditorFolder implements Folder {
     const { matches, isCut } = await this.#scripts.matches(place.root, place.way || ".", pattern);
     if (matches.length === 0) await this.#checkExists(place);
     const ways = matching([...new Set(matches.map(({ way }) => way))], place, glob);
-    const open = new Set(ways.filter((way) => !isSensitiveName(way) && !isSensitiveName(nameOf(way, place))));
+    const open = new Set(
+      ways.filter((way) =>
+        !this.#isSensitive([way, nameOf(way, place)], [join(place.root, way), join(place.path, beneath(way, place))])
+      ),
+    );
 
     const lines: string[] = [];
     let chars = 0;
@@ -112,7 +119,12 @@ class EditorFolder implements Folder {
     const way = wayFrom(root, real);
     const given = this.folders.filter((folder) => pathWithin(folder, path)).map((folder) => wayFrom(folder, path));
     const name = pathWithin(this.#first, path) ? wayFrom(this.#first, path) || "." : path;
-    return { path, name, root, way, isSensitive: [way, ...given].some(isSensitiveName) };
+    return { path, name, root, way, isSensitive: this.#isSensitive([way, ...given], [real, path]) };
+  }
+
+  #isSensitive(ways: string[], paths: string[]): boolean {
+    return ways.some(isSensitiveName) ||
+      this.secrets.guarded.some((each) => paths.some((path) => pathWithin(each, path)));
   }
 
   async #text({ path, name }: Place): Promise<string | null> {

@@ -1,12 +1,14 @@
 /** Lends one session's folders, terminal and MCP servers to its own turns. */
-import { messageOf } from "../../common/errors.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import type { Terms } from "../../gateway/plugin/loan.ts";
-import { isProjectTool, type ToolDefinition } from "../../plugin/protocol.ts";
+import type { Conversation } from "../../gateway/sessions/conversation.ts";
+import { foreignRuntimeOf } from "../../gateway/sessions/row.ts";
+import { type Call, isProjectTool, type ToolDefinition } from "../../plugin/protocol.ts";
 import { type Access, ACCESS_MODES } from "../../project/access.ts";
 import { argumentsOf, EDITORS, instructionsOf, LONGEST_RULES, READERS, runnerOf } from "../../project/definitions.ts";
-import type { Folder, RunCommand } from "../../project/folder.ts";
+import type { Folder } from "../../project/folder.ts";
 import { type Done, type Onlooker, Project, textIn } from "../../project/project.ts";
-import { ProjectWorkers } from "../../project/workers.ts";
+import { ProjectWorkers, type Shell } from "../../project/workers.ts";
 import type { Services } from "../services.ts";
 import type { Lending } from "../settings.ts";
 import { withBuffers } from "./buffers.ts";
@@ -25,11 +27,20 @@ export function lendersOf(services: Services, lending: Lending): (options: Lende
   return (options) => new SessionLender(services, lending, workers, options);
 }
 
+/** The gateway would refuse the run too, but in its own terms. */
+function checkRuntime({ exists, row, agent }: Conversation): void {
+  const runtime = foreignRuntimeOf(exists || row.model ? row : agent ?? {});
+  if (!runtime) return;
+  const reason = `The runtime "${runtime}" has tools of its own, which would act on the gateway's host.`;
+  throw new Failure("invalid", reason, "Choose a model or an agent that runs on OpenClaw's own runtime.");
+}
+
 class SessionLender implements Lender {
   readonly project: LentProject | undefined;
-  readonly #shell: { name: string; run: RunCommand } | undefined;
+  readonly #shell: Shell | undefined;
   readonly #said = new Set<string>();
-  #tools: Promise<Project> | undefined;
+  /** By session, since a subagent has not seen what its parent has. */
+  readonly #tools = new Map<string, Project>();
   #mcp: Promise<McpServers | undefined> | undefined;
   #isClosed = false;
 
@@ -42,13 +53,11 @@ class SessionLender implements Lender {
     const { editor, folders } = options;
     if (!lending.files) return;
     const folder = async () =>
-      workers
-        ? withBuffers(await workers.diskOf(folders), editor)
-        : editorFolder(editor, folders, lending.hiddenVariables);
+      workers ? withBuffers(await workers.diskOf(folders), editor) : editorFolder(editor, folders, lending);
     this.project = { access: this.#firstAccess(), folder };
     this.#shell = editor.capabilities.terminal
       ? { name: Deno.build.os === "windows" ? "cmd" : "shell", run: terminalRunner(editor, lending.hiddenVariables) }
-      : workers?.shell;
+      : workers?.shell();
   }
 
   start(): void {
@@ -64,7 +73,7 @@ class SessionLender implements Lender {
       editor,
       cwd,
       terms: () => this.#terms(),
-      serve: (tool, args, user) => this.#serve(tool, args, user),
+      serve: (call, user) => this.#serve(call, user),
       // A turn can do without MCP servers. Without its project, it would work on the wrong machine.
       onRefusal: this.project ? undefined : (error) => this.#warn(`MCP servers are not in use. ${messageOf(error)}`),
     });
@@ -72,7 +81,7 @@ class SessionLender implements Lender {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await (await this.#mcp)?.close();
+    await Promise.all([this.#mcp?.then((servers) => servers?.close()), this.#shell?.close?.()]);
   }
 
   /** The gateway's own mode can be set by any client, so it may narrow the access here and never widen it. */
@@ -93,6 +102,7 @@ class SessionLender implements Lender {
     const lease = { sessionKey: conversation.key, graceMs };
     if (!project) return mcp && { ...lease, tools: [mcp], instructions: "", gatewayTools: "all" };
 
+    checkRuntime(conversation);
     const changers = [...EDITORS, ...this.#shell ? [runnerOf(this.#shell.name)] : [], ...mcp ? [mcp] : []];
     const tools: ToolDefinition[] = readOnly ? READERS : [...READERS, ...changers];
     const system = SYSTEMS[Deno.build.os] ?? Deno.build.os;
@@ -116,7 +126,7 @@ class SessionLender implements Lender {
     }
   }
 
-  async #serve(tool: string, args: unknown, user: Onlooker): Promise<Done> {
+  async #serve({ tool, args, sessionKey }: Call, user: Onlooker): Promise<Done> {
     const { project, options: { folders: [cwd = ""] } } = this;
     const servers = tool === "project_mcp" && await this.#servers();
     if (servers) {
@@ -124,8 +134,12 @@ class SessionLender implements Lender {
       return { result: await servers.call(argumentsOf("project_mcp", args), { onlyReads, signal: user.signal }) };
     }
     if (!project || !isProjectTool(tool) || tool === "project_mcp") throw new Error(`${tool} is not on offer here.`);
-    this.#tools ??= project.folder().then((folder) => new Project({ cwd, folder, run: this.#shell?.run }, project));
-    return await (await this.#tools).call(tool, args, user);
+    const machine = { cwd, folder: await project.folder(), run: this.#shell?.run };
+    return await this.#tools.getOrInsertComputed(sessionKey, () => new Project(machine, project)).call(
+      tool,
+      args,
+      user,
+    );
   }
 
   #servers(): Promise<McpServers | undefined> {

@@ -1,6 +1,6 @@
 /** Lends the tools to one turn, and serves its calls where its user can see them. */
 import { Failure, maskSecrets, messageOf } from "../../common/errors.ts";
-import { Sequence } from "../../common/waiting.ts";
+import { Sequence, within } from "../../common/waiting.ts";
 import { Loan, type Terms } from "../../gateway/plugin/loan.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import { secretsOf } from "../../gateway/target.ts";
@@ -13,12 +13,14 @@ import type { Services } from "../services.ts";
 import { CallViews } from "./call_views.ts";
 import type { TurnLoan } from "./lender.ts";
 
+const EDIT_WAIT_MS = 3_000;
+
 export interface LoanOptions {
   editor: Editor;
   cwd: string;
   /** Undefined where there is nothing to lend. */
   terms(): Promise<Terms | undefined>;
-  serve(tool: string, args: unknown, user: Onlooker): Promise<Done>;
+  serve(call: Call, user: Onlooker): Promise<Done>;
   /** With this, the turn goes on where the gateway does not take the tools. */
   onRefusal?(error: unknown): void;
 }
@@ -48,7 +50,11 @@ export class ActiveLoan implements TurnLoan {
   }
 
   shownBy(listener: TurnListener): TurnListener {
-    return this.#views.shownBy(listener);
+    const shown = this.#views.shownBy(listener);
+    // An edit that is under way may still be made, and then belongs to the turn.
+    const end: TurnListener["end"] = (outcome) =>
+      this.#views.isEditing ? void within(EDIT_WAIT_MS, this.end()).then(() => shown.end(outcome)) : shown.end(outcome);
+    return { ...shown, end };
   }
 
   async end(): Promise<void> {
@@ -56,7 +62,8 @@ export class ActiveLoan implements TurnLoan {
     await this.#loan?.end();
   }
 
-  #serve({ toolCallId, sessionKey, tool, args, isOfSubagent }: Call, signal: AbortSignal): Promise<ToolResult> {
+  #serve(made: Call, signal: AbortSignal): Promise<ToolResult> {
+    const { toolCallId, sessionKey, tool, args, isOfSubagent } = made;
     const call = describeCall(tool, args, this.options.cwd);
     const view = this.#views.open(toolCallId, call, { isOfSubagent, signal });
     const queue = this.#queues.get(sessionKey) ?? new Sequence();
@@ -65,7 +72,7 @@ export class ActiveLoan implements TurnLoan {
     return queue.run(async () => {
       try {
         signal.throwIfAborted();
-        const { result, outcome } = await this.options.serve(tool, args, view);
+        const { result, outcome } = await this.options.serve(made, view);
         view.finish(outcome);
         const content = result.content.map((block) =>
           block.type === "text" ? { ...block, text: mask(block.text) } : block

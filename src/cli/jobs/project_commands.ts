@@ -1,7 +1,7 @@
 /** Runs the project's commands. It alone may start programs for `--local`, and a program is not confined. */
 import { serveCalls } from "../../common/port_calls.ts";
 import type { CommandRequest } from "../../project/folder.ts";
-import { shellRunner } from "../../project/shell.ts";
+import { shellRunner, watchGroup } from "../../project/shell.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface ProjectCommandsJob {
@@ -14,8 +14,10 @@ export function run({ port, environment }: ProjectCommandsJob): Promise<never> {
   const runCommand = shellRunner(environment);
   serveCalls(
     port,
-    (_, [request], { signal, onProgress }) =>
-      runCommand(request as CommandRequest, { onOutput: onProgress, onTerminal() {} }, signal),
+    (method, [request], { signal, onProgress }) =>
+      method === "watch"
+        ? watchGroup(request as number, signal)
+        : runCommand(request as CommandRequest, { onOutput: onProgress, onTerminal() {} }, signal),
   );
   return new Promise(() => {});
 }

@@ -88,17 +88,18 @@ export async function bridgeSettings(
   const rival = flags.has("continue") && ["session", "session-label"].find((name) => flags.has(name));
   if (rival) throw new Failure("usage", `--continue and --${rival} each choose a thread.`, "Leave out one of them.");
   const usersOwn = userEnvironment();
-  const { target, net, read, isAddressOpen, isLocal } = await connectionSettings(flags);
+  const { target, net, read, secretPaths, isAddressOpen, isLocal } = await connectionSettings(flags);
   const files = lentFiles(flags, isLocal);
   const environment = files || mcp ? withoutSecrets(usersOwn, secretsOf(target)) : usersOwn;
   const hiddenVariables = Object.keys(usersOwn).filter((name) => !(name in environment));
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
+  const ledgerDir = ledgerDirectory(flags);
   const settings: BridgeSettings = {
     target,
     isUnconfigured: isAddressOpen && isBare(target),
     ledgerLimits: ledgerLimits(flags),
     graceMs: (flags.positiveNumber("reconnect-grace") ?? DEFAULT_GRACE_SECONDS) * 1000,
-    ledgerDir: ledgerDirectory(flags),
+    ledgerDir,
     session: {
       key: flags.text("session"),
       label: flags.text("session-label"),
@@ -113,18 +114,18 @@ export async function bridgeSettings(
     keepsRuns,
     detaches,
     delivery: chat[0] && { ...chat[0], by: keepsRuns ? "gateway" : "bridge" },
-    lending: files || mcp ? { files, access, hiddenVariables } : undefined,
+    lending: files || mcp ? { files, access, hiddenVariables, guarded: [ledgerDir, ...secretPaths] } : undefined,
     mcp: mcp ? { environment } : undefined,
     verbose: flags.has("verbose"),
     home: homeFolder(),
     hostname: Deno.hostname(),
     sample: files ? undefined : sampleOf(folder ?? userPath(".")),
   };
-  const ledger = [settings.ledgerDir];
+  const ledger = [ledgerDir];
   const { projectJobs } = files === "disk" ? await import("./project_jobs.ts") : {};
   return {
     settings,
-    ...projectJobs?.(settings, { folder, environment, secretFiles: read }) ?? { jobs: [], ports: [] },
+    ...projectJobs?.(settings, { folder, environment }) ?? { jobs: [], ports: [] },
     grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp },
     isAddressOpen,
   };

@@ -51,6 +51,8 @@ export interface ConnectionSettings {
   net: string[];
   /** The files from which a secret is read again once it is refused. */
   read: string[];
+  /** Every file that was given with a secret in it. */
+  secretPaths: string[];
   /** No flag, variable or lock fixes the address, so a login may choose another. */
   isAddressOpen: boolean;
   /** A login to this very gateway has made `--local` the default. */
@@ -112,7 +114,14 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
   };
   const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
   const read = Object.values(secretFiles).filter((path) => path !== undefined);
-  return { target, net, read, isAddressOpen, isLocal: stored.local[gatewayId(url.href)] === true };
+  const secretPaths = [
+    token?.path,
+    password?.path,
+    identity?.path,
+    ...flags.all("header-file").map((path) => userPath(path)),
+  ]
+    .filter((path) => path !== undefined);
+  return { target, net, read, secretPaths, isAddressOpen, isLocal: stored.local[gatewayId(url.href)] === true };
 }
 
 /** Each of OpenClaw's profiles has a stored address of its own. */

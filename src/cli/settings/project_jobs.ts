@@ -11,14 +11,12 @@ export interface ProjectRights {
   /** Absent where an editor names its folders later. */
   folder?: string;
   environment: Record<string, string>;
-  /** Files with the gateway's secrets. */
-  secretFiles: string[];
 }
 
 /** Gives `settings` the ports of the jobs, which have to be moved to the bridge's worker with it. */
 export function projectJobs(
   settings: BridgeSettings,
-  { folder, environment, secretFiles }: ProjectRights,
+  { folder, environment }: ProjectRights,
 ): { jobs: Job[]; ports: MessagePort[] } {
   const lending = settings.lending!;
   const lockedTo = buildLock()?.localDir;
@@ -30,7 +28,7 @@ export function projectJobs(
   const mode = lending.access;
   const writes = mode === undefined || mode === "workspace" || mode === "full";
   // The worker cannot follow a link that lies outside its folders.
-  const guarded = [settings.ledgerDir, ...secretFiles].flatMap((path) => [path, realSpelling(path)]);
+  const guarded = lending.guarded.flatMap((path) => [path, realSpelling(path)]);
   const files = new MessageChannel();
   const jobs: Job[] = [{
     name: "project_files",

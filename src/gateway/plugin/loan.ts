@@ -80,10 +80,10 @@ export class Loan {
   /** Resolves when all work has stopped. The plugin is told in the background: without that, the lease just lapses. */
   async end(): Promise<void> {
     const { gateway } = this.context;
+    if (!this.#isOver) gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
     this.#isOver = true;
     this.#listening[Symbol.dispose]();
     for (const stop of this.#calls.values()) stop.abort();
-    gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
     await Promise.allSettled(this.#working);
   }
 

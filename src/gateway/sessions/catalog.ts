@@ -5,9 +5,10 @@ import { lenient, listOf, maybeBoolean, maybeCount, maybeString } from "../../co
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { defaultAgentOf } from "./keys.ts";
-import { thinkingLevels } from "./row.ts";
+import { sessionRow, thinkingLevels } from "./row.ts";
 
 const agent = z.object({
+  agentRuntime: sessionRow.shape.agentRuntime,
   id: z.string(),
   name: maybeString,
   workspace: maybeString,

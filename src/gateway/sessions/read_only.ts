@@ -21,15 +21,13 @@ import { readActivity } from "../turns/history.ts";
 import type { Conversation } from "./conversation.ts";
 import { describeSession, subscribeToSessions } from "./directory.ts";
 import { isChatKey } from "./keys.ts";
-import type { SessionRow } from "./row.ts";
+import { foreignRuntimeOf, type SessionRow } from "./row.ts";
 
 export const READ_ONLY = "read-only";
 /** How long the end of a run waits for the session to fall idle. */
 export const LIFT_WAIT_MS = 8_000;
 const POLL_MS = 100;
 const NO_MODE = "default";
-/** Any other runtime, such as Codex, brings tools of its own. */
-const OWN_RUNTIMES = ["openclaw", "auto"];
 
 const change = z.object({ sessionKey: z.string() });
 
@@ -44,8 +42,9 @@ export function checkReadOnly(hello: Hello, { key, permissionMode, agentRuntime 
     throw cannotBeReadOnly(`gateway ${hello.server.version} cannot enforce that.`, remedy);
   }
   if (isChatKey(key, hello)) throw cannotBeReadOnly(`${key} is shared with the gateway's chats.`, anew);
-  if (agentRuntime && !OWN_RUNTIMES.includes(agentRuntime.id)) {
-    throw cannotBeReadOnly(`the runtime "${agentRuntime.id}" has tools of its own.`, "Choose another model or agent.");
+  const runtime = foreignRuntimeOf({ agentRuntime });
+  if (runtime) {
+    throw cannotBeReadOnly(`the runtime "${runtime}" has tools of its own.`, "Choose another model or agent.");
   }
   if (permissionMode === "full" && !hasScope(hello, "operator.admin")) {
     throw cannotBeReadOnly("the thread has full access, which only an admin could give back.", anew);

@@ -52,6 +52,11 @@ export const sessionRow = z.object({
 
 export type SessionRow = z.infer<typeof sessionRow>;
 
+/** A runtime other than OpenClaw's, such as Codex, brings tools of its own. */
+export function foreignRuntimeOf({ agentRuntime }: Pick<SessionRow, "agentRuntime">): string | undefined {
+  return agentRuntime && !["openclaw", "auto"].includes(agentRuntime.id) ? agentRuntime.id : undefined;
+}
+
 /** Fields of `sessions.patch`. They come back on the row under the same names, and `null` clears one. */
 export type SessionPatch = Record<string, string | boolean | null>;
 

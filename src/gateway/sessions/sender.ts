@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { maybeBoolean } from "../../common/lenient.ts";
+import { isLocalKey } from "../../plugin/protocol.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { pause } from "../../common/waiting.ts";
@@ -107,10 +108,12 @@ export class Sender {
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
     const [isBusy] = await Promise.all([
       followsRun || (conversation.exists && readActivity(gateway, conversation.key).then(({ busy }) => busy)),
-      this.hooks.lendTo?.(runId),
+      // Elsewhere, a loan that had to wait would take the gateway's tools from the runs ahead of it.
+      isLocalKey(conversation.key) && this.hooks.lendTo?.(runId),
     ]);
     const joinsRun = this.#prompt.steers && dialectOf(hello).steersSends;
     if (isBusy && !isCommand && !joinsRun && !this.hooks.cannotWait()) return false;
+    await this.hooks.lendTo?.(runId);
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
     if (!signal.aborted) await conversation.beforeSend(this.#prompt);
     if (!signal.aborted && !await this.#settleMode(isBusy)) return false;

@@ -143,21 +143,36 @@ for (const [name, params, allowed] of OWN_TOOLS) {
     await using bench = new Workbench();
     for (const file of ["skills/tax/SKILL.md", "skills/tax/rates.csv", "other.txt"]) bench.file(`project/${file}`, "");
     const verdict = await start(bench).guard(name, OURS, params);
-    assert.deepEqual(verdict.params ?? verdict.block, allowed ? { path: join(bench.project, allowed) } : true);
+    assert.deepEqual(
+      verdict.params ?? verdict.block,
+      allowed ? { [Object.keys(params)[0]]: join(bench.project, allowed) } : true,
+    );
   });
 }
 
-Deno.test("a named session is guarded across a restart, and is its owner's again after the turn", async () => {
+const blocksExec = (gateway) => async (runId) =>
+  (await gateway.guard("exec", { sessionKey: NAMED, runId }))?.block ?? false;
+
+Deno.test("a loan in a named session guards its own turn, and no run that began before it or begins after it", async () => {
+  await using bench = new Workbench();
+  const gateway = start(bench);
+  await gateway.hooks.before_prompt_build({}, { sessionKey: NAMED, runId: "phone" });
+  await gateway.call(ATTACH, { ...TERMS, sessionKey: NAMED });
+  assert.deepEqual(await Promise.all(["phone", "queued"].map(blocksExec(gateway))), [false, true]);
+  await gateway.call(DETACH, { leaseId: "lease" });
+  assert.deepEqual(await Promise.all(["queued", "ours", "later"].map(blocksExec(gateway))), [true, true, false]);
+  assert.deepEqual([...Deno.readDirSync(bench.home)], []);
+});
+
+Deno.test("a run that a restart interrupted is guarded, though its client has left and the gateway restarts again", async () => {
   await using bench = new Workbench();
   const terms = { ...TERMS, sessionKey: NAMED };
   await start(bench).call(ATTACH, terms);
   const gateway = start(bench);
-  const isBlocked = async (runId) => (await gateway.guard("exec", { sessionKey: NAMED, runId }))?.block ?? false;
-  assert.equal(await isBlocked("resumed"), true);
   await gateway.call(ATTACH, terms);
   await gateway.call(DETACH, { leaseId: "lease" });
-  assert.deepEqual(await Promise.all(["resumed", "ours", "later"].map(isBlocked)), [true, true, false]);
-  assert.deepEqual([...Deno.readDirSync(bench.home)], []);
+  assert.equal(await blocksExec(gateway)("resumed"), true);
+  assert.equal(await blocksExec(start(bench))("resumed again"), true);
 });
 
 Deno.test("a run that may only read has the lent tools alone", async () => {

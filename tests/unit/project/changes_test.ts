@@ -50,12 +50,12 @@ const PAGES = [
   ["the end", "a\nb", { line: 2 }, "b\n\n[Lines 2 to 2 of 2.]"],
 ];
 for (const [what, file, range, page] of PAGES) {
-  Deno.test(`pageOf() gives ${what}`, () => assert.equal(pageOf(file, range), page));
+  Deno.test(`pageOf() gives ${what}`, () => assert.equal(pageOf(file, range).text, page));
 }
 
 Deno.test("pageOf() ends a page at a whole line, and gets past one that is too long", () => {
   const file = `${"a".repeat(20_000)}\n${"b".repeat(40_000)}\nc\n`;
-  assert.match(pageOf(file, {}), /^a+\n\n\[Lines 1 to 1 of 3\. To go on, read from line 2\.\]$/);
-  assert.match(pageOf(file, { line: 2 }), /^b{30000}\n\n\[.*has 40000 characters, and is cut.*from line 3\.\]$/);
+  assert.match(pageOf(file, {}).text, /^a+\n\n\[Lines 1 to 1 of 3\. To go on, read from line 2\.\]$/);
+  assert.match(pageOf(file, { line: 2 }).text, /^b{30000}\n\n\[.*has 40000 characters, and is cut.*from line 3\.\]$/);
   assert.throws(() => pageOf(file, { line: 4 }), /ends at line 3/);
 });

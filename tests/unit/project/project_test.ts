@@ -86,3 +86,15 @@ Deno.test("wrong arguments are named", async () => {
   await using bench = new Workbench();
   assert.match(await projectIn(bench, "full").call("edit", { path: "a", oldText: "x" }), /old_text[^]*new_text/);
 });
+
+Deno.test("a file is replaced only once all of it has been read", async () => {
+  await using bench = new Workbench();
+  bench.file("project/a", "1\n2\n3\n");
+  const { call, text } = projectIn(bench, "full");
+  for (const range of [{ line: 3 }, { limit: 1 }, { line: 3 }, { line: 2 }]) {
+    assert.match(await call("write", { path: "a", content: "new\n" }), /is there already/);
+    await call("read", { path: "a", ...range });
+  }
+  for (const content of ["new\n", "newer\n"]) await call("write", { path: "a", content });
+  assert.equal(text("a"), "newer\n");
+});

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { pause } from "../../../src/common/waiting.ts";
 import { CommandOutput } from "../../../src/project/command_output.ts";
-import { shellName, shellRunner } from "../../../src/project/shell.ts";
+import { shellName, shellRunner, watchGroup } from "../../../src/project/shell.ts";
 
 const ENVIRONMENT = { PATH: Deno.env.get("PATH"), GIVEN: "yes" };
 const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
@@ -93,4 +93,10 @@ Deno.test("CommandOutput is bounded, well formed and free of controls", () => {
     assert.ok(text.length < 30_200 && text.isWellFormed() && !/[^\P{Cc}\n]/u.test(text));
   };
   fc.assert(fc.property(fc.array(piece), check), { seed: 22, numRuns: 30 });
+});
+
+test("what a command leaves running is ended with its thread", async () => {
+  const { output, leftover } = await run("(trap '' TERM; exec sleep 600) >/dev/null 2>&1 & echo $!");
+  await watchGroup(leftover, AbortSignal.abort());
+  await untilGone(output.trim());
 });

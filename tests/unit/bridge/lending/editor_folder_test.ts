@@ -4,7 +4,11 @@ import { editorFolder } from "../../../../src/bridge/lending/editor_folder.ts";
 import { Disk } from "../../../../src/project/disk.ts";
 import { EVERYTHING, fakeEditor, testIn } from "./fake_editor.ts";
 
-const open = (root, options) => editorFolder(fakeEditor(options).editor, [root, `${root}/../more`], []);
+const open = (root, options) =>
+  editorFolder(fakeEditor(options).editor, [root, `${root}/../more`], {
+    hiddenVariables: [],
+    guarded: [`${root}/ci-identity`],
+  });
 
 const FILES = {
   ".gitignore": "*.log\n",
