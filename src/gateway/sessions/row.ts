@@ -14,7 +14,6 @@ export const sessionRow = z.object({
   derivedTitle: maybeString,
   updatedAt: maybeNumber,
   contextTokens: maybeCount,
-  execNode: maybeString,
   agentRuntime: lenient(z.object({ id: z.string() })),
   hasActiveSubagentRun: maybeBoolean,
   /** Only in a list. */
