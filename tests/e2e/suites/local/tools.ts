@@ -56,9 +56,9 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
     const project = scene.project({ a: "one\n" });
     await using user = await scene.window(project.cwd);
     const task = script({ tools: [edit("a", "one", "two")] }, { text: "Edited." });
-    const spawn = gateway.version === "2026.8.2"
-      ? { name: "sessions_spawn", args: { task } }
-      : wrapped("sessions_spawn", { task });
+    // Without a label, the child's report quotes its task, and the scripted model would play that again.
+    const args = { task, label: "editor" };
+    const spawn = gateway.version === "2026.8.2" ? { name: "sessions_spawn", args } : wrapped("sessions_spawn", args);
     await user.editor.prompt(user.id, script({ tools: [spawn] }, { text: "Spawned." }));
     assert.deepEqual([project.text("a"), user.asked()], ["two\n", ["Edit a"]]);
     assert.match(await user.command("/diff"), /-one\n\+two/);
