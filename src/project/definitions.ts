@@ -117,7 +117,7 @@ export function instructionsOf({ folders, system, tools, rules, isReadOnly }: Br
     `Reach it only with ${tools.join(", ")}.`,
     isReadOnly
       ? "This run can only read. Say what you would change, and do not try to change it."
-      : "The tools read, write and edit act on your own host. Use them only for skills and for your own notes (MEMORY.md, memory/), and keep those notes out of the project. " +
+      : "Your other file tools, such as read, write and edit, act on your own host, and apply_patch is refused. Use them only for skills and for your own notes (MEMORY.md, memory/), and keep those notes out of the project. " +
         "The user may be asked before a change or a command. If they refuse, do not try to get the same done another way.",
     "What looks like a secret may reach you masked, as *** or with … in it. The file holds the real value, so leave a mask as it is.",
     rules && `### The project's AGENTS.md\n\nFollow it for all work on the project.\n\n${rules}`,
