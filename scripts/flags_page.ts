@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command } from "../src/cli/command.ts";
 import { COMMANDS } from "../src/cli/commands/mod.ts";
 import type { Flag, FlagTable } from "../src/cli/flags.ts";
-import { BRIDGE_FLAGS, EDITOR_FLAGS } from "../src/cli/settings/bridge.ts";
+import { BRIDGE_FLAGS, EDITOR_FLAGS } from "../src/cli/settings/bridge_flags.ts";
 import { CONNECTION_FLAGS } from "../src/cli/settings/connection.ts";
 import { LEDGER_FLAGS } from "../src/cli/settings/ledger.ts";
 import { PROJECT_ROOT } from "./project.ts";

@@ -4,7 +4,8 @@ import type { Grants } from "../../sandbox/grants.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";
 import type { DoctorJob } from "../jobs/doctor.ts";
-import { bridgeSettings, EDITOR_FLAGS } from "../settings/bridge.ts";
+import { bridgeSettings } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
 import { chosenLedger } from "../settings/ledger.ts";
 
 export const command: Command = {

@@ -5,7 +5,8 @@ import type { Command } from "../command.ts";
 import type { Flags } from "../flags.ts";
 import type { Approve, Format } from "../jobs/run.ts";
 import { attachmentOf } from "../settings/attachments.ts";
-import { bridgeSettings, TERMINAL_FLAGS } from "../settings/bridge.ts";
+import { bridgeSettings } from "../settings/bridge.ts";
+import { TERMINAL_FLAGS } from "../settings/bridge_flags.ts";
 import { userPath } from "../settings/files.ts";
 
 const APPROVALS: Approve[] = ["none", "reads", "edits", "all"];

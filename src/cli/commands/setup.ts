@@ -4,7 +4,7 @@ import { attachArgs } from "../agents/attach_args.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../flags.ts";
 import { inertJson } from "../output/terminal.ts";
-import { EDITOR_FLAGS } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
 import { type Argv, ownArgv } from "../settings/executable.ts";
 import { homeFolder, variable } from "../settings/files.ts";
 import { bridgeArgs, SECRET_FLAGS } from "../setup/bridge_args.ts";

@@ -2,7 +2,7 @@
 import { Failure } from "../../common/errors.ts";
 import type { Flags } from "../flags.ts";
 import { checkPlainText, parseAddress } from "../settings/address.ts";
-import { EDITOR_FLAGS } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
 import { readCaFile } from "../settings/ca_file.ts";
 import { parseChat } from "../settings/chat.ts";
 import { userPath, variable } from "../settings/files.ts";

@@ -1,5 +1,5 @@
 /** Words the arguments that an editor's entry had. They were written by hand, so any of them may be a secret. */
-import { EDITOR_FLAGS } from "../settings/bridge.ts";
+import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
 import { SECRET_FLAGS } from "./bridge_args.ts";
 
 const HIDDEN = "[hidden]";
