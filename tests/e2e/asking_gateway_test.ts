@@ -4,7 +4,7 @@ import { startGateway, Workbench } from "../../harness/mod.ts";
 import { MockTelegram } from "../../harness/telegram.ts";
 import { installPlugins } from "../support/plugins.ts";
 import { testsSharing } from "../support/shared_setup.ts";
-import { bridgeSuite } from "./suites/bridge.ts";
+import { bridgeSuite, STREAM_STEPS } from "./suites/bridge.ts";
 import { GATE_PLUGIN } from "./suites/bridge/asking.ts";
 import { liveSuite } from "./suites/live.ts";
 import { runSuite } from "./suites/run.ts";
@@ -22,6 +22,7 @@ async function open(resources: AsyncDisposableStack) {
 testsSharing(open, {
   "live threads": (t, { gateway, telegram }) => liveSuite(t, gateway, telegram),
   "the bridge": (t, { gateway }) => bridgeSuite(t, gateway),
-  "the bridge, as on a later release": (t, { gateway }) => gateway.asLaterRelease(() => bridgeSuite(t, gateway)),
+  "the bridge, as on a later release": (t, { gateway }) =>
+    gateway.asLaterRelease(() => bridgeSuite(t, gateway, STREAM_STEPS)),
   "run and client": (t, { gateway }) => runSuite(t, gateway),
 });

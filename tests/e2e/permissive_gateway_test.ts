@@ -2,8 +2,6 @@
 import { startGateway } from "../../harness/mod.ts";
 import { testsSharing } from "../support/shared_setup.ts";
 import { historySuite } from "./suites/history.ts";
-import { localSuite } from "./suites/local.ts";
-import { pluginInstallSuite } from "./suites/plugin_install.ts";
 import { outageSuite, recoverySuite } from "./suites/recovery.ts";
 import { remoteSuite } from "./suites/remote.ts";
 
@@ -17,7 +15,5 @@ testsSharing(async (resources) => resources.use(await startGateway({ config })),
   "recovery": recoverySuite,
   "recovery, as on a later release": (t, gateway) => gateway.asLaterRelease(() => outageSuite(t, gateway)),
   "history": historySuite,
-  "installing the plugin": pluginInstallSuite,
-  "a lent project": localSuite,
   "remote access": remoteSuite,
 });

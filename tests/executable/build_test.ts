@@ -43,7 +43,8 @@ Deno.test("deno compile takes the build's flags, embeds all that is imported, an
   const jobs = new Set(PROGRAM.jobs.map((path) => `${basename(path, ".ts")}.js`));
   assert.deepEqual([...imported.union(jobs).difference(embedded)], []);
   // The compiled form checks no permission for `import()`, so no data may choose its path. The one is doctor's probe.
-  assert.equal(compiled.match(/(?<![\w$.])import\((?!("[^"]+")?\))/g)?.length, 1);
+  // The gateway's plugin is carried as text, and runs elsewhere.
+  assert.equal(compiled.match(/(?<![\w$.])import\((?!("[^"]+"|DIAGNOSTICS)?\))/g)?.length, 1);
   const expected = [
     '"code_cache_key":null',
     '"prompt":false',

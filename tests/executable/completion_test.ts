@@ -13,8 +13,8 @@ const AT_A_TAB = `
 
 const CASES = [
   [["ledger", "e"], "export"],
-  [["run", "--approve", ""], "none reads all"],
-  [["run", "--approve", "="], "none reads all"],
+  [["run", "--approve", ""], "none reads edits all"],
+  [["run", "--approve", "="], "none reads edits all"],
   [["run", "--format", "=", "j"], "json"],
   [["run", "--cwd", ""], "-o dirnames"],
   [["run", "$(echo --format)", "j"], ""],

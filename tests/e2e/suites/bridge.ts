@@ -12,11 +12,11 @@ import { RICH_CLIENT, Scene } from "./bridge/scene.ts";
 import { toolSteps } from "./bridge/tools.ts";
 import { turnSteps } from "./bridge/turns.ts";
 
+/** Those that depend on how a run's events are spelled. */
+export const STREAM_STEPS = [turnSteps, askingSteps, toolSteps, pictureSteps];
+
 const STEPS = [
-  turnSteps,
-  askingSteps,
-  toolSteps,
-  pictureSteps,
+  ...STREAM_STEPS,
   optionSteps,
   goingBackSteps,
   directiveSteps,
@@ -26,10 +26,10 @@ const STEPS = [
 ];
 
 /** Needs a gateway that asks before each command, and has `GATE_PLUGIN`. */
-export async function bridgeSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
+export async function bridgeSuite(t: Deno.TestContext, gateway: Gateway, chosen = STEPS): Promise<void> {
   await using bench = new Workbench(gateway);
   const [plain, rich] = [bench.editor(), bench.editor()];
   await Promise.all([plain.initialize(), rich.initialize(RICH_CLIENT)]);
   const scene = new Scene(gateway, bench, plain, rich);
-  for (const steps of STEPS) await steps(t, scene);
+  for (const steps of chosen) await steps(t, scene);
 }

@@ -95,6 +95,7 @@ export async function remoteSuite(t: Deno.TestContext, gateway: Gateway): Promis
         "pairing",
         "scopes",
         "version",
+        "plugin",
         "session",
         "ledger",
         "sandbox",

@@ -167,8 +167,9 @@ export async function toolSteps(t: Deno.TestContext, scene: Scene): Promise<void
   await t.step("the agent is told of a project's further folders, and a relative one is refused", async () => {
     const library = bench.folder("lib [1]");
     const wide = await scene.open(rich, { additionalDirectories: [library] });
-    await wide.say("Two folders.");
-    assert.ok(scene.heard("Two folders.").includes(`also has these folders: "${library}".`));
+    const marker = script({ text: "Two folders." });
+    await wide.say(marker);
+    assert.ok(scene.heard(marker).includes(`also has these folders: "${library}".`));
     await assert.rejects(scene.open(rich, { additionalDirectories: ["lib"] }), /"lib" is relative/);
   });
 

@@ -58,7 +58,7 @@ export async function controlSteps(t: Deno.TestContext, scene: LocalScene): Prom
     const project = scene.project({ a: "one\n", b: "old\n" });
     await using first = await scene.window(project.cwd, { handlers: { [ASK]: choose("allow_always") } });
     await first.use(edit("a", "one", "two"), run("true"));
-    await first.use(edit("a", "two", "three"), write("c"), write("b", "new\n"), run("true"));
+    await first.use(edit("a", "two", "three"), write("c"), edit("b", "old", "new"), run("true"));
     assert.deepEqual(first.asked(), ["Edit a", "true"]);
     await first.editor.close();
 

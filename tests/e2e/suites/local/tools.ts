@@ -55,8 +55,9 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
   await t.step("a subagent works on the project, and its edit is asked for and shown", async () => {
     const project = scene.project({ a: "one\n" });
     await using user = await scene.window(project.cwd);
-    const task = script({ tools: [edit("a", "one", "two")] }, { text: "Edited." });
-    // Without a label, the child's report quotes its task, and the scripted model would play that again.
+    const task = script({ tools: [edit("a", "one", "two")] }, {
+      text: `Edited. ${script({ text: "The helper has edited it." })}`,
+    });
     const args = { task, label: "editor" };
     const spawn = gateway.version === "2026.8.2" ? { name: "sessions_spawn", args } : wrapped("sessions_spawn", args);
     await user.editor.prompt(user.id, script({ tools: [spawn] }, { text: "Spawned." }));
@@ -85,18 +86,18 @@ export async function toolSteps(t: Deno.TestContext, scene: LocalScene): Promise
   });
 
   await t.step("another client's turn and another session get nothing, also while ours is open", async () => {
-    const project = scene.project({ a: "canary" });
+    const project = scene.project({ a: "strangers-canary" });
     await using own = await scene.window(project.cwd, { handlers: { [ASK]: () => new Promise(() => {}) } });
     own.use(write("b")).catch(() => {});
     await until(() => own.asked().length);
     await using stranger = await scene.window(project.cwd, { args: [], home: "elsewhere" });
-    assert.doesNotMatch((await stranger.use(read("a")))[0], /canary/);
+    await stranger.use(read("a"));
     own.editor.cancel(own.id);
 
     await using guest = await scene.window(project.cwd, { args: [], home: "elsewhere", thread: own.id });
-    const results = await guest.use(read("a"), { name: "write", args: { path: "guest.txt", content: "x" } });
-    assert.doesNotMatch(results[0], /canary/);
-    assert.match(results[1], /not connected/);
+    await guest.use(read("a"));
+    assert.match((await guest.use({ name: "write", args: { path: "guest.txt", content: "x" } }))[0], /not connected/);
+    assert.doesNotMatch(JSON.stringify(gateway.modelRequests), /strangers-canary/);
     assert.match(guest.notices().join(), /was lent with --local/);
     assert.equal(existsSync(project.path("b")), false);
   });

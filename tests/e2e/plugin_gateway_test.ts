@@ -1,0 +1,10 @@
+/** The latest gateway as it comes, which is given claw-acp's plugin. */
+import { startGateway } from "../../harness/mod.ts";
+import { testsSharing } from "../support/shared_setup.ts";
+import { localSuite } from "./suites/local.ts";
+import { pluginInstallSuite } from "./suites/plugin_install.ts";
+
+testsSharing(async (resources) => resources.use(await startGateway({})), {
+  "installing the plugin": pluginInstallSuite,
+  "a lent project": localSuite,
+});
