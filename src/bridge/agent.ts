@@ -5,13 +5,13 @@ import { pause } from "../common/waiting.ts";
 import { secretsOf } from "../gateway/target.ts";
 import { CHOSEN_THREAD } from "../turn/meta.ts";
 import { Bridge } from "./bridge.ts";
-import { type Client, clientOf } from "./clients.ts";
+import { type Client, clientOf } from "../acp/clients.ts";
 import { type GatewayLink, openGatewayLink } from "./gateway_link.ts";
 import { initializeResponse } from "./initialize.ts";
 import { openingFailure } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { steeringRequest } from "./steering.ts";
-import { rpcErrorOf } from "./wire/rpc_error.ts";
+import { rpcErrorOf } from "../acp/wire/rpc_error.ts";
 
 const ANSWER_POLL_MS = 10;
 

@@ -3,9 +3,9 @@ import { Failure, maskSecrets, messageOf } from "../common/errors.ts";
 import { LONGEST_TIMER_MS, pause } from "../common/waiting.ts";
 import { chatOf, type Delivery, postAnswer } from "../gateway/posts/delivery.ts";
 import { secretsOf } from "../gateway/target.ts";
-import type { Outcome } from "../gateway/thread/state.ts";
+import type { Outcome } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor } from "../acp/editor.ts";
 import type { Services } from "./services.ts";
 
 export class AnswerPost {

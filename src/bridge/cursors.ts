@@ -2,11 +2,11 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { hasModelOutput } from "../gateway/thread/rewound.ts";
-import type { TurnListener } from "../gateway/thread/runner.ts";
-import type { Snapshot } from "../gateway/thread/state.ts";
+import { hasModelOutput } from "../thread/rewound.ts";
+import type { TurnListener } from "../thread/runner.ts";
+import type { Snapshot } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor } from "../acp/editor.ts";
 import type { OwnTurn } from "./turn_listeners.ts";
 
 const MESSAGE_TYPES = {

@@ -2,7 +2,7 @@
 import { pathWithin } from "../common/paths.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { quotedPath } from "../gateway/sessions/message_lines.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor } from "../acp/editor.ts";
 
 /** In these, the gateway's file tools refuse any path outside the session's folder. */
 const CONFINING_MODES = ["read-only", "guarded", "workspace"];

@@ -1,9 +1,8 @@
 import type { InitializeRequest, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
+import { PROTOCOL_VERSION } from "../acp/wire/normalize.ts";
 import { VERSION } from "../common/version.ts";
 import { authMethods } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
-
-export const PROTOCOL_VERSION = 1;
 
 /** The answer to `initialize`. It does not depend on the gateway. */
 export function initializeResponse(

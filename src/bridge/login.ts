@@ -1,7 +1,7 @@
 /** The ways to log in that an editor is offered, and the failures that lead it to them. Loads before the SDK. */
 import type { AuthMethod, ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { Failure, isFailure } from "../common/errors.ts";
-import type { Client } from "./clients.ts";
+import type { Client } from "../acp/clients.ts";
 import type { BridgeSettings, TerminalLogin } from "./settings.ts";
 
 /** An editor puts it after the configured flags, where a command's name could not stand. */

@@ -4,7 +4,7 @@ import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
 import { BOUND, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
 import type { Prompt } from "../gateway/sessions/sender.ts";
-import type { Outcome } from "../gateway/thread/state.ts";
+import type { Outcome } from "../thread/state.ts";
 import type { OwnTurns, SendingSession } from "./own_turns.ts";
 import { resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
 import type { Services } from "./services.ts";

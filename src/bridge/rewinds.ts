@@ -3,7 +3,7 @@ import { messageOf } from "../common/errors.ts";
 import { Sequence } from "../common/waiting.ts";
 import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway/sessions/branches.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
-import { lastTurns, rewoundTurns } from "../gateway/thread/rewound.ts";
+import { lastTurns, rewoundTurns } from "../thread/rewound.ts";
 import { readTurns } from "../gateway/turns/history.ts";
 import type { StoredTurn } from "../gateway/turns/rows.ts";
 import type { Cursors } from "./cursors.ts";

@@ -4,7 +4,7 @@ import { type Download, downloaderFor } from "../gateway/link/download.ts";
 import type { Catalog } from "../gateway/sessions/catalog.ts";
 import { FolderCheck } from "../gateway/sessions/same_folder.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
-import type { ThreadContext } from "../gateway/thread/runner.ts";
+import type { ThreadContext } from "../thread/runner.ts";
 import { Router } from "../gateway/router.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { TurnEvent } from "../turn/events.ts";

@@ -1,7 +1,7 @@
 /** One open ACP session. It joins its thread to the editor and the ledger, from its replay to its close. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../common/errors.ts";
-import { Fetching } from "../gateway/files/fetching.ts";
+import { Fetching } from "../thread/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
 import { BOUND, isBound, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
@@ -10,17 +10,17 @@ import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.t
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import type { Prompt } from "../gateway/sessions/sender.ts";
 import { gatewayId } from "../gateway/target.ts";
-import { wasAnsweredByModel } from "../gateway/thread/load.ts";
-import { ThreadRunner, type TurnListener } from "../gateway/thread/runner.ts";
-import type { Snapshot } from "../gateway/thread/state.ts";
+import { wasAnsweredByModel } from "../thread/load.ts";
+import { ThreadRunner, type TurnListener } from "../thread/runner.ts";
+import type { Snapshot } from "../thread/state.ts";
 import type { Thread } from "../ledger/threads.ts";
 import { isEnding } from "../turn/events.ts";
 import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
 import { Cursors } from "./cursors.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor } from "../acp/editor.ts";
 import type { FurtherFolders } from "./further_folders.ts";
 import type { Lender } from "./lending/lender.ts";
-import { LiveOutlet } from "./live_outlet.ts";
+import { LiveOutlet } from "../acp/live_outlet.ts";
 import { OwnTurns } from "./own_turns.ts";
 import { composePrompt } from "./prompt.ts";
 import { type PromptedSession, Prompter } from "./prompter.ts";

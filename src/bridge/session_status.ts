@@ -8,7 +8,7 @@ import { UsageMeter } from "../gateway/sessions/usage.ts";
 import { Sequence } from "../common/waiting.ts";
 import type { AccessMode } from "../project/access.ts";
 import { bridgeCommands } from "./commands/mod.ts";
-import type { Editor } from "./editor.ts";
+import type { Editor } from "../acp/editor.ts";
 import type { LentProject } from "./lending/lender.ts";
 import type { Services } from "./services.ts";
 import { availableCommandsOf } from "./updates/commands.ts";

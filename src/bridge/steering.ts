@@ -1,7 +1,7 @@
 /** The `_session/steering` extension: a correction to the turn that is running. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import type { Outcome } from "../gateway/thread/state.ts";
+import type { Outcome } from "../thread/state.ts";
 
 export interface SteeringRequest extends acp.PromptRequest {
   idleBehavior?: "promptRequired";

@@ -1,15 +1,15 @@
 /** Where each turn of a session is shown and stored, and who answers its approvals. */
-import type { TurnListener } from "../gateway/thread/runner.ts";
-import type { Outcome } from "../gateway/thread/state.ts";
+import type { TurnListener } from "../thread/runner.ts";
+import type { Outcome } from "../thread/state.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { joinAll } from "../turn/join.ts";
-import { userAt } from "./approvals.ts";
-import type { Editor } from "./editor.ts";
+import { userAt } from "../acp/approvals.ts";
+import type { Editor } from "../acp/editor.ts";
 import { patientWith } from "./handover.ts";
 import type { TurnLoan } from "./lending/lender.ts";
-import type { LiveOutlet } from "./live_outlet.ts";
-import { type Outlet, TurnView } from "./turn_view.ts";
+import type { LiveOutlet } from "../acp/live_outlet.ts";
+import { type Outlet, TurnView } from "../acp/turn_view.ts";
 
 export interface TurnContext {
   threadId: string;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
-import type { RecordedTurn } from "../../src/gateway/thread/state.ts";
+import type { RecordedTurn } from "../../src/thread/state.ts";
 import { Bridge, type BridgeOptions } from "./bridge.ts";
 import { checkView, comparable, linesOf } from "./checks.ts";
 import { ModelGateway, promptOf } from "./model_gateway.ts";

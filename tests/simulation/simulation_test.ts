@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { step } from "../../src/gateway/thread/step.ts";
+import { step } from "../../src/thread/step.ts";
 import { Scenario } from "./scenario.ts";
 import { inVirtualTime } from "./virtual_time.ts";
 

@@ -1,6 +1,6 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
-import { ThreadRunner } from "../../src/gateway/thread/runner.ts";
+import { ThreadRunner } from "../../src/thread/runner.ts";
 import { Router } from "../../src/gateway/router.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";

@@ -15,9 +15,11 @@ const MAY_IMPORT = {
   project: ["plugin", "turn"],
   client: ["turn"],
   "tool-host": ["gateway", "turn"],
-  bridge: ["gateway", "ledger", "plugin", "project", "tool-host", "turn"],
+  thread: ["gateway", "plugin", "turn"],
+  acp: ["gateway", "turn"],
+  bridge: ["acp", "gateway", "ledger", "plugin", "project", "thread", "turn"],
   agents: ["client", "gateway", "ledger", "tool-host", "turn"],
-  cli: ["agents", "bridge", "client", "gateway", "ledger", "plugin", "project", "sandbox", "tool-host", "turn"],
+  cli: ["acp", "agents", "bridge", "client", "gateway", "ledger", "plugin", "project", "sandbox", "tool-host", "turn"],
 };
 
 const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
@@ -52,7 +54,7 @@ function loadedWith(...entries) {
 Deno.test("each folder imports only the folders beneath it", () => {
   const broken = [...graph].flatMap(([from, imports]) => {
     const allowed = ["common", ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
-    if (isDesk(from)) allowed.push("bridge");
+    if (isDesk(from)) allowed.push("acp", "bridge");
     return imports.filter(({ to }) => graph.has(to) && !allowed.includes(folderOf(to))).map(({ to }) =>
       `${from} → ${to}`
     );
@@ -89,7 +91,7 @@ Deno.test("the event contract and the assembler import nothing else", () => {
 Deno.test("only the bridge, the desk, the client and the command line know ACP", () => {
   const knowing = [...graph].filter(([, imports]) => imports.some(({ to }) => to.startsWith("@agentclientprotocol")));
   const folders = knowing.map(([from]) => isDesk(from) ? "desk" : folderOf(from));
-  assert.deepEqual([...new Set(folders)].sort(), ["bridge", "cli", "client", "desk"]);
+  assert.deepEqual([...new Set(folders)].sort(), ["acp", "bridge", "cli", "client", "desk"]);
 });
 
 Deno.test("every source file is part of the program", () => {

@@ -1,8 +1,8 @@
 /** The ACP methods that `agents attach` serves. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { type Client, clientOf } from "../../bridge/clients.ts";
-import { rpcErrorOf } from "../../bridge/wire/rpc_error.ts";
+import { type Client, clientOf } from "../../acp/clients.ts";
+import { rpcErrorOf } from "../../acp/wire/rpc_error.ts";
 import { CHOSEN_THREAD } from "../../turn/meta.ts";
 import { Desk, type DeskChoices } from "./desk.ts";
 import { INITIALIZE_RESPONSE } from "./initialize.ts";

@@ -1,7 +1,7 @@
 /** Owns the threads that one editor has open on the server's sessions. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { Client } from "../../bridge/clients.ts";
-import { Editor } from "../../bridge/editor.ts";
+import type { Client } from "../../acp/clients.ts";
+import { Editor } from "../../acp/editor.ts";
 import { withLastTextFirst } from "../../bridge/prompt.ts";
 import { Failure } from "../../common/errors.ts";
 import { isAbsoluteAnywhere } from "../../common/paths.ts";

@@ -1,7 +1,7 @@
 /** Shows a thread's runs to the editor, each once and in order, and asks it what the running one asks. */
-import type { Editor } from "../../bridge/editor.ts";
-import { LiveOutlet } from "../../bridge/live_outlet.ts";
-import type { Outlet } from "../../bridge/turn_view.ts";
+import type { Editor } from "../../acp/editor.ts";
+import { LiveOutlet } from "../../acp/live_outlet.ts";
+import type { Outlet } from "../../acp/turn_view.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
 import type { Question, Run } from "../plane/records.ts";

@@ -1,5 +1,5 @@
 import type { InitializeResponse } from "@agentclientprotocol/sdk/unstable";
-import { PROTOCOL_VERSION } from "../../bridge/initialize.ts";
+import { PROTOCOL_VERSION } from "../../acp/wire/normalize.ts";
 import { VERSION } from "../../common/version.ts";
 
 /** The answer to `initialize`. It does not depend on the server. */

@@ -1,8 +1,8 @@
 /** Puts the open permission request of a run to the editor, and withdraws it once it is answered elsewhere. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import { choose } from "../../bridge/approvals.ts";
-import type { Editor } from "../../bridge/editor.ts";
-import { diffContent, textContent } from "../../bridge/updates/projector.ts";
+import { choose } from "../../acp/approvals.ts";
+import type { Editor } from "../../acp/editor.ts";
+import { diffContent, textContent } from "../../acp/projector.ts";
 import { codeBlock } from "../../turn/markdown.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
 import type { Question } from "../plane/records.ts";

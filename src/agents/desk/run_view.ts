@@ -1,7 +1,7 @@
 /** One stored run on its way to the editor, whether it is replayed, followed, or the editor's own. */
 import { resolve } from "node:path";
-import type { Editor } from "../../bridge/editor.ts";
-import { type Outlet, TurnView } from "../../bridge/turn_view.ts";
+import type { Editor } from "../../acp/editor.ts";
+import { type Outlet, TurnView } from "../../acp/turn_view.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import { joinAll } from "../../turn/join.ts";
 import { placeOf } from "../chat/places.ts";

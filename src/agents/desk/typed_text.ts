@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { ClientProfile } from "../../bridge/clients.ts";
+import type { ClientProfile } from "../../acp/clients.ts";
 
 /**
  * What the user typed, without what the editor attached. Some editors send buffers as text blocks too, so it is

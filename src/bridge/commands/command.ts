@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import type { Thread } from "../../ledger/threads.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 import type { Lender } from "../lending/lender.ts";
 import type { Rewinds } from "../rewinds.ts";
 import type { Services } from "../services.ts";

@@ -1,6 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
-import { type Changes, changesIn } from "../../gateway/thread/rewound.ts";
+import { type Changes, changesIn } from "../../thread/rewound.ts";
 import { textOfRow } from "../../gateway/turns/rows.ts";
 import { codeBlock, plainMarkdown } from "../../turn/markdown.ts";
 import { titleOf } from "../threads/titles.ts";

@@ -2,7 +2,7 @@
 import { Failure } from "../../common/errors.ts";
 import type { Contents, Folder } from "../../project/folder.ts";
 import { bomOf, inFormOf, plainText, withLf, withoutBom } from "../../project/line_ends.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 import { checkUnchanged, readThrough, writeThrough } from "./editor_files.ts";
 
 type Disk = Folder & { makeFolderFor(path: string): Promise<void> };

@@ -9,13 +9,13 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { maskSecrets } from "../../common/errors.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import { within } from "../../common/waiting.ts";
-import type { TurnListener } from "../../gateway/thread/runner.ts";
+import type { TurnListener } from "../../thread/runner.ts";
 import type { Onlooker, Permission } from "../../project/project.ts";
 import type { ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { StreamMask } from "../../gateway/stream_mask.ts";
-import { CHOICES, choose, commandRequest } from "../approvals.ts";
-import type { Editor } from "../editor.ts";
-import { diffContent, terminalContent, textContent } from "../updates/projector.ts";
+import { CHOICES, choose, commandRequest } from "../../acp/approvals.ts";
+import type { Editor } from "../../acp/editor.ts";
+import { diffContent, terminalContent, textContent } from "../../acp/projector.ts";
 
 /** After this, a question is put without waiting for the gateway to show its call. */
 const SHOWING_WAIT_MS = 5_000;

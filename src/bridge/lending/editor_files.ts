@@ -1,7 +1,7 @@
 /** The text of files, as the editor holds it. @module */
 import * as z from "zod";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
-import { type Editor, isMissingFile } from "../editor.ts";
+import { type Editor, isMissingFile } from "../../acp/editor.ts";
 
 const fileText = z.object({ content: z.string() });
 

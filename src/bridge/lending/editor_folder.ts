@@ -11,7 +11,7 @@ import { MOST_MATCHES } from "../../project/searching.ts";
 import { isSensitiveName } from "../../project/sensitive.ts";
 import { checkSpelling } from "../../project/spelling.ts";
 import { withTimeLimit } from "../../project/time_limit.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 import type { Lending } from "../settings.ts";
 import { checkUnchanged, readThrough, writeThrough } from "./editor_files.ts";
 import { EditorScripts } from "./editor_scripts.ts";

@@ -6,7 +6,7 @@
 import { Buffer } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 import { Failure } from "../../common/errors.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 import { beyondEditor, isOnWindows, OUTPUT_BYTES, runInTerminal } from "./editor_terminal.ts";
 
 export interface Match {

@@ -7,7 +7,7 @@ import { LONGEST_TIMER_MS, within } from "../../common/waiting.ts";
 import { CMD_ARGV, posixArgv, UNATTENDED } from "../../project/command_line.ts";
 import { CommandOutput } from "../../project/command_output.ts";
 import type { CommandEnd, RunCommand } from "../../project/folder.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 
 export interface TerminalJob {
   /** Zed quotes these for an interactive shell, and acpx starts them directly. Either way each arrives as it is. */

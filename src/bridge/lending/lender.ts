@@ -1,11 +1,11 @@
 /** What a session lends the agent. Without `--local`, `--editor-tools` or `--mcp` that is nothing, and no code is loaded. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
-import type { TurnListener } from "../../gateway/thread/runner.ts";
+import type { TurnListener } from "../../thread/runner.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Access } from "../../project/access.ts";
 import type { Folder } from "../../project/folder.ts";
-import type { Editor } from "../editor.ts";
+import type { Editor } from "../../acp/editor.ts";
 
 export interface LenderOptions {
   editor: Editor;

@@ -9,7 +9,6 @@ import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type Download, tooLarge } from "../link/download.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
-import { newReading, readRows } from "../thread/reading.ts";
 import { lineOfChange } from "../tools/patches.ts";
 import { imagesOf, toolResult } from "../tools/results.ts";
 import { readTurns } from "../turns/history.ts";
@@ -99,10 +98,8 @@ export class SessionFiles {
   }
 
   /** The files of a turn that has just ended, once the gateway has attached those that it will. */
-  async attached(turnId: string, signal: AbortSignal): Promise<SentFile[]> {
+  async attached(turnId: string, filesIn: (rows: Row[]) => SentFile[], signal: AbortSignal): Promise<SentFile[]> {
     if (!this.#attaches) return [];
-    const filesIn = (rows: Row[]) =>
-      readRows(newReading({ gateway: "", editor: "" }, true), rows).filter((event) => event.type === "file");
     const isSettled = (rows: Row[]) => rows.at(-1)?.role === "assistant" && !filesIn(rows).some(isUnattached);
     return filesIn(await this.#rowsOnce(isSettled, turnId, ATTACH_POLLS_MS, signal).catch(() => []));
   }

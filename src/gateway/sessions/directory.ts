@@ -102,3 +102,10 @@ export async function listSessions(
     if (!page.hasMore || page.sessions.length === 0) return [...rows.values()];
   }
 }
+
+const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });
+
+/** Says whether the run was still going. */
+export async function abortRun(gateway: Gateway, sessionKey: string, runId: string): Promise<boolean> {
+  return (await gateway.call("chat.abort", { sessionKey, agentId: agentOfKey(sessionKey), runId }, abortReply)).aborted;
+}

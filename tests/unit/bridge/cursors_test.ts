@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Cursors } from "../../../src/bridge/cursors.ts";
-import { Editor } from "../../../src/bridge/editor.ts";
-import { TurnView } from "../../../src/bridge/turn_view.ts";
+import { Editor } from "../../../src/acp/editor.ts";
+import { TurnView } from "../../../src/acp/turn_view.ts";
 
 const promptOf = (text) => [{ type: "text", text }];
 const WORDS = { type: "text_delta", channel: "answer", step: 0, offset: 0, text: "Yes." };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Projector } from "../../../src/bridge/updates/projector.ts";
+import { Projector } from "../../../src/acp/projector.ts";
 import { UpdateReader } from "../../../src/client/update_reader.ts";
 import { Assembler } from "../../../src/turn/assembler.ts";
 import { isEnding } from "../../../src/turn/events.ts";

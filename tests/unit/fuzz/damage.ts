@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Assembler } from "../../../src/turn/assembler.ts";
-import { Projector } from "../../../src/bridge/updates/projector.ts";
+import { Projector } from "../../../src/acp/projector.ts";
 import { assertMatchesSchema } from "../../../harness/mod.ts";
 
 /** `FUZZ=100` runs a hundred times the cases, and `SEED` picks others. */

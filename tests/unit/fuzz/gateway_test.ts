@@ -4,7 +4,7 @@ import { parseFrame } from "../../../src/gateway/link/frames.ts";
 import { userRequestEventOf } from "../../../src/gateway/turns/approvals.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { signalOf } from "../../../src/gateway/turns/signals.ts";
-import { endRun, newReading, readClosingText, readRows, readSignal } from "../../../src/gateway/thread/reading.ts";
+import { endRun, newReading, readClosingText, readRows, readSignal } from "../../../src/thread/reading.ts";
 import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
 import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../../harness/mod.ts";
 import { readRecording, TRANSCRIPTS } from "../../../harness/recording.ts";

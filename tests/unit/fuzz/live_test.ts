@@ -2,14 +2,14 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { assertMatchesSchema, Workbench } from "../../../harness/mod.ts";
-import { promptUpdates } from "../../../src/bridge/updates/messages.ts";
+import { promptUpdates } from "../../../src/acp/messages.ts";
 import { COMMANDS } from "../../../src/cli/commands/mod.ts";
 import { candidatesFor } from "../../../src/cli/completion/candidates.ts";
 import { mentionedIn } from "../../../src/cli/tui/mentions.ts";
 import { Failure } from "../../../src/common/errors.ts";
 import { displayMessage, storedRowOf } from "../../../src/gateway/sessions/display_rows.ts";
-import { newReading, readRows } from "../../../src/gateway/thread/reading.ts";
-import { changesIn } from "../../../src/gateway/thread/rewound.ts";
+import { newReading, readRows } from "../../../src/thread/reading.ts";
+import { changesIn } from "../../../src/thread/rewound.ts";
 import { startOf, steerOf } from "../../../src/gateway/turns/authors.ts";
 import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { sessionSignalOf } from "../../../src/gateway/turns/signals.ts";

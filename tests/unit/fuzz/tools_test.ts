@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { changesOfPatchEnvelope, hunksOfUnifiedDiff } from "../../../src/gateway/tools/patches.ts";
 import { toolResult } from "../../../src/gateway/tools/results.ts";
-import { newReading, readSignal } from "../../../src/gateway/thread/reading.ts";
+import { newReading, readSignal } from "../../../src/thread/reading.ts";
 import { unseenOutput } from "../../../src/turn/text.ts";
 import { assertDrawable, cases, damaged, damagedText } from "./damage.ts";
 

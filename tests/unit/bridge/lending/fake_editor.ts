@@ -1,7 +1,7 @@
 /** An editor with buffers over a real folder, whose terminal really runs commands. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { dirname, join } from "node:path";
-import { Editor } from "../../../../src/bridge/editor.ts";
+import { Editor } from "../../../../src/acp/editor.ts";
 import { signalTree } from "../../../../src/common/subprocess.ts";
 
 export const EVERYTHING = { fs: { readTextFile: true, writeTextFile: true }, terminal: true };

@@ -1,0 +1,43 @@
+/** Prompts as an editor draws them, with their authors. No I/O. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { ContextChanged, PromptBlock } from "../turn/events.ts";
+import { codeBlock, plainMarkdown } from "../turn/markdown.ts";
+
+export interface Authored {
+  prompt: PromptBlock[];
+  author?: string;
+}
+
+/** For a client that takes no user's message here, the prompt is quoted as code: there nobody's Markdown can act. */
+export function promptUpdates(messageId: string, { prompt, author }: Authored, asUser: boolean): acp.SessionUpdate[] {
+  const chunk = (content: acp.ContentBlock): acp.SessionUpdate => (
+    { sessionUpdate: asUser ? "user_message_chunk" : "agent_message_chunk", messageId, content }
+  );
+  const said = (text: string) => chunk({ type: "text", text: text.toWellFormed() });
+  if (asUser) {
+    const label = author ? [said(prompt.length > 0 ? `[${author}]\n` : `[${author}]`)] : [];
+    return [...label, ...prompt.map((block) => chunk(block as acp.ContentBlock))];
+  }
+  if (prompt.length === 0) return author ? [said(`\n\n**${plainMarkdown(author)}:**\n\n`)] : [];
+  const text = prompt.map((block) => typeof block.text === "string" ? block.text : `[${block.type}]`).join("\n");
+  return [said(`\n\n**${plainMarkdown(author ?? "Another window")} wrote:**\n${codeBlock(text, "text")}\n\n`)];
+}
+
+/**
+ * Sets the text that follows the user's own as code. CodeCompanion leaves a fence open in the context that it sends, and
+ * once that is replayed into its chat, it finds no prompt below it to submit.
+ */
+export function withContextAsCode(prompt: PromptBlock[]): PromptBlock[] {
+  const typedAt = prompt.findIndex(({ type }) => type === "text");
+  return prompt.map((block, at) =>
+    at > typedAt && typeof block.text === "string"
+      ? { ...block, text: `\n\n${codeBlock(block.text, "text")}\n` }
+      : block
+  );
+}
+
+export function contextChangeOf({ change }: ContextChanged): string {
+  return change === "reset"
+    ? "The conversation was reset here: the model knows nothing of the turns above."
+    : "The conversation was compacted here: the model has only a summary of the older turns.";
+}

@@ -1,0 +1,70 @@
+/** One turn on its way to the editor. Live, caught up or replayed, its events all come through here. */
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { Assembler } from "../turn/assembler.ts";
+import type { TurnEvent } from "../turn/events.ts";
+import { withoutBytes } from "../turn/files.ts";
+import type { Editor } from "./editor.ts";
+import { type Authored, contextChangeOf, promptUpdates, withContextAsCode } from "./messages.ts";
+import { Projector } from "./projector.ts";
+
+export interface Outlet {
+  update(update: acp.SessionUpdate): void;
+  readonly takesUserMessages: boolean;
+}
+
+export class TurnView {
+  readonly #assembler = new Assembler();
+  readonly #projector: Projector;
+
+  /** `outlet` changes when a turn outlives the prompt or the load that began it. */
+  constructor(private readonly turnId: string, private readonly editor: Editor, public outlet: Outlet) {
+    this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile);
+  }
+
+  /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */
+  show(event: TurnEvent): TurnEvent[] {
+    return this.#drawn(this.#assembler.push(event));
+  }
+
+  /** The same for an event that the editor has drawn by itself. */
+  note(event: TurnEvent): TurnEvent[] {
+    return this.#assembler.push(event);
+  }
+
+  /** For a turn that may go on, though nothing more can be seen of it for now. */
+  closeToolCalls(): void {
+    this.#drawn(this.#assembler.closeToolCalls());
+  }
+
+  warn(text: string): void {
+    for (const update of this.editor.noticeOf(text, "warning")) this.outlet.update(update);
+  }
+
+  #drawn(events: TurnEvent[]): TurnEvent[] {
+    for (const event of events) for (const update of this.#updatesOf(event)) this.outlet.update(update);
+    return events.filter(({ type }) => type !== "status").map(withoutBytes);
+  }
+
+  #prompt(id: string, { prompt, author }: Authored): acp.SessionUpdate[] {
+    const asUser = this.outlet.takesUserMessages;
+    const shown = asUser && this.editor.profile.sendsContextFirst ? withContextAsCode(prompt) : prompt;
+    return promptUpdates(`${id}:user`, { prompt: shown, author }, asUser);
+  }
+
+  #updatesOf(event: TurnEvent): acp.SessionUpdate[] {
+    switch (event.type) {
+      case "status":
+        return this.editor.noticeOf(event.text);
+      case "turn_started":
+        return this.#prompt(this.turnId, event);
+      case "prompt_added":
+        return this.#prompt(event.id, event);
+      case "context_changed":
+        return event.change === "compaction" && this.editor.capabilities.session?.compaction
+          ? [{ sessionUpdate: "compaction_update", compactionId: this.turnId, status: "completed" }]
+          : this.editor.noticeOf(contextChangeOf(event));
+      default:
+        return this.#projector.project(event);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+/** What makes a thread live: it takes a snapshot when something happens there, and opens the turns that it finds. */
+import type { StoredTurn } from "../gateway/turns/rows.ts";
+import { startOf } from "../gateway/turns/authors.ts";
+import { type Draft, type Live, openTurn, type Snapshot, type Turn } from "./state.ts";
+
+/** A run that has no row yet cannot be shown, and each of its events would ask for another snapshot. */
+const SHORTEST_INTERVAL_MS = 250;
+
+/** Something has happened that no open turn accounts for. `isOfRun`: it shows that another run is at work. */
+export function scheduleSnapshot({ thread: { live, turns }, now }: Draft, { isOfRun = false } = {}): void {
+  // The end of a running turn brings a snapshot anyway, and one before that would hold up its stream.
+  const isCovered = turns.some((turn) =>
+    turn.phase === "running" && !turn.reported && (turn.isHeard || (turn.origin === "own" && !isOfRun))
+  );
+  if (live?.isStarted && !isCovered) {
+    live.dueAt = Math.min(live.dueAt, Math.max(now, live.lastSnapshotAt + SHORTEST_INTERVAL_MS));
+  }
+}
+
+/** The stored turns that the thread has not come to yet. */
+export function turnsAfterCursor({ cursor }: Live, { turns, activity }: Snapshot): readonly StoredTurn[] {
+  // A thread that was opened without its past begins with the turn that is running, if any.
+  if (!cursor) return activity.busy ? turns.slice(-1) : [];
+  const at = turns.findLastIndex(({ id }) => id === cursor.id);
+  // After a reset or a rewind, the cursor's turn is gone.
+  return (at >= 0 ? turns.slice(at + 1) : turns.filter((turn) => (turn.at ?? 0) > cursor.at)).filter(({ id }) => id);
+}
+
+export function cursorAt(turn: { id: string; at?: number } | undefined): NonNullable<Live["cursor"]> {
+  return { id: turn?.id, at: turn?.at ?? -1 };
+}
+
+export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): Turn {
+  const turn = openTurn(draft, stored.id, "foreign");
+  // It may have begun at any time since the last snapshot, and so before a restart.
+  turn.beganAt = live.lastSnapshotAt;
+  turn.unshownStart = startOf(stored, { namesWindows: true });
+  return turn;
+}

@@ -1,0 +1,208 @@
+/** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
+import type { TurnEvent } from "../turn/events.ts";
+import { isAcpKey } from "../gateway/sessions/keys.ts";
+import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
+import { onRequest } from "./events.ts";
+import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
+import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
+import {
+  adoptRun,
+  awaitsReport,
+  disownRuns,
+  type Draft,
+  endedBeforeModel,
+  endTurn,
+  enter,
+  hasSubagentAtWork,
+  isUnsent,
+  JOINED,
+  type Live,
+  liveRuns,
+  notify,
+  POLL_MS,
+  QUIET_CHECK_MS,
+  show,
+  showStart,
+  type Snapshot,
+  type SnapshotRequest,
+  type Thread,
+  type Turn,
+} from "./state.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
+
+const NO_REPORT = "The gateway does not pass a subagent's outcome on in this thread. Ask the agent to fetch that.";
+
+const REMEMBERED_TURNS = 16;
+
+const sentTurns = ({ turns }: Thread) => turns.filter((turn) => !isUnsent(turn) && turn.phase !== "sending");
+
+export function snapshotRequestOf(thread: Thread): SnapshotRequest {
+  const { live } = thread;
+  const turns = sentTurns(thread);
+  const [first, second] = turns;
+  return {
+    from: startOfReading(live, turns),
+    isLive: live !== undefined,
+    afterGap: live?.hadGap || turns.some(({ phase }) => phase === "catching_up"),
+    unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? liveRuns(first) : [],
+    subagents: turns.flatMap(({ reading }) => reading.subagents),
+  };
+}
+
+/** The order in which turns were opened here need not be the one in which they were stored. */
+function startOfReading(live: Live | undefined, turns: Turn[]): SnapshotRequest["from"] {
+  if (live?.cursor && !live.cursor.id) return "start";
+  const needed = live ? [live.cursor, ...turns.filter(({ isStored }) => isStored)] : turns.slice(0, 1);
+  const promptIds = needed.flatMap((each) => each?.id ?? []);
+  return promptIds.length > 0 ? { promptIds } : "last_turn";
+}
+
+export function onSnapshot(draft: Draft, read: Snapshot): void {
+  const { thread, effects, now } = draft;
+  const { live } = thread;
+  const open = new Map(sentTurns(thread).map((turn) => [turn.id, turn]));
+  const snapshot = { ...read, turns: withOmittedIds(read.turns, [...open.keys()]) };
+  const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
+  const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
+  if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
+  // What follows a turn whose run is going waits for its end.
+  let isBlocked = false;
+  for (const stored of snapshot.turns) {
+    const isNew = unseen.has(stored) && !isBlocked;
+    const turn = open.get(stored.id) ??
+      (isNew && !isKnown(stored.id) ? openForeignTurn(draft, live!, stored) : undefined);
+    if (live && isNew) live.cursor = cursorAt(stored);
+    open.delete(stored.id);
+    if (turn && review(draft, turn, stored, snapshot)) isBlocked = true;
+  }
+  for (const turn of open.values()) review(draft, turn, undefined, snapshot);
+  if (live?.isStarted) {
+    const hasReadAll = !isBlocked && !thread.turns.some(({ isHeard }) => isHeard);
+    // The rows of a turn that has just ended may yet be on their way.
+    const endedIds = hasReadAll ? live.endedIds.slice(-REMEMBERED_TURNS) : live.endedIds;
+    Object.assign(live, { dueAt: Infinity, lastSnapshotAt: now, hadGap: false, endedIds });
+  }
+  if (!snapshot.requests) return;
+  effects.push({ type: "withdraw_all_but", ids: snapshot.requests.map(({ id }) => id) });
+  for (const request of snapshot.requests) onRequest(draft, request, { isListed: true });
+}
+
+/** Brings one turn up to date. Says whether it holds back the turns after it. */
+function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
+  const { busy, runId = "" } = snapshot.activity;
+  turn.refusedSince = undefined;
+  disownRuns(turn, (runId) => snapshot.turns.some(({ id, prompt }) => prompt && id === runId));
+  const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
+  turn.isStored ||= stored !== undefined;
+  if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
+  if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
+  // The calls that a restart cut off get no results.
+  if (snapshot.activity.interrupted) beginNextMessage(turn.reading);
+  reconnected(draft, turn);
+  const verdict = verdictOf(turn, snapshot, draft.thread.place.key, draft.now);
+  if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
+  else follow(draft, turn, verdict, snapshot);
+  return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
+}
+
+export function reconnected(draft: Draft, turn: Turn): void {
+  if (turn.lostAt === undefined) return;
+  notify(draft, turn, "Reconnected.");
+  Object.assign(turn, { lostAt: undefined, isGivenUp: false, waitingSince: undefined });
+}
+
+/** Shows a turn's rows, and the outcome of each of its subagents that has ended. */
+export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagents }: Snapshot): void {
+  const { thread } = draft;
+  const { rows, trigger } = stored;
+  turn.isMuted = isQuiet(stored);
+  if (turn.isMuted) return;
+  if (trigger === "prompt" && turn.unshownStart) showStart(draft, turn);
+  // A turn that was loaded while the gateway was away did not know its release.
+  turn.reading.keepsIndentation = thread.place.dialect?.keepsIndentation ?? true;
+  // An answer that was streamed whole is not compared with its row, which the gateway has cleaned in another way.
+  const wasStreamed = turn.reported && !turn.missedEvents && turn.reading.inexactText === undefined &&
+    turn.reading.subagents.length === 0;
+  const isAnswer = (event: TurnEvent) => event.type === "text_delta" && event.channel === "answer";
+  show(draft, turn, readRows(turn.reading, rows).filter((event) => !(wasStreamed && isAnswer(event))));
+  if (rows.length !== turn.rowCount) {
+    // Text that came before these rows can no longer be placed. It is cumulative, so what comes next has it too.
+    // The turn may not know its run yet.
+    const isOfOther = (runId: string) => thread.turns.some((other) => other !== turn && other.runs.has(runId));
+    thread.held = thread.held.filter((event) =>
+      event.type !== "signal" || isOfOther(event.runId) || !/^(joined_)?text$/.test(event.signal.is)
+    );
+    Object.assign(turn, { rowCount: rows.length, missedEvents: true });
+  }
+  // The joined stream lacks a message's indentation, and an event of it may wait here ahead of the run's own.
+  turn.reading.hasOwnStream ||= thread.held.some((event) =>
+    event.type === "signal" && turn.runs.has(event.runId) && isOwnStream(event.signal)
+  );
+  for (const subagent of turn.reading.subagents) {
+    const state = subagents.get(subagent.runId);
+    if (!state || state.is === "working") continue;
+    show(draft, turn, [subagentFinished(subagent, state.ending, state.text)]);
+    if (isAcpKey(thread.place.key) && turn.origin === "own") notify(draft, turn, NO_REPORT);
+  }
+}
+
+function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
+  const { now } = draft;
+  if (verdict.is === "unsent") return enter(turn, "sending", now);
+  if (verdict.is === "joined") return endTurn(draft, turn, JOINED);
+  if (verdict.is === "ended" && hasHeld(turn, verdict.patienceMs, now)) {
+    return endTurn(draft, turn, { ending: verdict.ending, isFinal: true });
+  }
+  enter(turn, "running", now + (verdict.is === "running" && verdict.isStreaming ? QUIET_CHECK_MS : POLL_MS));
+  if (verdict.is === "ended") return;
+  if (verdict.notice) notify(draft, turn, verdict.notice);
+  Object.assign(turn, { awaits: verdict.awaits, waitingSince: undefined });
+  const runId = unclaimedRun(draft, verdict, snapshot);
+  if (runId) adoptRun(draft, turn, runId);
+}
+
+function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
+  // The snapshot was under way when the cancel came, and the abort is still to be sent.
+  if (turn.unwantedRuns) return;
+  const { activity, turns } = snapshot;
+  const isQueued = activity.queuedRunIds.includes(turn.runId);
+  const isDelegating = hasSubagentAtWork(turn, snapshot);
+  const isStreaming = verdict.is === "running" && verdict.isStreaming;
+  const unclaimed = mayBeOthersRun(turn, snapshot) ? undefined : unclaimedRun(draft, verdict, snapshot);
+  const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimed;
+  const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
+    turns.some((each) => hasPrompt(each, turn.id));
+  // A subagent that ended before the cancel is still answered, in a run of its own.
+  const mayYetRun = awaitsRun || awaitsReport(turn, snapshot);
+  // The verdict limits the wait for a resumed run. The grace is for one that will not stop.
+  if (verdict.is === "running" && verdict.notice) turn.waitingSince = undefined;
+  if (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
+    return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
+  }
+  // While a steer waits, only the resumed run's own events name it.
+  turn.awaits = awaitsRun && !runId ? "run" : undefined;
+  turn.unwantedRuns = runId ? [runId] : isDelegating ? [] : undefined;
+  turn.dueAt = draft.now + (turn.unwantedRuns ? 0 : POLL_MS / 2);
+}
+
+/** The session's active run, if the turn awaits one and no turn has this. A prompt that is only queued is no run. */
+function unclaimedRun(
+  { thread }: Draft,
+  verdict: Verdict,
+  { activity: { runId, queuedRunIds } }: Snapshot,
+): string | undefined {
+  if (verdict.is !== "running" || verdict.awaits !== "run" || !runId || queuedRunIds.includes(runId)) return undefined;
+  return thread.turns.some(({ runs }) => runs.has(runId)) ? undefined : runId;
+}
+
+/** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
+function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
+  const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
+  // Most commands never reach the model, so only an empty ending shows that one may have been queued.
+  const mayHaveQueued = turn.isCommand ? endedBeforeModel(turn) : !turn.reachedModel;
+  return activity.isStarting === true && !mayHaveQueued && !isResumed && !isReportRun(activity.runId);
+}
+
+function hasHeld(turn: Turn, patienceMs: number, now: number): boolean {
+  return now - (turn.waitingSince ??= now) >= patienceMs;
+}

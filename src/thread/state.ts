@@ -1,0 +1,314 @@
+/** An open thread's state, what it can be told, and what it can ask for. `step.ts` has the rules. */
+import type { Failure } from "../common/errors.ts";
+import type { Ending, TurnEvent } from "../turn/events.ts";
+import type { Dialect } from "../gateway/dialect.ts";
+import type { SubagentRef } from "../gateway/tools/results.ts";
+import type { UserRequest } from "../gateway/turns/approvals.ts";
+import type { Activity } from "../gateway/turns/history.ts";
+import { isReportRun, type Row, type StoredTurn } from "../gateway/turns/rows.ts";
+import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
+import type { SubagentState } from "../gateway/turns/subagents.ts";
+import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
+
+/** `own` began with a prompt here, `reloaded` may have, before the thread was loaded, and `foreign` did not. */
+export type Origin = "own" | "reloaded" | "foreign";
+
+/** docs/architecture.md draws these. A turn that has ended leaves the thread. */
+export type Phase = "queued" | "preparing" | "sending" | "running" | "catching_up" | "cancelling";
+
+export interface Turn {
+  readonly id: string;
+  origin: Origin;
+  phase: Phase;
+  /** When its phase next calls for something: another try, or a snapshot. */
+  dueAt: number;
+  beganAt: number;
+  /** The id under which its prompt is sent. */
+  runId: string;
+  /** Known only of a prompt that was sent from here. */
+  isCommand?: boolean;
+  isAcknowledged: boolean;
+  /** The gateway refused the thread's `acp:` key, so the second try goes to another. */
+  leavesAcpKey?: boolean;
+  /** The first run, and any that retries it, resumes it or answers its subagents. */
+  runs: ReadonlyMap<string, "live" | "ended">;
+  /** `run`: its prompt is the last and has no answer, so a run that turns up is working on it. */
+  awaits?: "run" | "subagents";
+  /** One of its runs has sent an event since the last gap, so that run's ending will be heard too. */
+  isHeard: boolean;
+  /** A snapshot has had its prompt. */
+  isStored?: boolean;
+  /** In a live thread: a later turn is stored, so a report of its subagents will show as a turn of its own. */
+  isOvertaken?: boolean;
+  /** It began without a prompt, as a heartbeat does, and has had nothing to say so far. */
+  isMuted?: boolean;
+  /** It has been out of sight for longer than the grace, and is kept only because the thread is live. */
+  isGivenUp?: boolean;
+  reachedModel: boolean;
+  /** The latest ending that one of its runs reported, unless another has begun since. */
+  reported?: Ending;
+  /** The stream has had a gap, so the stored rows have the last word. */
+  missedEvents: boolean;
+  /** How many rows it had in the last snapshot. */
+  rowCount: number;
+  /** Where its stream stood when the rows were last read to find the place of an event. */
+  checkedAt?: string;
+  reading: Reading;
+  /** While cancelling: the runs that the next abort names. */
+  unwantedRuns?: readonly string[];
+  /** The `turn_started` of a turn that may come to nothing, as a heartbeat does. */
+  unshownStart?: TurnEvent;
+  /** Since when the gateway has been unreachable. */
+  lostAt?: number;
+  /** Since when the gateway has refused the snapshot that it needs to catch up. */
+  refusedSince?: number;
+  /** Since when it has waited in its present phase: for another run, or for a verdict to hold. */
+  waitingSince?: number;
+  lastNotice?: string;
+}
+
+/** Only one of these is under way at a time, and events wait for it, so that its reply has a known place among them. */
+export type Call =
+  | { type: "send"; turnId: string; runId: string }
+  | { type: "abort"; turnId: string; runIds: readonly string[]; subagents: readonly SubagentRef[] }
+  | { type: "read_words"; turnId: string; signal: Signal<"tool_start"> }
+  | { type: "read_snapshot" } & SnapshotRequest;
+
+export interface SnapshotRequest {
+  /** The prompts to read back to, or how much to read without one. */
+  from: { promptIds: readonly string[] } | "start" | "last_turn";
+  isLive: boolean;
+  /** Events were missed: subscribe anew, and list what waits for an answer. */
+  afterGap: boolean;
+  /** While one of these runs is streaming, its rows are not needed. */
+  unlessStreaming: readonly string[];
+  subagents: readonly SubagentRef[];
+}
+
+/** All that the gateway has on a session at one moment. */
+export interface Snapshot {
+  activity: Activity;
+  turns: readonly StoredTurn[];
+  /** Older rows exist that cannot be had. */
+  lacksStart: boolean;
+  subagents: ReadonlyMap<string, SubagentState>;
+  requests?: readonly UserRequest[];
+  /** When the gateway's process began, by our own clock. */
+  startedAt: number;
+}
+
+/** Where the thread is on the gateway. It can change with each prompt and each connection. */
+export interface Place {
+  key: string;
+  keyInEvents: string;
+  roots: Roots;
+  /** Unknown until the gateway has been reached. */
+  dialect?: Dialect;
+}
+
+/** A live thread also shows the turns that begin elsewhere. */
+export interface Live {
+  isStarted: boolean;
+  /** The last stored turn that the thread has come to, dated by the gateway's clock. Without an id, there was none. */
+  cursor?: { id: string | undefined; at: number };
+  /** The turns that have ended here since the last snapshot. */
+  endedIds: readonly string[];
+  /** When the next snapshot is to be taken. */
+  dueAt: number;
+  lastSnapshotAt: number;
+  /** The connection is new. */
+  hadGap: boolean;
+}
+
+export interface Thread {
+  readonly graceMs: number;
+  live?: Live;
+  place: Place;
+  /** Those that have not ended, oldest first. */
+  turns: Turn[];
+  call?: Call;
+  held: readonly GatewayEvent[];
+}
+
+export type GatewayEvent =
+  | { type: "signal"; runId: string; signal: RunSignal }
+  | { type: "session"; signal: SessionSignal }
+  | { type: "request"; request: UserRequest }
+  | { type: "request_settled"; id: string };
+
+/** A turn as the ledger has it. */
+export interface RecordedTurn {
+  id: string;
+  at: number;
+  events: TurnEvent[];
+}
+
+/** `retryInMs` is absent for a failure that will not pass, and infinite until there is a connection again. */
+export interface Fault {
+  failure: Failure;
+  retryInMs?: number;
+}
+
+export type Input =
+  | GatewayEvent
+  /** The editor knows of the thread. An `isEmpty` one has no session on the gateway yet, nor a key that others know. */
+  | { type: "start"; isEmpty: boolean }
+  | { type: "prompt"; turnId: string }
+  | { type: "cancel"; turnIds: readonly string[] }
+  /** Stops following, and lets the turns run on. */
+  | { type: "close" }
+  /** Without a snapshot, the gateway is away. */
+  | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: Place }
+  | { type: "prepared"; turnId: string; isReady: boolean; isCommand: boolean; place: Place }
+  | { type: "prepare_failed"; turnId: string } & Fault
+  | { type: "sent"; answer?: string }
+  | { type: "aborted"; wasRunning: boolean }
+  | { type: "words"; rows: readonly Row[] }
+  | { type: "snapshot"; snapshot: Snapshot; place: Place }
+  | { type: "call_failed" } & Fault
+  | { type: "offline" } & Fault
+  | { type: "online" }
+  | { type: "tick" };
+
+export interface Outcome {
+  ending: Ending;
+  /** False where the run may go on unseen, so that the ledger's turn stays open for a later load to complete. */
+  isFinal: boolean;
+  /** It ended because it was cancelled or left here. */
+  isUnwanted?: boolean;
+  /** It was a steer, and has become part of the turn that was running. */
+  hasJoined?: boolean;
+  failure?: Failure;
+}
+
+export type Effect =
+  | Call
+  /** `waitsFor` is what must end first: any run of the session, or a turn that even a command has to wait for. */
+  | { type: "prepare"; turnId: string; waitsFor?: "run" | "turn"; leavesAcpKey: boolean }
+  /** `at` dates a turn that was made earlier, or elsewhere. */
+  | { type: "open_turn"; turnId: string; origin: Origin; at: number }
+  | { type: "show"; turnId: string; events: readonly TurnEvent[] }
+  | { type: "end_turn"; turnId: string; outcome: Outcome }
+  | { type: "give_up"; turnId: string; failure: Failure }
+  | { type: "refresh_session" }
+  | { type: "follow_rewind" }
+  | { type: "notice"; text: string }
+  | { type: "ask"; turnId: string; request: UserRequest }
+  | { type: "withdraw"; id: string }
+  | { type: "withdraw_all_but"; ids: readonly string[] };
+
+/** One step in the making: a copy of the thread to change, and the effects so far. */
+export interface Draft {
+  readonly thread: Thread;
+  readonly effects: Effect[];
+  readonly now: number;
+}
+
+/** How often the gateway is asked about a turn: when its events flow, and when they cannot be relied on. */
+export const QUIET_CHECK_MS = 15_000;
+export const POLL_MS = 1_000;
+
+export const JOINED: Outcome = {
+  ending: { type: "turn_completed", reason: "end_turn" },
+  isFinal: true,
+  hasJoined: true,
+};
+
+export function newThread(place: Place, graceMs: number, isLive = false): Thread {
+  const live = { isStarted: false, endedIds: [], dueAt: Infinity, lastSnapshotAt: -Infinity, hadGap: true };
+  return { place, graceMs, live: isLive ? live : undefined, turns: [], held: [] };
+}
+
+export function openTurn({ thread, effects, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
+  const isOwn = origin === "own";
+  const turn: Turn = {
+    id,
+    origin,
+    phase: isOwn ? "queued" : "catching_up",
+    dueAt: now,
+    beganAt,
+    runId: id,
+    isAcknowledged: !isOwn,
+    runs: new Map([[id, "live"]]),
+    isHeard: false,
+    reachedModel: !isOwn,
+    missedEvents: !isOwn,
+    rowCount: 0,
+    reading: newReading(thread.place.roots, thread.place.dialect?.keepsIndentation ?? true),
+  };
+  thread.turns.push(turn);
+  effects.push({ type: "open_turn", turnId: id, origin, at: beganAt });
+  return turn;
+}
+
+/** A turn that is being cancelled has had its ending, and shows nothing more. */
+export function show(draft: Draft, turn: Turn, events: readonly TurnEvent[]): void {
+  if (events.length === 0 || turn.phase === "cancelling") return;
+  showStart(draft, turn);
+  draft.effects.push({ type: "show", turnId: turn.id, events });
+}
+
+export function showStart({ effects }: Draft, turn: Turn): void {
+  if (turn.unshownStart) effects.push({ type: "show", turnId: turn.id, events: [turn.unshownStart] });
+  turn.unshownStart = undefined;
+}
+
+/** Says nothing twice in a row. */
+export function notify(draft: Draft, turn: Turn, text: string): void {
+  if (turn.lastNotice !== text && !turn.unshownStart) show(draft, turn, [{ type: "status", text }]);
+  turn.lastNotice = text;
+}
+
+export function endTurn({ thread, effects, now }: Draft, turn: Turn, outcome: Outcome): void {
+  if (turn.phase !== "cancelling") effects.push({ type: "end_turn", turnId: turn.id, outcome });
+  thread.turns = thread.turns.filter((each) => each !== turn);
+  const { live } = thread;
+  if (live?.isStarted) Object.assign(live, { endedIds: [...live.endedIds, turn.id], dueAt: now });
+}
+
+export function enter(turn: Turn, phase: Phase, dueAt: number): void {
+  Object.assign(turn, { phase, dueAt });
+}
+
+/** Leaves the turn's stream unread until its rows have been read. */
+export function catchUpNow({ now }: Draft, turn: Turn): void {
+  turn.missedEvents = true;
+  enter(turn, "catching_up", now);
+}
+
+/** Only a live thread is sent the tool events of a run that it did not begin, so in any other that starts with a gap. */
+export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): void {
+  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaits: undefined, reported: undefined });
+  turn.missedEvents = true;
+  if (!thread.live) enter(turn, "catching_up", now);
+}
+
+/** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */
+export function disownRuns(turn: Turn, hasOwnPrompt: (runId: string) => boolean): void {
+  const isOfOther = (runId: string) => runId !== turn.id && runId !== turn.runId && hasOwnPrompt(runId);
+  const runs = new Map([...turn.runs].filter(([runId]) => !isOfOther(runId)));
+  if (runs.size < turn.runs.size) Object.assign(turn, { runs, isHeard: false });
+  turn.unwantedRuns &&= turn.unwantedRuns.filter((runId) => !isOfOther(runId));
+}
+
+export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";
+export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((runId) => runs.get(runId) === "live");
+
+/** Its run has ended with no sign of the model. It may have been queued, to go on under another id. */
+export const endedBeforeModel = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
+
+/** Whether the parent answers one of this turn's subagents in this run. */
+export function isReportFor({ reading, isOvertaken, phase }: Turn, runId: string): boolean {
+  if (isOvertaken && phase !== "cancelling") return false;
+  return isReportRun(runId) && reading.subagents.some((subagent) => runId.includes(subagent.runId));
+}
+
+export function hasSubagentAtWork({ reading }: Turn, { subagents }: Snapshot): boolean {
+  return reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "working");
+}
+
+/** Whether a report is still to begin. One that is stopped early leaves no row, so only the turn knows of that one. */
+export function awaitsReport({ reading, runs }: Turn, { subagents }: Snapshot): boolean {
+  const hasBegun = (subagentRunId: string) => runs.keys().some((id) => isReportRun(id) && id.includes(subagentRunId));
+  return reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "reporting" && !hasBegun(runId));
+}

@@ -1,0 +1,301 @@
+/**
+ * Decides all that happens in an open thread. It reads no clock and makes no call: the runner performs the effects in
+ * order, and brings each reply back as an input.
+ *
+ * Invariant: each turn that is opened is ended once, however many endings the gateway reports.
+ * @module
+ */
+import { Failure } from "../common/errors.ts";
+import { completedBy } from "../gateway/turns/endings.ts";
+import { onGatewayEvent, onWords } from "./events.ts";
+import { cursorAt } from "./live.ts";
+import { onLoad } from "./load.ts";
+import { message } from "./reading.ts";
+import { onSnapshot, reconnected, snapshotRequestOf } from "./snapshot.ts";
+import {
+  type Call,
+  catchUpNow,
+  type Draft,
+  type Effect,
+  endedBeforeModel,
+  endTurn,
+  enter,
+  type Fault,
+  type Input,
+  isUnsent,
+  liveRuns,
+  notify,
+  openTurn,
+  POLL_MS,
+  QUIET_CHECK_MS,
+  show,
+  type Thread,
+  type Turn,
+} from "./state.ts";
+
+const QUEUE_POLL_MS = 200;
+/** A shorter wait for another run is not worth a notice. */
+const QUIET_WAIT_MS = 1_000;
+/** Calls that are refused for longer than a gateway drains count as an outage. */
+const LONGEST_DRAIN_MS = 330_000;
+const AWAITING_ROWS = "The gateway is refusing calls for now. The rest of this turn will follow.";
+
+export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
+  if (repeatsOwnStream(state, input)) return [state, []];
+  const thread = {
+    ...state,
+    live: state.live && { ...state.live },
+    turns: state.turns.map((turn) => ({ ...turn, reading: { ...turn.reading } })),
+  };
+  const draft: Draft = { thread, effects: [], now };
+  apply(draft, input);
+  while (!thread.call && thread.held.length > 0) {
+    const { held } = thread;
+    thread.held = [];
+    for (const event of held) apply(draft, event);
+  }
+  startWhatIsDue(draft);
+  return [thread, draft.effects];
+}
+
+/** Most runs send each chunk twice, so this is half of all inputs. */
+function repeatsOwnStream({ turns }: Thread, input: Input): boolean {
+  return input.type === "signal" && input.signal.is === "joined_text" &&
+    turns.some(({ runs, reading }) => reading.hasOwnStream && runs.get(input.runId) === "live");
+}
+
+/** When the runner should send a `tick`. */
+export function nextTickAt({ turns, call, live }: Thread): number {
+  return Math.min(
+    call ? Infinity : live?.dueAt ?? Infinity,
+    ...turns.map((turn) => call && turn.phase !== "queued" ? Infinity : turn.dueAt),
+  );
+}
+
+function apply(draft: Draft, input: Input): void {
+  const { thread, now } = draft;
+  const named = (ids: readonly string[]) => thread.turns.filter(({ id }) => ids.includes(id));
+  switch (input.type) {
+    case "signal":
+    case "session":
+    case "request":
+    case "request_settled":
+      if (input.type === "signal" && input.signal.is === "tool_result") noteUnreadResult(thread, input.runId);
+      if (thread.call) thread.held = [...thread.held, input];
+      else onGatewayEvent(draft, input);
+      return;
+    case "start":
+      if (!thread.live) return;
+      return void Object.assign(
+        thread.live,
+        { isStarted: true },
+        input.isEmpty ? { cursor: cursorAt(undefined), hadGap: false } : { dueAt: now },
+      );
+    case "prompt":
+      return void openTurn(draft, input.turnId, "own");
+    case "cancel":
+      return named(input.turnIds).forEach((turn) => cancel(draft, turn));
+    case "close":
+      thread.live = undefined;
+      for (const turn of thread.turns.filter(({ phase }) => phase !== "cancelling")) {
+        endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: false, isUnwanted: true });
+      }
+      return;
+    case "load":
+      thread.place = input.place;
+      return onLoad(draft, input);
+    case "prepared":
+      thread.place = input.place;
+      return named([input.turnId]).forEach((turn) => onPrepared(draft, turn, input));
+    case "prepare_failed":
+      return named([input.turnId]).forEach((turn) => onFault(draft, turn, input));
+    case "offline":
+      // A turn that is preparing or sending hears of it from its own call.
+      for (const turn of thread.turns.filter(({ phase }) => phase !== "preparing" && phase !== "sending")) {
+        onFault(draft, turn, input, { mayGiveUp: false });
+      }
+      return;
+    case "online":
+      if (thread.live?.isStarted) Object.assign(thread.live, { dueAt: now, hadGap: true });
+      for (const turn of thread.turns) if (turn.lostAt !== undefined && turn.phase !== "preparing") turn.dueAt = now;
+      return;
+    case "tick":
+      return;
+    default: {
+      const call = thread.call!;
+      thread.call = undefined;
+      return onReply(draft, call, input);
+    }
+  }
+}
+
+type Reply = Extract<Input, { type: "sent" | "aborted" | "words" | "snapshot" | "call_failed" }>;
+
+function onReply(draft: Draft, call: Call, reply: Reply): void {
+  const { thread } = draft;
+  if (call.type === "read_snapshot") {
+    if (reply.type === "call_failed") return onSnapshotFailed(draft, reply);
+    if (reply.type !== "snapshot") return;
+    thread.place = reply.place;
+    return onSnapshot(draft, reply.snapshot);
+  }
+  const turn = thread.turns.find(({ id }) => id === call.turnId);
+  if (!turn) return;
+  if (reply.type === "call_failed" && reply.retryInMs === Infinity) return onFault(draft, turn, reply);
+  if (call.type === "read_words") {
+    // Without the rows, the words can be had only with their white space flattened.
+    const willPass = reply.type === "call_failed" && reply.retryInMs !== undefined;
+    if (willPass && turn.phase === "running") return catchUpNow(draft, turn);
+    return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
+  }
+  if (reply.type === "sent") return onSent(draft, turn, reply.answer);
+  if (reply.type === "aborted") return onAborted(draft, turn, reply.wasRunning);
+  if (reply.type === "call_failed") return onFault(draft, turn, reply);
+}
+
+function startWhatIsDue(draft: Draft): void {
+  const { thread, effects, now } = draft;
+  const due = thread.turns.filter(({ dueAt }) => dueAt <= now);
+  for (const turn of due.filter(({ phase }) => phase === "queued")) {
+    effects.push({
+      type: "prepare",
+      turnId: turn.id,
+      waitsFor: blockerOf(thread, turn),
+      leavesAcpKey: turn.leavesAcpKey === true,
+    });
+    enter(turn, "preparing", Infinity);
+  }
+  if (thread.call) return;
+  const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)), now);
+  if (call) effects.push(thread.call = call);
+}
+
+function blockerOf({ turns }: Thread, turn: Turn): "turn" | "run" | undefined {
+  const earlier = turns.slice(0, turns.indexOf(turn));
+  if (earlier.some((other) => other.phase === "cancelling" || other.phase === "sending" || isUnsent(other))) {
+    return "turn";
+  }
+  const isAtWork = (other: Turn) => !isUnsent(other) && (other.origin === "own" || other.awaits !== "subagents");
+  return turns.some(isAtWork) ? "run" : undefined;
+}
+
+function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
+  // A steer that still waits would begin a run of its own once the run before it is aborted.
+  const unwanted = due.findLast(({ unwantedRuns }) => unwantedRuns);
+  if (unwanted) {
+    const { id: turnId, unwantedRuns, reading: { subagents } } = unwanted;
+    return { type: "abort", turnId, runIds: unwantedRuns!, subagents };
+  }
+  const sending = due.find(({ phase }) => phase === "sending");
+  if (sending) return { type: "send", turnId: sending.id, runId: sending.runId };
+  const isDue = due.length > 0 || (thread.live?.dueAt ?? Infinity) <= now;
+  return isDue ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
+}
+
+function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { type: "prepared" }): void {
+  const { thread: { place }, now } = draft;
+  reconnected(draft, turn);
+  if (isReady) {
+    Object.assign(turn.reading, { roots: place.roots, keepsIndentation: place.dialect?.keepsIndentation });
+    Object.assign(turn, { isCommand, waitingSince: undefined });
+    return enter(turn, "sending", now);
+  }
+  turn.waitingSince ??= now;
+  if (now - turn.waitingSince >= QUIET_WAIT_MS) {
+    notify(draft, turn, "Waiting for another run in this conversation to end…");
+  }
+  enter(turn, "queued", now + QUEUE_POLL_MS);
+}
+
+function onSent(draft: Draft, turn: Turn, answer: string | undefined): void {
+  turn.isAcknowledged = true;
+  if (answer !== undefined) {
+    show(draft, turn, message("answer", 0, answer));
+    endTurn(draft, turn, { ending: completedBy("stop"), isFinal: true });
+  } else if (turn.phase === "sending") enter(turn, "running", draft.now + QUIET_CHECK_MS);
+}
+
+/** The prompt is answered at once. The turn stays until its runs and subagents are known to have stopped. */
+function cancel(draft: Draft, turn: Turn): void {
+  if (turn.phase === "cancelling") return;
+  const outcome = { ending: { type: "turn_cancelled" }, isFinal: true, isUnwanted: true } as const;
+  const { call } = draft.thread;
+  const isSendUnderWay = call?.type === "send" && call.turnId === turn.id;
+  const wasNeverSent = isUnsent(turn) || (turn.phase === "sending" && !isSendUnderWay && !turn.missedEvents);
+  if (wasNeverSent) return endTurn(draft, turn, outcome);
+  draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
+  turn.unwantedRuns = endedBeforeModel(turn) ? [...turn.runs.keys()] : liveRuns(turn);
+  Object.assign(turn, { waitingSince: undefined, isHeard: false });
+  enter(turn, "cancelling", draft.now);
+}
+
+/** A call that ends after a cancel may have spawned a subagent, which has to be found and stopped too. */
+function noteUnreadResult({ turns }: Thread, runId: string): void {
+  for (const turn of turns) if (turn.phase === "cancelling" && turn.runs.has(runId)) turn.missedEvents = true;
+}
+
+function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
+  // A prompt that was not running under its own id may have been queued, and be running under another.
+  const hasUnseenWork = !wasRunning || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
+  const ending = { type: "turn_cancelled" } as const;
+  if (!hasUnseenWork) return endTurn(draft, turn, { ending, isFinal: true });
+  // Once its own run is stopped, a run that is not known is someone else's.
+  if (wasRunning) Object.assign(turn, { reported: ending, reachedModel: true });
+  turn.unwantedRuns = undefined;
+  turn.dueAt = draft.now + QUEUE_POLL_MS;
+}
+
+function onSnapshotFailed(draft: Draft, fault: Fault): void {
+  // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
+  const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
+  for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
+    if (isDraining) onSnapshotRefused(draft, turn, fault);
+    else onFault(draft, turn, fault);
+  }
+  const { live } = draft.thread;
+  if (live) live.dueAt = draft.now + Math.max(POLL_MS, fault.retryInMs ?? Infinity);
+}
+
+function onSnapshotRefused(draft: Draft, turn: Turn, fault: Fault): void {
+  const { now } = draft;
+  if (turn.phase === "running") {
+    const needsRows = turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
+    if (turn.reported && !needsRows) return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+  } else {
+    const awaitsRows = turn.phase === "catching_up" && turn.lostAt === undefined;
+    if (!awaitsRows || now - (turn.refusedSince ??= now) >= LONGEST_DRAIN_MS) return onFault(draft, turn, fault);
+    notify(draft, turn, AWAITING_ROWS);
+  }
+  turn.dueAt = now + POLL_MS;
+}
+
+/** Fails the turn once a try has failed after the gateway was unreachable for `graceMs`. A cancel never gives up. */
+function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayGiveUp = true } = {}): void {
+  const { thread: { graceMs, live }, effects, now } = draft;
+  if (retryInMs === undefined) return fail(draft, turn, failure);
+  const wasSent = !isUnsent(turn);
+  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, isHeard: false });
+  if (turn.phase === "cancelling") return void Object.assign(turn, { lostAt: now, dueAt: now + retryInMs });
+  if (turn.lostAt === undefined) notify(draft, turn, "Lost the gateway. Reconnecting…");
+  const deadline = (turn.lostAt ??= now) + graceMs;
+  if (turn.isGivenUp) return enter(turn, "catching_up", now + retryInMs);
+  if (now < deadline || !mayGiveUp) {
+    return enter(turn, wasSent ? "catching_up" : "queued", Math.min(now + retryInMs, deadline));
+  }
+  const remedy = wasSent
+    ? "The run may still be going: reopen this thread when the gateway is back, and it will show."
+    : "The prompt was not sent. Send it again when the gateway is back.";
+  const gaveUp = new Failure("unreachable", `Gave up after ${graceMs / 1000} s. ${failure.reason}`, remedy);
+  if (!live || !wasSent) return fail(draft, turn, gaveUp);
+  // Its prompt is answered, and the rest of it shows when the gateway is back.
+  effects.push({ type: "give_up", turnId: turn.id, failure: gaveUp });
+  Object.assign(turn, { isGivenUp: true, origin: turn.origin === "own" ? "reloaded" : turn.origin });
+  enter(turn, "catching_up", now + retryInMs);
+}
+
+/** A run may outlive its turn's failure. A prompt that still waits here cannot, so its failure is final. */
+function fail(draft: Draft, turn: Turn, failure: Failure): void {
+  const unsent = isUnsent(turn);
+  const ending = { type: "turn_failed", message: failure.message, ...unsent && { unsent } } as const;
+  endTurn(draft, turn, { ending, isFinal: unsent, failure });
+}

@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { Failure } from "../../../src/common/errors.ts";
+import { EMPTY_SNAPSHOT } from "../../../src/thread/calls.ts";
+import { newThread } from "../../../src/thread/state.ts";
+import { nextTickAt, step } from "../../../src/thread/step.ts";
+
+const place = { key: "agent:main:k", keyInEvents: "agent:main:k", roots: { gateway: "/", editor: "/" } };
+
+Deno.test("a turn whose rows are refused outlasts a drain, and gives up one grace later", () => {
+  const activity = { ...EMPTY_SNAPSHOT.activity, busy: true, runId: "t" };
+  const snapshot = { ...EMPTY_SNAPSHOT, activity, turns: [{ id: "t", trigger: "prompt", rows: [] }] };
+  const refusal = { type: "call_failed", failure: new Failure("unreachable", "Overloaded."), retryInMs: 1_000 };
+  let [thread, effects] = step(newThread(place, 10_000), { type: "load", recorded: [], snapshot, place }, 0);
+  let now = 0;
+  while (thread.turns.length > 0 && now < 600_000) {
+    if (!thread.call) now = nextTickAt(thread);
+    [thread, effects] = step(thread, thread.call ? refusal : { type: "tick" }, now);
+  }
+  assert.equal(now, 340_000);
+  assert.match(effects.at(-1).outcome.failure.message, /^Gave up after 10 s\. Overloaded\./);
+});
+
+Deno.test("a cancel spares a run that was taken for its turn's, once that has stored a prompt of its own", () => {
+  const activity = { ...EMPTY_SNAPSHOT.activity, busy: true, runId: "other" };
+  const snapshot = { ...EMPTY_SNAPSHOT, activity, turns: [{ id: "t", trigger: "prompt", rows: [] }] };
+  const abortedAfter = (...events) => {
+    let [thread, effects] = step(newThread(place, 10_000), { type: "load", recorded: [], snapshot, place }, 0);
+    for (const input of [{ type: "snapshot", snapshot, place }, ...events, { type: "cancel", turnIds: ["t"] }]) {
+      [thread, effects] = step(thread, input, 0);
+      if (thread.call?.type === "read_snapshot") thread = { ...thread, call: undefined };
+    }
+    return effects.find(({ type }) => type === "abort").runIds;
+  };
+  assert.deepEqual(abortedAfter(), ["t", "other"]);
+  assert.deepEqual(abortedAfter({ type: "session", signal: { is: "row", id: "other", of: "prompt" } }), ["t"]);
+});
