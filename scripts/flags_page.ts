@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import type { Command } from "../src/cli/command.ts";
 import { COMMANDS } from "../src/cli/commands/mod.ts";
-import type { Flag, FlagTable } from "../src/cli/flags.ts";
-import { BRIDGE_FLAGS, EDITOR_FLAGS } from "../src/cli/settings/bridge_flags.ts";
-import { CONNECTION_FLAGS } from "../src/cli/settings/connection.ts";
-import { LEDGER_FLAGS } from "../src/cli/settings/ledger.ts";
+import type { Flag, FlagTable } from "../src/common/flags.ts";
+import { BRIDGE_FLAGS, EDITOR_FLAGS } from "../src/settings/bridge_flags.ts";
+import { CONNECTION_FLAGS } from "../src/settings/connection.ts";
+import { LEDGER_FLAGS } from "../src/settings/ledger.ts";
 import { PROJECT_ROOT } from "./project.ts";
 import { runScript } from "./run_script.ts";
 

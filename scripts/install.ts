@@ -1,6 +1,6 @@
 /** `deno task install`: builds the executable straight into DIR/bin. */
 import { delimiter, join, resolve } from "node:path";
-import { Flags } from "../src/cli/flags.ts";
+import { Flags } from "../src/common/flags.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { executableName } from "./release/targets.ts";
 import { typedPath } from "./release/typed_path.ts";

@@ -1,6 +1,6 @@
 /** `deno task package`: builds, and writes one archive and its checksum into dist/. */
 import { join, relative } from "node:path";
-import { Flags, type FlagTable } from "../src/cli/flags.ts";
+import { Flags, type FlagTable } from "../src/common/flags.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { PROJECT_ROOT } from "./project.ts";
 import { writeArchive } from "./release/archive.ts";

@@ -1,8 +1,8 @@
 /** The command line of `deno task build`. */
 import { posix, resolve, win32 } from "node:path";
-import { Flags, type FlagTable } from "../../src/cli/flags.ts";
-import { checkPlainText, parseAddress } from "../../src/cli/settings/address.ts";
-import { userPath, variable } from "../../src/cli/settings/files.ts";
+import { Flags, type FlagTable } from "../../src/common/flags.ts";
+import { checkPlainText, parseAddress } from "../../src/settings/address.ts";
+import { userPath, variable } from "../../src/settings/files.ts";
 import { pathWithin } from "../../src/common/paths.ts";
 import type { Lock } from "../../src/sandbox/lock.ts";
 import type { BuildOptions } from "./build_executable.ts";

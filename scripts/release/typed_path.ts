@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { userPath } from "../../src/cli/settings/files.ts";
+import { userPath } from "../../src/settings/files.ts";
 
 /** `deno task` moves to the project's root, but a relative path means the folder in which it was typed. */
 export function typedPath(path: string): string {

@@ -1,4 +1,4 @@
-import type { Flags, FlagTable } from "./flags.ts";
+import type { Flags, FlagTable } from "../common/flags.ts";
 import type { Work } from "./jobs.ts";
 
 export type Job = Work & {

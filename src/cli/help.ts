@@ -1,6 +1,6 @@
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
-import type { FlagTable } from "./flags.ts";
+import type { FlagTable } from "../common/flags.ts";
 
 function columns(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([left]) => left.length));

@@ -6,11 +6,11 @@ import { VERSION } from "../common/version.ts";
 import type { Job } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";
-import { Flags } from "./flags.ts";
+import { Flags } from "../common/flags.ts";
 import { startJob } from "./jobs.ts";
-import { buildForm } from "./settings/executable.ts";
-import { chosenProfile, splitLeadingFlags, UNIVERSAL_FLAGS } from "./settings/profile.ts";
-import { didYouMean } from "./suggest.ts";
+import { buildForm } from "../settings/executable.ts";
+import { chosenProfile, splitLeadingFlags, UNIVERSAL_FLAGS } from "../settings/profile.ts";
+import { didYouMean } from "../common/suggest.ts";
 
 async function launch(args: string[]): Promise<number> {
   const { leading, words } = splitLeadingFlags(args);

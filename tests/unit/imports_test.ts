@@ -19,8 +19,10 @@ const MAY_IMPORT = {
   acp: ["gateway", "turn"],
   bridge: ["acp", "gateway", "ledger", "plugin", "project", "thread", "turn"],
   agents: ["client", "gateway", "ledger", "tool-host", "turn"],
-  cli: ["acp", "agents", "bridge", "client", "gateway", "ledger", "plugin", "project", "sandbox", "tool-host", "turn"],
+  terminal: ["client", "gateway", "ledger", "sandbox", "turn"],
+  settings: ["bridge", "gateway", "ledger", "sandbox", "terminal"],
 };
+MAY_IMPORT.cli = Object.keys(MAY_IMPORT).filter((folder) => folder !== "thread");
 
 const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
 const modules = [PROGRAM.main, PLUGIN_ENTRY].flatMap((entry) => {
@@ -88,10 +90,10 @@ Deno.test("the event contract and the assembler import nothing else", () => {
   assert.deepEqual([...new Set(imported.map(({ to }) => folderOf(to)))], ["turn"]);
 });
 
-Deno.test("only the bridge, the desk, the client and the command line know ACP", () => {
+Deno.test("only the bridge, the desk, the client, the terminal and the command line know ACP", () => {
   const knowing = [...graph].filter(([, imports]) => imports.some(({ to }) => to.startsWith("@agentclientprotocol")));
   const folders = knowing.map(([from]) => isDesk(from) ? "desk" : folderOf(from));
-  assert.deepEqual([...new Set(folders)].sort(), ["acp", "bridge", "cli", "client", "desk"]);
+  assert.deepEqual([...new Set(folders)].sort(), ["acp", "bridge", "cli", "client", "desk", "terminal"]);
 });
 
 Deno.test("every source file is part of the program", () => {

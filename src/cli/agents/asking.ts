@@ -3,8 +3,8 @@ import { globSync } from "node:fs";
 import { join } from "node:path";
 import { type Asking, OPENCODE_CONFIG } from "../../agents/config.ts";
 import { merged } from "../../common/merged.ts";
-import { homeFolder } from "../settings/files.ts";
-import { parseJson5 } from "../settings/json5_file.ts";
+import { homeFolder } from "../../settings/files.ts";
+import { parseJson5 } from "../../settings/json5_file.ts";
 
 /** Reads a variable as the agent will find it. */
 export type Environment = (name: string) => string | undefined;

@@ -1,7 +1,7 @@
 import { Failure } from "../../common/errors.ts";
 import { ATTACH_FLAGS } from "../commands/agents_attach.ts";
-import type { Flags, FlagTable } from "../flags.ts";
-import { ledgerDirectory } from "../settings/ledger.ts";
+import type { Flags, FlagTable } from "../../common/flags.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
 
 /**
  * The arguments that start `agents attach` for a command that was given `--agents`, which refuses the rest of

@@ -5,8 +5,8 @@ import { placeOf } from "../../agents/chat/places.ts";
 import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "../../agents/config.ts";
 import { allowedFolder, realFolder } from "../../agents/plane/allowlist.ts";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
-import { homeFolder, userPath } from "../settings/files.ts";
-import { readJson5 } from "../settings/json5_file.ts";
+import { homeFolder, userPath } from "../../settings/files.ts";
+import { readJson5 } from "../../settings/json5_file.ts";
 import { type ConfigFile, configFile } from "./config_schema.ts";
 import { BUILT_IN_AGENTS, builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
 

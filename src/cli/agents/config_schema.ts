@@ -1,6 +1,6 @@
 /** The shape of the file that `agents serve` reads: its own keys, and those of blocks pasted from OpenClaw's. */
 import * as z from "zod";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../common/suggest.ts";
 
 const text = z.string().trim().min(1, "is empty");
 const name = text.toLowerCase();

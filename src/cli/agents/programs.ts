@@ -1,7 +1,7 @@
 /** The coding agents that need no `command`, and finding a program on this machine. */
 import { delimiter, resolve } from "node:path";
 import type { AgentEntry, Asking, BUILT_IN_IDS } from "../../agents/config.ts";
-import { variable } from "../settings/files.ts";
+import { variable } from "../../settings/files.ts";
 import { claudeAsking, codexAsking, type Environment, geminiAsking, opencodeAsking, qwenAsking } from "./asking.ts";
 
 interface BuiltIn {

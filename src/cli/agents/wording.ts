@@ -3,7 +3,7 @@ import { aboutDiff } from "../../agents/changes/latest_diff.ts";
 import { STEERED } from "../../agents/chat/inbound/replies.ts";
 import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
 import type { Results, Verb } from "../../agents/server/requests.ts";
-import { oneLine } from "../output/terminal.ts";
+import { oneLine } from "../../terminal/inert.ts";
 
 const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   spawn: ({ sessionId }) => sessionId,

@@ -4,9 +4,9 @@ import type { SettingKind } from "../../agents/runtime/runtime.ts";
 import type { Order } from "../../agents/server/requests.ts";
 import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
-import type { Flags, FlagTable } from "../flags.ts";
-import { userPath } from "../settings/files.ts";
-import { ledgerDirectory } from "../settings/ledger.ts";
+import type { Flags, FlagTable } from "../../common/flags.ts";
+import { userPath } from "../../settings/files.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
 
 const MODES = ["run", "persistent"] as const;
 

@@ -1,7 +1,7 @@
 import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
-import type { FlagTable } from "../flags.ts";
-import { ledgerDirectory } from "../settings/ledger.ts";
+import type { FlagTable } from "../../common/flags.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
 import { STATE_FLAG } from "./agents.ts";
 
 export const ATTACH_FLAGS: FlagTable = {

@@ -3,10 +3,10 @@ import { secretsOf } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../agents/config_file.ts";
 import type { Command } from "../command.ts";
-import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
-import { userEnvironment, withoutSecrets } from "../settings/environment.ts";
-import { userPath } from "../settings/files.ts";
-import { ledgerDirectory } from "../settings/ledger.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
+import { userEnvironment, withoutSecrets } from "../../settings/environment.ts";
+import { userPath } from "../../settings/files.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
 import { STATE_FLAG } from "./agents.ts";
 
 export const command: Command = {

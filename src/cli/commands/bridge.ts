@@ -3,14 +3,14 @@ import type { Unread } from "../../acp/wire/succession.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { newLatch } from "../../sandbox/latch.ts";
 import type { Command, Job } from "../command.ts";
-import type { Flags } from "../flags.ts";
-import { terminalLogin } from "../login/terminal_login.ts";
-import { bridgeSettings } from "../settings/bridge.ts";
-import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
-import { trustSystemRoots } from "../settings/connection.ts";
-import { ledgerDirectory } from "../settings/ledger.ts";
-import { exists, findInstallation, openclawLedgers } from "../settings/openclaw_home.ts";
-import { chosenProfile } from "../settings/profile.ts";
+import type { Flags } from "../../common/flags.ts";
+import { terminalLogin } from "../../settings/login/terminal_login.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
+import { EDITOR_FLAGS } from "../../settings/bridge_flags.ts";
+import { trustSystemRoots } from "../../settings/connection.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
+import { exists, findInstallation, openclawLedgers } from "../../settings/openclaw_home.ts";
+import { chosenProfile } from "../../settings/profile.ts";
 
 export const command: Command = {
   usage: "[acp] [flags]",

@@ -3,14 +3,14 @@ import { Failure } from "../../common/errors.ts";
 import { isGranted } from "../../sandbox/lock.ts";
 import { attachArgs } from "../agents/attach_args.ts";
 import type { Command, Job } from "../command.ts";
-import { Flags } from "../flags.ts";
+import { Flags } from "../../common/flags.ts";
 import type { Beginning } from "../jobs/client.ts";
-import { attachmentOf } from "../settings/attachments.ts";
-import { bridgeSettings } from "../settings/bridge.ts";
-import { TERMINAL_FLAGS } from "../settings/bridge_flags.ts";
-import { userEnvironment } from "../settings/environment.ts";
-import { ownArgv } from "../settings/executable.ts";
-import { userPath, variable } from "../settings/files.ts";
+import { attachmentOf } from "../../terminal/attachments.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
+import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
+import { userEnvironment } from "../../settings/environment.ts";
+import { ownArgv } from "../../settings/executable.ts";
+import { userPath, variable } from "../../settings/files.ts";
 
 export const command: Command = {
   usage: "[acp] client [PROMPT] [flags]",

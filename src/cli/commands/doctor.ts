@@ -2,11 +2,11 @@ import { dirname, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import type { Command } from "../command.ts";
-import type { Flags } from "../flags.ts";
+import type { Flags } from "../../common/flags.ts";
 import type { DoctorJob } from "../jobs/doctor.ts";
-import { bridgeSettings } from "../settings/bridge.ts";
-import { EDITOR_FLAGS } from "../settings/bridge_flags.ts";
-import { chosenLedger } from "../settings/ledger.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
+import { EDITOR_FLAGS } from "../../settings/bridge_flags.ts";
+import { chosenLedger } from "../../settings/ledger.ts";
 
 export const command: Command = {
   usage: "doctor [flags]",

@@ -1,6 +1,6 @@
 import type { Command } from "../command.ts";
-import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
-import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../../settings/ledger.ts";
 
 export const command: Command = {
   usage: "identity export [flags]",

@@ -1,8 +1,8 @@
 import { Failure } from "../../common/errors.ts";
 import { gatewayId } from "../../gateway/target.ts";
 import type { Command } from "../command.ts";
-import { parseAddress } from "../settings/address.ts";
-import { LEDGER_DIR_FLAG } from "../settings/ledger.ts";
+import { parseAddress } from "../../settings/address.ts";
+import { LEDGER_DIR_FLAG } from "../../settings/ledger.ts";
 import { ledgerJob } from "./ledger_job.ts";
 
 export const command: Command = {

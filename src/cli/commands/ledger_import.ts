@@ -1,14 +1,14 @@
 import { Failure } from "../../common/errors.ts";
 import { gatewayId } from "../../gateway/target.ts";
 import type { Command, Job } from "../command.ts";
-import type { Flags } from "../flags.ts";
+import type { Flags } from "../../common/flags.ts";
 import type { ImportJob } from "../jobs/import.ts";
-import { parseAddress } from "../settings/address.ts";
-import { userPath } from "../settings/files.ts";
-import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../settings/ledger.ts";
-import { exists, findInstallation, openclawLedgers } from "../settings/openclaw_home.ts";
-import { chosenProfile } from "../settings/profile.ts";
-import { discover } from "../settings/discovery.ts";
+import { parseAddress } from "../../settings/address.ts";
+import { userPath } from "../../settings/files.ts";
+import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../../settings/ledger.ts";
+import { exists, findInstallation, openclawLedgers } from "../../settings/openclaw_home.ts";
+import { chosenProfile } from "../../settings/profile.ts";
+import { discover } from "../../settings/discovery.ts";
 
 export const command: Command = {
   usage: "ledger import [PATH] [flags]",

@@ -1,5 +1,5 @@
 import type { Command } from "../command.ts";
-import { LEDGER_DIR_FLAG } from "../settings/ledger.ts";
+import { LEDGER_DIR_FLAG } from "../../settings/ledger.ts";
 import { ledgerJob } from "./ledger_job.ts";
 
 export const command: Command = {

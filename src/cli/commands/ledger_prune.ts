@@ -1,5 +1,5 @@
 import type { Command } from "../command.ts";
-import { LEDGER_FLAGS, ledgerLimits } from "../settings/ledger.ts";
+import { LEDGER_FLAGS, ledgerLimits } from "../../settings/ledger.ts";
 import { ledgerJob } from "./ledger_job.ts";
 
 const DAY_MS = 86_400_000;

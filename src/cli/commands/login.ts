@@ -3,14 +3,21 @@ import { LOGIN, readLogin, writeLogin } from "../../gateway/link/stored_login.ts
 import { displayAddress, gatewayId, type Setting } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command } from "../command.ts";
-import type { Flags } from "../flags.ts";
-import { checkStorable, getAdmitted, TYPED } from "../login/dialogue.ts";
-import { flaggedLocal, LOCAL_FLAGS, mayOfferLocal, settleLocal } from "../login/local.ts";
-import { say } from "../login/questions.ts";
-import { parseAddress } from "../settings/address.ts";
-import { CONNECTION_FLAGS, loginProfile, trustSystemRoots } from "../settings/connection.ts";
-import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
-import { updateGateways } from "../settings/stored_gateways.ts";
+import { startJob } from "../jobs.ts";
+import type { LoginJob } from "../jobs/login.ts";
+import type { Flags } from "../../common/flags.ts";
+import { checkStorable, getAdmitted, type Refusal, type Survey, TYPED } from "../../settings/login/admission.ts";
+import { flaggedLocal, LOCAL_FLAGS, mayOfferLocal, settleLocal } from "../../settings/login/local.ts";
+import { say } from "../../settings/login/questions.ts";
+import { parseAddress } from "../../settings/address.ts";
+import {
+  CONNECTION_FLAGS,
+  type ConnectionSettings,
+  loginProfile,
+  trustSystemRoots,
+} from "../../settings/connection.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../../settings/ledger.ts";
+import { updateGateways } from "../../settings/stored_gateways.ts";
 
 export const command: Command = {
   usage: "login [flags]",
@@ -29,7 +36,12 @@ export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolea
   const local = storesFlags ? flaggedLocal(flags) : undefined;
   const offersLocal = mayOfferLocal(flags);
   trustSystemRoots();
-  const { target, refused, survey } = await getAdmitted(flags, ledgerDir, local ?? offersLocal);
+  const job = {
+    ledgerDir,
+    verbose: flags.has("verbose"),
+    hostname: local ?? offersLocal ? Deno.hostname() : undefined,
+  };
+  const { target, refused, survey } = await getAdmitted(flags, (connection) => tryInWorker(connection, job));
   const { url, token, password, headers, caCerts, fingerprint, sources = {} } = target;
   const isNew = (...settings: Setting[]) =>
     settings.some((each) => sources[each] === TYPED || (storesFlags && sources[each]?.startsWith("--")));
@@ -65,4 +77,14 @@ export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolea
   }
   if (offersLocal || local !== undefined) settleLocal({ url, ledgerDir, flagged: local, survey });
   return [];
+}
+
+async function tryInWorker({ target, net }: ConnectionSettings, job: Omit<LoginJob, "target">) {
+  // What is about to be stored has to be accepted itself, so an earlier login may not stand in for it.
+  const input = { ...job, target: { ...target, loginFile: undefined, secretFiles: {} } };
+  const grants = { net, read: [job.ledgerDir], write: [job.ledgerDir] };
+  const worker = startJob<Refusal | Survey | number>({ name: "login", input, grants });
+  const result = await worker.result.finally(worker.end);
+  if (typeof result !== "number") return result;
+  return result === 0 ? undefined : Deno.exit(result); // The worker has said why.
 }

@@ -2,10 +2,10 @@ import { stampLogin } from "../../gateway/link/login_stamp.ts";
 import { logOut, stillLetIn } from "../../gateway/login.ts";
 import { displayAddress, gatewayId } from "../../gateway/target.ts";
 import type { Command } from "../command.ts";
-import { say } from "../login/questions.ts";
-import { CONNECTION_FLAGS, connectionSettings, loginProfile } from "../settings/connection.ts";
-import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
-import { updateGateways } from "../settings/stored_gateways.ts";
+import { say } from "../../settings/login/questions.ts";
+import { CONNECTION_FLAGS, connectionSettings, loginProfile } from "../../settings/connection.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../../settings/ledger.ts";
+import { updateGateways } from "../../settings/stored_gateways.ts";
 
 export const command: Command = {
   usage: "logout [flags]",

@@ -3,12 +3,12 @@ import { Failure } from "../../common/errors.ts";
 import { PLUGIN_ID } from "../../plugin/protocol.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
-import type { Flags } from "../flags.ts";
-import { CONNECTION_FLAGS, connectionSettings } from "../settings/connection.ts";
-import { variable } from "../settings/files.ts";
-import { LEDGER_DIR_FLAG, ledgerDirectory } from "../settings/ledger.ts";
-import { findInstallation } from "../settings/openclaw_home.ts";
-import { chosenProfile, PROFILE_FLAGS } from "../settings/profile.ts";
+import type { Flags } from "../../common/flags.ts";
+import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
+import { variable } from "../../settings/files.ts";
+import { LEDGER_DIR_FLAG, ledgerDirectory } from "../../settings/ledger.ts";
+import { findInstallation } from "../../settings/openclaw_home.ts";
+import { chosenProfile, PROFILE_FLAGS } from "../../settings/profile.ts";
 
 const install: Command = {
   usage: "plugin install [flags]",

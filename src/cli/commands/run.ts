@@ -2,12 +2,12 @@ import { fstatSync } from "node:fs";
 import { Failure } from "../../common/errors.ts";
 import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
-import type { Flags } from "../flags.ts";
+import type { Flags } from "../../common/flags.ts";
 import type { Approve, Format } from "../jobs/run.ts";
-import { attachmentOf } from "../settings/attachments.ts";
-import { bridgeSettings } from "../settings/bridge.ts";
-import { TERMINAL_FLAGS } from "../settings/bridge_flags.ts";
-import { userPath } from "../settings/files.ts";
+import { attachmentOf } from "../../terminal/attachments.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
+import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
+import { userPath } from "../../settings/files.ts";
 
 const APPROVALS: Approve[] = ["none", "reads", "edits", "all"];
 /** To a lent project. What that access would still ask for is refused. */

@@ -1,9 +1,9 @@
 import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
-import { bridgeSettings } from "../settings/bridge.ts";
-import { CONNECTION_FLAGS } from "../settings/connection.ts";
-import { userPath } from "../settings/files.ts";
-import { LEDGER_DIR_FLAG } from "../settings/ledger.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
+import { CONNECTION_FLAGS } from "../../settings/connection.ts";
+import { userPath } from "../../settings/files.ts";
+import { LEDGER_DIR_FLAG } from "../../settings/ledger.ts";
 
 /** The gateway's limit. */
 const LONGEST_SEARCH = 4_096;

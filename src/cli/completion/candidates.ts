@@ -1,7 +1,7 @@
 /** What may come next on a command line, by the commands' own tables. */
 import type { CommandTable } from "../command.ts";
-import type { Flag, FlagTable } from "../flags.ts";
-import { splitLeadingFlags, UNIVERSAL_FLAGS } from "../settings/profile.ts";
+import type { Flag, FlagTable } from "../../common/flags.ts";
+import { splitLeadingFlags, UNIVERSAL_FLAGS } from "../../settings/profile.ts";
 
 /** Words to choose from, or the kind of path that the shell should offer. */
 export type Candidates = [word: string, description?: string][] | "files" | "folders";

@@ -5,10 +5,10 @@ import type { Request, Results, Verb } from "../../agents/server/requests.ts";
 import { Failure, isFailure } from "../../common/errors.ts";
 import { closedIfClosing, followRun } from "../agents/following.ts";
 import { closedSessions, sessionInFull, worded } from "../agents/wording.ts";
-import { Screen } from "../output/screen.ts";
-import { stdinText } from "../output/stdin_text.ts";
-import { inertJson } from "../output/terminal.ts";
-import { TurnPrinter } from "../output/turn_printer.ts";
+import { Output } from "../../terminal/output.ts";
+import { stdinText } from "../../terminal/stdin_text.ts";
+import { inertJson } from "../../terminal/inert.ts";
+import { TurnPrinter } from "../../terminal/turn_printer.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 
@@ -23,7 +23,7 @@ const [FAILED, INTERRUPTED] = [1, 130];
 
 export async function run(job: AgentsJob): Promise<number> {
   const { directory, request, json } = job;
-  const stdout = new Screen(Deno.stdout);
+  const stdout = new Output(Deno.stdout);
   const ask = async <Name extends Verb>(request: Request & { verb: Name }) =>
     await askServer(directory, request) as Results[Name];
   const print = <Name extends Verb>(verb: Name, result: Results[Name]) =>
@@ -36,7 +36,7 @@ export async function run(job: AgentsJob): Promise<number> {
       if (request.args.task === "-") request.args.task = await stdinText();
       const result = await ask<"spawn" | "prompt" | "steer">(request);
       if (job.wait && result.runId) return await waitForRun(job, result.sessionId, result.runId);
-      if ("warning" in result) new Screen(Deno.stderr).line(`claw-acp: ${result.warning}`, "yellow");
+      if ("warning" in result) new Output(Deno.stderr).line(`claw-acp: ${result.warning}`, "yellow");
       print(request.verb, result);
       return 0;
     }
@@ -52,7 +52,7 @@ export async function run(job: AgentsJob): Promise<number> {
       if (json) print("diff", result);
       else {
         stdout.data(Buffer.from(result.diff.text, result.diff.encoding));
-        if (!result.runId || result.running) new Screen(Deno.stderr).line(worded("diff", result), "dim");
+        if (!result.runId || result.running) new Output(Deno.stderr).line(worded("diff", result), "dim");
       }
       return 0;
     }
@@ -76,7 +76,7 @@ export async function run(job: AgentsJob): Promise<number> {
 
 function waitForRun({ directory, json }: AgentsJob, sessionId: string, runId: string): Promise<number> {
   const interrupted = Promise.withResolvers<number>();
-  const [stdout, stderr] = [new Screen(Deno.stdout, () => interrupted.resolve(INTERRUPTED)), new Screen(Deno.stderr)];
+  const [stdout, stderr] = [new Output(Deno.stdout, () => interrupted.resolve(INTERRUPTED)), new Output(Deno.stderr)];
   onStopSignal(() => {
     stderr.line(`claw-acp: The run goes on. Stop it with "claw-acp agents cancel ${sessionId}".`);
     interrupted.resolve(INTERRUPTED);

@@ -1,6 +1,6 @@
 /** Runs coding agents for one gateway, until this process is told to stop. */
 import { serve, type ServerSettings } from "../../agents/server/server.ts";
-import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
+import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 

@@ -11,7 +11,7 @@ import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { reportSettled } from "../../sandbox/workers.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
 import { pause, within } from "../../common/waiting.ts";
-import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
+import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 

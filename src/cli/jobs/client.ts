@@ -8,10 +8,10 @@ import { fitted } from "../../client/attachments.ts";
 import { openThread } from "../../client/threads.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import type { Program } from "../../common/subprocess.ts";
-import { Dialogue } from "../output/dialogue.ts";
-import { Keyboard } from "../output/keyboard.ts";
-import { Screen } from "../output/screen.ts";
-import { INTERRUPTED, outputBroken, type Stop } from "../output/stop.ts";
+import { Dialogue } from "../../terminal/dialogue.ts";
+import { Keyboard } from "../../terminal/keyboard.ts";
+import { Output } from "../../terminal/output.ts";
+import { INTERRUPTED, outputBroken, type Stop } from "../../terminal/stop.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 
@@ -35,8 +35,8 @@ export async function run(job: ClientJob): Promise<number> {
   onStopSignal((signal) =>
     signal === "SIGINT" && turn?.signal.aborted === false ? turn.abort() : interrupted.resolve(INTERRUPTED)
   );
-  const answer = new Screen(Deno.stdout, (error) => interrupted.resolve(outputBroken(error)));
-  const aside = answer.isTerminal ? answer : new Screen(Deno.stderr);
+  const answer = new Output(Deno.stdout, (error) => interrupted.resolve(outputBroken(error)));
+  const aside = answer.isTerminal ? answer : new Output(Deno.stderr);
   const keyboard = new Keyboard(Deno.stdin, aside);
 
   async function converse(): Promise<number> {

@@ -26,8 +26,8 @@ import {
   settingsCheck,
   skipped,
 } from "../doctor/checks.ts";
-import { logFor } from "../output/log.ts";
-import { inertJson, oneLine } from "../output/terminal.ts";
+import { logFor } from "../../terminal/log.ts";
+import { inertJson, oneLine } from "../../terminal/inert.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface DoctorJob {

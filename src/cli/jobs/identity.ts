@@ -2,7 +2,7 @@
 import { formatIdentity } from "../../gateway/link/handed_identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { gatewayId, type GatewayTarget } from "../../gateway/target.ts";
-import { logFor } from "../output/log.ts";
+import { logFor } from "../../terminal/log.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface IdentityJob {

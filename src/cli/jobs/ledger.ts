@@ -9,8 +9,8 @@ import type { Database } from "../../ledger/sqlite.ts";
 import { allThreads, deleteThreadsBefore, type StoredThread } from "../../ledger/threads.ts";
 import { shrink, trim } from "../../ledger/trim.ts";
 import type { TurnEvent } from "../../turn/events.ts";
-import { inert, inertJson, oneLine } from "../output/terminal.ts";
-import { threadMarkdown } from "../output/thread_markdown.ts";
+import { inert, inertJson, oneLine } from "../../terminal/inert.ts";
+import { threadMarkdown } from "../../terminal/thread_markdown.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export type LedgerAction =

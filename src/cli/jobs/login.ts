@@ -1,15 +1,16 @@
 /** Tries to connect once, and waits if all that is missing is the owner's approval. */
-import { Failure, type FailureKind, maskSecrets } from "../../common/errors.ts";
+import { Failure, maskSecrets } from "../../common/errors.ts";
 import { pause } from "../../common/waiting.ts";
 import { hasScope } from "../../gateway/dialect.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { type Need, needIn } from "../../gateway/login.ts";
+import { needIn } from "../../gateway/login.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { faultOf, readStatus } from "../../gateway/plugin/status.ts";
 import { FolderCheck, type Here } from "../../gateway/sessions/same_folder.ts";
 import { type GatewayTarget, secretsOf } from "../../gateway/target.ts";
-import { logFor } from "../output/log.ts";
-import { oneLine } from "../output/terminal.ts";
+import type { Refusal, Survey } from "../../settings/login/admission.ts";
+import { logFor } from "../../terminal/log.ts";
+import { oneLine } from "../../terminal/inert.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface LoginJob {
@@ -18,20 +19,6 @@ export interface LoginJob {
   verbose: boolean;
   /** This host's, if a survey is wanted. */
   hostname?: string;
-}
-
-/** What there is to know about a gateway before choosing `--local`. */
-export interface Survey {
-  isElsewhere: boolean;
-  /** Why it could not use tools on this machine yet, and the remedy. */
-  obstacle?: string;
-}
-
-export interface Refusal {
-  need?: Need;
-  kind: FailureKind;
-  reason: string;
-  remedy: string;
 }
 
 const ASK_AGAIN_MS = 2_000;

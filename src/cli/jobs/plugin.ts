@@ -7,8 +7,8 @@ import type { Site } from "../../gateway/plugin/install_folder.ts";
 import { installScript } from "../../gateway/plugin/install_script.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
 import { BUNDLE_GLOBAL, type PluginBundle } from "../../plugin/manifest.ts";
-import { logFor } from "../output/log.ts";
-import { oneLine } from "../output/terminal.ts";
+import { logFor } from "../../terminal/log.ts";
+import { oneLine } from "../../terminal/inert.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export type PluginJob =

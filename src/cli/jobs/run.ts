@@ -10,10 +10,10 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS, pause, within } from "../../common/waiting.ts";
 import { LIFT_WAIT_MS } from "../../gateway/sessions/read_only.ts";
 import { keepsReadOnly } from "../../gateway/tools/readers.ts";
-import { finalReport, jsonReport, type RunReport, textReport } from "../output/run_report.ts";
-import { Screen } from "../output/screen.ts";
-import { stdinText } from "../output/stdin_text.ts";
-import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from "../output/stop.ts";
+import { finalReport, jsonReport, type RunReport, textReport } from "../../terminal/run_report.ts";
+import { Output } from "../../terminal/output.ts";
+import { stdinText } from "../../terminal/stdin_text.ts";
+import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from "../../terminal/stop.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";
 
@@ -49,8 +49,8 @@ export async function run(job: RunJob): Promise<number> {
   onStopSignal(() => stop.abort(INTERRUPTED));
   const { timeoutMs } = job;
   if (timeoutMs) setTimeout(() => stop.abort(timedOut(timeoutMs)), Math.min(timeoutMs, LONGEST_TIMER_MS));
-  const stdout = new Screen(Deno.stdout, (error) => stop.abort(outputBroken(error)));
-  const stderr = new Screen(Deno.stderr);
+  const stdout = new Output(Deno.stdout, (error) => stop.abort(outputBroken(error)));
+  const stderr = new Output(Deno.stderr);
   const report = job.format === "json"
     ? jsonReport(stdout, stop.signal)
     : (job.format === "final" ? finalReport : textReport)(stdout, stderr);

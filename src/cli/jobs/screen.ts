@@ -5,10 +5,10 @@ import { agentEnded, type RunningAgent, startAgent } from "../../client/agent_pr
 import { openThread } from "../../client/threads.ts";
 import { portStream } from "../../common/port_stream.ts";
 import type { Program } from "../../common/subprocess.ts";
-import { INTERRUPTED } from "../output/stop.ts";
+import { INTERRUPTED } from "../../terminal/stop.ts";
 import { onStopSignal } from "../signals.ts";
-import { App } from "../tui/app.ts";
-import { StdioTerminal } from "../tui/terminal.ts";
+import { App } from "../../terminal/screen/app.ts";
+import { StdioTerminal } from "../../terminal/screen/stdio_terminal.ts";
 import type { Beginning } from "./client.ts";
 import { serveAsWorker } from "../worker.ts";
 

@@ -4,7 +4,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { portStream } from "../../common/port_stream.ts";
-import { logFor, surviveUnexpectedErrors } from "../output/log.ts";
+import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface ScreenBridgeJob {

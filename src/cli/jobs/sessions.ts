@@ -3,9 +3,9 @@ import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient } from "../../client/agent_client.ts";
 import { listThreads } from "../../client/threads.ts";
-import { Screen } from "../output/screen.ts";
-import { inertJson, oneLine } from "../output/terminal.ts";
-import { summaryOf, threadTable } from "../output/thread_table.ts";
+import { Output } from "../../terminal/output.ts";
+import { inertJson, oneLine } from "../../terminal/inert.ts";
+import { summaryOf, threadTable } from "../../terminal/thread_table.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface SessionsJob {
@@ -16,7 +16,7 @@ export interface SessionsJob {
 }
 
 export async function run({ settings, search, cwd, json }: SessionsJob): Promise<void> {
-  const [stdout, stderr] = [new Screen(Deno.stdout), new Screen(Deno.stderr)];
+  const [stdout, stderr] = [new Output(Deno.stdout), new Output(Deno.stderr)];
   const bridge = bridgeAgent(settings);
   const client = new AgentClient(bridge.app);
   try {

@@ -1,10 +1,10 @@
 /** Prints an editor's configuration, or writes it into that editor's settings file. */
 import { isDeepStrictEqual } from "node:util";
-import { inert } from "../output/terminal.ts";
-import type { AgentEntry } from "../setup/editors.ts";
-import { wordedFlags } from "../setup/former_flags.ts";
-import { editSettings, type SettingsFile } from "../setup/settings_file.ts";
-import { argumentsIn, withAgent } from "../setup/settings_text.ts";
+import { inert } from "../../terminal/inert.ts";
+import type { AgentEntry } from "../../settings/setup/editors.ts";
+import { wordedFlags } from "../../settings/setup/former_flags.ts";
+import { editSettings, type SettingsFile } from "../../settings/setup/settings_file.ts";
+import { argumentsIn, withAgent } from "../../settings/setup/settings_text.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export type SetupJob = { advice: string } & ({ snippet: string } | { file: SettingsFile; entry: AgentEntry });

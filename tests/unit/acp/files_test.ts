@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { clientOf } from "../../../src/acp/clients.ts";
 import { TurnView } from "../../../src/acp/turn_view.ts";
-import { threadMarkdown } from "../../../src/cli/output/thread_markdown.ts";
+import { threadMarkdown } from "../../../src/terminal/thread_markdown.ts";
 import { UpdateReader } from "../../../src/client/update_reader.ts";
 
 const NAMED = { type: "file", id: "0:0", name: "a.png", mimeType: "image/png", size: 1536 };

@@ -5,7 +5,7 @@ import { assertMatchesSchema, Workbench } from "../../../harness/mod.ts";
 import { promptUpdates } from "../../../src/acp/messages.ts";
 import { COMMANDS } from "../../../src/cli/commands/mod.ts";
 import { candidatesFor } from "../../../src/cli/completion/candidates.ts";
-import { mentionedIn } from "../../../src/cli/tui/mentions.ts";
+import { mentionedIn } from "../../../src/terminal/screen/mentions.ts";
 import { Failure } from "../../../src/common/errors.ts";
 import { displayMessage, storedRowOf } from "../../../src/gateway/sessions/display_rows.ts";
 import { newReading, readRows } from "../../../src/thread/reading.ts";

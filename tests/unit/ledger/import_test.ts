@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { importedThreadOf } from "../../../src/cli/openclaw_thread.ts";
-import { threadMarkdown } from "../../../src/cli/output/thread_markdown.ts";
+import { threadMarkdown } from "../../../src/terminal/thread_markdown.ts";
 import { importThread } from "../../../src/ledger/import.ts";
 import { ledgerForCommand } from "../../../src/ledger/ledger_file.ts";
 import { readOpenClawLedger } from "../../../src/ledger/openclaw_ledger.ts";

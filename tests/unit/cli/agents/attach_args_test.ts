@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Workbench } from "../../../../harness/mod.ts";
 import { attachArgs } from "../../../../src/cli/agents/attach_args.ts";
-import { Flags } from "../../../../src/cli/flags.ts";
-import { TERMINAL_FLAGS } from "../../../../src/cli/settings/bridge_flags.ts";
+import { Flags } from "../../../../src/common/flags.ts";
+import { TERMINAL_FLAGS } from "../../../../src/settings/bridge_flags.ts";
 
 Deno.test("--agents hands on what agents attach takes, and refuses the gateway's flags", async () => {
   await using bench = new Workbench();

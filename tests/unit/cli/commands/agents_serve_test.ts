@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { command } from "../../../../src/cli/commands/agents_serve.ts";
-import { Flags } from "../../../../src/cli/flags.ts";
+import { Flags } from "../../../../src/common/flags.ts";
 import { LOCK_GLOBAL } from "../../../../src/sandbox/lock.ts";
 import { replaceEnvironment } from "../../../support/environment.ts";
 import { Workbench } from "../../../../harness/mod.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { command } from "../../../../src/cli/commands/run.ts";
-import { Flags } from "../../../../src/cli/flags.ts";
+import { Flags } from "../../../../src/common/flags.ts";
 
 const REFUSED = [
   [["--detach", "--approve", "all"], /--approve needs claw-acp to stay/],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { COMMANDS } from "../../../../src/cli/commands/mod.ts";
 import { candidatesFor } from "../../../../src/cli/completion/candidates.ts";
-import { UNIVERSAL_FLAGS } from "../../../../src/cli/settings/profile.ts";
+import { UNIVERSAL_FLAGS } from "../../../../src/settings/profile.ts";
 
 async function offered(line: string) {
   const candidates = await candidatesFor(line.split(" "), COMMANDS);

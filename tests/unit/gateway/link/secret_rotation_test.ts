@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Flags } from "../../../../src/cli/flags.ts";
-import { bridgeSettings } from "../../../../src/cli/settings/bridge.ts";
-import { BRIDGE_FLAGS } from "../../../../src/cli/settings/bridge_flags.ts";
+import { Flags } from "../../../../src/common/flags.ts";
+import { bridgeSettings } from "../../../../src/cli/bridge_plan.ts";
+import { BRIDGE_FLAGS } from "../../../../src/settings/bridge_flags.ts";
 import { maskSecrets } from "../../../../src/common/errors.ts";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { connectFailure } from "../../../../src/gateway/link/handshake.ts";

@@ -1,0 +1,96 @@
+/** Reads a command line against a command's table of flags. */
+import { parseArgs } from "node:util";
+import { Failure } from "./errors.ts";
+import { didYouMean } from "./suggest.ts";
+
+export interface Flag {
+  help: string;
+  /** What its value is called in the help. A flag without one is a switch. */
+  value?: string;
+  short?: string;
+  aliases?: string[];
+  choices?: readonly string[];
+  /** It takes every word that follows. */
+  greedy?: boolean;
+}
+
+export type FlagTable = Record<string, Flag>;
+
+export class Flags {
+  readonly #given = new Map<string, string[]>();
+  readonly positionals: string[] = [];
+
+  constructor(args: string[], table: FlagTable, private readonly remedy: string) {
+    const names = new Map(
+      Object.entries(table).flatMap(([name, flag]) =>
+        [name, ...flag.aliases ?? []].map((spelling) => [spelling, name])
+      ),
+    );
+    const options = Object.fromEntries([...names].map(([spelling, name]) => {
+      const { value, short } = table[name]!;
+      return [spelling, { type: value ? "string" as const : "boolean" as const, ...short && { short } }];
+    }));
+    // Node's own errors would quote what follows a mistyped flag, and that may be a secret.
+    for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+      if (token.kind === "positional") this.positionals.push(token.value);
+      if (token.kind !== "option") continue;
+      const name = names.get(token.name);
+      if (!name) {
+        const hint = didYouMean(token.rawName, [...names.keys()].map((each) => `--${each}`));
+        throw new Failure("usage", `There is no flag ${token.rawName}.`, hint ?? remedy);
+      }
+      const flag = table[name]!;
+      if (flag.greedy && token.value !== undefined) {
+        this.#given.set(name, [token.value, ...args.slice(token.index + (token.inlineValue ? 1 : 2))]);
+        return;
+      }
+      this.#given.set(name, [...this.all(name), this.#checked(name, flag, token)]);
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#given.has(name);
+  }
+
+  /** The last value given. */
+  text(name: string): string | undefined {
+    return this.all(name).at(-1);
+  }
+
+  all(name: string): string[] {
+    return this.#given.get(name) ?? [];
+  }
+
+  /** An empty word, as an unset shell variable leaves, must not pass for one that was left out. */
+  operand(index: number, name: string): string | undefined {
+    const word = this.positionals[index];
+    if (word?.trim() === "") throw new Failure("usage", `${name} is empty.`, this.remedy);
+    return word;
+  }
+
+  positiveNumber(name: string): number | undefined {
+    if (!this.has(name)) return undefined;
+    const number = Number(this.text(name));
+    if (number > 0 && Number.isFinite(number)) return number;
+    throw new Failure("usage", `--${name} takes a number above zero.`, this.remedy);
+  }
+
+  /** The flags as a command line again, each under its own name. */
+  entries(): [name: string, value: string][] {
+    return [...this.#given].flatMap(([name, values]) => values.map((value): [string, string] => [name, value]));
+  }
+
+  #checked(name: string, flag: Flag, { value, inlineValue }: { value?: string; inlineValue?: boolean }): string {
+    if (!flag.value) {
+      if (value === undefined) return "";
+      throw new Failure("usage", `--${name} takes no value.`, this.remedy);
+    }
+    if (!value?.trim() || (!inlineValue && value.startsWith("--"))) {
+      throw new Failure("usage", `--${name} needs a value.`, `Write --${name} ${flag.value}.`);
+    }
+    if (!flag.choices) return value;
+    const choice = flag.choices.find((each) => each === value.trim().toLowerCase());
+    if (choice) return choice;
+    throw new Failure("usage", `--${name} cannot be "${value}".`, `Use one of: ${flag.choices.join(", ")}.`);
+  }
+}

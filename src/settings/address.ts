@@ -1,0 +1,44 @@
+/** Checks a gateway address before any secret can go to it. */
+import { Failure } from "../common/errors.ts";
+import { displayAddress, isLoopback } from "../gateway/target.ts";
+
+const PRIVATE_HOSTS = [
+  /^10(\.\d+){3}$/,
+  /^172\.(1[6-9]|2\d|3[01])(\.\d+){2}$/,
+  /^(192\.168|169\.254)(\.\d+){2}$/,
+  /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])(\.\d+){2}$/, // Shared address space, which Tailscale uses.
+  /^\[(f[cd][0-9a-f]{2}|fe[89ab][0-9a-f]):/,
+  /\.(local|ts\.net)\.?$/,
+];
+
+/** A URL's host may hold characters such as `*`, which would widen the grant that is made from it. */
+export function hasPlainHost(url: URL): boolean {
+  return /^([\w-]+(\.[\w-]+)*\.?|\[[\da-f:]+\])$/.test(url.hostname);
+}
+
+/** `source` names where the address came from. The address itself is not quoted: a misplaced secret may be there. */
+export function parseAddress(text: string, source: string): URL {
+  const url = URL.parse(text.trim().replace(/^http/i, "ws"));
+  if (!url || (url.protocol !== "ws:" && url.protocol !== "wss:") || !hasPlainHost(url)) {
+    throw new Failure(
+      "usage",
+      `${source} is not a gateway address.`,
+      "Write it as ws://127.0.0.1:18789 or wss://host.",
+    );
+  }
+  if (url.username || url.password) {
+    throw new Failure("usage", `${source} has a user or a password in it.`, "Use --password-file or --header-file.");
+  }
+  url.hash = "";
+  return url;
+}
+
+export function checkPlainText(url: URL, allowInsecure: boolean): void {
+  const isPrivate = isLoopback(url.hostname) || PRIVATE_HOSTS.some((pattern) => pattern.test(url.hostname));
+  if (url.protocol === "wss:" || isPrivate || allowInsecure) return;
+  throw new Failure(
+    "usage",
+    `${displayAddress(url.href)} would carry secrets in plain text.`,
+    "Use wss://, or set OPENCLAW_ALLOW_INSECURE_PRIVATE_WS=1 if that name is on a network you trust.",
+  );
+}

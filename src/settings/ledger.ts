@@ -1,0 +1,59 @@
+/** The flags that say where the ledger is, and how large it may grow. */
+import { isAbsolute, join } from "node:path";
+import { Failure } from "../common/errors.ts";
+import { DEFAULT_LIMITS, type LedgerLimits } from "../ledger/limits.ts";
+import { buildLock, isGranted } from "../sandbox/lock.ts";
+import type { Flags, FlagTable } from "../common/flags.ts";
+import { homeFolder, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
+
+const MIB = 2 ** 20;
+
+export const LEDGER_DIR_FLAG: FlagTable = {
+  "ledger-dir": { value: "DIR", help: "Where threads and the device key are kept (default: ~/.local/state/claw-acp)" },
+};
+
+export const LEDGER_FLAGS: FlagTable = {
+  ...LEDGER_DIR_FLAG,
+  "ledger-max-threads": { value: "N", help: `Threads that keep their events (default: ${DEFAULT_LIMITS.threads})` },
+  "ledger-max-events": { value: "N", help: `Events kept for one thread (default: ${DEFAULT_LIMITS.eventsPerThread})` },
+  "ledger-max-mib": { value: "N", help: `MiB of events in all (default: ${DEFAULT_LIMITS.bytes / MIB})` },
+};
+
+function stateFolder(): string {
+  const moved = variable("XDG_STATE_HOME");
+  if (moved && isAbsolute(moved)) return moved;
+  return (Deno.build.os === "windows" && variable("LOCALAPPDATA")) || join(homeFolder(), ".local", "state");
+}
+
+export function chosenLedger(flags: Flags): Sourced {
+  const [given, lock] = [flags.text("ledger-dir"), buildLock()];
+  if (given) return { value: given, source: "--ledger-dir" };
+  return sourcedVariable("CLAW_ACP_LEDGER_DIR") ??
+    (lock
+      ? { value: lock.ledgerDir, source: "this locked build" }
+      : { value: join(stateFolder(), "claw-acp"), source: "the default" });
+}
+
+/** Makes the folder, since a worker may write only inside it. Its real path is what the sandbox compares. */
+export function ledgerDirectory(flags: Flags): string {
+  const lock = buildLock();
+  const directory = userPath(chosenLedger(flags).value);
+  if (lock && !isGranted({ name: "write", path: directory })) {
+    const reason = `This build is locked to ${lock.ledgerDir}, and cannot use ${directory}.`;
+    throw new Failure("usage", reason, "Leave out --ledger-dir and CLAW_ACP_LEDGER_DIR.");
+  }
+  try {
+    Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
+    return lock ? directory : Deno.realPathSync(directory);
+  } catch {
+    return directory; // Whoever then uses the ledger says what is wrong, and a conversation goes on without it.
+  }
+}
+
+export function ledgerLimits(flags: Flags): LedgerLimits {
+  return {
+    threads: Math.ceil(flags.positiveNumber("ledger-max-threads") ?? DEFAULT_LIMITS.threads),
+    eventsPerThread: Math.ceil(flags.positiveNumber("ledger-max-events") ?? DEFAULT_LIMITS.eventsPerThread),
+    bytes: Math.ceil((flags.positiveNumber("ledger-max-mib") ?? DEFAULT_LIMITS.bytes / MIB) * MIB),
+  };
+}

@@ -1,0 +1,79 @@
+/** What each editor must be told in order to start the bridge, and where it keeps that. */
+import { posix, win32 } from "node:path";
+import type { Argv } from "../executable.ts";
+import { adapterKey, agentShellSnippet, codeCompanionSnippet, USUAL_NAME } from "./snippets.ts";
+
+export interface Machine {
+  os: typeof Deno.build.os;
+  home: string;
+  variable(name: string): string | undefined;
+}
+
+/** One agent in a JSON settings file: `{ [section]: { [name]: fields } }`. */
+export interface AgentEntry {
+  section: string;
+  name: string;
+  fields: Record<string, string | string[]>;
+  /** Fields that the editor refuses beside those. */
+  conflicting?: string[];
+}
+
+export interface JsonEditor {
+  settingsFile(machine: Machine): string;
+  entry(argv: Argv, name?: string): AgentEntry;
+  howToStart(name?: string): string;
+}
+
+/** It is configured by a program, which only its author can safely change. */
+export interface CodeEditor {
+  snippet(argv: Argv, name?: string): string;
+  whereItGoes: string;
+  howToStart(name?: string): string;
+}
+
+const pathsOf = ({ os }: Machine) => os === "windows" ? win32 : posix;
+
+/** Git Bash sets a `HOME` of its own, which Windows programs ignore. */
+function inHome(machine: Machine, ...names: string[]): string {
+  const profile = machine.os === "windows" ? machine.variable("USERPROFILE") : undefined;
+  return pathsOf(machine).join(profile ?? machine.home, ...names);
+}
+
+function zedFolder(machine: Machine): string {
+  const { os, variable } = machine;
+  if (os === "windows") return win32.join(variable("APPDATA") ?? inHome(machine, "AppData", "Roaming"), "Zed");
+  const moved = os === "darwin" ? undefined : variable("XDG_CONFIG_HOME");
+  return posix.join(moved && posix.isAbsolute(moved) ? moved : inHome(machine, ".config"), "zed");
+}
+
+export const EDITORS = {
+  zed: {
+    settingsFile: (machine) => pathsOf(machine).join(zedFolder(machine), "settings.json"),
+    entry: ([command, ...args], name = USUAL_NAME) => ({
+      section: "agent_servers",
+      name,
+      fields: { type: "custom", command, args },
+    }),
+    howToStart: (name = USUAL_NAME) => `In Zed's agent panel, start a new ${name} thread.`,
+  },
+  jetbrains: {
+    settingsFile: (machine) => inHome(machine, ".jetbrains", "acp.json"),
+    entry: ([command, ...args], name = USUAL_NAME) => ({ section: "agent_servers", name, fields: { command, args } }),
+    howToStart: (name = USUAL_NAME) => `In the IDE's AI Chat, choose the agent ${name}.`,
+  },
+  neovim: {
+    snippet: codeCompanionSnippet,
+    whereItGoes: "your setup of CodeCompanion",
+    howToStart: (name) => `Open a chat with :CodeCompanionChat${name ? ` adapter=${adapterKey(name)}` : ""}.`,
+  },
+  emacs: {
+    snippet: agentShellSnippet,
+    whereItGoes: "your Emacs init file",
+    howToStart: (name = USUAL_NAME) => `Run M-x agent-shell, and choose ${name}.`,
+  },
+  acpx: {
+    settingsFile: (machine) => inHome(machine, ".acpx", "config.json"),
+    entry: (argv, name = "claw") => ({ section: "agents", name, fields: { argv }, conflicting: ["command", "args"] }),
+    howToStart: (name = "claw") => `Try: acpx ${/[ ()]/.test(name) ? `"${name}"` : name} exec "Say hello"`,
+  },
+} satisfies Record<string, JsonEditor | CodeEditor>;

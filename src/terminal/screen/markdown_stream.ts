@@ -1,0 +1,95 @@
+/** Markdown that arrives in pieces. A finished block is laid out once, and only the open one again and again. */
+import { Markdown, Marked, type Token } from "@earendil-works/pi-tui";
+import { wholeCharacters } from "../../turn/text.ts";
+import { inert } from "../inert.ts";
+import { MARKDOWN_THEME, type Paint } from "./theme.ts";
+
+/** A longer block is laid out in parts. That also bounds the parser, which is quadratic on some input. */
+export const LONGEST_PART = 4_000;
+const OPTIONS = { preserveOrderedListMarkers: true, renderLatex: false };
+const FENCE = /^ {0,3}(`{3,}|~{3,}).{0,100}\n/;
+
+const parser = new Marked();
+
+export class MarkdownStream {
+  #open = "";
+  /** The fence or the table's head that a block needs again, once its start has been laid out. */
+  #head = "";
+  #owesGap = false;
+
+  constructor(private readonly colour?: Paint) {}
+
+  add(text: string): void {
+    this.#open += inert(text);
+  }
+
+  /** The lines that can no longer change. Each is given once. */
+  takeFinished(width: number): string[] {
+    const parts: string[][] = [];
+    for (let part; (part = this.#takeBlocks(width) ?? this.#takePart(width));) parts.push(part);
+    return parts.flat();
+  }
+
+  /** All that follows them, as it stands. */
+  openLines(width: number): string[] {
+    return this.#layOut(this.#open, width);
+  }
+
+  /** Every block but the last. A line that is not whole may yet turn out to belong to the block before it. */
+  #takeBlocks(width: number): string[] | undefined {
+    const lines = this.#open.slice(0, this.#open.lastIndexOf("\n", LONGEST_PART) + 1);
+    const blocks = parser.lexer(this.#head + lines);
+    const last = blocks.findLastIndex(({ type }) => type !== "space");
+    const length = lines.length - blocks.slice(last).reduce((sum, { raw }) => sum + raw.length, 0);
+    if (last < 1 || length <= 0) return undefined;
+    const finished = this.#layOut(this.#cut(length), width);
+    this.#head = "";
+    this.#owesGap ||= finished.length > 0;
+    return finished;
+  }
+
+  #takePart(width: number): string[] | undefined {
+    if (this.#open.length <= LONGEST_PART) return undefined;
+    const start = this.#open.slice(0, LONGEST_PART);
+    const block = parser.lexer(this.#head + start).find(({ type }) => type !== "space");
+    const head = this.#head || headOf(block);
+    const part = this.#cut(partLength(start, block));
+    // Only a block that takes in the line after the part goes on past it.
+    const goesOn = parser.lexer(`${this.#head}${part}x`).filter(({ type }) => type !== "space").length === 1;
+    const finished = this.#layOut(part, width);
+    this.#head = goesOn ? head : "";
+    // The library closes a code block that is left open.
+    if (FENCE.test(this.#head)) finished.pop();
+    this.#owesGap = !goesOn;
+    return finished;
+  }
+
+  #cut(length: number): string {
+    const taken = this.#open.slice(0, length);
+    this.#open = this.#open.slice(length);
+    return taken;
+  }
+
+  #layOut(text: string, width: number): string[] {
+    // A link's definition is shown as it was written, since the text that uses it may be in another part.
+    const source = text.includes("]:") && parser.lexer(this.#head + text).some(({ type }) => type === "def")
+      ? text.replace(/^ {0,3}\[[^\]\n]+\](?=:)/gm, "$&\\")
+      : text;
+    const markdown = new Markdown(this.#head + source, 0, 0, MARKDOWN_THEME, { color: this.colour }, OPTIONS);
+    const lines = markdown.render(width).slice(FENCE.test(this.#head) ? 1 : 0).map((line) => line.trimEnd());
+    const shown = lines.slice(lines.findIndex(Boolean), lines.findLastIndex(Boolean) + 1);
+    return this.#owesGap && shown.length > 0 ? ["", ...shown] : shown;
+  }
+}
+
+function headOf(block: Token | undefined): string {
+  const head = block?.type === "code" ? FENCE : block?.type === "table" ? /^.{1,500}\n.{1,500}\n/ : undefined;
+  return head?.exec(block!.raw)?.[0] ?? "";
+}
+
+/** It ends before a list's last item, or else after a line, a word or a character. */
+function partLength(text: string, block: Token | undefined): number {
+  const item = block?.type === "list" ? text.lastIndexOf(`\n${block.items.at(-1).raw.split("\n")[0]}`) : -1;
+  const end = [item, text.lastIndexOf("\n"), text.lastIndexOf(" ")].find((index) => index > LONGEST_PART / 4);
+  return end === undefined ? wholeCharacters(text).length : end + 1;
+}
