@@ -2,8 +2,7 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { ACTIVITY, TURN_EVENT } from "../turn/meta.ts";
 import { type Client, type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
-import { Dividers } from "./dividers.ts";
-import { noticeUpdates, type Severity } from "./notices.ts";
+import { Dividers, noticeUpdates, type Severity } from "./notices.ts";
 
 type Request = Exclude<acp.ClientRequestMethod, `mcp/${string}`>;
 /** `Omit` over each member of a union. */

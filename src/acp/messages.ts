@@ -1,7 +1,9 @@
 /** Prompts as an editor draws them, with their authors. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { ContextChanged, PromptBlock } from "../turn/events.ts";
+import type { ContextChanged, PromptBlock, SentFile } from "../turn/events.ts";
+import { captionOf } from "../turn/files.ts";
 import { codeBlock, plainMarkdown } from "../turn/markdown.ts";
+import type { PictureForm } from "./clients.ts";
 
 export interface Authored {
   prompt: PromptBlock[];
@@ -40,4 +42,15 @@ export function contextChangeOf({ change }: ContextChanged): string {
   return change === "reset"
     ? "The conversation was reset here: the model knows nothing of the turns above."
     : "The conversation was compacted here: the model has only a summary of the older turns.";
+}
+
+/** A file that the agent sent, in the form that a client draws. No I/O. */
+
+/** `gap` sets it apart from the text before it. */
+export function fileContent(file: SentFile, form: PictureForm, gap: string): acp.ContentBlock[] {
+  const { data, mimeType } = file;
+  const caption = gap + plainMarkdown(captionOf(file)).toWellFormed();
+  if (!data || !mimeType || form === "name") return [{ type: "text", text: caption }];
+  if (form === "markdown") return [{ type: "text", text: `${caption}\n\n![](data:${mimeType};base64,${data})` }];
+  return [{ type: "text", text: `${caption}\n\n` }, { type: "image", mimeType, data }];
 }

@@ -10,11 +10,11 @@ import type {
   ToolOutcome,
   TurnEvent,
 } from "../turn/events.ts";
-import { TURN_EVENT } from "../turn/meta.ts";
 import { codeBlock, CORRECTION_MARK, withLiteralWords } from "../turn/markdown.ts";
+import { TURN_EVENT } from "../turn/meta.ts";
 import { sameJson } from "../turn/same_json.ts";
 import { type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
-import { fileContent } from "./files.ts";
+import { fileContent } from "./messages.ts";
 
 /** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
 const LIVE_OUTPUT_CHARS = 4_000;

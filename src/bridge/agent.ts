@@ -11,7 +11,7 @@ import { initializeResponse } from "./initialize.ts";
 import { openingFailure } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { steeringRequest } from "./steering.ts";
-import { rpcErrorOf } from "../acp/wire/rpc_error.ts";
+import { rpcErrorOf } from "../acp/front.ts";
 
 const ANSWER_POLL_MS = 10;
 

@@ -12,7 +12,7 @@ import type { Client } from "../acp/clients.ts";
 import { type Fork, forkAt, forkWhole } from "./forking.ts";
 import { sessionChoiceOf } from "./meta.ts";
 import { OpenSessions } from "./open_sessions.ts";
-import { withLastTextFirst } from "./prompt.ts";
+import { withLastTextFirst } from "../acp/prompt.ts";
 import { type Services, startServices } from "./services.ts";
 import type { Session } from "./session.ts";
 import { type Opening, SessionFactory } from "./session_factory.ts";

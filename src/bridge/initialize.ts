@@ -1,5 +1,5 @@
 import type { InitializeRequest, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
-import { PROTOCOL_VERSION } from "../acp/wire/normalize.ts";
+import { PROTOCOL_VERSION } from "../acp/wire/intake.ts";
 import { VERSION } from "../common/version.ts";
 import { authMethods } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";

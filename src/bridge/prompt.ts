@@ -174,12 +174,6 @@ export function withoutSteerCommand(prompt: acp.ContentBlock[]): acp.ContentBloc
   return text ? prompt.with(at, { type: "text", text }) : undefined;
 }
 
-/** Puts the last text block first, where a title and a command are looked for. */
-export function withLastTextFirst(prompt: acp.ContentBlock[]): acp.ContentBlock[] {
-  const at = prompt.findLastIndex((block) => block.type === "text" && block.text.trim());
-  return at > 0 ? [prompt[at]!, ...prompt.toSpliced(at, 1)] : prompt;
-}
-
 function typedIn(prompt: acp.ContentBlock[]): { at: number; typed: string } {
   const at = prompt.findIndex((block) => block.type === "text" && block.text.trim());
   return { at, typed: prompt[at]?.type === "text" ? prompt[at].text : "" };

@@ -8,7 +8,7 @@ import { Checkpoints } from "../../src/agents/chat/checkpoints.ts";
 import { Retention } from "../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { Store } from "../../src/agents/plane/store.ts";
-import { answerRequest } from "../../src/agents/server/requests.ts";
+import { answerRequest } from "../../src/agents/verbs.ts";
 import { EXECUTABLE } from "../../scripts/project.ts";
 import { publicInterfaceOf } from "../support/public_interface.ts";
 

@@ -14,11 +14,10 @@ const MAY_IMPORT = {
   gateway: ["plugin", "turn"],
   project: ["plugin", "turn"],
   client: ["turn"],
-  "tool-host": ["gateway", "turn"],
   thread: ["gateway", "plugin", "turn"],
   acp: ["gateway", "turn"],
   bridge: ["acp", "gateway", "ledger", "plugin", "project", "thread", "turn"],
-  agents: ["client", "gateway", "ledger", "tool-host", "turn"],
+  agents: ["client", "gateway", "ledger", "settings", "turn"],
   terminal: ["client", "gateway", "ledger", "sandbox", "turn"],
   settings: ["bridge", "gateway", "ledger", "sandbox", "terminal"],
 };
@@ -44,7 +43,7 @@ const graph = new Map(
 const folderOf = (path) => path.includes("/") ? path.split("/")[0] : undefined;
 
 /** The one part of the coding agents that faces an editor. */
-const isDesk = (path) => path.startsWith("agents/desk/");
+const isAttach = (path) => path.startsWith("agents/attach/");
 
 function loadedWith(...entries) {
   const loaded = new Set(entries);
@@ -56,7 +55,7 @@ function loadedWith(...entries) {
 Deno.test("each folder imports only the folders beneath it", () => {
   const broken = [...graph].flatMap(([from, imports]) => {
     const allowed = ["common", ...folderOf(from) ? [folderOf(from), ...MAY_IMPORT[folderOf(from)]] : []];
-    if (isDesk(from)) allowed.push("acp", "bridge");
+    if (isAttach(from)) allowed.push("acp");
     return imports.filter(({ to }) => graph.has(to) && !allowed.includes(folderOf(to))).map(({ to }) =>
       `${from} → ${to}`
     );
@@ -90,10 +89,10 @@ Deno.test("the event contract and the assembler import nothing else", () => {
   assert.deepEqual([...new Set(imported.map(({ to }) => folderOf(to)))], ["turn"]);
 });
 
-Deno.test("only the bridge, the desk, the client, the terminal and the command line know ACP", () => {
+Deno.test("only the ACP front, its two sources, the client, the terminal and the command line know ACP", () => {
   const knowing = [...graph].filter(([, imports]) => imports.some(({ to }) => to.startsWith("@agentclientprotocol")));
-  const folders = knowing.map(([from]) => isDesk(from) ? "desk" : folderOf(from));
-  assert.deepEqual([...new Set(folders)].sort(), ["acp", "bridge", "cli", "client", "desk", "terminal"]);
+  const folders = knowing.map(([from]) => isAttach(from) ? "attach" : folderOf(from));
+  assert.deepEqual([...new Set(folders)].sort(), ["acp", "attach", "bridge", "cli", "client", "terminal"]);
 });
 
 Deno.test("every source file is part of the program", () => {
@@ -110,7 +109,7 @@ Deno.test("the bridge loads no code of the coding agents, nor of a flag that it 
   const loaded = loadedWith("cli/jobs/bridge.ts", "bridge/agent.ts");
   assert.ok(loaded.includes("gateway/gateway.ts"));
   assert.deepEqual(
-    loaded.filter((name) => /^(agents\/|tool-host\/tool_node|@modelcontextprotocol|ws$)/.test(name)),
+    loaded.filter((name) => /^(agents\/|@modelcontextprotocol|ws$)/.test(name)),
     [],
   );
 });

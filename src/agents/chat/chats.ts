@@ -1,24 +1,22 @@
 /** Puts the chat side of `agents serve` together, and sets it up on each connection to the gateway. */
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
+import { pause, within } from "../../common/waiting.ts";
 import { receivedFileFetcher } from "../../gateway/files/received.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
-import { CALL_TOOL } from "../../tool-host/protocol.ts";
-import { ToolNode } from "../../tool-host/tool_node.ts";
-import { pause, within } from "../../common/waiting.ts";
 import type { Check } from "../check.ts";
 import { Binder, peerNameOf, requireChatAccess } from "./binding/binder.ts";
+import { ManualBindings } from "./binding/manual_bindings.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { chatChecks } from "./checks.ts";
-import { ManualBindings } from "./binding/manual_bindings.ts";
 import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
-import { ConversationWorkers } from "./workers.ts";
 import { Outcomes } from "./tools/outcomes.ts";
 import { ThreadSpawns } from "./tools/thread_spawns.ts";
-import { publishedTools } from "./tools/tool_list.ts";
-import { Tools } from "./tools/tools.ts";
+import { CALL_TOOL, ToolNode } from "./tools/tool_node.ts";
+import { publishedTools, Tools } from "./tools/tools.ts";
+import { ConversationWorkers } from "./workers.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
 const RETRY_MS = 10_000;

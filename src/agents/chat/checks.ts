@@ -3,9 +3,8 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import { readConfig } from "../../gateway/configuration.ts";
 import type { Check } from "../check.ts";
 import { isEntryFor, peerNameOf, requireChatAccess } from "./binding/binder.ts";
+import { ensureProvider, isSilent, requireSafePin } from "./binding/silence.ts";
 import type { ChatContext } from "./context.ts";
-import { isSilent, requireSafePin } from "./binding/silence.ts";
-import { ensureProvider } from "./binding/silent_provider.ts";
 
 export async function chatChecks(
   { gateway, plane, config, checkpoints }: Pick<ChatContext, "gateway" | "plane" | "config" | "checkpoints">,

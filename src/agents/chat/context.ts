@@ -1,5 +1,5 @@
 import type { Gateway } from "../../gateway/gateway.ts";
-import type { AgentsConfig } from "../config.ts";
+import type { AgentsConfig } from "../config/config.ts";
 import type { Plane } from "../plane/plane.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 

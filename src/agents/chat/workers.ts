@@ -9,11 +9,11 @@ import { lenient } from "../../common/lenient.ts";
 import { backoffMs } from "../../gateway/link/backoff.ts";
 import { type EventFrame, isRetryable } from "../../gateway/link/frames.ts";
 import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
-import { deliverNext } from "./outbound/delivery.ts";
-import { listenFor, processInbound } from "./inbound/messages.ts";
-import type { InboundContext } from "./inbound/request.ts";
-import { userRow } from "./inbound/rows.ts";
 import { silence } from "./binding/silence.ts";
+import { listenFor, processInbound } from "./inbound/messages.ts";
+import { userRow } from "./inbound/rows.ts";
+import type { InboundContext } from "./inbound/tasks.ts";
+import { deliverNext } from "./outbound/delivery.ts";
 
 const TASKS = ["silence", "inbound", "deliver"] as const;
 type Task = typeof TASKS[number];

@@ -1,5 +1,5 @@
 import type { ChangeTracker } from "../changes/tracker.ts";
-import type { AgentsConfig } from "../config.ts";
+import type { AgentsConfig } from "../config/config.ts";
 import type { AcpRuntime } from "../runtime/runtime.ts";
 import type { Store } from "./store.ts";
 

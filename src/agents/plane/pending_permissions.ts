@@ -1,10 +1,10 @@
 /** One session's permission requests: decided by policy, or put to its conversation and its editors one at a time. */
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import { Sequence } from "../../common/waiting.ts";
+import { permissionModeOf } from "../policy/permission_mode.ts";
 import type { PlaneContext } from "./context.ts";
 import type { Run } from "./records.ts";
 import { kindOf, summaryOf } from "./request_summary.ts";
-import { permissionModeOf } from "./permission_mode.ts";
 import { record, replyTargetOf } from "./runs.ts";
 
 /** "always" is kept by us, and the agent is told "once" each time: it might write its own into the user's settings. */

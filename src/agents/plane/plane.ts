@@ -5,14 +5,13 @@
  */
 import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
+import { caveatOf } from "../policy/permission_mode.ts";
 import type { SettingKind, Settings, Steering } from "../runtime/runtime.ts";
-import { Actor } from "./actor.ts";
+import { Actor, recover } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
 import type { Answer, OpenQuestion } from "./pending_permissions.ts";
 import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
-import { recover } from "./recovery.ts";
 import { reportOf, type SessionReport } from "./report.ts";
-import { caveatOf } from "./permission_mode.ts";
 import { cancelQueued, record } from "./runs.ts";
 import { offeredSettings, validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";

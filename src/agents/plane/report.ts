@@ -1,10 +1,9 @@
 /** What a session is doing, for whoever asks. */
-import type { Mode } from "../config.ts";
+import type { Mode } from "../config/config.ts";
 import type { PlaneContext } from "./context.ts";
 import type { OpenQuestion } from "./pending_permissions.ts";
-import type { AgentSession, StoredEvent } from "./records.ts";
+import type { AgentSession, RunState, SessionState, StoredEvent } from "./records.ts";
 import { answerOf } from "./runs.ts";
-import type { RunState, SessionState } from "./states.ts";
 
 /** As the tools and `--json` give it: fields may be added, and none may change. */
 export interface SessionReport {

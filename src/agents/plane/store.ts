@@ -3,8 +3,20 @@ import type { ContentBlock } from "../../client/attachments.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import type { Settings } from "../runtime/runtime.ts";
-import type { AgentSession, Binding, NewBinding, PlaneEvent, Question, Run, StoredEvent } from "./records.ts";
-import { RUN_TRANSITIONS, type RunState, SESSION_TRANSITIONS, type SessionState, sourcesOf } from "./states.ts";
+import {
+  type AgentSession,
+  type Binding,
+  type NewBinding,
+  type PlaneEvent,
+  type Question,
+  type Run,
+  RUN_TRANSITIONS,
+  type RunState,
+  SESSION_TRANSITIONS,
+  type SessionState,
+  sourcesOf,
+  type StoredEvent,
+} from "./records.ts";
 
 const SESSIONS = `SELECT id, agent_id AS agentId, mode, cwd, label, state, closing, error,
   agent_session_id AS agentSessionId, adopted, process, created_at AS createdAt, active_at AS activeAt

@@ -1,9 +1,9 @@
 /** Refuses a spawn or a prompt that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
 import { Failure } from "../../common/errors.ts";
-import type { Mode } from "../config.ts";
+import type { Mode } from "../config/config.ts";
+import { allowedAgent, allowedFolder } from "../policy/allowlist.ts";
+import { requireAsking } from "../policy/permission_mode.ts";
 import type { PlaneContext } from "./context.ts";
-import { allowedAgent, allowedFolder } from "./allowlist.ts";
-import { requireAsking } from "./permission_mode.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 
 const LONGEST_PROMPT_CHARS = 1_000_000;

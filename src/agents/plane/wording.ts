@@ -1,6 +1,8 @@
 /** The words about a session that chats and the desk share. */
+import type { TurnEvent } from "../../turn/events.ts";
 import { inlineCode } from "../../turn/markdown.ts";
-import type { AgentSession } from "./records.ts";
+import { changesText } from "../changes/changes.ts";
+import type { AgentSession, StoredEvent } from "./records.ts";
 
 export function displayName({ id, agentId, label }: Pick<AgentSession, "id" | "agentId" | "label">): string {
   return `${agentId} (${label ?? id})`;
@@ -14,4 +16,22 @@ export function queuedText(ahead: number): string {
 export function closingWords({ id, agentSessionId }: AgentSession): string {
   const own = agentSessionId ? `, and the agent's own is ${inlineCode(agentSessionId)}` : "";
   return `The session is closed. Its id is ${inlineCode(id)}${own}.`;
+}
+
+/** A stored event as one of its turn, for whoever watches the run outside a chat. */
+export function asTurnEvent({ event, conversation }: StoredEvent): TurnEvent | undefined {
+  switch (event.type) {
+    case "note":
+      return { type: "status", text: event.text };
+    case "permission_asked":
+      return { type: "status", text: `Asking ${conversation ? "in its conversation" : "at the desk"}: ${event.title}` };
+    case "changes":
+      return { type: "status", text: changesText(event.changes) };
+    case "stop_requested":
+    case "outcome":
+    case "unbound":
+      return undefined;
+    default:
+      return event;
+  }
 }

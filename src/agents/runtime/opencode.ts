@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../common/errors.ts";
 import { merged } from "../../common/merged.ts";
 import { type Program, Subprocess } from "../../common/subprocess.ts";
-import { majorOf, OPENCODE_CONFIG } from "../config.ts";
+import { majorOf, OPENCODE_CONFIG } from "../config/config.ts";
 import { DIALECTS, type Otherwise } from "./opencode_rules.ts";
 
 /** `program` would start its ACP agent. A major version that was not tried gets no rules, or is refused. */

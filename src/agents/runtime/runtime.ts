@@ -2,7 +2,7 @@ import type { TurnHandlers } from "../../client/agent_client.ts";
 import type { ContentBlock } from "../../client/attachments.ts";
 import type { Setting } from "../../client/session_facts.ts";
 import type { TurnEvent } from "../../turn/events.ts";
-import type { AgentEntry, Asking } from "../config.ts";
+import type { AgentEntry, Asking } from "../config/config.ts";
 
 export const SETTING_KINDS = ["model", "mode"] as const;
 export type SettingKind = typeof SETTING_KINDS[number];

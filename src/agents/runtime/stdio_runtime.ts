@@ -4,14 +4,14 @@ import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import { startAgent } from "../../client/agent_process.ts";
 import { type ContentBlock, deliverable } from "../../client/attachments.ts";
 import { withSubject } from "../../client/call_subject.ts";
-import { StreamMask } from "../../gateway/stream_mask.ts";
 import { Failure, isFailure, messageOf, sentence } from "../../common/errors.ts";
 import type { Program, Subprocess } from "../../common/subprocess.ts";
 import { within } from "../../common/waiting.ts";
+import { StreamMask } from "../../gateway/stream_mask.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
+import type { AgentEntry } from "../config/config.ts";
 import { AgentSettings } from "./agent_settings.ts";
 import { CallTitles } from "./call_titles.ts";
-import { crashText, signInText } from "./explanations.ts";
 import { opencodeEnvironment } from "./opencode.ts";
 import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
@@ -233,4 +233,21 @@ async function explained(agent: Agent, error: unknown): Promise<string | undefin
   await within(EXIT_WAIT_MS, process.exited);
   await stopWithDescendants(agent);
   return crashText(await process.exited, process.stderrTail);
+}
+
+/** Says why an agent has failed, and what to do about it. No I/O. */
+
+const STDERR_LINES = 5;
+
+export function crashText({ code, signal }: Deno.CommandStatus, stderr: string): string {
+  const how = signal ? `was ended by ${signal}` : `exited with status ${code}`;
+  const lines = stderr.split(/\r?\n/).filter((line) => line.trim()).slice(-STDERR_LINES);
+  return [`The agent has gone away: it ${how}.`, ...lines].join("\n");
+}
+
+/** `offered` is the agent's own description of each way to sign in. */
+export function signInText({ signIn }: AgentEntry, offered: string[]): string {
+  const ways = offered.length > 0 ? ` It offers: ${offered.join("; ")}.` : "";
+  const remedy = signIn ? `Run "${signIn}" as the server's user` : "Sign in to it as the server's user";
+  return `The agent is not signed in. ${remedy}, or give it an API key in acp.agents.ID.env.${signIn ? "" : ways}`;
 }

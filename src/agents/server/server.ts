@@ -4,23 +4,21 @@ import { maskSecrets, messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
+import { Attendance } from "../attach/attendance.ts";
+import { answerDesk, type DeskRequest } from "../attach/requests.ts";
 import { ChangeTracker } from "../changes/tracker.ts";
 import { Chats } from "../chat/chats.ts";
 import type { Check } from "../check.ts";
-import type { AgentsConfig } from "../config.ts";
-import { Attendance } from "../desk/attendance.ts";
-import { answerDesk, type DeskRequest } from "../desk/requests.ts";
+import type { AgentsConfig } from "../config/config.ts";
 import { Plane } from "../plane/plane.ts";
 import { Retention } from "../plane/retention.ts";
-import { caveatsOf } from "../plane/permission_mode.ts";
 import { openPlaneDatabase } from "../plane/schema.ts";
 import { Store } from "../plane/store.ts";
+import { caveatsOf } from "../policy/permission_mode.ts";
 import { canReap } from "../runtime/orphans.ts";
 import { StdioRuntime } from "../runtime/stdio_runtime.ts";
+import { answerRequest, type Request } from "../verbs.ts";
 import { answerMail } from "./mailbox.ts";
-import { stayConnected } from "./connection.ts";
-import { keepPruning } from "./pruning.ts";
-import { answerRequest, type Request } from "./requests.ts";
 import { lockStateFolder, pinGateway } from "./state_folder.ts";
 
 const SWEEP_MS = 1_000;
@@ -103,4 +101,51 @@ async function linkCheck(gateway: Gateway, { url }: GatewayTarget): Promise<Chec
 
 function checkResult(name: string, detailIfOk: string, fault: string | false): Check {
   return { name, ok: !fault, detail: fault || detailIfOk };
+}
+
+/** Keeps trying to reach the gateway, and logs when it comes, and why it is away. */
+
+/** The link itself gives up when it is refused, but someone may yet approve this device. */
+const RETRY_REFUSED_MS = 30_000;
+
+export function stayConnected(gateway: Gateway, log: (message: string) => void): Disposable {
+  let lastFault: string | undefined;
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  const connect = () => void gateway.ready().catch(() => {});
+  const listening = gateway.listen({
+    onOnline({ server }) {
+      lastFault = undefined;
+      log(`Connected to gateway ${server.version}.`);
+    },
+    onOffline({ kind, reason, message }) {
+      if (reason !== lastFault) log(`${message} The server keeps trying.`);
+      lastFault = reason;
+      clearTimeout(retry);
+      if (kind === "credentials") retry = setTimeout(connect, RETRY_REFUSED_MS);
+    },
+  });
+  connect();
+  return {
+    [Symbol.dispose]() {
+      listening[Symbol.dispose]();
+      clearTimeout(retry);
+    },
+  };
+}
+
+const PRUNE_MS = 60_000;
+
+/** States the rule at once, applies it from a minute later on, and logs all that it deletes. */
+export function keepPruning(retention: Retention, attendance: Attendance, log: (message: string) => void): Disposable {
+  log(retention.describe());
+  const timer = setInterval(() => {
+    try {
+      const ids = retention.prune();
+      if (ids.length > 0) log(`Deleted the closed sessions ${ids.join(", ")} (acp.keepClosedDays).`);
+      for (const id of ids) attendance.forget(id);
+    } catch (error) {
+      log(`Closed sessions could not be deleted: ${messageOf(error)}`);
+    }
+  }, PRUNE_MS);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }

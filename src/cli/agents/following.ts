@@ -1,7 +1,7 @@
 /** Waiting for the server's work, by reading what it stores. */
 import { openPlaneDatabase } from "../../agents/plane/schema.ts";
 import { Store } from "../../agents/plane/store.ts";
-import { asTurnEvent } from "../../agents/plane/turn_events.ts";
+import { asTurnEvent } from "../../agents/plane/wording.ts";
 import { whileServed } from "../../agents/server/mailbox.ts";
 import { Failure } from "../../common/errors.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";

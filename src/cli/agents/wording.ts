@@ -1,8 +1,8 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
-import { STEERED } from "../../agents/chat/inbound/replies.ts";
+import { STEERED } from "../../agents/chat/inbound/commands.ts";
 import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
-import type { Results, Verb } from "../../agents/server/requests.ts";
+import type { Results, Verb } from "../../agents/verbs.ts";
 import { oneLine } from "../../terminal/inert.ts";
 
 const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {

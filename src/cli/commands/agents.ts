@@ -1,7 +1,7 @@
 /** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
-import { realFolder } from "../../agents/plane/allowlist.ts";
+import { realFolder } from "../../agents/policy/allowlist.ts";
 import type { SettingKind } from "../../agents/runtime/runtime.ts";
-import type { Order } from "../../agents/server/requests.ts";
+import type { Order } from "../../agents/verbs.ts";
 import { Failure } from "../../common/errors.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags, FlagTable } from "../../common/flags.ts";

@@ -1,7 +1,7 @@
 import { Failure } from "../../common/errors.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
-import { readAgentsConfig } from "../agents/config_file.ts";
+import { readAgentsConfig } from "../../agents/config/file.ts";
 import type { Command } from "../command.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
 import { userEnvironment, withoutSecrets } from "../../settings/environment.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Unread } from "../../acp/wire/succession.ts";
+import type { Unread } from "../../acp/wire/stdio.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { newLatch } from "../../sandbox/latch.ts";
 import type { Command, Job } from "../command.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { isGranted } from "../../sandbox/lock.ts";
-import { attachArgs } from "../agents/attach_args.ts";
+import { attachArgs } from "./agents_attach.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../../common/flags.ts";
 import type { Beginning } from "../jobs/client.ts";

@@ -1,6 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import { buildLock, isLocked } from "../../sandbox/lock.ts";
-import { attachArgs } from "../agents/attach_args.ts";
+import { attachArgs } from "./agents_attach.ts";
 import type { Command, Job } from "../command.ts";
 import type { FlagTable } from "../../common/flags.ts";
 import { inertJson } from "../../terminal/inert.ts";

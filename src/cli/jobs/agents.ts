@@ -1,7 +1,7 @@
 /** Gives one command to the server that runs on a state folder, and prints what comes of it. */
 import { Buffer } from "node:buffer";
 import { askServer } from "../../agents/server/mailbox.ts";
-import type { Request, Results, Verb } from "../../agents/server/requests.ts";
+import type { Request, Results, Verb } from "../../agents/verbs.ts";
 import { Failure, isFailure } from "../../common/errors.ts";
 import { closedIfClosing, followRun } from "../agents/following.ts";
 import { closedSessions, sessionInFull, worded } from "../agents/wording.ts";

@@ -1,11 +1,9 @@
 /** Serves an editor on stdin and stdout with the coding agents' sessions, until it goes. */
-import { deskAgent } from "../../agents/desk/agent.ts";
-import type { DeskChoices } from "../../agents/desk/desk.ts";
-import { INITIALIZE_RESPONSE } from "../../agents/desk/initialize.ts";
-import { FolderLink } from "../../agents/desk/server_link.ts";
 import { chunksOf } from "../../acp/wire/lines.ts";
 import { Outbox } from "../../acp/wire/outbox.ts";
 import { editorStream } from "../../acp/wire/stdio.ts";
+import { deskAgent, type DeskChoices, INITIALIZE_RESPONSE } from "../../agents/attach/attached_editor.ts";
+import { FolderLink } from "../../agents/attach/server_link.ts";
 import { within } from "../../common/waiting.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";

@@ -1,16 +1,15 @@
 /** Serves an editor on stdin and stdout until it goes, or this process is told to. */
+import { chunksOf } from "../../acp/wire/lines.ts";
+import { Outbox } from "../../acp/wire/outbox.ts";
+import { EditorInput, editorStream, type Unread } from "../../acp/wire/stdio.ts";
 import type { BridgeAgent } from "../../bridge/agent.ts";
 import type { GatewayLink } from "../../bridge/gateway_link.ts";
 import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
-import { chunksOf } from "../../acp/wire/lines.ts";
-import { Outbox } from "../../acp/wire/outbox.ts";
-import { editorStream } from "../../acp/wire/stdio.ts";
-import { EditorInput, type Unread } from "../../acp/wire/succession.ts";
-import { lastLogin } from "../../gateway/link/login_stamp.ts";
-import { reportSettled } from "../../sandbox/workers.ts";
-import { type Latch, opened } from "../../sandbox/latch.ts";
 import { pause, within } from "../../common/waiting.ts";
+import { lastLogin } from "../../gateway/link/login_stamp.ts";
+import { type Latch, opened } from "../../sandbox/latch.ts";
+import { reportSettled } from "../../sandbox/workers.ts";
 import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
 import { onStopSignal } from "../signals.ts";
 import { serveAsWorker } from "../worker.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import * as jsonc from "jsonc-parser";
-import { readAgentsConfig } from "../../../src/cli/agents/config_file.ts";
+import { readAgentsConfig } from "../../../src/agents/config/file.ts";
 import { Flags } from "../../../src/common/flags.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../../src/settings/connection.ts";
 import { withAgent } from "../../../src/settings/setup/settings_text.ts";

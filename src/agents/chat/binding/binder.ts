@@ -6,17 +6,16 @@
 import { Failure } from "../../../common/errors.ts";
 import { dialectOf, hasScope, releasesWith } from "../../../gateway/dialect.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
-import type { ConfiguredBinding } from "../../config.ts";
-import { allowedAgent, allowedFolder } from "../../plane/allowlist.ts";
+import type { ConfiguredBinding } from "../../config/config.ts";
 import { displayName } from "../../plane/wording.ts";
-import { referenceFor, sessionKeyFor } from "./addresses.ts";
-import { CONTROL_HELP } from "../inbound/control_words.ts";
+import { allowedAgent, allowedFolder } from "../../policy/allowlist.ts";
 import type { ChatContext } from "../context.ts";
-import { isKeyOf, placeOf } from "../places.ts";
-import { shortCode } from "../outbound/wording.ts";
+import { CONTROL_HELP } from "../inbound/control_words.ts";
 import { isMessage, readRows } from "../inbound/rows.ts";
-import { requireSafePin } from "./silence.ts";
-import { ensureProvider } from "./silent_provider.ts";
+import { shortCode } from "../outbound/wording.ts";
+import { isKeyOf, placeOf } from "../places.ts";
+import { referenceFor, sessionKeyFor } from "./addresses.ts";
+import { ensureProvider, requireSafePin } from "./silence.ts";
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
   const hello = await gateway.ready();

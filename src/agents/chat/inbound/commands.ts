@@ -1,15 +1,16 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
+import type { Setting } from "../../../client/session_facts.ts";
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff, latestDiff } from "../../changes/latest_diff.ts";
-import { closingWords } from "../../plane/wording.ts";
+import type { Check } from "../../check.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
-import type { SettingKind } from "../../runtime/runtime.ts";
+import { type SessionReport, statusFieldsOf } from "../../plane/report.ts";
+import { closingWords, displayName } from "../../plane/wording.ts";
+import type { SettingKind, Steering } from "../../runtime/runtime.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
-import { checkLine, sessionLine, settingLines, statusLine, STEERED } from "./replies.ts";
-import type { ChatRequest, InboundContext } from "./request.ts";
 import { spawnFromChat } from "./spawning.ts";
-import { giveTask } from "./tasks.ts";
+import { type ChatRequest, giveTask, type InboundContext } from "./tasks.ts";
 
 export async function runControl(context: InboundContext, request: ChatRequest, control: Control): Promise<string[]> {
   switch (control.word) {
@@ -106,4 +107,47 @@ function decide(
   if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
   const title = plane.answerFromChat(key, conversation, answer);
   return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${shortCode(title)}`;
+}
+
+/** What the server knows, in lines for a chat. No I/O. */
+
+/** An agent may offer hundreds of models. */
+const MOST_CHOICES = 30;
+
+export const STEERED: Record<Steering | "queued", string> = {
+  joined: "Passed to the running task.",
+  interrupted: "This agent takes no words while it works, so it is interrupted and goes on with yours.",
+  queued: "The agent is not at work, so that is queued as a task.",
+};
+
+const nameOf = (session: SessionReport) => shortCode(displayName({ ...session, id: session.sessionId }));
+
+export function statusLine(session: SessionReport): string {
+  const { state, cwd, queued, asking, error } = session;
+  return [
+    `${nameOf(session)} is ${state} in ${shortCode(cwd)}.`,
+    ...statusFieldsOf(session).map(([name, value]) => `${name}: ${shortCode(value)}.`),
+    queued > 0 && `Queued: ${queued}.`,
+    asking && `It asks for permission: ${shortCode(asking.title)}.`,
+    session.agentSessionId && `The agent's own session id: ${shortCode(session.agentSessionId)}.`,
+    error && `Last error: ${shortCode(error)}`,
+  ].filter(Boolean).join(" ");
+}
+
+export function sessionLine(session: SessionReport, here: string): string {
+  const { state, asking, cwd, conversation } = session;
+  const bound = conversation === here ? ", bound here" : conversation ? ", bound elsewhere" : "";
+  return `${nameOf(session)}: ${asking ? "asking" : state} in ${shortCode(cwd)}${bound}`;
+}
+
+export function checkLine({ ok, name, detail }: Check): string {
+  return `${ok ? "✓" : "✗"} ${shortCode(name)} ${detail}`;
+}
+
+export function settingLines(kind: SettingKind, setting: Setting | undefined): string[] {
+  if (!setting) return [`The agent has offered no choice of ${kind}.`];
+  const { current, choices } = setting;
+  const more = choices.length > MOST_CHOICES ? `, and ${choices.length - MOST_CHOICES} more` : "";
+  const shown = choices.slice(0, MOST_CHOICES).map(({ value }) => shortCode(value));
+  return [`The ${kind} is ${shortCode(current)}.`, `\`/agent ${kind} NAME\` sets one of: ${shown.join(", ")}${more}.`];
 }

@@ -2,16 +2,15 @@
 import { Failure, messageOf } from "../../../common/errors.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
 import { abortSession } from "../../../gateway/sessions/directory.ts";
-import { BUILT_IN_IDS } from "../../config.ts";
+import { BUILT_IN_IDS } from "../../config/config.ts";
+import type { ChatContext } from "../context.ts";
+import { shortCode } from "../outbound/wording.ts";
+import { conversationOf, sessionKeyOf } from "../places.ts";
 import { isAllowedSender, unansweredMessages } from "../tools/authorization.ts";
 import { runControl } from "./commands.ts";
 import { controlOf, isControl } from "./control_words.ts";
-import type { ChatContext } from "../context.ts";
-import { conversationOf, sessionKeyOf } from "../places.ts";
-import { shortCode } from "../outbound/wording.ts";
-import type { ChatRequest, InboundContext } from "./request.ts";
 import { type ChatRow, isMessage, type Message, readRows } from "./rows.ts";
-import { giveTask, holdFiles } from "./tasks.ts";
+import { type ChatRequest, giveTask, holdFiles, type InboundContext } from "./tasks.ts";
 
 /** Control words that are written this close together are read as one series. */
 const SERIES_MS = 60_000;

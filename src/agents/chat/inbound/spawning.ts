@@ -7,8 +7,7 @@ import { spawnInThread } from "../binding/threads.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { placeOf } from "../places.ts";
 import type { Spawn } from "./control_words.ts";
-import type { ChatRequest, InboundContext } from "./request.ts";
-import { attachedTo } from "./tasks.ts";
+import { attachedTo, type ChatRequest, type InboundContext } from "./tasks.ts";
 
 /** Gives what the chat is to be told. A binding announces itself. */
 export async function spawnFromChat(

@@ -1,11 +1,14 @@
 /** Gives a session the task in a message, with the files that were sent in it or just before it. */
 import { basename } from "node:path";
 import type { ContentBlock } from "../../../client/attachments.ts";
+import type { Check } from "../../check.ts";
 import { queuedText } from "../../plane/wording.ts";
+import type { Binder } from "../binding/binder.ts";
+import type { ChatContext } from "../context.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { sessionKeyOf } from "../places.ts";
-import { blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
-import type { ChatRequest, InboundContext } from "./request.ts";
+import { type Attachments, blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
+import type { Message } from "./rows.ts";
 
 const namesOf = (files: SavedFile[]) => files.map(({ path }) => shortCode(basename(path))).join(", ");
 
@@ -67,4 +70,20 @@ export async function attachedTo(
 function heldFor({ checkpoints }: InboundContext, conversation: string, sessionId: string): SavedFile[] {
   const { held } = checkpoints.of(conversation).inbound;
   return held?.sessionId === sessionId ? held.files : [];
+}
+
+/** What it takes to act on a chat's messages. */
+export interface InboundContext extends ChatContext {
+  binder: Binder;
+  attachments: Attachments;
+  checks(): Promise<Check[]>;
+}
+
+/** A message from someone who is heard. */
+export interface ChatRequest {
+  conversation: string;
+  reference: string;
+  message: Message;
+  /** Makes its command act once. */
+  key: string;
 }

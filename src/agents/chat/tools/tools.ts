@@ -1,16 +1,16 @@
 /** Serves the gateway agent's calls of the `agent_*` tools. */
 import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
-import { type Invocation, textResult } from "../../../tool-host/protocol.ts";
+import type { AgentsConfig } from "../../config/config.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import { noThreadHere } from "../binding/threads.ts";
-import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import type { ChatContext } from "../context.ts";
-import { conversationOf } from "../places.ts";
 import { type Message, readRows } from "../inbound/rows.ts";
+import { conversationOf } from "../places.ts";
+import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import { oweOutcome } from "./outcomes.ts";
 import type { Started, ThreadSpawns } from "./thread_spawns.ts";
-import { TOOL_ARGUMENTS, TOOL_NAMES, type ToolName } from "./tool_list.ts";
+import { type Invocation, type PublishedTool, textResult } from "./tool_node.ts";
 
 const NEXT_STEPS = {
   thread: "The agent works and answers in a new thread of this chat.",
@@ -102,4 +102,50 @@ function checked<Arguments>(schema: z.ZodType<Arguments>, params: unknown): Argu
   const parsed = schema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   throw new Failure("invalid", `The arguments are wrong: ${z.prettifyError(parsed.error)}`);
+}
+
+/** The tools as the gateway's model sees them. One schema both describes a tool's arguments and checks them. */
+
+const session = z.string().describe("A session's id, or its label.");
+
+/** An agent takes a sign at the start, such as "/" or "$", for a command of its own. Only a person may give one. */
+const task = z.string().overwrite((text) => /^\s*[^\s\p{L}\p{N}]/u.test(text) ? `Task: ${text}` : text);
+
+export const TOOL_ARGUMENTS = {
+  agent_spawn: z.object({
+    task: task.describe("What to do, in full. The coding agent cannot see this conversation."),
+    agentId: z.string().optional(),
+    mode: z.enum(["run", "persistent"]).optional().describe("run does one task; persistent takes further prompts."),
+    cwd: z.string().optional().describe("The folder to work in."),
+    label: z.string().optional().describe("A short name for the session."),
+    thread: z.boolean().optional().describe(
+      "Makes a new thread of this group, where users talk to the agent directly.",
+    ),
+    resumeSessionId: z.string().optional().describe("The id of a closed session to continue."),
+  }),
+  agent_prompt: z.object({ sessionId: session, task: task.describe("What to do next.") }),
+  agent_status: z.object({ sessionId: session.optional() }),
+  agent_cancel: z.object({ sessionId: session }),
+  agent_close: z.object({ sessionId: session }),
+};
+
+export type ToolName = keyof typeof TOOL_ARGUMENTS;
+export const TOOL_NAMES = Object.keys(TOOL_ARGUMENTS) as ToolName[];
+
+export function publishedTools({ agents, defaultAgent, workspaceRoots }: AgentsConfig): PublishedTool[] {
+  const agentIds = [...agents.keys()].map((id) => id === defaultAgent ? `${id} (default)` : id);
+  const descriptions: Record<ToolName, string> = {
+    agent_spawn:
+      "Start a coding agent on a task. Returns at once: do not wait or poll, since its permission requests " +
+      'and outcome are posted to this chat. Messages that begin with "/agent" are handled for you. ' +
+      `Agents: ${agentIds.join(", ")}. Folders: under ${workspaceRoots.join(", ")}.`,
+    agent_prompt: "Give a persistent coding agent session a further task. Returns at once, as agent_spawn does.",
+    agent_status: "Show a coding agent session's state and latest answer, or those of all open sessions.",
+    agent_cancel: "Cancel a coding agent session's running and queued tasks.",
+    agent_close: "End a coding agent session, and unbind its thread.",
+  };
+  return TOOL_NAMES.map((name) => {
+    const { $schema: _, ...parameters } = z.toJSONSchema(TOOL_ARGUMENTS[name], { io: "input" });
+    return { name, description: descriptions[name], parameters };
+  });
 }

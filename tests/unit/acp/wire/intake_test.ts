@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { normalizeRequest } from "../../../../src/acp/wire/normalize.ts";
-import { intakeOf } from "../../../../src/acp/wire/intake.ts";
+import { rpcErrorOf } from "../../../../src/acp/front.ts";
+import { intakeOf, normalizeRequest } from "../../../../src/acp/wire/intake.ts";
 import { chunksOf, linesOf } from "../../../../src/acp/wire/lines.ts";
-import { rpcErrorOf } from "../../../../src/acp/wire/rpc_error.ts";
 import { Failure } from "../../../../src/common/errors.ts";
 
 const REPAIRS = [

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Office, settle } from "../desk/office.ts";
+import { Office, settle } from "../attach/office.ts";
 
 Deno.test("the time limit ends the agent with what it left running, and the next task resumes it", async () => {
   await using office = new Office();

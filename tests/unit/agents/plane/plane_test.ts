@@ -3,7 +3,7 @@ import { setImmediate as settle } from "node:timers/promises";
 import * as fc from "fast-check";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
-import { RUN_TRANSITIONS, SESSION_TRANSITIONS } from "../../../../src/agents/plane/states.ts";
+import { RUN_TRANSITIONS, SESSION_TRANSITIONS } from "../../../../src/agents/plane/records.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
 import { isEnding } from "../../../../src/turn/events.ts";

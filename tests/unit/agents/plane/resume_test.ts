@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Office, TOPIC } from "../desk/office.ts";
+import { Office, TOPIC } from "../attach/office.ts";
 
 Deno.test("a session is resumed by the agent's own id, with its agent and folder", async () => {
   await using office = new Office();

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { Retention } from "../../../../src/agents/plane/retention.ts";
-import { answerRequest } from "../../../../src/agents/server/requests.ts";
-import { Office, TOPIC } from "../desk/office.ts";
+import { answerRequest } from "../../../../src/agents/verbs.ts";
+import { Office, TOPIC } from "../attach/office.ts";
 
 const DAY = 86_400_000;
 

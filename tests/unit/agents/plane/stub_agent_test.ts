@@ -5,7 +5,7 @@ import { setImmediate as settle } from "node:timers/promises";
 import { until, Workbench } from "../../../../harness/mod.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
-import { caveatOf } from "../../../../src/agents/plane/permission_mode.ts";
+import { caveatOf } from "../../../../src/agents/policy/permission_mode.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { StdioRuntime } from "../../../../src/agents/runtime/stdio_runtime.ts";
 import { maskSecrets } from "../../../../src/common/errors.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Workbench } from "../../../../harness/mod.ts";
 import { opencodeEnvironment } from "../../../../src/agents/runtime/opencode.ts";
-import { geminiAsking } from "../../../../src/cli/agents/asking.ts";
+import { geminiAsking } from "../../../../src/agents/policy/asking.ts";
 
 /** Prints `version` for --version, and fails with its arguments for anything else. */
 function environmentOf(version, otherwise) {
