@@ -35,7 +35,8 @@ export interface ClientOptions {
   onUpdate?(update: acp.SessionUpdate): void;
 }
 
-interface Turn {
+/** A `prompt` that is not answered yet. */
+interface OwnTurn {
   handlers: TurnHandlers;
   reader: UpdateReader;
   emit(event: TurnEvent): void;
@@ -54,10 +55,17 @@ const replyOf = (optionId: string | undefined): acp.RequestPermissionResponse =>
   { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } }
 );
 
+/** `cancel` is ours. A turn that was cancelled without it was stopped from elsewhere. */
+export function endingOf(reason: acp.StopReason, cancel: AbortSignal): Ending {
+  return reason === "cancelled"
+    ? { type: "turn_cancelled", elsewhere: !cancel.aborted }
+    : { type: "turn_completed", reason };
+}
+
 export class AgentClient {
   follower: Follower | undefined;
   readonly #connection: acp.ClientConnection;
-  readonly #turns = new Map<string, Turn>();
+  readonly #turns = new Map<string, OwnTurn>();
   #capabilities: acp.AgentCapabilities = {};
   #agentInfo: acp.Implementation | null | undefined;
   #steers = false;
@@ -219,10 +227,7 @@ export class AgentClient {
     cancel.addEventListener("abort", () => this.cancel(sessionId), { signal: over.signal });
     try {
       for (const text of this.#unheard.splice(0)) emit({ type: "status", text });
-      const stopReason = cancel.aborted ? "cancelled" : await this.send(sessionId, prompt);
-      const ending: Ending = stopReason === "cancelled"
-        ? { type: "turn_cancelled", elsewhere: !cancel.aborted }
-        : { type: "turn_completed", reason: stopReason };
+      const ending = endingOf(cancel.aborted ? "cancelled" : await this.send(sessionId, prompt), cancel);
       emit(ending);
       return ending;
     } catch (error) {

@@ -19,12 +19,22 @@ export function startAgent(
 export interface RunningAgent {
   client: AgentClient;
   stop(): Promise<void>;
-  stderrTail(): string;
+  stderrTail?(): string;
 }
 
-/** Rejects when the agent has gone, with its last words. */
-export async function agentEnded({ client, stop, stderrTail }: RunningAgent): Promise<never> {
-  await client.closed;
-  await stop();
-  throw new Failure("failed", `The agent has ended. ${stderrTail()}`.trim(), "See its logs with --server-verbose.");
+export function runningAgent(...how: Parameters<typeof startAgent>): RunningAgent {
+  const { client, process } = startAgent(...how);
+  return { client, stop: () => process.stop(), stderrTail: () => process.stderrTail };
+}
+
+/** Gives what `work` does. If the agent goes first, or `work` fails because it has, this rejects with its last words. */
+export function whileRunning<Result>(
+  { client, stop, stderrTail }: RunningAgent,
+  work: Promise<Result>,
+): Promise<Result> {
+  const gone = client.closed.then(stop).then(() => {
+    const reason = `The agent has ended. ${stderrTail?.() ?? ""}`.trim();
+    throw new Failure("failed", reason, "See its logs with --server-verbose.");
+  });
+  return Promise.race([work.catch((error) => client.isClosed ? gone : Promise.reject(error)), gone]);
 }

@@ -8,6 +8,8 @@ export interface PermissionRequest {
   call: ToolCall;
   toolCallId?: string;
   options: acp.PermissionOption[];
+  /** Its own words, such as a warning, for a view that has room for them. */
+  notes?: string[];
 }
 
 const FILE_READERS = ["read", "read_file", "readfile", "ls", "list_directory"];

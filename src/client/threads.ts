@@ -2,10 +2,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { AgentClient } from "./agent_client.ts";
 
-export interface OpenThread extends acp.NewSessionResponse {
-  isNew: boolean;
-}
-
 export interface ThreadChoice {
   cwd: string;
   /** A thread from `listThreads`, in place of the one that the flags name. */
@@ -15,12 +11,20 @@ export interface ThreadChoice {
   model?: string;
 }
 
-export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
-  const thread = await opened(client, choice);
-  return choice.model ? { ...thread, configOptions: await setModel(client, thread, choice.model) } : thread;
+export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<acp.NewSessionResponse> {
+  const { cwd, replay, model } = choice;
+  const sessionId = choice.sessionId ?? await client.chosenThread(cwd);
+  const thread = sessionId === undefined
+    ? await client.newSession(cwd)
+    : { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId };
+  return model ? { ...thread, configOptions: await setModel(client, thread, model) } : thread;
 }
 
-export function setModel(client: AgentClient, thread: OpenThread, name: string): Promise<acp.SessionConfigOption[]> {
+export function setModel(
+  client: AgentClient,
+  thread: acp.NewSessionResponse,
+  name: string,
+): Promise<acp.SessionConfigOption[]> {
   const picker = thread.configOptions?.find(({ id, category }) => id === "model" || category === "model");
   return client.setOption(thread.sessionId, picker?.id ?? "model", modelNamed(name, picker));
 }
@@ -30,13 +34,6 @@ function modelNamed(name: string, picker: acp.SessionConfigOption | undefined): 
   const values = picker?.type === "select" ? picker.options.flatMap((each) => "value" in each ? each.value : []) : [];
   const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
   return values.includes(name) || !only || another ? name : only;
-}
-
-async function opened(client: AgentClient, choice: ThreadChoice): Promise<OpenThread> {
-  const { cwd, replay } = choice;
-  const sessionId = choice.sessionId ?? await client.chosenThread(cwd);
-  if (sessionId === undefined) return { ...await client.newSession(cwd), isNew: true };
-  return { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId, isNew: false };
 }
 
 export interface ThreadFilter {

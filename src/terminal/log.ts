@@ -10,12 +10,17 @@ export function logFor(target: GatewayTarget, { silent = false } = {}): Log {
   return (message) => silent || console.error("claw-acp: %s", oneLine(maskSecrets(message, secrets)));
 }
 
+/** Hears what nothing has caught, which would otherwise end the worker. */
+export function onUnexpectedError(listener: (error: unknown) => void): void {
+  const hear = (event: Event, error: unknown) => {
+    event.preventDefault();
+    listener(error);
+  };
+  addEventListener("unhandledrejection", (event) => hear(event, event.reason));
+  addEventListener("error", (event) => hear(event, event.error));
+}
+
 /** For a job with many sessions, where a bug that one of them meets must not end the others. */
 export function surviveUnexpectedErrors(log: Log): void {
-  const survive = (event: Event, error: unknown) => {
-    event.preventDefault();
-    log(`unexpected error: ${messageOf(error)}`);
-  };
-  addEventListener("unhandledrejection", (event) => survive(event, event.reason));
-  addEventListener("error", (event) => survive(event, event.error));
+  onUnexpectedError((error) => log(`unexpected error: ${messageOf(error)}`));
 }

@@ -6,7 +6,7 @@ import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
 import { joinAll } from "../turn/join.ts";
 import { codeBlock, correctionAsText, plainMarkdown } from "../turn/markdown.ts";
-import { unifiedLines } from "./diff_lines.ts";
+import { unifiedLines } from "./wording.ts";
 import { oneLine } from "./inert.ts";
 
 export function threadMarkdown(thread: StoredThread, turns: LedgerTurn<TurnEvent>[]): string {

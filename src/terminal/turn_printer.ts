@@ -1,14 +1,12 @@
-/** Prints one turn for a person: the answer on one screen, and all else on the other, which may be the same. */
-import type { Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
+/** Prints one turn for a person: the answer on one output, and all else on the other, which may be the same. */
+import type { Diff, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
 import { correctionAsText } from "../turn/markdown.ts";
-import { unifiedLines } from "./diff_lines.ts";
+import { closingLines, PLAN_MARKS, remarkOn, tailOf, unifiedLines } from "./wording.ts";
 import type { Output, Style } from "./output.ts";
 import { oneLine } from "./inert.ts";
 
-const OUTPUT_LINES = 10;
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
-const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
 export class TurnPrinter {
   readonly #calls = new Map<string, ToolCall>();
@@ -52,12 +50,13 @@ export class TurnPrinter {
         return this.note(event.text);
       case "turn_completed":
       case "turn_failed":
-      case "turn_cancelled":
+      case "turn_cancelled": {
         this.answer.endLine();
         this.progress.endLine();
-        if (event.type === "turn_completed" && event.reason !== "end_turn") {
-          this.note(`The turn stopped early: ${event.reason}.`);
-        }
+        // Each command has its own words for a failure and a cancel.
+        const remark = event.type === "turn_completed" && remarkOn(event);
+        if (remark) this.#aside().line(...remark);
+      }
     }
   }
 
@@ -83,13 +82,14 @@ export class TurnPrinter {
     this.answer.write(text);
   }
 
-  /** Two screens may be one terminal, where progress must not run into a half-written line of the answer. */
+  /** Two outputs may be one terminal, where progress must not run into a half-written line of the answer. */
   #aside(): Output {
     if (this.answer.isTerminal) this.answer.endLine();
     return this.progress;
   }
 
-  #outcome(id: string, { ok, output, diffs, images = [], exit }: ToolOutcome): void {
+  #outcome(id: string, outcome: ToolOutcome): void {
+    const { ok, output, diffs, images = [] } = outcome;
     const call = this.#calls.get(id);
     const showsOutput = output.trim() && (!ok || call?.kind !== "read");
     if (call && id !== this.#latestCall && (diffs?.length || showsOutput || images.length > 0 || !ok)) {
@@ -97,12 +97,7 @@ export class TurnPrinter {
       this.#latestCall = id;
     }
     if (diffs) this.diffs(diffs);
-    else if (showsOutput) {
-      const lines = output.trimEnd().split("\n");
-      if (lines.length > OUTPUT_LINES) this.#aside().line(`  … ${lines.length - OUTPUT_LINES} earlier lines`, "dim");
-      for (const line of lines.slice(-OUTPUT_LINES)) this.#aside().line(`  ${line}`, "dim");
-    }
-    for (const { mimeType } of images) this.#aside().line(`  [Picture: ${oneLine(mimeType)}]`, "dim");
-    if (!ok) this.#aside().line(exit?.code ? `  failed with status ${exit.code}` : "  failed", "red");
+    else if (showsOutput) tailOf(output).forEach((line) => this.#aside().line(`  ${line}`, "dim"));
+    for (const line of closingLines(outcome)) this.#aside().line(...line);
   }
 }

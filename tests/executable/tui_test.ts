@@ -5,7 +5,7 @@ import { userCacheFolder } from "../../harness/install/cache.ts";
 import { freePort, until, Workbench } from "../../harness/mod.ts";
 import { PseudoTerminal } from "../../harness/pseudo_terminal.ts";
 import { EXECUTABLE } from "../../scripts/project.ts";
-import { READING_MS } from "../../src/terminal/screen/question.ts";
+import { READING_MS } from "../../src/terminal/screen/dialog.ts";
 import { LIVE_AGENT } from "../support/live_agent.ts";
 
 const [UP, DOWN, LEFT, CTRL_C, CTRL_D, ESC] = ["\x1b[A", "\x1b[B", "\x1b[D", "\x03", "\x04", "\x1b"];

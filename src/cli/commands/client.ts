@@ -4,7 +4,7 @@ import { isGranted } from "../../sandbox/lock.ts";
 import { attachArgs } from "./agents_attach.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../../common/flags.ts";
-import type { Beginning } from "../jobs/client.ts";
+import type { Beginning } from "../../terminal/controller.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
@@ -56,12 +56,8 @@ export const command: Command = {
     if (server || flags.has("agents")) {
       const argv = server ? serverArgv(server, args) : [...ownArgv(), ...attachArgs(flags, TERMINAL_FLAGS), ...args];
       const program = { argv, cwd, env: userEnvironment(), showStderr: verbose };
-      const input = { ...beginning, program };
-      return [
-        hasScreen
-          ? { name: "screen", input, grants: { subprocesses: true, read } }
-          : { name: "client", input, grants: { subprocesses: true, read } },
-      ];
+      const work = { input: { ...beginning, program }, grants: { subprocesses: true, read } };
+      return [hasScreen ? { name: "screen", ...work } : { name: "client", ...work }];
     }
     const words = [
       ...own.map(([name, value]) => value ? `--${name}=${value}` : `--${name}`),

@@ -5,12 +5,12 @@ import { type Setting, settingOf, settingsOf } from "../../client/session_facts.
 import { listThreads, openThread } from "../../client/threads.ts";
 import { Failure } from "../../common/errors.ts";
 import { OWN_SESSION } from "../../turn/meta.ts";
-import type { Conversation } from "./conversation.ts";
+import type { LiveThread } from "./live_thread.ts";
 import { dim } from "./theme.ts";
 
 export interface MenuContext {
   client: AgentClient;
-  conversation: Conversation;
+  thread: LiveThread;
   /** The folder of a new thread. */
   folder: string;
   pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined>;
@@ -30,24 +30,24 @@ export const MENUS = new Map<string, { description: string; run(context: MenuCon
 /** No session has an empty id. */
 const NEW_THREAD = "";
 
-function offered({ conversation }: MenuContext, kind: "agent" | "model" | "mode"): Setting {
-  const setting = settingOf(conversation.thread!.facts, kind);
+function offered({ thread }: MenuContext, kind: "agent" | "model" | "mode"): Setting {
+  const setting = settingOf(thread.facts!, kind);
   if (setting) return setting;
   throw new Failure("failed", `There is no choice of ${kind} in this thread.`, "See /options.");
 }
 
-async function pickValue({ conversation, pick }: MenuContext, setting: Setting): Promise<void> {
+async function pickValue({ thread, pick }: MenuContext, setting: Setting): Promise<void> {
   const items = setting.choices.map(({ value, name, description }) => (
     { value, label: name, description: description ?? (name === value ? "" : value) }
   ));
   const value = await pick(setting.name, items, setting.current);
   if (value === undefined) return;
-  await conversation.set(setting, value);
-  conversation.transcript.note(`${setting.name}: ${value}`, dim);
+  await thread.set(setting, value);
+  thread.transcript.note(`${setting.name}: ${value}`, dim);
 }
 
 async function pickOption(context: MenuContext): Promise<void> {
-  const settings = settingsOf(context.conversation.thread!.facts);
+  const settings = settingsOf(context.thread.facts!);
   if (settings.length === 0) throw new Failure("failed", "This agent has no options.");
   const items = settings.map(({ name, current }, index) => ({
     value: String(index),
@@ -69,25 +69,25 @@ async function pickAgent(context: MenuContext): Promise<void> {
 }
 
 async function pickThread(context: MenuContext): Promise<void> {
-  const { client, conversation, pick } = context;
+  const { client, thread, pick } = context;
   const threads = await listThreads(client);
   const items = threads.map(({ sessionId, title, cwd, updatedAt }) => (
     { value: sessionId, label: title || sessionId, description: [dateOf(updatedAt), cwd].filter(Boolean).join("  ") }
   ));
-  const id = await pick("Threads", [{ value: NEW_THREAD, label: "New thread" }, ...items], conversation.thread?.id);
-  if (id === undefined || id === conversation.thread?.id) return;
+  const id = await pick("Threads", [{ value: NEW_THREAD, label: "New thread" }, ...items], thread.id);
+  if (id === undefined || id === thread.id) return;
   await switchThread(context, threads.find(({ sessionId }) => sessionId === id));
 }
 
 async function switchThread(
-  { client, conversation, folder }: MenuContext,
+  { client, thread, folder }: MenuContext,
   listed: { sessionId: string; cwd: string } | undefined,
 ): Promise<void> {
-  if (conversation.activity && conversation.activity !== "elsewhere") {
+  if (thread.activity && thread.activity !== "elsewhere") {
     throw new Failure("failed", "Leaving this thread would stop its turn.", "Wait for it, or press Esc.");
   }
   const cwd = listed?.cwd || folder;
-  await conversation.open(
+  await thread.open(
     cwd,
     () =>
       listed

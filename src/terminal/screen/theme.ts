@@ -4,7 +4,7 @@ import { type MarkdownTheme, type SelectListTheme, wrapTextWithAnsi } from "@ear
 
 export type Paint = (text: string) => string;
 
-const paint = (format: Parameters<typeof styleText>[0]): Paint => (text) =>
+export const paint = (format: Parameters<typeof styleText>[0]): Paint => (text) =>
   Deno.noColor ? text : styleText(format, text, { validateStream: false });
 
 export const plain: Paint = (text) => text;

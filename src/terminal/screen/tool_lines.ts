@@ -2,11 +2,10 @@
 import { relative } from "node:path";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, Location, ToolCall, ToolOutcome } from "../../turn/events.ts";
-import { hunksOf } from "../diff_lines.ts";
+import { closingLines, hunksOf, tailOf } from "../wording.ts";
 import { inert, oneLine, spelledOut } from "../inert.ts";
-import { cyan, dim, green, plain, red, wrapped } from "./theme.ts";
+import { cyan, dim, green, paint, plain, red, wrapped } from "./theme.ts";
 
-const OUTPUT_LINES = 10;
 const RUNNING_LINES = 3;
 const DIFF_LINES = 200;
 const LONGEST_LINE = 1_000;
@@ -32,19 +31,18 @@ export function runningLines({ title }: ToolCall, output: string): string[] {
 }
 
 export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layout): string[] {
-  const { ok, output, diffs, images = [], exit } = outcome;
+  const { ok, output, diffs } = outcome;
   const [first = "", ...rest] = wrapped(clipped(oneLine(call.title)), layout.width - 2);
   const shown = diffs?.length
     ? firstOf(diffLines(outcome, layout), DIFF_LINES)
     : ok && call.kind === "read"
     ? []
-    : outputLines(output, layout.width);
+    : tailOf(output).flatMap((line) => wrapped(clipped(inert(line)), layout.width, dim, "  "));
   return [
     `${(ok ? green : red)("●")} ${first}`,
     ...rest.map((line) => `  ${line}`),
     ...shown,
-    ...images.map(({ mimeType }) => dim(`  [Picture: ${oneLine(mimeType)}]`)),
-    ...ok ? [] : [red(exit?.code ? `  failed with status ${exit.code}` : "  failed")],
+    ...closingLines(outcome).map(([text, style]) => paint(style)(text)),
   ];
 }
 
@@ -80,14 +78,6 @@ function startOf({ path, oldText, newText }: Diff, location: Location | undefine
 
 export function firstOf(lines: string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), dim(`  … ${lines.length - most} more lines`)] : lines;
-}
-
-function outputLines(output: string, width: number): string[] {
-  const lines = output.trim() ? output.trimEnd().split("\n") : [];
-  return [
-    ...lines.length > OUTPUT_LINES ? [dim(`  … ${lines.length - OUTPUT_LINES} earlier lines`)] : [],
-    ...lines.slice(-OUTPUT_LINES).flatMap((line) => wrapped(clipped(inert(line)), width, dim, "  ")),
-  ];
 }
 
 const clipped = (line: string) => line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line;

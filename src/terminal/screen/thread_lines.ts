@@ -7,9 +7,10 @@ import type { Channel, PlanEntry, ToolCall, TurnEvent } from "../../turn/events.
 import { captionOf } from "../../turn/files.ts";
 import { correctionAsText } from "../../turn/markdown.ts";
 import { inert, oneLine } from "../inert.ts";
+import { PLAN_MARKS } from "../wording.ts";
 import { MarkdownStream } from "./markdown_stream.ts";
 import type { Frame } from "./scrolling_screen.ts";
-import { bold, cyan, dim, type Paint, wrapped, yellow } from "./theme.ts";
+import { bold, cyan, dim, type Paint, plain, wrapped, yellow } from "./theme.ts";
 import { type Changes, finishedLines, firstOf, type Layout, runningLines } from "./tool_lines.ts";
 
 const PROMPT_LINES = 30;
@@ -17,16 +18,12 @@ const PROMPT_CHARS = 10_000;
 const PLAN_LINES = 8;
 const RUNNING_TOOLS = 5;
 const RUNNING_OUTPUT_CHARS = 2_000;
-const PLAN_MARKS: Record<PlanEntry["status"], [mark: string, colour: Paint]> = {
-  pending: ["[ ] ", (text) => text],
-  in_progress: ["[>] ", cyan],
-  completed: ["[x] ", dim],
-};
+const PLAN_COLOURS: Record<PlanEntry["status"], Paint> = { pending: plain, in_progress: cyan, completed: dim };
 
 /** The message that is still arriving. */
 type Open = { from: "user"; id?: string | null; text: string } | { from: Channel; stream: MarkdownStream };
 
-export class Transcript {
+export class ThreadLines {
   #reader = new UpdateReader();
   #finished: string[] = [];
   #open: Open | undefined;
@@ -158,10 +155,10 @@ export class Transcript {
   }
 
   #planLines(plan: PlanEntry[]): string[] {
-    return plan.flatMap(({ status, text }) => {
-      const [mark, colour] = PLAN_MARKS[status];
-      return wrapped(oneLine(text), this.layout().width, colour, `  ${mark}`);
-    });
+    const { width } = this.layout();
+    return plan.flatMap(({ status, text }) =>
+      wrapped(oneLine(text), width, PLAN_COLOURS[status], `  ${PLAN_MARKS[status]} `)
+    );
   }
 }
 

@@ -18,7 +18,7 @@ export interface Asked {
   accepts(line: string): boolean;
 }
 
-export class Question {
+export class Dialog {
   #shownAt: number | undefined;
   /** The editor has been empty since the question was drawn, so all that it holds was typed in sight of it. */
   #isDraftFresh = false;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { stripTerminalSequences } from "@earendil-works/pi-tui";
 import { diffLines } from "../../../../src/terminal/screen/tool_lines.ts";
-import { Transcript } from "../../../../src/terminal/screen/transcript.ts";
+import { ThreadLines } from "../../../../src/terminal/screen/thread_lines.ts";
 
 const LAYOUT = { width: 80, height: 24, folder: "/project" };
 const path = "/project/a.txt";
@@ -21,7 +21,7 @@ for (const [how, place, lines] of NUMBERS) {
 }
 
 Deno.test("an attachment is shown by its name, whatever its address encodes", () => {
-  const transcript = new Transcript(() => LAYOUT);
+  const transcript = new ThreadLines(() => LAYOUT);
   const links = ["%E6%97%A5%20a.md", "100%.md", "%1B[2Jb"].map((name) => (
     { type: "resource_link", uri: `file:///${name}` }
   ));

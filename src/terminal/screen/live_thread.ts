@@ -1,9 +1,7 @@
-/** Owns the thread that is on the screen: it opens one, follows it, and decides how each message of the user's goes. */
+/** The thread that is on the screen: it follows every turn, whoever began it, and decides how each message of the user's goes. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { AgentClient, Follower, Form } from "../../client/agent_client.ts";
-import { fitted } from "../../client/attachments.ts";
-import { isHarmlessRead, notesOf, optionFor } from "../../client/permissions.ts";
-import { recentTurns } from "../../client/recent_turns.ts";
+import { notesOf } from "../../client/permissions.ts";
 import {
   activityIn,
   factsAfter,
@@ -13,9 +11,11 @@ import {
   type Setting,
 } from "../../client/session_facts.ts";
 import { messageOf } from "../../common/errors.ts";
-import { Questions } from "./questions.ts";
-import { dim, red } from "./theme.ts";
-import { Transcript } from "./transcript.ts";
+import { type Beginning, Controller } from "../controller.ts";
+import { remarkOn } from "../wording.ts";
+import { Dialogs } from "./dialogs.ts";
+import { dim, paint, red } from "./theme.ts";
+import { ThreadLines } from "./thread_lines.ts";
 
 const RECENT_TURNS = 10;
 /** Commands that are about the running turn. Any other would cancel it, and so waits for its end. */
@@ -27,7 +27,7 @@ export interface Message {
   prompt: acp.ContentBlock[];
 }
 
-export interface ConversationListener {
+export interface ThreadListener {
   onChange(): void;
   /** A prompt of the reopened thread. */
   onEarlierPrompt(text: string): void;
@@ -35,57 +35,66 @@ export interface ConversationListener {
   onReturned(message: Message): void;
 }
 
-export class Conversation implements Follower {
-  readonly transcript: Transcript;
-  readonly questions: Questions;
+export class LiveThread implements Follower {
+  readonly controller: Controller;
+  readonly transcript: ThreadLines;
+  readonly dialogs: Dialogs;
   /** Messages that wait for the thread to open, or for its turn to end. */
   readonly waiting: Message[] = [];
-  #thread: { id: string; folder: string; facts: SessionFacts } | undefined;
+  #facts: SessionFacts | undefined;
   /** While a thread opens, its id may not be known, and nor is the length of its replay. */
   #early: acp.SessionNotification[] | undefined;
-  /** Our unanswered prompts. `over` aborts when they are cancelled, or have all ended. */
-  #own: { prompts: number; over: AbortController } | undefined;
 
   constructor(
     private readonly client: AgentClient,
+    beginning: Beginning,
     terminal: { columns: number; rows: number },
-    private readonly listener: ConversationListener,
+    private readonly listener: ThreadListener,
   ) {
-    const layout = () => ({ width: terminal.columns, height: terminal.rows, folder: this.#thread?.folder ?? "/" });
-    this.transcript = new Transcript(layout);
-    this.questions = new Questions(this.transcript, layout, listener.onChange);
+    const layout = () => ({
+      width: terminal.columns,
+      height: terminal.rows,
+      folder: this.controller.thread?.folder ?? "/",
+    });
+    this.transcript = new ThreadLines(layout);
+    this.dialogs = new Dialogs(this.transcript, layout, listener.onChange);
+    this.controller = new Controller(client, beginning, this.dialogs);
   }
 
-  get thread(): Readonly<{ id: string; folder: string; facts: SessionFacts }> | undefined {
-    return this.#thread;
+  /** Undefined until a thread is open, as `facts` is. */
+  get id(): string | undefined {
+    return this.controller.thread?.id;
+  }
+
+  get facts(): SessionFacts | undefined {
+    return this.#facts;
   }
 
   get activity(): "opening" | "working" | "stopping" | "elsewhere" | undefined {
-    if (this.#early || !this.#thread) return "opening";
-    if (this.#own) return this.#own.over.signal.aborted ? "stopping" : "working";
-    return this.#thread.facts.otherTurns.length > 0 ? "elsewhere" : undefined;
+    if (this.#early || !this.#facts) return "opening";
+    return this.controller.activity ?? (this.#facts.otherTurns.length > 0 ? "elsewhere" : undefined);
   }
 
   /** If `opening` fails, the thread that was open stays so. */
   async open(folder: string, opening: () => Promise<Opened>): Promise<void> {
-    const [before, early] = [this.#thread, this.#early = new Array<acp.SessionNotification>()];
+    const early = this.#early = new Array<acp.SessionNotification>();
     this.listener.onChange();
     try {
       const opened = await opening();
-      if (before && before.id !== opened.sessionId) this.client.closeSession(before.id).catch(() => {});
       this.transcript.endTurn();
-      this.#thread = { id: opened.sessionId, folder, facts: factsOf(opened, this.client.agentName) };
+      this.controller.enter(opened.sessionId, folder);
+      this.#facts = factsOf(opened, this.client.agentName);
       this.transcript.note(`Session ${opened.sessionId} in ${folder}`, dim);
     } finally {
       this.#early = undefined;
-      this.#replay(early.flatMap(({ sessionId, update }) => sessionId === this.#thread?.id ? update : []));
+      this.#replay(early.flatMap(({ sessionId, update }) => sessionId === this.id ? update : []));
       this.#next();
     }
   }
 
   send(message: Message): void {
     const { activity } = this;
-    const command = this.#commandIn(message);
+    const command = commandIn(message);
     const steers = this.client.steers && (activity === "working" || activity === "elsewhere");
     if (steers && !command) this.#steer(message);
     else if (steers && INTERJECTIONS.includes(command!)) this.#prompt(message);
@@ -94,14 +103,14 @@ export class Conversation implements Follower {
   }
 
   cancel(): void {
-    if (!this.#thread) return;
-    this.#own?.over.abort();
-    this.client.cancel(this.#thread.id);
+    if (this.id === undefined) return;
+    this.controller.cancel();
+    this.client.cancel(this.id);
     for (const message of this.waiting.splice(0).reverse()) this.listener.onReturned(message);
   }
 
   async set({ id }: Setting, value: string): Promise<void> {
-    const sessionId = this.#thread!.id;
+    const sessionId = this.id!;
     const update: acp.SessionUpdate = id === undefined
       ? await this.client.setMode(sessionId, value).then(() => ({
         sessionUpdate: "current_mode_update",
@@ -113,7 +122,7 @@ export class Conversation implements Follower {
 
   update(notification: acp.SessionNotification): void {
     if (this.#early) return void this.#early.push(notification);
-    if (notification.sessionId !== this.#thread?.id) return;
+    if (notification.sessionId !== this.id) return;
     this.#show(notification.update);
     this.listener.onChange();
   }
@@ -122,28 +131,26 @@ export class Conversation implements Follower {
     { sessionId, toolCall, options }: acp.RequestPermissionRequest,
     signal: AbortSignal,
   ): Promise<string | undefined> {
-    const request = { call: this.transcript.callOf(toolCall), options };
-    const isOwn = this.activity === "working" && sessionId === this.#thread?.id;
-    if (isOwn && isHarmlessRead(request.call, this.#thread!.folder)) return Promise.resolve(optionFor(request, true));
-    return this.questions.choose(request, notesOf(request.call, toolCall), this.#wanted(signal));
+    const call = this.transcript.callOf(toolCall);
+    const isInThread = !this.#early && sessionId === this.id;
+    return this.controller.choose({ call, options, notes: notesOf(call, toolCall) }, this.#wanted(signal), isInThread);
   }
 
   fill(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
-    return this.questions.fill(form, this.#wanted(signal));
+    return this.controller.fill(form, this.#wanted(signal));
   }
 
   /** A question ends with our turn, unless it may be another turn's. */
   #wanted(signal: AbortSignal): AbortSignal {
-    const isOwn = this.#own && this.#thread?.facts.otherTurns.length === 0;
-    return isOwn ? AbortSignal.any([signal, this.#own!.over.signal]) : signal;
+    const { over } = this.controller;
+    return over && this.#facts?.otherTurns.length === 0 ? AbortSignal.any([signal, over]) : signal;
   }
 
   #replay(updates: acp.SessionUpdate[]): void {
-    const thread = this.#thread;
-    if (!thread) return;
-    const { recent, leftOut } = recentTurns(updates, RECENT_TURNS);
+    if (!this.#facts) return;
+    const { recent, leftOut } = recentTurns(updates);
     if (leftOut > 0) this.transcript.note(`… ${leftOut} earlier ${leftOut === 1 ? "turn" : "turns"}`, dim);
-    thread.facts = updates.slice(0, updates.length - recent.length).reduce(factsAfter, thread.facts);
+    this.#facts = updates.slice(0, updates.length - recent.length).reduce(factsAfter, this.#facts);
     for (const update of recent) {
       this.#show(update);
       if (update.sessionUpdate === "user_message_chunk" && update.content.type === "text") {
@@ -153,18 +160,9 @@ export class Conversation implements Follower {
   }
 
   #show(update: acp.SessionUpdate): void {
-    this.#thread!.facts = factsAfter(this.#thread!.facts, update);
+    this.#facts = factsAfter(this.#facts!, update);
     this.transcript.update(update);
     if (activityIn(update).running === false && !this.activity) this.transcript.endTurn();
-  }
-
-  #commandIn({ prompt: [first] }: Message): string | undefined {
-    const name = first?.type === "text" ? /^\/([\w-]+)(?=[\s:]|$)/.exec(first.text)?.[1] : undefined;
-    return name?.toLowerCase();
-  }
-
-  #fitted(prompt: acp.ContentBlock[]): acp.ContentBlock[] {
-    return prompt.map((block) => fitted(block, this.client.promptCapabilities));
   }
 
   #next(): void {
@@ -175,29 +173,36 @@ export class Conversation implements Follower {
 
   async #prompt({ prompt }: Message): Promise<void> {
     this.transcript.prompt(prompt, { steers: this.activity !== undefined });
-    const own = this.#own ??= { prompts: 0, over: new AbortController() };
-    own.prompts++;
-    const ending = await this.client.send(this.#thread!.id, this.#fitted(prompt)).catch((error) => ({ error }));
-    if (--own.prompts === 0) {
-      own.over.abort();
-      this.#own = undefined;
-    }
+    const remark = remarkOn(await this.controller.prompt(prompt));
     if (!this.activity) this.transcript.endTurn();
-    if (typeof ending === "object") this.transcript.note(messageOf(ending.error), red);
-    else if (ending === "cancelled") this.transcript.note("Cancelled.");
-    else if (ending !== "end_turn") this.transcript.note(`The turn stopped early: ${ending}.`);
+    if (remark) this.transcript.note(remark[0], paint(remark[1]));
     this.#next();
   }
 
   async #steer(message: Message): Promise<void> {
     try {
-      if (await this.client.steer(this.#thread!.id, this.#fitted(message.prompt))) {
-        this.transcript.prompt(message.prompt, { steers: true });
-      } else this.waiting.push(message);
+      if (await this.controller.steer(message.prompt)) this.transcript.prompt(message.prompt, { steers: true });
+      else this.waiting.push(message);
     } catch (error) {
       this.transcript.note(messageOf(error), red);
       this.listener.onReturned(message);
     }
     this.#next();
   }
+}
+
+function commandIn({ prompt: [first] }: Message): string | undefined {
+  const name = first?.type === "text" ? /^\/([\w-]+)(?=[\s:]|$)/.exec(first.text)?.[1] : undefined;
+  return name?.toLowerCase();
+}
+
+/** Cuts a replay before its last few prompts. */
+function recentTurns(replay: acp.SessionUpdate[]): { recent: acp.SessionUpdate[]; leftOut: number } {
+  const starts = replay.flatMap((update, index) => {
+    const before = replay[index - 1];
+    if (update.sessionUpdate !== "user_message_chunk") return [];
+    return before?.sessionUpdate === "user_message_chunk" && before.messageId === update.messageId ? [] : index;
+  });
+  const leftOut = Math.max(0, starts.length - RECENT_TURNS);
+  return { recent: leftOut > 0 ? replay.slice(starts[leftOut]) : replay, leftOut };
 }

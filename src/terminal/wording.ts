@@ -1,0 +1,54 @@
+/** What every view says alike of a turn: its changes, its outputs, its plan and its ending. No I/O. */
+import { structuredPatch } from "diff";
+import type { Diff, Ending, PlanEntry, ToolOutcome } from "../turn/events.ts";
+import { oneLine } from "./inert.ts";
+import type { Style } from "./output.ts";
+
+export type Styled = [text: string, style: Style];
+
+export const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
+
+const OUTPUT_LINES = 10;
+/** Past this many changed lines a diff takes long to find and says little, so all the text is shown as replaced. */
+const MOST_EDITS = 2_000;
+
+/** Its first lines are counted from 1 within the `Diff`, which may be any stretch of its file. */
+export interface Hunk {
+  oldStart: number;
+  newStart: number;
+  /** Each begins with "+", "-" or a space. */
+  lines: string[];
+}
+
+export function hunksOf({ oldText, newText }: Diff): Hunk[] {
+  const signed = (sign: string, text: string) =>
+    text ? text.replace(/\n$/, "").split("\n").map((line) => sign + line) : [];
+  const patch = structuredPatch("", "", oldText ?? "", newText, "", "", { context: 3, maxEditLength: MOST_EDITS });
+  return patch?.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith("\\")) })) ??
+    [{ oldStart: 1, newStart: 1, lines: [...signed("-", oldText ?? ""), ...signed("+", newText)] }];
+}
+
+/** A change as a header and signed lines. */
+export function unifiedLines(diff: Diff): string[] {
+  return hunksOf(diff).flatMap(({ lines }) => [`@@ ${diff.path}`, ...lines]);
+}
+
+/** The last lines of a tool's output, after a count of the others. */
+export function tailOf(output: string): string[] {
+  const lines = output.trim() ? output.trimEnd().split("\n") : [];
+  const earlier = lines.length - OUTPUT_LINES;
+  return earlier > 0 ? [`… ${earlier} earlier lines`, ...lines.slice(earlier)] : lines;
+}
+
+/** What stands below a tool's output. */
+export function closingLines({ ok, images = [], exit }: ToolOutcome): Styled[] {
+  const pictures = images.map(({ mimeType }): Styled => [`  [Picture: ${oneLine(mimeType)}]`, "dim"]);
+  return ok ? pictures : [...pictures, [exit?.code ? `  failed with status ${exit.code}` : "  failed", "red"]];
+}
+
+/** Undefined for the usual ending. */
+export function remarkOn(ending: Ending): Styled | undefined {
+  if (ending.type === "turn_failed") return [ending.message, "red"];
+  if (ending.type === "turn_cancelled") return ["Cancelled.", "yellow"];
+  return ending.reason === "end_turn" ? undefined : [`The turn stopped early: ${ending.reason}.`, "yellow"];
+}
