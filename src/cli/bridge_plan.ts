@@ -6,17 +6,16 @@ import { type GatewayTarget, isLoopback, secretsOf } from "../gateway/target.ts"
 import type { AccessMode } from "../project/access.ts";
 import type { Grants } from "../sandbox/grants.ts";
 import { buildLock, isLocked } from "../sandbox/lock.ts";
-import type { Job } from "./command.ts";
 import type { Flags } from "../common/flags.ts";
-import { DEFAULT_GRACE_SECONDS, PROVENANCES } from "../settings/bridge_flags.ts";
-import { parseChat } from "../settings/chat.ts";
+import { DEFAULT_GRACE_SECONDS, parseChat, PROVENANCES } from "../settings/bridge_flags.ts";
 import { connectionSettings } from "../settings/connection.ts";
-import { userEnvironment, withoutSecrets } from "../settings/environment.ts";
+import { userEnvironment, withoutSecrets } from "../settings/executable.ts";
 import { homeFolder, userPath } from "../settings/files.ts";
 import { sampleOf } from "../settings/folder_sample.ts";
 import { ledgerDirectory, ledgerLimits } from "../settings/ledger.ts";
+import type { Job } from "./command.ts";
 
-export interface Plan {
+export interface BridgePlan {
   settings: BridgeSettings;
   grants: Grants;
   /** Those in `settings`. */
@@ -30,7 +29,7 @@ export interface Plan {
 export async function bridgeSettings(
   flags: Flags,
   { folder, access }: { folder?: string; access?: AccessMode } = {},
-): Promise<Plan> {
+): Promise<BridgePlan> {
   const mcp = flags.has("mcp");
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");

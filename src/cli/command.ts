@@ -3,10 +3,10 @@ import type { Work } from "./jobs.ts";
 
 export type Job = Work & {
   /**
-   * For a first job that may step aside before it has settled. What it leaves is passed on unread, and has no part in
-   * the next grants.
+   * Gives the jobs to start anew, if this first one steps aside before it has settled. What it leaves is passed on
+   * unread, and has no part in the next grants.
    */
-  successor?(left: unknown): Promise<Job[]>;
+  restart?(left: unknown): Promise<Job[]>;
 };
 
 /** A command's part on the main thread, which may read flags, variables and files, but no editor's or gateway's data. */

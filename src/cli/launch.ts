@@ -60,13 +60,13 @@ async function perform(jobs: Job[]): Promise<number> {
   const [first, ...others] = workers;
   for (const { result } of others) result.catch(reportFailure);
   if (!first) return 0;
-  const { successor, grants } = jobs[0]!;
-  if (successor) {
+  const { restart, grants } = jobs[0]!;
+  if (restart) {
     if (!grants.subprocesses) Deno.permissions.revokeSync({ name: "run" });
     const left = await Promise.race([first.settled, first.result]);
     if (typeof left === "object") {
       first.end();
-      return await perform(await successor(left));
+      return await perform(await restart(left));
     }
   }
   revokeOwnPermissions();

@@ -1,8 +1,7 @@
 /** The workers that `--local` adds beside the bridge's, each with the least that it needs. */
 import type { BridgeSettings } from "../bridge/settings.ts";
 import { Failure, fileFaultOf } from "../common/errors.ts";
-import { pathWithin } from "../common/paths.ts";
-import { realSpelling } from "../project/boundary.ts";
+import { pathWithin, realSpelling } from "../common/paths.ts";
 import { shellName } from "../project/shell.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";
 import type { Job } from "./command.ts";

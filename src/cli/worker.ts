@@ -1,8 +1,8 @@
-/** The last line of each file in jobs/, which is the entry of a sandboxed worker. */
+/** How a file in jobs/, which is the entry of a sandboxed worker, takes its job and hears that it is to stop. */
 import { serveJob } from "../sandbox/workers.ts";
 import { reportFailure } from "./exit.ts";
 
-/** Does the job that the main thread hands over, and reports its result or an exit status. */
+/** The last line of each such file. It does the main thread's job, and reports the result or an exit status. */
 export function serveAsWorker<Input>(run: (input: Input) => unknown): void {
   serveJob(async (input: Input) => {
     try {
@@ -11,4 +11,13 @@ export function serveAsWorker<Input>(run: (input: Input) => unknown): void {
       return reportFailure(error);
     }
   });
+}
+
+/** On Windows, SIGHUP is the console closing. Unheard, it would leave the children of our children running. */
+export function stopSignals(os: typeof Deno.build.os): Deno.Signal[] {
+  return ["SIGINT", "SIGTERM", "SIGHUP", ...os === "windows" ? ["SIGBREAK" as const] : []];
+}
+
+export function onStopSignal(listener: (signal: Deno.Signal) => void): void {
+  for (const signal of stopSignals(Deno.build.os)) Deno.addSignalListener(signal, () => listener(signal));
 }

@@ -16,6 +16,12 @@ export interface Flag {
 
 export type FlagTable = Record<string, Flag>;
 
+/** A flag as words that `Flags` reads back. A switch has no `value`. */
+export function flagWords(name: string, value?: string): string[] {
+  if (value === undefined) return [`--${name}`];
+  return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
+}
+
 export class Flags {
   readonly #given = new Map<string, string[]>();
   readonly positionals: string[] = [];

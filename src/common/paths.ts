@@ -1,4 +1,4 @@
-import { isAbsolute, posix, relative, resolve, sep, win32 } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep, win32 } from "node:path";
 
 /**
  * `path` made absolute from `folder`, if it lies within that or one of `further`.
@@ -27,4 +27,13 @@ function plainSpelling(folder: string): string {
   const name = folder.normalize("NFC");
   if (pathStyleOf(name) === posix) return posix.normalize(`${name}/`);
   return win32.normalize(`${name.replace(/^\\\\\?\\(?=.:)/, "")}\\`).toLowerCase();
+}
+
+/** Follows links as far as it can: the path may not exist yet, or lie where this worker may not look. */
+export function realSpelling(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realSpelling(dirname(path)), basename(path));
+  }
 }

@@ -5,6 +5,7 @@
  */
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../common/errors.ts";
+import { realSpelling } from "../common/paths.ts";
 import type { Located } from "./folder.ts";
 import { isSensitiveName } from "./sensitive.ts";
 import { checkSpelling, PATH_REMEDY } from "./spelling.ts";
@@ -96,15 +97,6 @@ function holds(folder: string, path: string): boolean {
 
 /** The file system may ignore letter case and the form of accents. */
 const comparable = (path: string) => path.normalize("NFC").toLowerCase();
-
-/** As far as it can be known: the path may not exist yet, or lie where this worker may not look. */
-export function realSpelling(path: string): string {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return dirname(path) === path ? path : join(realSpelling(dirname(path)), basename(path));
-  }
-}
 
 /** The real path of the longest start of `path` that has one, and the names that follow it. */
 function nearestReal(path: string, folder: string): { existing: string; missing: string[] } {

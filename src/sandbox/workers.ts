@@ -1,7 +1,7 @@
 /** Both ends of a sandboxed worker: starting one with a job, and taking that job inside it. */
 import { type Grants, permissionsOf } from "./grants.ts";
 
-type Report = { loaded: true } | { settled: true } | { result: unknown };
+type News = { loaded: true } | { settled: true } | { result: unknown };
 
 export interface SandboxedWorker<Result> {
   /** Resolves when the worker runs its own code. Revoking the main thread's permissions sooner breaks its start. */
@@ -22,7 +22,7 @@ export function startWorker<Result>(
   const loaded = Promise.withResolvers<void>();
   const settled = Promise.withResolvers<void>();
   const result = Promise.withResolvers<Result>();
-  worker.onmessage = ({ data }: MessageEvent<Report>) => {
+  worker.onmessage = ({ data }: MessageEvent<News>) => {
     if ("result" in data) return result.resolve(data.result as Result);
     if ("settled" in data) return settled.resolve();
     loaded.resolve();
@@ -43,7 +43,7 @@ export function revokeOwnPermissions(): void {
 }
 
 const parent = globalThis as unknown as Pick<Worker, "onmessage" | "postMessage">;
-const report = (message: Report) => parent.postMessage(message);
+const report = (message: News) => parent.postMessage(message);
 
 export function reportSettled(): void {
   report({ settled: true });

@@ -1,6 +1,7 @@
 /** The flags of every command that runs the bridge. */
 import type { Provenance } from "../bridge/settings.ts";
 import type { FlagTable } from "../common/flags.ts";
+import { Failure } from "../common/errors.ts";
 import { CONNECTION_FLAGS } from "./connection.ts";
 import { LEDGER_FLAGS } from "./ledger.ts";
 
@@ -50,3 +51,10 @@ export const EDITOR_FLAGS: FlagTable = {
   mcp: { help: "Let the agent use the editor's MCP servers. Widens the sandbox to subprocesses and the whole network" },
   ...BRIDGE_FLAGS,
 };
+
+/** Reads the value of `--deliver`. An address may have colons of its own, as a Telegram topic's does. */
+export function parseChat(text: string): { channel: string; to: string } {
+  const [, channel, to] = text.trim().match(/^([\w-]+):\s*([^\s\p{Cc}]\P{Cc}*)$/u) ?? [];
+  if (channel && to) return { channel: channel.toLowerCase(), to };
+  throw new Failure("usage", "--deliver takes a channel and a chat.", "Write CHANNEL:TO, such as telegram:123456789.");
+}

@@ -1,5 +1,6 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../common/errors.ts";
+import { realSpelling } from "../common/paths.ts";
 import { LOGIN, loginFileOf, readLogin } from "../gateway/link/stored_login.ts";
 import {
   bareHost,
@@ -26,7 +27,7 @@ import {
   parseHeaders,
   parseScopes,
 } from "./remote_values.ts";
-import { readGateways, realPath, type StoredGateways } from "./stored_gateways.ts";
+import { readGateways, type StoredGateways } from "./stored_gateways.ts";
 import type { Secrets } from "./stored_secrets.ts";
 
 export const CONNECTION_FLAGS: FlagTable = {
@@ -44,6 +45,9 @@ export const CONNECTION_FLAGS: FlagTable = {
   "identity-file": { value: "PATH", help: 'Connect as the device that "identity export" printed' },
   verbose: { short: "v", help: "Log to stderr" },
 };
+
+/** Each has a `-file` form. */
+export const SECRET_FLAGS = ["token", "password", "header"];
 
 export interface ConnectionSettings {
   target: GatewayTarget;
@@ -67,7 +71,7 @@ interface LoginOptions {
 }
 
 export async function connectionSettings(flags: Flags, options: LoginOptions = {}): Promise<ConnectionSettings> {
-  const ledgerDir = (isLocked() ? String : realPath)(userPath(chosenLedger(flags).value));
+  const ledgerDir = (isLocked() ? String : realSpelling)(userPath(chosenLedger(flags).value));
   const stored = readGateways(ledgerDir);
   const configured = await gatewayOf(flags);
   const isAddressOpen = !flags.has("url") && !isLocked() && configured.url.source !== "OPENCLAW_GATEWAY_URL";
@@ -86,7 +90,7 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
     : { token: fromLogin(login?.token), password: fromLogin(login?.password) };
   const { ca, pin } = await trustOf(flags, url, found, stored);
   const headers = await headersOf(flags) ?? loginHeaders(login?.headers) ?? await found.headers?.(url);
-  const identity = await fileFlag(flags, "identity", readSecret) ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
+  const identity = await fileFlag(flags, "identity") ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
     found.identity?.();
   const lacksSecret = !token && !password && !identity && !options.asksForSecret;
   if (unresolved && lacksSecret && !await hasDeviceToken(flags, url)) throw unresolved;
@@ -172,7 +176,7 @@ function checkLock(url: URL): void {
 
 /** What the user gives for this start hides all that is stored. */
 async function trustOf(flags: Flags, url: URL, found: Discovered, stored: StoredGateways): Promise<Trust> {
-  const flagged = { ca: await fileFlag(flags, "ca", readCaFile), pin: flagValue(flags, "tls-fingerprint") };
+  const flagged = { ca: await fileFlag(flags, "ca"), pin: flagValue(flags, "tls-fingerprint") };
   const set = { ca: sourcedVariable("CLAW_ACP_CA"), pin: sourcedVariable("CLAW_ACP_TLS_FINGERPRINT") };
   const secure = url.protocol === "wss:";
   const trusted = stored.trust[gatewayId(url.href)];
@@ -188,7 +192,7 @@ async function trustOf(flags: Flags, url: URL, found: Discovered, stored: Stored
 
 async function headersOf(flags: Flags): Promise<HeaderLines | undefined> {
   const files = flags.all("header-file").map((path) => userPath(path)).map(async (path) =>
-    headerLines({ value: await readText(path, "the header file"), source: path })
+    headerLines({ value: (await textFiles()).readText(path, "the header file"), source: path })
   );
   const lines = [
     ...(await Promise.all(files)).flat(),
@@ -224,21 +228,18 @@ async function secretFlag(flags: Flags, kind: SecretKind): Promise<Sourced | und
   if (flags.has(kind) && flags.has(`${kind}-file`)) {
     throw new Failure("usage", `--${kind} and --${kind}-file are both given.`, "Keep one.");
   }
-  return await fileFlag(flags, kind, readSecret) ?? flagValue(flags, kind);
+  return await fileFlag(flags, kind) ?? flagValue(flags, kind);
 }
 
-type Read = (path: string, what: string) => Promise<string>;
-
 // The decoder is loaded only if a flag names a file.
-const readText: Read = async (...args) => (await import("./text_files.ts")).readText(...args);
-const readSecret: Read = async (...args) => (await import("./text_files.ts")).readSecret(...args);
-const readCaFile: Read = async (...args) => (await import("./ca_file.ts")).readCaFile(...args);
+const textFiles = () => import("./text_files.ts");
 
-async function fileFlag(flags: Flags, kind: string, read: Read): Promise<Sourced | undefined> {
+async function fileFlag(flags: Flags, kind: string): Promise<Sourced | undefined> {
   const typed = flags.text(`${kind}-file`);
   if (!typed) return undefined;
-  const path = userPath(typed);
-  return { value: await read(path, `the ${kind} file`), source: `--${kind}-file ${typed}`, path };
+  const [path, { readCaFile, readSecret }] = [userPath(typed), await textFiles()];
+  const read = kind === "ca" ? readCaFile : readSecret;
+  return { value: read(path, `the ${kind} file`), source: `--${kind}-file ${typed}`, path };
 }
 
 function flagValue(flags: Flags, name: string): Sourced | undefined {

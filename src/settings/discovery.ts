@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { Failure } from "../common/errors.ts";
 import { type Sourced, userPath } from "./files.ts";
 import { OpenClawConfig } from "./openclaw_config.ts";
-import { localPort } from "./port.ts";
-import { localPlaces, remotePlaces, type Secrets, storedSecrets, VARIABLES_ONLY } from "./stored_secrets.ts";
+import { localHolders, remoteHolders, type Secrets, storedSecrets, VARIABLES_ONLY } from "./stored_secrets.ts";
 import { readOptionalText } from "./text_files.ts";
 
 /** Why the gateway's certificate is to be believed: the text of a CA's, or its own fingerprint. */
@@ -56,7 +55,7 @@ export async function discover(profile?: string, { configOnly = false } = {}): P
       allowsInsecure,
       trust: () => ({ pin: fromConfig(remote.tlsFingerprint, "remote.tlsFingerprint", "--tls-fingerprint") }),
       headers: (address) => edgeAuth(config, address),
-      secrets: () => storedSecrets(config, remotePlaces(config)),
+      secrets: () => storedSecrets(config, remoteHolders(config)),
     };
   }
 
@@ -69,7 +68,7 @@ export async function discover(profile?: string, { configOnly = false } = {}): P
   return {
     url: { value: `${tls?.enabled ? "wss" : "ws"}://127.0.0.1:${value}`, source },
     allowsInsecure,
-    secrets: () => storedSecrets(config, localPlaces(config)),
+    secrets: () => storedSecrets(config, localHolders(config)),
     trust: async () => ({ pin: await ownCertificate(config) }),
   };
 }
@@ -103,4 +102,38 @@ async function ownCertificate(
   } catch {
     throw new Failure("usage", `${path} holds no certificate.`, "Restore it, or give --tls-fingerprint.");
   }
+}
+
+const DEFAULT_PORT = 18789;
+const DEV_PORT = 19001;
+
+interface PortSettings {
+  /** The profile in force, unless that is the default one. */
+  profile?: string;
+  /** Whether a flag chose that profile. */
+  flagged: boolean;
+  variable?: Sourced;
+  configured(): Sourced | undefined;
+}
+
+/** The port of a gateway on this machine. */
+function localPort({ profile, flagged, variable, configured }: PortSettings): Sourced {
+  // Docker Compose's files give the variable as HOST:PORT.
+  if (variable) return checked({ ...variable, value: variable.value.replace(/^(\[[^\]]+\]|[^:]+):/, "") });
+  if (flagged && profile === "dev") return { value: `${DEV_PORT}`, source: "the dev profile" };
+  const given = configured();
+  if (given) return checked(given);
+  if (profile) return { value: `${profilePort(profile)}`, source: `the name of the profile ${profile}` };
+  return { value: `${DEFAULT_PORT}`, source: "the default" };
+}
+
+function checked(port: Sourced): Sourced {
+  if (/^\d+$/.test(port.value) && Number(port.value) >= 1 && Number(port.value) <= 65535) return port;
+  throw new Failure("usage", `${port.source} is not a port.`, "Give a number from 1 to 65535.");
+}
+
+/** OpenClaw spreads profiles over 20000 to 59999 by the 32-bit FNV-1a hash of their names. */
+function profilePort(name: string): number {
+  const hash = new TextEncoder().encode(name).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
+  return 20_000 + (hash >>> 0) % 40_000;
 }

@@ -1,4 +1,4 @@
-/** What this program is, and how to start it again. */
+/** What this program is, how to start it again, and which of its variables another program gets. */
 import { fileURLToPath } from "node:url";
 import { isLocked } from "../sandbox/lock.ts";
 
@@ -19,4 +19,36 @@ export function ownArgv(): Argv {
   // A path through `..` would work only for as long as the folder that it was typed in exists.
   // A locked build may not look that path up.
   return [path.includes("/../") && !isLocked() ? Deno.realPathSync(path) : path];
+}
+
+/** What the launcher of the offline form sets for Deno. A program that we start must not take it for the user's. */
+const LAUNCHER_VARIABLES = [
+  "CLAW_ACP_OFFLINE_EXECUTABLE",
+  "DENO_DIR",
+  "DENO_NO_UPDATE_CHECK",
+  "DENO_DISABLE_NODE_SHIM",
+];
+
+const SECRET_VARIABLES = ["OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD", "CLAW_ACP_IDENTITY"];
+/** A shorter secret may well be a word in an innocent variable, such as PATH. */
+const UNMISTAKABLE_CHARS = 16;
+
+/** For a program that we start. Take it before working out a connection, which sets variables for us alone. */
+export function userEnvironment(): Record<string, string> {
+  const launched = Deno.env.has("CLAW_ACP_OFFLINE_EXECUTABLE");
+  return Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) => !launched || !LAUNCHER_VARIABLES.includes(name)),
+  );
+}
+
+/** Leaves out a variable that is one of the gateway's secrets, or that holds one, as an address or a header may. */
+export function withoutSecrets(
+  environment: Record<string, string>,
+  secrets: readonly string[],
+): Record<string, string> {
+  const holdsSecret = (value: string) =>
+    secrets.some((secret) => secret.length < UNMISTAKABLE_CHARS ? value.trim() === secret : value.includes(secret));
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name, value]) => !SECRET_VARIABLES.includes(name) && !holdsSecret(value)),
+  );
 }

@@ -1,13 +1,12 @@
 /** OpenClaw's configuration, with its variables and secret references resolved. */
 import { resolve } from "node:path";
+import * as z from "zod";
 import { Failure } from "../common/errors.ts";
 import { isFields } from "../common/merged.ts";
-import { type Configuration, configurationSchema, type Secret } from "./config_schema.ts";
 import { userPath, variable } from "./files.ts";
 import { parseJson5, readJson5 } from "./json5_file.ts";
 import { exists, findInstallation, type Installation } from "./openclaw_home.ts";
 import { readSecret, readText } from "./text_files.ts";
-import { expandVariables, type LookUp, readVariableFiles } from "./variables.ts";
 
 export class OpenClawConfig {
   readonly path: string;
@@ -107,4 +106,55 @@ function atPointer(document: unknown, pointer: string): unknown {
   return pointer.split("/").slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"))
     .reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], document);
+}
+
+type Configuration = z.infer<ReturnType<typeof configurationSchema>>;
+type Secret = NonNullable<Configuration["gateway"]["auth"]["token"]>;
+
+/**
+ * The few values that claw-acp needs. `expand` fills in variables. Secrets and addresses keep theirs until they are
+ * used, when a missing one is a fault.
+ */
+function configurationSchema(expand: (text: string) => string) {
+  const text = z.string().transform(expand);
+  const word = text.transform((each) => each.trim().toLowerCase());
+  const secret = z.union([z.string(), z.object({ source: text, provider: text.optional(), id: text })]);
+  const credentials = { token: secret.optional(), password: secret.optional() };
+  return z.object({
+    gateway: z.object({
+      mode: word.pipe(z.enum(["local", "remote"])).optional(),
+      port: z.union([z.number(), z.string()]).optional(),
+      tls: z.object({ enabled: z.boolean().optional(), certPath: text.optional() }).optional(),
+      auth: z.object({ mode: word.optional(), ...credentials }).prefault({}),
+      remote: z.object({
+        url: z.string().optional(),
+        tlsFingerprint: z.string().optional(),
+        edgeAuth: z.record(z.string(), secret).optional(),
+        ...credentials,
+      }).prefault({}),
+    }).prefault({}),
+    secrets: z.object({
+      providers: z.record(z.string(), z.object({ path: text.optional(), mode: text.optional() })).optional(),
+      defaults: z.object({ file: text.optional() }).optional(),
+    }).optional(),
+  });
+}
+
+type LookUp = (name: string) => string | undefined;
+
+/** The first file to set a variable wins. A folder is passed over: Python's tools often make one called `.env`. */
+async function readVariableFiles(paths: string[]): Promise<LookUp> {
+  const present = paths.filter((path) => exists(path) && !Deno.statSync(path).isDirectory);
+  if (present.length === 0) return () => undefined;
+  const { default: dotenv } = await import("dotenv");
+  const files = present.map((path) => new Map(Object.entries(dotenv.parse(readText(path, "the variables file")))));
+  return (name) => files.map((file) => file.get(name)?.trim()).find(Boolean);
+}
+
+/** Fills in each `${NAME}` that `lookUp` knows. `$${NAME}` stands for the text `${NAME}`. */
+function expandVariables(text: string, lookUp: LookUp): string {
+  return text.replace(
+    /\$(\$)?\{([A-Z_][A-Z0-9_]*)\}/g,
+    (whole, escaped, name) => escaped ? whole.slice(1) : lookUp(name) ?? whole,
+  );
 }

@@ -4,7 +4,7 @@
  */
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { Failure, fileFaultOf } from "../common/errors.ts";
-import { pathWithin } from "../common/paths.ts";
+import { pathWithin, realSpelling } from "../common/paths.ts";
 import { writePrivately } from "../common/private_file.ts";
 import { isLocked } from "../sandbox/lock.ts";
 import { homeFolder, variable } from "./files.ts";
@@ -46,28 +46,19 @@ export function updateGateways(ledgerDir: string, change: (stored: StoredGateway
   if (JSON.stringify(stored) === before) return false;
   checkOutOfReach(ledgerDir);
   Deno.mkdirSync(dirname(gatewaysFile()), { recursive: true, mode: 0o700 });
-  writePrivately(realPath(gatewaysFile()), stored);
+  writePrivately(realSpelling(gatewaysFile()), stored);
   return true;
 }
 
 function checkOutOfReach(ledgerDir: string): void {
   const path = gatewaysFile();
-  const names = [realPath(path), join(realPath(dirname(path)), basename(path))];
-  if (!names.some((name) => pathWithin(realPath(ledgerDir), name))) return;
+  const names = [realSpelling(path), join(realSpelling(dirname(path)), basename(path))];
+  if (!names.some((name) => pathWithin(realSpelling(ledgerDir), name))) return;
   throw new Failure(
     "usage",
     `The ledger directory ${ledgerDir} holds ${path}, so the sandbox could not protect the stored address.`,
     "Give the ledger a folder of its own.",
   );
-}
-
-/** Follows links as far as the path exists. */
-export function realPath(path: string): string {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
 }
 
 function textOf(path: string): string | undefined {

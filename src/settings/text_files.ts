@@ -2,7 +2,7 @@
 import { Failure, fileFaultOf } from "../common/errors.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";
 import { secretLine } from "../common/secret_line.ts";
-import { readSettingsText } from "../common/text_file.ts";
+import { readAtMost, readSettingsText } from "../common/text_file.ts";
 
 /** Undefined if there is no such file. `what` names it to the user. */
 export function readOptionalText(path: string, what: string): string | undefined {
@@ -32,4 +32,26 @@ export function readSecret(path: string, what: string): string {
   const { secret, fault } = secretLine(readText(path, what));
   if (secret) return secret;
   throw new Failure("usage", `Cannot use ${what} ${path}: it ${fault}.`, "Put the secret alone on one line.");
+}
+
+/** Names a certificate in DER form as such: read as text, it would only seem to be in a wrong encoding. */
+export function readCaFile(path: string, what: string): string {
+  if (!isDer(path)) return readText(path, what);
+  throw new Failure(
+    "usage",
+    `Cannot use ${what} ${path}: it is in DER form, not PEM.`,
+    'Convert it with "openssl x509 -inform der -in FILE -out ca.pem".',
+  );
+}
+
+function isDer(path: string): boolean {
+  try {
+    // A pipe can be read only once.
+    if (!Deno.statSync(path).isFile) return false;
+    // An ASN.1 sequence whose length takes one or two more bytes. No UTF-8 text begins so.
+    const [tag, length] = readAtMost(path, 1);
+    return tag === 0x30 && (length === 0x81 || length === 0x82);
+  } catch {
+    return false; // Reading it as text names the fault.
+  }
 }

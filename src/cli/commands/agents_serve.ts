@@ -4,7 +4,7 @@ import { isLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../../agents/config/file.ts";
 import type { Command } from "../command.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
-import { userEnvironment, withoutSecrets } from "../../settings/environment.ts";
+import { userEnvironment, withoutSecrets } from "../../settings/executable.ts";
 import { userPath } from "../../settings/files.ts";
 import { ledgerDirectory } from "../../settings/ledger.ts";
 import { STATE_FLAG } from "./agents.ts";

@@ -42,6 +42,6 @@ async function bridgeJobs(flags: Flags, unread?: Unread): Promise<Job[]> {
   const importing = newLatch();
   const importJobs = await firstImport?.(flags, { sources, marker, done: importing }) ?? [];
   const input = { settings, unread, ...isAddressOpen && { knownLogin }, ...importJobs.length > 0 && { importing } };
-  const successor = isAddressOpen ? (left: unknown) => bridgeJobs(flags, left as Unread) : undefined;
-  return [{ name: "bridge", input, grants, ports, successor }, ...jobs, ...importJobs];
+  const restart = isAddressOpen ? (left: unknown) => bridgeJobs(flags, left as Unread) : undefined;
+  return [{ name: "bridge", input, grants, ports, restart }, ...jobs, ...importJobs];
 }

@@ -1,16 +1,15 @@
 import { basename } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { isGranted } from "../../sandbox/lock.ts";
-import { attachArgs } from "./agents_attach.ts";
 import type { Command, Job } from "../command.ts";
 import { Flags } from "../../common/flags.ts";
 import type { Beginning } from "../../terminal/controller.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
-import { userEnvironment } from "../../settings/environment.ts";
-import { ownArgv } from "../../settings/executable.ts";
+import { ownArgv, userEnvironment } from "../../settings/executable.ts";
 import { userPath, variable } from "../../settings/files.ts";
+import { attachArgs } from "./agents_attach.ts";
 
 export const command: Command = {
   usage: "[acp] client [PROMPT] [flags]",

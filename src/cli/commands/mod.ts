@@ -1,9 +1,13 @@
 import type { CommandTable } from "../command.ts";
 import type { AGENT_COMMANDS } from "./agents.ts";
+import type { LEDGER_COMMANDS } from "./ledger.ts";
 import type { PLUGIN_COMMANDS } from "./plugin.ts";
 
 const agents = (name: keyof typeof AGENT_COMMANDS) => async () => ({
   command: (await import("./agents.ts")).AGENT_COMMANDS[name],
+});
+const ledger = (name: keyof typeof LEDGER_COMMANDS) => async () => ({
+  command: (await import("./ledger.ts")).LEDGER_COMMANDS[name],
 });
 const plugin = (name: keyof typeof PLUGIN_COMMANDS) => async () => ({
   command: (await import("./plugin.ts")).PLUGIN_COMMANDS[name],
@@ -25,10 +29,10 @@ export const COMMANDS: CommandTable = {
   "plugin uninstall": { summary: "Take it out again", load: plugin("uninstall") },
   "plugin script": { summary: "Print a script that installs it, for ssh HOST sh", load: plugin("script") },
   "identity export": { summary: "Print a paired identity, for CI", load: () => import("./identity_export.ts") },
-  "ledger list": { summary: "List the stored threads", load: () => import("./ledger_list.ts") },
-  "ledger export": { summary: "Print a thread as Markdown or JSON", load: () => import("./ledger_export.ts") },
+  "ledger list": { summary: "List the stored threads", load: ledger("list") },
+  "ledger export": { summary: "Print a thread as Markdown or JSON", load: ledger("export") },
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
-  "ledger prune": { summary: "Apply the limits now, or drop old threads", load: () => import("./ledger_prune.ts") },
+  "ledger prune": { summary: "Apply the limits now, or drop old threads", load: ledger("prune") },
   "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },
   "agents attach": { summary: "Join an editor to its sessions, on stdio", load: () => import("./agents_attach.ts") },
   "agents spawn": { summary: "Start a coding agent in a new session", load: agents("spawn") },

@@ -9,8 +9,7 @@ import { Output } from "../../terminal/output.ts";
 import { stdinText } from "../../terminal/stdin_text.ts";
 import { inertJson } from "../../terminal/inert.ts";
 import { TurnPrinter } from "../../terminal/turn_printer.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export interface AgentsJob {
   directory: string;

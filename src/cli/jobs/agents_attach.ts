@@ -5,8 +5,7 @@ import { editorStream } from "../../acp/wire/stdio.ts";
 import { deskAgent, type DeskChoices, INITIALIZE_RESPONSE } from "../../agents/attach/attached_editor.ts";
 import { FolderLink } from "../../agents/attach/server_link.ts";
 import { within } from "../../common/waiting.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 /** How long an exit waits for the editor to take the last frames. */
 const FINAL_FLUSH_MS = 250;

@@ -1,8 +1,7 @@
 /** Runs coding agents for one gateway, until this process is told to stop. */
 import { serve, type ServerSettings } from "../../agents/server/server.ts";
 import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export async function run(settings: ServerSettings): Promise<void> {
   const log = logFor(settings.target);

@@ -11,8 +11,7 @@ import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { type Latch, opened } from "../../sandbox/latch.ts";
 import { reportSettled } from "../../sandbox/workers.ts";
 import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 /** A session that needs imported threads waits no longer for them than this. */
 const IMPORT_TIMEOUT_MS = 10_000;

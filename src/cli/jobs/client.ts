@@ -8,8 +8,7 @@ import type { Beginning } from "../../terminal/controller.ts";
 import { LineView } from "../../terminal/line_view.ts";
 import { Output } from "../../terminal/output.ts";
 import { INTERRUPTED, outputBroken, type Stop } from "../../terminal/stop.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export type ClientJob = Beginning & ({ settings: BridgeSettings } | { program: Program });
 

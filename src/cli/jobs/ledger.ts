@@ -18,18 +18,18 @@ export type LedgerAction =
   | { is: "export"; id: string; gateway?: string }
   | { is: "prune"; limits: LedgerLimits; before: number };
 
-interface Report {
+interface Printout {
   json: unknown;
   text(): string;
 }
 
 export function run({ directory, json, action }: { directory: string; json: boolean; action: LedgerAction }): void {
   using ledger = ledgerForCommand(directory);
-  const report = ledger.use((db) => {
+  const printout = ledger.use((db) => {
     if (action.is === "list") return list(db);
     return action.is === "export" ? exported(db, action.id, action.gateway) : prune(db, action.limits, action.before);
   });
-  console.log("%s", json ? inertJson(report.json, 2) : inert(report.text()));
+  console.log("%s", json ? inertJson(printout.json, 2) : inert(printout.text()));
 }
 
 const iso = (time: number) => new Date(time).toISOString();
@@ -41,14 +41,14 @@ const described = (thread: StoredThread) => ({
   updatedAt: iso(thread.updatedAt),
 });
 
-function list(db: Database): Report {
+function list(db: Database): Printout {
   const threads = allThreads(db);
   const line = ({ id, updatedAt, gateway, cwd, title = "", complete }: StoredThread) =>
     [id, iso(updatedAt).slice(0, 16), gateway, cwd, complete ? title : `${title} (incomplete)`].map(oneLine).join("  ");
   return { json: threads.map(described), text: () => threads.map(line).join("\n") || "No threads are stored yet." };
 }
 
-function exported(db: Database, name: string, gateway: string | undefined): Report {
+function exported(db: Database, name: string, gateway: string | undefined): Printout {
   const named = threadsNamed(name, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
   const { thread, turns } = joined(db, named);
   return {
@@ -93,7 +93,7 @@ function joined(db: Database, threads: StoredThread[]): { thread: StoredThread; 
   return { thread, turns };
 }
 
-function prune(db: Database, limits: LedgerLimits, before: number): Report {
+function prune(db: Database, limits: LedgerLimits, before: number): Printout {
   const removed = db.transaction(() => ({ threads: deleteThreadsBefore(db, before), events: trim(db, limits) }));
   shrink(db);
   return {

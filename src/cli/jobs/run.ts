@@ -14,8 +14,7 @@ import { finalReport, jsonReport, type RunReport, textReport } from "../../termi
 import { Output } from "../../terminal/output.ts";
 import { stdinText } from "../../terminal/stdin_text.ts";
 import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from "../../terminal/stop.ts";
-import { onStopSignal } from "../signals.ts";
-import { serveAsWorker } from "../worker.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export type Approve = "none" | "reads" | "edits" | "all";
 export type Format = "text" | "final" | "json";

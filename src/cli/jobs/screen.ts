@@ -7,10 +7,9 @@ import type { Program } from "../../common/subprocess.ts";
 import type { Beginning } from "../../terminal/controller.ts";
 import { onUnexpectedError } from "../../terminal/log.ts";
 import { INTERRUPTED } from "../../terminal/stop.ts";
-import { onStopSignal } from "../signals.ts";
+import { onStopSignal, serveAsWorker } from "../worker.ts";
 import { App } from "../../terminal/screen/app.ts";
 import { StdioTerminal } from "../../terminal/screen/stdio_terminal.ts";
-import { serveAsWorker } from "../worker.ts";
 
 export type ScreenJob = Beginning & ({ port: MessagePort } | { program: Program });
 

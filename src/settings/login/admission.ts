@@ -5,7 +5,7 @@ import type { Need } from "../../gateway/login.ts";
 import { displayAddress, type GatewayTarget, type SecretKind } from "../../gateway/target.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags } from "../../common/flags.ts";
-import { readCaFile } from "../ca_file.ts";
+import { readCaFile } from "../text_files.ts";
 import { type ConnectionSettings, connectionSettings } from "../connection.ts";
 import { userPath } from "../files.ts";
 import { parseCertificates, parseFingerprint, parseHeaders } from "../remote_values.ts";

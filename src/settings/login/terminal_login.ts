@@ -1,11 +1,10 @@
 /** How an editor starts the login for this bridge. It travels in a frame, so it holds no secret. */
 import type { TerminalLogin } from "../../bridge/settings.ts";
 import { displayAddress } from "../../gateway/target.ts";
-import type { Flags, FlagTable } from "../../common/flags.ts";
+import { type Flags, type FlagTable, flagWords } from "../../common/flags.ts";
+import { SECRET_FLAGS } from "../connection.ts";
 import { ownArgv } from "../executable.ts";
 import { sourcedVariable, userPath, variable } from "../files.ts";
-
-const SECRET_FLAGS = ["token", "password", "header"];
 
 /** They decide which gateway is found and where a login is stored, and an editor's terminal may lack them. */
 const VARIABLES = [
@@ -26,9 +25,9 @@ const VARIABLES = [
 export function terminalLogin(flags: Flags, table: FlagTable, url: string): TerminalLogin {
   const args = flags.entries().filter(([name]) => !SECRET_FLAGS.includes(name)).flatMap(([name, given]) => {
     const form = table[name]?.value;
-    if (!form) return [`--${name}`];
+    if (!form) return flagWords(name);
     const value = name === "url" ? displayAddress(url) : ["PATH", "DIR"].includes(form) ? userPath(given) : given;
-    return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
+    return flagWords(name, value);
   });
   const env = Object.fromEntries(
     VARIABLES.flatMap((name) => sourcedVariable(name) ?? []).map(({ source, value }) => [source, value]),

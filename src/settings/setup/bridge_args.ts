@@ -1,16 +1,12 @@
 /** Turns the flags given to `setup` into arguments that are safe to store, and that work from any folder. */
 import { Failure } from "../../common/errors.ts";
-import type { Flags } from "../../common/flags.ts";
+import { type Flags, flagWords } from "../../common/flags.ts";
 import { checkPlainText, parseAddress } from "../address.ts";
-import { EDITOR_FLAGS } from "../bridge_flags.ts";
-import { readCaFile } from "../ca_file.ts";
-import { parseChat } from "../chat.ts";
+import { EDITOR_FLAGS, parseChat } from "../bridge_flags.ts";
+import { readCaFile, readSecret, readText } from "../text_files.ts";
+import { SECRET_FLAGS } from "../connection.ts";
 import { userPath, variable } from "../files.ts";
 import { parseFingerprint, parseScopes } from "../remote_values.ts";
-import { readSecret, readText } from "../text_files.ts";
-
-/** Each has a `-file` form. */
-export const SECRET_FLAGS = ["token", "password", "header"];
 
 /** How the bridge reads the file of each flag that names one. */
 const FILE_READERS: Record<string, (path: string, what: string) => unknown> = {
@@ -24,11 +20,9 @@ const FILE_READERS: Record<string, (path: string, what: string) => unknown> = {
 const NO_SECRETS = "setup puts no secret in an editor's configuration.";
 
 export function bridgeArgs(flags: Flags): string[] {
-  return flags.entries().filter(([name]) => name in EDITOR_FLAGS).flatMap(([name, given]) => {
-    if (!EDITOR_FLAGS[name]?.value) return [`--${name}`];
-    const value = storedValue(flags, name, given);
-    return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
-  });
+  return flags.entries().filter(([name]) => name in EDITOR_FLAGS).flatMap(([name, given]) =>
+    flagWords(name, EDITOR_FLAGS[name]?.value && storedValue(flags, name, given))
+  );
 }
 
 function storedValue(flags: Flags, name: string, value: string): string {

@@ -1,6 +1,6 @@
 /** Words the arguments that an editor's entry had. They were written by hand, so any of them may be a secret. */
 import { EDITOR_FLAGS } from "../bridge_flags.ts";
-import { SECRET_FLAGS } from "./bridge_args.ts";
+import { SECRET_FLAGS } from "../connection.ts";
 
 const HIDDEN = "[hidden]";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseChat } from "../../../src/settings/chat.ts";
+import { parseChat } from "../../../src/settings/bridge_flags.ts";
 
 Deno.test("parseChat: the address is all that follows the first colon", () => {
   assert.deepEqual(parseChat(" Telegram:-100:topic:7 "), { channel: "telegram", to: "-100:topic:7" });

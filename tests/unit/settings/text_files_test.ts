@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { rootCertificates } from "node:tls";
-import { readCaFile } from "../../../src/settings/ca_file.ts";
+import { readCaFile } from "../../../src/settings/text_files.ts";
 import { Workbench } from "../../../harness/mod.ts";
 
 Deno.test("readCaFile() reads PEM, and names DER with the command that converts it", async () => {

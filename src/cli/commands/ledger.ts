@@ -1,0 +1,67 @@
+import type { Command, Job } from "../command.ts";
+import { LEDGER_DIR_FLAG, LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../../settings/ledger.ts";
+import { Failure } from "../../common/errors.ts";
+import { gatewayId } from "../../gateway/target.ts";
+import { parseAddress } from "../../settings/address.ts";
+import type { Flags } from "../../common/flags.ts";
+import type { LedgerAction } from "../jobs/ledger.ts";
+
+const DAY_MS = 86_400_000;
+
+const list: Command = {
+  usage: "ledger list [flags]",
+  about: "Lists the stored threads of every gateway, newest first.",
+  flags: { json: { help: "Print a JSON array" }, ...LEDGER_DIR_FLAG },
+  examples: ["claw-acp ledger list", "claw-acp ledger list --json | jq -r '.[].id'"],
+  operands: 0,
+  plan: (flags) => ledgerJob(flags, { is: "list" }),
+};
+
+const exporting: Command = {
+  usage: "ledger export ID [flags]",
+  about: "Prints a stored thread as Markdown. ID is its id, the start of that, or its gateway key.",
+  flags: {
+    json: { help: "Print its events as JSON" },
+    url: { value: "URL", help: "The gateway, where two have a thread of that id" },
+    ...LEDGER_DIR_FLAG,
+  },
+  examples: ["claw-acp ledger export 3f2a > thread.md"],
+  operands: 1,
+
+  plan(flags) {
+    const [id] = flags.positionals;
+    if (!id) throw new Failure("usage", "ledger export needs a thread's id.", 'Find it with "claw-acp ledger list".');
+    const url = flags.text("url");
+    return ledgerJob(flags, { is: "export", id, gateway: url && gatewayId(parseAddress(url, "--url").href) });
+  },
+};
+
+const prune: Command = {
+  usage: "ledger prune [flags]",
+  about: "Applies the limits now and shrinks the file. The gateway's own history is not touched.",
+  flags: {
+    "older-than": { value: "DAYS", help: "Also forget the threads that were last used before that" },
+    json: { help: "Print the counts as JSON" },
+    ...LEDGER_FLAGS,
+  },
+  examples: ["claw-acp ledger prune --older-than 90", "claw-acp ledger prune --ledger-max-mib 4"],
+  operands: 0,
+
+  plan(flags) {
+    const days = flags.positiveNumber("older-than");
+    return ledgerJob(flags, {
+      is: "prune",
+      limits: ledgerLimits(flags),
+      before: days ? Date.now() - days * DAY_MS : 0,
+    });
+  },
+};
+
+export const LEDGER_COMMANDS = { list, export: exporting, prune };
+
+/** A job that reaches the ledger's folder and nothing else. */
+function ledgerJob(flags: Flags, action: LedgerAction): Job[] {
+  const directory = ledgerDirectory(flags);
+  const input = { directory, json: flags.has("json"), action };
+  return [{ name: "ledger", input, grants: { read: [directory], write: [directory] } }];
+}
