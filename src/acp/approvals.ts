@@ -2,8 +2,8 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { titleOnGateway } from "../gateway/tools/gateway_disk.ts";
-import type { User } from "../gateway/turns/pending_approvals.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
+import type { User } from "../gateway/turns/pending_approvals.ts";
 import { codeBlock, inlineCode } from "../turn/markdown.ts";
 import type { Editor } from "./editor.ts";
 import { terminalContent, textContent } from "./projector.ts";
@@ -34,12 +34,13 @@ export async function chooseApart(
 ): Promise<string | undefined> {
   const chosen = await choose(editor, toolCall, options, signal).catch(() => undefined);
   const refused = options.find(({ optionId }) => optionId === chosen)?.kind.startsWith("reject") ?? true;
-  editor.update({
-    sessionUpdate: "tool_call_update",
-    toolCallId: toolCall.toolCallId,
-    status: refused ? "failed" : "completed",
-  });
+  endRequestCall(editor, toolCall.toolCallId, !refused);
   return chosen;
+}
+
+/** Ends the tool call that a request has made in the editor. */
+export function endRequestCall(editor: Editor, toolCallId: string, isAllowed: boolean): void {
+  editor.update({ sessionUpdate: "tool_call_update", toolCallId, status: isAllowed ? "completed" : "failed" });
 }
 
 /** `ifUnanswered` is what any reply but a choice counts as. */

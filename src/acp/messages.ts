@@ -1,4 +1,4 @@
-/** Prompts as an editor draws them, with their authors. No I/O. */
+/** Prompts with their authors, and sent files, as an editor draws them. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { ContextChanged, PromptBlock, SentFile } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
@@ -44,9 +44,7 @@ export function contextChangeOf({ change }: ContextChanged): string {
     : "The conversation was compacted here: the model has only a summary of the older turns.";
 }
 
-/** A file that the agent sent, in the form that a client draws. No I/O. */
-
-/** `gap` sets it apart from the text before it. */
+/** A file that the agent sent, in the form that a client draws. `gap` sets it apart from the text before it. */
 export function fileContent(file: SentFile, form: PictureForm, gap: string): acp.ContentBlock[] {
   const { data, mimeType } = file;
   const caption = gap + plainMarkdown(captionOf(file)).toWellFormed();

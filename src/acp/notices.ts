@@ -1,4 +1,4 @@
-/** The bridge's own words, in the best form that a client shows. */
+/** The bridge's own words, in the best form that a client shows, and the dividers that set messages apart. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { withLiteralWords } from "../turn/markdown.ts";
 import type { NoticeForm } from "./clients.ts";
@@ -18,8 +18,6 @@ function chunk(sessionUpdate: "agent_message_chunk" | "agent_thought_chunk", tex
   return { sessionUpdate, messageId: crypto.randomUUID(), content: { type: "text", text: text.toWellFormed() } };
 }
 
-/** Keeps messages apart for a client that runs them together whatever their ids. */
-
 type Message = Extract<acp.SessionUpdate, { sessionUpdate: "user_message_chunk" | "agent_message_chunk" }>;
 
 /** An empty thought is not drawn, but ends the Markdown before it, even in the midst of a code block. */
@@ -27,6 +25,7 @@ export function divider(): acp.SessionUpdate {
   return { sessionUpdate: "agent_thought_chunk", messageId: crypto.randomUUID(), content: { type: "text", text: "" } };
 }
 
+/** Keeps messages apart for a client that runs them together whatever their ids. */
 export class Dividers {
   /** The last chunk of a message, unless a thought or a tool call has come after it. */
   #last: Message | undefined;

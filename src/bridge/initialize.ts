@@ -1,6 +1,5 @@
 import type { InitializeRequest, InitializeResponse } from "@agentclientprotocol/sdk/unstable";
-import { PROTOCOL_VERSION } from "../acp/wire/intake.ts";
-import { VERSION } from "../common/version.ts";
+import { initializeResponseOf } from "../acp/initialize.ts";
 import { authMethods } from "./login.ts";
 import type { BridgeSettings } from "./settings.ts";
 
@@ -10,24 +9,12 @@ export function initializeResponse(
   { clientCapabilities }: InitializeRequest,
 ): InitializeResponse {
   return {
-    protocolVersion: PROTOCOL_VERSION,
-    agentInfo: { name: "claw-acp", title: "OpenClaw", version: VERSION },
+    ...initializeResponseOf("OpenClaw", {
+      auth: { logout: {} },
+      sessionCapabilities: { delete: {}, fork: {}, title: {}, additionalDirectories: {} },
+      ...mcp && { mcpCapabilities: { http: true, sse: true } },
+    }),
     authMethods: authMethods(login, clientCapabilities),
     _meta: { steering: { supported: true } },
-    agentCapabilities: {
-      auth: { logout: {} },
-      loadSession: true,
-      promptCapabilities: { image: true, embeddedContext: true },
-      sessionCapabilities: {
-        list: {},
-        resume: {},
-        close: {},
-        delete: {},
-        fork: {},
-        title: {},
-        additionalDirectories: {},
-      },
-      ...mcp && { mcpCapabilities: { http: true, sse: true } },
-    },
   };
 }

@@ -1,6 +1,7 @@
 /** Decides what becomes of one line from the editor. No I/O. */
 import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
 import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
+import { PROTOCOL_VERSION } from "../initialize.ts";
 import { LONGEST_LINE_BYTES, type LongLine } from "./lines.ts";
 
 /** `pass` goes to the SDK, which refuses JSON that is no message. `answer` goes straight back to the editor. */
@@ -35,9 +36,6 @@ function refused({ id, isReply }: Omit<LongLine, "bytes">, message: string): Int
   return isReply ? { pass: frame } : { answer: frame };
 }
 
-/** Repairs what real editors send and the SDK would refuse, wherever the meaning is plain. */
-export const PROTOCOL_VERSION = 1;
-
 type Fields = Record<string, unknown>;
 
 const isFields = (value: unknown): value is Fields => typeof value === "object" && value !== null;
@@ -59,6 +57,7 @@ function mcpServer(server: unknown): unknown {
 
 const OPENS_SESSION = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 
+/** Repairs what real editors send and the SDK would refuse, wherever the meaning is plain. */
 export function normalizeRequest<Message>(message: Message): Message {
   if (!isFields(message)) return message;
   const { method, params = [] } = message;

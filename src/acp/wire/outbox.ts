@@ -1,8 +1,10 @@
 /** Frames on their way to the editor, in order. Whatever gathers during one write goes out together in the next. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { AnyMessage } from "@agentclientprotocol/sdk/unstable";
+import { within } from "../../common/waiting.ts";
 
 const LARGEST_BACKLOG_CHARS = 8 * 2 ** 20;
+/** How long an exit waits for the editor to take the last frames. */
+const FINAL_FLUSH_MS = 250;
 
 export class Outbox {
   /** Called when the editor has stopped reading, so that its owner can stop producing until it has `caughtUp`. */
@@ -11,7 +13,7 @@ export class Outbox {
   readonly #encoder = new TextEncoder();
   #lines = "";
   /** The latest frame, which the next may yet continue. */
-  #last: AnyMessage | undefined;
+  #last: acp.AnyMessage | undefined;
   #draining: Promise<void> | undefined;
   #hasStalled = false;
 
@@ -25,7 +27,7 @@ export class Outbox {
     return this.#broken.promise;
   }
 
-  put(frame: AnyMessage): void {
+  put(frame: acp.AnyMessage): void {
     const joined = this.#last && joinChunks(this.#last, frame);
     if (!joined) this.#seal();
     this.#last = joined ?? frame;
@@ -37,6 +39,10 @@ export class Outbox {
 
   async flush(): Promise<void> {
     await this.#draining;
+  }
+
+  async flushBeforeExit(): Promise<void> {
+    await within(FINAL_FLUSH_MS, this.flush());
   }
 
   #seal(): void {
@@ -64,7 +70,7 @@ export class Outbox {
 const LONGEST_JOINED_CHARS = 64_000;
 
 /** The one frame that says the same as two neighbours, when both are text of one message. */
-export function joinChunks(first: acp.AnyMessage, second: acp.AnyMessage): acp.AnyMessage | undefined {
+function joinChunks(first: acp.AnyMessage, second: acp.AnyMessage): acp.AnyMessage | undefined {
   const [earlier, later] = [textChunkOf(first), textChunkOf(second)];
   if (!earlier || !later || earlier.sessionId !== later.sessionId) return undefined;
   if (earlier.update.messageId !== later.update.messageId || earlier.text.length > LONGEST_JOINED_CHARS) {

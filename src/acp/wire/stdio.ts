@@ -1,11 +1,11 @@
-/** The editor's end of the bridge, as a stream of messages. It imports only types from the SDK. */
+/** The editor's stdio, as a stream of messages. It imports only types from the SDK. */
 import type { AnyMessage, InitializeRequest, InitializeResponse, Stream } from "@agentclientprotocol/sdk/unstable";
 import { intakeOf } from "./intake.ts";
 import { linesOf } from "./lines.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** The SDK is given `initialize` under this id, and its reply is dropped. */
-export const ALREADY_ANSWERED = "_claw-acp/answered";
+const ALREADY_ANSWERED = "_claw-acp/answered";
 
 /**
  * Resolves after the first message. If that is `initialize`, it has been answered with `initializeResponse` by then:
@@ -83,13 +83,12 @@ function isInitialize(message: unknown): message is { id: string | number; param
     (typeof id === "string" || typeof id === "number");
 }
 
-/** Passes the editor's input from one worker to the next, between two lines, with no read left waiting. */
-
 const NEWLINE = 0x0a;
 
 /** All that the next worker has to read before stdin. */
 export type Unread = Uint8Array[];
 
+/** Passes the editor's input from one worker to the next, between two lines, with no read left waiting. */
 export class EditorInput {
   /** Once the editor has sent them. */
   initializeParams: unknown;

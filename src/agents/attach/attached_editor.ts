@@ -1,23 +1,19 @@
 /** Owns the threads that one editor has open on the server's sessions. */
-import * as acp from "@agentclientprotocol/sdk/unstable";
-import type { InitializeResponse } from "@agentclientprotocol/sdk/unstable";
-import * as z from "zod";
-import { type Client, clientOf } from "../../acp/clients.ts";
+import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { Client } from "../../acp/clients.ts";
 import { Editor } from "../../acp/editor.ts";
-import { rpcErrorOf } from "../../acp/front.ts";
-import { PROTOCOL_VERSION } from "../../acp/wire/intake.ts";
+import { Front, type SessionSource } from "../../acp/front.ts";
+import { initializeResponseOf } from "../../acp/initialize.ts";
 import { withLastTextFirst } from "../../acp/prompt.ts";
 import { Failure } from "../../common/errors.ts";
 import { isAbsoluteAnywhere } from "../../common/paths.ts";
-import { VERSION } from "../../common/version.ts";
-import { CHOSEN_THREAD } from "../../turn/meta.ts";
 import { newSessionId } from "../plane/records.ts";
 import { AttachedThread } from "./attached_thread.ts";
-import type { Origin } from "./requests.ts";
+import type { SessionTarget } from "./requests.ts";
 import type { ServerLink } from "./server_link.ts";
 
 /** What the command line says. */
-export interface DeskChoices {
+export interface AttachChoices {
   /** For new sessions. */
   agentId?: string;
   /** The id or label of the session that stands in for a new one. */
@@ -26,47 +22,88 @@ export interface DeskChoices {
   continues?: boolean;
 }
 
-type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "mcpServers" | "additionalDirectories">;
+/** It does not depend on the server. */
+export const initializeResponse = (): acp.InitializeResponse => initializeResponseOf("Coding agents");
 
-export class Desk {
+/** Disposing of it lets go of the sessions. Their runs go on, and their requests stay open. */
+export function attachAgent(server: ServerLink, choices: AttachChoices): Disposable & { app: acp.AgentApp } {
+  const front = new Front({
+    initializeResponse,
+    open: (client, capabilities) => new AttachedEditor(server, choices, client, capabilities),
+  });
+  return { app: front.app, [Symbol.dispose]: () => front.source?.closeAll() };
+}
+
+class AttachedEditor implements SessionSource {
   readonly #threads = new Map<string, AttachedThread>();
 
   constructor(
     private readonly server: ServerLink,
-    private readonly choices: DeskChoices,
+    private readonly choices: AttachChoices,
     private readonly client: acp.AgentContext,
     private readonly capabilities: Client,
   ) {}
 
-  async list(cwd: string | undefined): Promise<acp.ListSessionsResponse> {
+  async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
+    const cwd = request.cwd ?? undefined;
     if (cwd !== undefined) requireAbsolute(cwd);
     return { sessions: await this.server.ask("list", { cwd }) };
   }
 
-  /** The existing session that the command line names, if any. */
-  async chosen(cwd: string): Promise<{ sessionId?: string }> {
+  async chosenThread(cwd: string): Promise<{ sessionId?: string }> {
     const { session, continues } = this.choices;
     if (session !== undefined) return await this.server.ask("find", { session });
     if (!continues) return {};
-    const [latest] = (await this.list(cwd)).sessions;
+    const [latest] = (await this.listSessions({ cwd })).sessions;
     if (latest) return { sessionId: latest.sessionId };
     throw new Failure("not_found", `No coding agent has a session in ${cwd}.`, "Leave out --continue to start one.");
   }
 
   /** Its agent starts with the first prompt: an editor opens a new thread on the way to every old one. */
-  async newSession(request: Opening): Promise<acp.NewSessionResponse> {
+  async newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
     const { cwd } = request;
     requireAbsolute(cwd);
-    const { sessionId: chosen } = await this.chosen(cwd);
-    if (chosen) return { sessionId: chosen, ...await this.open({ ...request, sessionId: chosen }, { replay: false }) };
+    const { sessionId: chosen } = await this.chosenThread(cwd);
+    if (chosen) return { sessionId: chosen, ...await this.resumeSession({ ...request, sessionId: chosen }) };
     await this.server.ask("ping", {});
     const sessionId = newSessionId();
     this.#attach(sessionId, request, { sessionId, spawn: { cwd, agentId: this.choices.agentId } });
     return { sessionId };
   }
 
-  async open(
-    request: Opening & { sessionId: string },
+  loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
+    return this.#open(request, { replay: true });
+  }
+
+  resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
+    return this.#open(request, { replay: false });
+  }
+
+  setOption({ sessionId, configId, value }: acp.SetSessionConfigOptionRequest) {
+    return this.#thread(sessionId).setOption(configId, value);
+  }
+
+  prompt({ sessionId, prompt }: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const blocks = this.capabilities.profile?.sendsContextFirst ? withLastTextFirst(prompt) : prompt;
+    return this.#thread(sessionId).prompt(blocks, signal);
+  }
+
+  cancel(sessionId: string): void {
+    this.#threads.get(sessionId)?.cancel();
+  }
+
+  /** The server's session stays as it is. */
+  closeSession(sessionId: string): void {
+    this.#threads.get(sessionId)?.detach();
+    this.#threads.delete(sessionId);
+  }
+
+  closeAll(): void {
+    for (const sessionId of this.#threads.keys()) this.closeSession(sessionId);
+  }
+
+  async #open(
+    request: acp.ResumeSessionRequest,
     { replay }: { replay: boolean },
   ): Promise<acp.LoadSessionResponse> {
     const found = await this.server.ask("find", { session: request.sessionId });
@@ -75,35 +112,16 @@ export class Desk {
     return { configOptions: thread.configOptions };
   }
 
-  thread(sessionId: string): AttachedThread {
+  #thread(sessionId: string): AttachedThread {
     const thread = this.#threads.get(sessionId);
     if (thread) return thread;
     throw new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
   }
 
-  prompt({ sessionId, prompt }: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
-    const blocks = this.capabilities.profile?.sendsContextFirst ? withLastTextFirst(prompt) : prompt;
-    return this.thread(sessionId).prompt(blocks, signal);
-  }
-
-  cancel(sessionId: string): void {
-    this.#threads.get(sessionId)?.cancel();
-  }
-
-  /** The server's session stays as it is. */
-  leave(sessionId: string): void {
-    this.#threads.get(sessionId)?.detach();
-    this.#threads.delete(sessionId);
-  }
-
-  leaveAll(): void {
-    for (const sessionId of this.#threads.keys()) this.leave(sessionId);
-  }
-
-  #attach(id: string, { mcpServers = [] }: Opening, origin: Origin): AttachedThread {
-    this.leave(id);
+  #attach(id: string, { mcpServers = [] }: { mcpServers?: acp.McpServer[] }, target: SessionTarget): AttachedThread {
+    this.closeSession(id);
     const editor = new Editor(this.client, this.capabilities, id);
-    const thread = new AttachedThread(this.server, editor, origin);
+    const thread = new AttachedThread(this.server, editor, target);
     this.#threads.set(id, thread);
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
@@ -119,59 +137,3 @@ function requireAbsolute(cwd: string): void {
     throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
   }
 }
-
-/** The ACP methods that `agents attach` serves. */
-
-export interface DeskAgent extends Disposable {
-  app: acp.AgentApp;
-}
-
-/** Disposing of it lets go of the sessions. Their runs go on, and their requests stay open. */
-export function deskAgent(server: ServerLink, choices: DeskChoices): DeskAgent {
-  /** The SDK lets no other request through before `initialize`. */
-  let initialized: Desk | undefined;
-  let capabilities: Client = {};
-
-  function served<Params, Reply>(serve: (desk: Desk, params: Params, signal: AbortSignal) => Reply) {
-    return async ({ params, signal }: acp.AgentHandlerContext<Params>): Promise<Awaited<Reply>> => {
-      try {
-        return await serve(initialized!, params, signal);
-      } catch (error) {
-        throw rpcErrorOf(error, [], capabilities.profile);
-      }
-    };
-  }
-
-  const app = acp.agent({ name: "claw-acp" })
-    .onRequest("initialize", ({ params, client }) => {
-      capabilities = clientOf(params);
-      initialized ??= new Desk(server, choices, client, capabilities);
-      return INITIALIZE_RESPONSE;
-    })
-    .onRequest("session/list", served((desk, { cwd }) => desk.list(cwd ?? undefined)))
-    .onRequest("session/new", served((desk, params) => desk.newSession(params)))
-    .onRequest("session/load", served((desk, params) => desk.open(params, { replay: true })))
-    .onRequest("session/resume", served((desk, params) => desk.open(params, { replay: false })))
-    .onRequest("session/close", served((desk, { sessionId }) => desk.leave(sessionId)))
-    .onRequest("session/prompt", served((desk, params, signal) => desk.prompt(params, signal)))
-    .onRequest(
-      "session/set_config_option",
-      served((desk, { sessionId, configId, value }) => desk.thread(sessionId).setOption(configId, value)),
-    )
-    .onRequest(CHOSEN_THREAD, z.object({ cwd: z.string() }), served((desk, { cwd }) => desk.chosen(cwd)))
-    .onNotification("session/cancel", ({ params }) => initialized?.cancel(params.sessionId));
-
-  return { app, [Symbol.dispose]: () => initialized?.leaveAll() };
-}
-
-/** The answer to `initialize`. It does not depend on the server. */
-export const INITIALIZE_RESPONSE: InitializeResponse = {
-  protocolVersion: PROTOCOL_VERSION,
-  agentInfo: { name: "claw-acp", title: "Coding agents", version: VERSION },
-  authMethods: [],
-  agentCapabilities: {
-    loadSession: true,
-    promptCapabilities: { image: true, embeddedContext: true },
-    sessionCapabilities: { list: {}, resume: {}, close: {} },
-  },
-};

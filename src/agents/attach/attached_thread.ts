@@ -6,12 +6,12 @@ import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { Sequence } from "../../common/waiting.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
-import type { Question } from "../plane/records.ts";
+import type { PermissionQuestion } from "../plane/records.ts";
 import { queuedText } from "../plane/wording.ts";
 import { SETTING_KINDS, type Settings } from "../runtime/runtime.ts";
 import { Follower } from "./follower.ts";
 import { titleOf } from "./history.ts";
-import type { Origin } from "./requests.ts";
+import type { SessionTarget } from "./requests.ts";
 import type { ServerLink } from "./server_link.ts";
 
 const SERVER_GONE = new Failure("unreachable", "The server has stopped.", 'Start it with "claw-acp agents serve".');
@@ -22,7 +22,7 @@ export class AttachedThread {
   /** A cancel must not overtake the prompt that it is for. */
   readonly #commands = new Sequence();
   readonly #held = new DisposableStack();
-  #origin: Origin;
+  #target: SessionTarget;
   #attending: { sessionId: string; lock: Disposable } | undefined;
   #prompts = 0;
   /** A run of the editor's own may be in the store before its id is known here, and would be taken for another's. */
@@ -31,18 +31,18 @@ export class AttachedThread {
   #isServed = true;
   #shown = { title: "", options: "[]" };
 
-  constructor(private readonly server: ServerLink, private readonly editor: Editor, origin: Origin) {
-    this.#origin = origin;
+  constructor(private readonly server: ServerLink, private readonly editor: Editor, target: SessionTarget) {
+    this.#target = target;
     this.#follower = new Follower(server.history, editor, (question, answer) => this.#answer(question, answer));
   }
 
   get configOptions(): acp.SessionConfigOption[] {
-    const { sessionId, spawn } = this.#origin;
+    const { sessionId, spawn } = this.#target;
     return spawn ? [] : configOptionsOf(this.server.history.store.settingsOf(sessionId));
   }
 
   catchUp({ replay }: { replay: boolean }): void {
-    this.#follower.showNew(this.#origin.sessionId, replay ? "replay" : "skip");
+    this.#follower.showNew(this.#target.sessionId, replay ? "replay" : "skip");
     this.#attend();
   }
 
@@ -74,14 +74,14 @@ export class AttachedThread {
   cancel(): void {
     this.#isCancelled = true;
     this.#commands.run(async () => {
-      const { sessionId, spawn } = this.#origin;
+      const { sessionId, spawn } = this.#target;
       if (!spawn) await this.server.ask("cancel", { sessionId });
     }).catch((error) => this.editor.notice(`Nothing was cancelled. ${messageOf(error)}`, "warning"));
   }
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
     const { warning } = await this.server.ask("choose", {
-      sessionId: this.#origin.sessionId,
+      sessionId: this.#target.sessionId,
       id,
       value: String(value),
     });
@@ -98,8 +98,8 @@ export class AttachedThread {
   async #submit(prompt: acp.ContentBlock[]): Promise<{ ending: Promise<Ending> }> {
     this.#isSubmitting = true;
     try {
-      const { sessionId, notes } = await this.server.ask("ensure", this.#origin);
-      this.#origin = { sessionId };
+      const { sessionId, notes } = await this.server.ask("ensure", this.#target);
+      this.#target = { sessionId };
       for (const note of notes) this.editor.notice(note, "warning");
       this.#attend();
       const typed = typedText(prompt, this.editor.profile);
@@ -121,11 +121,11 @@ export class AttachedThread {
     return { stopReason: "cancelled" };
   }
 
-  #answer({ id: questionId }: Question, answer: Answer | undefined): void {
+  #answer({ id: questionId }: PermissionQuestion, answer: Answer | undefined): void {
     // A cancel closes the request by itself.
     if (answer === "deny" && this.#isCancelled && this.#prompts > 0) return;
     if (!answer) return void (this.#isCancelled || this.editor.notice(LEFT_OPEN, "warning"));
-    this.server.ask("decide", { sessionId: this.#origin.sessionId, questionId, answer }).then(
+    this.server.ask("decide", { sessionId: this.#target.sessionId, questionId, answer }).then(
       ({ wasOpen }) => wasOpen || this.editor.notice("That request was no longer open.", "warning"),
       (error) => this.editor.notice(`The answer was not taken. ${messageOf(error)}`, "warning"),
     );
@@ -145,9 +145,9 @@ export class AttachedThread {
   #refresh(): void {
     if (this.#isSubmitting || this.#held.disposed) return;
     // The session may have been closed, and resumed from elsewhere.
-    const latest = this.server.history.latest(this.#origin.sessionId);
+    const latest = this.server.history.latest(this.#target.sessionId);
     if (!latest) return;
-    this.#origin = { sessionId: latest.id };
+    this.#target = { sessionId: latest.id };
     this.#attend();
     this.#follower.showNew(latest.id, "live");
     this.#showState(latest.id);
@@ -163,7 +163,7 @@ export class AttachedThread {
 
   /** The server asks an editor only while it would answer, and some answer only during a prompt of their own. */
   #attend(): void {
-    const { sessionId, spawn } = this.#origin;
+    const { sessionId, spawn } = this.#target;
     const answers = this.#prompts > 0 || !["never", "next_prompt"].includes(this.editor.profile.foreignTurns);
     const wanted = answers && !spawn && !this.#held.disposed ? sessionId : undefined;
     if (wanted === this.#attending?.sessionId) return;
@@ -172,14 +172,21 @@ export class AttachedThread {
   }
 }
 
-const NAMES = { model: "Model", mode: "Mode" };
+const SETTING_NAMES = { model: "Model", mode: "Mode" };
 
 /** The editor's pickers for a session's model and mode. */
-export function configOptionsOf(settings: Settings): acp.SessionConfigOption[] {
+function configOptionsOf(settings: Settings): acp.SessionConfigOption[] {
   return SETTING_KINDS.flatMap((kind) => {
     const setting = settings[kind];
     if (!setting?.choices?.length) return [];
     const options = setting.choices.map(({ value, name }) => ({ value, name }));
-    return { type: "select", id: kind, category: kind, name: NAMES[kind], currentValue: setting.current, options };
+    return {
+      type: "select",
+      id: kind,
+      category: kind,
+      name: SETTING_NAMES[kind],
+      currentValue: setting.current,
+      options,
+    };
   });
 }

@@ -4,7 +4,7 @@ import { LiveOutlet } from "../../acp/live_outlet.ts";
 import type { Outlet } from "../../acp/turn_view.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
-import type { Question, Run } from "../plane/records.ts";
+import type { PermissionQuestion, Run } from "../plane/records.ts";
 import { replyTargetOf } from "../plane/runs.ts";
 import type { History } from "./history.ts";
 import { putQuestion } from "./questions.ts";
@@ -29,13 +29,13 @@ export class Follower {
   /** The editor's own runs, each with the prompt that waits for it. */
   readonly #awaited = new Map<string, PromiseWithResolvers<Ending>>();
   #current: Current | undefined;
-  #asked: { question: Question; withdrawn: AbortController } | undefined;
+  #asked: { question: PermissionQuestion; withdrawn: AbortController } | undefined;
 
   /** `onAnswer` gets undefined for a request that the user has put away unanswered. */
   constructor(
     private readonly history: History,
     private readonly editor: Editor,
-    private readonly onAnswer: (question: Question, answer: Answer | undefined) => void,
+    private readonly onAnswer: (question: PermissionQuestion, answer: Answer | undefined) => void,
   ) {
     const { foreignTurns } = editor.profile;
     this.live = foreignTurns === "never" ? undefined : new LiveOutlet(editor, foreignTurns);
@@ -108,7 +108,7 @@ export class Follower {
     if (foreign) this.editor.activity({ turn: id, running: false });
   }
 
-  async #ask({ view, foreign }: Current, question: Question): Promise<void> {
+  async #ask({ view, foreign }: Current, question: PermissionQuestion): Promise<void> {
     if (!foreign && !this.#awaited.has(view.run.id)) return;
     const withdrawn = new AbortController();
     this.#asked = { question, withdrawn };

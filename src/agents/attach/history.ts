@@ -8,7 +8,7 @@ const THREAD = `SELECT b.id FROM acp_sessions AS a JOIN acp_sessions AS b ON ${S
 /** Leaves room in an editor's panel for the agent's name. */
 const LONGEST_TITLE_CHARS = 50;
 
-export interface Thread {
+export interface ThreadSummary {
   /** Its latest session. */
   session: AgentSession;
   /** The start of its first prompt. */
@@ -25,14 +25,14 @@ export class History {
   }
 
   /** The one that was active last comes first. */
-  threads(): Thread[] {
+  threads(): ThreadSummary[] {
     const sql = `SELECT id FROM acp_sessions WHERE rowid IN
       (SELECT max(rowid) FROM acp_sessions GROUP BY agent_id, coalesce(agent_session_id, id))
       ORDER BY active_at DESC, rowid DESC`;
     return this.store.db.all<{ id: string }>(sql).map(({ id }) => this.thread(id));
   }
 
-  thread(sessionId: string): Thread {
+  thread(sessionId: string): ThreadSummary {
     const sql =
       `SELECT substr(prompt, 1, ?) AS text FROM acp_runs WHERE session_id IN (${THREAD}) ORDER BY seq LIMIT 1`;
     const opening = this.store.db.get<{ text: string }>(sql, LONGEST_TITLE_CHARS, sessionId)?.text;
@@ -53,7 +53,7 @@ export class History {
 }
 
 /** One line that tells a thread from the others in an editor's list. */
-export function titleOf({ session: { id, agentId, label }, opening }: Thread): string {
+export function titleOf({ session: { id, agentId, label }, opening }: ThreadSummary): string {
   const firstLine = opening?.trim().split("\n")[0]?.trim();
   return `${label ?? (firstLine || id)} (${agentId})`;
 }

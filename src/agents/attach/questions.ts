@@ -1,11 +1,11 @@
 /** Puts the open permission request of a run to the editor, and withdraws it once it is answered elsewhere. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import { choose } from "../../acp/approvals.ts";
+import { choose, endRequestCall } from "../../acp/approvals.ts";
 import type { Editor } from "../../acp/editor.ts";
 import { diffContent, textContent } from "../../acp/projector.ts";
 import { codeBlock } from "../../turn/markdown.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
-import type { Question } from "../plane/records.ts";
+import type { PermissionQuestion } from "../plane/records.ts";
 import { summaryOf } from "../plane/request_summary.ts";
 
 /**
@@ -14,7 +14,7 @@ import { summaryOf } from "../plane/request_summary.ts";
  */
 export async function putQuestion(
   editor: Editor,
-  question: Question,
+  question: PermissionQuestion,
   drawnCall: string | undefined,
   withdrawn: AbortSignal,
 ): Promise<Answer | "unable" | undefined> {
@@ -26,15 +26,11 @@ export async function putQuestion(
     (chosen) => options.find(({ optionId }) => optionId === chosen)?.optionId ?? ifUnchosen,
     (error) => error instanceof acp.RequestError ? "unable" as const : undefined,
   );
-  if (!drawnCall) {
-    // The request itself has made a call in the editor.
-    const status = answer === "once" || answer === "always" ? "completed" : "failed";
-    editor.update({ sessionUpdate: "tool_call_update", toolCallId: question.id, status });
-  }
+  if (!drawnCall) endRequestCall(editor, question.id, answer === "once" || answer === "always");
   return answer;
 }
 
-function optionsOf({ kind }: Question): (acp.PermissionOption & { optionId: Answer })[] {
+function optionsOf({ kind }: PermissionQuestion): (acp.PermissionOption & { optionId: Answer })[] {
   return [
     { optionId: "once", name: "Allow once", kind: "allow_once" },
     { optionId: "always", name: `For this session, allow all ${kind}`, kind: "allow_always" },
@@ -42,7 +38,7 @@ function optionsOf({ kind }: Question): (acp.PermissionOption & { optionId: Answ
   ];
 }
 
-function shownCall({ call }: Question, { profile }: Editor): Omit<acp.ToolCallUpdate, "toolCallId"> {
+function shownCall({ call }: PermissionQuestion, { profile }: Editor): Omit<acp.ToolCallUpdate, "toolCallId"> {
   const { kind, input: rawInput, locations, diffs = [] } = call;
   const { title, command, plan } = summaryOf(call);
   const script = command === undefined ? undefined : codeBlock(command, "sh");

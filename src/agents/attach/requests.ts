@@ -1,4 +1,4 @@
-/** The server's half of the desk: what an attached editor asks of it, and what the chat is told of that. */
+/** What an attached editor asks of the server, and what the chat is told of that. */
 import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
@@ -10,113 +10,100 @@ import type { Plane } from "../plane/plane.ts";
 import { realFolder } from "../policy/allowlist.ts";
 import { caveatOf } from "../policy/permission_mode.ts";
 import { SETTING_KINDS } from "../runtime/runtime.ts";
+import { type ArgsOf, type Caller, type ResultsOf, VERBS } from "../verbs.ts";
 import { History, titleOf } from "./history.ts";
 
 const LONGEST_QUOTED_CHARS = 600;
 
-export interface Origin {
+/** The session that a thread of the editor stands for. */
+export interface SessionTarget {
   sessionId: string;
   /** Present while the server does not have the session yet. */
   spawn?: { cwd: string; agentId?: string };
 }
 
-class Handlers {
-  readonly #history: History;
-
-  constructor(private readonly plane: Plane, private readonly config: AgentsConfig, private readonly key: string) {
-    this.#history = new History(plane.store);
-  }
-
+const EDITOR_VERBS = {
   /** Shows that a server is there. */
-  ping(_: object): object {
-    return {};
-  }
+  ping: (_: Caller, _args: object) => ({}),
 
   /** The threads in `cwd` and the folders beneath it, closed ones too. */
-  list({ cwd }: { cwd?: string }): { sessionId: string; cwd: string; title: string; updatedAt: string }[] {
+  list({ plane }: Caller, { cwd }: { cwd?: string }) {
     const folder = cwd && (realFolder(cwd) ?? cwd);
-    return this.#history.threads().filter(({ session }) => !folder || pathWithin(folder, session.cwd)).map((thread) => {
+    const threads = new History(plane.store).threads();
+    return threads.filter(({ session }) => !folder || pathWithin(folder, session.cwd)).map((thread) => {
       const { id, cwd, activeAt } = thread.session;
       return { sessionId: id, cwd, title: titleOf(thread), updatedAt: new Date(activeAt).toISOString() };
     });
-  }
+  },
 
-  find({ session }: { session: string }): Origin {
-    return { sessionId: this.#history.latest(this.plane.find(session).id)!.id };
-  }
+  find: ({ plane }: Caller, { session }: { session: string }): SessionTarget => (
+    { sessionId: new History(plane.store).latest(plane.find(session).id)!.id }
+  ),
 
   /** Gives the open session in which a thread goes on, which it starts or resumes if there is none. */
-  ensure({ sessionId, spawn }: Origin): { sessionId: string; notes: string[] } {
-    const { plane, config, key } = this;
-    const latest = this.#history.latest(sessionId);
+  ensure(caller: Caller & { config: AgentsConfig }, { sessionId, spawn }: SessionTarget) {
+    const { plane, config } = caller;
+    const latest = new History(plane.store).latest(sessionId);
     if (latest && !latest.closing) return { sessionId: latest.id, notes: [] };
     const request = spawn && !latest ? { ...spawn, id: sessionId } : { resumeSessionId: latest?.id ?? sessionId };
-    const { id, agentId, cwd } = plane.find(plane.spawn(key, { ...request, mode: "persistent" }).sessionId);
+    const { id, agentId, cwd } = plane.find(VERBS.spawn(caller, { ...request, mode: "persistent" }).sessionId);
     const notes = [latest && `This session was closed, and goes on as ${id}.`, caveatOf(config, agentId, cwd)];
     return { sessionId: id, notes: notes.filter((note) => note !== undefined) };
-  }
+  },
 
   /** `typed` is what the user is known to have typed, which is all of the prompt that a chat is shown. */
-  prompt(
-    { sessionId, prompt, typed = "" }: { sessionId: string; prompt: ContentBlock[]; typed?: string },
-  ): { runId: string; ahead: number } {
-    const { plane, plane: { store } } = this;
-    const text = prompt.flatMap((block) => block.type === "text" ? block.text : []).join("\n");
+  prompt(caller: Caller, { sessionId, prompt, typed }: { sessionId: string; prompt: ContentBlock[]; typed?: string }) {
+    const { plane: { store }, key } = caller;
+    const task = prompt.flatMap((block) => block.type === "text" ? block.text : []).join("\n");
     const attachments = prompt.filter(({ type }) => type !== "text");
-    return store.once(`${this.key} told`, () => {
+    return store.once(`${key} told`, () => {
       const ahead = store.unfinishedRuns(sessionId);
-      const { runId } = plane.prompt(this.key, sessionId, text, undefined, attachments);
-      this.#tellChat(sessionId, askedAtTheDesk(store.mask(typed), attachments.length));
+      const { runId } = VERBS.prompt(caller, { session: sessionId, task, attachments });
+      const conversation = store.bindingOf(sessionId)?.conversation;
+      const text = askedText(store.mask(typed ?? ""), attachments.length);
+      if (conversation) store.append({ sessionId, conversation }, { type: "note", text });
       return { runId, ahead };
     });
-  }
+  },
 
-  cancel({ sessionId }: { sessionId: string }): object {
-    return this.plane.cancel(this.key, sessionId);
-  }
+  cancel: (caller: Caller, { sessionId }: { sessionId: string }) => VERBS.cancel(caller, { session: sessionId }),
 
-  choose({ sessionId, id, value }: { sessionId: string; id: string; value: string }): { warning?: string } {
+  choose(caller: Caller, { sessionId, id, value }: { sessionId: string; id: string; value: string }) {
     const kind = SETTING_KINDS.find((each) => each === id);
-    if (kind) return this.plane.choose(this.key, sessionId, kind, value);
+    if (kind) return VERBS.choose(caller, { session: sessionId, kind, value });
     throw new Failure("invalid", `There is no option "${id}".`, `Use one of: ${SETTING_KINDS.join(", ")}.`);
-  }
+  },
 
-  decide(
-    { sessionId, questionId, answer }: { sessionId: string; questionId: string; answer: Answer },
-  ): { wasOpen: boolean } {
-    const { plane, plane: { store } } = this;
-    return store.once(`${this.key} told`, () => {
-      const asked = plane.answerFromDesk(this.key, sessionId, questionId, answer);
+  decide({ plane, key }: Caller, args: { sessionId: string; questionId: string; answer: Answer }) {
+    const { sessionId, questionId, answer } = args;
+    return plane.store.once(`${key} told`, () => {
+      const asked = plane.answerFromEditor(key, sessionId, questionId, answer);
       if (asked?.conversation) {
-        const text = `${answer === "deny" ? "Denied" : "Approved"} at the desk: ${inlineCode(asked.title)}`;
-        store.append({ sessionId, conversation: asked.conversation }, { type: "note", text });
+        const text = `${answer === "deny" ? "Denied" : "Approved"} in the editor: ${inlineCode(asked.title)}`;
+        plane.store.append({ sessionId, conversation: asked.conversation }, { type: "note", text });
       }
       return { wasOpen: asked !== null };
     });
-  }
+  },
+};
 
-  #tellChat(sessionId: string, text: string): void {
-    const conversation = this.plane.store.bindingOf(sessionId)?.conversation;
-    if (conversation) this.plane.store.append({ sessionId, conversation }, { type: "note", text });
-  }
-}
-
-function askedAtTheDesk(text: string, attachments: number): string {
+function askedText(text: string, attachments: number): string {
   const quoted = shortened(text, LONGEST_QUOTED_CHARS);
   const attached = attachments === 0 ? "" : `, with ${attachments} ${attachments === 1 ? "attachment" : "attachments"}`;
-  return `Asked at the desk${attached}${quoted.trim() ? `:\n${codeBlock(quoted)}` : "."}`;
+  return `Asked in the editor${attached}${quoted.trim() ? `:\n${codeBlock(quoted)}` : "."}`;
 }
 
-export type DeskVerb = keyof Handlers;
-export type DeskArgs = { [Verb in DeskVerb]: Parameters<Handlers[Verb]>[0] };
-export type DeskResults = { [Verb in DeskVerb]: ReturnType<Handlers[Verb]> };
+export type EditorVerb = keyof typeof EDITOR_VERBS;
+export type EditorArgs = ArgsOf<typeof EDITOR_VERBS>;
+export type EditorResults = ResultsOf<typeof EDITOR_VERBS>;
 
-export interface DeskRequest<Verb extends DeskVerb = DeskVerb> {
+export interface EditorRequest<Verb extends EditorVerb = EditorVerb> {
+  /** An editor and a server of different releases meet in the mailbox, so this field keeps its name. */
   desk: Verb;
-  args: DeskArgs[Verb];
+  args: EditorArgs[Verb];
   key: string;
 }
 
-export function answerDesk(plane: Plane, config: AgentsConfig, { desk, args, key }: DeskRequest): unknown {
-  return new Handlers(plane, config, `desk:${key}`)[desk](args as never);
+export function answerEditor(plane: Plane, config: AgentsConfig, { desk: verb, args, key }: EditorRequest): unknown {
+  return EDITOR_VERBS[verb]({ plane, config, key: `editor:${key}` }, args as never);
 }

@@ -5,12 +5,12 @@ import { askServer } from "../server/mailbox.ts";
 import { isServerRunning } from "../server/state_folder.ts";
 import { Attendance } from "./attendance.ts";
 import { History } from "./history.ts";
-import type { DeskArgs, DeskRequest, DeskResults, DeskVerb } from "./requests.ts";
+import type { EditorArgs, EditorRequest, EditorResults, EditorVerb } from "./requests.ts";
 
 const POLL_MS = 40;
 
 export interface ServerLink {
-  ask<Verb extends DeskVerb>(verb: Verb, args: DeskArgs[Verb]): Promise<DeskResults[Verb]>;
+  ask<Verb extends EditorVerb>(verb: Verb, args: EditorArgs[Verb]): Promise<EditorResults[Verb]>;
   /** Only for use once the server has answered, since opening the store would migrate it under an older one. */
   readonly history: History;
   attend(sessionId: string): Disposable;
@@ -23,9 +23,9 @@ export class FolderLink implements ServerLink {
 
   constructor(private readonly directory: string) {}
 
-  async ask<Verb extends DeskVerb>(desk: Verb, args: DeskArgs[Verb]): Promise<DeskResults[Verb]> {
-    const request: DeskRequest<Verb> = { desk, args, key: crypto.randomUUID() };
-    return await askServer(this.directory, request) as DeskResults[Verb];
+  async ask<Verb extends EditorVerb>(verb: Verb, args: EditorArgs[Verb]): Promise<EditorResults[Verb]> {
+    const request: EditorRequest<Verb> = { desk: verb, args, key: crypto.randomUUID() };
+    return await askServer(this.directory, request) as EditorResults[Verb];
   }
 
   get history(): History {

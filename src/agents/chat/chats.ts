@@ -5,7 +5,7 @@ import { pause, within } from "../../common/waiting.ts";
 import { receivedFileFetcher } from "../../gateway/files/received.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
-import type { Check } from "../check.ts";
+import type { Check } from "../verbs.ts";
 import { Binder, peerNameOf, requireChatAccess } from "./binding/binder.ts";
 import { ManualBindings } from "./binding/manual_bindings.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -14,7 +14,7 @@ import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
 import { Outcomes } from "./tools/outcomes.ts";
 import { ThreadSpawns } from "./tools/thread_spawns.ts";
-import { CALL_TOOL, ToolNode } from "./tools/tool_node.ts";
+import { type Invocation, ToolNode } from "./tools/tool_node.ts";
 import { publishedTools, Tools } from "./tools/tools.ts";
 import { ConversationWorkers } from "./workers.ts";
 
@@ -59,17 +59,17 @@ export class Chats implements AsyncDisposable {
     this.bindings = new ManualBindings(context, this.#binder, this.#workers);
     this.#threads = new ThreadSpawns(context, this.#binder);
     const tools = new Tools(context, this.#threads);
-    this.#node = new ToolNode({
-      ...{ target, directory, operator: gateway, pool: "agents-node", about: "coding agents", commands: [CALL_TOOL] },
-      serve: (call) => tools.serve(call),
-      // The link logs each call. What matters of it comes back as a failure to set up.
-      log: (line) => line.startsWith("node: ") || log(line),
-    });
+    const serve = (call: Invocation) => tools.serve(call);
+    this.#node = new ToolNode({ target, directory, operator: gateway, tools: publishedTools(config), serve, log });
     this.#listening.use(gateway.listen({ onOnline: () => this.#setUp(), onOffline: () => this.#setup.abort() }));
   }
 
   checks(): Promise<Check[]> {
-    return chatChecks(this.#context, () => this.#publish(), (conversation) => this.#workers.problemAt(conversation));
+    return chatChecks(
+      this.#context,
+      () => this.#node.publish(),
+      (conversation) => this.#workers.problemAt(conversation),
+    );
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -84,7 +84,7 @@ export class Chats implements AsyncDisposable {
     const steps: SetupStep[] = [
       ["follow the chats", () => this.#workers.follow().then(() => requireChatAccess(gateway))],
       ["configure the gateway", () => this.options.configureGateway && this.#binder.ready()],
-      ["publish the tools", () => this.#publish()],
+      ["publish the tools", () => this.#node.publish()],
       ["make the threads that are owed", () => this.#threads.resume()],
       ["drop old bindings", () => this.#binder.dropUnconfigured()],
       ...config.bindings.map((
@@ -94,11 +94,6 @@ export class Chats implements AsyncDisposable {
     this.#setup.abort();
     this.#setup = new AbortController();
     return runSetupSteps(steps, log, this.#setup.signal);
-  }
-
-  async #publish(): Promise<void> {
-    await this.#node.ready();
-    await this.#node.publish(publishedTools(this.#context.config));
   }
 }
 

@@ -1,7 +1,7 @@
 /** What `agents doctor` says of the chat side. */
 import { Failure, messageOf } from "../../common/errors.ts";
 import { readConfig } from "../../gateway/configuration.ts";
-import type { Check } from "../check.ts";
+import type { Check } from "../verbs.ts";
 import { isEntryFor, peerNameOf, requireChatAccess } from "./binding/binder.ts";
 import { ensureProvider, isSilent, requireSafePin } from "./binding/silence.ts";
 import type { ChatContext } from "./context.ts";
@@ -28,10 +28,10 @@ export async function chatChecks(
   await check("senders", async () => {
     const owners = (await readConfig(gateway)).config.commands?.ownerAllowFrom?.length ?? 0;
     const listed = config.allowSenders.length;
-    if (owners + listed > 0) return `Heard in chats: ${owners} as owners, ${listed} in acp.allowSenders.`;
+    if (owners + listed > 0) return `Allowed in chats: ${owners} as owners, ${listed} in acp.allowSenders.`;
     throw new Failure(
       "failed",
-      "No one in a chat is heard.",
+      "No sender in a chat is allowed.",
       "Set the gateway's commands.ownerAllowFrom, or acp.allowSenders.",
     );
   });

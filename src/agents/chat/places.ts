@@ -7,7 +7,7 @@ import { Failure } from "../../common/errors.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 
 /** A conversation that can be bound. */
-export interface Place {
+export interface ChatPlace {
   channel: "telegram" | "discord";
   chat: string;
   thread?: string;
@@ -19,7 +19,7 @@ const PEERS = [
 ] as const;
 
 /** `name` is a session key, or `<channel>:<peer>`. */
-export function placeOf(name: string): Place | undefined {
+export function placeOf(name: string): ChatPlace | undefined {
   const peer = name.trim().toLowerCase().replace(/^agent:[^:]+:/, "");
   for (const [channel, form] of PEERS) {
     const [, chat, thread] = peer.match(form) ?? [];
@@ -27,7 +27,7 @@ export function placeOf(name: string): Place | undefined {
   }
 }
 
-export function bindablePlace(name: string): Place {
+export function bindablePlace(name: string): ChatPlace {
   const place = placeOf(name);
   if (place) return place;
   const isDirect = /^telegram:\d|:(main$|direct:|dm:|user:)/i.test(name.trim());
@@ -38,13 +38,13 @@ export function bindablePlace(name: string): Place {
   );
 }
 
-export function keyOfPlace({ channel, chat, thread }: Place, agentId: string): string {
+export function keyOfPlace({ channel, chat, thread }: ChatPlace, agentId: string): string {
   const [kind, part] = channel === "telegram" ? ["group", "topic"] : ["channel", "thread"];
   return `agent:${agentId}:${channel}:${kind}:${chat}${thread ? `:${part}:${thread}` : ""}`;
 }
 
 /** Whether `key` is the session key of `place`, under any of the gateway's agents. */
-export function isKeyOf(place: Place, key: string): boolean {
+export function isKeyOf(place: ChatPlace, key: string): boolean {
   return key === keyOfPlace(place, agentOfKey(key) ?? "");
 }
 

@@ -247,7 +247,7 @@ export function recover({ store, runtime }: PlaneContext): void {
 }
 
 /** Records that a session's agent is gone, and ends the run that it leaves. */
-export function abandon(store: Store, id: string, message: string): void {
+function abandon(store: Store, id: string, message: string): void {
   store.atomically(() => {
     store.setProcess(id, null);
     const [run] = store.runs(id, "running");

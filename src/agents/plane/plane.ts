@@ -156,7 +156,7 @@ export class Plane {
   }
 
   /** Answers one request of a session, wherever it was put. Gives it, or null if it is no longer open. */
-  answerFromDesk(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
+  answerFromEditor(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
     return this.#command(key, () => {
       const permissions = this.#actors.get(this.find(session).id)?.permissions;
       if (permissions?.openId !== questionId) return null;

@@ -65,7 +65,7 @@ export interface RequestSummary {
 }
 
 /** The permission request that a run waits on. */
-export interface Question {
+export interface PermissionQuestion {
   id: string;
   call: ToolCall;
   /** The agent's own id for the call. */
@@ -98,11 +98,10 @@ export interface StoredEvent {
   event: PlaneEvent;
 }
 
-/** Every transition of a session and of a run. The store makes no other. */
-
 export type SessionState = "creating" | "idle" | "running" | "cancelling" | "error" | "closed";
 export type RunState = "queued" | "running" | "completed" | "failed" | "cancelled";
 
+/** Every transition of a session, and below of a run. The store makes no other. */
 export const SESSION_TRANSITIONS: Record<SessionState, readonly SessionState[]> = {
   creating: ["idle", "error"],
   idle: ["running", "closed"],

@@ -34,11 +34,9 @@ export function validateChoice(
   throw new Failure("invalid", reason, remedy);
 }
 
-export function isUsable(config: AgentsConfig, agentId: string, kind: SettingKind, value: string): boolean {
+function isUsable(config: AgentsConfig, agentId: string, kind: SettingKind, value: string): boolean {
   return kind !== "mode" || (askingOf(config, agentId)?.modes?.includes(value) ?? true);
 }
-
-/** Keeps one session's agent in the model and mode that are stored, and out of any mode in which it would not ask. */
 
 /** What the session's actor does for it. */
 export interface KeeperHooks {
@@ -50,6 +48,7 @@ export interface KeeperHooks {
   isUntried(): boolean;
 }
 
+/** Keeps one session's agent in the model and mode that are stored, and out of any mode in which it would not ask. */
 export class SettingsKeeper {
   constructor(
     private readonly context: PlaneContext,

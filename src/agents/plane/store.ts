@@ -7,8 +7,8 @@ import {
   type AgentSession,
   type Binding,
   type NewBinding,
+  type PermissionQuestion,
   type PlaneEvent,
-  type Question,
   type Run,
   RUN_TRANSITIONS,
   type RunState,
@@ -189,13 +189,13 @@ export class Store {
     this.db.run("UPDATE acp_runs SET attachments = ? WHERE id = ?", JSON.stringify(attachments), runId);
   }
 
-  questionOf(runId: string): Question | undefined {
+  questionOf(runId: string): PermissionQuestion | undefined {
     const sql = "SELECT question FROM acp_runs WHERE id = ? AND state = 'running' AND question NOT NULL";
     const row = this.db.get<{ question: string }>(sql, runId);
     return row && JSON.parse(row.question);
   }
 
-  setQuestion(runId: string, question: Question | undefined): void {
+  setQuestion(runId: string, question: PermissionQuestion | undefined): void {
     const json = question ? maskedJson(question, this.mask) : null;
     this.atomically(() => this.db.run("UPDATE acp_runs SET question = ? WHERE id = ?", json, runId), {
       durable: false,

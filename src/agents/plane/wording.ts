@@ -1,4 +1,4 @@
-/** The words about a session that chats and the desk share. */
+/** The words about a session that chats, the command line and the attached editor share. */
 import type { TurnEvent } from "../../turn/events.ts";
 import { inlineCode } from "../../turn/markdown.ts";
 import { changesText } from "../changes/changes.ts";
@@ -24,7 +24,10 @@ export function asTurnEvent({ event, conversation }: StoredEvent): TurnEvent | u
     case "note":
       return { type: "status", text: event.text };
     case "permission_asked":
-      return { type: "status", text: `Asking ${conversation ? "in its conversation" : "at the desk"}: ${event.title}` };
+      return {
+        type: "status",
+        text: `Asking ${conversation ? "in its conversation" : "in the attached editor"}: ${event.title}`,
+      };
     case "changes":
       return { type: "status", text: changesText(event.changes) };
     case "stop_requested":

@@ -26,6 +26,7 @@ const CANCEL_DEADLINE_MS = 10_000;
 const DESCENDANTS_POLL_MS = 2_000;
 /** An agent's stdout closes a moment before its exit status is known. */
 const EXIT_WAIT_MS = 1_000;
+const STDERR_LINES = 5;
 
 interface Agent {
   client: AgentClient;
@@ -235,18 +236,14 @@ async function explained(agent: Agent, error: unknown): Promise<string | undefin
   return crashText(await process.exited, process.stderrTail);
 }
 
-/** Says why an agent has failed, and what to do about it. No I/O. */
-
-const STDERR_LINES = 5;
-
-export function crashText({ code, signal }: Deno.CommandStatus, stderr: string): string {
+function crashText({ code, signal }: Deno.CommandStatus, stderr: string): string {
   const how = signal ? `was ended by ${signal}` : `exited with status ${code}`;
   const lines = stderr.split(/\r?\n/).filter((line) => line.trim()).slice(-STDERR_LINES);
   return [`The agent has gone away: it ${how}.`, ...lines].join("\n");
 }
 
 /** `offered` is the agent's own description of each way to sign in. */
-export function signInText({ signIn }: AgentEntry, offered: string[]): string {
+function signInText({ signIn }: AgentEntry, offered: string[]): string {
   const ways = offered.length > 0 ? ` It offers: ${offered.join("; ")}.` : "";
   const remedy = signIn ? `Run "${signIn}" as the server's user` : "Sign in to it as the server's user";
   return `The agent is not signed in. ${remedy}, or give it an API key in acp.agents.ID.env.${signIn ? "" : ways}`;

@@ -5,10 +5,9 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { Attendance } from "../attach/attendance.ts";
-import { answerDesk, type DeskRequest } from "../attach/requests.ts";
+import { answerEditor, type EditorRequest } from "../attach/requests.ts";
 import { ChangeTracker } from "../changes/tracker.ts";
 import { Chats } from "../chat/chats.ts";
-import type { Check } from "../check.ts";
 import type { AgentsConfig } from "../config/config.ts";
 import { Plane } from "../plane/plane.ts";
 import { Retention } from "../plane/retention.ts";
@@ -17,11 +16,14 @@ import { Store } from "../plane/store.ts";
 import { caveatsOf } from "../policy/permission_mode.ts";
 import { canReap } from "../runtime/orphans.ts";
 import { StdioRuntime } from "../runtime/stdio_runtime.ts";
-import { answerRequest, type Request } from "../verbs.ts";
+import { answerRequest, type Check, type Request } from "../verbs.ts";
 import { answerMail } from "./mailbox.ts";
 import { lockStateFolder, pinGateway } from "./state_folder.ts";
 
 const SWEEP_MS = 1_000;
+const PRUNE_MS = 60_000;
+/** The link itself gives up when it is refused, but someone may yet approve this device. */
+const RETRY_REFUSED_MS = 30_000;
 
 export interface ServerSettings {
   target: GatewayTarget;
@@ -66,9 +68,9 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   }
   for (const warning of [...settings.warnings, ...caveatsOf(config)]) log(warning);
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
-  const answer = async (request: Request | DeskRequest) =>
+  const answer = async (request: Request | EditorRequest) =>
     "desk" in request
-      ? answerDesk(plane, config, request)
+      ? answerEditor(plane, config, request)
       : await answerRequest({ plane, bindings: chats.bindings, checks }, request);
   await answerMail(directory, answer, log, stop);
 }
@@ -104,11 +106,7 @@ function checkResult(name: string, detailIfOk: string, fault: string | false): C
 }
 
 /** Keeps trying to reach the gateway, and logs when it comes, and why it is away. */
-
-/** The link itself gives up when it is refused, but someone may yet approve this device. */
-const RETRY_REFUSED_MS = 30_000;
-
-export function stayConnected(gateway: Gateway, log: (message: string) => void): Disposable {
+function stayConnected(gateway: Gateway, log: (message: string) => void): Disposable {
   let lastFault: string | undefined;
   let retry: ReturnType<typeof setTimeout> | undefined;
   const connect = () => void gateway.ready().catch(() => {});
@@ -133,10 +131,8 @@ export function stayConnected(gateway: Gateway, log: (message: string) => void):
   };
 }
 
-const PRUNE_MS = 60_000;
-
 /** States the rule at once, applies it from a minute later on, and logs all that it deletes. */
-export function keepPruning(retention: Retention, attendance: Attendance, log: (message: string) => void): Disposable {
+function keepPruning(retention: Retention, attendance: Attendance, log: (message: string) => void): Disposable {
   log(retention.describe());
   const timer = setInterval(() => {
     try {

@@ -1,8 +1,7 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
-import { STEERED } from "../../agents/chat/inbound/commands.ts";
 import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
-import type { Results, Verb } from "../../agents/verbs.ts";
+import { NO_SESSIONS, noChoiceOf, type Results, STEERED, type Verb } from "../../agents/verbs.ts";
 import { oneLine } from "../../terminal/inert.ts";
 
 const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
@@ -11,11 +10,11 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
   steer: ({ sessionId, steering }) => `Session ${sessionId}: ${STEERED[steering]}`,
   setting: ({ kind, value, choices }) =>
     value === null
-      ? `The agent has offered no choice of ${kind}.`
+      ? noChoiceOf(kind)
       : aligned(choices.map((each) => [each.value === value ? "*" : "", each.value, each.name])),
   choose: ({ sessionId, kind, value, warning = "" }) =>
     oneLine(`From the next task on, the ${kind} of session ${sessionId} is ${value}. ${warning}`.trim()),
-  status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : "No session is open.",
+  status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : NO_SESSIONS,
   diff: aboutDiff,
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
@@ -38,7 +37,8 @@ export function sessionInFull(session: SessionReport): string {
     sessionTable([session]),
     aligned(statusFieldsOf(session)),
     session.agentSessionId && ownId(session.agentSessionId),
-    asking && `Asking ${asking.conversation ? `in ${asking.conversation}` : "at the desk"}: ${oneLine(asking.title)}`,
+    asking &&
+    `Asking ${asking.conversation ? `in ${asking.conversation}` : "in the attached editor"}: ${oneLine(asking.title)}`,
     error && `Error: ${oneLine(error)}`,
     lastRun?.answer.trim(),
   ].filter(Boolean).join("\n\n");

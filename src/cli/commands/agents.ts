@@ -1,12 +1,12 @@
 /** The commands that talk to a running `agents serve`. They reach its state folder and nothing else. */
 import { realFolder } from "../../agents/policy/allowlist.ts";
 import type { SettingKind } from "../../agents/runtime/runtime.ts";
-import type { Order } from "../../agents/verbs.ts";
+import type { Args, Order, Verb } from "../../agents/verbs.ts";
 import { Failure } from "../../common/errors.ts";
-import type { Command, Job } from "../command.ts";
 import type { Flags, FlagTable } from "../../common/flags.ts";
 import { userPath } from "../../settings/files.ts";
 import { ledgerDirectory } from "../../settings/ledger.ts";
+import type { Command, Job } from "../command.ts";
 
 const MODES = ["run", "persistent"] as const;
 
@@ -38,6 +38,24 @@ function operand(flags: Flags, index: number, name: string): string {
   const word = flags.operand(index, name);
   if (word) return word;
   throw new Failure("usage", `${name} is missing.`, "See this command's --help.");
+}
+
+/** A command whose operands are all required. `operands` names them in order, each by the argument that it becomes. */
+function commandOf<Name extends Verb>(
+  verb: Name,
+  operands: { [Field in keyof Args[Name]]: string },
+  help: Pick<Command, "about" | "flags" | "examples">,
+): Command {
+  const named = Object.entries(operands as Record<string, string>);
+  return {
+    ...help,
+    usage: ["agents", verb, ...named.map(([, name]) => name), "[flags]"].join(" "),
+    operands: named.length,
+    plan(flags) {
+      const args = named.map(([field, name], index) => [field, operand(flags, index, name.replace("|", " or "))]);
+      return job(flags, { verb, args: Object.fromEntries(args) });
+    },
+  };
 }
 
 const spawn: Command = {
@@ -73,26 +91,18 @@ const spawn: Command = {
   },
 };
 
-const prompt: Command = {
-  usage: "agents prompt SESSION TASK [flags]",
+const prompt = commandOf("prompt", { session: "SESSION", task: "TASK" }, {
   about: `Queues a task for a persistent session. ${ABOUT_SESSION}\n${ABOUT_WAITING}`,
   flags: TASK_FLAGS,
   examples: ['claw-acp agents prompt review "Now add a test" --wait', "git diff | claw-acp agents prompt review -"],
-  operands: 2,
-  plan: (flags) =>
-    job(flags, { verb: "prompt", args: { session: operand(flags, 0, "SESSION"), task: operand(flags, 1, "TASK") } }),
-};
+});
 
-const steer: Command = {
-  usage: "agents steer SESSION TEXT [flags]",
+const steer = commandOf("steer", { session: "SESSION", task: "TEXT" }, {
   about: `Redirects the running task, or queues TEXT as a task if none is running. ${ABOUT_SESSION}\n` +
     "An agent that takes no words while it works is interrupted, and goes on with these. A TEXT of - is read from stdin.",
   flags: TASK_FLAGS,
   examples: ['claw-acp agents steer review "Leave the tests as they are"'],
-  operands: 2,
-  plan: (flags) =>
-    job(flags, { verb: "steer", args: { session: operand(flags, 0, "SESSION"), task: operand(flags, 1, "TEXT") } }),
-};
+});
 
 const settingCommand = (kind: SettingKind, what: string, example: string): Command => ({
   usage: `agents ${kind} SESSION [NAME] [flags]`,
@@ -127,36 +137,26 @@ const status: Command = {
   plan: (flags) => job(flags, { verb: "status", args: { session: flags.operand(0, "SESSION") } }),
 };
 
-const diff: Command = {
-  usage: "agents diff SESSION [flags]",
+const diff = commandOf("diff", { session: "SESSION" }, {
   about: `Prints the diff of a session's last run that changed files. ${ABOUT_SESSION}\n` +
     "The session's folder must be in a git repository.",
   flags: READING_FLAGS,
   examples: ["claw-acp agents diff review", "claw-acp agents diff review > review.diff"],
-  operands: 1,
-  plan: (flags) => job(flags, { verb: "diff", args: { session: operand(flags, 0, "SESSION") } }),
-};
+});
 
-const cancel: Command = {
-  usage: "agents cancel SESSION [flags]",
+const cancel = commandOf("cancel", { session: "SESSION" }, {
   about: `Cancels a session's running and queued tasks. ${ABOUT_SESSION}`,
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents cancel review"],
-  operands: 1,
-  plan: (flags) => job(flags, { verb: "cancel", args: { session: operand(flags, 0, "SESSION") } }),
-};
+});
 
-const close: Command = {
-  usage: "agents close SESSION [flags]",
+const close = commandOf("close", { session: "SESSION" }, {
   about: `Cancels a session's tasks, ends its agent and unbinds it. ${ABOUT_SESSION}`,
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents close review"],
-  operands: 1,
-  plan: (flags) => job(flags, { verb: "close", args: { session: operand(flags, 0, "SESSION") } }),
-};
+});
 
-const bind: Command = {
-  usage: "agents bind SESSION CONVERSATION [flags]",
+const bind = commandOf("bind", { session: "SESSION", conversation: "CONVERSATION" }, {
   about: `Gives a conversation to a persistent session. ${ABOUT_SESSION}\n` +
     "CONVERSATION is telegram:CHAT:topic:TOPIC, discord:CHANNEL, or a session key of the gateway.",
   flags: ACTING_FLAGS,
@@ -164,30 +164,19 @@ const bind: Command = {
     "claw-acp agents bind review telegram:-100123:topic:7",
     "claw-acp agents bind review discord:123456789012345678",
   ],
-  operands: 2,
-  plan(flags) {
-    const args = { session: operand(flags, 0, "SESSION"), conversation: operand(flags, 1, "CONVERSATION") };
-    return job(flags, { verb: "bind", args });
-  },
-};
+});
 
-const unbind: Command = {
-  usage: "agents unbind SESSION|CONVERSATION [flags]",
+const unbind = commandOf("unbind", { bound: "SESSION|CONVERSATION" }, {
   about: "Gives a bound conversation back to the gateway's own agent. The session stays open.",
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents unbind review", "claw-acp agents unbind telegram:-100123:topic:7"],
-  operands: 1,
-  plan: (flags) => job(flags, { verb: "unbind", args: { bound: operand(flags, 0, "SESSION or CONVERSATION") } }),
-};
+});
 
-const doctor: Command = {
-  usage: "agents doctor [flags]",
+const doctor = commandOf("doctor", {}, {
   about: "Checks the running server, its agents and its gateway, and says how to mend what fails.",
   flags: READING_FLAGS,
   examples: ["claw-acp agents doctor", "claw-acp agents doctor --json | jq '.checks[] | select(.ok | not)'"],
-  operands: 0,
-  plan: (flags) => job(flags, { verb: "doctor", args: {} }),
-};
+});
 
 export const AGENT_COMMANDS = {
   spawn,

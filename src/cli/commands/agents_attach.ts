@@ -4,7 +4,7 @@ import { ledgerDirectory } from "../../settings/ledger.ts";
 import type { Command } from "../command.ts";
 import { STATE_FLAG } from "./agents.ts";
 
-export const ATTACH_FLAGS: FlagTable = {
+const ATTACH_FLAGS: FlagTable = {
   agent: { value: "ID", help: "The coding agent for new sessions (default: acp.defaultAgent)" },
   session: { value: "SESSION", help: "Go on with the session that has this id or label, in place of a new one" },
   continue: { short: "c", help: "Go on with the working folder's latest session, in place of a new one" },

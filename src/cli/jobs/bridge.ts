@@ -17,8 +17,6 @@ import { onStopSignal, serveAsWorker } from "../worker.ts";
 const IMPORT_TIMEOUT_MS = 10_000;
 /** Time for the challenge of a gateway nearby. */
 const HEAD_START_MS = 50;
-/** How long an exit waits for the editor to take the last frames. */
-const FINAL_FLUSH_MS = 250;
 
 // Zod reads this as it loads. Compiling a parser for each schema slows the start, and makes no stream faster.
 Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
@@ -60,7 +58,7 @@ export async function run({ settings, importing, knownLogin, unread }: BridgeJob
   const stopped = Promise.race([new Promise(onStopSignal), serve(), outbox.broken]).then(() => undefined);
   const left = await Promise.race([stopped, input.left]);
   await bridge?.shutDown();
-  if (!left) return void await within(FINAL_FLUSH_MS, outbox.flush());
+  if (!left) return void await outbox.flushBeforeExit();
   // The editor stays, so it must get every reply, and no half of a frame.
   await bridge?.answered();
   await outbox.flush();

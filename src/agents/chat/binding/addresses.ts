@@ -4,11 +4,11 @@ import { createChannelThread, searchConversations, sendToChannel } from "../../.
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { listSessions } from "../../../gateway/sessions/directory.ts";
 import { agentOfKey, defaultAgentOf } from "../../../gateway/sessions/keys.ts";
-import { bindablePlace, isKeyOf, keyOfPlace, type Place } from "../places.ts";
+import { bindablePlace, type ChatPlace, isKeyOf, keyOfPlace } from "../places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";
 
-const targetOf = ({ channel, chat, thread }: Place) =>
+const targetOf = ({ channel, chat, thread }: ChatPlace) =>
   channel === "telegram" ? `telegram:${chat}` : `channel:${thread ?? chat}`;
 
 /** A `<channel>:<peer>` belongs to the agent that has served it, or else to the gateway's default agent. */

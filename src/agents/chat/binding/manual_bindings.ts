@@ -1,20 +1,16 @@
 /** `agents bind` and `agents unbind`. A conversation is named by its session key, or as `<channel>:<peer>`. */
 import { Failure } from "../../../common/errors.ts";
 import { pause } from "../../../common/waiting.ts";
-import { sessionKeyFor } from "./addresses.ts";
-import type { Binder } from "./binder.ts";
+import type { Bound } from "../../verbs.ts";
 import type { ChatContext } from "../context.ts";
 import { isKeyOf, placeOf } from "../places.ts";
 import type { ConversationWorkers } from "../workers.ts";
+import { sessionKeyFor } from "./addresses.ts";
+import type { Binder } from "./binder.ts";
 import { isSilent } from "./silence.ts";
 
 const SILENCE_DEADLINE_MS = 30_000;
 const SILENCE_POLL_MS = 250;
-
-export interface Bound {
-  sessionId: string;
-  conversation: string;
-}
 
 export class ManualBindings {
   constructor(

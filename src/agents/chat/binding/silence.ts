@@ -108,10 +108,9 @@ async function apply(gateway: Gateway, key: string, present: SessionPatch, wante
   await patchOverrides(gateway, key, patch);
 }
 
-/** The one thing that binding needs in the gateway's configuration: a model provider that never answers. */
-
 const DEFAULT_PORT = 18789;
 
+/** The one thing that binding needs in the gateway's configuration: a model provider that never answers. */
 export async function ensureProvider(gateway: Gateway, mayConfigure: boolean): Promise<void> {
   const { hash, config } = await readConfig(gateway);
   if (config.models?.providers[SILENT_PROVIDER]) return;

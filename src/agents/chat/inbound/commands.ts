@@ -1,16 +1,17 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
-import type { Setting } from "../../../client/session_facts.ts";
 import { Failure } from "../../../common/errors.ts";
-import { aboutDiff, latestDiff } from "../../changes/latest_diff.ts";
-import type { Check } from "../../check.ts";
+import { aboutDiff } from "../../changes/latest_diff.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import { type SessionReport, statusFieldsOf } from "../../plane/report.ts";
 import { closingWords, displayName } from "../../plane/wording.ts";
-import type { SettingKind, Steering } from "../../runtime/runtime.ts";
+import { type Check, NO_SESSIONS, noChoiceOf, type Results, STEERED, VERBS } from "../../verbs.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
 import { spawnFromChat } from "./spawning.ts";
 import { type ChatRequest, giveTask, type InboundContext } from "./tasks.ts";
+
+/** An agent may offer hundreds of models. */
+const MOST_CHOICES = 30;
 
 export async function runControl(context: InboundContext, request: ChatRequest, control: Control): Promise<string[]> {
   switch (control.word) {
@@ -20,7 +21,7 @@ export async function runControl(context: InboundContext, request: ChatRequest, 
       return (await context.checks()).map(checkLine);
     case "sessions": {
       const lines = context.plane.status().map((each) => sessionLine(each, request.conversation));
-      return lines.length > 0 ? lines : ["No session is open."];
+      return lines.length > 0 ? lines : [NO_SESSIONS];
     }
     case "spawn":
       return await spawnFromChat(context, request, control);
@@ -50,22 +51,23 @@ async function controlSession(
     const forms = sessions.map((id) => `\`/agent ${word} --session ${id}\``);
     throw new Failure("invalid", "Several sessions are open here.", `Name one: ${forms.join(", ")}.`);
   }
+  const caller = { plane, key, replyTo: conversation };
   switch (control.word) {
     case "prompt": {
       const lines = await giveTask(context, request, id, control.text);
       return lines.length > 0 || id === bound ? lines : ["Working on it."];
     }
     case "steer":
-      return [STEERED[plane.steer(key, id, control.text, conversation).steering]];
+      return [STEERED[VERBS.steer(caller, { session: id, task: control.text }).steering]];
     case "model":
     case "mode":
       return control.value
-        ? choose(context, key, id, control.word, control.value)
-        : settingLines(control.word, plane.settings(id)[control.word]);
+        ? chosenLines(VERBS.choose(caller, { session: id, kind: control.word, value: control.value }))
+        : settingLines(VERBS.setting(caller, { session: id, kind: control.word }));
     case "cancel":
-      return plane.cancel(key, id).cancelled === 0 ? ["Nothing is running."] : [];
+      return VERBS.cancel(caller, { session: id }).cancelled === 0 ? ["Nothing is running."] : [];
     default:
-      plane.close(key, id);
+      VERBS.close(caller, { session: id });
       return id === bound ? [] : [closingWords(plane.find(id))];
   }
 }
@@ -77,21 +79,15 @@ function sendDiff(
   session?: string,
 ): string[] {
   const { store } = plane;
-  const id = session
-    ? plane.find(session).id
-    : store.bindingAt(conversation)?.sessionId ?? checkpoints.lastToReport(conversation);
-  if (!id) return ["No run has ended here."];
-  const found = latestDiff(store, id);
+  const named = session ?? store.bindingAt(conversation)?.sessionId ?? checkpoints.lastToReport(conversation);
+  if (!named) return ["No run has ended here."];
+  const found = VERBS.diff({ plane, key }, { session: named });
+  const id = found.sessionId;
   if (!found.runId) return [aboutDiff(found)];
   // The gateway takes plain text under few endings, and .diff is none of them.
   const file = { name: `${id}.diff.txt`, ...found.diff };
   store.once(key, () => store.append({ sessionId: id, conversation }, { type: "note", text: aboutDiff(found), file }));
   return [];
-}
-
-function choose({ plane }: InboundContext, key: string, id: string, kind: SettingKind, wanted: string): string[] {
-  const { value, warning } = plane.choose(key, id, kind, wanted);
-  return [`From the next task on, the ${kind} is ${shortCode(value)}.`, ...warning ? [warning] : []];
 }
 
 function decide(
@@ -109,20 +105,9 @@ function decide(
   return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${shortCode(title)}`;
 }
 
-/** What the server knows, in lines for a chat. No I/O. */
-
-/** An agent may offer hundreds of models. */
-const MOST_CHOICES = 30;
-
-export const STEERED: Record<Steering | "queued", string> = {
-  joined: "Passed to the running task.",
-  interrupted: "This agent takes no words while it works, so it is interrupted and goes on with yours.",
-  queued: "The agent is not at work, so that is queued as a task.",
-};
-
 const nameOf = (session: SessionReport) => shortCode(displayName({ ...session, id: session.sessionId }));
 
-export function statusLine(session: SessionReport): string {
+function statusLine(session: SessionReport): string {
   const { state, cwd, queued, asking, error } = session;
   return [
     `${nameOf(session)} is ${state} in ${shortCode(cwd)}.`,
@@ -134,19 +119,22 @@ export function statusLine(session: SessionReport): string {
   ].filter(Boolean).join(" ");
 }
 
-export function sessionLine(session: SessionReport, here: string): string {
+function sessionLine(session: SessionReport, here: string): string {
   const { state, asking, cwd, conversation } = session;
   const bound = conversation === here ? ", bound here" : conversation ? ", bound elsewhere" : "";
   return `${nameOf(session)}: ${asking ? "asking" : state} in ${shortCode(cwd)}${bound}`;
 }
 
-export function checkLine({ ok, name, detail }: Check): string {
+function checkLine({ ok, name, detail }: Check): string {
   return `${ok ? "✓" : "✗"} ${shortCode(name)} ${detail}`;
 }
 
-export function settingLines(kind: SettingKind, setting: Setting | undefined): string[] {
-  if (!setting) return [`The agent has offered no choice of ${kind}.`];
-  const { current, choices } = setting;
+function chosenLines({ kind, value, warning }: Results["choose"]): string[] {
+  return [`From the next task on, the ${kind} is ${shortCode(value)}.`, ...warning ? [warning] : []];
+}
+
+function settingLines({ kind, value: current, choices }: Results["setting"]): string[] {
+  if (current === null) return [noChoiceOf(kind)];
   const more = choices.length > MOST_CHOICES ? `, and ${choices.length - MOST_CHOICES} more` : "";
   const shown = choices.slice(0, MOST_CHOICES).map(({ value }) => shortCode(value));
   return [`The ${kind} is ${shortCode(current)}.`, `\`/agent ${kind} NAME\` sets one of: ${shown.join(", ")}${more}.`];

@@ -84,7 +84,7 @@ async function handleMessage(context: InboundContext, request: ChatRequest): Pro
     const sender = message.origin?.sender ?? "";
     // Each stranger is told once, so that no one can make the bot flood the chat.
     if (store.once(`refused ${conversation} ${sender}`, () => key) !== key) return [];
-    return [`${shortCode(sender)} is not heard here: only the gateway's owners and acp.allowSenders are.`];
+    return [`${shortCode(sender)} is not allowed here: only the gateway's owners and acp.allowSenders are.`];
   }
   if (sessionId && !isControl(text)) {
     return await (text.trim() ? giveTask(context, request, sessionId, text) : holdFiles(context, request, sessionId));

@@ -1,13 +1,13 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
 import { receivedFiles, withoutFileText } from "../../../gateway/files/received.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { REPORT_PROVENANCE } from "../../../gateway/sessions/reports.ts";
 import { readTranscript } from "../../../gateway/sessions/transcript.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
 
 /** Where in a chat a message was written, and by whom. */
-export interface Origin {
+export interface ChatOrigin {
   /** As `<channel>:<sender id>`. */
   sender: string;
   /** The gateway's reference for the conversation, to which an answer can be posted. */
@@ -34,7 +34,7 @@ export const userRow = z.object({
   // The gateway also writes user rows of its own, as for a heartbeat or another session's message.
   const isPerson = !provenance || provenance.kind === "external_user";
   const { transport, senderId, media: files = [] } = meta;
-  const origin: Origin | undefined = isPerson && transport && senderId
+  const origin: ChatOrigin | undefined = isPerson && transport && senderId
     ? {
       sender: `${transport.channel}:${senderId}`,
       reference: transport.conversationRef,

@@ -1,14 +1,30 @@
 /** Gives a session the task in a message, with the files that were sent in it or just before it. */
 import { basename } from "node:path";
 import type { ContentBlock } from "../../../client/attachments.ts";
-import type { Check } from "../../check.ts";
 import { queuedText } from "../../plane/wording.ts";
+import { type Check, VERBS } from "../../verbs.ts";
 import type { Binder } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { sessionKeyOf } from "../places.ts";
 import { type Attachments, blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
 import type { Message } from "./rows.ts";
+
+/** What it takes to act on a chat's messages. */
+export interface InboundContext extends ChatContext {
+  binder: Binder;
+  attachments: Attachments;
+  checks(): Promise<Check[]>;
+}
+
+/** A message from an allowed sender. */
+export interface ChatRequest {
+  conversation: string;
+  reference: string;
+  message: Message;
+  /** Makes its command act once. */
+  key: string;
+}
 
 const namesOf = (files: SavedFile[]) => files.map(({ path }) => shortCode(basename(path))).join(", ");
 
@@ -25,7 +41,7 @@ export async function giveTask(
   const { blocks, problems } = await attachedTo(context, request, held);
   return store.once(`${key} task`, () => {
     const ahead = store.unfinishedRuns(sessionId);
-    plane.prompt(key, sessionId, text, conversation, blocks);
+    VERBS.prompt({ plane, key, replyTo: conversation }, { session: sessionId, task: text, attachments: blocks });
     if (held.length > 0) checkpoints.change(conversation, { inbound: { held: undefined } });
     if (ahead === 0) return problems;
     const hint = plane.status(sessionId)[0]?.asking
@@ -70,20 +86,4 @@ export async function attachedTo(
 function heldFor({ checkpoints }: InboundContext, conversation: string, sessionId: string): SavedFile[] {
   const { held } = checkpoints.of(conversation).inbound;
   return held?.sessionId === sessionId ? held.files : [];
-}
-
-/** What it takes to act on a chat's messages. */
-export interface InboundContext extends ChatContext {
-  binder: Binder;
-  attachments: Attachments;
-  checks(): Promise<Check[]>;
-}
-
-/** A message from someone who is heard. */
-export interface ChatRequest {
-  conversation: string;
-  reference: string;
-  message: Message;
-  /** Makes its command act once. */
-  key: string;
 }

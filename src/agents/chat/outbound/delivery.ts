@@ -28,7 +28,7 @@ const QUEUED_POLL_MS = 250;
 const MAY_BE_SEEN = ["sent", "queued", "unknown"];
 
 const REQUEST_LOST =
-  "A permission request could not be posted. Answer it at the desk, or stop it with `/agent cancel`.";
+  "A permission request could not be posted. Answer it in an attached editor, or stop it with `/agent cancel`.";
 
 /** Does the next step. Gives the time until there is more to do, or nothing if all is done. */
 export async function deliverNext(context: ChatContext, conversation: string): Promise<number | undefined> {

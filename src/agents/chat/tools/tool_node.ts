@@ -1,4 +1,4 @@
-/** A second socket to the gateway, in its node role. It publishes tools, and hands their calls to one server. */
+/** A second socket to the gateway, in its node role. It publishes the `agent_*` tools, and takes their calls. */
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure, maskSecrets, messageOf } from "../../../common/errors.ts";
@@ -11,178 +11,32 @@ import { DeviceStore } from "../../../gateway/link/device_store.ts";
 import { type EventFrame, GatewayRpcError } from "../../../gateway/link/frames.ts";
 import type { Role } from "../../../gateway/link/handshake.ts";
 import { deviceIdOf } from "../../../gateway/link/identity.ts";
-import {
-  answerInvocation,
-  approveDevice,
-  approveNodeCommands,
-  findNode,
-  type InvocationResult,
-  publishNodeTools,
-} from "../../../gateway/nodes.ts";
+import * as nodes from "../../../gateway/nodes.ts";
 import { type GatewayTarget, secretsOf } from "../../../gateway/target.ts";
 
-export interface ToolNodeOptions {
-  target: GatewayTarget;
-  operator: Gateway;
-  /** Where its key is kept, and the name of the pool that it comes from. */
-  directory: string;
-  pool: string;
-  /** Follows the node's name, which the model reads after each tool's description. */
-  about: string;
-  commands: string[];
-  /**
-   * Gives a call's payload. What it throws, the model reads. `signal` aborts when the gateway no longer waits.
-   * The gateway offers published tools to every session, so this must decide who may call.
-   */
-  serve(call: Invocation, signal: AbortSignal): Promise<object>;
-  log(message: string): void;
-}
-
-export class ToolNode {
-  readonly #link: Gateway;
-  readonly #device: DeviceStore;
-  readonly #key: NodeKey;
-  readonly #calls = new Map<string, AbortController>();
-  readonly #resources = new DisposableStack();
-  #tools: PublishedTool[] = [];
-  #admitted: Promise<string> | undefined;
-
-  constructor(private readonly options: ToolNodeOptions) {
-    const { target, operator, directory, pool, about, commands, log } = options;
-    this.#key = this.#resources.use(claimNodeKey(directory, pool));
-    this.#device = new DeviceStore(this.#key.stem, log);
-    const role = nodeRole(VERSION, about, commands);
-    this.#link = new Gateway(connectorFor({ target, role, device: this.#device }), (line) => log(`node: ${line}`));
-    this.#resources.defer(() => this.#link.close());
-    this.#link.listen({
-      onEvent: (frame) => this.#receive(frame),
-      onOnline: () => this.#publishAgain(),
-      // The gateway has already failed these calls, so nothing may go on in their name.
-      onOffline: () => this.#calls.forEach((call) => call.abort()),
-    });
-    // What cut the operator's line has likely cut this one, and a call finds that out.
-    this.#resources.use(operator.listen({ onOnline: () => this.#publishAgain() }));
-  }
-
-  /** Connects, and has the node approved. Gives its id. After a failure, the next call tries again. */
-  ready(): Promise<string> {
-    return this.#admitted ??= this.#admit().catch((error) => {
-      this.#admitted = undefined;
-      throw error;
-    });
-  }
-
-  /** Replaces the whole list. A run keeps the list that it starts with. */
-  async publish(tools: PublishedTool[]): Promise<void> {
-    this.#tools = tools;
-    const listed = tools.map((tool) => ({ pluginId: NODE_NAME, command: CALL_TOOL, ...tool }));
-    await publishNodeTools(this.#link, listed);
-  }
-
-  close(): void {
-    this.#calls.forEach((call) => call.abort());
-    this.#resources.dispose();
-  }
-
-  async #admit(): Promise<string> {
-    const nodeId = deviceIdOf(await this.#device.key());
-    await admit(this.#link, this.options.operator, nodeId, this.options.commands);
-    return nodeId;
-  }
-
-  #publishAgain(): void {
-    if (this.#tools.length === 0) return;
-    this.publish(this.#tools).catch((error) => this.options.log(`cannot publish tools: ${messageOf(error)}`));
-  }
-
-  #receive({ event, payload }: EventFrame): void {
-    if (event === "node.invoke.cancel") {
-      return this.#calls.get(cancellation.safeParse(payload).data?.invokeId ?? "")?.abort();
-    }
-    const call = event === "node.invoke.request" ? invocation.safeParse(payload).data : undefined;
-    if (!call || this.#calls.has(call.id)) return;
-    this.#answer(call).catch((error) => this.options.log(`cannot answer a call: ${messageOf(error)}`));
-  }
-
-  async #answer(call: Invocation): Promise<void> {
-    const wanted = new AbortController();
-    const reply = (result: InvocationResult) => answerInvocation(this.#link, call, result);
-    this.#calls.set(call.id, wanted);
-    try {
-      await reply({ ok: true, payload: await this.options.serve(call, wanted.signal) });
-    } catch (error) {
-      const message = maskSecrets(messageOf(error), secretsOf(this.options.target));
-      if (!wanted.signal.aborted) await reply({ ok: false, error: { code: "TOOL_FAILED", message } });
-    } finally {
-      this.#calls.delete(call.id);
-    }
-  }
-}
-
-/** Gets a node admitted: first its device, then its commands. An admin's operator link can approve both. */
-
-export async function admit(node: Gateway, operator: Gateway, nodeId: string, commands: string[]): Promise<void> {
-  const mayApprove = hasScope(await operator.ready(), "operator.admin");
-  await node.ready().catch(async (error) => {
-    const requestId = error.cause instanceof GatewayRpcError ? error.cause.error.details?.requestId : undefined;
-    if (!requestId || !mayApprove) throw error;
-    await approveDevice(operator, requestId);
-    await node.ready();
-  });
-  if (mayApprove) return await approveNodeCommands(operator, nodeId);
-  const own = await findNode(operator, nodeId);
-  if (commands.every((command) => own?.commands.includes(command))) return;
-  // The gateway shows the request's id only to those who may approve it.
-  throw new Failure(
-    "credentials",
-    "The gateway has not approved this node's commands.",
-    `On its host, run "openclaw nodes describe --node ${nodeId}", and then the approve command that it prints.`,
-  );
-}
-
-/** A node's key. Of two sockets with one key the older goes deaf, so each process takes one that no other holds. */
-
-const MOST_KEYS = 64;
-
-export interface NodeKey extends Disposable {
-  /** Where a `DeviceStore` keeps it. */
-  stem: string;
-}
-
-/** The first free key of the pool `name`. Keys are used again, so the gateway's owner approves each only once. */
-export function claimNodeKey(directory: string, name: string): NodeKey {
-  for (let slot = 0; slot < MOST_KEYS; slot++) {
-    const stem = join(directory, `${name}-${slot}`);
-    const lock = Deno.openSync(`${stem}.lock`, { create: true, write: true, mode: 0o600 });
-    if (lock.tryLockSync(true)) return { stem, [Symbol.dispose]: () => lock.close() };
-    lock.close();
-  }
-  throw new Failure("failed", `${MOST_KEYS} other processes already publish tools from ${directory}.`, "Close one.");
-}
-
-/** What passes between a gateway and a node that publishes tools. */
-
 /** Every published tool is called through this command, which the gateway's generic `nodes` tool cannot reach. */
-export const CALL_TOOL = "mcp.tools.call.v1";
+const CALL_TOOL = "mcp.tools.call.v1";
 
-/** Our nodes are known by the start of their name. */
-export const NODE_NAME = "claw-acp";
+/** Where in the state folder its key is kept. Of two sockets with one key the older goes deaf, but one server runs there. */
+const KEY_STEM = "agents-node-0";
 
-export interface PublishedTool {
-  name: string;
-  description: string;
-  /** A JSON schema. */
-  parameters: object;
-}
-
-/** The gateway drops a node's shell commands unless its family fits its platform. */
+/** The gateway records the family when it pairs the node, and checks it from then on. */
 const DEVICE_FAMILIES: Partial<Record<typeof Deno.build.os, string>> = { darwin: "Mac", windows: "Windows" };
 
-export function nodeRole(version: string, about: string, commands: string[]): Role {
-  const deviceFamily = DEVICE_FAMILIES[Deno.build.os] ?? "Linux";
-  const client = { id: "node-host", mode: "node", displayName: `${NODE_NAME} ${about}`, version, deviceFamily };
-  return { role: "node", client, scopes: [], caps: [], commands };
-}
+const ROLE: Role = {
+  role: "node",
+  client: {
+    id: "node-host",
+    mode: "node",
+    // The model reads it after each tool's description.
+    displayName: "claw-acp coding agents",
+    version: VERSION,
+    deviceFamily: DEVICE_FAMILIES[Deno.build.os] ?? "Linux",
+  },
+  scopes: [],
+  caps: [],
+  commands: [CALL_TOOL],
+};
 
 const json = z.string().transform((text, context): unknown => {
   try {
@@ -192,7 +46,7 @@ const json = z.string().transform((text, context): unknown => {
   }
 });
 
-export const invocation = z.object({
+const invocation = z.object({
   id: z.string(),
   nodeId: z.string(),
   command: z.string(),
@@ -201,11 +55,118 @@ export const invocation = z.object({
   sessionKey: maybeString,
 }).transform(({ paramsJSON, idempotencyKey, ...rest }) => ({ ...rest, params: paramsJSON, callId: idempotencyKey }));
 
+const cancellation = z.object({ invokeId: z.string() });
+
 /** `callId` is the id of the model's tool call, if the gateway's agent sent this. Any client can forge it, and `sessionKey`. */
 export type Invocation = z.infer<typeof invocation>;
 
-export const cancellation = z.object({ invokeId: z.string() });
+export interface PublishedTool {
+  name: string;
+  description: string;
+  /** A JSON schema. */
+  parameters: object;
+}
 
-export function textResult(text: string, details?: object): object {
-  return { content: [{ type: "text", text }], details };
+export interface ToolNodeOptions {
+  target: GatewayTarget;
+  operator: Gateway;
+  directory: string;
+  tools: PublishedTool[];
+  /**
+   * Gives a call's payload. What it throws, the model reads.
+   * The gateway offers published tools to every session, so this must decide who may call.
+   */
+  serve(call: Invocation): Promise<object>;
+  log(message: string): void;
+}
+
+export class ToolNode {
+  readonly #link: Gateway;
+  readonly #device: DeviceStore;
+  /** The calls that the gateway still waits for. */
+  readonly #calls = new Set<string>();
+  readonly #listening: Disposable;
+  #admitted: Promise<void> | undefined;
+  #isPublished = false;
+
+  constructor(private readonly options: ToolNodeOptions) {
+    const { target, operator, directory, log } = options;
+    this.#device = new DeviceStore(join(directory, KEY_STEM), log);
+    // The link would log each call. What matters of it comes back as a failure to publish.
+    this.#link = new Gateway(connectorFor({ target, role: ROLE, device: this.#device }), () => {});
+    this.#link.listen({
+      onEvent: (frame) => this.#receive(frame),
+      onOnline: () => this.#publishAgain(),
+      onOffline: () => this.#calls.clear(),
+    });
+    // What cut the operator's line has likely cut this one, and a call finds that out.
+    this.#listening = operator.listen({ onOnline: () => this.#publishAgain() });
+  }
+
+  /** Connects and has the node approved, unless that is done. After a failure, the next call tries again. */
+  async publish(): Promise<void> {
+    await (this.#admitted ??= this.#admit().catch((error) => {
+      this.#admitted = undefined;
+      throw error;
+    }));
+    this.#isPublished = true;
+    await this.#sendTools();
+  }
+
+  close(): void {
+    this.#calls.clear();
+    this.#listening[Symbol.dispose]();
+    this.#link.close();
+  }
+
+  /** First the device is admitted, and then its commands. An admin's operator link can approve both. */
+  async #admit(): Promise<void> {
+    const { operator } = this.options;
+    const nodeId = deviceIdOf(await this.#device.key());
+    const mayApprove = hasScope(await operator.ready(), "operator.admin");
+    await this.#link.ready().catch(async (error) => {
+      const requestId = error.cause instanceof GatewayRpcError ? error.cause.error.details?.requestId : undefined;
+      if (!requestId || !mayApprove) throw error;
+      await nodes.approveDevice(operator, requestId);
+      await this.#link.ready();
+    });
+    if (mayApprove) return await nodes.approveNodeCommands(operator, nodeId);
+    if ((await nodes.findNode(operator, nodeId))?.commands.includes(CALL_TOOL)) return;
+    // The gateway shows the request's id only to those who may approve it.
+    throw new Failure(
+      "credentials",
+      "The gateway has not approved this node's commands.",
+      `On its host, run "openclaw nodes describe --node ${nodeId}", and then the approve command that it prints.`,
+    );
+  }
+
+  #sendTools(): Promise<void> {
+    const listed = this.options.tools.map((tool) => ({ pluginId: "claw-acp", command: CALL_TOOL, ...tool }));
+    return nodes.publishNodeTools(this.#link, listed);
+  }
+
+  #publishAgain(): void {
+    if (!this.#isPublished) return;
+    this.#sendTools().catch((error) => this.options.log(`cannot publish tools: ${messageOf(error)}`));
+  }
+
+  #receive({ event, payload }: EventFrame): void {
+    if (event === "node.invoke.cancel") this.#calls.delete(cancellation.safeParse(payload).data?.invokeId ?? "");
+    const call = event === "node.invoke.request" ? invocation.safeParse(payload).data : undefined;
+    if (!call || this.#calls.has(call.id)) return;
+    this.#answer(call).catch((error) => this.options.log(`cannot answer a call: ${messageOf(error)}`));
+  }
+
+  async #answer(call: Invocation): Promise<void> {
+    const reply = (result: nodes.InvocationResult) => nodes.answerInvocation(this.#link, call, result);
+    this.#calls.add(call.id);
+    try {
+      await reply({ ok: true, payload: await this.options.serve(call) });
+    } catch (error) {
+      const message = maskSecrets(messageOf(error), secretsOf(this.options.target));
+      if (this.#calls.has(call.id)) await reply({ ok: false, error: { code: "TOOL_FAILED", message } });
+    } finally {
+      this.#calls.delete(call.id);
+    }
+  }
 }

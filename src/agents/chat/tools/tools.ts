@@ -1,7 +1,8 @@
-/** Serves the gateway agent's calls of the `agent_*` tools. */
+/** Describes the `agent_*` tools to the gateway's agent, and serves its calls of them. */
 import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
 import type { AgentsConfig } from "../../config/config.ts";
+import { VERBS } from "../../verbs.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import { noThreadHere } from "../binding/threads.ts";
 import type { ChatContext } from "../context.ts";
@@ -10,7 +11,52 @@ import { conversationOf } from "../places.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import { oweOutcome } from "./outcomes.ts";
 import type { Started, ThreadSpawns } from "./thread_spawns.ts";
-import { type Invocation, type PublishedTool, textResult } from "./tool_node.ts";
+import type { Invocation, PublishedTool } from "./tool_node.ts";
+
+const session = z.string().describe("A session's id, or its label.");
+
+/** An agent takes a sign at the start, such as "/" or "$", for a command of its own. Only a person may give one. */
+const task = z.string().overwrite((text) => /^\s*[^\s\p{L}\p{N}]/u.test(text) ? `Task: ${text}` : text);
+
+/** The tools as the gateway's model sees them. One schema both describes a tool's arguments and checks them. */
+export const TOOL_ARGUMENTS = {
+  agent_spawn: z.object({
+    task: task.describe("What to do, in full. The coding agent cannot see this conversation."),
+    agentId: z.string().optional(),
+    mode: z.enum(["run", "persistent"]).optional().describe("run does one task; persistent takes further prompts."),
+    cwd: z.string().optional().describe("The folder to work in."),
+    label: z.string().optional().describe("A short name for the session."),
+    thread: z.boolean().optional().describe(
+      "Makes a new thread of this group, where users talk to the agent directly.",
+    ),
+    resumeSessionId: z.string().optional().describe("The id of a closed session to continue."),
+  }),
+  agent_prompt: z.object({ sessionId: session, task: task.describe("What to do next.") }),
+  agent_status: z.object({ sessionId: session.optional() }),
+  agent_cancel: z.object({ sessionId: session }),
+  agent_close: z.object({ sessionId: session }),
+};
+
+type ToolName = keyof typeof TOOL_ARGUMENTS;
+const TOOL_NAMES = Object.keys(TOOL_ARGUMENTS) as ToolName[];
+
+export function publishedTools({ agents, defaultAgent, workspaceRoots }: AgentsConfig): PublishedTool[] {
+  const agentIds = [...agents.keys()].map((id) => id === defaultAgent ? `${id} (default)` : id);
+  const descriptions: Record<ToolName, string> = {
+    agent_spawn:
+      "Start a coding agent on a task. Returns at once: do not wait or poll, since its permission requests " +
+      'and outcome are posted to this chat. Messages that begin with "/agent" are handled for you. ' +
+      `Agents: ${agentIds.join(", ")}. Folders: under ${workspaceRoots.join(", ")}.`,
+    agent_prompt: "Give a persistent coding agent session a further task. Returns at once, as agent_spawn does.",
+    agent_status: "Show a coding agent session's state and latest answer, or those of all open sessions.",
+    agent_cancel: "Cancel a coding agent session's running and queued tasks.",
+    agent_close: "End a coding agent session, and unbind its thread.",
+  };
+  return TOOL_NAMES.map((name) => {
+    const { $schema: _, ...parameters } = z.toJSONSchema(TOOL_ARGUMENTS[name], { io: "input" });
+    return { name, description: descriptions[name], parameters };
+  });
+}
 
 const NEXT_STEPS = {
   thread: "The agent works and answers in a new thread of this chat.",
@@ -53,17 +99,15 @@ export class Tools {
         if (started.runId && asker.isOwner) oweOutcome(store, started.runId, sessionKey, reference);
         return started;
       });
-    return textResult(JSON.stringify(await this.#run(tool, key, call.params, chat, start)));
+    return { content: [{ type: "text", text: JSON.stringify(await this.#run(tool, key, call.params, chat, start)) }] };
   }
 
   async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined, start: Start): Promise<object> {
-    const { plane } = this.context;
+    const caller = { plane: this.context.plane, key, replyTo: chat?.conversation };
     switch (tool) {
       case "agent_spawn": {
         const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
-        if (!thread) {
-          return await this.#forChat(chat, (replyTo) => start(() => plane.spawn(key, { ...request, replyTo })));
-        }
+        if (!thread) return await this.#forChat(chat, () => start(() => VERBS.spawn(caller, request)));
         if (!chat) throw noThreadHere();
         const { conversation, reference, asker } = chat;
         const tells = asker.isOwner ? conversation : undefined;
@@ -72,26 +116,26 @@ export class Tools {
       }
       case "agent_prompt": {
         const { sessionId, task } = checked(TOOL_ARGUMENTS[tool], params);
-        return await this.#forChat(chat, (replyTo) => start(() => plane.prompt(key, sessionId, task, replyTo)));
+        return await this.#forChat(chat, () => start(() => VERBS.prompt(caller, { session: sessionId, task })));
       }
       case "agent_status":
-        return { sessions: plane.status(checked(TOOL_ARGUMENTS[tool], params).sessionId) };
+        return { sessions: VERBS.status(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId }) };
       case "agent_cancel":
-        return plane.cancel(key, checked(TOOL_ARGUMENTS[tool], params).sessionId);
+        return VERBS.cancel(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId });
       case "agent_close":
-        return plane.close(key, checked(TOOL_ARGUMENTS[tool], params).sessionId);
+        return VERBS.close(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId });
     }
   }
 
   /** Gives a command whose outcome goes to `chat`, and begins to listen there. */
-  async #forChat(chat: Chat | undefined, command: (replyTo?: string) => object): Promise<object> {
+  async #forChat(chat: Chat | undefined, command: () => object): Promise<object> {
     const { plane, checkpoints, gateway } = this.context;
     if (!chat) return { ...command(), next: NEXT_STEPS.client };
     await requireChatAccess(gateway);
     const { conversation, reference, asker } = chat;
     return plane.store.atomically(() => {
       if (checkpoints.sessionsAt(conversation).length === 0) checkpoints.begin(conversation, reference, asker);
-      return { ...command(conversation), next: NEXT_STEPS.chat };
+      return { ...command(), next: NEXT_STEPS.chat };
     });
   }
 }
@@ -102,50 +146,4 @@ function checked<Arguments>(schema: z.ZodType<Arguments>, params: unknown): Argu
   const parsed = schema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   throw new Failure("invalid", `The arguments are wrong: ${z.prettifyError(parsed.error)}`);
-}
-
-/** The tools as the gateway's model sees them. One schema both describes a tool's arguments and checks them. */
-
-const session = z.string().describe("A session's id, or its label.");
-
-/** An agent takes a sign at the start, such as "/" or "$", for a command of its own. Only a person may give one. */
-const task = z.string().overwrite((text) => /^\s*[^\s\p{L}\p{N}]/u.test(text) ? `Task: ${text}` : text);
-
-export const TOOL_ARGUMENTS = {
-  agent_spawn: z.object({
-    task: task.describe("What to do, in full. The coding agent cannot see this conversation."),
-    agentId: z.string().optional(),
-    mode: z.enum(["run", "persistent"]).optional().describe("run does one task; persistent takes further prompts."),
-    cwd: z.string().optional().describe("The folder to work in."),
-    label: z.string().optional().describe("A short name for the session."),
-    thread: z.boolean().optional().describe(
-      "Makes a new thread of this group, where users talk to the agent directly.",
-    ),
-    resumeSessionId: z.string().optional().describe("The id of a closed session to continue."),
-  }),
-  agent_prompt: z.object({ sessionId: session, task: task.describe("What to do next.") }),
-  agent_status: z.object({ sessionId: session.optional() }),
-  agent_cancel: z.object({ sessionId: session }),
-  agent_close: z.object({ sessionId: session }),
-};
-
-export type ToolName = keyof typeof TOOL_ARGUMENTS;
-export const TOOL_NAMES = Object.keys(TOOL_ARGUMENTS) as ToolName[];
-
-export function publishedTools({ agents, defaultAgent, workspaceRoots }: AgentsConfig): PublishedTool[] {
-  const agentIds = [...agents.keys()].map((id) => id === defaultAgent ? `${id} (default)` : id);
-  const descriptions: Record<ToolName, string> = {
-    agent_spawn:
-      "Start a coding agent on a task. Returns at once: do not wait or poll, since its permission requests " +
-      'and outcome are posted to this chat. Messages that begin with "/agent" are handled for you. ' +
-      `Agents: ${agentIds.join(", ")}. Folders: under ${workspaceRoots.join(", ")}.`,
-    agent_prompt: "Give a persistent coding agent session a further task. Returns at once, as agent_spawn does.",
-    agent_status: "Show a coding agent session's state and latest answer, or those of all open sessions.",
-    agent_cancel: "Cancel a coding agent session's running and queued tasks.",
-    agent_close: "End a coding agent session, and unbind its thread.",
-  };
-  return TOOL_NAMES.map((name) => {
-    const { $schema: _, ...parameters } = z.toJSONSchema(TOOL_ARGUMENTS[name], { io: "input" });
-    return { name, description: descriptions[name], parameters };
-  });
 }

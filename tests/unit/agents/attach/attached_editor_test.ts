@@ -19,7 +19,7 @@ async function attached(office, spawn = {}, name = "zed") {
   return { id, editor };
 }
 
-Deno.test("the desk lists a folder's threads and those beneath it, latest first, also through a link", async () => {
+Deno.test("the editor lists a folder's threads and those beneath it, latest first, also through a link", async () => {
   await using office = new Office();
   const [shop, other] = [office.bench.folder("project/shop"), office.bench.folder("project/shopping")];
   await office.spawn({ cwd: other });
@@ -101,7 +101,7 @@ for (const { name, prompts, text } of FOLLOWERS) {
   });
 }
 
-Deno.test("a prompt from the desk waits its turn and is not echoed, and the chat stays bound and sees it", async () => {
+Deno.test("a prompt from the editor waits its turn and is not echoed, and the chat stays bound and sees it", async () => {
   await using office = new Office();
   const { id, editor } = await attached(office, BOUND);
   const link = { type: "resource_link", uri: "file:///p/a.txt", name: "a.txt" };
@@ -112,7 +112,7 @@ Deno.test("a prompt from the desk waits its turn and is not echoed, and the chat
   assert.deepEqual(await reply, { stopReason: "end_turn" });
   assert.deepEqual([editor.text("user_message_chunk"), editor.text()], ["[Telegram]\nFirst", "One.Two."]);
   assert.deepEqual(office.store.promptOf(office.store.lastRun(id)).slice(1), [link]);
-  assert.deepEqual(office.notes, ["Asked at the desk, with 1 attachment:\n````\nUse *** ```\n````"]);
+  assert.deepEqual(office.notes, ["Asked in the editor, with 1 attachment:\n````\nUse *** ```\n````"]);
   assert.ok(office.store.eventsFor(TOPIC, 0).some(({ event }) => event.text === "Two."));
   assert.equal(office.store.bindingAt(TOPIC).sessionId, id);
 });
@@ -134,7 +134,7 @@ Deno.test("a prompt ends with its run: cancelled here or elsewhere, failed, or c
   await assert.rejects(endedBy(() => office.crash()), /The server has stopped/);
 });
 
-Deno.test("the desk answers a request with its diff in sight, and the chat is told", async () => {
+Deno.test("the editor answers a request with its diff in sight, and the chat is told", async () => {
   await using office = new Office();
   const { id, editor } = await attached(office, BOUND);
   const edit = await office.ask(id, EDIT);
@@ -146,9 +146,9 @@ Deno.test("the desk answers a request with its diff in sight, and the chat is to
   await editor.requests[1].answer("always");
   const again = await office.ask(id, REMOVE);
   assert.deepEqual([edit.chosen, removal.chosen, again.chosen, editor.requests.length], ["no", "yes", "yes", 2]);
-  assert.deepEqual(office.notes.filter((note) => note.includes("desk")), [
-    "Denied at the desk: `Edit a.txt`",
-    "Approved at the desk: `rm a.txt`",
+  assert.deepEqual(office.notes.filter((note) => note.includes("in the editor")), [
+    "Denied in the editor: `Edit a.txt`",
+    "Approved in the editor: `rm a.txt`",
   ]);
 });
 
@@ -162,7 +162,7 @@ Deno.test("a request that is answered elsewhere is withdrawn, and a late answer 
   assert.equal(editor.of("tool_call_update").at(-1).status, "in_progress");
   const next = await office.ask(id, REMOVE);
   await editor.requests[0].answer("once");
-  assert.equal(await office.command("answerFromDesk", id, stale, "once"), null);
+  assert.equal(await office.command("answerFromEditor", id, stale, "once"), null);
   assert.equal(next.chosen, undefined);
 });
 
@@ -186,7 +186,7 @@ Deno.test("an attached editor can be asked, and closing it neither denies nor st
   assert.equal((await office.ask(id, EDIT)).chosen, "no", "no one is left to ask");
 });
 
-Deno.test("unbinding leaves a request open for the desk", async () => {
+Deno.test("unbinding leaves a request open for the editor", async () => {
   await using office = new Office();
   const { id, editor } = await attached(office, BOUND);
   const edit = await office.ask(id, EDIT);
@@ -231,7 +231,7 @@ Deno.test("a prompt resumes a closed session, and both are one thread", async ()
   assert.equal(later.text(), "One.Two.");
 });
 
-Deno.test("the desk shows and sets the model", async () => {
+Deno.test("the editor shows and sets the model", async () => {
   await using office = new Office();
   const { id, editor } = await attached(office);
   const choices = [{ value: "x", name: "X" }, { value: "y", name: "Y" }];
@@ -246,13 +246,17 @@ Deno.test("the desk shows and sets the model", async () => {
 const text = (text) => ({ type: "text", text });
 const BUFFER = { type: "resource", resource: { uri: "file:///p/.env", text: "KEY=private" } };
 const QUOTED = [
-  ["CodeCompanion.nvim", [text("KEY=private"), text("Explain")], "Asked at the desk:\n```\nExplain\n```"],
-  ["zed", [text("Explain"), BUFFER, text("to me")], "Asked at the desk, with 1 attachment:\n```\nExplain\nto me\n```"],
-  ["other", [text("KEY=private"), text("Explain")], "Asked at the desk."],
+  ["CodeCompanion.nvim", [text("KEY=private"), text("Explain")], "Asked in the editor:\n```\nExplain\n```"],
+  [
+    "zed",
+    [text("Explain"), BUFFER, text("to me")],
+    "Asked in the editor, with 1 attachment:\n```\nExplain\nto me\n```",
+  ],
+  ["other", [text("KEY=private"), text("Explain")], "Asked in the editor."],
   [
     "linking",
     [text("KEY=private"), { type: "resource_link", uri: "file:///a", name: "a" }, text("Explain")],
-    "Asked at the desk, with 1 attachment.",
+    "Asked in the editor, with 1 attachment.",
   ],
 ];
 for (const [name, prompt, note] of QUOTED) {

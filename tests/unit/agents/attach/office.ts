@@ -2,10 +2,10 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { setImmediate as tick, setTimeout as nextTimer } from "node:timers/promises";
 import { Workbench } from "../../../../harness/mod.ts";
-import { deskAgent } from "../../../../src/agents/attach/attached_editor.ts";
+import { attachAgent } from "../../../../src/agents/attach/attached_editor.ts";
 import { Attendance } from "../../../../src/agents/attach/attendance.ts";
 import { History } from "../../../../src/agents/attach/history.ts";
-import { answerDesk } from "../../../../src/agents/attach/requests.ts";
+import { answerEditor } from "../../../../src/agents/attach/requests.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { record } from "../../../../src/agents/plane/runs.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
@@ -134,7 +134,7 @@ export class Office implements AsyncDisposable {
   }
 
   async editor(name = "zed", choices = {}) {
-    const desk = this.#resources.use(deskAgent(this.#link(), choices));
+    const agent = this.#resources.use(attachAgent(this.#link(), choices));
     const [updates, requests] = [[], []];
     const connection = acp.client({ name })
       .onNotification("session/update", ({ params }) => {
@@ -150,7 +150,7 @@ export class Office implements AsyncDisposable {
           const fail = () => (reject(new Error("No one can be asked here")), settle());
           requests.push({ ...params, signal, answer, fail });
         }))
-      .connect(desk.app);
+      .connect(agent.app);
     this.#resources.defer(() => connection.close());
     const request = (method, params) => connection.agent.request(method, params);
     const open = async (method, sessionId) => {
@@ -176,7 +176,7 @@ export class Office implements AsyncDisposable {
       cancel: (sessionId) => connection.agent.notify("session/cancel", { sessionId }).then(settle),
       async quit() {
         connection.close();
-        desk[Symbol.dispose]();
+        agent[Symbol.dispose]();
         await settle();
       },
     };
@@ -193,8 +193,8 @@ export class Office implements AsyncDisposable {
   #link() {
     return {
       history: new History(this.store),
-      ask: async (desk, args) => {
-        const result = answerDesk(this.plane, this.config, { desk, args, key: crypto.randomUUID() });
+      ask: async (verb, args) => {
+        const result = answerEditor(this.plane, this.config, { desk: verb, args, key: crypto.randomUUID() });
         await tick(); // The store changes before the reply comes.
         return result;
       },

@@ -108,7 +108,7 @@ Deno.test("a bound topic hears each missed message once, but none from before th
 
   await until(() => it.runtime.prompts.includes("after a reset"));
   assert.deepEqual(it.runtime.prompts, [...prompts, "after a reset"]);
-  assert.equal((await it.deliver()).filter((post) => post.includes("is not heard")).length, 1);
+  assert.equal((await it.deliver()).filter((post) => post.includes("is not allowed here")).length, 1);
 });
 
 Deno.test("only a message written after a request was posted answers it", async () => {
@@ -136,7 +136,7 @@ Deno.test("only a message written after a request was posted answers it", async 
   assert.deepEqual(it.runtime.choices, ["yes", "no"]);
 });
 
-Deno.test("a direct chat that asked is answered, and heard, apart from the others in its session", async () => {
+Deno.test("a direct chat that asked is answered, and read, apart from the others in its session", async () => {
   await using it = open();
   it.gateway.write(OWNER, "please");
   await it.spawn(DIRECT, { task: "ask", label: "" });

@@ -31,7 +31,7 @@ Deno.test("/agent spawn --thread makes one topic and one run, though the line is
 });
 
 const REFUSED = [
-  ["from a stranger", "/agent spawn a go", { from: STRANGER }, /is not heard here/],
+  ["from a stranger", "/agent spawn a go", { from: STRANGER }, /is not allowed here/],
   ["for an agent that is not allowed", "/agent spawn b", {}, /not allowed/],
   ["for a built-in one that is not allowed", "/agent spawn Claude fix it", {}, /"claude" is not allowed/],
   ["outside the roots", "/agent spawn --cwd / go on", {}, /not a folder within/],
@@ -52,7 +52,7 @@ Deno.test("a spawn that was written while the server was down is not acted on la
   assert.equal(await it.say("/agent sessions"), "No session is open.");
 });
 
-Deno.test("the gateway's agent is stopped only where a heard control word is all that it has to answer", async () => {
+Deno.test("the gateway's agent is stopped only where an allowed sender's control word is all that it has to answer", async () => {
   await using it = open();
   const abortsAfter = async (...args) => (await it.say(...args), it.gateway.aborts);
   const answer = () => it.gateway.rows.push({ role: "assistant", content: [] });
