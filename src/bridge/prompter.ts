@@ -2,7 +2,7 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
-import { BOUND, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
+import { BOUND, HOW_TO_ATTACH } from "../gateway/sessions/bound.ts";
 import type { Prompt } from "../gateway/sessions/sender.ts";
 import type { Outcome } from "../thread/state.ts";
 import type { OwnTurns, SendingSession } from "./own_turns.ts";
@@ -174,7 +174,7 @@ export class Prompter {
   }
 
   #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
-    if (ending.type === "turn_failed" && this.session.isBound()) throw new Failure("failed", BOUND, OPEN_AT_THE_DESK);
+    if (ending.type === "turn_failed" && this.session.isBound()) throw new Failure("failed", BOUND, HOW_TO_ATTACH);
     if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
     if (ending.type === "turn_completed") return { stopReason: ending.reason };
     const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";

@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../common/errors.ts";
 import { Fetching } from "../thread/fetching.ts";
 import { SessionFiles } from "../gateway/files/session_files.ts";
-import { BOUND, isBound, OPEN_AT_THE_DESK } from "../gateway/sessions/bound.ts";
+import { BOUND, HOW_TO_ATTACH, isBound } from "../gateway/sessions/bound.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.ts";
@@ -169,7 +169,7 @@ export class Session {
     if (this.#isClosed) return;
     this.lender.start();
     this.#runner.start();
-    if (this.#context.isBound()) this.editor.notice(`${BOUND} ${OPEN_AT_THE_DESK}`, "warning");
+    if (this.#context.isBound()) this.editor.notice(`${BOUND} ${HOW_TO_ATTACH}`, "warning");
     this.editor.activity({ connected: this.services.gateway.hello !== undefined });
   }
 

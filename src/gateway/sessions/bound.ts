@@ -5,7 +5,7 @@ export const SILENT_PROVIDER = "claw-acp";
 export const SILENT_MODEL = "silent";
 
 export const BOUND = "This conversation is bound to a coding agent, whose answers the gateway does not hold.";
-export const OPEN_AT_THE_DESK = 'To open it, run "claw-acp setup EDITOR --agents" or "claw-acp client --agents" ' +
+export const HOW_TO_ATTACH = 'To open it, run "claw-acp setup EDITOR --agents" or "claw-acp client --agents" ' +
   'where "claw-acp agents serve" runs.';
 
 export const isBound = ({ modelProvider }: SessionRow): boolean => modelProvider === SILENT_PROVIDER;
