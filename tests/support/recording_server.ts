@@ -27,6 +27,7 @@ export function serveRecording(version: string, demandedToken?: string) {
     url: `ws://127.0.0.1:${server.addr.port}`,
     prompts,
     overrides: gateway.overrides,
+    tellAll: (frame) => gateway.tellAll(JSON.stringify(frame)),
     sockets: () => sockets,
     [Symbol.asyncDispose]: () => (clearInterval(playing), server.shutdown()),
   };
