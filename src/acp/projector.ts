@@ -74,8 +74,8 @@ export class Projector {
     return gap;
   }
 
-  #chunk({ channel, step }: TextDelta | BlockFinal, text: string): acp.SessionUpdate {
-    const messageId = `${this.turnId}:${channel}:${step}`;
+  #chunk({ channel, step, report }: TextDelta | BlockFinal, text: string): acp.SessionUpdate {
+    const messageId = `${this.turnId}:${channel}:${step}${report ? `:${report}` : ""}`;
     return { sessionUpdate: CHUNKS[channel], messageId, content: { type: "text", text: text.toWellFormed() } };
   }
 

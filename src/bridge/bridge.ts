@@ -20,7 +20,7 @@ import type { SessionState } from "./session_status.ts";
 import type { GatewayLink } from "./gateway_link.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { chooseThread } from "./threads/choosing.ts";
-import { findThread, type Found, newThread, unnamedChoice } from "./threads/finding.ts";
+import { findThread, type Found, newThread, titled, unnamedChoice } from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
 import { agentIsFixed, threadWithAgent } from "./threads/moving.ts";
 import { SessionRateLimit } from "./threads/rate_limit.ts";
@@ -134,7 +134,7 @@ export class Bridge {
   resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
     return this.#inOrder(request.sessionId, async () => {
       this.#admit(request);
-      const found = await this.#find(request);
+      const found = await titled(this.#services, await this.#find(request));
       this.#sessions.closeForReopening(request.sessionId);
       const session = await this.#factory.create(request.sessionId, found, request);
       const state = await this.#open(session);
@@ -147,7 +147,7 @@ export class Bridge {
     this.#admit(request);
     const fork: Fork = {
       cwd: request.cwd,
-      findParent: () => this.#find(request),
+      findParent: async () => await titled(this.#services, await this.#find(request)),
       create: (found) => this.#factory.create(found.thread.id, found, request),
       open: (session) => this.#open(session),
     };

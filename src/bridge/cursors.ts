@@ -50,9 +50,9 @@ export class Cursors {
     });
   }
 
-  keepOnly(turnIds: ReadonlySet<string>): void {
-    for (const [messageId, turnId] of this.#awaited) if (!turnIds.has(turnId)) this.#awaited.delete(messageId);
-    for (const cursorId of this.#offered.difference(turnIds)) {
+  withdraw(isGone: (turnId: string) => boolean): void {
+    for (const [messageId, turnId] of this.#awaited) if (isGone(turnId)) this.#awaited.delete(messageId);
+    for (const cursorId of [...this.#offered].filter(isGone)) {
       this.#offered.delete(cursorId);
       this.editor.update({ sessionUpdate: "cursor_update", cursorId, capabilities: null });
     }

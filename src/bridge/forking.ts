@@ -2,11 +2,12 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../common/errors.ts";
 import { dialectOf, releasesWith } from "../gateway/dialect.ts";
-import { forkBefore } from "../gateway/sessions/branches.ts";
+import { entryOf, forkBefore } from "../gateway/sessions/branches.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
 import type { Thread } from "../ledger/threads.ts";
+import { Transcript } from "../thread/transcript.ts";
 import type { Services } from "./services.ts";
 import type { Session } from "./session.ts";
 import type { SessionState } from "./session_status.ts";
@@ -55,11 +56,13 @@ export async function forkAt(services: Services, fork: Fork, cursorId: string): 
   const { gateway, ledger, log } = services;
   const { thread: parent, row } = await fork.findParent();
   const dialect = dialectOf(await gateway.ready());
-  const key = row && dialect.branchesSessions && await forkBefore(gateway, parent.key, cursorId);
-  if (!key) {
+  const turn = row && dialect.branchesSessions && await new Transcript(gateway, parent).turn(cursorId);
+  const entryId = turn && turn.id === cursorId && entryOf(turn);
+  if (!entryId) {
     const reason = `This thread has no cursor "${cursorId}".`;
     throw new Failure("invalid", reason, "Load it again for its cursors, or fork it without one.");
   }
+  const key = await forkBefore(gateway, parent.key, entryId);
   try {
     const now = Date.now();
     const thread = {

@@ -17,7 +17,7 @@ export interface GatewayLink {
 export function openGatewayLink({ target, ledgerDir, verbose, agentId }: BridgeSettings): GatewayLink {
   const secrets = secretsOf(target);
   const log = (message: string) => verbose && console.error(`claw-acp: ${maskSecrets(message, secrets)}`);
-  const gateway = operatorGateway(target, ledgerDir, log);
+  const gateway = operatorGateway(target, ledgerDir, log, { isSessionScoped: true });
   const catalog = new Catalog(gateway);
   const connected = new Promise((onOnline) => gateway.listen({ onOnline }));
   // Every session needs both lists. Each request that needs the gateway reports a failure itself.

@@ -54,6 +54,7 @@ export class OwnTurns {
     const { conversation, editor, lender, further, guard, runner, save } = this.session;
     const stored = blocks.map(storable);
     const id = crypto.randomUUID();
+    this.services.log(`turn ${id} is a ${joins ?? "prompt"}`);
     const { promise, resolve } = Promise.withResolvers<Outcome>();
     // A run can be stopped whatever is wrong with the plugin or the chat.
     const isIncidental = joins === "aside" || prompt.command?.name === "stop";

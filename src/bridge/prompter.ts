@@ -170,7 +170,8 @@ export class Prompter {
 
   async #refreshAfter({ command }: Prompt): Promise<void> {
     if (command) await this.session.conversation.restore().catch((error) => this.services.log(messageOf(error)));
-    await within(STATUS_WAIT_MS, this.session.status.refresh());
+    const { status } = this.session;
+    await within(STATUS_WAIT_MS, command ? status.refresh() : status.afterTurn());
   }
 
   #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {

@@ -3,8 +3,8 @@ import { messageOf } from "../common/errors.ts";
 import { Sequence } from "../common/waiting.ts";
 import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway/sessions/branches.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
-import { lastTurns, rewoundTurns } from "../thread/rewound.ts";
-import { readTurns } from "../gateway/turns/history.ts";
+import { lastTurns, nthLastPrompt, rewoundTurns } from "../thread/rewound.ts";
+import { type History, toStart, type Transcript } from "../thread/transcript.ts";
 import type { StoredTurn } from "../gateway/turns/rows.ts";
 import type { Cursors } from "./cursors.ts";
 import type { Services } from "./services.ts";
@@ -16,6 +16,7 @@ const REWOUND = "This thread has been rewound, so the model no longer knows its 
 export interface RewoundThread {
   id: string;
   conversation: Conversation;
+  transcript: Transcript;
   cursors: Cursors;
   isRunning(): boolean;
   warn(text: string): void;
@@ -26,52 +27,57 @@ export class Rewinds {
   /** The gateway gives a session a new id with each rewind, and tells even the client that asked for it. */
   #lastKnownId: string | undefined;
 
-  constructor(private readonly services: Services, private readonly thread: RewoundThread) {}
+  constructor(private readonly services: Services, private readonly thread: RewoundThread) {
+    this.#lastKnownId = thread.conversation.sessionId;
+  }
 
   /** Gives the turns that it took. */
   rewind(count: number): Promise<StoredTurn[]> {
-    const { services: { gateway, ledger }, thread: { id, conversation, cursors, isRunning } } = this;
+    const { services: { gateway, ledger }, thread: { id, conversation, transcript, cursors, isRunning } } = this;
     return this.#work.run(async () => {
       checkMayRewind(await gateway.ready());
       if (isRunning()) throw stillRunning();
       await conversation.learn();
       await conversation.refresh();
       const recorded = ledger.read(id).turns.map((turn) => turn.id);
-      const { turns } = conversation.exists ? await readTurns(gateway, conversation.key) : { turns: [] };
+      const { turns } = conversation.exists ? await transcript.read((all) => nthLastPrompt(all, count)) : { turns: [] };
       const { entryId, taken } = lastTurns(turns, count);
       await rewindTo(gateway, conversation.key, entryId);
 
       const takenIds = new Set(taken.map((turn) => turn.id));
+      const kept = new Set(transcript.known.map((turn) => turn.id)).difference(takenIds);
       const cut = recorded.findIndex((turnId) => takenIds.has(turnId));
-      const kept = new Set(turns.map((turn) => turn.id)).difference(takenIds);
-      cursors.keepOnly(kept);
+      cursors.withdraw((turnId) => takenIds.has(turnId));
       await ledger.deleteTurns(id, cut < 0 ? [] : recorded.slice(cut).filter((turnId) => !kept.has(turnId)));
       await this.#restore();
       return taken;
     });
   }
 
-  /** Takes out of the ledger what has been rewound elsewhere. Says whether there was any. */
-  async reconcile(): Promise<boolean> {
+  /** Gives what `read` does, which is all of the session, once the ledger lacks what has been rewound elsewhere. */
+  async reconcile<Whole extends History>(read: () => Promise<Whole>): Promise<Whole & { wasRewound: boolean }> {
     const { services: { gateway, ledger }, thread: { id, conversation, cursors } } = this;
-    if (!conversation.exists || !await hasOldBranch(gateway, conversation.key)) return false;
     // In this order, whatever the ledger has of a turn is older than the rows.
     const recorded = ledger.read(id).turns;
-    const history = await readTurns(gateway, conversation.key);
-    const rewound = rewoundTurns(recorded, history, conversation.row.createdAt);
-    cursors.keepOnly(new Set(history.turns.map((turn) => turn.id)));
-    await ledger.deleteTurns(id, rewound);
-    return rewound.length > 0;
+    const [history, hasBranches] = await Promise.all([read(), hasOldBranch(gateway, conversation.key)]);
+    const rewound = hasBranches ? rewoundTurns(recorded, history, conversation.row.createdAt) : [];
+    const kept = new Set(history.turns.map((turn) => turn.id));
+    if (hasBranches) cursors.withdraw((turnId) => !kept.has(turnId));
+    if (rewound.length > 0) await ledger.deleteTurns(id, rewound);
+    return { ...history, wasRewound: rewound.length > 0 };
   }
 
   /** `isCertain` where the gateway has told of a rewind. Otherwise one may have been missed, as during an outage. */
   follow({ isCertain }: { isCertain: boolean }): Promise<void> {
-    const { services: { gateway, log }, thread: { conversation, warn } } = this;
+    const { services: { gateway, log }, thread: { conversation, transcript, warn } } = this;
     const look = async () => {
       await conversation.refresh();
       const { sessionId } = conversation.row;
       if (sessionId === this.#lastKnownId) return;
-      if (await this.reconcile() || isCertain) warn(REWOUND);
+      const hasBranches = conversation.exists && await hasOldBranch(gateway, conversation.key);
+      const { wasRewound = false } = hasBranches ? await this.reconcile(() => transcript.read(toStart)) : {};
+      transcript.shrink();
+      if (wasRewound || isCertain) warn(REWOUND);
       this.#lastKnownId = sessionId;
     };
     return gateway.withRetry(() => this.#work.run(look))

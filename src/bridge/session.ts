@@ -13,6 +13,8 @@ import { gatewayId } from "../gateway/target.ts";
 import { wasAnsweredByModel } from "../thread/load.ts";
 import { ThreadRunner, type TurnListener } from "../thread/runner.ts";
 import type { Snapshot } from "../thread/state.ts";
+import { EMPTY_SNAPSHOT, readWhole } from "../thread/calls.ts";
+import { type Stretch, Transcript } from "../thread/transcript.ts";
 import type { Thread } from "../ledger/threads.ts";
 import { isEnding } from "../turn/events.ts";
 import { bridgeCommandIn, runCommand } from "./commands/mod.ts";
@@ -29,11 +31,13 @@ import type { Services } from "./services.ts";
 import { SessionStatus } from "./session_status.ts";
 import type { SteeringRequest, SteeringResponse } from "./steering.ts";
 import { renameThread } from "./threads/renaming.ts";
+import { titleOfTurns } from "./threads/titles.ts";
 import { otherTurnListener, ownTurnListener, type TurnContext } from "./turn_listeners.ts";
 
 export class Session {
   readonly status: SessionStatus;
   readonly rewinds: Rewinds;
+  readonly #transcript: Transcript;
   readonly #cursors: Cursors;
   readonly #runner: ThreadRunner;
   readonly #fetching: Fetching;
@@ -44,6 +48,7 @@ export class Session {
   #thread: Thread;
   /** During a replay: whether the ledger lacks a turn, or its end. */
   #lacks: ((turnId: string) => boolean) | undefined;
+  #following: Disposable | undefined;
   #hasTurns = false;
   #isClosed = false;
 
@@ -58,6 +63,7 @@ export class Session {
     const { foreignTurns } = editor.profile;
     const live = services.settings.live && foreignTurns !== "never" ? new LiveOutlet(editor, foreignTurns) : undefined;
     this.#thread = thread;
+    const transcript = this.#transcript = new Transcript(services.gateway, conversation, thread.spent);
     this.#context = {
       threadId: thread.id,
       editor,
@@ -67,7 +73,7 @@ export class Session {
       isBound: () => isBound(conversation.row),
       sentPrompt: (id) => this.#ownTurns.steerPrompt(id),
     };
-    this.status = new SessionStatus(services, conversation, editor, {
+    this.status = new SessionStatus(services, conversation, transcript, editor, {
       title: () => this.#thread.title,
       mayChangeAgent: () => this.mayChangeAgent,
       project: lender.project,
@@ -76,6 +82,7 @@ export class Session {
     this.rewinds = new Rewinds(services, {
       id: thread.id,
       conversation,
+      transcript,
       cursors: this.#cursors,
       isRunning: () => this.#runner.has("own", "reloaded", "foreign"),
       warn: (text) => live?.tell(text),
@@ -87,7 +94,11 @@ export class Session {
       abortRun: () => this.#runner.cancel("own"),
       notice: (text) => editor.notice(text, "warning"),
     });
-    this.#fetching = new Fetching(new SessionFiles(services.gateway, services.download, conversation), services.log);
+    const rowsOf = async (turnId: string) => (await transcript.turn(turnId))?.rows ?? [];
+    this.#fetching = new Fetching(
+      new SessionFiles(services.gateway, services.download, conversation, rowsOf),
+      services.log,
+    );
     const parts: PromptedSession = {
       ...{ threadId: thread.id, conversation, editor, lender, further: folders.further },
       ...{ status: this.status, guard: this.#guard, isBound: this.#context.isBound },
@@ -99,7 +110,7 @@ export class Session {
     };
     this.#ownTurns = new OwnTurns(services, parts);
     this.#prompter = new Prompter(services, parts, this.#ownTurns);
-    this.#runner = new ThreadRunner(services, conversation, {
+    this.#runner = new ThreadRunner(services, conversation, transcript, {
       isLive: live !== undefined,
       openTurn: ({ id, at }) => this.#fetching.listener(id, () => this.#listenerOf(id, at)),
       notice: (text) => void this.#fetching.inOrder(() => editor.notice(text, "warning")),
@@ -116,7 +127,8 @@ export class Session {
     const chosen = this.services.settings.lending?.access ? undefined : this.lender.project?.access;
     const placement = { ...this.conversation.placement, access: chosen ?? this.#thread.placement?.access };
     // A title puts a thread in the list, which a label alone must not do for one that was only opened.
-    return { ...this.#thread, key, placement, title: this.#thread.title && (row.label ?? this.#thread.title) };
+    const title = this.#thread.title && (row.label ?? this.#thread.title);
+    return { ...this.#thread, key, placement, title, spent: this.#transcript.usage.spent };
   }
 
   /** Only a thread that has a session of its own, and has not been used. */
@@ -141,8 +153,17 @@ export class Session {
     return name;
   }
 
+  /** Reads all that `replay` needs, so that a load which fails has shown nothing. */
   async readHistory(): Promise<Snapshot> {
-    const [snapshot] = await Promise.all([this.#runner.readHistory(), this.rewinds.reconcile(), this.#lookAtFolder()]);
+    const { services: { gateway, ledger }, conversation: { key, exists } } = this;
+    const { id } = this.#thread;
+    if (!exists) return EMPTY_SNAPSHOT;
+    const cached = ledger.cachedTranscript(id) as Stretch | undefined;
+    const read = () => readWhole({ gateway, key, transcript: this.#transcript }, cached);
+    const [{ stretch, ...snapshot }] = await Promise.all([this.rewinds.reconcile(read), this.#lookAtFolder()]);
+    if (stretch.rows.at(-1)?.id !== cached?.rows.at(-1)?.id) ledger.cacheTranscript(id, stretch);
+    this.#transcript.shrink();
+    this.#thread = { ...this.#thread, title: this.#thread.title ?? titleOfTurns(snapshot.turns) };
     return snapshot;
   }
 
@@ -167,6 +188,7 @@ export class Session {
   /** Called once the editor knows of the session. */
   start(): void {
     if (this.#isClosed) return;
+    this.#following = this.#transcript.follow();
     this.lender.start();
     this.#runner.start();
     if (this.#context.isBound()) this.editor.notice(`${BOUND} ${HOW_TO_ATTACH}`, "warning");
@@ -224,6 +246,7 @@ export class Session {
     this.save();
     this.#isClosed = true;
     this.status.close();
+    this.#following?.[Symbol.dispose]();
     this.#prompter.abort();
     if (abortRun) this.#runner.cancel("own");
     this.#fetching.hurry();
@@ -233,9 +256,9 @@ export class Session {
     await Promise.all([closed, this.#ownTurns.loansEnded, this.lender.close()]);
   }
 
-  /** A session that does not exist yet has no calls to show, and looks as it is made. */
   async #lookAtFolder(): Promise<void> {
     if (this.conversation.exists) await this.conversation.lookAtFolder();
+    else this.conversation.glanceAtFolder();
   }
 
   /** The gateway reports only the last of several quick changes, so any change may have come after a rewind. */

@@ -38,9 +38,8 @@ export class SessionFactory {
     const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };
     const notice = (text: string) => editor.notice(text, "warning");
     const { key, placement } = thread;
-    const isShared = (sessionKey?: string) =>
-      folderCheck.isShared({ folder: cwd, sessionKey, editorLacks: (path) => editor.lacksFile(path) });
-    const disk = { isShared, otherHost: () => folderCheck.otherHost };
+    const editorLacks = this.capabilities.fs?.readTextFile ? (path: string) => editor.lacksFile(path) : undefined;
+    const disk = folderCheck.diskOf({ folder: cwd, editorLacks });
     const conversation = new Conversation(gateway, {
       key,
       placement,

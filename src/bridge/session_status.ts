@@ -4,7 +4,7 @@ import { messageOf } from "../common/errors.ts";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
-import { UsageMeter } from "../gateway/sessions/usage.ts";
+import type { Transcript } from "../thread/transcript.ts";
 import { Sequence } from "../common/waiting.ts";
 import type { AccessMode } from "../project/access.ts";
 import { bridgeCommands } from "./commands/mod.ts";
@@ -41,21 +41,21 @@ export interface SessionState {
 }
 
 export class SessionStatus {
-  readonly #usage: UsageMeter;
   /** The last update of each kind that the editor has, so that only changes are sent. */
   readonly #known = new Map<string, string>();
   readonly #refreshes = new Sequence();
   #commandsTimer: ReturnType<typeof setTimeout> | undefined;
+  /** Of the present turn: resolves once the row of its answer, which has its usage, is known. */
+  #answered: Promise<void> | undefined;
   #isClosed = false;
 
   constructor(
     private readonly services: Services,
     private readonly conversation: Conversation,
+    private readonly transcript: Transcript,
     private readonly editor: Editor,
     private readonly thread: ThreadFacts,
-  ) {
-    this.#usage = new UsageMeter(services.gateway, conversation);
-  }
+  ) {}
 
   /** What goes into the response that opens the session. */
   async opening(): Promise<SessionState> {
@@ -75,6 +75,9 @@ export class SessionStatus {
 
   /** What comes before each turn. */
   beforeTurn(): void {
+    // A session that does not exist has cost nothing.
+    if (!this.conversation.exists) this.transcript.usage.take([], true);
+    this.#answered = this.transcript.usage.nextAnswer();
     this.showInfo();
     if (this.editor.profile.missesEarlyCommands) this.#showCommands();
   }
@@ -91,18 +94,29 @@ export class SessionStatus {
     this.#show({ sessionUpdate: "session_info_update", title, updatedAt, _meta: lineageOf(row) });
   }
 
-  /** Shows what a turn has changed. It never fails: the conversation matters more than its trimmings. */
+  /** Shows the turn's usage, as a rule with no wait for the gateway. Whatever else it has changed follows. */
+  async afterTurn(): Promise<void> {
+    const refreshed = this.refresh();
+    await Promise.race([this.#answered?.then(() => this.#showAll()), refreshed]).catch(() => {});
+  }
+
+  /** It never fails: the conversation matters more than its trimmings. */
   refresh(): Promise<void> {
     return this.#refreshes.run(async () => {
-      const [usage] = await Promise.all([this.#usage.read(), this.conversation.refresh()]);
-      const facts = await this.#facts();
-      for (const update of this.#optionUpdates(facts)) this.#show(update);
-      this.showInfo();
-      const size = facts.row.contextTokens ?? currentModel(facts)?.contextWindow;
-      if (!usage || !size) return;
-      const cost = usage.costUsd ? { amount: usage.costUsd, currency: "USD" } : undefined;
-      this.#show({ sessionUpdate: "usage_update", used: usage.contextTokens, size, cost });
+      await Promise.all([this.transcript.readUsage(), this.conversation.refresh()]);
+      await this.#showAll();
     }).catch((error) => this.services.log(`cannot refresh ${this.conversation.key}: ${messageOf(error)}`));
+  }
+
+  async #showAll(): Promise<void> {
+    const facts = await this.#facts();
+    for (const update of this.#optionUpdates(facts)) this.#show(update);
+    this.showInfo();
+    const { usage } = this.transcript.usage;
+    const size = facts.row.contextTokens ?? currentModel(facts)?.contextWindow;
+    if (!usage || !size) return;
+    const cost = usage.costUsd ? { amount: usage.costUsd, currency: "USD" } : undefined;
+    this.#show({ sessionUpdate: "usage_update", used: usage.contextTokens, size, cost });
   }
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {

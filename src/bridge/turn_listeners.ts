@@ -2,7 +2,7 @@
 import type { TurnListener } from "../thread/runner.ts";
 import type { Outcome } from "../thread/state.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { PromptBlock, TurnEvent } from "../turn/events.ts";
+import type { Ending, PromptBlock, TurnEvent } from "../turn/events.ts";
 import { joinAll } from "../turn/join.ts";
 import { userAt } from "../acp/approvals.ts";
 import type { Editor } from "../acp/editor.ts";
@@ -61,6 +61,8 @@ export function ownTurnListener(context: TurnContext, turn: OwnTurn): TurnListen
   const listener: TurnListener = {
     ...user,
     show(event) {
+      // A steer is stored like any prompt, and may yet become part of another turn.
+      if (event.type === "prompt_stored" && start.length > 0) return;
       const apart = joins === "aside" && event.type === "text_delta" && { ...event, text: `\n\n${event.text}\n\n` };
       const shown = show(context, view, apart || event);
       if (shown.length > 0) store(shown);
@@ -96,6 +98,14 @@ export interface OtherTurn {
   onEnd(): void;
 }
 
+/** No prompt waits on such a turn, so an end other than the usual one has to be told in words. */
+function markOf(ending: Ending, isFinal: boolean): string | undefined {
+  if (ending.type === "turn_completed") return undefined;
+  if (ending.type === "turn_failed") return `This turn failed: ${ending.message}`;
+  if (ending.unsent) return "This prompt was cancelled before it was sent.";
+  return isFinal ? "This turn was stopped." : "This turn has no end: it was cut short, or never reached the gateway.";
+}
+
 /** Any other turn is stored whole, at its end. Nothing that the editor leaves unanswered is denied for it. */
 export function otherTurnListener(
   context: TurnContext,
@@ -128,13 +138,13 @@ export function otherTurnListener(
       routed().closeToolCalls();
       view.warn(failure.reason);
     },
-    end({ ending, isFinal }) {
+    end({ ending, isFinal, isUnwanted }) {
       using _liveTurn = liveTurn;
       using _activity = { [Symbol.dispose]: () => editor.activity({ turn: id, running: false }) };
       if (shown.length === 0) return;
       shown.push(...routed().show(ending));
-      // No prompt waits on it, so its failure has to be told in words.
-      if (ending.type === "turn_failed" && !context.isBound()) view.warn(`This turn failed: ${ending.message}`);
+      const mark = isUnwanted || context.isBound() ? undefined : markOf(ending, isFinal);
+      if (mark) view.warn(mark);
       if (isFinal && isMissing) ledger.putTurn(threadId, { id, at, events: joinAll(shown) });
       if (!isReplaying()) onEnd();
     },

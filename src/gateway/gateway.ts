@@ -195,6 +195,7 @@ export class Gateway {
     clearTimeout(this.#timer);
     const { connection, hello: { policy } } = established;
     const held = this.#holds > 0;
+    since = Math.min(since, Date.now()); // The clock may have been set back.
     const silence = Math.min(connection.silentForMs, Date.now() - since);
     // Death takes an unanswered probe, so that time which this process spent suspended does not count as silence.
     if (probed && silence >= (held ? DEAD_AFTER_MS : policy.tickIntervalMs * MISSED_TICKS)) {

@@ -10,14 +10,16 @@ import { ALL_SCOPES, type GatewayTarget } from "./target.ts";
 
 type Log = (message: string) => void;
 
-/** It connects when it is first used. */
+/** It connects when it is first used. If it `isSessionScoped`, it gets the runs only of sessions that it subscribes to. */
 export function operatorGateway(
   target: GatewayTarget,
   ledgerDir: string,
   log: Log,
-  device: Device = operatorDevice(target, ledgerDir, log),
+  { device = operatorDevice(target, ledgerDir, log), isSessionScoped = false } = {},
 ): Gateway {
-  return new Gateway(connectorFor({ target, device, role: operatorRole(VERSION, ALL_SCOPES) }), log);
+  const role = operatorRole(VERSION, ALL_SCOPES);
+  const caps = isSessionScoped ? [...role.caps, "session-scoped-events"] : role.caps;
+  return new Gateway(connectorFor({ target, device, role: { ...role, caps } }), log);
 }
 
 export function operatorDevice({ identity }: GatewayTarget, ledgerDir: string, log: Log): Device {

@@ -45,6 +45,12 @@ export class Router {
     await this.#subscribed("sessions.subscribe", {});
   }
 
+  /** Brings the events of a session's runs, if it can. It is tried once on each connection. */
+  subscribeToRuns(key: string): void {
+    if (this.#subscriptions.has(key)) return;
+    this.#subscriptions.set(key, this.gateway.call("sessions.messages.subscribe", { key }).catch(() => {}));
+  }
+
   #subscribed(method: string, params: object): Promise<unknown> {
     const name = method + JSON.stringify(params);
     const reply = this.#subscriptions.get(name) ?? this.gateway.call(method, params).catch((error) => {

@@ -1,4 +1,4 @@
-/** The `events` table. An event is JSON that the ledger does not look into. */
+/** The tables `events` and `transcripts`. Both hold JSON that the ledger does not look into. */
 import { type Database, storableTime } from "./sqlite.ts";
 
 export interface LedgerTurn<Event> {
@@ -53,6 +53,7 @@ export function sealTurn(db: Database, gateway: string, row: Omit<EventRow, "jso
 
 export function deleteTurn(db: Database, gateway: string, threadId: string, turnId: string): void {
   db.run(`DELETE FROM events WHERE thread = ${THREAD} AND turn = ?`, gateway, threadId, turnId);
+  db.run(`DELETE FROM transcripts WHERE thread = ${THREAD}`, gateway, threadId);
 }
 
 /** A thread's turns in the order in which they began, each with its events in the order in which they were stored. */
@@ -64,4 +65,17 @@ export function readTurns<Event>(db: Database, gateway: string, threadId: string
   return [...Map.groupBy(rows, ({ turn }) => turn)]
     .map(([id, own]) => ({ id, at: own[0]!.at, events: own.map(({ json }) => JSON.parse(json) as Event) }))
     .sort((a, b) => a.at - b.at);
+}
+
+/** A copy of what the gateway had of a thread at its last load. It is only a cache, and the first thing to be trimmed. */
+export function cacheTranscript(db: Database, gateway: string, threadId: string, json: string): void {
+  db.run(
+    `INSERT OR REPLACE INTO transcripts SELECT ref, octet_length(?1), ?1 FROM threads WHERE gateway = ?2 AND id = ?3`,
+    ...[json, gateway, threadId],
+  );
+}
+
+export function cachedTranscript(db: Database, gateway: string, threadId: string): unknown {
+  const row = db.get<{ json: string }>(`SELECT json FROM transcripts WHERE thread = ${THREAD}`, gateway, threadId);
+  return row && JSON.parse(row.json);
 }

@@ -6,7 +6,16 @@
 import { Failure } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
 import { maskedJson } from "../common/masked_json.ts";
-import { deleteTurn, insertEvent, type LedgerTurn, readTurns, replaceEvent, sealTurn } from "./events.ts";
+import {
+  cachedTranscript,
+  cacheTranscript,
+  deleteTurn,
+  insertEvent,
+  type LedgerTurn,
+  readTurns,
+  replaceEvent,
+  sealTurn,
+} from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
 import type { LedgerLimits } from "./limits.ts";
 import { type Database, isBusy } from "./sqlite.ts";
@@ -57,6 +66,7 @@ export class Ledger<Event> {
   readonly #undeleted = new Set<string>();
   readonly #undeletedTurns = new Set<{ threadId: string; turnId: string }>();
   readonly #newTitles = new Map<string, string>();
+  readonly #newTranscripts = new Map<string, unknown>();
   readonly #incomplete = new Set<string>();
   readonly #unwritten = new Set<Entry<Event>>();
   readonly #unwrittenTurns = new Set<LedgerTurn<Event> & { threadId: string }>();
@@ -103,6 +113,15 @@ export class Ledger<Event> {
   putTurn(threadId: string, turn: LedgerTurn<Event>): void {
     this.#unwrittenTurns.add({ ...turn, threadId });
     this.#schedule();
+  }
+
+  cacheTranscript(threadId: string, transcript: unknown): void {
+    this.#newTranscripts.set(threadId, transcript);
+    this.#schedule();
+  }
+
+  cachedTranscript(threadId: string): unknown {
+    return this.#read((db) => cachedTranscript(db, this.options.gateway, threadId));
   }
 
   /** Frees what is kept in memory for a thread that is no longer open. */
@@ -204,6 +223,7 @@ export class Ledger<Event> {
       this.#unwrittenTurns,
       this.#undeletedTurns,
       this.#newTitles,
+      this.#newTranscripts,
     ];
     const mustSync = durable && this.#lastWrite?.durable === false;
     if (!mustSync && waiting.every(({ size }) => size === 0)) return undefined;
@@ -259,6 +279,7 @@ export class Ledger<Event> {
     }
     for (const { threadId, turnId } of this.#undeletedTurns) deleteTurn(db, gateway, threadId, turnId);
     for (const [id, title] of this.#newTitles) threads.setTitle(db, gateway, id, mask(title));
+    for (const [id, rows] of this.#newTranscripts) cacheTranscript(db, gateway, id, maskedJson(rows, mask));
     this.#batchMs = Math.max(BATCH_MS, rewritten / REWRITE_CHARS_PER_MS);
     trim(db, limits);
     return added;

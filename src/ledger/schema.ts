@@ -53,6 +53,13 @@ const MIGRATIONS = [
   `ALTER TABLE threads ADD COLUMN placement TEXT;
   ALTER TABLE events ADD COLUMN sealed INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX events_by_turn ON events (thread, turn, sealed);`,
+
+  `ALTER TABLE threads ADD COLUMN spent TEXT;
+  CREATE TABLE transcripts (
+    thread INTEGER PRIMARY KEY REFERENCES threads ON DELETE CASCADE,
+    bytes INTEGER NOT NULL,
+    json TEXT NOT NULL
+  ) STRICT;`,
 ];
 
 export const ledgerPath = (directory: string): string => join(directory, "ledger.sqlite");

@@ -17,6 +17,8 @@ export interface Thread {
     /** To a lent project. */
     access?: { mode: string; always: readonly string[] };
   };
+  /** What the session had cost at a time of the gateway's, so that its past need not be read to tell. */
+  spent?: { at: number; costUsd: number };
 }
 
 export interface StoredThread extends Thread {
@@ -26,20 +28,22 @@ export interface StoredThread extends Thread {
   events: number;
 }
 
-type Row = Omit<StoredThread, "title" | "complete" | "placement"> & {
+type Row = Omit<StoredThread, "title" | "complete" | "placement" | "spent"> & {
   title: string | null;
   complete: number;
   placement: string | null;
+  spent: string | null;
 };
 
 function select(db: Database, condition: string, ...values: string[]): StoredThread[] {
   return db.all<Row>(
     `SELECT gateway, id, key, cwd, title, created_at AS createdAt, updated_at AS updatedAt, complete, placement,
-       event_count AS events
+       spent, event_count AS events
      FROM threads WHERE ${condition} ORDER BY updated_at DESC`,
     ...values,
-  ).map((row) => ({
+  ).map(({ spent, ...row }) => ({
     ...row,
+    ...spent && { spent: JSON.parse(spent) },
     title: row.title ?? undefined,
     complete: row.complete === 1,
     placement: JSON.parse(row.placement ?? "null") ?? undefined,
@@ -61,14 +65,15 @@ export const threadByKey = (db: Database, gateway: string, key: string): StoredT
   select(db, `gateway = ? AND key = ? AND ${WAS_USED}`, gateway, key)[0];
 
 export function saveThread(db: Database, gateway: string, thread: Thread): void {
-  const { id, key, cwd, title, createdAt, updatedAt, placement } = thread;
+  const { id, key, cwd, title, createdAt, updatedAt, placement, spent } = thread;
   db.run(
-    `INSERT INTO threads (gateway, id, key, cwd, title, created_at, updated_at, placement) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO threads (gateway, id, key, cwd, title, created_at, updated_at, placement, spent)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT (gateway, id) DO UPDATE SET key = excluded.key, cwd = excluded.cwd,
        title = coalesce(title, excluded.title), updated_at = max(updated_at, excluded.updated_at),
-       placement = coalesce(excluded.placement, placement)`,
+       placement = coalesce(excluded.placement, placement), spent = coalesce(excluded.spent, spent)`,
     ...[gateway, id, key, cwd, title ?? null, storableTime(createdAt), storableTime(updatedAt)],
-    placement ? JSON.stringify(placement) : null,
+    ...[placement, spent].map((value) => value ? JSON.stringify(value) : null),
   );
 }
 

@@ -41,6 +41,17 @@ export function trim(db: Database, limits: LedgerLimits): number {
     remove("SELECT seq FROM events ORDER BY at, seq LIMIT ?", enough);
   }
 
+  // A transcript has only the room that events leave, and goes with any that its thread has lost to a limit.
+  let room = limits.bytes - total();
+  const cached = db.all<{ ref: number; bytes: number; complete: number }>(
+    "SELECT ref, bytes, complete FROM transcripts JOIN threads ON ref = thread ORDER BY updated_at DESC",
+  );
+  let dropped = 0;
+  for (const { ref, bytes, complete } of cached) {
+    if (complete && bytes <= room) room -= bytes;
+    else dropped += db.run("DELETE FROM transcripts WHERE thread = ?", ref);
+  }
+
   const mostListed = Math.max(FEWEST_LISTED, limits.threads * LISTED_PER_KEPT_THREAD);
   const surplus = db.get<{ count: number }>("SELECT count(*) AS count FROM threads")!.count - mostListed;
   if (surplus > 0) {
@@ -50,7 +61,7 @@ export function trim(db: Database, limits: LedgerLimits): number {
       surplus,
     );
   }
-  if (removed > 0) db.exec("PRAGMA incremental_vacuum");
+  if (removed + dropped > 0) db.exec("PRAGMA incremental_vacuum");
   return removed;
 }
 

@@ -3,10 +3,11 @@ import { pause } from "../common/waiting.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { abortRun } from "../gateway/sessions/directory.ts";
 import { readSessionApprovals, readUserRequests } from "../gateway/turns/approvals.ts";
-import { readActivity, readLastTurns, readTurns } from "../gateway/turns/history.ts";
+import { readActivity } from "../gateway/turns/history.ts";
 import { endingOfRows, subagentsIn } from "../gateway/turns/rows.ts";
 import { readChildren, stopSubagents, subagentStates } from "../gateway/turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
+import { type Stretch, toLastPrompt, toPrompts, toStart, type Transcript } from "./transcript.ts";
 
 const STEER_MARK_POLL_MS = 100;
 const STEER_MARK_PATIENCE_MS = 3_000;
@@ -18,11 +19,33 @@ export async function abort(gateway: Gateway, sessionKey: string, call: Call & {
   return aborted.includes(true);
 }
 
+export interface Source {
+  gateway: Gateway;
+  key: string;
+  transcript: Transcript;
+}
+
+/** All of a session, for a load. One that is at rest takes a single round trip. `stretch` is worth caching. */
+export async function readWhole(source: Source, cached?: Stretch): Promise<Snapshot & { stretch: Stretch }> {
+  const { gateway, key, transcript } = source;
+  const [activity, { stretch, ...history }] = await Promise.all([
+    readActivity(gateway, key),
+    transcript.readAll(cached),
+  ]);
+  const { busy, interrupted, rowCount } = activity;
+  const subagents = history.turns.flatMap(({ rows }) => subagentsIn(rows));
+  const isAtRest = !busy && !interrupted && rowCount === stretch.rows.at(-1)?.seq && subagents.length === 0;
+  const snapshot = isAtRest
+    ? { ...EMPTY_SNAPSHOT, ...history, activity, startedAt: gateway.startedAt }
+    : await readSnapshot(source, { from: "start", isLive: false, afterGap: false, unlessStreaming: [], subagents });
+  return { ...snapshot, stretch };
+}
+
 /** A steer is stored as an ordinary prompt and marked a moment later. Until then it would pass for a new turn. */
-export async function readSnapshot(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
+export async function readSnapshot(source: Source, request: SnapshotRequest): Promise<Snapshot> {
   const deadline = Date.now() + STEER_MARK_PATIENCE_MS;
   for (let waitMs = STEER_MARK_POLL_MS;; waitMs *= 2) {
-    const snapshot = await readParts(gateway, key, request);
+    const snapshot = await readParts(source, request);
     const { turns, activity: { olderRunAt = Infinity } } = snapshot;
     const hasUnmarkedSteer = turns.some(({ trigger, at = 0 }) => trigger === "prompt" && at > olderRunAt);
     if (!hasUnmarkedSteer || Date.now() >= deadline) return snapshot;
@@ -31,7 +54,8 @@ export async function readSnapshot(gateway: Gateway, key: string, request: Snaps
 }
 
 /** The rows are read last, so that whatever the other parts say has happened is in them. */
-async function readParts(gateway: Gateway, key: string, request: SnapshotRequest): Promise<Snapshot> {
+async function readParts(source: Source, request: SnapshotRequest): Promise<Snapshot> {
+  const { gateway, key, transcript } = source;
   const { from, isLive, afterGap } = request;
   const children = await readChildren(gateway, request.subagents);
   const activity = await readActivity(gateway, key);
@@ -41,21 +65,18 @@ async function readParts(gateway: Gateway, key: string, request: SnapshotRequest
   // The gateway may name a queued prompt as the run, while the turn that is going is another.
   const { runId = "", queuedRunIds } = activity;
   const isStreaming = request.unlessStreaming.includes(runId) && !queuedRunIds.includes(runId);
-  const { turns, lacksStart = false } = isStreaming
-    ? { turns: [] }
-    : from === "last_turn"
-    ? { turns: await readLastTurns(gateway, key) }
-    : await readTurns(gateway, key, ...from === "start" ? [] : from.promptIds);
+  const reach = from === "start" ? toStart : from === "last_turn" ? toLastPrompt : toPrompts(...from.promptIds);
+  const { turns, lacksStart = false } = isStreaming ? { turns: [] } : await transcript.read(reach, activity.rowCount);
   const subagents = subagentStates(children, { key, turns, activity }, gateway.now);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
-    return await readParts(gateway, key, { ...request, subagents: [...request.subagents, ...unknown] });
+    return await readParts(source, { ...request, subagents: [...request.subagents, ...unknown] });
   }
   // A run that began between the two reads would pass for the one before it, or for none.
   const last = turns.findLast(({ trigger }) => trigger !== "post");
   if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
     const { busy, runId } = await readActivity(gateway, key);
-    if (busy !== activity.busy || runId !== activity.runId) return await readParts(gateway, key, request);
+    if (busy !== activity.busy || runId !== activity.runId) return await readParts(source, request);
   }
   return { activity, turns, lacksStart, subagents, requests, startedAt: gateway.startedAt };
 }

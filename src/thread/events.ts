@@ -8,6 +8,7 @@ import { scheduleSnapshot } from "./live.ts";
 import {
   beginsMessage,
   endRun,
+  enterRun,
   isOwnStream,
   message,
   openCalls,
@@ -82,6 +83,7 @@ function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
   const turn = followedTurns(draft).find(({ runs }) => runs.has(id ?? ""));
   if (!turn) return scheduleSnapshot(draft, { isOfRun: id !== undefined });
   turn.checkedAt = undefined;
+  if (of === "prompt") show(draft, turn, [{ type: "prompt_stored" }]);
   if (turn.phase !== "running") return;
   // The answer to a steer could not be told from the rest of this one, of which nothing has been read.
   if (of === "answer" && turn.missedEvents && !turn.reading.current) return catchUpNow(draft, turn);
@@ -130,6 +132,7 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;
+  enterRun(turn.reading, runId);
   if (isOwnStream(signal)) turn.reading.hasOwnStream = true;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
@@ -163,8 +166,11 @@ function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
   return reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer();
 }
 
-const beginsAnotherMessage = ({ current }: Reading, { channel, text }: Signal<"text">) =>
-  channel === "thought" || text.length < current.length || continuationOf(current, text) === undefined;
+function beginsAnotherMessage({ current, itemId }: Reading, signal: Signal<"text">): boolean {
+  const { channel, text } = signal;
+  if (channel === "thought" || (itemId && signal.itemId && itemId !== signal.itemId)) return true;
+  return text.length < current.length || continuationOf(current, text) === undefined;
+}
 
 function lacksWordsBefore({ thread }: Draft, { reading, missedEvents }: Turn, call: Signal<"tool_start">): boolean {
   const isStreamWhole = !missedEvents && reading.inexactText === undefined && thread.place.dialect?.streamsThinking;
@@ -182,8 +188,8 @@ function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Sig
   const { reading } = turn;
   Object.assign(turn, { runs: new Map(turn.runs).set(runId, "ended"), isHeard: false });
   if (retries(draft, turn, ending.type === "turn_failed" ? ending.message : text)) return;
-  const isCommandReply = !turn.reachedModel && text !== "" && !turn.isStored;
-  const closing = isCommandReply ? message("answer", 0, text.trim()) : readClosingText(reading, text);
+  const isCommandReply = !turn.reachedModel && text !== "" && turn.prompt.is !== "stored";
+  const closing = isCommandReply ? message("answer", { step: 0 }, text.trim()) : readClosingText(reading, text);
   const isStreamWhole = (isCommandReply || !turn.missedEvents) && closing !== undefined &&
     reading.inexactText === undefined;
   if (isStreamWhole) show(draft, turn, closing);
@@ -209,7 +215,7 @@ function retries(draft: Draft, turn: Turn, words: string): boolean {
   Object.assign(turn, {
     runId,
     runs: new Map(turn.runs).set(runId, "live"),
-    isAcknowledged: false,
+    prompt: { is: "waiting" },
     reachedModel: false,
   });
   enter(turn, "queued", draft.now + (hasConflict ? CONFLICT_REST_MS : 0));

@@ -2,6 +2,7 @@
 import { type Ending, isEnding, type TurnEvent } from "../turn/events.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { startOf } from "../gateway/turns/authors.ts";
+import { completedBy } from "../gateway/turns/endings.ts";
 import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
 import { cursorAt } from "./live.ts";
 import { datesOf, type Paired, pairTurns, type Progress } from "./merge.ts";
@@ -54,11 +55,11 @@ export function onLoad(draft: Draft, load: Load): void {
     }
     const seenEnding = local?.events.find(isEnding);
     if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
-      turn.isStored = remote !== undefined;
+      if (remote) turn.prompt = { is: "stored" };
       // The load's own notice tells of this outage.
-      if (!snapshot) turn.lostAt = draft.now;
+      if (!snapshot) draft.thread.link = { is: "down", since: draft.now, isTold: true };
     } else {
-      const ending = seenEnding ?? (remote && endingOfRows(remote.rows));
+      const ending = seenEnding ?? (remote && endingOf(remote));
       endTurn(draft, turn, { ending: ending ?? { type: "turn_cancelled" }, isFinal: ending !== undefined });
     }
   }
@@ -71,6 +72,9 @@ export function onLoad(draft: Draft, load: Load): void {
   // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
   live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
 }
+
+const endingOf = ({ rows, trigger }: StoredTurn) =>
+  endingOfRows(rows) ?? (trigger === "post" ? completedBy("stop") : undefined);
 
 function progressOf(turn: RecordedTurn, { recorded, snapshot }: Load): Progress {
   if (snapshot && !turn.events.some(isEnding)) {

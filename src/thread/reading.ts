@@ -18,6 +18,8 @@ import { completedBy } from "../gateway/turns/endings.ts";
 import {
   type AssistantRow,
   filesOfRow,
+  isReport,
+  isReportRun,
   isSteer,
   promptIdOf,
   type Row,
@@ -61,6 +63,15 @@ export interface Reading {
   steerIds: readonly string[];
   subagents: readonly Subagent[];
   step: number;
+  /** The report that the present message answers, while no call has come since. Then all that have been met. */
+  report?: string;
+  reportIds: readonly string[];
+  /** Otherwise nothing ties a stored answer to the run that streamed it. */
+  rowsNameRuns?: boolean;
+  /** The stream's own id for the present message. */
+  itemId?: string;
+  /** What was shown of an answer that the stream has begun anew. A second try often says the same. */
+  takenBack?: string;
   /** The answer that was streamed at this step, and the present run's messages before it. */
   current: string;
   earlier: readonly string[];
@@ -73,7 +84,7 @@ export interface Reading {
 
 export function newReading(roots: Roots, keepsIndentation: boolean): Reading {
   const nothing = { calls: new Map(), boundaries: 0, steerIds: [], subagents: [], step: 0, current: "", earlier: [] };
-  return { ...nothing, roots, keepsIndentation, hasOwnStream: false };
+  return { ...nothing, reportIds: [], roots, keepsIndentation, hasOwnStream: false };
 }
 
 export const isOwnStream = (signal: RunSignal): boolean => signal.is === "text" && signal.channel === "answer";
@@ -98,7 +109,7 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
         return [];
       }
       if (continuationOf(text, reading.current) === "") reading.current = text;
-      return message("answer", reading.step, text);
+      return message("answer", reading, text);
     }
     case "preamble":
       if (!reading.current || (!reading.hasOwnStream && continuationOf(reading.current, signal.text))) {
@@ -106,7 +117,7 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
       }
       return [];
     case "tool_start":
-      return startCall(reading, signal, signal.name, signal.input);
+      return [...settleTakenBack(reading), ...startCall(reading, signal, signal.name, signal.input)];
     case "tool_update":
       return readOutput(reading, shownId(reading, signal.id), signal.output);
     case "tool_result":
@@ -115,35 +126,59 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
       if (!signal.stopReason) return [];
       reading.stopped = signal.stopReason === "length" ? "at_token_limit" : signal.silent ? "in_silence" : undefined;
       return [];
+    case "compacted":
+      return [{ type: "context_changed", change: "compaction" }];
     case "retry":
       return [{ type: "status", text: signal.message }];
   }
 }
 
-function readText(reading: Reading, { channel, rewritten, text: streamed }: Signal<"text">): TurnEvent[] {
-  const { step, current } = reading;
+function readText(reading: Reading, { channel, rewritten, text: streamed, itemId }: Signal<"text">): TurnEvent[] {
+  const { current } = reading;
   const text = withoutSilenceMark(streamed);
-  if (channel === "answer") {
-    reading.hasOwnStream = true;
-    if (rewritten && onlyDropsRepeats(current, text)) {
-      reading.inexactText = "";
-      return [];
-    }
-    reading.current = text || current;
+  if (channel === "thought") return rewritten ? [correction(channel, reading, text)] : message(channel, reading, text);
+  Object.assign(reading, { hasOwnStream: true, itemId });
+  if (rewritten && onlyDropsRepeats(current, text)) {
+    reading.inexactText = "";
+    return [];
   }
-  return rewritten ? [{ type: "block_final", channel, step, text }] : message(channel, step, text);
+  const takenBack = reading.takenBack ?? (rewritten ? current : "");
+  const added = continuationOf(takenBack, text);
+  reading.takenBack = takenBack && added === "" ? takenBack : undefined;
+  reading.current = rewritten ? text : text || current;
+  if (reading.takenBack) return [];
+  return rewritten || added === undefined ? [correction(channel, reading, text)] : message(channel, reading, text);
+}
+
+/** The message is over, so what it has not said again stays unsaid. */
+function settleTakenBack(reading: Reading): TurnEvent[] {
+  const { takenBack, current } = reading;
+  reading.takenBack = undefined;
+  return takenBack ? [correction("answer", reading, current)] : [];
 }
 
 /** What a run's closing text adds to its stream, such as a usage footer. Undefined where only the rows can tell. */
-export function readClosingText({ current, earlier, step }: Reading, closing: string): TurnEvent[] | undefined {
+export function readClosingText(reading: Reading, closing: string): TurnEvent[] | undefined {
+  const { current, earlier } = reading;
   const added = current ? continuationOf(current, withoutEarlier(withoutSilenceMark(closing), earlier)) : undefined;
-  return added === undefined ? undefined : message("answer", step, added && current + added);
+  if (added === undefined) return undefined;
+  return [...settleTakenBack(reading), ...message("answer", reading, added && current + added)];
+}
+
+/** Comes before each signal of a run. */
+export function enterRun(reading: Reading, runId: string): void {
+  if (reading.rowsNameRuns && isReportRun(runId)) beginReport(reading, runId);
+}
+
+function beginReport(reading: Reading, report: string): void {
+  if (reading.reportIds.includes(report)) return;
+  Object.assign(reading, { report, reportIds: [...reading.reportIds, report], current: "", takenBack: undefined });
 }
 
 /** Gateway 2026.6.11 calls the token limit an error, and 2026.9.6 calls silence an abort. */
 export function endRun(reading: Reading, ending: Ending): Ending {
   const { stopped } = reading;
-  Object.assign(reading, { current: "", earlier: [], stopped: undefined });
+  Object.assign(reading, { current: "", earlier: [], stopped: undefined, takenBack: undefined });
   if (ending.type === "turn_cancelled" && stopped === "in_silence") return completedBy("stop");
   return ending.type === "turn_failed" && stopped === "at_token_limit" ? completedBy("length") : ending;
 }
@@ -151,12 +186,21 @@ export function endRun(reading: Reading, ending: Ending): Ending {
 /** All of the turn's rows so far. Live signals that follow must be newer than they are. */
 export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
   let step = 0;
+  let report: string | undefined;
+  const reportIds = new Set<string>();
+  const meet = (id: string) => {
+    if (reportIds.size === reportIds.add(id).size) return;
+    report = id;
+    beginReport(reading, id);
+  };
   const answers: { step: number; text: string }[] = [];
   const events = rows.flatMap((row): TurnEvent[] => {
     if (row.role === "system") return [{ type: "context_changed", change: row.__openclaw.kind }];
     if (row.role === "user") {
+      // A report that meets a running turn is steered into it, with no event.
+      if (row.__openclaw?.steerTargetRunId && isReport(row) && answers.at(-1)?.step === step) meet(promptIdOf(row));
       if (isSteer(row)) {
-        step++;
+        [step, report] = [step + 1, undefined];
         return readSteer(reading, row);
       }
       // A run that resumes after a restart leaves the calls before it without results.
@@ -171,14 +215,17 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
       const ref = { id, parentId };
       return [...startCall(reading, ref, toolName, input), ...finishCall(reading, ref, result, isError)];
     }
+    const runId = row.__openclaw?.runId;
+    reading.rowsNameRuns ||= runId !== undefined;
+    if (isReportRun(runId)) meet(runId!);
     const answer = visibleText(textOfRow(row), reading);
     // The row that an abort leaves on gateway 2026.9.6 joins all of the run's messages.
     const own = row.openclawAbort ? withoutEarlier(answer, answers.map(({ text }) => text)) : answer;
-    const words = wordsOf(row, step, own);
+    const words = wordsOf(row, { step, report }, own);
     answers.push({ step, text: answer });
     const calls = row.content.filter((block) => block.type === "toolCall");
     if (calls.length > 0 && step === reading.step) reading.current = answer;
-    step += calls.length;
+    if (calls.length > 0) [step, report] = [step + calls.length, undefined];
     return [...words, ...calls.flatMap((call) => startCall(reading, call, call.name, call.arguments))];
   });
   reading.earlier = answers.flatMap(({ step, text }) => step < reading.step && text ? text : []);
@@ -201,6 +248,8 @@ export function beginNextMessage(reading: Reading): void {
     step: boundaries,
     current: "",
     earlier: current ? [...earlier, current] : earlier,
+    report: undefined,
+    takenBack: undefined,
     inexactText: undefined,
   });
 }
@@ -214,9 +263,9 @@ export function beginsMessage({ calls, step, boundaries }: Reading, { id, parent
 export function readWordsBefore(reading: Reading, toolId: string, rows: readonly Row[]): TurnEvent[] {
   const row = rows.filter((each) => each.role === "assistant")
     .findLast(({ content }) => content.find((block) => block.type === "toolCall")?.id === toolId);
-  if (!row) return message("answer", reading.step, reading.inexactText ?? "");
+  if (!row) return message("answer", reading, reading.inexactText ?? "");
   reading.current = visibleText(textOfRow(row), reading);
-  return wordsOf(row, reading.step, reading.current);
+  return wordsOf(row, reading, reading.current);
 }
 
 export function shownId({ calls }: Reading, id: string): string {
@@ -287,11 +336,18 @@ function withLastPrinted(outcome: ToolOutcome, printed = ""): ToolOutcome {
   return { ...outcome, output: `${output}\n[The last output seen:]\n${printed}` };
 }
 
-export function message(channel: Channel, step: number, text: string): TurnEvent[] {
-  return text ? [{ type: "text_delta", channel, step, offset: 0, text }] : [];
+/** Which of a turn's messages. */
+type Position = Pick<Reading, "step" | "report">;
+
+export function message(channel: Channel, { step, report }: Position, text: string): TurnEvent[] {
+  return text ? [{ type: "text_delta", channel, step, ...report && { report }, offset: 0, text }] : [];
 }
 
-function wordsOf(row: AssistantRow, step: number, answer: string): TurnEvent[] {
+function correction(channel: Channel, { step, report }: Position, text: string): TurnEvent {
+  return { type: "block_final", channel, step, ...report && { report }, text };
+}
+
+function wordsOf(row: AssistantRow, at: Position, answer: string): TurnEvent[] {
   const thought = row.content.flatMap((block) => block.type === "thinking" ? block.thinking : []).join("\n").trim();
-  return [...message("thought", step, thought), ...message("answer", step, answer), ...filesOfRow(row, step)];
+  return [...message("thought", at, thought), ...message("answer", at, answer), ...filesOfRow(row, at.step)];
 }

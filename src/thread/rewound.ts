@@ -9,6 +9,11 @@ import type { RecordedTurn, Snapshot } from "./state.ts";
 /** The prompt that makes a session is older than it, by this much at most. */
 const CREATION_MS = 60_000;
 
+/** The index of the turn of the `count`th prompt from the end, or -1. */
+export function nthLastPrompt(turns: readonly StoredTurn[], count: number): number {
+  return turns.indexOf(turns.filter(entryOf).at(-count)!);
+}
+
 /** The last `count` prompts' turns, with whatever jobs and reports have come since the first of them. */
 export function lastTurns(turns: readonly StoredTurn[], count: number): { entryId: string; taken: StoredTurn[] } {
   const prompted = turns.filter(entryOf);
@@ -63,7 +68,7 @@ export function rewoundTurns(
     const isKept = turns.some((stored) => hasPrompt(stored, turn.id));
     const isOfSession = followsKept || (hasWholeStart && turn.at > createdAt - CREATION_MS);
     followsKept ||= isKept;
-    isInCut = !isKept && (isInCut || (isOfSession && hasModelOutput(turn)));
+    isInCut = !isKept && (isInCut || (isOfSession && wasStored(turn)));
     if (isInCut && !mayBeUnsent(turn)) rewound.push(turn.id);
   }
   return rewound;
@@ -71,7 +76,11 @@ export function rewoundTurns(
 
 /** A prompt with nothing after it may be on its way to the gateway. */
 function mayBeUnsent({ events }: RecordedTurn): boolean {
-  return events.length <= 1 || events.some((event) => event.type === "turn_failed" && event.unsent);
+  return events.length <= 1 || events.some((event) => "unsent" in event);
+}
+
+function wasStored(turn: RecordedTurn): boolean {
+  return hasModelOutput(turn) || turn.events.some((event) => event.type === "prompt_stored" || "author" in event);
 }
 
 /** Only a turn that the gateway has stored gets this far. Some commands are answered without being stored. */

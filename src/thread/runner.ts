@@ -11,10 +11,9 @@ import { agentOfKey, keyInEvents, threadIdOfKey } from "../gateway/sessions/keys
 import type { Sender } from "../gateway/sessions/sender.ts";
 import { whereItRuns } from "../gateway/tools/gateway_disk.ts";
 import { userRequestEventOf } from "../gateway/turns/approvals.ts";
-import { readLatestRows } from "../gateway/turns/history.ts";
 import { PendingApprovals, type User } from "../gateway/turns/pending_approvals.ts";
 import { sessionSignalOf, signalOf } from "../gateway/turns/signals.ts";
-import { abort, EMPTY_SNAPSHOT, readSnapshot } from "./calls.ts";
+import { abort, readSnapshot } from "./calls.ts";
 import {
   type Call,
   type Effect,
@@ -23,12 +22,13 @@ import {
   newThread,
   type Origin,
   type Outcome,
-  type Place,
   type RecordedTurn,
+  type SessionPlace,
   type Snapshot,
-  type Thread,
+  type ThreadState,
 } from "./state.ts";
 import { nextTickAt, step } from "./step.ts";
+import type { Transcript } from "./transcript.ts";
 
 export interface ThreadContext {
   gateway: Gateway;
@@ -68,7 +68,7 @@ interface OpenTurn {
 const unexpected = (error: unknown) => `claw-acp met an unexpected error: ${messageOf(error)}.`;
 
 export class ThreadRunner {
-  #state: Thread;
+  #state: ThreadState;
   readonly #inputs: Input[] = [];
   readonly #turns = new Map<string, OpenTurn>();
   readonly #senders = new Map<string, Sender>();
@@ -80,12 +80,14 @@ export class ThreadRunner {
   #idle: PromiseWithResolvers<void> | undefined;
   /** A listener has thrown, and the user has been told. */
   #hasFailed = false;
+  /** The thread's time never runs backwards: it is ahead of the system's by as much as that has been set back. */
+  #clock = { now: 0, lead: 0 };
 
   constructor(
     private readonly context: ThreadContext,
     private readonly conversation: Conversation,
+    private readonly transcript: Transcript,
     private readonly listener: ThreadListener,
-    private readonly decide = step,
   ) {
     this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
   }
@@ -122,13 +124,6 @@ export class ThreadRunner {
     this.#take({ type: "cancel", turnIds: this.#idsOf(origins) });
   }
 
-  /** Reads all that `load` needs, so that a load which fails has shown nothing. */
-  readHistory(): Promise<Snapshot> {
-    const { key, exists } = this.conversation;
-    const everything = { from: "start", isLive: false, afterGap: false, unlessStreaming: [], subagents: [] } as const;
-    return exists ? readSnapshot(this.context.gateway, key, everything) : Promise.resolve(EMPTY_SNAPSHOT);
-  }
-
   /** Shows the thread's past, and follows its last turn if that is still running. */
   load(recorded: { turns: RecordedTurn[]; complete: boolean }, snapshot: Snapshot | undefined): void {
     this.#take({
@@ -147,6 +142,12 @@ export class ThreadRunner {
     return promise;
   }
 
+  #now(): number {
+    const now = Math.max(this.#clock.now, Date.now() + this.#clock.lead);
+    this.#clock = { now, lead: now - Date.now() };
+    return now;
+  }
+
   #idsOf(origins: Origin[]): string[] {
     return this.#state.turns.filter(({ origin }) => origins.includes(origin)).map(({ id }) => id);
   }
@@ -157,7 +158,7 @@ export class ThreadRunner {
     const before = this.#state;
     try {
       for (const next of this.#inputs) {
-        const [state, effects] = this.decide(this.#state, next, Date.now());
+        const [state, effects] = step(this.#state, next, this.#now());
         this.#state = state;
         for (const effect of effects) this.#attempt(() => this.#perform(effect));
       }
@@ -182,6 +183,7 @@ export class ThreadRunner {
 
   #open(id: string, origin: Origin, at: number): void {
     const { gateway, log } = this.context;
+    log(`turn ${id} opens as ${origin}`);
     const listener = this.listener.openTurn({ id, origin, at });
     const approvals = new PendingApprovals(gateway, listener, log, origin === "own");
     this.#turns.set(id, { listener, approvals, ended: new AbortController() });
@@ -191,16 +193,18 @@ export class ThreadRunner {
     const turn = "turnId" in effect ? this.#turns.get(effect.turnId) : undefined;
     switch (effect.type) {
       case "open_turn":
-        return turn ? undefined : this.#open(effect.turnId, effect.origin, effect.at);
+        return turn ? undefined : this.#open(effect.turnId, effect.origin, effect.at - this.#clock.lead);
       case "show":
         return effect.events.forEach((event) => this.#attempt(() => turn?.listener.show(event)));
       case "end_turn":
+        this.context.log(`turn ${effect.turnId} ends as ${JSON.stringify(effect.outcome)}`);
         this.#turns.delete(effect.turnId);
         this.#senders.delete(effect.turnId);
         turn?.ended.abort();
         turn?.approvals.close({ refuse: effect.outcome.isUnwanted === true && effect.outcome.isFinal });
         return turn?.listener.end(effect.outcome);
       case "give_up":
+        this.context.log(`turn ${effect.turnId} is given up`);
         return turn?.listener.giveUp(effect.failure);
       case "refresh_session":
         return this.listener.sessionChanged();
@@ -228,7 +232,7 @@ export class ThreadRunner {
   }
 
   async #prepare(
-    { turnId, waitsFor, leavesAcpKey }: Effect & { type: "prepare" },
+    { turnId, ahead, leavesAcpKey }: Effect & { type: "prepare" },
     signal: AbortSignal,
   ): Promise<Input> {
     const sender = this.#senders.get(turnId)!;
@@ -240,15 +244,17 @@ export class ThreadRunner {
       place: this.#place(),
     });
     await this.context.gateway.ready();
-    if (waitsFor === "turn") return reply(false);
+    if (ahead === "turn") return reply(false);
     if (leavesAcpKey) await this.conversation.leaveAcpKey();
-    await this.#subscribe({ toAll: this.listener.isLive });
-    return reply(await sender.prepare({ runId: turnId, followsRun: waitsFor === "run" }, signal));
+    const [isReady] = await Promise.all([
+      sender.prepare({ runId: turnId, isBusy: ahead === "unknown" ? undefined : ahead === "run" }, signal),
+      this.#subscribe({ toAll: this.listener.isLive }),
+    ]);
+    return reply(isReady);
   }
 
   async #call(call: Call): Promise<Input> {
-    const { gateway } = this.context;
-    const { key } = this.conversation;
+    const { context: { gateway }, conversation: { key }, transcript } = this;
     const sender = "turnId" in call ? this.#senders.get(call.turnId) : undefined;
     const hello = await gateway.ready();
     if (call.type === "read_snapshot") await this.#subscribe({ toAll: call.afterGap || call.isLive });
@@ -256,8 +262,8 @@ export class ThreadRunner {
     const reply: Input = call.type === "send"
       ? { type: "sent", answer: await sender!.send(call.runId) }
       : call.type === "read_words"
-      ? { type: "words", rows: await readLatestRows(gateway, key) }
-      : { type: "snapshot", snapshot: await readSnapshot(gateway, key, call), place: this.#place() };
+      ? { type: "words", rows: await transcript.rowsWithCall(call.signal.id) }
+      : { type: "snapshot", snapshot: await readSnapshot({ gateway, key, transcript }, call), place: this.#place() };
     // The parts of the reply came over two connections, and events were missed between them.
     if (gateway.hello !== hello) throw new Failure("unreachable", "The connection to the gateway was lost.");
     return reply;
@@ -274,11 +280,11 @@ export class ThreadRunner {
     return { failure: new Failure("failed", unexpected(error), "Please report it.", { cause: error }) };
   }
 
-  #place(): Place {
+  #place(): SessionPlace {
     const { hello } = this.context.gateway;
-    const { key, root, seesFolder } = this.conversation;
+    const { key, root, seesFolder, sessionId } = this.conversation;
     const roots = { gateway: root, editor: this.listener.editorFolder, areApart: !seesFolder };
-    return { key, keyInEvents: keyInEvents(key, hello), roots, dialect: hello && dialectOf(hello) };
+    return { key, keyInEvents: keyInEvents(key, hello), roots, sessionId, dialect: hello && dialectOf(hello) };
   }
 
   readonly #onFrame = (frame: EventFrame, runId: string | undefined, address: Address): void => {
@@ -298,7 +304,7 @@ export class ThreadRunner {
 
   #syncTimerAndWatches(): void {
     const { turns, place, live } = this.#state;
-    const { gateway } = this.context;
+    const { gateway, router } = this.context;
     this.#setTimer(nextTickAt(this.#state));
     if (turns.length > 0) this.#hold ??= gateway.hold();
     else this.#hold = void this.#hold?.[Symbol.dispose]();
@@ -316,10 +322,12 @@ export class ThreadRunner {
     });
     const topics = [place.keyInEvents, SETTLED_QUESTIONS];
     for (const { runId, reading } of turns) {
-      topics.push(
-        runId,
-        ...reading.subagents.map(({ sessionKey }) => sessionKey),
-      );
+      topics.push(runId);
+      for (const { sessionKey } of reading.subagents) {
+        topics.push(sessionKey);
+        // Without it, only the subagent's progress is missed.
+        if (gateway.hello) router.subscribeToRuns(sessionKey);
+      }
     }
     this.#watchOnly(topics);
   }
@@ -341,6 +349,8 @@ export class ThreadRunner {
       this.#timer = undefined;
       this.#take({ type: "tick" });
     };
-    this.#timer = at < Infinity ? { at, id: setTimeout(tick, Math.min(at - Date.now(), LONGEST_TIMER_MS)) } : undefined;
+    this.#timer = at < Infinity
+      ? { at, id: setTimeout(tick, Math.min(at - this.#now(), LONGEST_TIMER_MS)) }
+      : undefined;
   }
 }

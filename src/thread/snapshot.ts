@@ -3,6 +3,7 @@ import type { TurnEvent } from "../turn/events.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
 import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
 import { onRequest } from "./events.ts";
+import { reconnected } from "./link.ts";
 import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
 import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
 import {
@@ -25,7 +26,7 @@ import {
   showStart,
   type Snapshot,
   type SnapshotRequest,
-  type Thread,
+  type ThreadState,
   type Turn,
 } from "./state.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
@@ -34,9 +35,9 @@ const NO_REPORT = "The gateway does not pass a subagent's outcome on in this thr
 
 const REMEMBERED_TURNS = 16;
 
-const sentTurns = ({ turns }: Thread) => turns.filter((turn) => !isUnsent(turn) && turn.phase !== "sending");
+const sentTurns = ({ turns }: ThreadState) => turns.filter((turn) => !isUnsent(turn) && turn.phase !== "sending");
 
-export function snapshotRequestOf(thread: Thread): SnapshotRequest {
+export function snapshotRequestOf(thread: ThreadState): SnapshotRequest {
   const { live } = thread;
   const turns = sentTurns(thread);
   const [first, second] = turns;
@@ -52,7 +53,7 @@ export function snapshotRequestOf(thread: Thread): SnapshotRequest {
 /** The order in which turns were opened here need not be the one in which they were stored. */
 function startOfReading(live: Live | undefined, turns: Turn[]): SnapshotRequest["from"] {
   if (live?.cursor && !live.cursor.id) return "start";
-  const needed = live ? [live.cursor, ...turns.filter(({ isStored }) => isStored)] : turns.slice(0, 1);
+  const needed = live ? [live.cursor, ...turns.filter(({ prompt }) => prompt.is === "stored")] : turns.slice(0, 1);
   const promptIds = needed.flatMap((each) => each?.id ?? []);
   return promptIds.length > 0 ? { promptIds } : "last_turn";
 }
@@ -60,6 +61,7 @@ function startOfReading(live: Live | undefined, turns: Turn[]): SnapshotRequest[
 export function onSnapshot(draft: Draft, read: Snapshot): void {
   const { thread, effects, now } = draft;
   const { live } = thread;
+  reconnected(draft);
   const open = new Map(sentTurns(thread).map((turn) => [turn.id, turn]));
   const snapshot = { ...read, turns: withOmittedIds(read.turns, [...open.keys()]) };
   const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
@@ -81,6 +83,8 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
     // The rows of a turn that has just ended may yet be on their way.
     const endedIds = hasReadAll ? live.endedIds.slice(-REMEMBERED_TURNS) : live.endedIds;
     Object.assign(live, { dueAt: Infinity, lastSnapshotAt: now, hadGap: false, endedIds });
+    live.wasIdle = !snapshot.activity.busy && !snapshot.activity.interrupted &&
+      snapshot.activity.queuedRunIds.length === 0;
   }
   if (!snapshot.requests) return;
   effects.push({ type: "withdraw_all_but", ids: snapshot.requests.map(({ id }) => id) });
@@ -90,25 +94,17 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
 /** Brings one turn up to date. Says whether it holds back the turns after it. */
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
-  turn.refusedSince = undefined;
   disownRuns(turn, (runId) => snapshot.turns.some(({ id, prompt }) => prompt && id === runId));
   const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
-  turn.isStored ||= stored !== undefined;
+  if (stored) turn.prompt = { is: "stored" };
   if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
   if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
   // The calls that a restart cut off get no results.
   if (snapshot.activity.interrupted) beginNextMessage(turn.reading);
-  reconnected(draft, turn);
   const verdict = verdictOf(turn, snapshot, draft.thread.place.key, draft.now);
   if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
   else follow(draft, turn, verdict, snapshot);
   return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
-}
-
-export function reconnected(draft: Draft, turn: Turn): void {
-  if (turn.lostAt === undefined) return;
-  notify(draft, turn, "Reconnected.");
-  Object.assign(turn, { lostAt: undefined, isGivenUp: false, waitingSince: undefined });
 }
 
 /** Shows a turn's rows, and the outcome of each of its subagents that has ended. */
@@ -118,6 +114,7 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
   turn.isMuted = isQuiet(stored);
   if (turn.isMuted) return;
   if (trigger === "prompt" && turn.unshownStart) showStart(draft, turn);
+  if (stored.prompt && !turn.unshownStart) show(draft, turn, [{ type: "prompt_stored" }]);
   // A turn that was loaded while the gateway was away did not know its release.
   turn.reading.keepsIndentation = thread.place.dialect?.keepsIndentation ?? true;
   // An answer that was streamed whole is not compared with its row, which the gateway has cleaned in another way.

@@ -5,7 +5,7 @@ import type { Dialect } from "../gateway/dialect.ts";
 import type { SubagentRef } from "../gateway/tools/results.ts";
 import type { UserRequest } from "../gateway/turns/approvals.ts";
 import type { Activity } from "../gateway/turns/history.ts";
-import { isReportRun, type Row, type StoredTurn } from "../gateway/turns/rows.ts";
+import { isFirstReport, isReportRun, type Row, type StoredTurn } from "../gateway/turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
 import type { SubagentState } from "../gateway/turns/subagents.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
@@ -15,6 +15,17 @@ export type Origin = "own" | "reloaded" | "foreign";
 
 /** docs/architecture.md draws these. A turn that has ended leaves the thread. */
 export type Phase = "queued" | "preparing" | "sending" | "running" | "catching_up" | "cancelling";
+
+/** How far a turn's prompt has come. It is `unknown` from its send until that is acknowledged, which may be never. */
+export type Prompt =
+  | { is: "waiting" }
+  | { is: "unknown"; sentAt: number; sessionId?: string }
+  | { is: "sent" }
+  /** A snapshot has had it. */
+  | { is: "stored" };
+
+/** A `draining` gateway refuses calls, while its runs go on and their events come. */
+export type Link = { is: "up" } | { is: "draining"; since: number } | { is: "down"; since: number; isTold: boolean };
 
 export interface Turn {
   readonly id: string;
@@ -27,7 +38,7 @@ export interface Turn {
   runId: string;
   /** Known only of a prompt that was sent from here. */
   isCommand?: boolean;
-  isAcknowledged: boolean;
+  prompt: Prompt;
   /** The gateway refused the thread's `acp:` key, so the second try goes to another. */
   leavesAcpKey?: boolean;
   /** The first run, and any that retries it, resumes it or answers its subagents. */
@@ -36,8 +47,6 @@ export interface Turn {
   awaits?: "run" | "subagents";
   /** One of its runs has sent an event since the last gap, so that run's ending will be heard too. */
   isHeard: boolean;
-  /** A snapshot has had its prompt. */
-  isStored?: boolean;
   /** In a live thread: a later turn is stored, so a report of its subagents will show as a turn of its own. */
   isOvertaken?: boolean;
   /** It began without a prompt, as a heartbeat does, and has had nothing to say so far. */
@@ -58,10 +67,6 @@ export interface Turn {
   unwantedRuns?: readonly string[];
   /** The `turn_started` of a turn that may come to nothing, as a heartbeat does. */
   unshownStart?: TurnEvent;
-  /** Since when the gateway has been unreachable. */
-  lostAt?: number;
-  /** Since when the gateway has refused the snapshot that it needs to catch up. */
-  refusedSince?: number;
   /** Since when it has waited in its present phase: for another run, or for a verdict to hold. */
   waitingSince?: number;
   lastNotice?: string;
@@ -98,10 +103,11 @@ export interface Snapshot {
 }
 
 /** Where the thread is on the gateway. It can change with each prompt and each connection. */
-export interface Place {
+export interface SessionPlace {
   key: string;
   keyInEvents: string;
   roots: Roots;
+  sessionId?: string;
   /** Unknown until the gateway has been reached. */
   dialect?: Dialect;
 }
@@ -118,12 +124,15 @@ export interface Live {
   lastSnapshotAt: number;
   /** The connection is new. */
   hadGap: boolean;
+  /** Nothing was running or queued at the last snapshot. */
+  wasIdle?: boolean;
 }
 
-export interface Thread {
+export interface ThreadState {
   readonly graceMs: number;
   live?: Live;
-  place: Place;
+  link: Link;
+  place: SessionPlace;
   /** Those that have not ended, oldest first. */
   turns: Turn[];
   call?: Call;
@@ -158,13 +167,13 @@ export type Input =
   /** Stops following, and lets the turns run on. */
   | { type: "close" }
   /** Without a snapshot, the gateway is away. */
-  | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: Place }
-  | { type: "prepared"; turnId: string; isReady: boolean; isCommand: boolean; place: Place }
+  | { type: "load"; recorded: readonly RecordedTurn[]; isComplete: boolean; snapshot?: Snapshot; place: SessionPlace }
+  | { type: "prepared"; turnId: string; isReady: boolean; isCommand: boolean; place: SessionPlace }
   | { type: "prepare_failed"; turnId: string } & Fault
   | { type: "sent"; answer?: string }
   | { type: "aborted"; wasRunning: boolean }
   | { type: "words"; rows: readonly Row[] }
-  | { type: "snapshot"; snapshot: Snapshot; place: Place }
+  | { type: "snapshot"; snapshot: Snapshot; place: SessionPlace }
   | { type: "call_failed" } & Fault
   | { type: "offline" } & Fault
   | { type: "online" }
@@ -181,10 +190,12 @@ export interface Outcome {
   failure?: Failure;
 }
 
+/** What is known to come before a prompt: any run of the session, or a turn that even a command has to wait for. */
+export type Ahead = "nothing" | "run" | "turn" | "unknown";
+
 export type Effect =
   | Call
-  /** `waitsFor` is what must end first: any run of the session, or a turn that even a command has to wait for. */
-  | { type: "prepare"; turnId: string; waitsFor?: "run" | "turn"; leavesAcpKey: boolean }
+  | { type: "prepare"; turnId: string; ahead: Ahead; leavesAcpKey: boolean }
   /** `at` dates a turn that was made earlier, or elsewhere. */
   | { type: "open_turn"; turnId: string; origin: Origin; at: number }
   | { type: "show"; turnId: string; events: readonly TurnEvent[] }
@@ -199,7 +210,7 @@ export type Effect =
 
 /** One step in the making: a copy of the thread to change, and the effects so far. */
 export interface Draft {
-  readonly thread: Thread;
+  readonly thread: ThreadState;
   readonly effects: Effect[];
   readonly now: number;
 }
@@ -214,9 +225,9 @@ export const JOINED: Outcome = {
   hasJoined: true,
 };
 
-export function newThread(place: Place, graceMs: number, isLive = false): Thread {
+export function newThread(place: SessionPlace, graceMs: number, isLive = false): ThreadState {
   const live = { isStarted: false, endedIds: [], dueAt: Infinity, lastSnapshotAt: -Infinity, hadGap: true };
-  return { place, graceMs, live: isLive ? live : undefined, turns: [], held: [] };
+  return { place, graceMs, link: { is: "up" }, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
 export function openTurn({ thread, effects, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
@@ -228,7 +239,7 @@ export function openTurn({ thread, effects, now }: Draft, id: string, origin: Or
     dueAt: now,
     beganAt,
     runId: id,
-    isAcknowledged: !isOwn,
+    prompt: { is: isOwn ? "waiting" : "sent" },
     runs: new Map([[id, "live"]]),
     isHeard: false,
     reachedModel: !isOwn,
@@ -262,8 +273,16 @@ export function notify(draft: Draft, turn: Turn, text: string): void {
 export function endTurn({ thread, effects, now }: Draft, turn: Turn, outcome: Outcome): void {
   if (turn.phase !== "cancelling") effects.push({ type: "end_turn", turnId: turn.id, outcome });
   thread.turns = thread.turns.filter((each) => each !== turn);
+  if (thread.turns.length === 0) thread.link = { is: "up" };
   const { live } = thread;
   if (live?.isStarted) Object.assign(live, { endedIds: [...live.endedIds, turn.id], dueAt: now });
+}
+
+/** A run may outlive its turn's failure. A prompt that still waits here cannot, so its failure is final. */
+export function fail(draft: Draft, turn: Turn, failure: Failure): void {
+  const unsent = isUnsent(turn);
+  const ending = { type: "turn_failed", message: failure.message, ...unsent && { unsent } } as const;
+  endTurn(draft, turn, { ending, isFinal: unsent, failure });
 }
 
 export function enter(turn: Turn, phase: Phase, dueAt: number): void {
@@ -298,9 +317,11 @@ export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((r
 export const endedBeforeModel = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
 
 /** Whether the parent answers one of this turn's subagents in this run. */
-export function isReportFor({ reading, isOvertaken, phase }: Turn, runId: string): boolean {
-  if (isOvertaken && phase !== "cancelling") return false;
-  return isReportRun(runId) && reading.subagents.some((subagent) => runId.includes(subagent.runId));
+export function isReportFor({ reading, runs, isOvertaken, phase }: Turn, runId: string): boolean {
+  if (!isReportRun(runId)) return false;
+  // A cancel stops every report, also one that would show as a turn of its own.
+  if (phase === "cancelling") return isFirstReport(runId, reading.subagents, []);
+  return !isOvertaken && isFirstReport(runId, reading.subagents, [...runs.keys(), ...reading.reportIds]);
 }
 
 export function hasSubagentAtWork({ reading }: Turn, { subagents }: Snapshot): boolean {

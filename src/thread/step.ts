@@ -5,14 +5,15 @@
  * Invariant: each turn that is opened is ended once, however many endings the gateway reports.
  * @module
  */
-import { Failure } from "../common/errors.ts";
 import { completedBy } from "../gateway/turns/endings.ts";
 import { onGatewayEvent, onWords } from "./events.ts";
+import { onFault, onSnapshotFailed, reconnected } from "./link.ts";
 import { cursorAt } from "./live.ts";
 import { onLoad } from "./load.ts";
 import { message } from "./reading.ts";
-import { onSnapshot, reconnected, snapshotRequestOf } from "./snapshot.ts";
+import { onSnapshot, snapshotRequestOf } from "./snapshot.ts";
 import {
+  type Ahead,
   type Call,
   catchUpNow,
   type Draft,
@@ -20,27 +21,22 @@ import {
   endedBeforeModel,
   endTurn,
   enter,
-  type Fault,
   type Input,
   isUnsent,
   liveRuns,
   notify,
   openTurn,
-  POLL_MS,
   QUIET_CHECK_MS,
   show,
-  type Thread,
+  type ThreadState,
   type Turn,
 } from "./state.ts";
 
 const QUEUE_POLL_MS = 200;
 /** A shorter wait for another run is not worth a notice. */
 const QUIET_WAIT_MS = 1_000;
-/** Calls that are refused for longer than a gateway drains count as an outage. */
-const LONGEST_DRAIN_MS = 330_000;
-const AWAITING_ROWS = "The gateway is refusing calls for now. The rest of this turn will follow.";
 
-export function step(state: Thread, input: Input, now: number): [Thread, Effect[]] {
+export function step(state: ThreadState, input: Input, now: number): [ThreadState, Effect[]] {
   if (repeatsOwnStream(state, input)) return [state, []];
   const thread = {
     ...state,
@@ -59,13 +55,13 @@ export function step(state: Thread, input: Input, now: number): [Thread, Effect[
 }
 
 /** Most runs send each chunk twice, so this is half of all inputs. */
-function repeatsOwnStream({ turns }: Thread, input: Input): boolean {
+function repeatsOwnStream({ turns }: ThreadState, input: Input): boolean {
   return input.type === "signal" && input.signal.is === "joined_text" &&
     turns.some(({ runs, reading }) => reading.hasOwnStream && runs.get(input.runId) === "live");
 }
 
 /** When the runner should send a `tick`. */
-export function nextTickAt({ turns, call, live }: Thread): number {
+export function nextTickAt({ turns, call, live }: ThreadState): number {
   return Math.min(
     call ? Infinity : live?.dueAt ?? Infinity,
     ...turns.map((turn) => call && turn.phase !== "queued" ? Infinity : turn.dueAt),
@@ -117,7 +113,7 @@ function apply(draft: Draft, input: Input): void {
       return;
     case "online":
       if (thread.live?.isStarted) Object.assign(thread.live, { dueAt: now, hadGap: true });
-      for (const turn of thread.turns) if (turn.lostAt !== undefined && turn.phase !== "preparing") turn.dueAt = now;
+      for (const turn of thread.turns) if (turn.phase !== "preparing" && turn.phase !== "running") turn.dueAt = now;
       return;
     case "tick":
       return;
@@ -160,7 +156,7 @@ function startWhatIsDue(draft: Draft): void {
     effects.push({
       type: "prepare",
       turnId: turn.id,
-      waitsFor: blockerOf(thread, turn),
+      ahead: aheadOf(thread, turn),
       leavesAcpKey: turn.leavesAcpKey === true,
     });
     enter(turn, "preparing", Infinity);
@@ -168,18 +164,23 @@ function startWhatIsDue(draft: Draft): void {
   if (thread.call) return;
   const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)), now);
   if (call) effects.push(thread.call = call);
+  const sent = call?.type === "send" && due.find(({ id, prompt }) => id === call.turnId && prompt.is === "waiting");
+  if (sent) sent.prompt = { is: "unknown", sentAt: now, sessionId: thread.place.sessionId };
 }
 
-function blockerOf({ turns }: Thread, turn: Turn): "turn" | "run" | undefined {
+function aheadOf({ turns, live, call, link }: ThreadState, turn: Turn): Ahead {
   const earlier = turns.slice(0, turns.indexOf(turn));
   if (earlier.some((other) => other.phase === "cancelling" || other.phase === "sending" || isUnsent(other))) {
     return "turn";
   }
   const isAtWork = (other: Turn) => !isUnsent(other) && (other.origin === "own" || other.awaits !== "subagents");
-  return turns.some(isAtWork) ? "run" : undefined;
+  if (turns.some(isAtWork)) return "run";
+  // A live thread would have heard of a run, and would then be reading a snapshot.
+  const isInStep = live?.wasIdle && live.dueAt === Infinity && !live.hadGap && !call && link.is === "up";
+  return isInStep && turns.length === 1 ? "nothing" : "unknown";
 }
 
-function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
+function nextCall(thread: ThreadState, due: Turn[], now: number): Call | undefined {
   // A steer that still waits would begin a run of its own once the run before it is aborted.
   const unwanted = due.findLast(({ unwantedRuns }) => unwantedRuns);
   if (unwanted) {
@@ -194,7 +195,8 @@ function nextCall(thread: Thread, due: Turn[], now: number): Call | undefined {
 
 function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { type: "prepared" }): void {
   const { thread: { place }, now } = draft;
-  reconnected(draft, turn);
+  // A turn that waits for a snapshot is the better judge: this one may have made no call.
+  if (draft.thread.turns.every(({ phase }) => phase !== "catching_up")) reconnected(draft);
   if (isReady) {
     Object.assign(turn.reading, { roots: place.roots, keepsIndentation: place.dialect?.keepsIndentation });
     Object.assign(turn, { isCommand, waitingSince: undefined });
@@ -208,9 +210,9 @@ function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { 
 }
 
 function onSent(draft: Draft, turn: Turn, answer: string | undefined): void {
-  turn.isAcknowledged = true;
+  turn.prompt = { is: "sent" };
   if (answer !== undefined) {
-    show(draft, turn, message("answer", 0, answer));
+    show(draft, turn, message("answer", { step: 0 }, answer));
     endTurn(draft, turn, { ending: completedBy("stop"), isFinal: true });
   } else if (turn.phase === "sending") enter(turn, "running", draft.now + QUIET_CHECK_MS);
 }
@@ -219,10 +221,9 @@ function onSent(draft: Draft, turn: Turn, answer: string | undefined): void {
 function cancel(draft: Draft, turn: Turn): void {
   if (turn.phase === "cancelling") return;
   const outcome = { ending: { type: "turn_cancelled" }, isFinal: true, isUnwanted: true } as const;
-  const { call } = draft.thread;
-  const isSendUnderWay = call?.type === "send" && call.turnId === turn.id;
-  const wasNeverSent = isUnsent(turn) || (turn.phase === "sending" && !isSendUnderWay && !turn.missedEvents);
-  if (wasNeverSent) return endTurn(draft, turn, outcome);
+  if (turn.prompt.is === "waiting") {
+    return endTurn(draft, turn, { ...outcome, ending: { type: "turn_cancelled", unsent: true } });
+  }
   draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
   turn.unwantedRuns = endedBeforeModel(turn) ? [...turn.runs.keys()] : liveRuns(turn);
   Object.assign(turn, { waitingSince: undefined, isHeard: false });
@@ -230,7 +231,7 @@ function cancel(draft: Draft, turn: Turn): void {
 }
 
 /** A call that ends after a cancel may have spawned a subagent, which has to be found and stopped too. */
-function noteUnreadResult({ turns }: Thread, runId: string): void {
+function noteUnreadResult({ turns }: ThreadState, runId: string): void {
   for (const turn of turns) if (turn.phase === "cancelling" && turn.runs.has(runId)) turn.missedEvents = true;
 }
 
@@ -243,59 +244,4 @@ function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
   if (wasRunning) Object.assign(turn, { reported: ending, reachedModel: true });
   turn.unwantedRuns = undefined;
   turn.dueAt = draft.now + QUEUE_POLL_MS;
-}
-
-function onSnapshotFailed(draft: Draft, fault: Fault): void {
-  // A gateway that drains for a restart refuses calls, while its runs go on and their events come.
-  const isDraining = fault.retryInMs !== undefined && fault.retryInMs < Infinity;
-  for (const turn of draft.thread.turns.filter((each) => !isUnsent(each) && each.phase !== "sending")) {
-    if (isDraining) onSnapshotRefused(draft, turn, fault);
-    else onFault(draft, turn, fault);
-  }
-  const { live } = draft.thread;
-  if (live) live.dueAt = draft.now + Math.max(POLL_MS, fault.retryInMs ?? Infinity);
-}
-
-function onSnapshotRefused(draft: Draft, turn: Turn, fault: Fault): void {
-  const { now } = draft;
-  if (turn.phase === "running") {
-    const needsRows = turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
-    if (turn.reported && !needsRows) return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
-  } else {
-    const awaitsRows = turn.phase === "catching_up" && turn.lostAt === undefined;
-    if (!awaitsRows || now - (turn.refusedSince ??= now) >= LONGEST_DRAIN_MS) return onFault(draft, turn, fault);
-    notify(draft, turn, AWAITING_ROWS);
-  }
-  turn.dueAt = now + POLL_MS;
-}
-
-/** Fails the turn once a try has failed after the gateway was unreachable for `graceMs`. A cancel never gives up. */
-function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault, { mayGiveUp = true } = {}): void {
-  const { thread: { graceMs, live }, effects, now } = draft;
-  if (retryInMs === undefined) return fail(draft, turn, failure);
-  const wasSent = !isUnsent(turn);
-  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, isHeard: false });
-  if (turn.phase === "cancelling") return void Object.assign(turn, { lostAt: now, dueAt: now + retryInMs });
-  if (turn.lostAt === undefined) notify(draft, turn, "Lost the gateway. Reconnecting…");
-  const deadline = (turn.lostAt ??= now) + graceMs;
-  if (turn.isGivenUp) return enter(turn, "catching_up", now + retryInMs);
-  if (now < deadline || !mayGiveUp) {
-    return enter(turn, wasSent ? "catching_up" : "queued", Math.min(now + retryInMs, deadline));
-  }
-  const remedy = wasSent
-    ? "The run may still be going: reopen this thread when the gateway is back, and it will show."
-    : "The prompt was not sent. Send it again when the gateway is back.";
-  const gaveUp = new Failure("unreachable", `Gave up after ${graceMs / 1000} s. ${failure.reason}`, remedy);
-  if (!live || !wasSent) return fail(draft, turn, gaveUp);
-  // Its prompt is answered, and the rest of it shows when the gateway is back.
-  effects.push({ type: "give_up", turnId: turn.id, failure: gaveUp });
-  Object.assign(turn, { isGivenUp: true, origin: turn.origin === "own" ? "reloaded" : turn.origin });
-  enter(turn, "catching_up", now + retryInMs);
-}
-
-/** A run may outlive its turn's failure. A prompt that still waits here cannot, so its failure is final. */
-function fail(draft: Draft, turn: Turn, failure: Failure): void {
-  const unsent = isUnsent(turn);
-  const ending = { type: "turn_failed", message: failure.message, ...unsent && { unsent } } as const;
-  endTurn(draft, turn, { ending, isFinal: unsent, failure });
 }

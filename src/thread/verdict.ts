@@ -39,6 +39,11 @@ export const DROPPED = failedWith(
     "a queued prompt, and /queue collect merges it with others. Send it again, unless the thread shows its answer.",
 );
 
+export const MAY_HAVE_RUN = failedWith(
+  "The gateway has restarted and the thread has been rewound, so this prompt may or may not have run. " +
+    "Send it again if it is still needed.",
+);
+
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
   const { activity, turns, startedAt } = snapshot;
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
@@ -76,7 +81,13 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (ending && mayGoOn && activity.busy) return { is: "running" };
   if (ending) return ended(ending, isReportDue ? SUBAGENT_PATIENCE_MS : retryMs);
 
-  if (!stored && !turn.isAcknowledged && !turn.reported) return { is: "unsent" };
+  const { prompt } = turn;
+  if (!stored && !turn.reported && (prompt.is === "waiting" || prompt.is === "unknown")) {
+    // Only the same process knows a repeated send for one, and only the same session would still have its row.
+    const mayRunTwice = prompt.is === "unknown" && startedAt > prompt.sentAt && prompt.sessionId !== undefined &&
+      activity.sessionId !== undefined && prompt.sessionId !== activity.sessionId;
+    return mayRunTwice ? ended(MAY_HAVE_RUN) : { is: "unsent" };
+  }
   if (activity.busy) return { is: "running", awaits: stored && "run" };
   return ended(reported ?? (stored ? CUT_SHORT : DROPPED), LAG_MS);
 }

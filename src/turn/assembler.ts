@@ -47,6 +47,8 @@ export class Assembler {
     switch (event.type) {
       case "turn_started":
         return this.#isNew("prompt") ? [event] : [];
+      case "prompt_stored":
+        return this.#isNew(event.type) ? [event] : [];
       case "prompt_added":
         return this.#isNew(`prompt ${event.id}`) ? [event] : [];
       case "context_changed":
@@ -88,8 +90,8 @@ export class Assembler {
     return this.#seen.size < this.#seen.add(key).size;
   }
 
-  #block({ channel, step }: TextDelta | BlockFinal): Block {
-    const key = `${channel} ${step}`;
+  #block({ channel, step, report }: TextDelta | BlockFinal): Block {
+    const key = `${channel} ${step} ${report}`;
     const block = this.#blocks.get(key) ?? { shown: "", earlier: [] };
     this.#blocks.set(key, block);
     this.#latestStep = Math.max(this.#latestStep, step);
@@ -107,7 +109,6 @@ export class Assembler {
   }
 
   #whole(event: TextDelta | BlockFinal): TurnEvent[] {
-    const { channel, step } = event;
     const block = this.#block(event);
     const text = wholeCharacters(event.text);
     const { shown, spelling } = block;
@@ -117,11 +118,11 @@ export class Assembler {
     if (rest) {
       if (isExact && spelling === undefined) block.shown = text;
       else [block.shown, block.spelling] = [shown + rest, text];
-      return [{ type: "text_delta", channel, step, offset: shown.length, text: rest }];
+      return [{ ...event, type: "text_delta", offset: shown.length, text: rest }];
     }
     if (isExact || isRepeat(block, event.type, text)) return [];
     // A step that the turn has left behind was shown whole; a later reading of it differs only in form.
-    if (step < this.#latestStep) return [];
+    if (event.step < this.#latestStep) return [];
     block.earlier.push(shown);
     [block.shown, block.spelling] = [text, undefined];
     return [{ ...event, text: detached(text) }];

@@ -70,6 +70,8 @@ export interface TextDelta {
   type: "text_delta";
   channel: Channel;
   step: number;
+  /** The subagent's report that it answers, which sets it apart from another message of the same step. */
+  report?: string;
   offset: number;
   text: string;
 }
@@ -79,6 +81,7 @@ export interface BlockFinal {
   type: "block_final";
   channel: Channel;
   step: number;
+  report?: string;
   text: string;
 }
 
@@ -117,13 +120,15 @@ export type Ending =
   /** `unsent` means that the gateway does not have the prompt. */
   | { type: "turn_failed"; message: string; unsent?: true }
   /** `elsewhere` means that someone other than this turn's user stopped it. */
-  | { type: "turn_cancelled"; elsewhere?: boolean };
+  | { type: "turn_cancelled"; elsewhere?: boolean; unsent?: true };
 
 export type TurnEvent =
   /** `author` says who began the turn, and where, unless that is the user in this editor. */
   | { type: "turn_started"; prompt: PromptBlock[]; author?: string }
   /** A prompt that was steered into the turn. */
   | { type: "prompt_added"; id: string; prompt: PromptBlock[]; author?: string }
+  /** The gateway has stored the prompt. So if it lacks the turn later, that has been rewound. */
+  | { type: "prompt_stored" }
   | ContextChanged
   | TextDelta
   | BlockFinal

@@ -4,7 +4,8 @@ import type { TurnEvent } from "./events.ts";
 export function joinEvents(first: TurnEvent, second: TurnEvent): TurnEvent | undefined {
   if (!("offset" in first && "offset" in second) || second.offset !== first.offset + first.text.length) return;
   const sameStream = first.type === "text_delta"
-    ? second.type === "text_delta" && first.channel === second.channel && first.step === second.step
+    ? second.type === "text_delta" && first.channel === second.channel && first.step === second.step &&
+      first.report === second.report
     : second.type === "tool_progress" && first.id === second.id;
   return sameStream ? { ...first, text: first.text + second.text } : undefined;
 }

@@ -1,177 +1,250 @@
-/** One process of the bridge with one open thread: the real core, wired as `Session` wires it, to a list as its ledger. */
-import { Rewinds } from "../../src/bridge/rewinds.ts";
+/** One process of the bridge, and an editor with one thread open in it. Only the sockets and the clock are not real. */
+import assert from "node:assert/strict";
+import { cpSync, mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { bridgeAgent } from "../../src/bridge/agent.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Gateway } from "../../src/gateway/gateway.ts";
-import { isRetryable } from "../../src/gateway/link/frames.ts";
-import { Router } from "../../src/gateway/router.ts";
 import { Catalog } from "../../src/gateway/sessions/catalog.ts";
-import { Conversation } from "../../src/gateway/sessions/conversation.ts";
-import { Sender } from "../../src/gateway/sessions/sender.ts";
-import { ThreadRunner, type TurnListener } from "../../src/thread/runner.ts";
-import type { Origin, Outcome, RecordedTurn } from "../../src/thread/state.ts";
-import type { step } from "../../src/thread/step.ts";
-import { Assembler } from "../../src/turn/assembler.ts";
-import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
-import { joinAll } from "../../src/turn/join.ts";
-import type { ModelGateway } from "./model_gateway.ts";
+import { gatewayId } from "../../src/gateway/target.ts";
+import { Ledger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_LIMITS } from "../../src/ledger/limits.ts";
+import type { Outcome } from "../../src/thread/state.ts";
+import type { TurnEvent } from "../../src/turn/events.ts";
+import { ACTIVITY, TURN_EVENT } from "../../src/turn/meta.ts";
+import { FOLDER, type ModelGateway, promptOf } from "./model_gateway.ts";
+import type { Work } from "./model_run.ts";
+import { failSoon } from "./virtual_time.ts";
 
-/** What the editor was given of one turn. */
+/** What the editor was given of one turn. ACP does not tell where each turn begins and ends, so the log has to. */
 export interface View {
   id: string;
-  origin: Origin;
+  origin: "own" | "reloaded" | "foreign";
   events: TurnEvent[];
   outcomes: Outcome[];
   approvals: string[];
+  /** The wait for the gateway was given up, which fails the calls that were open. */
+  wasGivenUp?: boolean;
 }
 
 export interface BridgeOptions {
   graceMs: number;
   isLive: boolean;
-  step?: typeof step;
 }
 
-const FOLDER = "/project";
+const URL = "ws://model";
 const ignore = () => {};
+const checked = (watch) => (news) => void Promise.try(watch, news).catch(failSoon);
+const CAPABILITIES = { session: { notices: {} }, _meta: { [TURN_EVENT]: true, [ACTIVITY]: true } };
+
+/** A folder with a ledger in it. */
+export class Disk {
+  constructor(readonly path: string) {}
+
+  /** It has the thread, and none of its turns. */
+  static async with(root: string, thread?: { id: string; key: string }): Promise<Disk> {
+    const disk = new Disk(mkdtempSync(join(root, "disk-")));
+    if (!thread) return disk;
+    const ledger = disk.#open();
+    ledger.saveThread({ ...thread, cwd: FOLDER, createdAt: Date.now(), updatedAt: Date.now() });
+    await ledger.commit();
+    ledger.close();
+    return disk;
+  }
+
+  /** As it is at this moment, without what a process still has in memory. */
+  copy(): Disk {
+    const copy = new Disk(mkdtempSync(join(dirname(this.path), "disk-")));
+    cpSync(this.path, copy.path, { recursive: true, filter: (path) => !path.endsWith("-shm") });
+    return copy;
+  }
+
+  turnIds(threadId: string): string[] {
+    const ledger = this.#open();
+    const { turns } = ledger.read(threadId);
+    ledger.close();
+    return turns.map(({ id }) => id);
+  }
+
+  #open() {
+    const gateway = gatewayId(URL);
+    return new Ledger({ directory: this.path, gateway, limits: DEFAULT_LIMITS, mask: String, warn: assert.fail });
+  }
+}
 
 export class Bridge {
   readonly views: View[] = [];
   /** The same, in the order in which they first showed something. */
   readonly shown: View[] = [];
   readonly notices: string[] = [];
+  /** What it has said outside any turn, as in answer to `/rewind`. */
+  readonly said: string[] = [];
+  /** The steers that this editor has sent, and so has drawn by itself. */
+  readonly steerIds = new Set<string>();
+  sessionId: string | undefined;
   isKilled = false;
   isStarted = false;
-  readonly #unstoredSteers = new Map<string, TurnEvent>();
+  #unanswered = 0;
+  /** Sent by the editor, and not yet given an id. */
+  readonly #unnamed = { prompt: [] as Work[], steer: [] as Work[] };
   readonly #gateway: Gateway;
-  readonly #catalog: Catalog;
-  readonly #conversation: Conversation;
-  readonly #runner: ThreadRunner;
+  readonly #agent;
+  readonly #connection;
 
   constructor(
     private readonly model: ModelGateway,
-    readonly ledger: RecordedTurn[],
-    { graceMs, isLive, step }: BridgeOptions,
+    public disk: Disk,
+    options: BridgeOptions & { isOffline?: boolean },
   ) {
-    const gateway = this.#gateway = new Gateway(model.network.connect, ignore);
-    this.#catalog = new Catalog(gateway);
-    this.#conversation = new Conversation(gateway, {
-      key: model.key,
-      agent: undefined,
-      row: undefined,
-      findAgent: () => Promise.resolve({ id: "main", workspace: FOLDER }),
-      folder: FOLDER,
-      notice: ignore,
-    });
-    const context = { gateway, router: new Router(gateway), graceMs, log: ignore };
-    this.#runner = new ThreadRunner(context, this.#conversation, {
-      isLive,
-      sessionChanged: ignore,
-      openTurn: (turn) => this.#listenerOf(turn),
-      notice: (text) => this.notices.push(text),
-      editorFolder: FOLDER,
-    }, step);
+    const { connect } = model.network;
+    const gateway = this.#gateway = new Gateway(
+      options.isOffline ? () => Promise.reject(new Error("away")) : connect,
+      ignore,
+    );
+    const link = {
+      gateway,
+      catalog: new Catalog(gateway),
+      log: checked((line) => this.#logged(line)),
+      connected: new Promise(ignore),
+    };
+    this.#agent = bridgeAgent({
+      target: { url: URL, sources: {} },
+      ledgerDir: disk.path,
+      ledgerLimits: DEFAULT_LIMITS,
+      session: { prefixCwd: false },
+      provenance: "off",
+      graceMs: options.graceMs,
+      live: options.isLive,
+      home: "/home/user",
+    }, { link });
+    this.#connection = acp.client({ name: "simulation" })
+      .onNotification("session/update", checked(({ params }) => this.#updated(params.update)))
+      .onRequest("session/request_permission", ({ params, signal }) => this.#asked(params, signal))
+      .connect(this.#agent.app);
   }
 
   get openViews(): View[] {
     return this.views.filter(({ outcomes }) => outcomes.length === 0);
   }
 
-  async load({ isOffline = false } = {}): Promise<void> {
-    const read = () => this.#conversation.learn().then(() => this.#runner.readHistory());
-    const snapshot = isOffline ? undefined : await read().catch((error) => {
-      if (!isRetryable(error)) throw error;
-      return undefined;
+  get isBusy(): boolean {
+    return !this.isKilled && (this.#unanswered > 0 || this.openViews.length > 0);
+  }
+
+  /** Without an id, a new thread. Says whether it has opened, which an outage may prevent. */
+  async open(sessionId?: string, method = sessionId ? "session/load" : "session/new"): Promise<boolean> {
+    await this.#request("initialize", { protocolVersion: 1, clientCapabilities: CAPABILITIES });
+    const opened = await this.#request(method, { sessionId, cwd: FOLDER, mcpServers: [] }).catch((error) => {
+      if (!this.isKilled) {
+        assert.ok(/Cannot reach|restarting|entry is closed|capacity|away|closing/.test(error.message), error.message);
+      }
     });
-    if (this.isKilled) return;
-    this.#runner.load({ turns: structuredClone(this.ledger), complete: true }, snapshot);
+    if (!opened || this.isKilled) return false;
+    this.sessionId = sessionId ?? opened.sessionId;
+    if (!sessionId) this.model.key = opened._meta.sessionKey;
+    // By then a new thread is in the ledger.
+    await pause(sessionId ? 1 : 300);
+    return this.isStarted = !this.isKilled;
   }
 
-  start(): void {
-    if (this.isKilled) return;
-    this.isStarted = true;
-    this.#runner.start();
+  /** Gives the response, or the error. */
+  async prompt(work: Work) {
+    this.#unnamed.prompt.push(work);
+    const steers = this.steerIds.size;
+    const reply = await this.say(promptOf(work));
+    const [outcome] = this.#view(work.id)?.outcomes ?? [];
+    if (this.isKilled || this.steerIds.size > steers || /^Gave up/.test(reply.message)) return reply;
+    const { ending } = outcome;
+    const expected = ending.type === "turn_failed" ? undefined : ending.reason ?? "cancelled";
+    assert.ok(
+      [expected, work.isSlow && "cancelled"].includes(reply.stopReason),
+      `Wrong response: ${reply.message ?? reply.stopReason}`,
+    );
+    return reply;
   }
 
-  prompt(id: string, message: string, { steers = false } = {}): void {
-    const start: TurnEvent = { type: "turn_started", prompt: [{ type: "text", text: message }] };
-    // A steer is stored only once it shows something of its own.
-    if (steers) this.#unstoredSteers.set(id, start);
-    else this.ledger.push({ id, at: Date.now(), events: [start] });
-    const command = message.startsWith("/") ? { name: "think", message } : undefined;
-    const prompt = { message, attachments: [], isCommand: false, command, steers };
-    const hooks = {
-      notice: ignore,
-      onSend: ignore,
-      onSent: ignore,
-      cannotWait: () => false,
-    };
-    const context = { gateway: this.#gateway, catalog: this.#catalog };
-    this.#runner.prompt(id, new Sender(context, this.#conversation, prompt, hooks));
+  say(text: string) {
+    return this.#request("session/prompt", { sessionId: this.sessionId, prompt: [{ type: "text", text }] })
+      .catch((error) => error);
   }
 
-  /** Gives the ids of the turns that it took. */
-  async rewind(count: number): Promise<string[]> {
-    const { ledger } = this;
-    const store = {
-      read: () => ({ turns: ledger }),
-      deleteTurns: (_thread, ids) => ledger.splice(0, Infinity, ...ledger.filter(({ id }) => !ids.includes(id))),
-    };
-    const rewinds = new Rewinds({ gateway: this.#gateway, ledger: store, log: ignore }, {
-      conversation: this.#conversation,
-      cursors: { keepOnly: ignore },
-      isRunning: () => this.openViews.length > 0,
-    });
-    return (await rewinds.rewind(count)).map(({ id }) => id);
+  steer(work: Work): void {
+    this.#unnamed.steer.push(work);
+    const prompt = [{ type: "text", text: promptOf(work) }];
+    this.#request("_session/steering", { sessionId: this.sessionId, prompt }).catch(ignore);
   }
 
   cancel(): void {
-    this.#runner.cancel("own", "reloaded");
+    this.#connection.agent.notify("session/cancel", { sessionId: this.sessionId });
   }
 
-  kill(): void {
+  /** What it does from here on reaches neither the gateway, the editor nor `disk`. */
+  kill({ keepsDisk = true } = {}): void {
+    if (this.isKilled) return;
     this.isKilled = true;
+    if (keepsDisk) this.disk = this.disk.copy();
     this.#gateway.close();
-    this.#runner.close();
+    this.#agent.shutDown().then(() => this.#connection.close());
   }
 
-  #listenerOf({ id, origin, at }: { id: string; origin: Origin; at: number }): TurnListener {
-    const { ledger, model: { dice, observer } } = this;
-    const view: View = { id, origin, events: [], outcomes: [], approvals: [] };
-    const assembler = new Assembler();
-    const recorded = () => ledger.find((turn) => turn.id === id);
-    this.views.push(view);
-    const show = (event: TurnEvent, isStored: boolean) => {
-      if (this.isKilled) return;
-      const fresh = assembler.push(event);
-      for (const each of fresh) observer.trace("shown", id, each);
-      const lasting = fresh.filter(({ type }) => type !== "status");
-      if (view.events.length === 0 && lasting.length > 0) this.shown.push(view);
-      view.events.push(...lasting);
-      if (origin !== "own" || !isStored || lasting.length === 0) return;
-      if (!recorded() && !isEnding(event)) ledger.push({ id, at: Date.now(), events: [this.#unstoredSteers.get(id)] });
-      recorded()?.events.push(...lasting);
-    };
-    return {
-      show: (event) => show(event, true),
-      giveUp: (failure) => observer.trace("given up", id, failure.message),
-      end: (outcome) => {
-        if (this.isKilled) return;
-        view.outcomes.push(outcome);
-        if (origin !== "own" && view.events.length === 0) return;
-        show(outcome.ending, outcome.isFinal);
-        if (origin === "own" || !outcome.isFinal || recorded()?.events.some(isEnding)) return;
-        if (recorded()) recorded().events = joinAll(view.events);
-        else {ledger.splice(ledger.findLastIndex((turn) => turn.at <= at) + 1, 0, {
-            id,
-            at,
-            events: joinAll(view.events),
-          });}
-      },
-      approve: async (approval, signal) => {
-        view.approvals.push(approval.id);
-        await pause(dice.between(0, 3_000), signal);
-        return dice.chance(0.8) ? "allow-once" : "deny";
-      },
-      answer: () => Promise.resolve(undefined),
-    };
+  #request(method: string, params: object) {
+    this.#unanswered++;
+    return this.#connection.agent.request(method, params).finally(() => this.#unanswered--);
+  }
+
+  #view(id: string | undefined): View | undefined {
+    return this.views.findLast((view) => view.id === id);
+  }
+
+  #logged(line: string): void {
+    if (this.isKilled) return;
+    this.model.observer.trace("log", line);
+    assert.doesNotMatch(line, /listener failed/);
+    const givenUp = this.#view(line.match(/^turn (.+) is given up/)?.[1]);
+    if (givenUp) givenUp.wasGivenUp = true;
+    const [, id, news, detail] = line.match(/^turn (.+) (is a|opens as|ends as) (.+)/) ?? [];
+    if (news === "is a") {
+      const work = this.#unnamed[detail].shift();
+      this.model.works.set(work.id = id, work);
+      if (detail === "steer") this.steerIds.add(id);
+    } else if (news === "opens as") this.views.push({ id, origin: detail, events: [], outcomes: [], approvals: [] });
+    else if (news === "ends as") this.#view(id).outcomes.push(JSON.parse(detail));
+  }
+
+  #updated(update): void {
+    if (this.isKilled) return;
+    const event = update._meta?.[TURN_EVENT];
+    const [, id, channel] = update.messageId?.match(/^(.+):(user$|answer:|thought:|file:)/) ?? [];
+    if (update.sessionUpdate === "notice") {
+      this.model.observer.trace("notice", update.title);
+      this.notices.push(update.title);
+    } else if (channel === "user") {
+      const joined = this.model.works.get(id)?.joined;
+      const isAdded = joined && !this.#view(id);
+      const view = this.#view(isAdded ? joined.id : id);
+      // An author's name is a chunk of its own.
+      if (view.events.at(-1)?.id !== id) this.#show(view, { type: isAdded ? "prompt_added" : "turn_started", id });
+    } else if (event) this.#show(this.#view(id ?? this.#callerOf(update.toolCallId)), event);
+    else if (update.sessionUpdate === "agent_message_chunk") this.said.push(update.content.text);
+  }
+
+  #callerOf(toolCallId: string): string {
+    return this.model.works.values().find(({ said }) => said.some(({ toolId }) => toolId === toolCallId)).id;
+  }
+
+  #show(view: View, event): void {
+    assert.ok(view, `Something was shown outside any turn: ${JSON.stringify(event)}`);
+    this.model.observer.trace("shown", view.id, event);
+    if (view.events.length === 0) this.shown.push(view);
+    view.events.push(event);
+  }
+
+  async #asked({ toolCall }, signal: AbortSignal) {
+    const { dice } = this.model;
+    const toolId = toolCall.rawInput.command.replace("run ", "");
+    this.#view(this.#callerOf(toolId))?.approvals.push(`approval-${toolId}`);
+    await pause(dice.between(0, 3_000), signal);
+    return { outcome: { outcome: "selected", optionId: dice.chance(0.8) ? "allow-once" : "deny" } };
   }
 }

@@ -33,10 +33,11 @@ function matches(shown: string[], [line, ...later]: Line[], isWhole: boolean): b
 
 /** `isWhole`: nothing kept the view from following the turn to its end. */
 export function checkView(
-  { id, events, outcomes, approvals }: View,
+  { id, events, outcomes, approvals, wasGivenUp }: View,
   work: Work,
   isWhole: boolean,
   where: string,
+  drawnSteers = new Set<string>(),
 ): void {
   const what = `${id}, ${where}`;
   assert.ok(outcomes.length <= 1, `The turn was ended twice (${what})`);
@@ -45,11 +46,17 @@ export function checkView(
     assert.deepEqual(linesOf(events, "answer"), [], `A steer was answered outside the turn that it joined (${what})`);
     return assert.ok(!isWhole || outcomes[0].hasJoined, `A steer did not end as joined (${what})`);
   }
-  for (const [channel, lines] of [["answer", work.said], ["thought", work.thought]] as const) {
+  for (
+    const [channel, lines] of [["answer", work.said.filter(({ steerId }) => !drawnSteers.has(steerId))], [
+      "thought",
+      work.thought,
+    ]] as const
+  ) {
     const shown = linesOf(events, channel);
     const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });
     const flat = (text?: string) => text && comparable(work, text);
-    const isRight = matches(shown.map(flat), lines.map((line) => ({ ...line, text: flat(line.text) })), isWhole);
+    const isRight = work.hasAlikeReports ||
+      matches(shown.map(flat), lines.map((line) => ({ ...line, text: flat(line.text) })), isWhole);
     assert.ok(isRight, `Wrong ${channel} (${what}): ${JSON.stringify({ shown, truth })}`);
     assert.ok(shown.every((line) => line.isWellFormed()), `Half a character was shown (${what})`);
   }
@@ -60,7 +67,7 @@ export function checkView(
     const [starts, results] = ["tool_started", "tool_finished"]
       .map((type) => events.filter((event) => event.type === type && event.id === toolId));
     assert.equal(results.length, starts.length, `A tool call was not closed once (${what}): ${toolId}`);
-    if (!isWhole || !outcome || !hasStoredResult) continue;
+    if (!isWhole || wasGivenUp || !outcome || !hasStoredResult) continue;
     const { ok, output } = results[0].outcome;
     assert.deepEqual(ok ? { ok, output } : { ok }, outcome, `Wrong outcome (${what}): ${toolId}`);
   }

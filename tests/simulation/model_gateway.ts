@@ -24,10 +24,12 @@ export interface Observer {
   onProgress?(work: Work, runBeganAt: number): void;
   onStopped?(work: Work): void;
   onApproval?(id: string, work: Work, sender: Client | undefined): void;
-  onCall?(method: string): void;
+  onCall?(method: string, params: object): void;
   onExpired?(id: string, work: Work): void;
   trace(...what: unknown[]): void;
 }
+
+export const FOLDER = "/project";
 
 /** Longer than any drain. */
 const APPROVAL_MS = 400_000;
@@ -51,6 +53,7 @@ export class ModelGateway implements RunHost {
   #startedAt = Date.now() - 60_000;
   #endedAt = 1;
   #session: object | null = null;
+  #rewinds = 0;
   #active: ModelRun | undefined;
   /** A run that a restart cut off, and that will be resumed. */
   #interrupted: { work: Work; script: Script } | undefined;
@@ -65,7 +68,7 @@ export class ModelGateway implements RunHost {
   readonly #idempotencyKeys = new Set<string>();
   #lastId = 0;
 
-  constructor(readonly version: string, readonly key: string, readonly dice: Dice, readonly observer: Observer) {
+  constructor(readonly version: string, public key: string, readonly dice: Dice, readonly observer: Observer) {
     this.isNew = version !== "2026.6.11";
     this.network = new Network(
       dice,
@@ -95,7 +98,7 @@ export class ModelGateway implements RunHost {
     const active = this.#active;
     work.isAccepted = true;
     this.#idempotencyKeys.add(id);
-    this.#session ??= { key: this.key };
+    this.#session ??= { key: this.key, createdAt: Date.now() };
     if (work.source === "post") return this.#post(work);
     if (!active && !this.#interrupted && this.#queue.length === 0) {
       return this.#begin(work, work.source === "client" ? id : `run-${++this.#lastId}`, sender);
@@ -111,6 +114,7 @@ export class ModelGateway implements RunHost {
     const rows = this.rows.get(this.key);
     this.rows.set(this.key, rows.slice(0, rows.findIndex((row) => row.idempotencyKey === `${work.id}:user`)));
     for (const each of this.turns.splice(this.turns.indexOf(work))) each.isRewound = true;
+    this.#rewinds++;
     for (const each of this.works.values()) each.isRewound ||= each.joined?.isRewound;
     const payload = { sessionKey: this.key, reason: "rewind" };
     this.#sendTo(({ isSubscribed }) => isSubscribed, "sessions.changed", payload);
@@ -169,7 +173,7 @@ export class ModelGateway implements RunHost {
   emit(run: ModelRun, event: string, payload: object): void {
     const addressed = this.#address(run.runId, payload, run.sessionKey);
     if (run.work.source === "client") this.#broadcast(event, addressed, this.#senders.get(run));
-    else this.#sendTo(({ followsThread }) => followsThread, event, addressed);
+    else this.#sendTo(({ followed }) => followed.has(this.key), event, addressed);
     const subagent = this.#subagents.find(({ child }) => child === run);
     if (run === this.#active || subagent?.status === "running") {
       this.observer.onProgress?.(subagent?.parent ?? run.work, run.beganAt);
@@ -194,8 +198,9 @@ export class ModelGateway implements RunHost {
     for (const each of notes.steerTargetRunId ? [withoutSteerMark(message), message] : [message]) {
       const [event, payload] = this.collapsesRows
         ? ["sessions.changed", { sessionKey, phase: "message" }]
-        : ["session.message", { sessionKey, message: each, messageId: notes.id }];
-      const send = () => this.#sendTo((client) => client.followsThread || client.isSubscribed, event, payload);
+        : ["session.message", { sessionKey, message: each, messageId: notes.id, messageSeq: notes.seq }];
+      const send = () =>
+        this.#sendTo((client) => client.followed.has(sessionKey) || client.isSubscribed, event, payload);
       if (each !== message && this.dice.chance(0.5)) send();
       else announce(send);
     }
@@ -276,7 +281,10 @@ export class ModelGateway implements RunHost {
 
   /** A report that comes after a later prompt is a turn of its own. */
   #workOfReport(subagent: Subagent, script: Script): Work {
-    if (this.turns.findLast(({ source }) => source !== "post") === subagent.parent) return subagent.parent;
+    const { parent, tool: { report } } = subagent;
+    const isAlike = ({ text }: Line) => text && (text.startsWith(report.shown) || report.shown.startsWith(text));
+    parent.hasAlikeReports ||= !this.isNew && parent.said.some(isAlike);
+    if (this.turns.findLast(({ source }) => source !== "post") === parent) return parent;
     const work = Object.assign(new Work(reportRunId(subagent), script), { starts: 1, reportsFor: subagent.parent });
     this.works.set(work.id, work);
     return work;
@@ -368,6 +376,8 @@ export class ModelGateway implements RunHost {
     for (const client of this.network.clients) {
       const isOthersTool = payload.stream === "tool" && client !== sender;
       if (isOthersTool && !client.isSubscribed) continue;
+      // The bridge asks for the runs of those sessions alone that it follows.
+      if (this.isNew && /^(chat|agent)$/.test(event) && !client.followed.has(payload.sessionKey)) continue;
       client.send({ type: "event", event: isOthersTool ? "session.tool" : event, payload });
     }
     this.observer.onMoment?.();
@@ -379,7 +389,7 @@ export class ModelGateway implements RunHost {
   }
 
   #receive(client: Client, { id, method, params }): void {
-    this.observer.onCall?.(method);
+    this.observer.onCall?.(method, params);
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
@@ -418,6 +428,9 @@ export class ModelGateway implements RunHost {
         // A steer is named in place of the run, until its row is marked.
         const steerId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
         return {
+          messages: [],
+          sessionId: `session-${this.#rewinds}`,
+          ...this.isNew && { totalMessages: this.rows.get(this.key)?.length ?? 0 },
           sessionInfo: { hasActiveRun, status, ...this.isNew ? times : { endedAt: times.endedAt } },
           inFlightRun: run && { runId: steerId ?? run.runId, startedAt: steerId ? Date.now() : run.beganAt },
           ...this.isNew && { pendingInputs: { items, ...items.length < this.#queue.length && { nextBefore: 1 } } },
@@ -430,21 +443,38 @@ export class ModelGateway implements RunHost {
       }
       case "sessions.create":
       case "sessions.patch":
-        this.#session = { key: this.key, spawnedCwd: params.cwd ?? params.spawnedCwd };
+        this.#session = {
+          key: this.key,
+          createdAt: Date.now(),
+          ...this.#session,
+          spawnedCwd: params.cwd ?? params.spawnedCwd,
+        };
         return { key: this.key };
       case "sessions.describe": {
         const subagent = this.#subagentOf(params.key);
-        return { session: subagent ? sessionRowOf(subagent) : this.#session };
+        if (subagent) return { session: sessionRowOf(subagent) };
+        const isHere = params.key === this.key && this.#session;
+        return { session: isHere ? { ...this.#session, sessionId: `session-${this.#rewinds}` } : null };
       }
       case "sessions.rewind": {
         const { idempotencyKey } = this.rows.get(this.key).find((row) => row.__openclaw.id === params.entryId);
         this.rewind(this.works.get(idempotencyKey.replace(":user", "")));
         return {};
       }
+      case "sessions.branches.list":
+        return { branches: Array.from({ length: this.#rewinds + 1 }, (_, index) => ({ active: index === 0 })) };
+      case "config.get":
+        return { config: {} };
+      case "agents.list":
+        return { agents: [{ id: "main", workspace: FOLDER }] };
+      case "models.list":
+        return { models: [] };
+      case "fs.listDir":
+        return { entries: [] };
       case "sessions.subscribe":
         return { subscribed: client.isSubscribed = true };
       case "sessions.messages.subscribe":
-        return { subscribed: client.followsThread = true };
+        return { subscribed: client.followed.add(params.key).size > 0 };
       case "sessions.abort": {
         const subagent = this.#subagentOf(params.key);
         this.observer.onStopped?.(subagent.parent);
@@ -462,6 +492,8 @@ export class ModelGateway implements RunHost {
       case "commands.list":
         return { commands: [{ name: "think", textAliases: ["/think"] }] };
       case "last-heartbeat":
+      case "sessions.files.get":
+        return { file: {} };
       case "sessions.files.list":
         return {};
       default:
@@ -470,7 +502,8 @@ export class ModelGateway implements RunHost {
   }
 }
 
-export const promptOf = ({ id, script }: Work): string => script.finish === "command" ? "/think low" : `Prompt ${id}`;
+export const promptOf = ({ name, script }: Work): string =>
+  script.finish === "command" ? "/think low" : `${name.endsWith("3") ? "/src/a.ts is" : "Prompt"} ${name}`;
 
 function promptRowOf(work: Work): object {
   const { id, source } = work;

@@ -32,8 +32,11 @@ export class Work {
   /** The work whose subagent it answers, too late to be part of it. */
   reportsFor?: Work;
   isRewound = false;
+  /** A limit: the oldest release stores no run with an answer, so of two reports one may pass for the start of the other. */
+  hasAlikeReports = false;
 
-  constructor(readonly id: string, readonly script: Script, readonly source: Source = "client") {}
+  /** The bridge gives a prompt of its editor's another `id`. */
+  constructor(public id: string, readonly script: Script, readonly source: Source = "client", readonly name = id) {}
 
   get isQuiet(): boolean {
     const [first] = this.script.messages;
@@ -237,7 +240,7 @@ export class ModelRun {
     if (!tools) this.work.ending = finish === "length" ? "max_tokens" : finish === "error" ? "turn_failed" : "end_turn";
   }
 
-  *#stream({ shown, rewritten }: Text, states: string[], line: Line, isLast: boolean): Steps {
+  *#stream({ shown, rewritten, resumed = [] }: Text, states: string[], line: Line, isLast: boolean): Steps {
     const { isNew, dice } = this.host;
     const at = this.#streamed.length;
     for (const text of states.map((state) => this.#spelled(state))) {
@@ -253,6 +256,7 @@ export class ModelRun {
     }
     if (!rewritten || (isNew && !isLast)) return;
     this.#agent("assistant", { text: this.#streamed[at] = rewritten, replace: true });
+    for (const text of resumed) this.#agent("assistant", { text: this.#streamed[at] = text });
   }
 
   *#call(tools: Tool[]): Steps {

@@ -9,9 +9,9 @@ export interface Client {
   send(frame: object): void;
   close(): void;
   readonly openedAt: number;
-  /** To every session, and to the thread's own. */
+  /** To every session, and to those with these keys. */
   isSubscribed?: boolean;
-  followsThread?: boolean;
+  readonly followed: Set<string>;
 }
 
 export class Network {
@@ -42,10 +42,10 @@ export class Network {
     const { dice, clients } = this;
     const slowestMs = dice.pick([2, 20, 20, 150]);
     const oneWay = (arrive: (text: string) => void) => {
-      let last = 0;
+      const onTheirWay: string[] = [];
       return (text: string) => {
-        last = Math.max(last, Date.now() + dice.between(1, slowestMs));
-        setTimeout(() => clients.has(client) && arrive(text), last - Date.now());
+        onTheirWay.push(text);
+        setTimeout(() => clients.has(client) && arrive(onTheirWay.shift()), dice.between(1, slowestMs));
       };
     };
     const down = oneWay((text) => {
@@ -63,6 +63,7 @@ export class Network {
     };
     const client: Client = {
       openedAt: Date.now(),
+      followed: new Set(),
       send(frame) {
         if (!("event" in frame)) return down(JSON.stringify(frame));
         const text = sendEvent(frame);

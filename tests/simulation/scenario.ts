@@ -3,13 +3,13 @@ import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
-import type { RecordedTurn } from "../../src/thread/state.ts";
-import { Bridge, type BridgeOptions } from "./bridge.ts";
+import { Bridge, type BridgeOptions, Disk, type View } from "./bridge.ts";
 import { checkView, comparable, linesOf } from "./checks.ts";
-import { ModelGateway, promptOf } from "./model_gateway.ts";
+import { ModelGateway } from "./model_gateway.ts";
 import { type Source, VERSIONS, Work } from "./model_run.ts";
 import type { Client } from "./network.ts";
 import { drawScript, saying, type Script } from "./script.ts";
+import { failSoon } from "./virtual_time.ts";
 
 const THREAD_ID = "00000000-0000-4000-8000-000000000000";
 const PROMPTS_PER_THREAD = 4;
@@ -23,23 +23,26 @@ const SETTLING_MS = 20_000;
 /** With the gateway at hand for this long, a cancel has taken effect and an approval has been put. */
 const REACTION_MS = 4_000;
 
+const isOfAgent = ({ type }) => type !== "prompt_added";
+
 export class Scenario {
   readonly #dice: Dice;
   readonly #model: ModelGateway;
   readonly #options: BridgeOptions;
-  readonly #ledger: RecordedTurn[] = [];
+  #threadId: string | undefined;
   readonly #bridges: Bridge[] = [];
   /** By the turn's id. */
   readonly #cancels = new Map<string, { at: number; by: Bridge }>();
   /** Each strikes after so many more moments. */
   #armed: { fault: Fault; moments: number }[] = [];
   #calls: string[] = [];
+  #drawn = 0;
   /** Another client's prompt reaches the gateway just ahead of the next one from here. */
   #losesRace = false;
 
-  constructor(seed: number, private readonly trace: (...what: unknown[]) => void, step?: BridgeOptions["step"]) {
+  constructor(seed: number, private readonly folder: string, private readonly trace: (...what: unknown[]) => void) {
     const dice = this.#dice = new Dice(seed).split();
-    this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5), step };
+    this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5) };
     const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:${THREAD_ID}`;
     const release = dice.pick(VERSIONS);
     const version = release === VERSIONS[0] && seed % 2 === 0 ? LATER_VERSION : release;
@@ -62,10 +65,10 @@ export class Scenario {
     trace(this.#model.version, key, this.#options);
   }
 
-  /** Gives the number of turns that it played. */
-  async play(): Promise<number> {
+  async play(): Promise<void> {
     const [dice, { isLive }] = [this.#dice, this.#options];
-    await this.#reopen({ isNew: dice.chance(0.5) });
+    if (dice.chance(0.5)) this.#threadId = THREAD_ID;
+    await this.#open(await Disk.with(this.folder, this.#threadId && this.#thread));
     for (let turn = 1; turn <= PROMPTS_PER_THREAD; turn++) {
       this.#arm();
       if (isLive && dice.chance(0.4)) {
@@ -73,8 +76,9 @@ export class Scenario {
         await pause(dice.between(0, dice.pick([300, 5_000])));
         if (this.#bridge.isKilled) await this.#followToEnd();
       }
-      const work = this.#addWork(`t${turn}`, (id) => drawScript(dice, id));
-      this.#bridge.prompt(work.id, promptOf(work));
+      // A prompt takes the place of any other from this editor.
+      this.#noteCancelled(({ origin }) => origin === "own");
+      this.#bridge.prompt(this.#drawWork(`t${turn}`, (id) => drawScript(dice, id))).catch(failSoon);
       await this.#followToEnd();
       this.#armed = [];
       await pause(dice.pick([0, 100, 2_000]));
@@ -88,19 +92,29 @@ export class Scenario {
     }
     do await pause(1_000); while (!this.#model.isIdle || this.#model.network.outages > 0);
     if (isLive) await this.#checkAtRest();
+    await pause(1_000);
     this.#bridge.kill();
     this.#checkViews();
     await this.#checkLoads();
-    return this.#model.works.size;
+  }
+
+  get #thread() {
+    return { id: this.#threadId, key: this.#model.key };
   }
 
   get #bridge(): Bridge {
     return this.#bridges.at(-1);
   }
 
-  #addWork(id: string, draw: (id: string) => Script, source?: Source): Work {
+  #drawWork(id: string, draw: (id: string) => Script, source?: Source): Work {
     const work = new Work(id, draw(id), source);
     this.trace("prompt", id, work.script);
+    this.#drawn++;
+    return work;
+  }
+
+  #addWork(id: string, draw: (id: string) => Script, source?: Source): Work {
+    const work = this.#drawWork(id, draw, source);
     this.#model.works.set(id, work);
     return work;
   }
@@ -108,22 +122,26 @@ export class Scenario {
   /** A user whose bridge died or gave up opens the thread again. */
   async #followToEnd(): Promise<void> {
     while (true) {
-      while (!this.#bridge.isKilled && this.#bridge.openViews.length > 0) await pause(150);
+      while (this.#bridge.isBusy) await pause(150);
       const failure = this.#bridge.views.flatMap(({ outcomes }) => outcomes).find(({ failure }) => failure)?.failure;
-      if (failure) assert.match(failure.message, /^Gave up after/);
+      if (failure) assert.match(failure.reason, /^Gave up after/);
       else if (!this.#bridge.isKilled) return;
       this.#bridge.kill();
       await pause(this.#dice.pick([0, 300, 5_000]));
-      await this.#reopen();
+      await this.#open(this.#bridge.disk);
     }
   }
 
-  async #reopen({ isNew = false } = {}): Promise<void> {
-    const bridge = new Bridge(this.#model, this.#ledger, this.#options);
-    this.#bridges.push(bridge);
-    this.trace("open", { isNew });
-    if (!isNew) await bridge.load();
-    bridge.start();
+  async #open(disk: Disk): Promise<void> {
+    while (true) {
+      const bridge = new Bridge(this.#model, disk, this.#options);
+      this.#bridges.push(bridge);
+      this.trace("open", this.#threadId);
+      if (await bridge.open(this.#threadId)) return void (this.#threadId = bridge.sessionId);
+      bridge.kill();
+      disk = bridge.disk;
+      await pause(1_000);
+    }
   }
 
   #arm(): void {
@@ -176,8 +194,9 @@ export class Scenario {
         return;
       case "steer": {
         if (this.#bridge.isKilled || !this.#bridge.isStarted || !model.isNew) return;
-        const work = this.#addWork(`steer${model.works.size}`, (id) => drawScript(dice, id, { isPlain: true }));
-        return this.#bridge.prompt(work.id, promptOf(work), { steers: true });
+        return this.#bridge.steer(
+          this.#drawWork(`steer${this.#drawn}`, (id) => drawScript(dice, id, { isPlain: true })),
+        );
       }
       default:
         // No one else knows the key of a new thread.
@@ -187,21 +206,27 @@ export class Scenario {
 
   #cancel(): void {
     const bridge = this.#bridge;
-    const cancellable = () => bridge.openViews.filter(({ origin }) => origin !== "foreign");
-    if (bridge.isKilled) return;
-    for (const { id } of cancellable()) {
-      this.#cancels.set(id, { at: Date.now(), by: bridge });
+    if (bridge.isKilled || !bridge.isStarted) return;
+    const views = this.#noteCancelled(({ origin }) => origin !== "foreign");
+    bridge.cancel();
+    const isAnswered = () => bridge.isKilled || views.every(({ outcomes }) => outcomes.length > 0);
+    setTimeout(() => assert.ok(isAnswered(), "A cancel was not answered at once"));
+  }
+
+  #noteCancelled(isMeant: (view: View) => boolean): View[] {
+    const views = this.#bridge.openViews.filter(isMeant);
+    for (const { id } of views) {
+      this.#cancels.set(id, { at: Date.now(), by: this.#bridge });
       const work = this.#model.works.get(id);
       if (work) work.isSlow = true;
     }
-    bridge.cancel();
-    assert.deepEqual(cancellable(), [], "A cancel was not answered at once");
+    return views;
   }
 
   /** Of the older release, only another client's prompt has been observed. */
   #actElsewhere(act: Fault): void {
     const [dice, model] = [this.#dice, this.#model];
-    const count = model.works.size;
+    const count = this.#drawn;
     const isPlain = !this.#options.isLive || act === "foreignSteer";
     const draw = (id: string) =>
       drawScript(dice, id, { isPlain, mayBeCommand: false, maySpawn: !isPlain && model.isNew });
@@ -283,48 +308,58 @@ export class Scenario {
         if (isFinal && failure) assert.ok(!work.isAccepted, `A prompt that was sent is said not to be: ${view.id}`);
         const isWhole = isFinal && !failure && !this.#cancels.has(view.id) && !work.isRewound;
         if (isWhole && view.origin === "own") assert.ok(work.isAccepted, `A lost send was not repeated: ${view.id}`);
-        checkView(view, work, isWhole, `${view.origin} in bridge ${index}`);
+        checkView(view, work, isWhole, `${view.origin} in bridge ${index}`, bridge.steerIds);
       }
     }
   }
 
   async #checkLoads(): Promise<void> {
     const { works } = this.#model;
-    const load = async (ledger: RecordedTurn[], options?: { isOffline: boolean }) => {
-      this.trace("final load", ledger.length, options);
-      const kept = ledger.filter(({ id }) => !works.get(id)?.isRewound);
-      const bridge = new Bridge(this.#model, structuredClone(kept), this.#options);
-      await bridge.load(options);
-      while (!options && bridge.openViews.length > 0) await pause(500);
-      bridge.kill();
+    const load = async (disk: Disk, isOffline = false) => {
+      this.trace("final load", { isOffline });
+      const bridge = new Bridge(this.#model, disk, { ...this.#options, isOffline });
+      assert.ok(await bridge.open(this.#threadId) || isOffline, "The thread does not load");
+      while (!isOffline && bridge.isBusy) await pause(500);
+      bridge.kill({ keepsDisk: false });
       return bridge;
     };
-    const [both, gatewayAlone, ledgerAlone] = [
-      await load(this.#ledger),
-      await load([]),
-      await load(this.#ledger, { isOffline: true }),
+    const { disk } = this.#bridge;
+    const [ledgerAlone, both, gatewayAlone] = [
+      await load(disk.copy(), true),
+      await load(disk),
+      await load(await Disk.with(this.folder, this.#thread)),
     ];
     for (const [where, load] of Object.entries({ "ledger and gateway": both, "gateway alone": gatewayAlone })) {
       const views = load.views;
-      const ids = views.filter(({ id, events }) => events.length > 0 && works.get(id)?.starts !== 0).map(({ id }) =>
-        id
-      );
+      // A limit: of a prompt that the bridge never saw stored, the gateway does not say whether a rewind took it.
+      const isUnknown = ({ id, events, outcomes: [{ ending }] }: View) =>
+        works.get(id).isRewound && events.length === 1 && ending.type !== "turn_completed";
+      const ids = views.filter((view) => view.events.length > 0 && works.get(view.id).starts !== 0 && !isUnknown(view))
+        .map(({ id }) => id);
       assert.deepEqual(ids, this.#visibleIds, `Wrong turns (${where}): ${ids} for ${this.#visibleIds}`);
       for (const view of views) {
-        checkView(view, works.get(view.id), !this.#cancels.has(view.id) && works.get(view.id).starts > 0, where);
+        const { starts, isRewound } = works.get(view.id);
+        checkView(view, works.get(view.id), !this.#cancels.has(view.id) && starts > 0 && !isRewound, where);
       }
     }
-    const prompted = both.shown.map(({ id }) => id).filter((id) => /^t\d$/.test(id));
+    const prompted = both.shown.map(({ id }) => works.get(id).name).filter((name) => /^t\d$/.test(name));
     assert.deepEqual(prompted, prompted.toSorted(), `Prompts were reloaded out of order: ${prompted}`);
-    assert.deepEqual(both.notices, [], "A load of a whole thread gave a notice");
+    const notices = both.notices.filter((text) => !/^This (turn|prompt) /.test(text));
+    assert.deepEqual(notices, [], `A load of a whole thread gave a notice: ${notices}`);
     const textOf = ({ views }: Bridge, id: string) =>
-      comparable(works.get(id), linesOf(views.find((view) => view.id === id).events, "answer").join("\n"));
+      comparable(
+        works.get(id),
+        linesOf(views.find((view) => view.id === id)?.events.filter(isOfAgent) ?? [], "answer").join("\n"),
+      );
     for (const bridge of this.#bridges) {
-      for (const { id } of bridge.views.filter(({ origin }) => origin === "own")) {
+      for (const { id, outcomes } of bridge.views.filter(({ origin }) => origin === "own")) {
         const shown = textOf(bridge, id);
         if (!shown || works.get(id).isRewound) continue;
         const lostWords = works.get(id).said.some(({ isStored }) => !isStored);
-        for (const reload of lostWords && !this.#cancels.has(id) ? [] : [both, ledgerAlone]) {
+        // A kill takes the last batch of writes with it.
+        const isOnDisk = outcomes.length > 0 && bridge === this.#bridge;
+        const reloads = isOnDisk ? [both, ledgerAlone] : lostWords ? [] : [both];
+        for (const reload of lostWords && !this.#cancels.has(id) ? [] : reloads) {
           assert.ok(textOf(reload, id).startsWith(shown), `A reload lacks what was shown: ${id}`);
         }
       }

@@ -9,6 +9,8 @@ export interface Text {
   streamed: string[];
   /** What the gateway puts in place of the stream's last state. */
   rewritten?: string;
+  /** The states that follow that, where it was the start of a second try. */
+  resumed?: string[];
 }
 
 export interface Tool {
@@ -76,9 +78,8 @@ export function drawScript(
   const tool = (): Tool => {
     const id = `call-${tag()}`;
     const name = maySpawn && dice.chance(0.1) ? "sessions_spawn" : dice.pick(["read", "exec"] as const);
-    // Two reports share a step, where a message that is the start of the next would be taken for the same one.
-    const initial = String.fromCharCode("A".charCodeAt(0) + count);
-    if (name === "sessions_spawn") return { id, name, output: `Found ${id}.`, report: words(`${initial} report`) };
+    const report = () => dice.pick([words("Report"), textOf("Task 1"), textOf("Task 1", "Task 12 failed.")]);
+    if (name === "sessions_spawn") return { id, name, output: `Found ${id}.`, report: report() };
     const needsApproval = !isPlain && name === "exec" && dice.chance(0.35);
     return { id, name, output: `one\ntwo ${id}`, fails: dice.chance(0.15), needsApproval };
   };

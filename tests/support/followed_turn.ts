@@ -1,6 +1,7 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { ThreadRunner } from "../../src/thread/runner.ts";
+import { Transcript } from "../../src/thread/transcript.ts";
 import { Router } from "../../src/gateway/router.ts";
 import { Assembler } from "../../src/turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
@@ -33,6 +34,7 @@ export class FollowedTurn implements Disposable {
     this.thread = new ThreadRunner(
       { gateway, router: new Router(gateway), graceMs, log },
       { key, root: "/home/user/workspace" },
+      new Transcript(gateway, { key }),
       { openTurn: () => turn, notice: (text) => this.threadNotices.push(text), editorFolder: "/p" },
     );
   }
@@ -81,7 +83,9 @@ export class FollowedTurn implements Disposable {
 
 /** What a reader is left with. Thoughts stand apart, since a gateway that streams none gives them late. */
 export function transcriptOf(events: TurnEvent[]) {
-  const lasting = events.filter(({ type }) => !["status", "tool_progress", "tool_finished"].includes(type));
+  const lasting = events.filter(({ type }) =>
+    !["status", "prompt_stored", "tool_progress", "tool_finished"].includes(type)
+  );
   const isThought = (event) => event.channel === "thought";
   const lineOf = (event) => {
     if (event.type !== "tool_started") return event.type === "block_final" ? `correction: ${event.text}` : event.text;

@@ -68,7 +68,8 @@ export async function newThread(
   if (!named) return found(id, cwd, keyForThread(id, agentId, hello, services.settings.lending?.files !== undefined));
   const { key, row } = named;
   const { thread } = found(id, cwd, key, row);
-  return { row, thread: { ...thread, placement: row && ledger.threadByKey(row.key)?.placement } };
+  const { placement, spent } = row && ledger.threadByKey(row.key) || {};
+  return { row, thread: { ...thread, placement, spent } };
 }
 
 /** The session that `choice` names, if it names one. A session's own name comes before a thread's id. */
@@ -139,8 +140,13 @@ export async function findThread(services: Services, id: string, cwd: string): P
   if (!row) return undefined;
   // The id under which it is listed, so that one session is one thread by whichever name it was asked for.
   const { thread } = found(threadIdOfKey(row.key) ?? row.key, cwd, row.key, row);
-  const title = titleOfRow(row, hello) ?? titleOf(await unlessRefused(readFirstPrompt(gateway, row.key)) ?? "");
-  return { row, thread: { ...thread, title } };
+  return { row, thread: { ...thread, title: titleOfRow(row, hello) } };
+}
+
+/** For a thread that is not loaded, which would tell its first words. */
+export async function titled({ gateway }: Services, { thread, row }: Found): Promise<Found> {
+  if (thread.title || !row) return { thread, row };
+  return { row, thread: { ...thread, title: titleOf(await unlessRefused(readFirstPrompt(gateway, row.key)) ?? "") } };
 }
 
 /** The gateway refuses a key that is malformed, or whose agent has been removed. */

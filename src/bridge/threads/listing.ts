@@ -5,7 +5,7 @@ import { Failure, isFailure, messageOf } from "../../common/errors.ts";
 import { maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
-import { listSessions } from "../../gateway/sessions/directory.ts";
+import { listSessions, relistSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import { isPlacedIn, type Placement } from "../../gateway/sessions/placement.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
@@ -18,6 +18,7 @@ import { searchThreads } from "./searching.ts";
 import { listedTitle, titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
+const FEW_SESSIONS = 20;
 
 const listMeta = z.object({ search: maybeString, onePerSession: maybeBoolean }).catch({});
 
@@ -48,6 +49,8 @@ const positionOf = ({ updatedAt, sessionId }: Entry) => `${updatedAt} ${sessionI
 export class Listing {
   /** What is left of the list that is being paged through, and the request that would ask for it. */
   #paging: { request: string; entries: Entry[] } | undefined;
+  /** As they were last listed. */
+  #sessions: SessionRow[] = [];
   readonly #firstWords: FirstWords;
 
   constructor(private readonly services: Services) {
@@ -101,7 +104,9 @@ export class Listing {
     const { gateway, catalog, ledger } = this.services;
     const sessionsAndAgents = async (): Promise<[SessionRow[], Agent[]]> => {
       const agents = await catalog.agents();
-      return [await listSessions(gateway, agents.map(({ id }) => id)), agents];
+      // A short list costs less than asking twice.
+      const rows = this.#sessions.length > FEW_SESSIONS && await relistSessions(gateway, this.#sessions);
+      return [this.#sessions = rows || await listSessions(gateway, agents.map(({ id }) => id)), agents];
     };
     const [remote] = await Promise.allSettled([sessionsAndAgents(), ledger.ready()]);
     const threads = ledger.threads().map((thread) => ({ ...thread, key: canonicalKey(thread.key, gateway.hello) }));

@@ -1,4 +1,5 @@
 /** What a thread is called. */
+import { type StoredTurn, textOfRow } from "../../gateway/turns/rows.ts";
 import { isBridgeName } from "../../gateway/link/device_name.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import {
@@ -64,4 +65,9 @@ function sharedTitleOf(
   return titleOf(
     `${what.charAt(0).toUpperCase()}${what.slice(1)}: ${name}${chat.part ? `, ${chat.part}` : ""}${owner}`,
   );
+}
+
+export function titleOfTurns(turns: readonly StoredTurn[]): string | undefined {
+  const prompt = turns.find(({ trigger }) => trigger === "prompt")?.prompt;
+  return prompt && titleOf(withoutBridgeLines(textOfRow(prompt)));
 }

@@ -69,7 +69,7 @@ async function gatewayChecks(settings: BridgeSettings): Promise<Check[]> {
 async function linkChecks({ target, ledgerDir, verbose, lending }: BridgeSettings): Promise<Check[]> {
   const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
-  const gateway = operatorGateway(target, ledgerDir, log, device);
+  const gateway = operatorGateway(target, ledgerDir, log, { device });
   try {
     const link = connectedChecks(target, await gateway.ready(), deviceIdOf(await device.key()));
     return [

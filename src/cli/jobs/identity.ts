@@ -14,7 +14,7 @@ export interface IdentityJob {
 export async function run({ target, ledgerDir, verbose }: IdentityJob): Promise<void> {
   const log = logFor(target, { silent: !verbose });
   const device = operatorDevice(target, ledgerDir, log);
-  const gateway = operatorGateway(target, ledgerDir, log, device);
+  const gateway = operatorGateway(target, ledgerDir, log, { device });
   try {
     const { auth } = await gateway.ready();
     const id = gatewayId(target.url);

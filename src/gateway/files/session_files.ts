@@ -11,8 +11,7 @@ import { type Download, tooLarge } from "../link/download.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import { lineOfChange } from "../tools/patches.ts";
 import { imagesOf, toolResult } from "../tools/results.ts";
-import { readTurns } from "../turns/history.ts";
-import { hasPrompt, type Row } from "../turns/rows.ts";
+import type { Row } from "../turns/rows.ts";
 import { isUnattached } from "./references.ts";
 
 const FETCH_MS = 60_000;
@@ -36,6 +35,7 @@ export class SessionFiles {
     private readonly gateway: Gateway,
     private readonly download: Download,
     private readonly session: { readonly key: string },
+    private readonly rowsOf: (turnId: string) => Promise<Row[]>,
   ) {}
 
   assumeAway(): void {
@@ -123,8 +123,7 @@ export class SessionFiles {
   /** The turn's rows, read again after each of `pausesMs` until they are `isReady`. */
   async #rowsOnce(isReady: (rows: Row[]) => boolean, turnId: string, pausesMs: number[], signal: AbortSignal) {
     for (let tries = 0;; tries++) {
-      const { turns } = await this.#attempt(() => readTurns(this.gateway, this.session.key, turnId), signal);
-      const rows = turns.findLast((turn) => hasPrompt(turn, turnId))?.rows ?? [];
+      const rows = await this.#attempt(() => this.rowsOf(turnId), signal);
       if (isReady(rows) || tries === pausesMs.length) return rows;
       await pause(pausesMs[tries]!, signal);
     }

@@ -28,14 +28,17 @@ export interface ConnectionOptions {
 }
 
 const REQUEST_DEADLINE_MS = 60_000;
-/** Nothing is answered while a large frame is on its way, so it is given the time that a slow uplink needs. */
+/** A socket tells only of whole frames, and nothing passes a large one. So that is given the time that a slow line needs. */
+const SLOW_LINE_CHARS_PER_MS = 50;
 const LARGE_FRAME_CHARS = 100_000;
-const SLOW_UPLINK_CHARS_PER_MS = 50;
+/** The reply to one of these may be this large, and nothing tells beforehand. */
+const BULK_METHODS = ["sessions.get", "chat.message.get", "artifacts.download"];
+const BULK_REPLY_CHARS = 8 * 2 ** 20;
 
 export class Connection {
   readonly #options: ConnectionOptions;
   readonly #socket: Socket;
-  readonly #waiting = new Map<string, { method: string; uploadedBy: number; reply: PromiseWithResolvers<unknown> }>();
+  readonly #waiting = new Map<string, { method: string; busyUntil: number; reply: PromiseWithResolvers<unknown> }>();
   readonly #closed = Promise.withResolvers<Failure>();
   #failure: Failure | undefined;
   #lastId = 0;
@@ -61,7 +64,14 @@ export class Connection {
   }
 
   get silentForMs(): number {
-    return Date.now() - Math.max(this.#heardAt, ...this.#waiting.values().map(({ uploadedBy }) => uploadedBy));
+    // The clock may have been set back.
+    this.#heardAt = Math.min(this.#heardAt, Date.now());
+    return Date.now() - Math.max(this.#heardAt, this.#busyUntil);
+  }
+
+  /** Until then, a large frame may be in the way. */
+  get #busyUntil(): number {
+    return Math.max(0, ...this.#waiting.values().map(({ busyUntil }) => busyUntil));
   }
 
   async request(method: string, params: unknown, deadlineMs = REQUEST_DEADLINE_MS): Promise<unknown> {
@@ -70,13 +80,15 @@ export class Connection {
     const text = JSON.stringify({ type: "req", id, method, params });
     this.#checkSize(text);
     const reply = Promise.withResolvers<unknown>();
-    const uploadMs = text.length < LARGE_FRAME_CHARS ? 0 : text.length / SLOW_UPLINK_CHARS_PER_MS;
-    const late = () => `The gateway at ${this.#options.address} did not answer ${method} in ${deadlineMs / 1000} s.`;
-    const timer = setTimeout(
-      () => reply.reject(new Failure("unreachable", late(), "Try again.")),
-      deadlineMs + uploadMs,
-    );
-    this.#waiting.set(id, { method, uploadedBy: uploadMs && Date.now() + uploadMs, reply });
+    const chars = BULK_METHODS.includes(method) ? BULK_REPLY_CHARS : text.length;
+    const busyUntil = chars < LARGE_FRAME_CHARS ? 0 : Date.now() + chars / SLOW_LINE_CHARS_PER_MS;
+    const expire = () => {
+      if (Date.now() < this.#busyUntil) return void (timer = setTimeout(expire, deadlineMs));
+      const late = `The gateway at ${this.#options.address} did not answer ${method} in ${deadlineMs / 1000} s.`;
+      reply.reject(new Failure("unreachable", late, "Try again."));
+    };
+    let timer = setTimeout(expire, deadlineMs);
+    this.#waiting.set(id, { method, busyUntil, reply });
     try {
       this.#socket.send(text);
       return await reply.promise;

@@ -7,7 +7,6 @@ import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
-import { readTurns } from "../turns/history.ts";
 import type { StoredTurn } from "../turns/rows.ts";
 import { unlessRefused } from "./transcript.ts";
 
@@ -55,11 +54,8 @@ export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: st
   });
 }
 
-/** Copies all that comes before a turn. Gives the copy's key, which the gateway chooses, or nothing without that turn. */
-export async function forkBefore(gateway: Gateway, sessionKey: string, turnId: string): Promise<string | undefined> {
-  const { turns } = await readTurns(gateway, sessionKey, turnId);
-  const [entryId] = turns.filter(({ id }) => id === turnId).map(entryOf);
-  if (!entryId) return undefined;
+/** Copies all that comes before that prompt. Gives the copy's key, which the gateway chooses. */
+export async function forkBefore(gateway: Gateway, sessionKey: string, entryId: string): Promise<string> {
   return (await whenIdle(() => gateway.call("sessions.fork", { sessionKey, entryId }, forked))).sessionKey;
 }
 

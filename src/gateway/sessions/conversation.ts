@@ -20,7 +20,7 @@ import { agentOfKey, isAcpKey, isChatKey, threadIdOfKey, withoutAcpPrefix } from
 import { isPlacedIn, lostFrom, type Placement, placementAfter } from "./placement.ts";
 import { FORGOTTEN, patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
 
-const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString })) });
+const written = z.object({ entry: lenient(z.object({ spawnedCwd: maybeString, sessionId: maybeString })) });
 
 const NO_SUCH_FOLDER = "its host has no such folder.";
 const ONLY_ATTACHED =
@@ -33,6 +33,10 @@ const FORK_RETRY_MS = 100;
 export interface GatewayDisk {
   /** Whether the gateway sees the user's folder. `sessionKey` names a session that it has placed there. */
   isShared(sessionKey?: string): Promise<boolean>;
+  /** Begins to find that out, so that a first prompt need not wait for it. */
+  glance(): void;
+  /** The gateway is known to have no such folder. */
+  isMissing(): boolean;
   otherHost(): string | undefined;
 }
 
@@ -71,6 +75,7 @@ export class Conversation {
   #held: SessionPatch = {};
   /** Why the gateway did not take the folder. It is not asked again. */
   #folderRefusal: string | undefined;
+  #made: z.infer<typeof written>["entry"];
   #seesFolder = false;
   #announcedPlace: string | undefined;
   #hadHistory = false;
@@ -131,6 +136,11 @@ export class Conversation {
       await disk.isShared(isPlacedThere ? this.key : undefined);
   }
 
+  /** For a session that does not exist yet. */
+  glanceAtFolder(): void {
+    if (!this.#isLocal) this.options.disk?.glance();
+  }
+
   /** Comes before any change, so that a session which is only unknown is not taken for a new one. */
   async learn(): Promise<void> {
     if (this.#isKnown) return;
@@ -182,11 +192,14 @@ export class Conversation {
    * Makes the session, or gives it back what it has lost. Where a session must not exist before its first turn, that
    * waits for `afterSend`, unless the prompt would run with the wrong model or is a command that makes it anyway.
    */
-  async beforeSend({ title, isCommand }: { title?: string; isCommand: boolean }): Promise<void> {
+  async beforeSend(
+    { title, isCommand }: { title?: string; isCommand: boolean },
+    { isCurrent = false } = {},
+  ): Promise<void> {
     const { preparesSessions } = dialectOf(await this.gateway.ready());
     await this.#calls.run(async () => {
       // A session with a name of the user's choice may have been made by someone else meanwhile.
-      if (this.exists || !threadIdOfKey(this.key)) await this.#read();
+      if (this.exists ? !isCurrent : !threadIdOfKey(this.key)) await this.#read();
       this.#hadHistory = this.exists;
       if (this.exists || preparesSessions || isCommand || this.#held.model) await this.#place({ displayName: title });
       else await this.lookAtFolder();
@@ -268,11 +281,15 @@ export class Conversation {
     const isShared = isChatKey(this.key, hello);
     const isNew = !this.exists && !isShared;
     const wanted = isShared || this.#isLocal ? undefined : lostFolder ?? (isNew ? this.options.folder : undefined);
+    if (isNew && this.options.disk?.isMissing()) this.#folderRefusal = NO_SUCH_FOLDER;
     const folder = this.#folderRefusal ? undefined : wanted;
     const writes = isNew || folder !== undefined || Object.keys(this.#held).length > 0;
     if (writes) await this.#create(isNew ? { ...creation, permissionMode } : {}, folder);
     if (!isNew && permissionMode) await this.#guard(permissionMode);
-    if (writes || permissionMode) await this.#read();
+    // A prompt need not wait to read back a session that has nothing but what it was just given.
+    const isPlain = isNew && !creation.fork && !permissionMode && dialectOf(hello).createsWithFolder;
+    if (isPlain) this.#stored = { key: this.key, ...this.#made };
+    else if (writes || permissionMode) await this.#read();
     // A session that was made by its first prompt may not be listed yet.
     this.#stored ??= { key: this.key };
     await this.#announcePlace();
@@ -298,6 +315,7 @@ export class Conversation {
     if (createsWithFolder) {
       const params = { ...address, ...creation, ...createsWithTitle && { displayName }, cwd };
       const { entry } = await this.#callCreate(params);
+      this.#made = { ...entry, spawnedCwd: entry?.spawnedCwd ?? cwd };
       return cwd && (entry?.spawnedCwd ?? cwd);
     }
     if (creation.fork) await this.#callCreate({ ...address, ...creation });

@@ -1,7 +1,7 @@
 /** Finding and listing the gateway's sessions. Every key that comes out is canonical. */
 import * as z from "zod";
 import { Failure, messageOf } from "../../common/errors.ts";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import { pause } from "../../common/waiting.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
@@ -14,9 +14,10 @@ const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Da
 
 const described = z.object({ session: datedRow.nullable() });
 const resolved = z.object({ key: maybeString, agentId: maybeString });
-const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean });
+const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean, totalCount: maybeNumber });
 
 const LIST_PAGE = 500;
+const LATEST_SESSIONS = 5;
 const DELETE_TRIES = 20;
 const DELETE_RETRY_MS = 250;
 
@@ -101,6 +102,24 @@ export async function listSessions(
     for (const row of page.sessions) rows.set(row.key, row);
     if (!page.hasMore || page.sessions.length === 0) return [...rows.values()];
   }
+}
+
+/**
+ * An earlier list brought up to date, or undefined where the few latest sessions do not account for all that has changed.
+ * Whatever changes a session moves it to the top, and a deletion shows in their number.
+ */
+export async function relistSessions(
+  gateway: Gateway,
+  earlier: readonly SessionRow[],
+): Promise<SessionRow[] | undefined> {
+  const params = { limit: LATEST_SESSIONS, includeDerivedTitles: true };
+  const { sessions, totalCount } = await gateway.call("sessions.list", params, listed);
+  const others = earlier.filter(({ key }) => !sessions.some((row) => row.key === key));
+  const last = sessions.at(-1);
+  const reachesUnchanged = earlier.some(({ key, updatedAt }) => key === last?.key && updatedAt === last.updatedAt) &&
+    others.every(({ updatedAt = 0, hasActiveRun }) => updatedAt <= (last?.updatedAt ?? 0) && !hasActiveRun) &&
+    !last?.pinned;
+  return reachesUnchanged && sessions.length + others.length === totalCount ? [...sessions, ...others] : undefined;
 }
 
 const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });

@@ -18,6 +18,7 @@ export const sessionRow = z.object({
   hasActiveSubagentRun: maybeBoolean,
   /** Only in a list. */
   hasActiveRun: maybeBoolean,
+  pinned: maybeBoolean,
 
   /** Of its latest run. */
   status: maybeString,

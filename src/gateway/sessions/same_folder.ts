@@ -5,12 +5,17 @@
  */
 import { join } from "node:path";
 import * as z from "zod";
+import { messageOf } from "../../common/errors.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import { sameFolder } from "../../common/paths.ts";
+import { removeIfPresent } from "../../common/private_file.ts";
 import { hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isRetryable, isUnknownMethod } from "../link/frames.ts";
+import type { GatewayDisk } from "./conversation.ts";
 import { unlessRefused } from "./transcript.ts";
+
+const PROBED_ENTRIES = 4;
 
 const entry = z.object({ name: z.string(), kind: z.enum(["file", "directory"]), updatedAtMs: z.number() });
 const fileListing = z.object({
@@ -61,11 +66,13 @@ export interface FolderQuery {
   /** A session that the gateway has placed in a folder of that name, through which it lists the files. */
   sessionKey?: string;
   /** Whether the editor says that there is no such file. */
-  editorLacks(path: string): Promise<boolean>;
+  editorLacks?(path: string): Promise<boolean>;
 }
 
 export class FolderCheck {
   readonly #verdicts = new Map<string, Promise<boolean>>();
+  readonly #glances = new Map<string, Promise<boolean>>();
+  readonly #missing = new Set<string>();
 
   constructor(private readonly gateway: Gateway, private readonly here: Here) {}
 
@@ -80,15 +87,57 @@ export class FolderCheck {
     return verdict;
   }
 
+  diskOf(query: FolderQuery): GatewayDisk {
+    return {
+      isShared: (sessionKey) => this.isShared({ ...query, sessionKey }),
+      glance: () => void this.#glanced(query),
+      isMissing: () => this.#missing.has(query.folder),
+      otherHost: () => this.otherHost,
+    };
+  }
+
+  /** True if one round trip, with no session, proves that it is the same folder. It never fails. */
+  #glanced(query: FolderQuery): Promise<boolean> {
+    return this.#glances.getOrInsertComputed(query.folder, () => this.#glance(query).catch(() => false));
+  }
+
   /** The gateway's host, if it goes by another name than ours. So does a container that shares our disk. */
   get otherHost(): string | undefined {
     const host = this.gateway.hello?.snapshot?.presence[0]?.host;
     return host === this.here.hostname ? undefined : host;
   }
 
-  async #decide({ folder, sessionKey, editorLacks }: FolderQuery): Promise<boolean> {
-    const { gateway, here } = this;
-    const sample = here.sample && sameFolder(here.sample.path, folder) ? here.sample : undefined;
+  #sampleOf(folder: string): FolderSample | undefined {
+    const { sample } = this.here;
+    return sample && sameFolder(sample.path, folder) ? sample : undefined;
+  }
+
+  /** The gateway lists only directories, but it refuses a file in other words than a name that it lacks. */
+  async #glance({ folder, editorLacks }: FolderQuery): Promise<boolean> {
+    if (!hasScope(await this.gateway.ready(), "operator.admin")) return false;
+    const sample = this.#sampleOf(folder);
+    const kindOf = (path: string) =>
+      this.gateway.call("fs.listDir", { path }).then(() => "directory", (error) => {
+        const code = messageOf(error).match(/\bENO(ENT|TDIR)\b/)?.[0] ?? Promise.reject(error);
+        return code === "ENOTDIR" ? "file" : code;
+      });
+    const probed = sample?.entries.slice(0, PROBED_ENTRIES) ?? [];
+    const [seesLedger, own, ...kinds] = await Promise.all([
+      this.#seesLedger(),
+      kindOf(folder),
+      ...probed.map(({ name }) => kindOf(join(folder, name))),
+    ]);
+    if (own === "ENOENT") this.#missing.add(folder);
+    const hasNoBetterWitness = sample !== undefined || editorLacks === undefined;
+    return seesLedger && own === "directory" && hasNoBetterWitness &&
+      probed.every(({ kind }, at) => kinds[at] === kind);
+  }
+
+  async #decide(query: FolderQuery): Promise<boolean> {
+    const { gateway } = this;
+    const { folder, sessionKey, editorLacks } = query;
+    const sample = this.#sampleOf(folder);
+    if (await this.#glanced(query)) return true;
     if (sessionKey === undefined) return await this.#seesLedger() && await this.#hasDirectories(folder, sample);
 
     const listed = await unlessRefused(gateway.call("sessions.files.list", { sessionKey }, fileListing));
@@ -99,7 +148,7 @@ export class FolderCheck {
     if (matches !== undefined) return matches;
     const newest = browser?.entries.filter(({ kind }) => kind === "file")
       .toSorted((first, second) => second.updatedAtMs - first.updatedAtMs)[0];
-    return !(newest && await editorLacks(join(folder, newest.name))) && await this.#seesLedger();
+    return !(newest && await editorLacks?.(join(folder, newest.name))) && await this.#seesLedger();
   }
 
   /** Before 2026.8 a gateway cannot list a directory, and its host's name is all that there is to go by. */
@@ -107,14 +156,14 @@ export class FolderCheck {
     if (!hasScope(await this.gateway.ready(), "operator.admin")) return false;
     const path = join(this.here.ledgerDir, `probe-${crypto.randomUUID()}`);
     try {
-      await Deno.mkdir(path, { recursive: true, mode: 0o700 });
+      Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
       await this.gateway.call("fs.listDir", { path });
       return true;
     } catch (error) {
       if (isRetryable(error)) throw error;
       return isUnknownMethod(error) && this.otherHost === undefined;
     } finally {
-      await Deno.remove(path).catch(() => {});
+      removeIfPresent(path);
     }
   }
 

@@ -96,8 +96,11 @@ export class Sender {
     return this.#prompt.isCommand;
   }
 
-  /** False while the prompt has to wait for another run. A command does not: it may be about that run. */
-  async prepare({ runId, followsRun }: { runId: string; followsRun: boolean }, signal: AbortSignal): Promise<boolean> {
+  /**
+   * False while the prompt has to wait for another run. A command does not: it may be about that run.
+   * A caller that gives `isBusy` follows the session, so the gateway is not asked what has happened in it.
+   */
+  async prepare({ runId, ...known }: { runId: string; isBusy?: boolean }, signal: AbortSignal): Promise<boolean> {
     const { conversation, context: { gateway } } = this;
     const hello = await gateway.ready();
     checkAttachments(this.#prompt.attachments, hello);
@@ -107,7 +110,7 @@ export class Sender {
     await conversation.learn();
     const { isCommand } = this.#prompt = await this.#recognizeCommand(this.#prompt);
     const [isBusy] = await Promise.all([
-      followsRun || (conversation.exists && readActivity(gateway, conversation.key).then(({ busy }) => busy)),
+      known.isBusy ?? (conversation.exists && readActivity(gateway, conversation.key).then(({ busy }) => busy)),
       // Elsewhere, a loan that had to wait would take the gateway's tools from the runs ahead of it.
       isLocalKey(conversation.key) && this.hooks.lendTo?.(runId),
     ]);
@@ -115,7 +118,7 @@ export class Sender {
     if (isBusy && !isCommand && !joinsRun && !this.hooks.cannotWait()) return false;
     await this.hooks.lendTo?.(runId);
     if (conversation.exists && !dialectOf(hello).takesEarlySends) await pause(SETTLE_MS, signal);
-    if (!signal.aborted) await conversation.beforeSend(this.#prompt);
+    if (!signal.aborted) await conversation.beforeSend(this.#prompt, { isCurrent: known.isBusy === false });
     if (!signal.aborted && !await this.#settleMode(isBusy)) return false;
     return true;
   }

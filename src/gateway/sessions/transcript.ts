@@ -22,23 +22,37 @@ const numberedRow = z.object({ __openclaw: z.object({ seq: z.number() }) });
 const historyPage = z.object({ messages: listOf(displayMessage), totalMessages: maybeNumber, nextOffset: maybeNumber });
 const oneMessage = z.object({ message: displayMessage.optional().catch(undefined) });
 
+/** What comes before the first row: nothing, rows that were not asked for, or rows that the gateway cannot give. */
+export type Start = "read" | "unread" | "lost";
+
 interface Transcript {
   rows: unknown[];
-  /** There are older rows, which the gateway cannot give. */
-  lacksStart: boolean;
+  start: Start;
 }
 
-type IsEnough = (rows: unknown[]) => boolean;
+export interface Need {
+  isEnough(rows: unknown[]): boolean;
+  /** How many rows are likely to be enough. `last` is the latest row's number, once a reply has shown it. */
+  rowsWanted?(last?: number): number | undefined;
+}
 
-/** The latest rows in the form of `sessions.get`, oldest first, read back until `isEnough` or the start. */
-export async function readTranscript(gateway: Gateway, key: string, isEnough?: IsEnough): Promise<Transcript> {
-  for (let limit = isEnough ? FIRST_PAGE_ROWS : EVERY_ROW;; limit *= 8) {
+const seqOf = (row: unknown) => numberedRow.safeParse(row).data?.__openclaw.seq;
+
+/** The latest rows in the form of `sessions.get`, oldest first, read back until they are enough or there are no more. */
+export async function readTranscript(
+  gateway: Gateway,
+  key: string,
+  { isEnough, rowsWanted }: Need,
+): Promise<Transcript> {
+  for (let limit = Math.min(Math.max(1, rowsWanted?.() ?? FIRST_PAGE_ROWS), EVERY_ROW);;) {
     const { messages: rows } = await gateway.call("sessions.get", { key, limit }, latestRows);
-    if (isEnough?.(rows)) return { rows, lacksStart: false };
-    if (rows.length >= limit) continue;
     // The first row's number is the only sign that the reply was cut.
-    const firstSeq = numberedRow.safeParse(rows[0]).data?.__openclaw.seq ?? 1;
-    return firstSeq > 1 ? await withOlderRows(gateway, key, rows, firstSeq, isEnough) : { rows, lacksStart: false };
+    const [isShort, firstSeq = 1] = [rows.length < limit, seqOf(rows[0])];
+    if (isShort && firstSeq <= 1) return { rows, start: "read" };
+    if (isEnough(rows)) return { rows, start: "unread" };
+    if (isShort) return await withOlderRows(gateway, key, rows, firstSeq, isEnough);
+    const wanted = rowsWanted?.(seqOf(rows.at(-1))) ?? 0;
+    limit = wanted > limit ? wanted + limit : limit * 8;
   }
 }
 
@@ -47,10 +61,10 @@ async function withOlderRows(
   sessionKey: string,
   latest: unknown[],
   firstSeq: number,
-  isEnough?: IsEnough,
+  isEnough: Need["isEnough"],
 ): Promise<Transcript> {
   const pages = [latest];
-  const transcript = (lacksStart: boolean) => ({ rows: pages.toReversed().flat(), lacksStart });
+  const transcript = (start: Start) => ({ rows: pages.toReversed().flat(), start });
   // An offset counts back from the newest row, so a row that is stored meanwhile makes pages overlap.
   let [offset, oldestSeq] = [latest.length, firstSeq];
   let [count, countAsked] = [latest.length, latest.length];
@@ -59,7 +73,7 @@ async function withOlderRows(
     const page = await unlessRefused(
       gateway.call("chat.history", { sessionKey, offset, ...LARGEST_PAGE }, historyPage),
     );
-    if (page?.totalMessages === undefined) return transcript(true);
+    if (page?.totalMessages === undefined) return transcript("lost");
     const { messages, totalMessages, nextOffset } = page;
 
     // A page may begin within a row's messages. The next page then has that row again, whole.
@@ -67,14 +81,14 @@ async function withOlderRows(
     const fresh = messages.filter(({ __openclaw: { seq } }) => seq > nextSeq && seq < oldestSeq);
     const rows = await storedRowsOf(gateway, sessionKey, fresh);
     pages.push(rows);
-    if (nextOffset === undefined || nextOffset <= offset) return transcript(nextOffset !== undefined);
+    if (nextOffset === undefined || nextOffset <= offset) return transcript(nextOffset === undefined ? "read" : "lost");
     [offset, oldestSeq] = [nextOffset, fresh[0]?.__openclaw.seq ?? oldestSeq];
 
     // `isEnough` reads every row, so asking only when they have doubled keeps the work linear.
     count += rows.length;
-    if (!isEnough || count < 2 * countAsked) continue;
+    if (count < 2 * countAsked) continue;
     countAsked = count;
-    const soFar = transcript(false);
+    const soFar = transcript("unread");
     if (isEnough(soFar.rows)) return soFar;
   }
 }

@@ -3,33 +3,21 @@ import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
 import { readTranscript } from "../sessions/transcript.ts";
-import { hasPrompt, type Row, splitTurns, storedRows, type StoredTurn } from "./rows.ts";
+import { type Row, storedRows } from "./rows.ts";
 
-const turnsIn = (rows: unknown[]) => splitTurns(storedRows.parse(rows));
-
+/** Of a session that no thread here follows, such as a subagent's. */
 export async function readLatestRows(gateway: Gateway, key: string): Promise<Row[]> {
-  return storedRows.parse((await readTranscript(gateway, key, () => true)).rows);
+  return storedRows.parse((await readTranscript(gateway, key, { isEnough: () => true })).rows);
 }
 
-/** The latest turns, as far back as it takes to have each of these prompts. With none, or one that is gone, all. */
-export async function readTurns(
-  gateway: Gateway,
-  key: string,
-  ...promptIds: (string | undefined)[]
-): Promise<{ turns: StoredTurn[]; lacksStart: boolean }> {
-  const ids = promptIds.filter((id) => id !== undefined);
-  const startIn = (turns: StoredTurn[]) =>
-    Math.min(...ids.map((id) => turns.findLastIndex((turn) => hasPrompt(turn, id))));
-  const isEnough = ids.length === 0 ? undefined : (rows: unknown[]) => startIn(turnsIn(rows)) >= 0;
-  const { rows, lacksStart } = await readTranscript(gateway, key, isEnough);
-  const turns = turnsIn(rows);
-  return { turns: isEnough ? turns.slice(Math.max(0, startIn(turns))) : turns, lacksStart };
-}
+const USAGE_ROWS = 32;
+const usageReply = z.object({ messages: z.array(z.unknown()), hasMore: maybeBoolean });
 
-/** The last turn, and whatever else the last few rows have. */
-export async function readLastTurns(gateway: Gateway, key: string): Promise<StoredTurn[]> {
-  const { rows } = await readTranscript(gateway, key, (latest) => turnsIn(latest).some(({ prompt }) => prompt));
-  return turnsIn(rows);
+/** The latest rows, without their text. */
+export async function readUsage(gateway: Gateway, sessionKey: string): Promise<{ rows: Row[]; hasStart: boolean }> {
+  const params = { sessionKey, limit: USAGE_ROWS, maxChars: 1 };
+  const { messages, hasMore = messages.length >= USAGE_ROWS } = await gateway.call("chat.history", params, usageReply);
+  return { rows: storedRows.parse(messages), hasStart: !hasMore };
 }
 
 /** What a session is doing now. */
@@ -48,11 +36,16 @@ export interface Activity {
   olderRunAt?: number;
   /** When its last run ended, by the gateway's clock. */
   endedAt?: number;
+  /** A rewind gives the session another. */
+  sessionId?: string;
+  rowCount?: number;
 }
 
 const LONGEST_QUEUE = 20;
 
 const activityReply = z.object({
+  sessionId: maybeString,
+  totalMessages: maybeNumber,
   sessionInfo: lenient(
     z.object({ hasActiveRun: maybeBoolean, status: maybeString, startedAt: maybeNumber, endedAt: maybeNumber }),
   ),
@@ -70,7 +63,8 @@ export async function readActivity(gateway: Gateway, sessionKey: string): Promis
   return activityOf(reply.pendingInputs?.nextBefore === undefined ? reply : await read(LONGEST_QUEUE));
 }
 
-function activityOf({ sessionInfo, inFlightRun, pendingInputs }: z.infer<typeof activityReply>): Activity {
+function activityOf(reply: z.infer<typeof activityReply>): Activity {
+  const { sessionInfo, inFlightRun, pendingInputs, sessionId, totalMessages: rowCount } = reply;
   const busy = sessionInfo?.hasActiveRun === true || inFlightRun !== undefined;
   const { startedAt = Infinity, endedAt } = sessionInfo ?? {};
   const isYounger = (inFlightRun?.startedAt ?? -Infinity) > startedAt;
@@ -83,5 +77,7 @@ function activityOf({ sessionInfo, inFlightRun, pendingInputs }: z.infer<typeof 
     isStarting: isYounger && endedAt !== undefined,
     olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
     endedAt,
+    sessionId,
+    rowCount,
   };
 }

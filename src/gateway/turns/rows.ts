@@ -107,7 +107,24 @@ const failureRow = z.object({
   { role: "assistant", content: [], timestamp, stopReason: "error", errorMessage: error, failedRunId: runId }
 ));
 
-export const storedRows = listOf(z.union([row, failureRow]));
+const anyRow = z.union([row, failureRow]);
+const place = z.object({ __openclaw: z.object({ id: maybeString, seq: maybeNumber }) });
+
+export const storedRows = listOf(anyRow);
+
+/** `seq` counts a session's rows from 1. */
+export interface NumberedRow {
+  id?: string;
+  seq?: number;
+  row: Row;
+}
+
+export function numberedRows(rows: readonly unknown[]): NumberedRow[] {
+  return rows.flatMap((each) => {
+    const row = anyRow.safeParse(each).data;
+    return row ? { ...place.safeParse(each).data?.__openclaw, row } : [];
+  });
+}
 
 export type UserRow = z.infer<typeof userRow>;
 export type AssistantRow = z.infer<typeof assistantRow> & { failedRunId?: string };
@@ -188,11 +205,11 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   const begin = (turn: StoredTurn) => (turns.push(turn), turn);
   const takesReports = (runId?: string) =>
     current?.trigger === "report" && current.rows.length === 0 ||
-    subagentsIn(current?.rows ?? []).some((subagent) => runId?.includes(subagent.runId) ?? true);
-  for (const row of rows) {
+    isFirstReport(runId, subagentsIn(current?.rows ?? []), runsIn(current?.rows ?? []));
+  for (const [index, row] of rows.entries()) {
     if (row.role === "user") {
       const trigger = row.__openclaw?.steerTargetRunId && current ? undefined : triggerOf(row, current?.rows);
-      if (trigger && !(trigger === "report" && takesReports())) {
+      if (trigger && !(trigger === "report" && takesReports([promptIdOf(row)].find(isReportRun)))) {
         const id = promptIdOf(row);
         // A second try takes the place of the first.
         if (turns.at(-1)?.id === id) turns.pop();
@@ -201,7 +218,10 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
         continue;
       }
     } else if (row.role === "system") {
-      begin({ id: row.__openclaw.id, trigger: "post", at: row.timestamp, rows: [row] });
+      const next = rows[index + 1];
+      const goesOn = next ? next.role === "assistant" && !isPost(next) : !endingOfRows(current?.rows ?? []);
+      if (current && goesOn && row.__openclaw.kind === "compaction") current.rows.push(row);
+      else begin({ id: row.__openclaw.id, trigger: "post", at: row.timestamp, rows: [row] });
       continue;
     } else if (row.role === "assistant") {
       const { runId, id = `row ${row.timestamp}` } = row.__openclaw ?? {};
@@ -227,6 +247,22 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
 
 function lastRunOf(turn: StoredTurn | undefined): string | undefined {
   return turn?.rows.findLast((row) => row.role === "assistant")?.__openclaw?.runId;
+}
+
+const runsIn = (rows: readonly Row[]) => rows.flatMap((row) => row.role === "assistant" && row.__openclaw?.runId || []);
+
+/**
+ * Whether this run is the first of `earlier` ones to answer one of these subagents, and so part of their turn. Nothing
+ * tells that another will follow, as one does that sums up several, so that is a turn of its own.
+ */
+export function isFirstReport(
+  runId: string | undefined,
+  subagents: readonly SubagentRef[],
+  earlier: readonly string[],
+): boolean {
+  const isAnswered = (subagent: SubagentRef) =>
+    earlier.some((each) => each !== runId && isReportRun(each) && each.includes(subagent.runId));
+  return subagents.some((subagent) => runId === undefined || (runId.includes(subagent.runId) && !isAnswered(subagent)));
 }
 
 export function subagentsIn(rows: readonly Row[]): SubagentRef[] {
@@ -283,8 +319,7 @@ const isRefusal = (error = "") => /(finish_reason|stop reason): (content_filter|
 
 /** How rows end, unless they stop in the middle of the model's work. */
 export function endingOfRows(rows: readonly Row[]): Ending | undefined {
-  const last = rows.at(-1);
-  if (last?.role === "system") return completedBy("stop");
+  const last = rows.findLast(({ role }) => role !== "system");
   if (last?.role !== "assistant") return undefined;
   // That run was meant to fail: a coding agent took the prompt.
   if (last.provider === SILENT_PROVIDER) return completedBy("stop");

@@ -1,11 +1,11 @@
 /** The gateway's events about runs, checked and cut down to the few that tell something new. */
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
 import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
-import { isSteer, type UserRow, userRow } from "./rows.ts";
+import { isSteer, type Row, storedRows, type UserRow, userRow } from "./rows.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -15,7 +15,7 @@ export interface ToolRef {
 
 export type RunSignal =
   /** The whole of the present model message so far. */
-  | { is: "text"; channel: Channel; text: string; rewritten: boolean; mediaPaths?: string[] }
+  | { is: "text"; channel: Channel; text: string; rewritten: boolean; mediaPaths?: string[]; itemId?: string }
   /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
   | { is: "joined_text"; text: string }
   /** The model wrote text before a tool call. The event has its white space flattened. */
@@ -25,6 +25,8 @@ export type RunSignal =
   | { is: "tool_result"; result: ToolResult; isError: boolean } & ToolRef
   | { is: "lifecycle"; stopReason?: string; silent: boolean }
   | { is: "retry"; message: string }
+  /** The context has been compacted, and the run goes on. */
+  | { is: "compacted" }
   /** `text` is all that the run said, its messages joined. */
   | { is: "ending"; ending: Ending; text: string };
 
@@ -32,6 +34,7 @@ const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
 const textData = z.object({
   text: z.string(),
   replace: z.boolean().optional(),
+  itemId: maybeString,
   mediaUrls: lenient(z.array(z.string())),
 });
 const phaseData = z.object({
@@ -42,6 +45,8 @@ const phaseData = z.object({
   progressText: maybeString,
 });
 const silentData = z.object({ terminalReply: z.object({ disposition: z.literal("silent") }) });
+
+const compacted = z.object({ phase: z.literal("end"), completed: z.literal(true), willRetry: z.literal(true) });
 
 const toolData = z.object({
   phase: z.enum(["start", "update", "result"]),
@@ -106,6 +111,16 @@ export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string
   return { is: "row", id: runId ?? message.idempotencyKey?.replace(/:user$/, ""), of };
 }
 
+const announcement = z.object({ sessionKey: z.string(), messageSeq: maybeNumber, message: z.unknown() });
+
+/** A row that has just been stored, in any session. It is shaped for display, so its text may not be whole. */
+export function announcedRowOf(
+  { event, payload }: EventFrame,
+): { sessionKey: string; seq?: number; rows: Row[] } | undefined {
+  const news = event === "session.message" ? announcement.safeParse(payload).data : undefined;
+  return news && { sessionKey: news.sessionKey, seq: news.messageSeq, rows: storedRows.parse([news.message]) };
+}
+
 export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
   if (event === "chat") return chatSignal(payload);
   if (event === "chat.side_result") return sideResult.safeParse(payload).data;
@@ -115,12 +130,14 @@ export function signalOf({ event, payload }: EventFrame): RunSignal | undefined 
     const parsed = textData.safeParse(data).data;
     const channel = stream === "assistant" ? "answer" : "thought";
     const media = parsed?.mediaUrls && { mediaPaths: parsed.mediaUrls };
-    return parsed && { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false, ...media };
+    return parsed &&
+      { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false, itemId: parsed.itemId, ...media };
   }
   if (stream === "tool") return toolSignal(data);
   const { phase, kind, stopReason, message, progressText } = phaseData.safeParse(data).data ?? {};
   if (stream === "lifecycle") return { is: "lifecycle", stopReason, silent: silentData.safeParse(data).success };
   if (stream === "item" && kind === "preamble") return { is: "preamble", text: progressText ?? "" };
+  if (stream === "compaction" && compacted.safeParse(data).success) return { is: "compacted" };
   if (stream === "run_status" && phase === "retrying") return retrySignal(data, message);
 }
 

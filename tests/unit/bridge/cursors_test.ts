@@ -31,7 +31,7 @@ Deno.test("a cursor hangs on something that the editor has, and is withdrawn onc
   own("b");
   other("c");
   own("d", "/stop");
-  for (const _ of [1, 2]) cursors.keepOnly(new Set(["a", "b"]));
+  for (const _ of [1, 2]) cursors.withdraw((id) => !["a", "b"].includes(id));
   assert.deepEqual(told(), ["b after a:answer:0", "c before c:user", "c withdrawn"]);
 });
 

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { readSnapshot } from "../../../src/thread/calls.ts";
+import { Transcript } from "../../../src/thread/transcript.ts";
 
+const key = "agent:main:main";
 const prompt = (id) => ({ role: "user", content: id, idempotencyKey: `${id}:user`, __openclaw: { id } });
 
 /** The gateway names our run as the one that is going, and has stored a phone's prompt. */
@@ -15,7 +17,7 @@ async function promptsRead(pending) {
   };
   const gateway = { startedAt: 0, call: (method, _params, reply) => Promise.resolve(reply.parse(replies[method])) };
   const request = { from: "last_turn", isLive: false, afterGap: false, unlessStreaming: ["ours"], subagents: [] };
-  const { turns } = await readSnapshot(gateway, "agent:main:main", request);
+  const { turns } = await readSnapshot({ gateway, key, transcript: new Transcript(gateway, { key }) }, request);
   return turns.map(({ id }) => id);
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
 import { Fetching } from "../../../src/thread/fetching.ts";
+import { Transcript } from "../../../src/thread/transcript.ts";
 import { sentFiles } from "../../../src/gateway/files/references.ts";
 import { SessionFiles } from "../../../src/gateway/files/session_files.ts";
 import { GatewayRpcError } from "../../../src/gateway/link/frames.ts";
@@ -25,9 +26,10 @@ function turnOn(replies, version = "2026.9.6") {
     if (!replies[method]) throw new GatewayRpcError(method, { code: "INVALID_REQUEST", message: "no such thing" }, []);
     return schema.parse(await replies[method](params));
   };
-  const files = new SessionFiles({ call, hello: { server: { version } } }, () => Promise.resolve(Uint8Array.of(0)), {
-    key: "k",
-  });
+  const [gateway, session] = [{ call, hello: { server: { version } } }, { key: "k" }];
+  const transcript = new Transcript(gateway, session);
+  const rowsOf = async (id) => (await transcript.turn(id))?.rows ?? [];
+  const files = new SessionFiles(gateway, () => Promise.resolve(Uint8Array.of(0)), session, rowsOf);
   const fetching = new Fetching(files, assert.fail);
   const turn = fetching.listener(
     "turn",

@@ -81,6 +81,6 @@ export async function readRows(
   key: string,
   enough: (rows: ChatRow[]) => boolean,
 ): Promise<ChatRow[]> {
-  const { rows } = await readTranscript(gateway, key, (rows) => enough(chatRows.parse(rows)));
+  const { rows } = await readTranscript(gateway, key, { isEnough: (rows) => enough(chatRows.parse(rows)) });
   return chatRows.parse(rows);
 }

@@ -27,7 +27,11 @@ function conversationOn(version, { refuses = (_params) => undefined, scopes = ["
     },
   };
   const usual = { key: "agent:main:acp:t", agent: AGENT, folder: "/p", notice: (text) => notices.push(text) };
-  const disk = { isShared: () => Promise.resolve(options.isShared ?? true), otherHost: () => options.otherHost };
+  const disk = {
+    isShared: () => Promise.resolve(options.isShared ?? true),
+    isMissing: () => false,
+    otherHost: () => options.otherHost,
+  };
   const conversation = new Conversation(gateway, { ...usual, disk, ...options });
   const prompt = () => conversation.beforeSend(PROMPT).then(() => conversation.afterSend());
   return { conversation, prompt, writes, notices, host };

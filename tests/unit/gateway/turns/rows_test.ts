@@ -36,3 +36,21 @@ Deno.test("a run that failed before any reply ends its own turn with the cause, 
     ["b", { type: "turn_failed", message: "Gateway is draining" }],
   ]);
 });
+
+Deno.test("a report that sums up subagents which have been answered is a turn of its own", () => {
+  const details = { status: "accepted", childSessionKey: "agent:main:subagent:1", runId: "kid" };
+  const answer = (runId) => ({ role: "assistant", content: "Done.", stopReason: "stop", __openclaw: { runId } });
+  const [settle, provenance] = ["announce:requester-settle:kid", {
+    kind: "inter_session",
+    sourceTool: "subagent_settle",
+  }];
+  const spawned = [
+    { role: "user", content: "Go", idempotencyKey: "turn:user" },
+    { role: "toolResult", toolCallId: "call", toolName: "sessions_spawn", content: [], details },
+    answer("turn"),
+  ];
+  const summary = [{ role: "user", content: "All done", idempotencyKey: `${settle}:user`, provenance }, answer(settle)];
+  const idsOf = (rows) => splitTurns(storedRows.parse(rows)).map(({ id }) => id);
+  assert.deepEqual(idsOf([...spawned, ...summary]), ["turn"]);
+  assert.deepEqual(idsOf([...spawned, answer("announce:v1:kid"), ...summary]), ["turn", settle]);
+});

@@ -1,0 +1,75 @@
+/** A session's use of its model, taken from its rows: the session's own row lags, and covers one run only. No I/O. */
+import type { AssistantRow, Row } from "../gateway/turns/rows.ts";
+
+export interface Usage {
+  /** Tokens in the context at the last model call. */
+  contextTokens: number;
+  /** Of all turns so far. Absent when the gateway knows no price, or the start of the session has not been read. */
+  costUsd?: number;
+}
+
+/** What a session had cost up to the answer that began `at`, by the gateway's clock. */
+export interface Spent {
+  at: number;
+  costUsd: number;
+}
+
+const timeOf = (row: Row | undefined) => row && "timestamp" in row ? row.timestamp : undefined;
+const isMetered = (row: Row): row is AssistantRow => row.role === "assistant" && row.usage !== undefined;
+
+function contextOf({ usage }: AssistantRow): number {
+  return usage ? usage.input + usage.cacheRead + usage.cacheWrite + usage.output : 0;
+}
+
+export class UsageMeter {
+  /** By row. What a rewind or a reset takes out has been paid for all the same. */
+  readonly #costs = new Map<string, Spent>();
+  /** All that came before the rows that are known. */
+  #before: Spent | undefined;
+  #contextTokens: number | undefined;
+  #answered = Promise.withResolvers<void>();
+
+  /** `saved` counts once rows have been seen that reach back to it. */
+  constructor(private readonly saved?: Spent) {}
+
+  get usage(): Usage | undefined {
+    if (this.#contextTokens === undefined) return undefined;
+    return { contextTokens: this.#contextTokens, costUsd: this.spent?.costUsd || undefined };
+  }
+
+  get spent(): Spent | undefined {
+    if (!this.#before) return undefined;
+    let { at, costUsd } = this.#before;
+    for (const each of this.#costs.values()) {
+      if (each.at > this.#before.at) [at, costUsd] = [Math.max(at, each.at), costUsd + each.costUsd];
+    }
+    return { at, costUsd: Number(costUsd.toFixed(8)) };
+  }
+
+  /** Resolves at the next row that ends an answer. */
+  nextAnswer(): Promise<void> {
+    return this.#answered.promise;
+  }
+
+  /** The session's latest rows, with none missing between them. */
+  take(rows: readonly Row[], hasStart: boolean): void {
+    const reachesSaved = this.saved && (hasStart || (timeOf(rows.find(timeOf)) ?? Infinity) <= this.saved.at);
+    this.#before ??= reachesSaved ? this.saved : hasStart ? { at: -1, costUsd: 0 } : undefined;
+    // A reset or a rewind has emptied the context, unless these rows say otherwise.
+    if (hasStart) this.#contextTokens &&= 0;
+    this.add(rows);
+  }
+
+  add(rows: readonly Row[]): void {
+    for (const row of rows.filter(isMetered)) {
+      const at = row.timestamp ?? 0;
+      const id = row.__openclaw?.id ?? `${at}`;
+      const isNew = !this.#costs.has(id);
+      this.#costs.set(id, { at, costUsd: row.usage?.cost?.total ?? 0 });
+      this.#contextTokens = contextOf(row) || this.#contextTokens;
+      if (!isNew || row.stopReason === "toolUse") continue;
+      this.#answered.resolve();
+      this.#answered = Promise.withResolvers();
+    }
+  }
+}
