@@ -1,6 +1,7 @@
 /** `deno task bench`: builds the executable, measures it, and prints the tables of docs/performance.md. */
 import { type Gateway, startGateway } from "../harness/mod.ts";
 import { compareBridges } from "./bench/comparison.ts";
+import { compareOnFarLine } from "./bench/far.ts";
 import { measureGrowth } from "./bench/growth.ts";
 import { BRIDGE_CASES } from "./bench/bridge_cases.ts";
 import { LIVE_CASES } from "./bench/live_cases.ts";
@@ -15,7 +16,7 @@ import { runScript } from "./run_script.ts";
 
 const GROWTH_CASES = [...BRIDGE_CASES, ...LIVE_CASES, ...TERMINAL_CASES];
 const CASE_NAMES = GROWTH_CASES.map(({ name }) => name);
-const USAGE = `Usage: deno task bench [acp | tui | local | limits | growth [CASE...]]\nThe cases are ${
+const USAGE = `Usage: deno task bench [acp | far | tui | local | limits | growth [CASE...]]\nThe cases are ${
   CASE_NAMES.join(", ")
 }.`;
 
@@ -32,6 +33,7 @@ async function onGateway(...comparisons: ((gateway: Gateway) => Promise<Table>)[
 function chosenBenchmark([command, ...names]: string[]): () => Promise<Table[]> {
   if (command === undefined) return () => onGateway(compareBridges, compareTerminals);
   if (command === "acp") return () => onGateway(compareBridges);
+  if (command === "far") return () => onGateway(compareOnFarLine);
   if (command === "tui") return () => onGateway(compareTerminals);
   if (command === "local") return async () => [...await onGateway(measureProjectCalls), await compareProjectFiles()];
   if (command === "limits") return async () => [await tryLimits()];

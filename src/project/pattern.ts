@@ -27,7 +27,8 @@ export class Pattern {
       const remedy = "Use JavaScript's syntax, with a backslash before any of ()[]{}.*+?|^$\\ that is meant literally.";
       throw badPattern(sentence(messageOf(error).replace(/^.*: /s, "")), remedy);
     }
-    if (!SEES_PAST_A_LINE.test(source)) this.#inText = new RegExp(withinLines(source), `${flags}m`);
+    const needed = SEES_PAST_A_LINE.test(source) ? leadingWords(source) : withinLines(source);
+    if (needed) this.#inText = new RegExp(needed, `${flags}m`);
   }
 
   /** The first `most`, each as `number:text`. */
@@ -43,6 +44,11 @@ export class Pattern {
     }
     return found;
   }
+}
+
+/** The plain text with which every match begins, if there is any. */
+function leadingWords(source: string): string | undefined {
+  return source.includes("|") ? undefined : source.match(/^(?:\^|\\b)?([\w ]+)(?![?*{])/)?.[1];
 }
 
 /** Keeps a class such as `[^;]` from running on through the rest of the text. */
