@@ -62,8 +62,9 @@ for (const release of RELEASES) {
     const { clientCapabilities, updates } = expected(release, "replay");
     const editor = bench.editor({ url, auth: ["--token", "unused-token"], args: ["--ledger-dir", directory] });
     await editor.initialize(clientCapabilities);
-    // Notices that the gateway is away are no part of the stored thread.
-    const stored = (all) => all.filter(({ title }) => !/^(The gateway cannot be reached|Lost the gateway)/.test(title));
+    // Notices that the gateway is away are no part of the stored thread, and nor is the mark of a stopped turn.
+    const stored = (all) =>
+      all.filter(({ title }) => !/^(The gateway cannot be reached|Lost the gateway|This turn was stopped)/.test(title));
     await Promise.all(
       expected(release, "list").map(async ({ id: sessionId, cwd }) => {
         await editor.request("session/load", { sessionId, cwd, mcpServers: [] });

@@ -196,10 +196,12 @@ export class Conversation {
     { title, isCommand }: { title?: string; isCommand: boolean },
     { isCurrent = false } = {},
   ): Promise<void> {
-    const { preparesSessions } = dialectOf(await this.gateway.ready());
+    const { preparesSessions, keepsPermissionMode } = dialectOf(await this.gateway.ready());
     await this.#calls.run(async () => {
+      // News of a reset may lag, and a guard must not depend on it.
+      const isKnown = isCurrent && keepsPermissionMode && !this.row.permissionMode;
       // A session with a name of the user's choice may have been made by someone else meanwhile.
-      if (this.exists ? !isCurrent : !threadIdOfKey(this.key)) await this.#read();
+      if (this.exists ? !isKnown : !threadIdOfKey(this.key)) await this.#read();
       this.#hadHistory = this.exists;
       if (this.exists || preparesSessions || isCommand || this.#held.model) await this.#place({ displayName: title });
       else await this.lookAtFolder();

@@ -11,7 +11,7 @@ export async function readLatestRows(gateway: Gateway, key: string): Promise<Row
 }
 
 const USAGE_ROWS = 32;
-const usageReply = z.object({ messages: z.array(z.unknown()), hasMore: maybeBoolean });
+const usageReply = z.object({ messages: listOf(z.unknown()), hasMore: maybeBoolean });
 
 /** The latest rows, without their text. */
 export async function readUsage(gateway: Gateway, sessionKey: string): Promise<{ rows: Row[]; hasStart: boolean }> {
