@@ -83,7 +83,11 @@ export class OwnTurns {
       lendTo: async (runId) => await loan?.lendTo(runId),
       onSent: () => unconfirmed[Symbol.dispose](),
       cannotWait: () => detaches || this.handover.isLeaving,
-      onSend: save,
+      onSend: () => {
+        save();
+        // A run may fail before the gateway has stored its prompt, and the ledger then has the only copy.
+        this.services.ledger.flush();
+      },
     });
     runner().prompt(id, sender);
     return promise;

@@ -32,6 +32,8 @@ const FIRST_RELEASE = {
   createsWithTitle: "2026.9.1",
   /** Before, `/new` and `/reset` clear it. */
   keepsPermissionMode: "2026.9.1",
+  /** An earlier release may, which its rows then show. */
+  namesRunsInRows: "2026.9.6",
   /** An admin can send text that is not parsed. Earlier releases take the same flag, and still cut directives out. */
   suppressesCommands: "2026.8.2",
   /** claw-acp's plugin can lend tools to a run. */

@@ -130,6 +130,11 @@ export class Ledger<Event> {
     this.#released.add(threadId);
   }
 
+  /** What was given so far then outlasts this process, unless the file is locked. */
+  flush(): void {
+    this.#write();
+  }
+
   /** Resolves once all that was given is safe from a crash or a power cut, or the user has been told that it is not. */
   commit(): Promise<void> {
     return this.#patiently(() => this.#write({ durable: true }));

@@ -132,6 +132,7 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.reachedModel = true;
   if (turn.isMuted) return;
+  turn.reading.rowsNameRuns ||= draft.thread.place.dialect?.namesRunsInRows;
   enterRun(turn.reading, runId);
   if (isOwnStream(signal)) turn.reading.hasOwnStream = true;
   // Until the rows have been read, it is not known where in the turn this belongs.

@@ -86,6 +86,7 @@ export class Bridge {
   isKilled = false;
   isStarted = false;
   #unanswered = 0;
+  #cancels = 0;
   /** Sent by the editor, and not yet given an id. */
   readonly #unnamed = { prompt: [] as Work[], steer: [] as Work[] };
   readonly #gateway: Gateway;
@@ -151,14 +152,14 @@ export class Bridge {
   /** Gives the response, or the error. */
   async prompt(work: Work) {
     this.#unnamed.prompt.push(work);
-    const steers = this.steerIds.size;
+    const [steers, cancels] = [this.steerIds.size, this.#cancels];
     const reply = await this.say(promptOf(work));
     const [outcome] = this.#view(work.id)?.outcomes ?? [];
     if (this.isKilled || this.steerIds.size > steers || /^Gave up/.test(reply.message)) return reply;
     const { ending } = outcome;
     const expected = ending.type === "turn_failed" ? undefined : ending.reason ?? "cancelled";
     assert.ok(
-      [expected, work.isSlow && "cancelled"].includes(reply.stopReason),
+      [expected, (work.isSlow || this.#cancels > cancels) && "cancelled"].includes(reply.stopReason),
       `Wrong response: ${reply.message ?? reply.stopReason}`,
     );
     return reply;
@@ -176,6 +177,7 @@ export class Bridge {
   }
 
   cancel(): void {
+    this.#cancels++;
     this.#connection.agent.notify("session/cancel", { sessionId: this.sessionId });
   }
 

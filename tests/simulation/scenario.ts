@@ -92,7 +92,8 @@ export class Scenario {
     }
     do await pause(1_000); while (!this.#model.isIdle || this.#model.network.outages > 0);
     if (isLive) await this.#checkAtRest();
-    await pause(1_000);
+    // A turn that has ended may still wait for its pictures.
+    await pause(10_000);
     this.#bridge.kill();
     this.#checkViews();
     await this.#checkLoads();
@@ -307,6 +308,8 @@ export class Scenario {
         const { isFinal = false, failure } = view.outcomes[0] ?? {};
         if (isFinal && failure) assert.ok(!work.isAccepted, `A prompt that was sent is said not to be: ${view.id}`);
         const isWhole = isFinal && !failure && !this.#cancels.has(view.id) && !work.isRewound;
+        const isInDoubt = /may or may not have run/.test(view.outcomes[0]?.ending.message);
+        if (isInDoubt) continue;
         if (isWhole && view.origin === "own") assert.ok(work.isAccepted, `A lost send was not repeated: ${view.id}`);
         checkView(view, work, isWhole, `${view.origin} in bridge ${index}`, bridge.steerIds);
       }

@@ -26,3 +26,5 @@ async function simulate(seeds: number[]): Promise<void> {
 
 Deno.test(`in ${SEEDS} threads with faults, each turn shows once, ends once and reloads the same`, () =>
   simulate(Array.from({ length: SEEDS }, (_, index) => SEED + index)));
+
+Deno.test("the seeds that have found a fault stay clean", () => simulate([757, 841, 1040]));

@@ -128,11 +128,12 @@ export class Sender {
     const { conversation, context: { gateway } } = this;
     const sessionKey = conversation.key;
     await this.hooks.lendTo?.(runId);
-    this.hooks.onSend();
     if (this.#sent?.runId !== runId || this.#sent.sessionKey !== sessionKey) {
       this.#sent = { runId, sessionKey, params: await this.#paramsOf(runId) };
     }
-    const { aborted } = await gateway.call("chat.send", this.#sent.params, acknowledgement);
+    const acknowledged = gateway.call("chat.send", this.#sent.params, acknowledgement);
+    this.hooks.onSend();
+    const { aborted } = await acknowledged;
     await conversation.afterSend();
     this.hooks.onSent();
     if (aborted !== undefined) return aborted ? "Stopped." : "Nothing was running.";
