@@ -185,6 +185,8 @@ export class Bridge {
   kill({ keepsDisk = true } = {}): void {
     if (this.isKilled) return;
     this.isKilled = true;
+    // The log is ahead of the editor by the frames that are still on their way.
+    for (const view of keepsDisk ? this.views : []) view.outcomes = view.outcomes.filter(({ at }) => at < Date.now());
     if (keepsDisk) this.disk = this.disk.copy();
     this.#gateway.close();
     this.#agent.shutDown().then(() => this.#connection.close());
@@ -211,7 +213,7 @@ export class Bridge {
       this.model.works.set(work.id = id, work);
       if (detail === "steer") this.steerIds.add(id);
     } else if (news === "opens as") this.views.push({ id, origin: detail, events: [], outcomes: [], approvals: [] });
-    else if (news === "ends as") this.#view(id).outcomes.push(JSON.parse(detail));
+    else if (news === "ends as") this.#view(id).outcomes.push({ ...JSON.parse(detail), at: Date.now() });
   }
 
   #updated(update): void {
