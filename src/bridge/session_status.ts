@@ -76,8 +76,8 @@ export class SessionStatus {
   /** What comes before each turn. */
   beforeTurn(): void {
     // A session that does not exist has cost nothing.
-    if (!this.conversation.exists) this.transcript.usage.take([], true);
-    this.#answered = this.transcript.usage.nextAnswer();
+    if (this.conversation.isUnused) this.transcript.usage.take([], true);
+    this.#answered = this.transcript.usage.answerAfter(this.services.gateway.now);
     this.showInfo();
     if (this.editor.profile.missesEarlyCommands) this.#showCommands();
   }

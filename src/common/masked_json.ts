@@ -4,7 +4,7 @@
 const NOT_TEXT = /^(type|kind|status|channel|signal|mimeType|data|blob|id|\w+Id)$/;
 
 /** A tool or a client chooses the field names within these, so there a name says nothing of its value. */
-const FREE_FORM = /^(input|output|rawInput|rawOutput|_meta)$/;
+const FREE_FORM = /^(input|output|rawInput|rawOutput|arguments|details|_meta)$/;
 
 type Holder = Record<string, unknown>;
 

@@ -37,6 +37,7 @@ export class Gateway {
   #startedAt = 0;
   #failures = 0;
   #holds = 0;
+  #wentSilent = false;
   /** The next try while offline, and the next look at the line while online. */
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -157,6 +158,8 @@ export class Gateway {
         `connected to gateway ${established.hello.server.version} with ${established.hello.auth.scopes.join(", ")}`,
       );
       this.#current = established;
+      established.connection.followsSilence = this.#wentSilent;
+      this.#wentSilent = false;
       this.#startedAt = Date.now() - (established.hello.snapshot?.uptimeMs ?? 0);
       this.#failures = 0;
       established.connection.closed.then((failure) => this.#lost(failure));
@@ -199,6 +202,7 @@ export class Gateway {
     const silence = Math.min(connection.silentForMs, Date.now() - since);
     // Death takes an unanswered probe, so that time which this process spent suspended does not count as silence.
     if (probed && silence >= (held ? DEAD_AFTER_MS : policy.tickIntervalMs * MISSED_TICKS)) {
+      this.#wentSilent = true;
       return connection.close("the line went silent");
     }
     const suspect = silence >= (held ? PROBE_AFTER_MS : policy.tickIntervalMs * (MISSED_TICKS - 1));

@@ -191,7 +191,8 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
   const meet = (id: string) => {
     if (reportIds.size === reportIds.add(id).size) return;
     report = id;
-    beginReport(reading, id);
+    if (step >= reading.step) beginReport(reading, id);
+    else if (!reading.reportIds.includes(id)) reading.reportIds = [...reading.reportIds, id];
   };
   const answers: { step: number; text: string }[] = [];
   const events = rows.flatMap((row): TurnEvent[] => {

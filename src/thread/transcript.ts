@@ -7,10 +7,12 @@
  */
 import { Sequence } from "../common/waiting.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { isUnattached } from "../gateway/files/references.ts";
 import { keyInEvents } from "../gateway/sessions/keys.ts";
 import { readTranscript, type Start } from "../gateway/sessions/transcript.ts";
 import { readUsage } from "../gateway/turns/history.ts";
 import {
+  filesOfRow,
   hasPrompt,
   type NumberedRow,
   numberedRows,
@@ -48,11 +50,21 @@ const KEPT_ROWS = 64;
 /** A run may store so many more rows while a call is on its way. */
 const LEEWAY_ROWS = 2;
 
+const USAGE_PAGES = [16, 64, 256, 1000];
+const RECENT_ROWS = 4;
+
 const turnsOf = ({ rows }: Stretch) => splitTurns(rows.map(({ row }) => row));
 
-/** The index of the first row that has to be read again. A steer is stored as a prompt, and marked a moment later. */
+/**
+ * The index of the first row that has to be read again. A steer is stored as a prompt and marked a moment later, and an
+ * answer gets its files after its run.
+ */
 function firstUnsettled(rows: readonly NumberedRow[]): number {
-  return rows.at(-2)?.row.role === "user" ? rows.length - 2 : rows.length - 1;
+  const recent = rows.slice(-RECENT_ROWS);
+  const at = recent.findIndex(({ row }, index) =>
+    row.role === "user" ? index >= recent.length - 2 : row.role === "assistant" && filesOfRow(row, 0).some(isUnattached)
+  );
+  return at < 0 ? rows.length - 1 : rows.length - recent.length + at;
 }
 
 export function spliced(known: Stretch, latest: Stretch): Stretch {
@@ -126,8 +138,12 @@ export class Transcript {
 
   /** Brings the usage up to date without any row's text. */
   async readUsage(): Promise<void> {
-    const { rows, hasStart } = await readUsage(this.gateway, this.session.key);
-    this.usage.take(rows, hasStart);
+    for (const limit of USAGE_PAGES) {
+      const { rows, hasStart } = await readUsage(this.gateway, this.session.key, limit);
+      const isEnough = hasStart || !this.usage.leavesGap(rows);
+      this.usage.take(rows, hasStart);
+      if (isEnough) return;
+    }
   }
 
   async #read(known: Stretch, reach: Reach, rowCount?: number): Promise<{ history: History; stretch: Stretch }> {

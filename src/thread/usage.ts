@@ -27,10 +27,14 @@ export class UsageMeter {
   /** All that came before the rows that are known. */
   #before: Spent | undefined;
   #contextTokens: number | undefined;
-  #answered = Promise.withResolvers<void>();
+  /** No row up to this time has been missed. */
+  #readUpTo: number | undefined;
+  #awaited: { since: number; resolve(): void } | undefined;
 
   /** `saved` counts once rows have been seen that reach back to it. */
-  constructor(private readonly saved?: Spent) {}
+  constructor(private readonly saved?: Spent) {
+    this.#readUpTo = saved?.at;
+  }
 
   get usage(): Usage | undefined {
     if (this.#contextTokens === undefined) return undefined;
@@ -40,21 +44,30 @@ export class UsageMeter {
   get spent(): Spent | undefined {
     if (!this.#before) return undefined;
     let { at, costUsd } = this.#before;
+    let recounted = 0;
     for (const each of this.#costs.values()) {
+      recounted += each.costUsd;
       if (each.at > this.#before.at) [at, costUsd] = [Math.max(at, each.at), costUsd + each.costUsd];
     }
-    return { at, costUsd: Number(costUsd.toFixed(8)) };
+    return { at, costUsd: Number(Math.max(costUsd, recounted).toFixed(8)) };
   }
 
-  /** Resolves at the next row that ends an answer. */
-  nextAnswer(): Promise<void> {
-    return this.#answered.promise;
+  /** Resolves at a row that ends an answer, and began after that time of the gateway's. */
+  answerAfter(since: number): Promise<void> {
+    return new Promise((resolve) => this.#awaited = { since, resolve });
+  }
+
+  /** Whether rows may have been missed between those that were read before and these. */
+  leavesGap(rows: readonly Row[]): boolean {
+    return this.#readUpTo !== undefined && (timeOf(rows.find(timeOf)) ?? 0) > this.#readUpTo;
   }
 
   /** The session's latest rows, with none missing between them. */
   take(rows: readonly Row[], hasStart: boolean): void {
-    const reachesSaved = this.saved && (hasStart || (timeOf(rows.find(timeOf)) ?? Infinity) <= this.saved.at);
-    this.#before ??= reachesSaved ? this.saved : hasStart ? { at: -1, costUsd: 0 } : undefined;
+    if (hasStart || (this.#readUpTo !== undefined && !this.leavesGap(rows))) {
+      this.#before ??= this.saved ?? { at: -1, costUsd: 0 };
+      this.#readUpTo = timeOf(rows.findLast(timeOf)) ?? this.#readUpTo ?? -1;
+    }
     // A reset or a rewind has emptied the context, unless these rows say otherwise.
     if (hasStart) this.#contextTokens &&= 0;
     this.add(rows);
@@ -64,12 +77,9 @@ export class UsageMeter {
     for (const row of rows.filter(isMetered)) {
       const at = row.timestamp ?? 0;
       const id = row.__openclaw?.id ?? `${at}`;
-      const isNew = !this.#costs.has(id);
       this.#costs.set(id, { at, costUsd: row.usage?.cost?.total ?? 0 });
       this.#contextTokens = contextOf(row) || this.#contextTokens;
-      if (!isNew || row.stopReason === "toolUse") continue;
-      this.#answered.resolve();
-      this.#answered = Promise.withResolvers();
+      if (row.stopReason !== "toolUse" && at >= (this.#awaited?.since ?? Infinity)) this.#awaited?.resolve();
     }
   }
 }

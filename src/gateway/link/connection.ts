@@ -34,6 +34,7 @@ const LARGE_FRAME_CHARS = 100_000;
 /** The reply to one of these may be this large, and nothing tells beforehand. */
 const BULK_METHODS = ["sessions.get", "chat.message.get", "artifacts.download"];
 const BULK_REPLY_CHARS = 8 * 2 ** 20;
+const LARGE_ROW_CHARS = 64_000;
 
 export class Connection {
   readonly #options: ConnectionOptions;
@@ -47,6 +48,8 @@ export class Connection {
   #clockLeadMs = 0;
   /** A larger frame would make the gateway close the socket, and so disturb every session. */
   maxPayload = Infinity;
+  /** The connection before this one went silent, perhaps behind a few rows that were far larger than most. */
+  followsSilence = false;
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
@@ -80,7 +83,7 @@ export class Connection {
     const text = JSON.stringify({ type: "req", id, method, params });
     this.#checkSize(text);
     const reply = Promise.withResolvers<unknown>();
-    const chars = BULK_METHODS.includes(method) ? BULK_REPLY_CHARS : text.length;
+    const chars = BULK_METHODS.includes(method) ? this.#replyChars(params) : text.length;
     const busyUntil = chars < LARGE_FRAME_CHARS ? 0 : Date.now() + chars / SLOW_LINE_CHARS_PER_MS;
     const expire = () => {
       if (Date.now() < this.#busyUntil) return void (timer = setTimeout(expire, deadlineMs));
@@ -108,6 +111,11 @@ export class Connection {
     this.#socket.close();
     for (const { reply } of this.#waiting.values()) reply.reject(this.#failure);
     this.#closed.resolve(this.#failure);
+  }
+
+  #replyChars(params: unknown): number {
+    const { limit = Infinity } = params as { limit?: number };
+    return this.followsSilence ? BULK_REPLY_CHARS : Math.min(limit * LARGE_ROW_CHARS, BULK_REPLY_CHARS);
   }
 
   #checkSize(text: string): void {

@@ -102,6 +102,11 @@ export class Conversation {
     return this.#stored !== undefined;
   }
 
+  /** Unlike `exists`, this takes the gateway's word. */
+  get isUnused(): boolean {
+    return this.#isKnown && !this.exists;
+  }
+
   get sessionId(): string | undefined {
     return this.#stored?.sessionId;
   }

@@ -90,7 +90,11 @@ export class FolderCheck {
   diskOf(query: FolderQuery): GatewayDisk {
     return {
       isShared: (sessionKey) => this.isShared({ ...query, sessionKey }),
-      glance: () => void this.#glanced(query),
+      glance: () => {
+        // The user may have made it since.
+        if (this.#missing.delete(query.folder)) this.#glances.delete(query.folder);
+        this.#glanced(query);
+      },
       isMissing: () => this.#missing.has(query.folder),
       otherHost: () => this.otherHost,
     };
@@ -128,8 +132,9 @@ export class FolderCheck {
       ...probed.map(({ name }) => kindOf(join(folder, name))),
     ]);
     if (own === "ENOENT") this.#missing.add(folder);
-    const hasNoBetterWitness = sample !== undefined || editorLacks === undefined;
-    return seesLedger && own === "directory" && hasNoBetterWitness &&
+    // A container may share our ledger, and have another clone of the project.
+    const isEnough = this.otherHost === undefined && (sample !== undefined || editorLacks === undefined);
+    return seesLedger && own === "directory" && isEnough &&
       probed.every(({ kind }, at) => kinds[at] === kind);
   }
 

@@ -10,13 +10,16 @@ export async function readLatestRows(gateway: Gateway, key: string): Promise<Row
   return storedRows.parse((await readTranscript(gateway, key, { isEnough: () => true })).rows);
 }
 
-const USAGE_ROWS = 32;
 const usageReply = z.object({ messages: listOf(z.unknown()), hasMore: maybeBoolean });
 
 /** The latest rows, without their text. */
-export async function readUsage(gateway: Gateway, sessionKey: string): Promise<{ rows: Row[]; hasStart: boolean }> {
-  const params = { sessionKey, limit: USAGE_ROWS, maxChars: 1 };
-  const { messages, hasMore = messages.length >= USAGE_ROWS } = await gateway.call("chat.history", params, usageReply);
+export async function readUsage(
+  gateway: Gateway,
+  sessionKey: string,
+  limit: number,
+): Promise<{ rows: Row[]; hasStart: boolean }> {
+  const params = { sessionKey, limit, maxChars: 1 };
+  const { messages, hasMore = messages.length >= limit } = await gateway.call("chat.history", params, usageReply);
   return { rows: storedRows.parse(messages), hasStart: !hasMore };
 }
 

@@ -27,3 +27,8 @@ const eventsWith = (text: string) => [
 Deno.test("maskedJson() masks all text, and no id, enum value, media type or base64", () => {
   assert.deepEqual(eventsWith("words").map((event) => JSON.parse(maskedJson(event, () => "***"))), eventsWith("***"));
 });
+
+Deno.test("a cached row's arguments and details are masked under any name", () => {
+  const row = { arguments: { clientId: "secret", data: "secret" }, details: { name: "secret" } };
+  assert.doesNotMatch(maskedJson(row, (text) => text.replaceAll("secret", "***")), /secret/);
+});

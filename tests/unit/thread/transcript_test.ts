@@ -90,3 +90,26 @@ Deno.test("a compaction in the midst of a run stays in its turn, and one between
   const turns = splitTurns(storedRows.parse([first, compaction("a"), answer, compaction("b"), second, last]));
   assert.deepEqual(turns.map(({ id, rows }) => [id, rows.length]), [["1", 2], ["b", 1], ["3", 1]]);
 });
+
+Deno.test("UsageMeter sees a gap between its reads, and a later recount makes up for it", () => {
+  const session = new Session();
+  session.turns(5);
+  const [rows, meter] = [storedRows.parse(session.rows), new UsageMeter()];
+  meter.take(rows.slice(0, 2), true);
+  assert.deepEqual([rows.slice(1), rows.slice(8)].map((window) => meter.leavesGap(window)), [false, true]);
+  meter.take(rows.slice(8), false);
+  const reopened = new UsageMeter(meter.spent);
+  reopened.take(rows, true);
+  assert.equal(reopened.usage.costUsd, 5);
+});
+
+Deno.test("Transcript reads an answer again until its files are attached", async () => {
+  const session = new Session();
+  session.turns(2);
+  session.rows[3].content = "MEDIA: /tmp/a.png";
+  session.add("user");
+  await session.transcript.read(toStart);
+  session.rows[3].content = "Attached.";
+  const { rows } = await session.transcript.turn("3");
+  assert.equal(rows[0].content[0].text, "Attached.");
+});
