@@ -48,7 +48,7 @@ export async function bridgeSettings(
   const provenance = PROVENANCES.find((each) => each === flags.text("provenance")) ?? "off";
   const ledgerDir = ledgerDirectory(flags);
   const settings: BridgeSettings = {
-    target,
+    target: files || mcp ? { ...target, sendsMuch: true } : target,
     isUnconfigured: isAddressOpen && isBare(target),
     ledgerLimits: ledgerLimits(flags),
     graceMs: (flags.positiveNumber("reconnect-grace") ?? DEFAULT_GRACE_SECONDS) * 1000,

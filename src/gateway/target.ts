@@ -35,6 +35,11 @@ export interface GatewayTarget {
   fingerprint?: string;
   /** The address of a forward proxy, which may hold a user and a password. */
   proxy?: string;
+  /**
+   * Deno's WebSocket holds a frame of over 1 KB back until its header is acknowledged, which takes a round trip and 40 ms.
+   * With this, another is used, which takes longer to load.
+   */
+  sendsMuch?: boolean;
   /** Exactly what to ask for. Without it, what the gateway has granted before, or else everything. */
   scopes?: Scope[];
   /** An identity that was paired elsewhere, used in place of the one in the ledger directory. */
@@ -45,7 +50,7 @@ export interface GatewayTarget {
 
 export type Setting = Exclude<
   keyof GatewayTarget,
-  "sources" | "secretFiles" | "secretHeaders" | "loginFile" | "overruled"
+  "sources" | "sendsMuch" | "secretFiles" | "secretHeaders" | "loginFile" | "overruled"
 >;
 
 export function isLoopback(hostname: string): boolean {

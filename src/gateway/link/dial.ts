@@ -7,7 +7,38 @@ import { dialErrorIn, needsTls } from "./dial_error.ts";
 const TLS_PROBE_MS = 1_000;
 
 export async function dialerFor(target: GatewayTarget): Promise<Dialer> {
-  return target.fingerprint ? await (await import("./pinned_dial.ts")).pinnedDialer(target) : nativeDialer(target);
+  const wantsNoDelay = target.sendsMuch && !target.proxy;
+  if (!target.fingerprint && !wantsNoDelay) return nativeDialer(target);
+  const dialer = await (await import("./node_dial.ts")).nodeDialer(target);
+  return target.fingerprint ? dialer : orElse(dialer, nativeDialer(target));
+}
+
+/** The native dial trusts the system's certificates, and knows the remedy for each fault. */
+function orElse(first: Dialer, second: Dialer): Dialer {
+  return (listener, onDialError) => {
+    let stage: "trying" | "open" | "over" = "trying";
+    const tried = first({
+      onText(text) {
+        stage = "open";
+        listener.onText(text);
+      },
+      onClose(reason) {
+        if (stage === "open") listener.onClose(reason);
+        if (stage !== "trying") return;
+        stage = "over";
+        tried.close();
+        socket = second(listener, onDialError);
+      },
+    }, () => {});
+    let socket = tried;
+    return {
+      send: (text) => socket.send(text),
+      close() {
+        stage = "over";
+        socket.close();
+      },
+    };
+  };
 }
 
 function nativeDialer(target: GatewayTarget): Dialer {

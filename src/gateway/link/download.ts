@@ -2,7 +2,7 @@
 import { Failure } from "../../common/errors.ts";
 import { sizeText } from "../../turn/files.ts";
 import type { GatewayTarget } from "../target.ts";
-import type { HttpReply } from "./pinned_dial.ts";
+import type { HttpReply } from "./node_dial.ts";
 
 export type Download = (path: string, mostBytes: number, signal: AbortSignal) => Promise<Uint8Array>;
 
@@ -15,7 +15,7 @@ export function downloaderFor(target: GatewayTarget): Download {
     const url = addressOf(target, path);
     const done = new AbortController();
     try {
-      const get = target.fingerprint ? (await import("./pinned_dial.ts")).pinnedGet : nativeGet;
+      const get = target.fingerprint ? (await import("./node_dial.ts")).pinnedGet : nativeGet;
       const { status, body } = await get(target, url, AbortSignal.any([signal, done.signal]));
       if (status !== 200) throw new Failure("failed", `the gateway's address answered HTTP ${status}`);
       const chunks = [];

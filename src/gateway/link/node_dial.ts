@@ -1,4 +1,4 @@
-/** Dials a gateway with a pinned certificate. The native WebSocket cannot pin, so this uses `node:tls` and `ws`. */
+/** Dials with `node:net`, `node:tls` and `ws`, for what the native WebSocket cannot do: pin, and send without delay. */
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
@@ -27,7 +27,7 @@ async function loadWs() {
 
 let loading: ReturnType<typeof loadWs> | undefined;
 
-export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
+export async function nodeDialer(target: GatewayTarget): Promise<Dialer> {
   const ws = await (loading ??= loadWs());
   return ({ onText, onClose }, onDialError) => {
     const closing = new AbortController();
@@ -38,7 +38,7 @@ export async function pinnedDialer(target: GatewayTarget): Promise<Dialer> {
       onClose(messageOf(error));
     };
     // The upgrade request holds the headers and the query, so it is not even built until the pin has matched.
-    verifiedStream(target, closing.signal).then((stream) => {
+    (target.fingerprint ? verifiedStream : directStream)(target, closing.signal).then((stream) => {
       socket = new ws.WebSocket(target.url, {
         headers: target.headers,
         perMessageDeflate: false,
@@ -65,6 +65,19 @@ export async function pinnedGet(target: GatewayTarget, url: URL, signal: AbortSi
   asking.on("error", () => {}); // The wait below gets the error too, or else the body does.
   const [reply] = await once(asking.end(), "response", { signal });
   return { status: reply.statusCode, body: reply };
+}
+
+async function directStream({ url: address, caCerts }: GatewayTarget, signal: AbortSignal): Promise<Socket> {
+  const url = new URL(address);
+  const isSecure = url.protocol === "wss:";
+  const [host, port] = [bareHost(url), Number(url.port || (isSecure ? 443 : 80))];
+  const stream = isSecure
+    ? tls.connect({ host, port, servername: isIP(host) ? "" : host, ca: caCerts })
+    : connect(port, host);
+  stream.on("error", () => {}); // Whoever uses the stream at that moment gets the error too.
+  signal.addEventListener("abort", () => stream.destroy());
+  await once(stream, isSecure ? "secureConnect" : "connect", { signal });
+  return stream.setNoDelay();
 }
 
 async function verifiedStream(target: GatewayTarget, signal: AbortSignal): Promise<tls.TLSSocket> {
