@@ -96,10 +96,10 @@ function readText(path: string, buffer: Uint8Array): { text: string } | Skipped 
   try {
     using file = Deno.openSync(path);
     let length = file.readSync(buffer.subarray(0, FIRST_READ_BYTES)) ?? 0;
-    if (length === FIRST_READ_BYTES) {
-      if (decoded(length / 8) === "binary") return "binary";
-      if (file.statSync().size > LARGEST_TEXT_BYTES) return "large";
-    }
+    // A read of a regular file falls short only at its end.
+    if (length < FIRST_READ_BYTES) return decoded(length);
+    if (decoded(length / 8) === "binary") return "binary";
+    if (file.statSync().size > LARGEST_TEXT_BYTES) return "large";
     for (let count; (count = file.readSync(buffer.subarray(length)));) length += count;
     return length > LARGEST_TEXT_BYTES ? "large" : decoded(length);
   } catch {
