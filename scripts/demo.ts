@@ -1,4 +1,4 @@
-/** `deno task demo`: a task on a lent project, an editor's turn and a phone's, through the built executable and a real gateway. */
+/** `deno task demo`: an editor's turn, a phone's, and a task on a lent project, through the built executable and a real gateway. */
 import { startGateway, Workbench } from "../harness/mod.ts";
 import { MockTelegram } from "../harness/telegram.ts";
 import { buildExecutable } from "./build/build_executable.ts";
@@ -15,11 +15,12 @@ async function demo(signal: AbortSignal): Promise<void> {
   console.error(`Gateway ${gateway.version} is ready at ${gateway.url}.\n`);
 
   await using workbench = new Workbench(gateway);
-  await playProject(gateway, workbench);
-  console.log();
   const editor = workbench.editor({ args: ["--session", "agent:main:main"] });
   signal.addEventListener("abort", () => editor.kill("SIGTERM"));
   await playThread(editor, gateway.workspace, telegram);
+  // This comes last: the gateway quotes other sessions to the main one, whose model would play their scripts.
+  console.log();
+  await playProject(gateway, workbench);
 }
 
 const interrupt = new AbortController();
