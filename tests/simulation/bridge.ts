@@ -1,6 +1,6 @@
 /** One process of the bridge, and an editor with one thread open in it. Only the sockets and the clock are not real. */
 import assert from "node:assert/strict";
-import { cpSync, mkdtempSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { bridgeAgent } from "../../src/bridge/agent.ts";
@@ -10,6 +10,7 @@ import { Catalog } from "../../src/gateway/sessions/catalog.ts";
 import { gatewayId } from "../../src/gateway/target.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
 import { DEFAULT_LIMITS } from "../../src/ledger/limits.ts";
+import { ledgerPath, openLedger } from "../../src/ledger/schema.ts";
 import type { Outcome } from "../../src/thread/state.ts";
 import type { TurnEvent } from "../../src/turn/events.ts";
 import { ACTIVITY, TURN_EVENT } from "../../src/turn/meta.ts";
@@ -31,6 +32,8 @@ export interface View {
 export interface BridgeOptions {
   graceMs: number;
   isLive: boolean;
+  /** Updates reach the editor without passing the schema of ACP's SDK, which is slow. */
+  skipsSchema?: boolean;
 }
 
 const URL = "ws://model";
@@ -40,11 +43,19 @@ const CAPABILITIES = { session: { notices: {} }, _meta: { [TURN_EVENT]: true, [A
 
 /** A folder with a ledger in it. */
 export class Disk {
+  /** Making the tables takes longer than a turn does. */
+  static #empty: Uint8Array | undefined;
+
   constructor(readonly path: string) {}
 
   /** It has the thread, and none of its turns. */
   static async with(root: string, thread?: { id: string; key: string }): Promise<Disk> {
     const disk = new Disk(mkdtempSync(join(root, "disk-")));
+    if (Disk.#empty) writeFileSync(ledgerPath(disk.path), Disk.#empty);
+    else {
+      openLedger(disk.path, 0).close();
+      Disk.#empty = readFileSync(ledgerPath(disk.path));
+    }
     if (!thread) return disk;
     const ledger = disk.#open();
     ledger.saveThread({ ...thread, cwd: FOLDER, createdAt: Date.now(), updatedAt: Date.now() });
@@ -56,7 +67,8 @@ export class Disk {
   /** As it is at this moment, without what a process still has in memory. */
   copy(): Disk {
     const copy = new Disk(mkdtempSync(join(dirname(this.path), "disk-")));
-    cpSync(this.path, copy.path, { recursive: true, filter: (path) => !path.endsWith("-shm") });
+    const [from, to] = [ledgerPath(this.path), ledgerPath(copy.path)];
+    for (const suffix of ["", "-wal"]) if (existsSync(from + suffix)) copyFileSync(from + suffix, to + suffix);
     return copy;
   }
 
@@ -119,10 +131,17 @@ export class Bridge {
       live: options.isLive,
       home: "/home/user",
     }, { link });
+    const onUpdate = checked(({ params }) => this.#updated(params.update));
+    const [up, down] = [new TransformStream(), new TransformStream()];
+    const writer = down.writable.getWriter();
+    const write = (frame) =>
+      options.skipsSchema && frame.method === "session/update" ? onUpdate(frame) : writer.write(frame);
+    // The SDK takes a writer for each frame, and a real one makes an error each time that it is released.
+    this.#agent.app.connect({ readable: up.readable, writable: { getWriter: () => ({ write, releaseLock: ignore }) } });
     this.#connection = acp.client({ name: "simulation" })
-      .onNotification("session/update", checked(({ params }) => this.#updated(params.update)))
+      .onNotification("session/update", onUpdate)
       .onRequest("session/request_permission", ({ params, signal }) => this.#asked(params, signal))
-      .connect(this.#agent.app);
+      .connect({ readable: down.readable, writable: up.writable });
   }
 
   get openViews(): View[] {

@@ -42,7 +42,7 @@ export class Scenario {
 
   constructor(seed: number, private readonly folder: string, private readonly trace: (...what: unknown[]) => void) {
     const dice = this.#dice = new Dice(seed).split();
-    this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5) };
+    this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5), skipsSchema: seed % 7 !== 0 };
     const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:${THREAD_ID}`;
     const release = dice.pick(VERSIONS);
     const version = release === VERSIONS[0] && seed % 2 === 0 ? LATER_VERSION : release;

@@ -11,12 +11,16 @@ const trace = Deno.env.get("TRACE")
 /** Each thread has a seed of its own, so one that fails can be repeated alone. */
 async function simulate(seeds: number[]): Promise<void> {
   const failures = [];
+  const { stackTraceLimit } = Error;
+  if (seeds.length > 1) Error.stackTraceLimit = 0;
   for (const seed of seeds) {
     await inVirtualTime(seed, (folder) => new Scenario(seed, folder, trace).play()).catch((error) => {
-      failures.push(`${seed}: ${error.message.split("\n")[0]}`);
+      failures.push(`${seed}: ${error.message.split("\n")[0].slice(0, 200)}`);
       if (seeds.length === 1) throw error;
+      console.log(failures.at(-1));
     });
   }
+  Error.stackTraceLimit = stackTraceLimit;
   const command = "SEED=<seed> SEEDS=1 TRACE=1 deno test -A --no-check tests/simulation --filter faults";
   assert.ok(
     failures.length === 0,
