@@ -1,30 +1,22 @@
 /** Draws one turn's assembled events as ACP session updates, in the best form that the client declares. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type {
-  BlockFinal,
-  Channel,
-  Diff,
-  PlanEntry,
-  TextDelta,
-  ToolCall,
-  ToolOutcome,
-  TurnEvent,
-} from "../turn/events.ts";
-import { codeBlock, CORRECTION_MARK, withLiteralWords } from "../turn/markdown.ts";
+import type { Channel, Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
+import { sameJson } from "../turn/events.ts";
+import { type FoldedEvent, type Tool, TurnFold } from "../turn/fold.ts";
+import { codeBlock, withLiteralWords } from "../turn/markdown.ts";
 import { TURN_EVENT } from "../turn/meta.ts";
-import { sameJson } from "../turn/same_json.ts";
 import { type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
 import { fileContent } from "./messages.ts";
 
-/** ACP replaces a tool's content whole, so a running tool shows only this much of the end of its output. */
-const LIVE_OUTPUT_CHARS = 4_000;
+type CallFields = Omit<acp.ToolCallUpdate, "toolCallId">;
 
 const CHUNKS = { answer: "agent_message_chunk", thought: "agent_thought_chunk" } as const;
 
 export class Projector {
+  readonly #fold = new TurnFold();
   readonly #spoken = new Set<Channel>();
-  /** A client makes a terminal only as a call starts, so `inTerminal` never changes. */
-  readonly #running = new Map<string, { call: ToolCall; tail: string; inTerminal: boolean }>();
+  /** The calls that are drawn as terminals. A client makes one only as a call starts. */
+  readonly #terminals = new Set<string>();
 
   /** With `attachesEvents`, an update also has the event that it was drawn from, since ACP cannot say all of it. */
   constructor(
@@ -35,17 +27,18 @@ export class Projector {
   ) {}
 
   project(event: TurnEvent): acp.SessionUpdate[] {
-    const updates = this.#draw(event);
+    const updates = this.#draw(this.#fold.take(event));
     if (!this.attachesEvents) return updates;
     return updates.map((update) => ({ ...update, _meta: { ...update._meta, [TURN_EVENT]: event } }));
   }
 
-  #draw(event: TurnEvent): acp.SessionUpdate[] {
-    switch (event.type) {
-      case "text_delta":
-        return [this.#chunk(event, event.offset === 0 ? this.#gap(event.channel) + event.text : event.text)];
-      case "block_final":
-        return [this.#chunk(event, `${this.#gap(event.channel)}${CORRECTION_MARK}\n\n${event.text}`)];
+  #draw(event: FoldedEvent | undefined): acp.SessionUpdate[] {
+    switch (event?.type) {
+      case "text_delta": {
+        const { channel, step, report, offset, text } = event;
+        const id = `${channel}:${step}${report ? `:${report}` : ""}`;
+        return [this.#chunk(channel, id, offset === 0 ? this.#gap(channel) + text : text)];
+      }
       case "file": {
         const messageId = `${this.turnId}:file:${event.id}`;
         // An attached event has the bytes already.
@@ -55,11 +48,11 @@ export class Projector {
       case "tool_started":
         return [this.#started(event.id, event.call)];
       case "tool_updated":
-        return this.#updated(event.id, event.call);
+        return [{ ...updateOf(event.id), ...this.#updated(event.id, event.tool, event.before!) }];
       case "tool_progress":
-        return this.#progress(event.id, event.text);
+        return [{ ...updateOf(event.id), ...this.#progress(event.id, event.tool, event.text) }];
       case "tool_finished":
-        return this.#finished(event.id, event.outcome);
+        return [{ ...updateOf(event.id), ...this.#finished(event.id, event.tool, event.outcome) }];
       case "plan":
         return this.#plan(event.id, event.entries);
       default:
@@ -74,8 +67,8 @@ export class Projector {
     return gap;
   }
 
-  #chunk({ channel, step, report }: TextDelta | BlockFinal, text: string): acp.SessionUpdate {
-    const messageId = `${this.turnId}:${channel}:${step}${report ? `:${report}` : ""}`;
+  #chunk(channel: Channel, id: string, text: string): acp.SessionUpdate {
+    const messageId = `${this.turnId}:${id}`;
     return { sessionUpdate: CHUNKS[channel], messageId, content: { type: "text", text: text.toWellFormed() } };
   }
 
@@ -85,75 +78,53 @@ export class Projector {
       return [{ sessionUpdate: "plan", entries }];
     }
     if (steps.length === 0) return [];
-    const text = `${this.#gap("answer")}**Plan**\n${steps.map(checklistItem).join("\n")}`.toWellFormed();
-    return [{ sessionUpdate: CHUNKS.answer, messageId: `${this.turnId}:plan:${id}`, content: { type: "text", text } }];
+    const text = `${this.#gap("answer")}**Plan**\n${steps.map(checklistItem).join("\n")}`;
+    return [this.#chunk("answer", `plan:${id}`, text)];
   }
 
   #started(toolCallId: string, call: ToolCall): acp.SessionUpdate {
-    const { name, title, kind, input, locations, diffs = [], command } = call;
-    const common = { sessionUpdate: "tool_call", toolCallId, name, title, kind, status: "in_progress" } as const;
-    const inTerminal = this.drawsTerminals && command !== undefined;
-    this.#running.set(toolCallId, { call, tail: "", inTerminal });
-    if (!inTerminal) {
-      return { ...common, rawInput: input, ...locations?.length && { locations }, content: diffsOf(call, diffs) };
+    const { locations, diffs = [], command } = call;
+    const update = { sessionUpdate: "tool_call", toolCallId, ...headingOf(call), status: "in_progress" } as const;
+    if (!this.drawsTerminals || !command) {
+      return { ...update, ...locations?.length && { locations }, content: diffsOf(call, diffs) };
     }
+    this.#terminals.add(toolCallId);
+    const terminal_info = { terminal_id: toolCallId, cwd: command.cwd };
+    return { ...update, content: [terminalContent(toolCallId)], _meta: { terminal_info } };
+  }
+
+  #updated(id: string, { call, tail }: Tool, before: ToolCall): CallFields {
+    const { locations = [], diffs = [] } = call;
+    const redraws = !this.#terminals.has(id) && !sameJson(diffs, before.diffs ?? []);
     return {
-      ...common,
-      rawInput: input,
-      content: [terminalContent(toolCallId)],
-      _meta: { terminal_info: { terminal_id: toolCallId, cwd: command?.cwd } },
+      ...headingOf(call),
+      ...!sameJson(locations, before.locations ?? []) && { locations },
+      ...redraws && { content: [...diffsOf(call, diffs), ...outputContent(call, tail)] },
     };
   }
 
-  #updated(toolCallId: string, call: ToolCall): acp.SessionUpdate[] {
-    const tool = this.#running.get(toolCallId);
-    if (!tool) return [];
-    const { name, title, kind, input, locations = [], diffs = [] } = call;
-    const moved = !sameJson(locations, tool.call.locations ?? []);
-    const redraws = !tool.inTerminal && !sameJson(diffs, tool.call.diffs ?? []);
-    tool.call = call;
-    return [{
-      sessionUpdate: "tool_call_update",
-      toolCallId,
-      name,
-      title,
-      kind,
-      rawInput: input,
-      ...moved && { locations },
-      ...redraws && { content: [...diffsOf(call, diffs), ...outputContent(call, tool.tail)] },
-    }];
+  /** ACP replaces a call's content whole, so outside a terminal only the end of the output is shown. */
+  #progress(id: string, { call, tail }: Tool, data: string): CallFields {
+    if (!this.#terminals.has(id)) return { content: outputContent(call, tail) };
+    return { _meta: { terminal_output: { terminal_id: id, data: data.toWellFormed() } } };
   }
 
-  #progress(toolCallId: string, data: string): acp.SessionUpdate[] {
-    const tool = this.#running.get(toolCallId);
-    if (!tool) return [];
-    const update = { sessionUpdate: "tool_call_update", toolCallId } as const;
-    if (tool.inTerminal) {
-      return [{ ...update, _meta: { terminal_output: { terminal_id: toolCallId, data: data.toWellFormed() } } }];
-    }
-    tool.tail = (tool.tail + data).slice(-LIVE_OUTPUT_CHARS);
-    return [{ ...update, content: outputContent(tool.call, tool.tail) }];
-  }
-
-  #finished(toolCallId: string, outcome: ToolOutcome): acp.SessionUpdate[] {
-    const tool = this.#running.get(toolCallId);
-    if (!tool) return [];
-    this.#running.delete(toolCallId);
+  #finished(id: string, { call }: Tool, outcome: ToolOutcome): CallFields {
     const { ok, output, exit, locations } = outcome;
-    const update = {
-      sessionUpdate: "tool_call_update",
-      toolCallId,
-      status: ok ? "completed" : "failed",
-      rawOutput: { output: output.toWellFormed(), ...exit && { exitCode: exit.code } },
-    } as const;
-    if (!tool.inTerminal) {
-      return [{ ...update, ...locations && { locations }, content: outcomeContent(tool.call, outcome) }];
+    const rawOutput = { output: output.toWellFormed(), ...exit && { exitCode: exit.code } };
+    const end = { status: ok ? "completed" : "failed", rawOutput } as const;
+    if (!this.#terminals.has(id)) {
+      return { ...end, ...locations && { locations }, content: outcomeContent(call, outcome) };
     }
-    const terminal_exit = { terminal_id: toolCallId, exit_code: exit?.code ?? null, signal: exit?.signal ?? null };
+    const terminal_exit = { terminal_id: id, exit_code: exit?.code ?? null, signal: exit?.signal ?? null };
     // An approval may have put its own words in the terminal's place.
-    return [{ ...update, content: [terminalContent(toolCallId)], _meta: { terminal_exit } }];
+    return { ...end, content: [terminalContent(id)], _meta: { terminal_exit } };
   }
 }
+
+const updateOf = (toolCallId: string) => ({ sessionUpdate: "tool_call_update", toolCallId }) as const;
+
+const headingOf = ({ name, title, kind, input }: ToolCall) => ({ name, title, kind, rawInput: input });
 
 function checklistItem({ text, status }: PlanEntry): string {
   const note = status === "in_progress" ? " (in progress)" : "";

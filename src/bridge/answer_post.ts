@@ -5,6 +5,7 @@ import { chatOf, type Delivery, postAnswer } from "../gateway/posts/delivery.ts"
 import { secretsOf } from "../gateway/target.ts";
 import type { Outcome } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
+import { answerAfter } from "../turn/fold.ts";
 import type { Editor } from "../acp/editor.ts";
 import type { Services } from "./services.ts";
 
@@ -20,8 +21,7 @@ export class AnswerPost {
 
   /** Takes the turn's events as the assembler gives them. */
   read(event: TurnEvent): void {
-    if (!("channel" in event) || event.channel !== "answer") return;
-    this.#text = (event.type === "text_delta" ? this.#text.slice(0, event.offset) : "") + event.text;
+    this.#text = answerAfter(this.#text, event);
   }
 
   /** Gives the outcome that the prompt is answered with: a failure if the post fails. */

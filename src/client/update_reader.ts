@@ -1,8 +1,7 @@
 /** Maps one turn's ACP session updates, from any agent, to turn events. It trusts nothing about their form. No I/O. */
 import * as z from "zod";
 import { lenient, listOf, maybeNumber, maybeString } from "../common/lenient.ts";
-import type { Channel, Diff, ToolCall, TurnEvent } from "../turn/events.ts";
-import { sameJson } from "../turn/same_json.ts";
+import { type Channel, type Diff, sameJson, type ToolCall, type TurnEvent } from "../turn/events.ts";
 import { attachedEvent, planStatus, toolKind } from "./attached_event.ts";
 
 /** In an update, a list that is null stays as it was, and an empty one is cleared. */

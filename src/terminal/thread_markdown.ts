@@ -4,8 +4,9 @@ import type { StoredThread } from "../ledger/threads.ts";
 import { Assembler } from "../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
+import { type FoldedEvent, TurnFold } from "../turn/fold.ts";
 import { joinAll } from "../turn/join.ts";
-import { codeBlock, correctionAsText, plainMarkdown } from "../turn/markdown.ts";
+import { codeBlock, plainMarkdown } from "../turn/markdown.ts";
 import { unifiedLines } from "./wording.ts";
 import { oneLine } from "./inert.ts";
 
@@ -13,12 +14,11 @@ export function threadMarkdown(thread: StoredThread, turns: LedgerTurn<TurnEvent
   const facts = [`Thread: ${thread.id}`, `Gateway: ${thread.gateway} (${thread.key})`, `Folder: ${thread.cwd}`];
   if (!thread.complete) facts.push("Incomplete: the ledger lacks some of its events");
   const body = turns.flatMap(({ events }) => {
-    const assembler = new Assembler();
-    const assembled = events.flatMap((event) => assembler.push(event));
-    const lastCalls = new Map(assembled.flatMap((event) => "call" in event ? [[event.id, event.call]] : []));
-    const settled = assembled.filter(({ type }) => type !== "tool_progress" && type !== "tool_updated")
-      .map((event) => "call" in event ? { ...event, call: lastCalls.get(event.id)! } : event);
-    return joinAll(settled).flatMap(paragraphsOf);
+    const [assembler, fold] = [new Assembler(), new TurnFold()];
+    const folded = events.flatMap((event) => assembler.push(event)).flatMap((event) => fold.take(event) ?? []);
+    return joinAll(folded.filter(({ type }) => type !== "tool_progress" && type !== "tool_updated")).flatMap(
+      paragraphsOf,
+    );
   });
   return [`# ${thread.title ?? thread.id}`, facts.map((fact) => `- ${oneLine(fact)}`).join("\n"), ...body].join("\n\n");
 }
@@ -31,7 +31,7 @@ function promptText(block: PromptBlock): string {
   return text === undefined ? `[${uri ?? block.type}]` : `${uri}\n${codeBlock(text)}`;
 }
 
-function paragraphsOf(event: TurnEvent): string[] {
+function paragraphsOf(event: FoldedEvent): string[] {
   switch (event.type) {
     case "turn_started":
     case "prompt_added":
@@ -45,14 +45,12 @@ function paragraphsOf(event: TurnEvent): string[] {
       return [`*The conversation was ${event.change === "reset" ? "reset" : "compacted"} here.*`];
     case "text_delta":
       return [event.channel === "thought" ? quoted(event.text) : event.text];
-    case "block_final":
-      return paragraphsOf(correctionAsText(event));
     case "file":
       return [plainMarkdown(captionOf(event))];
-    case "tool_started":
-      return [
-        event.call.command ? codeBlock(`$ ${event.call.command.line}`, "console") : `**${oneLine(event.call.title)}**`,
-      ];
+    case "tool_started": {
+      const { command, title } = event.tool.call;
+      return [command ? codeBlock(`$ ${command.line}`, "console") : `**${oneLine(title)}**`];
+    }
     case "tool_finished": {
       const { ok, output, diffs = [], images = [] } = event.outcome;
       const shown = diffs.length > 0

@@ -1,7 +1,7 @@
 /** Prints one turn for a person: the answer on one output, and all else on the other, which may be the same. */
 import type { Diff, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
-import { correctionAsText } from "../turn/markdown.ts";
+import { TurnFold } from "../turn/fold.ts";
 import { closingLines, PLAN_MARKS, remarkOn, tailOf, unifiedLines } from "./wording.ts";
 import type { Output, Style } from "./output.ts";
 import { oneLine } from "./inert.ts";
@@ -9,7 +9,7 @@ import { oneLine } from "./inert.ts";
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
 export class TurnPrinter {
-  readonly #calls = new Map<string, ToolCall>();
+  readonly #fold = new TurnFold();
   /** The call whose title stands above whatever is printed next. */
   #latestCall: string | undefined;
   #answered = false;
@@ -18,30 +18,21 @@ export class TurnPrinter {
 
   constructor(private readonly answer: Output, private readonly progress: Output) {}
 
-  print(event: TurnEvent): void {
-    switch (event.type) {
+  print(given: TurnEvent): void {
+    const event = this.#fold.take(given);
+    switch (event?.type) {
       case "text_delta":
         if (event.channel === "answer") return this.#say(event.text, event.offset === 0);
         if (event.offset === 0) this.#aside().endLine();
         return this.progress.write(event.text, "dim");
-      case "block_final":
-        return this.print(correctionAsText(event));
       case "file":
         return this.#say(`[${oneLine(captionOf(event))}]\n`, true);
       case "tool_started":
-      case "tool_updated": {
-        const { title } = event.call;
-        if (title !== this.#calls.get(event.id)?.title) {
-          this.#aside().line(`● ${oneLine(title)}`, "cyan");
-          this.#latestCall = event.id;
-        }
-        return void this.#calls.set(event.id, event.call);
-      }
-      case "tool_progress":
-        // The outcome has the same output, and its last lines are printed then.
+      case "tool_updated":
+        if (event.call.title !== event.before?.title) this.#title("●", event.id, event.call);
         return;
       case "tool_finished":
-        return this.#outcome(event.id, event.outcome);
+        return this.#outcome(event.id, event.tool.call, event.outcome);
       case "plan":
         return event.entries.forEach(({ status, text }) =>
           this.#aside().line(`  ${PLAN_MARKS[status]} ${oneLine(text)}`)
@@ -88,13 +79,17 @@ export class TurnPrinter {
     return this.progress;
   }
 
-  #outcome(id: string, outcome: ToolOutcome): void {
+  #title(mark: string, id: string, { title }: ToolCall): void {
+    this.#aside().line(`${mark} ${oneLine(title)}`, "cyan");
+    this.#latestCall = id;
+  }
+
+  /** A call's progress is not printed, since this has the same output. */
+  #outcome(id: string, call: ToolCall, outcome: ToolOutcome): void {
     const { ok, output, diffs, images = [] } = outcome;
-    const call = this.#calls.get(id);
-    const showsOutput = output.trim() && (!ok || call?.kind !== "read");
-    if (call && id !== this.#latestCall && (diffs?.length || showsOutput || images.length > 0 || !ok)) {
-      this.#aside().line(`↳ ${oneLine(call.title)}`, "cyan");
-      this.#latestCall = id;
+    const showsOutput = output.trim() && (!ok || call.kind !== "read");
+    if (id !== this.#latestCall && (diffs?.length || showsOutput || images.length > 0 || !ok)) {
+      this.#title("↳", id, call);
     }
     if (diffs) this.diffs(diffs);
     else if (showsOutput) tailOf(output).forEach((line) => this.#aside().line(`  ${line}`, "dim"));

@@ -6,7 +6,7 @@
  * @module
  */
 import type { BlockFinal, Ending, TextDelta, ToolCall, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
-import { sameJson } from "./same_json.ts";
+import { sameJson } from "./events.ts";
 import {
   continuationOf,
   detached,

@@ -146,3 +146,11 @@ export type TurnEvent =
 export function isEnding(event: TurnEvent): event is Ending {
   return event.type === "turn_completed" || event.type === "turn_failed" || event.type === "turn_cancelled";
 }
+
+/** Whether two values mean the same as JSON, where neither the order of keys nor an undefined field counts. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const [first, second] = [new Map(Object.entries(a)), new Map(Object.entries(b))];
+  return [...new Set([...first.keys(), ...second.keys()])].every((key) => sameJson(first.get(key), second.get(key)));
+}

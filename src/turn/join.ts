@@ -1,7 +1,7 @@
 import type { TurnEvent } from "./events.ts";
 
 /** The one event that says the same as two neighbours, when the second continues the text of the first. */
-export function joinEvents(first: TurnEvent, second: TurnEvent): TurnEvent | undefined {
+export function joinEvents<Event extends TurnEvent>(first: Event, second: TurnEvent): Event | undefined {
   if (!("offset" in first && "offset" in second) || second.offset !== first.offset + first.text.length) return;
   const sameStream = first.type === "text_delta"
     ? second.type === "text_delta" && first.channel === second.channel && first.step === second.step &&
@@ -10,8 +10,8 @@ export function joinEvents(first: TurnEvent, second: TurnEvent): TurnEvent | und
   return sameStream ? { ...first, text: first.text + second.text } : undefined;
 }
 
-export function joinAll(events: readonly TurnEvent[]): TurnEvent[] {
-  const joined: TurnEvent[] = [];
+export function joinAll<Event extends TurnEvent>(events: readonly Event[]): Event[] {
+  const joined: Event[] = [];
   for (const event of events) {
     const both = joined.length > 0 && joinEvents(joined.at(-1)!, event);
     if (both) joined[joined.length - 1] = both;

@@ -1,5 +1,3 @@
-import type { BlockFinal, TextDelta } from "./events.ts";
-
 /** A code block whose fence is longer than any run of backticks inside it, so that `text` stays text. */
 export function codeBlock(text: string, language = ""): string {
   const longest = text.matchAll(/`{3,}/g).reduce((most, [run]) => Math.max(most, run.length), 2);
@@ -20,11 +18,6 @@ function codeSpan(text: string): string {
 
 /** What stands before a message that takes the place of one already shown. */
 export const CORRECTION_MARK = "*Correction: this replaces the text above.*";
-
-/** A correction as a new message, for an output that cannot take text back. */
-export function correctionAsText({ channel, step, text }: BlockFinal): TextDelta {
-  return { type: "text_delta", channel, step, offset: 0, text: `${CORRECTION_MARK}\n\n${text}` };
-}
 
 /** One line of text in which nothing is Markdown. */
 export function plainMarkdown(text: string): string {

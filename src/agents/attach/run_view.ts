@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Editor } from "../../acp/editor.ts";
 import { type Outlet, TurnView } from "../../acp/turn_view.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
+import { isToolEvent, TurnFold } from "../../turn/fold.ts";
 import { joinAll } from "../../turn/join.ts";
 import { placeOf } from "../chat/places.ts";
 import type { Run, StoredEvent } from "../plane/records.ts";
@@ -15,7 +16,7 @@ const CHANNELS = { telegram: "Telegram", discord: "Discord" };
 export class RunView {
   readonly #turn: TurnView;
   /** By the agent's own ids. */
-  readonly #openCalls = new Set<string>();
+  readonly #fold = new TurnFold();
   /** The files whose diffs a call has shown. */
   readonly #diffed = new Set<string>();
   #seq = 0;
@@ -45,9 +46,8 @@ export class RunView {
     this.#seq = stored.at(-1)?.seq ?? this.#seq;
     const events = joinAll(stored.flatMap((each) => this.#turnEventsOf(each)));
     for (const event of events) {
-      if (event.type === "tool_started") this.#openCalls.add(event.id);
-      if (event.type === "tool_finished") this.#openCalls.delete(event.id);
-      this.#turn.show(isOfCall(event) ? { ...event, id: this.#idOf(event.id) } : event);
+      this.#fold.take(event);
+      this.#turn.show(isToolEvent(event) ? { ...event, id: this.#idOf(event.id) } : event);
     }
     return events.find(isEnding);
   }
@@ -60,7 +60,7 @@ export class RunView {
 
   /** The editor's id for a call that it shows as still open. */
   drawnCall(agentsId: string | undefined): string | undefined {
-    return agentsId !== undefined && this.#openCalls.has(agentsId) ? this.#idOf(agentsId) : undefined;
+    return agentsId !== undefined && this.#fold.running.has(agentsId) ? this.#idOf(agentsId) : undefined;
   }
 
   /** An editor that knows no withdrawal takes a request's buttons away when its call moves on. */
@@ -88,8 +88,4 @@ export class RunView {
   #idOf(agentsId: string): string {
     return `${this.run.id}:${agentsId}`;
   }
-}
-
-function isOfCall(event: TurnEvent): event is Extract<TurnEvent, { type: `tool_${string}` }> {
-  return event.type.startsWith("tool_");
 }

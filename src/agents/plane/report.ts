@@ -1,4 +1,5 @@
 /** What a session is doing, for whoever asks. */
+import { isToolEvent, TurnFold } from "../../turn/fold.ts";
 import type { Mode } from "../config/config.ts";
 import type { PlaneContext } from "./context.ts";
 import type { OpenQuestion } from "./pending_permissions.ts";
@@ -52,12 +53,9 @@ export function reportOf(
 }
 
 function openTool(events: StoredEvent[]): string | null {
-  const titles = new Map<string, string>();
-  for (const { event } of events) {
-    if (event.type === "tool_started" || event.type === "tool_updated") titles.set(event.id, event.call.title);
-    if (event.type === "tool_finished") titles.delete(event.id);
-  }
-  return [...titles.values()].at(-1) ?? null;
+  const fold = new TurnFold();
+  for (const { event } of events) if (isToolEvent(event)) fold.take(event);
+  return [...fold.running.values()].at(-1)?.call.title ?? null;
 }
 
 /** The model, the mode and the present work, each under its name, for those that there are. */

@@ -5,7 +5,7 @@ import { attachedEvent } from "../../client/attached_event.ts";
 import { callOf, toolFields, UpdateReader } from "../../client/update_reader.ts";
 import type { Channel, PlanEntry, ToolCall, TurnEvent } from "../../turn/events.ts";
 import { captionOf } from "../../turn/files.ts";
-import { correctionAsText } from "../../turn/markdown.ts";
+import { TurnFold } from "../../turn/fold.ts";
 import { inert, oneLine } from "../inert.ts";
 import { PLAN_MARKS } from "../wording.ts";
 import { MarkdownStream } from "./markdown_stream.ts";
@@ -17,7 +17,6 @@ const PROMPT_LINES = 30;
 const PROMPT_CHARS = 10_000;
 const PLAN_LINES = 8;
 const RUNNING_TOOLS = 5;
-const RUNNING_OUTPUT_CHARS = 2_000;
 const PLAN_COLOURS: Record<PlanEntry["status"], Paint> = { pending: plain, in_progress: cyan, completed: dim };
 
 /** The message that is still arriving. */
@@ -25,12 +24,11 @@ type Open = { from: "user"; id?: string | null; text: string } | { from: Channel
 
 export class ThreadLines {
   #reader = new UpdateReader();
+  #fold = new TurnFold();
   #finished: string[] = [];
   #open: Open | undefined;
   /** What came in the midst of the open message, and follows it. */
   #held: string[] = [];
-  readonly #running = new Map<string, { call: ToolCall; output: string }>();
-  #plan: PlanEntry[] = [];
   /** An agent that attaches no events says where a change is only as ACP does. */
   #hasEvents = false;
 
@@ -66,20 +64,20 @@ export class ThreadLines {
   /** Nothing runs any more. */
   endTurn(): void {
     this.#close();
-    for (const id of this.#running.keys()) {
+    for (const id of this.#fold.running.keys()) {
       this.#show({ type: "tool_finished", id, outcome: { ok: false, output: "" } });
     }
-    if (this.#plan.length > 0) this.print(this.#planLines(this.#plan));
-    this.#plan = [];
+    if (this.#fold.plan.length > 0) this.print(this.#planLines(this.#fold.plan));
+    this.#fold = new TurnFold();
     this.#reader = new UpdateReader();
   }
 
   nextFrame(): Frame {
     const open = this.#settle();
-    const running = [...this.#running.values()].map(({ call, output }) => runningLines(call, output));
+    const running = [...this.#fold.running.values()].map(runningLines);
     const others = running.length > RUNNING_TOOLS ? [dim(`  … ${running.length - RUNNING_TOOLS} more`)] : [];
     const tools = [...running.slice(0, RUNNING_TOOLS).flat(), ...others];
-    const plan = this.#plan.filter(({ status }) => this.#plan.length <= PLAN_LINES || status !== "completed");
+    const plan = this.#fold.plan.filter(({ status }, _, all) => all.length <= PLAN_LINES || status !== "completed");
     const spaced = (lines: string[]) => lines.length > 0 ? [...lines, ""] : [];
     return {
       finished: this.#finished.splice(0),
@@ -87,8 +85,9 @@ export class ThreadLines {
     };
   }
 
-  #show(event: TurnEvent): void {
-    switch (event.type) {
+  #show(given: TurnEvent): void {
+    const event = this.#fold.take(given);
+    switch (event?.type) {
       case "text_delta": {
         if (event.offset === 0 || this.#open?.from !== event.channel) this.#close();
         this.#open ??= {
@@ -97,27 +96,18 @@ export class ThreadLines {
         };
         return void ("stream" in this.#open && this.#open.stream.add(event.text));
       }
-      case "block_final":
-        return this.#show(correctionAsText(event));
       case "file":
         this.#close();
         return this.note(`[${captionOf(event)}]`, cyan);
       case "tool_started":
-        this.#close();
-        return void this.#running.set(event.id, { call: event.call, output: "" });
-      case "plan":
-        return void (this.#plan = event.entries);
+        return this.#close();
+      case "tool_finished": {
+        const { tool: { call }, outcome } = event;
+        return this.print(finishedLines(call, { ...outcome, ...this.#placed(call, outcome) }, this.layout()));
+      }
       case "status":
         return this.note(event.text);
     }
-    const tool = "id" in event && this.#running.get(event.id);
-    if (!tool) return;
-    if (event.type === "tool_updated") tool.call = event.call;
-    if (event.type === "tool_progress") tool.output = (tool.output + event.text).slice(-RUNNING_OUTPUT_CHARS);
-    if (event.type !== "tool_finished") return;
-    this.#running.delete(event.id);
-    const outcome = { ...event.outcome, ...this.#placed(tool.call, event.outcome) };
-    this.print(finishedLines(tool.call, outcome, this.layout()));
   }
 
   /** By ACP a diff holds the whole file. Agents that edit by replacing a string send just that string. */

@@ -2,11 +2,13 @@
 import { relative } from "node:path";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, Location, ToolCall, ToolOutcome } from "../../turn/events.ts";
+import type { Tool } from "../../turn/fold.ts";
 import { closingLines, hunksOf, tailOf } from "../wording.ts";
 import { inert, oneLine, spelledOut } from "../inert.ts";
 import { cyan, dim, green, paint, plain, red, wrapped } from "./theme.ts";
 
 const RUNNING_LINES = 3;
+const RUNNING_CHARS = 2_000;
 const DIFF_LINES = 200;
 const LONGEST_LINE = 1_000;
 
@@ -25,9 +27,9 @@ export interface Changes {
   areWhole?: boolean;
 }
 
-export function runningLines({ title }: ToolCall, output: string): string[] {
-  const tail = output.trim() ? inert(output).trimEnd().split("\n").slice(-RUNNING_LINES) : [];
-  return [`${cyan("○")} ${clipped(oneLine(title))}`, ...tail.map((line) => dim(`  ${clipped(oneLine(line))}`))];
+export function runningLines({ call: { title }, tail }: Tool): string[] {
+  const lines = tail.trim() ? inert(tail.slice(-RUNNING_CHARS)).trimEnd().split("\n").slice(-RUNNING_LINES) : [];
+  return [`${cyan("○")} ${clipped(oneLine(title))}`, ...lines.map((line) => dim(`  ${clipped(oneLine(line))}`))];
 }
 
 export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layout): string[] {
