@@ -7,7 +7,7 @@ import type { Ending, TurnEvent } from "../turn/events.ts";
 import { ACTIVITY, CHOSEN_THREAD, TURN_EVENT } from "../turn/meta.ts";
 import { VERSION } from "../common/version.ts";
 import type { PermissionRequest } from "./permissions.ts";
-import { callOf, noticeText, toolFields, UpdateReader } from "./update_reader.ts";
+import { noticeText, UpdateReader } from "./update_reader.ts";
 
 export type Form = Extract<acp.CreateElicitationRequest, { mode: "form" }>;
 
@@ -44,16 +44,12 @@ interface OwnTurn {
   signal: AbortSignal;
 }
 
-const MOST_UNHEARD = 20;
+const MOST_HELD_NOTICES = 20;
 
 const chosen = z.object({ sessionId: z.string().optional() });
 
 const steering = z.object({ steering: z.object({ supported: z.literal(true) }) });
 const steered = z.object({ outcome: z.enum(["injected", "startedNewTurn"]) });
-
-const replyOf = (optionId: string | undefined): acp.RequestPermissionResponse => (
-  { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } }
-);
 
 /** `cancel` is ours. A turn that was cancelled without it was stopped from elsewhere. */
 export function endingOf(reason: acp.StopReason, cancel: AbortSignal): Ending {
@@ -66,12 +62,9 @@ export class AgentClient {
   follower: Follower | undefined;
   readonly #connection: acp.ClientConnection;
   readonly #turns = new Map<string, OwnTurn>();
-  #capabilities: acp.AgentCapabilities = {};
-  #agentInfo: acp.Implementation | null | undefined;
-  #steers = false;
-  #authMethods: acp.AuthMethod[] = [];
+  #introduction: Partial<acp.InitializeResponse> = {};
   /** Notices that came between turns, as when a thread opens. The next turn begins with them. */
-  #unheard: string[] = [];
+  #heldNotices: string[] = [];
 
   constructor(agent: acp.AgentApp | acp.Stream, private readonly options: ClientOptions = {}) {
     const app = acp.client({ name: "claw-acp" })
@@ -80,11 +73,14 @@ export class AgentClient {
         this.follower?.update({ sessionId, update });
         const turn = this.#turns.get(sessionId);
         if (!turn && !this.follower && update.sessionUpdate === "notice") {
-          this.#unheard = [...this.#unheard.slice(1 - MOST_UNHEARD), noticeText(update)];
+          this.#heldNotices = [...this.#heldNotices.slice(1 - MOST_HELD_NOTICES), noticeText(update)];
         }
         for (const event of turn?.reader.read(update) ?? []) turn?.emit(event);
       })
-      .onRequest("session/request_permission", ({ params, signal }) => this.#choose(params, signal))
+      .onRequest("session/request_permission", async ({ params, signal }) => {
+        const optionId = await this.#choose(params, signal);
+        return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+      })
       .onRequest("elicitation/create", ({ params, signal }) => this.#fill(params, signal));
     // The SDK has one overload for each kind of peer, and none for their union.
     this.#connection = "readable" in agent ? app.connect(agent) : app.connect(agent);
@@ -99,11 +95,11 @@ export class AgentClient {
   }
 
   get agentName(): string | undefined {
-    return this.#agentInfo?.title ?? this.#agentInfo?.name;
+    return this.#introduction.agentInfo?.title ?? this.#introduction.agentInfo?.name;
   }
 
   get agentVersion(): string | undefined {
-    return this.#agentInfo?.version;
+    return this.#introduction.agentInfo?.version;
   }
 
   get promptCapabilities(): acp.PromptCapabilities {
@@ -112,12 +108,12 @@ export class AgentClient {
 
   /** Whether the agent offers `_session/steering`. */
   get steers(): boolean {
-    return this.#steers;
+    return steering.safeParse(this.#introduction._meta).success;
   }
 
   /** The agent's own words for each way to sign in to it. */
   get signInWays(): string[] {
-    return this.#authMethods.map(({ name, description }) => description ?? name);
+    return (this.#introduction.authMethods ?? []).map(({ name, description }) => description ?? name);
   }
 
   async initialize(): Promise<void> {
@@ -130,15 +126,12 @@ export class AgentClient {
         _meta: { [TURN_EVENT]: true, ...this.options.live && { [ACTIVITY]: true } },
       },
     }));
-    const { protocolVersion, agentCapabilities, agentInfo, authMethods, _meta } = reply;
+    const { protocolVersion } = reply;
     if (protocolVersion !== acp.PROTOCOL_VERSION) {
       const reason = `The agent speaks version ${protocolVersion} of ACP, and claw-acp speaks ${acp.PROTOCOL_VERSION}.`;
       throw new Failure("failed", reason, "Use a release of the agent that speaks it too.");
     }
-    this.#authMethods = authMethods ?? [];
-    this.#capabilities = agentCapabilities ?? {};
-    this.#agentInfo = agentInfo;
-    this.#steers = steering.safeParse(_meta).success;
+    this.#introduction = reply;
   }
 
   newSession(cwd: string, _meta?: acp.NewSessionRequest["_meta"]): Promise<acp.NewSessionResponse> {
@@ -166,7 +159,7 @@ export class AgentClient {
 
   /** The existing thread that the bridge's flags name. No other agent has one. */
   async chosenThread(cwd: string): Promise<string | undefined> {
-    if (this.#agentInfo?.name !== "claw-acp") return undefined;
+    if (this.#introduction.agentInfo?.name !== "claw-acp") return undefined;
     return chosen.parse(await this.#ask(this.#agent.request(CHOSEN_THREAD, { cwd }))).sessionId;
   }
 
@@ -218,15 +211,11 @@ export class AgentClient {
     const assembler = new Assembler();
     const emit = (event: TurnEvent) => assembler.push(event).forEach((fresh) => handlers.onEvent(fresh));
     const over = new AbortController();
-    this.#turns.set(sessionId, {
-      handlers,
-      emit,
-      reader: new UpdateReader(),
-      signal: AbortSignal.any([cancel, over.signal]),
-    });
+    const signal = AbortSignal.any([cancel, over.signal]);
+    this.#turns.set(sessionId, { handlers, emit, reader: new UpdateReader(), signal });
     cancel.addEventListener("abort", () => this.cancel(sessionId), { signal: over.signal });
     try {
-      for (const text of this.#unheard.splice(0)) emit({ type: "status", text });
+      for (const text of this.#heldNotices.splice(0)) emit({ type: "status", text });
       const ending = endingOf(cancel.aborted ? "cancelled" : await this.send(sessionId, prompt), cancel);
       emit(ending);
       return ending;
@@ -247,22 +236,23 @@ export class AgentClient {
     return this.#connection.agent;
   }
 
+  get #capabilities(): acp.AgentCapabilities {
+    return this.#introduction.agentCapabilities ?? {};
+  }
+
   #ask<Reply>(request: Promise<Reply>): Promise<Reply> {
     return request.catch((error) => Promise.reject(failureOf(error)));
   }
 
-  async #choose(params: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse> {
-    const turn = this.#turns.get(params.sessionId);
-    if (!turn) return replyOf(await this.follower?.choose(params, signal));
-    if (turn.signal.aborted) return replyOf(undefined);
-    const call = callOf(turn.reader.known(toolFields.parse(params.toolCall)));
+  async #choose(params: acp.RequestPermissionRequest, signal: AbortSignal): Promise<string | undefined> {
+    const { sessionId, toolCall, options } = params;
+    const turn = this.#turns.get(sessionId);
+    if (!turn) return await this.follower?.choose(params, signal);
+    if (turn.signal.aborted) return undefined;
+    const request = { call: turn.reader.requestedCall(toolCall), toolCallId: toolCall.toolCallId, options };
     const wanted = AbortSignal.any([signal, turn.signal]);
-    const optionId = await turn.handlers.choose({
-      call,
-      toolCallId: params.toolCall.toolCallId,
-      options: params.options,
-    }, wanted);
-    return replyOf(wanted.aborted ? undefined : optionId);
+    const optionId = await turn.handlers.choose(request, wanted);
+    return wanted.aborted ? undefined : optionId;
   }
 
   async #fill(params: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {

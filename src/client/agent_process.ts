@@ -16,24 +16,19 @@ export function startAgent(
   return { client, process };
 }
 
+/** An agent in a process of its own, or the bridge in a worker. */
 export interface RunningAgent {
   client: AgentClient;
-  stop(): Promise<void>;
-  stderrTail?(): string;
-}
-
-export function runningAgent(...how: Parameters<typeof startAgent>): RunningAgent {
-  const { client, process } = startAgent(...how);
-  return { client, stop: () => process.stop(), stderrTail: () => process.stderrTail };
+  process: { stop(): Promise<void>; readonly stderrTail?: string };
 }
 
 /** Gives what `work` does. If the agent goes first, or `work` fails because it has, this rejects with its last words. */
 export function whileRunning<Result>(
-  { client, stop, stderrTail }: RunningAgent,
+  { client, process }: RunningAgent,
   work: Promise<Result>,
 ): Promise<Result> {
-  const gone = client.closed.then(stop).then(() => {
-    const reason = `The agent has ended. ${stderrTail?.() ?? ""}`.trim();
+  const gone = client.closed.then(() => process.stop()).then(() => {
+    const reason = `The agent has ended. ${process.stderrTail ?? ""}`.trim();
     throw new Failure("failed", reason, "See its logs with --server-verbose.");
   });
   return Promise.race([work.catch((error) => client.isClosed ? gone : Promise.reject(error)), gone]);

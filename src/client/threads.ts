@@ -1,39 +1,37 @@
 /** The thread that a command in the terminal works in: an existing one where its flags name one, or else a new one. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { OWN_SESSION } from "../turn/meta.ts";
 import type { AgentClient } from "./agent_client.ts";
 
 export interface ThreadChoice {
   cwd: string;
   /** A thread from `listThreads`, in place of the one that the flags name. */
   sessionId?: string;
+  /** A new thread, whatever the flags name. */
+  isNew?: boolean;
   /** The agent sends an existing thread's past as updates, before this resolves. */
   replay?: boolean;
-  model?: string;
 }
 
 export async function openThread(client: AgentClient, choice: ThreadChoice): Promise<acp.NewSessionResponse> {
-  const { cwd, replay, model } = choice;
+  const { cwd, replay, isNew } = choice;
+  if (isNew) return await client.newSession(cwd, { [OWN_SESSION]: true });
   const sessionId = choice.sessionId ?? await client.chosenThread(cwd);
-  const thread = sessionId === undefined
-    ? await client.newSession(cwd)
-    : { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId };
-  return model ? { ...thread, configOptions: await setModel(client, thread, model) } : thread;
+  if (sessionId === undefined) return await client.newSession(cwd);
+  return { ...await client.resumeSession(sessionId, cwd, { replay }), sessionId };
 }
 
+/** A bare id stands for `provider/id` where only one provider has it. */
 export function setModel(
   client: AgentClient,
   thread: acp.NewSessionResponse,
   name: string,
 ): Promise<acp.SessionConfigOption[]> {
   const picker = thread.configOptions?.find(({ id, category }) => id === "model" || category === "model");
-  return client.setOption(thread.sessionId, picker?.id ?? "model", modelNamed(name, picker));
-}
-
-/** A bare id stands for `provider/id` where only one provider has it. */
-function modelNamed(name: string, picker: acp.SessionConfigOption | undefined): string {
   const values = picker?.type === "select" ? picker.options.flatMap((each) => "value" in each ? each.value : []) : [];
   const [only, another] = values.filter((value) => value.endsWith(`/${name}`));
-  return values.includes(name) || !only || another ? name : only;
+  const model = values.includes(name) || !only || another ? name : only;
+  return client.setOption(thread.sessionId, picker?.id ?? "model", model);
 }
 
 export interface ThreadFilter {

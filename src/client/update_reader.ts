@@ -28,7 +28,7 @@ const terminalMeta = lenient(z.object({
   terminal_exit: lenient(z.object({ exit_code: maybeNumber })),
 }));
 
-export const toolFields = z.object({
+const toolFields = z.object({
   toolCallId: z.string(),
   name: maybeString,
   title: maybeString,
@@ -62,9 +62,9 @@ const update = z.discriminatedUnion("sessionUpdate", [
   z.object({ sessionUpdate: z.literal("notice"), title: z.string(), description: z.string().nullish() }),
 ]);
 
-export type ToolFields = z.infer<typeof toolFields>;
+type ToolFields = z.infer<typeof toolFields>;
 
-export function callOf({ name, title, kind = "other", rawInput, locations, content }: ToolFields): ToolCall {
+function callOf({ name, title, kind = "other", rawInput, locations, content }: ToolFields): ToolCall {
   return {
     name: name ?? title?.split(/[\s:]/)[0] ?? "tool",
     title: title ?? name ?? "Tool",
@@ -93,10 +93,9 @@ export class UpdateReader {
   #plans = 0;
   #files = 0;
 
-  /** `fields` laid over what is already known of that call. */
-  known(fields: ToolFields): ToolFields {
-    const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
-    return { ...this.#tools.get(fields.toolCallId), ...Object.fromEntries(given), toolCallId: fields.toolCallId };
+  /** The call that a request is about, with all that earlier updates have said of it. */
+  requestedCall(unchecked: unknown): ToolCall {
+    return callOf(this.#known(toolFields.parse(unchecked)));
   }
 
   read(unchecked: unknown): TurnEvent[] {
@@ -104,7 +103,7 @@ export class UpdateReader {
     const event = parsed && attachedEvent(unchecked);
     if (parsed && "toolCallId" in parsed) {
       if (event) this.#attached.add(parsed.toolCallId);
-      this.#tools.set(parsed.toolCallId, this.known(parsed));
+      this.#tools.set(parsed.toolCallId, this.#known(parsed));
       const data = parsed._meta?.terminal_output_delta?.data;
       if (data) this.#terminals.set(parsed.toolCallId, (this.#terminals.get(parsed.toolCallId) ?? "") + data);
     }
@@ -118,7 +117,7 @@ export class UpdateReader {
         return this.#text("thought", parsed.content.text);
       case "tool_call":
       case "tool_call_update":
-        return this.#attached.has(parsed.toolCallId) ? [] : this.#tool(this.known(parsed));
+        return this.#attached.has(parsed.toolCallId) ? [] : this.#tool(this.#known(parsed));
       case "plan": {
         const entries = parsed.entries.map(({ content, status }) => ({ text: content, status }));
         return [{ type: "plan", id: String(++this.#plans), entries }];
@@ -128,6 +127,12 @@ export class UpdateReader {
       default:
         return [];
     }
+  }
+
+  /** `fields` laid over what is already known of that call. */
+  #known(fields: ToolFields): ToolFields {
+    const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
+    return { ...this.#tools.get(fields.toolCallId), ...Object.fromEntries(given), toolCallId: fields.toolCallId };
   }
 
   #text(channel: Channel, chunk: string): TurnEvent[] {

@@ -7,10 +7,10 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { type AgentClient, endingOf, type Form, type TurnHandlers } from "../client/agent_client.ts";
 import { fitted } from "../client/attachments.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../client/permissions.ts";
-import { openThread } from "../client/threads.ts";
+import { openThread, setModel, type ThreadChoice } from "../client/threads.ts";
 import { messageOf } from "../common/errors.ts";
 import { Sequence } from "../common/waiting.ts";
-import type { Ending } from "../turn/events.ts";
+import type { Ending, TurnEvent } from "../turn/events.ts";
 
 /** What the command line says of a conversation's start. */
 export interface Beginning {
@@ -21,13 +21,20 @@ export interface Beginning {
   attachments: acp.ContentBlock[];
 }
 
-/**
- * It is given one request at a time. With `onEvent` it draws each of our turns by itself. Without, it draws the whole
- * thread as the client's follower, which then also hears the requests, and tells the agent of a cancel.
- */
-export type View = Required<Pick<TurnHandlers, "choose" | "fill">> & Partial<Pick<TurnHandlers, "onEvent">>;
+/** It is given one request at a time. */
+export interface View extends Required<Pick<TurnHandlers, "choose" | "fill">> {
+  /**
+   * Draws each of our turns by itself. A view without it draws the whole thread as the client's follower, which then
+   * also gets the requests, and tells the agent of a cancel.
+   */
+  onEvent?(event: TurnEvent): void;
+  /** Called as soon as a thread exists, before anything that could still fail. */
+  onThread?(thread: acp.NewSessionResponse): void;
+  /** It answers by a rule of its own, so a harmless read is put to it too. */
+  readonly hasPolicy?: boolean;
+}
 
-export class Controller {
+export class Controller implements TurnHandlers {
   readonly #requests = new Sequence();
   #thread: { id: string; folder: string } | undefined;
   /** Our unanswered prompts. */
@@ -48,17 +55,14 @@ export class Controller {
     return this.#own?.over.signal;
   }
 
-  /** Opens the thread that the command line names, for `enter`. */
-  async begin({ replay }: { replay: boolean }): Promise<acp.NewSessionResponse> {
-    const { cwd, model } = this.beginning;
-    await this.client.initialize();
-    return await openThread(this.client, { cwd, model, replay });
-  }
-
-  /** Goes on in a thread that has been opened, and closes the one before it. */
-  enter(id: string, folder: string): void {
-    if (this.#thread && this.#thread.id !== id) this.client.closeSession(this.#thread.id).catch(() => {});
-    this.#thread = { id, folder };
+  /** Goes on in another thread, and closes the one before it. The client has to be initialized. */
+  async open(choice: ThreadChoice, model?: string): Promise<acp.NewSessionResponse> {
+    const { client } = this;
+    const thread = await openThread(client, choice);
+    if (this.#thread && this.#thread.id !== thread.sessionId) client.closeSession(this.#thread.id).catch(() => {});
+    this.#thread = { id: thread.sessionId, folder: choice.cwd };
+    this.view.onThread?.(thread);
+    return model ? { ...thread, configOptions: await setModel(client, thread, model) } : thread;
   }
 
   /** The first one takes the command line's attachments. */
@@ -66,13 +70,19 @@ export class Controller {
     return [{ type: "text", text }, ...this.beginning.attachments.splice(0), ...files];
   }
 
-  async prompt(prompt: acp.ContentBlock[]): Promise<Ending> {
+  /** Sends it in a form that the agent takes. A failure is an ending, since the conversation goes on. */
+  prompt(prompt: acp.ContentBlock[]): Promise<Ending> {
+    return this.send(this.#fitted(prompt)).catch((error) => ({ type: "turn_failed", message: messageOf(error) }));
+  }
+
+  /** Sends it as it is, and throws a failure. */
+  async send(prompt: acp.ContentBlock[]): Promise<Ending> {
     const own = this.#own ??= { prompts: 0, over: new AbortController() };
+    const [id, cancel] = [this.#thread!.id, own.over.signal];
     own.prompts++;
     try {
-      return await this.#send(this.#thread!.id, this.#fitted(prompt), own.over.signal);
-    } catch (error) {
-      return { type: "turn_failed", message: messageOf(error) };
+      if (!this.view.onEvent) return endingOf(await this.client.send(id, prompt), cancel);
+      return await this.client.prompt(id, prompt, this, cancel);
     } finally {
       if (--own.prompts === 0) {
         own.over.abort();
@@ -90,24 +100,21 @@ export class Controller {
     this.#own?.over.abort();
   }
 
+  onEvent(event: TurnEvent): void {
+    this.view.onEvent?.(event);
+  }
+
   /** A harmless read is approved unasked, but only for a turn of ours. */
   choose(request: PermissionRequest, signal: AbortSignal, isInThread = true): Promise<string | undefined> {
-    const isOwn = isInThread && this.activity === "working";
-    if (isOwn && isHarmlessRead(request.call, this.#thread!.folder)) return Promise.resolve(optionFor(request, true));
+    const mayApprove = isInThread && this.activity === "working" && !this.view.hasPolicy;
+    if (mayApprove && isHarmlessRead(request.call, this.#thread!.folder)) {
+      return Promise.resolve(optionFor(request, true));
+    }
     return this.#requests.run(() => signal.aborted ? undefined : this.view.choose(request, signal));
   }
 
   fill(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
     return this.#requests.run(() => signal.aborted ? { action: "cancel" } : this.view.fill(form, signal));
-  }
-
-  async #send(id: string, prompt: acp.ContentBlock[], cancel: AbortSignal): Promise<Ending> {
-    if (!this.view.onEvent) return endingOf(await this.client.send(id, prompt), cancel);
-    return await this.client.prompt(id, prompt, {
-      onEvent: (event) => this.view.onEvent!(event),
-      choose: (request, signal) => this.choose(request, signal),
-      fill: (form, signal) => this.fill(form, signal),
-    }, cancel);
   }
 
   #fitted(prompt: acp.ContentBlock[]): acp.ContentBlock[] {

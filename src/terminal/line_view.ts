@@ -30,9 +30,9 @@ export class LineView implements View {
   /** Resolves when the user, or the input, ends the conversation. */
   async converse(): Promise<void> {
     const { controller, answer, aside } = this;
-    const { cwd, prompt } = controller.beginning;
-    const { sessionId } = await controller.begin({ replay: false });
-    controller.enter(sessionId, cwd);
+    const { cwd, model, prompt } = controller.beginning;
+    await controller.client.initialize();
+    const { sessionId } = await controller.open({ cwd }, model);
     aside.line(`Session ${sessionId} in ${cwd}. Ctrl-C cancels a turn; "exit" ends.`, "dim");
     for (let given = prompt;; given = undefined) {
       const text = (given ?? await this.#keyboard.ask("> ", "bold", new AbortController().signal))?.trim();

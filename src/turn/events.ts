@@ -143,7 +143,7 @@ export type TurnEvent =
   | { type: "status"; text: string }
   | Ending;
 
-export function isEnding(event: TurnEvent): event is Ending {
+export function isEnding(event: { type: string }): event is Ending {
   return event.type === "turn_completed" || event.type === "turn_failed" || event.type === "turn_cancelled";
 }
 

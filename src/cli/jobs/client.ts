@@ -2,7 +2,7 @@
 import { bridgeAgent } from "../../bridge/agent.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient } from "../../client/agent_client.ts";
-import { type RunningAgent, runningAgent, whileRunning } from "../../client/agent_process.ts";
+import { type RunningAgent, startAgent, whileRunning } from "../../client/agent_process.ts";
 import type { Program } from "../../common/subprocess.ts";
 import type { Beginning } from "../../terminal/controller.ts";
 import { LineView } from "../../terminal/line_view.ts";
@@ -29,14 +29,14 @@ export async function run(job: ClientJob): Promise<number> {
     return stop?.status ?? 0;
   } finally {
     aside.endLine();
-    await agent.stop();
+    await agent.process.stop();
   }
 }
 
 function agentOf(job: ClientJob): RunningAgent {
-  if ("program" in job) return runningAgent(job.program, { forms: true });
+  if ("program" in job) return startAgent(job.program, { forms: true });
   const { app, shutDown } = bridgeAgent(job.settings);
-  return { client: new AgentClient(app, { forms: true }), stop: shutDown };
+  return { client: new AgentClient(app, { forms: true }), process: { stop: shutDown } };
 }
 
 serveAsWorker(run);

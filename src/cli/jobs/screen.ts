@@ -1,7 +1,7 @@
 /** The terminal client's screen, an ACP client of the bridge in another worker or of any agent beside it. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { AgentClient, type ClientOptions } from "../../client/agent_client.ts";
-import { type RunningAgent, runningAgent, whileRunning } from "../../client/agent_process.ts";
+import { type RunningAgent, startAgent, whileRunning } from "../../client/agent_process.ts";
 import { portStream } from "../../common/port_stream.ts";
 import type { Program } from "../../common/subprocess.ts";
 import type { Beginning } from "../../terminal/controller.ts";
@@ -37,7 +37,7 @@ export async function run(job: ScreenJob): Promise<number> {
     try {
       app.stop();
     } finally {
-      await agent.stop();
+      await agent.process.stop();
     }
   }
 }
@@ -46,7 +46,7 @@ function agentOf(job: ScreenJob, onLog: (line: string) => void): RunningAgent {
   if ("program" in job) {
     // Its stderr would tear the screen, and could hold escape sequences.
     const isRelayed = job.program.showStderr && Deno.stderr.isTerminal();
-    return runningAgent(job.program, CLIENT_OPTIONS, isRelayed ? onLog : undefined);
+    return startAgent(job.program, CLIENT_OPTIONS, isRelayed ? onLog : undefined);
   }
   const stream = portStream<acp.AnyMessage>(job.port, onLog);
   const client = new AgentClient(stream, CLIENT_OPTIONS);
@@ -55,7 +55,7 @@ function agentOf(job: ScreenJob, onLog: (line: string) => void): RunningAgent {
     stream.end();
     return stream.ended;
   }
-  return { client, stop };
+  return { client, process: { stop } };
 }
 
 serveAsWorker(run);

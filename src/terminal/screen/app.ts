@@ -1,5 +1,5 @@
 /** The terminal client's screen: what a frame holds, and where each key goes. */
-import { matchesKey, type SelectItem, type Terminal } from "@earendil-works/pi-tui";
+import { matchesKey, type Terminal } from "@earendil-works/pi-tui";
 import type { AgentClient } from "../../client/agent_client.ts";
 import { messageOf } from "../../common/errors.ts";
 import type { Beginning } from "../controller.ts";
@@ -7,8 +7,7 @@ import { oneLine } from "../inert.ts";
 import { asDraft, Composer, textOfDraft } from "./composer.ts";
 import { LiveThread } from "./live_thread.ts";
 import { mentionedIn } from "./mentions.ts";
-import { MENUS } from "./menus.ts";
-import { Picker } from "./picker.ts";
+import { MENUS, Menus } from "./menus.ts";
 import { type Frame, ScrollingScreen } from "./scrolling_screen.ts";
 import { statusLines } from "./status_line.ts";
 import { cyan, dim, red } from "./theme.ts";
@@ -26,8 +25,7 @@ export class App {
   readonly #screen: ScrollingScreen;
   readonly #composer: Composer;
   readonly #thread: LiveThread;
-  #picker: Picker | undefined;
-  #isInMenu = false;
+  readonly #menus: Menus;
   #isClosing = false;
   #spinner: ReturnType<typeof setTimeout> | undefined;
 
@@ -41,11 +39,8 @@ export class App {
     this.#composer = new Composer(this.#screen, { folder: beginning.cwd, commands: () => this.#commands() });
     this.#composer.focused = true;
     this.#composer.onSubmit = (draft) => this.#submit(draft);
-    this.#thread = client.follower = new LiveThread(client, beginning, terminal, {
-      onChange: () => this.#screen.requestRender(),
-      onEarlierPrompt: (text) => this.#composer.addToHistory(asDraft(text)),
-      onReturned: ({ draft }) => this.#composer.restore(draft),
-    });
+    this.#thread = client.follower = new LiveThread(client, beginning, this.#screen, this.#composer);
+    this.#menus = new Menus(this.#thread, this.#screen);
     this.#screen.addInputListener((data) => {
       this.#key(data);
       this.#screen.requestRender();
@@ -55,11 +50,12 @@ export class App {
 
   /** The editor takes keys at once, and what is sent waits for the thread. */
   async start(): Promise<void> {
-    const { cwd, prompt } = this.beginning;
+    const { cwd, model, prompt } = this.beginning;
     this.#screen.start();
     this.#thread.transcript.note(KEYS, dim);
     if (prompt) this.#submit(asDraft(prompt));
-    await this.#thread.open(cwd, () => this.#thread.controller.begin({ replay: true }));
+    await this.client.initialize();
+    await this.#thread.open({ cwd }, model);
   }
 
   log(line: string): void {
@@ -98,7 +94,7 @@ export class App {
         ...live,
         ...waiting.map(({ draft }) => dim(`Waiting: ${oneLine(textOfDraft(draft).slice(0, width))}`)),
         ...dialog ?? (doing ? [`${cyan(this.#spin())} ${dim(doing)}`] : []),
-        ...(this.#picker ?? this.#composer).render(width),
+        ...(this.#menus.picker ?? this.#composer).render(width),
         ...attachments.length > 0 ? [dim(`Files for the first prompt: ${attachments.length}`)] : [],
         ...statusLines(facts, width),
       ],
@@ -113,7 +109,7 @@ export class App {
   }
 
   #key(data: string): void {
-    if (this.#picker) return this.#picker.handleInput(data);
+    if (this.#menus.picker) return this.#menus.picker.handleInput(data);
     const { activity } = this.#thread;
     const draft = this.#composer.getText();
     if (!this.#composer.isShowingAutocomplete() && this.#answers(data, draft)) return;
@@ -155,10 +151,11 @@ export class App {
     if (!draft) return;
     if (/^\/?(exit|quit)$/i.test(draft)) return this.onExit("asked");
     this.#composer.addToHistory(draft);
-    const menu = draft.startsWith("/") && MENUS.get(draft.slice(1).toLowerCase());
-    (menu ? this.#openMenu(menu.run) : this.#send(draft)).catch((error) => {
+    const name = draft.slice(1).toLowerCase();
+    const isMenu = draft.startsWith("/") && MENUS.has(name);
+    (isMenu ? this.#menus.open(name) : this.#send(draft)).catch((error) => {
       this.#thread.transcript.note(messageOf(error), red);
-      if (!menu) this.#composer.restore(draft);
+      if (!isMenu) this.#composer.restore(draft);
       this.#screen.requestRender();
     });
   }
@@ -171,29 +168,8 @@ export class App {
     this.#thread.send({ draft, prompt: this.#thread.controller.promptOf(textOfDraft(draft), attachments) });
   }
 
-  async #openMenu(run: NonNullable<ReturnType<typeof MENUS.get>>["run"]): Promise<void> {
-    if (this.#isInMenu || !this.#thread.facts) throw new Error("Still waiting for the agent. Try again.");
-    this.#isInMenu = true;
-    try {
-      const { client, beginning: { cwd: folder } } = this;
-      await run({ client, thread: this.#thread, folder, pick: (...list) => this.#pick(...list) });
-    } finally {
-      this.#isInMenu = false;
-      this.#screen.requestRender();
-    }
-  }
-
-  async #pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined> {
-    this.#picker = new Picker(title, items, current);
-    this.#screen.requestRender();
-    return await this.#picker.chosen.finally(() => {
-      this.#picker = undefined;
-      this.#screen.requestRender();
-    });
-  }
-
   #commands(): { name: string; description: string }[] {
-    const own = [...MENUS].map(([name, { description }]) => ({ name, description }));
+    const own = [...MENUS].map(([name, description]) => ({ name, description }));
     const agents = this.#thread.facts?.commands.filter(({ name }) => !MENUS.has(name)) ?? [];
     return [...own, { name: "exit", description: "End claw-acp" }, ...agents];
   }

@@ -1,5 +1,6 @@
 /** Puts the agent's approvals and forms to the user on the screen. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { TUI } from "@earendil-works/pi-tui";
 import type { Form } from "../../client/agent_client.ts";
 import { fillForm } from "../../client/forms.ts";
 import { optionFor, type PermissionRequest } from "../../client/permissions.ts";
@@ -7,7 +8,7 @@ import type { View } from "../controller.ts";
 import { inert, oneLine, spelledOut } from "../inert.ts";
 import { type Asked, Dialog } from "./dialog.ts";
 import { dim, plain, wrapped, yellow } from "./theme.ts";
-import { diffLines, type Layout } from "./tool_lines.ts";
+import { diffLines } from "./tool_lines.ts";
 import type { ThreadLines } from "./thread_lines.ts";
 
 /** A longer request goes into the transcript, where it can be scrolled through. */
@@ -18,11 +19,7 @@ const LINES_BELOW = 8;
 export class Dialogs implements View {
   #current: Dialog | undefined;
 
-  constructor(
-    private readonly transcript: ThreadLines,
-    private readonly layout: () => Layout,
-    private readonly onChange: () => void,
-  ) {}
+  constructor(private readonly transcript: ThreadLines, private readonly screen: TUI) {}
 
   get current(): Dialog | undefined {
     return this.#current;
@@ -33,12 +30,13 @@ export class Dialogs implements View {
     const whole = (width: number) => [
       ...wrapped(spelledOut(call.title), width, yellow, "Allow? "),
       ...notes.flatMap((note) => wrapped(spelledOut(note), width, plain, "  ")),
-      ...diffLines(call, { ...this.layout(), width }),
+      ...diffLines(call, { ...this.transcript.layout(), width }),
     ];
     const optionOf = (line: string) =>
       /^(y|yes|n|no)$/i.test(line) ? optionFor(request, /^y/i.test(line)) : options[Number(line) - 1]?.optionId;
-    const lines = whole(this.layout().width);
-    const isLong = lines.length > Math.min(MOST_LINES, this.layout().height - options.length - LINES_BELOW);
+    const { width, height } = this.transcript.layout();
+    const lines = whole(width);
+    const isLong = lines.length > Math.min(MOST_LINES, height - options.length - LINES_BELOW);
     if (isLong) this.transcript.print(lines);
     const line = await this.#ask({
       lines: isLong ? () => [lines[0]!, dim(`  … all ${lines.length} lines are above`)] : whole,
@@ -75,12 +73,12 @@ export class Dialogs implements View {
     const end = (line?: string) => {
       over.abort();
       this.#current = undefined;
-      this.onChange();
+      this.screen.requestRender();
       resolve(line);
     };
     signal.addEventListener("abort", () => end(), { signal: over.signal });
     this.#current = new Dialog(asked, end);
-    this.onChange();
+    this.screen.requestRender();
     return await promise;
   }
 }

@@ -1,18 +1,14 @@
 /** The thread that is on the screen: it follows every turn, whoever began it, and decides how each message of the user's goes. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import type { TUI } from "@earendil-works/pi-tui";
 import type { AgentClient, Follower, Form } from "../../client/agent_client.ts";
 import { notesOf } from "../../client/permissions.ts";
-import {
-  activityIn,
-  factsAfter,
-  factsOf,
-  type Opened,
-  type SessionFacts,
-  type Setting,
-} from "../../client/session_facts.ts";
+import { activityIn, factsAfter, factsOf, type SessionFacts, type Setting } from "../../client/session_facts.ts";
+import type { ThreadChoice } from "../../client/threads.ts";
 import { messageOf } from "../../common/errors.ts";
 import { type Beginning, Controller } from "../controller.ts";
 import { remarkOn } from "../wording.ts";
+import { asDraft, type Composer } from "./composer.ts";
 import { Dialogs } from "./dialogs.ts";
 import { dim, paint, red } from "./theme.ts";
 import { ThreadLines } from "./thread_lines.ts";
@@ -21,18 +17,10 @@ const RECENT_TURNS = 10;
 /** Commands that are about the running turn. Any other would cancel it, and so waits for its end. */
 const INTERJECTIONS = ["btw", "side", "steer", "stop"];
 
-export interface Message {
+interface Message {
   /** As the editor held it. */
   draft: string;
   prompt: acp.ContentBlock[];
-}
-
-export interface ThreadListener {
-  onChange(): void;
-  /** A prompt of the reopened thread. */
-  onEarlierPrompt(text: string): void;
-  /** A message that will not be sent after all. */
-  onReturned(message: Message): void;
 }
 
 export class LiveThread implements Follower {
@@ -48,22 +36,21 @@ export class LiveThread implements Follower {
   constructor(
     private readonly client: AgentClient,
     beginning: Beginning,
-    terminal: { columns: number; rows: number },
-    private readonly listener: ThreadListener,
+    private readonly screen: TUI,
+    /** It gets a reopened thread's prompts, and takes back what is not sent after all. */
+    private readonly composer: Composer,
   ) {
-    const layout = () => ({
-      width: terminal.columns,
-      height: terminal.rows,
-      folder: this.controller.thread?.folder ?? "/",
-    });
-    this.transcript = new ThreadLines(layout);
-    this.dialogs = new Dialogs(this.transcript, layout, listener.onChange);
+    const { terminal } = screen;
+    this.transcript = new ThreadLines(() => (
+      { width: terminal.columns, height: terminal.rows, folder: this.controller.thread?.folder ?? "/" }
+    ));
+    this.dialogs = new Dialogs(this.transcript, screen);
     this.controller = new Controller(client, beginning, this.dialogs);
   }
 
   /** Undefined until a thread is open, as `facts` is. */
   get id(): string | undefined {
-    return this.controller.thread?.id;
+    return this.#facts && this.controller.thread?.id;
   }
 
   get facts(): SessionFacts | undefined {
@@ -75,16 +62,15 @@ export class LiveThread implements Follower {
     return this.controller.activity ?? (this.#facts.otherTurns.length > 0 ? "elsewhere" : undefined);
   }
 
-  /** If `opening` fails, the thread that was open stays so. */
-  async open(folder: string, opening: () => Promise<Opened>): Promise<void> {
+  /** If that fails, the thread that was open stays so. */
+  async open(choice: ThreadChoice, model?: string): Promise<void> {
     const early = this.#early = new Array<acp.SessionNotification>();
-    this.listener.onChange();
+    this.screen.requestRender();
     try {
-      const opened = await opening();
+      const opened = await this.controller.open({ ...choice, replay: true }, model);
       this.transcript.endTurn();
-      this.controller.enter(opened.sessionId, folder);
       this.#facts = factsOf(opened, this.client.agentName);
-      this.transcript.note(`Session ${opened.sessionId} in ${folder}`, dim);
+      this.transcript.note(`Session ${opened.sessionId} in ${choice.cwd}`, dim);
     } finally {
       this.#early = undefined;
       this.#replay(early.flatMap(({ sessionId, update }) => sessionId === this.id ? update : []));
@@ -106,7 +92,7 @@ export class LiveThread implements Follower {
     if (this.id === undefined) return;
     this.controller.cancel();
     this.client.cancel(this.id);
-    for (const message of this.waiting.splice(0).reverse()) this.listener.onReturned(message);
+    for (const message of this.waiting.splice(0).reverse()) this.composer.restore(message.draft);
   }
 
   async set({ id }: Setting, value: string): Promise<void> {
@@ -124,7 +110,7 @@ export class LiveThread implements Follower {
     if (this.#early) return void this.#early.push(notification);
     if (notification.sessionId !== this.id) return;
     this.#show(notification.update);
-    this.listener.onChange();
+    this.screen.requestRender();
   }
 
   choose(
@@ -154,7 +140,7 @@ export class LiveThread implements Follower {
     for (const update of recent) {
       this.#show(update);
       if (update.sessionUpdate === "user_message_chunk" && update.content.type === "text") {
-        this.listener.onEarlierPrompt(update.content.text);
+        this.composer.addToHistory(asDraft(update.content.text));
       }
     }
   }
@@ -168,7 +154,7 @@ export class LiveThread implements Follower {
   #next(): void {
     const message = this.activity === undefined || this.activity === "elsewhere" ? this.waiting.shift() : undefined;
     if (message) this.#prompt(message);
-    this.listener.onChange();
+    this.screen.requestRender();
   }
 
   async #prompt({ prompt }: Message): Promise<void> {
@@ -185,7 +171,7 @@ export class LiveThread implements Follower {
       else this.waiting.push(message);
     } catch (error) {
       this.transcript.note(messageOf(error), red);
-      this.listener.onReturned(message);
+      this.composer.restore(message.draft);
     }
     this.#next();
   }

@@ -1,99 +1,113 @@
 /** The screen's own slash commands. With an argument, each of these names is the agent's. */
-import type { SelectItem } from "@earendil-works/pi-tui";
-import type { AgentClient } from "../../client/agent_client.ts";
+import type { SelectItem, TUI } from "@earendil-works/pi-tui";
 import { type Setting, settingOf, settingsOf } from "../../client/session_facts.ts";
-import { listThreads, openThread } from "../../client/threads.ts";
+import { listThreads } from "../../client/threads.ts";
 import { Failure } from "../../common/errors.ts";
-import { OWN_SESSION } from "../../turn/meta.ts";
 import type { LiveThread } from "./live_thread.ts";
+import { Picker } from "./picker.ts";
 import { dim } from "./theme.ts";
 
-export interface MenuContext {
-  client: AgentClient;
-  thread: LiveThread;
-  /** The folder of a new thread. */
-  folder: string;
-  pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined>;
-}
-
-export const MENUS = new Map<string, { description: string; run(context: MenuContext): Promise<void> }>([
-  ["threads", { description: "Open another thread, or a new one", run: pickThread }],
-  ["model", { description: "Choose the model", run: (context) => pickValue(context, offered(context, "model")) }],
-  ["agent", { description: "Choose the agent", run: pickAgent }],
-  ["permissions", {
-    description: "Choose the permission mode",
-    run: (context) => pickValue(context, offered(context, "mode")),
-  }],
-  ["options", { description: "Change any option of the thread", run: pickOption }],
+export const MENUS = new Map([
+  ["threads", "Open another thread, or a new one"],
+  ["model", "Choose the model"],
+  ["agent", "Choose the agent"],
+  ["permissions", "Choose the permission mode"],
+  ["options", "Change any option of the thread"],
 ]);
 
 /** No session has an empty id. */
 const NEW_THREAD = "";
 
-function offered({ thread }: MenuContext, kind: "agent" | "model" | "mode"): Setting {
-  const setting = settingOf(thread.facts!, kind);
-  if (setting) return setting;
-  throw new Failure("failed", `There is no choice of ${kind} in this thread.`, "See /options.");
-}
+export class Menus {
+  /** While it is there, it takes the editor's place and its keys. */
+  picker: Picker | undefined;
+  #isOpen = false;
 
-async function pickValue({ thread, pick }: MenuContext, setting: Setting): Promise<void> {
-  const items = setting.choices.map(({ value, name, description }) => (
-    { value, label: name, description: description ?? (name === value ? "" : value) }
-  ));
-  const value = await pick(setting.name, items, setting.current);
-  if (value === undefined) return;
-  await thread.set(setting, value);
-  thread.transcript.note(`${setting.name}: ${value}`, dim);
-}
+  constructor(private readonly thread: LiveThread, private readonly screen: TUI) {}
 
-async function pickOption(context: MenuContext): Promise<void> {
-  const settings = settingsOf(context.thread.facts!);
-  if (settings.length === 0) throw new Failure("failed", "This agent has no options.");
-  const items = settings.map(({ name, current }, index) => ({
-    value: String(index),
-    label: name,
-    description: current,
-  }));
-  const setting = settings[Number(await context.pick("Options", items))];
-  if (setting) await pickValue(context, setting);
-}
-
-/** A thread that has been used keeps its agent, so the choice is then made in a new one. */
-async function pickAgent(context: MenuContext): Promise<void> {
-  if (offered(context, "agent").choices.length === 1) {
-    const items = [{ value: NEW_THREAD, label: "Choose another in a new thread" }];
-    if (await context.pick("This thread keeps its agent", items) === undefined) return;
-    await switchThread(context, undefined);
+  /** `name` is one of `MENUS`. */
+  async open(name: string): Promise<void> {
+    if (this.#isOpen || !this.thread.facts) throw new Error("Still waiting for the agent. Try again.");
+    this.#isOpen = true;
+    try {
+      if (name === "threads") await this.#pickThread();
+      else if (name === "agent") await this.#pickAgent();
+      else if (name === "options") await this.#pickOption();
+      else await this.#pickValue(this.#offered(name === "model" ? "model" : "mode"));
+    } finally {
+      this.#isOpen = false;
+      this.screen.requestRender();
+    }
   }
-  await pickValue(context, offered(context, "agent"));
-}
 
-async function pickThread(context: MenuContext): Promise<void> {
-  const { client, thread, pick } = context;
-  const threads = await listThreads(client);
-  const items = threads.map(({ sessionId, title, cwd, updatedAt }) => (
-    { value: sessionId, label: title || sessionId, description: [dateOf(updatedAt), cwd].filter(Boolean).join("  ") }
-  ));
-  const id = await pick("Threads", [{ value: NEW_THREAD, label: "New thread" }, ...items], thread.id);
-  if (id === undefined || id === thread.id) return;
-  await switchThread(context, threads.find(({ sessionId }) => sessionId === id));
-}
-
-async function switchThread(
-  { client, thread, folder }: MenuContext,
-  listed: { sessionId: string; cwd: string } | undefined,
-): Promise<void> {
-  if (thread.activity && thread.activity !== "elsewhere") {
-    throw new Failure("failed", "Leaving this thread would stop its turn.", "Wait for it, or press Esc.");
+  async #pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined> {
+    this.picker = new Picker(title, items, current);
+    this.screen.requestRender();
+    const value = await this.picker.chosen;
+    this.picker = undefined;
+    this.screen.requestRender();
+    return value;
   }
-  const cwd = listed?.cwd || folder;
-  await thread.open(
-    cwd,
-    () =>
-      listed
-        ? openThread(client, { cwd, sessionId: listed.sessionId, replay: true })
-        : client.newSession(cwd, { [OWN_SESSION]: true }),
-  );
+
+  #offered(kind: "agent" | "model" | "mode"): Setting {
+    const setting = settingOf(this.thread.facts!, kind);
+    if (setting) return setting;
+    throw new Failure("failed", `There is no choice of ${kind} in this thread.`, "See /options.");
+  }
+
+  async #pickValue(setting: Setting): Promise<void> {
+    const items = setting.choices.map(({ value, name, description }) => (
+      { value, label: name, description: description ?? (name === value ? "" : value) }
+    ));
+    const value = await this.#pick(setting.name, items, setting.current);
+    if (value === undefined) return;
+    await this.thread.set(setting, value);
+    this.thread.transcript.note(`${setting.name}: ${value}`, dim);
+  }
+
+  async #pickOption(): Promise<void> {
+    const settings = settingsOf(this.thread.facts!);
+    if (settings.length === 0) throw new Failure("failed", "This agent has no options.");
+    const items = settings.map(({ name, current }, index) => ({
+      value: `${index}`,
+      label: name,
+      description: current,
+    }));
+    const setting = settings[Number(await this.#pick("Options", items))];
+    if (setting) await this.#pickValue(setting);
+  }
+
+  /** A thread that has been used keeps its agent, so the choice is then made in a new one. */
+  async #pickAgent(): Promise<void> {
+    if (this.#offered("agent").choices.length === 1) {
+      const items = [{ value: NEW_THREAD, label: "Choose another in a new thread" }];
+      if (await this.#pick("This thread keeps its agent", items) === undefined) return;
+      await this.#switchThread();
+    }
+    await this.#pickValue(this.#offered("agent"));
+  }
+
+  async #pickThread(): Promise<void> {
+    const threads = await listThreads(this.thread.controller.client);
+    const items = threads.map(({ sessionId, title, cwd, updatedAt }) => (
+      { value: sessionId, label: title || sessionId, description: [dateOf(updatedAt), cwd].filter(Boolean).join("  ") }
+    ));
+    const id = await this.#pick("Threads", [{ value: NEW_THREAD, label: "New thread" }, ...items], this.thread.id);
+    if (id === undefined || id === this.thread.id) return;
+    await this.#switchThread(threads.find(({ sessionId }) => sessionId === id));
+  }
+
+  async #switchThread(listed?: { sessionId: string; cwd: string }): Promise<void> {
+    const { activity, controller } = this.thread;
+    if (activity && activity !== "elsewhere") {
+      throw new Failure("failed", "Leaving this thread would stop its turn.", "Wait for it, or press Esc.");
+    }
+    await this.thread.open({
+      cwd: listed?.cwd || controller.beginning.cwd,
+      sessionId: listed?.sessionId,
+      isNew: !listed,
+    });
+  }
 }
 
 function dateOf(time: string | null | undefined): string {

@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { nameInUri } from "../../common/percent.ts";
 import { attachedEvent } from "../../client/attached_event.ts";
-import { callOf, toolFields, UpdateReader } from "../../client/update_reader.ts";
+import { UpdateReader } from "../../client/update_reader.ts";
 import type { Channel, PlanEntry, ToolCall, TurnEvent } from "../../turn/events.ts";
 import { captionOf } from "../../turn/files.ts";
 import { TurnFold } from "../../turn/fold.ts";
@@ -32,7 +32,7 @@ export class ThreadLines {
   /** An agent that attaches no events says where a change is only as ACP does. */
   #hasEvents = false;
 
-  constructor(private readonly layout: () => Layout) {}
+  constructor(readonly layout: () => Layout) {}
 
   update(update: acp.SessionUpdate): void {
     if (update.sessionUpdate === "user_message_chunk") return this.#userChunk(update);
@@ -57,7 +57,7 @@ export class ThreadLines {
 
   /** The call that a request is about, with all that earlier updates have said of it. */
   callOf(toolCall: acp.ToolCallUpdate): ToolCall {
-    const call = callOf(this.#reader.known(toolFields.parse(toolCall)));
+    const call = this.#reader.requestedCall(toolCall);
     return { ...call, ...this.#placed(call, call) };
   }
 

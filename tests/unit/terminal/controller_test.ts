@@ -17,7 +17,8 @@ async function conversation(onPrompt, view = {}, attachments = []) {
       .onRequest("session/prompt", ({ params }) => onPrompt(params.prompt)),
   );
   const controller = new Controller(client, { cwd: "/project", attachments }, view);
-  controller.enter((await controller.begin({ replay: false })).sessionId, "/project");
+  await client.initialize();
+  await controller.open({ cwd: "/project" });
   return { controller, [Symbol.dispose]: () => client.close() };
 }
 
@@ -50,6 +51,15 @@ Deno.test("a harmless call is approved unasked only while a turn of ours works i
   assert.equal(await controller.choose(SEARCH, WANTED), "asked");
   reply.resolve({ stopReason: "cancelled" });
   assert.deepEqual(await ending, { type: "turn_cancelled", elsewhere: false });
+});
+
+Deno.test("a view with a policy is asked about a harmless call too", async () => {
+  const reply = Promise.withResolvers();
+  using open = await conversation(() => reply.promise, { hasPolicy: true, choose: () => "asked" });
+  const ending = open.controller.send(open.controller.promptOf("go"));
+  assert.equal(await open.controller.choose(SEARCH, WANTED), "asked");
+  reply.resolve({ stopReason: "end_turn" });
+  await ending;
 });
 
 Deno.test("a request waits for the one before it, and is not shown if it lapses meanwhile", async () => {

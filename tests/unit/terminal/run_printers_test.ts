@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { finalReport, jsonReport, textReport } from "../../../src/terminal/run_report.ts";
+import { FinalPrinter, JsonPrinter, TextPrinter } from "../../../src/terminal/run_printers.ts";
 import { Output } from "../../../src/terminal/output.ts";
 import { INTERRUPTED, timedOut } from "../../../src/terminal/stop.ts";
 
@@ -8,6 +8,8 @@ function screen() {
   const writeSync = (bytes) => (written.text += new TextDecoder().decode(bytes), bytes.length);
   return [new Output({ writeSync, isTerminal: () => false }), written] as const;
 }
+
+const printAll = (printer, events) => events.forEach((event) => printer.print(event));
 
 const call = { name: "bash", title: "bash", kind: "execute", locations: [{ path: "/p" }] };
 const EVENTS = [
@@ -22,16 +24,16 @@ const EVENTS = [
   { type: "turn_completed", reason: "end_turn" },
 ];
 
-Deno.test("the text report prints each title and output once, and only the answer on stdout", () => {
+Deno.test("the text printer prints each title and output once, and only the answer on stdout", () => {
   const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
-  EVENTS.forEach(textReport(stdout, stderr).event);
+  printAll(new TextPrinter(stdout, stderr), EVENTS);
   assert.equal(answer.text, "Done.\n");
   assert.match(progress.text, /Hm\.\n● bash\n● ls\n {2}out\n$/);
 });
 
-Deno.test("the JSON report gives every event once, and an outcome its call's locations", () => {
+Deno.test("the JSON printer gives every event once, and an outcome its call's locations", () => {
   const [stdout, written] = screen();
-  EVENTS.forEach(jsonReport(stdout).event);
+  printAll(new JsonPrinter(stdout), EVENTS);
   const lines = written.text.trim().split("\n").map((line) => JSON.parse(line));
   const outcome = { ok: true, output: "out\n", locations: call.locations };
   assert.deepEqual(lines, EVENTS.with(5, { type: "tool_finished", id: "t", name: "bash", title: "ls", outcome }));
@@ -42,10 +44,10 @@ const started = (id) => ({ type: "tool_started", id, call: { ...call, title: id 
 const finished = (id) => ({ type: "tool_finished", id, outcome: { ok: true, output: `from ${id}` } });
 const COMPLETED = { type: "turn_completed", reason: "end_turn" };
 
-Deno.test("the text report names the call of an outcome that does not stand under its title", () => {
+Deno.test("the text printer names the call of an outcome that does not stand under its title", () => {
   const [[stdout], [stderr, progress]] = [screen(), screen()];
-  [started("a"), started("b"), finished("a"), finished("b"), started("c"), finished("c")]
-    .forEach(textReport(stdout, stderr).event);
+  const events = [started("a"), started("b"), finished("a"), finished("b"), started("c"), finished("c")];
+  printAll(new TextPrinter(stdout, stderr), events);
   assert.equal(progress.text, "● a\n● b\n↳ a\n  from a\n↳ b\n  from b\n● c\n  from c\n");
 });
 
@@ -56,11 +58,11 @@ const FINALS = [
 ];
 
 for (const [what, events, expectedAnswer, expectedProgress] of FINALS) {
-  Deno.test(`the final report puts ${what} on stdout`, () => {
+  Deno.test(`the final printer puts ${what} on stdout`, () => {
     const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
-    const report = finalReport(stdout, stderr);
-    events.forEach(report.event);
-    report.checkAnswer();
+    const printer = new FinalPrinter(stdout, stderr);
+    printAll(printer, events);
+    assert.equal(printer.failure, undefined);
     assert.deepEqual([answer.text, progress.text], [expectedAnswer, expectedProgress]);
   });
 }
@@ -73,25 +75,23 @@ const UNANSWERED = [
 ];
 
 for (const [what, events, message, expectedProgress] of UNANSWERED) {
-  Deno.test(`the final report fails on ${what}, and leaves stdout empty`, () => {
+  Deno.test(`the final printer fails on ${what}, and leaves stdout empty`, () => {
     const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
-    const report = finalReport(stdout, stderr);
-    events.forEach(report.event);
-    assert.throws(report.checkAnswer, { kind: "failed", message });
+    const printer = new FinalPrinter(stdout, stderr);
+    printAll(printer, events);
+    assert.equal(printer.failure.kind, "failed");
+    assert.match(printer.failure.message, message);
     assert.equal(answer.text, "");
     assert.match(progress.text, expectedProgress);
   });
 }
 
-Deno.test("the JSON report ends a stopped run once, whether its turn ended or not, and marks only a time-out", () => {
+Deno.test("the JSON printer ends a stopped run once, whether its turn ended or not, and marks only a time-out", () => {
   const cancelled = { type: "turn_cancelled", elsewhere: false };
   for (const [reason, mark] of [[timedOut(1), { timedOut: true }], [INTERRUPTED, {}]]) {
     for (const events of [[], [cancelled]]) {
       const [stdout, written] = screen();
-      const report = jsonReport(stdout, AbortSignal.abort(reason));
-      events.forEach(report.event);
-      report.stopped();
-      report.event(cancelled);
+      printAll(new JsonPrinter(stdout, AbortSignal.abort(reason)), [...events, cancelled, cancelled]);
       assert.deepEqual(JSON.parse(written.text), { ...cancelled, ...mark });
     }
   }
