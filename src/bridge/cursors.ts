@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { dialectOf } from "../gateway/dialect.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { hasModelOutput } from "../thread/rewound.ts";
+import { hasModelOutput } from "../thread/reconcile.ts";
 import type { TurnListener } from "../thread/runner.ts";
 import type { Snapshot } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
@@ -32,7 +32,7 @@ export class Cursors {
   beforeOwn({ id, prompt, joins }: OwnTurn, listener: TurnListener): TurnListener {
     const anchor = this.#end;
     return !anchor || joins ? listener : watched(listener, (event) => {
-      if (hasModelOutput({ events: [{ type: "turn_started", prompt }, event] })) this.#offer(id, anchor);
+      if (hasModelOutput([{ type: "turn_started", prompt }, event])) this.#offer(id, anchor);
     });
   }
 

@@ -3,7 +3,8 @@ import { messageOf } from "../common/errors.ts";
 import { Sequence } from "../common/waiting.ts";
 import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway/sessions/branches.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
-import { lastTurns, nthLastPrompt, rewoundTurns } from "../thread/rewound.ts";
+import { lastTurns, nthLastPrompt } from "../thread/rewound.ts";
+import { asShown, reconcile } from "../thread/reconcile.ts";
 import { type History, toStart, type Transcript } from "../thread/transcript.ts";
 import type { StoredTurn } from "../gateway/turns/rows.ts";
 import type { Cursors } from "./cursors.ts";
@@ -60,7 +61,8 @@ export class Rewinds {
     // In this order, whatever the ledger has of a turn is older than the rows.
     const recorded = ledger.read(id).turns;
     const [history, hasBranches] = await Promise.all([read(), hasOldBranch(gateway, conversation.key)]);
-    const rewound = hasBranches ? rewoundTurns(recorded, history, conversation.row.createdAt) : [];
+    const pairs = hasBranches ? reconcile(recorded.map(asShown), history, conversation.row.createdAt ?? 0) : [];
+    const rewound = pairs.flatMap(({ id, isRewound }) => isRewound ? id : []);
     const kept = new Set(history.turns.map((turn) => turn.id));
     if (hasBranches) cursors.withdraw((turnId) => !kept.has(turnId));
     if (rewound.length > 0) await ledger.deleteTurns(id, rewound);

@@ -12,11 +12,11 @@ import { type Stretch, toLastPrompt, toPrompts, toStart, type Transcript } from 
 const STEER_MARK_POLL_MS = 100;
 const STEER_MARK_PATIENCE_MS = 3_000;
 
-/** Says whether one of the runs was still going. */
-export async function abort(gateway: Gateway, sessionKey: string, call: Call & { type: "abort" }): Promise<boolean> {
+/** Gives those of the runs that were still going. */
+export async function abort(gateway: Gateway, sessionKey: string, call: Call & { type: "abort" }): Promise<string[]> {
   const aborted = await Promise.all(call.runIds.map((runId) => abortRun(gateway, sessionKey, runId)));
   await stopSubagents(gateway, call.subagents);
-  return aborted.includes(true);
+  return call.runIds.filter((_, index) => aborted[index]);
 }
 
 export interface Source {

@@ -1,10 +1,12 @@
 /** What the gateway's events do to a thread. No I/O. */
+import type { Ending } from "../turn/events.ts";
 import { continuationOf } from "../turn/text.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
 import type { UserRequest } from "../gateway/turns/approvals.ts";
-import { promptIdOf, refusesAcpKey, retryRunId, type Row } from "../gateway/turns/rows.ts";
+import { promptIdOf, refusesAcpKey, type Row } from "../gateway/turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
 import { scheduleSnapshot } from "./live.ts";
+import { promptAfter } from "./prompt.ts";
 import {
   beginsMessage,
   endRun,
@@ -26,7 +28,6 @@ import {
   catchUpNow,
   disownRuns,
   type Draft,
-  endedBeforeModel,
   endTurn,
   enter,
   type GatewayEvent,
@@ -55,7 +56,7 @@ const followedTurns = ({ thread }: Draft) =>
 /** The turn that a live run belongs to. `mayBeAwaited` is false for what any run sends, even a command's. */
 function turnOfRun(draft: Draft, runId: string, mayBeAwaited: boolean): Turn | undefined {
   const known = draft.thread.turns.find(({ runs }) => runs.has(runId));
-  if (known) return known.runs.get(runId) === "live" && followedTurns(draft).includes(known) ? known : undefined;
+  if (known) return known.runs.isLive(runId) && followedTurns(draft).includes(known) ? known : undefined;
   const turn = followedTurns(draft).find((each) => isReportFor(each, runId) || (mayBeAwaited && each.awaits === "run"));
   if (turn) adoptRun(draft, turn, runId);
   return turn;
@@ -88,13 +89,13 @@ function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
   // The answer to a steer could not be told from the rest of this one, of which nothing has been read.
   if (of === "answer" && turn.missedEvents && !turn.reading.current) return catchUpNow(draft, turn);
   // A prompt that was queued is stored as its run begins, under an id that nobody has been told.
-  if (endedBeforeModel(turn)) turn.dueAt = draft.now;
+  if (turn.runs.isEmpty) turn.dueAt = draft.now;
 }
 
 /** Another prompt was stored, so what streams next may answer that: as a steer, or in a run that a turn awaits. */
 function onPromptRow(draft: Draft, promptId = ""): void {
-  for (const turn of draft.thread.turns.filter(({ runId }) => runId !== promptId)) {
-    const isAtWork = turn.isHeard || turn.awaits === "run" || turn.runs.has(promptId);
+  for (const turn of draft.thread.turns.filter(({ prompt }) => prompt.runId !== promptId)) {
+    const isAtWork = turn.runs.isStreaming || turn.awaits === "run" || turn.runs.has(promptId);
     if (turn.phase === "running" && isAtWork) catchUpNow(draft, turn);
     // A cancel must not abort that prompt's run, even before the next snapshot.
     if (turn.phase === "cancelling" && turn.awaits === "run") {
@@ -120,24 +121,20 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     each.phase === "cancelling" && (isReportFor(each, runId) || (isUnclaimed && each.awaits === "run"))
   );
   if (cancelled && !cancelled.runs.has(runId)) {
-    const runs = new Map(cancelled.runs).set(runId, "live");
-    return void Object.assign(cancelled, {
-      runs,
-      unwantedRuns: [...cancelled.unwantedRuns ?? [], runId],
-      dueAt: draft.now,
-    });
+    const unwantedRuns = [...cancelled.unwantedRuns ?? [], runId];
+    return void Object.assign(cancelled, { runs: cancelled.runs.adopted(runId), unwantedRuns, dueAt: draft.now });
   }
   const turn = turnOfRun(draft, runId, isWork);
   if (!turn) return signal.is === "lifecycle" ? undefined : scheduleSnapshot(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
-  turn.reachedModel = true;
+  turn.runs = turn.runs.active(runId, { isFollowed: turn.phase === "running" && !turn.isMuted });
   if (turn.isMuted) return;
   turn.reading.rowsNameRuns ||= draft.thread.place.dialect?.namesRunsInRows;
   enterRun(turn.reading, runId);
   if (isOwnStream(signal)) turn.reading.hasOwnStream = true;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
-  if (turn.phase === "running") Object.assign(turn, { dueAt: draft.now + QUIET_CHECK_MS, isHeard: true });
+  if (turn.phase === "running") turn.dueAt = draft.now + QUIET_CHECK_MS;
   const isInDoubt = mayAnswerSteer(draft, turn, signal) || mayFollowMissedResult(turn, signal);
   if (isInDoubt && turn.phase === "running" && turn.checkedAt !== positionOf(turn.reading)) {
     turn.checkedAt = positionOf(turn.reading);
@@ -161,7 +158,7 @@ function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
   const { reading } = turn;
   if (!draft.thread.place.dialect?.steersSends) return false;
   const hasOwnSteer = () =>
-    followedTurns(draft).some((other) => other !== turn && other.origin === "own" && !other.reachedModel);
+    followedTurns(draft).some((other) => other !== turn && other.origin === "own" && !other.runs.hasReachedModel);
   if (signal.is === "tool_start") return beginsMessage(reading, signal) && hasOwnSteer();
   if (signal.is !== "text" || signal.rewritten) return false;
   return reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer();
@@ -187,38 +184,33 @@ export function onWords(draft: Draft, turn: Turn, call: Signal<"tool_start">, ro
 
 function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Signal<"ending">): void {
   const { reading } = turn;
-  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "ended"), isHeard: false });
-  if (retries(draft, turn, ending.type === "turn_failed" ? ending.message : text)) return;
-  const isCommandReply = !turn.reachedModel && text !== "" && turn.prompt.is !== "stored";
+  if (retries(draft, turn, ending, text)) return;
+  const isCommandReply = !turn.runs.hasReachedModel && text !== "" && turn.prompt.is !== "stored";
   const closing = isCommandReply ? message("answer", { step: 0 }, text.trim()) : readClosingText(reading, text);
   const isStreamWhole = (isCommandReply || !turn.missedEvents) && closing !== undefined &&
     reading.inexactText === undefined;
   if (isStreamWhole) show(draft, turn, closing);
-  turn.reachedModel ||= text !== "" || ending.type !== "turn_completed";
-  turn.reported = endRun(reading, ending);
+  const reported = endRun(reading, ending);
+  turn.runs = turn.runs.ended(runId, reported, text);
   // Only the rows have thinking that was not streamed, and the model's own words for an error.
-  const rowsHaveMore = turn.reported.type === "turn_failed" || !draft.thread.place.dialect?.streamsThinking;
+  const rowsHaveMore = reported.type === "turn_failed" || !draft.thread.place.dialect?.streamsThinking;
   if (isCommandReply || (isStreamWhole && !rowsHaveMore && reading.subagents.length === 0)) {
-    return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+    return endTurn(draft, turn, { ending: reported, isFinal: true });
   }
   if (!isStreamWhole) reading.inexactText ??= "";
   if (turn.phase === "running") turn.dueAt = draft.now;
 }
 
 /** Takes the prompt back, if its run ended with words that a second try can cure. */
-function retries(draft: Draft, turn: Turn, words: string): boolean {
-  if (turn.origin !== "own" || turn.runId !== turn.id) return false;
-  const hasConflict = !turn.reachedModel && words.includes("session initialization conflicted");
-  turn.leavesAcpKey = isAcpKey(draft.thread.place.key) && refusesAcpKey(words);
-  if (!hasConflict && !turn.leavesAcpKey) return false;
+function retries(draft: Draft, turn: Turn, ending: Ending, text: string): boolean {
+  if (turn.origin !== "own" || turn.prompt.runId !== turn.id) return false;
+  const words = ending.type === "turn_failed" ? ending.message : text;
+  const hasConflict = !turn.runs.hasReachedModel && words.includes("session initialization conflicted");
+  const leavesAcpKey = isAcpKey(draft.thread.place.key) && refusesAcpKey(words);
+  if (!hasConflict && !leavesAcpKey) return false;
   if (hasConflict) notify(draft, turn, "This gateway release needs 45 s to recover this session. Waiting…");
-  const runId = retryRunId(turn.id);
-  Object.assign(turn, {
-    runId,
-    runs: new Map(turn.runs).set(runId, "live"),
-    prompt: { is: "waiting" },
-    reachedModel: false,
-  });
+  turn.prompt = promptAfter(turn.prompt, { type: "refused", leavesAcpKey });
+  turn.runs = turn.runs.ended(turn.id, ending).sent(turn.prompt.runId);
   enter(turn, "queued", draft.now + (hasConflict ? CONFLICT_REST_MS : 0));
   return true;
 }

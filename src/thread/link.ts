@@ -1,17 +1,6 @@
 /** The way to the gateway as one thread sees it, and what a turn does while there is none. No I/O. */
 import { Failure } from "../common/errors.ts";
-import {
-  type Draft,
-  endedBeforeModel,
-  endTurn,
-  enter,
-  fail,
-  type Fault,
-  isUnsent,
-  notify,
-  POLL_MS,
-  type Turn,
-} from "./state.ts";
+import { type Draft, endTurn, enter, fail, type Fault, isUnsent, notify, POLL_MS, type Turn } from "./state.ts";
 
 /** Calls that are refused for longer than a gateway drains count as an outage. */
 const LONGEST_DRAIN_MS = 330_000;
@@ -47,8 +36,9 @@ export function onSnapshotFailed(draft: Draft, fault: Fault): void {
 function onSnapshotRefused(draft: Draft, turn: Turn, fault: Fault): void {
   const { thread, now } = draft;
   if (turn.phase === "running") {
-    const needsRows = turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
-    if (turn.reported && !needsRows) return endTurn(draft, turn, { ending: turn.reported, isFinal: true });
+    const needsRows = turn.missedEvents || turn.runs.isEmpty || turn.reading.subagents.length > 0;
+    const { ending } = turn.runs;
+    if (ending && !needsRows) return endTurn(draft, turn, { ending, isFinal: true });
   } else {
     if (turn.phase === "catching_up" && thread.link.is === "up") {
       thread.link = { is: "draining", since: now };
@@ -67,7 +57,7 @@ export function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault,
   const { graceMs, live, link } = thread;
   if (retryInMs === undefined) return fail(draft, turn, failure);
   const wasSent = !isUnsent(turn);
-  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, isHeard: false });
+  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, runs: turn.runs.afterGap() });
   if (turn.phase === "cancelling") return void Object.assign(turn, { dueAt: now + retryInMs, waitingSince: undefined });
   const { since, isTold } = link.is === "down" ? link : { since: now, isTold: false };
   thread.link = { is: "down", since, isTold: isTold || tell(draft, "Lost the gateway. Reconnecting…") };

@@ -10,7 +10,7 @@ const SHORTEST_INTERVAL_MS = 250;
 export function scheduleSnapshot({ thread: { live, turns }, now }: Draft, { isOfRun = false } = {}): void {
   // The end of a running turn brings a snapshot anyway, and one before that would hold up its stream.
   const isCovered = turns.some((turn) =>
-    turn.phase === "running" && !turn.reported && (turn.isHeard || (turn.origin === "own" && !isOfRun))
+    turn.phase === "running" && !turn.runs.ending && (turn.runs.isStreaming || (turn.origin === "own" && !isOfRun))
   );
   if (live?.isStarted && !isCovered) {
     live.dueAt = Math.min(live.dueAt, Math.max(now, live.lastSnapshotAt + SHORTEST_INTERVAL_MS));

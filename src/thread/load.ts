@@ -3,10 +3,10 @@ import { type Ending, isEnding, type TurnEvent } from "../turn/events.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { startOf } from "../gateway/turns/authors.ts";
 import { completedBy } from "../gateway/turns/endings.ts";
-import { endingOfRows, isOmitted, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
+import { endingOfRows, isOmitted, type StoredTurn } from "../gateway/turns/rows.ts";
 import { cursorAt } from "./live.ts";
-import { datesOf, type Paired, pairTurns, type Progress } from "./merge.ts";
-import { hasModelOutput, isCommand } from "./rewound.ts";
+import { promptAfter } from "./prompt.ts";
+import { asShown, datesOf, isCommand, type Pair, reconcile, type Shown } from "./reconcile.ts";
 import { catchUp } from "./snapshot.ts";
 import {
   awaitsReport,
@@ -22,10 +22,7 @@ import {
 import { verdictOf } from "./verdict.ts";
 
 type Load = Extract<Input, { type: "load" }>;
-type PastTurn = Paired<RecordedTurn, StoredTurn>;
-
-/** A prompt of fewer characters cannot fill the 256 KiB from which a gateway may omit a row. */
-const LARGE_PROMPT_CHARS = 64_000;
+type PastTurn = Pair<RecordedTurn & Shown>;
 
 const OFFLINE =
   "The gateway cannot be reached, so this is the thread as it is stored here. Reopen it later for the rest.";
@@ -35,31 +32,35 @@ const PARTLY_FORGOTTEN = "The gateway no longer has the start of this thread, so
 export function onLoad(draft: Draft, load: Load): void {
   const { recorded, snapshot } = load;
   // Rows that begin in the midst of a turn would be shown as one more.
-  const stored = snapshot?.turns.filter(({ id }) => id || !snapshot.lacksStart) ?? [];
-  const large = recorded.filter(({ events: [start] }) => JSON.stringify(start ?? {}).length > LARGE_PROMPT_CHARS);
-  const past = pairTurns(recorded, withOmittedIds(stored, large.map(({ id }) => id)), (turn) => progressOf(turn, load));
-  const isQueued = ({ local, remote }: PastTurn) => !remote && progressOf(local!, load) === "queued";
+  const { lacksStart = false } = snapshot ?? {};
+  const turns = snapshot?.turns.filter(({ id }) => id || !lacksStart) ?? [];
+  const known = recorded.map((turn) => ({
+    ...asShown(turn),
+    ...mayBeQueued(turn, load) && { progress: "queued" as const },
+  }));
+  const past = reconcile(known, { turns, lacksStart });
+  const isQueued = ({ shown, stored }: PastTurn) => !stored && shown!.progress === "queued";
   const dates = datesOf(past, draft.now);
-  const ofRuns = past.filter((each) => !isQueued(each) && each.remote?.trigger !== "post");
+  const ofRuns = past.filter((each) => !isQueued(each) && each.stored?.trigger !== "post");
   // A prompt that was never sent may follow the turn that is running.
-  const latest = [ofRuns.findLast(({ remote }) => remote), ofRuns.at(-1), ...past.filter(isQueued)];
+  const latest = [ofRuns.findLast(({ stored }) => stored), ofRuns.at(-1), ...past.filter(isQueued)];
   for (const [index, each] of past.entries()) {
-    const { id, local, remote } = each;
+    const { id, shown, stored } = each;
     const events = recordedEventsToShow(each);
-    const start = events.find(({ type }) => type === "turn_started") ?? startOf(remote);
+    const start = events.find(({ type }) => type === "turn_started") ?? startOf(stored);
     const turn = openTurn(draft, id, "author" in start ? "foreign" : "reloaded", dates[index]);
-    if (remote && remote.trigger !== "prompt") turn.unshownStart = start;
+    if (stored && stored.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
-    if (remote && !(remote.rows.some(isOmitted) && local?.events.some(isEnding))) {
-      catchUp(draft, turn, remote, snapshot!);
+    if (stored && !(stored.rows.some(isOmitted) && shown?.events.some(isEnding))) {
+      catchUp(draft, turn, stored, snapshot!);
     }
-    const seenEnding = local?.events.find(isEnding);
+    const seenEnding = shown?.events.find(isEnding);
     if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
-      if (remote) turn.prompt = { is: "stored" };
+      if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
       // The load's own notice tells of this outage.
       if (!snapshot) draft.thread.link = { is: "down", since: draft.now, isTold: true };
     } else {
-      const ending = seenEnding ?? (remote && endingOf(remote));
+      const ending = seenEnding ?? (stored && endingOf(stored));
       endTurn(draft, turn, { ending: ending ?? { type: "turn_cancelled" }, isFinal: ending !== undefined });
     }
   }
@@ -68,22 +69,19 @@ export function onLoad(draft: Draft, load: Load): void {
   const { live } = draft.thread;
   if (!live) return;
   // The ledger may lack a turn from elsewhere at any place, not only at its end.
-  live.cursor = cursorAt(snapshot ? stored.at(-1) : load.isComplete ? undefined : recorded[0]);
+  live.cursor = cursorAt(snapshot ? turns.at(-1) : load.isComplete ? undefined : recorded[0]);
   // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
-  live.endedIds = past.flatMap(({ id, remote }) => remote ? [] : id);
+  live.endedIds = past.flatMap(({ id, stored }) => stored ? [] : id);
 }
 
 const endingOf = ({ rows, trigger }: StoredTurn) =>
   endingOfRows(rows) ?? (trigger === "post" ? completedBy("stop") : undefined);
 
-function progressOf(turn: RecordedTurn, { recorded, snapshot }: Load): Progress {
-  if (snapshot && !turn.events.some(isEnding)) {
-    // A prompt that waits behind another's run has no row yet, and not every release lists it.
-    const { busy, queuedRunIds, listsQueue } = snapshot.activity;
-    if (listsQueue ? queuedRunIds.includes(turn.id) : busy && turn === recorded.at(-1)) return "queued";
-  }
-  const isAnsweredCommand = isCommand(turn.events[0]) && turn.events.some(({ type }) => type === "turn_completed");
-  return hasModelOutput(turn) || isAnsweredCommand ? "answered" : "unanswered";
+/** A prompt that waits behind another's run has no row yet, and not every release lists it. */
+function mayBeQueued(turn: RecordedTurn, { recorded, snapshot }: Load): boolean {
+  if (!snapshot || turn.events.some(isEnding)) return false;
+  const { busy, queuedRunIds, listsQueue } = snapshot.activity;
+  return listsQueue ? queuedRunIds.includes(turn.id) : busy && turn === recorded.at(-1);
 }
 
 function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefined, snapshot?: Snapshot): boolean {
@@ -98,24 +96,24 @@ function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefi
  * Of a turn that completed, the gateway has everything and in the truer order, so the ledger gives only the prompt, as
  * the editor sent it. Of a turn that was cut short, the ledger may have words that the gateway lost.
  */
-function recordedEventsToShow({ local, remote }: PastTurn): TurnEvent[] {
-  const events = local?.events ?? [];
+function recordedEventsToShow({ shown, stored }: PastTurn): TurnEvent[] {
+  const events = shown?.events ?? [];
   const lostItsStart = events[0]?.type !== "turn_started";
-  const completed = remote && endingOfRows(remote.rows) && !remote.rows.some(isOmitted) &&
+  const completed = stored && endingOfRows(stored.rows) && !stored.rows.some(isOmitted) &&
     events.some(({ type }) => type === "turn_completed");
-  if (remote && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
+  if (stored && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
   return events.filter((event) => !isEnding(event));
 }
 
 function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | undefined {
   if (!snapshot) return OFFLINE;
-  const firstKept = past.findIndex(({ remote }) => remote);
+  const firstKept = past.findIndex(({ stored }) => stored);
   const onlyRecorded = firstKept < 0 ? past : past.slice(0, firstKept);
   if (snapshot.lacksStart) return isComplete && onlyRecorded.length > 0 ? undefined : START_IS_GONE;
-  const firstRow = past[firstKept]?.remote?.rows[0];
+  const firstRow = past[firstKept]?.stored?.rows[0];
   // The reset is shown in its place, and says as much.
   if (firstRow?.role === "system" && firstRow.__openclaw.kind === "reset") return undefined;
-  if (onlyRecorded.some(({ local }) => wasAnsweredByModel(local!))) return firstKept < 0 ? FORGOTTEN : PARTLY_FORGOTTEN;
+  if (onlyRecorded.some(({ shown }) => wasAnsweredByModel(shown!))) return firstKept < 0 ? FORGOTTEN : PARTLY_FORGOTTEN;
   return !isComplete && firstKept < 0 ? START_IS_GONE : undefined;
 }
 

@@ -1,13 +1,9 @@
 /** What a rewind takes out of a thread. No I/O. */
 import { Failure } from "../common/errors.ts";
-import type { ToolCall, TurnEvent } from "../turn/events.ts";
+import type { ToolCall } from "../turn/events.ts";
 import { entryOf } from "../gateway/sessions/branches.ts";
-import { hasPrompt, type StoredTurn } from "../gateway/turns/rows.ts";
+import type { StoredTurn } from "../gateway/turns/rows.ts";
 import { newReading, readRows, type Roots } from "./reading.ts";
-import type { RecordedTurn, Snapshot } from "./state.ts";
-
-/** The prompt that makes a session is older than it, by this much at most. */
-const CREATION_MS = 60_000;
 
 /** The index of the turn of the `count`th prompt from the end, or -1. */
 export function nthLastPrompt(turns: readonly StoredTurn[], count: number): number {
@@ -49,45 +45,4 @@ export function changesIn(turns: readonly StoredTurn[], roots: Roots): Changes {
 
 function pathsChangedBy({ kind, locations = [], diffs = [] }: ToolCall): string[] {
   return ["edit", "delete", "move"].includes(kind) ? [...locations, ...diffs].map(({ path }) => path) : [];
-}
-
-/**
- * Of a session that has been rewound: the ledger's turns that are no longer part of it.
- * The gateway does not say which it took. It also lacks those that it never stored, and those before a reset or a
- * delete, and the ledger is their only copy. So a turn counts only from one on that the gateway must have had.
- */
-export function rewoundTurns(
-  recorded: readonly RecordedTurn[],
-  { turns, lacksStart }: Pick<Snapshot, "turns" | "lacksStart">,
-  createdAt = 0,
-): string[] {
-  const hasWholeStart = !lacksStart && turns[0]?.rows[0]?.role !== "system";
-  const rewound: string[] = [];
-  let [followsKept, isInCut] = [false, false];
-  for (const turn of recorded) {
-    const isKept = turns.some((stored) => hasPrompt(stored, turn.id));
-    const isOfSession = followsKept || (hasWholeStart && turn.at > createdAt - CREATION_MS);
-    followsKept ||= isKept;
-    isInCut = !isKept && (isInCut || (isOfSession && wasStored(turn)));
-    if (isInCut && !mayBeUnsent(turn)) rewound.push(turn.id);
-  }
-  return rewound;
-}
-
-/** A prompt with nothing after it may be on its way to the gateway. */
-function mayBeUnsent({ events }: RecordedTurn): boolean {
-  return events.length <= 1 || events.some((event) => "unsent" in event);
-}
-
-function wasStored(turn: RecordedTurn): boolean {
-  return hasModelOutput(turn) || turn.events.some((event) => event.type === "prompt_stored" || "author" in event);
-}
-
-/** Only a turn that the gateway has stored gets this far. Some commands are answered without being stored. */
-export function hasModelOutput({ events }: { events: readonly TurnEvent[] }): boolean {
-  return events.some(({ type }) => type === "tool_started" || (type === "text_delta" && !isCommand(events[0])));
-}
-
-export function isCommand(start: TurnEvent | undefined): boolean {
-  return start?.type === "turn_started" && /^\s*\/[^\s/]+(\s|$)/.test(String(start.prompt[0]?.text));
 }

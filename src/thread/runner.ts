@@ -258,7 +258,7 @@ export class ThreadRunner {
     const sender = "turnId" in call ? this.#senders.get(call.turnId) : undefined;
     const hello = await gateway.ready();
     if (call.type === "read_snapshot") await this.#subscribe({ toAll: call.afterGap || call.isLive });
-    if (call.type === "abort") return { type: "aborted", wasRunning: await abort(gateway, key, call) };
+    if (call.type === "abort") return { type: "aborted", stopped: await abort(gateway, key, call) };
     const reply: Input = call.type === "send"
       ? { type: "sent", answer: await sender!.send(call.runId) }
       : call.type === "read_words"
@@ -321,8 +321,8 @@ export class ThreadRunner {
       onOffline: (failure) => this.#take({ type: "offline", ...this.#faultOf(failure) }),
     });
     const topics = [place.keyInEvents, SETTLED_QUESTIONS];
-    for (const { runId, reading } of turns) {
-      topics.push(runId);
+    for (const { prompt, reading } of turns) {
+      topics.push(prompt.runId);
       for (const { sessionKey } of reading.subagents) {
         topics.push(sessionKey);
         // Without it, only the subagent's progress is missed.

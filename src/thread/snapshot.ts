@@ -1,24 +1,24 @@
 /** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../turn/events.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
-import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
+import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { reconnected } from "./link.ts";
 import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
+import { promptAfter } from "./prompt.ts";
+import { reconcile } from "./reconcile.ts";
 import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
 import {
   adoptRun,
   awaitsReport,
   disownRuns,
   type Draft,
-  endedBeforeModel,
   endTurn,
   enter,
   hasSubagentAtWork,
   isUnsent,
   JOINED,
   type Live,
-  liveRuns,
   notify,
   POLL_MS,
   QUIET_CHECK_MS,
@@ -45,7 +45,7 @@ export function snapshotRequestOf(thread: ThreadState): SnapshotRequest {
     from: startOfReading(live, turns),
     isLive: live !== undefined,
     afterGap: live?.hadGap || turns.some(({ phase }) => phase === "catching_up"),
-    unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? liveRuns(first) : [],
+    unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? first.runs.liveIds : [],
     subagents: turns.flatMap(({ reading }) => reading.subagents),
   };
 }
@@ -62,24 +62,22 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   const { thread, effects, now } = draft;
   const { live } = thread;
   reconnected(draft);
-  const open = new Map(sentTurns(thread).map((turn) => [turn.id, turn]));
-  const snapshot = { ...read, turns: withOmittedIds(read.turns, [...open.keys()]) };
+  const open = sentTurns(thread).map((turn) => ({ id: turn.id, at: turn.beganAt, progress: "queued" as const, turn }));
+  const pairs = reconcile(open, read);
+  const snapshot = { ...read, turns: pairs.flatMap(({ stored }) => stored ?? []) };
   const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
   const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
   if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
   // What follows a turn whose run is going waits for its end.
   let isBlocked = false;
-  for (const stored of snapshot.turns) {
-    const isNew = unseen.has(stored) && !isBlocked;
-    const turn = open.get(stored.id) ??
-      (isNew && !isKnown(stored.id) ? openForeignTurn(draft, live!, stored) : undefined);
+  for (const { id, shown, stored } of pairs) {
+    const isNew = stored && unseen.has(stored) && !isBlocked;
+    const turn = shown?.turn ?? (isNew && !isKnown(id) ? openForeignTurn(draft, live!, stored) : undefined);
     if (live && isNew) live.cursor = cursorAt(stored);
-    open.delete(stored.id);
-    if (turn && review(draft, turn, stored, snapshot)) isBlocked = true;
+    if (turn && review(draft, turn, stored, snapshot) && stored) isBlocked = true;
   }
-  for (const turn of open.values()) review(draft, turn, undefined, snapshot);
   if (live?.isStarted) {
-    const hasReadAll = !isBlocked && !thread.turns.some(({ isHeard }) => isHeard);
+    const hasReadAll = !isBlocked && !thread.turns.some(({ runs }) => runs.isStreaming);
     // The rows of a turn that has just ended may yet be on their way.
     const endedIds = hasReadAll ? live.endedIds.slice(-REMEMBERED_TURNS) : live.endedIds;
     Object.assign(live, { dueAt: Infinity, lastSnapshotAt: now, hadGap: false, endedIds });
@@ -95,8 +93,8 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
   disownRuns(turn, (runId) => snapshot.turns.some(({ id, prompt }) => prompt && id === runId));
-  const isInStep = turn.phase === "running" && (turn.runs.get(runId) === "live" || (turn.isHeard && busy));
-  if (stored) turn.prompt = { is: "stored" };
+  const isInStep = turn.phase === "running" && (turn.runs.isLive(runId) || (turn.runs.isStreaming && busy));
+  if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
   if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
   if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
   // The calls that a restart cut off get no results.
@@ -118,7 +116,7 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
   // A turn that was loaded while the gateway was away did not know its release.
   turn.reading.keepsIndentation = thread.place.dialect?.keepsIndentation ?? true;
   // An answer that was streamed whole is not compared with its row, which the gateway has cleaned in another way.
-  const wasStreamed = turn.reported && !turn.missedEvents && turn.reading.inexactText === undefined &&
+  const wasStreamed = turn.runs.ending && !turn.missedEvents && turn.reading.inexactText === undefined &&
     turn.reading.subagents.length === 0;
   const isAnswer = (event: TurnEvent) => event.type === "text_delta" && event.channel === "answer";
   show(draft, turn, readRows(turn.reading, rows).filter((event) => !(wasStreamed && isAnswer(event))));
@@ -162,11 +160,11 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   // The snapshot was under way when the cancel came, and the abort is still to be sent.
   if (turn.unwantedRuns) return;
   const { activity, turns } = snapshot;
-  const isQueued = activity.queuedRunIds.includes(turn.runId);
+  const isQueued = activity.queuedRunIds.includes(turn.prompt.runId);
   const isDelegating = hasSubagentAtWork(turn, snapshot);
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
   const unclaimed = mayBeOthersRun(turn, snapshot) ? undefined : unclaimedRun(draft, verdict, snapshot);
-  const runId = isStreaming ? activity.runId : isQueued ? turn.runId : unclaimed;
+  const runId = isStreaming ? activity.runId : isQueued ? turn.prompt.runId : unclaimed;
   const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
@@ -196,7 +194,7 @@ function unclaimedRun(
 function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
   const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
   // Most commands never reach the model, so only an empty ending shows that one may have been queued.
-  const mayHaveQueued = turn.isCommand ? endedBeforeModel(turn) : !turn.reachedModel;
+  const mayHaveQueued = turn.prompt.isCommand ? turn.runs.isEmpty : !turn.runs.hasReachedModel;
   return activity.isStarting === true && !mayHaveQueued && !isResumed && !isReportRun(activity.runId);
 }
 

@@ -8,21 +8,15 @@ import type { Activity } from "../gateway/turns/history.ts";
 import { isFirstReport, isReportRun, type Row, type StoredTurn } from "../gateway/turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
 import type { SubagentState } from "../gateway/turns/subagents.ts";
+import type { Prompt } from "./prompt.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
+import { Runs } from "./run.ts";
 
 /** `own` began with a prompt here, `reloaded` may have, before the thread was loaded, and `foreign` did not. */
 export type Origin = "own" | "reloaded" | "foreign";
 
 /** docs/architecture.md draws these. A turn that has ended leaves the thread. */
 export type Phase = "queued" | "preparing" | "sending" | "running" | "catching_up" | "cancelling";
-
-/** How far a turn's prompt has come. It is `unknown` from its send until that is acknowledged, which may be never. */
-export type Prompt =
-  | { is: "waiting" }
-  | { is: "unknown"; sentAt: number; sessionId?: string }
-  | { is: "sent" }
-  /** A snapshot has had it. */
-  | { is: "stored" };
 
 /** A `draining` gateway refuses calls, while its runs go on and their events come. */
 export type Link = { is: "up" } | { is: "draining"; since: number } | { is: "down"; since: number; isTold: boolean };
@@ -34,28 +28,16 @@ export interface Turn {
   /** When its phase next calls for something: another try, or a snapshot. */
   dueAt: number;
   beganAt: number;
-  /** The id under which its prompt is sent. */
-  runId: string;
-  /** Known only of a prompt that was sent from here. */
-  isCommand?: boolean;
   prompt: Prompt;
-  /** The gateway refused the thread's `acp:` key, so the second try goes to another. */
-  leavesAcpKey?: boolean;
-  /** The first run, and any that retries it, resumes it or answers its subagents. */
-  runs: ReadonlyMap<string, "live" | "ended">;
+  runs: Runs;
   /** `run`: its prompt is the last and has no answer, so a run that turns up is working on it. */
   awaits?: "run" | "subagents";
-  /** One of its runs has sent an event since the last gap, so that run's ending will be heard too. */
-  isHeard: boolean;
   /** In a live thread: a later turn is stored, so a report of its subagents will show as a turn of its own. */
   isOvertaken?: boolean;
   /** It began without a prompt, as a heartbeat does, and has had nothing to say so far. */
   isMuted?: boolean;
   /** It has been out of sight for longer than the grace, and is kept only because the thread is live. */
   isGivenUp?: boolean;
-  reachedModel: boolean;
-  /** The latest ending that one of its runs reported, unless another has begun since. */
-  reported?: Ending;
   /** The stream has had a gap, so the stored rows have the last word. */
   missedEvents: boolean;
   /** How many rows it had in the last snapshot. */
@@ -171,7 +153,7 @@ export type Input =
   | { type: "prepared"; turnId: string; isReady: boolean; isCommand: boolean; place: SessionPlace }
   | { type: "prepare_failed"; turnId: string } & Fault
   | { type: "sent"; answer?: string }
-  | { type: "aborted"; wasRunning: boolean }
+  | { type: "aborted"; stopped: readonly string[] }
   | { type: "words"; rows: readonly Row[] }
   | { type: "snapshot"; snapshot: Snapshot; place: SessionPlace }
   | { type: "call_failed" } & Fault
@@ -238,11 +220,8 @@ export function openTurn({ thread, effects, now }: Draft, id: string, origin: Or
     phase: isOwn ? "queued" : "catching_up",
     dueAt: now,
     beganAt,
-    runId: id,
-    prompt: { is: isOwn ? "waiting" : "sent" },
-    runs: new Map([[id, "live"]]),
-    isHeard: false,
-    reachedModel: !isOwn,
+    prompt: { runId: id, is: isOwn ? "waiting" : "sent" },
+    runs: isOwn ? new Runs().sent(id) : new Runs().adopted(id),
     missedEvents: !isOwn,
     rowCount: 0,
     reading: newReading(thread.place.roots, thread.place.dialect?.keepsIndentation ?? true),
@@ -297,31 +276,25 @@ export function catchUpNow({ now }: Draft, turn: Turn): void {
 
 /** Only a live thread is sent the tool events of a run that it did not begin, so in any other that starts with a gap. */
 export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): void {
-  Object.assign(turn, { runs: new Map(turn.runs).set(runId, "live"), awaits: undefined, reported: undefined });
-  turn.missedEvents = true;
+  Object.assign(turn, { runs: turn.runs.adopted(runId), awaits: undefined, missedEvents: true });
   if (!thread.live) enter(turn, "catching_up", now);
 }
 
 /** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */
 export function disownRuns(turn: Turn, hasOwnPrompt: (runId: string) => boolean): void {
-  const isOfOther = (runId: string) => runId !== turn.id && runId !== turn.runId && hasOwnPrompt(runId);
-  const runs = new Map([...turn.runs].filter(([runId]) => !isOfOther(runId)));
-  if (runs.size < turn.runs.size) Object.assign(turn, { runs, isHeard: false });
+  const isOfOther = (runId: string) => runId !== turn.id && runId !== turn.prompt.runId && hasOwnPrompt(runId);
+  turn.runs = turn.runs.without(isOfOther);
   turn.unwantedRuns &&= turn.unwantedRuns.filter((runId) => !isOfOther(runId));
 }
 
 export const isUnsent = ({ phase }: Turn): boolean => phase === "queued" || phase === "preparing";
-export const liveRuns = ({ runs }: Turn): string[] => [...runs.keys()].filter((runId) => runs.get(runId) === "live");
-
-/** Its run has ended with no sign of the model. It may have been queued, to go on under another id. */
-export const endedBeforeModel = (turn: Turn): boolean => turn.reported !== undefined && !turn.reachedModel;
 
 /** Whether the parent answers one of this turn's subagents in this run. */
 export function isReportFor({ reading, runs, isOvertaken, phase }: Turn, runId: string): boolean {
   if (!isReportRun(runId)) return false;
   // A cancel stops every report, also one that would show as a turn of its own.
   if (phase === "cancelling") return isFirstReport(runId, reading.subagents, []);
-  return !isOvertaken && isFirstReport(runId, reading.subagents, [...runs.keys(), ...reading.reportIds]);
+  return !isOvertaken && isFirstReport(runId, reading.subagents, [...runs.ids, ...reading.reportIds]);
 }
 
 export function hasSubagentAtWork({ reading }: Turn, { subagents }: Snapshot): boolean {
@@ -330,6 +303,6 @@ export function hasSubagentAtWork({ reading }: Turn, { subagents }: Snapshot): b
 
 /** Whether a report is still to begin. One that is stopped early leaves no row, so only the turn knows of that one. */
 export function awaitsReport({ reading, runs }: Turn, { subagents }: Snapshot): boolean {
-  const hasBegun = (subagentRunId: string) => runs.keys().some((id) => isReportRun(id) && id.includes(subagentRunId));
+  const hasBegun = (subagentRunId: string) => runs.ids.some((id) => isReportRun(id) && id.includes(subagentRunId));
   return reading.subagents.some(({ runId }) => subagents.get(runId)?.is === "reporting" && !hasBegun(runId));
 }

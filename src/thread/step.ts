@@ -10,6 +10,7 @@ import { onGatewayEvent, onWords } from "./events.ts";
 import { onFault, onSnapshotFailed, reconnected } from "./link.ts";
 import { cursorAt } from "./live.ts";
 import { onLoad } from "./load.ts";
+import { promptAfter } from "./prompt.ts";
 import { message } from "./reading.ts";
 import { onSnapshot, snapshotRequestOf } from "./snapshot.ts";
 import {
@@ -18,12 +19,10 @@ import {
   catchUpNow,
   type Draft,
   type Effect,
-  endedBeforeModel,
   endTurn,
   enter,
   type Input,
   isUnsent,
-  liveRuns,
   notify,
   openTurn,
   QUIET_CHECK_MS,
@@ -57,7 +56,7 @@ export function step(state: ThreadState, input: Input, now: number): [ThreadStat
 /** Most runs send each chunk twice, so this is half of all inputs. */
 function repeatsOwnStream({ turns }: ThreadState, input: Input): boolean {
   return input.type === "signal" && input.signal.is === "joined_text" &&
-    turns.some(({ runs, reading }) => reading.hasOwnStream && runs.get(input.runId) === "live");
+    turns.some(({ runs, reading }) => reading.hasOwnStream && runs.isLive(input.runId));
 }
 
 /** When the runner should send a `tick`. */
@@ -145,7 +144,7 @@ function onReply(draft: Draft, call: Call, reply: Reply): void {
     return onWords(draft, turn, call.signal, reply.type === "words" ? reply.rows : []);
   }
   if (reply.type === "sent") return onSent(draft, turn, reply.answer);
-  if (reply.type === "aborted") return onAborted(draft, turn, reply.wasRunning);
+  if (reply.type === "aborted") return onAborted(draft, turn, reply.stopped);
   if (reply.type === "call_failed") return onFault(draft, turn, reply);
 }
 
@@ -157,15 +156,15 @@ function startWhatIsDue(draft: Draft): void {
       type: "prepare",
       turnId: turn.id,
       ahead: aheadOf(thread, turn),
-      leavesAcpKey: turn.leavesAcpKey === true,
+      leavesAcpKey: turn.prompt.is === "waiting" && turn.prompt.leavesAcpKey === true,
     });
     enter(turn, "preparing", Infinity);
   }
   if (thread.call) return;
   const call = nextCall(thread, due.filter((turn) => !isUnsent(turn)), now);
   if (call) effects.push(thread.call = call);
-  const sent = call?.type === "send" && due.find(({ id, prompt }) => id === call.turnId && prompt.is === "waiting");
-  if (sent) sent.prompt = { is: "unknown", sentAt: now, sessionId: thread.place.sessionId };
+  const sent = call?.type === "send" && due.find(({ id }) => id === call.turnId);
+  if (sent) sent.prompt = promptAfter(sent.prompt, { type: "sending", at: now, sessionId: thread.place.sessionId });
 }
 
 function aheadOf({ turns, live, call, link }: ThreadState, turn: Turn): Ahead {
@@ -188,7 +187,7 @@ function nextCall(thread: ThreadState, due: Turn[], now: number): Call | undefin
     return { type: "abort", turnId, runIds: unwantedRuns!, subagents };
   }
   const sending = due.find(({ phase }) => phase === "sending");
-  if (sending) return { type: "send", turnId: sending.id, runId: sending.runId };
+  if (sending) return { type: "send", turnId: sending.id, runId: sending.prompt.runId };
   const isDue = due.length > 0 || (thread.live?.dueAt ?? Infinity) <= now;
   return isDue ? { type: "read_snapshot", ...snapshotRequestOf(thread) } : undefined;
 }
@@ -199,7 +198,7 @@ function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { 
   if (draft.thread.turns.every(({ phase }) => phase !== "catching_up")) reconnected(draft);
   if (isReady) {
     Object.assign(turn.reading, { roots: place.roots, keepsIndentation: place.dialect?.keepsIndentation });
-    Object.assign(turn, { isCommand, waitingSince: undefined });
+    Object.assign(turn, { prompt: promptAfter(turn.prompt, { type: "prepared", isCommand }), waitingSince: undefined });
     return enter(turn, "sending", now);
   }
   turn.waitingSince ??= now;
@@ -210,7 +209,7 @@ function onPrepared(draft: Draft, turn: Turn, { isReady, isCommand }: Input & { 
 }
 
 function onSent(draft: Draft, turn: Turn, answer: string | undefined): void {
-  turn.prompt = { is: "sent" };
+  turn.prompt = promptAfter(turn.prompt, { type: "acknowledged" });
   if (answer !== undefined) {
     show(draft, turn, message("answer", { step: 0 }, answer));
     endTurn(draft, turn, { ending: completedBy("stop"), isFinal: true });
@@ -225,8 +224,8 @@ function cancel(draft: Draft, turn: Turn): void {
     return endTurn(draft, turn, { ...outcome, ending: { type: "turn_cancelled", unsent: true } });
   }
   draft.effects.push({ type: "end_turn", turnId: turn.id, outcome });
-  turn.unwantedRuns = endedBeforeModel(turn) ? [...turn.runs.keys()] : liveRuns(turn);
-  Object.assign(turn, { waitingSince: undefined, isHeard: false });
+  turn.unwantedRuns = turn.runs.isEmpty ? turn.runs.ids : turn.runs.liveIds;
+  Object.assign(turn, { waitingSince: undefined, runs: turn.runs.afterGap() });
   enter(turn, "cancelling", draft.now);
 }
 
@@ -235,13 +234,14 @@ function noteUnreadResult({ turns }: ThreadState, runId: string): void {
   for (const turn of turns) if (turn.phase === "cancelling" && turn.runs.has(runId)) turn.missedEvents = true;
 }
 
-function onAborted(draft: Draft, turn: Turn, wasRunning: boolean): void {
+function onAborted(draft: Draft, turn: Turn, stopped: readonly string[]): void {
   // A prompt that was not running under its own id may have been queued, and be running under another.
-  const hasUnseenWork = !wasRunning || turn.missedEvents || endedBeforeModel(turn) || turn.reading.subagents.length > 0;
+  const hasUnseenWork = stopped.length === 0 || turn.missedEvents || turn.runs.isEmpty ||
+    turn.reading.subagents.length > 0;
   const ending = { type: "turn_cancelled" } as const;
   if (!hasUnseenWork) return endTurn(draft, turn, { ending, isFinal: true });
   // Once its own run is stopped, a run that is not known is someone else's.
-  if (wasRunning) Object.assign(turn, { reported: ending, reachedModel: true });
+  for (const runId of stopped) turn.runs = turn.runs.ended(runId, ending);
   turn.unwantedRuns = undefined;
   turn.dueAt = draft.now + QUEUE_POLL_MS;
 }

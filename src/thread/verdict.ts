@@ -4,15 +4,8 @@ import { resumesRuns } from "../gateway/sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../gateway/turns/endings.ts";
 import { endingOfRows, hasPrompt, isLastTurn, type StoredTurn } from "../gateway/turns/rows.ts";
 import { SUBAGENT_PATIENCE_MS } from "../gateway/turns/subagents.ts";
-import {
-  awaitsReport,
-  endedBeforeModel,
-  hasSubagentAtWork,
-  isReportFor,
-  liveRuns,
-  type Snapshot,
-  type Turn,
-} from "./state.ts";
+import { isUnconfirmed, mayRunTwice } from "./prompt.ts";
+import { awaitsReport, hasSubagentAtWork, isReportFor, type Snapshot, type Turn } from "./state.ts";
 
 export type Verdict =
   | { is: "running"; isStreaming?: boolean; awaits?: Turn["awaits"]; notice?: string }
@@ -46,27 +39,28 @@ export const MAY_HAVE_RUN = failedWith(
 
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
   const { activity, turns, startedAt } = snapshot;
+  const { prompt, runs } = turn;
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
   const stored = turns.findLast((each) => hasPrompt(each, turn.id));
   const isLast = !stored || isLastTurn(stored, turns);
 
   if (stored && stored.id !== turn.id) return { is: "joined" };
   // A send that failed before its run began may be tried again under the same id.
-  const retryMs = !turn.reported && stored?.rows.some((row) => "failedRunId" in row) ? LAG_MS : 0;
+  const retryMs = !runs.ending && stored?.rows.some((row) => "failedRunId" in row) ? LAG_MS : 0;
   if (stored?.trigger === "post") return ended(endingOfRows(stored.rows) ?? completedBy("stop"), retryMs);
   // If its prompt is stored all the same, that was after the activity was read, whose run is still another turn's.
-  if (activity.queuedRunIds.includes(turn.runId)) return { is: "running" };
+  if (activity.queuedRunIds.includes(prompt.runId)) return { is: "running" };
   const { runId = "" } = activity;
   // While a steer or a side question waits, the gateway names that as the session's run.
-  if (turn.runs.get(runId) === "live" || (turn.isHeard && activity.busy)) return { is: "running", isStreaming: true };
-  if (isReportFor(turn, runId) && !turn.runs.has(runId)) return { is: "running", awaits: "run" };
+  if (runs.isLive(runId) || (runs.isStreaming && activity.busy)) return { is: "running", isStreaming: true };
+  if (isReportFor(turn, runId) && !runs.has(runId)) return { is: "running", awaits: "run" };
   if (hasSubagentAtWork(turn, snapshot)) return { is: "running", awaits: "subagents" };
 
   const hasRestarted = startedAt > turn.beganAt;
   // A prompt gets an empty ending as it joins the queue, where it has no row. A command can be answered by one, and so
   // can a prompt that a plugin handles, which is stored first.
-  const wasQueued = endedBeforeModel(turn) && (hasRestarted || (turn.isCommand === false && !stored));
-  const reported = wasQueued ? undefined : turn.reported;
+  const wasQueued = runs.isEmpty && (hasRestarted || (prompt.isCommand === false && !stored));
+  const reported = wasQueued ? undefined : runs.ending;
   const ending = truerEnding(turn, stored);
   const resumesUntil = resumesRuns(sessionKey) && hasRestarted ? startedAt + RESUME_PATIENCE_MS : 0;
   // A run that a shutdown aborted is resumed like one that a crash cut short.
@@ -77,16 +71,12 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (!isLast) return ended(ending ?? reported ?? CUT_SHORT);
   // A run goes on after a whole message if a prompt is steered into it.
   const isReportDue = awaitsReport(turn, snapshot);
-  const mayGoOn = isReportDue || (!turn.reported && liveRuns(turn).length > 0);
+  const mayGoOn = isReportDue || (!runs.ending && runs.liveIds.length > 0);
   if (ending && mayGoOn && activity.busy) return { is: "running" };
   if (ending) return ended(ending, isReportDue ? SUBAGENT_PATIENCE_MS : retryMs);
 
-  const { prompt } = turn;
-  if (!stored && !turn.reported && (prompt.is === "waiting" || prompt.is === "unknown")) {
-    // Only the same process knows a repeated send for one, and only the same session would still have its row.
-    const mayRunTwice = prompt.is === "unknown" && startedAt > prompt.sentAt && prompt.sessionId !== undefined &&
-      activity.sessionId !== undefined && prompt.sessionId !== activity.sessionId;
-    return mayRunTwice ? ended(MAY_HAVE_RUN) : { is: "unsent" };
+  if (!stored && !runs.ending && isUnconfirmed(prompt)) {
+    return mayRunTwice(prompt, { startedAt, sessionId: activity.sessionId }) ? ended(MAY_HAVE_RUN) : { is: "unsent" };
   }
   if (activity.busy) return { is: "running", awaits: stored && "run" };
   return ended(reported ?? (stored ? CUT_SHORT : DROPPED), LAG_MS);
@@ -94,7 +84,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
 
 /** A report that calls the token limit an error, or silence an abort, may have lost the event that corrects it. */
 function truerEnding(turn: Turn, { rows }: Pick<StoredTurn, "rows"> = { rows: [] }): Ending | undefined {
-  const reported = endedBeforeModel(turn) ? undefined : turn.reported;
+  const reported = turn.runs.isEmpty ? undefined : turn.runs.ending;
   const stored = endingOfRows(rows);
   if (reported?.type !== "turn_failed") return stored?.type === "turn_completed" ? stored : reported ?? stored;
   // Gateway 2026.6.11 may send an error after a run's real ending.

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { changesIn, lastTurns, rewoundTurns } from "../../../src/thread/rewound.ts";
+import { changesIn, lastTurns } from "../../../src/thread/rewound.ts";
+import { asShown, reconcile } from "../../../src/thread/reconcile.ts";
 import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 
 const HOUR = 3_600_000;
@@ -36,8 +37,9 @@ for (
     ["keeps what is too old to be read", [A, B, C], exchange("b"), ["c"], true],
   ]
 ) {
-  Deno.test(`rewoundTurns() ${rule}`, () => {
-    assert.deepEqual(rewoundTurns(recorded, { turns: turnsOf(rows), lacksStart }, HOUR + 1_000), rewound);
+  Deno.test(`reconcile() after a rewind ${rule}`, () => {
+    const pairs = reconcile(recorded.map(asShown), { turns: turnsOf(rows), lacksStart }, HOUR + 1_000);
+    assert.deepEqual(pairs.filter(({ isRewound }) => isRewound).map(({ id }) => id), rewound);
   });
 }
 

@@ -1,6 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { datesOf, pairTurns } from "../../../src/thread/merge.ts";
+import { datesOf, reconcile } from "../../../src/thread/reconcile.ts";
+
+const paired = (shown, stored, progressOf) =>
+  reconcile(shown.map((turn) => ({ ...turn, progress: progressOf(turn) })), {
+    turns: stored.map((turn) => ({ ...turn, rows: [] })),
+  });
 
 /** One letter a turn: the ledger's, the gateway's, and the result, where `<` is only local and `>` only remote. */
 const CASES = [
@@ -18,24 +23,24 @@ const CASES = [
 const turns = (letters) => [...letters].map((id) => ({ id }));
 
 for (const [rule, locals, remotes, expected] of CASES) {
-  Deno.test(`pairTurns() ${rule}`, () => {
-    const paired = pairTurns(turns(locals), turns(remotes), () => "answered");
-    assert.equal(paired.map(({ id, local, remote }) => id + (local ? remote ? "" : "<" : ">")).join(" "), expected);
+  Deno.test(`reconcile() ${rule}`, () => {
+    const pairs = paired(turns(locals), turns(remotes), () => "answered");
+    assert.equal(pairs.map(({ id, shown, stored }) => id + (shown ? stored ? "" : "<" : ">")).join(" "), expected);
   });
 }
 
-Deno.test("pairTurns() puts a prompt that was never sent among the gateway's turns by its time", () => {
+Deno.test("reconcile() puts a prompt that was never sent among the gateway's turns by its time", () => {
   const [a, x, y, z] = [{ id: "a", at: 1 }, { id: "x", at: 3 }, { id: "y", at: 2 }, { id: "z", at: 4 }];
-  const order = (locals, remotes, progress) => pairTurns(locals, remotes, () => progress).map(({ id }) => id).join("");
-  assert.equal(order([a, x], [a, y, z], "unanswered"), "ayxz");
-  assert.equal(order([x], [y, z], "unanswered"), "yxz");
+  const order = (locals, remotes, progress) => paired(locals, remotes, () => progress).map(({ id }) => id).join("");
+  assert.equal(order([a, x], [a, y, z], "sent"), "ayxz");
+  assert.equal(order([x], [y, z], "sent"), "yxz");
   assert.equal(order([x], [y, z], "answered"), "xyz");
 });
 
 /** A thread as it really went: turns that the gateway has forgotten, then any others, then its queue. */
 const threads = fc.tuple(
-  fc.array(fc.constantFrom("forgotten", "unanswered"), { maxLength: 3 }),
-  fc.array(fc.constantFrom("both", "elsewhere", "unanswered", "command"), { maxLength: 12 }),
+  fc.array(fc.constantFrom("forgotten", "sent"), { maxLength: 3 }),
+  fc.array(fc.constantFrom("both", "elsewhere", "sent", "command"), { maxLength: 12 }),
   fc.array(fc.nat(20), { maxLength: 2 }),
 ).map(([start, rest, queuedAt]) => [
   ...[...start, ...rest].map((kind, at) => ({ id: `t${at}`, kind, at })),
@@ -43,15 +48,15 @@ const threads = fc.tuple(
 ]);
 
 const idsOf = (turns) => turns.map(({ id }) => id);
-const progressOf = ({ kind }) => ["queued", "unanswered"].includes(kind) ? kind : "answered";
+const progressOf = ({ kind }) => ["queued", "sent"].includes(kind) ? kind : "answered";
 
 function reloaded(thread, skew) {
   const locals = thread.filter(({ kind }) => kind !== "elsewhere").toSorted((a, b) => a.at - b.at);
   const remotes = thread.filter(({ kind }) => ["both", "elsewhere"].includes(kind));
-  return idsOf(pairTurns(locals, remotes.map(({ id, at }) => ({ id, at: at + skew })), progressOf));
+  return idsOf(paired(locals, remotes.map(({ id, at }) => ({ id, at: at + skew })), progressOf));
 }
 
-Deno.test("pairTurns() gives a thread's true order where the clocks agree", () => {
+Deno.test("reconcile() gives a thread's true order where the clocks agree", () => {
   const property = fc.property(threads, (thread) => {
     // Before the first turn of both, a command that left no row looks like a turn that was forgotten.
     fc.pre(thread.find(({ kind }) => ["both", "command"].includes(kind))?.kind !== "command");
@@ -60,9 +65,9 @@ Deno.test("pairTurns() gives a thread's true order where the clocks agree", () =
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-Deno.test("pairTurns() lets a wrong clock move only a rowless turn, and only among turns from elsewhere", () => {
+Deno.test("reconcile() lets a wrong clock move only a rowless turn, and only among turns from elsewhere", () => {
   const property = fc.property(threads, fc.integer({ min: -30, max: 30 }), (thread, skew) => {
-    for (const moved of [["elsewhere"], ["unanswered", "command"]]) {
+    for (const moved of [["elsewhere"], ["sent", "command"]]) {
       const kept = idsOf(thread.filter(({ kind }) => !moved.includes(kind)));
       assert.deepEqual(reloaded(thread, skew).filter((id) => kept.includes(id)), kept);
     }
@@ -80,7 +85,7 @@ const DATED = [
 
 for (const [rule, times, expected] of DATED) {
   Deno.test(`datesOf() ${rule}`, () => {
-    const paired = times.map((at) => Array.isArray(at) ? { remote: { at: at[0] } } : { local: { at } });
-    assert.deepEqual(datesOf(paired, 100), expected);
+    const pairs = times.map((at) => Array.isArray(at) ? { stored: { at: at[0] } } : { shown: { at } });
+    assert.deepEqual(datesOf(pairs, 100), expected);
   });
 }
