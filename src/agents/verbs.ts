@@ -4,6 +4,7 @@
  * @module
  */
 import type { ContentBlock } from "../client/attachments.ts";
+import type { Check } from "../common/checks.ts";
 import { sha256Hex } from "../common/digest.ts";
 import { Failure } from "../common/errors.ts";
 import { latestDiff } from "./changes/latest_diff.ts";
@@ -19,15 +20,6 @@ export interface Caller {
   replyTo?: string;
 }
 
-/** One line of `agents doctor`. */
-export interface Check {
-  name: string;
-  ok: boolean;
-  detail: string;
-  /** It is not a fault, but the operator should know. */
-  warning?: true;
-}
-
 export interface Bound {
   sessionId: string;
   conversation: string;
@@ -35,7 +27,7 @@ export interface Bound {
 
 /** For the verbs that reach beyond the control plane. */
 interface Operator extends Caller {
-  bindings: {
+  chats: {
     bind(key: string, session: string, conversation: string): Promise<Bound>;
     unbind(key: string, conversationOrSession: string): Bound;
   };
@@ -66,9 +58,9 @@ export const VERBS = {
   diff: ({ plane }: Caller, { session }: OnSession) => latestDiff(plane.store, plane.find(session).id),
   cancel: ({ plane, key }: Caller, { session }: OnSession) => plane.cancel(key, session),
   close: ({ plane, key }: Caller, { session }: OnSession) => plane.close(key, session),
-  bind: ({ bindings, key }: Operator, { session, conversation }: OnSession<{ conversation: string }>) =>
-    bindings.bind(key, session, conversation),
-  unbind: ({ bindings, key }: Operator, { bound }: { bound: string }) => bindings.unbind(key, bound),
+  bind: ({ chats, key }: Operator, { session, conversation }: OnSession<{ conversation: string }>) =>
+    chats.bind(key, session, conversation),
+  unbind: ({ chats, key }: Operator, { bound }: { bound: string }) => chats.unbind(key, bound),
   doctor: ({ checks }: Operator, _: object) => checks(),
 };
 

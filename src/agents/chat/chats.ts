@@ -1,24 +1,27 @@
-/** Puts the chat side of `agents serve` together, and sets it up on each connection to the gateway. */
+/** The chat side of `agents serve`: its parts, their setup on each connection, and `agents bind` and `unbind`. */
 import { join } from "node:path";
-import { messageOf } from "../../common/errors.ts";
+import type { Check } from "../../common/checks.ts";
+import { Failure, messageOf } from "../../common/errors.ts";
 import { pause, within } from "../../common/waiting.ts";
 import { receivedFileFetcher } from "../../gateway/files/received.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
-import type { Check } from "../verbs.ts";
+import type { Bound } from "../verbs.ts";
+import { sessionKeyFor } from "./binding/addresses.ts";
 import { Binder, peerNameOf, requireChatAccess } from "./binding/binder.ts";
-import { ManualBindings } from "./binding/manual_bindings.ts";
+import { isSilent } from "./binding/silence.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { chatChecks } from "./checks.ts";
 import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
-import { Outcomes } from "./tools/outcomes.ts";
+import { isKeyOf, placeOf } from "./places.ts";
 import { ThreadSpawns } from "./tools/thread_spawns.ts";
 import { type Invocation, ToolNode } from "./tools/tool_node.ts";
-import { publishedTools, Tools } from "./tools/tools.ts";
+import { publishedTools, serveTool } from "./tools/tools.ts";
 import { ConversationWorkers } from "./workers.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
+const SILENCE_DEADLINE_MS = 30_000;
+const SILENCE_POLL_MS = 250;
 const RETRY_MS = 10_000;
 const PRUNE_MS = 3_600_000;
 const REPEAT_AFTER_MS = 3_600_000;
@@ -35,12 +38,11 @@ interface ChatOptions extends Omit<ChatContext, "checkpoints"> {
 }
 
 export class Chats implements AsyncDisposable {
-  readonly bindings: ManualBindings;
-  readonly #context: ChatContext;
-  readonly #workers: ConversationWorkers;
+  readonly context: ChatContext;
+  readonly workers: ConversationWorkers;
+  readonly node: ToolNode;
   readonly #binder: Binder;
   readonly #threads: ThreadSpawns;
-  readonly #node: ToolNode;
   readonly #listening = new DisposableStack();
   /** Aborts the setup of the current connection. */
   #setup = new AbortController();
@@ -49,42 +51,62 @@ export class Chats implements AsyncDisposable {
   constructor(private readonly options: ChatOptions) {
     const { plane, gateway, config, target, directory, configureGateway, checks } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
-    const context = this.#context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    this.#binder = new Binder(context, configureGateway, (key) => this.#workers.wake(key, "silence", "inbound"));
+    const context = this.context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
+    this.#binder = new Binder(context, configureGateway, (key) => this.workers.wake(key, "silence", "read"));
     const attachments = new Attachments(join(directory, "attachments"), receivedFileFetcher(gateway, target));
     const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));
     this.#listening.adopt(setInterval(prune, PRUNE_MS), clearInterval);
-    this.#workers = new ConversationWorkers({ ...context, binder: this.#binder, attachments, checks });
-    this.#listening.use(new Outcomes(context)).follow();
-    this.bindings = new ManualBindings(context, this.#binder, this.#workers);
+    this.workers = new ConversationWorkers({ ...context, binder: this.#binder, attachments, checks });
     this.#threads = new ThreadSpawns(context, this.#binder);
-    const tools = new Tools(context, this.#threads);
-    const serve = (call: Invocation) => tools.serve(call);
-    this.#node = new ToolNode({ target, directory, operator: gateway, tools: publishedTools(config), serve, log });
+    const serve = (call: Invocation) => serveTool(context, this.#threads, call);
+    this.node = new ToolNode({ target, directory, operator: gateway, tools: publishedTools(config), serve, log });
     this.#listening.use(gateway.listen({ onOnline: () => this.#setUp(), onOffline: () => this.#setup.abort() }));
   }
 
-  checks(): Promise<Check[]> {
-    return chatChecks(
-      this.#context,
-      () => this.#node.publish(),
-      (conversation) => this.#workers.problemAt(conversation),
-    );
+  /** `name` is a session key, or `<channel>:<peer>`. Returns when the gateway's own agent is out of the conversation. */
+  async bind(key: string, session: string, name: string): Promise<Bound> {
+    const { gateway, plane } = this.context;
+    const conversation = await sessionKeyFor(gateway, name);
+    const earlier = plane.store.earlier<{ sessionId: string }>(key);
+    if (earlier) return { ...earlier.result, conversation };
+    plane.find(session);
+    await this.#binder.ready();
+    const command = () => plane.bind(key, session, { conversation, kind: "manual" });
+    const { sessionId } = await this.#binder.bind({ key: conversation }, command);
+    for (const deadline = Date.now() + SILENCE_DEADLINE_MS; Date.now() < deadline; await pause(SILENCE_POLL_MS)) {
+      if (await isSilent(gateway, conversation)) return { sessionId, conversation };
+    }
+    const problem = this.workers.problemAt(conversation) ?? "";
+    const reason = `${conversation} is bound, but the gateway's own agent may still answer there. ${problem}`;
+    throw new Failure("failed", reason.trim(), "The server keeps trying. Unbind it to give up.");
+  }
+
+  /** Needs no gateway: the conversation is restored as soon as there is one. */
+  unbind(key: string, conversationOrSession: string): Bound {
+    const { plane, plane: { store } } = this.context;
+    return store.once(key, () => {
+      const place = placeOf(conversationOrSession);
+      const binding = place
+        ? store.bindings().find(({ conversation }) => isKeyOf(place, conversation))
+        : store.bindingOf(plane.find(conversationOrSession).id);
+      const conversation = binding?.conversation ?? conversationOrSession;
+      return { ...plane.unbind(`${key} command`, conversation), conversation };
+    });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#listening.dispose();
     this.#setup.abort();
-    this.#node.close();
-    await within(CLOSE_DEADLINE_MS, this.#workers.close());
+    this.node.close();
+    await within(CLOSE_DEADLINE_MS, this.workers.close());
   }
 
   #setUp(): Promise<void> {
-    const { gateway, config, log } = this.#context;
+    const { gateway, config, log } = this.context;
     const steps: SetupStep[] = [
-      ["follow the chats", () => this.#workers.follow().then(() => requireChatAccess(gateway))],
+      ["follow the chats", () => this.workers.follow().then(() => requireChatAccess(gateway))],
       ["configure the gateway", () => this.options.configureGateway && this.#binder.ready()],
-      ["publish the tools", () => this.#node.publish()],
+      ["publish the tools", () => this.node.publish()],
       ["make the threads that are owed", () => this.#threads.resume()],
       ["drop old bindings", () => this.#binder.dropUnconfigured()],
       ...config.bindings.map((

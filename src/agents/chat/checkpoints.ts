@@ -8,6 +8,7 @@ import type { Item } from "./outbound/backlog.ts";
 import type { SentPost } from "./outbound/budget.ts";
 import { EMPTY_DRAFT, type Outbox } from "./outbound/projector.ts";
 import type { Message } from "./inbound/rows.ts";
+import type { Chat } from "./places.ts";
 
 /** A post that may have reached the gateway, so that its text, now escaped, must not change. */
 export interface Sending extends Item {
@@ -34,7 +35,7 @@ export interface Outbound extends Outbox {
 export interface PendingSpawn {
   key: string;
   request: SpawnRequest;
-  chat: { conversation: string; reference: string };
+  chat: Chat;
   /** The gateway's session that is to be told the outcome, if any. */
   tells?: string;
 }

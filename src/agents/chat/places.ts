@@ -6,6 +6,12 @@
 import { Failure } from "../../common/errors.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
 
+/** A conversation, with the gateway's reference for it, to which a post can be sent. */
+export interface Chat {
+  conversation: string;
+  reference: string;
+}
+
 /** A conversation that can be bound. */
 export interface ChatPlace {
   channel: "telegram" | "discord";

@@ -14,11 +14,18 @@ import { listenFor, processInbound } from "./inbound/messages.ts";
 import { userRow } from "./inbound/rows.ts";
 import type { InboundContext } from "./inbound/tasks.ts";
 import { deliverNext } from "./outbound/delivery.ts";
+import { owedSessions, tellOutcomes } from "./tools/outcomes.ts";
 
-const TASKS = ["silence", "inbound", "deliver"] as const;
-type Task = typeof TASKS[number];
-
-const DESCRIPTIONS: Record<Task, string> = { silence: "silence", inbound: "read", deliver: "deliver to" };
+/** In the order of their turns, and named as the log words them. Each may give the time until it has more to do. */
+const TASKS = {
+  async silence(context: InboundContext, conversation: string) {
+    if (context.plane.store.bindingAt(conversation)) await silence(context, conversation);
+  },
+  read: processInbound,
+  "deliver to": deliverNext,
+  tell: tellOutcomes,
+};
+type Task = keyof typeof TASKS;
 
 /** While progress waits for the budget, a request may come that need not. */
 const LOOK_AGAIN_MS = 250;
@@ -52,30 +59,25 @@ class ConversationWorker {
   async #work(): Promise<void> {
     await Promise.resolve();
     while (this.#due.size > 0 && !this.#closed) {
-      for (const task of TASKS) if (!this.#closed && this.#due.delete(task)) await this.#attempt(task);
+      for (const task of Object.keys(TASKS) as Task[]) {
+        if (!this.#closed && this.#due.delete(task)) await this.#attempt(task);
+      }
     }
     this.#working = undefined;
   }
 
   async #attempt(task: Task): Promise<void> {
     try {
-      const againMs = await this.#do(task);
+      const againMs = await TASKS[task](this.context, this.conversation);
       this.#failures.delete(task);
       if (againMs === 0) this.#due.add(task);
       else if (againMs) this.#postpone(task, Math.min(againMs, LOOK_AGAIN_MS));
     } catch (error) {
       const [failures, problem] = [this.#failures.get(task)?.count ?? 0, messageOf(error)];
       this.#failures.set(task, { count: failures + 1, problem });
-      if (!isRetryable(error)) this.context.log(`cannot ${DESCRIPTIONS[task]} ${this.conversation}: ${problem}`);
+      if (!isRetryable(error)) this.context.log(`cannot ${task} ${this.conversation}: ${problem}`);
       this.#postpone(task, backoffMs(failures, Math.random()));
     }
-  }
-
-  async #do(task: Task): Promise<number | void> {
-    const { context, conversation } = this;
-    if (task === "deliver") return await deliverNext(context, conversation);
-    if (task === "inbound") return await processInbound(context, conversation);
-    if (context.plane.store.bindingAt(conversation)) await silence(context, conversation);
   }
 
   #postpone(task: Task, ms: number): void {
@@ -97,15 +99,15 @@ export class ConversationWorkers {
   readonly #listening = new DisposableStack();
 
   constructor(private readonly context: InboundContext) {
-    this.#listening.use(context.plane.store.watch(() => this.#wakeDeliveries()));
+    this.#listening.use(context.plane.store.watch(() => this.#wakeForStore()));
     this.#listening.use(context.gateway.listen({ onEvent: (frame) => this.#receive(frame) }));
   }
 
   /** For each new connection. Subscribing comes before catching up, so that no message falls between the two. */
   async follow(): Promise<void> {
     await subscribeToSessions(this.context.gateway);
-    for (const conversation of this.context.checkpoints.monitored()) this.wake(conversation, "silence", "inbound");
-    this.#wakeDeliveries();
+    for (const conversation of this.context.checkpoints.monitored()) this.wake(conversation, "silence", "read");
+    this.#wakeForStore();
   }
 
   wake(conversation: string, ...tasks: Task[]): void {
@@ -124,9 +126,10 @@ export class ConversationWorkers {
     await Promise.all(this.#workers.values().map((worker) => worker.close()));
   }
 
-  #wakeDeliveries(): void {
+  #wakeForStore(): void {
     if (this.#listening.disposed || !this.context.gateway.hello) return;
-    for (const conversation of this.context.checkpoints.behind()) this.wake(conversation, "deliver");
+    for (const conversation of this.context.checkpoints.behind()) this.wake(conversation, "deliver to");
+    for (const sessionKey of owedSessions(this.context.plane.store)) this.wake(sessionKey, "tell");
   }
 
   #receive({ event, payload }: EventFrame): void {
@@ -134,9 +137,9 @@ export class ConversationWorkers {
     const { sessionKey, message } = sessionEvent.safeParse(payload).data ?? {};
     if (!sessionKey) return;
     if (this.context.plane.store.bindingAt(sessionKey)) {
-      return this.wake(sessionKey, event === "sessions.changed" ? "silence" : "inbound");
+      return this.wake(sessionKey, event === "sessions.changed" ? "silence" : "read");
     }
     const conversation = message && listenFor(this.context, sessionKey, message);
-    if (conversation) this.wake(conversation, "inbound");
+    if (conversation) this.wake(conversation, "read");
   }
 }

@@ -3,40 +3,31 @@
  * Commands only change the store and wake this, so a crash between the two loses nothing.
  * @module
  */
-import { Failure, messageOf } from "../../common/errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
-import { allowedAgent, allowedFolder } from "../policy/allowlist.ts";
-import { askingOf, checkVersion, permissionModeOf, requireAsking } from "../policy/permission_mode.ts";
 import type { PlaneContext } from "./context.ts";
+import { AgentKeeper } from "./keeper.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
-import { cancelQueued, endRun, record, replyTargetOf } from "./runs.ts";
-import { SettingsKeeper } from "./settings.ts";
+import { cancelQueued, endRun, note, record } from "./runs.ts";
 import type { Store } from "./store.ts";
 import { closingWords } from "./wording.ts";
 
 export class Actor {
   readonly permissions: PendingPermissions;
-  readonly #settings: SettingsKeeper;
+  readonly #keeper: AgentKeeper;
+  readonly #stopping = new AbortController();
   #working: Promise<void> | undefined;
-  #stopped = false;
   /** Why the present run has to fail, whatever its agent goes on to say. */
   #forcedFailure: string | undefined;
   #isOverTime = false;
-  /** About the running agent's version, if that was not tried. The first run after its start is told. */
-  #untried: { caveat: string; isTold: boolean } | undefined;
 
   constructor(private readonly context: PlaneContext, private readonly id: string) {
     this.permissions = new PendingPermissions(
       context,
       (title) => this.#fail(`It needed permission, and no one could be asked: ${title}`),
     );
-    this.#settings = new SettingsKeeper(context, id, {
-      change: (work) => this.#change(work),
-      note: (text) => this.#note(context.store.runs(id, "running")[0] ?? context.store.runs(id, "queued")[0], text),
-      fail: (reason) => this.#fail(reason),
-      isUntried: () => this.#untried !== undefined,
-    });
+    this.#keeper = new AgentKeeper(context, id, this.#stopping.signal, (reason) => this.#fail(reason));
   }
 
   wake(): void {
@@ -51,7 +42,7 @@ export class Actor {
 
   /** Ends the agent and leaves the store as a crash would, for the next start to take up. */
   async stop(): Promise<void> {
-    this.#stopped = true;
+    this.#stopping.abort();
     await this.context.runtime.close(this.id);
     await this.#working;
   }
@@ -66,7 +57,7 @@ export class Actor {
 
   /** Finding nothing to do and going to sleep are one synchronous step, so no wake falls between them. */
   #step(): Promise<true> | false {
-    const step = this.#stopped ? undefined : this.#nextStep();
+    const step = this.#stopping.signal.aborted ? undefined : this.#nextStep();
     if (step) return step.then(() => true);
     this.#working = undefined;
     return false;
@@ -95,13 +86,13 @@ export class Actor {
   }
 
   #change(work: () => void): void {
-    if (!this.#stopped) this.context.store.atomically(work);
+    if (!this.#stopping.signal.aborted) this.context.store.atomically(work);
   }
 
   async #create(): Promise<void> {
     const { store } = this.context;
     try {
-      if (!this.#session.closing) await this.#ensureAgent(store.runs(this.id, "queued")[0]);
+      if (!this.#session.closing) await this.#keeper.ensure();
       this.#change(() => store.moveSession(this.id, "idle"));
     } catch (error) {
       await this.context.runtime.close(this.id);
@@ -116,54 +107,9 @@ export class Actor {
     }
   }
 
-  async #ensureAgent(run: Run | undefined): Promise<void> {
-    const { store, runtime, config } = this.context;
-    const { agentId, cwd, agentSessionId: earlier, adopted } = this.#session;
-    const agent = allowedAgent(config, agentId);
-    requireAsking(config, agentId);
-    const current = await runtime.ensureSession(this.id, {
-      agent,
-      asking: askingOf(config, agentId),
-      deniesAll: permissionModeOf(config, agentId) === "deny-all",
-      cwd: allowedFolder(config, cwd),
-      resume: earlier ?? undefined,
-      onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
-      onVersion: (version) => {
-        const caveat = checkVersion(config, agentId, version);
-        this.#untried = caveat ? { caveat, isTold: false } : undefined;
-      },
-      onChanged: (kind, { current }) => this.#settings.changed(kind, current),
-    });
-    if (adopted && current !== earlier) {
-      const reason = `${agentId} could not take up its session "${earlier}" in ${cwd}.`;
-      throw new Failure("failed", reason, "Check the id, the agent and the folder.");
-    }
-    if (adopted) this.#change(() => store.setAgentSessionId(this.id, current));
-    if (run && this.#untried?.isTold === false) {
-      this.#note(run, this.#untried.caveat);
-      this.#untried.isTold = true;
-    }
-    await this.#settings.apply();
-    if (current === earlier) return;
-    const hadHistory = earlier !== null && store.hasHistory(earlier);
-    if (hadHistory && !run) return; // The first run finds the same difference, and has someone to tell.
-    this.#change(() => {
-      store.setAgentSessionId(this.id, current);
-      if (!hadHistory || !run) return;
-      const text = `${agentId} could not take up its earlier session, so it starts afresh.`;
-      this.#note(run, text);
-    });
-  }
-
   #fail(reason: string): void {
     this.#forcedFailure ??= reason;
     this.context.runtime.cancel(this.id);
-  }
-
-  #note(run: Run | undefined, text: string): void {
-    const { store } = this.context;
-    const conversation = run ? replyTargetOf(store, run) : store.bindingOf(this.id)?.conversation;
-    this.#change(() => store.append({ sessionId: this.id, runId: run?.id, conversation }, { type: "note", text }));
   }
 
   async #run(run: Run): Promise<void> {
@@ -197,19 +143,19 @@ export class Actor {
 
   async #turn(run: Run): Promise<Ending> {
     const { store, runtime, config } = this.context;
-    const isCalledOff = () => this.#stopped || this.#session.state === "cancelling";
-    if (!isCalledOff()) await this.#ensureAgent(run);
+    const isCalledOff = () => this.#stopping.signal.aborted || this.#session.state === "cancelling";
+    if (!isCalledOff()) await this.#keeper.ensure();
     if (isCalledOff()) return { type: "turn_cancelled" };
     const prompt = store.promptOf(run);
     const refused = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
-    for (const { type } of refused) this.#note(run, `${this.#session.agentId} cannot take the attached ${type}.`);
+    for (const { type } of refused) note(store, this.id, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
       if (isEnding(event)) {
         const { leavesCommands } = config.agents.get(this.#session.agentId) ?? {};
         if (this.#isOverTime || (leavesCommands && isCalledOff())) await runtime.close(this.id);
         return event;
       }
-      if (!this.#stopped) record(store, run, event);
+      if (!this.#stopping.signal.aborted) record(store, run, event);
     }
     return { type: "turn_failed", message: "The agent stopped without ending its turn." };
   }

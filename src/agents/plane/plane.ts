@@ -13,9 +13,15 @@ import type { Answer, OpenQuestion } from "./pending_permissions.ts";
 import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { cancelQueued, record } from "./runs.ts";
-import { offeredSettings, validateChoice } from "./settings.ts";
 import type { Store } from "./store.ts";
-import { type SessionPlan, type SpawnRequest, validatePrompt, validateSpawn } from "./validation.ts";
+import {
+  offeredSettings,
+  type SessionPlan,
+  type SpawnRequest,
+  validateChoice,
+  validatePrompt,
+  validateSpawn,
+} from "./validation.ts";
 
 export class Plane {
   readonly store: Store;

@@ -22,6 +22,13 @@ export function replyTargetOf(store: Store, run: Run): string | undefined {
   return store.bindingOf(run.sessionId)?.conversation ?? run.replyTo ?? undefined;
 }
 
+/** Tells of a session in its present or next run, and where someone can be asked about that. */
+export function note(store: Store, sessionId: string, text: string): void {
+  const [run] = [...store.runs(sessionId, "running"), ...store.runs(sessionId, "queued")];
+  const conversation = run ? replyTargetOf(store, run) : store.bindingOf(sessionId)?.conversation;
+  store.append({ sessionId, runId: run?.id, conversation }, { type: "note", text });
+}
+
 /** The last thing that the agent said in a run. */
 export function answerOf(store: Store, runId: string): string {
   const said = store.eventsOfRun(runId).reduce((answer, { event }) => {

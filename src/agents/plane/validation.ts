@@ -1,8 +1,9 @@
-/** Refuses a spawn or a prompt that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
+/** Refuses a spawn, a prompt or a setting that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
 import { Failure } from "../../common/errors.ts";
 import type { Mode } from "../config/config.ts";
 import { allowedAgent, allowedFolder } from "../policy/allowlist.ts";
-import { requireAsking } from "../policy/permission_mode.ts";
+import { allowsSetting, requireAsking } from "../policy/permission_mode.ts";
+import type { SettingKind, Settings } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
 import type { AgentSession, NewBinding } from "./records.ts";
 
@@ -73,6 +74,36 @@ export function validatePrompt(prompt: string, queued: number, hasAttachments = 
   if (queued >= MOST_QUEUED_RUNS) {
     throw new Failure("failed", `${queued} prompts are waiting, which is the limit.`, "Wait, or cancel them.");
   }
+}
+
+/** An agent names its choices when it first starts. */
+export function offeredSettings({ store }: PlaneContext, { id, agentId, agentSessionId }: AgentSession): Settings {
+  if (!agentSessionId) throw new Failure("invalid", `${agentId} has not started yet.`, "Try again when it has.");
+  return store.settingsOf(id);
+}
+
+/** The value that `wanted` names, by id or name in any letter case. It changes nothing. */
+export function validateChoice(
+  context: PlaneContext,
+  session: AgentSession,
+  kind: SettingKind,
+  wanted: string,
+): string {
+  const { config } = context;
+  const { agentId } = session;
+  const setting = offeredSettings(context, session)[kind];
+  if (!setting) throw new Failure("invalid", `${agentId} offers no choice of ${kind}.`);
+  const matches = (text: string) => text.toLowerCase() === wanted.trim().toLowerCase();
+  const choice = setting.choices.find(({ value }) => matches(value)) ??
+    setting.choices.find(({ name }) => matches(name));
+  const usable = setting.choices.map(({ value }) => value).filter((value) =>
+    allowsSetting(config, agentId, kind, value)
+  );
+  const remedy = `Use one of: ${usable.join(", ")}.`;
+  if (!choice) throw new Failure("invalid", `${agentId} has no ${kind} "${wanted}".`, remedy);
+  if (usable.includes(choice.value)) return choice.value;
+  const reason = `In the mode "${choice.value}", ${agentId} acts without asking, which its permissionMode forbids.`;
+  throw new Failure("invalid", reason, remedy);
 }
 
 function validateResume(plan: SessionPlan, earlier: AgentSession, open: AgentSession[]): void {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import { type AgentsConfig, type Asking, majorOf, type PermissionMode } from "../config/config.ts";
+import type { SettingKind } from "../runtime/runtime.ts";
 import { realFolder } from "./allowlist.ts";
 
 const CANNOT_ASK = "cannot be made to ask";
@@ -24,6 +25,11 @@ export function permissionModeOf(config: AgentsConfig, agentId: string): Permiss
 /** An agent whose every request would be approved keeps its user's own settings. */
 export function askingOf(config: AgentsConfig, agentId: string): Asking | undefined {
   return permissionModeOf(config, agentId) === "approve-all" ? undefined : config.agents.get(agentId)?.asking;
+}
+
+/** Any model, and only those of its own modes in which an agent that has to ask does so. */
+export function allowsSetting(config: AgentsConfig, agentId: string, kind: SettingKind, value: string): boolean {
+  return kind !== "mode" || (askingOf(config, agentId)?.modes?.includes(value) ?? true);
 }
 
 /** Says so if the agent may act without asking, against its `permissionMode`: anywhere, or in `cwd`. */

@@ -21,7 +21,7 @@ export class AgentSettings {
     return { model: settingOf(this.#facts, "model"), mode: settingOf(this.#facts, "mode") };
   }
 
-  hear(update: Parameters<typeof factsAfter>[1]): void {
+  update(update: Parameters<typeof factsAfter>[1]): void {
     const before = this.current;
     this.#facts = factsAfter(this.#facts, update);
     if (update.sessionUpdate === "current_mode_update" && before.mode?.id) {

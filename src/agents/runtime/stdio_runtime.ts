@@ -15,8 +15,7 @@ import { CallTitles } from "./call_titles.ts";
 import { opencodeEnvironment } from "./opencode.ts";
 import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
 import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
-import { askingBeforeSlashCommands } from "./slash_commands.ts";
-import { type Prompter, SteerableTurn } from "./steerable_turn.ts";
+import { SteerableTurn } from "./steerable_turn.ts";
 
 /** A first start through `npx` downloads the agent. */
 const START_DEADLINE_MS = 180_000;
@@ -66,7 +65,7 @@ export class StdioRuntime implements AcpRuntime {
       env: { ...this.environment, ...env, ...asking?.env },
     };
     if (asking?.listsRules) Object.assign(program.env, await this.#stricterRules(id, program, spec));
-    const { client, process } = startAgent(program, { onUpdate: (update) => agent.settings?.hear(update) });
+    const { client, process } = startAgent(program, { onUpdate: (update) => agent.settings?.update(update) });
     const agent: Agent = { client, process, name: processName(process.pid), spec };
     this.#agents.set(id, agent);
     onStarted(agent.name);
@@ -111,7 +110,7 @@ export class StdioRuntime implements AcpRuntime {
     const writer = writable.getWriter();
     const mask = new StreamMask(this.secrets);
     const write = (event: TurnEvent) => mask.push(event).forEach((masked) => writer.write(masked).catch(() => {}));
-    const { cwd } = agent.spec;
+    const { cwd, asking } = agent.spec;
     const titles = new CallTitles(cwd);
     const handlers: TurnHandlers = {
       onEvent: (event) => {
@@ -128,7 +127,7 @@ export class StdioRuntime implements AcpRuntime {
     this.#descendantsTimer ??= setInterval(() => this.#noteDescendants([...this.#working]), DESCENDANTS_POLL_MS);
     const blocks = prompt.map((block) => deliverable(block, agent.client.promptCapabilities));
     const taken = blocks.filter((block) => block !== undefined);
-    const work = new SteerableTurn(prompterOf(agent), agent.sessionId, taken, handlers, cancel.signal);
+    const work = new SteerableTurn(agent.client, agent.sessionId, taken, handlers, cancel.signal, asking?.commandSigns);
     agent.turn = { events, cancel, work };
     return prompt.filter((_, index) => !blocks[index]);
   }
@@ -214,11 +213,6 @@ export class StdioRuntime implements AcpRuntime {
       }
     }
   }
-}
-
-function prompterOf({ client, spec }: Agent): Prompter {
-  const prompt = askingBeforeSlashCommands(client, spec.asking?.commandSigns ?? []);
-  return { prompt, steer: client.steer.bind(client), steers: client.steers };
 }
 
 /** Better words than the error's own, if the agent has crashed or lacks a login. Either way it is then stopped. */

@@ -5,10 +5,15 @@
  */
 import type { AgentClient, TurnHandlers } from "../../client/agent_client.ts";
 import type { ContentBlock } from "../../client/attachments.ts";
+import type { PermissionRequest } from "../../client/permissions.ts";
+import { Failure } from "../../common/errors.ts";
 import { type Ending, isEnding, type TurnEvent } from "../../turn/events.ts";
 import type { Steering } from "./runtime.ts";
 
-export type Prompter = Pick<AgentClient, "prompt" | "steer" | "steers">;
+const OPTIONS: PermissionRequest["options"] = [
+  { optionId: "allow", name: "Allow", kind: "allow_once" },
+  { optionId: "deny", name: "Deny", kind: "reject_once" },
+];
 
 export class SteerableTurn {
   /** Resolves after the ending has been given out. A failure is such an ending. */
@@ -22,11 +27,13 @@ export class SteerableTurn {
   #isOver = false;
 
   constructor(
-    private readonly client: Prompter,
+    private readonly client: Pick<AgentClient, "prompt" | "steer" | "steers">,
     private readonly sessionId: string,
     prompt: ContentBlock[],
     private readonly handlers: TurnHandlers,
     private readonly cancel: AbortSignal,
+    /** How the agent's own commands begin, if they may act unasked. */
+    private readonly commandSigns: string[] = [],
   ) {
     this.done = this.#run(prompt);
   }
@@ -63,8 +70,7 @@ export class SteerableTurn {
     do {
       this.#interrupt = new AbortController();
       const stop = AbortSignal.any([this.cancel, this.#interrupt.signal]);
-      await this.client.prompt(this.sessionId, prompt, { ...handlers, onEvent }, stop)
-        .catch((error) => this.failure = error);
+      await this.#send(prompt, { ...handlers, onEvent }, stop).catch((error) => this.failure = error);
       while (this.#offers.size > 0) await Promise.all(this.#offers);
       prompt = this.failure || this.cancel.aborted ? [] : this.#waiting.splice(0);
       firstStep = nextStep;
@@ -72,4 +78,24 @@ export class SteerableTurn {
     this.#isOver = true;
     handlers.onEvent(ending);
   }
+
+  /** A command that may act unasked is first made a permission request. */
+  async #send(prompt: ContentBlock[], handlers: TurnHandlers, stop: AbortSignal): Promise<unknown> {
+    const command = prompt.map(textOf).join("").trim();
+    const call = { name: "slash command", title: command, kind: "execute" as const, input: { command } };
+    const isAllowed = !this.commandSigns.some((sign) => command.startsWith(sign)) ||
+      await handlers.choose({ call, options: OPTIONS }, stop) === "allow";
+    // A cancelled prompt is not sent, and ends as cancelled.
+    if (isAllowed || stop.aborted) return await this.client.prompt(this.sessionId, prompt, handlers, stop);
+    const reason = "The slash command was denied, since this agent may run programs for one without asking.";
+    const failure = new Failure("failed", reason, "Approve it, or begin the task with a word.");
+    handlers.onEvent({ type: "turn_failed", message: failure.message });
+    throw failure;
+  }
+}
+
+/** An agent may take an attached text for a part of the prompt. */
+function textOf(block: ContentBlock): string {
+  if (block.type === "resource" && "text" in block.resource) return block.resource.text;
+  return block.type === "text" ? block.text : "";
 }

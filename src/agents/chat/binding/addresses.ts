@@ -4,7 +4,7 @@ import { createChannelThread, searchConversations, sendToChannel } from "../../.
 import type { Gateway } from "../../../gateway/gateway.ts";
 import { listSessions } from "../../../gateway/sessions/directory.ts";
 import { agentOfKey, defaultAgentOf } from "../../../gateway/sessions/keys.ts";
-import { bindablePlace, type ChatPlace, isKeyOf, keyOfPlace } from "../places.ts";
+import { bindablePlace, type Chat, type ChatPlace, isKeyOf, keyOfPlace } from "../places.ts";
 
 const GREETING = "Connecting a coding agent to this conversation…";
 
@@ -46,10 +46,10 @@ export async function referenceFor(gateway: Gateway, key: string, accountId?: st
   );
 }
 
-/** Makes a thread in the chat of the conversation `key`. Gives the thread's session key, and the bot's account. */
+/** Makes a thread in the group or channel of a conversation. Gives the thread's session key, and the bot's account. */
 export async function createThread(
   gateway: Gateway,
-  { key, reference }: { key: string; reference: string },
+  { conversation: key, reference }: Chat,
   name: string,
   idempotencyKey: string,
 ): Promise<{ key: string; accountId?: string }> {

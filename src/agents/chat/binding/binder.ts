@@ -3,19 +3,30 @@
  * after that, so no crash leaves a conversation silent and unbound.
  * @module
  */
+import { basename } from "node:path";
 import { Failure } from "../../../common/errors.ts";
 import { dialectOf, hasScope, releasesWith } from "../../../gateway/dialect.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
+import { wholeCharacters } from "../../../turn/text.ts";
 import type { ConfiguredBinding } from "../../config/config.ts";
+import type { SpawnRequest } from "../../plane/validation.ts";
 import { displayName } from "../../plane/wording.ts";
 import { allowedAgent, allowedFolder } from "../../policy/allowlist.ts";
 import type { ChatContext } from "../context.ts";
 import { CONTROL_HELP } from "../inbound/control_words.ts";
 import { isMessage, readRows } from "../inbound/rows.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { isKeyOf, placeOf } from "../places.ts";
-import { referenceFor, sessionKeyFor } from "./addresses.ts";
+import { type Chat, isKeyOf, placeOf } from "../places.ts";
+import { createThread, referenceFor, sessionKeyFor } from "./addresses.ts";
 import { ensureProvider, requireSafePin } from "./silence.ts";
+
+/** Discord's limit. Telegram's is 128. */
+const LONGEST_THREAD_NAME = 100;
+
+export function noThreadHere(): Failure {
+  const reason = "A thread can be made only in a Telegram forum or a Discord channel.";
+  return new Failure("invalid", reason, "Spawn without thread, or ask from there.");
+}
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
   const hello = await gateway.ready();
@@ -68,6 +79,33 @@ export class Binder {
     });
     this.onBound(key);
     return result;
+  }
+
+  /** Starts a session in a new thread of `chat`. `spawn` gives the plane's command, under `key`. Safe to repeat. */
+  async spawnInThread<Result extends { sessionId: string }>(
+    key: string,
+    request: SpawnRequest,
+    chat: Chat,
+    spawn: (request: SpawnRequest) => Result,
+  ): Promise<Result> {
+    const { gateway, plane, plane: { store } } = this.context;
+    const done = store.earlier<Result>(key);
+    if (done) return done.result;
+    if (!placeOf(chat.conversation)) throw noThreadHere();
+    const bound = (conversation: string): SpawnRequest => ({
+      ...request,
+      binding: { conversation, kind: "temporary" },
+    });
+    const { agentId, label, cwd } = plane.validate(bound(chat.conversation));
+    await this.ready();
+
+    const title = store.mask(`${agentId}: ${label ?? request.task ?? basename(cwd)}`).replace(/\s+/g, " ");
+    const name = wholeCharacters(title.slice(0, LONGEST_THREAD_NAME));
+    const threadKey = `${key} thread`;
+    const made = store.earlier<{ key: string }>(threadKey)?.result ??
+      await createThread(gateway, chat, name, threadKey);
+    const thread = store.once(threadKey, () => made);
+    return await this.bind(thread, () => spawn(bound(thread.key)));
   }
 
   /** Closes the sessions of configured bindings that the configuration no longer has, or has otherwise. */

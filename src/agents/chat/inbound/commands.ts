@@ -1,10 +1,11 @@
 /** Carries out a control word. Each gives the lines of its reply, and none where the plane posts the outcome itself. */
+import type { Check } from "../../../common/checks.ts";
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff } from "../../changes/latest_diff.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import { type SessionReport, statusFieldsOf } from "../../plane/report.ts";
 import { closingWords, displayName } from "../../plane/wording.ts";
-import { type Check, NO_SESSIONS, noChoiceOf, type Results, STEERED, VERBS } from "../../verbs.ts";
+import { NO_SESSIONS, noChoiceOf, type Results, STEERED, VERBS } from "../../verbs.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
 import { spawnFromChat } from "./spawning.ts";

@@ -3,7 +3,6 @@ import { Failure } from "../../../common/errors.ts";
 import type { SpawnRequest } from "../../plane/validation.ts";
 import { displayName } from "../../plane/wording.ts";
 import { requireChatAccess } from "../binding/binder.ts";
-import { spawnInThread } from "../binding/threads.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { placeOf } from "../places.ts";
 import type { Spawn } from "./control_words.ts";
@@ -45,7 +44,7 @@ export async function spawnFromChat(
   };
 
   if (thread) {
-    return [`${started(await spawnInThread(context, key, wanted, request, spawn))}, in a new thread.`, ...problems];
+    return [`${started(await binder.spawnInThread(key, wanted, request, spawn))}, in a new thread.`, ...problems];
   }
   if (bindsHere) {
     await binder.ready();

@@ -1,12 +1,13 @@
 /** Gives a session the task in a message, with the files that were sent in it or just before it. */
 import { basename } from "node:path";
 import type { ContentBlock } from "../../../client/attachments.ts";
+import type { Check } from "../../../common/checks.ts";
 import { queuedText } from "../../plane/wording.ts";
-import { type Check, VERBS } from "../../verbs.ts";
+import { VERBS } from "../../verbs.ts";
 import type { Binder } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { sessionKeyOf } from "../places.ts";
+import { type Chat, sessionKeyOf } from "../places.ts";
 import { type Attachments, blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
 import type { Message } from "./rows.ts";
 
@@ -18,9 +19,7 @@ export interface InboundContext extends ChatContext {
 }
 
 /** A message from an allowed sender. */
-export interface ChatRequest {
-  conversation: string;
-  reference: string;
+export interface ChatRequest extends Chat {
   message: Message;
   /** Makes its command act once. */
   key: string;

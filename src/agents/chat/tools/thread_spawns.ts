@@ -7,7 +7,6 @@ import { messageOf } from "../../../common/errors.ts";
 import { within } from "../../../common/waiting.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
 import type { Binder } from "../binding/binder.ts";
-import { spawnInThread } from "../binding/threads.ts";
 import type { PendingSpawn } from "../checkpoints.ts";
 import type { ChatContext } from "../context.ts";
 import { oweOutcome } from "./outcomes.ts";
@@ -40,9 +39,9 @@ export class ThreadSpawns {
   }
 
   #spawn({ key, request, chat, tells }: PendingSpawn): Promise<Started> {
-    const { plane, gateway } = this.context;
+    const { plane } = this.context;
     const work = this.#underWay.get(key) ??
-      spawnInThread({ plane, gateway, binder: this.binder }, key, request, chat, (placed) => {
+      this.binder.spawnInThread(key, request, chat, (placed) => {
         const started = plane.spawn(key, placed);
         if (started.runId && tells) oweOutcome(plane.store, started.runId, tells, chat.reference);
         return started;

@@ -3,10 +3,9 @@ import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
 import type { AgentsConfig } from "../../config/config.ts";
 import { VERBS } from "../../verbs.ts";
-import { requireChatAccess } from "../binding/binder.ts";
-import { noThreadHere } from "../binding/threads.ts";
+import { noThreadHere, requireChatAccess } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
-import { type Message, readRows } from "../inbound/rows.ts";
+import { readRows } from "../inbound/rows.ts";
 import { conversationOf } from "../places.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import { oweOutcome } from "./outcomes.ts";
@@ -66,79 +65,59 @@ const NEXT_STEPS = {
     "This is not a chat, so nothing is posted and no one is asked for permission. agent_status gives the outcome.",
 };
 
-/** The chat from which a call came. */
-interface Chat {
-  conversation: string;
-  reference: string;
-  asker: Message;
-}
-
-/** Gives a command that queues a run, whose outcome the caller is to be told. */
-type Start = (command: () => Started) => Started;
-
-export class Tools {
-  constructor(private readonly context: ChatContext, private readonly threads: ThreadSpawns) {}
-
-  async serve(call: Invocation): Promise<object> {
-    const { gateway, config: { allowSenders }, log } = this.context;
-    const { sessionKey = "" } = call;
-    const rows = sessionKey ? await readRows(gateway, sessionKey, holdsWholeTurn) : [];
-    const authorization = authorizeCall(call, rows, { tools: TOOL_NAMES, allowSenders });
-    if (!authorization.served) {
-      log(`refused a call from ${JSON.stringify(sessionKey)}: ${authorization.reason}`);
-      throw new Failure("invalid", `Refused. ${authorization.reason}`);
-    }
-    const { tool, key, asker } = authorization;
-    const reference = asker.origin?.reference;
-    const chat = reference ? { conversation: conversationOf(sessionKey, reference), reference, asker } : undefined;
-    const { store } = this.context.plane;
-    const start: Start = (command) =>
-      store.atomically(() => {
-        const started = command();
-        // The gateway runs a report's turn with an owner's rights, which no other sender may gain by it.
-        if (started.runId && asker.isOwner) oweOutcome(store, started.runId, sessionKey, reference);
-        return started;
-      });
-    return { content: [{ type: "text", text: JSON.stringify(await this.#run(tool, key, call.params, chat, start)) }] };
+export async function serveTool(context: ChatContext, threads: ThreadSpawns, call: Invocation): Promise<object> {
+  const { gateway, plane, plane: { store }, checkpoints, config: { allowSenders }, log } = context;
+  const { sessionKey = "", params } = call;
+  const rows = sessionKey ? await readRows(gateway, sessionKey, holdsWholeTurn) : [];
+  const authorization = authorizeCall(call, rows, { tools: TOOL_NAMES, allowSenders });
+  if (!authorization.served) {
+    log(`refused a call from ${JSON.stringify(sessionKey)}: ${authorization.reason}`);
+    throw new Failure("invalid", `Refused. ${authorization.reason}`);
   }
+  const { tool, key, asker } = authorization;
+  const reference = asker.origin?.reference;
+  const chat = reference ? { conversation: conversationOf(sessionKey, reference), reference } : undefined;
+  const caller = { plane, key, replyTo: chat?.conversation };
+  // The gateway runs a report's turn with an owner's rights, which no other sender may gain by it.
+  const tells = asker.isOwner ? sessionKey : undefined;
 
-  async #run(tool: ToolName, key: string, params: unknown, chat: Chat | undefined, start: Start): Promise<object> {
-    const caller = { plane: this.context.plane, key, replyTo: chat?.conversation };
-    switch (tool) {
-      case "agent_spawn": {
-        const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
-        if (!thread) return await this.#forChat(chat, () => start(() => VERBS.spawn(caller, request)));
-        if (!chat) throw noThreadHere();
-        const { conversation, reference, asker } = chat;
-        const tells = asker.isOwner ? conversation : undefined;
-        const started = await this.threads.start({ key, request, chat: { conversation, reference }, tells });
-        return { ...started, next: started ? NEXT_STEPS.thread : NEXT_STEPS.threadLater };
+  /** Gives a command that queues a run, and begins to listen in the chat that gets its outcome. */
+  async function start(command: () => Started): Promise<object> {
+    if (chat) await requireChatAccess(gateway);
+    return store.atomically(() => {
+      if (chat && checkpoints.sessionsAt(chat.conversation).length === 0) {
+        checkpoints.begin(chat.conversation, chat.reference, asker);
       }
-      case "agent_prompt": {
-        const { sessionId, task } = checked(TOOL_ARGUMENTS[tool], params);
-        return await this.#forChat(chat, () => start(() => VERBS.prompt(caller, { session: sessionId, task })));
-      }
-      case "agent_status":
-        return { sessions: VERBS.status(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId }) };
-      case "agent_cancel":
-        return VERBS.cancel(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId });
-      case "agent_close":
-        return VERBS.close(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId });
-    }
-  }
-
-  /** Gives a command whose outcome goes to `chat`, and begins to listen there. */
-  async #forChat(chat: Chat | undefined, command: () => object): Promise<object> {
-    const { plane, checkpoints, gateway } = this.context;
-    if (!chat) return { ...command(), next: NEXT_STEPS.client };
-    await requireChatAccess(gateway);
-    const { conversation, reference, asker } = chat;
-    return plane.store.atomically(() => {
-      if (checkpoints.sessionsAt(conversation).length === 0) checkpoints.begin(conversation, reference, asker);
-      return { ...command(), next: NEXT_STEPS.chat };
+      const started = command();
+      if (started.runId && tells) oweOutcome(store, started.runId, tells, reference);
+      return toolResult({ ...started, next: chat ? NEXT_STEPS.chat : NEXT_STEPS.client });
     });
   }
+
+  switch (tool) {
+    case "agent_spawn": {
+      const { thread, ...request } = checked(TOOL_ARGUMENTS[tool], params);
+      if (!thread) return await start(() => VERBS.spawn(caller, request));
+      if (!chat) throw noThreadHere();
+      const started = await threads.start({ key, request, chat, tells });
+      return toolResult({ ...started, next: started ? NEXT_STEPS.thread : NEXT_STEPS.threadLater });
+    }
+    case "agent_prompt": {
+      const { sessionId, task } = checked(TOOL_ARGUMENTS[tool], params);
+      return await start(() => VERBS.prompt(caller, { session: sessionId, task }));
+    }
+    case "agent_status":
+      return toolResult({
+        sessions: VERBS.status(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId }),
+      });
+    case "agent_cancel":
+      return toolResult(VERBS.cancel(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId }));
+    case "agent_close":
+      return toolResult(VERBS.close(caller, { session: checked(TOOL_ARGUMENTS[tool], params).sessionId }));
+  }
 }
+
+const toolResult = (result: object) => ({ content: [{ type: "text", text: JSON.stringify(result) }] });
 
 /** Models fill arguments that they mean to leave out with an empty string or null. */
 function checked<Arguments>(schema: z.ZodType<Arguments>, params: unknown): Arguments {

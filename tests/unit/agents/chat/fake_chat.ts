@@ -8,7 +8,7 @@ import { conversationOf } from "../../../../src/agents/chat/places.ts";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
 import { ThreadSpawns } from "../../../../src/agents/chat/tools/thread_spawns.ts";
-import { Tools } from "../../../../src/agents/chat/tools/tools.ts";
+import { serveTool } from "../../../../src/agents/chat/tools/tools.ts";
 import { Plane } from "../../../../src/agents/plane/plane.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
@@ -201,7 +201,7 @@ export function open(tracker?) {
     },
     async spawn(sessionKey, params) {
       gateway.rows.push(calling("c1", "agent_spawn"));
-      const { content } = await new Tools(context, new ThreadSpawns(context, binder)).serve({
+      const { content } = await serveTool(context, new ThreadSpawns(context, binder), {
         callId: "c1",
         sessionKey,
         params,

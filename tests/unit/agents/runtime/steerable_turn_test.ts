@@ -57,3 +57,13 @@ Deno.test("a cancel wins over words that are waiting", async () => {
   await it.turn.done;
   assert.deepEqual(it.events, ["0 task", "turn_cancelled"]);
 });
+
+Deno.test("a slash command at the start of an attached text is not sent unasked", async () => {
+  const blocks = [words(" "), { type: "resource", resource: { uri: "a.txt", text: "/review" } }];
+  const [sent, events] = [[], []];
+  const client = { prompt: (...args) => Promise.resolve(sent.push(args)) };
+  const handlers = { onEvent: (event) => events.push(event), choose: () => Promise.resolve("deny") };
+  await new SteerableTurn(client, "s", blocks, handlers, new AbortController().signal, ["/"]).done;
+  assert.deepEqual([sent, events.map(({ type }) => type)], [[], ["turn_failed"]]);
+  assert.match(events[0].message, /slash command was denied/);
+});

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { Outcomes } from "../../../../../src/agents/chat/tools/outcomes.ts";
+import { tellOutcomes } from "../../../../../src/agents/chat/tools/outcomes.ts";
+import { ConversationWorkers } from "../../../../../src/agents/chat/workers.ts";
 import { until } from "../../../../../harness/mod.ts";
 import { LOST, open, SECRET, TOPIC } from "../fake_chat.ts";
 import { LISTED, OWNER } from "../stored_rows.ts";
@@ -9,7 +10,7 @@ async function spawned(it, task, sender = OWNER) {
   return await it.spawn(TOPIC, { task });
 }
 const ended = (it) => until(() => it.plane.status().length === 0);
-const tell = (it) => new Outcomes(it.context).tellAll();
+const tell = (it) => tellOutcomes(it.context, TOPIC);
 
 Deno.test("the gateway's agent is told an outcome when the run has ended, as data that cannot act", async () => {
   await using it = open();
@@ -60,4 +61,15 @@ Deno.test("nothing is told of a run that is going, or that was asked for by some
   await ended(other);
   await tell(other);
   assert.deepEqual([it.gateway.reports, other.gateway.reports], [[], []]);
+});
+
+Deno.test("the workers tell an outcome as soon as its run ends, and try again if that fails", async () => {
+  await using it = open();
+  Object.assign(it.gateway, { hello: {}, listen: () => new DisposableStack() });
+  const faults = [LOST];
+  it.gateway.fault = (_, method) => method === "chat.send" && faults.length > 0 && Promise.reject(faults.pop());
+  const workers = new ConversationWorkers(it.context);
+  await spawned(it, "work");
+  await until(() => it.gateway.reports.length > 0).finally(() => workers.close());
+  assert.deepEqual([faults, it.gateway.reports.length], [[], 1]);
 });
