@@ -14,6 +14,7 @@ import { ledgerPath, openLedger } from "../../src/ledger/schema.ts";
 import type { Outcome } from "../../src/thread/state.ts";
 import type { TurnEvent } from "../../src/turn/events.ts";
 import { ACTIVITY, TURN_EVENT } from "../../src/turn/meta.ts";
+import type { Machine } from "./machine.ts";
 import { FOLDER, type ModelGateway, promptOf } from "./model_gateway.ts";
 import type { Work } from "./model_run.ts";
 import { failSoon } from "./virtual_time.ts";
@@ -34,6 +35,8 @@ export interface BridgeOptions {
   isLive: boolean;
   /** Updates reach the editor without passing the schema of ACP's SDK, which is slow. */
   skipsSchema?: boolean;
+  /** Its project is lent, as with `--local`. */
+  machine?: Machine;
 }
 
 const URL = "ws://model";
@@ -108,7 +111,7 @@ export class Bridge {
   constructor(
     private readonly model: ModelGateway,
     public disk: Disk,
-    options: BridgeOptions & { isOffline?: boolean },
+    private readonly options: BridgeOptions & { isOffline?: boolean },
   ) {
     const { connect } = model.network;
     const gateway = this.#gateway = new Gateway(
@@ -121,6 +124,7 @@ export class Bridge {
       log: checked((line) => this.#logged(line)),
       connected: new Promise(ignore),
     };
+    const workers = options.machine?.workers(() => this.isKilled);
     this.#agent = bridgeAgent({
       target: { url: URL, sources: {} },
       ledgerDir: disk.path,
@@ -129,6 +133,7 @@ export class Bridge {
       provenance: "off",
       graceMs: options.graceMs,
       live: options.isLive,
+      lending: workers && { files: "disk", workers, hiddenVariables: [], guarded: [] },
       home: "/home/user",
     }, { link });
     const onUpdate = checked(({ params }) => this.#updated(params.update));
@@ -265,9 +270,11 @@ export class Bridge {
 
   async #asked({ toolCall }, signal: AbortSignal) {
     const { dice } = this.model;
-    const toolId = toolCall.rawInput.command.replace("run ", "");
+    const toolId = toolCall.rawInput?.command?.replace("run ", "") ?? toolCall.toolCallId;
     this.#view(this.#callerOf(toolId))?.approvals.push(`approval-${toolId}`);
     await pause(dice.between(0, 3_000), signal);
-    return { outcome: { outcome: "selected", optionId: dice.chance(0.8) ? "allow-once" : "deny" } };
+    const isAllowed = dice.chance(0.8);
+    this.options.machine?.answers.set(toolId, isAllowed);
+    return { outcome: { outcome: "selected", optionId: isAllowed ? "allow-once" : "deny" } };
   }
 }

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { isEnding, type TurnEvent } from "../../src/turn/events.ts";
 import { joinAll } from "../../src/turn/join.ts";
 import type { View } from "./bridge.ts";
-import type { Line, Work } from "./model_run.ts";
+import type { Machine } from "./machine.ts";
+import { isInDoubt, type Line, type Work } from "./model_run.ts";
 
 const labelOf = ({ text, toolId, steerId }: Line) => text ?? `[${toolId ?? steerId}]`;
 
@@ -29,6 +30,27 @@ function matches(shown: string[], [line, ...later]: Line[], isWhole: boolean): b
   if (first === undefined) return !isWhole;
   const mayStopShort = !line.isStored || (!isWhole && rest.length === 0);
   return (mayStopShort ? labelOf(line).startsWith(first) : labelOf(line) === first) && matches(rest, later, isWhole);
+}
+
+/** A lent call takes effect at most once, only if it was allowed, and as both the model and the user were told. */
+export function checkLentCalls({ effects, answers }: Machine, work: Work, views: View[]): void {
+  for (const { toolId: id, lent } of work.said.filter(({ lent }) => lent)) {
+    const times = effects.filter((each) => each === id).length;
+    assert.ok(times <= 1, `A lent call took effect twice: ${id}`);
+    assert.ok(times === 0 || answers.get(id), `A lent call took effect without leave: ${id}`);
+    const { result, error } = lent.answer ?? {};
+    if (error) {
+      assert.match(error, /did not allow this|is not connected to this run/, `A lent call failed: ${id}: ${error}`);
+    }
+    if (!isInDoubt(lent.answer)) assert.equal(times, result ? 1 : 0, `The model was misled about a lent call: ${id}`);
+    for (const { events, origin, outcomes } of views) {
+      const isShownDone = events.some((event) => event.type === "tool_finished" && event.id === id && event.outcome.ok);
+      assert.ok(times === 1 || !isShownDone, `A lent call that was not made is shown as done: ${id}`);
+      // A command that was begun may have been stopped.
+      if (times === 0 || lent.tool.name !== "project_edit" || origin !== "own" || outcomes.length === 0) continue;
+      assert.ok(isShownDone, `An edit that was made is not shown as done: ${id}`);
+    }
+  }
 }
 
 /** `isWhole`: nothing kept the view from following the turn to its end. */

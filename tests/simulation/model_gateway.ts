@@ -2,9 +2,11 @@
 import type { Dice } from "../../harness/dice.ts";
 import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
+import { ModelPlugin } from "./model_plugin.ts";
 import { argumentsOf, type Line, ModelRun, type RunHost, Work } from "./model_run.ts";
 import { type Client, Network } from "./network.ts";
 import { type Script, textOf, type Tool } from "./script.ts";
+import { failSoon } from "./virtual_time.ts";
 
 interface Subagent {
   status: "running" | "done" | "killed" | "interrupted";
@@ -49,6 +51,7 @@ export class ModelGateway implements RunHost {
   isDraining = false;
   /** As a later release does when it is busy, it tells only that there are new rows. */
   collapsesRows = false;
+  #plugin = new ModelPlugin();
   #isDown = false;
   #startedAt = Date.now() - 60_000;
   #endedAt = 1;
@@ -162,6 +165,7 @@ export class ModelGateway implements RunHost {
     this.#queue = [];
     this.#approvals.clear();
     this.#idempotencyKeys.clear();
+    this.#plugin = new ModelPlugin();
     setTimeout(() => {
       this.#isDown = false;
       this.network.outages--;
@@ -236,6 +240,14 @@ export class ModelGateway implements RunHost {
     this.#approvals.set(id, { run, payload });
     this.#broadcast("exec.approval.requested", payload);
     this.observer.onApproval?.(id, run.work, this.#senders.get(run));
+  }
+
+  callProject(run: ModelRun, tool: Tool): void {
+    this.#plugin.call(run, tool).then((answer) => {
+      this.observer.trace("lent", tool.id, answer);
+      run.wake(answer);
+    }).catch(failSoon);
+    this.observer.onMoment?.();
   }
 
   spawn({ work: parent }: ModelRun, tool: Tool, line: Line) {
@@ -393,6 +405,7 @@ export class ModelGateway implements RunHost {
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
+    if (!isRefused && this.#plugin.serves(method)) return this.#plugin.serve(client, { id, method, params });
     const outcome = isRefused
       ? { error: this.dice.chance(0.1) ? method === "chat.history" ? OVERLOADED : CLOSING : DRAINING }
       : { payload: this.#reply(client, method, params) };

@@ -1,5 +1,6 @@
 /** One run of the model gateway: its events and rows, in the order and manner of either release. */
 import type { Dice } from "../../harness/dice.ts";
+import { type Answer, isProjectTool } from "../../src/plugin/protocol.ts";
 import type { Message, Script, Text, Tool } from "./script.ts";
 
 export const VERSIONS = ["2026.9.6", "2026.6.11"];
@@ -12,6 +13,8 @@ export interface Line {
   outcome?: { ok: boolean; output?: string };
   isStored: boolean;
   hasStoredResult?: boolean;
+  /** Of a call in the user's project. `answer` is what the model was told. */
+  lent?: { tool: Tool; answer?: Answer };
 }
 
 /** `client` is any `chat.send`, and `post` the result of a job that ran in another session. */
@@ -51,6 +54,8 @@ export interface RunHost {
   store(run: ModelRun, row: object): void;
   /** The run is woken with the decision. */
   requestApproval(run: ModelRun, tool: Tool): void;
+  /** The run is woken with the answer. */
+  callProject(run: ModelRun, tool: Tool): void;
   spawn(run: ModelRun, tool: Tool, line: Line): { childSessionKey: string; runId: string };
   /** Stores the prompts that wait to be steered into the run. */
   takeSteers(run: ModelRun): Work[];
@@ -61,11 +66,17 @@ export interface RunHost {
 const NO_RESPONSE = "⚠️ Agent couldn't generate a response. Please try again.";
 const content = (text: string) => [{ type: "text", text }];
 
-export const argumentsOf = ({ id, name }: Tool) =>
-  name === "exec" ? { command: `run ${id}` } : name === "read" ? { path: `${id}.txt` } : { task: id };
+export function argumentsOf({ id, name }: Tool): object {
+  if (name === "exec" || name === "project_run") return { command: `run ${id}` };
+  // It would fit a second time.
+  if (name === "project_edit") return { path: `${id}.txt`, old_text: "end", new_text: "more\nend" };
+  return name === "read" ? { path: `${id}.txt` } : { task: id };
+}
+
+export const isInDoubt = (answer?: Answer): boolean => !answer || /may or may not/.test(answer.error);
 
 /** Yields how long to wait. */
-type Steps = Generator<number, void, string | undefined>;
+type Steps = Generator<number, void, string | Answer | undefined>;
 
 export class ModelRun {
   /** The messages that are not stored yet. */
@@ -73,6 +84,8 @@ export class ModelRun {
   /** Until its prompt is stored, nobody can show it. */
   beganAt = Date.now();
   hasStarted = false;
+  readonly #halting = new AbortController();
+  readonly halted = this.#halting.signal;
   readonly #steps: Steps;
   #timer: ReturnType<typeof setTimeout> | undefined;
   /** The messages that were streamed, which `chat` events join. */
@@ -95,8 +108,8 @@ export class ModelRun {
     this.#timer = setTimeout(() => this.wake(), this.#delay());
   }
 
-  wake(decision?: string): void {
-    const { done, value } = this.#steps.next(decision);
+  wake(news?: string | Answer): void {
+    const { done, value } = this.#steps.next(news);
     if (!done && value < Infinity) this.#timer = setTimeout(() => this.wake(), value);
   }
 
@@ -104,6 +117,7 @@ export class ModelRun {
   halt(): void {
     clearTimeout(this.#timer);
     this.#steps.return();
+    this.#halting.abort("halted");
     this.#storePrompt();
     this.#doPostponed();
   }
@@ -273,7 +287,9 @@ export class ModelRun {
         this.#tool(tool, { phase: "update", partialResult: { content: content("one\n") } });
         yield this.#delay();
       }
-      const { isError, ...result } = this.#resultOf(tool, isDenied, lines[index]);
+      const { isError, ...result } = isProjectTool(tool.name)
+        ? yield* this.#callProject(tool, lines[index])
+        : this.#resultOf(tool, isDenied, lines[index]);
       this.#tool(tool, { phase: "result", isError, result });
       const row = { role: "toolResult", toolCallId: tool.id, toolName: tool.name, isError, ...result };
       this.#results.unshift({ line: lines[index], row });
@@ -281,6 +297,14 @@ export class ModelRun {
     // A client that comes back in between has neither a result's event nor its row.
     if (this.host.dice.chance(0.5)) yield this.host.dice.between(0, 400);
     this.#storeResults();
+  }
+
+  *#callProject(tool: Tool, line: Line) {
+    line.lent = { tool };
+    this.host.callProject(this, tool);
+    const answer = line.lent.answer = yield Infinity;
+    if (!isInDoubt(answer)) line.outcome = answer.result ? { ok: true, output: tool.output } : { ok: false };
+    return answer.result ? { isError: false, ...answer.result } : { isError: true, content: content(answer.error) };
   }
 
   #storeResults(): void {

@@ -9,6 +9,7 @@ export interface Client {
   send(frame: object): void;
   close(): void;
   readonly openedAt: number;
+  readonly closed: AbortSignal;
   /** To every session, and to those with these keys. */
   isSubscribed?: boolean;
   readonly followed: Set<string>;
@@ -61,8 +62,14 @@ export class Network {
       texts.forEach(down);
       return texts.at(-1);
     };
+    const closing = new AbortController();
+    const hangUp = () => {
+      clients.delete(client);
+      closing.abort("closed");
+    };
     const client: Client = {
       openedAt: Date.now(),
+      closed: closing.signal,
       followed: new Set(),
       send(frame) {
         if (!("event" in frame)) return down(JSON.stringify(frame));
@@ -74,7 +81,7 @@ export class Network {
         earlier = text;
       },
       close() {
-        clients.delete(client);
+        hangUp();
         setTimeout(() => onClose("it was cut"), 1);
       },
     };
@@ -84,6 +91,6 @@ export class Network {
       this.trace(">", text);
       this.receive(client, JSON.parse(text));
     });
-    return { send: up, close: () => void clients.delete(client) };
+    return { send: up, close: hangUp };
   }
 }

@@ -3,12 +3,14 @@ import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
+import { LOCAL_MARK } from "../../src/plugin/protocol.ts";
 import { Bridge, type BridgeOptions, Disk, type View } from "./bridge.ts";
-import { checkView, comparable, linesOf } from "./checks.ts";
+import { checkLentCalls, checkView, comparable, linesOf } from "./checks.ts";
+import { Machine } from "./machine.ts";
 import { ModelGateway } from "./model_gateway.ts";
 import { type Source, VERSIONS, Work } from "./model_run.ts";
 import type { Client } from "./network.ts";
-import { drawScript, saying, type Script } from "./script.ts";
+import { drawScript, inProject, saying, type Script } from "./script.ts";
 import { failSoon } from "./virtual_time.ts";
 
 const THREAD_ID = "00000000-0000-4000-8000-000000000000";
@@ -43,8 +45,11 @@ export class Scenario {
   constructor(seed: number, private readonly folder: string, private readonly trace: (...what: unknown[]) => void) {
     const dice = this.#dice = new Dice(seed).split();
     this.#options = { graceMs: dice.pick([10_000, 60_000]), isLive: dice.chance(0.5), skipsSchema: seed % 7 !== 0 };
-    const key = `agent:main:${dice.chance(0.25) ? "acp" : "acp-bridge"}:${THREAD_ID}`;
+    const kind = dice.chance(0.25) ? "acp:" : "acp-bridge:";
     const release = dice.pick(VERSIONS);
+    const isLocal = release === VERSIONS[0] && seed % 5 === 4;
+    if (isLocal) this.#options.machine = new Machine(new Dice(-seed).split());
+    const key = `agent:main:${isLocal ? `acp-bridge:${LOCAL_MARK}` : kind}${THREAD_ID}`;
     const version = release === VERSIONS[0] && seed % 2 === 0 ? LATER_VERSION : release;
     this.#model = new ModelGateway(version, key, dice.split(), {
       trace,
@@ -78,7 +83,7 @@ export class Scenario {
       }
       // A prompt takes the place of any other from this editor.
       this.#noteCancelled(({ origin }) => origin === "own");
-      this.#bridge.prompt(this.#drawWork(`t${turn}`, (id) => drawScript(dice, id))).catch(failSoon);
+      this.#bridge.prompt(this.#drawWork(`t${turn}`, (id) => this.#ownScript(id))).catch(failSoon);
       await this.#followToEnd();
       this.#armed = [];
       await pause(dice.pick([0, 100, 2_000]));
@@ -105,6 +110,11 @@ export class Scenario {
 
   get #bridge(): Bridge {
     return this.#bridges.at(-1);
+  }
+
+  #ownScript(id: string, options?: { isPlain: boolean }): Script {
+    const script = drawScript(this.#dice, id, options);
+    return this.#options.machine ? inProject(script) : script;
   }
 
   #drawWork(id: string, draw: (id: string) => Script, source?: Source): Work {
@@ -196,7 +206,7 @@ export class Scenario {
       case "steer": {
         if (this.#bridge.isKilled || !this.#bridge.isStarted || !model.isNew) return;
         return this.#bridge.steer(
-          this.#drawWork(`steer${this.#drawn}`, (id) => drawScript(dice, id, { isPlain: true })),
+          this.#drawWork(`steer${this.#drawn}`, (id) => this.#ownScript(id, { isPlain: true })),
         );
       }
       default:
@@ -296,6 +306,10 @@ export class Scenario {
   #checkViews(): void {
     const { works } = this.#model;
     for (const { id, starts } of works.values()) assert.ok(starts <= 1, `A prompt ran twice: ${id}`);
+    const views = this.#bridges.flatMap(({ views }) => views);
+    for (const work of this.#options.machine ? works.values() : []) {
+      checkLentCalls(this.#options.machine, work, views.filter(({ id }) => id === work.id));
+    }
     for (const [index, bridge] of this.#bridges.entries()) {
       const ids = bridge.shown.map(({ id }) => id);
       assert.deepEqual(ids, [...new Set(ids)], `A turn was shown twice: ${ids}`);

@@ -15,7 +15,7 @@ export interface Text {
 
 export interface Tool {
   id: string;
-  name: "read" | "exec" | "sessions_spawn";
+  name: "read" | "exec" | "sessions_spawn" | "project_edit" | "project_run";
   /** Of a subagent, its answer. */
   output: string;
   fails?: boolean;
@@ -58,6 +58,14 @@ function drawText(dice: Dice, { shown, stored = shown, rewritten, last }: Return
 }
 
 export const saying = (text: string): Script => ({ messages: [{ text: textOf(text) }], finish: "stop" });
+
+/** The same, with edits and commands on the user's machine in place of the gateway's own tools. */
+export function inProject({ messages, finish }: Script): Script {
+  const lent = ({ id, name, output }: Tool): Tool =>
+    name === "exec" ? { id, name: "project_run", output } : { id, name: "project_edit", output: `Changed ${id}.txt.` };
+  const toolsOf = ({ tools }: Message) => tools?.map((tool) => tool.report ? tool : lent(tool));
+  return { messages: messages.map((message) => ({ ...message, tools: toolsOf(message) })), finish };
+}
 
 /** A plain script needs no one's approval, spawns no subagent, and ends well. */
 export function drawScript(
