@@ -3,13 +3,15 @@ import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Bridge, Disk } from "./bridge.ts";
-import { linesOf } from "./checks.ts";
+import { checkView, linesOf } from "./checks.ts";
 import { ModelGateway, type Observer } from "./model_gateway.ts";
 import { type Source, Work } from "./model_run.ts";
+import { REACTION_MS } from "./scenario.ts";
 import { saying, textOf } from "./script.ts";
-import { inVirtualTime } from "./virtual_time.ts";
+import { failSoon, inVirtualTime } from "./virtual_time.ts";
 
 const OPTIONS = { graceMs: 60_000, isLive: true };
+const TIMINGS = 5;
 const THREAD = { id: "notes", key: "agent:main:notes" };
 /** Keeps a run going until someone answers. */
 const AWAITS_APPROVAL = { tools: [{ id: "call", name: "exec", output: "", needsApproval: true }] };
@@ -20,10 +22,14 @@ const OUTAGES: Record<string, (model: ModelGateway) => void> = {
 };
 
 /** An open thread in which these turns have run. */
-async function threadWith(folder: string, names: string[], observer: Partial<Observer> = {}) {
+async function threadWith(folder: string, names: string[], observer: Partial<Observer> = {}, seed = 1) {
   const calls = [];
   const onCall = (method, params) => calls.push({ method, params });
-  const model = new ModelGateway("2026.9.6", THREAD.key, new Dice(1), { trace: () => {}, onCall, ...observer });
+  const model = new ModelGateway("2026.9.6", THREAD.key, new Dice(seed).split(), {
+    trace: () => {},
+    onCall,
+    ...observer,
+  });
   const bridge = new Bridge(model, await Disk.with(folder, THREAD), OPTIONS);
   const work = (name: string, source?: Source) => new Work(name, saying(`Answer ${name}.`), source);
   const nameOf = (turn) => model.works.get(turn.id ?? turn).name;
@@ -35,7 +41,7 @@ async function threadWith(folder: string, names: string[], observer: Partial<Obs
     nameOf,
     elsewhere: (sent: Work, options?) => (model.works.set(sent.id, sent), model.send(sent.id, options)),
     async rest() {
-      do await pause(1_000); while (!model.isIdle || bridge.isBusy);
+      do await pause(1_000); while (!model.isIdle || thread.bridge.isBusy);
     },
     async reloaded(disk = bridge.disk, options = {}) {
       const again = new Bridge(model, disk, { ...OPTIONS, ...options });
@@ -43,6 +49,19 @@ async function threadWith(folder: string, names: string[], observer: Partial<Obs
       await pause(300);
       again.kill();
       return Object.assign(again, { names: again.shown.map(nameOf) });
+    },
+    /** Kills the bridge. The next one loads the thread while `meanwhile` happens, with or without the gateway. */
+    async reopen({ isOffline }, meanwhile = () => pause(model.dice.between(0, 3_000))) {
+      thread.bridge.kill();
+      if (isOffline) model.network.outages++;
+      thread.bridge = new Bridge(model, thread.bridge.disk, OPTIONS);
+      assert.ok(await thread.bridge.open(THREAD.id));
+      await meanwhile();
+      if (isOffline) model.network.outages--;
+      while (model.network.clients.size === 0) await pause(100);
+      await pause(1_000);
+      await thread.rest();
+      return thread.bridge;
     },
     /** A prompt that is in the ledger, and has not left this machine. */
     async unsent(...ends: ("cancel" | "kill")[]) {
@@ -68,6 +87,18 @@ function test(name: string, turns: string[], play: (thread) => Promise<void>): v
       const thread = await threadWith(folder, turns);
       await play(thread).finally(() => thread.bridge.kill());
     }));
+}
+
+/** For a race: the same course of events, with other delays each time. `observer` is the model's. */
+function testRace(name: string, play: (thread, observer: Observer) => Promise<void>): void {
+  Deno.test(name, async () => {
+    for (let seed = 1; seed <= TIMINGS; seed++) {
+      await inVirtualTime(seed, async (folder) => {
+        const thread = await threadWith(folder, ["one"], {}, seed);
+        await play(thread, thread.model.observer).finally(() => thread.bridge.kill());
+      }).catch((cause) => Promise.reject(new Error(`With timing ${seed}: ${cause.message}`, { cause })));
+    }
+  });
 }
 
 /** Sends `/rewind` with an outage so many moments into it, and sends it again whenever it is told to. */
@@ -238,3 +269,115 @@ for (const isOffline of [false, true]) {
     },
   );
 }
+
+testRace("after a load without the gateway, the turns that were missed show in order", async (thread) => {
+  const { model, work, elsewhere, nameOf } = thread;
+  const { shown } = await thread.reopen({ isOffline: true }, async () => {
+    elsewhere(work("missed"));
+    while (!model.isIdle) await pause(100);
+    // It begins around the time that the bridge is back.
+    setTimeout(() => elsewhere(work("running")), model.dice.between(0, 1_000));
+  });
+  assert.deepEqual(shown.map(nameOf), ["one", "missed", "running"]);
+});
+
+testRace("after a load without the gateway, a running turn's approval is put", async (thread, observer) => {
+  const run = thread.work("run");
+  run.script.messages.unshift(AWAITS_APPROVAL);
+  thread.bridge.prompt(run);
+  await new Promise((resolve) => observer.onApproval = resolve);
+  const { views } = await thread.reopen({ isOffline: true });
+  assert.deepEqual(views.flatMap(({ approvals }) => approvals), ["approval-call"]);
+});
+
+for (const isOffline of [false, true]) {
+  const after = isOffline ? "a load without the gateway" : "a killed bridge";
+  testRace(`after ${after}, a steer that joined its turn is not reported as dropped`, async (thread) => {
+    const [run, steer] = [thread.work("run"), thread.work("steer")];
+    run.script.messages.unshift({ tools: [{ id: "call", name: "exec", output: "one\n" }] });
+    run.isSlow = true;
+    thread.bridge.prompt(run);
+    while (run.said.length === 0) await pause(1);
+    thread.bridge.steer(steer);
+    while (!steer.isAccepted) await pause(1);
+    await pause(thread.model.dice.between(0, 500));
+    const { views, notices } = await thread.reopen({ isOffline });
+    // The run may have ended before the steer came.
+    if (!steer.joined) return;
+    assert.deepEqual(notices.filter((text) => /^This (turn|prompt) /.test(text)), []);
+    const endings = views.flatMap(({ outcomes }) => outcomes).map(({ ending }) => ending);
+    assert.deepEqual(endings.filter(({ type }) => type === "turn_failed"), []);
+    assert.deepEqual(views.flatMap(({ events }) => linesOf(events, "answer")).filter((line) => line.startsWith("[")), [
+      "[call]",
+      `[${steer.id}]`,
+    ]);
+  });
+}
+
+testRace("a subagent's report that comes after a later prompt shows in a turn of its own", async (thread) => {
+  const { model, bridge, work, elsewhere, rest, reloaded } = thread;
+  const run = work("run");
+  run.script.messages.unshift({
+    tools: [{ id: "call", name: "sessions_spawn", output: "Found it.", report: textOf("Report.") }],
+  });
+  model.slowsSubagents = true;
+  bridge.prompt(run);
+  while (!run.ending) await pause(10);
+  elsewhere(work("later"));
+  await rest();
+  await pause(20_000);
+  bridge.kill();
+  for (const [where, { views }] of Object.entries({ live: bridge, reloaded: await reloaded() })) {
+    assert.deepEqual(views.map(({ id }) => id), model.turns.map(({ id }) => id), where);
+    for (const view of views) checkView(view, model.works.get(view.id), true, where);
+  }
+});
+
+for (const first of ["own", "other"]) {
+  testRace(
+    `a cancel stops its own queued prompt in time, and no other, with the ${first} first in the queue`,
+    async (thread, observer) => {
+      const { model, bridge, work, elsewhere, rest } = thread;
+      const [own, ahead, other] = [work("own"), work("ahead"), work("other")];
+      own.script.messages.unshift(AWAITS_APPROVAL);
+      own.isSlow = true;
+      observer.onCall = (method) => {
+        if (method !== "chat.send") return;
+        elsewhere(ahead);
+        if (first === "other") elsewhere(other);
+        else setTimeout(() => elsewhere(other));
+      };
+      observer.onStopped = ({ name }) => assert.equal(name, "own");
+      bridge.prompt(own).catch(failSoon);
+      // The runs that follow have ids of the gateway's own.
+      while (!ahead.ending) await pause(1);
+      await pause(model.dice.between(0, 100));
+      bridge.cancel();
+      const cancelledAt = Date.now();
+      observer.onProgress = ({ name }, beganAt) =>
+        assert.ok(name !== "own" || Date.now() - Math.max(cancelledAt, beganAt) < REACTION_MS, "It goes on.");
+      await rest();
+      assert.deepEqual([ahead.ending, other.ending], ["end_turn", "end_turn"]);
+      assert.ok(own.starts === 0 || own.ending === "turn_cancelled");
+    },
+  );
+}
+
+testRace("a prompt whose acknowledgement was lost does not run again after a rewind and a restart", async (thread) => {
+  const { model, bridge, work, rest } = thread;
+  const run = work("run");
+  model.observer.onMoment = () => {
+    if (!run.isAccepted) return;
+    model.observer.onMoment = undefined;
+    model.network.outages++;
+    model.network.cut();
+  };
+  const reply = bridge.prompt(run);
+  while (!run.isAccepted || !model.isIdle) await pause(100);
+  model.rewind(run);
+  model.restart(1_000);
+  model.network.outages--;
+  assert.match((await reply).message, /may or may not have run/);
+  await rest();
+  assert.equal(run.starts, 1);
+});

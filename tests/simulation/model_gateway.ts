@@ -51,6 +51,7 @@ export class ModelGateway implements RunHost {
   isDraining = false;
   /** As a later release does when it is busy, it tells only that there are new rows. */
   collapsesRows = false;
+  slowsSubagents = false;
   #plugin = new ModelPlugin();
   #isDown = false;
   #startedAt = Date.now() - 60_000;
@@ -253,7 +254,8 @@ export class ModelGateway implements RunHost {
   spawn({ work: parent }: ModelRun, tool: Tool, line: Line) {
     const [childSessionKey, runId] = [`agent:main:subagent:${tool.id}`, `run-${tool.id}`];
     const script: Script = { messages: [{ text: textOf("Found", tool.output) }], finish: "stop" };
-    const child = new ModelRun(this, childSessionKey, runId, new Work(runId, script), script);
+    const work = Object.assign(new Work(runId, script), { isSlow: this.slowsSubagents });
+    const child = new ModelRun(this, childSessionKey, runId, work, script);
     this.#subagents.push({ status: "running", spawnedAt: Date.now(), isReportDue: true, tool, line, parent, child });
     return { childSessionKey, runId };
   }

@@ -23,7 +23,7 @@ type Fault = typeof LIVE_FAULTS[number];
 /** Once the gateway is idle and at hand, a live thread has come to rest within this time. */
 const SETTLING_MS = 20_000;
 /** With the gateway at hand for this long, a cancel has taken effect and an approval has been put. */
-const REACTION_MS = 4_000;
+export const REACTION_MS = 4_000;
 
 const isOfAgent = ({ type }) => type !== "prompt_added";
 
