@@ -209,8 +209,9 @@ export class Bridge {
   kill({ keepsDisk = true } = {}): void {
     if (this.isKilled) return;
     this.isKilled = true;
-    // The log is ahead of the editor by the frames that are still on their way.
-    for (const view of keepsDisk ? this.views : []) view.outcomes = view.outcomes.filter(({ at }) => at < Date.now());
+    // The log is ahead of the editor by the frames that are still on their way, and a load's may wait for a picture.
+    const hasArrived = ({ at }) => at < Date.now() && this.sessionId !== undefined;
+    for (const view of keepsDisk ? this.views : []) view.outcomes = view.outcomes.filter(hasArrived);
     if (keepsDisk) this.disk = this.disk.copy();
     this.#gateway.close();
     this.#agent.shutDown().then(() => this.#connection.close());
