@@ -1,58 +1,69 @@
 /**
- * Decides which paths belong to the project. Deno's permissions follow a symbolic link wherever it leads, so this is
- * all that keeps a link from leading out. Another process can still swap a folder for a link after the check.
+ * Decides which paths belong to the project, and which of those are sensitive. No I/O: the disk or the editor says
+ * where a link leads. Deno's permissions follow one anywhere, so this is all that keeps a link from leading out.
+ * Another process can still swap a folder for a link after the check.
  * @module
  */
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../common/errors.ts";
-import { realSpelling } from "../common/paths.ts";
+import { pathStyleOf } from "../common/paths.ts";
 import type { Located } from "./folder.ts";
 import { isSensitiveName } from "./sensitive.ts";
-import { checkSpelling, PATH_REMEDY } from "./spelling.ts";
 
-export interface Place extends Located {
+export const PATH_REMEDY = 'Give a path from the project\'s folder, such as "src/main.ts".';
+
+/** A stream, a device, or a name that Windows would shorten to another. */
+const SPECIAL_ON_WINDOWS = /[:<>"|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
+
+/** A located path whose links have been followed. */
+export interface Resolved extends Located {
   /** With no link in it. This is the path to open. */
   real: string;
   /** The real path of the first of the project's folders that holds `real`. */
   root: string;
+  /** For a file beneath this folder, by its way from here. The empty way is this path itself. */
+  isSensitiveAt(way: string): boolean;
 }
 
 export class Boundary {
   readonly #given: string[];
-  readonly #real: string[];
   readonly #guarded: string[];
 
-  constructor(folders: string[], guarded: string[]) {
+  /** `roots` are the real paths of `folders`. What is at or beneath a `guarded` path is sensitive. */
+  constructor(folders: string[], private readonly roots: string[], guarded: string[]) {
     this.#given = folders.map((folder) => resolve(folder));
-    this.#real = this.#given.map(realSpelling);
-    this.#guarded = guarded.flatMap((path) => [resolve(path), realSpelling(path)]).map(comparable);
+    this.#guarded = guarded.map((path) => comparable(resolve(path)));
   }
 
-  locate(written: string): Place {
-    checkSpelling(written, Deno.build.os);
-    const path = this.#asGiven(resolve(this.#given[0]!, written));
-    const folder = path && this.#given.find((folder) => holds(folder, path));
-    if (!folder) throw this.#outside(`${written} is outside the project.`);
+  /** The absolute path, and the folder that holds it by its name. Both are spelled as that folder was given. */
+  spell(written: string): { path: string; folder: string } {
+    checkSpelling(written, this.#given[0]!);
+    const path = resolve(this.#given[0]!, written);
+    for (const [index, folder] of this.#given.entries()) {
+      // Commands print a folder's real path, so the model may know a file by that.
+      const spelling = [folder, this.roots[index]!].find((each) => holds(each, path));
+      if (spelling) return { path: join(folder, relative(spelling, path)), folder };
+    }
+    throw this.#outside(`${written} is outside the project.`);
+  }
 
-    const { existing, missing } = nearestReal(path, folder);
-    const root = this.#real.find((root) => holds(root, existing));
-    if (!root) throw this.#outside(`${written} leads outside the project through a symbolic link.`);
-    checkMissing(written, existing, missing);
-
+  /** `path` has been spelled. With its links followed it is `existing`, and then the names that are `missing`. */
+  resolve(path: string, existing: string, missing: string[] = []): Resolved {
+    const name = holds(this.#given[0]!, path) ? wayFrom(this.#given[0]!, path) || "." : path;
+    const root = this.roots.find((root) => holds(root, existing));
+    // A ".." is left only where a link leads through a folder that does not exist.
+    if (!root || existing.split("/").includes("..")) {
+      throw this.#outside(`${name} leads outside the project through a symbolic link.`);
+    }
     const real = join(existing, ...missing);
-    const name = folder === this.#given[0] ? wayFrom(folder, path) || "." : path;
-    return { path, name, real, root, isSensitive: this.#sensitivityIn(path, real)("") };
-  }
-
-  /** A test for the files beneath a folder, by their way from it. */
-  sensitivityBeneath({ path, real }: Place): (way: string) => boolean {
-    return this.#sensitivityIn(path, real);
+    const isSensitiveAt = this.#sensitivityIn(path, real);
+    return { path, name, real, root, isSensitiveAt, isSensitive: isSensitiveAt("") };
   }
 
   #sensitivityIn(path: string, real: string): (way: string) => boolean {
     const waysTo = (path: string, folders: string[]) =>
       folders.filter((folder) => holds(folder, path)).map((folder) => wayFrom(folder, path));
-    const starts = [...new Set([...waysTo(path, this.#given), ...waysTo(real, this.#real)])];
+    const starts = [...new Set([...waysTo(path, this.#given), ...waysTo(real, this.roots)])];
 
     const spellings = [comparable(path), comparable(real)];
     if (this.#guarded.some((guarded) => spellings.some((spelling) => holds(guarded, spelling)))) return () => true;
@@ -60,14 +71,6 @@ export class Boundary {
     return (way) =>
       starts.some((start) => isSensitiveName(way ? `${start}/${way}` : start)) ||
       guardedWays.some((guarded) => `${comparable(way)}/`.startsWith(`${guarded}/`));
-  }
-
-  /** Commands print a folder's real path, so the model may know a file by that. */
-  #asGiven(path: string): string | undefined {
-    for (const [index, given] of this.#given.entries()) {
-      const spelling = [given, this.#real[index]!].find((folder) => holds(folder, path));
-      if (spelling) return join(given, relative(spelling, path));
-    }
   }
 
   #outside(reason: string): Failure {
@@ -80,47 +83,30 @@ export function wayFrom(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/");
 }
 
-/** Undefined if nothing is there. A link is not followed. */
-export function entryAt(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    throw error;
-  }
-}
-
-function holds(folder: string, path: string): boolean {
+export function holds(folder: string, path: string): boolean {
   const way = wayFrom(folder, path);
   return !isAbsolute(way) && way.split("/")[0] !== "..";
 }
 
+export const isOnWindows = (path: string): boolean => pathStyleOf(path).sep === "\\";
+
 /** The file system may ignore letter case and the form of accents. */
 const comparable = (path: string) => path.normalize("NFC").toLowerCase();
 
-/** The real path of the longest start of `path` that has one, and the names that follow it. */
-function nearestReal(path: string, folder: string): { existing: string; missing: string[] } {
-  const missing: string[] = [];
-  for (let start = path; holds(folder, start); start = dirname(start)) {
-    try {
-      return { existing: Deno.realPathSync(start), missing };
-    } catch {
-      missing.unshift(basename(start));
-      if (start === dirname(start)) break;
-    }
-  }
-  throw new Failure("not_found", `The project's folder ${folder} is gone or closed.`, "Ask the user to restore it.");
-}
+/** Refuses a path that would not mean, on the system that has `folder`, what its writer means by it. */
+export function checkSpelling(path: string, folder: string): void {
+  const refusal = (reason: string, remedy = PATH_REMEDY) =>
+    new Failure("invalid", `${JSON.stringify(path)} ${reason}.`, remedy);
 
-function checkMissing(written: string, existing: string, missing: string[]): void {
-  if (missing.length === 0) return;
-  if (!Deno.statSync(existing).isDirectory) {
-    throw new Failure("invalid", `${written} cannot exist, since ${basename(existing)} is not a folder.`, PATH_REMEDY);
+  if (path.includes("\0") || !path.isWellFormed()) throw refusal("has a character that no file's name can have");
+  if (/^(file:|[a-z][a-z0-9+.-]+:\/\/)/i.test(path)) throw refusal("is a URL, not a path");
+  if (path.startsWith("~")) {
+    throw refusal('begins with "~", which is not expanded', `${PATH_REMEDY} Put "./" before a name that begins so.`);
   }
-  if (entryAt(join(existing, missing[0]!))) {
-    throw new Failure("invalid", `${written} goes through a symbolic link that leads nowhere.`, "Use another path.");
+  if (!isOnWindows(folder)) {
+    if (/^(\\\\|[a-z]:[\\/])/i.test(path)) throw refusal("is a Windows path, and the project is not on Windows");
+    return;
   }
-  if (missing.some((name) => name.includes("\\"))) {
-    throw new Failure("invalid", `${written} has a backslash, which does not separate names here.`, 'Use "/".');
-  }
+  const names = path.replace(/^[a-z]:(?=[\\/])/i, "").split(/[\\/]/).filter((name) => name !== "." && name !== "..");
+  if (names.some((name) => SPECIAL_ON_WINDOWS.test(name))) throw refusal("is not the name of a plain file on Windows");
 }

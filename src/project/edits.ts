@@ -1,13 +1,8 @@
 /** What a file holds after a model's edit or write. A refusal is a `Failure` that the model can act on. @module */
 import { Failure } from "../common/errors.ts";
+import type { Arguments } from "./definitions.ts";
 import { bomOf, inFormOf, plainText, usualLineEnd, withLf, withLineEndsOf, withoutBom } from "./line_ends.ts";
-import { MaskedFile, type Place, type Unmasked } from "./masks.ts";
-
-export interface Edit {
-  old_text: string;
-  new_text: string;
-  all?: boolean;
-}
+import { MaskedFile, type Passage, type Unmasked } from "./masks.ts";
 
 export interface Rewrite {
   text: string;
@@ -17,14 +12,11 @@ export interface Rewrite {
 
 const MOST_LINES_NAMED = 10;
 
-export function edited(before: string, { old_text, new_text, all }: Edit): Rewrite {
+export function edited(before: string, { old_text, new_text, all }: Omit<Arguments<"project_edit">, "path">): Rewrite {
   const [oldText, newText] = [withLf(old_text), withLf(new_text)];
   if (oldText === "") {
-    throw new Failure(
-      "invalid",
-      "old_text is empty.",
-      "Give the text to replace, or use project_write for a whole file.",
-    );
+    const remedy = "Give the text to replace, or use project_write for a whole file.";
+    throw new Failure("invalid", "old_text is empty.", remedy);
   }
   if (oldText === newText) {
     throw new Failure("invalid", "old_text and new_text are the same.", "Give new_text as the text is to become.");
@@ -32,16 +24,16 @@ export function edited(before: string, { old_text, new_text, all }: Edit): Rewri
   const body = withoutBom(before);
   const plain = withLf(body);
   const file = new MaskedFile(plain);
-  const found = file.placesOf(oldText);
+  const found = file.passagesOf(oldText);
   if (found.length === 0) throw notFound(plain, oldText);
   if (found.length > 1 && !all) throw foundOften(plain, found);
 
-  const places = apart(found);
-  const replacements = file.unmask(newText, places);
+  const passages = apart(found);
+  const replacements = file.unmask(newText, passages);
   const usual = usualLineEnd(body) ?? usualLineEnd(new_text) ?? "\n";
   const take = reader(body);
   let done = 0;
-  const pieces = places.map(({ start, end }, index) => {
+  const pieces = passages.map(({ start, end }, index) => {
     const kept = take(start - done);
     done = end;
     return kept + withLineEndsOf(take(end - start), replacements[index]?.text ?? newText, usual);
@@ -75,9 +67,9 @@ function noteOn(unmasked: Unmasked[]): string {
 }
 
 /** Without those that overlap an earlier one. */
-function apart(places: Place[]): Place[] {
-  const kept: Place[] = [];
-  for (const place of places) if (place.start >= (kept.at(-1)?.end ?? 0)) kept.push(place);
+function apart(passages: Passage[]): Passage[] {
+  const kept: Passage[] = [];
+  for (const passage of passages) if (passage.start >= (kept.at(-1)?.end ?? 0)) kept.push(passage);
   return kept;
 }
 
@@ -93,12 +85,12 @@ function reader(text: string): (length: number) => string {
 
 const lineAt = (text: string, position: number) => text.slice(0, position).split("\n").length;
 
-function foundOften(plain: string, places: Place[]): Failure {
-  const lines = places.slice(0, MOST_LINES_NAMED).map(({ start }) => lineAt(plain, start));
-  const more = places.length > lines.length ? " and further on" : "";
+function foundOften(plain: string, passages: Passage[]): Failure {
+  const lines = passages.slice(0, MOST_LINES_NAMED).map(({ start }) => lineAt(plain, start));
+  const more = passages.length > lines.length ? " and further on" : "";
   return new Failure(
     "invalid",
-    `old_text is found ${places.length} times, at lines ${lines.join(", ")}${more}.`,
+    `old_text is found ${passages.length} times, at lines ${lines.join(", ")}${more}.`,
     "Add the lines around it until it is found once, or set all to true to replace every one.",
   );
 }

@@ -3,6 +3,7 @@
  * A method that refuses throws a `Failure`, whose message the model reads.
  * @module
  */
+import { Failure } from "../common/errors.ts";
 
 /** A path that has been found to lie within the thread's folders, also once its links are followed. */
 export interface Located {
@@ -18,7 +19,7 @@ export interface Located {
 export type Contents = { kind: "text"; text: string } | { kind: "image"; mimeType: string; data: string };
 
 export interface Query {
-  /** A located folder or file. */
+  /** A folder or a file. */
   path: string;
   glob?: string;
 }
@@ -27,8 +28,8 @@ export interface Query {
 export interface Found {
   lines: string[];
   isCut: boolean;
-  /** What was passed over and should be known, in a sentence, such as files that were too large to search. */
-  note?: string;
+  /** What was passed over and should be known, such as files that were too large to search. Empty if nothing. */
+  note: string;
 }
 
 export interface Folder {
@@ -43,29 +44,19 @@ export interface Folder {
   search(query: Query & { pattern: string }): Promise<Found>;
 }
 
-export interface CommandRequest {
-  /** One line for the system's shell. */
-  command: string;
-  cwd: string;
-  /** Absent for no limit. */
-  timeoutMs?: number;
+/** Null for no file. */
+export async function textIn(folder: Folder, { path, name }: Located): Promise<string | null> {
+  const contents = await folder.read(path);
+  if (contents?.kind !== "image") return contents?.text ?? null;
+  throw new Failure("invalid", `${name} is a picture, and these tools change only text.`);
 }
 
-export interface CommandEnd {
-  /** Stdout and stderr as they came. Of a long one, its start and its end, with a line between that says so. */
-  output: string;
-  exit: { code: number | null; signal: string | null };
-  timedOut: boolean;
-  /** The process group of what it has left running in the background. */
-  leftover?: number;
+/** For a write that does not find `before` in the file. */
+export function changedSince(name: string, before: string | null, exists: boolean): Failure {
+  const how = before === null ? "already exists" : `has ${exists ? "changed" : "been removed"} since it was read`;
+  return new Failure("failed", `${name} ${how}.`, "Read it as it is now, then make your change anew.");
 }
 
-export interface CommandWatcher {
-  /** The output so far, piece by piece. */
-  onOutput(text: string): void;
-  /** The command runs in this terminal of the editor's, which shows its output by itself. */
-  onTerminal(terminalId: string): void;
+export function noSuchPath({ name }: Located): Failure {
+  return new Failure("not_found", `${name} does not exist.`, "List the folder above it.");
 }
-
-/** When `signal` aborts, the command and all that it has started are ended, and the promise rejects. */
-export type RunCommand = (request: CommandRequest, watcher: CommandWatcher, signal: AbortSignal) => Promise<CommandEnd>;

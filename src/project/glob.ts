@@ -5,14 +5,14 @@ import { Failure, messageOf, sentence } from "../common/errors.ts";
 
 /**
  * `glob` may be several, with commas between them, and one that begins with `!` leaves files out.
- * The test takes the spellings of one file's path, since a glob may be meant from the project or from a subfolder.
+ * A way matches if it does so after any of `starts`.
  */
-export function globTest(glob: string): (spellings: string[]) => boolean {
+export function globTest(glob: string, starts: string[]): (way: string) => boolean {
   const parts = glob.split(/\s+(?=!)/).flatMap(alternativesOf);
   const wanted = parts.filter((part) => !isNegated(part)).flatMap((part) => expressionsOf(part, false));
   const unwanted = parts.filter(isNegated).flatMap((part) => expressionsOf(part.slice(1), true));
-  return (spellings) => {
-    const matches = (expression: RegExp) => spellings.some((spelling) => expression.test(spelling));
+  return (way) => {
+    const matches = (expression: RegExp) => starts.some((start) => expression.test(start + way));
     return (wanted.length === 0 || wanted.some(matches)) && !unwanted.some(matches);
   };
 }

@@ -3,8 +3,7 @@ import { messageOf } from "../common/errors.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { codeBlock, inlineCode } from "../turn/markdown.ts";
 import { type Edit, editsIn, textBefore, unifiedDiff } from "./changes.ts";
-import type { Folder } from "./folder.ts";
-import { textIn } from "./project.ts";
+import { type Folder, textIn } from "./folder.ts";
 
 const LONGEST_DIFF = 200_000;
 
@@ -25,9 +24,9 @@ interface EditedFile {
 function editedFiles(folder: Folder, events: readonly TurnEvent[]): Promise<EditedFile[]> {
   return Promise.all([...editsIn(events)].map(async ([path, edits]) => {
     try {
-      const { name } = await folder.locate(path);
-      const current = await textIn(folder, { path, name });
-      return { path, name, edits, current, original: textBefore(edits, current) };
+      const file = await folder.locate(path);
+      const current = await textIn(folder, file);
+      return { path, name: file.name, edits, current, original: textBefore(edits, current) };
     } catch {
       return { path, name: path, edits, current: null, original: undefined };
     }

@@ -1,8 +1,7 @@
 /** Names files for the model. Where there are too many, it draws a map: some of every folder, and counts of the rest. */
 import { hasPrefix } from "../turn/text.ts";
 import type { Found } from "./folder.ts";
-import { counted, MOST_CHARS, noteOf, passedOver, shownName } from "./found.ts";
-import type { Selection } from "./selection.ts";
+import { counted, MOST_CHARS, passedOver, type Selection, shownName } from "./selection.ts";
 
 const MOST_LINES = 500;
 
@@ -20,12 +19,12 @@ interface Entry {
   parent?: Entry;
 }
 
-export function listing({ ways, prefix, closedFolders }: Pick<Selection, "ways" | "prefix" | "closedFolders">): Found {
+export function listing({ ways, prefix }: Selection, closedFolders = 0): Found {
   const nameOf = (way: string) => shownName(prefix + way || "./");
   const closed = passedOver({ "unreadable folder": closedFolders });
   if (ways.length <= MOST_LINES) {
     const lines = ways.map(nameOf);
-    if (lines.join("\n").length < MOST_CHARS) return { lines, isCut: false, ...noteOf(closed) };
+    if (lines.join("\n").length < MOST_CHARS) return { lines, isCut: false, note: closed };
   }
 
   const unnamed = new Map<Entry, number>();
@@ -48,7 +47,7 @@ export function listing({ ways, prefix, closedFolders }: Pick<Selection, "ways" 
     return `${nameOf(entry.way)} (${counted(count, count < entry.to - entry.from ? "more file" : "file")})`;
   });
   const explanation = `There are ${ways.length} files. A folder's line counts those in it that no other line covers.`;
-  return { lines, isCut: true, ...noteOf(explanation, closed) };
+  return { lines, isCut: true, note: `${explanation} ${closed}`.trim() };
 }
 
 const isFolder = ({ way }: Entry) => way === "" || way.endsWith("/");
@@ -60,8 +59,8 @@ function* byWorth(ways: string[]): Generator<Entry> {
     for (const entry of byCost[cost] ?? []) {
       yield entry;
       if (!isFolder(entry)) continue;
-      for (const [place, child] of entriesOf(entry, ways).slice(0, MOST_LINES).entries()) {
-        (byCost[cost + COST_OF_DEPTH + place] ??= []).push(child);
+      for (const [rank, child] of entriesOf(entry, ways).slice(0, MOST_LINES).entries()) {
+        (byCost[cost + COST_OF_DEPTH + rank] ??= []).push(child);
       }
     }
   }

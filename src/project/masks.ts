@@ -13,7 +13,7 @@ interface Mask extends Span {
 }
 
 /** A part of the file that is to be replaced. `hidden` is what the model saw as masks, where that is known. */
-export interface Place extends Span {
+export interface Passage extends Span {
   hidden?: Span[];
 }
 
@@ -26,7 +26,7 @@ export interface Unmasked {
 }
 
 /** What a mask may stand for. It is not `isSure` if there is no telling where the hidden text ends. */
-interface Reading extends Span {
+interface Candidate extends Span {
   isSure: boolean;
 }
 
@@ -101,8 +101,8 @@ export class MaskedFile {
     this.#steps = STEPS.anyFile + STEPS.perCharacter * file.length;
   }
 
-  /** Each place that reads as `text`, as it is or once masked. They may overlap. */
-  placesOf(text: string): Place[] {
+  /** Each passage that reads as `text`, as it is or once masked. They may overlap. */
+  passagesOf(text: string): Passage[] {
     const masks = masksIn(text);
     const opening = text.slice(0, masks[0]?.start);
     if (opening) return this.#occurrences(opening).flatMap((start) => this.#match(text, masks, start) ?? []);
@@ -113,17 +113,17 @@ export class MaskedFile {
     return starts.flatMap((start) => this.#match(text, masks, start) ?? []);
   }
 
-  /** `text` as it is to stand at each of `places`. */
-  unmask(text: string, places: Place[]): Unmasked[] {
+  /** `text` as it is to stand at each of `passages`. */
+  unmask(text: string, passages: Passage[]): Unmasked[] {
     const masks = masksIn(text);
-    if (masks.length === 0) return places.map(() => ({ text, restored: 0, strange: 0 }));
+    if (masks.length === 0) return passages.map(() => ({ text, restored: 0, strange: 0 }));
     const gaps = this.#gapsFor(text, masks);
-    return places.map((place) => this.#unmaskAt(place, text, masks, gaps));
+    return passages.map((passage) => this.#unmaskAt(passage, text, masks, gaps));
   }
 
-  #unmaskAt(place: Place, text: string, masks: Mask[], gaps: Map<string, Span[]>): Unmasked {
-    const outer = contextOf(this.file, place);
-    const isHidden = this.#hiddenTest(place, text);
+  #unmaskAt(passage: Passage, text: string, masks: Mask[], gaps: Map<string, Span[]>): Unmasked {
+    const outer = contextOf(this.file, passage);
+    const isHidden = this.#hiddenTest(passage, text);
     const [pieces, restored, unplaced] = [[] as string[], [] as Span[], [] as Mask[]];
     let { before } = outer;
     let [done, strange] = [0, 0];
@@ -133,13 +133,13 @@ export class MaskedFile {
       before = (before + between).slice(-CONTEXT_CHARS);
       const after = (text.slice(mask.end, mask.end + CONTEXT_CHARS) + outer.after).slice(0, CONTEXT_CHARS);
       const context = { before, after };
-      const readings = this.#readings(mask, context, gaps, place, isHidden);
-      const chosen = this.#likeliest(readings, context, text, mask);
-      if (!chosen && !place.hidden && mask.kind === "stars" && this.#hasWordBetween(context)) {
+      const candidates = this.#candidates(mask, context, gaps, passage, isHidden);
+      const chosen = this.#likeliest(candidates, context, text, mask);
+      if (!chosen && !passage.hidden && mask.kind === "stars" && this.#hasWordBetween(context)) {
         throw refusal(text, mask, "where the file has a word");
       }
       const value = chosen ? this.file.slice(chosen.start, chosen.end) : written;
-      const isSuspect = chosen ? value !== written && !overlap(chosen, place) : isLikeValue(mask.kind, context);
+      const isSuspect = chosen ? value !== written && !overlap(chosen, passage) : isLikeValue(mask.kind, context);
       if (isSuspect) unplaced.push(mask);
       if (!chosen && isSuspect && (mask.kind !== "stars" || endsInLabel(before))) strange++;
       if (chosen && value !== written) restored.push(chosen);
@@ -147,16 +147,16 @@ export class MaskedFile {
       before += value;
       done = mask.end;
     }
-    if (unplaced[0] && this.#losesHidden(place, restored, isHidden)) {
+    if (unplaced[0] && this.#losesHidden(passage, restored, isHidden)) {
       throw refusal(text, unplaced[0], "and it is not where the file had it");
     }
     return { text: pieces.join("") + text.slice(done), restored: restored.length, strange };
   }
 
   /** What the model has quoted, in old_text or as a whole line of the new text, was not hidden from it. */
-  #hiddenTest(place: Place, text: string): (span: Span) => boolean {
-    const { hidden } = place;
-    if (hidden) return (span) => !overlap(span, place) || this.#overlapsAny(span, hidden);
+  #hiddenTest(passage: Passage, text: string): (span: Span) => boolean {
+    const { hidden } = passage;
+    if (hidden) return (span) => !overlap(span, passage) || this.#overlapsAny(span, hidden);
     const lines = new Set(text.split("\n").map((line) => line.trim()));
     const known = new Map<number, boolean>();
     return (span) => {
@@ -179,11 +179,11 @@ export class MaskedFile {
     });
   }
 
-  #losesHidden(place: Place, restored: Span[], isHidden: (span: Span) => boolean): boolean {
+  #losesHidden(passage: Passage, restored: Span[], isHidden: (span: Span) => boolean): boolean {
     const lines = new Set(restored.map(({ start }) => this.#lineStart(start)));
     const lost = (span: Span) =>
       isHidden(span) && !(lines.has(this.#lineStart(span.start)) && this.#overlapsAny(span, restored));
-    return (place.hidden ?? this.#indexed.maskables).some(lost);
+    return (passage.hidden ?? this.#indexed.maskables).some(lost);
   }
 
   #lineStart(position: number): number {
@@ -197,18 +197,18 @@ export class MaskedFile {
     return others.some((other) => overlap(span, other));
   }
 
-  /** Those within `place` if there are any, else those of the rest of the file. */
-  #readings(
+  /** Those within `passage` if there are any, else those of the rest of the file. */
+  #candidates(
     { kind }: Mask,
     context: Context,
     gaps: Map<string, Span[]>,
-    place: Place,
+    passage: Passage,
     isHidden: (span: Span) => boolean,
-  ): Reading[] {
+  ): Candidate[] {
     const key = keyOf(kind, context);
     const { byKey, literals } = this.#indexed;
     const sure = (span: Span) => ({ ...span, isSure: true });
-    const nearest = <Found extends Span>(spans: Found[]) => spans.filter((span) => overlap(span, place));
+    const nearest = <Found extends Span>(spans: Found[]) => spans.filter((span) => overlap(span, passage));
     const [maskables, middles, literal] = [byKey.get(key) ?? [], gaps.get(key) ?? [], literals.get(key) ?? []];
     this.#spend(maskables.length + middles.length + literal.length);
     const isNear = [maskables, middles, literal].some((spans) => nearest<Span>(spans).length > 0);
@@ -218,12 +218,12 @@ export class MaskedFile {
       ...within(middles).filter(isHidden).map(sure),
       // A token has no name to vouch for it, so it is not fetched from elsewhere.
       ...within(maskables).filter((each) => isHidden(each) && (isNear || each.kind !== "token"))
-        .flatMap((each) => this.#reading(each, context.after) ?? []),
+        .flatMap((each) => this.#candidate(each, context.after) ?? []),
     ];
   }
 
   /** How much of `maskable` a mask hid, if `after` follows that mask. */
-  #reading({ kind, start, end: furthest }: Maskable, after: string): Reading | undefined {
+  #candidate({ kind, start, end: furthest }: Maskable, after: string): Candidate | undefined {
     if (kind === "block") return { start, end: furthest, isSure: true };
     const value = this.file.slice(start, furthest);
     const next = masksIn(after.slice(0, value.length + GAP.head))[0]?.start ?? Infinity;
@@ -244,20 +244,20 @@ export class MaskedFile {
     return { start, end: furthest, isSure };
   }
 
-  /** The reading whose surroundings agree best on both sides. Where the sides differ, the text may have been reordered. */
-  #likeliest(readings: Reading[], context: Context, text: string, mask: Mask): Reading | undefined {
+  /** The candidate whose surroundings agree best on both sides. Where the sides differ, the text may have been reordered. */
+  #likeliest(candidates: Candidate[], context: Context, text: string, mask: Mask): Candidate | undefined {
     const valueOf = ({ start, end }: Span) => this.file.slice(start, end);
-    const fits = readings.map((reading) => ({
-      reading,
-      before: this.#agreement(context.before, context.before.length - 1, reading.start - 1, -1),
-      after: this.#agreement(context.after, 0, reading.end, 1),
+    const fits = candidates.map((candidate) => ({
+      candidate,
+      before: this.#agreement(context.before, context.before.length - 1, candidate.start - 1, -1),
+      after: this.#agreement(context.after, 0, candidate.end, 1),
     }));
     const most = (side: keyof Context) => fits.reduce((best, fit) => Math.max(best, fit[side]), 0);
     const [before, after] = [most("before"), most("after")];
     const best = fits.filter((fit) => fit.before === before && fit.after === after);
     const rivals = best.length > 0 ? best : fits;
-    const chosen = rivals[0]?.reading;
-    if (chosen && rivals.some(({ reading }) => valueOf(reading) !== valueOf(chosen))) {
+    const chosen = rivals[0]?.candidate;
+    if (chosen && rivals.some(({ candidate }) => valueOf(candidate) !== valueOf(chosen))) {
       throw refusal(text, mask, "and it could stand for several different texts of the file");
     }
     if (chosen?.isSure === false) throw refusal(text, mask, "and what follows it has changed too much to place it");
@@ -311,7 +311,7 @@ export class MaskedFile {
     return starts;
   }
 
-  #match(text: string, masks: Mask[], start: number): Place | undefined {
+  #match(text: string, masks: Mask[], start: number): Passage | undefined {
     const hidden: Span[] = [];
     let at = start + (masks[0]?.start ?? text.length);
     for (const [index, mask] of masks.entries()) {
@@ -334,11 +334,11 @@ export class MaskedFile {
     return (this.#indexed.byStart.get(start) ?? [])
       .filter((maskable) => (maskable.kind === "block") === (kind === "block"))
       .flatMap((maskable) => {
-        const reading = this.#reading(maskable, after || this.file.slice(maskable.end, maskable.end + 1));
-        if (!reading?.isSure) return [];
+        const candidate = this.#candidate(maskable, after || this.file.slice(maskable.end, maskable.end + 1));
+        if (!candidate?.isSure) return [];
         // Where old_text stops within the value, its own next words say where the mask ends.
         const short = after ? this.file.slice(start + 1, maskable.end).indexOf(after) : -1;
-        return short < 0 ? [reading.end] : [start + 1 + short, reading.end];
+        return short < 0 ? [candidate.end] : [start + 1 + short, candidate.end];
       });
   }
 

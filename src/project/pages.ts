@@ -1,19 +1,21 @@
-/** Cuts what a tool has found to what a model should get at once, and says how to get the rest. No I/O. */
+/** Gives a model a file page by page, and keeps track of what it has seen. No I/O. */
+import { sha256Hex } from "../common/digest.ts";
 import { Failure } from "../common/errors.ts";
-import type { Found } from "./folder.ts";
+import type { Located } from "./folder.ts";
+import { plainText } from "./line_ends.ts";
 
 const MOST_LINES = 2_000;
 /** A gateway cuts a longer result in its middle, unless the model's window is very large. */
 const LONGEST_PAGE = 30_000;
 
-export interface Page {
+interface Page {
   text: string;
   /** The line after it, or infinity at the file's end. */
   next: number;
 }
 
 export function pageOf(text: string, { line = 1, limit = MOST_LINES }: { line?: number; limit?: number }): Page {
-  const lines = text.replace(/^\uFEFF/, "").split(/\r?\n/);
+  const lines = plainText(text).split("\n");
   if (lines.at(-1) === "") lines.pop();
   if (lines.length === 0) return { text: "[The file is empty.]", next: Infinity };
   if (line > lines.length) throw new Failure("invalid", `The file ends at line ${lines.length}.`);
@@ -35,8 +37,42 @@ export function pageOf(text: string, { line = 1, limit = MOST_LINES }: { line?: 
   };
 }
 
-export function foundText({ lines, isCut, note }: Found, ifNone: string): string {
-  const notes = [lines.length === 0 && ifNone, isCut && "There is more, so narrow it with path or glob.", note];
-  const said = notes.filter(Boolean).join(" ");
-  return [lines.join("\n"), said && `[${said}]`].filter(Boolean).join("\n\n");
+interface Seen {
+  digest: string;
+  /** The first line of that text which it has not read, or infinity. */
+  unread: number;
+}
+
+/** Of one agent, so that it replaces no file which holds something that it has not seen. */
+export class SeenFiles {
+  readonly #byPath = new Map<string, Seen>();
+
+  /** It has read `text` from the line `first` up to the line `next`. */
+  read(path: string, text: string, first: number, next: number): void {
+    const digest = sha256Hex(text);
+    const unread = this.#unreadOf(path, digest);
+    this.#byPath.set(path, { digest, unread: first <= unread ? Math.max(unread, next) : unread });
+  }
+
+  /** An edit shows nothing of the rest of the file. */
+  changed(path: string, before: string | null, after: string): void {
+    if (this.#knows(path, before)) this.#byPath.set(path, { digest: sha256Hex(after), unread: Infinity });
+  }
+
+  checkMayReplace({ path, name }: Located, text: string | null): void {
+    if (this.#knows(path, text)) return;
+    const seen = this.#byPath.get(path);
+    const cause = seen && seen.digest !== sha256Hex(text!) ? "has changed since you saw it" : "is there already";
+    const remedy = "Change it with project_edit, or read all of it and then replace it.";
+    throw new Failure("failed", `${name} ${cause}, so nothing was written.`, remedy);
+  }
+
+  #knows(path: string, text: string | null): boolean {
+    return !text || this.#unreadOf(path, sha256Hex(text)) === Infinity;
+  }
+
+  #unreadOf(path: string, digest: string): number {
+    const seen = this.#byPath.get(path);
+    return seen?.digest === digest ? seen.unread : 1;
+  }
 }

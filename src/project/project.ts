@@ -1,16 +1,17 @@
 /** The work of the project's tools, for one agent of a thread. It decides what is asked of the user, and knows nothing of ACP. */
 import { Failure } from "../common/errors.ts";
-import type { ToolName, ToolResult } from "../plugin/protocol.ts";
+import { LONGEST_TIMER_MS } from "../common/waiting.ts";
+import type { ToolResult } from "../plugin/protocol.ts";
 import type { Diff, ToolOutcome } from "../turn/events.ts";
 import { type Access, type Action, rulingOn, standingLeaveFor } from "./access.ts";
 import { editOf } from "./changes.ts";
+import type { CommandWatcher, Shell } from "./command.ts";
 import { type Arguments, argumentsOf, USUAL_TIMEOUT_SECONDS } from "./definitions.ts";
 import { edited, type Rewrite, rewritten } from "./edits.ts";
-import type { CommandWatcher, Folder, Located, RunCommand } from "./folder.ts";
-import { foundText, pageOf } from "./pages.ts";
-import { SeenFiles } from "./seen_files.ts";
+import { type Folder, type Found, type Located, textIn } from "./folder.ts";
+import { pageOf, SeenFiles } from "./pages.ts";
 
-export type Permission = { action: Action; file?: Located; diff?: Diff; offersAlways: boolean };
+export type Permission = { action: Action; file?: Located; diff?: Diff };
 
 /** One call as its user sees it. */
 export interface Onlooker extends CommandWatcher {
@@ -25,17 +26,6 @@ export interface Done {
   outcome?: ToolOutcome;
 }
 
-export interface Machine {
-  cwd: string;
-  folder: Folder;
-  run?: RunCommand;
-}
-
-/** Where the thread keeps its access. */
-export interface AccessHolder {
-  access: Access;
-}
-
 export const textResult = (text: string, details?: ToolResult["details"]): ToolResult => (
   { content: [{ type: "text", text }], details }
 );
@@ -43,23 +33,25 @@ export const textResult = (text: string, details?: ToolResult["details"]): ToolR
 export class Project {
   readonly #seen = new SeenFiles();
 
-  constructor(private readonly machine: Machine, private readonly thread: AccessHolder) {}
+  constructor(
+    private readonly cwd: string,
+    private readonly folder: Folder,
+    private readonly shell: Shell | undefined,
+    private readonly thread: { access: Access },
+  ) {}
 
-  async call(tool: Exclude<ToolName, "project_mcp">, args: unknown, user: Onlooker): Promise<Done> {
-    const { folder } = this.machine;
+  async call(tool: string, args: unknown, user: Onlooker): Promise<Done> {
+    const { folder } = this;
     switch (tool) {
       case "project_read":
         return { result: await this.#read(argumentsOf(tool, args), user) };
       case "project_list": {
-        const { path, glob } = argumentsOf(tool, args);
-        const found = await folder.list({ path: (await this.#readable(path || ".", user)).path, glob });
-        return { result: textResult(foundText(found, "No files.")) };
+        const { path = ".", glob } = argumentsOf(tool, args);
+        await this.#readable(path, user);
+        return foundResult(await folder.list({ path, glob }), "No files.");
       }
-      case "project_search": {
-        const { path, ...query } = argumentsOf(tool, args);
-        const found = await folder.search({ ...query, path: (await folder.locate(path || ".")).path });
-        return { result: textResult(foundText(found, "No matches.")) };
-      }
+      case "project_search":
+        return foundResult(await folder.search({ path: ".", ...argumentsOf(tool, args) }), "No matches.");
       case "project_edit": {
         const { path, ...edit } = argumentsOf(tool, args);
         return await this.#change(path, user, (before, { name }) => {
@@ -77,17 +69,18 @@ export class Project {
       case "project_run":
         return await this.#run(argumentsOf(tool, args), user);
     }
+    throw new Failure("invalid", `${tool} is not on offer here.`);
   }
 
   async #readable(path: string, user: Onlooker): Promise<Located> {
-    const file = await this.machine.folder.locate(path);
+    const file = await this.folder.locate(path);
     await this.#permit({ action: { kind: "read", isSensitive: file.isSensitive }, file }, user);
     return file;
   }
 
   async #read({ path, ...range }: Arguments<"project_read">, user: Onlooker): Promise<ToolResult> {
     const file = await this.#readable(path, user);
-    const contents = await this.machine.folder.read(file.path);
+    const contents = await this.folder.read(file.path);
     if (!contents) throw noSuchFile(file.name, "Look for it with project_list.");
     if (contents.kind === "image") {
       const { mimeType, data } = contents;
@@ -103,24 +96,17 @@ export class Project {
     user: Onlooker,
     rewrite: (before: string | null, file: Located) => Rewrite,
   ): Promise<Done> {
-    const { folder } = this.machine;
+    const { folder } = this;
     const file = await folder.locate(given);
     const { path, name, isSensitive } = file;
     const action = { kind: "edit", isSensitive } as const;
     this.#checkAllowed(action);
     const before = await textIn(folder, file);
-    let text: string, note: string | undefined;
-    try {
-      ({ text, note } = rewrite(before, file));
-    } catch (error) {
+    const { text, note } = await Promise.try(rewrite, before, file).catch(async (error) => {
       // Whether an edit fits tells what the file holds.
       await this.#permit({ action: { kind: "read", isSensitive }, file }, user);
       throw error;
-    }
-    if (text === before && !isSensitive) {
-      return { result: textResult(`${name} holds that already. ${note ?? ""}`.trim()) };
-    }
-
+    });
     await this.#permit({ action, file, diff: { path, oldText: before, newText: text } }, user);
     await folder.write(path, before, text);
     // An editor may format a file as it saves it.
@@ -136,10 +122,10 @@ export class Project {
   }
 
   async #run({ command, timeout = USUAL_TIMEOUT_SECONDS }: Arguments<"project_run">, user: Onlooker): Promise<Done> {
-    const { cwd, run } = this.machine;
     await this.#permit({ action: { kind: "command", command } }, user);
-    if (!run) throw new Failure("failed", "Commands cannot be run on the user's machine in this thread.");
-    const { output, exit, timedOut } = await run({ command, cwd, timeoutMs: timeout * 1000 }, user, user.signal);
+    if (!this.shell) throw new Failure("failed", "Commands cannot be run on the user's machine in this thread.");
+    const request = { command, cwd: this.cwd, timeoutMs: Math.min(timeout * 1000, LONGEST_TIMER_MS) };
+    const { output, exit, timedOut } = await this.shell.run(request, user, user.signal);
     const ending = timedOut
       ? `(Command was ended after ${timeout} s. If it needs longer, give a larger timeout.)`
       : exit.signal
@@ -154,18 +140,15 @@ export class Project {
 
   #checkAllowed(action: Action): void {
     if (rulingOn(action, this.thread.access) !== "refuse") return;
-    throw new Failure(
-      "failed",
-      "This thread's access is read-only, so nothing was done.",
-      "Say what you would do instead.",
-    );
+    const reason = "This thread's access is read-only, so nothing was done.";
+    throw new Failure("failed", reason, "Say what you would do instead.");
   }
 
-  async #permit(asked: Omit<Permission, "offersAlways">, user: Onlooker): Promise<void> {
+  async #permit(asked: Permission, user: Onlooker): Promise<void> {
     const { action } = asked;
     if (rulingOn(action, this.thread.access) === "ask") {
       const leave = standingLeaveFor(action);
-      const answer = await user.ask({ ...asked, offersAlways: leave !== undefined });
+      const answer = await user.ask(asked);
       if (answer === "no") throw new Failure("failed", "The user did not allow this, so nothing was done.");
       const { mode, always } = this.thread.access;
       if (answer === "always" && leave) this.thread.access = { mode, always: [...always, leave] };
@@ -178,11 +161,8 @@ export class Project {
 
 const noSuchFile = (name: string, remedy: string) => new Failure("not_found", `There is no file ${name}.`, remedy);
 
-/** Null for no file. */
-export async function textIn(folder: Folder, { path, name }: Pick<Located, "path" | "name">): Promise<string | null> {
-  const contents = await folder.read(path);
-  if (contents?.kind === "image") {
-    throw new Failure("invalid", `${name} is a picture, and these tools change only text.`);
-  }
-  return contents?.text ?? null;
+function foundResult({ lines, isCut, note }: Found, ifNone: string): Done {
+  const notes = [lines.length === 0 && ifNone, isCut && "There is more, so narrow it with path or glob.", note];
+  const said = notes.filter(Boolean).join(" ");
+  return { result: textResult([lines.join("\n"), said && `[${said}]`].filter(Boolean).join("\n\n")) };
 }

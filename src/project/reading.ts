@@ -1,8 +1,7 @@
 /** Reads one file, as exact text or as a picture. */
-import { Buffer } from "node:buffer";
 import { Failure } from "../common/errors.ts";
 import { LARGEST_PICTURE_BYTES, sizeText } from "../turn/files.ts";
-import { entryAt, type Place } from "./boundary.ts";
+import type { Resolved } from "./boundary.ts";
 import type { Contents } from "./folder.ts";
 
 export const LARGEST_TEXT_BYTES = 16 * 2 ** 20;
@@ -15,25 +14,35 @@ const PICTURES = Object.entries({
   "image/webp": /^52494646.{8}57454250/,
 });
 
-export function readContents(place: Place): Contents | undefined {
-  const size = plainFileAt(place)?.size;
+export function readContents(file: Resolved): Contents | undefined {
+  const size = plainFileAt(file)?.size;
   if (size === undefined) return undefined;
   if (size > LARGEST_TEXT_BYTES) {
-    throw tooLarge(place, size, LARGEST_TEXT_BYTES, "If it is text, take the part that you need with a command.");
+    throw tooLarge(file, size, LARGEST_TEXT_BYTES, "If it is text, take the part that you need with a command.");
   }
-  const bytes = Deno.readFileSync(place.real);
-  const start = Buffer.from(bytes.subarray(0, 12)).toString("hex");
+  const bytes = Deno.readFileSync(file.real);
+  const start = bytes.subarray(0, 12).toHex();
   const [mimeType] = PICTURES.find(([, signature]) => signature.test(start)) ?? [];
   // The signatures of GIF and WebP are letters, with which a text may begin too.
   const text = exactUtf8(bytes);
   if (text !== undefined) return { kind: "text", text };
-  if (!mimeType) throw notUtf8(place, bytes);
-  if (size > LARGEST_PICTURE_BYTES) throw tooLarge(place, size, LARGEST_PICTURE_BYTES, "Read a smaller copy.");
-  return { kind: "image", mimeType, data: Buffer.from(bytes).toString("base64") };
+  if (!mimeType) throw notUtf8(file, bytes);
+  if (size > LARGEST_PICTURE_BYTES) throw tooLarge(file, size, LARGEST_PICTURE_BYTES, "Read a smaller copy.");
+  return { kind: "image", mimeType, data: bytes.toBase64() };
+}
+
+/** Undefined if nothing is there. A link is not followed. */
+export function entryAt(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.lstatSync(path);
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw error;
+  }
 }
 
 /** Undefined if nothing is there. To open a pipe or a device could take for ever. */
-export function plainFileAt({ real, name }: Place): Deno.FileInfo | undefined {
+export function plainFileAt({ real, name }: Resolved): Deno.FileInfo | undefined {
   const entry = entryAt(real);
   if (!entry || entry.isFile) return entry;
   throw entry.isDirectory
@@ -50,8 +59,8 @@ function exactUtf8(bytes: Uint8Array): string | undefined {
   }
 }
 
-function notUtf8({ name }: Place, bytes: Uint8Array): Failure {
-  const start = Buffer.from(bytes.subarray(0, 64)).toString("latin1");
+function notUtf8({ name }: Resolved, bytes: Uint8Array): Failure {
+  const start = String.fromCharCode(...bytes.subarray(0, 64));
   const encoded = (as: string, example: string) =>
     new Failure("invalid", `${name} is ${as}.`, `Read it with a command, such as "iconv -f ${example} -t UTF-8".`);
 
@@ -64,6 +73,6 @@ function notUtf8({ name }: Place, bytes: Uint8Array): Failure {
   return new Failure("invalid", reason, "Inspect it with a command.");
 }
 
-function tooLarge({ name }: Place, size: number, limit: number, remedy: string): Failure {
+function tooLarge({ name }: Resolved, size: number, limit: number, remedy: string): Failure {
   return new Failure("invalid", `${name} has ${sizeText(size)}, and the limit is ${sizeText(limit)}.`, remedy);
 }

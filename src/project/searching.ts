@@ -1,14 +1,14 @@
 /** Searches the files of a selection, in their order, until there are enough matches. */
+import { sep } from "node:path";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { sizeText } from "../turn/files.ts";
+import type { Resolved } from "./boundary.ts";
 import type { Found } from "./folder.ts";
-import { MOST_CHARS, noteOf, passedOver, shownName } from "./found.ts";
-import type { Pattern } from "./pattern.ts";
+import { type Pattern, withTimeLimit } from "./pattern.ts";
 import { LARGEST_TEXT_BYTES } from "./reading.ts";
-import type { Selection } from "./selection.ts";
-import { withTimeLimit } from "./time_limit.ts";
+import { MOST_CHARS, passedOver, type Selection, shownName } from "./selection.ts";
 
-export const MOST_MATCHES = 200;
+const MOST_MATCHES = 200;
 
 /** The worker serves nothing else meanwhile. */
 const LONGEST_SEARCH_MS = 60_000;
@@ -20,58 +20,51 @@ const BATCH_CHARS = 2 ** 18;
 const FIRST_READ_BYTES = 2 ** 16;
 
 type Skipped = "sensitive" | "large" | "unreadable" | "binary";
-type Batch = { way: string; text: string }[];
+type Batch = { name: string; text: string }[];
 
-export function search(selection: Selection, pattern: Pattern): Found {
+/** As many as a model is given. `whyPartial` is the reason why `matches` are not all that there are, if they are not. */
+export function firstMatches(matches: string[], whyPartial: string, passed = ""): Found {
+  let room = MOST_CHARS;
+  const lines = matches.slice(0, MOST_MATCHES).filter((line) => (room -= line.length + 1) >= 0);
+  return { lines, isCut: lines.length < matches.length || whyPartial !== "", note: `${whyPartial} ${passed}`.trim() };
+}
+
+export function search(start: Resolved, selection: Selection, pattern: Pattern, closedFolders: number): Found {
   const skipped = { sensitive: 0, large: 0, unreadable: 0, binary: 0 };
-  const lines: string[] = [];
-  const ending = (isCut: boolean, why = ""): Found => {
-    const counts = {
-      "sensitive file": skipped.sensitive,
-      [`too large (over ${sizeText(LARGEST_TEXT_BYTES)}) file`]: skipped.large,
-      "unreadable file": skipped.unreadable,
-      "unreadable folder": selection.closedFolders,
-      // Every project has some, which is news only when there was nothing else.
-      "binary file": skipped.binary === selection.ways.length ? skipped.binary : 0,
-    };
-    return { lines, isCut, ...noteOf(why, passedOver(counts)) };
-  };
-
-  const deadline = performance.now() + LONGEST_SEARCH_MS;
-  let chars = 0;
-  for (const batch of batchesOf(selection, skipped)) {
-    if (performance.now() > deadline) {
-      return ending(true, `The search ran out of time at ${shownName(selection.prefix + batch[0]!.way)}.`);
-    }
-    const most = MOST_MATCHES + 1 - lines.length;
-    for (const line of withTimeLimit("The pattern", () => matchesIn(batch, pattern, selection.prefix, most))) {
-      chars += line.length + 1;
-      if (lines.length === MOST_MATCHES || chars > MOST_CHARS) return ending(true);
-      lines.push(line);
-    }
-  }
-  return ending(false);
-}
-
-function matchesIn(batch: Batch, pattern: Pattern, prefix: string, most: number): string[] {
   const matches: string[] = [];
-  for (const { way, text } of batch) {
-    if (matches.length === most) break;
-    for (const line of pattern.linesIn(text, most - matches.length)) matches.push(`${shownName(prefix + way)}:${line}`);
+  const deadline = performance.now() + LONGEST_SEARCH_MS;
+  let late = "";
+  for (const batch of batchesOf(start, selection, skipped)) {
+    withTimeLimit("The pattern", () => {
+      for (const { name, text } of batch) {
+        const lines = pattern.linesIn(text, MOST_MATCHES + 1 - matches.length);
+        for (const line of lines) matches.push(`${shownName(name)}:${line}`);
+      }
+    });
+    if (performance.now() > deadline) late = `The search ran out of time after ${shownName(batch.at(-1)!.name)}.`;
+    if (late || matches.length > MOST_MATCHES) break;
   }
-  return matches;
+  const passed = passedOver({
+    "sensitive file": skipped.sensitive,
+    [`too large (over ${sizeText(LARGEST_TEXT_BYTES)}) file`]: skipped.large,
+    "unreadable file": skipped.unreadable,
+    "unreadable folder": closedFolders,
+    // Every project has some, which is news only when there was nothing else.
+    "binary file": skipped.binary === selection.ways.length ? skipped.binary : 0,
+  });
+  return firstMatches(matches, late, passed);
 }
 
-function* batchesOf(selection: Selection, skipped: Record<Skipped, number>): Generator<Batch> {
+function* batchesOf(start: Resolved, { ways, prefix }: Selection, skipped: Record<Skipped, number>): Generator<Batch> {
   const buffer = new Uint8Array(LARGEST_TEXT_BYTES + 1);
   let [batch, chars]: [Batch, number] = [[], 0];
-  for (const way of selection.ways) {
-    const file = selection.isSensitive(way) ? "sensitive" : readText(selection.realPathOf(way), buffer);
+  for (const way of ways) {
+    const file = start.isSensitiveAt(way) ? "sensitive" : readText(way ? start.real + sep + way : start.real, buffer);
     if (typeof file === "string") {
       skipped[file]++;
       continue;
     }
-    batch.push({ way, text: file.text });
+    batch.push({ name: prefix + way, text: file.text });
     chars += file.text.length;
     if (chars < BATCH_CHARS) continue;
     yield batch;

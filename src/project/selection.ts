@@ -1,50 +1,45 @@
-/** The files that a listing or a search is about. */
-import { basename, dirname, isAbsolute, sep } from "node:path";
-import { Failure } from "../common/errors.ts";
-import { type Boundary, entryAt } from "./boundary.ts";
-import type { Query } from "./folder.ts";
+/** The files that a listing or a search is about, and how it names them. No I/O. */
+import { basename, isAbsolute, sep } from "node:path";
+import type { Resolved } from "./boundary.ts";
 import { globTest } from "./glob.ts";
-import { plainFileAt } from "./reading.ts";
-import { withTimeLimit } from "./time_limit.ts";
-import { type Walk, walk } from "./walking.ts";
+import { withTimeLimit } from "./pattern.ts";
 
-export interface Selection extends Walk {
+/** Of all lines of a listing or a search, with their line ends. */
+export const MOST_CHARS = 50_000;
+
+export interface Selection {
+  /** From the folder that was asked for. Where a file was, its way is empty. */
+  ways: string[];
   /** Put before a way, it gives the file's name for the model. */
   prefix: string;
-  realPathOf(way: string): string;
-  isSensitive(way: string): boolean;
 }
 
-export function select(boundary: Boundary, { path, glob }: Query): Selection {
-  const place = boundary.locate(path);
-  const entry = entryAt(place.real);
-  if (!entry) throw new Failure("not_found", `${place.name} does not exist.`, "List the folder above it.");
-  if (!entry.isDirectory) plainFileAt(place);
+/** A glob may be meant from the folder that was asked for, from the project, or from the system's root. */
+export function select({ name, path }: Resolved, ways: string[], glob: string | undefined): Selection {
+  const isFile = ways[0] === "";
+  const prefixOf = (start: string) => start.replaceAll(sep, "/").replace(/\/?$/, isFile ? "" : "/");
+  const prefix = name === "." ? "" : prefixOf(name);
+  if (!glob) return { ways, prefix };
 
-  const folder = entry.isDirectory ? place : boundary.locate(dirname(place.path));
-  const prefix = folder.name === "." ? "" : withSlash(folder.name);
-  const all: Selection = entry.isDirectory
-    ? {
-      ...walk(place),
-      prefix,
-      realPathOf: (way) => place.real + sep + way,
-      isSensitive: boundary.sensitivityBeneath(place),
-    }
-    : {
-      ways: [basename(place.path)],
-      closedFolders: 0,
-      prefix,
-      realPathOf: () => place.real,
-      isSensitive: () => place.isSensitive,
-    };
-  if (!glob) return all;
-
-  const starts = [...new Set(["", prefix, ...isAbsolute(glob.replace(/^!/, "")) ? [withSlash(folder.path)] : []])];
-  const ways = withTimeLimit("The glob", () => {
-    const matches = globTest(glob);
-    return all.ways.filter((way) => matches(starts.map((start) => start + way)));
+  const starts = new Set([isFile ? basename(path) : "", prefix]);
+  if (isAbsolute(glob.replace(/^!/, ""))) starts.add(prefixOf(path));
+  return withTimeLimit("The glob", () => {
+    const matches = globTest(glob, [...starts]);
+    return { ways: ways.filter(matches), prefix };
   });
-  return { ...all, ways };
 }
 
-const withSlash = (folder: string) => folder.replaceAll(sep, "/").replace(/\/?$/, "/");
+/** A name with a line end in it must not pass for two lines. */
+export function shownName(name: string): string {
+  return /[\p{Cc}\u2028\u2029]/u.test(name) ? JSON.stringify(name) : name;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Takes counts by the noun for one. Empty if all are zero. */
+export function passedOver(counts: Record<string, number>): string {
+  const parts = Object.entries(counts).filter(([, count]) => count > 0).map(([noun, count]) => counted(count, noun));
+  return parts.length > 0 ? `Passed over: ${parts.join(", ")}.` : "";
+}

@@ -1,9 +1,8 @@
 /** Runs a model's commands on this machine. It needs the permission to run programs, and none for files. @module */
+import type { CallOptions } from "../common/port_calls.ts";
 import { signalTree, Subprocess } from "../common/subprocess.ts";
-import { LONGEST_TIMER_MS, pause, within } from "../common/waiting.ts";
-import { CMD_ARGV, posixArgv, UNATTENDED } from "./command_line.ts";
-import { CommandOutput } from "./command_output.ts";
-import type { CommandWatcher, RunCommand } from "./folder.ts";
+import { pause, within } from "../common/waiting.ts";
+import { CMD_ARGV, type CommandEnd, CommandOutput, type CommandRequest, posixArgv, UNATTENDED } from "./command.ts";
 
 const BATCH_MS = 50;
 const MOST_LIVE_CHARS = 1_000_000;
@@ -24,46 +23,39 @@ export function shellName(environment: Record<string, string>): string {
 }
 
 /** `environment` is all that a command inherits. */
-export function shellRunner(environment: Record<string, string>): RunCommand {
-  const env = { ...environment, ...UNATTENDED, TERM: "dumb" };
-  return async ({ command, cwd, timeoutMs }, watcher, signal) => {
-    signal.throwIfAborted();
-    const argv = IS_WINDOWS ? [...CMD_ARGV, `"(${command}) 2>&1 <NUL"`] : posixArgv(command);
-    const shell = new Subprocess({ argv, cwd, env, isVerbatim: true });
-    shell.stdin.close().catch(() => {});
+export async function runCommand(
+  { command, cwd, timeoutMs }: CommandRequest,
+  environment: Record<string, string>,
+  { signal, onProgress }: Required<CallOptions>,
+): Promise<CommandEnd> {
+  signal.throwIfAborted();
+  const argv = IS_WINDOWS ? [...CMD_ARGV, `"(${command}) 2>&1 <NUL"`] : posixArgv(command);
+  const shell = new Subprocess({ argv, cwd, env: { ...environment, ...UNATTENDED, TERM: "dumb" }, isVerbatim: true });
+  shell.stdin.close().catch(() => {});
 
-    const [output, live, deaf] = [new CommandOutput(), new LiveOutput(watcher), new AbortController()];
-    let isOpen = true;
-    const sink = new WritableStream<string>({
-      write(text) {
-        output.add(text);
-        live.add(text);
-      },
-      close: () => void (isOpen = false),
-    });
-    const reading = shell.stdout.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal: deaf.signal });
-    reading.catch(() => {});
+  const [output, live, done] = [new CommandOutput(), new LiveOutput(onProgress), new AbortController()];
+  const sink = new WritableStream<string>({
+    write(text) {
+      output.add(text);
+      live.add(text);
+    },
+  });
+  const reading = shell.stdout.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal: done.signal });
+  const isDrained = reading.then(() => true, () => false);
 
-    let stopping: Promise<void> | undefined;
-    const stop = () => void (stopping = shell.stop());
-    const timer = timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS));
-    signal.addEventListener("abort", stop);
-    const status = await shell.exited;
-    clearTimeout(timer);
-    await stopping;
-    await within(DRAIN_MS, reading);
-    signal.removeEventListener("abort", stop);
-    deaf.abort();
-    live.flush();
-    await stopping;
-    signal.throwIfAborted();
+  const timedOut = !await Promise.race([shell.exited, pause(timeoutMs, AbortSignal.any([signal, done.signal]))]);
+  if (timedOut) await shell.stop();
+  await within(DRAIN_MS, reading);
+  done.abort();
+  live.flush();
+  if (!await isDrained) output.add(LEFT_RUNNING);
+  if (signal.aborted) await shell.stop();
+  signal.throwIfAborted();
 
-    if (isOpen) output.add(LEFT_RUNNING);
-    if (shell.stderrTail) output.add(shell.stderrTail);
-    const exit = { code: status.signal ? null : status.code, signal: status.signal };
-    const timedOut = stopping !== undefined;
-    return { output: output.text, exit, timedOut, ...!timedOut && isAlive(shell.pid) && { leftover: shell.pid } };
-  };
+  output.add(shell.stderrTail);
+  const status = await shell.exited;
+  const exit = { code: status.signal ? null : status.code, signal: status.signal };
+  return { output: output.text, exit, timedOut, ...!timedOut && isAlive(shell.pid) && { leftover: shell.pid } };
 }
 
 /** Resolves when a process group is gone, and ends it at `signal`. It is watched, since its id may then be used again. */
@@ -90,7 +82,7 @@ class LiveOutput {
   #room = MOST_LIVE_CHARS;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly watcher: CommandWatcher) {}
+  constructor(private readonly onOutput: (text: string) => void) {}
 
   add(text: string): void {
     if (this.#room < 0) return;
@@ -103,6 +95,6 @@ class LiveOutput {
     clearTimeout(this.#timer);
     const batch = this.#batch;
     [this.#batch, this.#timer] = ["", undefined];
-    if (batch) this.watcher.onOutput(batch);
+    if (batch) this.onOutput(batch);
   }
 }

@@ -2,17 +2,23 @@
 import { join } from "node:path";
 import { Failure } from "../common/errors.ts";
 import { readSettingsText } from "../common/text_file.ts";
-import { type Place, wayFrom } from "./boundary.ts";
+import { type Resolved, wayFrom } from "./boundary.ts";
+import { noSuchPath } from "./folder.ts";
 import { IgnoreRules } from "./ignore_rules.ts";
+import { entryAt, plainFileAt } from "./reading.ts";
 
-export interface Walk {
-  /** From the folder, sorted. */
+interface Walk {
+  /** From the folder, sorted. A walk of a file has the one empty way. */
   ways: string[];
   closedFolders: number;
 }
 
 /** A subfolder of which git ignores everything is walked without rules, since it was asked for by name. */
-export function walk(folder: Place): Walk {
+export function walk(folder: Resolved): Walk {
+  if (!entryAt(folder.real)?.isDirectory) {
+    if (!plainFileAt(folder)) throw noSuchPath(folder);
+    return { ways: [""], closedFolders: 0 };
+  }
   const way = wayFrom(folder.root, folder.real);
   if (/(^|\/)\.git(\/|$)/i.test(way)) {
     throw new Failure("invalid", `${folder.name} is git's own, and is not listed or searched.`, "Use a git command.");

@@ -1,6 +1,7 @@
 /** The bridge's end of the two workers that hold what it may not: the project's files, and the right to run commands. */
 import { type Caller, callerOf } from "../common/port_calls.ts";
-import type { CommandEnd, Folder, RunCommand } from "./folder.ts";
+import type { CommandEnd, CommandRequest, CommandWatcher, Shell } from "./command.ts";
+import type { Folder } from "./folder.ts";
 
 export interface DiskFolder extends Folder {
   makeFolderFor(path: string): Promise<void>;
@@ -12,13 +13,6 @@ export interface WorkerPorts {
   files: MessagePort;
   /** Absent where no command could be allowed. */
   commands?: { port: MessagePort; shell: string };
-}
-
-export interface Shell {
-  name: string;
-  run: RunCommand;
-  /** Ends what its commands have left running. */
-  close?(): Promise<unknown>;
 }
 
 export class ProjectWorkers {
@@ -33,21 +27,7 @@ export class ProjectWorkers {
 
   /** One for each thread. */
   shell(): Shell | undefined {
-    if (!this.#commands) return undefined;
-    const { call, name } = this.#commands;
-    const [closed, watched] = [new AbortController(), [] as Promise<unknown>[]];
-    return {
-      name,
-      async run(request, watcher, signal) {
-        const end = await call<CommandEnd>("run", [request], { signal, onProgress: (text) => watcher.onOutput(text) });
-        if (end.leftover) watched.push(call("watch", [end.leftover], { signal: closed.signal }).catch(() => {}));
-        return end;
-      },
-      close() {
-        closed.abort();
-        return Promise.all(watched);
-      },
-    };
+    return this.#commands && new WorkerShell(this.#commands.name, this.#commands.call);
   }
 
   /** Threads with the same folders share one. */
@@ -59,6 +39,24 @@ export class ProjectWorkers {
     });
     this.#disks.set(key, disk);
     return disk;
+  }
+}
+
+class WorkerShell implements Shell {
+  readonly #closed = new AbortController();
+  readonly #leftovers: Promise<unknown>[] = [];
+
+  constructor(readonly name: string, private readonly call: Caller) {}
+
+  async run(request: CommandRequest, { onOutput }: CommandWatcher, signal: AbortSignal): Promise<CommandEnd> {
+    const end = await this.call<CommandEnd>("run", [request], { signal, onProgress: onOutput });
+    if (end.leftover) this.#leftovers.push(this.call("watch", [end.leftover], this.#closed).catch(() => {}));
+    return end;
+  }
+
+  close(): Promise<unknown> {
+    this.#closed.abort();
+    return Promise.all(this.#leftovers);
   }
 }
 

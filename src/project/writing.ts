@@ -2,77 +2,61 @@
 import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
 import { Failure } from "../common/errors.ts";
-import { entryAt, type Place } from "./boundary.ts";
-import { plainFileAt } from "./reading.ts";
+import type { Resolved } from "./boundary.ts";
+import { changedSince } from "./folder.ts";
+import { entryAt, plainFileAt } from "./reading.ts";
 
 /** The rename gives this name a new file, so any other hard link to the old one keeps the old text. */
-export function replaceFile(place: Place, before: string | null, after: string): void {
+export function replaceFile(file: Resolved, before: string | null, after: string): void {
   if (!after.isWellFormed()) {
-    throw new Failure("invalid", `The text for ${place.name} has half of a surrogate pair.`, "Send whole characters.");
+    throw new Failure("invalid", `The text for ${file.name} has half of a surrogate pair.`, "Send whole characters.");
   }
-  const old = checkReplaceable(place, before);
-  using undo = new DisposableStack();
-  makeParents(place, undo);
+  const old = checkReplaceable(file, before);
+  using undo = makeParents(file);
 
-  const draft = join(dirname(place.real), `.claw-acp-${crypto.randomUUID()}.tmp`);
+  const draft = join(dirname(file.real), `.claw-acp-${crypto.randomUUID()}.tmp`);
   {
-    using file = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : 0o666 });
+    using handle = Deno.openSync(draft, { write: true, createNew: true, mode: old ? 0o600 : 0o666 });
     undo.defer(() => tidyAway(draft));
     const bytes = new TextEncoder().encode(after);
-    for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
+    for (let written = 0; written < bytes.length;) written += handle.writeSync(bytes.subarray(written));
     if (old) inherit(draft, old);
-    file.syncSync();
+    handle.syncSync();
   }
-  checkHolds(place, before); // Again, since the flush may have taken seconds.
-  Deno.renameSync(draft, place.real);
+  checkHolds(file, before); // Again, since the flush may have taken seconds.
+  Deno.renameSync(draft, file.real);
   undo.move();
 }
 
-/** `entry` gives the name to remove, which for a link is not `place.real`. */
-export function removeFile(place: Place, before: string | null, entry: () => string): void {
-  if (checkReplaceable(place, before)) Deno.removeSync(entry());
-}
-
-export function makeFolderFor(place: Place): void {
+/** Makes the missing folders above a file, and gives the way to remove them again. */
+export function makeParents({ real }: Resolved): DisposableStack {
   using undo = new DisposableStack();
-  makeParents(place, undo);
-  undo.move();
-}
-
-function makeParents({ real }: Place, undo: DisposableStack): void {
-  if (entryAt(real)) return;
   const missing = [];
-  for (let folder = dirname(real); !entryAt(folder); folder = dirname(folder)) missing.unshift(folder);
-  for (const folder of missing) {
+  for (let path = real; !entryAt(path); path = dirname(path)) missing.unshift(path);
+  for (const folder of missing.slice(0, -1)) {
     Deno.mkdirSync(folder);
     undo.defer(() => tidyAway(folder));
   }
+  return undo.move();
 }
 
-function checkHolds(place: Place, before: string | null): Deno.FileInfo | undefined {
-  const file = plainFileAt(place);
-  const changed = (how: string, remedy: string) => new Failure("failed", `${place.name} ${how}.`, remedy);
-  if (before === null) {
-    if (file) throw changed("already exists", "Read it first.");
-    return undefined;
-  }
-  if (!file) throw changed("has been removed since it was read", "Write it anew if it is still wanted.");
-  const expected = Buffer.from(before);
-  if (file.size !== expected.length || !expected.equals(Deno.readFileSync(place.real))) {
-    throw changed("has changed since it was read", "Read it again, and redo the change.");
-  }
-  return file;
+function checkHolds(file: Resolved, before: string | null): Deno.FileInfo | undefined {
+  const entry = plainFileAt(file);
+  if (!entry && before === null) return undefined;
+  const expected = before === null ? undefined : Buffer.from(before);
+  if (entry?.size === expected?.length && expected?.equals(Deno.readFileSync(file.real))) return entry;
+  throw changedSince(file.name, before, entry !== undefined);
 }
 
-/** A rename or a removal asks only the folder's permission, so the file's own is asked here. */
-function checkReplaceable(place: Place, before: string | null): Deno.FileInfo | undefined {
-  const file = checkHolds(place, before);
-  if (!file) return undefined;
-  if (file.mode !== null && (file.mode & 0o222) === 0) {
-    throw new Failure("failed", `${place.name} is read-only.`, "Ask the user whether it may be changed.");
+/** A rename or a removal asks only the folder's permission, so the file's own is asked here. Undefined for no file. */
+export function checkReplaceable(file: Resolved, before: string | null): Deno.FileInfo | undefined {
+  const entry = checkHolds(file, before);
+  if (!entry) return undefined;
+  if (entry.mode !== null && (entry.mode & 0o222) === 0) {
+    throw new Failure("failed", `${file.name} is read-only.`, "Ask the user whether it may be changed.");
   }
-  Deno.openSync(place.real, { write: true }).close();
-  return file;
+  Deno.openSync(file.real, { write: true }).close();
+  return entry;
 }
 
 function inherit(draft: string, { mode, uid, gid }: Deno.FileInfo): void {

@@ -10,6 +10,7 @@ import { maskSecrets } from "../../common/errors.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import { within } from "../../common/waiting.ts";
 import type { TurnListener } from "../../thread/runner.ts";
+import { standingLeaveFor } from "../../project/access.ts";
 import type { Onlooker, Permission } from "../../project/project.ts";
 import type { ToolCall, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { StreamMask } from "../../gateway/stream_mask.ts";
@@ -150,12 +151,13 @@ export class CallViews {
 function requestOf(
   toolCallId: string,
   call: ToolCall,
-  { action, file, diff, offersAlways }: Permission,
+  { action, file, diff }: Permission,
   editor: Editor,
   cwd: string,
 ): { toolCall: acp.ToolCallUpdate; options: acp.PermissionOption[] } {
   const name = action.kind === "command" ? "Always allow this command" : "Always allow edits";
-  const options = [CHOICES["allow-once"], ...offersAlways ? [{ ...CHOICES["allow-always"], name }] : [], CHOICES.deny];
+  const always = standingLeaveFor(action) ? [{ ...CHOICES["allow-always"], name }] : [];
+  const options = [CHOICES["allow-once"], ...always, CHOICES.deny];
   if (action.kind === "command") {
     return { toolCall: commandRequest({ id: toolCallId, toolCallId, command: action.command, cwd }, editor), options };
   }

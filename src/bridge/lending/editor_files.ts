@@ -22,10 +22,3 @@ export async function writeThrough(editor: Editor, path: string, content: string
     throw new Failure("failed", reason, "Ask the user how to go on.", { cause });
   });
 }
-
-/** For either text, null means no file. */
-export function checkUnchanged(path: string, before: string | null, now: string | null): void {
-  if (now === before) return;
-  const how = before === null ? "already exists" : `has ${now === null ? "been removed" : "changed"} since it was read`;
-  throw new Failure("failed", `${path} ${how}.`, "Read it again, then make your change anew.");
-}

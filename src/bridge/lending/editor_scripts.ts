@@ -6,15 +6,8 @@
 import { Buffer } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 import { Failure } from "../../common/errors.ts";
-import type { Editor } from "../../acp/editor.ts";
-import { beyondEditor, isOnWindows, OUTPUT_BYTES, runInTerminal } from "./editor_terminal.ts";
-
-export interface Match {
-  /** From the folder that was searched. */
-  way: string;
-  /** `number:text` */
-  line: string;
-}
+import { isOnWindows, type Resolved, wayFrom } from "../../project/boundary.ts";
+import { beyondEditor, type EditorTerminal, OUTPUT_BYTES } from "./editor_terminal.ts";
 
 interface Printed {
   lines: string[];
@@ -42,11 +35,7 @@ const REAL_PATH = [
 ].join(" ");
 
 export class EditorScripts {
-  constructor(
-    private readonly editor: Editor,
-    private readonly hiddenVariables: string[],
-    private readonly cwd: string,
-  ) {}
+  constructor(private readonly terminal: EditorTerminal, private readonly cwd: string) {}
 
   async realPaths(paths: string[]): Promise<string[]> {
     const calls = paths.map((_, index) => `real "$CLAW_ACP_${index}"`).join(" && ");
@@ -69,29 +58,27 @@ export class EditorScripts {
     await this.#run(`Deleting ${path}`, 'rm -f -- "$CLAW_ACP_0"', [path]);
   }
 
-  /** The files at `way` in `folder`: those that lack a text which no file has. `ls-files` needs a repository. */
-  async files(folder: string, way: string): Promise<{ ways: string[]; isCut: boolean }> {
-    const { lines, isCut } = await this.#grep("-L -F", folder, way, crypto.randomUUID());
-    return { ways: lines.map(unquoted), isCut };
+  /** The files at `start`: those that lack a text which no file has. `ls-files` needs a repository. */
+  async files(start: Resolved): Promise<{ ways: string[]; isCut: boolean }> {
+    const { lines, isCut } = await this.#grep("-L -F", start, crypto.randomUUID());
+    return { ways: lines.map((name) => wayOf(name, start)), isCut };
   }
 
-  async matches(folder: string, way: string, pattern: string): Promise<{ matches: Match[]; isCut: boolean }> {
-    const { lines, isCut } = await this.#grep("-P -I -n --heading --break", folder, way, pattern);
-    const matches: Match[] = [];
-    let file: string | undefined;
-    for (const line of lines) {
-      if (line === "") file = undefined;
-      else if (file === undefined) file = unquoted(line);
-      else matches.push({ way: file, line });
-    }
-    return { matches, isCut };
+  /** Each line is `number:text`. */
+  async matches(start: Resolved, pattern: string): Promise<{ linesByWay: Map<string, string[]>; isCut: boolean }> {
+    const { lines, isCut } = await this.#grep("-P -I -n --heading --break", start, pattern);
+    const files = lines.join("\n").split("\n\n").filter(Boolean).map((file) => file.split("\n"));
+    return {
+      linesByWay: new Map(files.map(([name, ...found]) => [wayOf(name!, start), found.filter(Boolean)])),
+      isCut,
+    };
   }
 
   /** Git ends with 1 when it finds nothing. Its warnings would pass for results, so they are shown only if it fails. */
-  #grep(options: string, folder: string, way: string, pattern: string): Promise<Printed> {
+  #grep(options: string, { root, real }: Resolved, pattern: string): Promise<Printed> {
     const grep = `${GREP} ${options} -e "$CLAW_ACP_2" -- "$CLAW_ACP_1"`;
     const script = `cd "$CLAW_ACP_0" && { said=$(${grep} 2>&1 >&3); [ $? -le 1 ] || { echo "$said"; false; }; } 3>&1`;
-    return this.#run("git grep", script, [folder, way, pattern]);
+    return this.#run("git grep", script, [root, wayFrom(root, real) || ".", pattern]);
   }
 
   async #run(subject: string, script: string, values: string[]): Promise<Printed> {
@@ -102,7 +89,7 @@ export class EditorScripts {
     const framed =
       `set -u; echo; echo ${BEGIN}; { (${script}) 2>&1; echo "${STATUS}$?"; } | ${bounded}; echo; echo ${END}`;
     const env = Object.fromEntries(values.map((value, index) => [`CLAW_ACP_${index}`, value]));
-    const { output, timedOut, isTruncated } = await runInTerminal(this.editor, this.hiddenVariables, {
+    const { output, timedOut, isTruncated } = await this.terminal.execute({
       ...isOnWindows(this.cwd) ? throughGit(framed, env) : { argv: ["/bin/sh", "-c", framed], env },
       cwd: this.cwd,
       timeoutMs: LONGEST_SCRIPT_MS,
@@ -129,6 +116,12 @@ export class EditorScripts {
 function throughGit(script: string, env: Record<string, string>): { argv: string[]; env: Record<string, string> } {
   const alias = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "alias.claw-acp", GIT_CONFIG_VALUE_0: `!${script}` };
   return { argv: ["git", "claw-acp"], env: { ...env, ...alias, MSYS_NO_PATHCONV: "1" } };
+}
+
+/** Git names a file from the root. This gives its way from `start`. */
+function wayOf(name: string, { root, real }: Resolved): string {
+  const above = wayFrom(root, real);
+  return unquoted(name).slice(above ? above.length + 1 : 0);
 }
 
 const ESCAPED: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };

@@ -3,17 +3,18 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import type { Terms } from "../../gateway/plugin/loan.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import { foreignRuntimeOf } from "../../gateway/sessions/row.ts";
-import { type Call, isProjectTool, type ToolDefinition } from "../../plugin/protocol.ts";
+import { type Call, type ToolDefinition } from "../../plugin/protocol.ts";
 import { type Access, ACCESS_MODES } from "../../project/access.ts";
+import type { Shell } from "../../project/command.ts";
 import { argumentsOf, EDITORS, instructionsOf, LONGEST_RULES, READERS, runnerOf } from "../../project/definitions.ts";
-import type { Folder } from "../../project/folder.ts";
-import { type Done, type Onlooker, Project, textIn } from "../../project/project.ts";
-import { ProjectWorkers, type Shell } from "../../project/workers.ts";
+import { type Folder, textIn } from "../../project/folder.ts";
+import { type Done, type Onlooker, Project } from "../../project/project.ts";
+import { ProjectWorkers } from "../../project/workers.ts";
 import type { Services } from "../services.ts";
 import type { Lending } from "../settings.ts";
-import { withBuffers } from "./buffers.ts";
-import { editorFolder } from "./editor_folder.ts";
-import { terminalRunner } from "./editor_terminal.ts";
+import { BufferedFolder } from "./buffers.ts";
+import { EditorFolder } from "./editor_folder.ts";
+import { EditorTerminal } from "./editor_terminal.ts";
 import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers, type TurnLoan } from "./lender.ts";
 import type { McpServers } from "./mcp_servers.ts";
 import { ActiveLoan } from "./turn_loan.ts";
@@ -52,12 +53,10 @@ class SessionLender implements Lender {
   ) {
     const { editor, folders } = options;
     if (!lending.files) return;
-    const folder = async () =>
-      workers ? withBuffers(await workers.diskOf(folders), editor) : editorFolder(editor, folders, lending);
+    const inEditor = new EditorFolder(editor, folders, lending);
+    const folder = async () => workers ? new BufferedFolder(await workers.diskOf(folders), editor) : inEditor;
     this.project = { access: this.#firstAccess(), folder };
-    this.#shell = editor.capabilities.terminal
-      ? { name: Deno.build.os === "windows" ? "cmd" : "shell", run: terminalRunner(editor, lending.hiddenVariables) }
-      : workers?.shell();
+    this.#shell = editor.capabilities.terminal ? new EditorTerminal(editor, lending.hiddenVariables) : workers?.shell();
   }
 
   start(): void {
@@ -133,13 +132,10 @@ class SessionLender implements Lender {
       const onlyReads = project?.access.mode === "read-only";
       return { result: await servers.call(argumentsOf("project_mcp", args), { onlyReads, signal: user.signal }) };
     }
-    if (!project || !isProjectTool(tool) || tool === "project_mcp") throw new Error(`${tool} is not on offer here.`);
-    const machine = { cwd, folder: await project.folder(), run: this.#shell?.run };
-    return await this.#tools.getOrInsertComputed(sessionKey, () => new Project(machine, project)).call(
-      tool,
-      args,
-      user,
-    );
+    if (!project) throw new Failure("invalid", `${tool} is not on offer here.`);
+    const folder = await project.folder();
+    const tools = this.#tools.getOrInsertComputed(sessionKey, () => new Project(cwd, folder, this.#shell, project));
+    return await tools.call(tool, args, user);
   }
 
   #servers(): Promise<McpServers | undefined> {

@@ -1,7 +1,7 @@
 /** Runs the project's commands. It alone may start programs for `--local`, and a program is not confined. */
 import { serveCalls } from "../../common/port_calls.ts";
-import type { CommandRequest } from "../../project/folder.ts";
-import { shellRunner, watchGroup } from "../../project/shell.ts";
+import type { CommandRequest } from "../../project/command.ts";
+import { runCommand, watchGroup } from "../../project/shell.ts";
 import { serveAsWorker } from "../worker.ts";
 
 export interface ProjectCommandsJob {
@@ -11,13 +11,12 @@ export interface ProjectCommandsJob {
 }
 
 export function run({ port, environment }: ProjectCommandsJob): Promise<never> {
-  const runCommand = shellRunner(environment);
   serveCalls(
     port,
-    (method, [request], { signal, onProgress }) =>
+    (method, [given], options) =>
       method === "watch"
-        ? watchGroup(request as number, signal)
-        : runCommand(request as CommandRequest, { onOutput: onProgress, onTerminal() {} }, signal),
+        ? watchGroup(given as number, options.signal)
+        : runCommand(given as CommandRequest, environment, options),
   );
   return new Promise(() => {});
 }

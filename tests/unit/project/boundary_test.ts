@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Failure } from "../../../src/common/errors.ts";
 import { Disk } from "../../../src/project/disk.ts";
-import { checkSpelling } from "../../../src/project/spelling.ts";
+import { checkSpelling } from "../../../src/project/boundary.ts";
 import { makeProject, refusal } from "../../support/project.ts";
 import { cases, oddText } from "../fuzz/damage.ts";
 
@@ -93,9 +93,9 @@ Deno.test("a project's folder that has gone is not made again", async () => {
 
 Deno.test("on Windows, streams, devices and names that it would shorten are refused", () => {
   for (const path of ["a.txt:hidden", "src\\NUL", "con.txt", ".git.\\config", "a ", "C:a", "\\\\?\\C:\\a", "COM1"]) {
-    assert.throws(() => checkSpelling(path, "windows"), refusal(/on Windows/), path);
+    assert.throws(() => checkSpelling(path, "C:\\work"), refusal(/on Windows/), path);
   }
-  for (const path of ["C:\\work\\a.ts", "c:/work", "..\\a", ".", "console.ts"]) checkSpelling(path, "windows");
+  for (const path of ["C:\\work\\a.ts", "c:/work", "..\\a", ".", "console.ts"]) checkSpelling(path, "C:\\work");
 });
 
 Deno.test("no path reads or changes what is outside, or reads a secret unannounced", async () => {

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { listing } from "../../../src/project/listing.ts";
 import { cases } from "../fuzz/damage.ts";
 
-const listingOf = (ways) => listing({ ways: ways.toSorted(), prefix: "", closedFolders: 0 });
+const listingOf = (ways) => listing({ ways: ways.toSorted(), prefix: "" });
 const many = (count, start) => Array.from({ length: count }, (_, index) => `${start}${index}`);
 
 Deno.test("a cut listing shows the rest of the project beside a crowded folder", () => {

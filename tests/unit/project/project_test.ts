@@ -8,7 +8,7 @@ function projectIn(bench, mode, answer = "once") {
   const [asked, ran, thread] = [[], [], { access: { mode, always: [] } }];
   const run = ({ command }) => (ran.push(command), { output: "", exit: { code: 0, signal: null }, timedOut: false });
   const folder = new Disk({ folders: [bench.project], guarded: [] });
-  const project = new Project({ cwd: bench.project, folder, run }, thread);
+  const project = new Project(bench.project, folder, { run }, thread);
   const user = {
     signal: new AbortController().signal,
     ask: (

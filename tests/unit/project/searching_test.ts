@@ -15,7 +15,7 @@ Deno.test("search() finds a line however its file was saved", async () => {
     wide: Buffer.from("\ufeffhit\r\n", "utf16le"),
   });
   const lines = ["a/bom:1:hit", "a/bom:3:hit", "latin:2:hit", "long:50001:hit", "wide:1:hit"];
-  assert.deepEqual(await searched(project, "(?i)^HIT$"), { lines, isCut: false });
+  assert.deepEqual(await searched(project, "(?i)^HIT$"), { lines, isCut: false, note: "" });
   assert.deepEqual((await searched(project, "^\\p{Ll}it", { glob: "w*" })).lines, ["wide:1:hit"]);
   assert.deepEqual((await searched(project, "hit\\-?", { path: "latin" })).lines, ["latin:2:hit"]);
 });

@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { pause } from "../../../src/common/waiting.ts";
-import { CommandOutput } from "../../../src/project/command_output.ts";
-import { shellName, shellRunner, watchGroup } from "../../../src/project/shell.ts";
+import { CommandOutput } from "../../../src/project/command.ts";
+import { runCommand, shellName, watchGroup } from "../../../src/project/shell.ts";
 
 const ENVIRONMENT = { PATH: Deno.env.get("PATH"), GIVEN: "yes" };
 const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
 
 function run(command, { onOutput = () => {}, signal = new AbortController().signal, env = ENVIRONMENT, ...rest } = {}) {
-  return shellRunner(env)({ command, cwd: import.meta.dirname, ...rest }, { onOutput }, signal);
+  return runCommand({ command, cwd: import.meta.dirname, timeoutMs: 600_000, ...rest }, env, {
+    onProgress: onOutput,
+    signal,
+  });
 }
 
 async function untilGone(pid) {
@@ -26,10 +29,10 @@ const COMMANDS = [
   ["drops escape codes and redrawn lines", "printf '\\033[31m1%%\\r2%%\\033[0m\\r\\n\\a'", "2%\n"],
 ];
 for (const [rule, command, output, exit = { code: 0, signal: null }] of COMMANDS) {
-  test(`shellRunner() ${rule}`, async () => assert.deepEqual(await run(command), { output, exit, timedOut: false }));
+  test(`runCommand() ${rule}`, async () => assert.deepEqual(await run(command), { output, exit, timedOut: false }));
 }
 
-test("shellRunner() reports a syntax error, and a missing folder", async () => {
+test("runCommand() reports a syntax error, and a missing folder", async () => {
   assert.match((await run("if")).output, /syntax error/);
   await assert.rejects(run("true", { cwd: `${import.meta.dirname}/missing` }), { name: "Failure" });
 });
@@ -72,9 +75,9 @@ test("a flood is bounded, live and in the result", async () => {
 });
 
 test("commands run and end in a worker that may only run programs and read variables", async () => {
-  const source = `import { shellName, shellRunner } from "${import.meta.resolve("../../../src/project/shell.ts")}";
+  const source = `import { runCommand, shellName } from "${import.meta.resolve("../../../src/project/shell.ts")}";
     const env = ${JSON.stringify(ENVIRONMENT)};
-    const run = (request) => shellRunner(env)({ cwd: "/", ...request }, { onOutput() {} }, new AbortController().signal);
+    const run = (request) => runCommand({ cwd: "/", timeoutMs: 600_000, ...request }, env, { onProgress() {}, signal: new AbortController().signal });
     const [{ output }, { timedOut }] = [await run({ command: "pwd" }), await run({ command: "sleep 600", timeoutMs: 50 })];
     postMessage([shellName(env), output, timedOut, Deno.permissions.querySync({ name: "read" }).state === "granted"]);`;
   const deno = { permissions: { run: true, env: true } };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { withBuffers } from "../../../../src/bridge/lending/buffers.ts";
+import { BufferedFolder } from "../../../../src/bridge/lending/buffers.ts";
 import { Disk } from "../../../../src/project/disk.ts";
 import { plainText } from "../../../../src/project/line_ends.ts";
 import { fakeEditor, testIn } from "./fake_editor.ts";
@@ -10,7 +10,11 @@ const refuse = () => Promise.reject(new Error("No"));
 
 function open(root, options) {
   const fake = fakeEditor(options);
-  return { ...fake, path: `${root}/a`, folder: withBuffers(new Disk({ folders: [root], guarded: [] }), fake.editor) };
+  return {
+    ...fake,
+    path: `${root}/a`,
+    folder: new BufferedFolder(new Disk({ folders: [root], guarded: [] }), fake.editor),
+  };
 }
 
 const hiding = ({ path }) => ({ content: plainText(saved(path)) });

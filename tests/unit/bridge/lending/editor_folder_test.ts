@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { editorFolder } from "../../../../src/bridge/lending/editor_folder.ts";
+import { dirname } from "node:path";
+import { EditorFolder } from "../../../../src/bridge/lending/editor_folder.ts";
 import { Disk } from "../../../../src/project/disk.ts";
 import { EVERYTHING, fakeEditor, testIn } from "./fake_editor.ts";
 
 const open = (root, options) =>
-  editorFolder(fakeEditor(options).editor, [root, `${root}/../more`], {
+  new EditorFolder(fakeEditor(options).editor, [root, `${root}/../more`], {
     hiddenVariables: [],
     guarded: [`${root}/ci-identity`],
   });
@@ -84,6 +85,14 @@ testIn("links are followed", FILES, async (root) => {
   assert.deepEqual((await folder.search({ path: "plain", pattern: "needle" })).lines, []);
   const { lines } = await folder.search({ path: ".", pattern: "needle" });
   assert.deepEqual(lines.filter((line) => /^(out|plain|\.env)/.test(line)), []);
+});
+
+testIn("a file is known by the real path that a command prints, and a guarded one in any case", FILES, async (root) => {
+  const given = `${dirname(root)}/given`;
+  Deno.symlinkSync(root, given);
+  const folder = open(given);
+  assert.deepEqual(await folder.locate(`${root}/empty`), { path: `${given}/empty`, name: "empty", isSensitive: false });
+  assert.equal((await folder.locate("CI-Identity")).isSensitive, true);
 });
 
 testIn("files are made, compared and deleted, also where a missing one reads as empty", FILES, async (root) => {

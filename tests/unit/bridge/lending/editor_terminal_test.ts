@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { terminalRunner } from "../../../../src/bridge/lending/editor_terminal.ts";
+import { EditorTerminal } from "../../../../src/bridge/lending/editor_terminal.ts";
 import { fakeEditor, testIn } from "./fake_editor.ts";
 
 function run(editor, request, { signal = new AbortController().signal, onTerminal = () => {} } = {}) {
-  return terminalRunner(editor, ["GATEWAY_SECRET"])(request, { onTerminal }, signal);
+  return new EditorTerminal(editor, ["GATEWAY_SECRET"]).run({ timeoutMs: 600_000, ...request }, { onTerminal }, signal);
 }
 
 const steps = (calls) => calls.map((method) => method.replace("terminal/", "")).join(" ");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import ignore from "ignore";
-import { sieveOf } from "../../../src/project/ignore_sieve.ts";
+import { sieveOf } from "../../../src/project/ignore_rules.ts";
 import { cases } from "../fuzz/damage.ts";
 
 Deno.test("the sieve lets through every path that a rule applies to", () => {
