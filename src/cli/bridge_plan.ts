@@ -10,7 +10,7 @@ import type { Flags } from "../common/flags.ts";
 import { DEFAULT_GRACE_SECONDS, parseChat, PROVENANCES } from "../settings/bridge_flags.ts";
 import { connectionSettings } from "../settings/connection.ts";
 import { userEnvironment, withoutSecrets } from "../settings/executable.ts";
-import { homeFolder, userPath } from "../settings/files.ts";
+import { homeFolder } from "../settings/files.ts";
 import { sampleOf } from "../settings/folder_sample.ts";
 import { ledgerDirectory, ledgerLimits } from "../settings/ledger.ts";
 import type { Job } from "./command.ts";
@@ -72,7 +72,7 @@ export async function bridgeSettings(
     verbose: flags.has("verbose"),
     home: homeFolder(),
     hostname: Deno.hostname(),
-    sample: files ? undefined : sampleOf(folder ?? userPath(".")),
+    sample: files ? undefined : sampleOf(folder),
   };
   const ledger = [ledgerDir];
   const { projectJobs } = files === "disk" ? await import("./project_jobs.ts") : {};
