@@ -3,6 +3,7 @@ import { Failure, sentence } from "../../common/errors.ts";
 import { type EventFrame, GatewayRpcError, parseFrame } from "./frames.ts";
 import type { DialError } from "./dial_error.ts";
 import { challenge } from "./handshake.ts";
+import { isLarge, replyChars, slowLineMs } from "./large_frames.ts";
 
 /** What a connection needs of a WebSocket. */
 export interface Socket {
@@ -12,6 +13,8 @@ export interface Socket {
 
 export interface SocketListener {
   onText(text: string): void;
+  /** Comes before the `onText` of the frames that the bytes complete. Deno's own WebSocket cannot tell of it. */
+  onBytes(count: number): void;
   onClose(reason: string): void;
 }
 
@@ -28,23 +31,20 @@ export interface ConnectionOptions {
 }
 
 const REQUEST_DEADLINE_MS = 60_000;
-/** A socket tells only of whole frames, and nothing passes a large one. So that is given the time that a slow line needs. */
-const SLOW_LINE_CHARS_PER_MS = 50;
-const LARGE_FRAME_CHARS = 100_000;
-/** The reply to one of these may be this large, and nothing tells beforehand. */
-const BULK_METHODS = ["sessions.get", "chat.message.get", "artifacts.download"];
-const BULK_REPLY_CHARS = 8 * 2 ** 20;
-const LARGE_ROW_CHARS = 64_000;
 
 export class Connection {
   readonly #options: ConnectionOptions;
   readonly #socket: Socket;
-  readonly #waiting = new Map<string, { method: string; busyUntil: number; reply: PromiseWithResolvers<unknown> }>();
+  readonly #waiting = new Map<string, { method: string; busyMs: number; reply: PromiseWithResolvers<unknown> }>();
   readonly #closed = Promise.withResolvers<Failure>();
   #failure: Failure | undefined;
   #lastId = 0;
   #lastSeq: number | undefined;
   #heardAt = Date.now();
+  /** Large frames take the line one after another, so each one's time counts from the last that was sent or has come. */
+  #busySince = 0;
+  /** What has come of the next frame. */
+  #partialBytes = 0;
   #clockLeadMs = 0;
   /** A larger frame would make the gateway close the socket, and so disturb every session. */
   maxPayload = Infinity;
@@ -53,7 +53,14 @@ export class Connection {
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
-    this.#socket = options.dial({ onText: (text) => this.#receive(text), onClose: (reason) => this.close(reason) });
+    this.#socket = options.dial({
+      onText: (text) => this.#receive(text),
+      onBytes: (count) => {
+        this.#heardAt = Date.now();
+        this.#partialBytes += count;
+      },
+      onClose: (reason) => this.close(reason),
+    });
   }
 
   /** Resolves with the failure that every open and later request gets. */
@@ -74,7 +81,8 @@ export class Connection {
 
   /** Until then, a large frame may be in the way. */
   get #busyUntil(): number {
-    return Math.max(0, ...this.#waiting.values().map(({ busyUntil }) => busyUntil));
+    const busyMs = Math.max(0, ...this.#waiting.values().map(({ busyMs }) => busyMs));
+    return busyMs && this.#busySince + busyMs;
   }
 
   async request(method: string, params: unknown, deadlineMs = REQUEST_DEADLINE_MS): Promise<unknown> {
@@ -83,15 +91,16 @@ export class Connection {
     const text = JSON.stringify({ type: "req", id, method, params });
     this.#checkSize(text);
     const reply = Promise.withResolvers<unknown>();
-    const chars = BULK_METHODS.includes(method) ? this.#replyChars(params) : text.length;
-    const busyUntil = chars < LARGE_FRAME_CHARS ? 0 : Date.now() + chars / SLOW_LINE_CHARS_PER_MS;
+    const busyMs = slowLineMs(text.length + replyChars(method, params, this.followsSilence));
+    if (busyMs) this.#busySince = Date.now();
     const expire = () => {
-      if (Date.now() < this.#busyUntil) return void (timer = setTimeout(expire, deadlineMs));
+      const isBusy = isLarge(this.#partialBytes) || Date.now() < this.#busyUntil;
+      if (isBusy) return void (timer = setTimeout(expire, deadlineMs));
       const late = `The gateway at ${this.#options.address} did not answer ${method} in ${deadlineMs / 1000} s.`;
       reply.reject(new Failure("unreachable", late, "Try again."));
     };
     let timer = setTimeout(expire, deadlineMs);
-    this.#waiting.set(id, { method, busyUntil, reply });
+    this.#waiting.set(id, { method, busyMs, reply });
     try {
       this.#socket.send(text);
       return await reply.promise;
@@ -113,11 +122,6 @@ export class Connection {
     this.#closed.resolve(this.#failure);
   }
 
-  #replyChars(params: unknown): number {
-    const { limit = Infinity } = params as { limit?: number };
-    return this.followsSilence ? BULK_REPLY_CHARS : Math.min(limit * LARGE_ROW_CHARS, BULK_REPLY_CHARS);
-  }
-
   #checkSize(text: string): void {
     // One UTF-16 unit takes at most three bytes, so nearly every frame passes without being encoded twice.
     const bytes = text.length * 3 <= this.maxPayload ? 0 : new TextEncoder().encode(text).length;
@@ -129,6 +133,8 @@ export class Connection {
   #receive(text: string): void {
     if (this.#failure) return;
     this.#heardAt = Date.now();
+    this.#partialBytes = 0;
+    if (isLarge(text.length)) this.#busySince = this.#heardAt;
     const frame = parseFrame(text);
     if (frame?.type === "event") return this.#receiveEvent(frame);
     const waiter = frame && this.#waiting.get(frame.id);

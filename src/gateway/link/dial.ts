@@ -22,6 +22,7 @@ function orElse(first: Dialer, second: Dialer): Dialer {
         stage = "open";
         listener.onText(text);
       },
+      onBytes: listener.onBytes,
       onClose(reason) {
         if (stage === "open") listener.onClose(reason);
         if (stage !== "trying") return;

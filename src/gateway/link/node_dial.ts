@@ -1,4 +1,4 @@
-/** Dials with `node:net`, `node:tls` and `ws`, for what the native WebSocket cannot do: pin, and send without delay. */
+/** Dials with `node:net`, `node:tls` and `ws`, which unlike Deno's WebSocket can pin, send at once and tell of bytes. */
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
@@ -29,7 +29,7 @@ let loading: ReturnType<typeof loadWs> | undefined;
 
 export async function nodeDialer(target: GatewayTarget): Promise<Dialer> {
   const ws = await (loading ??= loadWs());
-  return ({ onText, onClose }, onDialError) => {
+  return ({ onText, onBytes, onClose }, onDialError) => {
     const closing = new AbortController();
     let socket: WebSocket | undefined;
     const fail = (error: unknown) => {
@@ -44,6 +44,7 @@ export async function nodeDialer(target: GatewayTarget): Promise<Dialer> {
         perMessageDeflate: false,
         createConnection: () => stream,
       });
+      socket.on("open", () => stream.prependListener("data", ({ length }) => onBytes(length)));
       socket.on("message", (data, isBinary) => isBinary || onText(data.toString()));
       socket.on("error", fail);
       socket.on("close", (code, reason) => onClose(`the connection closed (${reason.toString() || `code ${code}`})`));

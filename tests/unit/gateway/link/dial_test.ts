@@ -44,7 +44,7 @@ Deno.test("a dial that sends without delay carries frames, trusts no unknown cer
     const { promise, resolve } = Promise.withResolvers();
     const dial = await dialerFor({ url, sendsMuch: true, ...more });
     const onText = (text) => text === "hello" ? socket.send("echo") : resolve(text);
-    const socket = dial({ onText, onClose: resolve }, ({ message }) => resolve(message));
+    const socket = dial({ onText, onBytes() {}, onClose: resolve }, ({ message }) => resolve(message));
     return await promise.finally(() => socket.close());
   }
   const caCerts = [Deno.readTextFileSync(certificates.caFile)];
@@ -53,4 +53,19 @@ Deno.test("a dial that sends without delay carries frames, trusts no unknown cer
   assert.match(await outcomeOf(`wss://127.0.0.1:${secure.addr.port}`), /certificate/);
   assert.match(await outcomeOf(`ws://127.0.0.1:${secure.addr.port}`), /Use wss/);
   await Promise.all([plain.shutdown(), secure.shutdown()]);
+});
+
+Deno.test("a dial that sends without delay tells of a large frame's bytes as they come", async () => {
+  const size = 1_000_000;
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+    const { socket, response } = Deno.upgradeWebSocket(request);
+    socket.onopen = () => socket.send("x".repeat(size));
+    return response;
+  });
+  const dial = await dialerFor({ url: `ws://127.0.0.1:${server.addr.port}`, sendsMuch: true });
+  const { promise, resolve, reject } = Promise.withResolvers();
+  const counts = [];
+  const onText = ({ length }) => resolve([length, counts.length > 1, counts.reduce((a, b) => a + b, 0) >= size]);
+  const socket = dial({ onText, onBytes: (count) => counts.push(count), onClose: reject }, reject);
+  assert.deepEqual(await promise.finally(() => socket.close()), [size, true, true]);
 });
