@@ -4,6 +4,9 @@ export const PLUGIN_ID = "claw-acp";
 /** Raised when either side could no longer work with the other's older form. */
 export const PROTOCOL = 1;
 
+/** In the gateway's state folder. It keeps the guards of open leases across a restart. */
+export const GUARDS_FILE = "claw-acp-guards.json";
+
 export const STATUS = "claw-acp.status";
 export const ATTACH = "claw-acp.attach";
 export const DETACH = "claw-acp.detach";

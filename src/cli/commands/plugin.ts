@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
-import { PLUGIN_ID } from "../../plugin/protocol.ts";
+import type { Site } from "../../gateway/plugin/install_folder.ts";
+import { GUARDS_FILE, PLUGIN_ID } from "../../plugin/protocol.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
@@ -47,20 +48,21 @@ async function change(task: "install" | "uninstall", flags: Flags): Promise<Job[
   }
   const { target, net, read } = await connectionSettings(flags);
   const ledgerDir = ledgerDirectory(flags);
-  const root = pluginRoot(chosenProfile(flags));
-  const site = {
-    folder: join(root, "extensions", PLUGIN_ID),
-    probe: join(root, `claw-acp-probe-${crypto.randomUUID()}`),
-  };
+  const site = siteOf(chosenProfile(flags));
   return [{
     name: "plugin",
     input: { task, target, ledgerDir, site, verbose: flags.has("verbose") },
-    grants: { net, read: [ledgerDir, site.folder, ...read], write: [ledgerDir, site.folder, site.probe] },
+    grants: { net, read: [ledgerDir, site.folder, ...read], write: [ledgerDir, ...Object.values(site)] },
   }];
 }
 
-/** OpenClaw keeps plugins beside a configuration that has been moved, unless its state folder is named too. */
-function pluginRoot(profile: string | undefined): string {
+function siteOf(profile: string | undefined): Site {
   const { state, config, configIsNamed } = findInstallation(profile);
-  return configIsNamed && !profile && !variable("OPENCLAW_STATE_DIR") ? dirname(config) : state;
+  // OpenClaw keeps plugins beside a configuration that has been moved, unless its state folder is named too.
+  const root = configIsNamed && !profile && !variable("OPENCLAW_STATE_DIR") ? dirname(config) : state;
+  return {
+    folder: join(root, "extensions", PLUGIN_ID),
+    probe: join(root, `claw-acp-probe-${crypto.randomUUID()}`),
+    guards: join(state, GUARDS_FILE),
+  };
 }

@@ -13,7 +13,7 @@ import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.t
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isRetryable, isUnknownMethod } from "../link/frames.ts";
-import { BY_SCRIPT, checkSite, removeFolder, type Site, writeFolder } from "./install_folder.ts";
+import { BY_SCRIPT, checkSite, remove, type Site, writeFolder } from "./install_folder.ts";
 import { type Change, changeToInstall, changeToUninstall } from "./install_settings.ts";
 import { readStatus } from "./status.ts";
 
@@ -55,9 +55,13 @@ export class Installer {
   async uninstall(): Promise<boolean> {
     await this.#checkAccess(`On its host, run "openclaw plugins disable ${PLUGIN_ID}".`);
     const wasConfigured = await this.#configure(changeToUninstall);
-    const wasThere = await removeFolder(this.site.folder);
-    if (await this.#reaches((found) => !found, "plugins.refresh", {})) return wasConfigured || wasThere;
-    throw new Failure("failed", `${this.site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
+    const wasThere = await remove(this.site.folder);
+    if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
+      throw new Failure("failed", `${this.site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
+    }
+    // Only now, since a running plugin would write it again.
+    await remove(this.site.guards);
+    return wasConfigured || wasThere;
   }
 
   async #checkAccess(otherWay: string): Promise<void> {

@@ -5,11 +5,13 @@ import { readConfig } from "../configuration.ts";
 import type { Gateway } from "../gateway.ts";
 import { unlessRefused } from "../sessions/transcript.ts";
 
-/** The two paths that installing writes to. This machine's settings choose them, and never the gateway. */
+/** The paths that installing and uninstalling change. This machine's settings choose them, and never the gateway. */
 export interface Site {
   folder: string;
   /** A name in OpenClaw's own folder that nobody could guess. */
   probe: string;
+  /** The file that the plugin itself writes. */
+  guards: string;
 }
 
 export const BY_SCRIPT = 'Run "claw-acp plugin script | ssh HOST sh".';
@@ -53,9 +55,9 @@ export async function writeFolder(folder: string, files: Record<string, string>)
   }
 }
 
-/** Whether there was one. */
-export function removeFolder(folder: string): Promise<boolean> {
-  return succeeds(Deno.remove(folder, { recursive: true }), folder);
+/** Whether it was there. */
+export function remove(path: string): Promise<boolean> {
+  return succeeds(Deno.remove(path, { recursive: true }), path);
 }
 
 /** False where a part of the path is missing. */
