@@ -3,21 +3,20 @@
  * commands are all decided by the client. The build bundles this folder into one file.
  * @module
  */
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "../common/version.ts";
 import { within } from "../common/waiting.ts";
-import { BUILD } from "./build.ts";
 import { block, toolsAllowed, verdictOn } from "./guard.ts";
 import type { Api, Request, RunContext, Tool } from "./host.ts";
-import { type Line, NOT_CONNECTED } from "./lease.ts";
-import { type GuardStore, Leases, type Standing } from "./leases.ts";
+import { NOT_CONNECTED } from "./lease.ts";
+import { Leases, type Standing } from "./leases.ts";
 import { allowsLongCalls, keptAlive } from "./long_calls.ts";
 import { attachmentOf, leaseIdOf, resultOf } from "./params.ts";
 import {
   ATTACH,
   type Attached,
   DETACH,
+  GUARDS_FILE,
   isProjectTool,
   PLUGIN_ID,
   PROTOCOL,
@@ -26,6 +25,9 @@ import {
   type Status,
   TOOL_NAMES,
 } from "./protocol.ts";
+
+/** A digest of the plugin's files, which the build writes in. It tells two builds of one version apart. */
+const BUILD = "source";
 
 const SPAWN_TOOL = "sessions_spawn";
 const SPAWN_WAIT_MS = 5_000;
@@ -41,36 +43,8 @@ interface State {
 function sharedState(api: Api): State {
   const key = Symbol.for(`${PLUGIN_ID} ${BUILD}`);
   const holder = globalThis as { [key]?: State };
-  const path = join(api.runtime.state.resolveStateDir(), `${PLUGIN_ID}-guards.json`);
-  return holder[key] ??= { leases: new Leases(fileStore(path)), spawns: new Map() };
-}
-
-function fileStore(path: string): GuardStore {
-  return {
-    load() {
-      try {
-        return { ...JSON.parse(readFileSync(path, "utf8")) };
-      } catch {
-        return {};
-      }
-    },
-    save(guards) {
-      if (Object.keys(guards).length === 0) rmSync(path, { force: true });
-      else writeFileSync(path, JSON.stringify(guards), { mode: 0o600 });
-    },
-  };
-}
-
-function lineOf({ client: { connId, connectionSignal, socket }, context }: Request): Line {
-  return {
-    send: (event, payload) => context.broadcastToConnIds(event, payload, new Set([connId])),
-    onClose(listener) {
-      if (connectionSignal?.aborted) queueMicrotask(listener);
-      connectionSignal ? connectionSignal.addEventListener("abort", listener) : socket?.once("close", listener);
-      return () =>
-        connectionSignal ? connectionSignal.removeEventListener("abort", listener) : socket?.off("close", listener);
-    },
-  };
+  const path = join(api.runtime.state.resolveStateDir(), GUARDS_FILE);
+  return holder[key] ??= { leases: new Leases(path), spawns: new Map() };
 }
 
 function registerMethods(api: Api, { leases }: State): void {
@@ -86,17 +60,13 @@ function registerMethods(api: Api, { leases }: State): void {
   async function status(): Promise<Status> {
     const { allowConversationAccess, allowPromptInjection } = api.config.plugins?.entries?.[PLUGIN_ID]?.hooks ?? {};
     const prompt = allowConversationAccess === true && allowPromptInjection !== false;
-    return {
-      protocol: PROTOCOL,
-      version: VERSION,
-      build: BUILD,
-      hooks: { prompt, longCalls: await allowsLongCalls() },
-    };
+    const hooks = { prompt, longCalls: await allowsLongCalls() };
+    return { protocol: PROTOCOL, version: VERSION, build: BUILD, hooks };
   }
 
   serve(STATUS, "operator.read", status);
   serve(ATTACH, "operator.write", async (request): Promise<Attached> => {
-    const lease = leases.attach(attachmentOf(request.params), lineOf(request));
+    const lease = leases.attach(attachmentOf(request.params), request);
     return { ...await status(), calls: lease.calls };
   });
   serve(DETACH, "operator.write", ({ params }) => leases.get(leaseIdOf(params))?.end());
@@ -181,7 +151,8 @@ function registerLending(api: Api, { leases, spawns }: State): void {
     if (toolName !== SPAWN_TOOL) return;
     const standing = leases.standingOf(runId, lineageOf(sessionKey).at(-1)!);
     const childRunId = result?.details?.runId;
-    if (standing && typeof childRunId === "string") leases.inherit(childRunId, standing);
+    // A subagent has the standing of the run that spawned it.
+    if (standing && typeof childRunId === "string") leases.remember(childRunId, standing);
     spawns.get(callKey(sessionKey, toolCallId))?.resolve();
     spawns.delete(callKey(sessionKey, toolCallId));
   });

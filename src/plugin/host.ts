@@ -1,4 +1,5 @@
 /** The part of OpenClaw's plugin API that the plugin uses. It is spelled out here, since that SDK's modules come and go. */
+import type { EventEmitter } from "node:events";
 import type { ToolDefinition, ToolResult } from "./protocol.ts";
 
 export interface Request {
@@ -7,7 +8,7 @@ export interface Request {
     connId: string;
     /** 2026.8 has only the socket. */
     connectionSignal?: AbortSignal;
-    socket?: Record<"once" | "off", (event: "close", listener: () => void) => void>;
+    socket?: EventEmitter;
   };
   context: { broadcastToConnIds(event: string, payload: unknown, connIds: Set<string>): void };
   respond(ok: boolean, payload?: unknown, error?: { code: string; message: string }): void;
@@ -29,11 +30,6 @@ export interface ToolCallEvent {
 
 export type Verdict = { block: true; blockReason: string } | { params: Record<string, unknown> } | undefined;
 
-export interface PromptAdditions {
-  appendSystemContext: string;
-  toolsAllow?: string[];
-}
-
 export interface Tool extends ToolDefinition {
   label: string;
   /** Otherwise the model has to find it through Tool Search. */
@@ -41,6 +37,7 @@ export interface Tool extends ToolDefinition {
   execute(toolCallId: string, args: unknown, signal?: AbortSignal): Promise<ToolResult>;
 }
 
+type PromptAdditions = { appendSystemContext: string; toolsAllow: string[] };
 type Hook<Event, Reply> = (event: Event, run: RunContext) => Reply | Promise<Reply>;
 
 export interface Api {
@@ -49,7 +46,7 @@ export interface Api {
     state: { resolveStateDir(): string };
     agent: {
       resolveAgentWorkspaceDir(config: unknown, agentId: string): string;
-      session: { getSessionEntry(place: { sessionKey: string; agentId?: string }): { spawnedBy?: string } | undefined };
+      session: { getSessionEntry(query: { sessionKey: string; agentId?: string }): { spawnedBy?: string } | undefined };
     };
   };
   registerGatewayMethod(name: string, handler: (request: Request) => unknown, options: { scope: string }): void;

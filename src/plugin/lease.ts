@@ -1,12 +1,7 @@
 /** One turn's loan of tools, and its calls on their way to the client. Both outlast a dropped connection. */
+import { pause } from "../common/waiting.ts";
+import type { Request } from "./host.ts";
 import { type Answer, type Attachment, type Call, CALL_EVENT, CANCEL_EVENT, type ToolResult } from "./protocol.ts";
-
-/** A client's connection. */
-export interface Line {
-  send(event: string, payload: unknown): void;
-  /** Gives the way to stop listening. */
-  onClose(listener: () => void): () => void;
-}
 
 const LONGEST_GRACE_MS = 60 * 60_000;
 
@@ -17,32 +12,36 @@ export class Lease {
   /** The calls that have passed the guard, and are about to be made. */
   readonly admitted = new Set<string>();
   readonly #calls = new Map<string, { call: Call; settle(answer: Answer): void }>();
-  #line: Line | undefined;
-  #stopWaiting = () => {};
-  #isOver = false;
+  /** The request that attached it, for as long as that connection is open. */
+  #attachedBy: Request | undefined;
+  #watching = new AbortController();
+  isOver = false;
 
   constructor(readonly terms: Attachment, private readonly onEnd: () => void) {}
-
-  get isOver(): boolean {
-    return this.#isOver;
-  }
 
   get calls(): Call[] {
     return [...this.#calls.values()].map(({ call }) => call);
   }
 
-  connect(line: Line): void {
-    this.#stopWaiting();
-    this.#line = line;
-    this.#stopWaiting = line.onClose(() => {
-      this.#line = undefined;
-      const timer = setTimeout(() => this.end(), Math.min(this.terms.graceMs, LONGEST_GRACE_MS));
-      this.#stopWaiting = () => clearTimeout(timer);
-    });
+  /** Sends its calls on the request's connection, and ends if that closes and no other comes in time. */
+  connect(request: Request): void {
+    this.#watching.abort();
+    const { signal } = this.#watching = new AbortController();
+    this.#attachedBy = request;
+    const lapse = async () => {
+      this.#attachedBy = undefined;
+      await pause(Math.min(this.terms.graceMs, LONGEST_GRACE_MS), signal);
+      if (!signal.aborted) this.end();
+    };
+    const { connectionSignal, socket } = request.client;
+    if (connectionSignal?.aborted) return void lapse();
+    if (connectionSignal) return connectionSignal.addEventListener("abort", lapse, { signal });
+    socket?.once("close", lapse);
+    signal.onabort = () => socket?.off("close", lapse);
   }
 
   call(made: Omit<Call, "leaseId" | "callId">, signal?: AbortSignal): Promise<ToolResult> {
-    if (this.#isOver) return Promise.reject(new Error(NOT_CONNECTED));
+    if (this.isOver) return Promise.reject(new Error(NOT_CONNECTED));
     const call = { leaseId: this.terms.leaseId, callId: crypto.randomUUID(), ...made };
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
@@ -53,11 +52,11 @@ export class Lease {
       };
       const cancel = () => {
         settle({ error: "Cancelled." });
-        this.#line?.send(CANCEL_EVENT, { leaseId: call.leaseId, callId: call.callId });
+        this.#send(CANCEL_EVENT, { leaseId: call.leaseId, callId: call.callId });
       };
       signal?.addEventListener("abort", cancel);
       this.#calls.set(call.callId, { call, settle });
-      this.#line?.send(CALL_EVENT, call);
+      this.#send(CALL_EVENT, call);
     });
   }
 
@@ -66,13 +65,17 @@ export class Lease {
   }
 
   end(): void {
-    if (this.#isOver) return;
-    this.#isOver = true;
-    this.#stopWaiting();
-    this.#line = undefined;
+    if (this.isOver) return;
+    this.isOver = true;
+    this.#watching.abort();
+    this.#attachedBy = undefined;
     for (const { settle } of this.#calls.values()) {
       settle({ error: `This call may or may not have taken effect. ${NOT_CONNECTED}` });
     }
     this.onEnd();
+  }
+
+  #send(event: string, payload: unknown): void {
+    this.#attachedBy?.context.broadcastToConnIds(event, payload, new Set([this.#attachedBy.client.connId]));
   }
 }

@@ -1,13 +1,11 @@
 /** Checks what a client sends. Any client that may write can call the plugin, and it carries no library. */
+import { isFields } from "../common/merged.ts";
 import { type Attachment, isProjectTool, PROTOCOL, type Result, TOOL_NAMES } from "./protocol.ts";
 
 const LONGEST_ID = 512;
 const MOST_RUNS = 16;
 const LONGEST_TERMS = 200_000;
 
-type Fields = Record<string, unknown>;
-
-const isFields = (value: unknown): value is Fields => typeof value === "object" && value !== null;
 const isId = (value: unknown): value is string => typeof value === "string" && !!value && value.length <= LONGEST_ID;
 const isList = (value: unknown, most: number, isItem: (item: unknown) => boolean) =>
   Array.isArray(value) && value.length <= most && value.every(isItem);

@@ -1,5 +1,5 @@
 /** What an edit has changed, in the form that the ledger keeps, and the way back from it. No I/O. */
-import { structuredPatch } from "diff";
+import { structuredPatch, type StructuredPatchHunk } from "diff";
 import { sha256Hex } from "../common/digest.ts";
 import type { Diff, ToolOutcome, TurnEvent } from "../turn/events.ts";
 
@@ -12,19 +12,8 @@ export type Edit = Required<Pick<ToolOutcome, "diffs" | "locations" | "change">>
 /** Each with its line end. */
 const linesOf = (text: string) => text ? text.split(/(?<=\n)/) : [];
 
-interface Hunk {
-  /** Counted from 0, in the text before and after. */
-  oldStart: number;
-  newStart: number;
-  oldLines: number;
-  newLines: number;
-  /** How many of its first lines are only context. */
-  lead: number;
-  /** Each begins with "+", "-" or a space. */
-  lines: string[];
-}
-
-function hunksOf(before: string[], after: string[]): Hunk[] {
+/** Their starts are counted from 0. */
+function hunksOf(before: string[], after: string[]): StructuredPatchHunk[] {
   const shortest = Math.min(before.length, after.length);
   let [start, end] = [0, 0];
   while (start < shortest && before[start] === after[start]) start++;
@@ -33,21 +22,15 @@ function hunksOf(before: string[], after: string[]): Hunk[] {
   const [from, to] = [before, after].map((lines) => lines.slice(start, lines.length - end)) as [string[], string[]];
   const signed = (sign: string, lines: string[]) => lines.map((line) => sign + line.replace(/\n$/, ""));
   const options = { context: CONTEXT_LINES, maxEditLength: MOST_EDITS };
-  const hunks = structuredPatch("", "", from.join(""), to.join(""), "", "", options)?.hunks ??
-    [{
-      oldStart: 1,
-      newStart: 1,
-      oldLines: from.length,
-      newLines: to.length,
-      lines: [...signed("-", from), ...signed("+", to)],
-    }];
-  return hunks.map((hunk) => ({
-    ...hunk,
-    oldStart: start + hunk.oldStart - 1,
-    newStart: start + hunk.newStart - 1,
-    lead: hunk.lines.findIndex((line) => !line.startsWith(" ")),
-  }));
+  const hunks = structuredPatch("", "", from.join(""), to.join(""), "", "", options)?.hunks;
+  if (hunks) {
+    return hunks.map((hunk) => ({ ...hunk, oldStart: start + hunk.oldStart - 1, newStart: start + hunk.newStart - 1 }));
+  }
+  const lines = [...signed("-", from), ...signed("+", to)];
+  return [{ oldStart: start, newStart: start, oldLines: from.length, newLines: to.length, lines }];
 }
+
+const contextAbove = ({ lines }: StructuredPatchHunk) => lines.findIndex((line) => !line.startsWith(" "));
 
 export function editOf(path: string, before: string | null, after: string): Edit {
   const change = { before: before === null ? null : sha256Hex(before), after: sha256Hex(after) };
@@ -63,7 +46,7 @@ export function editOf(path: string, before: string | null, after: string): Edit
       oldText: from.slice(oldStart, oldStart + oldLines).join(""),
       newText: to.slice(newStart, newStart + newLines).join(""),
     })),
-    locations: hunks.map(({ newStart, lead }) => ({ path, line: newStart + lead + 1 })),
+    locations: hunks.map((hunk) => ({ path, line: hunk.newStart + contextAbove(hunk) + 1 })),
     change: { ...change, starts: hunks.map(({ newStart }) => newStart) },
   };
 }

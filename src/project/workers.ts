@@ -46,11 +46,11 @@ class WorkerShell implements Shell {
   readonly #closed = new AbortController();
   readonly #leftovers: Promise<unknown>[] = [];
 
-  constructor(readonly name: string, private readonly call: Caller) {}
+  constructor(readonly name: string, private readonly caller: Caller) {}
 
   async run(request: CommandRequest, { onOutput }: CommandWatcher, signal: AbortSignal): Promise<CommandEnd> {
-    const end = await this.call<CommandEnd>("run", [request], { signal, onProgress: onOutput });
-    if (end.leftover) this.#leftovers.push(this.call("watch", [end.leftover], this.#closed).catch(() => {}));
+    const end = await this.caller<CommandEnd>("run", [request], { signal, onProgress: onOutput });
+    if (end.leftover) this.#leftovers.push(this.caller("watch", [end.leftover], this.#closed).catch(() => {}));
     return end;
   }
 

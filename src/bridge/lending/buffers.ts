@@ -1,5 +1,6 @@
 /** The disk, seen through the editor: unsaved text counts, and the editor makes the change, so that it can be reviewed. */
-import { Failure } from "../../common/errors.ts";
+import * as z from "zod";
+import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import {
   changedSince,
   type Contents,
@@ -10,8 +11,27 @@ import {
 } from "../../project/folder.ts";
 import { bomOf, inFormOf, plainText, withLf, withoutBom } from "../../project/line_ends.ts";
 import type { DiskFolder } from "../../project/workers.ts";
-import type { Editor } from "../../acp/editor.ts";
-import { readThrough, writeThrough } from "./editor_files.ts";
+import { type Editor, isMissingFile } from "../../acp/editor.ts";
+
+const fileText = z.object({ content: z.string() });
+
+/** Null if the editor says that there is no such file. Some give "" for that. */
+export async function readThrough(editor: Editor, path: string): Promise<string | null> {
+  try {
+    return fileText.parse(await editor.request("fs/read_text_file", { path })).content;
+  } catch (error) {
+    if (isMissingFile(error)) return null;
+    throw error;
+  }
+}
+
+/** A refusal may be the user's own, so no caller goes round it. */
+export async function writeThrough(editor: Editor, path: string, content: string): Promise<void> {
+  await editor.request("fs/write_text_file", { path, content }).catch((cause) => {
+    const reason = `The editor did not write ${path}: ${sentence(messageOf(cause))}`;
+    throw new Failure("failed", reason, "Ask the user how to go on.", { cause });
+  });
+}
 
 export class BufferedFolder implements Folder {
   constructor(private readonly disk: DiskFolder, private readonly editor: Editor) {}

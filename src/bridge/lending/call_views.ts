@@ -20,19 +20,16 @@ import { diffContent, terminalContent, textContent } from "../../acp/projector.t
 
 /** After this, a question is put without waiting for the gateway to show its call. */
 const SHOWING_WAIT_MS = 5_000;
+const EDIT_WAIT_MS = 3_000;
 
 export interface CallView extends Onlooker {
   /** Without an outcome, the gateway's stands. */
   finish(outcome: ToolOutcome | undefined): void;
 }
 
-/** What is to be done once a call has been shown. */
-interface Backlog {
-  work: (() => void)[] | undefined;
-}
-
 export class CallViews {
-  readonly #backlogs = new Map<string, Backlog>();
+  /** By call, what is to be done once it has been shown. */
+  readonly #backlogs = new Map<string, (() => void)[] | "shown">();
   /** The edits that are at work here. The gateway may give one up that is then made all the same. */
   readonly #editing = new Set<string>();
   /** Each shows an edit that has been made, should the gateway never do so. */
@@ -48,12 +45,14 @@ export class CallViews {
     this.#mask = new StreamMask(secrets);
   }
 
-  get isEditing(): boolean {
-    return this.#editing.size > 0;
-  }
-
-  shownBy(listener: TurnListener): TurnListener {
+  /** An edit that is under way may still be made, and then belongs to the turn. So the end waits for `stopCalls`. */
+  shownBy(listener: TurnListener, stopCalls: () => Promise<void>): TurnListener {
     this.#listener = listener;
+    const end: TurnListener["end"] = (outcome) => {
+      for (const show of this.#edits) show();
+      listener.end(outcome);
+      this.#listener = undefined;
+    };
     return {
       ...listener,
       show: (event) => {
@@ -61,20 +60,13 @@ export class CallViews {
         listener.show(event);
         if (event.type === "tool_started") this.#release(event.id);
       },
-      end: (outcome) => {
-        for (const show of this.#edits) show();
-        listener.end(outcome);
-        this.#listener = undefined;
-      },
+      end: (outcome) =>
+        this.#editing.size > 0 ? void within(EDIT_WAIT_MS, stopCalls()).then(() => end(outcome)) : end(outcome),
     };
   }
 
   /** The gateway shows nothing of a subagent's calls, so those that ask or change something are shown from here. */
-  open(
-    toolCallId: string,
-    call: ToolCall,
-    { isOfSubagent, signal }: { isOfSubagent: boolean; signal: AbortSignal },
-  ): CallView {
+  open(toolCallId: string, call: ToolCall, isOfSubagent: boolean, signal: AbortSignal): CallView {
     const id = isOfSubagent ? `subagent-${crypto.randomUUID()}` : toolCallId;
     let isShown = !isOfSubagent;
     const start = () => {
@@ -90,6 +82,8 @@ export class CallViews {
     // The gateway's copy of a command may have masks in it.
     if (call.command) show({ type: "tool_updated", id, call });
     if (call.kind === "edit") this.#editing.add(id);
+    const update = (fields: Omit<acp.ToolCallUpdate, "toolCallId">) =>
+      this.editor.update({ sessionUpdate: "tool_call_update", toolCallId: id, ...fields });
     let offset = 0;
     return {
       signal,
@@ -97,14 +91,7 @@ export class CallViews {
         show({ type: "tool_progress", id, offset, text });
         offset += text.length;
       },
-      onTerminal: (terminalId) =>
-        this.#onceShown(id, () => {
-          this.editor.update({
-            sessionUpdate: "tool_call_update",
-            toolCallId: id,
-            content: [terminalContent(terminalId)],
-          });
-        }),
+      onTerminal: (terminalId) => this.#onceShown(id, () => update({ content: [terminalContent(terminalId)] })),
       ask: async (permission) => {
         if (isShown) await within(SHOWING_WAIT_MS, new Promise<void>((resolve) => this.#onceShown(id, resolve)));
         start();
@@ -114,7 +101,7 @@ export class CallViews {
         signal.throwIfAborted();
         const kind = options.find(({ optionId }) => optionId === chosen)?.kind;
         if (kind !== "allow_once" && kind !== "allow_always") return "no";
-        this.editor.update({ sessionUpdate: "tool_call_update", toolCallId: id, status: "in_progress" });
+        update({ status: "in_progress" });
         return kind === "allow_once" ? "once" : "always";
       },
       finish: (outcome) => {
@@ -136,15 +123,14 @@ export class CallViews {
   }
 
   #onceShown(id: string, work: () => void): void {
-    const backlog = this.#backlogs.get(id) ?? { work: [] };
-    this.#backlogs.set(id, backlog);
-    backlog.work ? backlog.work.push(work) : work();
+    const backlog = this.#backlogs.getOrInsert(id, []);
+    backlog === "shown" ? work() : backlog.push(work);
   }
 
   #release(id: string): void {
-    const waiting = this.#backlogs.get(id)?.work ?? [];
-    this.#backlogs.set(id, { work: undefined });
-    for (const work of waiting) work();
+    const backlog = this.#backlogs.get(id);
+    this.#backlogs.set(id, "shown");
+    if (backlog !== "shown") backlog?.forEach((work) => work());
   }
 }
 

@@ -17,7 +17,7 @@ import { firstMatches } from "../../project/searching.ts";
 import { select, shownName } from "../../project/selection.ts";
 import type { Editor } from "../../acp/editor.ts";
 import type { Lending } from "../settings.ts";
-import { readThrough, writeThrough } from "./editor_files.ts";
+import { readThrough, writeThrough } from "./buffers.ts";
 import { EditorScripts } from "./editor_scripts.ts";
 import { beyondEditor, EditorTerminal } from "./editor_terminal.ts";
 

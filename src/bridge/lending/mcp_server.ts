@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { Failure, maskSecrets, messageOf, sentence } from "../../common/errors.ts";
 import { VERSION } from "../../common/version.ts";
-import { LONGEST_TIMER_MS } from "../../common/waiting.ts";
+import { LONGEST_TIMER_MS, within } from "../../common/waiting.ts";
 import type { ResultBlock, ToolResult } from "../../plugin/protocol.ts";
 import { StdioTransport } from "./mcp_stdio.ts";
 
@@ -18,7 +18,11 @@ export interface McpOptions {
   cwd: string;
   /** What a stdio server inherits. It holds none of the gateway's secrets. */
   environment: Record<string, string>;
+  warn(text: string): void;
+  startDeadlineMs?: number;
 }
+
+const START_DEADLINE_MS = 20_000;
 
 const recordOf = (pairs: { name: string; value: string }[]) =>
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
@@ -38,32 +42,18 @@ function blockOf(block: ContentBlock): ResultBlock {
 }
 
 export class McpServer {
+  readonly name: string;
+  /** Resolves when it works, or has been given up. */
+  readonly started: Promise<void>;
+  /** Empty while it does not work. */
+  tools: Tool[] = [];
   readonly #client = new Client({ name: "claw-acp", version: VERSION });
+  readonly #closing = new AbortController();
   #stdio: StdioTransport | undefined;
 
-  /** `onEnd` is called when a server which was working has gone. */
-  constructor(
-    private readonly entry: acp.McpServer,
-    private readonly options: McpOptions,
-    private readonly onEnd: (failure: Failure) => void,
-  ) {}
-
-  /** Gives its tools. */
-  async start(signal: AbortSignal): Promise<Tool[]> {
-    const tools: Tool[] = [];
-    try {
-      await this.#client.connect(this.#transport(), { signal });
-      let cursor: string | undefined;
-      while (this.#client.getServerCapabilities()?.tools) {
-        const page = await this.#client.listTools({ cursor }, { signal });
-        tools.push(...page.tools);
-        if (!(cursor = page.nextCursor)) break;
-      }
-    } catch (error) {
-      throw this.#failure(error);
-    }
-    this.#client.onclose = () => this.onEnd(this.#failure("It has ended."));
-    return tools;
+  constructor(private readonly entry: acp.McpServer, private readonly options: McpOptions) {
+    this.name = entry.name;
+    this.started = this.#start().catch((error) => this.#giveUp(error));
   }
 
   /** It has no deadline: a cancel ends it. */
@@ -77,8 +67,28 @@ export class McpServer {
   }
 
   async close(): Promise<void> {
-    this.#client.onclose = undefined;
+    this.tools = [];
+    this.#closing.abort();
     await Promise.allSettled([this.#client.close(), this.#stdio?.close()]);
+  }
+
+  async #start(): Promise<void> {
+    const { startDeadlineMs = START_DEADLINE_MS } = this.options;
+    const listing = this.#client.connect(this.#transport(), { signal: this.#closing.signal }).then(() =>
+      // Asked of a server without tools, the SDK prints a remark.
+      this.#client.getServerCapabilities()?.tools && this.#client.listTools({}, { signal: this.#closing.signal })
+    );
+    const late = within(startDeadlineMs, listing).then(() => {
+      throw new Error(`It did not answer in ${startDeadlineMs / 1000} s.`);
+    });
+    this.tools = (await Promise.race([listing, late]))?.tools ?? [];
+    this.#client.onclose = () => this.#giveUp("It has ended.");
+  }
+
+  #giveUp(error: unknown): void {
+    if (this.#closing.signal.aborted) return;
+    this.options.warn(`The MCP server "${this.name}" is not in use. ${this.#failure(error).message}`);
+    this.close();
   }
 
   /** A server's own variables, headers and address are where its secrets are. */
@@ -89,10 +99,8 @@ export class McpServer {
     const { entry } = this;
     const given = "env" in entry ? entry.env : "headers" in entry ? entry.headers : [];
     const query = "url" in entry ? [...URL.parse(entry.url)?.searchParams.values() ?? []] : [];
-    return new Failure(
-      "failed",
-      maskSecrets(reason, [...given.flatMap(({ value }) => [value, ...value.split(" ")]), ...query]),
-    );
+    const secrets = [...given.flatMap(({ value }) => [value, ...value.split(" ")]), ...query];
+    return new Failure("failed", maskSecrets(reason, secrets));
   }
 
   #transport(): Transport {

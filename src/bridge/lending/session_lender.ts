@@ -143,7 +143,7 @@ class SessionLender implements Lender {
     const { mcp } = this.services.settings;
     if (!mcp || mcpServers.length === 0) return Promise.resolve(undefined);
     return this.#mcp ??= import("./mcp_servers.ts").then(({ McpServers }) =>
-      this.#isClosed ? undefined : new McpServers(mcpServers, { cwd, ...mcp }, (text) => this.#warn(text))
+      this.#isClosed ? undefined : new McpServers(mcpServers, { cwd, ...mcp, warn: (text) => this.#warn(text) })
     );
   }
 

@@ -1,6 +1,6 @@
 /** Lends the tools to one turn, and serves its calls where its user can see them. */
 import { Failure, maskSecrets, messageOf } from "../../common/errors.ts";
-import { Sequence, within } from "../../common/waiting.ts";
+import { Sequence } from "../../common/waiting.ts";
 import { Loan, type Terms } from "../../gateway/plugin/loan.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import { secretsOf } from "../../gateway/target.ts";
@@ -13,9 +13,7 @@ import type { Services } from "../services.ts";
 import { CallViews } from "./call_views.ts";
 import type { TurnLoan } from "./lender.ts";
 
-const EDIT_WAIT_MS = 3_000;
-
-export interface LoanOptions {
+interface LoanOptions {
   editor: Editor;
   cwd: string;
   /** Undefined where there is nothing to lend. */
@@ -42,7 +40,8 @@ export class ActiveLoan implements TurnLoan {
     const { terms, onRefusal } = this.options;
     const offered = this.#loan?.terms ?? await terms();
     if (!offered || this.#isOver) return;
-    this.#loan ??= new Loan(this.services, offered, (call, signal) => this.#serve(call, signal));
+    const { gateway, log } = this.services;
+    this.#loan ??= new Loan(gateway, log, offered, (call, signal) => this.#serve(call, signal));
     await this.#loan.lendTo(runId).catch((error) => {
       if (!onRefusal || isRetryable(error)) throw error;
       onRefusal(error);
@@ -50,11 +49,7 @@ export class ActiveLoan implements TurnLoan {
   }
 
   shownBy(listener: TurnListener): TurnListener {
-    const shown = this.#views.shownBy(listener);
-    // An edit that is under way may still be made, and then belongs to the turn.
-    const end: TurnListener["end"] = (outcome) =>
-      this.#views.isEditing ? void within(EDIT_WAIT_MS, this.end()).then(() => shown.end(outcome)) : shown.end(outcome);
-    return { ...shown, end };
+    return this.#views.shownBy(listener, () => this.end());
   }
 
   async end(): Promise<void> {
@@ -65,11 +60,9 @@ export class ActiveLoan implements TurnLoan {
   #serve(made: Call, signal: AbortSignal): Promise<ToolResult> {
     const { toolCallId, sessionKey, tool, args, isOfSubagent } = made;
     const call = describeCall(tool, args, this.options.cwd);
-    const view = this.#views.open(toolCallId, call, { isOfSubagent, signal });
-    const queue = this.#queues.get(sessionKey) ?? new Sequence();
-    this.#queues.set(sessionKey, queue);
+    const view = this.#views.open(toolCallId, call, isOfSubagent, signal);
     const mask = (text: string) => maskSecrets(text, this.#secrets);
-    return queue.run(async () => {
+    return this.#queues.getOrInsert(sessionKey, new Sequence()).run(async () => {
       try {
         signal.throwIfAborted();
         const { result, outcome } = await this.options.serve(made, view);

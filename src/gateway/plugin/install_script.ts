@@ -7,7 +7,7 @@ import { RESTART_MS, RESTARTING, SEE_WHY } from "./install.ts";
 import { DENIED, ENTRY, NO_OTHERS, ONLY_OURS, othersWouldStart, TURNED_ON } from "./install_settings.ts";
 
 /** Where installers and version managers put programs. Only a login shell has most of them on its PATH. */
-const PLACES = [
+const PROGRAM_FOLDERS = [
   '"$HOME"/.openclaw/bin',
   '"$HOME"/.local/bin',
   '"$HOME"/.npm-global/bin',
@@ -46,9 +46,9 @@ claw() { NO_COLOR=1 openclaw ${profile ? `--profile ${quoted(profile)} ` : ""}"$
 
 if ! command -v openclaw >/dev/null; then
   found=
-  for place in ${PLACES.join(" \\\n    ")}; do
-    if [ -z "$found" ] && [ -x "$place/openclaw" ]; then found=$place; fi
-    PATH=$PATH:$place
+  for bin in ${PROGRAM_FOLDERS.join(" \\\n    ")}; do
+    if [ -z "$found" ] && [ -x "$bin/openclaw" ]; then found=$bin; fi
+    PATH=$PATH:$bin
   done
   [ -n "$found" ] || fail 'Found no openclaw command. Name its folder: ssh HOST "PATH=FOLDER:\$PATH sh".'
   PATH=$found:$PATH # The Node beside it is the one that it was installed for.

@@ -36,26 +36,24 @@ const attached = z.intersection(status, z.object({ calls: z.array(call) }));
 export type Terms = Omit<Attachment, "protocol" | "leaseId" | "runIds">;
 
 /** What it throws, the model reads. `signal` aborts when no one waits for the result any more. */
-export type Serve = (call: Call, signal: AbortSignal) => Promise<ToolResult>;
-
-export interface LoanContext {
-  gateway: Gateway;
-  log(message: string): void;
-}
+type Serve = (call: Call, signal: AbortSignal) => Promise<ToolResult>;
 
 export class Loan {
   readonly #leaseId = crypto.randomUUID();
   readonly #runIds = new Set<string>();
   /** Every call that has come, with the way to stop it. */
-  readonly #calls = new Map<string, AbortController>();
-  readonly #working = new Set<Promise<unknown>>();
+  readonly #calls = new Map<string, { stop: AbortController; work: Promise<void> }>();
   readonly #listening: Disposable;
   /** The connection on which the plugin last took a run. */
   #confirmedOn: Hello | undefined;
   #isOver = false;
 
-  constructor(private readonly context: LoanContext, readonly terms: Terms, private readonly serve: Serve) {
-    const { gateway, log } = context;
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly log: (message: string) => void,
+    readonly terms: Terms,
+    private readonly serve: Serve,
+  ) {
     this.#listening = gateway.listen({
       onEvent: (frame) => this.#take(frame),
       onOnline: () =>
@@ -65,7 +63,7 @@ export class Loan {
 
   /** Comes before the run is sent. Fails, with the remedy, where the plugin would not guard it. */
   async lendTo(runId: string): Promise<void> {
-    const { gateway } = this.context;
+    const { gateway } = this;
     const hello = await gateway.ready();
     if (!dialectOf(hello).runsPlugin) throw await faultOf(gateway, undefined);
     if (this.#runIds.has(runId) && this.#confirmedOn === hello) return;
@@ -79,22 +77,21 @@ export class Loan {
 
   /** Resolves when all work has stopped. The plugin is told in the background: without that, the lease just lapses. */
   async end(): Promise<void> {
-    const { gateway } = this.context;
-    if (!this.#isOver) gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
+    if (!this.#isOver) this.gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
     this.#isOver = true;
     this.#listening[Symbol.dispose]();
-    for (const stop of this.#calls.values()) stop.abort();
-    await Promise.allSettled(this.#working);
+    for (const { stop } of this.#calls.values()) stop.abort();
+    await Promise.all(this.#calls.values().map(({ work }) => work));
   }
 
   async #attach(): Promise<void> {
     if (this.#isOver) return;
-    const { gateway } = this.context;
+    const { gateway } = this;
     const earlier = [...this.#calls];
     const lease = { protocol: PROTOCOL, leaseId: this.#leaseId, runIds: [...this.#runIds], ...this.terms };
     const { calls, ...found } = await gateway.call(ATTACH, lease satisfies Attachment, attached);
     // It was cancelled while the line was down, or the gateway has restarted.
-    for (const [id, stop] of earlier) if (!calls.some(({ callId }) => callId === id)) stop.abort();
+    for (const [id, { stop }] of earlier) if (!calls.some(({ callId }) => callId === id)) stop.abort();
     for (const each of calls) this.#begin(each);
     const fault = await faultOf(gateway, found);
     if (fault) throw fault;
@@ -104,7 +101,7 @@ export class Loan {
     if (event !== CALL_EVENT && event !== CANCEL_EVENT) return;
     const { leaseId, callId = "" } = address.safeParse(payload).data ?? {};
     if (leaseId !== this.#leaseId) return;
-    if (event === CANCEL_EVENT) return this.#calls.get(callId)?.abort();
+    if (event === CANCEL_EVENT) return this.#calls.get(callId)?.stop.abort();
     const made = call.safeParse(payload).data;
     if (made) this.#begin(made);
   }
@@ -112,20 +109,18 @@ export class Loan {
   #begin(made: Call): void {
     if (this.#isOver || this.#calls.has(made.callId)) return;
     const stop = new AbortController();
-    this.#calls.set(made.callId, stop);
     const work = this.serve(made, stop.signal)
-      .then((result): Answer => ({ result }), (error): Answer => ({ error: messageOf(error) }));
-    this.#working.add(work);
-    work.then((answer) => {
-      this.#working.delete(work);
-      return this.#send(made, answer, stop.signal).catch((error) =>
-        this.#send(made, { error: messageOf(error) }, stop.signal)
-      );
-    }).catch((error) => this.context.log(`cannot answer ${made.tool}: ${messageOf(error)}`));
+      .then((result) => ({ result }), (error) => ({ error: messageOf(error) }))
+      .then((answer) => this.#answer(made, answer, stop.signal));
+    this.#calls.set(made.callId, { stop, work });
   }
 
-  #send({ leaseId, callId }: Call, answer: Answer, signal: AbortSignal): Promise<unknown> {
-    const { gateway } = this.context;
-    return gateway.withRetry(async () => signal.aborted || await gateway.call(RESULT, { leaseId, callId, ...answer }));
+  /** Where a result cannot be sent, as one that is too large, the model is told why. */
+  #answer({ leaseId, callId, tool }: Call, answer: Answer, signal: AbortSignal): void {
+    const { gateway } = this;
+    const send = (answer: Answer) =>
+      gateway.withRetry(async () => signal.aborted || await gateway.call(RESULT, { leaseId, callId, ...answer }));
+    send(answer).catch((error) => send({ error: messageOf(error) }))
+      .catch((error) => this.log(`cannot answer ${tool}: ${messageOf(error)}`));
   }
 }

@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { listOf, maybeNumber, maybeString } from "../../common/lenient.ts";
 import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
+import { pathStyleOf } from "../../common/paths.ts";
 import type { Diff, Location, PlanEntry, ToolCall, ToolKind } from "../../turn/events.ts";
-import { changesOfPatchEnvelope } from "./patches.ts";
-import { absolutePath, lineNumber, shortPath } from "./paths.ts";
+import { changesOfPatchEnvelope, lineNumber } from "./patches.ts";
 
 const knownArguments = z.object({
   path: maybeString,
@@ -45,6 +45,21 @@ function titled(verb: string, subject: string | undefined): string {
   return `${verb} ${cut.join("")}`.trim().toWellFormed();
 }
 
+/** `root` is where the tools run, on a system that may not be ours. Undefined where only it could tell, as for `~/a`. */
+function absolutePath(path: string, root: string): string | undefined {
+  const style = pathStyleOf(root);
+  if (style.isAbsolute(path)) return style.normalize(path);
+  return path.startsWith("~") || !style.isAbsolute(root) ? undefined : style.join(root, path);
+}
+
+/** Relative to `root` for a path inside it. */
+function shortPath(path: string, root: string): string {
+  const { sep } = pathStyleOf(root);
+  const absolute = absolutePath(path, root) ?? path;
+  const prefix = root.endsWith(sep) ? root : root + sep;
+  return root && absolute.startsWith(prefix) ? absolute.slice(prefix.length) : absolute;
+}
+
 function aboutFile(verb: string, kind: ToolKind, args: Arguments, root: string, line?: number): Description {
   const written = args.path ?? args.file_path;
   const path = written && absolutePath(written, root);
@@ -68,10 +83,11 @@ function changing(verb: string, changes: (args: Arguments) => Omit<Diff, "path">
 
 const write = changing("Write", ({ content }) => content === undefined ? [] : [{ newText: content }]);
 
-/** The gateway also takes a single replacement beside the path. */
+/** The gateway also takes a single replacement beside the path, as `project_edit` does. */
 const edit = changing(
   "Edit",
-  ({ edits, oldText, newText }) => edits.length > 0 || newText === undefined ? edits : [{ oldText, newText }],
+  ({ edits, old_text, new_text, oldText = old_text, newText = new_text }) =>
+    edits.length > 0 || newText === undefined ? edits : [{ oldText, newText }],
 );
 
 const applyPatch: Describe = ({ input = "" }, root) => {
@@ -96,12 +112,16 @@ const exec: Describe = ({ command = "", workdir = "." }, root) => ({
   command: { line: command, cwd: absolutePath(workdir, root) },
 });
 
-function search(verb: string): Describe {
-  return ({ query, pattern }) => ({ title: titled(verb, query ?? pattern), kind: "search" });
+const mcp: Describe = ({ server = "MCP", tool = "list its tools" }) => (
+  { title: titled(`${server}:`, tool), kind: "other" }
+);
+
+function search(verb: string, subjectOf = ({ query, pattern }: Arguments) => query ?? pattern): Describe {
+  return (args) => ({ title: titled(verb, subjectOf(args)), kind: "search" });
 }
 
-const joined = (first: string | undefined, word: string, second: string | undefined) =>
-  [first, second === "." ? undefined : second].filter(Boolean).join(` ${word} `);
+const narrowed = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(" in ");
+const folderIn = ({ path }: Arguments) => path === "." ? undefined : path;
 
 const DESCRIBERS = new Map<string, Describe>([
   ["read", read],
@@ -111,27 +131,12 @@ const DESCRIBERS = new Map<string, Describe>([
   ["exec", exec],
   ["bash", exec],
   ["project_read", read],
-  [
-    "project_list",
-    ({ path, glob }) => ({ title: titled("List", joined(glob, "in", path) || "the project"), kind: "search" }),
-  ],
-  [
-    "project_search",
-    ({ pattern, path, glob }) => ({
-      title: titled("Search for", joined(pattern, "in", joined(glob, "in", path))),
-      kind: "search",
-    }),
-  ],
-  [
-    "project_edit",
-    changing("Edit", ({ old_text: oldText, new_text: newText }) => newText === undefined ? [] : [{ oldText, newText }]),
-  ],
+  ["project_list", search("List", (args) => narrowed(args.glob, folderIn(args)) || "the project")],
+  ["project_search", search("Search for", (args) => narrowed(args.pattern, args.glob, folderIn(args)))],
+  ["project_edit", edit],
   ["project_write", write],
   ["project_run", exec],
-  [
-    "project_mcp",
-    ({ server = "MCP", tool = "list its tools" }) => ({ title: titled(`${server}:`, tool), kind: "other" }),
-  ],
+  ["project_mcp", mcp],
   ["process", ({ action = "check" }) => ({ title: `Background command (${action})`, kind: "execute" })],
   ["ls", (args, root) => aboutFile("List", "read", args, root)],
   ["grep", search("Search for")],

@@ -1,15 +1,14 @@
 /** Reads the two patch formats of the gateway's file tools as before-and-after stretches of text. */
 import { parsePatch } from "diff";
-import { lineNumber } from "./paths.ts";
 
-export interface Hunk {
+interface Hunk {
   oldText: string;
   newText: string;
   /** The first changed line of the new file, where the patch says. */
   line?: number;
 }
 
-export interface FileChange {
+interface FileChange {
   action: "add" | "update" | "delete";
   path: string;
   movedTo?: string;
@@ -56,6 +55,11 @@ export function lineOfChange(file: string, { oldText, newText }: Hunk): number |
   const oldLines = oldText.split("\n");
   const context = newText.split("\n").findIndex((line, index) => line !== oldLines[index]);
   return text.slice(0, at).split("\n").length + Math.max(0, context);
+}
+
+/** The nearest line that a file can have. ACP has no room for one past 32 bits. */
+export function lineNumber(given: number): number | undefined {
+  return given < 2 ** 32 ? Math.max(1, Math.trunc(given)) : undefined;
 }
 
 /** Models leave blank lines between the parts of a patch. They are not the file's. */

@@ -1,5 +1,6 @@
 /** The plugin behind a stand-in for the gateway's API, which hands it what a real gateway was seen to. */
 import assert from "node:assert/strict";
+import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
@@ -52,7 +53,10 @@ function start(bench) {
       new Promise((resolve, reject) =>
         methods[method]({
           params,
-          client: { connId: "c", connectionSignal: connection.signal },
+          client: {
+            connId: "c",
+            ...connection.signal ? { connectionSignal: connection.signal } : { socket: connection },
+          },
           context: { broadcastToConnIds: (event, payload) => sent.push({ event, ...payload }) },
           respond: (ok, payload, error) => ok ? resolve(payload) : reject(new Error(error.message)),
         })
@@ -96,6 +100,18 @@ Deno.test("a call fails once its lease has lapsed, and a cancel reaches the clie
   connection.abort();
   await assert.rejects(lapsed, /may or may not have taken effect/);
   assert.equal(await isServed(gateway, OURS), false);
+});
+
+Deno.test("on 2026.8 a lease lapses with its socket, and an ended one leaves no listener there", async () => {
+  await using bench = new Workbench();
+  const [gateway, socket] = [start(bench), new EventEmitter()];
+  await gateway.call(ATTACH, { ...TERMS, leaseId: "earlier", runIds: ["earlier"] }, socket);
+  await gateway.call(DETACH, { leaseId: "earlier" });
+  assert.deepEqual(socket.eventNames(), []);
+  await gateway.call(ATTACH, TERMS, socket);
+  const [lapsed] = await gateway.use(OURS);
+  socket.emit("close");
+  await assert.rejects(lapsed, /may or may not have taken effect/);
 });
 
 Deno.test("a run cannot be taken over, and no other run or session is served", async () => {

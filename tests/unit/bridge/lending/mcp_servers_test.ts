@@ -8,7 +8,7 @@ import { freePort, until, Workbench } from "../../../../harness/mod.ts";
 function start(entries, startDeadlineMs = undefined) {
   const notices = [];
   const options = { cwd: Deno.cwd(), environment: Deno.env.toObject() };
-  const servers = new McpServers(entries, options, (text) => notices.push(text), startDeadlineMs);
+  const servers = new McpServers(entries, { ...options, warn: (text) => notices.push(text), startDeadlineMs });
   return {
     notices,
     names: async () => (await servers.definition())?.description.split("\n").slice(1) ?? [],
