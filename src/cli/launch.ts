@@ -1,22 +1,20 @@
 /** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
 import { Failure } from "../common/errors.ts";
-import { isLocked } from "../sandbox/lock.ts";
+import { refuseIfLocked } from "../sandbox/lock.ts";
 import { revokeOwnPermissions } from "../sandbox/workers.ts";
 import { VERSION } from "../common/version.ts";
-import type { Job } from "./command.ts";
+import { commandIn, type Job, startJob } from "./command.ts";
 import { COMMANDS } from "./commands/mod.ts";
 import { reportFailure } from "./exit.ts";
 import { Flags } from "../common/flags.ts";
-import { startJob } from "./jobs.ts";
 import { buildForm } from "../settings/executable.ts";
 import { chosenProfile, splitLeadingFlags, UNIVERSAL_FLAGS } from "../settings/profile.ts";
-import { didYouMean } from "../common/suggest.ts";
 
 async function launch(args: string[]): Promise<number> {
   const { leading, words } = splitLeadingFlags(args);
   if (words[0] === "help") return await launch([...words.slice(1), "--help"]);
-  const named = Object.keys(COMMANDS).find((name) => name.split(" ").every((word, index) => word === words[index]));
-  if (!named && words[0] && !words[0].startsWith("-")) return await unknownCommand(words);
+  const named = commandIn(words, COMMANDS);
+  if (!named && words[0] && !words[0].startsWith("-")) return print((await import("./help.ts")).groupHelp(words));
 
   const { command } = await COMMANDS[named ?? "acp"]!.load();
   const table = { ...command.flags, ...UNIVERSAL_FLAGS };
@@ -44,12 +42,8 @@ async function launch(args: string[]): Promise<number> {
 }
 
 async function perform(jobs: Job[]): Promise<number> {
-  if (isLocked() && jobs.some(({ grants }) => grants.subprocesses || grants.net === true)) {
-    throw new Failure(
-      "usage",
-      "This build is locked, and cannot start programs.",
-      "Leave out the flag that names one.",
-    );
+  if (jobs.some(({ grants }) => grants.subprocesses || grants.net === true)) {
+    refuseIfLocked("cannot start programs", "Leave out the flag that names one.");
   }
   const workers = [];
   for (const job of jobs) {
@@ -71,24 +65,6 @@ async function perform(jobs: Job[]): Promise<number> {
   }
   revokeOwnPermissions();
   return Number(await first.result);
-}
-
-async function unknownCommand([first = "", second = ""]: string[]): Promise<number> {
-  const { commandList } = await import("./help.ts");
-  const names = Object.keys(COMMANDS);
-  const inGroup = names.filter((name) => name.startsWith(`${first} `));
-  if (inGroup.length === 0) {
-    const hint = didYouMean(first, [...new Set(names.map((name) => name.split(" ")[0]!))]);
-    throw new Failure("usage", `There is no command "${first}".`, hint ?? 'See "claw-acp --help".');
-  }
-  if (["help", "--help", "-h"].includes(second)) {
-    return print(
-      `Usage: claw-acp ${first} COMMAND [flags]\n\n${commandList(first)}\n\nExamples:\n  claw-acp ${inGroup[0]} --help`,
-    );
-  }
-  const choices = inGroup.map((name) => name.slice(first.length + 1));
-  const remedy = (second && didYouMean(second, choices)) || `Use one of: ${choices.join(", ")}.`;
-  throw new Failure("usage", `"${first}" needs one of its commands.`, remedy);
 }
 
 function print(text: string): number {

@@ -1,4 +1,4 @@
-/** How a file in jobs/, which is the entry of a sandboxed worker, takes its job and hears that it is to stop. */
+/** How a file in jobs/, which is the entry of a sandboxed worker, takes its job and learns that it is to stop. */
 import { serveJob } from "../sandbox/workers.ts";
 import { reportFailure } from "./exit.ts";
 
@@ -13,7 +13,7 @@ export function serveAsWorker<Input>(run: (input: Input) => unknown): void {
   });
 }
 
-/** On Windows, SIGHUP is the console closing. Unheard, it would leave the children of our children running. */
+/** On Windows, SIGHUP is the console closing. Without a listener, it would leave the children of our children running. */
 export function stopSignals(os: typeof Deno.build.os): Deno.Signal[] {
   return ["SIGINT", "SIGTERM", "SIGHUP", ...os === "windows" ? ["SIGBREAK" as const] : []];
 }

@@ -8,6 +8,9 @@ export interface Grants {
   subprocesses?: boolean;
 }
 
+/** Reading and writing these files and folders, and nothing else. */
+export const onlyFiles = (...paths: string[]): Grants => ({ read: paths, write: paths });
+
 export function permissionsOf(grants: Grants): Deno.PermissionOptionsObject {
   const listed = (scope: string[] | true | undefined) => scope === true || (scope?.length ? scope : false);
   return {

@@ -1,4 +1,5 @@
 /** A locked build runs with permissions for one gateway and its folders, which the runtime enforces from its start. */
+import { Failure } from "../common/errors.ts";
 
 export interface Lock {
   url: string;
@@ -16,6 +17,11 @@ export function buildLock(): Lock | undefined {
 
 export function isLocked(): boolean {
   return buildLock() !== undefined;
+}
+
+/** `obstacle` goes on from "This build is locked, and". */
+export function refuseIfLocked(obstacle: string, remedy: string): void {
+  if (isLocked()) throw new Failure("usage", `This build is locked, and ${obstacle}.`, remedy);
 }
 
 export function isGranted(permission: Deno.PermissionDescriptor): boolean {

@@ -1,4 +1,4 @@
-/** Both ends of a sandboxed worker: starting one with a job, and taking that job inside it. */
+/** Sandboxed workers: starting one with a job, taking that job inside it, and one waiting for another. */
 import { type Grants, permissionsOf } from "./grants.ts";
 
 type News = { loaded: true } | { settled: true } | { result: unknown };
@@ -56,4 +56,20 @@ export function reportSettled(): void {
 export function serveJob<Job>(perform: (job: Job) => Promise<unknown>): void {
   parent.onmessage = async ({ data }: MessageEvent<Job>) => report({ result: await perform(data) });
   report({ loaded: true });
+}
+
+/** Lets one worker wait for another. Shared memory passes between them inside a job's plain input. */
+export type Latch = Int32Array<SharedArrayBuffer>;
+
+export function newLatch(): Latch {
+  return new Int32Array(new SharedArrayBuffer(4));
+}
+
+export function open(latch: Latch): void {
+  Atomics.store(latch, 0, 1);
+  Atomics.notify(latch, 0);
+}
+
+export async function opened(latch: Latch, longestMs: number): Promise<void> {
+  await Atomics.waitAsync(latch, 0, 0, longestMs).value;
 }

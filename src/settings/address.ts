@@ -1,6 +1,8 @@
 /** Checks a gateway address before any secret can go to it. */
 import { Failure } from "../common/errors.ts";
-import { displayAddress, isLoopback } from "../gateway/target.ts";
+import type { Flags } from "../common/flags.ts";
+import { displayAddress, gatewayId, isLoopback } from "../gateway/target.ts";
+import { variable } from "./files.ts";
 
 const PRIVATE_HOSTS = [
   /^10(\.\d+){3}$/,
@@ -33,7 +35,15 @@ export function parseAddress(text: string, source: string): URL {
   return url;
 }
 
-export function checkPlainText(url: URL, allowInsecure: boolean): void {
+/** The id of the gateway that `--url` names, for a command that does not connect to it. */
+export function flaggedGateway(flags: Flags): string | undefined {
+  const url = flags.text("url");
+  return url && gatewayId(parseAddress(url, "--url").href);
+}
+
+export const isInsecureAllowed = (lookUp = variable): boolean => lookUp("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1";
+
+export function checkPlainText(url: URL, allowInsecure = isInsecureAllowed()): void {
   const isPrivate = isLoopback(url.hostname) || PRIVATE_HOSTS.some((pattern) => pattern.test(url.hostname));
   if (url.protocol === "wss:" || isPrivate || allowInsecure) return;
   throw new Failure(

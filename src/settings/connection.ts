@@ -14,7 +14,7 @@ import { hostAndPort } from "../sandbox/grants.ts";
 import { buildLock, isLocked } from "../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../common/flags.ts";
 import { checkPlainText, parseAddress } from "./address.ts";
-import type { Discovered, HeaderLines, Trust } from "./discovery.ts";
+import type { Discovered, HeaderLines, Secrets, Trust } from "./discovery.ts";
 import { type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 import { chosenLedger } from "./ledger.ts";
 import { findInstallation } from "./openclaw_home.ts";
@@ -28,7 +28,6 @@ import {
   parseScopes,
 } from "./remote_values.ts";
 import { readGateways, type StoredGateways } from "./stored_gateways.ts";
-import type { Secrets } from "./stored_secrets.ts";
 
 export const CONNECTION_FLAGS: FlagTable = {
   ...PROFILE_FLAGS,
@@ -93,7 +92,7 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
   const identity = await fileFlag(flags, "identity") ?? sourcedVariable("CLAW_ACP_IDENTITY") ??
     found.identity?.();
   const lacksSecret = !token && !password && !identity && !options.asksForSecret;
-  if (unresolved && lacksSecret && !await hasDeviceToken(flags, url)) throw unresolved;
+  if (unresolved && lacksSecret && !await hasDeviceToken(ledgerDir, url)) throw unresolved;
   const secretFiles = { token: rereadable(token), password: rereadable(password) };
   const proxy = await proxyOf(url);
   configureRuntime(url, proxy !== undefined);
@@ -118,13 +117,7 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
   };
   const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
   const read = Object.values(secretFiles).filter((path) => path !== undefined);
-  const secretPaths = [
-    token?.path,
-    password?.path,
-    identity?.path,
-    ...flags.all("header-file").map((path) => userPath(path)),
-  ]
-    .filter((path) => path !== undefined);
+  const secretPaths = [token, password, identity].flatMap((secret) => secret?.path ?? []).concat(headerFiles(flags));
   return { target, net, read, secretPaths, isAddressOpen, isLocal: stored.local[gatewayId(url.href)] === true };
 }
 
@@ -151,10 +144,9 @@ function rereadable(secret?: Sourced): string | undefined {
   return secret?.path && Deno.statSync(secret.path).isFile ? secret.path : undefined;
 }
 
-async function hasDeviceToken(flags: Flags, url: URL): Promise<boolean> {
+async function hasDeviceToken(ledgerDir: string, url: URL): Promise<boolean> {
   const { operatorDevice } = await import("../gateway/operator.ts");
-  const device = operatorDevice({ url: url.href }, userPath(chosenLedger(flags).value), () => {});
-  return Boolean(device.pairing(gatewayId(url.href))?.token);
+  return Boolean(operatorDevice({ url: url.href }, ledgerDir, () => {}).pairing(gatewayId(url.href))?.token);
 }
 
 /** A `--url` takes no secret from variables or OpenClaw's files: those belong to another gateway. */
@@ -163,7 +155,7 @@ async function gatewayOf(flags: Flags): Promise<Discovered> {
   const lock = buildLock();
   if (lock) return { ...(await import("./locked.ts")).discoverLocked(lock), ...url && { url } };
   if (!url) return (await import("./discovery.ts")).discover(chosenProfile(flags));
-  return { url, secrets: () => ({}), allowsInsecure: variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1" };
+  return { url, secrets: () => ({}) };
 }
 
 /** The runtime refuses another host or port. This also refuses another scheme, and says so in words that help. */
@@ -190,8 +182,10 @@ async function trustOf(flags: Flags, url: URL, found: Discovered, stored: Stored
   throw new Failure("usage", `${needsTls.source} is given, but a ws:// address has no certificate.`, "Use wss://.");
 }
 
+const headerFiles = (flags: Flags) => flags.all("header-file").map((path) => userPath(path));
+
 async function headersOf(flags: Flags): Promise<HeaderLines | undefined> {
-  const files = flags.all("header-file").map((path) => userPath(path)).map(async (path) =>
+  const files = headerFiles(flags).map(async (path) =>
     headerLines({ value: (await textFiles()).readText(path, "the header file"), source: path })
   );
   const lines = [

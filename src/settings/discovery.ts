@@ -1,9 +1,10 @@
 /** Finds the gateway and its secret where `openclaw acp` would, when no `--url` is given. */
 import { join } from "node:path";
-import { Failure } from "../common/errors.ts";
+import { Failure, isFailure } from "../common/errors.ts";
+import type { SecretKind } from "../gateway/target.ts";
+import { isInsecureAllowed } from "./address.ts";
 import { type Sourced, userPath } from "./files.ts";
 import { OpenClawConfig } from "./openclaw_config.ts";
-import { localHolders, remoteHolders, type Secrets, storedSecrets, VARIABLES_ONLY } from "./stored_secrets.ts";
 import { readOptionalText } from "./text_files.ts";
 
 /** Why the gateway's certificate is to be believed: the text of a CA's, or its own fingerprint. */
@@ -17,10 +18,18 @@ export interface HeaderLines {
   source: string;
 }
 
+export interface Secrets {
+  token?: Sourced;
+  password?: Sourced;
+  /** Why a configured secret could not be had. That is a fault only if no other credential is at hand. */
+  unresolved?: Failure;
+}
+
 /** Each function is called only if no flag gives its setting, so that one which cannot be read is not in the way. */
 export interface Discovered {
   url: Sourced;
-  allowsInsecure: boolean;
+  /** In place of what the variable says. */
+  allowsInsecure?: boolean;
   secrets(): Secrets | Promise<Secrets>;
   trust?(): Trust | Promise<Trust>;
   headers?(url: URL): HeaderLines | undefined | Promise<HeaderLines | undefined>;
@@ -31,7 +40,7 @@ export interface Discovered {
 export async function discover(profile?: string, { configOnly = false } = {}): Promise<Discovered> {
   const config = await OpenClawConfig.load(profile);
   const { mode, port, tls, remote } = config.gateway;
-  const allowsInsecure = config.variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1";
+  const allowsInsecure = isInsecureAllowed(config.variable);
   const sourced = (value: string | undefined, source: string) => value ? { value, source } : undefined;
   const fromVariable = (name: string) => sourced(config.variable(name), name);
   const fromConfig = (value: string | undefined, field: string, flag = "--url") =>
@@ -136,4 +145,63 @@ function checked(port: Sourced): Sourced {
 function profilePort(name: string): number {
   const hash = new TextEncoder().encode(name).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
   return 20_000 + (hash >>> 0) % 40_000;
+}
+
+/** A section of `gateway`, or the secret's own variable. */
+type Holder = "auth" | "remote" | "variable";
+/** Where each secret is looked for, in order. */
+type Holders = Record<SecretKind, Holder[]>;
+
+const VARIABLES_ONLY: Holders = { token: ["variable"], password: ["variable"] };
+
+function remoteHolders({ gateway: { remote } }: OpenClawConfig): Holders {
+  return {
+    token: remote.password ? ["remote", "variable"] : ["remote", "variable", "auth"],
+    password: remote.token ? ["variable", "remote"] : ["variable", "remote", "auth"],
+  };
+}
+
+function localHolders({ gateway: { auth } }: OpenClawConfig): Holders {
+  // Behind an identity proxy, a client on the gateway's own host gives the password.
+  if (auth.mode === "trusted-proxy") return { token: ["variable"], password: ["auth", "variable"] };
+  const holders = (kind: SecretKind): Holder[] => {
+    // A mode that we do not know rules out neither secret.
+    if (auth.mode !== kind && ["token", "password", "none"].includes(auth.mode ?? "")) return ["variable"];
+    // Beside a secret of this gateway's own, the remote one belongs to another.
+    return auth[kind] ? ["auth", "variable"] : ["variable", "remote"];
+  };
+  return { token: holders("token"), password: holders("password") };
+}
+
+async function storedSecrets(config: OpenClawConfig, holders: Holders): Promise<Secrets> {
+  const secrets: Secrets = {};
+  for (const kind of ["token", "password"] as const) {
+    for (const holder of holders[kind]) {
+      try {
+        secrets[kind] ??= await secretAt(config, holder, kind);
+      } catch (error) {
+        if (!isFailure(error, "usage")) throw error;
+        secrets.unresolved ??= error;
+      }
+    }
+  }
+  return secrets;
+}
+
+async function secretAt(config: OpenClawConfig, holder: Holder, kind: SecretKind): Promise<Sourced | undefined> {
+  const name = holder === "variable" ? `OPENCLAW_GATEWAY_${kind.toUpperCase()}` : `gateway.${holder}.${kind}`;
+  const value = holder === "variable"
+    ? config.variable(name)
+    : await config.secret(config.gateway[holder][kind], name, `--${kind}-file`, howToGet(config, holder, kind));
+  return value ? { value, source: holder === "variable" ? name : `${name} in ${config.path}` } : undefined;
+}
+
+/** OpenClaw prints a token to a terminal only, so no pipe can be offered, and it never prints a password. */
+function howToGet({ installation: { profile } }: OpenClawConfig, holder: Holder, kind: SecretKind): string {
+  const flag = profile ? ` --profile ${profile}` : "";
+  const show = `openclaw${holder === "auth" ? flag : ""} gateway auth-token --show`;
+  const save = kind === "token"
+    ? `In a terminal on the gateway's host, "${show}" prints it. Save it in a file`
+    : "Save it in a file";
+  return `${save}, and pair this device once with "claw-acp${flag} doctor --${kind}-file PATH".`;
 }

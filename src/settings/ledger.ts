@@ -12,6 +12,11 @@ export const LEDGER_DIR_FLAG: FlagTable = {
   "ledger-dir": { value: "DIR", help: "Where threads and the device key are kept (default: ~/.local/state/claw-acp)" },
 };
 
+/** The same flag, for the commands of the coding agents. */
+export const STATE_FLAG: FlagTable = {
+  "ledger-dir": { value: "DIR", help: "The server's state folder (default: ~/.local/state/claw-acp)" },
+};
+
 export const LEDGER_FLAGS: FlagTable = {
   ...LEDGER_DIR_FLAG,
   "ledger-max-threads": { value: "N", help: `Threads that keep their events (default: ${DEFAULT_LIMITS.threads})` },

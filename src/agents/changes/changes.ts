@@ -14,7 +14,7 @@ export interface FileText {
   encoding?: "latin1";
 }
 
-export interface Attachment extends FileText {
+export interface PostedFile extends FileText {
   name: string;
 }
 

@@ -24,7 +24,7 @@ interface GitOptions {
   mostBytes?: number;
 }
 
-interface Snapshot {
+interface GitSnapshot {
   tree: string;
   /** The files that differed from the user's index, or were not in it. */
   uncommitted: Set<string>;
@@ -48,7 +48,7 @@ export class ChangeTracker {
     }
     this.#running.add(run);
     const scratch = join(this.scratch, crypto.randomUUID());
-    const snapshots = new Snapshots(folder, scratch, this.environment);
+    const snapshots = new GitSnapshots(folder, scratch, this.environment);
     try {
       const taking = snapshots.take();
       await Promise.allSettled([taking]);
@@ -65,7 +65,7 @@ export class ChangeTracker {
   }
 }
 
-class Snapshots {
+class GitSnapshots {
   constructor(
     private readonly folder: string,
     private readonly scratch: string,
@@ -73,7 +73,7 @@ class Snapshots {
   ) {}
 
   /** Given an `earlier` one, it looks at the same files, so that a new ignore rule adds and deletes nothing. */
-  async take(earlier?: Snapshot): Promise<Snapshot> {
+  async take(earlier?: GitSnapshot): Promise<GitSnapshot> {
     const list = async (...flags: string[]) =>
       fieldsOf(await this.#git(["ls-files", "-z", "--exclude-standard", ...flags]));
     const staged = await this.#git(["ls-files", "-z", "--stage", "--full-name"]);
@@ -97,7 +97,7 @@ class Snapshots {
     return { tree, uncommitted, ignored };
   }
 
-  async compare(before: Snapshot, after: Snapshot): Promise<KnownChanges> {
+  async compare(before: GitSnapshot, after: GitSnapshot): Promise<KnownChanges> {
     if (before.tree === after.tree) return { files: [] };
     const theirs = asUtf8(await this.#git(["rev-parse", "--git-path", "objects"])).trimEnd();
     const env = {

@@ -77,17 +77,17 @@ export class PendingPermissions {
       store.append({ sessionId: run.sessionId, runId: run.id }, { type: "note", text });
       return false;
     }
-    const place = { sessionId: run.sessionId, runId: run.id, conversation };
+    const scope = { sessionId: run.sessionId, runId: run.id, conversation };
     const id = crypto.randomUUID();
     store.atomically(() => {
-      store.append(place, { type: "permission_asked", ...summaryOf(call) });
+      store.append(scope, { type: "permission_asked", ...summaryOf(call) });
       store.setQuestion(run.id, { id, call, toolCallId, kind });
     });
     return new Promise((resolve) => {
       const answer = (given: Answer) => {
         if (given === "always") {
           store.approveKind(run.sessionId, kind);
-          store.append(place, { type: "note", text: `For the rest of this session, all ${kind} are approved.` });
+          store.append(scope, { type: "note", text: `For the rest of this session, all ${kind} are approved.` });
         }
         store.setQuestion(run.id, undefined);
         this.#open = undefined;

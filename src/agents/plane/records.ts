@@ -1,6 +1,6 @@
 /** What the control plane stores. A conversation is named by its session key on the gateway. */
 import type { Ending, ToolCall, TurnEvent } from "../../turn/events.ts";
-import type { Attachment, Changes } from "../changes/changes.ts";
+import type { Changes, PostedFile } from "../changes/changes.ts";
 import type { Mode } from "../config/config.ts";
 
 export const newSessionId = (): string => crypto.randomUUID().replaceAll("-", "").slice(0, 12);
@@ -82,7 +82,7 @@ export type PlaneEvent =
   /** How a run ended, for a conversation that asked for it and did not see it go by. */
   | { type: "outcome"; agent: string; ending: Ending; answer: string; changes?: Changes }
   /** The server's own words. */
-  | { type: "note"; text: string; file?: Attachment }
+  | { type: "note"; text: string; file?: PostedFile }
   /** The session was cancelled or closed, so what its conversation has not yet been shown is no longer wanted. */
   | { type: "stop_requested" }
   /** The conversation's binding has ended, so it is to be given back to the gateway's agent. */

@@ -57,9 +57,9 @@ export function endRun(store: Store, run: Run, ending: Ending, found?: Changes):
   if (mode === "run") store.markClosing(id);
   if (!run.replyTo || run.replyTo === store.bindingOf(id)?.conversation) return;
   const agent = displayName(session);
-  const place = { sessionId: id, runId: run.id, conversation: run.replyTo };
+  const scope = { sessionId: id, runId: run.id, conversation: run.replyTo };
   const summary = changes && { ...changes, diff: undefined };
-  store.append(place, { type: "outcome", agent, ending, answer: answerOf(store, run.id), changes: summary });
+  store.append(scope, { type: "outcome", agent, ending, answer: answerOf(store, run.id), changes: summary });
 }
 
 export function cancelQueued(store: Store, sessionId: string): number {

@@ -30,7 +30,7 @@ const EVENTS = "SELECT seq, session_id AS sessionId, run_id AS runId, conversati
 type NewSession = Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId"> & {
   adopted?: number;
 };
-type EventPlace = Partial<Pick<StoredEvent, "sessionId" | "runId" | "conversation">>;
+type EventScope = Partial<Pick<StoredEvent, "sessionId" | "runId" | "conversation">>;
 
 export class Store {
   readonly #listeners = new Set<() => void>();
@@ -236,7 +236,7 @@ export class Store {
     this.append({ sessionId, conversation }, { type: "unbound", reason });
   }
 
-  append({ sessionId = null, runId = null, conversation = null }: EventPlace, event: PlaneEvent): void {
+  append({ sessionId = null, runId = null, conversation = null }: EventScope, event: PlaneEvent): void {
     const json = maskedJson(event, this.mask);
     const insert = "INSERT INTO acp_events (session_id, run_id, conversation, at, json) VALUES (?, ?, ?, ?, ?)";
     this.atomically(() => this.db.run(insert, sessionId, runId, conversation, this.now(), json), { durable: false });

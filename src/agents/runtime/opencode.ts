@@ -3,7 +3,7 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import { merged } from "../../common/merged.ts";
 import { type Program, Subprocess } from "../../common/subprocess.ts";
 import { majorOf, OPENCODE_CONFIG } from "../config/config.ts";
-import { DIALECTS, type Otherwise } from "./opencode_rules.ts";
+import { type Otherwise, RULE_FORMATS } from "./opencode_rules.ts";
 
 /** `program` would start its ACP agent. A major version that was not tried gets no rules, or is refused. */
 export async function opencodeEnvironment(
@@ -20,20 +20,20 @@ export async function opencodeEnvironment(
     outputOf({ ...program, argv: [...program.argv.slice(0, subcommand), ...args] }, signal);
   // A version manager's shim may print a version of its own first.
   const version = (await ask(["--version"])).trim().split("\n").at(-1)!;
-  const dialect = DIALECTS[majorOf(version) ?? ""];
-  if (!dialect && otherwise === "ask") return {};
-  if (!dialect) {
+  const format = RULE_FORMATS[majorOf(version) ?? ""];
+  if (!format && otherwise === "ask") return {};
+  if (!format) {
     const reason = `opencode gives its version as "${version}", which was not tried, so "deny-all" cannot hold for it.`;
     throw new Failure("failed", reason, "Use a version that was tried.");
   }
   // opencode 2 gives itself 5 seconds to load its plugins, which a busy machine misses now and then.
-  const list = () => ask(dialect.listing);
+  const list = () => ask(format.listing);
   const listed = await list().catch(list).catch(list);
   try {
     const theirs = JSON.parse(program.env[OPENCODE_CONFIG] ?? "{}");
-    return { [OPENCODE_CONFIG]: JSON.stringify(merged(theirs, dialect.restrict(listed, otherwise))) };
+    return { [OPENCODE_CONFIG]: JSON.stringify(merged(theirs, format.restrict(listed, otherwise))) };
   } catch (error) {
-    const reason = `The rules that "opencode ${dialect.listing.join(" ")}" prints cannot be read. ${messageOf(error)}`;
+    const reason = `The rules that "opencode ${format.listing.join(" ")}" prints cannot be read. ${messageOf(error)}`;
     throw new Failure("failed", reason, "Use a version that was tried.", { cause: error });
   }
 }

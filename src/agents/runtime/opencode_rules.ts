@@ -16,7 +16,7 @@ export type Rule = z.output<typeof rule>;
 /** What becomes of a call that does more than read. */
 export type Otherwise = "ask" | "deny";
 
-interface Dialect {
+interface RuleFormat {
   /** The arguments with which it prints every agent's rules. */
   listing: string[];
   /** The configuration that restricts the agents of that listing. Throws for one that it cannot read. */
@@ -27,7 +27,7 @@ interface Dialect {
 const READERS = ["read", "glob", "grep", "list", "skill", "todowrite", "question", "websearch"];
 
 /** By major version. */
-export const DIALECTS: Record<string, Dialect> = {
+export const RULE_FORMATS: Record<string, RuleFormat> = {
   1: {
     listing: ["agent", "list"],
     restrict(listed, otherwise) {

@@ -1,10 +1,10 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
 import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
-import { NO_SESSIONS, noChoiceOf, type Results, STEERED, type Verb } from "../../agents/verbs.ts";
+import { type Args, NO_SESSIONS, noChoiceOf, type Results, STEERED, type Verb } from "../../agents/verbs.ts";
 import { oneLine } from "../../terminal/inert.ts";
 
-const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
+const WORDING: { [Name in Verb]: (result: Results[Name], args: Args[Name]) => string } = {
   spawn: ({ sessionId }) => sessionId,
   prompt: ({ sessionId }) => `Queued for session ${sessionId}.`,
   steer: ({ sessionId, steering }) => `Session ${sessionId}: ${STEERED[steering]}`,
@@ -14,7 +14,10 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
       : aligned(choices.map((each) => [each.value === value ? "*" : "", each.value, each.name])),
   choose: ({ sessionId, kind, value, warning = "" }) =>
     oneLine(`From the next task on, the ${kind} of session ${sessionId} is ${value}. ${warning}`.trim()),
-  status: (sessions) => sessions.length > 0 ? sessionTable(sessions) : NO_SESSIONS,
+  status(sessions, { session, closed }) {
+    if (sessions.length === 0) return closed ? "No session is closed." : NO_SESSIONS;
+    return session ? sessionInFull(sessions[0]!) : closed ? closedSessions(sessions) : sessionTable(sessions);
+  },
   diff: aboutDiff,
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
@@ -26,11 +29,14 @@ const WORDING: { [Name in Verb]: (result: Results[Name]) => string } = {
     aligned(checks.map(({ name, ok, warning, detail }) => [!ok ? "FAIL" : warning ? "warn" : "ok", name, detail])),
 };
 
-export function worded<Name extends Verb>(verb: Name, result: Results[Name]): string {
-  return WORDING[verb](result);
+export function worded<Name extends Verb>(
+  { verb, args }: { verb: Name; args: Args[Name] },
+  result: Results[Name],
+): string {
+  return WORDING[verb](result, args);
 }
 
-export function sessionInFull(session: SessionReport): string {
+function sessionInFull(session: SessionReport): string {
   const { asking, lastRun } = session;
   const error = lastRun?.error ?? session.error;
   return [
@@ -44,13 +50,12 @@ export function sessionInFull(session: SessionReport): string {
   ].filter(Boolean).join("\n\n");
 }
 
-export function closedSessions(sessions: SessionReport[]): string {
-  if (sessions.length === 0) return "No session is closed.";
+function closedSessions(sessions: SessionReport[]): string {
   return aligned([
     ["SESSION", "LABEL", "AGENT", "AGENT'S OWN ID", "LAST RUN", "FOLDER"],
-    ...sessions.map(({ sessionId, label, agentId, agentSessionId, lastRun, cwd }) =>
-      [sessionId, label, agentId, agentSessionId, lastRun?.state, cwd].map((cell) => cell ?? "-")
-    ),
+    ...sessions.map((
+      { sessionId, label, agentId, agentSessionId, lastRun, cwd },
+    ) => [sessionId, label, agentId, agentSessionId, lastRun?.state, cwd]),
   ]);
 }
 
@@ -61,15 +66,14 @@ function ownId(agentSessionId: string): string {
 function sessionTable(sessions: SessionReport[]): string {
   return aligned([
     ["SESSION", "LABEL", "AGENT", "MODE", "STATE", "LAST RUN", "QUEUED", "FOLDER", "CONVERSATION"],
-    ...sessions.map(({ sessionId, label, agentId, mode, state, asking, lastRun, queued, cwd, conversation }) =>
-      [sessionId, label, agentId, mode, asking ? "asking" : state, lastRun?.state, `${queued}`, cwd, conversation]
-        .map((cell) => cell ?? "-")
-    ),
+    ...sessions.map((
+      { sessionId, label, agentId, mode, state, asking, lastRun, queued, cwd, conversation },
+    ) => [sessionId, label, agentId, mode, asking ? "asking" : state, lastRun?.state, `${queued}`, cwd, conversation]),
   ]);
 }
 
-function aligned(cells: string[][]): string {
-  const rows = cells.map((row) => row.map(oneLine));
+function aligned(cells: (string | null | undefined)[][]): string {
+  const rows = cells.map((row) => row.map((cell) => oneLine(cell ?? "-")));
   const width = (column: number) => Math.max(...rows.map((row) => row[column]!.length));
   return rows.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join("  ").trimEnd()).join("\n");
 }

@@ -3,16 +3,14 @@ import { realFolder } from "../../agents/policy/allowlist.ts";
 import type { SettingKind } from "../../agents/runtime/runtime.ts";
 import type { Args, Order, Verb } from "../../agents/verbs.ts";
 import { Failure } from "../../common/errors.ts";
+import { onlyFiles } from "../../sandbox/grants.ts";
 import type { Flags, FlagTable } from "../../common/flags.ts";
 import { userPath } from "../../settings/files.ts";
-import { ledgerDirectory } from "../../settings/ledger.ts";
+import { ledgerDirectory, STATE_FLAG } from "../../settings/ledger.ts";
 import type { Command, Job } from "../command.ts";
 
 const MODES = ["run", "persistent"] as const;
 
-export const STATE_FLAG: FlagTable = {
-  "ledger-dir": { value: "DIR", help: "The server's state folder (default: ~/.local/state/claw-acp)" },
-};
 const READING_FLAGS: FlagTable = { json: { help: "Print JSON" }, ...STATE_FLAG };
 const ACTING_FLAGS: FlagTable = {
   key: { value: "KEY", help: "Act once for this key, however often the command is repeated" },
@@ -31,7 +29,7 @@ function job(flags: Flags, order: Order): Job[] {
   const directory = ledgerDirectory(flags);
   const request = { ...order, key: flags.text("key") ?? crypto.randomUUID() };
   const input = { directory, request, json: flags.has("json"), wait: flags.has("wait") };
-  return [{ name: "agents", input, grants: { read: [directory], write: [directory] } }];
+  return [{ name: "agents", input, grants: onlyFiles(directory) }];
 }
 
 function operand(flags: Flags, index: number, name: string): string {
@@ -58,7 +56,7 @@ function commandOf<Name extends Verb>(
   };
 }
 
-const spawn: Command = {
+export const spawn: Command = {
   usage: "agents spawn [TASK] [flags]",
   about: `Starts a coding agent in a new session, and prints the session's id.\n${ABOUT_WAITING}`,
   flags: {
@@ -91,13 +89,13 @@ const spawn: Command = {
   },
 };
 
-const prompt = commandOf("prompt", { session: "SESSION", task: "TASK" }, {
+export const prompt = commandOf("prompt", { session: "SESSION", task: "TASK" }, {
   about: `Queues a task for a persistent session. ${ABOUT_SESSION}\n${ABOUT_WAITING}`,
   flags: TASK_FLAGS,
   examples: ['claw-acp agents prompt review "Now add a test" --wait', "git diff | claw-acp agents prompt review -"],
 });
 
-const steer = commandOf("steer", { session: "SESSION", task: "TEXT" }, {
+export const steer = commandOf("steer", { session: "SESSION", task: "TEXT" }, {
   about: `Redirects the running task, or queues TEXT as a task if none is running. ${ABOUT_SESSION}\n` +
     "An agent that takes no words while it works is interrupted, and goes on with these. A TEXT of - is read from stdin.",
   flags: TASK_FLAGS,
@@ -116,10 +114,10 @@ const settingCommand = (kind: SettingKind, what: string, example: string): Comma
   },
 });
 
-const model = settingCommand("model", "a session's model", "sonnet");
-const mode = settingCommand("mode", "the agent's own mode", "plan");
+export const model = settingCommand("model", "a session's model", "sonnet");
+export const mode = settingCommand("mode", "the agent's own mode", "plan");
 
-const sessions: Command = {
+export const sessions: Command = {
   usage: "agents sessions [flags]",
   about: "Lists the open sessions, or the closed ones.",
   flags: { closed: { help: "List the closed sessions, which spawn --resume can continue" }, ...READING_FLAGS },
@@ -128,7 +126,7 @@ const sessions: Command = {
   plan: (flags) => job(flags, { verb: "status", args: { closed: flags.has("closed") } }),
 };
 
-const status: Command = {
+export const status: Command = {
   usage: "agents status [SESSION] [flags]",
   about: `Lists the open sessions, or shows one with its last answer. ${ABOUT_SESSION}`,
   flags: READING_FLAGS,
@@ -137,26 +135,26 @@ const status: Command = {
   plan: (flags) => job(flags, { verb: "status", args: { session: flags.operand(0, "SESSION") } }),
 };
 
-const diff = commandOf("diff", { session: "SESSION" }, {
+export const diff = commandOf("diff", { session: "SESSION" }, {
   about: `Prints the diff of a session's last run that changed files. ${ABOUT_SESSION}\n` +
     "The session's folder must be in a git repository.",
   flags: READING_FLAGS,
   examples: ["claw-acp agents diff review", "claw-acp agents diff review > review.diff"],
 });
 
-const cancel = commandOf("cancel", { session: "SESSION" }, {
+export const cancel = commandOf("cancel", { session: "SESSION" }, {
   about: `Cancels a session's running and queued tasks. ${ABOUT_SESSION}`,
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents cancel review"],
 });
 
-const close = commandOf("close", { session: "SESSION" }, {
+export const close = commandOf("close", { session: "SESSION" }, {
   about: `Cancels a session's tasks, ends its agent and unbinds it. ${ABOUT_SESSION}`,
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents close review"],
 });
 
-const bind = commandOf("bind", { session: "SESSION", conversation: "CONVERSATION" }, {
+export const bind = commandOf("bind", { session: "SESSION", conversation: "CONVERSATION" }, {
   about: `Gives a conversation to a persistent session. ${ABOUT_SESSION}\n` +
     "CONVERSATION is telegram:CHAT:topic:TOPIC, discord:CHANNEL, or a session key of the gateway.",
   flags: ACTING_FLAGS,
@@ -166,30 +164,14 @@ const bind = commandOf("bind", { session: "SESSION", conversation: "CONVERSATION
   ],
 });
 
-const unbind = commandOf("unbind", { bound: "SESSION|CONVERSATION" }, {
+export const unbind = commandOf("unbind", { bound: "SESSION|CONVERSATION" }, {
   about: "Gives a bound conversation back to the gateway's own agent. The session stays open.",
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents unbind review", "claw-acp agents unbind telegram:-100123:topic:7"],
 });
 
-const doctor = commandOf("doctor", {}, {
+export const doctor = commandOf("doctor", {}, {
   about: "Checks the running server, its agents and its gateway, and says how to mend what fails.",
   flags: READING_FLAGS,
   examples: ["claw-acp agents doctor", "claw-acp agents doctor --json | jq '.checks[] | select(.ok | not)'"],
 });
-
-export const AGENT_COMMANDS = {
-  spawn,
-  prompt,
-  steer,
-  model,
-  mode,
-  sessions,
-  status,
-  diff,
-  cancel,
-  close,
-  bind,
-  unbind,
-  doctor,
-};

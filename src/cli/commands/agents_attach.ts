@@ -1,8 +1,8 @@
 import { Failure } from "../../common/errors.ts";
+import { onlyFiles } from "../../sandbox/grants.ts";
 import type { Flags, FlagTable } from "../../common/flags.ts";
-import { ledgerDirectory } from "../../settings/ledger.ts";
+import { ledgerDirectory, STATE_FLAG } from "../../settings/ledger.ts";
 import type { Command } from "../command.ts";
-import { STATE_FLAG } from "./agents.ts";
 
 const ATTACH_FLAGS: FlagTable = {
   agent: { value: "ID", help: "The coding agent for new sessions (default: acp.defaultAgent)" },
@@ -24,11 +24,7 @@ export const command: Command = {
     if (second) throw new Failure("usage", `--${first} and --${second} each choose a session.`, "Leave one out.");
     const directory = ledgerDirectory(flags);
     const choices = { agentId: flags.text("agent"), session: flags.text("session"), continues: flags.has("continue") };
-    return [{
-      name: "agents_attach",
-      input: { directory, choices },
-      grants: { read: [directory], write: [directory] },
-    }];
+    return [{ name: "agents_attach", input: { directory, choices }, grants: onlyFiles(directory) }];
   },
 };
 

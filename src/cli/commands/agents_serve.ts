@@ -1,13 +1,12 @@
 import { Failure } from "../../common/errors.ts";
 import { secretsOf } from "../../gateway/target.ts";
-import { isLocked } from "../../sandbox/lock.ts";
+import { refuseIfLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../../agents/config/file.ts";
 import type { Command } from "../command.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
 import { userEnvironment, withoutSecrets } from "../../settings/executable.ts";
 import { userPath } from "../../settings/files.ts";
-import { ledgerDirectory } from "../../settings/ledger.ts";
-import { STATE_FLAG } from "./agents.ts";
+import { ledgerDirectory, STATE_FLAG } from "../../settings/ledger.ts";
 
 export const command: Command = {
   usage: "agents serve --config FILE [flags]",
@@ -26,9 +25,7 @@ export const command: Command = {
   operands: 0,
 
   async plan(flags) {
-    if (isLocked()) {
-      throw new Failure("usage", "This build is locked, and cannot start agents.", "Use one that is not.");
-    }
+    refuseIfLocked("cannot start agents", "Use one that is not.");
     const path = flags.text("config");
     if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
     const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));

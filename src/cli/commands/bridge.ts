@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Unread } from "../../acp/wire/stdio.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
-import { newLatch } from "../../sandbox/latch.ts";
+import { newLatch } from "../../sandbox/workers.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
 import { terminalLogin } from "../../settings/login/terminal_login.ts";

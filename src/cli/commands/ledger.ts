@@ -1,14 +1,14 @@
 import type { Command, Job } from "../command.ts";
 import { LEDGER_DIR_FLAG, LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../../settings/ledger.ts";
 import { Failure } from "../../common/errors.ts";
-import { gatewayId } from "../../gateway/target.ts";
-import { parseAddress } from "../../settings/address.ts";
+import { onlyFiles } from "../../sandbox/grants.ts";
+import { flaggedGateway } from "../../settings/address.ts";
 import type { Flags } from "../../common/flags.ts";
 import type { LedgerAction } from "../jobs/ledger.ts";
 
 const DAY_MS = 86_400_000;
 
-const list: Command = {
+export const list: Command = {
   usage: "ledger list [flags]",
   about: "Lists the stored threads of every gateway, newest first.",
   flags: { json: { help: "Print a JSON array" }, ...LEDGER_DIR_FLAG },
@@ -17,7 +17,7 @@ const list: Command = {
   plan: (flags) => ledgerJob(flags, { is: "list" }),
 };
 
-const exporting: Command = {
+export const exportThread: Command = {
   usage: "ledger export ID [flags]",
   about: "Prints a stored thread as Markdown. ID is its id, the start of that, or its gateway key.",
   flags: {
@@ -31,12 +31,11 @@ const exporting: Command = {
   plan(flags) {
     const [id] = flags.positionals;
     if (!id) throw new Failure("usage", "ledger export needs a thread's id.", 'Find it with "claw-acp ledger list".');
-    const url = flags.text("url");
-    return ledgerJob(flags, { is: "export", id, gateway: url && gatewayId(parseAddress(url, "--url").href) });
+    return ledgerJob(flags, { is: "export", id, gateway: flaggedGateway(flags) });
   },
 };
 
-const prune: Command = {
+export const prune: Command = {
   usage: "ledger prune [flags]",
   about: "Applies the limits now and shrinks the file. The gateway's own history is not touched.",
   flags: {
@@ -57,11 +56,9 @@ const prune: Command = {
   },
 };
 
-export const LEDGER_COMMANDS = { list, export: exporting, prune };
-
 /** A job that reaches the ledger's folder and nothing else. */
 function ledgerJob(flags: Flags, action: LedgerAction): Job[] {
   const directory = ledgerDirectory(flags);
   const input = { directory, json: flags.has("json"), action };
-  return [{ name: "ledger", input, grants: { read: [directory], write: [directory] } }];
+  return [{ name: "ledger", input, grants: onlyFiles(directory) }];
 }

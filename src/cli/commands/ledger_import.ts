@@ -3,12 +3,14 @@ import { gatewayId } from "../../gateway/target.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
 import type { ImportJob } from "../jobs/import.ts";
-import { parseAddress } from "../../settings/address.ts";
+import { flaggedGateway, parseAddress } from "../../settings/address.ts";
 import { userPath } from "../../settings/files.ts";
 import { LEDGER_FLAGS, ledgerDirectory, ledgerLimits } from "../../settings/ledger.ts";
 import { exists, findInstallation, openclawLedgers } from "../../settings/openclaw_home.ts";
 import { chosenProfile } from "../../settings/profile.ts";
-import { discover } from "../../settings/discovery.ts";
+import { discover, type Discovered } from "../../settings/discovery.ts";
+
+type Imported = Pick<ImportJob, "sources" | "marker" | "done">;
 
 export const command: Command = {
   usage: "ledger import [PATH] [flags]",
@@ -33,47 +35,34 @@ export const command: Command = {
         "Give the path of its openclaw.sqlite.",
       );
     }
-    const url = flags.text("url");
-    const gateway = url ? gatewayId(parseAddress(url, "--url").href) : await configuredGateway(flags);
-    return [await importJob(flags, { sources, gateway })];
+    return [await importJob(flags, { sources }, flaggedGateway(flags))];
   },
 };
 
 /** The import of a bridge's first start. A configuration that cannot be read only puts it off. */
-export async function firstImport(flags: Flags, input: Pick<ImportJob, "sources" | "marker" | "done">): Promise<Job[]> {
-  try {
-    return [await importJob(flags, { ...input, gateway: await configuredGateway(flags) })];
-  } catch (error) {
-    if (error instanceof Failure) return [];
-    throw error;
-  }
+export function firstImport(flags: Flags, input: Imported): Promise<Job[]> {
+  return importJob(flags, input).then((job) => [job], noneIfFailure);
 }
 
-const configured = (flags: Flags) => discover(chosenProfile(flags), { configOnly: true });
+const gatewayIn = ({ url }: Discovered) => gatewayId(parseAddress(url.value, url.source).href);
 
-async function configuredGateway(flags: Flags): Promise<string> {
-  const { url } = await configured(flags);
-  return gatewayId(parseAddress(url.value, url.source).href);
+function noneIfFailure(error: unknown): [] {
+  if (error instanceof Failure) return [];
+  throw error;
 }
 
-/** To be masked in what is imported. An import needs no secret, so one that cannot be read does not stop it. */
-async function configuredSecrets(flags: Flags): Promise<string[]> {
-  try {
-    const { token, password } = await (await configured(flags)).secrets();
-    return [token, password].flatMap((secret) => secret?.value ?? []);
-  } catch (error) {
-    if (error instanceof Failure) return [];
-    throw error;
-  }
-}
-
-async function importJob(flags: Flags, input: Omit<ImportJob, "secrets" | "directory" | "limits">): Promise<Job> {
+async function importJob(flags: Flags, input: Imported, given?: string): Promise<Job> {
+  const configured = discover(chosenProfile(flags), { configOnly: true });
+  const gateway = given ?? gatewayIn(await configured);
+  // They are only to be masked in what is imported, so one that cannot be read does not stop it.
+  const secrets = await configured.then((found) => found.secrets())
+    .then(({ token, password }) => [token, password].flatMap((secret) => secret?.value ?? []), noneIfFailure);
   const directory = ledgerDirectory(flags);
   // SQLite keeps its log beside the file itself, not beside a link to it.
   const sources = input.sources.map((path) => Deno.realPathSync(path));
   return {
     name: "import",
-    input: { ...input, sources, secrets: await configuredSecrets(flags), directory, limits: ledgerLimits(flags) },
+    input: { ...input, sources, gateway, secrets, directory, limits: ledgerLimits(flags) },
     grants: { read: [directory, ...sources.flatMap((path) => [path, `${path}-wal`])], write: [directory] },
   };
 }

@@ -1,9 +1,11 @@
+/** The commands that store, forget and hand on what lets this device in. */
 import { stampLogin } from "../../gateway/link/login_stamp.ts";
 import { LOGIN, readLogin, writeLogin } from "../../gateway/link/stored_login.ts";
+import { logOut, stillLetIn } from "../../gateway/login.ts";
 import { displayAddress, gatewayId, type Setting } from "../../gateway/target.ts";
+import { onlyFiles } from "../../sandbox/grants.ts";
 import { isLocked } from "../../sandbox/lock.ts";
-import type { Command } from "../command.ts";
-import { startJob } from "../jobs.ts";
+import { type Command, startJob } from "../command.ts";
 import type { LoginJob } from "../jobs/login.ts";
 import type { Flags } from "../../common/flags.ts";
 import { checkStorable, getAdmitted, type Refusal, type Survey, TYPED } from "../../settings/login/admission.ts";
@@ -13,13 +15,14 @@ import { parseAddress } from "../../settings/address.ts";
 import {
   CONNECTION_FLAGS,
   type ConnectionSettings,
+  connectionSettings,
   loginProfile,
   trustSystemRoots,
 } from "../../settings/connection.ts";
 import { LEDGER_DIR_FLAG, ledgerDirectory } from "../../settings/ledger.ts";
 import { updateGateways } from "../../settings/stored_gateways.ts";
 
-export const command: Command = {
+export const login: Command = {
   usage: "login [flags]",
   about: "Connects to the gateway, asks for what is missing, waits for this device to be approved, and stores what\n" +
     "later starts need. An address, secret, certificate or header that a flag gives is stored too.",
@@ -27,6 +30,51 @@ export const command: Command = {
   examples: ["claw-acp login", "claw-acp login --url wss://gateway.example.com", "claw-acp login --local"],
   operands: 0,
   plan: (flags) => logIn(flags, { storesFlags: true }),
+};
+
+export const logout: Command = {
+  usage: "logout [flags]",
+  about: "Forgets the gateway's stored address, certificate and secret, and this device's token for it. Threads stay.",
+  flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
+  examples: ["claw-acp logout", "claw-acp logout --url wss://gateway.example.com"],
+  operands: 0,
+
+  async plan(flags) {
+    const ledgerDir = ledgerDirectory(flags);
+    const { target } = await connectionSettings(flags, { asksForSecret: true });
+    const [id, address] = [gatewayId(target.url), displayAddress(target.url)];
+    const hadSecret = await logOut(target, ledgerDir);
+    const hadAddress = updateGateways(ledgerDir, ({ addresses, trust, local }) => {
+      const profile = loginProfile(flags);
+      if (addresses[profile] && gatewayId(addresses[profile]) === id) delete addresses[profile];
+      delete trust[id];
+      delete local[id];
+    });
+    if (hadAddress) stampLogin(ledgerDir);
+    say(hadSecret || hadAddress ? `Logged out of ${address}.` : `Nothing is stored for ${address}.`);
+    const caveat = stillLetIn(target);
+    if (caveat) say(caveat);
+    return [];
+  },
+};
+
+export const exportIdentity: Command = {
+  usage: "identity export [flags]",
+  about: "Connects, and prints this device's key and its token for that gateway as one secret line. Another machine\n" +
+    "takes it with --identity-file or CLAW_ACP_IDENTITY. A new --ledger-dir gives a device that can be revoked alone.",
+  flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
+  examples: [
+    "claw-acp identity export --url wss://gateway.example.com --token-file ~/.claw-token \\\n" +
+    "    --ledger-dir ~/ci-device --scopes read,write,approvals | gh secret set CLAW_ACP_IDENTITY",
+  ],
+  operands: 0,
+
+  async plan(flags) {
+    const { target, net } = await connectionSettings(flags);
+    const ledgerDir = ledgerDirectory(flags);
+    const input = { target, ledgerDir, verbose: flags.has("verbose") };
+    return [{ name: "identity", input, grants: { net, ...onlyFiles(ledgerDir) } }];
+  },
 };
 
 /** An editor gives its flags at every start, and they must not become the defaults of its other entries. */
@@ -82,7 +130,7 @@ export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolea
 async function tryInWorker({ target, net }: ConnectionSettings, job: Omit<LoginJob, "target">) {
   // What is about to be stored has to be accepted itself, so an earlier login may not stand in for it.
   const input = { ...job, target: { ...target, loginFile: undefined, secretFiles: {} } };
-  const grants = { net, read: [job.ledgerDir], write: [job.ledgerDir] };
+  const grants = { net, ...onlyFiles(job.ledgerDir) };
   const worker = startJob<Refusal | Survey | number>({ name: "login", input, grants });
   const result = await worker.result.finally(worker.end);
   if (typeof result !== "number") return result;

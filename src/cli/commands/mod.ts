@@ -1,17 +1,14 @@
 import type { CommandTable } from "../command.ts";
-import type { AGENT_COMMANDS } from "./agents.ts";
-import type { LEDGER_COMMANDS } from "./ledger.ts";
-import type { PLUGIN_COMMANDS } from "./plugin.ts";
 
-const agents = (name: keyof typeof AGENT_COMMANDS) => async () => ({
-  command: (await import("./agents.ts")).AGENT_COMMANDS[name],
-});
-const ledger = (name: keyof typeof LEDGER_COMMANDS) => async () => ({
-  command: (await import("./ledger.ts")).LEDGER_COMMANDS[name],
-});
-const plugin = (name: keyof typeof PLUGIN_COMMANDS) => async () => ({
-  command: (await import("./plugin.ts")).PLUGIN_COMMANDS[name],
-});
+/** For a file that exports several commands. */
+function eachOf<Module>(load: () => Promise<Module>) {
+  return <Name extends keyof Module>(name: Name) => async () => ({ command: (await load())[name] });
+}
+
+const agents = eachOf(() => import("./agents.ts"));
+const ledger = eachOf(() => import("./ledger.ts"));
+const device = eachOf(() => import("./login.ts"));
+const plugin = eachOf(async () => (await import("./plugin.ts")).PLUGIN_COMMANDS);
 const completion = async () => ({ command: (await import("./completion.ts")).completionOf(COMMANDS) });
 
 /** Only the chosen command's code is ever loaded. */
@@ -21,16 +18,16 @@ export const COMMANDS: CommandTable = {
   client: { summary: "Talk to the gateway, or any ACP agent, in the terminal", load: () => import("./client.ts") },
   sessions: { summary: "List and search threads, to go on with one", load: () => import("./sessions.ts") },
   setup: { summary: "Print or write an editor's configuration", load: () => import("./setup.ts") },
-  login: { summary: "Connect to a gateway, pair, and store what later starts need", load: () => import("./login.ts") },
-  logout: { summary: "Forget what login stored", load: () => import("./logout.ts") },
+  login: { summary: "Connect to a gateway, pair, and store what later starts need", load: device("login") },
+  logout: { summary: "Forget what login stored", load: device("logout") },
   doctor: { summary: "Check the settings, the gateway and the sandbox", load: () => import("./doctor.ts") },
   completion: { summary: "Print the completion script for bash, zsh or fish", load: completion },
   "plugin install": { summary: "Put the plugin for --local into a gateway on this machine", load: plugin("install") },
   "plugin uninstall": { summary: "Take it out again", load: plugin("uninstall") },
   "plugin script": { summary: "Print a script that installs it, for ssh HOST sh", load: plugin("script") },
-  "identity export": { summary: "Print a paired identity, for CI", load: () => import("./identity_export.ts") },
+  "identity export": { summary: "Print a paired identity, for CI", load: device("exportIdentity") },
   "ledger list": { summary: "List the stored threads", load: ledger("list") },
-  "ledger export": { summary: "Print a thread as Markdown or JSON", load: ledger("export") },
+  "ledger export": { summary: "Print a thread as Markdown or JSON", load: ledger("exportThread") },
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
   "ledger prune": { summary: "Apply the limits now, or drop old threads", load: ledger("prune") },
   "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },

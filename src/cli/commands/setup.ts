@@ -1,9 +1,10 @@
 import { Failure } from "../../common/errors.ts";
-import { buildLock, isLocked } from "../../sandbox/lock.ts";
+import { onlyFiles } from "../../sandbox/grants.ts";
+import { buildLock, refuseIfLocked } from "../../sandbox/lock.ts";
 import { attachArgs } from "./agents_attach.ts";
-import type { Command, Job } from "../command.ts";
+import type { Command } from "../command.ts";
 import type { FlagTable } from "../../common/flags.ts";
-import { inertJson } from "../../terminal/inert.ts";
+import { inert, inertJson } from "../../terminal/inert.ts";
 import { EDITOR_FLAGS } from "../../settings/bridge_flags.ts";
 import { SECRET_FLAGS } from "../../settings/connection.ts";
 import { type Argv, ownArgv } from "../../settings/executable.ts";
@@ -41,25 +42,30 @@ export const command: Command = {
 
   plan(flags) {
     const editor = editorNamed(flags.positionals[0]);
-    if (flags.has("mcp") && isLocked()) {
-      throw new Failure("usage", "This build is locked, and would refuse to start with --mcp.", "Leave it out.");
-    }
-    if (flags.has("local") && isLocked() && !buildLock()?.localDir) {
-      throw new Failure("usage", "This build is locked, and would refuse to start with --local.", "Leave it out.");
+    if (flags.has("mcp")) refuseIfLocked("would refuse to start with --mcp", "Leave it out.");
+    if (flags.has("local") && !buildLock()?.localDir) {
+      refuseIfLocked("would refuse to start with --local", "Leave it out.");
     }
     const attaches = flags.has("agents");
     const argv: Argv = [...ownArgv(), ...attaches ? attachArgs(flags, EDITOR_FLAGS) : bridgeArgs(flags)];
     const name = checkedName(flags.text("name")) ?? (attaches ? AGENTS_NAME : undefined);
-    const wish = { argv, name, write: flags.has("write") };
-    return ["snippet" in editor ? codeJob(editor, wish) : jsonJob(editor, wish)];
+    if ("snippet" in editor) {
+      const { snippet, whereItGoes, howToStart } = editor;
+      if (!flags.has("write")) return print(snippet(argv, name), `Add this to ${whereItGoes}. ${howToStart(name)}`);
+      const remedy = `Leave out --write, and add the snippet to ${whereItGoes}.`;
+      throw new Failure("usage", "That editor is configured in code, which setup does not edit.", remedy);
+    }
+    const path = editor.settingsFile({ os: Deno.build.os, home: homeFolder(), variable });
+    const [entry, advice] = [editor.entry(argv, name), editor.howToStart(name)];
+    if (!flags.has("write")) {
+      const snippet = inertJson({ [entry.section]: { [entry.name]: entry.fields } }, 2);
+      return print(snippet, `Add this to ${path}, or let --write do it. ${advice}`);
+    }
+    refuseIfLocked(`cannot edit ${path}`, "Leave out --write.");
+    const file = locateSettings(path);
+    return [{ name: "setup", input: { file, entry, advice }, grants: onlyFiles(file.path, file.staging) }];
   },
 };
-
-interface Wish {
-  argv: Argv;
-  name: string | undefined;
-  write: boolean;
-}
 
 /** A name also becomes a Lisp symbol, a Lua key and a word on a command line. */
 function checkedName(typed: string | undefined): string | undefined {
@@ -76,29 +82,9 @@ function editorNamed(typed?: string): JsonEditor | CodeEditor {
   throw new Failure("usage", typed ? "setup does not know that editor." : "setup needs an editor's name.", remedy);
 }
 
-function codeJob({ snippet, whereItGoes, howToStart }: CodeEditor, { argv, name, write }: Wish): Job {
-  if (!write) return printJob(snippet(argv, name), `Add this to ${whereItGoes}. ${howToStart(name)}`);
-  throw new Failure(
-    "usage",
-    "That editor is configured in code, which setup does not edit.",
-    `Leave out --write, and add the snippet to ${whereItGoes}.`,
-  );
-}
-
-function jsonJob(editor: JsonEditor, { argv, name, write }: Wish): Job {
-  const path = editor.settingsFile({ os: Deno.build.os, home: homeFolder(), variable });
-  const entry = editor.entry(argv, name);
-  const advice = editor.howToStart(name);
-  if (!write) {
-    const snippet = inertJson({ [entry.section]: { [entry.name]: entry.fields } }, 2);
-    return printJob(snippet, `Add this to ${path}, or let --write do it. ${advice}`);
-  }
-  if (isLocked()) throw new Failure("usage", `This build is locked, and cannot edit ${path}.`, "Leave out --write.");
-  const file = locateSettings(path);
-  const grants = { read: [file.path, file.staging], write: [file.path, file.staging] };
-  return { name: "setup", input: { file, entry, advice }, grants };
-}
-
-function printJob(snippet: string, advice: string): Job {
-  return { name: "setup", input: { snippet, advice }, grants: {} };
+/** The advice is kept apart from the snippet, which may be on its way to a file or the clipboard. */
+function print(snippet: string, advice: string): [] {
+  console.log("%s", snippet);
+  console.error("%s", inert(advice));
+  return [];
 }

@@ -1,5 +1,5 @@
 /** What may come next on a command line, by the commands' own tables. */
-import type { CommandTable } from "../command.ts";
+import { commandIn, type CommandTable } from "../command.ts";
 import type { Flag, FlagTable } from "../../common/flags.ts";
 import { splitLeadingFlags, UNIVERSAL_FLAGS } from "../../settings/profile.ts";
 
@@ -15,7 +15,7 @@ export async function candidatesFor(typed: string[], commands: CommandTable): Pr
   if (leading.at(-1) === "--profile") return [];
   if (words[0] === "help") return await candidatesFor([...words.slice(1), current], commands);
 
-  const name = Object.keys(commands).find((name) => name.split(" ").every((word, index) => word === words[index]));
+  const name = commandIn(words, commands);
   const isForBridge = (words[0] ?? current).startsWith("-");
   if (!name && !isForBridge) return beginningWith(current, commandsAfter(words, commands));
 

@@ -1,6 +1,7 @@
 /** Turns what `doctor` has found into its lines. No I/O. */
 import type { SessionChoice } from "../../bridge/settings.ts";
 import type { Found } from "../../bridge/threads/finding.ts";
+import { type Check, failed, passed } from "../../common/checks.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { hasScope } from "../../gateway/dialect.ts";
 import { DeviceFileError } from "../../gateway/link/device_store.ts";
@@ -15,21 +16,11 @@ import type { Status } from "../../plugin/protocol.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { IMPORTING, type Probe } from "../../sandbox/probes.ts";
 
-export interface Check {
-  name: string;
-  ok: boolean;
-  detail: string;
-  /** Another failure kept it from being tried. */
-  skipped?: true;
-}
-
 /** In the order in which a connection passes them. */
 export const LINK_CHECKS = ["reachability", "tls", "credentials", "pairing", "scopes", "version"] as const;
 
 type LinkCheck = typeof LINK_CHECKS[number];
 
-export const passed = (name: string, detail: string): Check => ({ name, ok: true, detail });
-export const failed = (name: string, detail: string): Check => ({ name, ok: false, detail });
 export const skipped = (name: string): Check => ({ ...failed(name, "Not checked."), skipped: true });
 
 const SETTING_NAMES: [Setting, string][] = [

@@ -8,8 +8,7 @@ import { initializeResponse } from "../../bridge/initialize.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { pause, within } from "../../common/waiting.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
-import { type Latch, opened } from "../../sandbox/latch.ts";
-import { reportSettled } from "../../sandbox/workers.ts";
+import { type Latch, opened, reportSettled } from "../../sandbox/workers.ts";
 import { logFor, surviveUnexpectedErrors } from "../../terminal/log.ts";
 import { onStopSignal, serveAsWorker } from "../worker.ts";
 

@@ -3,8 +3,8 @@ import { openGatewayLink } from "../../bridge/gateway_link.ts";
 import { startServices } from "../../bridge/services.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { newThread } from "../../bridge/threads/finding.ts";
-import { maskSecrets, messageOf } from "../../common/errors.ts";
-import type { Gateway } from "../../gateway/gateway.ts";
+import { type Check, failed, runCheck } from "../../common/checks.ts";
+import { maskSecrets } from "../../common/errors.ts";
 import { deviceIdOf } from "../../gateway/link/identity.ts";
 import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { faultOf, readStatus } from "../../gateway/plugin/status.ts";
@@ -14,11 +14,8 @@ import { ledgerPath } from "../../ledger/schema.ts";
 import type { Grants } from "../../sandbox/grants.ts";
 import { probeSandbox } from "../../sandbox/probes.ts";
 import {
-  type Check,
   connectedChecks,
-  failed,
   LINK_CHECKS,
-  passed,
   pluginCheck,
   refusedChecks,
   sandboxCheck,
@@ -46,7 +43,7 @@ export async function run({ subject, grants, outside, runtime, json }: DoctorJob
     : [
       settingsCheck(subject.settings.target),
       ...await gatewayChecks(subject.settings),
-      ledgerCheck(subject.settings.ledgerDir, subject.ledgerSource),
+      await runCheck("ledger", () => checkLedger(subject.settings.ledgerDir, subject.ledgerSource)),
     ];
   checks.push(sandboxCheck(grants, await probeSandbox(grants, outside, runtime), Deno.build.standalone));
   const ok = checks.every((check) => check.ok);
@@ -72,10 +69,12 @@ async function linkChecks({ target, ledgerDir, verbose, lending }: BridgeSetting
   const gateway = operatorGateway(target, ledgerDir, log, { device });
   try {
     const link = connectedChecks(target, await gateway.ready(), deviceIdOf(await device.key()));
-    return [
-      ...link,
-      link.every(({ ok }) => ok) ? await askForPlugin(gateway, lending !== undefined) : skipped("plugin"),
-    ];
+    if (!link.every(({ ok }) => ok)) return [...link, skipped("plugin")];
+    const plugin = await runCheck("plugin", async () => {
+      const found = await readStatus(gateway);
+      return pluginCheck(found, await faultOf(gateway, found), lending !== undefined);
+    });
+    return [...link, plugin];
   } catch (error) {
     return [...refusedChecks(target, error), skipped("plugin")];
   } finally {
@@ -83,41 +82,24 @@ async function linkChecks({ target, ledgerDir, verbose, lending }: BridgeSetting
   }
 }
 
-async function askForPlugin(gateway: Gateway, isNeeded: boolean): Promise<Check> {
-  try {
-    const found = await readStatus(gateway);
-    return pluginCheck(found, await faultOf(gateway, found), isNeeded);
-  } catch (error) {
-    return failed("plugin", messageOf(error));
-  }
-}
-
 /** `newThread` only looks: it is opening the thread that would create or reset a session. */
-async function newThreadCheck(settings: BridgeSettings): Promise<Check> {
+function newThreadCheck(settings: BridgeSettings): Promise<Check> {
+  const { session, home } = settings;
   const services = startServices(settings, openGatewayLink(settings), () => {}); // The ledger has a check of its own.
-  try {
-    return sessionCheck(settings.session, await newThread(services, settings.home, settings.session));
-  } catch (error) {
-    return failed("session", messageOf(error));
-  } finally {
-    services.gateway.close();
-  }
+  return runCheck("session", async () => sessionCheck(session, await newThread(services, home, session)))
+    .finally(() => services.gateway.close());
 }
 
-function ledgerCheck(directory: string, source: string): Check {
+function checkLedger(directory: string, source: string): string | Check {
   const path = ledgerPath(directory);
-  try {
-    using ledger = ledgerForCommand(directory);
-    const mayStartAnew = false;
-    const integrity = ledger.use((db) => {
-      db.transaction(() => {}); // Taking the write lock shows that the file can be written.
-      return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    }, mayStartAnew);
-    if (integrity === "ok") return passed("ledger", `${path}, from ${source}, is sound and writable.`);
-    return failed("ledger", `${path} is damaged. Move it away: old threads then load from the gateway.`);
-  } catch (error) {
-    return failed("ledger", messageOf(error));
-  }
+  using ledger = ledgerForCommand(directory);
+  const mayStartAnew = false;
+  const integrity = ledger.use((db) => {
+    db.transaction(() => {}); // Taking the write lock shows that the file can be written.
+    return db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  }, mayStartAnew);
+  if (integrity === "ok") return `${path}, from ${source}, is sound and writable.`;
+  return failed("ledger", `${path} is damaged. Move it away: old threads then load from the gateway.`);
 }
 
 serveAsWorker(run);

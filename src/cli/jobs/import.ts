@@ -6,7 +6,7 @@ import type { LedgerLimits } from "../../ledger/limits.ts";
 import { readOpenClawLedger, removeAbandonedCopies } from "../../ledger/openclaw_ledger.ts";
 import { openLedger } from "../../ledger/schema.ts";
 import { trim } from "../../ledger/trim.ts";
-import { type Latch, open } from "../../sandbox/latch.ts";
+import { type Latch, open } from "../../sandbox/workers.ts";
 import { reportFailure } from "../exit.ts";
 import { importedThreadOf } from "../openclaw_thread.ts";
 import { serveAsWorker } from "../worker.ts";

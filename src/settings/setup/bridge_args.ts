@@ -5,7 +5,7 @@ import { checkPlainText, parseAddress } from "../address.ts";
 import { EDITOR_FLAGS, parseChat } from "../bridge_flags.ts";
 import { readCaFile, readSecret, readText } from "../text_files.ts";
 import { SECRET_FLAGS } from "../connection.ts";
-import { userPath, variable } from "../files.ts";
+import { userPath } from "../files.ts";
 import { parseFingerprint, parseScopes } from "../remote_values.ts";
 
 /** How the bridge reads the file of each flag that names one. */
@@ -57,7 +57,7 @@ function storedAddress(text: string): string {
       "Use --token-file or --header-file, or keep the address in OpenClaw's gateway.remote.url.",
     );
   }
-  checkPlainText(url, variable("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1");
+  checkPlainText(url);
   // The dashboard's address carries its token in the fragment, which the bridge ignores.
   return text.trim().replace(/#.*/s, "");
 }

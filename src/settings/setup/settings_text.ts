@@ -1,12 +1,12 @@
 /** Puts an agent into the text of a settings file, and leaves the rest as its owner wrote it. */
 import { isDeepStrictEqual } from "node:util";
 import * as jsonc from "jsonc-parser";
-import type { AgentEntry } from "./editors.ts";
+import type { EditorEntry } from "./editors.ts";
 
 const BOM = "\uFEFF";
 
 /** Throws if the text cannot be edited with certainty. The error quotes none of it, since it may hold secrets. */
-export function withAgent(original: string, { section, name, fields, conflicting = [] }: AgentEntry): string {
+export function withAgent(original: string, { section, name, fields, conflicting = [] }: EditorEntry): string {
   const bom = original.startsWith(BOM) ? BOM : "";
   let text = original.slice(bom.length);
   const formattingOptions = formattingOf(text);
@@ -25,7 +25,7 @@ export function withAgent(original: string, { section, name, fields, conflicting
 }
 
 /** The arguments with which the entry starts its program, if the text has that entry. */
-export function argumentsIn(text: string, { section, name }: AgentEntry): string[] | undefined {
+export function argumentsIn(text: string, { section, name }: EditorEntry): string[] | undefined {
   const node = nodeAt(text.replace(BOM, ""), [section, name]);
   if (node?.type !== "object") return undefined;
   const { argv, args, command }: Record<string, unknown> = jsonc.getNodeValue(node);

@@ -1,6 +1,6 @@
 /** What a conversation has yet to be told, and which of it makes the next post. No I/O, no clock. */
 import { split } from "../../../gateway/posts/blocks.ts";
-import type { Attachment } from "../../changes/changes.ts";
+import type { PostedFile } from "../../changes/changes.ts";
 import type { Priority } from "./budget.ts";
 
 /** Longer text goes as a file. It is about what one Telegram message holds. */
@@ -30,7 +30,7 @@ export interface Item {
   kind: Kind;
   /** With a file, its caption. */
   text: string;
-  file?: Attachment;
+  file?: PostedFile;
   /** The tool call that this is the line of. */
   call?: string;
   /** The event of the permission request that this completes. */

@@ -9,7 +9,7 @@ import { isRetryable } from "../../../gateway/link/frames.ts";
 import { escapePost } from "../../../gateway/posts/escape.ts";
 import { codeBlock } from "../../../turn/markdown.ts";
 import { wholeCharacters } from "../../../turn/text.ts";
-import type { Attachment } from "../../changes/changes.ts";
+import type { PostedFile } from "../../changes/changes.ts";
 import { restore } from "../binding/silence.ts";
 import type { Outbound, Sending } from "../checkpoints.ts";
 import type { ChatContext } from "../context.ts";
@@ -102,7 +102,7 @@ async function sendText(context: ChatContext, conversation: string, sending: Sen
 }
 
 /** The gateway forgets a file's id when it restarts. So a file is sent once at most, and a doubt is told to the chat. */
-async function sendFile(context: ChatContext, conversation: string, sending: Sending, file: Attachment): Promise<void> {
+async function sendFile(context: ChatContext, conversation: string, sending: Sending, file: PostedFile): Promise<void> {
   const { gateway, checkpoints, config } = context;
   const { reference, backlog } = checkpoints.of(conversation).outbound;
   const giveUp = (reason: string) => {
@@ -131,7 +131,7 @@ function dropRequest(context: ChatContext, conversation: string, piece: Sending)
 }
 
 /** Only a refused file is known not to be in the chat, so only its text is posted. */
-function inPlaceOf({ kind, attempted }: Sending, { name, text }: Attachment, reason: string, maxChars: number): Item[] {
+function inPlaceOf({ kind, attempted }: Sending, { name, text }: PostedFile, reason: string, maxChars: number): Item[] {
   const notice = `${shortCode(name)} ${reason}.`;
   if (attempted) return itemsOf(kind === "request" ? kind : "reply", notice, maxChars);
   const start = wholeCharacters(text.slice(0, LONGEST_INLINE_CHARS));

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DIALECTS } from "../../../../src/agents/runtime/opencode_rules.ts";
+import { RULE_FORMATS } from "../../../../src/agents/runtime/opencode_rules.ts";
 
 const THEIRS = [
   ["*", "*", "allow"],
@@ -32,7 +32,7 @@ const ADDED = {
   1(otherwise) {
     const rules = THEIRS.map(([permission, pattern, action]) => ({ permission, pattern, action }));
     const listed = `build (primary)\n  ${JSON.stringify(rules, null, 2)}\nmine (all)\n  [\n]\n`;
-    const { mode, agent } = DIALECTS[1].restrict(listed, otherwise);
+    const { mode, agent } = RULE_FORMATS[1].restrict(listed, otherwise);
     assert.deepEqual([Object.keys(mode), Object.keys(agent)], [["build"], ["mine"]]);
     assert.ok(!THEIRS.some(([key]) => key in mode.build.permission), "A key of the user's would stay in its place.");
     assert.deepEqual(agent.mine.permission["**"], { "*": "deny" }, "No one would hear a subagent ask.");
@@ -42,7 +42,7 @@ const ADDED = {
   },
   2(otherwise) {
     const permissions = THEIRS.map(([action, resource, effect]) => ({ action, resource, effect }));
-    const { agents } = DIALECTS[2].restrict(JSON.stringify([{ id: "build", permissions }]), otherwise);
+    const { agents } = RULE_FORMATS[2].restrict(JSON.stringify([{ id: "build", permissions }]), otherwise);
     return agents.build.permissions.map(({ action, resource, effect }) => [action, resource, effect]);
   },
 };
@@ -63,6 +63,6 @@ for (const [major, added] of Object.entries(ADDED)) {
   }
 
   Deno.test(`opencode ${major}: a listing without agents is an error`, () => {
-    assert.throws(() => DIALECTS[major].restrict("[]", "ask"));
+    assert.throws(() => RULE_FORMATS[major].restrict("[]", "ask"));
   });
 }
