@@ -25,18 +25,23 @@ function gatewaysFile(): string {
 
 export function readGateways(ledgerDir: string): StoredGateways {
   const text = isLocked() ? undefined : textOf(gatewaysFile());
-  if (text === undefined) return { addresses: {}, trust: {}, local: {} };
+  if (text === undefined) return { addresses: byProfile({}), trust: {}, local: {} };
   checkOutOfReach(ledgerDir);
   try {
     const { addresses = {}, trust = {}, local = {} } = JSON.parse(text);
     const values = [addresses, ...Object.values(trust)].flatMap((each) => Object.values(each));
     const answers = Object.values(local).every((value) => typeof value === "boolean");
-    if (answers && values.every((value) => typeof value === "string")) return { addresses, trust, local };
+    if (answers && values.every((value) => typeof value === "string")) {
+      return { addresses: byProfile(addresses), trust, local };
+    }
   } catch {
     // It is reported below, as one of the wrong form is.
   }
   throw new Failure("usage", `${gatewaysFile()} is damaged.`, 'Delete it, and run "claw-acp login".');
 }
+
+/** A profile may be called "constructor". */
+const byProfile = (addresses: object): StoredGateways["addresses"] => Object.assign(Object.create(null), addresses);
 
 /** Gives whether anything has changed. */
 export function updateGateways(ledgerDir: string, change: (stored: StoredGateways) => void): boolean {

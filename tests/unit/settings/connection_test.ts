@@ -43,6 +43,13 @@ async function settingsOf({ args = [], env = {}, files = {}, gateway = undefined
   return { ...target, net };
 }
 
+Deno.test("a profile has no stored address for being named like a member of every object", async () => {
+  for (const files of [{}, { ".config/claw-acp/gateways.json": { addresses: { default: FAR } } }]) {
+    const { sources } = await settingsOf({ args: ["--profile", "constructor"], files });
+    assert.equal(sources.url, "the name of the profile constructor");
+  }
+});
+
 Deno.test("a login's --local holds for its own gateway only, and an earlier release's file has none", async () => {
   await using bench = new Workbench();
   using _environment = replaceEnvironment({ HOME: bench.home });
