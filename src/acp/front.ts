@@ -1,7 +1,7 @@
 /** The ACP agent that an editor talks to. The gateway and the coding agents' server are two sources behind it. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { Failure, type FailureKind, maskSecrets, messageOf } from "../common/errors.ts";
+import { Failure, type FailureKind, maskSecrets, unexpectedError } from "../common/errors.ts";
 import { pause } from "../common/waiting.ts";
 import { withLiteralWords } from "../turn/markdown.ts";
 import { CHOSEN_THREAD } from "../turn/meta.ts";
@@ -100,9 +100,7 @@ const CODES: Record<FailureKind, number> = {
 /** Editors show the message, so it says everything. `data.kind` is for programs. */
 export function rpcErrorOf(error: unknown, secrets: readonly string[], client = UNKNOWN_CLIENT): acp.RequestError {
   if (error instanceof acp.RequestError) return error;
-  const { kind, message } = error instanceof Failure
-    ? error
-    : new Failure("failed", `claw-acp met an unexpected error: ${messageOf(error)}.`, "Please report it.");
+  const { kind, message } = error instanceof Failure ? error : unexpectedError(error);
   const masked = maskSecrets(message, secrets);
   return client.printsErrorData
     ? new acp.RequestError(CODES[kind], withLiteralWords(masked))

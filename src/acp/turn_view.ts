@@ -1,7 +1,7 @@
 /** One turn on its way to the editor. Live, caught up or replayed, its events all come through here. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Assembler } from "../turn/assembler.ts";
-import type { TurnEvent } from "../turn/events.ts";
+import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { withoutBytes } from "../turn/files.ts";
 import type { Editor } from "./editor.ts";
 import { type Authored, contextChangeOf, promptUpdates, withContextAsCode } from "./messages.ts";
@@ -12,23 +12,32 @@ export interface Outlet {
   readonly takesUserMessages: boolean;
 }
 
+export const directTo = (editor: Editor, takesUserMessages: boolean): Outlet => (
+  { update: (update) => editor.update(update), takesUserMessages }
+);
+
 export class TurnView {
   readonly #assembler = new Assembler();
   readonly #projector: Projector;
 
-  /** `outlet` changes when a turn outlives the prompt or the load that began it. */
-  constructor(private readonly turnId: string, private readonly editor: Editor, public outlet: Outlet) {
+  /**
+   * `outlet` changes when a turn outlives the prompt or the load that began it. `ownSteers` are, by id, those that the
+   * editor has sent, and so has drawn by itself.
+   */
+  constructor(
+    private readonly turnId: string,
+    private readonly editor: Editor,
+    public outlet: Outlet,
+    private readonly ownSteers?: ReadonlyMap<string, PromptBlock[]>,
+  ) {
     this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile);
   }
 
   /** Shows what is new in `event`, and gives those parts of it that belong to the thread for good. */
   show(event: TurnEvent): TurnEvent[] {
+    const prompt = event.type === "prompt_added" && this.ownSteers?.get(event.id);
+    if (prompt) return this.#assembler.push({ type: "prompt_added", id: event.id, prompt });
     return this.#drawn(this.#assembler.push(event));
-  }
-
-  /** The same for an event that the editor has drawn by itself. */
-  note(event: TurnEvent): TurnEvent[] {
-    return this.#assembler.push(event);
   }
 
   /** For a turn that may go on, though nothing more can be seen of it for now. */

@@ -50,7 +50,11 @@ export function bridgeAgent(
     .onRequest("session/fork", served((bridge, params) => bridge.forkSession(params)))
     .onRequest("session/delete", served((bridge, { sessionId }) => bridge.deleteSession(sessionId)))
     .onRequest("session/set_title", served((bridge, params) => bridge.setTitle(params)))
-    .onRequest("_session/steering", steeringRequest, served((bridge, params) => bridge.session(params).steer(params)))
+    .onRequest(
+      "_session/steering",
+      steeringRequest,
+      served((bridge, params) => bridge.session(params).prompter.steer(params)),
+    )
     .onRequest("session/set_mode", served((bridge, params) => bridge.session(params).status.setMode(params.modeId)));
 
   return {

@@ -6,7 +6,7 @@ import { logOut, stillLetIn } from "../gateway/login.ts";
 import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
 import { deleteSession } from "../gateway/sessions/directory.ts";
-import { agentOfKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
+import { agentOfKey, canonicalKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import type { Snapshot } from "../thread/state.ts";
 import type { Client } from "../acp/clients.ts";
 import { type Fork, forkAt, forkWhole } from "./forking.ts";
@@ -167,7 +167,7 @@ export class Bridge {
     return this.#inOrder(sessionId, async () => {
       const session = this.session({ sessionId });
       const changesAgent = configId === AGENT_OPTION && value !== agentOfKey(session.conversation.key);
-      if (changesAgent && !session.mayChangeAgent) throw agentIsFixed();
+      if (changesAgent && !session.record.mayChangeAgent) throw agentIsFixed();
       const options = await session.setOption(configId, value);
       return changesAgent ? await this.#changeAgent(session, String(value)) : options;
     });
@@ -188,10 +188,10 @@ export class Bridge {
     return this.#inOrder(sessionId, async () => {
       const { gateway, ledger } = this.#services;
       await this.imported;
-      const threadId = this.#sessions.get(sessionId)?.thread.id ?? sessionId;
+      const threadId = this.#sessions.get(sessionId)?.record.id ?? sessionId;
       const { thread, row } = await findThread(this.#services, threadId, "") ?? {};
       if (!thread) return;
-      const open = this.#sessions.all.filter((session) => session.thread.id === thread.id);
+      const open = this.#sessions.all.filter((session) => session.record.id === thread.id);
       await within(EXIT_WAIT_MS, Promise.all(open.map((session) => this.#sessions.close(session, { abortRun: true }))));
       // A thread that was only attached to a conversation, as with --session, does not take that with it.
       const ownsSession = thread.key === sessionId.toLowerCase() || threadIdOfKey(thread.key) === thread.id;
@@ -226,13 +226,13 @@ export class Bridge {
   /** Opens the thread anew with that agent, and with the options that have been chosen so far. */
   async #changeAgent(old: Session, agentId: string): Promise<acp.SetSessionConfigOptionResponse> {
     const { gateway, log } = this.#services;
-    const { editor, conversation, thread } = old;
+    const { editor, conversation, record: { thread } } = old;
     const [found, choices] = await Promise.all([
       threadWithAgent(this.#services, thread, agentId),
       old.status.choices(),
     ]);
     // A prompt may have come meanwhile.
-    if (!old.mayChangeAgent) throw agentIsFixed();
+    if (!old.record.mayChangeAgent) throw agentIsFixed();
     this.#sessions.closeForReopening(editor.sessionId);
     const session = await this.#factory.recreate(old, found);
     this.#sessions.add(session);
@@ -274,21 +274,33 @@ export class Bridge {
 
   /** Reads all that a load needs before anything is shown, so that one which fails has shown nothing. */
   async #loaded(request: acp.LoadSessionRequest): Promise<Loaded> {
-    const session = await this.#factory.create(request.sessionId, await this.#find(request), request);
-    const [history, state] = await Promise.all([session.readHistory(), session.status.opening()]);
-    return { session, history, state };
+    const read = async (found: Found): Promise<Loaded> => {
+      const session = await this.#factory.create(request.sessionId, found, request);
+      const opening = session.conversation.learn().then(() => session.status.opening());
+      const [history, state] = await Promise.all([session.readHistory(), opening]);
+      return { session, history, state };
+    };
+    const [hello, known] = await Promise.all([this.#services.gateway.ready(), this.#known(request.sessionId)]);
+    // Where the ledger has the session's key, its row and its rows are read in one round trip.
+    const isPlaced = known && known.thread.key === canonicalKey(known.thread.key, hello);
+    const loaded = isPlaced &&
+      await read(known).catch((error) => isRetryable(error) ? Promise.reject(error) : undefined);
+    return loaded || await read(await this.#find(request));
   }
 
   /** While the gateway is away, a thread opens as the ledger has it. Its options follow when the gateway is back. */
   async #loadedOffline(request: acp.LoadSessionRequest, cause: unknown): Promise<Loaded> {
+    const known = isRetryable(cause) && await this.#known(request.sessionId);
+    if (!known || this.#services.ledger.read(known.thread.id).turns.length === 0) throw cause;
+    return { session: await this.#factory.create(request.sessionId, known, request), state: {} };
+  }
+
+  /** A thread as the ledger has it. A key that lacks its agent cannot be placed without the gateway. */
+  async #known(sessionId: string): Promise<Found | undefined> {
     const { ledger } = this.#services;
-    if (!isRetryable(cause)) throw cause;
     await ledger.ready();
-    const thread = ledger.thread(request.sessionId);
-    // A key that lacks its agent cannot be placed without the gateway.
-    if (!thread || !agentOfKey(thread.key) || ledger.read(thread.id).turns.length === 0) throw cause;
-    const session = await this.#factory.create(request.sessionId, { thread, row: undefined, isOffline: true }, request);
-    return { session, state: {} };
+    const thread = ledger.thread(sessionId);
+    return thread && agentOfKey(thread.key) ? { thread, row: undefined, isOffline: true } : undefined;
   }
 
   /** Gives what the response says of the session. */

@@ -1,14 +1,16 @@
 /** What lets a run outlive its editor: its prompt reaches the gateway, and its requests are left open. */
 import { pause, within } from "../common/waiting.ts";
 import type { User } from "../gateway/turns/pending_approvals.ts";
-import type { PromptBlock } from "../turn/events.ts";
+import type { Editor } from "../acp/editor.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 
 /** How long a session that is closing waits for the gateway to take its prompts. */
 const HANDOVER_MS = 3_000;
 /** Longer than that, so that the session has closed by then if it is going to. */
 const PATIENCE_MS = 4_000;
 
-export const UNCONFIRMED =
+const UNCONFIRMED =
   "The editor closed before the gateway had confirmed this prompt. If it has no answer, send it again.";
 
 /** One session's prompts that the gateway has yet to confirm. */
@@ -16,6 +18,12 @@ export class Handover {
   readonly #prompts = new Map<string, PromptBlock[]>();
   #empty: PromiseWithResolvers<void> | undefined;
   #isLeaving = false;
+
+  constructor(
+    private readonly threadId: string,
+    private readonly ledger: Ledger<TurnEvent>,
+    private readonly editor: Editor,
+  ) {}
 
   get isLeaving(): boolean {
     return this.#isLeaving;
@@ -36,11 +44,19 @@ export class Handover {
     return this.#prompts.size === 0 ? Promise.resolve() : (this.#empty ??= Promise.withResolvers()).promise;
   }
 
-  /** Waits for a short while, and gives the prompts that are still unconfirmed then, by the ids of their turns. */
-  async leave(): Promise<[string, PromptBlock[]][]> {
+  /** Has the prompts that still wait sent at once. One that cannot be sent is stored as failed, for a load to show. */
+  async leave(): Promise<void> {
     this.#isLeaving = true;
     await within(HANDOVER_MS, this.done());
-    return [...this.#prompts];
+    for (const [id, prompt] of this.#prompts) this.storeFailed(id, prompt, UNCONFIRMED);
+  }
+
+  /** For a failure that the editor may no longer be there to show. */
+  storeFailed(id: string, prompt: PromptBlock[], message: string): void {
+    const events: TurnEvent[] = [{ type: "turn_started", prompt }, { type: "turn_failed", message }];
+    this.ledger.putTurn(this.threadId, { id, at: Date.now(), events });
+    this.editor.notice(message, "warning");
+    console.error(`claw-acp: thread ${this.threadId}: ${message}`);
   }
 }
 

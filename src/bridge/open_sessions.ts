@@ -32,7 +32,7 @@ export class OpenSessions {
   add(session: Session): void {
     const { editor } = session;
     this.#sessions.set(editor.sessionId, session);
-    session.save();
+    session.record.save();
     // A client may drop updates that come before the response which names their session.
     setTimeout(() => {
       session.start();
@@ -49,7 +49,7 @@ export class OpenSessions {
 
   /** Closes a session that its editor has left. Resolves once the closing has begun. */
   async leave(session: Session): Promise<void> {
-    if (this.keepsRuns) await session.handOver();
+    if (this.keepsRuns) await session.handover.leave();
     this.close(session, { abortRun: !this.keepsRuns });
   }
 

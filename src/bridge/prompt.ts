@@ -5,7 +5,7 @@ import { LONGEST_PROMPT_BYTES, PROMPT_LIMIT_TEXT } from "../common/limits.ts";
 import { percentDecoded } from "../common/percent.ts";
 import type { Model } from "../gateway/sessions/catalog.ts";
 import type { MentionedFile } from "../gateway/sessions/exact_copies.ts";
-import type { Attachment, Prompt } from "../gateway/sessions/sender.ts";
+import type { Attachment, Prompt } from "../gateway/sessions/sending.ts";
 import type { PromptBlock } from "../turn/events.ts";
 import { codeBlock } from "../turn/markdown.ts";
 import { promptMeta } from "./meta.ts";

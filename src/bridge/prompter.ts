@@ -2,15 +2,13 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
-import { BOUND, HOW_TO_ATTACH } from "../gateway/sessions/bound.ts";
-import type { Prompt } from "../gateway/sessions/sender.ts";
+import { BOUND, HOW_TO_ATTACH, isBound } from "../gateway/sessions/bound.ts";
+import type { Prompt } from "../gateway/sessions/sending.ts";
 import type { Outcome } from "../thread/state.ts";
-import type { OwnTurns, SendingSession } from "./own_turns.ts";
-import { resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
-import type { Services } from "./services.ts";
-import type { SessionStatus } from "./session_status.ts";
+import { OwnTurn, type TurnRequest } from "./own_turn.ts";
+import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
+import type { SessionParts } from "./session_parts.ts";
 import { afterSteer, correctionFailed, type SteeringRequest, type SteeringResponse } from "./steering.ts";
-import type { OwnTurn } from "./turn_listeners.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
 const STATUS_WAIT_MS = 500;
@@ -28,24 +26,22 @@ interface Prompting {
   response?: Promise<acp.PromptResponse>;
 }
 
-/** What a prompt needs of its session. */
-export interface PromptedSession extends SendingSession {
-  status: SessionStatus;
-  compose(request: acp.PromptRequest): Prompt;
-  beforeTurn(prompt: Prompt): void;
-  isBound(): boolean;
-  /** Lets nothing wait for the pictures that are still being fetched. */
-  skipPictures(): void;
-}
-
 export class Prompter {
   #prompting: Prompting | undefined;
+  /** Those that are open, or whose lent tools may still be at work. */
+  readonly #turns = new Set<OwnTurn>();
 
-  constructor(
-    private readonly services: Services,
-    private readonly session: PromptedSession,
-    private readonly turns: OwnTurns,
-  ) {}
+  constructor(private readonly session: SessionParts, private readonly prefixCwd: boolean) {}
+
+  /** Resolves when the turns that have ended have stopped their calls. */
+  get loansEnded(): Promise<unknown> {
+    return Promise.all(this.#turns.values().map(({ loanEnded }) => loanEnded));
+  }
+
+  compose(request: acp.PromptRequest): Prompt {
+    const { services: { settings }, folder: cwd, conversation } = this.session;
+    return composePrompt(request, { ...settings, cwd, sessionKey: conversation.key, prefixCwd: this.prefixCwd });
+  }
 
   /** `prompt` is `request` as composed. */
   async answer(request: acp.PromptRequest, prompt: Prompt, signal: AbortSignal): Promise<acp.PromptResponse> {
@@ -61,7 +57,7 @@ export class Prompter {
     const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
     signal.addEventListener("abort", () => {
       // The signal also aborts when the editor hangs up, and then the bridge closes the session in its own way.
-      const isKept = this.services.settings.keepsRuns && !(signal.reason instanceof acp.RequestError);
+      const isKept = this.session.services.settings.keepsRuns && !(signal.reason instanceof acp.RequestError);
       if (this.#prompting === prompting && !isKept) this.#cancelOwn();
     });
     const answering = correction
@@ -70,9 +66,9 @@ export class Prompter {
       ? this.#resetAndRun(prompting, request)
       : this.#run(prompting, request.prompt, prompt);
     const response = prompting.response = answering.finally(() => prompting.isOver = true);
-    if (!this.services.settings.detaches) return await response;
-    await Promise.race([response, this.turns.handover.done()]);
-    return this.session.runner().has("own") ? { stopReason: "end_turn" } : await response;
+    if (!this.session.services.settings.detaches) return await response;
+    await Promise.race([response, this.session.handover.done()]);
+    return this.session.runner.has("own") ? { stopReason: "end_turn" } : await response;
   }
 
   async steer({ idleBehavior, ...request }: SteeringRequest): Promise<SteeringResponse> {
@@ -84,7 +80,7 @@ export class Prompter {
     // A client takes "promptRequired" for a failure while its own prompt is unanswered.
     await this.#prompting?.response?.catch(() => {});
     await new Promise((resolve) => setTimeout(resolve));
-    const joinsForeignTurn = this.session.runner().has("foreign", "reloaded");
+    const joinsForeignTurn = this.session.runner.has("foreign", "reloaded");
     if (idleBehavior === "promptRequired" && !joinsForeignTurn) {
       return { outcome: "promptRequired", reason: "noRunningTurn" };
     }
@@ -107,13 +103,13 @@ export class Prompter {
 
   /** Text that follows a command is never a command itself. */
   #composeText(request: acp.PromptRequest): Prompt {
-    return { ...this.session.compose(request), command: undefined };
+    return { ...this.compose(request), command: undefined };
   }
 
   #cancelOwn(): void {
-    if (this.#prompting?.isOver === false) this.session.skipPictures();
+    if (this.#prompting?.isOver === false) this.session.runner.skipPictures();
     this.#prompting?.cancelled.abort();
-    this.session.runner().cancel("own");
+    this.session.runner.cancel("own");
   }
 
   #steer(prompting: Prompting, request: acp.PromptRequest): void {
@@ -126,10 +122,10 @@ export class Prompter {
   }
 
   async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
-    using whole = this.turns.handover.expect(crypto.randomUUID(), request.prompt.map(storable));
-    const models = await this.services.catalog.models(this.session.conversation.agent?.id);
+    using whole = this.session.handover.expect(crypto.randomUUID(), request.prompt.map(storable));
+    const models = await this.session.services.catalog.models(this.session.conversation.agent?.id);
     const [reset = [], rest] = splitAtReset(request.prompt, models);
-    const response = await this.#run(prompting, reset, this.session.compose({ ...request, prompt: reset }));
+    const response = await this.#run(prompting, reset, this.compose({ ...request, prompt: reset }));
     if (!rest || response.stopReason !== "end_turn") return response;
     prompting.isOver = false;
     const answering = this.#run(prompting, rest, this.#composeText({ ...request, prompt: rest }));
@@ -145,7 +141,9 @@ export class Prompter {
     joins?: "steer",
   ): Promise<acp.PromptResponse> {
     if (prompting.cancelled.signal.aborted) return { stopReason: "cancelled" };
-    this.session.beforeTurn(prompt);
+    const { record, status } = this.session;
+    record.save({ title: record.thread.title ?? prompt.title, updatedAt: Date.now() });
+    status.beforeTurn();
     try {
       let outcome = await this.#addTurn(blocks, prompt, joins);
       // A cancel may come after the run's end, while its pictures are being fetched.
@@ -158,24 +156,28 @@ export class Prompter {
         outcome = both.outcome;
       }
       prompting.isOver = true;
-      await within(LOAN_END_WAIT_MS, this.turns.loansEnded);
+      await within(LOAN_END_WAIT_MS, this.loansEnded);
       if (!outcome.failure && !outcome.isUnwanted) await this.#refreshAfter(prompt);
       return this.#responseTo(outcome);
     } finally {
       if (prompt.isReadOnly) await this.session.guard.lift();
-      this.session.save();
-      await this.services.ledger.commit();
+      record.save();
+      await this.session.services.ledger.commit();
     }
   }
 
   async #refreshAfter({ command }: Prompt): Promise<void> {
-    if (command) await this.session.conversation.restore().catch((error) => this.services.log(messageOf(error)));
+    if (command) {
+      await this.session.conversation.restore().catch((error) => this.session.services.log(messageOf(error)));
+    }
     const { status } = this.session;
     await within(STATUS_WAIT_MS, command ? status.refresh() : status.afterTurn());
   }
 
   #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
-    if (ending.type === "turn_failed" && this.session.isBound()) throw new Failure("failed", BOUND, HOW_TO_ATTACH);
+    if (ending.type === "turn_failed" && isBound(this.session.conversation.row)) {
+      throw new Failure("failed", BOUND, HOW_TO_ATTACH);
+    }
     if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
     if (ending.type === "turn_completed") return { stopReason: ending.reason };
     const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";
@@ -183,8 +185,11 @@ export class Prompter {
     return { stopReason: "cancelled" };
   }
 
-  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt, joins?: OwnTurn["joins"]): Promise<Outcome> {
+  #addTurn(blocks: acp.ContentBlock[], prompt: Prompt, joins?: TurnRequest["joins"]): Promise<Outcome> {
     const cancel = this.#prompting?.isOver === false ? this.#prompting.cancelled.signal : undefined;
-    return this.turns.add(blocks, prompt, joins, cancel);
+    const turn = new OwnTurn(this.session, { blocks, prompt, joins, cancel });
+    this.#turns.add(turn);
+    turn.outcome.then(() => turn.loanEnded).finally(() => this.#turns.delete(turn));
+    return turn.outcome;
   }
 }

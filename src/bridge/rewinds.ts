@@ -2,42 +2,31 @@
 import { messageOf } from "../common/errors.ts";
 import { Sequence } from "../common/waiting.ts";
 import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway/sessions/branches.ts";
-import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { lastTurns, nthLastPrompt } from "../thread/rewound.ts";
 import { asShown, reconcile } from "../thread/reconcile.ts";
-import { type History, toStart, type Transcript } from "../thread/transcript.ts";
+import { type History, toStart } from "../thread/transcript.ts";
 import type { StoredTurn } from "../gateway/turns/rows.ts";
-import type { Cursors } from "./cursors.ts";
-import type { Services } from "./services.ts";
+import type { SessionParts } from "./session_parts.ts";
 
 /** It names no one: after an outage, the rewind may be one of our own. */
 const REWOUND = "This thread has been rewound, so the model no longer knows its latest turns. " +
   "Files are not restored. Reopen the thread to see what is left.";
-
-export interface RewoundThread {
-  id: string;
-  conversation: Conversation;
-  transcript: Transcript;
-  cursors: Cursors;
-  isRunning(): boolean;
-  warn(text: string): void;
-}
 
 export class Rewinds {
   readonly #work = new Sequence();
   /** The gateway gives a session a new id with each rewind, and tells even the client that asked for it. */
   #lastKnownId: string | undefined;
 
-  constructor(private readonly services: Services, private readonly thread: RewoundThread) {
-    this.#lastKnownId = thread.conversation.sessionId;
+  constructor(private readonly session: SessionParts) {
+    this.#lastKnownId = session.conversation.sessionId;
   }
 
   /** Gives the turns that it took. */
   rewind(count: number): Promise<StoredTurn[]> {
-    const { services: { gateway, ledger }, thread: { id, conversation, transcript, cursors, isRunning } } = this;
+    const { services: { gateway, ledger }, record: { id }, conversation, transcript, cursors, runner } = this.session;
     return this.#work.run(async () => {
       checkMayRewind(await gateway.ready());
-      if (isRunning()) throw stillRunning();
+      if (runner.has("own", "reloaded", "foreign")) throw stillRunning();
       await conversation.learn();
       await conversation.refresh();
       const recorded = ledger.read(id).turns.map((turn) => turn.id);
@@ -57,10 +46,15 @@ export class Rewinds {
 
   /** Gives what `read` does, which is all of the session, once the ledger lacks what has been rewound elsewhere. */
   async reconcile<Whole extends History>(read: () => Promise<Whole>): Promise<Whole & { wasRewound: boolean }> {
-    const { services: { gateway, ledger }, thread: { id, conversation, cursors } } = this;
+    const { services: { gateway, ledger }, record: { id }, conversation, cursors } = this.session;
     // In this order, whatever the ledger has of a turn is older than the rows.
     const recorded = ledger.read(id).turns;
-    const [history, hasBranches] = await Promise.all([read(), hasOldBranch(gateway, conversation.key)]);
+    const [history, hasBranches] = await Promise.all([
+      read(),
+      hasOldBranch(gateway, conversation.key),
+      conversation.learn(),
+    ]);
+    this.#lastKnownId ??= conversation.sessionId;
     const pairs = hasBranches ? reconcile(recorded.map(asShown), history, conversation.row.createdAt ?? 0) : [];
     const rewound = pairs.flatMap(({ id, isRewound }) => isRewound ? id : []);
     const kept = new Set(history.turns.map((turn) => turn.id));
@@ -71,7 +65,7 @@ export class Rewinds {
 
   /** `isCertain` where the gateway has told of a rewind. Otherwise one may have been missed, as during an outage. */
   follow({ isCertain }: { isCertain: boolean }): Promise<void> {
-    const { services: { gateway, log }, thread: { conversation, transcript, warn } } = this;
+    const { services: { gateway, log }, conversation, transcript, live } = this.session;
     const look = async () => {
       await conversation.refresh();
       const { sessionId } = conversation.row;
@@ -79,7 +73,7 @@ export class Rewinds {
       const hasBranches = conversation.exists && await hasOldBranch(gateway, conversation.key);
       const { wasRewound = false } = hasBranches ? await this.reconcile(() => transcript.read(toStart)) : {};
       transcript.shrink();
-      if (wasRewound || isCertain) warn(REWOUND);
+      if (wasRewound || isCertain) live?.tell(REWOUND);
       this.#lastKnownId = sessionId;
     };
     return gateway.withRetry(() => this.#work.run(look))
@@ -88,7 +82,7 @@ export class Rewinds {
 
   /** It never fails, because a rewind that is reported as failed gets sent again, and takes further turns. */
   async #restore(): Promise<void> {
-    const { services: { gateway, log }, thread: { conversation } } = this;
+    const { services: { gateway, log }, conversation } = this.session;
     try {
       await conversation.restore();
       this.#lastKnownId = conversation.row.sessionId;

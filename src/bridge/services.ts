@@ -1,6 +1,6 @@
 /** What all sessions of one bridge share. */
 import { maskSecrets } from "../common/errors.ts";
-import { type Download, downloaderFor } from "../gateway/link/download.ts";
+import { downloaderFor } from "../gateway/link/download.ts";
 import type { Catalog } from "../gateway/sessions/catalog.ts";
 import { FolderCheck } from "../gateway/sessions/same_folder.ts";
 import { gatewayId, secretsOf } from "../gateway/target.ts";
@@ -15,7 +15,6 @@ import type { BridgeSettings } from "./settings.ts";
 export interface Services extends ThreadContext {
   settings: BridgeSettings;
   catalog: Catalog;
-  download: Download;
   folderCheck: FolderCheck;
   ledger: Ledger<TurnEvent>;
 }

@@ -54,10 +54,7 @@ export class SessionFactory {
     const folders = [...new Set([cwd, ...additionalDirectories])];
     const further = new FurtherFolders(isLent ? [] : folders.slice(1), conversation, editor);
     const lender = await this.#lenderFor({ editor, conversation, thread, folders, mcpServers });
-    const session = new Session(this.services, { ...thread, cwd }, conversation, editor, lender, {
-      further,
-      prefixCwd,
-    });
+    const session = new Session(this.services, { ...thread, cwd }, conversation, editor, lender, further, prefixCwd);
     this.#openings.set(session, opening);
     return session;
   }

@@ -7,10 +7,10 @@ import { agentOfKey } from "../gateway/sessions/keys.ts";
 import type { Transcript } from "../thread/transcript.ts";
 import { Sequence } from "../common/waiting.ts";
 import type { AccessMode } from "../project/access.ts";
-import { bridgeCommands } from "./commands/mod.ts";
 import type { Editor } from "../acp/editor.ts";
 import type { LentProject } from "./lending/lender.ts";
 import type { Services } from "./services.ts";
+import type { ThreadRecord } from "./thread_record.ts";
 import { availableCommandsOf } from "./updates/commands.ts";
 import { lineageOf } from "./updates/lineage.ts";
 import {
@@ -26,13 +26,6 @@ import {
 
 /** Long enough for an editor to have drawn a thread that it has loaded. */
 const REPEAT_COMMANDS_MS = 1_500;
-
-/** What the session knows of its thread. */
-interface ThreadFacts {
-  title(): string | undefined;
-  mayChangeAgent(): boolean;
-  project?: LentProject;
-}
 
 export interface SessionState {
   configOptions: acp.SessionConfigOption[];
@@ -54,7 +47,9 @@ export class SessionStatus {
     private readonly conversation: Conversation,
     private readonly transcript: Transcript,
     private readonly editor: Editor,
-    private readonly thread: ThreadFacts,
+    private readonly record: ThreadRecord,
+    private readonly project: LentProject | undefined,
+    private readonly ownCommands: acp.AvailableCommand[],
   ) {}
 
   /** What goes into the response that opens the session. */
@@ -90,7 +85,7 @@ export class SessionStatus {
   showInfo(): void {
     const { row } = this.conversation;
     const updatedAt = row.updatedAt ? new Date(row.updatedAt).toISOString() : undefined;
-    const title = row.label ?? this.thread.title();
+    const title = row.label ?? this.record.thread.title;
     this.#show({ sessionUpdate: "session_info_update", title, updatedAt, _meta: lineageOf(row) });
   }
 
@@ -121,7 +116,7 @@ export class SessionStatus {
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
     const patch = patchFor(optionsOf(await this.#facts()), id, value);
-    const { project } = this.thread;
+    const { project } = this;
     if (project && id === ACCESS_OPTION) project.access = { ...project.access, mode: value as AccessMode };
     else if (patch) await this.conversation.patch(patch);
     const facts = await this.#facts();
@@ -141,7 +136,7 @@ export class SessionStatus {
     const commands = await this.services.catalog.commands(this.conversation.agent?.id).catch(() => []);
     this.editor.update({
       sessionUpdate: "available_commands_update",
-      availableCommands: availableCommandsOf(commands, bridgeCommands(this.thread.project !== undefined)),
+      availableCommands: availableCommandsOf(commands, this.ownCommands),
     });
   }
 
@@ -151,8 +146,8 @@ export class SessionStatus {
     const [hello, agents, models] = await Promise.all([gateway.ready(), catalog.agents(), catalog.models(agentId)]);
     const { row, agent } = this.conversation;
     const { hasPermissionModes } = dialectOf(hello);
-    const access = this.thread.project?.access.mode;
-    return { row, agent, agents, mayChangeAgent: this.thread.mayChangeAgent(), models, hasPermissionModes, access };
+    const access = this.project?.access.mode;
+    return { row, agent, agents, mayChangeAgent: this.record.mayChangeAgent, models, hasPermissionModes, access };
   }
 
   #configOptions(facts: OptionFacts): acp.SessionConfigOption[] {

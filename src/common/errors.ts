@@ -49,3 +49,10 @@ export function maskSecrets(text: string, secrets: readonly string[]): string {
     .filter((secret) => secret.length >= SHORTEST_MASKED_SECRET)
     .reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
 }
+
+/** For an error that is no `Failure`, and so is our own fault. */
+export function unexpectedError(cause: unknown): Failure {
+  return new Failure("failed", `claw-acp met an unexpected error: ${messageOf(cause)}.`, "Please report it.", {
+    cause,
+  });
+}

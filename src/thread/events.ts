@@ -2,6 +2,7 @@
 import type { Ending } from "../turn/events.ts";
 import { continuationOf } from "../turn/text.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
+import { whereItRuns } from "../gateway/tools/gateway_disk.ts";
 import type { UserRequest } from "../gateway/turns/approvals.ts";
 import { promptIdOf, refusesAcpKey, type Row } from "../gateway/turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
@@ -63,8 +64,9 @@ function turnOfRun(draft: Draft, runId: string, mayBeAwaited: boolean): Turn | u
 }
 
 function onSessionSignal(draft: Draft, signal: SessionSignal): void {
-  if (signal.is === "changed" && draft.thread.live) draft.effects.push({ type: "refresh_session" });
-  if (signal.is === "rewound" && draft.thread.live) draft.effects.push({ type: "follow_rewind" });
+  if ((signal.is === "changed" || signal.is === "rewound") && draft.thread.live) {
+    draft.effects.push({ type: "session_changed", wasRewound: signal.is === "rewound" });
+  }
   if (signal.is === "steer") {
     const turn = turnOfRun(draft, signal.runId, true);
     if (turn?.phase !== "running") return scheduleSnapshot(draft);
@@ -235,5 +237,5 @@ export function onRequest(draft: Draft, request: UserRequest, { isListed = false
     const match = calls.find(([id, call]) => named ? id === named : command && call.command?.line === command);
     request = { ...request, toolCallId: match?.[0] };
   }
-  draft.effects.push({ type: "ask", turnId: turn.id, request });
+  draft.effects.push({ type: "ask", turnId: turn.id, request: whereItRuns(request, draft.thread.place.roots) });
 }

@@ -31,9 +31,15 @@ export function cursorAt(turn: { id: string; at?: number } | undefined): NonNull
 }
 
 export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): Turn {
-  const turn = openTurn(draft, stored.id, "foreign");
+  const opening = {
+    turnId: stored.id,
+    origin: "foreign",
+    at: draft.now,
+    isOnGateway: true,
+    needsRecord: true,
+  } as const;
   // It may have begun at any time since the last snapshot, and so before a restart.
-  turn.beganAt = live.lastSnapshotAt;
+  const turn = openTurn(draft, opening, live.lastSnapshotAt);
   turn.unshownStart = startOf(stored, { namesWindows: true });
   return turn;
 }

@@ -48,13 +48,18 @@ export function onLoad(draft: Draft, load: Load): void {
     const { id, shown, stored } = each;
     const events = recordedEventsToShow(each);
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(stored);
-    const turn = openTurn(draft, id, "author" in start ? "foreign" : "reloaded", dates[index]);
+    const seenEnding = shown?.events.find(isEnding);
+    const turn = openTurn(draft, {
+      turnId: id,
+      origin: "author" in start ? "foreign" : "reloaded",
+      at: dates[index]!,
+      isOnGateway: stored !== undefined,
+      // Storing again what a limit has pushed out would only push something else out.
+      needsRecord: load.isComplete && !seenEnding,
+    });
     if (stored && stored.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
-    if (stored && !(stored.rows.some(isOmitted) && shown?.events.some(isEnding))) {
-      catchUp(draft, turn, stored, snapshot!);
-    }
-    const seenEnding = shown?.events.find(isEnding);
+    if (stored && !(stored.rows.some(isOmitted) && seenEnding)) catchUp(draft, turn, stored, snapshot!);
     if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
       if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
       // The load's own notice tells of this outage.

@@ -1,19 +1,18 @@
 /** Runs one thread's state machine. It owns the state, the timer and the way to the gateway, and decides nothing. */
-import { Failure, messageOf } from "../common/errors.ts";
+import { Failure, unexpectedError } from "../common/errors.ts";
 import { LONGEST_TIMER_MS } from "../common/waiting.ts";
-import type { TurnEvent } from "../turn/events.ts";
 import { dialectOf } from "../gateway/dialect.ts";
+import { SessionFiles } from "../gateway/files/session_files.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { Download } from "../gateway/link/download.ts";
 import { type EventFrame, isRetryable } from "../gateway/link/frames.ts";
 import { type Address, type Router, SETTLED_QUESTIONS } from "../gateway/router.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey, keyInEvents, threadIdOfKey } from "../gateway/sessions/keys.ts";
-import type { Sender } from "../gateway/sessions/sender.ts";
-import { whereItRuns } from "../gateway/tools/gateway_disk.ts";
 import { userRequestEventOf } from "../gateway/turns/approvals.ts";
-import { PendingApprovals, type User } from "../gateway/turns/pending_approvals.ts";
 import { sessionSignalOf, signalOf } from "../gateway/turns/signals.ts";
 import { abort, readSnapshot } from "./calls.ts";
+import { Display, type ThreadListener, type TurnListener } from "./display.ts";
 import {
   type Call,
   type Effect,
@@ -21,7 +20,6 @@ import {
   type Input,
   newThread,
   type Origin,
-  type Outcome,
   type RecordedTurn,
   type SessionPlace,
   type Snapshot,
@@ -30,56 +28,38 @@ import {
 import { nextTickAt, step } from "./step.ts";
 import type { Transcript } from "./transcript.ts";
 
+export type { TurnListener };
+
 export interface ThreadContext {
   gateway: Gateway;
   router: Router;
+  download: Download;
   graceMs: number;
   log(message: string): void;
 }
 
-/** Where one turn is shown. What `show` is given may repeat or overlap: the assembler sorts that out. */
-export interface TurnListener extends User {
-  show(event: TurnEvent): void;
-  /** In a live thread: the gateway has been away too long to wait for, though the turn may yet go on. */
-  giveUp(failure: Failure): void;
-  end(outcome: Outcome): void;
+/** Hands one prompt to the gateway. Both steps are safe to repeat. */
+export interface PromptSender {
+  /** Known once the prompt has been prepared. */
+  readonly isCommand: boolean;
+  /** False while the prompt has to wait. `isBusy` is given where the thread knows, so the gateway need not be asked. */
+  prepare(session: { runId: string; isBusy?: boolean }, signal: AbortSignal): Promise<boolean>;
+  /** Gives the answer itself where the gateway acts at once and starts no run. */
+  send(runId: string): Promise<string | undefined>;
 }
-
-export interface ThreadListener {
-  /** It takes the turns that begin elsewhere too. */
-  isLive: boolean;
-  /** Another client has changed the session's options, title or history. */
-  sessionChanged(): void;
-  /** In a live thread: the session has been rewound, or may have been while the gateway was away. */
-  rewound?(news: { isCertain: boolean }): void;
-  /** `at` is when the turn began, by our own clock. */
-  openTurn(turn: { id: string; origin: Origin; at: number }): TurnListener;
-  notice(text: string): void;
-  /** The folder that the user is in. */
-  editorFolder: string;
-}
-
-interface OpenTurn {
-  listener: TurnListener;
-  approvals: PendingApprovals;
-  ended: AbortController;
-}
-
-const unexpected = (error: unknown) => `claw-acp met an unexpected error: ${messageOf(error)}.`;
 
 export class ThreadRunner {
   #state: ThreadState;
   readonly #inputs: Input[] = [];
-  readonly #turns = new Map<string, OpenTurn>();
-  readonly #senders = new Map<string, Sender>();
+  readonly #files: SessionFiles;
+  readonly #display: Display;
+  readonly #prompts = new Map<string, { sender: PromptSender; ended: AbortController }>();
   readonly #watches = new Map<string, Disposable>();
   /** While there are turns, a silent line is noticed soon. */
   #hold: Disposable | undefined;
   #listening: Disposable | undefined;
   #timer: { at: number; id: ReturnType<typeof setTimeout> } | undefined;
   #idle: PromiseWithResolvers<void> | undefined;
-  /** A listener has thrown, and the user has been told. */
-  #hasFailed = false;
   /** The thread's time never runs backwards: it is ahead of the system's by as much as that has been set back. */
   #clock = { now: 0, lead: 0 };
 
@@ -89,6 +69,8 @@ export class ThreadRunner {
     private readonly transcript: Transcript,
     private readonly listener: ThreadListener,
   ) {
+    this.#files = new SessionFiles(context.gateway, context.download, conversation, (id) => transcript.rowsOf(id));
+    this.#display = new Display(context, this.#files, listener);
     this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
   }
 
@@ -111,12 +93,17 @@ export class ThreadRunner {
     return this.#state.turns.some(({ origin }) => origin === "own");
   }
 
-  /** Adds an own turn. Its listener hears the rest. */
-  prompt(turnId: string, sender: Sender): void {
-    // A listener that cannot be had fails the call, before there is a turn that nobody would hear the end of.
-    this.#open(turnId, "own", Date.now());
-    this.#senders.set(turnId, sender);
+  /** Adds an own turn. */
+  prompt(turnId: string, sender: PromptSender, listener: TurnListener): void {
+    this.context.log(`turn ${turnId} opens as own`);
+    this.#display.add(turnId, listener, { isOwn: true });
+    this.#prompts.set(turnId, { sender, ended: new AbortController() });
     this.#take({ type: "prompt", turnId });
+  }
+
+  /** Lets nothing wait for the pictures that are still being fetched. */
+  skipPictures(): void {
+    this.#display.skipPictures();
   }
 
   /** Ends these turns at once, and stops their runs as soon as the gateway can be reached. */
@@ -125,14 +112,10 @@ export class ThreadRunner {
   }
 
   /** Shows the thread's past, and follows its last turn if that is still running. */
-  load(recorded: { turns: RecordedTurn[]; complete: boolean }, snapshot: Snapshot | undefined): void {
-    this.#take({
-      type: "load",
-      recorded: recorded.turns,
-      isComplete: recorded.complete,
-      snapshot,
-      place: this.#place(),
-    });
+  load({ turns, complete }: { turns: RecordedTurn[]; complete: boolean }, snapshot?: Snapshot): Promise<void> {
+    if (!snapshot) this.#files.assumeAway();
+    this.#take({ type: "load", recorded: turns, isComplete: complete, snapshot, place: this.#place() });
+    return this.#display.shown();
   }
 
   /** Stops following, and lets the turns run on. Resolves once earlier cancels have reached the gateway. */
@@ -160,7 +143,7 @@ export class ThreadRunner {
       for (const next of this.#inputs) {
         const [state, effects] = step(this.#state, next, this.#now());
         this.#state = state;
-        for (const effect of effects) this.#attempt(() => this.#perform(effect));
+        for (const effect of effects) this.#perform(effect, next.type === "load");
       }
     } finally {
       this.#inputs.length = 0;
@@ -168,74 +151,38 @@ export class ThreadRunner {
     }
   }
 
-  /** The state counts on every effect, a call above all, so a listener that throws must not keep back the rest. */
-  #attempt(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      this.context.log(`a thread's listener failed: ${messageOf(error)}`);
-      if (this.#hasFailed) return;
-      this.#hasFailed = true;
-      const text = `${unexpected(error)} Some of this thread may be missing until you reopen it. Please report it.`;
-      this.#attempt(() => this.listener.notice(text));
-    }
-  }
-
-  #open(id: string, origin: Origin, at: number): void {
-    const { gateway, log } = this.context;
-    log(`turn ${id} opens as ${origin}`);
-    const listener = this.listener.openTurn({ id, origin, at });
-    const approvals = new PendingApprovals(gateway, listener, log, origin === "own");
-    this.#turns.set(id, { listener, approvals, ended: new AbortController() });
-  }
-
-  #perform(effect: Effect): void {
-    const turn = "turnId" in effect ? this.#turns.get(effect.turnId) : undefined;
+  #perform(effect: Effect, isReplay: boolean): void {
+    const { log } = this.context;
     switch (effect.type) {
-      case "open_turn":
-        return turn ? undefined : this.#open(effect.turnId, effect.origin, effect.at - this.#clock.lead);
-      case "show":
-        return effect.events.forEach((event) => this.#attempt(() => turn?.listener.show(event)));
-      case "end_turn":
-        this.context.log(`turn ${effect.turnId} ends as ${JSON.stringify(effect.outcome)}`);
-        this.#turns.delete(effect.turnId);
-        this.#senders.delete(effect.turnId);
-        turn?.ended.abort();
-        turn?.approvals.close({ refuse: effect.outcome.isUnwanted === true && effect.outcome.isFinal });
-        return turn?.listener.end(effect.outcome);
-      case "give_up":
-        this.context.log(`turn ${effect.turnId} is given up`);
-        return turn?.listener.giveUp(effect.failure);
-      case "refresh_session":
-        return this.listener.sessionChanged();
-      case "follow_rewind":
-        return this.listener.rewound?.({ isCertain: true });
-      case "notice":
-        return this.listener.notice(effect.text);
-      case "ask":
-        return turn?.approvals.put(whereItRuns(effect.request, this.#state.place.roots));
-      case "withdraw":
-        return this.#turns.forEach(({ approvals }) => approvals.settled(effect.id));
-      case "withdraw_all_but":
-        return this.#turns.forEach(({ approvals }) => approvals.keepOnly(effect.ids));
       case "prepare":
-        return void this.#prepare(effect, turn!.ended.signal).then(
+        return void this.#prepare(effect).then(
           (reply) => this.#take(reply),
           (error) => this.#take({ type: "prepare_failed", turnId: effect.turnId, ...this.#faultOf(error) }),
         );
-      default:
+      case "send":
+      case "abort":
+      case "read_words":
+      case "read_snapshot":
         return void this.#call(effect).then(
           (reply) => this.#take(reply),
           (error) => this.#take({ type: "call_failed", ...this.#faultOf(error) }),
         );
+      case "open_turn":
+        log(`turn ${effect.turnId} opens as ${effect.origin}`);
+        return this.#display.take({ ...effect, at: effect.at - this.#clock.lead }, isReplay);
+      case "give_up":
+        log(`turn ${effect.turnId} is given up`);
+        break;
+      case "end_turn":
+        log(`turn ${effect.turnId} ends as ${JSON.stringify(effect.outcome)}`);
+        this.#prompts.get(effect.turnId)?.ended.abort();
+        this.#prompts.delete(effect.turnId);
     }
+    this.#display.take(effect, isReplay);
   }
 
-  async #prepare(
-    { turnId, ahead, leavesAcpKey }: Effect & { type: "prepare" },
-    signal: AbortSignal,
-  ): Promise<Input> {
-    const sender = this.#senders.get(turnId)!;
+  async #prepare({ turnId, ahead, leavesAcpKey }: Effect & { type: "prepare" }): Promise<Input> {
+    const { sender, ended: { signal } } = this.#prompts.get(turnId)!;
     const reply = (isReady: boolean): Input => ({
       type: "prepared",
       turnId,
@@ -255,7 +202,7 @@ export class ThreadRunner {
 
   async #call(call: Call): Promise<Input> {
     const { context: { gateway }, conversation: { key }, transcript } = this;
-    const sender = "turnId" in call ? this.#senders.get(call.turnId) : undefined;
+    const sender = "turnId" in call ? this.#prompts.get(call.turnId)?.sender : undefined;
     const hello = await gateway.ready();
     if (call.type === "read_snapshot") await this.#subscribe({ toAll: call.afterGap || call.isLive });
     if (call.type === "abort") return { type: "aborted", stopped: await abort(gateway, key, call) };
@@ -276,14 +223,13 @@ export class ThreadRunner {
 
   #faultOf(error: unknown): Fault {
     if (isRetryable(error)) return { failure: error, retryInMs: this.context.gateway.retryDelayAfter(error) };
-    if (error instanceof Failure) return { failure: error };
-    return { failure: new Failure("failed", unexpected(error), "Please report it.", { cause: error }) };
+    return { failure: error instanceof Failure ? error : unexpectedError(error) };
   }
 
   #place(): SessionPlace {
     const { hello } = this.context.gateway;
     const { key, root, seesFolder, sessionId } = this.conversation;
-    const roots = { gateway: root, editor: this.listener.editorFolder, areApart: !seesFolder };
+    const roots = { gateway: root, editor: this.listener.folder, areApart: !seesFolder };
     return { key, keyInEvents: keyInEvents(key, hello), roots, sessionId, dialect: hello && dialectOf(hello) };
   }
 
@@ -314,10 +260,7 @@ export class ThreadRunner {
       return this.#idle?.resolve();
     }
     this.#listening ??= gateway.listen({
-      onOnline: () => {
-        this.#take({ type: "online" });
-        if (this.#state.live?.isStarted) this.listener.rewound?.({ isCertain: false });
-      },
+      onOnline: () => this.#take({ type: "online" }),
       onOffline: (failure) => this.#take({ type: "offline", ...this.#faultOf(failure) }),
     });
     const topics = [place.keyInEvents, SETTLED_QUESTIONS];

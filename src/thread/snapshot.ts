@@ -86,7 +86,13 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   }
   if (!snapshot.requests) return;
   effects.push({ type: "withdraw_all_but", ids: snapshot.requests.map(({ id }) => id) });
-  for (const request of snapshot.requests) onRequest(draft, request, { isListed: true });
+  // Gateway 2026.6.11 names no run, and goes on listing the approvals of one that was aborted.
+  const latestAt = snapshot.turns.findLast(({ prompt }) => prompt)?.at ?? 0;
+  for (const request of snapshot.requests) {
+    const { runId, sessionKey, createdAtMs = Infinity } = request;
+    const isStale = !runId && sessionKey === thread.place.keyInEvents && createdAtMs < latestAt;
+    if (!isStale) onRequest(draft, request, { isListed: true });
+  }
 }
 
 /** Brings one turn up to date. Says whether it holds back the turns after it. */

@@ -175,20 +175,30 @@ export interface Outcome {
 /** What is known to come before a prompt: any run of the session, or a turn that even a command has to wait for. */
 export type Ahead = "nothing" | "run" | "turn" | "unknown";
 
-export type Effect =
-  | Call
-  | { type: "prepare"; turnId: string; ahead: Ahead; leavesAcpKey: boolean }
-  /** `at` dates a turn that was made earlier, or elsewhere. */
-  | { type: "open_turn"; turnId: string; origin: Origin; at: number }
+/** A turn that was made earlier, or elsewhere. */
+export interface Opening {
+  turnId: string;
+  origin: Origin;
+  /** When it began, by our own clock. */
+  at: number;
+  isOnGateway: boolean;
+  /** The ledger lacks it, or its end, and has room for it. */
+  needsRecord: boolean;
+}
+
+/** What the thread's listeners are told. */
+export type Output =
+  | { type: "open_turn" } & Opening
   | { type: "show"; turnId: string; events: readonly TurnEvent[] }
   | { type: "end_turn"; turnId: string; outcome: Outcome }
   | { type: "give_up"; turnId: string; failure: Failure }
-  | { type: "refresh_session" }
-  | { type: "follow_rewind" }
+  | { type: "session_changed"; wasRewound: boolean }
   | { type: "notice"; text: string }
   | { type: "ask"; turnId: string; request: UserRequest }
   | { type: "withdraw"; id: string }
   | { type: "withdraw_all_but"; ids: readonly string[] };
+
+export type Effect = Call | Output | { type: "prepare"; turnId: string; ahead: Ahead; leavesAcpKey: boolean };
 
 /** One step in the making: a copy of the thread to change, and the effects so far. */
 export interface Draft {
@@ -212,7 +222,12 @@ export function newThread(place: SessionPlace, graceMs: number, isLive = false):
   return { place, graceMs, link: { is: "up" }, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
-export function openTurn({ thread, effects, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
+export function openTurn(draft: Draft, opening: Opening, beganAt = opening.at): Turn {
+  draft.effects.push({ type: "open_turn", ...opening });
+  return addTurn(draft, opening.turnId, opening.origin, beganAt);
+}
+
+export function addTurn({ thread, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {
   const isOwn = origin === "own";
   const turn: Turn = {
     id,
@@ -227,7 +242,6 @@ export function openTurn({ thread, effects, now }: Draft, id: string, origin: Or
     reading: newReading(thread.place.roots, thread.place.dialect?.keepsIndentation ?? true),
   };
   thread.turns.push(turn);
-  effects.push({ type: "open_turn", turnId: id, origin, at: beganAt });
   return turn;
 }
 

@@ -14,6 +14,7 @@ import { promptAfter } from "./prompt.ts";
 import { message } from "./reading.ts";
 import { onSnapshot, snapshotRequestOf } from "./snapshot.ts";
 import {
+  addTurn,
   type Ahead,
   type Call,
   catchUpNow,
@@ -24,7 +25,6 @@ import {
   type Input,
   isUnsent,
   notify,
-  openTurn,
   QUIET_CHECK_MS,
   show,
   type ThreadState,
@@ -87,7 +87,7 @@ function apply(draft: Draft, input: Input): void {
         input.isEmpty ? { cursor: cursorAt(undefined), hadGap: false } : { dueAt: now },
       );
     case "prompt":
-      return void openTurn(draft, input.turnId, "own");
+      return void addTurn(draft, input.turnId, "own");
     case "cancel":
       return named(input.turnIds).forEach((turn) => cancel(draft, turn));
     case "close":
@@ -111,9 +111,10 @@ function apply(draft: Draft, input: Input): void {
       }
       return;
     case "online":
-      if (thread.live?.isStarted) Object.assign(thread.live, { dueAt: now, hadGap: true });
       for (const turn of thread.turns) if (turn.phase !== "preparing" && turn.phase !== "running") turn.dueAt = now;
-      return;
+      if (!thread.live?.isStarted) return;
+      Object.assign(thread.live, { dueAt: now, hadGap: true });
+      return void draft.effects.push({ type: "session_changed", wasRewound: false });
     case "tick":
       return;
     default: {

@@ -112,6 +112,10 @@ export class Transcript {
     return (await this.read(toPrompts(promptId))).turns.findLast((turn) => hasPrompt(turn, promptId));
   }
 
+  async rowsOf(promptId: string): Promise<Row[]> {
+    return (await this.turn(promptId))?.rows ?? [];
+  }
+
   /** The rows around the message that made this call. */
   async rowsWithCall(toolId: string): Promise<Row[]> {
     const isCaller = (row: Row) =>

@@ -17,6 +17,7 @@ export class FollowedTurn implements Disposable {
   readonly events: TurnEvent[] = [];
   readonly threadNotices: string[] = [];
   onShow: (event: TurnEvent) => void = () => {};
+  readonly #listener;
   readonly #assembler = new Assembler();
   readonly #ended = Promise.withResolvers<void>();
 
@@ -24,7 +25,7 @@ export class FollowedTurn implements Disposable {
     const log = () => {};
     this.server = new RecordedGateway(recording.version, () => recording);
     const gateway = this.gateway = new Gateway(this.server.connect, log);
-    const turn = {
+    const turn = this.#listener = {
       show: (event) => this.#show(event),
       end: ({ ending, failure, isFinal }) => {
         if (isFinal) this.#show(ending);
@@ -35,7 +36,7 @@ export class FollowedTurn implements Disposable {
       { gateway, router: new Router(gateway), graceMs, log },
       { key, root: "/home/user/workspace" },
       new Transcript(gateway, { key }),
-      { openTurn: () => turn, notice: (text) => this.threadNotices.push(text), editorFolder: "/p" },
+      { openTurn: () => turn, warn: (text) => this.threadNotices.push(text), folder: "/p" },
     );
   }
 
@@ -45,7 +46,7 @@ export class FollowedTurn implements Disposable {
       prepare: () => Promise.resolve(true),
       send: async (idempotencyKey) =>
         void await this.gateway.call("chat.send", { sessionKey: this.key, idempotencyKey }),
-    });
+    }, this.#listener);
     return this.#ended.promise;
   }
 

@@ -17,9 +17,9 @@ function checkBare(name: string, argument: string): void {
 export const diff: BridgeCommand = {
   name: "diff",
   description: "Show what this thread has changed in your files.",
-  async run(argument, { thread, lender }, { ledger }) {
+  async run(argument, { record, lender, services: { ledger } }) {
     checkBare("diff", argument);
-    const { turns, complete } = ledger.read(thread.id);
+    const { turns, complete } = ledger.read(record.id);
     const text = await (await history()).diffOf(await lender.project!.folder(), turns.flatMap(({ events }) => events));
     return complete ? text : `${text}\n\n${TRIMMED}`;
   },
@@ -28,11 +28,11 @@ export const diff: BridgeCommand = {
 export const undo: BridgeCommand = {
   name: "undo",
   description: "Take back the last turn, and put back the files that it edited.",
-  async run(argument, { thread, lender, rewinds, status }, { ledger }) {
+  async run(argument, { record, lender, rewinds, status, services: { ledger } }) {
     checkBare("undo", argument);
     const [{ restore }, folder] = await Promise.all([history(), lender.project!.folder()]);
     // The rewind takes its turns out of the ledger.
-    const { turns, complete } = ledger.read(thread.id);
+    const { turns, complete } = ledger.read(record.id);
     const taken = await rewinds.rewind(1);
     const events = turns.flatMap(({ id, events }) => taken.some((turn) => turn.id === id) ? events : []);
     const files = await restore(folder, events);

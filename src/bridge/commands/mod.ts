@@ -1,7 +1,6 @@
 /** The bridge's own slash commands. Each takes the place of a gateway's command of the same name. */
 import { Failure } from "../../common/errors.ts";
-import type { Prompt } from "../../gateway/sessions/sender.ts";
-import type { Services } from "../services.ts";
+import type { Prompt } from "../../gateway/sessions/sending.ts";
 import { diff, undo } from "./changes.ts";
 import type { BridgeCommand, CommandSession } from "./command.ts";
 import { name } from "./name.ts";
@@ -11,22 +10,13 @@ export function bridgeCommands(hasProject: boolean): BridgeCommand[] {
   return [name, rewind, ...hasProject ? [diff, undo] : []];
 }
 
-export function bridgeCommandIn({ command }: Prompt, hasProject: boolean): BridgeCommand | undefined {
-  return bridgeCommands(hasProject).find(({ name }) => name === command?.name);
-}
-
 /** Says whether the prompt has been answered. */
-export async function runCommand(
-  command: BridgeCommand,
-  prompt: Prompt,
-  session: CommandSession,
-  services: Services,
-): Promise<boolean> {
+export async function runCommand(command: BridgeCommand, prompt: Prompt, session: CommandSession): Promise<boolean> {
   const argument = prompt.command!.message.replace(/^\/[^\s:]+:?/, "").trim();
   if (prompt.attachments.length > 0 || argument.includes("\n")) {
     throw new Failure("invalid", `/${command.name} takes one line, and no attachment.`, "Send it by itself.");
   }
-  const text = (await command.run(argument, session, services))?.toWellFormed();
+  const text = (await command.run(argument, session))?.toWellFormed();
   if (text === undefined) return false;
   const messageId = crypto.randomUUID();
   session.editor.update({ sessionUpdate: "agent_message_chunk", messageId, content: { type: "text", text } });

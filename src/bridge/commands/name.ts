@@ -6,8 +6,8 @@ export const name: BridgeCommand = {
   name: "name",
   description: "Rename this thread, here and on the gateway.",
   input: { hint: "[title]" },
-  async run(title, session, { gateway }) {
-    const hello = await gateway.ready();
+  async run(title, session) {
+    const hello = await session.services.gateway.ready();
     // The gateway's own /name suggests a title, and needs no admin on a release where a patch does.
     const mayPatch = dialectOf(hello).preparesSessions || hasScope(hello, "operator.admin");
     if (!title || !mayPatch) return undefined;

@@ -10,12 +10,12 @@ export const rewind: BridgeCommand = {
   name: "rewind",
   description: "Take the last turns out of the thread and the model's memory. Files are not restored.",
   input: { hint: "[turns]" },
-  async run(argument, { rewinds, conversation, thread, status }) {
+  async run(argument, { rewinds, conversation, folder, status }) {
     const count = countIn(argument);
     const taken = await rewinds.rewind(count);
     await status.refresh();
     const firstPrompt = titleOf(withoutBridgeLines(textOfRow(taken[0]!.prompt!)));
-    return reportOf(count, firstPrompt, changesIn(taken, { gateway: conversation.root, editor: thread.cwd }));
+    return reportOf(count, firstPrompt, changesIn(taken, { gateway: conversation.root, editor: folder }));
   },
 };
 

@@ -149,8 +149,10 @@ export class Conversation {
   /** Comes before any change, so that a session which is only unknown is not taken for a new one. */
   async learn(): Promise<void> {
     if (this.#isKnown) return;
-    [this.#agent] = await Promise.all([this.options.findAgent?.(), this.refresh()]);
-    this.#isKnown = true;
+    await this.#calls.run(async () => {
+      if (!this.#isKnown) [this.#agent] = await Promise.all([this.options.findAgent?.(), this.#read()]);
+      this.#isKnown = true;
+    });
   }
 
   refresh(): Promise<void> {

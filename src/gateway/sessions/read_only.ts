@@ -55,10 +55,9 @@ export interface GuardOptions {
   /** Where the former mode is kept. */
   folder: string;
   gatewayId: string;
-  /** This process has a turn that is being sent, run or stopped. */
-  isRunning(): boolean;
-  abortRun(): void;
-  notice(text: string): void;
+  /** `awaitsOwnRun`: this process has a turn that is being sent, run or stopped. */
+  runner: { readonly awaitsOwnRun: boolean; cancel(origin: "own"): void };
+  editor: { notice(text: string, severity: "warning"): void };
 }
 
 export class ReadOnlyGuard {
@@ -110,7 +109,7 @@ export class ReadOnlyGuard {
       using lock = this.#lock;
       this.#watch?.[Symbol.dispose]();
       this.#lock = this.#watch = undefined;
-      while (lock && (this.options.isRunning() || !await this.#isAtRest())) {
+      while (lock && (this.options.runner.awaitsOwnRun || !await this.#isAtRest())) {
         if (deadline.aborted) return;
         await pause(POLL_MS);
       }
@@ -121,7 +120,7 @@ export class ReadOnlyGuard {
       problem = undefined;
     });
     await within(LIFT_WAIT_MS, lifting.catch((error) => problem = messageOf(error)));
-    if (problem) this.options.notice(`The thread stays read-only until its next prompt from here. ${problem}`);
+    if (problem) this.#warn(`The thread stays read-only until its next prompt from here. ${problem}`);
   }
 
   /** Comes before a prompt that is not read-only. False while a read-only run still needs the mode. */
@@ -129,7 +128,7 @@ export class ReadOnlyGuard {
     if (!this.#isRecorded) return true;
     using lock = this.#tryLock();
     if (!lock || !await this.#isAtRest()) return false;
-    if (await this.#restore(lock)) this.options.notice("An earlier run had left this thread read-only. That is over.");
+    if (await this.#restore(lock)) this.#warn("An earlier run had left this thread read-only. That is over.");
     return true;
   }
 
@@ -148,7 +147,7 @@ export class ReadOnlyGuard {
     const breach = () => {
       if (this.#watch !== watch) return;
       this.#isBreached = true;
-      this.options.abortRun();
+      this.options.runner.cancel("own");
     };
     const watch = gateway.listen({
       onEvent({ event, payload }) {
@@ -158,6 +157,10 @@ export class ReadOnlyGuard {
       onOnline: () => void gateway.withRetry(() => subscribeToSessions(gateway).then(check)).catch(breach),
     });
     return watch;
+  }
+
+  #warn(text: string): void {
+    this.options.editor.notice(text, "warning");
   }
 
   get #path(): string {

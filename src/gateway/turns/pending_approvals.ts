@@ -32,7 +32,8 @@ export class PendingApprovals {
     private readonly mustAnswer: boolean,
   ) {}
 
-  put(request: UserRequest): void {
+  /** It waits for `shown`, which is all that the user should see first. */
+  put(request: UserRequest, shown?: Promise<void>): void {
     if (this.#seen.has(request.id)) return;
     this.#seen.add(request.id);
     const wanted = new AbortController();
@@ -40,7 +41,7 @@ export class PendingApprovals {
     // Gateway 2026.6.11 lets a request expire in silence. Its clock may not be ours, so only the lifetime counts.
     const lifetimeMs = (request.expiresAtMs ?? Infinity) - (request.createdAtMs ?? 0);
     const expiry = setTimeout(() => this.settled(request.id), Math.min(lifetimeMs, LONGEST_TIMER_MS));
-    this.#relay(request, wanted.signal)
+    this.#relay(request, wanted.signal, shown)
       .catch((error) => this.log(`the answer to ${request.id} was not taken: ${messageOf(error)}`))
       .finally(() => {
         clearTimeout(expiry);
@@ -62,15 +63,18 @@ export class PendingApprovals {
     for (const wanted of this.#open.values()) wanted.abort(refuse ? undefined : SETTLED_ELSEWHERE);
   }
 
-  async #relay(request: UserRequest, signal: AbortSignal): Promise<void> {
+  async #relay(request: UserRequest, signal: AbortSignal, shown?: Promise<void>): Promise<void> {
+    if (shown) await shown;
     const isDue = (given: unknown) =>
       signal.aborted ? signal.reason !== SETTLED_ELSEWHERE : this.mustAnswer || given !== undefined;
     if (request.is === "approval") {
-      const given = await this.user.approve(request, signal).catch(() => undefined);
+      const given = signal.aborted ? undefined : await this.user.approve(request, signal).catch(() => undefined);
       const allowed = !signal.aborted && given && request.allowedDecisions.includes(given);
       if (isDue(given)) await decide(this.gateway, request, allowed ? given : "deny");
     } else {
-      const answers = await this.user.answer(request.questions, signal).catch(() => undefined);
+      const answers = signal.aborted
+        ? undefined
+        : await this.user.answer(request.questions, signal).catch(() => undefined);
       if (isDue(answers)) await answer(this.gateway, request.id, answers);
     }
   }

@@ -38,9 +38,8 @@ function scene(permissionMode?: string) {
   const options = {
     folder,
     gatewayId: "here",
-    isRunning: () => false,
-    notice: (text) => notices.push(text),
-    abortRun: () => aborts.push(row.permissionMode),
+    runner: { awaitsOwnRun: false, cancel: () => aborts.push(row.permissionMode) },
+    editor: { notice: (text) => notices.push(text) },
   };
   const guard = () => new ReadOnlyGuard(gateway, conversation, options);
   return {

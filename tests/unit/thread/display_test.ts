@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
-import { Fetching } from "../../../src/thread/fetching.ts";
+import { Display } from "../../../src/thread/display.ts";
 import { Transcript } from "../../../src/thread/transcript.ts";
 import { sentFiles } from "../../../src/gateway/files/references.ts";
 import { SessionFiles } from "../../../src/gateway/files/session_files.ts";
@@ -30,15 +30,16 @@ function turnOn(replies, version = "2026.9.6") {
   const transcript = new Transcript(gateway, session);
   const rowsOf = async (id) => (await transcript.turn(id))?.rows ?? [];
   const files = new SessionFiles(gateway, () => Promise.resolve(Uint8Array.of(0)), session, rowsOf);
-  const fetching = new Fetching(files, assert.fail);
-  const turn = fetching.listener(
-    "turn",
-    () => ({ show: (event) => void shown.push(event), end: () => shown.push("end") }),
-  );
-  return { calls, shown, fetching, turn, done: () => fetching.inOrder(() => {}) };
+  const display = new Display({ log: assert.fail }, files, {});
+  display.add("turn", { show: (event) => void shown.push(event), end: () => shown.push("end") }, {});
+  const turn = {
+    show: (event) => display.take({ type: "show", turnId: "turn", events: [event] }, turn.isReplay),
+    end: (outcome) => display.take({ type: "end_turn", turnId: "turn", outcome }, turn.isReplay),
+  };
+  return { calls, shown, display, turn, done: () => display.shown() };
 }
 
-Deno.test("Fetching: 50 pictures are fetched once each, one at a time, and what follows them waits", async () => {
+Deno.test("Display: 50 pictures are fetched once each, one at a time, and what follows them waits", async () => {
   const { turn, shown, calls, done } = turnOn({
     "artifacts.download": ({ artifactId }) => (assert.equal(shown.length, Number(artifactId)), { url: "/a" }),
   });
@@ -50,7 +51,7 @@ Deno.test("Fetching: 50 pictures are fetched once each, one at a time, and what 
   assert.equal(calls.length, 50);
 });
 
-Deno.test("Fetching: a picture past the limit, and any other file, is not downloaded", async () => {
+Deno.test("Display: a picture past the limit, and any other file, is not downloaded", async () => {
   const { turn, shown, calls, done } = turnOn({});
   turn.show(picture("0", { size: LARGEST_PICTURE_BYTES + 1 }));
   turn.show(picture("1", { mimeType: "image/svg+xml" }));
@@ -58,7 +59,7 @@ Deno.test("Fetching: a picture past the limit, and any other file, is not downlo
   assert.deepEqual([shown.map(({ problem }) => problem), calls], [["it is over the limit of 5 MiB", undefined], []]);
 });
 
-Deno.test("Fetching: a turn's end waits until the gateway has attached its files", async () => {
+Deno.test("Display: a turn's end waits until the gateway has attached its files", async () => {
   const failed = { type: "attachment_error", attachment: { code: "file-not-found", label: "b.png" } };
   const rows = [
     { role: "assistant", content: "MEDIA:./b.png\nMEDIA:./a.png" },
@@ -75,19 +76,18 @@ Deno.test("Fetching: a turn's end waits until the gateway has attached its files
   assert.deepEqual(told, ["AA==", "the gateway could not attach it (file-not-found)", "end"]);
 });
 
-Deno.test("Fetching: a load waits for no attachment, and asks for nothing at another address", async () => {
-  const { turn, shown, calls, fetching, done } = turnOn({});
-  fetching.loading(() => {
-    sentFiles(0, ["/a.png", "https://other.test/b.png"]).forEach(turn.show);
-    turn.end(COMPLETED);
-  }, { isOffline: false });
+Deno.test("Display: a load waits for no attachment, and asks for nothing at another address", async () => {
+  const { turn, shown, calls, done } = turnOn({});
+  turn.isReplay = true;
+  sentFiles(0, ["/a.png", "https://other.test/b.png"]).forEach(turn.show);
+  turn.end(COMPLETED);
   await done();
   assert.deepEqual(calls, ["sessions.files.get"]);
   const problems = ["the gateway has not attached it", "it is at an address other than the gateway's", undefined];
   assert.deepEqual(shown.map(({ problem }) => problem), problems);
 });
 
-Deno.test("Fetching: a tool's picture comes from its row, and one that is refused is named", async () => {
+Deno.test("Display: a tool's picture comes from its row, and one that is refused is named", async () => {
   const content = [{ type: "image", mimeType: "image/png", data: "AQ==" }, IMAGE];
   const { turn, shown, done } = turnOn({
     "sessions.get": () => ({ messages: [PROMPT, { role: "toolResult", toolCallId: "call", content }] }),
@@ -99,19 +99,19 @@ Deno.test("Fetching: a tool's picture comes from its row, and one that is refuse
   assert.match(shown[0].outcome.output, /^Read\.\n\[A picture is not shown: .*no such thing/);
 });
 
-Deno.test("Fetching: a cancel waits for no picture, and costs no later one", async () => {
-  const { turn, shown, fetching, done } = turnOn({
+Deno.test("Display: a cancel waits for no picture, and costs no later one", async () => {
+  const { turn, shown, display, done } = turnOn({
     "artifacts.download": ({ artifactId }) => artifactId === "later" ? { data: "AA==" } : new Promise(() => {}),
   });
   [picture("0"), picture("1")].forEach(turn.show);
-  fetching.hurry();
+  display.skipPictures();
   await settle();
   turn.show(picture("later"));
   await done();
   assert.deepEqual(shown.map(({ problem, data }) => problem ?? data), ["it was cancelled", "it was cancelled", "AA=="]);
 });
 
-Deno.test("Fetching: a release that attaches nothing is not waited for, and the remedy is given", async () => {
+Deno.test("Display: a release that attaches nothing is not waited for, and the remedy is given", async () => {
   const { turn, shown, calls, done } = turnOn({}, "2026.6.11");
   sentFiles(0, ["/a.png"]).forEach(turn.show);
   turn.end(COMPLETED);
@@ -129,7 +129,7 @@ const PATCHED = [
   ["no line from a file that the gateway does not give", {}, { path: "/a" }],
 ];
 for (const [rule, replies, location] of PATCHED) {
-  Deno.test(`Fetching: a patch gets ${rule}`, async () => {
+  Deno.test(`Display: a patch gets ${rule}`, async () => {
     const { turn, shown, calls, done } = turnOn(replies);
     [...PATCH, ...PATCH].forEach(turn.show);
     await done();
@@ -138,8 +138,9 @@ for (const [rule, replies, location] of PATCHED) {
   });
 }
 
-Deno.test("Fetching: a load reads no file for an old patch", () => {
-  const { turn, shown, calls, fetching } = turnOn({});
-  fetching.loading(() => PATCH.forEach(turn.show), { isOffline: false });
+Deno.test("Display: a load reads no file for an old patch", () => {
+  const { turn, shown, calls } = turnOn({});
+  turn.isReplay = true;
+  PATCH.forEach(turn.show);
   assert.deepEqual([shown, calls], [PATCH, []]);
 });
