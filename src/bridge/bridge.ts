@@ -282,7 +282,7 @@ export class Bridge {
     };
     const [hello, known] = await Promise.all([this.#services.gateway.ready(), this.#known(request.sessionId)]);
     // Where the ledger has the session's key, its row and its rows are read in one round trip.
-    const isPlaced = known && known.thread.key === canonicalKey(known.thread.key, hello);
+    const isPlaced = known?.thread.title && known.thread.key === canonicalKey(known.thread.key, hello);
     const loaded = isPlaced &&
       await read(known).catch((error) => isRetryable(error) ? Promise.reject(error) : undefined);
     return loaded || await read(await this.#find(request));
