@@ -1,5 +1,4 @@
 /** The real plugin, as one process of the model gateway hosts it. */
-import { BUILD } from "../../src/plugin/build.ts";
 import plugin from "../../src/plugin/entry.ts";
 import { allowsLongCalls } from "../../src/plugin/long_calls.ts";
 import { type Answer, PLUGIN_ID } from "../../src/plugin/protocol.ts";
@@ -19,7 +18,9 @@ export class ModelPlugin {
 
   constructor() {
     // A new process has no leases.
-    delete globalThis[Symbol.for(`${PLUGIN_ID} ${BUILD}`)];
+    for (const key of Object.getOwnPropertySymbols(globalThis)) {
+      if (key.description?.startsWith(PLUGIN_ID)) delete globalThis[key];
+    }
     plugin.register({
       config: CONFIG,
       // Nothing is stored for a thread whose key says that its project is local.
