@@ -1,10 +1,14 @@
-/** `deno run -A harness/record_turns.ts VERSION` writes that gateway's files in harness/recordings anew. @module */
+/**
+ * `deno run -A harness/record_turns.ts VERSION [turns|overlaps]` writes that gateway's files in harness/recordings anew.
+ * @module
+ */
 import { join } from "node:path";
 import { connectorFor } from "../src/gateway/link/connect.ts";
 import { DeviceStore } from "../src/gateway/link/device_store.ts";
 import { operatorRole } from "../src/gateway/link/handshake.ts";
 import { ALL_SCOPES } from "../src/gateway/target.ts";
 import { type Gateway, script, startGateway, type Step, until } from "./mod.ts";
+import { OVERLAPS, type Stage } from "./overlaps.ts";
 
 const exec = (command: string) => ({ name: "exec", args: { command } });
 const read = (path: string) => ({ name: "read", args: { path } });
@@ -34,6 +38,7 @@ const TURNS: Record<string, Step[] | string> = {
 /** Streams that only repeat others, and fields that are large or name the recording machine. */
 const DROPPED_STREAMS = ["command_output", "usage", "patch"];
 const DROPPED_FIELDS = ["session", "usage", "ts", "__openclaw", "aggregated", "tail", "executionIdentity"];
+const DROPPED_OF_HISTORY = ["defaults", "thinkingLevels", "thinkingOptions", "contextBudgetStatus"];
 const LONGEST_TEXT = 10_000;
 
 function trimmed(field: string, value: unknown): unknown {
@@ -41,17 +46,25 @@ function trimmed(field: string, value: unknown): unknown {
   return typeof value === "string" ? value.slice(0, LONGEST_TEXT) : value;
 }
 
-async function recordTurns(gateway: Gateway): Promise<void> {
-  await Deno.writeTextFile(join(gateway.workspace, "a.txt"), "alpha\n");
-  const heard = [];
+async function connectTo(gateway: Gateway, onEvent: (frame) => void) {
   const connect = connectorFor({
     target: gateway,
     role: operatorRole("0.0.0", ALL_SCOPES),
     device: new DeviceStore(join(gateway.home, "recorder"), console.error),
   });
-  const { connection } = await connect((frame) => heard.push(frame), new AbortController().signal);
-  const folder = new URL(`./recordings/${gateway.version}/`, import.meta.url);
+  return (await connect(onEvent, new AbortController().signal)).connection;
+}
+
+async function save({ version, home }: Gateway, name: string, lines: string[]): Promise<void> {
+  const folder = new URL(`./recordings/${version}/`, import.meta.url);
   await Deno.mkdir(folder, { recursive: true });
+  await Deno.writeTextFile(new URL(`${name}.ndjson`, folder), `${lines.join("\n")}\n`.replaceAll(home, "/home/user"));
+}
+
+async function recordTurns(gateway: Gateway): Promise<void> {
+  await Deno.writeTextFile(join(gateway.workspace, "a.txt"), "alpha\n");
+  const heard = [];
+  const connection = await connectTo(gateway, (frame) => heard.push(frame));
 
   await Promise.all(
     Object.entries(TURNS).map(async ([name, turn]) => {
@@ -70,13 +83,39 @@ async function recordTurns(gateway: Gateway): Promise<void> {
         .filter(({ payload }) => !DROPPED_STREAMS.includes(payload.stream) && payload.data?.kind !== "tool")
         .map(({ event, payload }) => ({ event, payload }));
       const lines = [...events, ...messages.map((row) => ({ row }))].map((line) => JSON.stringify(line, trimmed));
-      const text = `${lines.join("\n")}\n`.replaceAll(gateway.home, "/home/user");
-      await Deno.writeTextFile(new URL(`${name}.ndjson`, folder), text);
+      await save(gateway, name, lines);
     }),
   ).finally(() => connection.close("the recording is done"));
 }
 
+async function recordOverlap(gateway: Gateway, name: string, play: (stage: Stage) => Promise<void>): Promise<void> {
+  const [sessionKey, heard, prompts] = [`agent:main:${name}`, [], new Map<string, string>()];
+  const hear = ({ event, payload }) => {
+    const isOfRun = event === "chat" || (event === "agent" && /^(assistant|lifecycle)$/.test(payload.stream));
+    if ((isOfRun || event === "session.message") && payload.sessionKey === sessionKey) heard.push({ event, payload });
+  };
+  let connection = await connectTo(gateway, hear);
+  await play({
+    sessionKey,
+    heard,
+    promptFor: (name) => prompts.getOrInsert(name, script({ text: `${name}{i} `, repeat: 3, delayMs: 2_000 })),
+    request: (method, params) => connection.request(method, params),
+    async restart(signal) {
+      await gateway.restart(signal);
+      connection = await connectTo(gateway, hear);
+    },
+  }).finally(() => connection.close("the recording is done"));
+  const withNotes = (field: string, value: unknown) => field === "__openclaw" ? value : trimmed(field, value);
+  const brief = (field: string, value: unknown) =>
+    DROPPED_OF_HISTORY.includes(field) ? undefined : withNotes(field, value);
+  await save(gateway, name, heard.map((line) => JSON.stringify(line, brief)));
+}
+
 if (import.meta.main) {
-  await using gateway = await startGateway({ version: Deno.args[0] });
-  await recordTurns(gateway);
+  const [version, only] = Deno.args;
+  await using gateway = await startGateway({ version });
+  if (only !== "overlaps") await recordTurns(gateway);
+  for (const [name, play] of Object.entries(only === "turns" ? {} : OVERLAPS[version] ?? {})) {
+    await recordOverlap(gateway, name, play);
+  }
 }

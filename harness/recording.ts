@@ -41,9 +41,13 @@ export const TRANSCRIPTS: Record<string, { said: string[]; thought?: string[]; e
   "command": { said: ["Thinking level set to low."] },
 };
 
-export function readRecording(version: string, name: string): Recording {
+export function readLines(version: string, name: string) {
   const text = Deno.readTextFileSync(new URL(`./recordings/${version}/${name}.ndjson`, import.meta.url));
-  const lines = text.trim().split("\n").map((line) => JSON.parse(line));
+  return text.trim().split("\n").map((line) => JSON.parse(line));
+}
+
+export function readRecording(version: string, name: string): Recording {
+  const lines = readLines(version, name);
   return { version, name, events: lines.filter(({ event }) => event), rows: lines.flatMap(({ row }) => row ?? []) };
 }
 

@@ -56,6 +56,7 @@ export class ModelGateway implements RunHost {
   #isDown = false;
   #startedAt = Date.now() - 60_000;
   #endedAt = 1;
+  #restingStatus: "done" | "failed" = "done";
   #session: object | null = null;
   #rewinds = 0;
   #active: ModelRun | undefined;
@@ -198,7 +199,8 @@ export class ModelGateway implements RunHost {
     this.rows.set(sessionKey, [...rows, message]);
     if (sessionKey !== this.key || row.role === "toolResult") return;
     if (!this.turns.includes(work)) this.turns.push(work);
-    if (row.provenance || row.role === "custom" || row.content[0]?.text === "HEARTBEAT_OK") return;
+    if (work.source === "heartbeat" && row.provenance) return;
+    if (row.role === "custom" || row.content[0]?.text === "HEARTBEAT_OK") return;
     // A steer is sent first as an ordinary prompt.
     for (const each of notes.steerTargetRunId ? [withoutSteerMark(message), message] : [message]) {
       const [event, payload] = this.collapsesRows
@@ -224,7 +226,10 @@ export class ModelGateway implements RunHost {
       this.#unmarkedSteers.add(work.id);
       announce(() => this.#unmarkedSteers.delete(work.id));
       this.store(run, { ...promptRowOf(work), __openclaw: { steerTargetRunId: run.runId } }, announce);
-      announce(() => this.#broadcast("chat", this.#address(work.id, { state: "final" })));
+      const end = () => this.#broadcast("chat", this.#address(work.id, { state: "final" }));
+      // Its empty ending may be late by itself.
+      if (isLate || this.dice.chance(0.3)) run.postpone(end);
+      else end();
       return work;
     });
   }
@@ -271,6 +276,7 @@ export class ModelGateway implements RunHost {
     if (run === this.#active) {
       this.#active = undefined;
       this.#endedAt = Date.now();
+      this.#restingStatus = "done";
       for (const waiting of this.#queue) waiting.steers = false;
     }
     setTimeout(() => this.#next(), this.#queue.length > 0 ? 0 : this.dice.between(0, 500));
@@ -309,8 +315,10 @@ export class ModelGateway implements RunHost {
     work.ending = undefined;
     const run = this.#active = new ModelRun(this, this.key, runId, work, work.script);
     this.#senders.set(run, sender);
-    if (this.isNew && !sender && runId === work.id && this.dice.chance(0.5)) run.storeLate(promptRowOf(work));
-    else this.store(run, promptRowOf(work));
+    const prompt = promptRowOf(work);
+    if (runId.startsWith("followup-")) run.storeLate(prompt, "after start");
+    else if (this.isNew && !sender && runId === work.id && this.dice.chance(0.5)) run.storeLate(prompt, "before start");
+    else this.store(run, prompt);
   }
 
   #post(work: Work): void {
@@ -332,6 +340,12 @@ export class ModelGateway implements RunHost {
     this.#active = undefined;
     if (remaining.length === 0 || run.runId.startsWith("announce:")) return;
     work.ending = "cut_short";
+    if (!this.isNew) this.#restingStatus = "failed";
+    // Gateway 2026.6.11 writes nothing of a new session before the model's first message, so the run leaves no trace.
+    if (!this.isNew && this.rows.get(this.key).length === 1) {
+      this.rows.delete(this.key);
+      this.turns.pop().starts--;
+    }
     if (!this.isNew || this.#hasAcpKey || finish === "command" || work.source === "heartbeat") return;
     const tag = ++this.#lastId;
     const [first, ...rest] = remaining;
@@ -426,7 +440,9 @@ export class ModelGateway implements RunHost {
         };
       case "chat.send": {
         const runId = params.idempotencyKey;
-        if (this.#idempotencyKeys.has(runId)) return { runId, status: "in_flight" };
+        if (this.#idempotencyKeys.has(runId)) {
+          return { runId, status: this.works.get(runId).ending ? "ok" : "in_flight" };
+        }
         this.send(runId, { sender: client, steers: params.queueMode === "steer" });
         return { runId, status: "started" };
       }
@@ -434,21 +450,22 @@ export class ModelGateway implements RunHost {
         return { ok: true, aborted: this.#abort(params.runId) };
       case "chat.history": {
         const hasActiveRun = !!this.#active || (!this.#interrupted && this.#queue.length > 0);
-        const items = this.#queue.slice(-params.limit).map(({ work }) => ({ runId: work.id, state: "queued" }));
         const run = this.#active;
-        const status = run || this.#interrupted ? "running" : "done";
+        const pending = [...run?.isPending ? [run] : [], ...this.#queue];
+        const items = pending.slice(-params.limit).map(({ work }) => ({ runId: work.id, state: "queued" }));
+        const status = run || this.#interrupted ? "running" : this.#restingStatus;
         const times = run?.hasStarted || this.#interrupted
           ? { startedAt: run?.beganAt ?? 0 }
           : { startedAt: 0, endedAt: this.#endedAt };
         // A steer is named in place of the run, until its row is marked.
-        const steerId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
+        const waitingId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
         return {
           messages: [],
           sessionId: `session-${this.#rewinds}`,
           ...this.isNew && { totalMessages: this.rows.get(this.key)?.length ?? 0 },
           sessionInfo: { hasActiveRun, status, ...this.isNew ? times : { endedAt: times.endedAt } },
-          inFlightRun: run && { runId: steerId ?? run.runId, startedAt: steerId ? Date.now() : run.beganAt },
-          ...this.isNew && { pendingInputs: { items, ...items.length < this.#queue.length && { nextBefore: 1 } } },
+          inFlightRun: run && { runId: waitingId ?? run.runId, startedAt: waitingId ? Date.now() : run.beganAt },
+          ...this.isNew && { pendingInputs: { items, ...items.length < pending.length && { nextBefore: 1 } } },
         };
       }
       case "sessions.get": {

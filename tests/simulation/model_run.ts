@@ -92,6 +92,7 @@ export class ModelRun {
   readonly #streamed: string[] = [];
   #unstored: Line | undefined;
   #prompt: object | undefined;
+  #storesPrompt: "before start" | "after start" | undefined;
   readonly #postponed: (() => void)[] = [];
   #hasFailedCommand = false;
   #results: { line: Line; row: object }[] = [];
@@ -108,6 +109,11 @@ export class ModelRun {
     this.#timer = setTimeout(() => this.wake(), this.#delay());
   }
 
+  /** It has left the queue, and has no row yet. */
+  get isPending(): boolean {
+    return this.#storesPrompt === "after start" && this.#prompt !== undefined;
+  }
+
   wake(news?: string | Answer): void {
     const { done, value } = this.#steps.next(news);
     if (!done && value < Infinity) this.#timer = setTimeout(() => this.wake(), value);
@@ -122,8 +128,9 @@ export class ModelRun {
     this.#doPostponed();
   }
 
-  /** A busy gateway names a run as the session's before it has stored its prompt. */
-  storeLate(prompt: object): void {
+  /** A busy gateway names a run as the session's before it has stored its prompt. A queued run even starts first. */
+  storeLate(prompt: object, when: "before start" | "after start"): void {
+    this.#storesPrompt = when;
     this.#prompt = prompt;
   }
 
@@ -173,8 +180,7 @@ export class ModelRun {
   }
 
   *#play(): Steps {
-    if (this.#prompt) yield this.host.dice.between(0, 2_000);
-    this.#storePrompt();
+    if (this.#storesPrompt === "before start") yield* this.#storePromptWithin(2_000);
     const { finish, messages: [first] } = this.script;
     if (finish === "command") {
       const message = { role: "assistant", content: content(first.text.stored), stopReason: "stop" };
@@ -183,7 +189,10 @@ export class ModelRun {
       return this.#end("end_turn", { state: "final", message });
     }
     this.hasStarted = true;
-    this.#agent("lifecycle", { phase: "start" });
+    if (this.#prompt) this.beganAt = Date.now();
+    // The start of a resumed run may go unheard.
+    if (!this.runId.startsWith("resumed-") || this.host.dice.chance(0.5)) this.#agent("lifecycle", { phase: "start" });
+    if (this.#storesPrompt === "after start") yield* this.#storePromptWithin(100);
     while (this.remaining.length > 0) {
       yield this.#delay();
       const [message] = this.remaining;
@@ -195,6 +204,11 @@ export class ModelRun {
     }
     yield this.host.dice.between(0, 30);
     yield* this.#finish();
+  }
+
+  *#storePromptWithin(longestMs: number): Steps {
+    yield this.host.dice.between(0, longestMs);
+    this.#storePrompt();
   }
 
   #takeSteers(): void {
@@ -254,7 +268,7 @@ export class ModelRun {
     if (!tools) this.work.ending = finish === "length" ? "max_tokens" : finish === "error" ? "turn_failed" : "end_turn";
   }
 
-  *#stream({ shown, rewritten, resumed = [] }: Text, states: string[], line: Line, isLast: boolean): Steps {
+  *#stream({ shown, rewritten, resumed = [], pauseMs }: Text, states: string[], line: Line, isLast: boolean): Steps {
     const { isNew, dice } = this.host;
     const at = this.#streamed.length;
     for (const text of states.map((state) => this.#spelled(state))) {
@@ -266,7 +280,7 @@ export class ModelRun {
       ];
       // The two streams are throttled apart.
       for (const send of !isNew && dice.chance(0.3) ? sends.reverse() : sends) send();
-      yield this.#delay();
+      yield pauseMs ?? this.#delay();
     }
     if (!rewritten || (isNew && !isLast)) return;
     this.#agent("assistant", { text: this.#streamed[at] = rewritten, replace: true });

@@ -11,6 +11,8 @@ export interface Text {
   rewritten?: string;
   /** The states that follow that, where it was the start of a second try. */
   resumed?: string[];
+  /** After each state, in place of a time at random. */
+  pauseMs?: number;
 }
 
 export interface Tool {
