@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Channel, Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { sameJson } from "../turn/events.ts";
-import { type FoldedEvent, type Tool, TurnFold } from "../turn/fold.ts";
+import { type FoldedEvent, type RunningCall, TurnFold } from "../turn/fold.ts";
 import { codeBlock, withLiteralWords } from "../turn/markdown.ts";
 import { TURN_EVENT } from "../turn/meta.ts";
 import { type ClientProfile, UNKNOWN_CLIENT } from "./clients.ts";
@@ -93,7 +93,7 @@ export class Projector {
     return { ...update, content: [terminalContent(toolCallId)], _meta: { terminal_info } };
   }
 
-  #updated(id: string, { call, tail }: Tool, before: ToolCall): CallFields {
+  #updated(id: string, { call, tail }: RunningCall, before: ToolCall): CallFields {
     const { locations = [], diffs = [] } = call;
     const redraws = !this.#terminals.has(id) && !sameJson(diffs, before.diffs ?? []);
     return {
@@ -104,12 +104,12 @@ export class Projector {
   }
 
   /** ACP replaces a call's content whole, so outside a terminal only the end of the output is shown. */
-  #progress(id: string, { call, tail }: Tool, data: string): CallFields {
+  #progress(id: string, { call, tail }: RunningCall, data: string): CallFields {
     if (!this.#terminals.has(id)) return { content: outputContent(call, tail) };
     return { _meta: { terminal_output: { terminal_id: id, data: data.toWellFormed() } } };
   }
 
-  #finished(id: string, { call }: Tool, outcome: ToolOutcome): CallFields {
+  #finished(id: string, { call }: RunningCall, outcome: ToolOutcome): CallFields {
     const { ok, output, exit, locations } = outcome;
     const rawOutput = { output: output.toWellFormed(), ...exit && { exitCode: exit.code } };
     const end = { status: ok ? "completed" : "failed", rawOutput } as const;

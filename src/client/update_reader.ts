@@ -80,15 +80,20 @@ function diffsOf(content: ToolFields["content"] = []): Diff[] | undefined {
   return diffs.length > 0 ? diffs : undefined;
 }
 
+/** What has been read of one tool call. */
+interface ReadCall {
+  /** All that has been said of it: an update holds only what changed. */
+  fields: ToolFields;
+  /** As it was last given out. */
+  given?: ToolCall;
+  /** Its events come attached. An update without one, such as an approval's, says less than they do. */
+  isAttached?: boolean;
+  /** What it has written to its terminal, while it is open. */
+  terminal?: string;
+}
+
 export class UpdateReader {
-  /** All that has been said of each tool call: an update holds only what changed. */
-  readonly #tools = new Map<string, ToolFields>();
-  /** Each call as it was last given out. */
-  readonly #calls = new Map<string, ToolCall>();
-  /** The calls whose events come attached. An update without one, such as an approval's, says less than they do. */
-  readonly #attached = new Set<string>();
-  /** What each open call has written to its terminal. */
-  readonly #terminals = new Map<string, string>();
+  readonly #calls = new Map<string, ReadCall>();
   #written: Record<Channel, number> = { answer: 0, thought: 0 };
   #plans = 0;
   #files = 0;
@@ -101,12 +106,7 @@ export class UpdateReader {
   read(unchecked: unknown): TurnEvent[] {
     const parsed = update.safeParse(unchecked).data;
     const event = parsed && attachedEvent(unchecked);
-    if (parsed && "toolCallId" in parsed) {
-      if (event) this.#attached.add(parsed.toolCallId);
-      this.#tools.set(parsed.toolCallId, this.#known(parsed));
-      const data = parsed._meta?.terminal_output_delta?.data;
-      if (data) this.#terminals.set(parsed.toolCallId, (this.#terminals.get(parsed.toolCallId) ?? "") + data);
-    }
+    if (parsed && "toolCallId" in parsed) return this.#tool(parsed, event);
     if (event) return [event];
     const file = parsed ? undefined : fileChunk.safeParse(unchecked).data?.content;
     if (file) return [{ type: "file", id: String(++this.#files), ...file }];
@@ -115,9 +115,6 @@ export class UpdateReader {
         return this.#text("answer", parsed.content.text);
       case "agent_thought_chunk":
         return this.#text("thought", parsed.content.text);
-      case "tool_call":
-      case "tool_call_update":
-        return this.#attached.has(parsed.toolCallId) ? [] : this.#tool(this.#known(parsed));
       case "plan": {
         const entries = parsed.entries.map(({ content, status }) => ({ text: content, status }));
         return [{ type: "plan", id: String(++this.#plans), entries }];
@@ -132,7 +129,11 @@ export class UpdateReader {
   /** `fields` laid over what is already known of that call. */
   #known(fields: ToolFields): ToolFields {
     const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
-    return { ...this.#tools.get(fields.toolCallId), ...Object.fromEntries(given), toolCallId: fields.toolCallId };
+    return {
+      ...this.#calls.get(fields.toolCallId)?.fields,
+      ...Object.fromEntries(given),
+      toolCallId: fields.toolCallId,
+    };
   }
 
   #text(channel: Channel, chunk: string): TurnEvent[] {
@@ -140,11 +141,18 @@ export class UpdateReader {
     // Each output sets a message apart in its own way.
     const text = offset === 0 ? chunk.replace(/^\n+/, "") : chunk;
     this.#written[channel] += text.length;
-    return text ? [{ type: "text_delta", channel, step: this.#tools.size, offset, text }] : [];
+    return text ? [{ type: "text_delta", channel, step: this.#calls.size, offset, text }] : [];
   }
 
-  #tool(tool: ToolFields): TurnEvent[] {
-    const { toolCallId: id, status, content = [], rawOutput, locations, _meta } = tool;
+  #tool(changed: ToolFields, attached: TurnEvent | undefined): TurnEvent[] {
+    const id = changed.toolCallId;
+    const tool: ReadCall = { ...this.#calls.get(id), fields: this.#known(changed) };
+    this.#calls.set(id, tool);
+    const data = changed._meta?.terminal_output_delta?.data;
+    if (data) tool.terminal = (tool.terminal ?? "") + data;
+    tool.isAttached ||= attached !== undefined;
+    if (tool.isAttached) return attached ? [attached] : [];
+    const { status, content = [], rawOutput, locations, _meta } = tool.fields;
     const isOver = status === "completed" || status === "failed";
     const events = this.#call(tool, isOver);
     if (!isOver) return events;
@@ -153,27 +161,22 @@ export class UpdateReader {
     const code = rawOutput?.exitCode ?? rawOutput?.metadata?.exit ?? _meta?.terminal_exit?.exit_code;
     const shown = content.flatMap((each) => each.type === "content" ? each.content.text : []).join("\n");
     const exit = code === undefined ? undefined : { code, signal: null };
-    const outcome = {
-      ok,
-      output: rawOutput?.output ?? this.#terminals.get(id) ?? shown,
-      exit,
-      locations,
-      diffs: ok ? diffsOf(content) : undefined,
-    };
-    this.#terminals.delete(id);
+    const output = rawOutput?.output ?? tool.terminal ?? shown;
+    tool.terminal = undefined;
+    const outcome = { ok, output, exit, locations, diffs: ok ? diffsOf(content) : undefined };
     return [...events, { type: "tool_finished", id, outcome }];
   }
 
-  #call(tool: ToolFields, isOver: boolean): TurnEvent[] {
-    const id = tool.toolCallId;
-    const [before, call] = [this.#calls.get(id), callOf(tool)];
-    this.#calls.set(id, call);
+  #call(tool: ReadCall, isOver: boolean): TurnEvent[] {
+    const { fields, given: before } = tool;
+    const id = fields.toolCallId;
+    const call = tool.given = callOf(fields);
     if (!before) {
       this.#written = { answer: 0, thought: 0 };
       return [{ type: "tool_started", id, call }];
     }
     // An agent that sends no name has it in its first title. Later ones hold the input.
-    call.name = tool.name ?? before.name;
+    call.name = fields.name ?? before.name;
     // Output takes the place of a diff in the content, and the diffs of a last update are the outcome's.
     if (isOver || !call.diffs) call.diffs = before.diffs;
     return sameJson(before, call) ? [] : [{ type: "tool_updated", id, call }];

@@ -1,14 +1,14 @@
 /** A conversation a line at a time, as on pipes: the answers on one output, and all else on the other. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { AgentClient, Form } from "../client/agent_client.ts";
-import { fillForm } from "../client/forms.ts";
 import { optionFor, type PermissionRequest } from "../client/permissions.ts";
 import { Failure } from "../common/errors.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { type Beginning, Controller, type View } from "./controller.ts";
+import { fillForm } from "./forms.ts";
 import { oneLine, spelledOut } from "./inert.ts";
-import { Keyboard } from "./keyboard.ts";
 import type { Output } from "./output.ts";
+import { Keyboard } from "./stdin_text.ts";
 import { TurnPrinter } from "./turn_printer.ts";
 import { remarkOn } from "./wording.ts";
 

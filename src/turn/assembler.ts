@@ -17,8 +17,8 @@ import {
   wholeCharacters,
 } from "./text.ts";
 
-/** What one channel has shown at one step: nearly always one message, but a retried model call begins another. */
-interface Block {
+/** What one channel has shown at one step. A retried model call begins it anew, and leaves the old text in `earlier`. */
+interface ShownMessage {
   shown: string;
   /** The source's own spelling of `shown`, where that differs. Its next text most likely begins with this. */
   spelling?: string;
@@ -36,7 +36,7 @@ const LARGEST_WINDOW = 8_000;
 const RECENT_CHARS = 4 * LARGEST_WINDOW;
 
 export class Assembler {
-  readonly #blocks = new Map<string, Block>();
+  readonly #messages = new Map<string, ShownMessage>();
   readonly #openTools = new Map<string, OpenTool>();
   readonly #seen = new Set<string>();
   #latestStep = 0;
@@ -90,41 +90,41 @@ export class Assembler {
     return this.#seen.size < this.#seen.add(key).size;
   }
 
-  #block({ channel, step, report }: TextDelta | BlockFinal): Block {
+  #message({ channel, step, report }: TextDelta | BlockFinal): ShownMessage {
     const key = `${channel} ${step} ${report}`;
-    const block = this.#blocks.get(key) ?? { shown: "", earlier: [] };
-    this.#blocks.set(key, block);
+    const message = this.#messages.get(key) ?? { shown: "", earlier: [] };
+    this.#messages.set(key, message);
     this.#latestStep = Math.max(this.#latestStep, step);
-    return block;
+    return message;
   }
 
   #delta(event: TextDelta): TurnEvent[] {
     if (event.offset === 0) return this.#whole(event);
-    const block = this.#block(event);
-    const text = event.text.slice(Math.max(0, (block.spelling ?? block.shown).length - event.offset));
-    const offset = block.shown.length;
-    block.shown += text;
-    if (block.spelling !== undefined) block.spelling += text;
+    const message = this.#message(event);
+    const text = event.text.slice(Math.max(0, (message.spelling ?? message.shown).length - event.offset));
+    const offset = message.shown.length;
+    message.shown += text;
+    if (message.spelling !== undefined) message.spelling += text;
     return text ? [{ ...event, offset, text }] : [];
   }
 
   #whole(event: TextDelta | BlockFinal): TurnEvent[] {
-    const block = this.#block(event);
+    const message = this.#message(event);
     const text = wholeCharacters(event.text);
-    const { shown, spelling } = block;
+    const { shown, spelling } = message;
     const known = spelling ?? shown;
     const isExact = hasPrefix(text, known);
     const rest = detached(isExact ? text.slice(known.length) : continuationOf(shown, text) ?? "");
     if (rest) {
-      if (isExact && spelling === undefined) block.shown = text;
-      else [block.shown, block.spelling] = [shown + rest, text];
+      if (isExact && spelling === undefined) message.shown = text;
+      else [message.shown, message.spelling] = [shown + rest, text];
       return [{ ...event, type: "text_delta", offset: shown.length, text: rest }];
     }
-    if (isExact || isRepeat(block, event.type, text)) return [];
+    if (isExact || isRepeat(message, event.type, text)) return [];
     // A step that the turn has left behind was shown whole; a later reading of it differs only in form.
     if (event.step < this.#latestStep) return [];
-    block.earlier.push(shown);
-    [block.shown, block.spelling] = [text, undefined];
+    message.earlier.push(shown);
+    [message.shown, message.spelling] = [text, undefined];
     return [{ ...event, text: detached(text) }];
   }
 
@@ -160,7 +160,7 @@ export class Assembler {
 }
 
 /** A delta may come late, and so be the start of any message so far. A final text that stops short takes words back. */
-function isRepeat({ shown, earlier }: Block, type: (TextDelta | BlockFinal)["type"], text: string): boolean {
+function isRepeat({ shown, earlier }: ShownMessage, type: (TextDelta | BlockFinal)["type"], text: string): boolean {
   if (type === "block_final") return continuationOf(shown, text) === "" && !stopsShort(shown, text);
-  return [shown, ...earlier].some((message) => continuationOf(message, text) === "");
+  return [shown, ...earlier].some((each) => continuationOf(each, text) === "");
 }

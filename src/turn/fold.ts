@@ -5,7 +5,7 @@ import { CORRECTION_MARK } from "./markdown.ts";
 const TAIL_CHARS = 4_000;
 
 /** Later events change it in place. */
-export interface Tool {
+export interface RunningCall {
   call: ToolCall;
   /** The end of its output. */
   tail: string;
@@ -14,11 +14,13 @@ export interface Tool {
 export type ToolEvent = Extract<TurnEvent, { type: `tool_${string}` }>;
 
 /** An event of a call has the call, and `before` is how that stood until then. A correction is a new message. */
-export type FoldedEvent = Exclude<TurnEvent, BlockFinal | ToolEvent> | ToolEvent & { tool: Tool; before?: ToolCall };
+export type FoldedEvent =
+  | Exclude<TurnEvent, BlockFinal | ToolEvent>
+  | ToolEvent & { tool: RunningCall; before?: ToolCall };
 
 export class TurnFold {
   /** By id, in the order that they started. */
-  readonly running = new Map<string, Tool>();
+  readonly running = new Map<string, RunningCall>();
   plan: PlanEntry[] = [];
 
   /** Undefined for an event of a call that is not running. */

@@ -72,11 +72,11 @@ class AttachedEditor implements SessionSource {
   }
 
   loadSession(request: acp.LoadSessionRequest): Promise<acp.LoadSessionResponse> {
-    return this.#open(request, { replay: true });
+    return this.#open(request, "replay");
   }
 
   resumeSession(request: acp.ResumeSessionRequest): Promise<acp.ResumeSessionResponse> {
-    return this.#open(request, { replay: false });
+    return this.#open(request, "skip");
   }
 
   setOption({ sessionId, configId, value }: acp.SetSessionConfigOptionRequest) {
@@ -102,13 +102,10 @@ class AttachedEditor implements SessionSource {
     for (const sessionId of this.#threads.keys()) this.closeSession(sessionId);
   }
 
-  async #open(
-    request: acp.ResumeSessionRequest,
-    { replay }: { replay: boolean },
-  ): Promise<acp.LoadSessionResponse> {
+  async #open(request: acp.ResumeSessionRequest, pace: "replay" | "skip"): Promise<acp.LoadSessionResponse> {
     const found = await this.server.ask("find", { session: request.sessionId });
     const thread = this.#attach(request.sessionId, request, found);
-    thread.catchUp({ replay });
+    thread.catchUp(pace);
     return { configOptions: thread.configOptions };
   }
 

@@ -6,19 +6,18 @@ import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { Sequence } from "../../common/waiting.ts";
 import type { Ending } from "../../turn/events.ts";
 import type { Answer } from "../plane/pending_permissions.ts";
-import type { PermissionQuestion } from "../plane/records.ts";
+import type { AgentSession, PermissionQuestion } from "../plane/records.ts";
 import { queuedText } from "../plane/wording.ts";
 import { SETTING_KINDS, type Settings } from "../runtime/runtime.ts";
-import { Follower } from "./follower.ts";
-import { titleOf } from "./history.ts";
 import type { SessionTarget } from "./requests.ts";
+import { RunFeed } from "./run_feed.ts";
 import type { ServerLink } from "./server_link.ts";
 
 const SERVER_GONE = new Failure("unreachable", "The server has stopped.", 'Start it with "claw-acp agents serve".');
 const LEFT_OPEN = "The request is still open. Answer it in the chat, or reopen this thread to be asked again.";
 
 export class AttachedThread {
-  readonly #follower: Follower;
+  readonly #feed: RunFeed;
   /** A cancel must not overtake the prompt that it is for. */
   readonly #commands = new Sequence();
   readonly #held = new DisposableStack();
@@ -33,7 +32,7 @@ export class AttachedThread {
 
   constructor(private readonly server: ServerLink, private readonly editor: Editor, target: SessionTarget) {
     this.#target = target;
-    this.#follower = new Follower(server.history, editor, (question, answer) => this.#answer(question, answer));
+    this.#feed = new RunFeed(server.history, editor, (question, answer) => this.#answer(question, answer));
   }
 
   get configOptions(): acp.SessionConfigOption[] {
@@ -41,8 +40,8 @@ export class AttachedThread {
     return spawn ? [] : configOptionsOf(this.server.history.store.settingsOf(sessionId));
   }
 
-  catchUp({ replay }: { replay: boolean }): void {
-    this.#follower.showNew(this.#target.sessionId, replay ? "replay" : "skip");
+  catchUp(pace: "replay" | "skip"): void {
+    this.#feed.showNew(this.#target.sessionId, pace);
     this.#attend();
   }
 
@@ -57,7 +56,7 @@ export class AttachedThread {
     const onAbort = () => signal.reason instanceof acp.RequestError && this.cancel();
     signal.addEventListener("abort", onAbort);
     this.#refresh();
-    using _prompting = this.#follower.live?.prompt();
+    using _prompting = this.#feed.live?.prompt();
     this.#prompts++;
     this.#isCancelled = false;
     try {
@@ -80,11 +79,8 @@ export class AttachedThread {
   }
 
   async setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse> {
-    const { warning } = await this.server.ask("choose", {
-      sessionId: this.#target.sessionId,
-      id,
-      value: String(value),
-    });
+    const { sessionId } = this.#target;
+    const { warning } = await this.server.ask("choose", { sessionId, id, value: String(value) });
     if (warning) this.editor.notice(warning, "warning");
     return { configOptions: this.configOptions };
   }
@@ -92,7 +88,7 @@ export class AttachedThread {
   detach(): void {
     this.#held.dispose();
     this.#attend();
-    this.#follower.close();
+    this.#feed.close();
   }
 
   async #submit(prompt: acp.ContentBlock[]): Promise<{ ending: Promise<Ending> }> {
@@ -106,7 +102,7 @@ export class AttachedThread {
       const { runId, ahead } = await this.server.ask("prompt", { sessionId, prompt, typed });
       if (ahead > 0) this.editor.notice(queuedText(ahead));
       return {
-        ending: this.#held.disposed ? Promise.resolve({ type: "turn_cancelled" }) : this.#follower.endingOf(runId),
+        ending: this.#held.disposed ? Promise.resolve({ type: "turn_cancelled" }) : this.#feed.endingOf(runId),
       };
     } finally {
       this.#isSubmitting = false;
@@ -138,8 +134,8 @@ export class AttachedThread {
     if (isServed === wasServed) return;
     this.editor.activity({ connected: isServed });
     if (isServed) return;
-    if (this.#prompts === 0) this.#follower.live?.tell(SERVER_GONE.message);
-    this.#follower.giveUp(SERVER_GONE);
+    if (this.#prompts === 0) this.#feed.live?.tell(SERVER_GONE.message);
+    this.#feed.giveUp(SERVER_GONE);
   }
 
   #refresh(): void {
@@ -149,13 +145,13 @@ export class AttachedThread {
     if (!latest) return;
     this.#target = { sessionId: latest.id };
     this.#attend();
-    this.#follower.showNew(latest.id, "live");
-    this.#showState(latest.id);
+    this.#feed.showNew(latest.id, "live");
+    this.#showState(latest);
   }
 
-  #showState(sessionId: string): void {
+  #showState(session: AgentSession): void {
     const { configOptions } = this;
-    const [title, options] = [titleOf(this.server.history.thread(sessionId)), JSON.stringify(configOptions)];
+    const [title, options] = [this.server.history.titleOf(session), JSON.stringify(configOptions)];
     if (title !== this.#shown.title) this.editor.update({ sessionUpdate: "session_info_update", title });
     if (options !== this.#shown.options) this.editor.update({ sessionUpdate: "config_option_update", configOptions });
     this.#shown = { title, options };

@@ -8,13 +8,6 @@ const THREAD = `SELECT b.id FROM acp_sessions AS a JOIN acp_sessions AS b ON ${S
 /** Leaves room in an editor's panel for the agent's name. */
 const LONGEST_TITLE_CHARS = 50;
 
-export interface ThreadSummary {
-  /** Its latest session. */
-  session: AgentSession;
-  /** The start of its first prompt. */
-  opening: string | undefined;
-}
-
 export class History {
   constructor(readonly store: Store) {}
 
@@ -24,19 +17,20 @@ export class History {
     return row && this.store.session(row.id);
   }
 
-  /** The one that was active last comes first. */
-  threads(): ThreadSummary[] {
+  /** The latest session of each thread. The one that was active last comes first. */
+  threads(): AgentSession[] {
     const sql = `SELECT id FROM acp_sessions WHERE rowid IN
       (SELECT max(rowid) FROM acp_sessions GROUP BY agent_id, coalesce(agent_session_id, id))
       ORDER BY active_at DESC, rowid DESC`;
-    return this.store.db.all<{ id: string }>(sql).map(({ id }) => this.thread(id));
+    return this.store.db.all<{ id: string }>(sql).map(({ id }) => this.store.session(id)!);
   }
 
-  thread(sessionId: string): ThreadSummary {
+  /** One line that tells a thread from the others in an editor's list. */
+  titleOf({ id, agentId, label }: AgentSession): string {
     const sql =
       `SELECT substr(prompt, 1, ?) AS text FROM acp_runs WHERE session_id IN (${THREAD}) ORDER BY seq LIMIT 1`;
-    const opening = this.store.db.get<{ text: string }>(sql, LONGEST_TITLE_CHARS, sessionId)?.text;
-    return { session: this.store.session(sessionId)!, opening };
+    const opening = this.store.db.get<{ text: string }>(sql, LONGEST_TITLE_CHARS, id)?.text;
+    return `${label ?? (opening?.trim().split("\n")[0]?.trim() || id)} (${agentId})`;
   }
 
   /** The oldest of the thread's runs that has left the queue, and is not among `known`. */
@@ -50,10 +44,4 @@ export class History {
   revision(): number {
     return this.store.db.get<{ data_version: number }>("PRAGMA data_version")!.data_version;
   }
-}
-
-/** One line that tells a thread from the others in an editor's list. */
-export function titleOf({ session: { id, agentId, label }, opening }: ThreadSummary): string {
-  const firstLine = opening?.trim().split("\n")[0]?.trim();
-  return `${label ?? (firstLine || id)} (${agentId})`;
 }

@@ -11,7 +11,7 @@ import { realFolder } from "../policy/allowlist.ts";
 import { caveatOf } from "../policy/permission_mode.ts";
 import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { type ArgsOf, type Caller, type ResultsOf, VERBS } from "../verbs.ts";
-import { History, titleOf } from "./history.ts";
+import { History } from "./history.ts";
 
 const LONGEST_QUOTED_CHARS = 600;
 
@@ -29,10 +29,10 @@ const EDITOR_VERBS = {
   /** The threads in `cwd` and the folders beneath it, closed ones too. */
   list({ plane }: Caller, { cwd }: { cwd?: string }) {
     const folder = cwd && (realFolder(cwd) ?? cwd);
-    const threads = new History(plane.store).threads();
-    return threads.filter(({ session }) => !folder || pathWithin(folder, session.cwd)).map((thread) => {
-      const { id, cwd, activeAt } = thread.session;
-      return { sessionId: id, cwd, title: titleOf(thread), updatedAt: new Date(activeAt).toISOString() };
+    const history = new History(plane.store);
+    return history.threads().filter((session) => !folder || pathWithin(folder, session.cwd)).map((session) => {
+      const { id, cwd, activeAt } = session;
+      return { sessionId: id, cwd, title: history.titleOf(session), updatedAt: new Date(activeAt).toISOString() };
     });
   },
 

@@ -9,14 +9,7 @@ import type { EditorArgs, EditorRequest, EditorResults, EditorVerb } from "./req
 
 const POLL_MS = 40;
 
-export interface ServerLink {
-  ask<Verb extends EditorVerb>(verb: Verb, args: EditorArgs[Verb]): Promise<EditorResults[Verb]>;
-  /** Only for use once the server has answered, since opening the store would migrate it under an older one. */
-  readonly history: History;
-  attend(sessionId: string): Disposable;
-  /** `listener` is called when the store has changed, or the server has come or gone. */
-  watch(listener: (isServed: boolean) => void): Disposable;
-}
+export type ServerLink = Pick<FolderLink, keyof FolderLink>;
 
 export class FolderLink implements ServerLink {
   #history: History | undefined;
@@ -28,6 +21,7 @@ export class FolderLink implements ServerLink {
     return await askServer(this.directory, request) as EditorResults[Verb];
   }
 
+  /** Only for use once the server has answered, since opening the store would migrate it under an older one. */
   get history(): History {
     return this.#history ??= new History(new Store(openPlaneDatabase(this.directory), (text) => text));
   }
@@ -36,6 +30,7 @@ export class FolderLink implements ServerLink {
     return new Attendance(this.directory).attend(sessionId);
   }
 
+  /** `listener` is called when the store has changed, or the server has come or gone. */
   watch(listener: (isServed: boolean) => void): Disposable {
     let last: string | undefined;
     const timer = setInterval(() => {

@@ -3,7 +3,7 @@ import { Failure } from "../../common/errors.ts";
 import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
-import type { Approve, Format } from "../jobs/run.ts";
+import type { Approve, RunFormat } from "../jobs/run.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
@@ -12,7 +12,7 @@ import { userPath } from "../../settings/files.ts";
 const APPROVALS: Approve[] = ["none", "reads", "edits", "all"];
 /** To a lent project. What that access would still ask for is refused. */
 const ACCESS: Record<Approve, AccessMode> = { none: "guarded", reads: "guarded", edits: "workspace", all: "full" };
-const FORMATS: Format[] = ["text", "final", "json"];
+const FORMATS: RunFormat[] = ["text", "final", "json"];
 
 /** A flag, the flags that it rules out, and why. */
 const CONFLICTS: [flag: string, others: string[], reason: string][] = [

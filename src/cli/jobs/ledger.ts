@@ -18,18 +18,13 @@ export type LedgerAction =
   | { is: "export"; id: string; gateway?: string }
   | { is: "prune"; limits: LedgerLimits; before: number };
 
-interface Printout {
-  json: unknown;
-  text(): string;
-}
-
 export function run({ directory, json, action }: { directory: string; json: boolean; action: LedgerAction }): void {
   using ledger = ledgerForCommand(directory);
-  const printout = ledger.use((db) => {
-    if (action.is === "list") return list(db);
-    return action.is === "export" ? exported(db, action.id, action.gateway) : prune(db, action.limits, action.before);
+  const text = ledger.use((db) => {
+    if (action.is === "list") return list(db, json);
+    return action.is === "export" ? exported(db, action, json) : prune(db, action, json);
   });
-  console.log("%s", json ? inertJson(printout.json, 2) : inert(printout.text()));
+  console.log("%s", inert(text));
 }
 
 const iso = (time: number) => new Date(time).toISOString();
@@ -41,20 +36,19 @@ const described = (thread: StoredThread) => ({
   updatedAt: iso(thread.updatedAt),
 });
 
-function list(db: Database): Printout {
+function list(db: Database, json: boolean): string {
   const threads = allThreads(db);
   const line = ({ id, updatedAt, gateway, cwd, title = "", complete }: StoredThread) =>
     [id, iso(updatedAt).slice(0, 16), gateway, cwd, complete ? title : `${title} (incomplete)`].map(oneLine).join("  ");
-  return { json: threads.map(described), text: () => threads.map(line).join("\n") || "No threads are stored yet." };
+  if (json) return inertJson(threads.map(described), 2);
+  return threads.map(line).join("\n") || "No threads are stored yet.";
 }
 
-function exported(db: Database, name: string, gateway: string | undefined): Printout {
-  const named = threadsNamed(name, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
+function exported(db: Database, { id, gateway }: { id: string; gateway?: string }, json: boolean): string {
+  const named = threadsNamed(id, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
   const { thread, turns } = joined(db, named);
-  return {
-    json: { ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) },
-    text: () => threadMarkdown(thread, turns),
-  };
+  if (!json) return threadMarkdown(thread, turns);
+  return inertJson({ ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) }, 2);
 }
 
 /** One thread, or for a key all that are attached to its session. */
@@ -93,13 +87,11 @@ function joined(db: Database, threads: StoredThread[]): { thread: StoredThread; 
   return { thread, turns };
 }
 
-function prune(db: Database, limits: LedgerLimits, before: number): Printout {
+function prune(db: Database, { limits, before }: { limits: LedgerLimits; before: number }, json: boolean): string {
   const removed = db.transaction(() => ({ threads: deleteThreadsBefore(db, before), events: trim(db, limits) }));
   shrink(db);
-  return {
-    json: removed,
-    text: () => `Threads forgotten: ${removed.threads}. Events dropped for the limits: ${removed.events}.`,
-  };
+  if (json) return inertJson(removed, 2);
+  return `Threads forgotten: ${removed.threads}. Events dropped for the limits: ${removed.events}.`;
 }
 
 serveAsWorker(run);

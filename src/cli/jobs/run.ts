@@ -18,7 +18,7 @@ import type { TurnEvent } from "../../turn/events.ts";
 import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export type Approve = "none" | "reads" | "edits" | "all";
-export type Format = "text" | "final" | "json";
+export type RunFormat = "text" | "final" | "json";
 
 /** Without a `prompt`, that is read from stdin. */
 export interface RunJob extends Beginning {
@@ -29,7 +29,7 @@ export interface RunJob extends Beginning {
   thinking: string | undefined;
   title: string | undefined;
   timeoutMs: number | undefined;
-  format: Format;
+  format: RunFormat;
   approve: Approve;
 }
 

@@ -52,7 +52,7 @@ export class App {
   async start(): Promise<void> {
     const { cwd, model, prompt } = this.beginning;
     this.#screen.start();
-    this.#thread.transcript.note(KEYS, dim);
+    this.#thread.lines.note(KEYS, dim);
     if (prompt) this.#submit(asDraft(prompt));
     await this.client.initialize();
     await this.#thread.open({ cwd }, model);
@@ -60,19 +60,19 @@ export class App {
 
   log(line: string): void {
     if (this.#isClosing) return console.error("%s", oneLine(line));
-    this.#thread.transcript.note(line, dim);
+    this.#thread.lines.note(line, dim);
     this.#screen.requestRender();
   }
 
-  /** Leaves the transcript, and what was never sent, and gives the terminal back. */
+  /** Leaves the thread's lines, and what was never sent, and gives the terminal back. */
   stop(): void {
-    const { transcript, waiting } = this.#thread;
+    const { lines, waiting } = this.#thread;
     clearTimeout(this.#spinner);
     this.#isClosing = true;
     try {
-      transcript.endTurn();
+      lines.endTurn();
       for (const draft of [...waiting.map(({ draft }) => draft), this.#composer.getExpandedText()]) {
-        if (draft.trim()) transcript.note(`Not sent: ${textOfDraft(draft)}`);
+        if (draft.trim()) lines.note(`Not sent: ${textOfDraft(draft)}`);
       }
       this.#screen.renderNow();
     } finally {
@@ -82,9 +82,9 @@ export class App {
   }
 
   #frame(width: number): Frame {
-    const { transcript, dialogs, waiting, activity, facts } = this.#thread;
+    const { lines, dialogs, waiting, activity, facts } = this.#thread;
     const { attachments } = this.beginning;
-    const { finished, live } = transcript.nextFrame();
+    const { finished, live } = lines.nextFrame();
     if (this.#isClosing) return { finished, live };
     const dialog = dialogs.current?.render(width, performance.now());
     const doing = activity && ACTIVITIES[activity];
@@ -154,7 +154,7 @@ export class App {
     const name = draft.slice(1).toLowerCase();
     const isMenu = draft.startsWith("/") && MENUS.has(name);
     (isMenu ? this.#menus.open(name) : this.#send(draft)).catch((error) => {
-      this.#thread.transcript.note(messageOf(error), red);
+      this.#thread.lines.note(messageOf(error), red);
       if (!isMenu) this.#composer.restore(draft);
       this.#screen.requestRender();
     });
@@ -164,7 +164,7 @@ export class App {
   async #send(draft: string): Promise<void> {
     if (draft.includes("\ufffd")) throw new Error("That is not UTF-8 text, and was not sent. Take out each \ufffd.");
     const { attachments, missing } = mentionedIn(draft, this.beginning.cwd);
-    for (const path of missing) this.#thread.transcript.note(`There is no file ${path}, so it is sent as text.`);
+    for (const path of missing) this.#thread.lines.note(`There is no file ${path}, so it is sent as text.`);
     this.#thread.send({ draft, prompt: this.#thread.controller.promptOf(textOfDraft(draft), attachments) });
   }
 

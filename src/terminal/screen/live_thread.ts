@@ -9,7 +9,7 @@ import { messageOf } from "../../common/errors.ts";
 import { type Beginning, Controller } from "../controller.ts";
 import { remarkOn } from "../wording.ts";
 import { asDraft, type Composer } from "./composer.ts";
-import { Dialogs } from "./dialogs.ts";
+import { Dialogs } from "./dialog.ts";
 import { dim, paint, red } from "./theme.ts";
 import { ThreadLines } from "./thread_lines.ts";
 
@@ -17,7 +17,7 @@ const RECENT_TURNS = 10;
 /** Commands that are about the running turn. Any other would cancel it, and so waits for its end. */
 const INTERJECTIONS = ["btw", "side", "steer", "stop"];
 
-interface Message {
+interface Submission {
   /** As the editor held it. */
   draft: string;
   prompt: acp.ContentBlock[];
@@ -25,10 +25,10 @@ interface Message {
 
 export class LiveThread implements Follower {
   readonly controller: Controller;
-  readonly transcript: ThreadLines;
+  readonly lines: ThreadLines;
   readonly dialogs: Dialogs;
   /** Messages that wait for the thread to open, or for its turn to end. */
-  readonly waiting: Message[] = [];
+  readonly waiting: Submission[] = [];
   #facts: SessionFacts | undefined;
   /** While a thread opens, its id may not be known, and nor is the length of its replay. */
   #early: acp.SessionNotification[] | undefined;
@@ -41,10 +41,10 @@ export class LiveThread implements Follower {
     private readonly composer: Composer,
   ) {
     const { terminal } = screen;
-    this.transcript = new ThreadLines(() => (
+    this.lines = new ThreadLines(() => (
       { width: terminal.columns, height: terminal.rows, folder: this.controller.thread?.folder ?? "/" }
     ));
-    this.dialogs = new Dialogs(this.transcript, screen);
+    this.dialogs = new Dialogs(this.lines, screen);
     this.controller = new Controller(client, beginning, this.dialogs);
   }
 
@@ -68,9 +68,9 @@ export class LiveThread implements Follower {
     this.screen.requestRender();
     try {
       const opened = await this.controller.open({ ...choice, replay: true }, model);
-      this.transcript.endTurn();
+      this.lines.endTurn();
       this.#facts = factsOf(opened, this.client.agentName);
-      this.transcript.note(`Session ${opened.sessionId} in ${choice.cwd}`, dim);
+      this.lines.note(`Session ${opened.sessionId} in ${choice.cwd}`, dim);
     } finally {
       this.#early = undefined;
       this.#replay(early.flatMap(({ sessionId, update }) => sessionId === this.id ? update : []));
@@ -78,13 +78,13 @@ export class LiveThread implements Follower {
     }
   }
 
-  send(message: Message): void {
+  send(submission: Submission): void {
     const { activity } = this;
-    const command = commandIn(message);
+    const command = commandIn(submission);
     const steers = this.client.steers && (activity === "working" || activity === "elsewhere");
-    if (steers && !command) this.#steer(message);
-    else if (steers && INTERJECTIONS.includes(command!)) this.#prompt(message);
-    else this.waiting.push(message);
+    if (steers && !command) this.#steer(submission);
+    else if (steers && INTERJECTIONS.includes(command!)) this.#prompt(submission);
+    else this.waiting.push(submission);
     this.#next();
   }
 
@@ -92,7 +92,7 @@ export class LiveThread implements Follower {
     if (this.id === undefined) return;
     this.controller.cancel();
     this.client.cancel(this.id);
-    for (const message of this.waiting.splice(0).reverse()) this.composer.restore(message.draft);
+    for (const submission of this.waiting.splice(0).reverse()) this.composer.restore(submission.draft);
   }
 
   async set({ id }: Setting, value: string): Promise<void> {
@@ -117,7 +117,7 @@ export class LiveThread implements Follower {
     { sessionId, toolCall, options }: acp.RequestPermissionRequest,
     signal: AbortSignal,
   ): Promise<string | undefined> {
-    const call = this.transcript.callOf(toolCall);
+    const call = this.lines.callOf(toolCall);
     const isInThread = !this.#early && sessionId === this.id;
     return this.controller.choose({ call, options, notes: notesOf(call, toolCall) }, this.#wanted(signal), isInThread);
   }
@@ -135,7 +135,7 @@ export class LiveThread implements Follower {
   #replay(updates: acp.SessionUpdate[]): void {
     if (!this.#facts) return;
     const { recent, leftOut } = recentTurns(updates);
-    if (leftOut > 0) this.transcript.note(`… ${leftOut} earlier ${leftOut === 1 ? "turn" : "turns"}`, dim);
+    if (leftOut > 0) this.lines.note(`… ${leftOut} earlier ${leftOut === 1 ? "turn" : "turns"}`, dim);
     this.#facts = updates.slice(0, updates.length - recent.length).reduce(factsAfter, this.#facts);
     for (const update of recent) {
       this.#show(update);
@@ -147,37 +147,37 @@ export class LiveThread implements Follower {
 
   #show(update: acp.SessionUpdate): void {
     this.#facts = factsAfter(this.#facts!, update);
-    this.transcript.update(update);
-    if (activityIn(update).running === false && !this.activity) this.transcript.endTurn();
+    this.lines.update(update);
+    if (activityIn(update).running === false && !this.activity) this.lines.endTurn();
   }
 
   #next(): void {
-    const message = this.activity === undefined || this.activity === "elsewhere" ? this.waiting.shift() : undefined;
-    if (message) this.#prompt(message);
+    const submission = this.activity === undefined || this.activity === "elsewhere" ? this.waiting.shift() : undefined;
+    if (submission) this.#prompt(submission);
     this.screen.requestRender();
   }
 
-  async #prompt({ prompt }: Message): Promise<void> {
-    this.transcript.prompt(prompt, { steers: this.activity !== undefined });
+  async #prompt({ prompt }: Submission): Promise<void> {
+    this.lines.prompt(prompt, { steers: this.activity !== undefined });
     const remark = remarkOn(await this.controller.prompt(prompt));
-    if (!this.activity) this.transcript.endTurn();
-    if (remark) this.transcript.note(remark[0], paint(remark[1]));
+    if (!this.activity) this.lines.endTurn();
+    if (remark) this.lines.note(remark[0], paint(remark[1]));
     this.#next();
   }
 
-  async #steer(message: Message): Promise<void> {
+  async #steer(submission: Submission): Promise<void> {
     try {
-      if (await this.controller.steer(message.prompt)) this.transcript.prompt(message.prompt, { steers: true });
-      else this.waiting.push(message);
+      if (await this.controller.steer(submission.prompt)) this.lines.prompt(submission.prompt, { steers: true });
+      else this.waiting.push(submission);
     } catch (error) {
-      this.transcript.note(messageOf(error), red);
-      this.composer.restore(message.draft);
+      this.lines.note(messageOf(error), red);
+      this.composer.restore(submission.draft);
     }
     this.#next();
   }
 }
 
-function commandIn({ prompt: [first] }: Message): string | undefined {
+function commandIn({ prompt: [first] }: Submission): string | undefined {
   const name = first?.type === "text" ? /^\/([\w-]+)(?=[\s:]|$)/.exec(first.text)?.[1] : undefined;
   return name?.toLowerCase();
 }

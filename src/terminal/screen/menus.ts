@@ -1,11 +1,11 @@
 /** The screen's own slash commands. With an argument, each of these names is the agent's. */
-import type { SelectItem, TUI } from "@earendil-works/pi-tui";
+import { fuzzyFilter, Input, matchesKey, type SelectItem, SelectList, type TUI } from "@earendil-works/pi-tui";
 import { type Setting, settingOf, settingsOf } from "../../client/session_facts.ts";
 import { listThreads } from "../../client/threads.ts";
 import { Failure } from "../../common/errors.ts";
+import { oneLine } from "../inert.ts";
 import type { LiveThread } from "./live_thread.ts";
-import { Picker } from "./picker.ts";
-import { dim } from "./theme.ts";
+import { bold, dim, LIST_THEME } from "./theme.ts";
 
 export const MENUS = new Map([
   ["threads", "Open another thread, or a new one"],
@@ -17,6 +17,8 @@ export const MENUS = new Map([
 
 /** No session has an empty id. */
 const NEW_THREAD = "";
+const VISIBLE_ITEMS = 10;
+const LIST_KEYS = ["up", "down", "pageUp", "pageDown", "enter", "escape", "ctrl+c"] as const;
 
 export class Menus {
   /** While it is there, it takes the editor's place and its keys. */
@@ -43,7 +45,7 @@ export class Menus {
   async #pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined> {
     this.picker = new Picker(title, items, current);
     this.screen.requestRender();
-    const value = await this.picker.chosen;
+    const value = await this.picker.chosen.promise;
     this.picker = undefined;
     this.screen.requestRender();
     return value;
@@ -62,7 +64,7 @@ export class Menus {
     const value = await this.#pick(setting.name, items, setting.current);
     if (value === undefined) return;
     await this.thread.set(setting, value);
-    this.thread.transcript.note(`${setting.name}: ${value}`, dim);
+    this.thread.lines.note(`${setting.name}: ${value}`, dim);
   }
 
   async #pickOption(): Promise<void> {
@@ -113,4 +115,45 @@ export class Menus {
 function dateOf(time: string | null | undefined): string {
   const date = new Date(time ?? NaN);
   return isNaN(date.getTime()) ? "" : date.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+}
+
+/** A list to choose from, which narrows as the user types. */
+class Picker {
+  /** Undefined if the user leaves it. */
+  readonly chosen = Promise.withResolvers<string | undefined>();
+  readonly #filter = new Input({ prompt: "  ", placeholder: "Type to search", placeholderStyle: dim });
+  readonly #items: SelectItem[];
+  #list: SelectList;
+
+  constructor(private readonly title: string, items: SelectItem[], current?: string) {
+    this.#items = items.map(({ value, label, description = "" }) => (
+      { value, label: oneLine(label), description: oneLine(description) }
+    ));
+    this.#filter.focused = true;
+    this.#list = this.#listOf(this.#items);
+    this.#list.setSelectedIndex(items.findIndex(({ value }) => value === current));
+  }
+
+  handleInput(data: string): void {
+    if (LIST_KEYS.some((key) => matchesKey(data, key))) return this.#list.handleInput(data);
+    this.#filter.handleInput(data);
+    const words = ({ label, description }: SelectItem) => `${label} ${description}`;
+    this.#list = this.#listOf(fuzzyFilter(this.#items, this.#filter.getValue(), words));
+  }
+
+  render(width: number): string[] {
+    const rule = dim("─".repeat(width));
+    const title = `${bold(oneLine(this.title))} ${dim("· Enter chooses, Esc leaves")}`;
+    return [rule, title, ...this.#filter.render(width), ...this.#list.render(width), rule];
+  }
+
+  #listOf(items: SelectItem[]): SelectList {
+    const list = new SelectList(items, VISIBLE_ITEMS, LIST_THEME, {
+      minPrimaryColumnWidth: 16,
+      maxPrimaryColumnWidth: 44,
+    });
+    list.onSelect = ({ value }) => this.chosen.resolve(value);
+    list.onCancel = () => this.chosen.resolve(undefined);
+    return list;
+  }
 }

@@ -6,12 +6,13 @@ import { UpdateReader } from "../../client/update_reader.ts";
 import type { Channel, PlanEntry, ToolCall, TurnEvent } from "../../turn/events.ts";
 import { captionOf } from "../../turn/files.ts";
 import { TurnFold } from "../../turn/fold.ts";
+import { shortened } from "../../turn/text.ts";
 import { inert, oneLine } from "../inert.ts";
 import { PLAN_MARKS } from "../wording.ts";
 import { MarkdownStream } from "./markdown_stream.ts";
 import type { Frame } from "./scrolling_screen.ts";
 import { bold, cyan, dim, type Paint, plain, wrapped, yellow } from "./theme.ts";
-import { type Changes, finishedLines, firstOf, type Layout, runningLines } from "./tool_lines.ts";
+import { finishedLines, firstOf, type Layout, type PlacedDiffs, runningLines } from "./tool_lines.ts";
 
 const PROMPT_LINES = 30;
 const PROMPT_CHARS = 10_000;
@@ -111,7 +112,7 @@ export class ThreadLines {
   }
 
   /** By ACP a diff holds the whole file. Agents that edit by replacing a string send just that string. */
-  #placed({ input }: ToolCall, { diffs, locations }: Changes): Changes {
+  #placed({ input }: ToolCall, { diffs, locations }: PlacedDiffs): PlacedDiffs {
     const areWhole = !this.#hasEvents && diffs?.every(({ oldText }) => !Object.values(input ?? {}).includes(oldText));
     return { locations, areWhole };
   }
@@ -140,8 +141,7 @@ export class ThreadLines {
   }
 
   #promptLines(text: string): string[] {
-    const shown = text.length > PROMPT_CHARS ? `${text.slice(0, PROMPT_CHARS).toWellFormed()}…` : text;
-    return firstOf(wrapped(inert(shown).trim(), this.layout().width, bold, "> "), PROMPT_LINES);
+    return firstOf(wrapped(inert(shortened(text, PROMPT_CHARS)).trim(), this.layout().width, bold, "> "), PROMPT_LINES);
   }
 
   #planLines(plan: PlanEntry[]): string[] {

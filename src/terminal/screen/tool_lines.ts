@@ -1,8 +1,9 @@
-/** Tool calls, their changes and their output as lines of the screen. No I/O. */
+/** RunningCall calls, their changes and their output as lines of the screen. No I/O. */
 import { relative } from "node:path";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, Location, ToolCall, ToolOutcome } from "../../turn/events.ts";
-import type { Tool } from "../../turn/fold.ts";
+import type { RunningCall } from "../../turn/fold.ts";
+import { shortened } from "../../turn/text.ts";
 import { closingLines, hunksOf, tailOf } from "../wording.ts";
 import { inert, oneLine, spelledOut } from "../inert.ts";
 import { cyan, dim, green, paint, plain, red, wrapped } from "./theme.ts";
@@ -19,7 +20,7 @@ export interface Layout {
   folder: string;
 }
 
-export interface Changes {
+export interface PlacedDiffs {
   diffs?: Diff[];
   /** Where there is one for each diff, it has the first line that the diff changes. */
   locations?: Location[];
@@ -27,7 +28,7 @@ export interface Changes {
   areWhole?: boolean;
 }
 
-export function runningLines({ call: { title }, tail }: Tool): string[] {
+export function runningLines({ call: { title }, tail }: RunningCall): string[] {
   const lines = tail.trim() ? inert(tail.slice(-RUNNING_CHARS)).trimEnd().split("\n").slice(-RUNNING_LINES) : [];
   return [`${cyan("○")} ${clipped(oneLine(title))}`, ...lines.map((line) => dim(`  ${clipped(oneLine(line))}`))];
 }
@@ -49,7 +50,7 @@ export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layo
 }
 
 /** A stretch whose place in its file is unknown gets no numbers, rather than wrong ones. */
-export function diffLines({ diffs = [], locations = [], areWhole }: Changes, { width, folder }: Layout): string[] {
+export function diffLines({ diffs = [], locations = [], areWhole }: PlacedDiffs, { width, folder }: Layout): string[] {
   return diffs.flatMap((diff, index) => {
     const location = locations.length === diffs.length ? locations[index] : undefined;
     const start = areWhole || diff.oldText === null ? 1 : startOf(diff, location);
@@ -82,4 +83,4 @@ export function firstOf(lines: string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), dim(`  … ${lines.length - most} more lines`)] : lines;
 }
 
-const clipped = (line: string) => line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line;
+const clipped = (line: string) => shortened(line, LONGEST_LINE);

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { Keyboard } from "../../../src/terminal/keyboard.ts";
-import { textOfStream } from "../../../src/terminal/stdin_text.ts";
+import { Keyboard, textOfStream } from "../../../src/terminal/stdin_text.ts";
 import { attachmentOf } from "../../../src/terminal/attachments.ts";
 import { Workbench } from "../../../harness/mod.ts";
 

@@ -45,9 +45,9 @@ export interface Format {
 type Source = Pick<StoredEvent, "seq" | "sessionId" | "event">;
 
 export function project(outbox: Outbox, events: readonly Source[], format: Format): Outbox {
-  const projector = new Projector(outbox, format);
-  for (const event of events) projector.take(event);
-  return projector.outbox;
+  const writer = new BacklogWriter(outbox, format);
+  for (const event of events) writer.take(event);
+  return writer.outbox;
 }
 
 /** Shows the open message up to its last finished paragraph, unless it is so long that it will go as a file. */
@@ -62,7 +62,7 @@ export function finishedParagraphs(draft: Draft, { maxChars, mask }: Format): Ou
   };
 }
 
-class Projector {
+class BacklogWriter {
   #draft: Draft;
   #backlog: Item[];
   readonly #subjects: Map<string, string>;

@@ -21,12 +21,12 @@ for (const [how, place, lines] of NUMBERS) {
 }
 
 Deno.test("an attachment is shown by its name, whatever its address encodes", () => {
-  const transcript = new ThreadLines(() => LAYOUT);
+  const thread = new ThreadLines(() => LAYOUT);
   const links = ["%E6%97%A5%20a.md", "100%.md", "%1B[2Jb"].map((name) => (
     { type: "resource_link", uri: `file:///${name}` }
   ));
-  transcript.prompt(links, { steers: false });
-  const { finished } = transcript.nextFrame();
+  thread.prompt(links, { steers: false });
+  const { finished } = thread.nextFrame();
   assert.deepEqual(shown(finished), ["> [Attached: 日 a.md]", "[Attached: 100%.md]", "[Attached: b]", ""]);
   assert.ok(!finished.join("").includes("\x1b[2J"));
 });

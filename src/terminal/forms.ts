@@ -1,7 +1,7 @@
 /** Fills an agent's form from lines of text, a field at a time. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import type { Form } from "./agent_client.ts";
+import type { Form } from "../client/agent_client.ts";
 
 export interface Field {
   title: string;
