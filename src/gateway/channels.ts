@@ -1,5 +1,4 @@
 /** Calls that reach the gateway's chat channels, such as Telegram and Discord. */
-import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { listOf, maybeString } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
@@ -101,7 +100,7 @@ export async function postFile(
   address: Address,
   { operationId, text, name, bytes }: { operationId: string; text: string; name: string; bytes: Uint8Array },
 ): Promise<GatewayRpcError | undefined> {
-  const file = { buffer: Buffer.from(bytes).toString("base64"), filename: name, forceDocument: true };
+  const file = { buffer: bytes.toBase64(), filename: name, forceDocument: true };
   try {
     await gateway.call("send", { ...address, ...file, message: text, idempotencyKey: operationId });
   } catch (error) {

@@ -6,13 +6,14 @@ import type { ToolDefinition, ToolName } from "../plugin/protocol.ts";
 export const USUAL_TIMEOUT_SECONDS = 600;
 /** The system prompt is sent with every call of the model. */
 export const LONGEST_RULES = 40_000;
+const SYSTEMS: Record<string, string> = { darwin: "macOS", linux: "Linux", windows: "Windows" };
 
 const path = z.string().min(1).describe("Relative to the project's folder, or absolute");
 const folder = z.string().optional().describe("A folder or file. The default is the whole project");
 const glob = z.string().optional().describe('Only files that match, such as "*.ts" or "src/**/*.{js,json}"');
 const count = z.coerce.number().int().min(1);
 
-export const ARGUMENTS = {
+const ARGUMENTS = {
   project_read: z.object({
     path,
     line: count.optional().describe("The first line to read, from 1"),
@@ -98,23 +99,18 @@ export function runnerOf(shell: string): ToolDefinition {
   );
 }
 
-export interface Briefing {
-  folders: string[];
-  system: string;
-  tools: ToolName[];
-  /** The text of AGENTS.md. */
-  rules?: string;
-  isReadOnly: boolean;
-}
-
-export function instructionsOf({ folders, system, tools, rules, isReadOnly }: Briefing): string {
+/** `rules` is the text of AGENTS.md. */
+export function instructionsOf(folders: string[], tools: ToolDefinition[], rules: string | undefined): string {
   const [first, ...further] = folders.map((each) => JSON.stringify(each));
+  const system = SYSTEMS[Deno.build.os] ?? Deno.build.os;
+  const names = tools.map(({ name }) => name).filter((name) => name !== "project_mcp");
+  const isReadOnly = tools.every((tool) => READERS.includes(tool));
   return [
     "## The user's project",
     `The user's project is the folder ${first} on the user's own machine (${system}), not on the host that you run on. ` +
     'Whatever "working directory" or "workspace" says above, every file, folder and command that the user speaks of is there.',
     further.length > 0 && `The project also has these folders, which take absolute paths: ${further.join(", ")}.`,
-    `Reach it only with ${tools.join(", ")}.`,
+    `Reach it only with ${names.join(", ")}.`,
     isReadOnly
       ? "This run can only read. Say what you would change, and do not try to change it."
       : "Your other file tools, such as read, write and edit, act on your own host, and apply_patch is refused. Use them only for skills and for your own notes (MEMORY.md, memory/), and keep those notes out of the project. " +

@@ -48,8 +48,9 @@ class WorkerShell implements Shell {
 
   constructor(readonly name: string, private readonly caller: Caller) {}
 
-  async run(request: CommandRequest, { onOutput }: CommandWatcher, signal: AbortSignal): Promise<CommandEnd> {
-    const end = await this.caller<CommandEnd>("run", [request], { signal, onProgress: onOutput });
+  async run(request: CommandRequest, watcher: CommandWatcher, signal: AbortSignal): Promise<CommandEnd> {
+    const onProgress = (text: string) => watcher.onOutput(text);
+    const end = await this.caller<CommandEnd>("run", [request], { signal, onProgress });
     if (end.leftover) this.#leftovers.push(this.caller("watch", [end.leftover], this.#closed).catch(() => {}));
     return end;
   }

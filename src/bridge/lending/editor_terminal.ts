@@ -14,7 +14,7 @@ interface TerminalJob {
   env?: Record<string, string>;
   timeoutMs: number;
   signal?: AbortSignal;
-  onTerminal?(terminalId: string): void;
+  watcher?: commands.CommandWatcher;
 }
 
 /** `output` is as the editor gave it. Where it `isTruncated`, ACP drops the start, but Zed drops the end. */
@@ -39,10 +39,10 @@ export class EditorTerminal implements commands.Shell {
   /** `hiddenVariables` hold the gateway's secrets. ACP cannot unset a variable, so they are set empty. */
   constructor(private readonly editor: Editor, private readonly hiddenVariables: string[]) {}
 
-  async run(request: commands.CommandRequest, { onTerminal }: commands.CommandWatcher, signal: AbortSignal) {
+  async run(request: commands.CommandRequest, watcher: commands.CommandWatcher, signal: AbortSignal) {
     const { command, cwd, timeoutMs } = request;
     const argv = isOnWindows(cwd) ? [...commands.CMD_ARGV, command] : commands.posixArgv(command);
-    const { output, isTruncated, exit, timedOut } = await this.execute({ argv, cwd, timeoutMs, signal, onTerminal });
+    const { output, isTruncated, exit, timedOut } = await this.execute({ argv, cwd, timeoutMs, signal, watcher });
     const shaped = new commands.CommandOutput();
     shaped.add(isTruncated ? `${output}\n[The editor kept only a part of the output.]\n` : output);
     return { output: shaped.text, exit, timedOut };
@@ -89,12 +89,12 @@ export class EditorTerminal implements commands.Shell {
     });
   }
 
-  async #follow(terminalId: string, { timeoutMs, signal, onTerminal }: TerminalJob): Promise<TerminalEnd> {
+  async #follow(terminalId: string, { timeoutMs, signal, watcher }: TerminalJob): Promise<TerminalEnd> {
     const { editor } = this;
     const late = AbortSignal.timeout(Math.ceil(timeoutMs));
     let isRunning = true;
     try {
-      onTerminal?.(terminalId);
+      watcher?.onTerminal(terminalId);
       const stop = signal ? AbortSignal.any([signal, late]) : late;
       const exit = await editor.request("terminal/wait_for_exit", { terminalId }, stop)
         .then(exitStatus.parse, (error) => late.aborted ? undefined : Promise.reject(error));

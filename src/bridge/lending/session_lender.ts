@@ -3,7 +3,7 @@ import { Failure, messageOf } from "../../common/errors.ts";
 import type { Terms } from "../../gateway/plugin/loan.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import { foreignRuntimeOf } from "../../gateway/sessions/row.ts";
-import { type Call, type ToolDefinition } from "../../plugin/protocol.ts";
+import type { Call } from "../../plugin/protocol.ts";
 import { type Access, ACCESS_MODES } from "../../project/access.ts";
 import type { Shell } from "../../project/command.ts";
 import { argumentsOf, EDITORS, instructionsOf, LONGEST_RULES, READERS, runnerOf } from "../../project/definitions.ts";
@@ -17,10 +17,9 @@ import { EditorFolder } from "./editor_folder.ts";
 import { EditorTerminal } from "./editor_terminal.ts";
 import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers, type TurnLoan } from "./lender.ts";
 import type { McpServers } from "./mcp_servers.ts";
-import { ActiveLoan } from "./turn_loan.ts";
+import { ActiveLoan, type ToolOwner } from "./turn_loan.ts";
 
 const RULE_FILES = ["AGENTS.md", "agents.md", "Agents.md"];
-const SYSTEMS: Record<string, string> = { darwin: "macOS", linux: "Linux", windows: "Windows" };
 
 /** Makes the lenders of one bridge, which share its workers. */
 export function lendersOf(services: Services, lending: Lending): (options: LenderOptions) => Lender {
@@ -36,7 +35,7 @@ function checkRuntime({ exists, row, agent }: Conversation): void {
   throw new Failure("invalid", reason, "Choose a model or an agent that runs on OpenClaw's own runtime.");
 }
 
-class SessionLender implements Lender {
+class SessionLender implements Lender, ToolOwner {
   readonly project: LentProject | undefined;
   readonly #shell: Shell | undefined;
   readonly #said = new Set<string>();
@@ -67,15 +66,13 @@ class SessionLender implements Lender {
   }
 
   loan(): TurnLoan {
-    const { editor, folders: [cwd = ""] } = this.options;
-    return new ActiveLoan(this.services, {
-      editor,
-      cwd,
-      terms: () => this.#terms(),
-      serve: (call, user) => this.#serve(call, user),
-      // A turn can do without MCP servers. Without its project, it would work on the wrong machine.
-      onRefusal: this.project ? undefined : (error) => this.#warn(`MCP servers are not in use. ${messageOf(error)}`),
-    });
+    return new ActiveLoan(this.services, this, this.options);
+  }
+
+  /** A turn can do without MCP servers. Without its project, it would work on the wrong machine. */
+  onRefusal(error: unknown): void {
+    if (this.project) throw error;
+    this.#warn(`MCP servers are not in use. ${messageOf(error)}`);
   }
 
   async close(): Promise<void> {
@@ -92,7 +89,7 @@ class SessionLender implements Lender {
     return { mode: ACCESS_MODES.find((each) => each === mode) ?? usual, always };
   }
 
-  async #terms(): Promise<Terms | undefined> {
+  async terms(): Promise<Terms | undefined> {
     const { services: { graceMs, settings: { readOnly = false } }, options: { conversation, folders }, project } = this;
     const [mcp, rules] = await Promise.all([
       readOnly ? undefined : this.#servers().then((servers) => servers?.definition()),
@@ -103,10 +100,8 @@ class SessionLender implements Lender {
 
     checkRuntime(conversation);
     const changers = [...EDITORS, ...this.#shell ? [runnerOf(this.#shell.name)] : [], ...mcp ? [mcp] : []];
-    const tools: ToolDefinition[] = readOnly ? READERS : [...READERS, ...changers];
-    const system = SYSTEMS[Deno.build.os] ?? Deno.build.os;
-    const names = tools.map(({ name }) => name).filter((name) => name !== "project_mcp");
-    const instructions = instructionsOf({ folders, system, tools: names, rules, isReadOnly: readOnly });
+    const tools = readOnly ? READERS : [...READERS, ...changers];
+    const instructions = instructionsOf(folders, tools, rules);
     return { ...lease, tools, instructions, gatewayTools: readOnly ? "none" : "no_files" };
   }
 
@@ -125,7 +120,7 @@ class SessionLender implements Lender {
     }
   }
 
-  async #serve({ tool, args, sessionKey }: Call, user: Onlooker): Promise<Done> {
+  async serve({ tool, args, sessionKey }: Call, user: Onlooker): Promise<Done> {
     const { project, options: { folders: [cwd = ""] } } = this;
     const servers = tool === "project_mcp" && await this.#servers();
     if (servers) {

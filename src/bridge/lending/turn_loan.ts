@@ -1,55 +1,70 @@
 /** Lends the tools to one turn, and serves its calls where its user can see them. */
 import { Failure, maskSecrets, messageOf } from "../../common/errors.ts";
-import { Sequence } from "../../common/waiting.ts";
+import { Sequence, within } from "../../common/waiting.ts";
 import { Loan, type Terms } from "../../gateway/plugin/loan.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import type { TurnListener } from "../../thread/runner.ts";
-import { describeCall } from "../../gateway/tools/calls.ts";
 import type { Call, ToolResult } from "../../plugin/protocol.ts";
 import type { Done, Onlooker } from "../../project/project.ts";
-import type { Editor } from "../../acp/editor.ts";
 import type { Services } from "../services.ts";
-import { CallViews } from "./call_views.ts";
-import type { TurnLoan } from "./lender.ts";
+import { type CallContext, CallView } from "./call_view.ts";
+import type { LenderOptions, TurnLoan } from "./lender.ts";
 
-interface LoanOptions {
-  editor: Editor;
-  cwd: string;
+const EDIT_WAIT_MS = 3_000;
+
+/** Whose tools they are. */
+export interface ToolOwner {
   /** Undefined where there is nothing to lend. */
   terms(): Promise<Terms | undefined>;
   serve(call: Call, user: Onlooker): Promise<Done>;
-  /** With this, the turn goes on where the gateway does not take the tools. */
-  onRefusal?(error: unknown): void;
+  /** The gateway does not take the tools. Unless this throws, the turn goes on without them. */
+  onRefusal(error: unknown): void;
 }
 
 export class ActiveLoan implements TurnLoan {
-  readonly #secrets: readonly string[];
-  readonly #views: CallViews;
+  readonly #context: CallContext;
+  readonly #views: CallView[] = [];
+  /** The calls that the gateway has shown. */
+  readonly #shown = new Set<string>();
   /** By session. A model that sends an edit and a test together means them in that order. */
   readonly #queues = new Map<string, Sequence>();
   #loan: Loan | undefined;
   #isOver = false;
 
-  constructor(private readonly services: Services, private readonly options: LoanOptions) {
-    this.#secrets = secretsOf(services.settings.target);
-    this.#views = new CallViews(options.editor, options.cwd, this.#secrets);
+  constructor(private readonly services: Services, private readonly owner: ToolOwner, options: LenderOptions) {
+    this.#context = { editor: options.editor, cwd: options.folders[0]!, secrets: secretsOf(services.settings.target) };
   }
 
   async lendTo(runId: string): Promise<void> {
-    const { terms, onRefusal } = this.options;
-    const offered = this.#loan?.terms ?? await terms();
-    if (!offered || this.#isOver) return;
-    const { gateway, log } = this.services;
-    this.#loan ??= new Loan(gateway, log, offered, (call, signal) => this.#serve(call, signal));
-    await this.#loan.lendTo(runId).catch((error) => {
-      if (!onRefusal || isRetryable(error)) throw error;
-      onRefusal(error);
-    });
+    const terms = this.#loan?.terms ?? await this.owner.terms();
+    if (!terms || this.#isOver) return;
+    this.#loan ??= new Loan(this.services, terms, (call, signal) => this.serve(call, signal));
+    await this.#loan.lendTo(runId)
+      .catch((error) => isRetryable(error) ? Promise.reject(error) : this.owner.onRefusal(error));
   }
 
   shownBy(listener: TurnListener): TurnListener {
-    return this.#views.shownBy(listener, () => this.end());
+    this.#context.listener = listener;
+    const edits = (state: CallView["edit"]) => this.#views.filter(({ edit }) => edit === state);
+    const end: TurnListener["end"] = (outcome) => {
+      for (const view of edits("made")) view.start();
+      listener.end(outcome);
+      this.#context.listener = undefined;
+    };
+    return {
+      ...listener,
+      show: (event) => {
+        if (event.type === "tool_finished" && edits("under way").some(({ id }) => id === event.id)) return;
+        listener.show(event);
+        if (event.type !== "tool_started") return;
+        this.#shown.add(event.id);
+        for (const view of this.#views) if (view.id === event.id) view.onShown();
+      },
+      // An edit that is under way may still be made, and then belongs to the turn.
+      end: (outcome) =>
+        edits("under way").length > 0 ? void within(EDIT_WAIT_MS, this.end()).then(() => end(outcome)) : end(outcome),
+    };
   }
 
   async end(): Promise<void> {
@@ -57,15 +72,15 @@ export class ActiveLoan implements TurnLoan {
     await this.#loan?.end();
   }
 
-  #serve(made: Call, signal: AbortSignal): Promise<ToolResult> {
-    const { toolCallId, sessionKey, tool, args, isOfSubagent } = made;
-    const call = describeCall(tool, args, this.options.cwd);
-    const view = this.#views.open(toolCallId, call, isOfSubagent, signal);
-    const mask = (text: string) => maskSecrets(text, this.#secrets);
-    return this.#queues.getOrInsert(sessionKey, new Sequence()).run(async () => {
+  serve(call: Call, signal: AbortSignal): Promise<ToolResult> {
+    const view = new CallView(call, signal, this.#context);
+    this.#views.push(view);
+    if (this.#shown.has(view.id)) view.onShown();
+    const mask = (text: string) => maskSecrets(text, this.#context.secrets);
+    return this.#queues.getOrInsert(call.sessionKey, new Sequence()).run(async () => {
       try {
         signal.throwIfAborted();
-        const { result, outcome } = await this.options.serve(made, view);
+        const { result, outcome } = await this.owner.serve(call, view);
         view.finish(outcome);
         const content = result.content.map((block) =>
           block.type === "text" ? { ...block, text: mask(block.text) } : block

@@ -3,37 +3,31 @@ import * as z from "zod";
 import { listOf, maybeCount, maybeString } from "../../common/lenient.ts";
 import type { SentFile } from "../../turn/events.ts";
 
-type Attachment = Omit<SentFile, "type" | "id">;
+type AttachedFile = Omit<SentFile, "type" | "id">;
 
-const facts = { artifactId: z.string(), mimeType: maybeString, sizeBytes: maybeCount };
+const facts = z.object({ artifactId: z.string(), mimeType: maybeString, sizeBytes: maybeCount });
+
+function named(name: string, { artifactId, mimeType, sizeBytes: size }: z.infer<typeof facts>): AttachedFile {
+  return { name, artifactId, mimeType, size };
+}
 
 const attachment = z.union([
-  z.object({ type: z.literal("image"), alt: maybeString, ...facts })
-    .transform(({ alt = "image", artifactId, mimeType, sizeBytes: size }) => ({
-      name: alt,
-      artifactId,
-      mimeType,
-      size,
-    })),
+  facts.extend({ type: z.literal("image"), alt: maybeString }).transform((block) => named(block.alt ?? "image", block)),
   z.object({ type: z.literal("attachment_error"), attachment: z.object({ label: maybeString, code: maybeString }) })
     .transform(({ attachment: { label = "file", code } }) => (
       { name: label, problem: `the gateway could not attach it${code ? ` (${code})` : ""}` }
     )),
-  z.object({ attachment: z.object({ label: maybeString, ...facts }) })
-    .transform(({ attachment: { label = "file", artifactId, mimeType, sizeBytes: size } }) => (
-      { name: label, artifactId, mimeType, size }
-    )),
-  z.object({ type: z.enum(["audio", "video"]), fileName: maybeString, ...facts })
-    .transform(({ type, fileName = type, artifactId, mimeType, sizeBytes: size }) => (
-      { name: fileName, artifactId, mimeType, size }
-    )),
+  z.object({ attachment: facts.extend({ label: maybeString }) })
+    .transform(({ attachment }) => named(attachment.label ?? "file", attachment)),
+  facts.extend({ type: z.enum(["audio", "video"]), fileName: maybeString })
+    .transform((block) => named(block.fileName ?? block.type, block)),
 ]);
 
 /** The blocks that the gateway has made of a message's `MEDIA:` lines. */
-export const attachments: z.ZodType<Attachment[]> = listOf<Attachment>(attachment);
+export const attachments: z.ZodType<AttachedFile[]> = listOf<AttachedFile>(attachment);
 
 /** The files of the message at `step`. Until the gateway has attached them, only their paths are known. */
-export function sentFiles(step: number, paths: readonly string[], attached: readonly Attachment[] = []): SentFile[] {
+export function sentFiles(step: number, paths: readonly string[], attached: readonly AttachedFile[] = []): SentFile[] {
   const unique = [...new Set(paths)];
   const lacking = unique.filter((path) => !attached.some(({ name }) => name === nameOf(path)));
   const files = [

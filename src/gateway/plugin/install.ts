@@ -14,7 +14,7 @@ import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isRetryable, isUnknownMethod } from "../link/frames.ts";
 import { BY_SCRIPT, checkSite, remove, type Site, writeFolder } from "./install_folder.ts";
-import { type Change, changeToInstall, changeToUninstall } from "./install_settings.ts";
+import { changeToInstall, changeToUninstall, type SettingsChange } from "./install_settings.ts";
 import { readStatus } from "./status.ts";
 
 /** A gateway lets its runs go on for up to five minutes before it restarts. */
@@ -76,8 +76,8 @@ export class Installer {
   }
 
   /** Whether anything had to change. */
-  async #configure(changeOf: (config: ConfigSnapshot["config"]) => Change): Promise<boolean> {
-    let first: Change | undefined;
+  async #configure(changeOf: (config: ConfigSnapshot["config"]) => SettingsChange): Promise<boolean> {
+    let first: SettingsChange | undefined;
     await this.#patiently(async () => {
       const { hash, config } = await readConfig(this.gateway);
       const { plugins, note } = changeOf(config);

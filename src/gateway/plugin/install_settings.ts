@@ -5,7 +5,7 @@ import type { ConfigSnapshot } from "../configuration.ts";
 
 type Config = Pick<ConfigSnapshot["config"], "plugins" | "channels">;
 
-export interface Change {
+export interface SettingsChange {
   /** Merged into `plugins`, where `null` deletes. */
   plugins?: object;
   /** What the owner would not expect of it. */
@@ -33,7 +33,7 @@ export function othersWouldStart(others: string): Failure {
   );
 }
 
-export function changeToInstall(config: Config): Change {
+export function changeToInstall(config: Config): SettingsChange {
   const { enabled, allow = [], deny = [], entries } = config.plugins ?? {};
   if (deny.includes(PLUGIN_ID)) throw DENIED;
   const ours = { entries: { [PLUGIN_ID]: ENTRY } };
@@ -48,7 +48,7 @@ export function changeToInstall(config: Config): Change {
   return isOn && hooks?.allowConversationAccess && hooks.allowPromptInjection !== false ? {} : { plugins: ours };
 }
 
-export function changeToUninstall(config: Config): Change {
+export function changeToUninstall(config: Config): SettingsChange {
   const { allow = [], entries = {}, slots } = config.plugins ?? {};
   const ours = PLUGIN_ID in entries ? { entries: { [PLUGIN_ID]: null } } : undefined;
   if (!allow.includes(PLUGIN_ID)) return { plugins: ours };

@@ -38,6 +38,8 @@ export type Terms = Omit<Attachment, "protocol" | "leaseId" | "runIds">;
 /** What it throws, the model reads. `signal` aborts when no one waits for the result any more. */
 type Serve = (call: Call, signal: AbortSignal) => Promise<ToolResult>;
 
+type LoanContext = { gateway: Gateway; log(message: string): void };
+
 export class Loan {
   readonly #leaseId = crypto.randomUUID();
   readonly #runIds = new Set<string>();
@@ -48,12 +50,8 @@ export class Loan {
   #confirmedOn: Hello | undefined;
   #isOver = false;
 
-  constructor(
-    private readonly gateway: Gateway,
-    private readonly log: (message: string) => void,
-    readonly terms: Terms,
-    private readonly serve: Serve,
-  ) {
+  constructor(private readonly context: LoanContext, readonly terms: Terms, private readonly serve: Serve) {
+    const { gateway, log } = context;
     this.#listening = gateway.listen({
       onEvent: (frame) => this.#take(frame),
       onOnline: () =>
@@ -63,7 +61,7 @@ export class Loan {
 
   /** Comes before the run is sent. Fails, with the remedy, where the plugin would not guard it. */
   async lendTo(runId: string): Promise<void> {
-    const { gateway } = this;
+    const { gateway } = this.context;
     const hello = await gateway.ready();
     if (!dialectOf(hello).runsPlugin) throw await faultOf(gateway, undefined);
     if (this.#runIds.has(runId) && this.#confirmedOn === hello) return;
@@ -77,7 +75,7 @@ export class Loan {
 
   /** Resolves when all work has stopped. The plugin is told in the background: without that, the lease just lapses. */
   async end(): Promise<void> {
-    if (!this.#isOver) this.gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
+    if (!this.#isOver) this.context.gateway.callWithRetry(DETACH, { leaseId: this.#leaseId }).catch(() => {});
     this.#isOver = true;
     this.#listening[Symbol.dispose]();
     for (const { stop } of this.#calls.values()) stop.abort();
@@ -86,7 +84,7 @@ export class Loan {
 
   async #attach(): Promise<void> {
     if (this.#isOver) return;
-    const { gateway } = this;
+    const { gateway } = this.context;
     const earlier = [...this.#calls];
     const lease = { protocol: PROTOCOL, leaseId: this.#leaseId, runIds: [...this.#runIds], ...this.terms };
     const { calls, ...found } = await gateway.call(ATTACH, lease satisfies Attachment, attached);
@@ -117,10 +115,10 @@ export class Loan {
 
   /** Where a result cannot be sent, as one that is too large, the model is told why. */
   #answer({ leaseId, callId, tool }: Call, answer: Answer, signal: AbortSignal): void {
-    const { gateway } = this;
+    const { gateway } = this.context;
     const send = (answer: Answer) =>
       gateway.withRetry(async () => signal.aborted || await gateway.call(RESULT, { leaseId, callId, ...answer }));
     send(answer).catch((error) => send({ error: messageOf(error) }))
-      .catch((error) => this.log(`cannot answer ${tool}: ${messageOf(error)}`));
+      .catch((error) => this.context.log(`cannot answer ${tool}: ${messageOf(error)}`));
   }
 }
