@@ -6,8 +6,8 @@ import { homeFolder, userPath } from "../../settings/files.ts";
 import { readJson5 } from "../../settings/json5_file.ts";
 import { placeOf } from "../chat/places.ts";
 import { allowedFolder, realFolder } from "../policy/allowlist.ts";
-import type { AgentEntry, AgentsConfig, ConfiguredBinding } from "./config.ts";
-import { BUILT_IN_AGENTS, builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
+import { type AgentEntry, type AgentsConfig, BUILT_IN_IDS, type ConfiguredBinding } from "./config.ts";
+import { builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
 import { type ConfigFile, configFile } from "./schema.ts";
 
 const MINUTE_MS = 60_000;
@@ -176,4 +176,4 @@ class Reader {
 const notListed = (id: string) => `is "${id}", which is not allowed. List it in acp.allowedAgents.`;
 
 const unknownAgent = (id: string) =>
-  `is "${id}", which has no program. Use one of ${BUILT_IN_AGENTS.join(", ")}, or set acp.agents.${id}.command.`;
+  `is "${id}", which has no program. Use one of ${BUILT_IN_IDS.join(", ")}, or set acp.agents.${id}.command.`;

@@ -46,13 +46,11 @@ const BUILT_IN: Record<string, BuiltIn> = {
   qwen: { installed: ["qwen", "--acp"], asking: qwenAsking },
 } satisfies Record<typeof BUILT_IN_IDS[number], BuiltIn>;
 
-export const BUILT_IN_AGENTS = Object.keys(BUILT_IN);
-
 /** OpenClaw has a command for these and we have none, so in a pasted list they are no typing mistake. */
 export const OPENCLAW_ONLY_AGENTS = ["copilot", "cursor", "droid", "iflow", "kilocode", "kiro", "openclaw"];
 
 export function builtInCommand(id: string, path: string | undefined): string[] | undefined {
-  if (!BUILT_IN_AGENTS.includes(id)) return undefined;
+  if (!Object.hasOwn(BUILT_IN, id)) return undefined;
   const { installed, npx } = BUILT_IN[id]!;
   return !npx || isInstalled(installed[0]!, path) ? installed : ["npx", "-y", ...npx];
 }
@@ -62,7 +60,7 @@ export function builtInTraits(
   id: string,
   { command, env = {} }: Partial<Pick<AgentEntry, "command" | "env">>,
 ): Pick<AgentEntry, "asking" | "signIn" | "leavesCommands"> {
-  if (!BUILT_IN_AGENTS.includes(id)) return {};
+  if (!Object.hasOwn(BUILT_IN, id)) return {};
   const { asking, signIn, leavesCommands } = BUILT_IN[id]!;
   const way = asking?.((name) => env[name] ?? variable(name));
   const gap = way?.gap ?? (command && "runs a command of your own, which may not take the settings that make it ask");
