@@ -36,7 +36,7 @@ export async function readWhole(source: Source, cached?: Stretch): Promise<Snaps
   const subagents = history.turns.flatMap(({ rows }) => subagentsIn(rows));
   const isAtRest = !busy && !interrupted && rowCount === stretch.rows.at(-1)?.seq && subagents.length === 0;
   const snapshot = isAtRest
-    ? { ...EMPTY_SNAPSHOT, ...history, activity, startedAt: gateway.startedAt }
+    ? { ...EMPTY_SNAPSHOT, ...history, activity, ...clockOf(gateway) }
     : await readSnapshot(source, { from: "start", isLive: false, afterGap: false, unlessStreaming: [], subagents });
   return { ...snapshot, stretch };
 }
@@ -78,8 +78,10 @@ async function readParts(source: Source, request: SnapshotRequest): Promise<Snap
     const { busy, runId } = await readActivity(gateway, key);
     if (busy !== activity.busy || runId !== activity.runId) return await readParts(source, request);
   }
-  return { activity, turns, lacksStart, subagents, requests, startedAt: gateway.startedAt };
+  return { activity, turns, lacksStart, subagents, requests, ...clockOf(gateway) };
 }
+
+const clockOf = ({ startedAt, now }: Gateway) => ({ startedAt, leadMs: now - Date.now() });
 
 /** For a session that the gateway does not have. */
 export const EMPTY_SNAPSHOT: Snapshot = {
@@ -88,4 +90,5 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   lacksStart: false,
   subagents: new Map(),
   startedAt: 0,
+  leadMs: 0,
 };

@@ -142,7 +142,10 @@ export class Display {
       if (turn.unattached.keys().every((id) => turn.fetched.has(`file ${id}`))) return;
       return this.#showUnattached(turn, outcome, isReplay);
     });
-    this.#inOrder(() => turn.listener.end(outcome, isReplay));
+    this.#inOrder(() => {
+      this.context.log(`turn ${turn.id} ends as ${JSON.stringify(outcome)}`);
+      turn.listener.end(outcome, isReplay);
+    });
   }
 
   async #showUnattached(turn: OpenTurn, { ending, isUnwanted }: Outcome, isReplay: boolean): Promise<void> {

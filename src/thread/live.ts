@@ -30,7 +30,7 @@ export function cursorAt(turn: { id: string; at?: number } | undefined): NonNull
   return { id: turn?.id, at: turn?.at ?? -1 };
 }
 
-export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): Turn {
+export function openForeignTurn(draft: Draft, stored: StoredTurn): Turn {
   const opening = {
     turnId: stored.id,
     origin: "foreign",
@@ -38,8 +38,7 @@ export function openForeignTurn(draft: Draft, live: Live, stored: StoredTurn): T
     isOnGateway: true,
     needsRecord: true,
   } as const;
-  // It may have begun at any time since the last snapshot, and so before a restart.
-  const turn = openTurn(draft, opening, live.lastSnapshotAt);
+  const turn = openTurn(draft, opening);
   turn.unshownStart = startOf(stored, { namesWindows: true });
   return turn;
 }

@@ -174,7 +174,6 @@ export class ThreadRunner {
         log(`turn ${effect.turnId} is given up`);
         break;
       case "end_turn":
-        log(`turn ${effect.turnId} ends as ${JSON.stringify(effect.outcome)}`);
         this.#prompts.get(effect.turnId)?.ended.abort();
         this.#prompts.delete(effect.turnId);
     }

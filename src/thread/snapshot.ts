@@ -72,7 +72,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   let isBlocked = false;
   for (const { id, shown, stored } of pairs) {
     const isNew = stored && unseen.has(stored) && !isBlocked;
-    const turn = shown?.turn ?? (isNew && !isKnown(id) ? openForeignTurn(draft, live!, stored) : undefined);
+    const turn = shown?.turn ?? (isNew && !isKnown(id) ? openForeignTurn(draft, stored) : undefined);
     if (live && isNew) live.cursor = cursorAt(stored);
     if (turn && review(draft, turn, stored, snapshot) && stored) isBlocked = true;
   }

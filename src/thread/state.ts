@@ -82,6 +82,8 @@ export interface Snapshot {
   requests?: readonly UserRequest[];
   /** When the gateway's process began, by our own clock. */
   startedAt: number;
+  /** How far the gateway's clock is ahead of ours. */
+  leadMs: number;
 }
 
 /** Where the thread is on the gateway. It can change with each prompt and each connection. */
@@ -222,9 +224,9 @@ export function newThread(place: SessionPlace, graceMs: number, isLive = false):
   return { place, graceMs, link: { is: "up" }, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
-export function openTurn(draft: Draft, opening: Opening, beganAt = opening.at): Turn {
+export function openTurn(draft: Draft, opening: Opening): Turn {
   draft.effects.push({ type: "open_turn", ...opening });
-  return addTurn(draft, opening.turnId, opening.origin, beganAt);
+  return addTurn(draft, opening.turnId, opening.origin, opening.at);
 }
 
 export function addTurn({ thread, now }: Draft, id: string, origin: Origin, beganAt = now): Turn {

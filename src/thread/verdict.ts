@@ -38,7 +38,7 @@ export const MAY_HAVE_RUN = failedWith(
 );
 
 export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, now: number): Verdict {
-  const { activity, turns, startedAt } = snapshot;
+  const { activity, turns, startedAt, leadMs } = snapshot;
   const { prompt, runs } = turn;
   const ended = (ending: Ending, patienceMs = 0): Verdict => ({ is: "ended", ending, patienceMs });
   const stored = turns.findLast((each) => hasPrompt(each, turn.id));
@@ -56,7 +56,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (isReportFor(turn, runId) && !runs.has(runId)) return { is: "running", awaits: "run" };
   if (hasSubagentAtWork(turn, snapshot)) return { is: "running", awaits: "subagents" };
 
-  const hasRestarted = startedAt > turn.beganAt;
+  const hasRestarted = startedAt > Math.min(turn.beganAt, (stored?.at ?? Infinity) - leadMs);
   // A prompt gets an empty ending as it joins the queue, where it has no row. A command can be answered by one, and so
   // can a prompt that a plugin handles, which is stored first.
   const wasQueued = runs.isEmpty && (hasRestarted || (prompt.isCommand === false && !stored));

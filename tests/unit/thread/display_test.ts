@@ -30,7 +30,7 @@ function turnOn(replies, version = "2026.9.6") {
   const transcript = new Transcript(gateway, session);
   const rowsOf = async (id) => (await transcript.turn(id))?.rows ?? [];
   const files = new SessionFiles(gateway, () => Promise.resolve(Uint8Array.of(0)), session, rowsOf);
-  const display = new Display({ log: assert.fail }, files, {});
+  const display = new Display({ log: (line) => assert.doesNotMatch(line, /failed/) }, files, {});
   display.add("turn", { show: (event) => void shown.push(event), end: () => shown.push("end") }, {});
   const turn = {
     show: (event) => display.take({ type: "show", turnId: "turn", events: [event] }, turn.isReplay),

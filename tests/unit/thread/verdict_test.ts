@@ -30,6 +30,7 @@ const USUAL = {
   activity: idle,
   turns: [stored()],
   startedAt: 0,
+  leadMs: 0,
   key: "agent:main:k",
   now: 1_000,
 };
@@ -90,6 +91,13 @@ const CASES = [
   ]],
   ["it goes on under a new id", { activity: busy, run: empty }, ["awaiting"]],
   ["it waits to be resumed", restarted, ["awaiting"]],
+  [
+    "it was first seen after the restart",
+    { ...restarted, beganAt: 900, leadMs: 60, turns: [{ ...stored(), at: 520 }] },
+    [
+      "awaiting",
+    ],
+  ],
   ["a shutdown aborted it", { ...restarted, turns: [stored("aborted")] }, ["awaiting"]],
   ["it has waited five minutes to be resumed", { ...restarted, now: 300_500 }, [NOT_RESUMED_YET, 0]],
   ["it ended before the restart", { ...restarted, turns: [stored("stop")] }, [done, 0]],
