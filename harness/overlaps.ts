@@ -58,11 +58,16 @@ async function restartDuringRun(stage: Stage, signal: "SIGTERM" | "SIGKILL"): Pr
   await rest(stage);
 }
 
-/** By the gateway's version. */
+/** By the gateway's version. The oldest has no modes of queueing. */
 export const OVERLAPS: Record<string, Record<string, (stage: Stage) => Promise<void>>> = {
   "2026.9.6": {
     queued: (stage) => sendDuringRun(stage, "followup"),
     steered: (stage) => sendDuringRun(stage, "steer"),
+    killed: (stage) => restartDuringRun(stage, "SIGKILL"),
+    stopped: (stage) => restartDuringRun(stage, "SIGTERM"),
+  },
+  "2026.6.11": {
+    queued: (stage) => sendDuringRun(stage),
     killed: (stage) => restartDuringRun(stage, "SIGKILL"),
     stopped: (stage) => restartDuringRun(stage, "SIGTERM"),
   },

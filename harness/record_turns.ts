@@ -115,7 +115,7 @@ if (import.meta.main) {
   const [version, only] = Deno.args;
   await using gateway = await startGateway({ version });
   if (only !== "overlaps") await recordTurns(gateway);
-  for (const [name, play] of Object.entries(only === "turns" ? {} : OVERLAPS[version] ?? {})) {
+  for (const [name, play] of Object.entries(only === "turns" ? {} : OVERLAPS[version])) {
     await recordOverlap(gateway, name, play);
   }
 }

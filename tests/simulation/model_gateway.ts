@@ -316,7 +316,8 @@ export class ModelGateway implements RunHost {
     const run = this.#active = new ModelRun(this, this.key, runId, work, work.script);
     this.#senders.set(run, sender);
     const prompt = promptRowOf(work);
-    if (runId.startsWith("followup-")) run.storeLate(prompt, "after start");
+    const startsFirst = this.isNew ? runId.startsWith("followup-") : work.script.finish !== "command";
+    if (startsFirst) run.storeLate(prompt, "after start");
     else if (this.isNew && !sender && runId === work.id && this.dice.chance(0.5)) run.storeLate(prompt, "before start");
     else this.store(run, prompt);
   }
@@ -458,7 +459,9 @@ export class ModelGateway implements RunHost {
           ? { startedAt: run?.beganAt ?? 0 }
           : { startedAt: 0, endedAt: this.#endedAt };
         // A steer is named in place of the run, until its row is marked.
-        const waitingId = this.#queue.findLast(({ steers }) => steers)?.work.id ?? [...this.#unmarkedSteers].at(-1);
+        // Gateway 2026.6.11 names any prompt that waits.
+        const waitingId = this.#queue.findLast(({ steers }) => steers || !this.isNew)?.work.id ??
+          [...this.#unmarkedSteers].at(-1);
         return {
           messages: [],
           sessionId: `session-${this.#rewinds}`,

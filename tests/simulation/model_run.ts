@@ -128,7 +128,7 @@ export class ModelRun {
     this.#doPostponed();
   }
 
-  /** A busy gateway names a run as the session's before it has stored its prompt. A queued run even starts first. */
+  /** A busy gateway names a run as the session's before it has stored its prompt. A queued run, or any of 2026.6.11, even starts first. */
   storeLate(prompt: object, when: "before start" | "after start"): void {
     this.#storesPrompt = when;
     this.#prompt = prompt;
