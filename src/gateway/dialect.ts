@@ -53,11 +53,15 @@ function rankOf(version: string): number {
   return year ? (Number(year) * 100 + Number(month)) * 10_000 + Number(patch) : Infinity;
 }
 
-export function dialectOf({ server }: Hello): Dialect {
-  const rank = rankOf(server.version);
-  return Object.fromEntries(
-    Object.entries(FIRST_RELEASE).map(([feature, first]) => [feature, rank >= rankOf(first)]),
-  ) as Dialect;
+const dialects = new WeakMap<Hello, Dialect>();
+
+export function dialectOf(hello: Hello): Dialect {
+  return dialects.getOrInsertComputed(hello, ({ server }) => {
+    const rank = rankOf(server.version);
+    return Object.fromEntries(
+      Object.entries(FIRST_RELEASE).map(([name, first]) => [name, rank >= rankOf(first)]),
+    ) as Dialect;
+  });
 }
 
 /** The releases that have a feature, in words for a message: "2026.8 or later". */

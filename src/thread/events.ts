@@ -12,9 +12,11 @@ import {
   beginsMessage,
   endRun,
   enterRun,
+  isInexact,
   isOwnStream,
   message,
   openCalls,
+  readAnnounced,
   readClosingText,
   type Reading,
   readSignal,
@@ -81,11 +83,12 @@ function onSessionSignal(draft: Draft, signal: SessionSignal): void {
   else scheduleSnapshot(draft);
 }
 
-function onRow(draft: Draft, { id, of }: SessionSignal & { is: "row" }): void {
+function onRow(draft: Draft, { id, of, message }: SessionSignal & { is: "row" }): void {
   if (of === "prompt") onPromptRow(draft, id);
   const turn = followedTurns(draft).find(({ runs }) => runs.has(id ?? ""));
   if (!turn) return scheduleSnapshot(draft, { isOfRun: id !== undefined });
   turn.checkedAt = undefined;
+  if (message) readAnnounced(turn.reading, message);
   if (of === "prompt") show(draft, turn, [{ type: "prompt_stored" }]);
   if (turn.phase !== "running") return;
   // The answer to a steer could not be told from the rest of this one, of which nothing has been read.
@@ -173,7 +176,7 @@ function beginsAnotherMessage({ current, itemId }: Reading, signal: Signal<"text
 }
 
 function lacksWordsBefore({ thread }: Draft, { reading, missedEvents }: Turn, call: Signal<"tool_start">): boolean {
-  const isStreamWhole = !missedEvents && reading.inexactText === undefined && thread.place.dialect?.streamsThinking;
+  const isStreamWhole = !missedEvents && !isInexact(reading) && thread.place.dialect?.streamsThinking;
   return !isStreamWhole && beginsMessage(reading, call);
 }
 
@@ -189,8 +192,7 @@ function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Sig
   if (retries(draft, turn, ending, text)) return;
   const isCommandReply = !turn.runs.hasReachedModel && text !== "" && turn.prompt.is !== "stored";
   const closing = isCommandReply ? message("answer", { step: 0 }, text.trim()) : readClosingText(reading, text);
-  const isStreamWhole = (isCommandReply || !turn.missedEvents) && closing !== undefined &&
-    reading.inexactText === undefined;
+  const isStreamWhole = closing !== undefined && (isCommandReply || (!turn.missedEvents && !isInexact(reading)));
   if (isStreamWhole) show(draft, turn, closing);
   const reported = endRun(reading, ending);
   turn.runs = turn.runs.ended(runId, reported, text);

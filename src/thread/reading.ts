@@ -78,6 +78,8 @@ export interface Reading {
   hasOwnStream: boolean;
   /** Set while only the stored row has this step's text exactly. It is the best that is known without the row. */
   inexactText?: string;
+  /** How many characters the gateway has announced as stored of this step's message, white space apart. */
+  storedChars?: number;
   /** What the latest lifecycle event said, which tells more than the ending that follows it. */
   stopped?: "at_token_limit" | "in_silence";
 }
@@ -165,6 +167,19 @@ export function readClosingText(reading: Reading, closing: string): TurnEvent[] 
   return [...settleTakenBack(reading), ...message("answer", reading, added && current + added)];
 }
 
+const charsIn = (text: string) => text.replace(/\s+/g, "").length;
+
+/** Takes note of a message that has been stored, unless the stream is past it. */
+export function readAnnounced(reading: Reading, row: AssistantRow): void {
+  const isPast = row.content.some((block) => block.type === "toolCall" && reading.calls.has(block.id));
+  if (!isPast) reading.storedChars = charsIn(visibleText(textOfRow(row)));
+}
+
+/** The stream strips what looks like a tool call or a model's control token, even from an answer about those. */
+export function isInexact({ inexactText, storedChars = 0, current }: Reading): boolean {
+  return inexactText !== undefined || storedChars > charsIn(current);
+}
+
 /** Comes before each signal of a run. */
 export function enterRun(reading: Reading, runId: string): void {
   if (reading.rowsNameRuns && isReportRun(runId)) beginReport(reading, runId);
@@ -178,7 +193,13 @@ function beginReport(reading: Reading, report: string): void {
 /** Gateway 2026.6.11 calls the token limit an error, and 2026.9.6 calls silence an abort. */
 export function endRun(reading: Reading, ending: Ending): Ending {
   const { stopped } = reading;
-  Object.assign(reading, { current: "", earlier: [], stopped: undefined, takenBack: undefined });
+  Object.assign(reading, {
+    current: "",
+    earlier: [],
+    stopped: undefined,
+    takenBack: undefined,
+    storedChars: undefined,
+  });
   if (ending.type === "turn_cancelled" && stopped === "in_silence") return completedBy("stop");
   return ending.type === "turn_failed" && stopped === "at_token_limit" ? completedBy("length") : ending;
 }
@@ -252,6 +273,7 @@ export function beginNextMessage(reading: Reading): void {
     report: undefined,
     takenBack: undefined,
     inexactText: undefined,
+    storedChars: undefined,
   });
 }
 

@@ -203,8 +203,9 @@ export class ThreadRunner {
     const { context: { gateway }, conversation: { key }, transcript } = this;
     const sender = "turnId" in call ? this.#prompts.get(call.turnId)?.sender : undefined;
     const hello = await gateway.ready();
-    if (call.type === "read_snapshot") await this.#subscribe({ toAll: call.afterGap || call.isLive });
     if (call.type === "abort") return { type: "aborted", stopped: await abort(gateway, key, call) };
+    // The connection may be another than the one on which the prompt was prepared.
+    await this.#subscribe({ toAll: this.listener.isLive || (call.type === "read_snapshot" && call.afterGap) });
     const reply: Input = call.type === "send"
       ? { type: "sent", answer: await sender!.send(call.runId) }
       : call.type === "read_words"

@@ -41,11 +41,12 @@ export function snapshotRequestOf(thread: ThreadState): SnapshotRequest {
   const { live } = thread;
   const turns = sentTurns(thread);
   const [first, second] = turns;
+  const isAlone = first?.phase === "running" && !second && (!live || live.cursor);
   return {
     from: startOfReading(live, turns),
     isLive: live !== undefined,
     afterGap: live?.hadGap || turns.some(({ phase }) => phase === "catching_up"),
-    unlessStreaming: first?.phase === "running" && !second && (!live || live.cursor) ? first.runs.liveIds : [],
+    unlessStreaming: isAlone && first.runs.isStreaming ? first.runs.liveIds : [],
     subagents: turns.flatMap(({ reading }) => reading.subagents),
   };
 }
@@ -158,7 +159,7 @@ function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot):
   if (verdict.is === "ended") return;
   if (verdict.notice) notify(draft, turn, verdict.notice);
   Object.assign(turn, { awaits: verdict.awaits, waitingSince: undefined });
-  const runId = unclaimedRun(draft, verdict, snapshot);
+  const runId = awaitedRun(draft, turn, verdict, snapshot);
   if (runId) adoptRun(draft, turn, runId);
 }
 
@@ -169,8 +170,11 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   const isQueued = activity.queuedRunIds.includes(turn.prompt.runId);
   const isDelegating = hasSubagentAtWork(turn, snapshot);
   const isStreaming = verdict.is === "running" && verdict.isStreaming;
-  const unclaimed = mayBeOthersRun(turn, snapshot) ? undefined : unclaimedRun(draft, verdict, snapshot);
-  const runId = isStreaming ? activity.runId : isQueued ? turn.prompt.runId : unclaimed;
+  const runId = isStreaming
+    ? activity.runId
+    : isQueued
+    ? turn.prompt.runId
+    : awaitedRun(draft, turn, verdict, snapshot);
   const awaitsRun = verdict.is === "running" && verdict.awaits === "run" &&
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
@@ -186,22 +190,22 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   turn.dueAt = draft.now + (turn.unwantedRuns ? 0 : POLL_MS / 2);
 }
 
-/** The session's active run, if the turn awaits one and no turn has this. A prompt that is only queued is no run. */
-function unclaimedRun(
+/** The session's active run, if the turn awaits one and it can be no one else's. Otherwise its events have to name it. */
+function awaitedRun(
   { thread }: Draft,
+  turn: Turn,
   verdict: Verdict,
-  { activity: { runId, queuedRunIds } }: Snapshot,
+  { activity, turns }: Snapshot,
 ): string | undefined {
+  const { runId, queuedRunIds, listsQueue, isStarting } = activity;
   if (verdict.is !== "running" || verdict.awaits !== "run" || !runId || queuedRunIds.includes(runId)) return undefined;
-  return thread.turns.some(({ runs }) => runs.has(runId)) ? undefined : runId;
-}
-
-/** A run that has not begun may yet store a prompt of its own, unless the turn was queued, resumed or is reported to. */
-function mayBeOthersRun(turn: Turn, { activity, turns }: Snapshot): boolean {
+  if (thread.turns.some(({ runs }) => runs.has(runId))) return undefined;
+  // A run that has not begun may yet store a prompt of its own. So may one that waits, where no queue is listed.
+  if (listsQueue && !isStarting) return runId;
   const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
   // Most commands never reach the model, so only an empty ending shows that one may have been queued.
-  const mayHaveQueued = turn.prompt.isCommand ? turn.runs.isEmpty : !turn.runs.hasReachedModel;
-  return activity.isStarting === true && !mayHaveQueued && !isResumed && !isReportRun(activity.runId);
+  const wasQueued = turn.prompt.isCommand || !listsQueue ? turn.runs.isEmpty : !turn.runs.hasReachedModel;
+  return wasQueued || isResumed || isReportRun(runId) ? runId : undefined;
 }
 
 function hasHeld(turn: Turn, patienceMs: number, now: number): boolean {

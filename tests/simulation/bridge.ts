@@ -97,6 +97,8 @@ export class Bridge {
   readonly said: string[] = [];
   /** The steers that this editor has sent, and so has drawn by itself. */
   readonly steerIds = new Set<string>();
+  /** How many of `shown` a load without the gateway gave. */
+  offlineTurns = 0;
   sessionId: string | undefined;
   isKilled = false;
   isStarted = false;
@@ -248,6 +250,7 @@ export class Bridge {
     if (update.sessionUpdate === "notice") {
       this.model.observer.trace("notice", update.title);
       this.notices.push(update.title);
+      if (/as it is stored here/.test(update.title)) this.offlineTurns = this.shown.length;
     } else if (channel === "user") {
       const joined = this.model.works.get(id)?.joined;
       const isAdded = joined && !this.#view(id);

@@ -177,6 +177,22 @@ test("a retry that says the same words again is no correction", [], async ({ bri
   assert.deepEqual(linesOf(bridge.views[0].events, "answer"), ["Half an answer"]);
 });
 
+for (const tools of [undefined, [{ id: "call", name: "read", output: "" }]]) {
+  test(
+    `what the stream strips ${tools ? "before a call" : "from an answer"} shows from its row`,
+    [],
+    async (thread) => {
+      const [asked, stored] = [thread.work("asked"), "Send\n<tool_call>{}</tool_call>\nto it."];
+      asked.script.messages.splice(0, tools ? 0 : 1, {
+        text: { ...textOf(stored), streamed: ["Send\n\nto it."] },
+        tools,
+      });
+      await thread.bridge.prompt(asked);
+      assert.ok(thread.bridge.views[0].events.some(({ text }) => text === stored));
+    },
+  );
+}
+
 test("a prompt that was never sent reloads before a chat's message of the same second", ["one"], async (thread) => {
   await pause(1_050 - Date.now() % 1_000);
   await thread.unsent("cancel", "kill");

@@ -313,9 +313,13 @@ export class Scenario {
     for (const [index, bridge] of this.#bridges.entries()) {
       const ids = bridge.shown.map(({ id }) => id);
       assert.deepEqual(ids, [...new Set(ids)], `A turn was shown twice: ${ids}`);
-      const foreign = bridge.shown.filter(({ origin }) => origin === "foreign").map(({ id }) => id);
-      const order = this.#visibleIds.filter((id) => foreign.includes(id));
-      assert.deepEqual(foreign.filter((id) => order.includes(id)), order, `Turns were shown out of order: ${ids}`);
+      // A limit: ACP can only append, so after a load without the gateway, what the ledger lacked follows the rest.
+      const [fromLedger, later] = [bridge.shown.slice(0, bridge.offlineTurns), bridge.shown.slice(bridge.offlineTurns)];
+      for (const views of [fromLedger, later]) {
+        const foreign = views.filter(({ origin }) => origin === "foreign").map(({ id }) => id);
+        const order = this.#visibleIds.filter((id) => foreign.includes(id));
+        assert.deepEqual(foreign.filter((id) => order.includes(id)), order, `Turns were shown out of order: ${ids}`);
+      }
       for (const view of bridge.views) {
         const work = works.get(view.id);
         assert.ok(work, `A turn was made up: ${view.id}`);

@@ -5,7 +5,7 @@ import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
 import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
-import { isSteer, type Row, storedRows, type UserRow, userRow } from "./rows.ts";
+import { type AssistantRow, isSteer, type Row, storedRows, type UserRow, userRow } from "./rows.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -76,7 +76,7 @@ const sideResult = z.object({ text: z.string(), isError: maybeBoolean }).transfo
 /** News of a session as a whole. `row` was stored, by the run or for the prompt `id`. */
 export type SessionSignal =
   | { is: "steer"; runId: string; row: UserRow }
-  | { is: "row"; id: string | undefined; of?: "prompt" | "answer" }
+  | { is: "row"; id: string | undefined; of?: "prompt" | "answer"; message?: AssistantRow }
   /** Its options, title or history have changed. */
   | { is: "changed" }
   | { is: "rewound" };
@@ -92,7 +92,8 @@ const storedMessage = z.object({
 const change = z.object({ phase: maybeString, reason: maybeString, sessionId: maybeString, messageId: maybeString });
 
 /** `knownId` is the id that the session was last seen with. A rewind or a reset gives it another. */
-export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string): SessionSignal | undefined {
+export function sessionSignalOf(frame: EventFrame, knownId?: string): SessionSignal | undefined {
+  const { event, payload } = frame;
   if (event === "sessions.changed") {
     const { phase, reason = "", sessionId, messageId } = change.safeParse(payload).data ?? {};
     // A busy gateway tells of several rows at once and names none, so one of them may be a steer.
@@ -108,7 +109,9 @@ export function sessionSignalOf({ event, payload }: EventFrame, knownId?: string
   const row = steerTargetRunId && z.object({ message: userRow }).safeParse(payload).data?.message;
   if (row) return isSteer(row) ? { is: "steer", runId: steerTargetRunId, row } : undefined;
   const of = message.role === "user" ? "prompt" : message.stopReason === "stop" ? "answer" : undefined;
-  return { is: "row", id: runId ?? message.idempotencyKey?.replace(/:user$/, ""), of };
+  const id = runId ?? message.idempotencyKey?.replace(/:user$/, "");
+  const stored = announcedRowOf(frame)?.rows.find((each) => each.role === "assistant");
+  return { is: "row", id, of, ...stored && { message: stored } };
 }
 
 const announcement = z.object({ sessionKey: z.string(), messageSeq: maybeNumber, message: z.unknown() });

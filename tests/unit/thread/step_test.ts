@@ -21,7 +21,7 @@ Deno.test("a turn whose rows are refused outlasts a drain, and gives up one grac
 });
 
 Deno.test("a cancel spares a run that was taken for its turn's, once that has stored a prompt of its own", () => {
-  const activity = { ...EMPTY_SNAPSHOT.activity, busy: true, runId: "other" };
+  const activity = { ...EMPTY_SNAPSHOT.activity, busy: true, runId: "other", listsQueue: true };
   const snapshot = { ...EMPTY_SNAPSHOT, activity, turns: [{ id: "t", trigger: "prompt", rows: [] }] };
   const abortedAfter = (...events) => {
     let [thread, effects] = step(newThread(place, 10_000), { type: "load", recorded: [], snapshot, place }, 0);
