@@ -8,7 +8,7 @@ const SLOW_LINE_CHARS_PER_MS = 50;
 const LARGE_FRAME_CHARS = 100_000;
 const LARGEST_REPLY_CHARS = 8 * 2 ** 20;
 /** A session's row, or a message without its content. */
-const BARE_ROW_CHARS = 2_000;
+const BARE_ROW_CHARS = 3_000;
 const LARGE_CONTENT_CHARS = 64_000;
 
 const CONTENT_METHODS = ["sessions.get", "chat.history", "chat.message.get", "artifacts.download"];
