@@ -5,20 +5,23 @@ import { Failure, isFailure, messageOf } from "../../common/errors.ts";
 import { maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
-import { listSessions, relistSessions } from "../../gateway/sessions/directory.ts";
+import { type ListedRow, listSessions, relistSessions } from "../../gateway/sessions/directory.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import { isPlacedIn, type Placement } from "../../gateway/sessions/placement.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import { sameFolder } from "../../common/paths.ts";
+import { within } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
 import { lineageOf } from "../updates/lineage.ts";
 import { FirstWords } from "./first_words.ts";
 import { searchThreads } from "./searching.ts";
-import { listedTitle, titleOfRow } from "./titles.ts";
+import { listedTitle, titleOf, titleOfRow } from "./titles.ts";
 
 const PAGE_SIZE = 100;
 const FEW_SESSIONS = 20;
+const FIRST_WORDS_MS = 2_000;
 
 const listMeta = z.object({ search: maybeString, onePerSession: maybeBoolean }).catch({});
 
@@ -26,6 +29,8 @@ interface Entry extends acp.SessionInfo {
   key: string;
   updatedAt: string;
   placement?: Placement;
+  /** The start of its latest message, which stands in for a title until its first words have been read. */
+  preview: string;
   isOnGateway: boolean;
   /** Several threads may be attached to one session. This is the one that its key opens. */
   standsForSession: boolean;
@@ -50,7 +55,7 @@ export class Listing {
   /** What is left of the list that is being paged through, and the request that would ask for it. */
   #paging: { request: string; entries: Entry[] } | undefined;
   /** As they were last listed. */
-  #sessions: SessionRow[] = [];
+  #sessions: ListedRow[] = [];
   readonly #firstWords: FirstWords;
 
   constructor(private readonly services: Services) {
@@ -70,12 +75,15 @@ export class Listing {
     const nextCursor = rest.length > PAGE_SIZE ? positionOf(sessions.at(-1)!) : undefined;
     this.#paging = nextCursor ? { request: requestFor(nextCursor), entries: rest.slice(PAGE_SIZE) } : undefined;
     // Only for the first page, since some editors ask for every page at once.
-    if (!cursor && this.services.gateway.hello) await this.#firstWords.learn(rest.filter(({ title }) => !title));
+    const untitled = !cursor && this.services.gateway.hello ? rest.filter(({ title }) => !title) : [];
+    const learning = this.#firstWords.learn(untitled);
+    // An editor gets these titles with its next list. The terminal, which asks in this way, makes only one.
+    if (filter.onePerSession) await within(FIRST_WORDS_MS, learning);
     return {
-      sessions: sessions.map(({ sessionId, cwd, key, title, updatedAt, _meta }) => ({
+      sessions: sessions.map(({ sessionId, cwd, key, title, preview, updatedAt, _meta }) => ({
         sessionId,
         cwd,
-        title: listedTitle(key, title ?? this.#firstWords.of(key)),
+        title: listedTitle(key, title ?? this.#firstWords.of(key) ?? titleOf(preview)),
         updatedAt,
         _meta,
       })),
@@ -102,7 +110,7 @@ export class Listing {
 
   async #read(): Promise<List> {
     const { gateway, catalog, ledger } = this.services;
-    const sessionsAndAgents = async (): Promise<[SessionRow[], Agent[]]> => {
+    const sessionsAndAgents = async (): Promise<[ListedRow[], Agent[]]> => {
       const agents = await catalog.agents();
       // A short list costs less than asking twice.
       const rows = this.#sessions.length > FEW_SESSIONS && await relistSessions(gateway, this.#sessions);
@@ -129,7 +137,7 @@ function inFolder(entries: Entry[], folder: string): Entry[] {
 
 const metaOf = (row: SessionRow) => ({ ...lineageOf(row), ...row.hasActiveRun && { running: true } });
 
-function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
+function entriesOf(threads: Thread[], rows: ListedRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
   const rowsByKey = new Map(rows.map((row) => [row.key, row]));
   const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
   const threadsByKey = Map.groupBy(threads, ({ key }) => key);
@@ -139,13 +147,14 @@ function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello
     ),
   );
   const own = threads.map(({ id, key, cwd, title, updatedAt, placement }): Entry => {
-    const row = rowsByKey.get(key) ?? { key };
+    const row: ListedRow = rowsByKey.get(key) ?? { key };
     return {
       sessionId: id,
       key,
       cwd,
       placement,
       title: row.label ?? title ?? titleOfRow(row, hello),
+      preview: withoutBridgeLines(row.lastMessagePreview ?? ""),
       updatedAt: new Date(Math.max(updatedAt, row.updatedAt ?? 0)).toISOString(),
       isOnGateway: rowsByKey.has(key),
       standsForSession: openedByKey.has(id),
@@ -163,6 +172,7 @@ function entriesOf(threads: Thread[], rows: SessionRow[], agents: Agent[], hello
       key: row.key,
       cwd: row.spawnedCwd ?? workspace ?? "/",
       title: titleOfRow(row, hello),
+      preview: withoutBridgeLines(row.lastMessagePreview ?? ""),
       updatedAt: new Date(row.updatedAt ?? 0).toISOString(),
       isOnGateway: true,
       standsForSession: true,

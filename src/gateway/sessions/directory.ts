@@ -12,10 +12,15 @@ import { type SessionRow, sessionRow } from "./row.ts";
 /** A time that no date can show counts as none. */
 const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Date.UTC(9999, 0))) });
 
+const listedRow = datedRow.extend({ lastMessagePreview: maybeString });
+
+export type ListedRow = z.infer<typeof listedRow>;
+
 const described = z.object({ session: datedRow.nullable() });
 const resolved = z.object({ key: maybeString, agentId: maybeString });
-const listed = z.object({ sessions: listOf(datedRow), hasMore: maybeBoolean, totalCount: maybeNumber });
+const listed = z.object({ sessions: listOf(listedRow), hasMore: maybeBoolean, totalCount: maybeNumber });
 
+const WITH_TITLES = { includeDerivedTitles: true, includeLastMessage: true };
 const LIST_PAGE = 500;
 const LATEST_SESSIONS = 5;
 const DELETE_TRIES = 20;
@@ -87,20 +92,24 @@ export async function listSessions(
   gateway: Gateway,
   agentIds: readonly string[] = [],
   { withTitles = true } = {},
-): Promise<SessionRow[]> {
+): Promise<ListedRow[]> {
   const hello = await gateway.ready();
-  // A session that changes between two pages moves the others along, and one of them comes twice.
-  const rows = new Map<string, SessionRow>();
   // Under global scope the list has the main session of one agent at most.
-  for (const agentId of hasGlobalScope(hello) ? agentIds : []) {
-    const main = await describeSession(gateway, mainKeyOf(hello, agentId));
-    if (main) rows.set(main.key, main);
-  }
+  const mainKeys = hasGlobalScope(hello) ? agentIds.map((agentId) => mainKeyOf(hello, agentId)) : [];
+  const [mains, rows] = await Promise.all([
+    Promise.all(mainKeys.map((key) => describeSession(gateway, key))),
+    readPages(gateway, withTitles ? WITH_TITLES : {}),
+  ]);
+  // A session that changes between two pages moves the others along, and one of them comes twice.
+  return [...new Map([...mains, ...rows].flatMap((row) => row ? [[row.key, row]] : [])).values()];
+}
+
+async function readPages(gateway: Gateway, params: object): Promise<ListedRow[]> {
+  const rows = [];
   for (let offset = 0;; offset += LIST_PAGE) {
-    const params = { limit: LIST_PAGE, offset, includeDerivedTitles: withTitles };
-    const page = await gateway.call("sessions.list", params, listed);
-    for (const row of page.sessions) rows.set(row.key, row);
-    if (!page.hasMore || page.sessions.length === 0) return [...rows.values()];
+    const page = await gateway.call("sessions.list", { limit: LIST_PAGE, offset, ...params }, listed);
+    rows.push(...page.sessions);
+    if (!page.hasMore || page.sessions.length === 0) return rows;
   }
 }
 
@@ -110,9 +119,9 @@ export async function listSessions(
  */
 export async function relistSessions(
   gateway: Gateway,
-  earlier: readonly SessionRow[],
-): Promise<SessionRow[] | undefined> {
-  const params = { limit: LATEST_SESSIONS, includeDerivedTitles: true };
+  earlier: readonly ListedRow[],
+): Promise<ListedRow[] | undefined> {
+  const params = { limit: LATEST_SESSIONS, ...WITH_TITLES };
   const { sessions, totalCount } = await gateway.call("sessions.list", params, listed);
   const others = earlier.filter(({ key }) => !sessions.some((row) => row.key === key));
   const last = sessions.at(-1);

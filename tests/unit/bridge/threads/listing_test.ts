@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setImmediate as settle } from "node:timers/promises";
 import { MOST_READS } from "../../../../src/bridge/threads/first_words.ts";
 import { Listing } from "../../../../src/bridge/threads/listing.ts";
 import { Shelf, store, thread } from "../../ledger/shelf.ts";
@@ -7,13 +8,14 @@ import { servicesBeside } from "./real_ledger.ts";
 const threadKey = (n) => `agent:main:acp-bridge:${String(n).padStart(8, "0")}-0000-0000-0000-000000000000`;
 
 /** Lists `rows`, newest first. Each has 100 messages, and `reads` gathers the keys whose history is asked for. */
-function listingOf(rows) {
+function listingOf(rows, { historyComes = Promise.resolve() } = {}) {
   const reads = [];
   const hello = { server: { version: "2026.9.6" } };
   const replies = {
     "sessions.list": () => ({ sessions: rows.map((row, index) => ({ updatedAt: 1e12 - index, ...row })) }),
-    "chat.history": ({ sessionKey, offset, limit }) => {
+    "chat.history": async ({ sessionKey, offset, limit }) => {
       reads.push(sessionKey);
+      await historyComes;
       const text = offset + limit === 100 ? "[Working directory: /p]\n\nFirst words\nand more" : "Later words";
       return { totalMessages: 100, messages: [{ role: "user", content: [{ type: "text", text }] }] };
     },
@@ -22,14 +24,14 @@ function listingOf(rows) {
     gateway: {
       hello,
       ready: () => Promise.resolve(hello),
-      call: (method, params, schema) => Promise.resolve(schema.parse(replies[method](params))),
+      call: async (method, params, schema) => schema.parse(await replies[method](params)),
     },
     catalog: { agents: () => Promise.resolve([]) },
     ledger: { ready() {}, threads: () => [] },
   });
-  async function titles(cursor?) {
-    const { sessions, nextCursor } = await listing.page({ cursor });
-    return [...sessions.map(({ title }) => title), ...nextCursor ? await titles(nextCursor) : []];
+  async function titles(_meta = { onePerSession: true }, cursor?) {
+    const { sessions, nextCursor } = await listing.page({ cursor, _meta });
+    return [...sessions.map(({ title }) => title), ...nextCursor ? await titles(_meta, nextCursor) : []];
   }
   return { titles, reads };
 }
@@ -60,6 +62,22 @@ Deno.test("a list of 2,000 untitled sessions reads only the newest few, and the 
     assert.deepEqual([all.length, all.lastIndexOf("First words") + 1, reads.length], [2000, known, 2 * known]);
     assert.equal(all.at(-1), "Thread 00001999");
   }
+});
+
+Deno.test("an editor's list waits for no first words: it has the latest ones, and a later list the first", async () => {
+  const history = Promise.withResolvers();
+  const { titles, reads } = listingOf([
+    { key: threadKey(1), lastMessagePreview: "The parser is mended." },
+    { key: threadKey(2), lastMessagePreview: "[Working directory: /p] Mend the parser" },
+    { key: threadKey(3) },
+    { key: threadKey(4), displayName: "Named", lastMessagePreview: "Done." },
+  ], { historyComes: history.promise });
+  const meanwhile = ["The parser is mended.", "Mend the parser", "Thread 00000003", "Named"];
+  assert.deepEqual([await titles({}), await titles({})], [meanwhile, meanwhile]);
+  assert.deepEqual(reads, [1, 2, 3].map(threadKey));
+  history.resolve();
+  await settle();
+  assert.deepEqual(await titles({}), ["First words", "First words", "First words", "Named"]);
 });
 
 const idsOf = ({ sessions }) => sessions.map(({ sessionId }) => sessionId);
