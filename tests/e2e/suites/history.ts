@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { type Gateway, messageText, rpcFailure, script, Workbench } from "../../../harness/mod.ts";
+import { type Gateway, messageText, rpcFailure, script, until, Workbench } from "../../../harness/mod.ts";
 import { FORGOTTEN } from "../../../src/gateway/sessions/row.ts";
 import { callAsOwner } from "../../support/owner.ts";
 
@@ -247,9 +247,11 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
     await ask(zed, sessionId, "Who are you?", "Work.");
     const { code, data } = await rpcFailure(set("agent", "main"));
     assert.deepEqual([code, data], [INVALID, undefined]);
-    const [only, ...left] = await listed(await started({ home: "stranger" }));
+    const stranger = await started({ home: "stranger" });
+    const [only, ...left] = await listed(stranger);
     assert.deepEqual([only._meta.sessionKey.split(":")[1], left], ["work", []]);
-    assert.match(only.title, /^Who are you/);
+    // An option made the session before it had a title, so its first words come with a later list.
+    await until(async () => /^Who are you/.test((await listed(stranger))[0].title), { intervalMs: 200 });
 
     const again = bench.editor();
     await again.initialize({}, "zed");
