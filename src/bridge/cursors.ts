@@ -31,6 +31,10 @@ export class Cursors {
     if (this.editor.capabilities.session?.cursors) this.#awaited.set(`${turnId}:user`, turnId);
   }
 
+  some(matches: (turnId: string) => boolean): boolean {
+    return [...this.#awaited.values(), ...this.#offered].some(matches);
+  }
+
   withdraw(isGone: (turnId: string) => boolean): void {
     for (const [messageId, turnId] of this.#awaited) if (isGone(turnId)) this.#awaited.delete(messageId);
     for (const cursorId of [...this.#offered].filter(isGone)) {

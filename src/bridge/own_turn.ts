@@ -12,7 +12,7 @@ import type { Outcome } from "../thread/state.ts";
 import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { AnswerPost } from "./answer_post.ts";
 import { patientWith } from "./handover.ts";
-import type { TurnLoan } from "./lending/lender.ts";
+import type { LendingTurn, TurnLoan } from "./lending/lender.ts";
 import { storable } from "./prompt.ts";
 import { Sender } from "./sender.ts";
 import type { SessionParts } from "./session_parts.ts";
@@ -27,7 +27,7 @@ export interface TurnRequest {
   cancel?: AbortSignal;
 }
 
-export class OwnTurn implements TurnListener {
+export class OwnTurn implements TurnListener, LendingTurn {
   /** From the end of its prompt on: resolves when the calls of its lent tools have stopped. */
   loanEnded: Promise<void> | undefined;
   readonly #id = crypto.randomUUID();
@@ -62,7 +62,7 @@ export class OwnTurn implements TurnListener {
     // A command's reply that the gateway posts goes to the chat alone, and the editor would show nothing.
     const delivery = wanted && prompt.command && !detaches ? { ...wanted, by: "bridge" as const } : wanted;
     this.#post = delivery?.by === "bridge" ? new AnswerPost(services, editor, delivery) : undefined;
-    this.#loan = isIncidental ? undefined : session.lender.loan();
+    this.#loan = isIncidental ? undefined : session.lender.loan(this);
 
     session.record.noteTurn();
     if (!joins) steers.clear();
@@ -74,17 +74,7 @@ export class OwnTurn implements TurnListener {
       this.#unconfirmed,
       this.#loan,
     );
-    runner.prompt(
-      id,
-      sender,
-      this.#loan?.shownBy({
-        approve: this.approve.bind(this),
-        answer: this.answer.bind(this),
-        show: this.show.bind(this),
-        giveUp: this.giveUp.bind(this),
-        end: this.end.bind(this),
-      }) ?? this,
-    );
+    runner.prompt(id, sender, this);
   }
 
   get outcome(): Promise<Outcome> {
@@ -100,6 +90,11 @@ export class OwnTurn implements TurnListener {
   }
 
   show(event: TurnEvent): void {
+    if (this.#loan) this.#loan.show(event);
+    else this.draw(event);
+  }
+
+  draw(event: TurnEvent): void {
     // A steer is stored like any prompt, and may yet become part of another turn.
     if (event.type === "prompt_stored" && !this.#isStored) return;
     if (this.#anchor && hasModelOutput([this.#start, event])) this.session.cursors.offer(this.#id, this.#anchor);
@@ -117,7 +112,11 @@ export class OwnTurn implements TurnListener {
     this.#settle({ ending: { type: "turn_failed", message: failure.message }, isFinal: false, failure });
   }
 
-  end(outcome: Outcome): void {
+  end(outcome: Outcome): void | Promise<void> {
+    return this.#loan?.showLastEdits()?.then(() => this.#end(outcome)) ?? this.#end(outcome);
+  }
+
+  #end(outcome: Outcome): void {
     try {
       const last = this.#view.show(outcome.ending);
       // A steer that has shown nothing was withdrawn, or is stored as part of the turn that it joined.

@@ -48,17 +48,18 @@ export class Rewinds {
   async reconcile<Whole extends History>(read: () => Promise<Whole>): Promise<Whole & { wasRewound: boolean }> {
     const { services: { gateway, ledger }, record: { id }, conversation, cursors } = this.session;
     // In this order, whatever the ledger has of a turn is older than the rows.
-    const recorded = ledger.read(id).turns;
-    const [history, hasBranches] = await Promise.all([
-      read(),
-      hasOldBranch(gateway, conversation.key),
-      conversation.learn(),
-    ]);
+    const recorded = ledger.read(id).turns.map(asShown);
+    const [history] = await Promise.all([read(), conversation.learn()]);
     this.#lastKnownId ??= conversation.sessionId;
-    const pairs = hasBranches ? reconcile(recorded.map(asShown), history, conversation.row.createdAt ?? 0) : [];
-    const rewound = pairs.flatMap(({ id, isRewound }) => isRewound ? id : []);
     const kept = new Set(history.turns.map((turn) => turn.id));
-    if (hasBranches) cursors.withdraw((turnId) => !kept.has(turnId));
+    const isGone = (turnId: string) => !kept.has(turnId);
+    const lacksTurns = cursors.some(isGone) ||
+      recorded.some(({ id, progress }) => isGone(id) && (progress === "stored" || progress === "answered"));
+    // The gateway starts a thread of its own to list branches, which takes it about a second.
+    const hasBranches = lacksTurns && await hasOldBranch(gateway, conversation.key);
+    const pairs = hasBranches ? reconcile(recorded, history, conversation.row.createdAt ?? 0) : [];
+    const rewound = pairs.flatMap(({ id, isRewound }) => isRewound ? id : []);
+    if (hasBranches) cursors.withdraw(isGone);
     if (rewound.length > 0) await ledger.deleteTurns(id, rewound);
     return { ...history, wasRewound: rewound.length > 0 };
   }

@@ -21,7 +21,7 @@ export interface TurnListener extends User {
   show(event: TurnEvent, isReplay?: boolean): void;
   /** In a live thread: the gateway has been away too long to wait for, though the turn may yet go on. */
   giveUp(failure: Failure): void;
-  end(outcome: Outcome, isReplay?: boolean): void;
+  end(outcome: Outcome, isReplay?: boolean): void | Promise<void>;
 }
 
 export interface ThreadListener {
@@ -144,7 +144,7 @@ export class Display {
     });
     this.#inOrder(() => {
       this.context.log(`turn ${turn.id} ends as ${JSON.stringify(outcome)}`);
-      turn.listener.end(outcome, isReplay);
+      return turn.listener.end(outcome, isReplay);
     });
   }
 

@@ -102,10 +102,7 @@ function onPromptRow(draft: Draft, promptId = ""): void {
   for (const turn of draft.thread.turns.filter(({ prompt }) => prompt.runId !== promptId)) {
     const isAtWork = turn.runs.isStreaming || turn.awaits === "run" || turn.runs.has(promptId);
     if (turn.phase === "running" && isAtWork) catchUpNow(draft, turn);
-    // A cancel must not abort that prompt's run, even before the next snapshot.
-    if (turn.phase === "cancelling" && turn.awaits === "run") {
-      Object.assign(turn, { awaits: undefined, dueAt: draft.now });
-    }
+    if (turn.awaits === "run") Object.assign(turn, { awaits: undefined, dueAt: draft.now });
     disownRuns(turn, (runId) => runId === promptId);
   }
 }

@@ -28,8 +28,6 @@ import {
 import { nextTickAt, step } from "./step.ts";
 import type { Transcript } from "./transcript.ts";
 
-export type { TurnListener };
-
 export interface ThreadContext {
   gateway: Gateway;
   router: Router;
@@ -69,7 +67,7 @@ export class ThreadRunner {
     private readonly transcript: Transcript,
     private readonly listener: ThreadListener,
   ) {
-    this.#files = new SessionFiles(context.gateway, context.download, conversation, (id) => transcript.rowsOf(id));
+    this.#files = new SessionFiles(context.gateway, context.download, conversation, transcript);
     this.#display = new Display(context, this.#files, listener);
     this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
   }

@@ -165,7 +165,7 @@ function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot):
 
 function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
   // The snapshot was under way when the cancel came, and the abort is still to be sent.
-  if (turn.unwantedRuns) return;
+  if (turn.unwantedRuns) return void (turn.awaits = undefined);
   const { activity, turns } = snapshot;
   const isQueued = activity.queuedRunIds.includes(turn.prompt.runId);
   const isDelegating = hasSubagentAtWork(turn, snapshot);
@@ -179,8 +179,8 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
   const mayYetRun = awaitsRun || awaitsReport(turn, snapshot);
-  // The verdict limits the wait for a resumed run. The grace is for one that will not stop.
-  if (verdict.is === "running" && verdict.notice) turn.waitingSince = undefined;
+  // The grace is for a run that will not stop. One that is being resumed, or taken from the queue, cannot be named yet.
+  if ((verdict.is === "running" && verdict.notice) || (isQueued && activity.isStarting)) turn.waitingSince = undefined;
   if (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }

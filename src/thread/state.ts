@@ -292,8 +292,9 @@ export function catchUpNow({ now }: Draft, turn: Turn): void {
 
 /** Only a live thread is sent the tool events of a run that it did not begin, so in any other that starts with a gap. */
 export function adoptRun({ thread, now }: Draft, turn: Turn, runId: string): void {
+  // A report must not show ahead of words that only the rows have.
+  if (!thread.live || (turn.missedEvents && isReportRun(runId))) enter(turn, "catching_up", now);
   Object.assign(turn, { runs: turn.runs.adopted(runId), awaits: undefined, missedEvents: true });
-  if (!thread.live) enter(turn, "catching_up", now);
 }
 
 /** A run that was taken for this turn's is another's, if it has since stored a prompt of its own. */

@@ -54,7 +54,10 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   // While a steer or a side question waits, the gateway names that as the session's run.
   if (runs.isLive(runId) || (runs.isStreaming && activity.busy)) return { is: "running", isStreaming: true };
   if (isReportFor(turn, runId) && !runs.has(runId)) return { is: "running", awaits: "run" };
-  if (hasSubagentAtWork(turn, snapshot)) return { is: "running", awaits: "subagents" };
+  if (hasSubagentAtWork(turn, snapshot)) {
+    const isAtWorkToo = activity.busy && isLast && !runs.ending && !endingOfRows(stored?.rows ?? []);
+    return { is: "running", awaits: isAtWorkToo ? "run" : "subagents" };
+  }
 
   const hasRestarted = startedAt > Math.min(turn.beganAt, (stored?.at ?? Infinity) - leadMs);
   // A prompt gets an empty ending as it joins the queue, where it has no row. A command can be answered by one, and so

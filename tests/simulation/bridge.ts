@@ -274,7 +274,7 @@ export class Bridge {
 
   async #asked({ toolCall }, signal: AbortSignal) {
     const { dice } = this.model;
-    const toolId = toolCall.rawInput?.command?.replace("run ", "") ?? toolCall.toolCallId;
+    const toolId = toolCall.rawInput?.command?.replace("run ", "") ?? toolCall.toolCallId.replace("leave-", "");
     this.#view(this.#callerOf(toolId))?.approvals.push(`approval-${toolId}`);
     await pause(dice.between(0, 3_000), signal);
     const isAllowed = dice.chance(0.8);

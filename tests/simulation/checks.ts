@@ -75,6 +75,9 @@ export function checkView(
     ]] as const
   ) {
     const shown = linesOf(events, channel);
+    // An edit that was made shows at the end of a turn that is cut off, even if what came before it could not be read.
+    const isEdit = (label) => lines.some((line) => labelOf(line) === label && line.lent?.tool.name === "project_edit");
+    while (!isWhole && outcomes.length > 0 && isEdit(shown.at(-1))) shown.pop();
     const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });
     const flat = (text?: string) => text && comparable(work, text);
     const isRight = work.hasAlikeReports ||

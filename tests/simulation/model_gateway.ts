@@ -23,7 +23,8 @@ interface Subagent {
 export interface Observer {
   /** An event was sent, or a call has come or been answered: a moment for a fault. */
   onMoment?(): void;
-  onProgress?(work: Work, runBeganAt: number): void;
+  /** `isFirstSign`: the gateway names a waiting steer in place of this run, and no event has shown it at work yet. */
+  onProgress?(work: Work, runBeganAt: number, isFirstSign: boolean): void;
   onStopped?(work: Work): void;
   onApproval?(id: string, work: Work, sender: Client | undefined): void;
   onCall?(method: string, params: object): void;
@@ -176,13 +177,16 @@ export class ModelGateway implements RunHost {
     }, downMs);
   }
 
-  emit(run: ModelRun, event: string, payload: object): void {
+  emit(run: ModelRun, event: string, payload): void {
     const addressed = this.#address(run.runId, payload, run.sessionKey);
     if (run.work.source === "client") this.#broadcast(event, addressed, this.#senders.get(run));
     else this.#sendTo(({ followed }) => followed.has(this.key), event, addressed);
     const subagent = this.#subagents.find(({ child }) => child === run);
     if (run === this.#active || subagent?.status === "running") {
-      this.observer.onProgress?.(subagent?.parent ?? run.work, run.beganAt);
+      const isHidden = !subagent && run.runId !== run.work.id && this.#queue.some(({ steers }) => steers);
+      const [client] = this.network.clients;
+      this.observer.onProgress?.(subagent?.parent ?? run.work, run.beganAt, isHidden && run.knownTo !== client);
+      if (payload.stream !== "lifecycle") run.knownTo = client;
     }
   }
 

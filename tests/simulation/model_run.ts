@@ -84,6 +84,8 @@ export class ModelRun {
   /** Until its prompt is stored, nobody can show it. */
   beganAt = Date.now();
   hasStarted = false;
+  /** The connection that has had an event of its work. */
+  knownTo: object | undefined;
   readonly #halting = new AbortController();
   readonly halted = this.#halting.signal;
   readonly #steps: Steps;

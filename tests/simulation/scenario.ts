@@ -55,8 +55,8 @@ export class Scenario {
       trace,
       onMoment: () => this.#onMoment(),
       onCall: (method) => this.#onCall(method),
-      onProgress: (work, runBeganAt) => {
-        this.#checkNotCancelled(work, runBeganAt);
+      onProgress: (work, runBeganAt, isFirstSign) => {
+        this.#checkNotCancelled(work, runBeganAt, isFirstSign);
         this.#checkIsShown(work, runBeganAt);
       },
       onStopped: ({ id, reportsFor }) =>
@@ -221,7 +221,13 @@ export class Scenario {
     const views = this.#noteCancelled(({ origin }) => origin !== "foreign");
     bridge.cancel();
     const isAnswered = () => bridge.isKilled || views.every(({ outcomes }) => outcomes.length > 0);
-    setTimeout(() => assert.ok(isAnswered(), "A cancel was not answered at once"));
+    const opened = bridge.views.length;
+    setTimeout(() => {
+      assert.ok(isAnswered(), "A cancel was not answered at once");
+      // It also takes a steer that the editor sent just before it.
+      const overtaken = bridge.views.slice(opened).filter(({ outcomes: [outcome] }) => outcome?.ending.unsent);
+      for (const { id } of overtaken) this.#cancels.set(id, { at: Date.now(), by: bridge });
+    });
   }
 
   #noteCancelled(isMeant: (view: View) => boolean): View[] {
@@ -258,11 +264,13 @@ export class Scenario {
     }
   }
 
-  #checkNotCancelled(work: Work, runBeganAt: number): void {
+  #checkNotCancelled(work: Work, runBeganAt: number, isFirstSign: boolean): void {
     const { id } = work.reportsFor ?? work;
     const cancel = this.#cancels.get(id);
     const [client] = this.#model.network.clients;
     if (!cancel || cancel.by.isKilled || !client || !this.#model.isUp) return;
+    // A limit: a run that nothing has named cannot be aborted.
+    if (isFirstSign) cancel.at = Date.now();
     assert.ok(
       Date.now() - Math.max(cancel.at, client.openedAt, runBeganAt) < REACTION_MS,
       `A cancelled run goes on: ${id}`,

@@ -15,11 +15,12 @@ import type { Onlooker, Permission } from "../../project/project.ts";
 import type { ToolCall, ToolKind, ToolOutcome, TurnEvent } from "../../turn/events.ts";
 import { StreamMask } from "../../gateway/stream_mask.ts";
 import { describeCall } from "../../gateway/tools/calls.ts";
-import { CHOICES, choose, commandRequest } from "../../acp/approvals.ts";
+import { CHOICES, choose, chooseApart, commandRequest } from "../../acp/approvals.ts";
 import type { Editor } from "../../acp/editor.ts";
 import { diffContent, terminalContent, textContent } from "../../acp/projector.ts";
+import type { LendingTurn } from "./lender.ts";
 
-/** After this, a question is put without waiting for the gateway to show its call. */
+/** After this, a question is put apart from its call, which the gateway has yet to show. */
 const SHOWING_WAIT_MS = 5_000;
 
 /** What the calls of one turn share. */
@@ -27,7 +28,7 @@ export interface CallContext {
   editor: Editor;
   cwd: string;
   secrets: readonly string[];
-  listener?: { show(event: TurnEvent): void };
+  turn: LendingTurn;
 }
 
 export class CallView implements Onlooker {
@@ -78,15 +79,18 @@ export class CallView implements Onlooker {
 
   async ask(permission: Permission): Promise<"once" | "always" | "no"> {
     const { signal, context } = this;
-    if (!this.#isOfSubagent) await within(SHOWING_WAIT_MS, new Promise<void>((resolve) => this.#onceShown(resolve)));
-    this.start();
+    if (this.#isOfSubagent) this.start();
+    else await within(SHOWING_WAIT_MS, new Promise<void>((resolve) => this.#onceShown(resolve)));
     signal.throwIfAborted();
-    const { toolCall, options } = this.#masked(requestOf(this.id, this.#call.kind, permission, context));
-    const chosen = await choose(context.editor, toolCall, options, signal).catch(() => undefined);
+    const isShown = !this.#backlog;
+    const { toolCall, options } = this.#masked(requestOf(this.id, isShown, this.#call.kind, permission, context));
+    const chosen = await (isShown ? choose : chooseApart)(context.editor, toolCall, options, signal).catch(() =>
+      undefined
+    );
     signal.throwIfAborted();
     const kind = options.find(({ optionId }) => optionId === chosen)?.kind;
     if (kind !== "allow_once" && kind !== "allow_always") return "no";
-    this.#update({ status: "in_progress" });
+    if (isShown) this.#update({ status: "in_progress" });
     return kind === "allow_once" ? "once" : "always";
   }
 
@@ -108,7 +112,7 @@ export class CallView implements Onlooker {
   }
 
   #emit(event: TurnEvent): void {
-    for (const each of this.#mask.push(event)) this.context.listener?.show(this.#masked(each));
+    for (const each of this.#mask.push(event)) this.context.turn.draw(this.#masked(each));
   }
 
   #update(fields: Omit<acp.ToolCallUpdate, "toolCallId">): void {
@@ -121,16 +125,21 @@ export class CallView implements Onlooker {
 }
 
 function requestOf(
-  toolCallId: string,
+  callId: string,
+  isShown: boolean,
   kind: ToolKind,
   { action, file, diff }: Permission,
   { editor, cwd }: CallContext,
 ) {
+  const toolCallId = isShown ? callId : `leave-${callId}`;
   const name = action.kind === "command" ? "Always allow this command" : "Always allow edits";
   const always = standingLeaveFor(action) ? [{ ...CHOICES["allow-always"], name }] : [];
   const options = [CHOICES["allow-once"], ...always, CHOICES.deny];
   if (action.kind === "command") {
-    return { toolCall: commandRequest({ id: toolCallId, toolCallId, command: action.command, cwd }, editor), options };
+    return {
+      toolCall: commandRequest({ id: toolCallId, ...isShown && { toolCallId }, command: action.command, cwd }, editor),
+      options,
+    };
   }
   const verb = action.kind === "read" ? "Read" : diff?.oldText === null ? "Create" : "Edit";
   const why = action.isSensitive ? ", which is private or part of the repository's own data" : "";

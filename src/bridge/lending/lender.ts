@@ -1,7 +1,7 @@
 /** What a session lends the agent. Without `--local`, `--editor-tools` or `--mcp` that is nothing, and no code is loaded. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
-import type { TurnListener } from "../../thread/runner.ts";
+import type { TurnEvent } from "../../turn/events.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Access } from "../../project/access.ts";
 import type { Folder } from "../../project/folder.ts";
@@ -16,12 +16,18 @@ export interface LenderOptions {
   mcpServers: acp.McpServer[];
 }
 
+export interface LendingTurn {
+  draw(event: TurnEvent): void;
+}
+
 /** One turn's use of the tools. */
 export interface TurnLoan {
   /** Comes before each try at sending that run. */
   lendTo(runId: string): Promise<void>;
-  /** Adds to the turn what is known of its calls only here. */
-  shownBy(listener: TurnListener): TurnListener;
+  /** Passes the gateway's event on to the turn, with what is known of its calls only here. */
+  show(event: TurnEvent): void;
+  /** An edit that is under way may still be made, and then belongs to the turn. So that ends only after this. */
+  showLastEdits(): Promise<void> | undefined;
   /** Resolves when its calls have stopped. */
   end(): Promise<void>;
 }
@@ -36,7 +42,7 @@ export interface Lender {
   readonly project?: LentProject;
   /** Called once the editor knows of the session. */
   start(): void;
-  loan(): TurnLoan | undefined;
+  loan(turn: LendingTurn): TurnLoan | undefined;
   close(): Promise<void>;
 }
 

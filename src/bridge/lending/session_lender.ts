@@ -15,7 +15,14 @@ import type { Lending } from "../settings.ts";
 import { BufferedFolder } from "./buffers.ts";
 import { EditorFolder } from "./editor_folder.ts";
 import { EditorTerminal } from "./editor_terminal.ts";
-import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers, type TurnLoan } from "./lender.ts";
+import {
+  type Lender,
+  type LenderOptions,
+  type LendingTurn,
+  type LentProject,
+  noticeUnusedServers,
+  type TurnLoan,
+} from "./lender.ts";
 import type { McpServers } from "./mcp_servers.ts";
 import { ActiveLoan, type ToolOwner } from "./turn_loan.ts";
 
@@ -65,8 +72,8 @@ class SessionLender implements Lender, ToolOwner {
     this.workers?.diskOf(this.options.folders).catch(() => {});
   }
 
-  loan(): TurnLoan {
-    return new ActiveLoan(this.services, this, this.options);
+  loan(turn: LendingTurn): TurnLoan {
+    return new ActiveLoan(this.services, this, this.options, turn);
   }
 
   /** A turn can do without MCP servers. Without its project, it would work on the wrong machine. */

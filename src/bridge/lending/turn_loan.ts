@@ -4,12 +4,12 @@ import { Sequence, within } from "../../common/waiting.ts";
 import { Loan, type Terms } from "../../gateway/plugin/loan.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import { secretsOf } from "../../gateway/target.ts";
-import type { TurnListener } from "../../thread/runner.ts";
 import type { Call, ToolResult } from "../../plugin/protocol.ts";
 import type { Done, Onlooker } from "../../project/project.ts";
+import type { TurnEvent } from "../../turn/events.ts";
 import type { Services } from "../services.ts";
 import { type CallContext, CallView } from "./call_view.ts";
-import type { LenderOptions, TurnLoan } from "./lender.ts";
+import type { LenderOptions, LendingTurn, TurnLoan } from "./lender.ts";
 
 const EDIT_WAIT_MS = 3_000;
 
@@ -32,8 +32,13 @@ export class ActiveLoan implements TurnLoan {
   #loan: Loan | undefined;
   #isOver = false;
 
-  constructor(private readonly services: Services, private readonly owner: ToolOwner, options: LenderOptions) {
-    this.#context = { editor: options.editor, cwd: options.folders[0]!, secrets: secretsOf(services.settings.target) };
+  constructor(
+    private readonly services: Services,
+    private readonly owner: ToolOwner,
+    { editor, folders }: LenderOptions,
+    turn: LendingTurn,
+  ) {
+    this.#context = { turn, editor, cwd: folders[0]!, secrets: secretsOf(services.settings.target) };
   }
 
   async lendTo(runId: string): Promise<void> {
@@ -44,27 +49,17 @@ export class ActiveLoan implements TurnLoan {
       .catch((error) => isRetryable(error) ? Promise.reject(error) : this.owner.onRefusal(error));
   }
 
-  shownBy(listener: TurnListener): TurnListener {
-    this.#context.listener = listener;
-    const edits = (state: CallView["edit"]) => this.#views.filter(({ edit }) => edit === state);
-    const end: TurnListener["end"] = (outcome) => {
-      for (const view of edits("made")) view.start();
-      listener.end(outcome);
-      this.#context.listener = undefined;
-    };
-    return {
-      ...listener,
-      show: (event) => {
-        if (event.type === "tool_finished" && edits("under way").some(({ id }) => id === event.id)) return;
-        listener.show(event);
-        if (event.type !== "tool_started") return;
-        this.#shown.add(event.id);
-        for (const view of this.#views) if (view.id === event.id) view.onShown();
-      },
-      // An edit that is under way may still be made, and then belongs to the turn.
-      end: (outcome) =>
-        edits("under way").length > 0 ? void within(EDIT_WAIT_MS, this.end()).then(() => end(outcome)) : end(outcome),
-    };
+  show(event: TurnEvent): void {
+    if (event.type === "tool_finished" && this.#edits("under way").some(({ id }) => id === event.id)) return;
+    this.#context.turn.draw(event);
+    if (event.type !== "tool_started") return;
+    this.#shown.add(event.id);
+    for (const view of this.#views) if (view.id === event.id) view.onShown();
+  }
+
+  showLastEdits(): Promise<void> | undefined {
+    const show = () => this.#edits("made").forEach((view) => view.start());
+    return this.#edits("under way").length > 0 ? within(EDIT_WAIT_MS, this.end()).then(show) : void show();
   }
 
   async end(): Promise<void> {
@@ -92,5 +87,9 @@ export class ActiveLoan implements TurnLoan {
         throw new Failure("failed", output);
       }
     });
+  }
+
+  #edits(state: CallView["edit"]): CallView[] {
+    return this.#views.filter(({ edit }) => edit === state);
   }
 }

@@ -35,7 +35,7 @@ export class SessionFiles {
     private readonly gateway: Gateway,
     private readonly download: Download,
     private readonly session: { readonly key: string },
-    private readonly rowsOf: (turnId: string) => Promise<Row[]>,
+    private readonly transcript: { rowsOf(turnId: string): Promise<Row[]> },
   ) {}
 
   assumeAway(): void {
@@ -123,7 +123,7 @@ export class SessionFiles {
   /** The turn's rows, read again after each of `pausesMs` until they are `isReady`. */
   async #rowsOnce(isReady: (rows: Row[]) => boolean, turnId: string, pausesMs: number[], signal: AbortSignal) {
     for (let tries = 0;; tries++) {
-      const rows = await this.#attempt(() => this.rowsOf(turnId), signal);
+      const rows = await this.#attempt(() => this.transcript.rowsOf(turnId), signal);
       if (isReady(rows) || tries === pausesMs.length) return rows;
       await pause(pausesMs[tries]!, signal);
     }

@@ -28,8 +28,7 @@ function turnOn(replies, version = "2026.9.6") {
   };
   const [gateway, session] = [{ call, hello: { server: { version } } }, { key: "k" }];
   const transcript = new Transcript(gateway, session);
-  const rowsOf = async (id) => (await transcript.turn(id))?.rows ?? [];
-  const files = new SessionFiles(gateway, () => Promise.resolve(Uint8Array.of(0)), session, rowsOf);
+  const files = new SessionFiles(gateway, () => Promise.resolve(Uint8Array.of(0)), session, transcript);
   const display = new Display({ log: (line) => assert.doesNotMatch(line, /failed/) }, files, {});
   display.add("turn", { show: (event) => void shown.push(event), end: () => shown.push("end") }, {});
   const turn = {

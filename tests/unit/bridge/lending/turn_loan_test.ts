@@ -10,8 +10,10 @@ function callInTurn(tool, { args = { path: "a" }, isOfSubagent = false, work = (
   const [events, done, ended] = [[], Promise.withResolvers(), Promise.withResolvers()];
   const owner = { serve: (_, user) => (work(user), done.promise) };
   const settings = { target: { url: "ws://gateway.invalid", token: SECRET } };
-  const loan = new ActiveLoan({ settings }, owner, { editor: {}, folders: ["/p"] });
-  const turn = loan.shownBy({ show: (event) => events.push(event), end: ended.resolve });
+  const loan = new ActiveLoan({ settings }, owner, { editor: {}, folders: ["/p"] }, {
+    draw: (event) => events.push(event),
+  });
+  const turn = { show: (event) => loan.show(event), end: () => ended.resolve(loan.showLastEdits()) };
   first.forEach(turn.show);
   const call = { toolCallId: "t", sessionKey: "s", tool, args, isOfSubagent };
   const served = loan.serve(call, new AbortController().signal);
