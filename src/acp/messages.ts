@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { ContextChanged, PromptBlock, SentFile } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
 import { codeBlock, plainMarkdown } from "../turn/markdown.ts";
-import type { PictureForm } from "./clients.ts";
+import type { ClientProfile, PictureForm } from "./clients.ts";
 
 export interface Authored {
   prompt: PromptBlock[];
@@ -51,4 +51,23 @@ export function fileContent(file: SentFile, form: PictureForm, gap: string): acp
   if (!data || !mimeType || form === "name") return [{ type: "text", text: caption }];
   if (form === "markdown") return [{ type: "text", text: `${caption}\n\n![](data:${mimeType};base64,${data})` }];
   return [{ type: "text", text: `${caption}\n\n` }, { type: "image", mimeType, data }];
+}
+
+/** Puts the last text block first, where a title and a command are looked for. */
+export function withLastTextFirst(prompt: acp.ContentBlock[]): acp.ContentBlock[] {
+  const at = prompt.findLastIndex((block) => block.type === "text" && block.text.trim());
+  return at > 0 ? [prompt[at]!, ...prompt.toSpliced(at, 1)] : prompt;
+}
+
+/**
+ * What the user typed, without what the editor attached. Some editors send buffers as text blocks too, so it is
+ * undefined where the two cannot be told apart. `prompt` is in the order in which the agent gets it.
+ */
+export function typedText(
+  prompt: acp.ContentBlock[],
+  { sendsContextFirst, splitsAtMentions }: ClientProfile,
+): string | undefined {
+  const texts = prompt.flatMap((block) => block.type === "text" && block.text.trim() ? block.text : []);
+  if (sendsContextFirst || texts.length === 1) return texts[0];
+  return splitsAtMentions ? texts.join("\n") : undefined;
 }

@@ -11,8 +11,8 @@ import type { Snapshot } from "../thread/state.ts";
 import type { Client } from "../acp/clients.ts";
 import { type Fork, forkAt, forkWhole } from "./forking.ts";
 import { sessionChoiceOf } from "./meta.ts";
-import { OpenSessions } from "./open_sessions.ts";
-import { withLastTextFirst } from "../acp/prompt.ts";
+import { OpenSessions, SessionRateLimit } from "./open_sessions.ts";
+import { withLastTextFirst } from "../acp/messages.ts";
 import { type Services, startServices } from "./services.ts";
 import type { Session } from "./session.ts";
 import { type Opening, SessionFactory } from "./session_factory.ts";
@@ -20,10 +20,16 @@ import type { SessionState } from "./session_status.ts";
 import type { GatewayLink } from "./gateway_link.ts";
 import type { BridgeSettings } from "./settings.ts";
 import { chooseThread } from "./threads/choosing.ts";
-import { findThread, type Found, newThread, titled, unnamedChoice } from "./threads/finding.ts";
+import {
+  agentIsFixed,
+  findThread,
+  type Found,
+  newThread,
+  threadWithAgent,
+  titled,
+  unnamedChoice,
+} from "./threads/finding.ts";
 import { Listing } from "./threads/listing.ts";
-import { agentIsFixed, threadWithAgent } from "./threads/moving.ts";
-import { SessionRateLimit } from "./threads/rate_limit.ts";
 import { renameClosedThread } from "./threads/renaming.ts";
 import { AGENT_OPTION } from "./updates/options.ts";
 

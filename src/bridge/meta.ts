@@ -3,6 +3,7 @@ import * as z from "zod";
 import { lenient, maybeBoolean } from "../common/lenient.ts";
 import { OWN_SESSION } from "../turn/meta.ts";
 import type { SessionChoice } from "./settings.ts";
+import type { SessionRow } from "../gateway/sessions/row.ts";
 
 const word = lenient(z.string().trim().min(1));
 
@@ -40,3 +41,20 @@ export const promptMeta = z.object({
   timeoutMs: lenient(z.int().nonnegative()),
   prefixCwd: maybeBoolean,
 }).catch({});
+
+/** Where a session stands among the gateway's, in the `_meta` fields that `openclaw acp` uses. */
+export function lineageOf(row: SessionRow): Record<string, unknown> {
+  const { kind, channel, spawnedBy, spawnDepth, subagentRole, subagentControlScope, spawnedWorkspaceDir } = row;
+  return {
+    sessionKey: row.key,
+    kind,
+    channel,
+    parentSessionId: row.parentSessionKey ?? spawnedBy,
+    spawnedBy,
+    spawnDepth,
+    subagentRole,
+    subagentControlScope,
+    spawnedWorkspaceDir,
+    spawnedCwd: row.spawnedCwd,
+  };
+}

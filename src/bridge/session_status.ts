@@ -11,8 +11,7 @@ import type { Editor } from "../acp/editor.ts";
 import type { LentProject } from "./lending/lender.ts";
 import type { Services } from "./services.ts";
 import type { ThreadRecord } from "./thread_record.ts";
-import { availableCommandsOf } from "./updates/commands.ts";
-import { lineageOf } from "./updates/lineage.ts";
+import { lineageOf } from "./meta.ts";
 import {
   ACCESS_OPTION,
   choicesOf,
@@ -23,6 +22,7 @@ import {
   optionsOf,
   patchFor,
 } from "./updates/options.ts";
+import type { SlashCommand } from "../gateway/sessions/catalog.ts";
 
 /** Long enough for an editor to have drawn a thread that it has loaded. */
 const REPEAT_COMMANDS_MS = 1_500;
@@ -170,4 +170,27 @@ export class SessionStatus {
     this.#known.set(update.sessionUpdate, now);
     return before !== now;
   }
+}
+
+/** The gateway's slash commands, each under the name that a user types, and then the bridge's `own`. */
+export function availableCommandsOf(
+  commands: SlashCommand[],
+  own: readonly acp.AvailableCommand[] = [],
+): acp.AvailableCommand[] {
+  const byName = new Map(commands.map((command) => {
+    const aliases = command.textAliases.map((alias) => alias.replace(/^\//, ""));
+    return [aliases.includes(command.name) ? command.name : aliases[0] ?? command.name, command];
+  }));
+  for (const { name } of own) byName.delete(name);
+  const listed = [...byName].map(([name, { description, acceptsArgs, args }]) => ({
+    name,
+    description,
+    ...acceptsArgs && { input: { hint: args.map(hintOf).join(" ") || "[arguments]" } },
+  }));
+  return [...listed, ...own.map(({ name, description, input }) => ({ name, description, input }))];
+}
+
+function hintOf({ name, required, choices }: SlashCommand["args"][number]): string {
+  const words = choices.map(({ value }) => value).join("|") || name;
+  return required ? `<${words}>` : `[${words}]`;
 }

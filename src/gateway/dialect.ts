@@ -72,3 +72,12 @@ export function releasesWith(feature: Feature): string {
 export function hasScope({ auth }: Hello, scope: Scope): boolean {
   return auth.scopes.includes(scope) || auth.scopes.includes("operator.admin");
 }
+
+/** The newest gateway that claw-acp has been run against. What later ones send has only been imitated, by a relay. */
+export const NEWEST_TESTED_RELEASE = "2026.9.6";
+
+/** A version without a release's number is a build from source, and counts as newer. */
+export function isNewerThanTested(version: string): boolean {
+  const release = version.match(/\d{4}(\.\d+)+/)?.[0];
+  return !release || release.localeCompare(NEWEST_TESTED_RELEASE, "en", { numeric: true }) > 0;
+}

@@ -1,8 +1,7 @@
 /** The lasting link to one gateway. It owns the current connection, and makes a new one when that is lost. */
 import * as z from "zod";
 import { Failure, messageOf } from "../common/errors.ts";
-import { pause } from "../common/waiting.ts";
-import { backoffMs } from "./link/backoff.ts";
+import { backoffMs, pause } from "../common/waiting.ts";
 import type { Connect, Established } from "./link/connect.ts";
 import { type EventFrame, GatewayRpcError, isRetryable } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";

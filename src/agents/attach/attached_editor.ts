@@ -4,7 +4,7 @@ import type { Client } from "../../acp/clients.ts";
 import { Editor } from "../../acp/editor.ts";
 import { Front, type SessionSource } from "../../acp/front.ts";
 import { initializeResponseOf } from "../../acp/initialize.ts";
-import { withLastTextFirst } from "../../acp/prompt.ts";
+import { withLastTextFirst } from "../../acp/messages.ts";
 import { Failure } from "../../common/errors.ts";
 import { isAbsoluteAnywhere } from "../../common/paths.ts";
 import { newSessionId } from "../plane/records.ts";

@@ -1,7 +1,7 @@
 /** One thread of an editor, on a session of the server. It turns the editor's requests into the server's commands. */
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Editor } from "../../acp/editor.ts";
-import { typedText } from "../../acp/prompt.ts";
+import { typedText } from "../../acp/messages.ts";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { Sequence } from "../../common/waiting.ts";
 import type { Ending } from "../../turn/events.ts";

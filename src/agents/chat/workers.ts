@@ -6,7 +6,7 @@
 import * as z from "zod";
 import { messageOf } from "../../common/errors.ts";
 import { lenient } from "../../common/lenient.ts";
-import { backoffMs } from "../../gateway/link/backoff.ts";
+import { backoffMs } from "../../common/waiting.ts";
 import { type EventFrame, isRetryable } from "../../gateway/link/frames.ts";
 import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
 import { silence } from "./binding/silence.ts";

@@ -3,8 +3,22 @@ import { Failure } from "../../common/errors.ts";
 import type { Prompt } from "../../gateway/sessions/sending.ts";
 import { diff, undo } from "./changes.ts";
 import type { BridgeCommand, CommandSession } from "./command.ts";
-import { name } from "./name.ts";
 import { rewind } from "./rewind.ts";
+import { dialectOf, hasScope } from "../../gateway/dialect.ts";
+import { plainMarkdown } from "../../turn/markdown.ts";
+
+export const name: BridgeCommand = {
+  name: "name",
+  description: "Rename this thread, here and on the gateway.",
+  input: { hint: "[title]" },
+  async run(title, session) {
+    const hello = await session.services.gateway.ready();
+    // The gateway's own /name suggests a title, and needs no admin on a release where a patch does.
+    const mayPatch = dialectOf(hello).preparesSessions || hasScope(hello, "operator.admin");
+    if (!title || !mayPatch) return undefined;
+    return `This thread is now called "${plainMarkdown(await session.rename(title))}".`;
+  },
+};
 
 export function bridgeCommands(hasProject: boolean): BridgeCommand[] {
   return [name, rewind, ...hasProject ? [diff, undo] : []];

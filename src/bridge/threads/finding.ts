@@ -3,8 +3,7 @@ import { Failure } from "../../common/errors.ts";
 import { hasPrintedId, looksLikeId } from "../../common/thread_ids.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { GatewayRpcError } from "../../gateway/link/frames.ts";
-import { describeSession, keyOfLabel, listSessions } from "../../gateway/sessions/directory.ts";
-import { readFirstPrompt } from "../../gateway/sessions/first_prompt.ts";
+import { describeSession, keyOfLabel, listSessions, readFirstPrompt } from "../../gateway/sessions/directory.ts";
 import {
   canonicalKey,
   defaultAgentOf,
@@ -159,4 +158,20 @@ async function sessionIfAny(gateway: Gateway, key: string): Promise<SessionRow |
     }
     throw error;
   }
+}
+
+export const agentIsFixed = (): Failure =>
+  new Failure("invalid", "This thread's conversation belongs to its agent.", "Start a new thread to choose another.");
+
+/** The gateway is asked, since another client may have prompted the thread. */
+export async function threadWithAgent(
+  { gateway, settings }: Services,
+  thread: Thread,
+  agentId: string,
+): Promise<Found> {
+  if (await readFirstPrompt(gateway, thread.key) !== undefined) throw agentIsFixed();
+  const key = keyForThread(thread.id, agentId, await gateway.ready(), settings.lending?.files !== undefined);
+  const { permissionMode, access } = thread.placement ?? {};
+  const placement = { permissionMode, access };
+  return { thread: { ...thread, key, placement }, row: await describeSession(gateway, key) };
 }

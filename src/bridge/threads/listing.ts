@@ -14,7 +14,7 @@ import type { Thread } from "../../ledger/threads.ts";
 import { sameFolder } from "../../common/paths.ts";
 import { within } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
-import { lineageOf } from "../updates/lineage.ts";
+import { lineageOf } from "../meta.ts";
 import { FirstWords } from "./first_words.ts";
 import { searchThreads } from "./searching.ts";
 import { listedTitle, titleOf, titleOfRow } from "./titles.ts";

@@ -8,6 +8,7 @@ import type { Gateway } from "../gateway.ts";
 import type { Hello } from "../link/handshake.ts";
 import { agentOfKey, canonicalKey, hasGlobalScope, mainKeyOf } from "./keys.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
+import { withoutBridgeLines } from "./message_lines.ts";
 
 /** A time that no date can show counts as none. */
 const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Date.UTC(9999, 0))) });
@@ -136,4 +137,24 @@ const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });
 /** Says whether the run was still going. */
 export async function abortRun(gateway: Gateway, sessionKey: string, runId: string): Promise<boolean> {
   return (await gateway.call("chat.abort", { sessionKey, agentId: agentOfKey(sessionKey), runId }, abortReply)).aborted;
+}
+
+const PAGE = { limit: 20, maxChars: 2_000 };
+
+const content = z.union([
+  z.string(),
+  z.array(z.object({ text: maybeString })).transform((blocks) => blocks.map(({ text = "" }) => text).join("\n")),
+]);
+const historyPage = z.object({
+  messages: listOf(z.object({ role: z.string(), content: lenient(content) })),
+  totalMessages: maybeNumber,
+});
+
+/** Undefined if nobody has prompted it. 2026.6.11 cannot page back, so there it is the first of the latest prompts. */
+export async function readFirstPrompt(gateway: Gateway, sessionKey: string): Promise<string | undefined> {
+  const latest = await gateway.call("chat.history", { sessionKey, ...PAGE }, historyPage);
+  const offset = (latest.totalMessages ?? 0) - PAGE.limit;
+  const oldest = offset > 0 ? await gateway.call("chat.history", { sessionKey, offset, ...PAGE }, historyPage) : latest;
+  const first = [...oldest.messages, ...latest.messages].find(({ role }) => role === "user");
+  return first && withoutBridgeLines(first.content ?? "");
 }

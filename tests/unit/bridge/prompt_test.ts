@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sessionChoiceOf } from "../../../src/bridge/meta.ts";
-import { withLastTextFirst } from "../../../src/acp/prompt.ts";
+import { withLastTextFirst } from "../../../src/acp/messages.ts";
 import { composePrompt, splitAtReset } from "../../../src/bridge/prompt.ts";
 
 const PLACE = { home: "/home/u", hostname: "box", provenance: "off", sessionKey: "k", cwd: "/p", prefixCwd: false };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { availableCommandsOf } from "../../../../src/bridge/updates/commands.ts";
+import { availableCommandsOf } from "../../../../src/bridge/session_status.ts";
 import { choicesOf, configOptionsOf, modesOf, optionsOf, patchFor } from "../../../../src/bridge/updates/options.ts";
 import { patchedRow, sessionRow } from "../../../../src/gateway/sessions/row.ts";
 import { assertMatchesSchema } from "../../../../harness/acp_schema.ts";

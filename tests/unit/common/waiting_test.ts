@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { backoffMs } from "../../../../src/gateway/link/backoff.ts";
+import { backoffMs } from "../../../src/common/waiting.ts";
 
 /** A rule, the arguments, and the pause. */
 const CASES = [

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { SessionRateLimit } from "../../../../src/bridge/threads/rate_limit.ts";
+import { SessionRateLimit } from "../../../src/bridge/open_sessions.ts";
 
 Deno.test("the 121st session in 10 s is refused, and a refusal does not count", () => {
   const limit = new SessionRateLimit();
