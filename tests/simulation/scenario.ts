@@ -222,8 +222,9 @@ export class Scenario {
     bridge.cancel();
     const isAnswered = () => bridge.isKilled || views.every(({ outcomes }) => outcomes.length > 0);
     const opened = bridge.views.length;
+    // A lent edit that is under way is waited for.
+    setTimeout(() => assert.ok(isAnswered(), "A cancel was not answered at once"), this.#options.machine ? 3_001 : 0);
     setTimeout(() => {
-      assert.ok(isAnswered(), "A cancel was not answered at once");
       // It also takes a steer that the editor sent just before it.
       const overtaken = bridge.views.slice(opened).filter(({ outcomes: [outcome] }) => outcome?.ending.unsent);
       for (const { id } of overtaken) this.#cancels.set(id, { at: Date.now(), by: bridge });

@@ -14,9 +14,6 @@ import { Checkpoints } from "./checkpoints.ts";
 import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
 import { isKeyOf, placeOf } from "./places.ts";
-import { ThreadSpawns } from "./tools/thread_spawns.ts";
-import { type Invocation, ToolNode } from "./tools/tool_node.ts";
-import { publishedTools, serveTool } from "./tools/tools.ts";
 import { ConversationWorkers } from "./workers.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
@@ -40,9 +37,8 @@ interface ChatOptions extends Omit<ChatContext, "checkpoints"> {
 export class Chats implements AsyncDisposable {
   readonly context: ChatContext;
   readonly workers: ConversationWorkers;
-  readonly node: ToolNode;
-  readonly #binder: Binder;
-  readonly #threads: ThreadSpawns;
+  readonly binder: Binder;
+  readonly #furtherSteps: SetupStep[] = [];
   readonly #listening = new DisposableStack();
   /** Aborts the setup of the current connection. */
   #setup = new AbortController();
@@ -52,15 +48,17 @@ export class Chats implements AsyncDisposable {
     const { plane, gateway, config, target, directory, configureGateway, checks } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
     const context = this.context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    this.#binder = new Binder(context, configureGateway, (key) => this.workers.wake(key, "silence", "read"));
+    this.binder = new Binder(context, configureGateway, (key) => this.workers.wake(key, "silence", "read"));
     const attachments = new Attachments(join(directory, "attachments"), receivedFileFetcher(gateway, target));
     const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));
     this.#listening.adopt(setInterval(prune, PRUNE_MS), clearInterval);
-    this.workers = new ConversationWorkers({ ...context, binder: this.#binder, attachments, checks });
-    this.#threads = new ThreadSpawns(context, this.#binder);
-    const serve = (call: Invocation) => serveTool(context, this.#threads, call);
-    this.node = new ToolNode({ target, directory, operator: gateway, tools: publishedTools(config), serve, log });
+    this.workers = new ConversationWorkers({ ...context, binder: this.binder, attachments, checks });
     this.#listening.use(gateway.listen({ onOnline: () => this.#setUp(), onOffline: () => this.#setup.abort() }));
+  }
+
+  /** `work` is tried again until it succeeds. `what` names it in the log. */
+  onEachConnection(what: string, work: () => unknown): void {
+    this.#furtherSteps.push([what, work]);
   }
 
   /** `name` is a session key, or `<channel>:<peer>`. Returns when the gateway's own agent is out of the conversation. */
@@ -70,9 +68,9 @@ export class Chats implements AsyncDisposable {
     const earlier = plane.store.earlier<{ sessionId: string }>(key);
     if (earlier) return { ...earlier.result, conversation };
     plane.find(session);
-    await this.#binder.ready();
+    await this.binder.ready();
     const command = () => plane.bind(key, session, { conversation, kind: "manual" });
-    const { sessionId } = await this.#binder.bind({ key: conversation }, command);
+    const { sessionId } = await this.binder.bind({ key: conversation }, command);
     for (const deadline = Date.now() + SILENCE_DEADLINE_MS; Date.now() < deadline; await pause(SILENCE_POLL_MS)) {
       if (await isSilent(gateway, conversation)) return { sessionId, conversation };
     }
@@ -97,7 +95,6 @@ export class Chats implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#listening.dispose();
     this.#setup.abort();
-    this.node.close();
     await within(CLOSE_DEADLINE_MS, this.workers.close());
   }
 
@@ -105,13 +102,12 @@ export class Chats implements AsyncDisposable {
     const { gateway, config, log } = this.context;
     const steps: SetupStep[] = [
       ["follow the chats", () => this.workers.follow().then(() => requireChatAccess(gateway))],
-      ["configure the gateway", () => this.options.configureGateway && this.#binder.ready()],
-      ["publish the tools", () => this.node.publish()],
-      ["make the threads that are owed", () => this.#threads.resume()],
-      ["drop old bindings", () => this.#binder.dropUnconfigured()],
+      ["configure the gateway", () => this.options.configureGateway && this.binder.ready()],
+      ...this.#furtherSteps,
+      ["drop old bindings", () => this.binder.dropUnconfigured()],
       ...config.bindings.map((
         entry,
-      ): SetupStep => [`bind ${peerNameOf(entry)}`, () => this.#binder.restoreConfigured(entry)]),
+      ): SetupStep => [`bind ${peerNameOf(entry)}`, () => this.binder.restoreConfigured(entry)]),
     ];
     this.#setup.abort();
     this.#setup = new AbortController();

@@ -3,33 +3,11 @@ import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { Store } from "../plane/store.ts";
 import type { SavedFile } from "./inbound/attachments.ts";
 import type { SpawnRequest } from "../plane/validation.ts";
-import type { Moment } from "./inbound/control_words.ts";
-import type { Item } from "./outbound/backlog.ts";
+import type { Outbound } from "./outbound/outbound.ts";
 import type { SentPost } from "./outbound/budget.ts";
-import { EMPTY_DRAFT, type Outbox } from "./outbound/projector.ts";
+import { EMPTY_DRAFT } from "./outbound/projector.ts";
 import type { Message } from "./inbound/rows.ts";
 import type { Chat } from "./places.ts";
-
-/** A post that may have reached the gateway, so that its text, now escaped, must not change. */
-export interface Sending extends Item {
-  /** The gateway posts text once for an id, however often it is asked. */
-  operationId: string;
-  queuedAt?: number;
-  /** Its file has been handed to the gateway. */
-  attempted?: true;
-}
-
-export interface Outbound extends Outbox {
-  /** The gateway's reference for the conversation. */
-  reference?: string;
-  sending?: Sending;
-  /** The conversation is yet to be given back to the gateway's agent. */
-  restoring?: true;
-  /** When the latest posts were made. */
-  sentAt: number[];
-  /** The latest permission request that was posted. */
-  asked?: Moment & { seq: number };
-}
 
 /** A tool call that has been answered, though its thread is still to be made. */
 export interface PendingSpawn {

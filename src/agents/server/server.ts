@@ -9,6 +9,7 @@ import { Attendance } from "../attach/attendance.ts";
 import { answerEditor, type EditorRequest } from "../attach/requests.ts";
 import { ChangeTracker } from "../changes/tracker.ts";
 import { Chats } from "../chat/chats.ts";
+import { AgentTools } from "../chat/tools/agent_tools.ts";
 import type { AgentsConfig } from "../config/config.ts";
 import { Plane } from "../plane/plane.ts";
 import { Retention } from "../plane/retention.ts";
@@ -55,8 +56,9 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
-  const checks = (): Promise<Check[]> => serverChecks(settings, chats, retention);
+  const checks = (): Promise<Check[]> => serverChecks(settings, chats, tools, retention);
   const chats = parts.use(new Chats({ ...settings, plane, gateway, log, checks }));
+  const tools = parts.use(new AgentTools(chats, settings));
   stayConnected(gateway, log, parts);
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
   const retention = new Retention(store, config.keepClosedMs);

@@ -11,7 +11,7 @@ import { codeBlock } from "../../../turn/markdown.ts";
 import { wholeCharacters } from "../../../turn/text.ts";
 import type { PostedFile } from "../../changes/changes.ts";
 import { restore } from "../binding/silence.ts";
-import type { Outbound, Sending } from "../checkpoints.ts";
+import type { Outbound, Sending } from "./outbound.ts";
 import type { ChatContext } from "../context.ts";
 import { type Item, itemsOf, LONGEST_INLINE_CHARS, nextPost, withoutRestOf } from "./backlog.ts";
 import { budgetWaitMs, isInWindow } from "./budget.ts";

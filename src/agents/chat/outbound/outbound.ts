@@ -1,0 +1,25 @@
+/** What is stored of the posts to one conversation. */
+import type { Moment } from "../inbound/control_words.ts";
+import type { Item } from "./backlog.ts";
+import type { Outbox } from "./projector.ts";
+
+/** A post that may have reached the gateway, so that its text, now escaped, must not change. */
+export interface Sending extends Item {
+  /** The gateway posts text once for an id, however often it is asked. */
+  operationId: string;
+  queuedAt?: number;
+  /** Its file has been handed to the gateway. */
+  attempted?: true;
+}
+
+export interface Outbound extends Outbox {
+  /** The gateway's reference for the conversation. */
+  reference?: string;
+  sending?: Sending;
+  /** The conversation is yet to be given back to the gateway's agent. */
+  restoring?: true;
+  /** When the latest posts were made. */
+  sentAt: number[];
+  /** The latest permission request that was posted. */
+  asked?: Moment & { seq: number };
+}
