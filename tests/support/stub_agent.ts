@@ -1,6 +1,6 @@
 /**
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
- * `say TEXT`, `edit PATH`, `read PATH`, `pick`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
+ * `say TEXT`, `edit PATH`, `read PATH`, `pick [SCHEMA]`, `heard`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
  * `deaf`, `fail TEXT`, `die [LAST WORDS]`, `logout`, `sh COMMAND`, `spell TEXT`, `settings` or `mode ID`.
  * STUB_MODES lists its modes, STUB_RELEASE is its own version, and STUB_VERSION that of ACP. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
  * outlives its stdin.
@@ -35,6 +35,7 @@ function serve(): acp.AgentConnection {
         options: values.map((value) => ({ value, name: value })),
       }
     ));
+  const heard: string[] = [];
   let meta: unknown;
   const opened = ({ _meta }: { _meta?: unknown }) => {
     meta = _meta;
@@ -74,6 +75,8 @@ function serve(): acp.AgentConnection {
       for (const line of prompt.flatMap((block) => block.type === "text" ? block.text.split(/\n|; /) : [])) {
         const [, verb, rest = ""] = line.match(/^(\w+) ?(.*)/) ?? [];
         if (verb === "say") await say(`${rest.replaceAll("ESC", "\x1b")}\n`);
+        if (verb === "heard") await say(`${JSON.stringify(heard)}\n`);
+        else heard.push(line);
         if (verb === "env") await say(`${rest}=${Deno.env.get(rest) ?? ""}\n`);
         if (verb === "environment") await say(`${JSON.stringify(Deno.env.toObject())}\n`);
         if (verb === "whoami") await say(`${JSON.stringify({ pid: Deno.pid, cwd: Deno.cwd(), sessionId })}\n`);
@@ -91,7 +94,8 @@ function serve(): acp.AgentConnection {
         }
         if (verb === "pick") {
           const properties = { colour: { type: "string" as const, enum: ["red", "blue"] } };
-          const form = { sessionId, mode: "form" as const, message: "Which colour?", requestedSchema: { properties } };
+          const requestedSchema = rest ? JSON.parse(rest) : { properties };
+          const form = { sessionId, mode: "form" as const, message: "Which colour?", requestedSchema };
           await say(`${JSON.stringify(await client.request("elicitation/create", form))}\n`);
         }
         if (verb === "child") {

@@ -5,8 +5,8 @@ import { typedText } from "../../acp/messages.ts";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
 import { Sequence } from "../../common/waiting.ts";
 import type { Ending } from "../../turn/events.ts";
-import type { Answer } from "../plane/pending_permissions.ts";
-import type { AgentSession, PermissionQuestion } from "../plane/records.ts";
+import type { Reply } from "../plane/pending_permissions.ts";
+import type { AgentSession, StoredRequest } from "../plane/records.ts";
 import { queuedText } from "../plane/wording.ts";
 import { SETTING_KINDS, type Settings } from "../runtime/runtime.ts";
 import type { SessionTarget } from "./requests.ts";
@@ -117,7 +117,7 @@ export class AttachedThread {
     return { stopReason: "cancelled" };
   }
 
-  #answer({ id: questionId }: PermissionQuestion, answer: Answer | undefined): void {
+  #answer({ id: questionId }: StoredRequest, answer: Reply | undefined): void {
     // A cancel closes the request by itself.
     if (answer === "deny" && this.#isCancelled && this.#prompts > 0) return;
     if (!answer) return void (this.#isCancelled || this.editor.notice(LEFT_OPEN, "warning"));

@@ -5,7 +5,7 @@ import { pathWithin } from "../../common/paths.ts";
 import { codeBlock, inlineCode } from "../../turn/markdown.ts";
 import { shortened } from "../../turn/text.ts";
 import type { AgentsConfig } from "../config/config.ts";
-import type { Answer } from "../plane/pending_permissions.ts";
+import type { Reply } from "../plane/pending_permissions.ts";
 import type { Plane } from "../plane/plane.ts";
 import { realFolder } from "../policy/allowlist.ts";
 import { caveatOf } from "../policy/permission_mode.ts";
@@ -74,12 +74,13 @@ const EDITOR_VERBS = {
     throw new Failure("invalid", `There is no option "${id}".`, `Use one of: ${SETTING_KINDS.join(", ")}.`);
   },
 
-  decide({ plane, key }: Caller, args: { sessionId: string; questionId: string; answer: Answer }) {
+  decide({ plane, key }: Caller, args: { sessionId: string; questionId: string; answer: Reply }) {
     const { sessionId, questionId, answer } = args;
     return plane.store.once(`${key} told`, () => {
       const asked = plane.answerFromEditor(key, sessionId, questionId, answer);
       if (asked?.conversation) {
-        const text = `${answer === "deny" ? "Denied" : "Approved"} in the editor: ${inlineCode(asked.title)}`;
+        const done = answer === "deny" ? "Denied" : asked.type === "question" ? "Answered" : "Approved";
+        const text = `${done} in the editor: ${inlineCode(asked.title)}`;
         plane.store.append({ sessionId, conversation: asked.conversation }, { type: "note", text });
       }
       return { wasOpen: asked !== null };

@@ -2,8 +2,8 @@
 import type { Editor } from "../../acp/editor.ts";
 import { LiveOutlet } from "../../acp/live_outlet.ts";
 import type { Ending } from "../../turn/events.ts";
-import type { Answer } from "../plane/pending_permissions.ts";
-import type { PermissionQuestion } from "../plane/records.ts";
+import type { Reply } from "../plane/pending_permissions.ts";
+import type { StoredRequest } from "../plane/records.ts";
 import { replyTargetOf } from "../plane/runs.ts";
 import type { History } from "./history.ts";
 import { putQuestion } from "./questions.ts";
@@ -19,13 +19,13 @@ export class RunFeed {
   /** The editor's own runs, each with the prompt that waits for it. */
   readonly #awaited = new Map<string, PromiseWithResolvers<Ending>>();
   #current: RunView | undefined;
-  #asked: { question: PermissionQuestion; withdrawn: AbortController } | undefined;
+  #asked: { question: StoredRequest; withdrawn: AbortController } | undefined;
 
   /** `onAnswer` gets undefined for a request that the user has put away unanswered. */
   constructor(
     private readonly history: History,
     private readonly editor: Editor,
-    private readonly onAnswer: (question: PermissionQuestion, answer: Answer | undefined) => void,
+    private readonly onAnswer: (question: StoredRequest, answer: Reply | undefined) => void,
   ) {
     const { foreignTurns } = editor.profile;
     this.live = foreignTurns === "never" ? undefined : new LiveOutlet(editor, foreignTurns);
@@ -86,16 +86,17 @@ export class RunFeed {
     else view.showEnding(ending);
   }
 
-  async #ask(view: RunView, question: PermissionQuestion): Promise<void> {
+  async #ask(view: RunView, question: StoredRequest): Promise<void> {
     const { isForeign } = view;
     if (!isForeign && !this.#awaited.has(view.run.id)) return;
     const withdrawn = new AbortController();
     this.#asked = { question, withdrawn };
     if (isForeign) await this.live?.answerable();
     if (withdrawn.signal.aborted) return;
+    const toolCallId = "call" in question ? question.toolCallId : undefined;
     // A request cannot point at a tool call that is still being held back.
-    const drawn = isForeign && !this.live?.isOpen ? undefined : view.drawnCall(question.toolCallId);
-    const unblock = () => view.unblock(question.toolCallId);
+    const drawn = isForeign && !this.live?.isOpen ? undefined : view.drawnCall(toolCallId);
+    const unblock = () => view.unblock(toolCallId);
     if (drawn) withdrawn.signal.addEventListener("abort", unblock);
     const answer = await putQuestion(this.editor, question, drawn, withdrawn.signal);
     withdrawn.signal.removeEventListener("abort", unblock);

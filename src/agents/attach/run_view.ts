@@ -94,7 +94,7 @@ export class RunView {
   #turnEventsOf(stored: StoredEvent): TurnEvent[] {
     const { event } = stored;
     // A request is put to the editor while it is open, and is no part of the past.
-    if (event.type === "permission_asked") return [];
+    if (event.type === "permission_asked" || event.type === "question_asked") return [];
     if (event.type === "tool_finished") {
       for (const { path } of event.outcome.diffs ?? []) this.#diffed.add(resolve(this.#folder, path));
     }

@@ -147,7 +147,12 @@ export class Actor {
     if (!isCalledOff()) await this.#keeper.ensure();
     if (isCalledOff()) return { type: "turn_cancelled" };
     const prompt = store.promptOf(run);
-    const refused = runtime.submit(this.id, prompt, (request, signal) => this.permissions.choose(run, request, signal));
+    const refused = runtime.submit(
+      this.id,
+      prompt,
+      (request, signal) => this.permissions.choose(run, request, signal),
+      (form, signal) => this.permissions.fill(run, form, signal),
+    );
     for (const { type } of refused) note(store, this.id, `${this.#session.agentId} cannot take the attached ${type}.`);
     for await (const event of runtime.stream(this.id)) {
       if (isEnding(event)) {

@@ -9,7 +9,7 @@ import { caveatOf } from "../policy/permission_mode.ts";
 import type { SettingKind, Settings, Steering } from "../runtime/runtime.ts";
 import { Actor, recover } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
-import type { Answer, OpenQuestion } from "./pending_permissions.ts";
+import type { OpenQuestion, Reply } from "./pending_permissions.ts";
 import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
 import { reportOf, type SessionReport } from "./report.ts";
 import { cancelQueued, record } from "./runs.ts";
@@ -142,32 +142,39 @@ export class Plane {
     });
   }
 
-  /** Answers the request that was put to `conversation`. Gives its title, or null if none is open. */
-  answerFromChat(key: string, conversation: string, answer: Answer): string | null {
+  /**
+   * Answers a request that was put to `conversation`: the one with that `number`, or else the open one. Gives its
+   * title, or null if it is not open. A denial's `reason` is passed on to the agent.
+   */
+  answerFromChat(
+    key: string,
+    conversation: string,
+    reply: Reply,
+    { number, reason }: { number?: number; reason?: string } = {},
+  ): string | null {
     return this.#command(key, () => {
-      const [asking, another] = this.#actors.values().filter(({ permissions }) =>
-        permissions.open?.conversation === conversation
+      const [asking, another] = this.#actors.entries().flatMap(([id, { permissions, permissions: { open } }]) =>
+        open?.conversation === conversation && (number ?? open.number) === open.number
+          ? [{ id, permissions, open }]
+          : []
       );
-      if (another && answer !== "deny") {
-        throw new Failure(
-          "invalid",
-          "Several agents are asking here at once.",
-          "Deny one, or give each a thread of its own.",
-        );
+      if (!asking) return null;
+      if (another && (reply !== "deny" || reason)) {
+        throw new Failure("invalid", "Several agents are asking here at once.", "Give the request's number.");
       }
-      const title = asking?.permissions.open?.title ?? null;
-      asking?.permissions.answer(answer);
-      return title;
+      asking.permissions.answer(reply);
+      if (reply === "deny" && reason?.trim()) this.#explainDenial(asking.id, asking.open, reason);
+      return asking.open.title;
     });
   }
 
   /** Answers one request of a session, wherever it was put. Gives it, or null if it is no longer open. */
-  answerFromEditor(key: string, session: string, questionId: string, answer: Answer): OpenQuestion | null {
+  answerFromEditor(key: string, session: string, questionId: string, reply: Reply): OpenQuestion | null {
     return this.#command(key, () => {
       const permissions = this.#actors.get(this.find(session).id)?.permissions;
       if (permissions?.openId !== questionId) return null;
       const { open = null } = permissions;
-      permissions.answer(answer);
+      permissions.answer(reply);
       return open;
     });
   }
@@ -249,6 +256,17 @@ export class Plane {
     this.store.addRun({ id, sessionId, prompt, replyTo: replyTo ?? null });
     if (attachments.length > 0) this.store.setAttachments(id, attachments);
     return id;
+  }
+
+  /**
+   * ACP has no place for a denial's reason, and an agent may end its turn at a denial and drop what it was steered
+   * with. So its turn is interrupted, and goes on with the reason.
+   */
+  #explainDenial(sessionId: string, { title }: OpenQuestion, reason: string): void {
+    const text = `I denied your request (${title}): ${reason}`;
+    const [run] = this.store.runs(sessionId, "running");
+    if (!run || !this.context.runtime.steer(sessionId, text, { interrupts: true })) return;
+    record(this.store, run, { type: "prompt_added", id: crypto.randomUUID(), prompt: [{ type: "text", text }] });
   }
 
   #bind(sessionId: string, binding: NewBinding): { sessionId: string } {

@@ -1,4 +1,5 @@
 /** What the control plane stores. A conversation is named by its session key on the gateway. */
+import type { Form } from "../../client/agent_client.ts";
 import type { Ending, ToolCall, TurnEvent } from "../../turn/events.ts";
 import type { Changes, PostedFile } from "../changes/changes.ts";
 import type { Mode } from "../config/config.ts";
@@ -64,7 +65,42 @@ export interface RequestSummary {
   plan?: string;
 }
 
-/** The permission request that a run waits on. */
+/** "always" is kept by us, and the agent is told "once" each time: it might write its own into the user's settings. */
+export type Answer = "once" | "always" | "deny";
+
+/** Events that earlier releases stored have none of these. */
+export interface RequestDetails {
+  /** All the call's edits, as one unified diff. */
+  diff?: string;
+  /** The diff is longer than `LONGEST_REQUEST_DIFF_CHARS`, and this is only its start. */
+  isCut?: boolean;
+  /** The answers that can have an effect. */
+  choices?: Answer[];
+  /** The calls that an "always" covers, as a plural. */
+  always?: string;
+}
+
+/** One question of a form. */
+export interface FormQuestion {
+  title: string;
+  /** Each is chosen by its number, from 1. */
+  choices: { label: string; description?: string }[];
+  takesSeveral: boolean;
+  /** Whether an answer may be other than a choice. */
+  takesText: boolean;
+  /** Which of the form's `count` questions it is, from 1. */
+  place: number;
+  count: number;
+}
+
+/** A request's number is the `seq` of its event. */
+export type RequestEvent =
+  | { type: "permission_asked" } & RequestSummary & RequestDetails
+  | { type: "question_asked" } & FormQuestion;
+
+/** The request that a run waits on, as an editor is asked it. */
+export type StoredRequest = PermissionQuestion | { id: string; form: Form };
+
 export interface PermissionQuestion {
   id: string;
   call: ToolCall;
@@ -76,7 +112,7 @@ export interface PermissionQuestion {
 
 export type PlaneEvent =
   | TurnEvent
-  | { type: "permission_asked" } & RequestSummary
+  | RequestEvent
   /** What the run changed in its folder. It comes just before the ending. */
   | { type: "changes"; changes: Changes }
   /** How a run ended, for a conversation that asked for it and did not see it go by. */

@@ -7,7 +7,6 @@ import {
   type AgentSession,
   type Binding,
   type NewBinding,
-  type PermissionQuestion,
   type PlaneEvent,
   type Run,
   RUN_TRANSITIONS,
@@ -16,6 +15,7 @@ import {
   type SessionState,
   sourcesOf,
   type StoredEvent,
+  type StoredRequest,
 } from "./records.ts";
 
 const SESSIONS = `SELECT id, agent_id AS agentId, mode, cwd, label, state, closing, error,
@@ -189,13 +189,13 @@ export class Store {
     this.db.run("UPDATE acp_runs SET attachments = ? WHERE id = ?", JSON.stringify(attachments), runId);
   }
 
-  questionOf(runId: string): PermissionQuestion | undefined {
+  questionOf(runId: string): StoredRequest | undefined {
     const sql = "SELECT question FROM acp_runs WHERE id = ? AND state = 'running' AND question NOT NULL";
     const row = this.db.get<{ question: string }>(sql, runId);
     return row && JSON.parse(row.question);
   }
 
-  setQuestion(runId: string, question: PermissionQuestion | undefined): void {
+  setQuestion(runId: string, question: StoredRequest | undefined): void {
     const json = question ? maskedJson(question, this.mask) : null;
     this.atomically(() => this.db.run("UPDATE acp_runs SET question = ? WHERE id = ?", json, runId), {
       durable: false,
@@ -236,10 +236,14 @@ export class Store {
     this.append({ sessionId, conversation }, { type: "unbound", reason });
   }
 
-  append({ sessionId = null, runId = null, conversation = null }: EventScope, event: PlaneEvent): void {
+  /** Gives the event's `seq`. */
+  append({ sessionId = null, runId = null, conversation = null }: EventScope, event: PlaneEvent): number {
     const json = maskedJson(event, this.mask);
     const insert = "INSERT INTO acp_events (session_id, run_id, conversation, at, json) VALUES (?, ?, ?, ?, ?)";
-    this.atomically(() => this.db.run(insert, sessionId, runId, conversation, this.now(), json), { durable: false });
+    return this.atomically(() => {
+      this.db.run(insert, sessionId, runId, conversation, this.now(), json);
+      return this.db.get<{ seq: number }>("SELECT last_insert_rowid() AS seq")!.seq;
+    }, { durable: false });
   }
 
   eventsOfRun(runId: string, afterSeq = 0): StoredEvent[] {

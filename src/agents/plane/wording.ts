@@ -24,6 +24,7 @@ export function asTurnEvent({ event, conversation }: StoredEvent): TurnEvent | u
     case "note":
       return { type: "status", text: event.text };
     case "permission_asked":
+    case "question_asked":
       return {
         type: "status",
         text: `Asking ${conversation ? "in its conversation" : "in the attached editor"}: ${event.title}`,

@@ -36,12 +36,17 @@ export interface AcpRuntime {
   /** As the running agent has them. */
   settings(id: string): Settings;
   configure(id: string, kind: SettingKind, value: string): Promise<void>;
-  /** Begins a turn, and gives the blocks that the agent cannot take. `choose` answers its permission requests. */
-  submit(id: string, prompt: ContentBlock[], choose: TurnHandlers["choose"]): ContentBlock[];
+  /** Begins a turn, and gives the blocks that the agent cannot take. `choose` and `fill` answer its requests. */
+  submit(
+    id: string,
+    prompt: ContentBlock[],
+    choose: TurnHandlers["choose"],
+    fill: TurnHandlers["fill"],
+  ): ContentBlock[];
   /** The submitted turn's assembled events. The last is its ending. */
   stream(id: string): AsyncIterable<TurnEvent>;
-  /** Redirects the submitted turn. Undefined if none is under way. */
-  steer(id: string, text: string): Steering | undefined;
+  /** Redirects the submitted turn. Undefined if none is under way. `interrupts` holds for any agent. */
+  steer(id: string, text: string, options?: { interrupts: boolean }): Steering | undefined;
   /** Brings the turn, or a start that is under way, to an end. */
   cancel(id: string): void;
   /** Ends the agent with all that it started. */

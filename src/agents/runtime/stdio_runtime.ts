@@ -65,7 +65,10 @@ export class StdioRuntime implements AcpRuntime {
       env: { ...this.environment, ...env, ...asking?.env },
     };
     if (asking?.listsRules) Object.assign(program.env, await this.#stricterRules(id, program, spec));
-    const { client, process } = startAgent(program, { onUpdate: (update) => agent.settings?.update(update) });
+    const { client, process } = startAgent(program, {
+      forms: true,
+      onUpdate: (update) => agent.settings?.update(update),
+    });
     const agent: Agent = { client, process, name: processName(process.pid), spec };
     this.#agents.set(id, agent);
     onStarted(agent.name);
@@ -103,7 +106,12 @@ export class StdioRuntime implements AcpRuntime {
     await settings.set(kind, value);
   }
 
-  submit(id: string, prompt: ContentBlock[], choose: TurnHandlers["choose"]): ContentBlock[] {
+  submit(
+    id: string,
+    prompt: ContentBlock[],
+    choose: TurnHandlers["choose"],
+    fill: TurnHandlers["fill"],
+  ): ContentBlock[] {
     const agent = this.#agents.get(id);
     if (!agent?.sessionId) throw new Failure("failed", "The agent has stopped.");
     const { readable: events, writable } = new TransformStream<TurnEvent, TurnEvent>();
@@ -121,6 +129,7 @@ export class StdioRuntime implements AcpRuntime {
         titles.requested(request).forEach(write);
         return choose({ ...request, call: withSubject(request.call, cwd) }, signal);
       },
+      fill,
     };
     const cancel = new AbortController();
     this.#working.add(agent);
@@ -136,8 +145,8 @@ export class StdioRuntime implements AcpRuntime {
     return this.#agents.get(id)?.turn?.events ?? ReadableStream.from([]);
   }
 
-  steer(id: string, text: string): Steering | undefined {
-    return this.#agents.get(id)?.turn?.work.steer({ type: "text", text });
+  steer(id: string, text: string, options?: { interrupts: boolean }): Steering | undefined {
+    return this.#agents.get(id)?.turn?.work.steer({ type: "text", text }, options);
   }
 
   cancel(id: string): void {

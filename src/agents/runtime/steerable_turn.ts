@@ -39,13 +39,13 @@ export class SteerableTurn {
   }
 
   /** Undefined if it is too late. */
-  steer(words: ContentBlock): Steering | undefined {
+  steer(words: ContentBlock, { interrupts = false } = {}): Steering | undefined {
     if (this.#isOver || this.cancel.aborted) return undefined;
     const interrupt = () => {
       this.#waiting.push(words);
       this.#interrupt.abort();
     };
-    if (!this.client.steers) {
+    if (interrupts || !this.client.steers) {
       interrupt();
       return "interrupted";
     }

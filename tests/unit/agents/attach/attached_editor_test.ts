@@ -176,7 +176,7 @@ Deno.test("an attached editor can be asked, and closing it neither denies nor st
   assert.match(editor.notices().at(-1), /still open/);
   await editor.quit();
   assert.deepEqual([removal.chosen, office.store.lastRun(id).state], [undefined, "running"]);
-  assert.deepEqual(office.plane.status(id)[0].asking, { title: "rm a.txt", conversation: null });
+  assert.partialDeepStrictEqual(office.plane.status(id)[0].asking, { title: "rm a.txt", conversation: null });
 
   const next = await office.editor();
   await next.open("session/load", id);
@@ -311,4 +311,24 @@ Deno.test("a one-shot client that chooses nothing denies, unless it has cancelle
   await office.ask(id, EDIT);
   await Promise.all([editor.cancel(id), editor.requests[1].answer(undefined)]);
   assert.deepEqual([editor.notices(), office.notes.filter((note) => note.startsWith("Denied")).length], [[], 1]);
+});
+
+Deno.test("a form goes whole to an editor that has forms, also while the chat is answering it", async () => {
+  await using office = new Office();
+  const id = await office.spawn({ ...BOUND, task: "Paint it" });
+  const [plain, rich] = [await office.editor(), await office.editor("zed", {}, { elicitation: { form: {} } })];
+  for (const editor of [plain, rich]) await editor.open("session/load", id);
+  const properties = { colour: { type: "string" }, coats: { type: "integer" } };
+  const asked = await office.askForm(id, properties);
+  await office.command("answerFromChat", TOPIC, { text: "red" });
+  assert.deepEqual([plain.requests, rich.requests.map((each) => each.requestedSchema.properties)], [[], [properties]]);
+  await rich.requests[0].answer({ action: "accept", content: { colour: "blue", coats: 2 } });
+  assert.deepEqual(asked.reply, { action: "accept", content: { colour: "blue", coats: 2 } });
+  assert.equal(office.notes.at(-1), "Answered in the editor: `coats`");
+});
+
+Deno.test("a form is declined if the only one to ask is an editor without forms", async () => {
+  await using office = new Office();
+  const { id } = await attached(office);
+  assert.deepEqual((await office.askForm(id, { colour: { type: "string" } })).reply, { action: "decline" });
 });

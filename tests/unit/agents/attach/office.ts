@@ -18,6 +18,7 @@ const OPTIONS = [{ optionId: "yes", kind: "allow_once" }, { optionId: "no", kind
 
 class Runtime extends FakeRuntime {
   readonly choosers = new Map();
+  readonly fillers = new Map();
   /** The agents' own ids that cannot be taken up. */
   readonly unknown = new Set();
 
@@ -31,7 +32,8 @@ class Runtime extends FakeRuntime {
     return started;
   }
 
-  override submit(id, prompt, choose) {
+  override submit(id, prompt, choose, fill) {
+    this.fillers.set(id, fill);
     this.choosers.set(id, choose);
     return super.submit(id, prompt, choose);
   }
@@ -122,6 +124,15 @@ export class Office implements AsyncDisposable {
     return asked;
   }
 
+  /** The agent asks for a form to be filled in. `reply` is set once it has one. */
+  async askForm(sessionId: string, properties) {
+    const asked = {};
+    const form = { mode: "form", message: "Which?", requestedSchema: { type: "object", properties } };
+    this.runtime.fillers.get(sessionId)(form, new AbortController().signal).then((reply) => asked.reply = reply);
+    await settle();
+    return asked;
+  }
+
   /** The server's own words to the topic. */
   get notes(): string[] {
     return this.store.eventsFor(TOPIC, 0).flatMap(({ event }) => event.type === "note" ? event.text : []);
@@ -133,7 +144,7 @@ export class Office implements AsyncDisposable {
     await settle();
   }
 
-  async editor(name = "zed", choices = {}) {
+  async editor(name = "zed", choices = {}, capabilities = {}) {
     const agent = this.#resources.use(attachAgent(this.#link(), choices));
     const [updates, requests] = [[], []];
     const connection = acp.client({ name })
@@ -150,6 +161,10 @@ export class Office implements AsyncDisposable {
           const fail = () => (reject(new Error("No one can be asked here")), settle());
           requests.push({ ...params, signal, answer, fail });
         }))
+      .onRequest("elicitation/create", ({ params, signal }) =>
+        new Promise((resolve) => {
+          requests.push({ ...params, signal, answer: (reply) => (resolve(reply), settle()) });
+        }))
       .connect(agent.app);
     this.#resources.defer(() => connection.close());
     const request = (method, params) => connection.agent.request(method, params);
@@ -158,7 +173,7 @@ export class Office implements AsyncDisposable {
       await settle();
       return reply;
     };
-    const clientCapabilities = { session: { notices: {} } };
+    const clientCapabilities = { session: { notices: {} }, ...capabilities };
     await request("initialize", { protocolVersion: 1, clientInfo: { name, version: "1" }, clientCapabilities });
     const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
     return {

@@ -225,3 +225,54 @@ Deno.test("an agent that no one can make ask", async (t) => {
     assert.equal(await it.run("edit d"), "allowed");
   });
 });
+
+Deno.test("a request is answered by its number, and a denial's reason reaches the agent", async () => {
+  await using it = open();
+  const answer = (reply, options) => it.plane.answerFromChat(key(), "chat", reply, options);
+  const running = it.run("edit a; sh rm a");
+  const first = await it.soon(() => it.report().asking);
+  assert.partialDeepStrictEqual(it.events("permission_asked")[0], {
+    diff: "--- a\n+++ a\n@@\n-a\n+b",
+    choices: ["once", "always", "deny"],
+    always: "edits in the working folder",
+  });
+  assert.throws(() => answer({ text: "1" }), /asks for permission/);
+  assert.equal(answer("once", { number: first.number }), "Edit a");
+  const second = await it.soon(() => it.report().asking);
+  assert.equal(answer("once", { number: first.number }), null);
+  assert.equal(it.plane.answerFromChat(key(), "other", "once", { number: second.number }), null);
+  assert.equal(answer("deny", { number: second.number, reason: "keep it" }), "rm a");
+  await running;
+  assert.deepEqual(it.events("tool_finished").map(({ outcome }) => outcome.ok), [true, false]);
+  assert.equal(JSON.parse(await it.run("heard")).at(-1), "I denied your request (rm a): keep it");
+});
+
+Deno.test("a form is put to the chat a question at a time, and is declined with no one to ask", async () => {
+  await using it = open();
+  const answer = (reply, number) => it.plane.answerFromChat(key(), "chat", reply, { number });
+  const properties = {
+    colour: { type: "string", enum: ["red", "blue"] },
+    age: { type: "integer" },
+    name: { type: "string" },
+  };
+  const task = `pick ${JSON.stringify({ properties, required: ["colour"] })}`;
+  const filled = it.run(task);
+  const { number } = await it.soon(() => it.report().asking);
+  assert.throws(() => answer("once"), /asks a question/);
+  assert.throws(() => answer({ text: "3" }), /a number from 1 to 2/);
+  answer({ text: "2" }, number);
+  assert.equal(answer({ text: "1" }, number), null);
+  answer({ text: "skip" });
+  answer({ text: "Ada L" });
+  assert.deepEqual(JSON.parse(await filled), { action: "accept", content: { colour: "blue", name: "Ada L" } });
+  assert.deepEqual(it.events("question_asked").map(({ place, count }) => [place, count]), [[1, 3], [2, 3], [3, 3]]);
+
+  for (const reply of ["deny", { text: "skip" }]) {
+    const declined = it.run(task);
+    await it.soon(() => it.report().asking);
+    answer(reply);
+    assert.equal(await declined, '{"action":"decline"}');
+  }
+  it.plane.unbind(key(), "chat");
+  assert.equal(await it.run(task), '{"action":"decline"}');
+});
