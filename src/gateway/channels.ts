@@ -26,6 +26,10 @@ const createdThread = z.union([
 
 const receipt = z.object({ status: z.string(), messageId: maybeString });
 
+const withId = z.object({ messageId: z.string() });
+/** As Telegram and Discord report it. */
+const sentMessage = z.union([withId, z.object({ result: withId }).transform(({ result }) => result)]);
+
 interface ChannelRequest {
   channel: string;
   accountId?: string;
@@ -91,21 +95,70 @@ export async function addressOf(gateway: Gateway, sessionKey: string, reference 
     { agentId, channel: found.channel, accountId: found.accountId, to: found.target, threadId: found.threadId };
 }
 
-/**
- * Sends the bytes themselves, so the gateway may be on another machine. Gives the gateway's refusal, if any, and throws
- * if there was no answer. The gateway knows `operationId` again only for some minutes, and not after a restart.
- */
-export async function postFile(
-  gateway: Gateway,
-  address: Address,
-  { operationId, text, name, bytes }: { operationId: string; text: string; name: string; bytes: Uint8Array },
-): Promise<GatewayRpcError | undefined> {
-  const file = { buffer: bytes.toBase64(), filename: name, forceDocument: true };
+/** A tap arrives as a message with `command` for its text, from whoever tapped. Telegram holds 64 bytes of it. */
+export interface Button {
+  label: string;
+  command: string;
+  style?: "success" | "danger";
+}
+
+/** A post whose `operationId` the gateway knows again only for some minutes, and not after a restart. */
+interface DirectPost {
+  operationId: string;
+  text: string;
+}
+
+/** How the gateway took a call. If it gave no answer, the call throws. */
+export interface Taken {
+  refusal?: GatewayRpcError;
+  messageId?: string;
+}
+
+async function taken(call: Promise<unknown>): Promise<Taken> {
   try {
-    await gateway.call("send", { ...address, ...file, message: text, idempotencyKey: operationId });
+    return { messageId: sentMessage.safeParse(await call).data?.messageId };
   } catch (error) {
     if (!(error instanceof GatewayRpcError)) throw error;
-    // The gateway has kept the file, and tries again by itself.
-    if (error.error.details?.code !== "OUTBOUND_DELIVERY_QUEUED") return error;
+    // The gateway has kept the post, and tries again by itself.
+    return error.error.details?.code === "OUTBOUND_DELIVERY_QUEUED" ? {} : { refusal: error };
   }
+}
+
+/** Sends the bytes themselves, so the gateway may be on another machine. */
+export function postFile(
+  gateway: Gateway,
+  address: Address,
+  { operationId, text, name, bytes }: DirectPost & { name: string; bytes: Uint8Array },
+): Promise<Taken> {
+  const file = { buffer: bytes.toBase64(), filename: name, forceDocument: true };
+  return taken(gateway.call("send", { ...address, ...file, message: text, idempotencyKey: operationId }));
+}
+
+export function postWithButtons(
+  gateway: Gateway,
+  { to, threadId, ...account }: Address,
+  { operationId, text, buttons }: DirectPost & { buttons: Button[][] },
+): Promise<Taken> {
+  const blocks = buttons.map((row) => ({
+    type: "buttons",
+    // Unless they are reusable, a stranger's tap uses them up on Discord.
+    buttons: row.map(({ command, ...looks }) => ({ ...looks, reusable: true, action: { type: "command", command } })),
+  }));
+  const params = { to, threadId, message: text, presentation: { blocks } };
+  return taken(gateway.call("message.action", { ...account, action: "send", params, idempotencyKey: operationId }));
+}
+
+export function editPost(
+  gateway: Gateway,
+  { to, threadId, ...account }: Address,
+  { operationId, text, messageId }: DirectPost & { messageId: string },
+): Promise<Taken> {
+  return taken(gateway.call("message.action", {
+    ...account,
+    action: "edit",
+    params: { to, threadId, messageId, message: text },
+    // Otherwise the gateway edits only in the conversation of a running turn.
+    conversationReadOrigin: "direct-operator",
+    idempotencyKey: operationId,
+  }));
 }

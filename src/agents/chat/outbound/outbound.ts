@@ -1,10 +1,20 @@
 /** What is stored of the posts to one conversation. */
 import type { Moment } from "../inbound/control_words.ts";
 import type { Item } from "./backlog.ts";
+import type { Progress } from "./progress.ts";
 import type { Outbox } from "./projector.ts";
 
+export interface Post extends Item {
+  /** What it shows, if it is the progress message. */
+  progress?: Progress;
+  /** The message whose text it replaces. */
+  edits?: string;
+  /** The steps that this edit adds. */
+  added?: Item[];
+}
+
 /** A post that may have reached the gateway, so that its text, now escaped, must not change. */
-export interface Sending extends Item {
+export interface Sending extends Post {
   /** The gateway posts text once for an id, however often it is asked. */
   operationId: string;
   queuedAt?: number;
@@ -15,7 +25,10 @@ export interface Sending extends Item {
 export interface Outbound extends Outbox {
   /** The gateway's reference for the conversation. */
   reference?: string;
+  channel?: string;
   sending?: Sending;
+  /** The message that the next steps are added to. */
+  progress?: Progress & { messageId: string };
   /** The conversation is yet to be given back to the gateway's agent. */
   restoring?: true;
   /** When the latest posts were made. */

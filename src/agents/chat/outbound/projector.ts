@@ -1,9 +1,11 @@
 /** Turns a conversation's stored events into its backlog. No I/O, no clock. */
-import { blocksOf } from "../../../gateway/posts/blocks.ts";
+import { split } from "../../../gateway/posts/blocks.ts";
+import type { Room } from "../../../gateway/posts/limits.ts";
 import type { Ending } from "../../../turn/events.ts";
 import { CORRECTION_MARK } from "../../../turn/markdown.ts";
 import type { StoredEvent } from "../../plane/records.ts";
-import { fitOnePost, isProgress, type Item, itemsOf, type Kind, LONGEST_INLINE_CHARS } from "./backlog.ts";
+import { fitOnePost, isLong, isProgress, type Item, itemsOf, type Kind } from "./backlog.ts";
+import { isRemark } from "./progress.ts";
 import {
   callSubject,
   changesNote,
@@ -17,19 +19,15 @@ import {
 
 /** What is carried from one batch of events to the next. */
 export interface Draft {
-  /** The part of the agent's open message that is not yet in the backlog. */
+  /** The agent's open message. Only what follows it shows whether it is the answer. */
   held: string;
-  /** The part that is. */
-  shown?: string;
-  /** Whether the agent's own words are the last that this turn has shown. */
-  answered: boolean;
   /** The id and shown subject of each open tool call. */
   titles?: [string, string][];
   /** What the run has changed, to be told with its ending. */
   changes?: string;
 }
 
-export const EMPTY_DRAFT: Draft = { held: "", answered: false };
+export const EMPTY_DRAFT: Draft = { held: "" };
 
 export interface Outbox {
   draft: Draft;
@@ -37,7 +35,7 @@ export interface Outbox {
 }
 
 export interface Format {
-  maxChars: number;
+  room: Room;
   /** Takes secrets out of text that has been joined from deltas. */
   mask(text: string): string;
 }
@@ -48,18 +46,6 @@ export function project(outbox: Outbox, events: readonly Source[], format: Forma
   const writer = new BacklogWriter(outbox, format);
   for (const event of events) writer.take(event);
   return writer.outbox;
-}
-
-/** Shows the open message up to its last finished paragraph, unless it is so long that it will go as a file. */
-export function finishedParagraphs(draft: Draft, { maxChars, mask }: Format): Outbox {
-  const { held, shown = "" } = draft;
-  if (shown.length + held.length > LONGEST_INLINE_CHARS) return { draft, backlog: [] };
-  const last = blocksOf(held).at(-1);
-  const end = last?.open ? last.start : last ? held.replace(/[^\r\n]*$/, "").length : 0;
-  return {
-    draft: { ...draft, held: held.slice(end), shown: shown + held.slice(0, end) },
-    backlog: itemsOf("words", mask(held.slice(0, end)), maxChars),
-  };
 }
 
 class BacklogWriter {
@@ -83,7 +69,6 @@ class BacklogWriter {
         if (event.channel !== "answer") return;
         if (event.offset === 0) this.#endMessage("words");
         this.#draft.held += event.text;
-        this.#draft.answered ||= event.text.trim() !== "";
         return;
       case "block_final":
         if (event.channel !== "answer") return;
@@ -92,7 +77,6 @@ class BacklogWriter {
         return;
       case "tool_started":
         this.#endMessage("words");
-        this.#draft.answered = false;
         this.#subjects.set(event.id, callSubject(event.call));
         this.#backlog.push(this.#toolLine(event.id));
         return;
@@ -120,9 +104,9 @@ class BacklogWriter {
       case "outcome": {
         const heading = `${shortCode(event.agent)}: ${endingText(event.ending)}`;
         const changes = event.changes ? `\n\n${changesNote(event.changes)}` : "";
-        if (event.answer.length <= LONGEST_INLINE_CHARS) {
+        if (!isLong(event.answer, this.format.room)) {
           // Each is split by itself, which closes a fence that the answer leaves open.
-          const answer = itemsOf("outcome", event.answer, LONGEST_INLINE_CHARS).map(({ text }) => text).join("\n\n");
+          const answer = split(event.answer, Infinity).join("");
           return this.#add("outcome", `${heading}\n\n${answer}${changes}`);
         }
         this.#attach("outcome", `${shortCode(event.agent)}: its answer is attached.`, "answer.md", event.answer);
@@ -137,12 +121,11 @@ class BacklogWriter {
       case "unbound":
         this.#endMessage("words");
         this.#add("stop", event.reason);
-        this.#draft.answered = false;
     }
   }
 
   #add(kind: Kind, text: string): void {
-    this.#backlog.push(...itemsOf(kind, this.format.mask(text), this.format.maxChars));
+    this.#backlog.push(...itemsOf(kind, this.format.mask(text), this.format.room));
   }
 
   #attach(kind: Kind, caption: string, name: string, text: string): void {
@@ -153,7 +136,7 @@ class BacklogWriter {
     return { kind: "tool", call, text: `▸ ${shortCode(this.#subjects.get(call) ?? "")}` };
   }
 
-  /** A line that is already posted gets a second one. */
+  /** A line that has left the backlog is added again, and takes the place of its twin in the progress message. */
   #replace(line: Item): void {
     const at = this.#backlog.findLastIndex(({ call }) => call === line.call);
     if (at >= 0) this.#backlog[at] = line;
@@ -161,37 +144,35 @@ class BacklogWriter {
   }
 
   #endMessage(kind: "words" | "answer"): void {
-    const { held, shown = "" } = this.#draft;
-    const isLong = kind === "answer" && shown.length + held.length > LONGEST_INLINE_CHARS;
-    if (isLong) this.#attach(kind, "The whole answer is attached.", "answer.md", shown + held);
-    else this.#add(kind, held);
-    this.#draft = { ...this.#draft, held: "", shown: undefined };
+    const [text, { room }] = [this.format.mask(this.#draft.held), this.format];
+    if (kind === "words") this.#add(isRemark(text, room) ? "remark" : kind, text);
+    else if (isLong(text, room)) this.#attach(kind, "The whole answer is attached.", "answer.md", text);
+    else this.#add(kind, text);
+    this.#draft.held = "";
   }
 
   #ask(subject: string, seq: number, askedBy: string | null): void {
     const start = this.#backlog.length;
     const heading = "The agent asks for permission";
-    if (subject.length > LONGEST_INLINE_CHARS) {
+    if (isLong(subject, this.format.room)) {
       this.#attach("request", `${heading} for what is attached.`, "request.md", subject);
     } else this.#add("request", `${heading}:\n${subject}`);
     const last = this.#backlog.pop()!;
     const question: Item = { kind: "request", text: HOW_TO_ANSWER, asks: seq };
-    if (!fitOnePost([last, question], this.format.maxChars)) this.#backlog.push(last, question);
+    if (!fitOnePost([last, question], this.format.room)) this.#backlog.push(last, question);
     else this.#backlog.push({ ...question, text: `${last.text}\n\n${question.text}` });
     for (const piece of this.#backlog.slice(start)) piece.askedBy = askedBy;
   }
 
   #endTurn(ending: Ending, sessionId: string | null): void {
-    const { answered, changes } = this.#draft;
+    const { held, changes } = this.#draft;
     const isCancelled = ending.type === "turn_cancelled";
     this.#endMessage(isCancelled ? "words" : "answer");
-    // The next turn may use the same ids.
-    this.#backlog = this.#backlog.map(({ call: _, ...item }) => item);
     if (isCancelled) {
       this.#backlog = this.#backlog.filter(({ kind, askedBy }) => kind !== "request" || askedBy !== sessionId);
       this.#skip(isProgress);
     }
-    const isPlain = answered && ending.type === "turn_completed" && ending.reason === "end_turn";
+    const isPlain = held.trim() !== "" && ending.type === "turn_completed" && ending.reason === "end_turn";
     const text = [!isPlain && endingText(ending), changes].filter(Boolean).join("\n\n");
     // Each queued run is cancelled with an ending of its own.
     if (!isCancelled || this.#backlog.at(-1)?.text !== text) this.#add(isCancelled ? "stop" : "ending", text);
@@ -202,7 +183,7 @@ class BacklogWriter {
   /** What takes one post at most is no backlog, and stays. */
   #skip(isSkipped: (item: Item) => boolean): void {
     const skipped = this.#backlog.filter(isSkipped);
-    if (skipped.length <= 1 || fitOnePost(skipped, this.format.maxChars)) return;
+    if (skipped.length <= 1 || fitOnePost(skipped, this.format.room)) return;
     const texts = skipped.filter(({ kind }) => kind !== "tool").map(({ text, file }) => file?.text ?? text);
     this.#backlog = this.#backlog.filter((item) => !isSkipped(item));
     this.#add("stop", skippedText(skipped.length - texts.length, texts.join("").length));

@@ -22,12 +22,18 @@ const note = (text) => ({ type: "note", text });
 const END = { type: "turn_completed", reason: "end_turn" };
 const REQUEST = { type: "permission_asked", title: "rm x" };
 const LONG = `# Report\r\n\n${"Vec<T> MEDIA:a \\n @b é\n\n".repeat(200)}`;
+const refusal = (error) => new GatewayRpcError("send", { code: "UNAVAILABLE", message: "No.", ...error }, []);
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
 class World implements AsyncDisposable {
   readonly #bench = new Workbench();
   readonly #known = new Map();
+  /** The messages as they read now. */
   readonly posts = [];
+  /** When each post or edit was made. */
+  readonly calls = [];
+  readonly logged = [];
+  channel = "telegram";
   now = 1_000_000;
   /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
   fault = (_when, _method) => {};
@@ -45,27 +51,40 @@ class World implements AsyncDisposable {
     db.exec("PRAGMA synchronous = OFF");
     const store = new Store(db, (text) => text, () => this.now);
     const config = { coalesceIdleMs: 300, maxChunkChars: 1200 };
-    this.context = { gateway: this, config, plane: { store }, checkpoints: new Checkpoints(store), log: assert.fail };
+    const log = (line) => this.logged.push(line);
+    this.context = { gateway: this, config, plane: { store }, checkpoints: new Checkpoints(store), log };
   }
 
-  /** Like the real gateway after a restart, it knows the ids of texts and not those of files. */
-  async call(method, params, reply) {
-    await this.fault("before", method);
-    const { operationId, conversationRef = params.to, message: text, buffer, filename } = params;
-    if (this.#known.has(operationId)) assert.equal(text, this.#known.get(operationId));
+  /** Like the real gateway after a restart, it knows the ids of plain texts and no others. */
+  async call(method, { params, action, ...request }, reply) {
+    const name = action ? `action ${action}` : method;
+    await this.fault("before", name);
+    const { operationId, query, to, conversationRef = to, message: text, buffer, filename } = { ...request, ...params };
+    if (this.#known.has(operationId)) assert.equal(text, this.posts[this.#known.get(operationId)].text);
     else if (text) {
-      this.posts.push({
-        at: this.now,
-        to: conversationRef,
-        text,
-        filename,
-        bytes: buffer && Buffer.from(buffer, "base64"),
-      });
-      if (operationId) this.#known.set(operationId, text);
+      this.calls.push(this.now);
+      const buttons = params?.presentation?.blocks.flatMap(({ buttons }) => buttons);
+      const post = { to: conversationRef, text, filename, bytes: buffer && Buffer.from(buffer, "base64"), buttons };
+      this.posts[action === "edit" ? params.messageId : this.posts.length] = post;
+      if (operationId) this.#known.set(operationId, this.posts.length - 1);
     }
-    await this.fault("after", method);
-    const found = { conversationRef: params.query, channel: "telegram", accountId: "default", target: params.query };
-    return reply?.parse({ status: "sent", conversations: [found] });
+    await this.fault("after", name);
+    const found = { conversationRef: query, channel: this.channel, accountId: "default", target: query };
+    const messageId = String(this.#known.get(operationId) ?? this.posts.length - 1);
+    const payload = { status: "sent", messageId, conversations: [found] };
+    return reply ? reply.parse(payload) : payload;
+  }
+
+  get texts(): string[] {
+    return this.posts.map(({ text }) => text);
+  }
+
+  /** Runs each command, with time for it to be shown. */
+  async run(...commands): Promise<void> {
+    for (const command of commands) {
+      this.add([runs(command)]);
+      await this.pass(11_000);
+    }
   }
 
   add(events, conversation = TOPIC): void {
@@ -88,19 +107,104 @@ class World implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.context.plane.store.db.close();
     await this.#bench[Symbol.asyncDispose]();
+    assert.deepEqual(this.logged, []);
   }
 }
 
-Deno.test("twenty steps take a few posts, which show them all, and the answer does not wait", async () => {
+for (const [channel, mostLines] of [["telegram", 24], ["discord", 17]]) {
+  Deno.test(`on ${channel}, twenty steps are one message that keeps the latest, and the answer does not wait`, async () => {
+    await using it = new World();
+    it.channel = channel;
+    for (const step of range(20)) {
+      it.add([says(`Step ${step}.`), runs(`make ${step}`)]);
+      await it.pass(1_000);
+      assert.ok(it.texts[0].split("\n").length <= mostLines);
+    }
+    it.add([says("All done."), END]);
+    assert.deepEqual(await it.pass(), ["All done."]);
+    assert.deepEqual([it.posts.length, it.calls.length], [2, 4]);
+    const [count, ...steps] = it.texts[0].split("\n\n");
+    assert.deepEqual([count, steps.at(-1)], [`… ${40 - steps.length} earlier steps`, "▸ `make 19`"]);
+  });
+}
+
+Deno.test("the progress message outlasts a restart and a reply, marks a failure in place, and ends with its run", async () => {
   await using it = new World();
-  for (const step of range(20)) {
-    it.add([says(`Step ${step}.`), runs(`make ${step}`)]);
-    await it.pass(1_000);
-  }
-  it.add([says("All done."), END]);
-  assert.equal((await it.pass()).at(-1), "All done.");
-  assert.equal(it.posts.length, 4);
-  assert.deepEqual(it.posts.flatMap(({ text }) => text.match(/(?<=make )\d+/g) ?? []).map(Number), range(20));
+  await it.run("a");
+  it.restart();
+  it.add([note("Running."), { type: "tool_finished", id: "a", outcome: { ok: false } }]);
+  await it.run("b");
+  it.add([runs("c"), END]);
+  await it.run("a");
+  assert.deepEqual(it.texts, ["✗ `a` failed\n▸ `b`\n▸ `c`", "Running.", "Done.", "▸ `a`"]);
+});
+
+Deno.test("more than a few words are a post of their own, and later steps come below them", async () => {
+  await using it = new World();
+  const finding = "word ".repeat(239).trim();
+  await it.run("a");
+  it.add([says(finding)]);
+  await it.run("make b", "make c", "make d");
+  assert.deepEqual(it.texts, ["▸ `a`", finding, "▸ `make b`\n▸ `make c`\n▸ `make d`"]);
+});
+
+Deno.test("an unknown channel is asked for no edit and no buttons", async () => {
+  await using it = new World();
+  it.channel = "irc";
+  it.fault = (_when, method) => assert.doesNotMatch(method, /^action/);
+  await it.run("a", "b");
+  it.add([REQUEST]);
+  assert.match((await it.pass()).join(), /\/agent approve/);
+  assert.deepEqual(it.texts.slice(0, -1), ["▸ `a`", "▸ `b`"]);
+});
+
+for (const retryable of [false, true]) {
+  Deno.test(`the steps of an edit that is refused ${retryable ? "for now" : "for good"} begin a new message`, async () => {
+    await using it = new World();
+    await it.run("a");
+    it.fault = (_when, method) => method === "action edit" && Promise.reject(refusal({ retryable }));
+    await it.run("b");
+    it.fault = () => {};
+    await it.run("c");
+    assert.deepEqual(it.texts, ["▸ `a`", "▸ `b`\n▸ `c`"]);
+    assert.match(it.logged.splice(0).join("|"), /^a message in \S+ is not edited[^|]*No\.[^|]*$/);
+  });
+}
+
+for (const moment of ["before", "after"]) {
+  Deno.test(`a line that is lost ${moment} an edit neither loses nor doubles a step or the answer`, async () => {
+    await using it = new World();
+    await it.run("a");
+    it.fault = (when, method) => when === moment && method === "action edit" && Promise.reject(LOST);
+    it.add([runs("b"), says("Fixed."), END]);
+    await assert.rejects(it.pass(), LOST);
+    it.fault = () => {};
+    it.restart();
+    await it.pass();
+    assert.deepEqual(it.texts, ["▸ `a`\n▸ `b`", "Fixed."]);
+  });
+}
+
+Deno.test("edits are spent from the budget", async () => {
+  await using it = new World();
+  await it.run("a", "b", "c");
+  it.add(range(20).map((index) => note(`Reply ${index}`)));
+  assert.equal((await it.pass()).length, 13);
+});
+
+Deno.test("on Discord each message of an answer is spent from the budget, and one of many lines is a file", async () => {
+  await using it = new World();
+  it.channel = "discord";
+  const code = (lines) => `\`\`\`\n${range(lines).join("\n")}\n\`\`\``;
+  it.add([says(code(40)), END, says(code(70)), END]);
+  await it.pass();
+  assert.deepEqual(it.posts.map(({ text, filename }) => filename ?? text.split("\n").length), [
+    17,
+    17,
+    12,
+    "answer.md",
+  ]);
+  assert.equal(it.context.checkpoints.sentPosts().length, 4);
 });
 
 Deno.test("the topics of a group share a budget, which a restart does not renew", async () => {
@@ -153,15 +257,15 @@ Deno.test("a close drops the backlog for good, says so, and leaves the stored ev
   assert.equal(it.context.plane.store.eventsFor(TOPIC, 0).length, 81);
 });
 
-Deno.test("a long answer goes as one file with its exact bytes, though its beginning was shown", async () => {
+Deno.test("a long answer goes as one file with its exact bytes", async () => {
   await using it = new World();
   it.add([says(LONG.slice(0, 15))]);
-  assert.deepEqual(await it.pass(1_000), ["# Report"]);
+  await it.pass(1_000);
   it.add([says(LONG.slice(15), 15)]);
   assert.deepEqual(await it.pass(30_000), []);
   it.add([END]);
   await it.pass();
-  assert.deepEqual(it.posts.slice(1).map(({ to, filename, bytes }) => [to, filename, bytes]), [
+  assert.deepEqual(it.posts.map(({ to, filename, bytes }) => [to, filename, bytes]), [
     [TOPIC, "answer.md", Buffer.from(LONG)],
   ]);
 });
@@ -173,7 +277,6 @@ Deno.test("a diff that is not UTF-8 keeps its bytes", async () => {
   assert.deepEqual([...it.posts[0].bytes], [0x2b, 0x63, 0x61, 0x66, 0xe9, 0x0a]);
 });
 
-const refusal = (error) => new GatewayRpcError("send", { code: "UNAVAILABLE", message: "No.", ...error }, []);
 const FILE_FAULTS = [
   ["is sent later if the gateway was away", "before", "conversations.list", LOST, 1, /^The whole answer[^|]*$/],
   ["is sent later if the gateway was starting", "before", "send", refusal({ retryable: true }), 1, /^[^|]*$/],
@@ -208,13 +311,13 @@ for (const [rule, moment, failing, error, files, texts] of FILE_FAULTS) {
 Deno.test("a post that is in doubt is repeated as it was, before anything that could have joined it", async () => {
   await using it = new World();
   it.add([runs("one")]);
-  it.fault = (when) => when === "after" && Promise.reject(LOST);
+  it.fault = (when, method) => when === "after" && method === "conversations.send" && Promise.reject(LOST);
   await assert.rejects(it.pass(1_000), LOST);
   it.fault = () => {};
   it.restart();
   it.add([runs("two"), END]);
   await it.pass();
-  assert.deepEqual(it.posts.map(({ text }) => text), ["▸ `one`", "▸ `two`\n\nDone."]);
+  assert.deepEqual(it.texts, ["▸ `one`\n▸ `two`", "Done."]);
 });
 
 Deno.test("a request that is refused as a file invites no answer to its beginning", async () => {

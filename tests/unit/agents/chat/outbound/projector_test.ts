@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { blocksOf, split } from "../../../../../src/gateway/posts/blocks.ts";
 import { escapePost } from "../../../../../src/gateway/posts/escape.ts";
-import { nextPost } from "../../../../../src/agents/chat/outbound/backlog.ts";
-import { EMPTY_DRAFT, finishedParagraphs, project } from "../../../../../src/agents/chat/outbound/projector.ts";
+import { limitsOf, piecesOf } from "../../../../../src/gateway/posts/limits.ts";
+import { nextPost } from "../../../../../src/agents/chat/outbound/next_post.ts";
+import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/projector.ts";
 import { HOW_TO_ANSWER } from "../../../../../src/agents/chat/outbound/wording.ts";
 
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
@@ -15,16 +16,18 @@ const END = { type: "turn_completed", reason: "end_turn" };
 const visible = (text) => text.replaceAll("\u2060", "·");
 
 /** The posts that follow each batch, in a chat without a budget. */
-function projected(batches, maxChars = 1200) {
-  const format = { maxChars, mask: (text) => text };
+function projected(batches, maxChars = 1200, channel = "telegram") {
+  const room = { ...limitsOf(channel), maxChars };
+  const format = { room, mask: (text) => text };
   let draft = EMPTY_DRAFT;
   return batches.map((batch) => {
     const taken = project({ draft, backlog: [] }, batch.map((event, seq) => ({ seq, event })), format);
-    const open = finishedParagraphs(taken.draft, format);
-    draft = JSON.parse(JSON.stringify(open.draft));
+    draft = JSON.parse(JSON.stringify(taken.draft));
     const posts = [];
-    let next = { rest: [...taken.backlog, ...open.backlog] };
-    while ((next = nextPost(next.rest, maxChars))) posts.push({ ...next.post, text: escapePost(next.post.text) });
+    let next = { rest: taken.backlog };
+    while ((next = nextPost({ backlog: next.rest }, room))) {
+      posts.push({ ...next.post, text: escapePost(next.post.text) });
+    }
     return posts;
   });
 }
@@ -57,9 +60,8 @@ const PROJECTIONS = [
   ]],
   ["says nothing of a call that began before the binding", [[finished("a", { ok: false })]], [[]]],
   ["joins deltas", [[says("Hel"), more("lo"), END]], [["Hello"]]],
-  ["holds an unfinished paragraph", [[says("One.\n\nTw")], [more("o."), END]], [["One."], ["Two."]]],
-  ["holds an open fence, blank lines and all", [[says("```\na\n\n")], [more("b\n```\n")]], [[], ["```\na\n\nb\n```"]]],
-  ["keeps the indent of what follows a pause", [[says("a\n\n  ")], [more("b"), END]], [["a"], ["  b"]]],
+  ["holds an answer until it is whole", [[says("One.\n\nTw")], [more("o."), END]], [[], ["One.\n\nTwo."]]],
+  ["ends a turn whose last message is empty", [[says("So"), says(""), END]], [["So\n\nDone."]]],
   ["closes a fence that the agent left open", [[says("```js\na"), END]], [["```js\na\n```"]]],
   ["shows no thought", [[says("hm", 0, "thought"), says("Yes"), END]], [["Yes"]]],
   ["merges progress, and keeps the answer apart", [[says("So"), tool("a"), tool("b"), says("Ok"), END]], [[
@@ -84,7 +86,7 @@ const PROJECTIONS = [
     "So",
   ]]],
   ["puts what led to a request in its post", [[tool("a"), asks("a")]], [[`▸ \`a\`\n\n${question("a")}`]]],
-  ["lets a request pass a backlog, which goes as one file", [[...FLOOD, ...FLOOD, asks("a")]], [[
+  ["lets a request pass a backlog, which goes as one file", [[says("word ".repeat(900)), ...FLOOD, asks("a")]], [[
     question("a"),
     "The latest steps are attached. The last:\n▸ `t199`",
   ]]],
@@ -136,6 +138,25 @@ const SPLITS = [
 for (const [rule, text, pieces] of SPLITS) {
   Deno.test(`split() ${rule}`, () => assert.deepEqual(split(text, 20), pieces));
 }
+
+Deno.test("split() counts a fence's own lines, and keeps the blank lines of code", () => {
+  assert.deepEqual(split("a\nb\n```\n1\n\n 3\n```\nc", 100, 4), ["a\nb", "```\n1\n\n```", "```\n 3\n```", "c"]);
+});
+
+Deno.test("however a text grows by escaping, each piece is one Discord message, and no word is lost", () => {
+  const token = fc.constantFrom("x", " ", "\n", "\n\n", "\n```\n", "a\n".repeat(20), "<".repeat(900), "😀".repeat(600));
+  const room = { ...limitsOf("discord"), maxChars: 4_000 };
+  const words = (text) => text.replace(/[\s`\u2060]/g, "");
+  const property = fc.property(fc.array(token), fc.boolean(), (tokens, decisive) => {
+    const posts = piecesOf(tokens.join(""), room, { decisive }).map((piece) => escapePost(piece, { decisive }));
+    assert.equal(words(posts.join("")), words(tokens.join("")));
+    for (const post of posts) {
+      assert.ok(post.length <= 2_000 && post.split("\n").length <= 17);
+      assert.ok(blocksOf(`${post}\n`).every(({ fence, open }) => !fence || !open));
+    }
+  });
+  fc.assert(property, { seed: 7, numRuns: 300 });
+});
 
 const ESCAPED = [
   "  Media·:/etc/passwd",
