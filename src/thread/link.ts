@@ -57,7 +57,9 @@ export function onFault(draft: Draft, turn: Turn, { failure, retryInMs }: Fault,
   const { graceMs, live, link } = thread;
   if (retryInMs === undefined) return fail(draft, turn, failure);
   const wasSent = !isUnsent(turn);
-  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, runs: turn.runs.afterGap() });
+  // Another prompt may be stored unseen, so the next run is no longer sure to be the one that it awaits.
+  const awaits = turn.awaits === "run" ? undefined : turn.awaits;
+  Object.assign(turn, { missedEvents: turn.missedEvents || wasSent, runs: turn.runs.afterGap(), awaits });
   if (turn.phase === "cancelling") return void Object.assign(turn, { dueAt: now + retryInMs, waitingSince: undefined });
   const { since, isTold } = link.is === "down" ? link : { since: now, isTold: false };
   thread.link = { is: "down", since, isTold: isTold || tell(draft, "Lost the gateway. Reconnecting…") };

@@ -113,7 +113,7 @@ function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapsh
 }
 
 /** Shows a turn's rows, and the outcome of each of its subagents that has ended. */
-export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagents }: Snapshot): void {
+export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagents, turns }: Snapshot): void {
   const { thread } = draft;
   const { rows, trigger } = stored;
   turn.isMuted = isQuiet(stored);
@@ -127,19 +127,18 @@ export function catchUp(draft: Draft, turn: Turn, stored: StoredTurn, { subagent
     turn.reading.subagents.length === 0;
   const isAnswer = (event: TurnEvent) => event.type === "text_delta" && event.channel === "answer";
   show(draft, turn, readRows(turn.reading, rows).filter((event) => !(wasStreamed && isAnswer(event))));
+  // The last turn may not know its run yet.
+  const mayBeOwn = (runId: string) =>
+    turn.runs.has(runId) || (isLastTurn(stored, turns) && !thread.turns.some(({ runs }) => runs.has(runId)));
+  const texts = thread.held.filter((event) => event.type === "signal")
+    .filter(({ runId, signal }) => (signal.is === "text" || signal.is === "joined_text") && mayBeOwn(runId));
+  // The joined stream lacks a message's indentation, and an event of it may wait here ahead of the run's own.
+  turn.reading.hasOwnStream ||= texts.some(({ signal }) => isOwnStream(signal));
   if (rows.length !== turn.rowCount) {
     // Text that came before these rows can no longer be placed. It is cumulative, so what comes next has it too.
-    // The turn may not know its run yet.
-    const isOfOther = (runId: string) => thread.turns.some((other) => other !== turn && other.runs.has(runId));
-    thread.held = thread.held.filter((event) =>
-      event.type !== "signal" || isOfOther(event.runId) || !/^(joined_)?text$/.test(event.signal.is)
-    );
+    thread.held = [...new Set(thread.held).difference(new Set(texts))];
     Object.assign(turn, { rowCount: rows.length, missedEvents: true });
   }
-  // The joined stream lacks a message's indentation, and an event of it may wait here ahead of the run's own.
-  turn.reading.hasOwnStream ||= thread.held.some((event) =>
-    event.type === "signal" && turn.runs.has(event.runId) && isOwnStream(event.signal)
-  );
   for (const subagent of turn.reading.subagents) {
     const state = subagents.get(subagent.runId);
     if (!state || state.is === "working") continue;
@@ -203,8 +202,8 @@ function awaitedRun(
   // A run that has not begun may yet store a prompt of its own. So may one that waits, where no queue is listed.
   if (listsQueue && !isStarting) return runId;
   const isResumed = turns.findLast(({ id }) => id === turn.id)?.rows.at(-1)?.role === "user";
-  // Most commands never reach the model, so only an empty ending shows that one may have been queued.
-  const wasQueued = turn.prompt.isCommand || !listsQueue ? turn.runs.isEmpty : !turn.runs.hasReachedModel;
+  // A prompt that was queued is stored only once its run has begun.
+  const wasQueued = turn.runs.isEmpty && !isStarting;
   return wasQueued || isResumed || isReportRun(runId) ? runId : undefined;
 }
 

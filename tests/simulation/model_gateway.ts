@@ -488,7 +488,7 @@ export class ModelGateway implements RunHost {
           ...this.#session,
           spawnedCwd: params.cwd ?? params.spawnedCwd,
         };
-        return { key: this.key };
+        return { key: this.key, entry: { sessionId: `session-${this.#rewinds}` } };
       case "sessions.describe": {
         const subagent = this.#subagentOf(params.key);
         if (subagent) return { session: sessionRowOf(subagent) };

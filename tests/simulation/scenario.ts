@@ -20,8 +20,8 @@ const FOREIGN = ["otherClient", "chat", "post", "heartbeat", "rewind"] as const;
 const LIVE_FAULTS = [...FAULTS, ...FOREIGN, "steer", "steer", "steer", "foreignSteer"] as const;
 type Fault = typeof LIVE_FAULTS[number];
 
-/** Once the gateway is idle and at hand, a live thread has come to rest within this time. */
-const SETTLING_MS = 20_000;
+/** Once the gateway is idle and at hand, a live thread has come to rest within this time: it may wait 15 s for a report, and 5 s for a picture. */
+const SETTLING_MS = 25_000;
 /** With the gateway at hand for this long, a cancel has taken effect and an approval has been put. */
 export const REACTION_MS = 4_000;
 
