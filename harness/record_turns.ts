@@ -5,7 +5,6 @@
 import { join } from "node:path";
 import { connectorFor } from "../src/gateway/link/connect.ts";
 import { DeviceStore } from "../src/gateway/link/device_store.ts";
-import { operatorRole } from "../src/gateway/link/handshake.ts";
 import { ALL_SCOPES } from "../src/gateway/target.ts";
 import { type Gateway, script, startGateway, type Step, until } from "./mod.ts";
 import { OVERLAPS, type Stage } from "./overlaps.ts";
@@ -49,7 +48,7 @@ function trimmed(field: string, value: unknown): unknown {
 async function connectTo(gateway: Gateway, onEvent: (frame) => void) {
   const connect = connectorFor({
     target: gateway,
-    role: operatorRole("0.0.0", ALL_SCOPES),
+    scopes: ALL_SCOPES,
     device: new DeviceStore(join(gateway.home, "recorder"), console.error),
   });
   return (await connect(onEvent, new AbortController().signal)).connection;

@@ -8,7 +8,7 @@ import { writeOfflineForm } from "./offline_form.ts";
 import { bundlePlugin } from "./plugin_bundle.ts";
 import { type Form, runtimeFlags } from "./runtime_flags.ts";
 
-const PLUGIN_JOB = "jobs/plugin.js";
+const INSTALLERS = ["jobs/plugin.js", "jobs/agents_serve.js", "jobs/agents_init.js"];
 
 export interface BuildOptions {
   source?: Program;
@@ -35,7 +35,7 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
   try {
     const staged = join(staging, `claw-acp${extension}`);
     const program = await bundle(source, join(staging, "bundle"));
-    const installers = program.jobs.filter((job) => job === PLUGIN_JOB);
+    const installers = program.jobs.filter((job) => INSTALLERS.includes(job));
     await defineIn(program, installers, BUNDLE_GLOBAL, await bundlePlugin());
     if (lock) await defineIn(program, [program.main, ...program.jobs], LOCK_GLOBAL, lock);
     const form = await writeEitherForm(program, target, staged, lock);

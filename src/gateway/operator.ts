@@ -1,11 +1,9 @@
 /** The link that a user's commands make: the operator role, under this machine's identity or a handed one. */
 import { join } from "node:path";
-import { VERSION } from "../common/version.ts";
 import { Gateway } from "./gateway.ts";
 import { connectorFor } from "./link/connect.ts";
 import { type Device, DeviceStore } from "./link/device_store.ts";
 import { HandedDevice } from "./link/handed_identity.ts";
-import { operatorRole } from "./link/handshake.ts";
 import { ALL_SCOPES, type GatewayTarget } from "./target.ts";
 
 type Log = (message: string) => void;
@@ -17,9 +15,7 @@ export function operatorGateway(
   log: Log,
   { device = operatorDevice(target, ledgerDir, log), isSessionScoped = false } = {},
 ): Gateway {
-  const role = operatorRole(VERSION, ALL_SCOPES);
-  const caps = isSessionScoped ? [...role.caps, "session-scoped-events"] : role.caps;
-  return new Gateway(connectorFor({ target, device, role: { ...role, caps } }), log);
+  return new Gateway(connectorFor({ target, device, scopes: ALL_SCOPES, isSessionScoped }), log);
 }
 
 export function operatorDevice({ identity }: GatewayTarget, ledgerDir: string, log: Log): Device {

@@ -30,11 +30,16 @@ export interface ToolCallEvent {
 
 export type Verdict = { block: true; blockReason: string } | { params: Record<string, unknown> } | undefined;
 
-export interface Tool extends ToolDefinition {
+export interface Tool extends ToolDefinition<string> {
   label: string;
   /** Otherwise the model has to find it through Tool Search. */
-  catalogMode: "direct-only";
+  catalogMode?: "direct-only";
   execute(toolCallId: string, args: unknown, signal?: AbortSignal): Promise<ToolResult>;
+}
+
+interface SessionEntry {
+  spawnedBy?: string;
+  permissionMode?: string;
 }
 
 type PromptAdditions = { appendSystemContext: string; toolsAllow: string[] };
@@ -46,7 +51,7 @@ export interface Api {
     state: { resolveStateDir(): string };
     agent: {
       resolveAgentWorkspaceDir(config: unknown, agentId: string): string;
-      session: { getSessionEntry(query: { sessionKey: string; agentId?: string }): { spawnedBy?: string } | undefined };
+      session: { getSessionEntry(query: { sessionKey: string; agentId?: string }): SessionEntry | undefined };
     };
   };
   registerGatewayMethod(name: string, handler: (request: Request) => unknown, options: { scope: string }): void;

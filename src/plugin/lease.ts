@@ -1,4 +1,4 @@
-/** One turn's loan of tools, and its calls on their way to the client. Both outlast a dropped connection. */
+/** A loan of tools, and its calls on their way to the client. Both outlast a dropped connection. */
 import { pause } from "../common/waiting.ts";
 import type { Request } from "./host.ts";
 import { type Answer, type Attachment, type Call, CALL_EVENT, CANCEL_EVENT, type ToolResult } from "./protocol.ts";
@@ -8,7 +8,7 @@ const LONGEST_GRACE_MS = 60 * 60_000;
 export const NOT_CONNECTED = "The user's machine is not connected to this run, so the project cannot be reached. " +
   "Do not try another way. Say what is left to do, and ask the user to send a new prompt from there.";
 
-export class Lease {
+export class Lease<Terms extends Pick<Attachment, "leaseId" | "graceMs"> = Attachment> {
   /** The calls that have passed the guard, and are about to be made. */
   readonly admitted = new Set<string>();
   readonly #calls = new Map<string, { call: Call; settle(answer: Answer): void }>();
@@ -17,7 +17,12 @@ export class Lease {
   #watching = new AbortController();
   isOver = false;
 
-  constructor(readonly terms: Attachment, private readonly onEnd: () => void) {}
+  /** `whenOver` is what the model reads of a call that no one is left to serve. */
+  constructor(readonly terms: Terms, private readonly onEnd: () => void, private readonly whenOver = NOT_CONNECTED) {}
+
+  get isConnected(): boolean {
+    return this.#attachedBy !== undefined;
+  }
 
   get calls(): Call[] {
     return [...this.#calls.values()].map(({ call }) => call);
@@ -41,7 +46,7 @@ export class Lease {
   }
 
   call(made: Omit<Call, "leaseId" | "callId">, signal?: AbortSignal): Promise<ToolResult> {
-    if (this.isOver) return Promise.reject(new Error(NOT_CONNECTED));
+    if (this.isOver) return Promise.reject(new Error(this.whenOver));
     const call = { leaseId: this.terms.leaseId, callId: crypto.randomUUID(), ...made };
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
@@ -70,7 +75,7 @@ export class Lease {
     this.#watching.abort();
     this.#attachedBy = undefined;
     for (const { settle } of this.#calls.values()) {
-      settle({ error: `This call may or may not have taken effect. ${NOT_CONNECTED}` });
+      settle({ error: `This call may or may not have taken effect. ${this.whenOver}` });
     }
     this.onEnd();
   }

@@ -7,19 +7,23 @@ import type { Api, Request, RunContext, Tool } from "./host.ts";
 import { NOT_CONNECTED } from "./lease.ts";
 import { Leases, type Standing } from "./leases.ts";
 import { allowsLongCalls, keptAlive } from "./long_calls.ts";
-import { attachmentOf, leaseIdOf, resultOf } from "./params.ts";
+import { Offers } from "./offer.ts";
+import { attachmentOf, leaseIdOf, offerOf, resultOf } from "./params.ts";
 import {
   ATTACH,
   type Attached,
+  DECLARED_TOOLS,
   DETACH,
   GUARDS_FILE,
+  isAgentTool,
   isProjectTool,
+  OFFER,
+  OFFER_RESULT,
   PLUGIN_ID,
   PROTOCOL,
   RESULT,
   STATUS,
   type Status,
-  TOOL_NAMES,
 } from "./protocol.ts";
 
 /** A digest of the plugin's files, which the build writes in. It tells two builds of one version apart. */
@@ -31,6 +35,7 @@ const DEEPEST_SUBAGENT = 16;
 
 interface State {
   leases: Leases;
+  offers: Offers;
   /** By call, the spawns of guarded runs that have not yet said which run they began. */
   spawns: Map<string, PromiseWithResolvers<void>>;
 }
@@ -40,10 +45,10 @@ function sharedState(api: Api): State {
   const key = Symbol.for(`${PLUGIN_ID} ${BUILD}`);
   const holder = globalThis as { [key]?: State };
   const path = join(api.runtime.state.resolveStateDir(), GUARDS_FILE);
-  return holder[key] ??= { leases: new Leases(path), spawns: new Map() };
+  return holder[key] ??= { leases: new Leases(path), offers: new Offers(), spawns: new Map() };
 }
 
-function registerMethods(api: Api, { leases }: State): void {
+function registerMethods(api: Api, { leases, offers }: State): void {
   const serve = (name: string, scope: string, handle: (request: Request) => unknown) =>
     api.registerGatewayMethod(name, async (request) => {
       try {
@@ -70,9 +75,17 @@ function registerMethods(api: Api, { leases }: State): void {
     const { leaseId, callId, ...answer } = resultOf(params);
     leases.get(leaseId)?.answer(callId, answer);
   });
+  serve(OFFER, "operator.admin", async (request): Promise<Attached> => {
+    const lease = offers.attach(offerOf(request.params), request);
+    return { ...await status(), calls: lease.calls };
+  });
+  serve(OFFER_RESULT, "operator.admin", ({ params }) => {
+    const { leaseId, callId, ...answer } = resultOf(params);
+    offers.get(leaseId)?.answer(callId, answer);
+  });
 }
 
-function registerTools(api: Api, { leases, spawns }: State): void {
+function registerTools(api: Api, { leases, offers, spawns }: State): void {
   const { agent } = api.runtime;
   const agentOf = (sessionKey = "") => sessionKey.split(":")[1];
   const callKey = (sessionKey?: string, toolCallId?: string) => `${sessionKey} ${toolCallId}`;
@@ -98,8 +111,15 @@ function registerTools(api: Api, { leases, spawns }: State): void {
     return leases.standingOf(runId, lineage.at(-1)!);
   }
 
-  api.registerTool(({ sessionKey = "", agentId }) => {
-    if (leases.open.length === 0) return null;
+  /** A coding agent would do for a guarded run what that may not do itself. */
+  function isKeptFromAgents({ sessionKey = "", agentId = agentOf(sessionKey) }: RunContext): boolean {
+    const isGuarded = leases.standingOf(undefined, sessionKey) !== undefined;
+    const isReadOnly = agent.session.getSessionEntry({ sessionKey, agentId })?.permissionMode === "read-only";
+    return isGuarded || isReadOnly || lineageOf(sessionKey).length > 1;
+  }
+
+  function lentTools({ sessionKey = "", agentId }: RunContext): Tool[] {
+    if (leases.open.length === 0) return [];
     const lineage = [...lineageOf(sessionKey), ...sessionKey === "global" ? [`agent:${agentId}:main`] : []];
     const offered = leases.open.flatMap(({ terms }) => lineage.includes(terms.sessionKey) ? terms.tools : []);
     const tools = new Map(offered.map(({ name, description, parameters }): [string, Tool] => [name, {
@@ -116,8 +136,14 @@ function registerTools(api: Api, { leases, spawns }: State): void {
         return keptAlive(sessionKey, lease.call({ toolCallId, sessionKey, isOfSubagent, tool: name, args }, signal));
       },
     }]));
-    return tools.size > 0 ? [...tools.values()] : null;
-  }, { names: TOOL_NAMES });
+    return [...tools.values()];
+  }
+
+  api.registerTool((run) => {
+    const offered = offers.toolsFor(run.sessionKey ?? "");
+    const tools = [...lentTools(run), ...offered.length > 0 && isKeptFromAgents(run) ? [] : offered];
+    return tools.length > 0 ? tools : null;
+  }, { names: DECLARED_TOOLS });
 
   api.on("before_prompt_build", async (_, run) => {
     const standing = await standingOf(run);
@@ -132,6 +158,9 @@ function registerTools(api: Api, { leases, spawns }: State): void {
   api.on("before_tool_call", async (call, run) => {
     const standing = await standingOf(run);
     const key = callKey(run.sessionKey, run.toolCallId);
+    if (isAgentTool(call.toolName)) {
+      return standing || isKeptFromAgents(run) ? block("This run may not use coding agents.") : undefined;
+    }
     if (isProjectTool(call.toolName)) {
       const isLent = standing?.lease?.terms.tools.some(({ name }) => name === call.toolName);
       return isLent ? void standing?.lease?.admitted.add(key) : block(NOT_CONNECTED);

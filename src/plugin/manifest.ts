@@ -1,6 +1,6 @@
 /** The files that make the plugin's folder, by name. */
 import { VERSION } from "../common/version.ts";
-import { PLUGIN_ID, TOOL_NAMES } from "./protocol.ts";
+import { DECLARED_TOOLS, PLUGIN_ID } from "./protocol.ts";
 
 /** A gateway hides a plugin's tool under any tool profile that is not listed for it. */
 const PROFILES = ["minimal", "coding", "messaging", "full"];
@@ -12,7 +12,7 @@ export interface PluginBundle {
   build: string;
 }
 
-/** The build sets this global to the bundle, in the first line of the job that installs it. */
+/** The build sets this global to the bundle, in the first line of each job that installs it. */
 export const BUNDLE_GLOBAL = "CLAW_ACP_PLUGIN";
 
 export function pluginFiles({ code, build }: PluginBundle): Record<string, string> {
@@ -24,11 +24,11 @@ export function pluginFiles({ code, build }: PluginBundle): Record<string, strin
     "openclaw.plugin.json": json({
       id: PLUGIN_ID,
       name: PLUGIN_ID,
-      description: "Lets a run use the tools that its claw-acp client lends it.",
+      description: "Relays the tools that claw-acp lends, and the chats of its coding agents.",
       version: VERSION,
       activation: { onStartup: true },
-      contracts: { tools: TOOL_NAMES },
-      toolMetadata: Object.fromEntries(TOOL_NAMES.map((name) => [name, { profiles: PROFILES }])),
+      contracts: { tools: DECLARED_TOOLS },
+      toolMetadata: Object.fromEntries(DECLARED_TOOLS.map((name) => [name, { profiles: PROFILES }])),
       configSchema: { type: "object", additionalProperties: false },
     }),
     "package.json": json({

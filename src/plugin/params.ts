@@ -1,6 +1,6 @@
 /** Checks what a client sends. Any client that may write can call the plugin, and it carries no library. */
 import { isFields } from "../common/merged.ts";
-import { type Attachment, isProjectTool, PROTOCOL, type Result, TOOL_NAMES } from "./protocol.ts";
+import { AGENT_TOOL_NAMES, type Attachment, type Offer, PROTOCOL, type Result, TOOL_NAMES } from "./protocol.ts";
 
 const LONGEST_ID = 512;
 const MOST_RUNS = 16;
@@ -16,20 +16,30 @@ function checked<Params>(params: unknown, checks: Record<string, (value: unknown
   return params as Params;
 }
 
-const isTool = (tool: unknown) =>
-  isFields(tool) && typeof tool.name === "string" && isProjectTool(tool.name) &&
-  typeof tool.description === "string" && isFields(tool.parameters);
+const areToolsOf = (names: readonly unknown[]) => (tools: unknown) =>
+  isList(
+    tools,
+    names.length,
+    (tool) =>
+      isFields(tool) && names.includes(tool.name) && typeof tool.description === "string" && isFields(tool.parameters),
+  );
+
+const LEASE = {
+  protocol: (value: unknown) => value === PROTOCOL,
+  leaseId: isId,
+  graceMs: (value: unknown) => typeof value === "number" && value >= 0,
+};
+
+export const offerOf = (params: unknown): Offer => checked(params, { ...LEASE, tools: areToolsOf(AGENT_TOOL_NAMES) });
 
 export function attachmentOf(params: unknown): Attachment {
   const attachment = checked<Attachment>(params, {
-    protocol: (value) => value === PROTOCOL,
-    leaseId: isId,
+    ...LEASE,
     sessionKey: isId,
     runIds: (value) => isList(value, MOST_RUNS, isId),
-    tools: (value) => isList(value, TOOL_NAMES.length, isTool),
+    tools: areToolsOf(TOOL_NAMES),
     instructions: (value) => typeof value === "string",
     gatewayTools: (value) => value === "all" || value === "no_files" || value === "none",
-    graceMs: (value) => typeof value === "number" && value >= 0,
   });
   if (JSON.stringify(attachment).length > LONGEST_TERMS) throw new Error(`over ${LONGEST_TERMS} characters`);
   return attachment;

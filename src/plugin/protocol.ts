@@ -11,6 +11,9 @@ export const STATUS = "claw-acp.status";
 export const ATTACH = "claw-acp.attach";
 export const DETACH = "claw-acp.detach";
 export const RESULT = "claw-acp.result";
+/** These two take the scope operator.admin. */
+export const OFFER = "claw-acp.offer";
+export const OFFER_RESULT = "claw-acp.offer.result";
 export const CALL_EVENT = "plugin.claw-acp.call";
 export const CANCEL_EVENT = "plugin.claw-acp.cancel";
 
@@ -28,6 +31,14 @@ export const TOOL_NAMES = [
 export type ToolName = typeof TOOL_NAMES[number];
 
 export const isProjectTool = (name: string): name is ToolName => TOOL_NAMES.some((each) => each === name);
+
+export const AGENT_TOOL_NAMES = ["agent_spawn", "agent_prompt", "agent_status", "agent_cancel", "agent_close"] as const;
+
+export type AgentToolName = typeof AGENT_TOOL_NAMES[number];
+
+export const isAgentTool = (name: string): name is AgentToolName => AGENT_TOOL_NAMES.some((each) => each === name);
+
+export const DECLARED_TOOLS = [...TOOL_NAMES, ...AGENT_TOOL_NAMES];
 
 /** In the key of a thread whose project is on the user's machine, ahead of its id. It outlasts every lease. */
 export const LOCAL_MARK = "local-";
@@ -48,8 +59,8 @@ export interface Status {
   };
 }
 
-export interface ToolDefinition {
-  name: ToolName;
+export interface ToolDefinition<Name extends string = ToolName> {
+  name: Name;
   description: string;
   /** A JSON Schema. */
   parameters: object;
@@ -75,6 +86,11 @@ export interface Attachment {
   gatewayTools: GatewayTools;
   /** How long the lease outlasts its connection. */
   graceMs: number;
+}
+
+/** Offers the coding agents' tools to every session. Sent again, it renews the lease. */
+export interface Offer extends Pick<Attachment, "protocol" | "leaseId" | "graceMs"> {
+  tools: ToolDefinition<AgentToolName>[];
 }
 
 export interface Attached extends Status {

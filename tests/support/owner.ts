@@ -1,6 +1,5 @@
 import { connectorFor } from "../../src/gateway/link/connect.ts";
 import { DeviceStore } from "../../src/gateway/link/device_store.ts";
-import { operatorRole } from "../../src/gateway/link/handshake.ts";
 import type { Gateway } from "../../harness/gateway.ts";
 import type { Workbench } from "../../harness/workbench.ts";
 
@@ -8,7 +7,7 @@ import type { Workbench } from "../../harness/workbench.ts";
 export async function callAsOwner({ url, token }: Gateway, bench: Workbench, method: string, params: object) {
   const connect = connectorFor({
     target: { url, token },
-    role: operatorRole("1", ["operator.admin"]),
+    scopes: ["operator.admin"],
     device: new DeviceStore(`${bench.root}/owner`, console.error),
   });
   const { connection } = await connect(() => {}, new AbortController().signal);

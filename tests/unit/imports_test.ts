@@ -17,7 +17,7 @@ const MAY_IMPORT = {
   thread: ["gateway", "plugin", "turn"],
   acp: ["gateway", "turn"],
   bridge: ["acp", "gateway", "ledger", "plugin", "project", "thread", "turn"],
-  agents: ["client", "gateway", "ledger", "settings", "turn"],
+  agents: ["client", "gateway", "ledger", "plugin", "settings", "turn"],
   terminal: ["client", "gateway", "ledger", "sandbox", "turn"],
   settings: ["bridge", "gateway", "ledger", "sandbox", "terminal"],
 };

@@ -74,6 +74,7 @@ export interface AgentsConfig {
   workspaceRoots: string[];
   /** As `<channel>:<sender id>`. */
   allowSenders: string[];
+  /** Infinite for never, as is the next. */
   threadIdleMs: number;
   threadMaxAgeMs: number;
   maxConcurrentSessions: number;

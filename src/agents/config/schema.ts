@@ -5,6 +5,8 @@ import { didYouMean } from "../../common/suggest.ts";
 const text = z.string().trim().min(1, "is empty");
 const name = text.toLowerCase();
 const amount = z.number().positive("must be above zero");
+/** As in OpenClaw, zero means never. */
+const hours = z.number().min(0, "must not be negative").transform((each) => each || Infinity);
 const whole = z.int("must be a whole number");
 
 function oneOf<const Choices extends readonly [string, ...string[]]>(...choices: Choices) {
@@ -41,7 +43,7 @@ const acp = block({
   workspaceRoots: z.array(text).default([]),
   allowSenders: z.array(name.regex(/^[a-z][\w-]*:[^\s*@]+$/, 'must be a channel and an id, such as "telegram:123"'))
     .default([]),
-  threadBindings: block({ idleHours: amount.default(24), maxAgeHours: amount.default(168) }).prefault({}),
+  threadBindings: block({ idleHours: hours.default(24), maxAgeHours: hours.default(168) }).prefault({}),
   maxConcurrentSessions: whole.min(1, "must be at least 1").default(8),
   keepClosedDays: z.union([amount, oneOf("forever")], 'must be a number above zero, or "forever"').default(30),
   runtime: block({ ttlMinutes: amount.default(120), maxRunMinutes: amount.optional(), installCommand: ignored })

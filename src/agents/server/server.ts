@@ -3,7 +3,10 @@ import { join } from "node:path";
 import type { Check } from "../../common/checks.ts";
 import { maskSecrets, messageOf } from "../../common/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
+import { carriedBundle } from "../../gateway/plugin/carried.ts";
+import { Installer } from "../../gateway/plugin/install.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import { Attendance } from "../attach/attendance.ts";
 import { answerEditor, type EditorRequest } from "../attach/requests.ts";
@@ -58,7 +61,10 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.defer(() => gateway.close());
   const checks = (): Promise<Check[]> => serverChecks(settings, chats, tools, retention);
   const chats = parts.use(new Chats({ ...settings, plane, gateway, log, checks }));
-  const tools = parts.use(new AgentTools(chats, settings));
+  if (settings.configureGateway) {
+    chats.onEachConnection("install the plugin", () => installPlugin(gateway, directory, log));
+  }
+  const tools = parts.use(new AgentTools(chats));
   stayConnected(gateway, log, parts);
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
   const retention = new Retention(store, config.keepClosedMs);
@@ -70,6 +76,16 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   const answer = async (request: Request | EditorRequest) =>
     "desk" in request ? answerEditor(plane, config, request) : await answerRequest({ plane, chats, checks }, request);
   await answerMail(directory, answer, log, stop);
+}
+
+/** A gateway that refuses it would do so again, so only a passing fault is thrown, to be tried again. */
+async function installPlugin(gateway: Gateway, directory: string, log: (message: string) => void): Promise<void> {
+  try {
+    if (await new Installer(gateway, log).handOver(carriedBundle(), directory)) log("Installed the gateway's plugin.");
+  } catch (error) {
+    if (isRetryable(error)) throw error;
+    log(messageOf(error));
+  }
 }
 
 /** Keeps trying to reach the gateway for as long as `parts` last, and logs when it comes, and why it is away. */

@@ -14,7 +14,7 @@ export const command: Command = {
     "The agents are not sandboxed: they can do all that this user can.",
   flags: {
     config: { value: "FILE", help: "Which agents may run, and where (JSON5)" },
-    "configure-gateway": { help: "Make the change to the gateway's configuration that bindings need" },
+    "configure-gateway": { help: "Install or upgrade the plugin that chats need, in a gateway on this machine" },
     ...CONNECTION_FLAGS,
     ...STATE_FLAG,
   },

@@ -1,12 +1,11 @@
-/** Installs the gateway's plugin, takes it out, or prints it as a script. Only this job carries the plugin's code. */
-import { Failure } from "../../common/errors.ts";
+/** Installs the gateway's plugin, takes it out, or prints it as a script. */
 import { VERSION } from "../../common/version.ts";
 import { operatorGateway } from "../../gateway/operator.ts";
+import { carriedBundle } from "../../gateway/plugin/carried.ts";
 import { Installer } from "../../gateway/plugin/install.ts";
 import type { Site } from "../../gateway/plugin/install_folder.ts";
 import { installScript } from "../../gateway/plugin/install_script.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
-import { BUNDLE_GLOBAL, type PluginBundle } from "../../plugin/manifest.ts";
 import { logFor } from "../../terminal/log.ts";
 import { oneLine } from "../../terminal/inert.ts";
 import { serveAsWorker } from "../worker.ts";
@@ -20,18 +19,12 @@ export async function run(job: PluginJob): Promise<void> {
   const { task, target, ledgerDir, site, verbose } = job;
   const gateway = operatorGateway(target, ledgerDir, logFor(target, { silent: !verbose }));
   using _closing = { [Symbol.dispose]: () => gateway.close() };
-  const installer = new Installer(gateway, site, (news) => console.error("%s", news));
+  const installer = new Installer(gateway, (news) => console.error("%s", news));
   if (task === "uninstall") {
-    return console.log(await installer.uninstall() ? "The plugin is removed." : "The plugin was not installed.");
+    return console.log(await installer.uninstall(site) ? "The plugin is removed." : "The plugin was not installed.");
   }
-  const when = await installer.install(carriedBundle()) ? "now" : "already";
+  const when = await installer.install(carriedBundle(), site) ? "now" : "already";
   console.log("%s", oneLine(`The gateway ${when} runs the plugin of claw-acp ${VERSION}, from ${site.folder}.`));
-}
-
-function carriedBundle(): PluginBundle {
-  const bundle: PluginBundle | undefined = Reflect.get(globalThis, BUNDLE_GLOBAL);
-  if (bundle) return bundle;
-  throw new Failure("usage", "Only a built claw-acp carries the plugin.", 'Run "deno task build", and use that.');
 }
 
 serveAsWorker(run);

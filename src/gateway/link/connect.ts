@@ -4,15 +4,22 @@ import { Connection } from "./connection.ts";
 import type { Device, Pairing } from "./device_store.ts";
 import { dialerFor } from "./dial.ts";
 import { type EventFrame, GatewayRpcError } from "./frames.ts";
-import { challenge, connectFailure, connectParams, type Hello, hello, type Role, scopesInForce } from "./handshake.ts";
+import {
+  challenge,
+  connectFailure,
+  connectParams,
+  type Hello,
+  hello,
+  scopesInForce,
+  type Wishes,
+} from "./handshake.ts";
 import { withRotation } from "./secret_rotation.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../target.ts";
 
 const HANDSHAKE_DEADLINE_MS = 10_000;
 
-export interface Peer {
+export interface Peer extends Wishes {
   target: GatewayTarget;
-  role: Role;
   device: Device;
 }
 
@@ -29,16 +36,15 @@ export type Connect = (
 ) => Promise<Established>;
 
 export function connectorFor(peer: Peer): Connect {
-  const { target, role, device } = peer;
+  const { target, device } = peer;
   const gateway = gatewayId(target.url);
-  const chosen = role.role === "operator" ? target.scopes : undefined;
+  const chosen = target.scopes;
 
   const connect: Connect = async (onEvent, signal, onHandshake) => {
     const known = device.pairing(gateway);
-    const ask = (scopes: readonly string[]) =>
-      greet({ ...peer, role: { ...role, scopes } }, known, onEvent, signal, onHandshake);
+    const ask = (scopes: readonly string[]) => greet({ ...peer, scopes }, known, onEvent, signal, onHandshake);
     // Asking a gateway for more than it has granted would put a request before its owner on every start.
-    const usual = known?.scopes.length ? known.scopes : role.scopes;
+    const usual = known?.scopes.length ? known.scopes : peer.scopes;
     const established = await ask(chosen ?? usual).catch((error) => {
       const approved = approvedScopesIn(error);
       if (chosen || !approved?.length) throw error;
@@ -63,7 +69,7 @@ function approvedScopesIn(error: unknown): string[] | undefined {
 }
 
 async function greet(
-  { target, role, device }: Peer,
+  { target, device, ...wishes }: Peer,
   known: Pairing | undefined,
   onEvent: (frame: EventFrame) => void,
   signal: AbortSignal,
@@ -90,11 +96,11 @@ async function greet(
   try {
     const { token, password } = target;
     const auth = token || password ? { token, password } : { deviceToken: known?.token };
-    const params = await connectParams(challenge.parse(await challenged.promise), role, auth, key);
+    const params = await connectParams(challenge.parse(await challenged.promise), wishes, auth, key);
     const reply = connection.request("connect", params);
     onHandshake?.();
     const greeting = hello.parse(await reply);
-    greeting.auth.scopes = scopesInForce(role.scopes, greeting.auth.scopes);
+    greeting.auth.scopes = scopesInForce(wishes.scopes, greeting.auth.scopes);
     connection.maxPayload = greeting.policy.maxPayload;
     return { connection, hello: greeting };
   } catch (error) {

@@ -2,12 +2,18 @@
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { lenient, listOf, maybeNumber, maybeString } from "../../common/lenient.ts";
-import { BRIDGE_NAME, deviceName } from "./device_name.ts";
+import { VERSION } from "../../common/version.ts";
+import { deviceName } from "./device_name.ts";
 import type { GatewayRpcError } from "./frames.ts";
 import { deviceIdOf, type DeviceKey, platformOf, sign } from "./identity.ts";
 import { RateLimited } from "./rate_limited.ts";
 
 const PROTOCOL = 4;
+const ROLE = "operator";
+/** A gateway takes `id` and `mode` from fixed lists only. */
+const CLIENT = { id: "cli", mode: "cli", version: VERSION };
+const CAPS = ["tool-events", "exec-approvals", "plugin-approvals"];
+const NO_FAMILY = "";
 
 export const challenge = z.object({ nonce: z.string(), ts: z.number() });
 
@@ -31,13 +37,11 @@ export const hello = z.object({
 
 export type Hello = z.infer<typeof hello>;
 
-/** Who connects. A gateway takes `client.id` and `client.mode` from fixed lists only. */
-export interface Role {
-  role: "operator" | "node";
-  client: { id: string; mode: string; displayName: string; version: string; deviceFamily?: string };
+/** What a connection asks for. */
+export interface Wishes {
   scopes: readonly string[];
-  caps: string[];
-  commands?: string[];
+  /** It gets the runs only of sessions that it subscribes to. */
+  isSessionScoped?: boolean;
 }
 
 export interface Auth {
@@ -46,33 +50,24 @@ export interface Auth {
   deviceToken?: string;
 }
 
-export function operatorRole(version: string, scopes: readonly string[]): Role {
-  return {
-    role: "operator",
-    client: { id: "cli", mode: "cli", displayName: BRIDGE_NAME, version },
-    scopes,
-    caps: ["tool-events", "exec-approvals", "plugin-approvals"],
-  };
-}
-
 export async function connectParams(
   { nonce, ts }: z.infer<typeof challenge>,
-  role: Role,
+  { scopes, isSessionScoped }: Wishes,
   auth: Auth,
   key: DeviceKey,
 ): Promise<unknown> {
   const id = deviceIdOf(key);
   const platform = platformOf(key);
-  const { client, scopes } = role;
   const token = auth.token ?? auth.deviceToken ?? "";
-  const family = client.deviceFamily?.toLowerCase() ?? "";
   // Signing with the gateway's own time keeps a wrong local clock harmless.
-  const signed = ["v3", id, client.id, client.mode, role.role, scopes.join(","), ts, token, nonce, platform, family];
+  const signed = ["v3", id, CLIENT.id, CLIENT.mode, ROLE, scopes.join(","), ts, token, nonce, platform, NO_FAMILY];
   return {
-    ...role,
+    role: ROLE,
+    scopes,
+    caps: isSessionScoped ? [...CAPS, "session-scoped-events"] : CAPS,
     minProtocol: PROTOCOL,
     maxProtocol: PROTOCOL,
-    client: { ...client, displayName: deviceName(client.displayName, id), platform },
+    client: { ...CLIENT, displayName: deviceName(id), platform },
     auth,
     device: { id, publicKey: key.publicKey, signature: await sign(key, signed.join("|")), signedAt: ts, nonce },
   };

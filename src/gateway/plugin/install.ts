@@ -3,6 +3,7 @@
  * release reads, since `plugins.install` takes no local path before 2026.9. Each step is safe to repeat.
  * @module
  */
+import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { maybeBoolean } from "../../common/lenient.ts";
@@ -12,10 +13,10 @@ import { PLUGIN_ID, type Status } from "../../plugin/protocol.ts";
 import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { isRetryable, isUnknownMethod } from "../link/frames.ts";
+import { GatewayRpcError, isRetryable, isUnknownMethod } from "../link/frames.ts";
 import { BY_SCRIPT, checkSite, remove, type Site, writeFolder } from "./install_folder.ts";
 import { changeToInstall, changeToUninstall, type SettingsChange } from "./install_settings.ts";
-import { readStatus } from "./status.ts";
+import { INSTALL, readStatus } from "./status.ts";
 
 /** A gateway lets its runs go on for up to five minutes before it restarts. */
 export const RESTART_MS = 420_000;
@@ -27,52 +28,80 @@ export const SEE_WHY = `On its host, see "openclaw plugins inspect ${PLUGIN_ID}"
 
 const applied = z.object({ restartRequired: maybeBoolean });
 
+const runs = ({ build }: PluginBundle) => (found?: Status) => found?.build === build && found.hooks.prompt;
+
 export class Installer {
-  constructor(
-    private readonly gateway: Gateway,
-    private readonly site: Site,
-    private readonly say: (news: string) => void,
-  ) {}
+  constructor(private readonly gateway: Gateway, private readonly say: (news: string) => void) {}
 
   /** Returns once the gateway runs this very build. False if it did so already. */
-  async install(bundle: PluginBundle): Promise<boolean> {
-    const hello = await this.gateway.ready();
-    if (!dialectOf(hello).runsPlugin) {
-      const reason = `Gateway ${hello.server.version} is too old for the plugin.`;
-      throw new Failure("invalid", reason, `Update it to ${releasesWith("runsPlugin")}.`);
-    }
-    await this.#checkAccess(BY_SCRIPT);
-    const { plugins } = changeToInstall((await readConfig(this.gateway)).config);
-    const works = (found?: Status) => found?.build === bundle.build && found.hooks.prompt;
-    const workedBefore = await this.#shows(works);
-    await writeFolder(this.site.folder, pluginFiles(bundle));
-    if (plugins) await this.#configure(changeToInstall);
-    if (await this.#reaches(works, "plugins.reload", { plugins: [{ pluginId: PLUGIN_ID }] })) return !workedBefore;
-    throw new Failure("failed", `The plugin is in ${this.site.folder}, but the gateway does not run it.`, SEE_WHY);
+  async install(bundle: PluginBundle, site: Site): Promise<boolean> {
+    await this.#checkRelease();
+    await this.#checkScope(BY_SCRIPT);
+    await checkSite(this.gateway, site, BY_SCRIPT);
+    const workedBefore = await this.#shows(runs(bundle));
+    await this.#put(bundle, () => writeFolder(site.folder, pluginFiles(bundle)));
+    return !workedBefore;
+  }
+
+  /**
+   * The same for a program that may write only in `directory`: the gateway copies the plugin from there. It does so
+   * from 2026.9 on, for a client on its own host.
+   */
+  async handOver(bundle: PluginBundle, directory: string): Promise<boolean> {
+    if (await this.#shows(runs(bundle))) return false;
+    await this.#checkRelease();
+    await this.#checkScope(INSTALL);
+    // A gateway behind a tunnel takes us for local, and must find nothing of that name on its own disk.
+    const path = join(directory, `plugin-${crypto.randomUUID()}`);
+    const request = { source: "local", path, mode: "update" };
+    await this.#put(bundle, async () => {
+      await writeFolder(path, pluginFiles(bundle));
+      await this.#patiently(() => this.gateway.call("plugins.install", request)).catch((error) => {
+        if (!(error instanceof GatewayRpcError)) throw error;
+        throw new Failure("invalid", `The plugin cannot be installed from here. ${error.reason}`, INSTALL);
+      });
+    }).finally(() => remove(path));
+    return true;
   }
 
   /** False if there was nothing to take out. */
-  async uninstall(): Promise<boolean> {
-    await this.#checkAccess(`On its host, run "openclaw plugins disable ${PLUGIN_ID}".`);
+  async uninstall(site: Site): Promise<boolean> {
+    const otherWay = `On its host, run "openclaw plugins disable ${PLUGIN_ID}".`;
+    await this.#checkScope(otherWay);
+    await checkSite(this.gateway, site, otherWay);
     const wasConfigured = await this.#configure(changeToUninstall);
-    const wasThere = await remove(this.site.folder);
+    const wasThere = await remove(site.folder);
     if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
-      throw new Failure("failed", `${this.site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
+      throw new Failure("failed", `${site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
     }
     // Only now, since a running plugin would write it again.
-    await remove(this.site.guards);
+    await remove(site.guards);
     return wasConfigured || wasThere;
   }
 
-  async #checkAccess(otherWay: string): Promise<void> {
-    if (!hasScope(await this.gateway.ready(), "operator.admin")) {
-      throw new Failure(
-        "credentials",
-        "Changing the gateway's plugins takes operator.admin, which this connection lacks.",
-        `Ask for it with --scopes admin, which the gateway's owner may have to approve. Or: ${otherWay}`,
-      );
-    }
-    await checkSite(this.gateway, this.site, otherWay);
+  async #put(bundle: PluginBundle, placeFiles: () => Promise<void>): Promise<void> {
+    // This throws, before any file is placed, if the settings forbid the plugin.
+    const { plugins } = changeToInstall((await readConfig(this.gateway)).config);
+    await placeFiles();
+    if (plugins) await this.#configure(changeToInstall);
+    if (await this.#reaches(runs(bundle), "plugins.reload", { plugins: [{ pluginId: PLUGIN_ID }] })) return;
+    throw new Failure("failed", "The gateway has the plugin's files, but does not run it.", SEE_WHY);
+  }
+
+  async #checkRelease(): Promise<void> {
+    const hello = await this.gateway.ready();
+    if (dialectOf(hello).runsPlugin) return;
+    const reason = `Gateway ${hello.server.version} is too old for the plugin.`;
+    throw new Failure("invalid", reason, `Update it to ${releasesWith("runsPlugin")}.`);
+  }
+
+  async #checkScope(otherWay: string): Promise<void> {
+    if (hasScope(await this.gateway.ready(), "operator.admin")) return;
+    throw new Failure(
+      "credentials",
+      "Changing the gateway's plugins takes operator.admin, which this connection lacks.",
+      `Ask for it with --scopes admin, which the gateway's owner may have to approve. Or: ${otherWay}`,
+    );
   }
 
   /** Whether anything had to change. */

@@ -6,7 +6,7 @@ import { dialectOf, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { unlessRefused } from "../sessions/transcript.ts";
 
-const INSTALL =
+export const INSTALL =
   'Run "claw-acp plugin install" on the gateway\'s host, or from here "claw-acp plugin script | ssh HOST sh".';
 
 export const status: z.ZodType<Status> = z.object({

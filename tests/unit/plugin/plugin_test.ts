@@ -5,12 +5,16 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
 import plugin from "../../../src/plugin/entry.ts";
-import { ATTACH, DETACH, PROTOCOL, RESULT } from "../../../src/plugin/protocol.ts";
+import { ATTACH, DETACH, OFFER, OFFER_RESULT, PROTOCOL, RESULT } from "../../../src/plugin/protocol.ts";
 import { cases, damaged } from "../fuzz/damage.ts";
 
 const LOCAL = "agent:main:acp-bridge:local-1";
 const NAMED = "agent:main:nightly";
 const CHILD = "agent:main:subagent:1";
+const ENTRIES = {
+  "agent:main:dashboard:child": { spawnedBy: NAMED },
+  "agent:main:careful": { permissionMode: "read-only" },
+};
 const TERMS = {
   protocol: PROTOCOL,
   leaseId: "lease",
@@ -27,7 +31,7 @@ function start(bench) {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
     if (key.description?.startsWith("claw-acp ")) delete globalThis[key];
   }
-  const [methods, hooks, sent] = [{}, {}, []];
+  const [methods, scopes, hooks, sent] = [{}, {}, {}, []];
   let factory;
   plugin.register({
     config: {},
@@ -35,10 +39,10 @@ function start(bench) {
       state: { resolveStateDir: () => bench.home },
       agent: {
         resolveAgentWorkspaceDir: () => bench.project,
-        session: { getSessionEntry: () => ({ spawnedBy: LOCAL }) },
+        session: { getSessionEntry: ({ sessionKey }) => ENTRIES[sessionKey] ?? { spawnedBy: LOCAL } },
       },
     },
-    registerGatewayMethod: (name, handler) => methods[name] = handler,
+    registerGatewayMethod: (name, handler, { scope }) => [methods[name], scopes[name]] = [handler, scope],
     registerTool: (given) => factory = given,
     on: (name, handler) => hooks[name] = handler,
   });
@@ -46,6 +50,7 @@ function start(bench) {
     hooks.before_tool_call({ toolName, params }, { toolCallId: "t", ...run });
   return {
     hooks,
+    scopes,
     sent,
     guard,
     tools: (sessionKey) => factory({ sessionKey }),
@@ -216,3 +221,54 @@ Deno.test("fuzz: damaged parameters are refused by name, or leave the plugin wor
     cases(300),
   );
 });
+
+const OFFERED = {
+  protocol: PROTOCOL,
+  leaseId: "server",
+  tools: [{ name: "agent_spawn", description: "Spawns.", parameters: {} }],
+  graceMs: 60_000,
+};
+
+Deno.test("only an admin offers the agents' tools or answers their calls, and one server at a time", async () => {
+  await using bench = new Workbench();
+  const [gateway, first] = [start(bench), new AbortController()];
+  assert.deepEqual([gateway.scopes[OFFER], gateway.scopes[OFFER_RESULT]], ["operator.admin", "operator.admin"]);
+  await assert.rejects(gateway.call(ATTACH, { ...TERMS, tools: OFFERED.tools }), /invalid tools/);
+  assert.equal(gateway.tools(NAMED), null);
+
+  await gateway.call(OFFER, OFFERED, first);
+  const [served, left] = ["t", "u"].map((id) => gateway.tools(NAMED)[0].execute(id, {}));
+  const { leaseId, callId } = gateway.sent[0];
+  await gateway.call(RESULT, { leaseId, callId, error: "From a client that may only write." });
+  await gateway.call(DETACH, { leaseId });
+  await gateway.call(OFFER_RESULT, { leaseId, callId, result: { content: [] } });
+  assert.deepEqual(await served, { content: [] });
+
+  const next = { ...OFFERED, leaseId: "next" };
+  await assert.rejects(gateway.call(OFFER, next), /another server/);
+  first.abort();
+  const failing = assert.rejects(left, /may or may not have taken effect. The coding agents' server/);
+  assert.deepEqual((await gateway.call(OFFER, next)).calls, []);
+  await failing;
+});
+
+const CALLERS = [
+  ["an ordinary run", NAMED, undefined, { isListed: true, isBlocked: false }],
+  ["a local thread without a lease", LOCAL, undefined, { isListed: false, isBlocked: true }],
+  ["a run whose project is local", NAMED, "no_files", { isListed: false, isBlocked: true }],
+  ["a run that may only read the project", NAMED, "none", { isListed: false, isBlocked: true }],
+  ["a run that is lent further tools", NAMED, "all", { isListed: true, isBlocked: true }],
+  ["a read-only session", "agent:main:careful", undefined, { isListed: false, isBlocked: true }],
+  ["a subagent with a dashboard's key", "agent:main:dashboard:child", undefined, { isListed: false, isBlocked: true }],
+];
+for (const [who, sessionKey, gatewayTools, expected] of CALLERS) {
+  Deno.test(`the agents' tools are ${expected.isBlocked ? "kept from" : "open to"} ${who}`, async () => {
+    await using bench = new Workbench();
+    const gateway = start(bench);
+    await gateway.call(OFFER, OFFERED);
+    if (gatewayTools) await gateway.call(ATTACH, { ...TERMS, sessionKey, gatewayTools });
+    const isListed = (gateway.tools(sessionKey) ?? []).some(({ name }) => name === "agent_spawn");
+    const isBlocked = (await gateway.guard("agent_spawn", { sessionKey, runId: "ours" }))?.block === true;
+    assert.deepEqual({ isListed, isBlocked }, expected);
+  });
+}

@@ -32,9 +32,8 @@ export function authorizeCall<Tool extends string>(
   if (!call || rows.slice(at).some((later) => later.role === "toolResult" && later.toolCallId === call.id)) {
     return unseen;
   }
-  // The gateway puts a prefix before a name that two nodes publish.
   const called = unwrapCall(call.name, call.arguments).name;
-  const tool = tools.find((name) => called === name || called.endsWith(`_${name}`));
+  const tool = tools.find((name) => called === name);
   if (!tool) return unseen;
 
   const turn = askersOf(rows.slice(0, at));

@@ -1,6 +1,7 @@
 /** Describes the `agent_*` tools to the gateway's agent, and serves its calls of them. */
 import * as z from "zod";
 import { Failure } from "../../../common/errors.ts";
+import { AGENT_TOOL_NAMES, type AgentToolName, type Offer, type ToolResult } from "../../../plugin/protocol.ts";
 import type { AgentsConfig } from "../../config/config.ts";
 import { VERBS } from "../../verbs.ts";
 import { noThreadHere, requireChatAccess } from "../binding/binder.ts";
@@ -10,7 +11,6 @@ import { conversationOf } from "../places.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import { oweOutcome } from "./outcomes.ts";
 import type { Started, ThreadSpawns } from "./thread_spawns.ts";
-import type { Invocation, PublishedTool } from "./tool_node.ts";
 
 const session = z.string().describe("A session's id, or its label.");
 
@@ -36,12 +36,16 @@ export const TOOL_ARGUMENTS = {
   agent_close: z.object({ sessionId: session }),
 };
 
-type ToolName = keyof typeof TOOL_ARGUMENTS;
-const TOOL_NAMES = Object.keys(TOOL_ARGUMENTS) as ToolName[];
+/** `callId` is the id of the model's tool call. Any client can have the gateway make one up, and `sessionKey` too. */
+interface Invocation {
+  callId: string;
+  sessionKey: string;
+  params: unknown;
+}
 
-export function publishedTools({ agents, defaultAgent, workspaceRoots }: AgentsConfig): PublishedTool[] {
+export function offeredTools({ agents, defaultAgent, workspaceRoots }: AgentsConfig): Offer["tools"] {
   const agentIds = [...agents.keys()].map((id) => id === defaultAgent ? `${id} (default)` : id);
-  const descriptions: Record<ToolName, string> = {
+  const descriptions: Record<AgentToolName, string> = {
     agent_spawn:
       "Start a coding agent on a task. Returns at once: do not wait or poll, since its permission requests " +
       'and outcome are posted to this chat. Messages that begin with "/agent" are handled for you. ' +
@@ -51,7 +55,7 @@ export function publishedTools({ agents, defaultAgent, workspaceRoots }: AgentsC
     agent_cancel: "Cancel a coding agent session's running and queued tasks.",
     agent_close: "End a coding agent session, and unbind its thread.",
   };
-  return TOOL_NAMES.map((name) => {
+  return AGENT_TOOL_NAMES.map((name) => {
     const { $schema: _, ...parameters } = z.toJSONSchema(TOOL_ARGUMENTS[name], { io: "input" });
     return { name, description: descriptions[name], parameters };
   });
@@ -65,11 +69,11 @@ const NEXT_STEPS = {
     "This is not a chat, so nothing is posted and no one is asked for permission. agent_status gives the outcome.",
 };
 
-export async function serveTool(context: ChatContext, threads: ThreadSpawns, call: Invocation): Promise<object> {
+export async function serveTool(context: ChatContext, threads: ThreadSpawns, call: Invocation): Promise<ToolResult> {
   const { gateway, plane, plane: { store }, checkpoints, config: { allowSenders }, log } = context;
-  const { sessionKey = "", params } = call;
+  const { sessionKey, params } = call;
   const rows = sessionKey ? await readRows(gateway, sessionKey, holdsWholeTurn) : [];
-  const authorization = authorizeCall(call, rows, { tools: TOOL_NAMES, allowSenders });
+  const authorization = authorizeCall(call, rows, { tools: AGENT_TOOL_NAMES, allowSenders });
   if (!authorization.served) {
     log(`refused a call from ${JSON.stringify(sessionKey)}: ${authorization.reason}`);
     throw new Failure("invalid", `Refused. ${authorization.reason}`);
@@ -82,7 +86,7 @@ export async function serveTool(context: ChatContext, threads: ThreadSpawns, cal
   const tells = asker.isOwner ? sessionKey : undefined;
 
   /** Gives a command that queues a run, and begins to listen in the chat that gets its outcome. */
-  async function start(command: () => Started): Promise<object> {
+  async function start(command: () => Started): Promise<ToolResult> {
     if (chat) await requireChatAccess(gateway);
     return store.atomically(() => {
       if (chat && checkpoints.sessionsAt(chat.conversation).length === 0) {
@@ -117,7 +121,7 @@ export async function serveTool(context: ChatContext, threads: ThreadSpawns, cal
   }
 }
 
-const toolResult = (result: object) => ({ content: [{ type: "text", text: JSON.stringify(result) }] });
+const toolResult = (result: object): ToolResult => ({ content: [{ type: "text", text: JSON.stringify(result) }] });
 
 /** Models fill arguments that they mean to leave out with an empty string or null. */
 function checked<Arguments>(schema: z.ZodType<Arguments>, params: unknown): Arguments {

@@ -95,6 +95,13 @@ Deno.test("agents config: every setting", async () => {
   });
 });
 
+Deno.test("agents config: a binding's limit of zero hours is never reached", async () => {
+  await using bench = new Workbench();
+  const text = "{ acp: { threadBindings: { idleHours: 0, maxAgeHours: 0 } } }";
+  const { config } = readAgentsConfig(bench.file("agents.json5", text));
+  assert.deepEqual([config.threadIdleMs, config.threadMaxAgeMs], [Infinity, Infinity]);
+});
+
 Deno.test("agents config: a built-in agent is the installed program, or else comes through npx", async () => {
   const text = `{ acp: { workspaceRoots: ["src"],
     allowedAgents: ["pi", "claude", "codex", "opencode", "gemini", "kimi", "qwen", "cursor"] } }`;
@@ -147,7 +154,7 @@ const MISTAKES = [
   [inAcp("runtime: { ttlMinute: 1 }"), "acp.runtime.ttlMinute is not a setting. Did you mean ttlMinutes?"],
   [inAcp('permissionMode: "yes"'), "acp.permissionMode must be one of: approve-reads, approve-all, deny-all."],
   [inAcp('maxConcurrentSessions: "8"'), "acp.maxConcurrentSessions must be a whole number."],
-  [inAcp("threadBindings: { idleHours: 0 }"), "acp.threadBindings.idleHours must be above zero."],
+  [inAcp("threadBindings: { idleHours: -1 }"), "acp.threadBindings.idleHours must not be negative."],
   [inAcp('allowSenders: ["123"]'), "acp.allowSenders[0] must be a channel and an id"],
   [inAcp('allowSenders: ["telegram:*"]'), "acp.allowSenders[0] must be a channel and an id"],
   [inAcp('allowedAgents: "codex"'), "acp.allowedAgents must be a list"],

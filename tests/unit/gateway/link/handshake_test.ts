@@ -6,7 +6,7 @@ import { isBridgeName } from "../../../../src/gateway/link/device_name.ts";
 import { DeviceStore } from "../../../../src/gateway/link/device_store.ts";
 import { GatewayRpcError, parseFrame } from "../../../../src/gateway/link/frames.ts";
 import { formatIdentity, parseIdentity } from "../../../../src/gateway/link/handed_identity.ts";
-import { connectFailure, connectParams, operatorRole, scopesInForce } from "../../../../src/gateway/link/handshake.ts";
+import { connectFailure, connectParams, scopesInForce } from "../../../../src/gateway/link/handshake.ts";
 import { deviceIdOf, generateDeviceKey } from "../../../../src/gateway/link/identity.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 
@@ -61,7 +61,7 @@ Deno.test("a device token is kept for its gateway only", async () => {
 for (const [auth, signedSecret] of [[{ token: "t" }, "t"], [{ deviceToken: "d" }, "d"], [{ password: "p" }, ""]]) {
   Deno.test(`connectParams() signs the challenge, with a ${Object.keys(auth)}`, async () => {
     const key = { ...await generateDeviceKey(), platform: "macos" };
-    const { device, client } = await connectParams({ nonce: "n", ts: 7 }, operatorRole("1", ["a", "b"]), auth, key);
+    const { device, client } = await connectParams({ nonce: "n", ts: 7 }, { scopes: ["a", "b"] }, auth, key);
     assert.equal(device.id, createHash("sha256").update(key.publicKey, "base64url").digest("hex"));
     assert.equal(client.platform, "macos");
     const signed = new TextEncoder().encode(`v3|${device.id}|cli|cli|operator|a,b|7|${signedSecret}|n|macos|`);
@@ -72,7 +72,7 @@ for (const [auth, signedSecret] of [[{ token: "t" }, "t"], [{ deviceToken: "d" }
 
 Deno.test("each device has a name of its own, which an exported identity keeps", async () => {
   const nameOf = async (key) =>
-    (await connectParams({ nonce: "n", ts: 7 }, operatorRole("1", []), {}, key)).client.displayName;
+    (await connectParams({ nonce: "n", ts: 7 }, { scopes: [] }, {}, key)).client.displayName;
   const [key, other] = [await generateDeviceKey(), await generateDeviceKey()];
   const name = await nameOf(key);
   assert.equal(name, `claw-acp (${deviceIdOf(key).slice(0, 8)})`);

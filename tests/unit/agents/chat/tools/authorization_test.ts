@@ -25,7 +25,7 @@ const CALLS = [
   ["an owner after a stranger's finished turn", [stranger, answer, owner, wrapper], {}, "agent_spawn"],
   ["a turn's second call", [owner, calling("c0", "read"), result("c0"), wrapper], {}, "agent_spawn"],
   ["a call without Tool Search", [owner, calling("c1", "agent_status")], { callId: "c1" }, "agent_status"],
-  ["a name with a node's prefix", [owner, calling("c1", "abc_agent_status")], { callId: "c1" }, "agent_status"],
+  ["a name that only ends like a tool's", [owner, calling("c1", "abc_agent_status")], { callId: "c1" }],
   ["an id that the gateway rewrote", [owner, calling("c|1", "tool_call", { id: "agent_spawn" })], {
     callId: "tool_search_code:c_1:agent_spawn:1",
   }, "agent_spawn"],
