@@ -1,6 +1,6 @@
 /** Calls that reach the gateway's chat channels, such as Telegram and Discord. */
 import * as z from "zod";
-import { listOf, maybeString } from "../common/lenient.ts";
+import { lenient, listOf, maybeString } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
 import { GatewayRpcError } from "./link/frames.ts";
 import { agentOfKey } from "./sessions/keys.ts";
@@ -28,7 +28,7 @@ const receipt = z.object({ status: z.string(), messageId: maybeString });
 
 const withId = z.object({ messageId: z.string() });
 /** As Telegram and Discord report it. */
-const sentMessage = z.union([withId, z.object({ result: withId }).transform(({ result }) => result)]);
+const sentMessage = lenient(z.union([withId, z.object({ result: withId }).transform(({ result }) => result)]));
 
 interface ChannelRequest {
   channel: string;
@@ -114,9 +114,9 @@ export interface Taken {
   messageId?: string;
 }
 
-async function taken(call: Promise<unknown>): Promise<Taken> {
+async function take(gateway: Gateway, method: string, params: object): Promise<Taken> {
   try {
-    return { messageId: sentMessage.safeParse(await call).data?.messageId };
+    return { messageId: (await gateway.call(method, params, sentMessage))?.messageId };
   } catch (error) {
     if (!(error instanceof GatewayRpcError)) throw error;
     // The gateway has kept the post, and tries again by itself.
@@ -131,7 +131,7 @@ export function postFile(
   { operationId, text, name, bytes }: DirectPost & { name: string; bytes: Uint8Array },
 ): Promise<Taken> {
   const file = { buffer: bytes.toBase64(), filename: name, forceDocument: true };
-  return taken(gateway.call("send", { ...address, ...file, message: text, idempotencyKey: operationId }));
+  return take(gateway, "send", { ...address, ...file, message: text, idempotencyKey: operationId });
 }
 
 export function postWithButtons(
@@ -145,7 +145,7 @@ export function postWithButtons(
     buttons: row.map(({ command, ...looks }) => ({ ...looks, reusable: true, action: { type: "command", command } })),
   }));
   const params = { to, threadId, message: text, presentation: { blocks } };
-  return taken(gateway.call("message.action", { ...account, action: "send", params, idempotencyKey: operationId }));
+  return take(gateway, "message.action", { ...account, action: "send", params, idempotencyKey: operationId });
 }
 
 export function editPost(
@@ -153,12 +153,12 @@ export function editPost(
   { to, threadId, ...account }: Address,
   { operationId, text, messageId }: DirectPost & { messageId: string },
 ): Promise<Taken> {
-  return taken(gateway.call("message.action", {
+  return take(gateway, "message.action", {
     ...account,
     action: "edit",
     params: { to, threadId, messageId, message: text },
     // Otherwise the gateway edits only in the conversation of a running turn.
     conversationReadOrigin: "direct-operator",
     idempotencyKey: operationId,
-  }));
+  });
 }

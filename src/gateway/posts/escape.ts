@@ -33,6 +33,9 @@ const IN_PROSE = [
  */
 const ANY_MARKER = /^|(?<=[^\p{L}\p{M}\p{N}\s./_-])/gmu;
 
+/** A chat colours a diff by the sign that begins each line. One sign is no marker, and keeps one from beginning there. */
+const ANY_MARKER_IN_DIFF = new RegExp(`(?!^[+-](?![+-]))(?<!^\\+)(?:${ANY_MARKER.source})`, ANY_MARKER.flags);
+
 const anyOf = (places: RegExp[]) => new RegExp(places.map(({ source }) => source).join("|"), "gi");
 const [CODE, PROSE] = [anyOf(EVERYWHERE), anyOf(IN_PROSE)];
 
@@ -40,7 +43,8 @@ const [CODE, PROSE] = [anyOf(EVERYWHERE), anyOf(IN_PROSE)];
 export function escapePost(post: string, { decisive = false } = {}): string {
   return blocksOf(post).map((block) => {
     const text = block.lines.join("\n");
-    const body = decisive && block.fence ? text.replace(ANY_MARKER, JOINER) : text;
+    const markers = block.fence?.info === "diff" ? ANY_MARKER_IN_DIFF : ANY_MARKER;
+    const body = decisive && block.fence ? text.replace(markers, JOINER) : text;
     // Only the plainest fence is one to every reader: Discord knows no tildes, and ends code at any three backticks.
     const isCode = block.fence?.marker === "```" && /^[\w+#.-]*$/.test(block.fence.info) && !body.includes("```");
     return written(block, body).replace(isCode ? CODE : PROSE, JOINER);

@@ -43,7 +43,7 @@ export interface Item {
   file?: PostedFile;
   /** The tool call that this is the line of. */
   call?: string;
-  /** The event of the permission request that this completes. */
+  /** The event of the request that this completes. */
   asks?: number;
   /** The session whose request this is a piece of. Several may ask in one conversation. */
   askedBy?: string | null;

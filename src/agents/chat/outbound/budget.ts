@@ -8,7 +8,7 @@ import { placeOf } from "../places.ts";
 export const WINDOW_MS = 60_000;
 
 /** A post waits while its chat has had this many within the window. The rest of the 20 is for the gateway's own. */
-const MOST_POSTS = { request: 18, reply: 16, result: 14, progress: 8 };
+const MOST_POSTS = { request: 18, reply: 16, result: 14, progress: 8, tidying: 8 };
 
 /** Between a conversation's last post and its next progress, for each conversation of the chat that is posting. */
 const PROGRESS_GAP_MS = 10_000;

@@ -8,8 +8,9 @@ import { escapePost } from "../../../gateway/posts/escape.ts";
 import { restore } from "../binding/silence.ts";
 import type { ChatContext } from "../context.ts";
 import { escapingOf } from "./backlog.ts";
-import { budgetWaitMs, isInWindow } from "./budget.ts";
+import { budgetWaitMs, isInWindow, type Priority } from "./budget.ts";
 import { nextPost } from "./next_post.ts";
+import type { Outbound, Post } from "./outbound.ts";
 import { project } from "./projector.ts";
 import { Attempt, roomOf } from "./sending.ts";
 
@@ -51,18 +52,36 @@ function takeEvents(context: ChatContext, conversation: string): number | undefi
   return 0;
 }
 
-/** The budget is read and spent in one synchronous step, so two topics cannot both take its last post. */
 function choosePost(context: ChatContext, conversation: string): number | undefined {
-  const { checkpoints, plane: { store } } = context;
-  const { outbound } = checkpoints.of(conversation);
+  const { outbound } = context.checkpoints.of(conversation);
   const next = nextPost(outbound, roomOf(context, outbound));
-  if (!next) return undefined;
+  if (next) {
+    const text = escapePost(next.post.text, escapingOf(next.post.kind));
+    return spend(context, conversation, next.priority, { ...next.post, text }, { backlog: next.rest });
+  }
+  const { buttoned } = outbound;
+  if (!buttoned || context.plane.status().some(({ asking }) => asking?.number === buttoned.seq)) return undefined;
+  const closing: Post = { kind: "reply", text: buttoned.closed, edits: buttoned.messageId };
+  // It is not worth waiting for, and is tried again after the next post.
+  return spend(context, conversation, "tidying", closing, { buttoned: undefined }) === 0 ? 0 : undefined;
+}
+
+/**
+ * Stores `post` to be sent, with `change`, or gives the time that it has to wait. The budget is read and spent in one
+ * synchronous step, so two topics cannot both take its last post.
+ */
+function spend(
+  { checkpoints, plane: { store } }: ChatContext,
+  conversation: string,
+  priority: Priority,
+  post: Post,
+  change: Partial<Outbound>,
+): number {
   const now = store.now();
-  const waitMs = budgetWaitMs(checkpoints.sentPosts(), conversation, next.priority, now);
+  const waitMs = budgetWaitMs(checkpoints.sentPosts(), conversation, priority, now);
   if (waitMs > 0) return waitMs;
-  const text = escapePost(next.post.text, escapingOf(next.post.kind));
-  const sending = { ...next.post, text, operationId: crypto.randomUUID() };
-  const sentAt = [...outbound.sentAt.filter((at) => isInWindow(at, now)), now];
-  checkpoints.change(conversation, { outbound: { backlog: next.rest, sending, sentAt } });
+  const sending = { ...post, operationId: crypto.randomUUID() };
+  const sentAt = [...checkpoints.of(conversation).outbound.sentAt.filter((at) => isInWindow(at, now)), now];
+  checkpoints.change(conversation, { outbound: { ...change, sending, sentAt } });
   return 0;
 }

@@ -6,16 +6,8 @@ import { CORRECTION_MARK } from "../../../turn/markdown.ts";
 import type { StoredEvent } from "../../plane/records.ts";
 import { fitOnePost, isLong, isProgress, type Item, itemsOf, type Kind } from "./backlog.ts";
 import { isRemark } from "./progress.ts";
-import {
-  callSubject,
-  changesNote,
-  endingText,
-  failureLine,
-  HOW_TO_ANSWER,
-  requestSubject,
-  shortCode,
-  skippedText,
-} from "./wording.ts";
+import { requestItems } from "./requests.ts";
+import { callSubject, changesNote, endingText, failureLine, shortCode, skippedText } from "./wording.ts";
 
 /** What is carried from one batch of events to the next. */
 export interface Draft {
@@ -92,8 +84,10 @@ class BacklogWriter {
         return;
       }
       case "permission_asked":
+      case "question_asked":
         this.#endMessage("words");
-        return this.#ask(requestSubject(event), seq, sessionId);
+        this.#backlog.push(...requestItems(event, seq, this.format.room).map((it) => ({ ...it, askedBy: sessionId })));
+        return;
       case "changes":
         this.#draft.changes = changesNote(event.changes);
         return;
@@ -149,19 +143,6 @@ class BacklogWriter {
     else if (isLong(text, room)) this.#attach(kind, "The whole answer is attached.", "answer.md", text);
     else this.#add(kind, text);
     this.#draft.held = "";
-  }
-
-  #ask(subject: string, seq: number, askedBy: string | null): void {
-    const start = this.#backlog.length;
-    const heading = "The agent asks for permission";
-    if (isLong(subject, this.format.room)) {
-      this.#attach("request", `${heading} for what is attached.`, "request.md", subject);
-    } else this.#add("request", `${heading}:\n${subject}`);
-    const last = this.#backlog.pop()!;
-    const question: Item = { kind: "request", text: HOW_TO_ANSWER, asks: seq };
-    if (!fitOnePost([last, question], this.format.room)) this.#backlog.push(last, question);
-    else this.#backlog.push({ ...question, text: `${last.text}\n\n${question.text}` });
-    for (const piece of this.#backlog.slice(start)) piece.askedBy = askedBy;
   }
 
   #endTurn(ending: Ending, sessionId: string | null): void {

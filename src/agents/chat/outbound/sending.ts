@@ -16,6 +16,7 @@ import type { PostedFile } from "../../changes/changes.ts";
 import type { ChatContext } from "../context.ts";
 import { type Item, itemsOf, LONGEST_INLINE_CHARS, withoutRestOf } from "./backlog.ts";
 import type { Outbound, Sending } from "./outbound.ts";
+import { closedText } from "./requests.ts";
 import { shortCode } from "./wording.ts";
 
 /** A post that the gateway has queued would be overtaken by the next, so it is waited for, though not for ever. */
@@ -80,11 +81,17 @@ export class Attempt {
     const { context: { gateway, log }, conversation, post } = this;
     const address = await this.#address();
     const taken = address && await postWithButtons(gateway, address, { ...post, buttons });
-    if (taken && !taken.refusal) return this.#posted(taken.messageId);
+    if (taken && !taken.refusal) return this.#posted(taken.messageId, this.#buttoned(taken.messageId));
     const reason = taken?.refusal?.message ?? NO_ADDRESS;
     if (isRetryable(taken?.refusal)) throw taken.refusal;
     log(`a request goes to ${conversation} without buttons. ${reason}`);
     this.#keep({ ...post, buttons: undefined });
+  }
+
+  #buttoned(messageId: string | undefined): Partial<Outbound> {
+    const { asks: seq, text } = this.post;
+    if (!seq || !messageId || this.#room.buttons !== "removable") return {};
+    return { buttoned: { seq, messageId, closed: closedText(text, seq) } };
   }
 
   /** The steps of an edit that is refused begin a new message, since the old one may have been deleted. */
@@ -94,7 +101,7 @@ export class Attempt {
     const taken = address && await editPost(gateway, address, { ...post, messageId });
     if (taken && !taken.refusal) return this.#posted(messageId);
     log(`a message in ${conversation} is not edited. ${taken?.refusal?.message ?? NO_ADDRESS}`);
-    this.#finish({ progress: undefined, backlog: [...post.added ?? [], ...this.#outbound.backlog] });
+    this.#finish(post.added ? { progress: undefined, backlog: [...post.added, ...this.#outbound.backlog] } : {});
   }
 
   /** The gateway forgets a file's id when it restarts. So a file is sent once at most, and a doubt is told to the chat. */
@@ -129,10 +136,11 @@ export class Attempt {
   }
 
   /** Any post but a reply ends the progress message, so that later steps come below what came before them. */
-  #posted(messageId?: string): void {
+  #posted(messageId?: string, more?: Partial<Outbound>): void {
     const { kind, asks, progress } = this.post;
     const editable = progress && messageId && this.#room.edits ? { ...progress, messageId } : undefined;
     this.#finish({
+      ...more,
       progress: kind === "reply" ? this.#outbound.progress : editable,
       ...asks && { asked: { seq: asks, messageId, at: this.context.plane.store.now() } },
     });

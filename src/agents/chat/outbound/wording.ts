@@ -1,10 +1,8 @@
 /** The server's own words about a run, in a chat's Markdown. */
 import { commandOf, pathsOf } from "../../../client/call_subject.ts";
 import type { Ending, StopReason, ToolCall, ToolOutcome } from "../../../turn/events.ts";
-import { codeBlock } from "../../../turn/markdown.ts";
 import { shortened } from "../../../turn/text.ts";
 import { type Changes, changesText } from "../../changes/changes.ts";
-import type { RequestSummary } from "../../plane/records.ts";
 
 const LONGEST_TITLE_CHARS = 160;
 
@@ -14,8 +12,6 @@ const STOPS: Record<StopReason, string> = {
   max_turn_requests: "Stopped at the agent's limit of steps.",
   refusal: "The agent refused.",
 };
-
-export const HOW_TO_ANSWER = "Answer `/agent approve`, `/agent approve always` or `/agent deny`.";
 
 /** Someone else's words as inline code, cut to one short line. */
 export function shortCode(text: string): string {
@@ -38,22 +34,6 @@ export function callSubject(call: ToolCall): string {
 export function failureLine(subject: string, { ok, exit }: ToolOutcome): string | undefined {
   if (exit?.code) return `✗ ${subject} failed with exit status ${exit.code}`;
   return ok ? undefined : `✗ ${subject} failed`;
-}
-
-export function requestSubject({ title, command, files = [], plan }: RequestSummary): string {
-  const fileLines = files.map(({ path, added, removed }) =>
-    added === undefined ? path : `${path} +${added} −${removed}`
-  );
-  const lines = [command?.includes(title) ? undefined : title, command, ...fileLines];
-  return [codeBlock(withControlsSpelledOut(lines.filter(Boolean).join("\n"))), plan].filter(Boolean).join("\n\n");
-}
-
-/** A chat drops control characters, or lets them reorder what it shows. */
-function withControlsSpelledOut(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
-    (control) => `\\u{${control.codePointAt(0)!.toString(16)}}`,
-  );
 }
 
 export function changesNote(changes: Changes): string {

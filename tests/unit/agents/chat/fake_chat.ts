@@ -14,6 +14,7 @@ import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
 import { until, Workbench } from "../../../../harness/mod.ts";
+import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { tooLarge } from "../../../../src/gateway/link/download.ts";
 import { calling, LISTED, OWNER, written } from "./stored_rows.ts";
 
@@ -40,11 +41,14 @@ export class FakeGateway {
   fault = () => {};
   #receipts = new Map();
   #lastId = 100;
+  /** The conversation whose address was last asked for. */
+  #listed;
 
   ready = () => Promise.resolve({ server: { version: "2026.9.6" }, auth: { scopes: this.scopes } });
 
   async call(method, params, reply) {
     await this.fault("before", method);
+    if (method === "conversations.list") this.#listed = params.query;
     const payload = this.#methods[method](params);
     await this.fault("after", method);
     return reply?.parse(payload);
@@ -74,7 +78,18 @@ export class FakeGateway {
         }
       )),
     }),
-    "message.action": ({ params }) => {
+    "message.action": ({ action, params, idempotencyKey: operationId }) => {
+      if (action === "edit") return {};
+      if (action === "send") {
+        if (this.status !== "sent") {
+          throw new GatewayRpcError("message.action", { code: "UNAVAILABLE", message: "No." }, []);
+        }
+        return this.#methods["conversations.send"]({
+          operationId,
+          message: params.message,
+          conversationRef: this.#listed,
+        });
+      }
       this.topics.push(++this.#lastId);
       this.topicNames.push(params.name);
       return { topicId: this.#lastId };

@@ -34,6 +34,8 @@ class World implements AsyncDisposable {
   readonly calls = [];
   readonly logged = [];
   channel = "telegram";
+  /** The number of the request that is open. */
+  open = 1;
   now = 1_000_000;
   /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
   fault = (_when, _method) => {};
@@ -52,14 +54,28 @@ class World implements AsyncDisposable {
     const store = new Store(db, (text) => text, () => this.now);
     const config = { coalesceIdleMs: 300, maxChunkChars: 1200 };
     const log = (line) => this.logged.push(line);
-    this.context = { gateway: this, config, plane: { store }, checkpoints: new Checkpoints(store), log };
+    this.context = {
+      gateway: this,
+      config,
+      plane: { store, status: () => [{ asking: { number: this.open } }] },
+      checkpoints: new Checkpoints(store),
+      log,
+    };
   }
 
-  /** Like the real gateway after a restart, it knows the ids of plain texts and no others. */
+  /** Like the real gateway after a restart, it knows the ids of texts and not those of files. */
   async call(method, { params, action, ...request }, reply) {
     const name = action ? `action ${action}` : method;
     await this.fault("before", name);
-    const { operationId, query, to, conversationRef = to, message: text, buffer, filename } = { ...request, ...params };
+    const {
+      operationId = action === "send" && request.idempotencyKey,
+      query,
+      to,
+      conversationRef = to,
+      message: text,
+      buffer,
+      filename,
+    } = { ...request, ...params };
     if (this.#known.has(operationId)) assert.equal(text, this.posts[this.#known.get(operationId)].text);
     else if (text) {
       this.calls.push(this.now);
@@ -71,8 +87,7 @@ class World implements AsyncDisposable {
     await this.fault("after", name);
     const found = { conversationRef: query, channel: this.channel, accountId: "default", target: query };
     const messageId = String(this.#known.get(operationId) ?? this.posts.length - 1);
-    const payload = { status: "sent", messageId, conversations: [found] };
-    return reply ? reply.parse(payload) : payload;
+    return reply?.parse({ status: "sent", messageId, conversations: [found] });
   }
 
   get texts(): string[] {
@@ -184,6 +199,44 @@ for (const moment of ["before", "after"]) {
     assert.deepEqual(it.texts, ["▸ `a`\n▸ `b`", "Fixed."]);
   });
 }
+
+Deno.test("a request's buttons outlast a stranger's tap, and go once it is closed", async () => {
+  await using it = new World();
+  it.add([REQUEST]);
+  await it.pass(60_000);
+  assert.deepEqual(it.posts[0].buttons[0], {
+    ...{ label: "Allow", style: "success", reusable: true },
+    action: { type: "command", command: "/agent approve #1" },
+  });
+  assert.deepEqual(it.context.checkpoints.of(TOPIC).outbound.asked.messageId, "0");
+  it.open = undefined;
+  it.restart();
+  it.add([note("Approved.")]);
+  await it.pass();
+  await deliverNext(it.context, TOPIC);
+  await it.pass();
+  assert.match(it.texts.join("|"), /rm x\n```\n\nRequest #1 is closed\.\|Approved\.$/);
+  assert.deepEqual([it.posts[0].buttons, await deliverNext(it.context, TOPIC)], [undefined, undefined]);
+});
+
+Deno.test("a request whose buttons are refused is posted without them", async () => {
+  await using it = new World();
+  it.fault = (_when, method) => method === "action send" && Promise.reject(refusal());
+  it.add([REQUEST]);
+  assert.match((await it.pass()).join("|"), /^[^|]*rm x[^|]*\/agent approve[^|]*$/);
+  assert.match(it.logged.splice(0).join(), /without buttons/);
+});
+
+Deno.test("a request that is in doubt is repeated under the same id", async () => {
+  await using it = new World();
+  it.fault = (when, method) => when === "after" && method === "action send" && Promise.reject(LOST);
+  it.add([REQUEST]);
+  await assert.rejects(it.pass(), LOST);
+  it.fault = () => {};
+  it.restart();
+  await it.pass();
+  assert.equal(it.posts.length, 1);
+});
 
 Deno.test("edits are spent from the budget", async () => {
   await using it = new World();

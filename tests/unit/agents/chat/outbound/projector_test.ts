@@ -5,7 +5,6 @@ import { escapePost } from "../../../../../src/gateway/posts/escape.ts";
 import { limitsOf, piecesOf } from "../../../../../src/gateway/posts/limits.ts";
 import { nextPost } from "../../../../../src/agents/chat/outbound/next_post.ts";
 import { EMPTY_DRAFT, project } from "../../../../../src/agents/chat/outbound/projector.ts";
-import { HOW_TO_ANSWER } from "../../../../../src/agents/chat/outbound/wording.ts";
 
 const says = (text, offset = 0, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
 const more = (text) => says(text, 1);
@@ -39,7 +38,9 @@ const CANCELLED = { type: "turn_cancelled" };
 const FLOOD = Array.from({ length: 200 }, (_, index) => [says("Next."), tool(`t${index}`)]).flat();
 const SKIPPED = "Skipped 200 tool calls and 1000 characters of the agent's text. The stored run has all of it.";
 const asks = (title) => ({ type: "permission_asked", title });
-const question = (title) => `The agent asks for permission:\n\n\`\`\`\n${title}\n\`\`\`\n\n${HOW_TO_ANSWER}`;
+const HOW_TO_ANSWER = "Answer `/agent approve`, `/agent approve always` or `/agent deny [REASON]`.";
+const question = (title, number) =>
+  `The agent asks for permission:\n\n\`\`\`\n${title}\n\`\`\`\n\nRequest #${number}. ${HOW_TO_ANSWER}`;
 
 const PROJECTIONS = [
   ["gives a call its latest title", [[tool("bash"), retitled("bash", "ls")]], [["▸ `ls`"]]],
@@ -85,9 +86,9 @@ const PROJECTIONS = [
   ["lets a note pass progress", [[tool("a"), says("So"), { type: "note", text: "N" }], [END]], [["N", "▸ `a`"], [
     "So",
   ]]],
-  ["puts what led to a request in its post", [[tool("a"), asks("a")]], [[`▸ \`a\`\n\n${question("a")}`]]],
+  ["puts what led to a request in its post", [[tool("a"), asks("a")]], [[`▸ \`a\`\n\n${question("a", 1)}`]]],
   ["lets a request pass a backlog, which goes as one file", [[says("word ".repeat(900)), ...FLOOD, asks("a")]], [[
-    question("a"),
+    question("a", 401),
     "The latest steps are attached. The last:\n▸ `t199`",
   ]]],
   ["drops the backlog and the request of a cancelled run", [[...FLOOD, asks("a"), CANCELLED, CANCELLED]], [[
@@ -121,6 +122,61 @@ Deno.test("the chat projector shows a request's files and plan, and a long plan 
   assert.match(projected([[request]])[0][0].text, /Edit\na \+2 −1\n```\n\nFirst this\./);
   const [[{ file }]] = projected([[{ ...request, plan: `${"step ".repeat(1000)}last` }]]);
   assert.match(file.text, /step last$/);
+});
+
+const commandsOf = ({ buttons }) => buttons.map((row) => row.map(({ label, command }) => `${label}: ${command}`));
+const EDIT = { ...asks("Edit a"), files: [{ path: "/p/a", added: 1, removed: 1 }], diff: "+++ a\n@@\n-x\n+y" };
+
+Deno.test("a request shows its diff, what an always covers, and a button for each answer that can have an effect", () => {
+  const [[post], [refusable]] = projected([[{ ...EDIT, always: "edits" }], [{ ...EDIT, choices: ["deny"] }]]);
+  assert.match(post.text, /Edit a\n```\n\n```diff\n\+\+\+ a\n@@\n-x\n\+y\n```\n\n.*always` \(all edits\)/);
+  assert.deepEqual(commandsOf(post), [
+    ["Allow: /agent approve #0", "Always: /agent approve always #0", "Deny: /agent deny #0"],
+  ]);
+  assert.deepEqual(commandsOf(refusable), [["Deny: /agent deny #0"]]);
+  assert.doesNotMatch(refusable.text, /approve/);
+});
+
+for (const [channel, lines] of [["telegram", 2_000], ["discord", 70]]) {
+  Deno.test(`on ${channel} a diff of ${lines} lines is a file, and the buttons come after it with the counts`, () => {
+    const diff = `${"+x\n".repeat(lines)}+last`;
+    const [[first, second, ...rest]] = projected([[{ ...EDIT, diff, isCut: true }]], 1200, channel);
+    assert.ok(first.file.text.includes(diff));
+    assert.match(second.text, /\/p\/a \+1 −1[^]*only its start/);
+    assert.deepEqual([first.buttons, second.buttons.length, rest], [undefined, 1, []]);
+  });
+}
+
+Deno.test("a diff keeps the sign at the start of a line, and nothing else there that a gateway could find", () => {
+  const marked = "```diff\n+x\n-x\n+MEDIA·:·a\n+<·b>·\n· HIDE\n·-----BEGIN\n·++·+· a\n```";
+  assert.equal(visible(escapePost(marked.replaceAll("·", ""), { decisive: true })), marked);
+});
+
+const form = (labels, more) => ({
+  ...{ type: "question_asked", title: "Which?", choices: labels.map((label) => ({ label })) },
+  ...{ takesSeveral: false, takesText: false, place: 1, count: 1, ...more },
+});
+
+Deno.test("a form's question lists its choices, each with a button", () => {
+  const choices = [{ label: "Red", description: "Warm\n3. Fake" }, { label: "b".repeat(50) }];
+  const [[post]] = projected([[form([], { title: "Which?\n```", choices, takesText: true, count: 2 })]]);
+  assert.deepEqual(post.text.split("\n\n"), [
+    "The agent asks (1 of 2):",
+    "Which?",
+    `1. Red: Warm 3. Fake\n2. ${"b".repeat(50)}`,
+    "Request #0. Write `/agent answer` and a number, your own words or `skip`. `/agent deny` declines.",
+  ]);
+  assert.deepEqual(commandsOf(post), [
+    ["1. Red: /agent answer #0 1"],
+    [`2. ${"b".repeat(37)}…: /agent answer #0 2`],
+    ["Skip: /agent answer #0 skip", "Decline: /agent deny #0"],
+  ]);
+});
+
+Deno.test("a question with many choices lists all, and has no more buttons than Discord takes", () => {
+  const [posts] = projected([[form(Array(30).fill("x"), { takesSeveral: true })]], 1200, "discord");
+  assert.match(posts.at(-1).text, /30\. x[^]*one or more numbers/);
+  assert.deepEqual(posts.at(-1).buttons.map((row) => row.length), [5, 5, 5, 5, 2]);
 });
 
 const SPLITS = [
