@@ -2,7 +2,6 @@
 import { userAt } from "../acp/approvals.ts";
 import { directTo, TurnView } from "../acp/turn_view.ts";
 import type { Failure } from "../common/errors.ts";
-import { isBound } from "../gateway/sessions/bound.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
 import type { User } from "../gateway/turns/pending_approvals.ts";
 import type { TurnListener } from "../thread/display.ts";
@@ -60,8 +59,7 @@ export class OtherTurn implements TurnListener {
     using _activity = { [Symbol.dispose]: () => session.editor.activity({ turn: id, running: false }) };
     if (this.#shown.length === 0) return;
     const events = [...this.#shown, ...this.#viewFor(isReplay).show(outcome.ending)];
-    // Every run of the gateway's own is meant to fail in a conversation that belongs to a coding agent.
-    const mark = isBound(session.conversation.row) ? undefined : markOf(outcome);
+    const mark = markOf(outcome);
     if (mark) this.#view.warn(mark);
     if (outcome.isFinal && needsRecord) {
       session.services.ledger.putTurn(session.record.id, { id, at, events: joinAll(events) });

@@ -2,7 +2,6 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { within } from "../common/waiting.ts";
-import { BOUND, HOW_TO_ATTACH, isBound } from "../gateway/sessions/bound.ts";
 import type { Prompt } from "../gateway/sessions/sending.ts";
 import type { Outcome } from "../thread/state.ts";
 import { OwnTurn, type TurnRequest } from "./own_turn.ts";
@@ -175,9 +174,6 @@ export class Prompter {
   }
 
   #responseTo({ ending, failure, isUnwanted }: Outcome): acp.PromptResponse {
-    if (ending.type === "turn_failed" && isBound(this.session.conversation.row)) {
-      throw new Failure("failed", BOUND, HOW_TO_ATTACH);
-    }
     if (ending.type === "turn_failed") throw failure ?? new Failure("failed", sentence(ending.message));
     if (ending.type === "turn_completed") return { stopReason: ending.reason };
     const cause = ending.elsewhere ? "from elsewhere, by another client or a chat" : "before it had finished";

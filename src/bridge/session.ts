@@ -3,7 +3,6 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Editor } from "../acp/editor.ts";
 import { LiveOutlet } from "../acp/live_outlet.ts";
 import { messageOf } from "../common/errors.ts";
-import { BOUND, HOW_TO_ATTACH, isBound } from "../gateway/sessions/bound.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { cannotBeReadOnly, ReadOnlyGuard } from "../gateway/sessions/read_only.ts";
 import { FORGOTTEN } from "../gateway/sessions/row.ts";
@@ -132,7 +131,6 @@ export class Session implements CommandSession {
     this.#following = this.transcript.follow();
     this.lender.start();
     this.runner.start();
-    if (isBound(this.conversation.row)) this.warn(`${BOUND} ${HOW_TO_ATTACH}`);
     this.editor.activity({ connected: this.services.gateway.hello !== undefined });
   }
 

@@ -11,7 +11,7 @@ const conversation = z.object({
   conversationRef: z.string(),
   channel: z.string(),
   accountId: z.string(),
-  kind: z.enum(["group", "channel"]),
+  kind: z.string(),
   target: z.string(),
   threadId: maybeString,
 });
@@ -37,7 +37,7 @@ interface ChannelRequest {
   idempotencyKey: string;
 }
 
-/** Searches the groups and channels of the agent that owns `sessionKey`. */
+/** Searches the conversations of the agent that owns `sessionKey`. */
 export async function searchConversations(
   gateway: Gateway,
   sessionKey: string,

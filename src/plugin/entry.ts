@@ -1,11 +1,14 @@
 /** claw-acp's plugin for the gateway: a relay, which decides nothing. The build bundles this folder into one file. */
 import type { Api } from "./host.ts";
+import type { ChatApi } from "./inbox/host.ts";
+import { registerInbox } from "./inbox/relay.ts";
 import { registerLending } from "./lending.ts";
 import { PLUGIN_ID } from "./protocol.ts";
 
 export default {
   id: PLUGIN_ID,
-  register(api: Api): void {
+  register(api: Api & ChatApi): void {
+    registerInbox(api);
     registerLending(api);
   },
 };

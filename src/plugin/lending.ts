@@ -27,7 +27,7 @@ import {
 } from "./protocol.ts";
 
 /** A digest of the plugin's files, which the build writes in. It tells two builds of one version apart. */
-const BUILD = "source";
+export const BUILD = "source";
 
 const SPAWN_TOOL = "sessions_spawn";
 const SPAWN_WAIT_MS = 5_000;

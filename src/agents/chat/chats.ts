@@ -1,24 +1,25 @@
 /** The chat side of `agents serve`: its parts, their setup on each connection, and `agents bind` and `unbind`. */
 import { join } from "node:path";
 import type { Check } from "../../common/checks.ts";
-import { Failure, messageOf } from "../../common/errors.ts";
+import { messageOf } from "../../common/errors.ts";
 import { pause, within } from "../../common/waiting.ts";
 import { receivedFileFetcher } from "../../gateway/files/received.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import type { GatewayTarget } from "../../gateway/target.ts";
 import type { Bound } from "../verbs.ts";
-import { sessionKeyFor } from "./binding/addresses.ts";
+import { findNamed, isNameOf } from "./binding/addresses.ts";
 import { Binder, peerNameOf, requireChatAccess } from "./binding/binder.ts";
-import { isSilent } from "./binding/silence.ts";
+import { removeSilentProvider } from "./binding/upgrade.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
-import { isKeyOf, placeOf } from "./places.ts";
+import { Inbox, serverIdOf } from "./inbound/inbox.ts";
+import { chatNamed } from "./places.ts";
 import { ConversationWorkers } from "./workers.ts";
 
 const CLOSE_DEADLINE_MS = 2_000;
-const SILENCE_DEADLINE_MS = 30_000;
-const SILENCE_POLL_MS = 250;
+const LAST_POSTS_DEADLINE_MS = 4_000;
+const LAST_POSTS_POLL_MS = 50;
 const RETRY_MS = 10_000;
 const PRUNE_MS = 3_600_000;
 const REPEAT_AFTER_MS = 3_600_000;
@@ -29,7 +30,6 @@ type SetupStep = [what: string, work: () => unknown];
 interface ChatOptions extends Omit<ChatContext, "checkpoints"> {
   target: GatewayTarget;
   directory: string;
-  configureGateway: boolean;
   /** Those of the whole server, for `/agent doctor`. */
   checks(): Promise<Check[]>;
 }
@@ -38,21 +38,23 @@ export class Chats implements AsyncDisposable {
   readonly context: ChatContext;
   readonly workers: ConversationWorkers;
   readonly binder: Binder;
+  readonly inbox: Inbox;
   readonly #furtherSteps: SetupStep[] = [];
   readonly #listening = new DisposableStack();
   /** Aborts the setup of the current connection. */
   #setup = new AbortController();
 
   /** `gateway` must not be connected yet. */
-  constructor(private readonly options: ChatOptions) {
-    const { plane, gateway, config, target, directory, configureGateway, checks } = options;
+  constructor(options: ChatOptions) {
+    const { plane, gateway, config, target, directory, checks } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
     const context = this.context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    this.binder = new Binder(context, configureGateway, (key) => this.workers.wake(key, "silence", "read"));
+    const inbox = this.inbox = new Inbox(context, serverIdOf(directory));
+    this.binder = new Binder(context, inbox);
     const attachments = new Attachments(join(directory, "attachments"), receivedFileFetcher(gateway, target));
     const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));
     this.#listening.adopt(setInterval(prune, PRUNE_MS), clearInterval);
-    this.workers = new ConversationWorkers({ ...context, binder: this.binder, attachments, checks });
+    this.workers = new ConversationWorkers({ ...context, binder: this.binder, inbox, attachments, checks });
     this.#listening.use(gateway.listen({ onOnline: () => this.#setUp(), onOffline: () => this.#setup.abort() }));
   }
 
@@ -63,30 +65,22 @@ export class Chats implements AsyncDisposable {
 
   /** `name` is a session key, or `<channel>:<peer>`. Returns when the gateway's own agent is out of the conversation. */
   async bind(key: string, session: string, name: string): Promise<Bound> {
-    const { gateway, plane } = this.context;
-    const conversation = await sessionKeyFor(gateway, name);
-    const earlier = plane.store.earlier<{ sessionId: string }>(key);
-    if (earlier) return { ...earlier.result, conversation };
+    const { plane } = this.context;
     plane.find(session);
     await this.binder.ready();
+    const { conversation } = await findNamed(this.context, name);
     const command = () => plane.bind(key, session, { conversation, kind: "manual" });
-    const { sessionId } = await this.binder.bind({ key: conversation }, command);
-    for (const deadline = Date.now() + SILENCE_DEADLINE_MS; Date.now() < deadline; await pause(SILENCE_POLL_MS)) {
-      if (await isSilent(gateway, conversation)) return { sessionId, conversation };
-    }
-    const problem = this.workers.problemAt(conversation) ?? "";
-    const reason = `${conversation} is bound, but the gateway's own agent may still answer there. ${problem}`;
-    throw new Failure("failed", reason.trim(), "The server keeps trying. Unbind it to give up.");
+    const earlier = plane.store.earlier<{ sessionId: string }>(key);
+    return { ...earlier?.result ?? await this.binder.bind(conversation, command), conversation };
   }
 
-  /** Needs no gateway: the conversation is restored as soon as there is one. */
+  /** Needs no gateway: the plugin is told as soon as there is one. */
   unbind(key: string, conversationOrSession: string): Bound {
-    const { plane, plane: { store } } = this.context;
+    const { plane, plane: { store }, checkpoints } = this.context;
     return store.once(key, () => {
-      const place = placeOf(conversationOrSession);
-      const binding = place
-        ? store.bindings().find(({ conversation }) => isKeyOf(place, conversation))
-        : store.bindingOf(plane.find(conversationOrSession).id);
+      const named = store.bindings().find((each) => isNameOf(checkpoints, conversationOrSession, each.conversation));
+      const isChat = named || chatNamed(conversationOrSession) && !store.sessionLabelled(conversationOrSession);
+      const binding = isChat ? named : store.bindingOf(plane.find(conversationOrSession).id);
       const conversation = binding?.conversation ?? conversationOrSession;
       return { ...plane.unbind(`${key} command`, conversation), conversation };
     });
@@ -95,20 +89,30 @@ export class Chats implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#listening.dispose();
     this.#setup.abort();
+    await within(CLOSE_DEADLINE_MS, this.inbox.close());
+    await this.#postTheRest();
     await within(CLOSE_DEADLINE_MS, this.workers.close());
+  }
+
+  /** Such as the word that the server stops. What takes longer is posted after the next start. */
+  async #postTheRest(): Promise<void> {
+    const { gateway, checkpoints } = this.context;
+    const deadline = Date.now() + LAST_POSTS_DEADLINE_MS;
+    while (gateway.hello && checkpoints.behind().length > 0 && Date.now() < deadline) await pause(LAST_POSTS_POLL_MS);
   }
 
   #setUp(): Promise<void> {
     const { gateway, config, log } = this.context;
     const steps: SetupStep[] = [
-      ["follow the chats", () => this.workers.follow().then(() => requireChatAccess(gateway))],
-      ["configure the gateway", () => this.options.configureGateway && this.binder.ready()],
+      ["follow the chats", () => requireChatAccess(gateway).then(() => this.inbox.follow())],
       ...this.#furtherSteps,
       ["drop old bindings", () => this.binder.dropUnconfigured()],
       ...config.bindings.map((
         entry,
       ): SetupStep => [`bind ${peerNameOf(entry)}`, () => this.binder.restoreConfigured(entry)]),
+      ["remove the silent model", () => removeSilentProvider(this.context)],
     ];
+    this.workers.follow();
     this.#setup.abort();
     this.#setup = new AbortController();
     return runSetupSteps(steps, log, this.#setup.signal);

@@ -1,12 +1,12 @@
-/** How far each conversation has been read and written. With the plane's tables, it is all that a restart needs. */
+/** Where each conversation is, and how far it has been written. With the plane's tables, it is all that a restart needs. */
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
+import type { ChatAddress } from "../../plugin/inbox/protocol.ts";
 import type { Store } from "../plane/store.ts";
 import type { SavedFile } from "./inbound/attachments.ts";
 import type { SpawnRequest } from "../plane/validation.ts";
 import type { Outbound } from "./outbound/outbound.ts";
 import type { SentPost } from "./outbound/budget.ts";
 import { EMPTY_DRAFT } from "./outbound/projector.ts";
-import type { Message } from "./inbound/rows.ts";
 import type { Chat } from "./places.ts";
 
 /** A tool call that has been answered, though its thread is still to be made. */
@@ -19,13 +19,16 @@ export interface PendingSpawn {
 }
 
 export interface Inbound {
-  /** The last message that has been dealt with. Without a key, only the time from which messages are read. */
-  cursor?: { key?: string; writtenAt: number };
+  address?: ChatAddress;
   /** Files that came without words, and wait for that session's next task. */
   held?: { sessionId: string; files: SavedFile[] };
-  /** The session's own settings, while ours stand in their place. */
-  displaced?: SessionPatch;
+  /** The group's own need for a mention, while it is lifted. Null where the group inherits it. */
+  activation?: string | null;
   spawns?: PendingSpawn[];
+  /** Left by an earlier release: the last stored message that it read, or without a key the time to read from. */
+  cursor?: { key?: string; writtenAt: number };
+  /** Left by an earlier release: the session's own settings, in whose place it put the silent model's. */
+  displaced?: SessionPatch;
 }
 
 export interface Checkpoint {
@@ -62,10 +65,9 @@ export class Checkpoints {
     });
   }
 
-  /** From now on `conversation` is posted to at `reference`, and read after `latest`. */
-  begin(conversation: string, reference: string, latest: Message | undefined): void {
-    const cursor = latest && { key: latest.key, writtenAt: latest.writtenAt };
-    this.change(conversation, { outbound: { reference }, inbound: { cursor } });
+  /** From now on `conversation` is posted to at `reference`. */
+  begin(conversation: string, reference: string): void {
+    this.change(conversation, { outbound: { reference } });
   }
 
   /** The conversations that have something left to be posted. */
@@ -73,7 +75,7 @@ export class Checkpoints {
     return this.#conversations(
       `SELECT conversation FROM acp_delivery_checkpoint AS point WHERE json_array_length(outbound, '$.backlog') > 0
        OR outbound ->> '$.sending' NOT NULL
-       OR outbound ->> '$.restoring' OR outbound ->> '$.draft.held' != ''
+       OR outbound ->> '$.draft.held' != ''
        OR EXISTS (SELECT 1 FROM acp_events WHERE conversation = point.conversation AND seq > point.event_seq)`,
     );
   }
@@ -84,18 +86,25 @@ export class Checkpoints {
     );
   }
 
-  /** The conversations whose messages are read: those that are bound, or have asked something of an open session. */
-  monitored(): string[] {
-    return this.#conversations(`SELECT DISTINCT conversation FROM (${CONVERSATION_SESSIONS})`);
+  /** The conversations whose runs wait on a request. */
+  asked(): string[] {
+    return this.#conversations(
+      "SELECT reply_to AS conversation FROM acp_runs WHERE reply_to NOT NULL AND state = 'running' AND question NOT NULL",
+    );
   }
 
-  /** The open sessions that `conversation` may control. */
+  /** The conversations in which that field is set, if only to null. */
+  having(field: keyof Inbound): string[] {
+    const sql = `SELECT conversation FROM acp_delivery_checkpoint WHERE inbound -> '$.${field}' NOT NULL`;
+    return this.#conversations(sql);
+  }
+
+  /** The open sessions that `conversation` has given a task, the latest first. */
   sessionsAt(conversation: string): string[] {
-    return this.store.db.all<{ id: string }>(
-      `SELECT id FROM (${CONVERSATION_SESSIONS}) WHERE conversation = ?`,
-      conversation,
-    )
-      .map(({ id }) => id);
+    const sql = `SELECT session_id AS id FROM acp_runs
+      WHERE reply_to = ? AND session_id IN (SELECT id FROM acp_sessions WHERE state != 'closed')
+      GROUP BY session_id ORDER BY max(seq) DESC`;
+    return this.store.db.all<{ id: string }>(sql, conversation).map(({ id }) => id);
   }
 
   /** The session whose run was the last to be shown in `conversation`. */
@@ -121,7 +130,3 @@ export class Checkpoints {
     return this.store.db.all<{ conversation: string }>(sql).map(({ conversation }) => conversation);
   }
 }
-
-const CONVERSATION_SESSIONS = `SELECT conversation, session_id AS id FROM acp_bindings
-  UNION SELECT reply_to, session_id FROM acp_runs
-  WHERE reply_to NOT NULL AND session_id IN (SELECT id FROM acp_sessions WHERE state != 'closed')`;

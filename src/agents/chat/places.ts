@@ -1,10 +1,9 @@
 /**
- * The names of conversations. A group, topic, channel or thread is named by its session key. Direct chats may share one
- * key, so the gateway's reference for the chat is added to it: one person's outcome must not go to another.
+ * The names of conversations. A group or thread of Telegram or Discord is named by its session key. Other chats may
+ * share a key, so the gateway's reference is added to it: one person's outcome must not go to another.
  * @module
  */
-import { Failure } from "../../common/errors.ts";
-import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import { type ChatAddress, placeName } from "../../plugin/inbox/protocol.ts";
 
 /** A conversation, with the gateway's reference for it, to which a post can be sent. */
 export interface Chat {
@@ -12,7 +11,7 @@ export interface Chat {
   reference: string;
 }
 
-/** A conversation that can be bound. */
+/** A group or channel that can have threads, or a thread of one. Its session key is its own. */
 export interface ChatPlace {
   channel: "telegram" | "discord";
   chat: string;
@@ -33,25 +32,30 @@ export function placeOf(name: string): ChatPlace | undefined {
   }
 }
 
-export function bindablePlace(name: string): ChatPlace {
-  const place = placeOf(name);
-  if (place) return place;
-  const isDirect = /^telegram:\d|:(main$|direct:|dm:|user:)/i.test(name.trim());
-  throw new Failure(
-    "invalid",
-    isDirect ? "A direct chat cannot be bound." : `"${name}" is not a conversation that can be bound.`,
-    "Name a Telegram group or topic (telegram:-100123:topic:7), or a Discord channel or thread (discord:<id>).",
-  );
+/** A conversation as a user names it, which says nothing of the bot's account. */
+export interface NamedChat extends Omit<ChatAddress, "accountId"> {
+  accountId?: string;
+  isDirect: boolean;
+}
+
+const NAME = /^(?:agent:[^:]+:)?(?!agent:)([a-z][\w-]*):(.+?)(?::(?:topic|thread):([^:]+))?$/i;
+
+/** `name` is a session key that names its chat, or `<channel>:<peer>`. */
+export function chatNamed(name: string): NamedChat | undefined {
+  const [, channel, peer = "", threadId] = name.trim().match(NAME) ?? [];
+  if (!channel) return undefined;
+  const isDirect = /^(direct|dm|user):/.test(peer) || /^telegram:\d/i.test(`${channel}:${peer}`);
+  return { channel: channel.toLowerCase(), peer, threadId, isDirect };
+}
+
+/** Whichever of the bot's accounts they are of. */
+export function isSameChat(one: Omit<ChatAddress, "accountId">, other: Omit<ChatAddress, "accountId">): boolean {
+  return placeName({ ...one, accountId: "" }) === placeName({ ...other, accountId: "" });
 }
 
 export function keyOfPlace({ channel, chat, thread }: ChatPlace, agentId: string): string {
   const [kind, part] = channel === "telegram" ? ["group", "topic"] : ["channel", "thread"];
   return `agent:${agentId}:${channel}:${kind}:${chat}${thread ? `:${part}:${thread}` : ""}`;
-}
-
-/** Whether `key` is the session key of `place`, under any of the gateway's agents. */
-export function isKeyOf(place: ChatPlace, key: string): boolean {
-  return key === keyOfPlace(place, agentOfKey(key) ?? "");
 }
 
 export function conversationOf(sessionKey: string, reference: string): string {

@@ -3,25 +3,19 @@
  * stored before any answer to it is read, and a `/agent cancel` waits for one post at most.
  * @module
  */
-import * as z from "zod";
 import { messageOf } from "../../common/errors.ts";
-import { lenient } from "../../common/lenient.ts";
 import { backoffMs } from "../../common/waiting.ts";
-import { type EventFrame, isRetryable } from "../../gateway/link/frames.ts";
-import { subscribeToSessions } from "../../gateway/sessions/directory.ts";
-import { silence } from "./binding/silence.ts";
-import { listenFor, processInbound } from "./inbound/messages.ts";
-import { userRow } from "./inbound/rows.ts";
+import { isRetryable } from "../../gateway/link/frames.ts";
+import { settleActivation, unsettled } from "./binding/activation.ts";
+import { processInbound } from "./inbound/messages.ts";
 import type { InboundContext } from "./inbound/tasks.ts";
 import { deliverNext } from "./outbound/delivery.ts";
 import { owedSessions, tellOutcomes } from "./tools/outcomes.ts";
 
 /** In the order of their turns, and named as the log words them. Each may give the time until it has more to do. */
 const TASKS = {
-  async silence(context: InboundContext, conversation: string) {
-    if (context.plane.store.bindingAt(conversation)) await silence(context, conversation);
-  },
   read: processInbound,
+  "set the need for a mention in": settleActivation,
   "deliver to": deliverNext,
   tell: tellOutcomes,
 };
@@ -91,22 +85,19 @@ class ConversationWorker {
   }
 }
 
-const sessionEvent = z.object({ sessionKey: z.string(), message: lenient(userRow) });
-
-/** Wakes a conversation's worker when the store or the gateway has a change for it. */
+/** Wakes a conversation's worker when the store or the inbox has a change for it. */
 export class ConversationWorkers {
   readonly #workers = new Map<string, ConversationWorker>();
   readonly #listening = new DisposableStack();
 
   constructor(private readonly context: InboundContext) {
     this.#listening.use(context.plane.store.watch(() => this.#wakeForStore()));
-    this.#listening.use(context.gateway.listen({ onEvent: (frame) => this.#receive(frame) }));
+    this.#listening.use(context.inbox.watch((conversation) => this.wake(conversation, "read")));
   }
 
-  /** For each new connection. Subscribing comes before catching up, so that no message falls between the two. */
-  async follow(): Promise<void> {
-    await subscribeToSessions(this.context.gateway);
-    for (const conversation of this.context.checkpoints.monitored()) this.wake(conversation, "silence", "read");
+  /** For each new connection. */
+  follow(): void {
+    for (const conversation of this.context.checkpoints.having("displaced")) this.wake(conversation, "read");
     this.#wakeForStore();
   }
 
@@ -128,18 +119,8 @@ export class ConversationWorkers {
 
   #wakeForStore(): void {
     if (this.#listening.disposed || !this.context.gateway.hello) return;
+    for (const conversation of unsettled(this.context)) this.wake(conversation, "set the need for a mention in");
     for (const conversation of this.context.checkpoints.behind()) this.wake(conversation, "deliver to");
     for (const sessionKey of owedSessions(this.context.plane.store)) this.wake(sessionKey, "tell");
-  }
-
-  #receive({ event, payload }: EventFrame): void {
-    if (event !== "sessions.changed" && event !== "session.message") return;
-    const { sessionKey, message } = sessionEvent.safeParse(payload).data ?? {};
-    if (!sessionKey) return;
-    if (this.context.plane.store.bindingAt(sessionKey)) {
-      return this.wake(sessionKey, event === "sessions.changed" ? "silence" : "read");
-    }
-    const conversation = message && listenFor(this.context, sessionKey, message);
-    if (conversation) this.wake(conversation, "read");
   }
 }

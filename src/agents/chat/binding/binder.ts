@@ -1,8 +1,4 @@
-/**
- * Makes bindings. All that can be refused comes first, then one transaction; the gateway's agent is silenced only
- * after that, so no crash leaves a conversation silent and unbound.
- * @module
- */
+/** Makes bindings. All that can be refused comes first, then one transaction, and then the plugin is told. */
 import { basename } from "node:path";
 import { Failure } from "../../../common/errors.ts";
 import { dialectOf, hasScope, releasesWith } from "../../../gateway/dialect.ts";
@@ -14,19 +10,13 @@ import { displayName } from "../../plane/wording.ts";
 import { allowedAgent, allowedFolder } from "../../policy/allowlist.ts";
 import type { ChatContext } from "../context.ts";
 import { CONTROL_HELP } from "../inbound/control_words.ts";
-import { isMessage, readRows } from "../inbound/rows.ts";
+import type { Inbox } from "../inbound/inbox.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { type Chat, isKeyOf, placeOf } from "../places.ts";
-import { createThread, referenceFor, sessionKeyFor } from "./addresses.ts";
-import { ensureProvider, requireSafePin } from "./silence.ts";
+import { type Chat, placeOf } from "../places.ts";
+import { createThread, findNamed, isNameOf, noThreadHere } from "./addresses.ts";
 
 /** Discord's limit. Telegram's is 128. */
 const LONGEST_THREAD_NAME = 100;
-
-export function noThreadHere(): Failure {
-  const reason = "A thread can be made only in a Telegram forum or a Discord channel.";
-  return new Failure("invalid", reason, "Spawn without thread, or ask from there.");
-}
 
 export async function requireChatAccess(gateway: Gateway): Promise<void> {
   const hello = await gateway.ready();
@@ -40,44 +30,30 @@ export async function requireChatAccess(gateway: Gateway): Promise<void> {
 }
 
 export class Binder {
-  #checking: Promise<void> | undefined;
-
-  /** `onBound` is called for each new binding once it is stored. */
-  constructor(
-    private readonly context: ChatContext,
-    private readonly mayConfigure: boolean,
-    private readonly onBound: (conversation: string) => void,
-  ) {}
+  constructor(private readonly context: ChatContext, private readonly inbox: Inbox) {}
 
   /** Throws, saying what is needed, unless the gateway is fit for bindings. */
-  ready(): Promise<void> {
-    const { gateway } = this.context;
-    return this.#checking ??= requireChatAccess(gateway)
-      .then(() => requireSafePin(gateway))
-      .then(() => ensureProvider(gateway, this.mayConfigure))
-      .finally(() => this.#checking = undefined);
+  async ready(): Promise<void> {
+    await requireChatAccess(this.context.gateway);
+    await this.inbox.exchange();
   }
 
-  /** `command` is the plane's command that stores the binding. */
-  async bind<Result extends { sessionId: string }>(
-    { key, accountId }: { key: string; accountId?: string },
-    command: () => Result,
-  ): Promise<Result> {
-    const { gateway, checkpoints, plane } = this.context;
-    const reference = await referenceFor(gateway, key, accountId);
-    const latest = (await readRows(gateway, key, (rows) => rows.some(isMessage))).findLast(isMessage);
+  /** `command` is the plane's command that stores the binding. Returns once the plugin claims the chat's messages. */
+  async bind<Result extends { sessionId: string }>(conversation: string, command: () => Result): Promise<Result> {
+    const { plane } = this.context;
+    await this.ready();
+    this.inbox.requireOwn(conversation);
     const result = plane.store.atomically(() => {
-      const wasBound = plane.store.bindingAt(key);
+      const wasBound = plane.store.bindingAt(conversation);
       const result = command();
       if (wasBound) return result;
-      checkpoints.begin(key, reference, latest);
       const session = plane.find(result.sessionId);
       const agent = shortCode(displayName(session));
       const text = `Messages here now go to ${agent}, in ${shortCode(session.cwd)}. ${CONTROL_HELP}`;
-      plane.store.append({ sessionId: session.id, conversation: key }, { type: "note", text });
+      plane.store.append({ sessionId: session.id, conversation }, { type: "note", text });
       return result;
     });
-    this.onBound(key);
+    await this.inbox.exchange();
     return result;
   }
 
@@ -102,10 +78,11 @@ export class Binder {
     const title = store.mask(`${agentId}: ${label ?? request.task ?? basename(cwd)}`).replace(/\s+/g, " ");
     const name = wholeCharacters(title.slice(0, LONGEST_THREAD_NAME));
     const threadKey = `${key} thread`;
-    const made = store.earlier<{ key: string }>(threadKey)?.result ??
+    const made = store.earlier<{ key: string; accountId?: string }>(threadKey)?.result ??
       await createThread(gateway, chat, name, threadKey);
     const thread = store.once(threadKey, () => made);
-    return await this.bind(thread, () => spawn(bound(thread.key)));
+    const { conversation } = await findNamed(this.context, thread.key, thread.accountId);
+    return await this.bind(conversation, () => spawn(bound(conversation)));
   }
 
   /** Closes the sessions of configured bindings that the configuration no longer has, or has otherwise. */
@@ -113,29 +90,35 @@ export class Binder {
     const { plane, config } = this.context;
     for (const { conversation, sessionId, kind } of plane.store.bindings()) {
       if (kind !== "configured") continue;
-      const entry = config.bindings.find((each) => isEntryFor(each, conversation));
+      const entry = config.bindings.find((each) => isEntryFor(this.context, each, conversation));
       if (!entry || !this.#fits(entry, sessionId)) plane.close(crypto.randomUUID(), sessionId);
     }
   }
 
   async restoreConfigured(entry: ConfiguredBinding): Promise<void> {
-    const { plane, gateway } = this.context;
+    const { plane } = this.context;
     const { agentId, label, cwd, accountId } = entry;
-    const present = plane.store.bindings().find(({ conversation }) => isEntryFor(entry, conversation));
+    const present = plane.store.bindings().find(({ conversation }) => isEntryFor(this.context, entry, conversation));
     if (present && !plane.find(present.sessionId).closing) return;
     if (present) throw new Failure("unreachable", `${present.conversation} is still being unbound.`);
 
-    const key = await sessionKeyFor(gateway, peerNameOf(entry));
-    const binding = { conversation: key, kind: "configured" } as const;
     // `agents unbind` leaves a session open, and its label taken.
     const left = plane.store.openSessions().find(({ id, label: taken, closing }) =>
       taken === label && !closing && !plane.store.bindingOf(id) && this.#fits(entry, id)
     );
-    if (!left) plane.validate({ agentId, label, cwd, binding });
+    if (!left) {
+      plane.validate({ agentId, label, cwd, binding: { conversation: peerNameOf(entry), kind: "configured" } });
+    }
     await this.ready();
+    const { conversation } = await findNamed(
+      this.context,
+      peerNameOf(entry),
+      accountId === "*" ? undefined : accountId,
+    );
+    const binding = { conversation, kind: "configured" } as const;
     const once = crypto.randomUUID();
     await this.bind(
-      { key, accountId: accountId === "*" ? undefined : accountId },
+      conversation,
       () => left ? plane.bind(once, left.id, binding) : plane.spawn(once, { agentId, label, cwd, binding }),
     );
   }
@@ -152,7 +135,6 @@ export function peerNameOf({ channel, peer }: ConfiguredBinding): string {
   return ["direct", "dm"].includes(peer.kind) ? `${channel}:direct:${peer.id}` : `${channel}:${peer.id}`;
 }
 
-export function isEntryFor(entry: ConfiguredBinding, conversation: string): boolean {
-  const place = placeOf(peerNameOf(entry));
-  return place !== undefined && isKeyOf(place, conversation);
+export function isEntryFor({ checkpoints }: ChatContext, entry: ConfiguredBinding, conversation: string): boolean {
+  return isNameOf(checkpoints, peerNameOf(entry), conversation);
 }

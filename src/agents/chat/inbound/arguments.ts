@@ -9,8 +9,8 @@ const END_OF_FLAGS = new RegExp(String.raw`^${DASHES}(?:\s+|$)`);
 /** Which mark opens and which closes depends on the keyboard's language, so any of a family does either. */
 const QUOTES = ['"“”„‟«»', "'‘’‚‛‹›", "`"];
 
-/** For each flag, whether it takes a value. */
-export type FlagKinds = Record<string, "value" | "switch">;
+/** For each flag, whether it takes a value. A list makes it a switch that one of those words may follow. */
+export type FlagKinds = Record<string, "value" | "switch" | readonly string[]>;
 
 /** Reads a message from the left. What it has not read stays exactly as it was written. */
 export class Arguments {
@@ -48,9 +48,12 @@ export class Arguments {
         throw new Failure("usage", `--${name} is not a flag here.`, `Use ${known}, or put -- before the text.`);
       }
       if (this.flags.has(name)) throw new Failure("usage", `--${name} is given twice.`);
-      if (equals && this.kinds[name] === "switch") throw new Failure("usage", `--${name} takes no value.`);
       this.#rest = this.#rest.slice(whole.length).trimStart();
-      this.flags.set(name, this.kinds[name] === "value" ? this.#readValue(name) : "");
+      const kind = this.kinds[name]!;
+      const words = typeof kind === "string" ? [] : kind;
+      const hasValue = kind === "value" || words.includes(this.#rest.split(/\s/, 1)[0]!.toLowerCase());
+      if (equals && !hasValue) throw new Failure("usage", `--${name} takes ${words.join(", ") || "no value"}.`);
+      this.flags.set(name, hasValue ? this.#readValue(name) : "");
     }
     this.#hasEndedFlags = END_OF_FLAGS.test(this.#rest);
     this.#rest = this.#rest.replace(END_OF_FLAGS, "");

@@ -7,9 +7,9 @@ import { sha256Hex } from "../../../common/digest.ts";
 import { messageOf } from "../../../common/errors.ts";
 import type { FetchReceived } from "../../../gateway/files/received.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
+import type { Message } from "../../../gateway/plugin/inbox.ts";
 import { isPicture, LARGEST_PICTURE_BYTES } from "../../../turn/files.ts";
 import { shortCode } from "../outbound/wording.ts";
-import type { Message } from "./rows.ts";
 
 /** The most that Telegram lets a bot download. */
 export const LARGEST_FILE_BYTES = 20 * 2 ** 20;
@@ -29,8 +29,7 @@ export class Attachments {
 
   /** Safe to repeat. `room` is how many more the prompt may have, and `problems` name each that is left out. */
   async save(
-    sessionKey: string,
-    { key, files }: Pick<Message, "key" | "files">,
+    { id, sessionKey, files }: Message,
     room: number,
   ): Promise<{ saved: SavedFile[]; problems: string[] }> {
     const [saved, problems]: [SavedFile[], string[]] = [[], []];
@@ -38,7 +37,7 @@ export class Attachments {
       try {
         if (saved.length >= room) throw new Error(`a task takes ${MOST_FILES} files at most`);
         const bytes = await this.fetch(sessionKey, file, LARGEST_FILE_BYTES);
-        const folder = join(this.folder, sha256Hex(`${key} ${index}`).slice(0, 16));
+        const folder = join(this.folder, sha256Hex(`${id} ${index}`).slice(0, 16));
         const path = join(folder, safeName(file.name));
         await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
         await Deno.writeFile(path, bytes, { mode: 0o600 });

@@ -2,14 +2,14 @@
 import type { Check } from "../../../common/checks.ts";
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff } from "../../changes/latest_diff.ts";
-import type { Answer } from "../../plane/pending_permissions.ts";
 import { type SessionReport, statusFieldsOf } from "../../plane/report.ts";
 import { closingWords, displayName } from "../../plane/wording.ts";
 import { NO_SESSIONS, noChoiceOf, type Results, STEERED, VERBS } from "../../verbs.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { type Control, FULL_HELP, isLater, type SessionControl } from "./control_words.ts";
+import { type Control, FULL_HELP, type SessionControl } from "./control_words.ts";
+import { decide } from "./replies.ts";
 import { spawnFromChat } from "./spawning.ts";
-import { type ChatRequest, giveTask, type InboundContext } from "./tasks.ts";
+import { type ChatRequest, giveTask, type InboundContext, taskOf } from "./tasks.ts";
 
 /** An agent may offer hundreds of models. */
 const MOST_CHOICES = 30;
@@ -29,7 +29,7 @@ export async function runControl(context: InboundContext, request: ChatRequest, 
     case "diff":
       return sendDiff(context, request, control.session);
     case "decide":
-      return [decide(context, request, control.answer)];
+      return [decide(context, request, control)];
     default:
       return await controlSession(context, request, control);
   }
@@ -45,13 +45,9 @@ async function controlSession(
   const { word, session } = control;
   const bound = plane.store.bindingAt(conversation)?.sessionId;
   const sessions = session ? [plane.find(session).id] : bound ? [bound] : checkpoints.sessionsAt(conversation);
-  const [id, another] = sessions;
+  const [id] = sessions;
   if (!id) throw new Failure("not_found", "No session is open here.", "Start one with `/agent spawn`.");
   if (word === "status") return sessions.flatMap((each) => plane.status(each)).map(statusLine);
-  if (another) {
-    const forms = sessions.map((id) => `\`/agent ${word} --session ${id}\``);
-    throw new Failure("invalid", "Several sessions are open here.", `Name one: ${forms.join(", ")}.`);
-  }
   const caller = { plane, key, replyTo: conversation };
   switch (control.word) {
     case "prompt": {
@@ -59,7 +55,7 @@ async function controlSession(
       return lines.length > 0 || id === bound ? lines : ["Working on it."];
     }
     case "steer":
-      return [STEERED[VERBS.steer(caller, { session: id, task: control.text }).steering]];
+      return [STEERED[VERBS.steer(caller, { session: id, task: taskOf(request.message, control.text) }).steering]];
     case "model":
     case "mode":
       return control.value
@@ -91,21 +87,6 @@ function sendDiff(
   return [];
 }
 
-function decide(
-  { plane, checkpoints }: InboundContext,
-  { conversation, key, message: { origin, writtenAt } }: ChatRequest,
-  answer: Answer,
-): string {
-  const nothingOpen = "No permission request is open.";
-  if (!plane.status().some(({ asking }) => asking?.conversation === conversation)) return nothingOpen;
-  const { asked } = checkpoints.of(conversation).outbound;
-  const hasSeenIt = asked && isLater({ messageId: origin?.messageId, at: writtenAt }, asked) &&
-    !plane.store.eventsFor(conversation, asked.seq).some(({ event }) => event.type === "permission_asked");
-  if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
-  const title = plane.answerFromChat(key, conversation, answer);
-  return title === null ? nothingOpen : `${answer === "deny" ? "Denied" : "Approved"}: ${shortCode(title)}`;
-}
-
 const nameOf = (session: SessionReport) => shortCode(displayName({ ...session, id: session.sessionId }));
 
 function statusLine(session: SessionReport): string {
@@ -114,7 +95,8 @@ function statusLine(session: SessionReport): string {
     `${nameOf(session)} is ${state} in ${shortCode(cwd)}.`,
     ...statusFieldsOf(session).map(([name, value]) => `${name}: ${shortCode(value)}.`),
     queued > 0 && `Queued: ${queued}.`,
-    asking && `It asks for permission: ${shortCode(asking.title)}.`,
+    asking &&
+    `It asks${asking.type === "permission" ? " for permission" : ""} (#${asking.number}): ${shortCode(asking.title)}.`,
     session.agentSessionId && `The agent's own session id: ${shortCode(session.agentSessionId)}.`,
     error && `Last error: ${shortCode(error)}`,
   ].filter(Boolean).join(" ");

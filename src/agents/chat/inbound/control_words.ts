@@ -1,5 +1,7 @@
 /** `/agent <word> …`, and whether an answer was written after its question. No I/O. */
 import { Failure } from "../../../common/errors.ts";
+import { CONTROL } from "../../../plugin/inbox/protocol.ts";
+import type { Mode } from "../../config/config.ts";
 import type { Answer } from "../../plane/pending_permissions.ts";
 import type { SettingKind } from "../../runtime/runtime.ts";
 import { Arguments, type FlagKinds, unquoted } from "./arguments.ts";
@@ -8,8 +10,9 @@ const USAGE = {
   spawn: ["[AGENT] [--cwd DIR] [--thread] [TASK]", "starts an agent here, or in a new thread"],
   prompt: ["TASK", "queues a task"],
   steer: ["TEXT", "redirects the running task"],
-  approve: ["[always]", "allows the open request, or all of its kind"],
-  deny: ["", "refuses it"],
+  approve: ["[always] [#N]", "allows the open request, or all of its kind"],
+  deny: ["[#N] [REASON]", "refuses it, and tells the agent why"],
+  answer: ["[#N] TEXT", "answers the agent's question"],
   status: ["", "shows what the agent is doing"],
   diff: ["", "sends what the last run changed, as a file"],
   model: ["[NAME]", "shows or sets the model"],
@@ -30,12 +33,15 @@ export const CONTROL_HELP = "`/agent help` lists the control words.";
 
 export const FULL_HELP = [
   ...WORDS.map((word) => `${usageOf(word)} ${USAGE[word][1]}`),
-  "`--session ID` after a word names another session. `spawn` also takes `--label NAME` and `--resume SESSION`.",
+  'A plain "yes" or "no" answers an open request, and "stop" cancels.',
+  "`--session ID` after a word names a session other than the latest. `spawn` also takes `--label NAME` and `--resume SESSION`.",
 ].join("\n");
 
 export interface Spawn {
   word: "spawn";
-  thread: boolean;
+  /** What it binds. "auto" is this thread, or else a new one where there can be one. */
+  binds: "here" | "thread" | "auto" | "nothing";
+  mode: Mode;
   agentId?: string;
   cwd?: string;
   label?: string;
@@ -51,15 +57,35 @@ export type SessionControl =
     | { word: SettingKind; value?: string }
   );
 
+export interface Decision {
+  word: "decide";
+  answer: Answer | { text: string };
+  /** Without it, the answer is for the open request. */
+  number?: number;
+  reason?: string;
+}
+
 export type Control =
   | Spawn
   | SessionControl
   | { word: "diff"; session?: string }
-  | { word: "decide"; answer: Answer }
+  | Decision
   | { word: "sessions" | "doctor" | "help" };
 
-const CONTROL = /^\s*\/agent(?:@\w+)?(?:\s+|$)/i;
-const SPAWN_FLAGS: FlagKinds = { agent: "value", cwd: "value", label: "value", resume: "value", thread: "switch" };
+/** The words after `--thread`, `--bind` and `--mode` are those of OpenClaw's `/acp spawn`. */
+const THREADS = { "": "thread", auto: "auto", here: "here", off: "nothing" } as const;
+const BINDS = { here: "here", off: "nothing" } as const;
+const MODES = { persistent: "persistent", session: "persistent", oneshot: "run", run: "run" } as const;
+
+const SPAWN_FLAGS: FlagKinds = {
+  agent: "value",
+  cwd: "value",
+  label: "value",
+  resume: "value",
+  mode: "value",
+  bind: "value",
+  thread: ["auto", "here", "off"],
+};
 const SESSION_FLAG: FlagKinds = { session: "value" };
 
 /** Such a message is never passed on as a prompt, whatever follows. */
@@ -71,17 +97,29 @@ export function isControl(text: string): boolean {
 export function controlOf(text: string, agentIds: readonly string[]): Control {
   const [, typed = "", rest = ""] = text.replace(CONTROL, "").trimEnd().match(/^(\S*)\s*([^]*)$/) ?? [];
   const word = WORDS.find((each) => each === (typed.toLowerCase() || "help"));
+  // The plugin takes a code that is right before it comes here.
+  if (typed.toLowerCase() === "pair") {
+    throw new Failure("usage", "That code is wrong or has expired.", "Run `claw-acp agents init --pair`.");
+  }
   if (!word) throw new Failure("usage", "That is not a control word.", CONTROL_HELP);
   const misused = new Failure("usage", `Write ${usageOf(word)}.`);
   switch (word) {
     case "spawn":
       return spawnOf(rest, agentIds);
-    case "approve":
-    case "deny":
-      if (word === "approve" && rest.toLowerCase() === "always") return { word: "decide", answer: "always" };
+    case "approve": {
+      const [whole, before, number, after] = rest.match(/^(always)?\s*(?:#(\d+))?\s*(always)?$/i) ?? [];
       // "/agent approve if it is safe" is no approval.
-      if (rest) throw misused;
-      return { word: "decide", answer: word === "approve" ? "once" : "deny" };
+      if (whole === undefined) throw misused;
+      return { word: "decide", answer: before || after ? "always" : "once", number: number ? +number : undefined };
+    }
+    case "deny":
+    case "answer": {
+      const [, digits, text] = rest.match(/^(?:#(\d+)(?:\s+|$))?([^]*)$/) ?? [];
+      const number = digits ? +digits : undefined;
+      if (word === "deny") return { word: "decide", answer: "deny", number, reason: text || undefined };
+      if (!text) throw misused;
+      return { word: "decide", answer: { text }, number };
+    }
     case "sessions":
     case "doctor":
     case "help":
@@ -111,15 +149,32 @@ function spawnOf(text: string, agentIds: readonly string[]): Spawn {
     agentIds.includes(word.toLowerCase()) || (isAlone && /^[\w-]+$/.test(word));
   const named = flags.has("agent") ? undefined : given.takeIf(isAgent);
   if (named && flags.has("agent")) throw new Failure("usage", "Two agents are named.");
+  const mode = chosen(flags, "mode", MODES) ?? "persistent";
+  const wanted = [chosen(flags, "thread", THREADS), chosen(flags, "bind", BINDS)].filter((each) => each !== undefined);
+  const [binds = wanted[0], another] = new Set(wanted.filter((each) => each !== "nothing"));
+  if (another) throw new Failure("usage", "--thread and --bind name different places.", "Leave one out.");
   return {
     word: "spawn",
-    thread: flags.has("thread"),
+    binds: binds ?? (mode === "run" ? "nothing" : "here"),
+    mode,
     agentId: named ?? flags.get("agent"),
     cwd: flags.get("cwd"),
     label: flags.get("label"),
     resumeSessionId: flags.get("resume"),
     task: given.rest || undefined,
   };
+}
+
+/** What the word after a flag stands for, if the flag is given. */
+function chosen<Meaning>(
+  flags: Map<string, string>,
+  flag: string,
+  words: Record<string, Meaning>,
+): Meaning | undefined {
+  const word = flags.get(flag)?.toLowerCase();
+  if (word === undefined) return undefined;
+  if (Object.hasOwn(words, word)) return words[word];
+  throw new Failure("usage", `--${flag} takes ${Object.keys(words).join(", ")}.`);
 }
 
 export interface Moment {

@@ -1,97 +1,93 @@
-/** Processes each incoming message of a conversation once. Live and missed messages take the same path. */
+/** Acts once on each message of a conversation, however often the inbox hands it over. */
 import { Failure, messageOf } from "../../../common/errors.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
-import { abortSession } from "../../../gateway/sessions/directory.ts";
+import type { Message } from "../../../gateway/plugin/inbox.ts";
+import { CONTROL_LIFE_MINUTES, STOP, YES_OR_NO } from "../../../plugin/inbox/protocol.ts";
 import { BUILT_IN_IDS } from "../../config/config.ts";
-import type { ChatContext } from "../context.ts";
+import { endSilence, unreadRows } from "../binding/upgrade.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { conversationOf, sessionKeyOf } from "../places.ts";
-import { isAllowedSender, unansweredMessages } from "../tools/authorization.ts";
+import { isAllowedSender } from "../tools/authorization.ts";
 import { runControl } from "./commands.ts";
-import { controlOf, isControl } from "./control_words.ts";
-import { type ChatRow, isMessage, type Message, readRows } from "./rows.ts";
+import { type Control, controlOf, isControl } from "./control_words.ts";
+import { openRequestsAt } from "./replies.ts";
 import { type ChatRequest, giveTask, holdFiles, type InboundContext } from "./tasks.ts";
 
-/** Control words that are written this close together are read as one series. */
-const SERIES_MS = 60_000;
+const NOT_BOUND = "No coding agent is bound here now, so that message reached no one. Send it again.";
+const TOO_OLD = `That waited over ${CONTROL_LIFE_MINUTES} minutes for the server, so it is not carried out:`;
+const NO_RESET = "To begin afresh, write `/agent close`, and then `/agent spawn`.";
 
-/**
- * For a live message of an unbound conversation. Gives the conversation if it is to be read. One with no session is
- * read from that message on: a spawn that was written there while the server was down is no longer expected.
- */
-export function listenFor({ checkpoints }: ChatContext, sessionKey: string, message: Message): string | undefined {
-  const { origin, text, writtenAt } = message;
-  if (!origin || !isControl(text)) return undefined;
-  const conversation = conversationOf(sessionKey, origin.reference);
-  const readUpTo = checkpoints.of(conversation).inbound.cursor?.writtenAt ?? -Infinity;
-  if (checkpoints.sessionsAt(conversation).length === 0 && writtenAt - readUpTo > SERIES_MS) {
-    checkpoints.change(conversation, { outbound: { reference: origin.reference }, inbound: { cursor: { writtenAt } } });
-  }
-  return conversation;
-}
+const RESET = /^\s*\/(new|reset)(@\w+)?(\s|$)/i;
+/** Telegram adds the bot's name to a command that is picked from its menu. */
+const BOT_SUFFIX = /^(\s*\/\w+)@\w+bot\b/i;
 
 export async function processInbound(context: InboundContext, conversation: string): Promise<void> {
-  const { gateway, checkpoints, plane: { store } } = context;
-  const sessionKey = sessionKeyOf(conversation);
-  const readCursor = () => checkpoints.of(conversation).inbound.cursor;
-  const isAtCursor = ({ key }: Message) => key === readCursor()?.key;
-  // Telegram's times are whole seconds.
-  const isOld = ({ writtenAt }: Message) => writtenAt < Math.floor((readCursor()?.writtenAt ?? 0) / 1000) * 1000;
-  const isRead = readCursor()?.key ? isAtCursor : isOld;
-  const rows = await readRows(gateway, sessionKey, (rows) => rows.filter(isMessage).some(isRead));
-  const messages = rows.filter(isMessage);
-  const at = messages.findLastIndex(isAtCursor);
-  // A reset of the session takes the cursor's row away.
-  const unread = at >= 0 ? messages.slice(at + 1) : messages.filter((message) => !isOld(message));
-  if (unread.length > 0 && !store.bindingAt(conversation)) await stopGatewayAgent(context, sessionKey, rows);
-
-  for (const message of unread) {
-    const key = `message ${conversation} ${message.key}`;
-    const { reference } = message.origin ?? {};
-    if (reference && conversationOf(sessionKey, reference) === conversation && !store.earlier(key)) {
-      const request = { conversation, reference, message, key: `${key} command` };
-      const lines = await handleMessage(context, request).catch((error) => {
-        if (isRetryable(error) || !(error instanceof Failure)) throw error;
-        return [messageOf(error)];
-      });
-      store.once(key, () => {
-        if (lines.length > 0) store.append({ conversation }, { type: "note", text: lines.join("\n") });
-      });
+  const { inbox, checkpoints, plane: { store } } = context;
+  const { displaced } = checkpoints.of(conversation).inbound;
+  if (displaced) {
+    if (store.bindingAt(conversation)) {
+      await inbox.exchange();
+      for (const message of await unreadRows(context, conversation)) await processOnce(context, conversation, message);
     }
-    checkpoints.change(conversation, { inbound: { cursor: { key: message.key, writtenAt: message.writtenAt } } });
+    await endSilence(context, conversation, displaced);
+  }
+  for (let message; (message = inbox.next(conversation));) {
+    await processOnce(context, conversation, message);
+    inbox.finish(message);
   }
 }
 
-/**
- * In an unbound chat a control word also starts a run of the gateway's agent, which might take on the task itself.
- * That run is aborted, unless it has anything else to answer.
- */
-async function stopGatewayAgent({ gateway, config, log }: ChatContext, key: string, rows: ChatRow[]): Promise<void> {
-  const waiting = unansweredMessages(rows);
-  const isOurs = (message: Message) => isControl(message.text) && isAllowedSender(message, config.allowSenders);
-  if (waiting.length === 0 || !waiting.every(isOurs)) return;
-  await abortSession(gateway, key).catch((error) => log(`cannot stop the agent of ${key}: ${messageOf(error)}`));
+async function processOnce(context: InboundContext, conversation: string, message: Message): Promise<void> {
+  const { checkpoints, plane: { store } } = context;
+  // The message's own id is enough, but the keys of earlier releases have this form.
+  const key = `message ${conversation} ${message.id}`;
+  if (store.earlier(key)) return;
+  const { reference = "" } = checkpoints.of(conversation).outbound;
+  const request = { conversation, reference, message, key: `${key} command` };
+  const lines = await handleMessage(context, request).catch((error) => {
+    if (isRetryable(error) || !(error instanceof Failure)) throw error;
+    return [messageOf(error)];
+  });
+  store.once(key, () => {
+    if (lines.length > 0) store.append({ conversation }, { type: "note", text: lines.join("\n") });
+  });
 }
 
 /** Gives the lines of the reply. */
 async function handleMessage(context: InboundContext, request: ChatRequest): Promise<string[]> {
   const { plane: { store }, config } = context;
   const { conversation, message, key } = request;
-  const { text, files } = message;
-  const sessionId = store.bindingAt(conversation)?.sessionId;
-  if (!sessionId && !isControl(text)) return [];
-  if (!isAllowedSender(message, config.allowSenders)) {
-    const sender = message.origin?.sender ?? "";
+  const { text, files, sender, isOwner, isForwarded, ageMs } = message;
+  if (!isAllowedSender({ isOwner, origin: { sender } }, config.allowSenders)) {
     // Each stranger is told once, so that no one can make the bot flood the chat.
     if (store.once(`refused ${conversation} ${sender}`, () => key) !== key) return [];
     return [`${shortCode(sender)} is not allowed here: only the gateway's owners and acp.allowSenders are.`];
   }
-  if (sessionId && !isControl(text)) {
-    return await (text.trim() ? giveTask(context, request, sessionId, text) : holdFiles(context, request, sessionId));
+  const control = isForwarded ? undefined : controlIn(context, request);
+  if (!control) {
+    const sessionId = store.bindingAt(conversation)?.sessionId;
+    if (!sessionId) return [NOT_BOUND];
+    if (!text.trim()) return await holdFiles(context, request, sessionId);
+    if (isForwarded) return await giveTask(context, request, sessionId, text);
+    return RESET.test(text) ? [NO_RESET] : await giveTask(context, request, sessionId, text.replace(BOT_SUFFIX, "$1"));
   }
-  // A known agent that is not allowed is to be refused, and not read as the first word of another's task.
-  const control = controlOf(text, [...config.agents.keys(), ...BUILT_IN_IDS]);
+  // A late cancel still holds for the tasks that waited with it.
+  const isStale = ageMs > CONTROL_LIFE_MINUTES * 60_000 && control.word !== "cancel" && !store.earlier(key);
+  if (isStale) return [`${TOO_OLD} ${shortCode(text)}`];
   const lines = await runControl(context, request, control);
   if (files.length === 0 || control.word === "spawn" || control.word === "prompt") return lines;
   return [...lines, "The attachment is left out. Send it with a task."];
+}
+
+function controlIn(
+  { config, plane }: InboundContext,
+  { conversation, message, key }: ChatRequest,
+): Control | undefined {
+  const { text } = message;
+  // A known agent that is not allowed is to be refused, and not read as the first word of another's task.
+  if (isControl(text)) return controlOf(text, [...config.agents.keys(), ...BUILT_IN_IDS]);
+  if (STOP.test(text)) return { word: "cancel" };
+  const [word, yes] = text.match(YES_OR_NO) ?? [];
+  const [open] = word && !plane.store.earlier(key) ? openRequestsAt(plane, conversation) : [];
+  if (!open) return undefined;
+  return { word: "decide", answer: open.type === "question" ? { text: yes ? "yes" : "no" } : yes ? "once" : "deny" };
 }

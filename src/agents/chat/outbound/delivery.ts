@@ -5,7 +5,6 @@
  */
 import { addressOf } from "../../../gateway/channels.ts";
 import { escapePost } from "../../../gateway/posts/escape.ts";
-import { restore } from "../binding/silence.ts";
 import type { ChatContext } from "../context.ts";
 import { escapingOf } from "./backlog.ts";
 import { budgetWaitMs, isInWindow, type Priority } from "./budget.ts";
@@ -20,15 +19,12 @@ const LONGEST_WAIT_IN_IDLES = 10;
 /** Does the next step. Gives the time until there is more to do, or nothing if all is done. */
 export async function deliverNext(context: ChatContext, conversation: string): Promise<number | undefined> {
   const { checkpoints, gateway } = context;
-  const { channel, reference, restoring, sending } = checkpoints.of(conversation).outbound;
+  const { channel, reference, sending } = checkpoints.of(conversation).outbound;
   if (reference && !channel) {
     const address = await addressOf(gateway, conversation, reference);
     checkpoints.change(conversation, { outbound: { channel: address?.channel ?? "unlisted" } });
   } else if (sending) return await new Attempt(context, conversation, sending).make();
-  else if (restoring) {
-    await restore(context, conversation);
-    checkpoints.change(conversation, { outbound: { restoring: undefined } });
-  } else {
+  else {
     const eventsMs = takeEvents(context, conversation);
     if (eventsMs === 0) return 0;
     const postMs = choosePost(context, conversation);
@@ -46,9 +42,8 @@ function takeEvents(context: ChatContext, conversation: string): number | undefi
   // A longer wait means that the clock was set back.
   if (!waiting.pressing && waitMs > 0 && waitMs <= idleMs) return waitMs;
   const events = store.eventsFor(conversation, eventSeq);
-  const restoring = events.some(({ event }) => event.type === "unbound") || undefined;
   const outbox = project(outbound, events, { room: roomOf(context, outbound), mask: store.mask });
-  checkpoints.change(conversation, { eventSeq: events.at(-1)?.seq, outbound: { ...outbox, restoring } });
+  checkpoints.change(conversation, { eventSeq: events.at(-1)?.seq, outbound: outbox });
   return 0;
 }
 

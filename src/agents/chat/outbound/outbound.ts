@@ -29,8 +29,6 @@ export interface Outbound extends Outbox {
   sending?: Sending;
   /** The message that the next steps are added to. */
   progress?: Progress & { messageId: string };
-  /** The conversation is yet to be given back to the gateway's agent. */
-  restoring?: true;
   /** When the latest posts were made. */
   sentAt: number[];
   /** The latest request with buttons that an edit can take away, and its text for then, which is escaped. */

@@ -12,7 +12,10 @@ export type Authorization<Tool> =
   | { served: true; tool: Tool; key: string; asker: Message }
   | { served: false; reason: string };
 
-export function isAllowedSender({ isOwner, origin }: Message, allowSenders: readonly string[]): boolean {
+export function isAllowedSender(
+  { isOwner, origin }: { isOwner: boolean; origin?: { sender: string } },
+  allowSenders: readonly string[],
+): boolean {
   return isOwner || allowSenders.some((listed) => listed.toLowerCase() === origin?.sender.toLowerCase());
 }
 

@@ -4,7 +4,8 @@ import { Failure } from "../../../common/errors.ts";
 import { AGENT_TOOL_NAMES, type AgentToolName, type Offer, type ToolResult } from "../../../plugin/protocol.ts";
 import type { AgentsConfig } from "../../config/config.ts";
 import { VERBS } from "../../verbs.ts";
-import { noThreadHere, requireChatAccess } from "../binding/binder.ts";
+import { noThreadHere } from "../binding/addresses.ts";
+import { requireChatAccess } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
 import { readRows } from "../inbound/rows.ts";
 import { conversationOf } from "../places.ts";
@@ -85,13 +86,11 @@ export async function serveTool(context: ChatContext, threads: ThreadSpawns, cal
   // The gateway runs a report's turn with an owner's rights, which no other sender may gain by it.
   const tells = asker.isOwner ? sessionKey : undefined;
 
-  /** Gives a command that queues a run, and begins to listen in the chat that gets its outcome. */
+  /** Gives a command that queues a run, whose outcome goes to the chat that asked. */
   async function start(command: () => Started): Promise<ToolResult> {
     if (chat) await requireChatAccess(gateway);
     return store.atomically(() => {
-      if (chat && checkpoints.sessionsAt(chat.conversation).length === 0) {
-        checkpoints.begin(chat.conversation, chat.reference, asker);
-      }
+      if (chat) checkpoints.begin(chat.conversation, chat.reference);
       const started = command();
       if (started.runId && tells) oweOutcome(store, started.runId, tells, reference);
       return toolResult({ ...started, next: chat ? NEXT_STEPS.chat : NEXT_STEPS.client });

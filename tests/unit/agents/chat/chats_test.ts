@@ -4,7 +4,9 @@ import * as fc from "fast-check";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
 import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
-import { restore, silence } from "../../../../src/agents/chat/binding/silence.ts";
+import { Inbox } from "../../../../src/agents/chat/inbound/inbox.ts";
+import { settleActivation, unsettled } from "../../../../src/agents/chat/binding/activation.ts";
+import { removeSilentProvider } from "../../../../src/agents/chat/binding/upgrade.ts";
 import { Retention } from "../../../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
@@ -89,25 +91,24 @@ Deno.test("a secret that an agent streams in context is neither posted nor repor
 
 Deno.test("a bound topic hears each missed message once, but none from before the binding, and no stranger", async () => {
   await using it = open();
-  it.gateway.write(OWNER, "too early");
+  assert.equal(await it.gateway.send("too early"), false);
   await it.bind();
   await it.deliver();
   const prompts = Array.from({ length: 40 }, (_, index) => `prompt ${index}`);
   for (const [index, prompt] of prompts.entries()) {
-    it.gateway.write(index % 2 ? OWNER : LISTED, prompt);
-    it.gateway.write(STRANGER, index % 2 ? "/agent close" : "intrusion");
+    await it.gateway.send(prompt, { from: index % 2 ? OWNER : LISTED });
+    await it.gateway.send(index % 2 ? "/agent close" : "intrusion", { from: STRANGER });
   }
-  it.gateway.rows.push({ role: "user", content: "/queue interrupt", __openclaw: { senderIsOwner: true } });
-  const { inbound } = it.context.checkpoints.of(TOPIC);
+  await it.context.inbox.exchange();
+  await it.context.inbox.sorted();
   await processInbound(it.context, TOPIC);
-  it.context.checkpoints.change(TOPIC, { inbound }); // As if the cursor had been lost in a crash.
-  await processInbound(it.context, TOPIC);
-  it.gateway.rows = [];
-  it.gateway.write(OWNER, "after a reset");
-  await processInbound(it.context, TOPIC);
+  // The server dies before it has told the plugin.
+  it.context.inbox = new Inbox(it.context, "server");
+  await it.gateway.send("after a crash");
+  await it.read();
 
-  await until(() => it.runtime.prompts.includes("after a reset"));
-  assert.deepEqual(it.runtime.prompts, [...prompts, "after a reset"]);
+  await until(() => it.runtime.prompts.includes("after a crash"));
+  assert.deepEqual(it.runtime.prompts, [...prompts, "after a crash"]);
   assert.equal((await it.deliver()).filter((post) => post.includes("is not allowed here")).length, 1);
 });
 
@@ -115,13 +116,13 @@ Deno.test("only a message written after a request was posted answers it", async 
   await using it = open();
   await it.bind();
   const say = async (...texts) => {
-    for (const text of texts) it.gateway.write(OWNER, text);
-    await processInbound(it.context, TOPIC);
+    for (const text of texts) await it.gateway.send(text);
+    await it.read();
   };
   await say("ask, ask");
   await it.asking();
   await say("/agent approve");
-  it.gateway.write(OWNER, "/agent approve");
+  await it.gateway.send("/agent approve");
   await it.deliver();
   await say();
   assert.deepEqual(it.runtime.choices, []);
@@ -143,10 +144,12 @@ Deno.test("a direct chat that asked is answered, and read, apart from the others
   const conversation = `${DIRECT}#conv_${OWNER}`;
   await it.asking();
   await it.deliver(conversation);
-  it.gateway.write(LISTED, "/agent deny");
-  it.gateway.write(OWNER, "no prompt");
-  it.gateway.write(OWNER, "/agent approve");
-  await processInbound(it.context, conversation);
+  assert.equal(await it.say("/agent deny", { sessionKey: DIRECT, from: LISTED }), "No request is open.");
+  it.gateway.posts.pop();
+  assert.equal(await it.gateway.send("yes", { sessionKey: DIRECT, from: LISTED }), false);
+  assert.equal(await it.gateway.send("no prompt", { sessionKey: DIRECT }), false);
+  await it.gateway.send("yes", { sessionKey: DIRECT });
+  await it.read(conversation);
   await until(() => it.plane.status().length === 0);
   assert.deepEqual([it.runtime.prompts, it.runtime.choices], [["ask"], ["yes"]]);
   assert.match((await it.deliver(conversation)).at(-1), /Done\./);
@@ -179,7 +182,7 @@ const NO_TOPIC = [
   ["in a direct chat", DIRECT, {}, {}, /only in a Telegram forum/],
   ["for an agent that is not allowed", TOPIC, { agentId: "b" }, {}, /not allowed/],
   ["with wrong arguments", TOPIC, { mode: "forever" }, {}, /arguments are wrong[^]*mode/],
-  ["without the provider", TOPIC, {}, { providers: {} }, /--configure-gateway/],
+  ["without the plugin", TOPIC, {}, { relay: undefined }, /--configure-gateway/],
   ["without the admin scope", TOPIC, {}, { scopes: ["operator.write"] }, /operator\.admin/],
 ];
 for (const [what, sessionKey, params, gateway, reason] of NO_TOPIC) {
@@ -191,27 +194,49 @@ for (const [what, sessionKey, params, gateway, reason] of NO_TOPIC) {
   });
 }
 
-Deno.test("unbinding gives a conversation the settings that it had, also after they were mended", async () => {
+Deno.test("a group needs no mention while it is bound, and gets its own setting back without a reset", async () => {
   await using it = open();
-  const own = {
-    model: "p/m",
-    sendPolicy: null,
-    permissionMode: "guarded",
-    groupActivation: "mention",
-    queueMode: "collect",
-  };
-  it.gateway.settings = { ...own };
+  it.gateway.settings = { groupActivation: "mention" };
   await it.bind();
-  await silence(it.context, TOPIC);
-  const silent = { ...it.gateway.settings };
-  assert.equal(silent.model, "claw-acp/silent");
-  Object.assign(it.gateway.settings, { model: "p/other", queueMode: null });
-  await silence(it.context, TOPIC);
-  assert.deepEqual(it.gateway.settings, silent);
+  it.gateway.fault = (when) =>
+    when === "after" && it.gateway.settings.groupActivation === "always" && Promise.reject(LOST);
+  await assert.rejects(settleActivation(it.context, TOPIC), LOST);
+  it.gateway.fault = () => {};
+  await settleActivation(it.context, TOPIC);
+  assert.deepEqual([it.gateway.settings, unsettled(it.context)], [{ groupActivation: "always" }, []]);
 
   it.plane.unbind("unbind", TOPIC);
+  await it.gateway.send("just too late");
+  await settleActivation(it.context, TOPIC);
+  assert.deepEqual([it.gateway.settings, it.gateway.resets], [{ groupActivation: "mention" }, 0]);
+  await it.read();
+  assert.match((await it.deliver()).at(-1), /reached no one/);
+  assert.equal(await it.gateway.send("for the gateway's agent"), false);
+});
+
+Deno.test("bound chats are told once that the plugin is missing, unless it is soon back, and then that it is", async () => {
+  await using it = open();
+  await it.bind();
   await it.deliver();
-  assert.deepEqual([it.gateway.settings, it.gateway.resets], [own, 1]);
+  const { relay } = it.gateway;
+  const postedAfter = async (laterMs, plugin?) => {
+    it.clock.aheadMs += laterMs;
+    it.gateway.relay = plugin;
+    await it.context.inbox.exchange().catch(() => {});
+    return (await it.deliver()).join();
+  };
+  assert.deepEqual([await postedAfter(0), await postedAfter(5_000, relay), await postedAfter(60_000)], ["", "", ""]);
+  assert.match(await postedAfter(20_000), /no longer reach the coding agent.*lacks claw-acp's plugin/s);
+  assert.equal(await postedAfter(20_000), "");
+  assert.match(await postedAfter(0, relay), /reach the coding agent again/);
+});
+
+Deno.test("a conversation that another server has bound is not bound again", async () => {
+  await using it = open();
+  const params = { protocol: 1, serverId: "other", bound: ["telegram default -1 7"], asking: [], done: [] };
+  await it.gateway.call("claw-acp.inbox", params);
+  await assert.rejects(it.bind(), /Another agents' server/);
+  assert.deepEqual(it.plane.status(), []);
 });
 
 Deno.test("a configured binding is kept, replaced and dropped as the configuration changes", async () => {
@@ -239,42 +264,42 @@ Deno.test("a configured binding is kept, replaced and dropped as the configurati
   assert.equal(await start(), undefined);
 });
 
-for (const scope of ["global", "agent", undefined]) {
-  Deno.test(`nothing is bound where a model's scope is ${scope}`, async () => {
+for (const [scope, model] of [["session", "p/m"], ["global", null]]) {
+  Deno.test(`an earlier release's binding goes on, with its unread rows, where a model's scope is ${scope}`, async () => {
     await using it = open();
+    const own = { model: "p/m", sendPolicy: null, permissionMode: "guarded", queueMode: "collect" };
+    it.gateway.settings = { model: "claw-acp/silent", sendPolicy: "deny", permissionMode: "read-only" };
     it.gateway.modelSelectionTarget = scope;
-    for (const flags of ["", " --thread"]) {
-      assert.match(await it.say(`/agent spawn${flags}`), /silence them all.*modelSelectionScope to "session"/s);
-    }
-    assert.deepEqual([it.plane.status(), it.gateway.topics, it.gateway.settings], [[], [], {}]);
+    it.plane.spawn("earlier", { binding: { conversation: TOPIC, kind: "manual" } });
+    for (const text of ["read", "unread"]) it.gateway.write(OWNER, text);
+    it.gateway.write(STRANGER, "intrusion");
+    const cursor = { key: it.gateway.rows[0].idempotencyKey, writtenAt: 1000 };
+    const inbound = { cursor, displaced: { ...own, groupActivation: "mention" } };
+    it.context.checkpoints.change(TOPIC, { outbound: { reference: "conv_t7" }, inbound });
+
+    it.gateway.fault = (_, method) => method === "sessions.reset" && Promise.reject(LOST);
+    await assert.rejects(processInbound(it.context, TOPIC), LOST);
+    await assert.rejects(removeSilentProvider(it.context), /still pinned/);
+    it.gateway.fault = () => {};
+    await it.say("claimed");
+    await removeSilentProvider(it.context);
+    await until(() => it.runtime.prompts.includes("claimed"));
+    assert.deepEqual(it.runtime.prompts, ["unread", "claimed"]);
+    assert.deepEqual(it.gateway.settings, { ...own, model, groupActivation: "always" });
+    assert.deepEqual([it.gateway.resets, it.gateway.providers], [1, { "claw-acp": null }]);
+
+    it.plane.unbind("unbind", TOPIC);
+    await settleActivation(it.context, TOPIC);
+    assert.equal(it.gateway.settings.groupActivation, "mention");
   });
 }
-
-Deno.test("once a model's scope is widened, a binding is mended and ended without setting any model", async () => {
-  await using it = open();
-  it.gateway.settings = { model: "p/m" };
-  const { sessionId } = await it.bind();
-  await silence(it.context, TOPIC);
-  it.gateway.modelSelectionTarget = "global";
-  const call = it.gateway.call.bind(it.gateway);
-  it.gateway.call = (method, params, reply) => params.model ? assert.fail(params.model) : call(method, params, reply);
-
-  it.gateway.settings.sendPolicy = null;
-  await silence(it.context, TOPIC);
-  assert.equal(it.gateway.settings.sendPolicy, "deny");
-  it.gateway.settings.model = "p/other";
-  await assert.rejects(silence(it.context, TOPIC), /modelSelectionScope/);
-  it.store.removeBinding(it.store.bindingOf(sessionId), "Unbound.");
-  await restore(it.context, TOPIC);
-  assert.deepEqual([it.gateway.settings.model, it.gateway.settings.sendPolicy], [null, null]);
-});
 
 Deno.test("the code that /agent diff sent goes with its session", async () => {
   const changes = { files: [{ path: "a", change: "added" }], diff: { text: "+private code" } };
   await using it = open({ during: async (_folder, work) => [await work(), changes] });
   const retention = new Retention(it.store, 60_000_000);
   const holders = () => it.store.db.all("SELECT seq FROM acp_events WHERE json LIKE '%private code%'").length;
-  await it.say("/agent spawn a Go", { sessionKey: DIRECT });
+  await it.say("/agent spawn a --bind off Go", { sessionKey: DIRECT });
   await until(() => holders() === 1);
   const [{ sessionId }] = it.plane.status();
   it.plane.close("close", sessionId);

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { Binder } from "../../../../src/agents/chat/binding/binder.ts";
 import { Attachments } from "../../../../src/agents/chat/inbound/attachments.ts";
-import { listenFor, processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
-import { userRow } from "../../../../src/agents/chat/inbound/rows.ts";
+import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
+import { Inbox } from "../../../../src/agents/chat/inbound/inbox.ts";
+import { findNamed } from "../../../../src/agents/chat/binding/addresses.ts";
 import { conversationOf } from "../../../../src/agents/chat/places.ts";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
@@ -14,14 +15,18 @@ import { openPlaneDatabase } from "../../../../src/agents/plane/schema.ts";
 import { Store } from "../../../../src/agents/plane/store.ts";
 import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
 import { until, Workbench } from "../../../../harness/mod.ts";
-import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
 import { tooLarge } from "../../../../src/gateway/link/download.ts";
-import { calling, LISTED, OWNER, written } from "./stored_rows.ts";
+import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
+import { Inbox as PluginInbox } from "../../../../src/plugin/inbox/inbox.ts";
+import { Relay } from "../../../../src/plugin/inbox/relay.ts";
+import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
 
 export const TOPIC = "agent:main:telegram:group:-1:topic:7";
 export const DIRECT = "agent:main:main";
 export const SECRET = "the-gateway-token";
 export const LOST = new Failure("unreachable", "The line is down.");
+
+const unknown = (method) => new GatewayRpcError(method, { code: "INVALID_REQUEST", message: "unknown method" }, []);
 
 export class FakeGateway {
   scopes = ["operator.admin"];
@@ -34,7 +39,8 @@ export class FakeGateway {
   topics = [];
   topicNames = [];
   resets = 0;
-  aborts = 0;
+  /** The real plugin's, or nothing while the plugin is missing. */
+  relay;
   reports = [];
   status = "sent";
   /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
@@ -58,6 +64,21 @@ export class FakeGateway {
     this.rows.push(written(sender, text, { messageId: String(++this.#lastId), ...fields }));
   }
 
+  /** A message from the chat. Resolves to whether the plugin has claimed it. */
+  async send(text, { from = OWNER, sessionKey = TOPIC, ...fields } = {}) {
+    const isDirect = sessionKey === DIRECT;
+    const ctx = {
+      OriginatingChannel: "telegram",
+      From: isDirect ? `telegram:${from}` : sessionKey.replace("agent:main:", ""),
+      ChatType: isDirect ? "direct" : "group",
+      SenderId: from,
+      MessageSid: String(++this.#lastId),
+      rawText: text,
+      ...fields,
+    };
+    return Boolean(await this.relay.receive({ ctx, sessionKey }, { commands: { ownerAllowFrom: [OWNER] } }));
+  }
+
   #methods = {
     "conversations.send": ({ operationId, message, conversationRef }) => {
       if (!this.#receipts.has(operationId)) {
@@ -67,17 +88,17 @@ export class FakeGateway {
       return { ...this.#receipts.get(operationId), status: this.status };
     },
     send: ({ filename, buffer }) => this.files.push([filename, atob(buffer)]),
-    "conversations.list": ({ query }) => ({
-      conversations: [7, ...this.topics].map((id) => (
-        {
-          conversationRef: query.startsWith("conv_") ? query : `conv_t${id}`,
-          channel: "telegram",
-          accountId: "default",
-          kind: "group",
-          target: `telegram:-1:topic:${id}`,
-        }
-      )),
-    }),
+    "conversations.list": ({ query }) => {
+      const listed = (conversationRef, kind, peer) => (
+        { conversationRef, kind, target: `telegram:${peer}`, channel: "telegram", accountId: "default" }
+      );
+      const all = [
+        ...[7, ...this.topics].map((id) => listed(`conv_t${id}`, "group", `-1:topic:${id}`)),
+        ...[OWNER, LISTED, STRANGER].map((id) => listed(`conv_${id}`, "direct", id)),
+      ];
+      const found = all.filter(({ conversationRef, target }) => conversationRef === query || target.includes(query));
+      return { conversations: found.length > 0 ? found : [listed(query, "group", "-1:topic:7")] };
+    },
     "message.action": ({ action, params, idempotencyKey: operationId }) => {
       if (action === "edit") return {};
       if (action === "send") {
@@ -97,7 +118,14 @@ export class FakeGateway {
     "config.get": () => ({ config: { models: { providers: this.providers } } }),
     "sessions.get": ({ limit }) => ({ messages: this.rows.slice(-limit) }),
     "sessions.list": () => ({ sessions: [], defaults: { modelSelectionTarget: this.modelSelectionTarget } }),
-    "sessions.abort": () => this.aborts++,
+    "claw-acp.inbox": (params) => {
+      if (!this.relay) throw unknown("claw-acp.inbox");
+      return this.relay.exchange({ params, client: {}, context: { broadcastToConnIds() {} } });
+    },
+    "claw-acp.status": () => {
+      throw unknown("claw-acp.status");
+    },
+    "config.patch": ({ raw }) => Object.assign(this.providers, JSON.parse(raw).models.providers),
     "sessions.reset": () => this.resets++,
     "sessions.patch": ({ key: _, ...patch }) => ({ entry: Object.assign(this.settings, patch) }),
     "sessions.describe": () => {
@@ -179,7 +207,9 @@ export function open(tracker?) {
   const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
   const plane = new Plane({ store, runtime, tracker, config, log: assert.fail });
   const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
-  const binder = new Binder(context, false, () => {});
+  gateway.relay = new Relay(new PluginInbox(`${bench.folder("gateway")}/inbox.json`, now), 0);
+  const inbox = new Inbox(context, "server");
+  const binder = new Binder(context, inbox);
   /** The gateway's files, by path. */
   const files = new Map();
   const attachments = new Attachments(
@@ -188,25 +218,29 @@ export function open(tracker?) {
       files.get(source).length > mostBytes ? Promise.reject(tooLarge(mostBytes)) : Promise.resolve(files.get(source)),
   );
   const checks = () => Promise.resolve([{ name: "tools", ok: false, detail: "Not published." }]);
-  Object.assign(context, { binder, attachments, checks });
+  Object.assign(context, { binder, inbox, attachments, checks });
   return {
     ...{ context, gateway, runtime, store, plane, config, binder, logged, bench, clock, files },
+    /** Acts on what waits in the plugin's inbox. */
+    async read(conversation = TOPIC) {
+      await context.inbox.exchange();
+      await context.inbox.sorted();
+      await processInbound(context, conversation);
+      await context.inbox.exchange();
+    },
     /** A live message. Gives what is then posted to its conversation. */
-    async say(text, { from = OWNER, sessionKey = TOPIC, media } = {}) {
-      gateway.write(from, text, { timestamp: now() });
-      const row = gateway.rows.at(-1);
-      row.__openclaw.media = media;
-      const conversation = conversationOf(sessionKey, `conv_${from}`);
-      if (store.bindingAt(sessionKey) || listenFor(context, sessionKey, userRow.parse(row))) {
-        await processInbound(context, conversation);
-      }
+    async say(text, options = {}) {
+      const conversation = conversationOf(options.sessionKey ?? TOPIC, `conv_${options.from ?? OWNER}`);
+      await context.inbox.exchange();
+      await gateway.send(text, { Timestamp: now(), ...options });
+      await this.read(conversation);
       return (await this.deliver(conversation)).join("\n");
     },
-    bind: () =>
-      binder.bind(
-        { key: TOPIC },
-        () => plane.spawn(crypto.randomUUID(), { binding: { conversation: TOPIC, kind: "manual" } }),
-      ),
+    async bind() {
+      await findNamed(context, TOPIC);
+      const binding = { conversation: TOPIC, kind: "manual" };
+      return await binder.bind(TOPIC, () => plane.spawn(crypto.randomUUID(), { binding }));
+    },
     asking: () => until(() => plane.status().some(({ asking }) => asking)),
     /** Gives the new posts. */
     async deliver(conversation = TOPIC) {

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { processInbound } from "../../../../../src/agents/chat/inbound/messages.ts";
 import { GatewayRpcError } from "../../../../../src/gateway/link/frames.ts";
 import { until } from "../../../../../harness/mod.ts";
 import { DIRECT, LOST, open, SECRET, TOPIC } from "../fake_chat.ts";
-import { OWNER, STRANGER } from "../stored_rows.ts";
+import { LISTED, OWNER, STRANGER } from "../stored_rows.ts";
 
 const idle = (it) => until(() => it.plane.status().every(({ state, queued }) => state === "idle" && !queued));
 
@@ -23,7 +22,7 @@ Deno.test("/agent spawn --thread makes one topic and one run, though the line is
   it.gateway.fault = (_, method) => method === "conversations.list" && it.gateway.topics[0] && Promise.reject(LOST);
   await assert.rejects(it.say("/agent spawn —thread fix it"), LOST);
   it.gateway.fault = () => {};
-  await processInbound(it.context, TOPIC);
+  await it.read();
   await idle(it);
   assert.match((await it.deliver()).join(), /in a new thread/);
   assert.deepEqual(it.store.bindings().map(({ conversation }) => +conversation.split(":").at(-1)), it.gateway.topics);
@@ -35,7 +34,7 @@ const REFUSED = [
   ["for an agent that is not allowed", "/agent spawn b", {}, /not allowed/],
   ["for a built-in one that is not allowed", "/agent spawn Claude fix it", {}, /"claude" is not allowed/],
   ["outside the roots", "/agent spawn --cwd / go on", {}, /not a folder within/],
-  ["with no task in a direct chat", "/agent spawn a", { sessionKey: DIRECT }, /a task is needed/],
+  ["with no task and no binding", "/agent spawn a --thread off", {}, /needs a task/],
   ["for a thread of a direct chat", "/agent spawn --thread go on", { sessionKey: DIRECT }, /only in a Telegram forum/],
 ];
 for (const [what, text, options, reply] of REFUSED) {
@@ -46,28 +45,35 @@ for (const [what, text, options, reply] of REFUSED) {
   });
 }
 
-Deno.test("a spawn that was written while the server was down is not acted on later", async () => {
+Deno.test("tasks and a cancel that waited long for the server are acted on, and other control words are not", async () => {
   await using it = open();
-  it.gateway.write(OWNER, "/agent spawn a long ago");
-  assert.equal(await it.say("/agent sessions"), "No session is open.");
+  await it.bind();
+  await it.deliver();
+  for (const text of ["ask", "/agent close", "/agent cancel", "last"]) await it.gateway.send(text);
+  it.clock.aheadMs += 11 * 60_000;
+  await it.read();
+  await until(() => it.runtime.prompts.includes("last"));
+  assert.match((await it.deliver()).join(), /not carried out: `\/agent close`/);
+  assert.deepEqual(it.store.runs(it.plane.status()[0].sessionId, "cancelled").map(({ prompt }) => prompt), ["ask"]);
 });
 
-Deno.test("the gateway's agent is stopped only where an allowed sender's control word is all that it has to answer", async () => {
+Deno.test("each person's direct chat is bound apart, until its session closes", async () => {
   await using it = open();
-  const abortsAfter = async (...args) => (await it.say(...args), it.gateway.aborts);
-  const answer = () => it.gateway.rows.push({ role: "assistant", content: [] });
-  assert.deepEqual([await abortsAfter("/agent help"), await abortsAfter("/agent sessions")], [1, 2]);
-  assert.deepEqual([await abortsAfter("a question"), await abortsAfter("/agent help")], [2, 2]);
-  answer();
-  assert.equal(await abortsAfter("/agent help", { from: STRANGER }), 2);
-  answer();
-  assert.equal(await abortsAfter("/agent help"), 3);
+  const say = (text, from = OWNER) => it.say(text, { sessionKey: DIRECT, from });
+  assert.match(await say("/acp spawn a --mode persistent --thread auto"), /Messages here now go to/);
+  await say("mine");
+  assert.equal(await say("not for the agent", LISTED), "");
+  await idle(it);
+  await say("/acp close");
+  await until(() => it.plane.status().length === 0);
+  await it.context.inbox.exchange();
+  assert.deepEqual([await it.gateway.send("later", { sessionKey: DIRECT }), it.runtime.prompts], [false, ["mine"]]);
 });
 
-Deno.test("a direct chat spawns, approves and goes on by control words alone", async () => {
+Deno.test("a chat that is not bound goes on by control words, with the latest session unless it names another", async () => {
   await using it = open();
   const say = (text) => it.say(text, { sessionKey: DIRECT });
-  assert.match(await say("/agent spawn a ask"), /Go on with `\/agent prompt TASK`/);
+  assert.match(await say("/agent spawn a --bind off --label first ask"), /Go on with `\/agent prompt TASK`/);
   await it.asking();
   await it.deliver(`${DIRECT}#conv_${OWNER}`);
   await say("what is the weather?");
@@ -76,8 +82,72 @@ Deno.test("a direct chat spawns, approves and goes on by control words alone", a
   await idle(it);
   assert.deepEqual([it.runtime.prompts, it.runtime.choices], [["ask", "ask once more"], ["yes", "yes"]]);
   assert.deepEqual(it.store.bindings(), []);
-  await say("/agent spawn a another");
-  assert.match(await say("/agent prompt which?"), /Several sessions.*--session/);
+  await say("/agent spawn a --bind off --label second another");
+  await idle(it);
+  await say("/agent close");
+  await until(() => it.plane.status().length === 1);
+  assert.equal(it.plane.status()[0].label, "first");
+});
+
+Deno.test("--thread auto binds this topic, or a new one if this is taken, and a one-shot session binds none", async () => {
+  await using it = open();
+  await it.say("/acp spawn a --mode oneshot once");
+  await until(() => it.plane.closed().length === 1);
+  for (const _ of [1, 2]) await it.say("/acp spawn a --thread auto");
+  const topics = it.store.bindings().map(({ conversation }) => +conversation.split(":").at(-1));
+  assert.deepEqual([new Set(topics), it.runtime.prompts], [new Set([7, it.gateway.topics[0]]), ["once"]]);
+});
+
+Deno.test("forwarded and quoted text is no control word and no answer, and reaches the agent marked", async () => {
+  await using it = open();
+  await it.bind();
+  await it.say("ask");
+  await it.asking();
+  await it.deliver();
+  await it.say("/agent approve", { ForwardedFrom: "Someone" });
+  await it.say("yes", { BodyForAgent: "[Forwarded from Someone]\nyes" });
+  await it.say("see this", { ReplyToBody: "```\n/agent approve" });
+  assert.deepEqual(it.runtime.choices, []);
+  assert.match(await it.say("No."), /Denied/);
+  await idle(it);
+  const [, forwarded, joined, reply] = it.runtime.prompts;
+  assert.match(forwarded, /^The user forwarded this.*\n```\n\/agent approve\n```$/);
+  assert.match(joined, /^The user forwarded this/);
+  assert.match(reply, /^see this\n\nThat was a reply.*\n````\n```\n\/agent approve\n````$/);
+});
+
+Deno.test("an answer with a number is for that request alone, and a denial's reason reaches the agent", async () => {
+  await using it = open();
+  await it.bind();
+  const next = async () => {
+    await it.asking();
+    await it.deliver();
+    return it.plane.status()[0].asking.number;
+  };
+  await it.say("ask, ask");
+  const first = await next();
+  assert.match(await it.say(`/agent approve #${first}`, { from: STRANGER }), /not allowed/);
+  assert.match(await it.say(`/agent approve #${first}`, { MessageSid: "1" }), /Approved/);
+  const second = await next();
+  assert.equal(await it.say(`/agent approve #${first}`), `Request #${first} is not open.`);
+  assert.match(await it.say(`/agent deny #${second} use another name`), /Denied/);
+  await idle(it);
+  assert.deepEqual(it.runtime.choices, ["yes", "no"]);
+  assert.match([...it.runtime.steers, ...it.runtime.prompts].join(), /use another name/);
+});
+
+Deno.test('"stop" cancels, "/new" is answered, and "/compact" and an unasked "yes" are tasks', async () => {
+  await using it = open();
+  await it.bind();
+  await it.say("ask");
+  await it.asking();
+  await it.say("Stop!");
+  await idle(it);
+  assert.equal(it.plane.status()[0].lastRun.state, "cancelled");
+  assert.match(await it.say("/new"), /To begin afresh/);
+  for (const text of ["/compact@lab_bot now", "yes"]) await it.say(text);
+  await idle(it);
+  assert.deepEqual(it.runtime.prompts, ["ask", "/compact now", "yes"]);
 });
 
 Deno.test("a message that has to wait says so, and a steer does not wait", async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { controlOf, isControl } from "../../../../../src/agents/chat/inbound/control_words.ts";
 
 const read = (text) => JSON.parse(JSON.stringify(controlOf(text, ["codex", "claude"])));
-const spawn = (fields) => ({ word: "spawn", thread: false, ...fields });
+const spawn = (fields) => ({ word: "spawn", binds: "here", mode: "persistent", ...fields });
 
 const CONTROLS = [
   ["/agent", { word: "help" }],
@@ -12,6 +12,16 @@ const CONTROLS = [
   ["/agent approve", { word: "decide", answer: "once" }],
   ["/agent approve Always", { word: "decide", answer: "always" }],
   ["/agent deny", { word: "decide", answer: "deny" }],
+  ["/agent approve always #12", { word: "decide", answer: "always", number: 12 }],
+  ["/agent deny #12 use #13\ninstead", { word: "decide", answer: "deny", number: 12, reason: "use #13\ninstead" }],
+  ["/agent deny #fff is too light", { word: "decide", answer: "deny", reason: "#fff is too light" }],
+  ["/agent answer #12 2", { word: "decide", answer: { text: "2" }, number: 12 }],
+  ["/acp status", { word: "status" }],
+  ["/acp spawn codex --mode persistent --thread auto --cwd /x", spawn({ agentId: "codex", binds: "auto", cwd: "/x" })],
+  ["/acp spawn codex --thread off --bind here", spawn({ agentId: "codex" })],
+  ["/acp spawn codex --thread=Off go", spawn({ agentId: "codex", binds: "nothing", task: "go" })],
+  ["/acp spawn codex --mode oneshot go", spawn({ agentId: "codex", mode: "run", binds: "nothing", task: "go" })],
+  ["/agent spawn --thread automate it", spawn({ binds: "thread", task: "automate it" })],
   ["/agent steer --session=a1 use “tabs”\n  --force", { word: "steer", session: "a1", text: "use “tabs”\n  --force" }],
   ["/agent prompt - first\n- second", { word: "prompt", text: "- first\n- second" }],
   ["/agent model", { word: "model" }],
@@ -24,7 +34,7 @@ const CONTROLS = [
   ["/agent spawn codx --cwd x go", spawn({ agentId: "codx", cwd: "x", task: "go" })],
   [
     "/agent spawn codex —cwd “my shop” –thread don’t",
-    spawn({ agentId: "codex", cwd: "my shop", thread: true, task: "don’t" }),
+    spawn({ agentId: "codex", cwd: "my shop", binds: "thread", task: "don’t" }),
   ],
   ["/agent spawn —CWD=„a b“ claude go", spawn({ agentId: "claude", cwd: "a b", task: "go" })],
   ["/agent spawn --cwd ‘ann’s shop’ --label «x y»", spawn({ cwd: "ann’s shop", label: "x y" })],
@@ -39,8 +49,12 @@ for (const [text, control] of CONTROLS) {
 const MISTAKES = [
   ["/agent aprove", /not a control word/],
   ["/agent constructor", /not a control word/],
-  ["/agent approve if it is safe", /Write `\/agent approve \[always\]`/],
-  ["/agent deny always", /Write `\/agent deny`/],
+  ["/agent approve if it is safe", /Write `\/agent approve \[always\]/],
+  ["/agent approve 12", /Write `\/agent approve/],
+  ["/agent answer #12", /Write `\/agent answer/],
+  ["/agent pair 123456", /wrong or has expired/],
+  ["/agent spawn --mode plan", /--mode takes persistent/],
+  ["/agent spawn --thread --bind here", /different places/],
   ["/agent steer", /Write `\/agent steer TEXT`/],
   ["/agent close --session a b", /Write `\/agent close`/],
   ["/agent spawn —cdw x", /--cdw is not a flag here.*--cwd/],
@@ -48,7 +62,7 @@ const MISTAKES = [
   ["/agent spawn --cwd —thread go", /--cwd needs a value/],
   ["/agent spawn --cwd “my shop go", /not closed/],
   ["/agent spawn --cwd a --cwd b", /twice/],
-  ["/agent spawn --thread=no", /takes no value/],
+  ["/agent spawn --thread=no", /takes auto, here, off/],
   ["/agent spawn codex --agent claude", /Two agents/],
 ];
 for (const [text, reason] of MISTAKES) {

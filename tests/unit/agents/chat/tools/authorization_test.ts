@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { authorizeCall } from "../../../../../src/agents/chat/tools/authorization.ts";
 import { isLater } from "../../../../../src/agents/chat/inbound/control_words.ts";
-import { bindablePlace, keyOfPlace } from "../../../../../src/agents/chat/places.ts";
 import { chatRows } from "../../../../../src/agents/chat/inbound/rows.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "../stored_rows.ts";
 
@@ -83,23 +82,4 @@ const ORDERS = [
 ];
 for (const [what, answer, question, later] of ORDERS) {
   Deno.test(`isLater() is ${later} for ${what}`, () => assert.equal(isLater(answer, question), later));
-}
-
-const NAMES = [
-  ["telegram:-100123:topic:7", "agent:a:telegram:group:-100123:topic:7"],
-  [" Telegram:-100123", "agent:a:telegram:group:-100123"],
-  ["agent:a:telegram:group:-1:topic:2", "agent:a:telegram:group:-1:topic:2"],
-  ["discord:55", "agent:a:discord:channel:55"],
-  ["agent:a:discord:channel:55:thread:66", "agent:a:discord:channel:55:thread:66"],
-  ["telegram:123", /direct chat/],
-  ["agent:main:main", /direct chat/],
-  ["agent:main:telegram:direct:123", /direct chat/],
-  ["discord:user:5", /direct chat/],
-  ["slack:C1", /not a conversation that can be bound/],
-];
-for (const [name, key] of NAMES) {
-  Deno.test(`bindablePlace() reads ${name}`, () => {
-    if (key instanceof RegExp) assert.throws(() => bindablePlace(name), key);
-    else assert.equal(keyOfPlace(bindablePlace(name), "a"), key);
-  });
 }

@@ -1,0 +1,133 @@
+/**
+ * Takes control words, and all messages of bound chats, away from the gateway's agent, and passes them to
+ * `agents serve`. Who is heard, and what a message means, is for the server to decide.
+ * @module
+ */
+import { join } from "node:path";
+import { isFields } from "../../common/merged.ts";
+import { within } from "../../common/waiting.ts";
+import type { Request } from "../host.ts";
+import { BUILD } from "../lending.ts";
+import { type ChatApi, claimed, type DispatchEvent, type GatewayConfig } from "./host.ts";
+import { Inbox, MOST_OF_ONE_SENDER } from "./inbox.ts";
+import { dispatchEventOf, isControlWord, messageOf } from "./message.ts";
+import {
+  CONTROL_LIFE_MINUTES,
+  EXCHANGE,
+  type Exchange,
+  EXCHANGE_MS,
+  type Exchanged,
+  INBOX_FILE,
+  INBOX_PROTOCOL,
+  type InboxMessage,
+  STOP,
+  WAITING_EVENT,
+} from "./protocol.ts";
+
+/** Ahead of the hook of a gateway's own ACP backend. */
+const PRIORITY = 100;
+/** Long enough for a server that missed the event to ask by itself. */
+const LONGEST_HOLD_MS = EXCHANGE_MS + 1_000;
+
+const AWAY = "The coding agents' server is away. It gets your messages when it returns, " +
+  `and acts on control words if that is within ${CONTROL_LIFE_MINUTES} minutes.`;
+const FULL = `Too many messages wait for the coding agents' server (${MOST_OF_ONE_SENDER} for each sender). ` +
+  "This one, and your next ones until it returns, are dropped.";
+const BROKEN = `That message reached no one: claw-acp's plugin cannot use ${INBOX_FILE} in the gateway's state folder.`;
+
+export class Relay {
+  /** By server, what tells it that a message waits. */
+  readonly #wakers = new Map<string, () => void>();
+  /** By message, what ends the wait for it to be done. */
+  readonly #held = new Map<string, () => void>();
+  /** The senders who have been told that their messages are dropped. */
+  readonly #warned = new Set<string>();
+
+  constructor(private readonly inbox: Inbox, private readonly longestHoldMs = LONGEST_HOLD_MS) {}
+
+  /** Undefined for a message that is not ours. */
+  async receive(event: DispatchEvent, config: GatewayConfig): Promise<{ reply?: string } | undefined> {
+    const { inbox } = this;
+    const message = messageOf(event, config);
+    if (!message) return undefined;
+    const isControl = isControlWord(message, config);
+    if (!isControl && !inbox.isBound(message) && !inbox.isAnswer(message)) return undefined;
+    if (!this.#pass(message, isControl)) {
+      const reply = this.#warned.has(message.sender) ? undefined : FULL;
+      this.#warned.add(message.sender);
+      return { reply };
+    }
+    this.#warned.delete(message.sender);
+    if (inbox.followsAnother(message)) return {};
+    // The chat's next message waits meanwhile, so it finds the binding that this one may make.
+    await within(this.longestHoldMs, new Promise<void>((resolve) => this.#held.set(message.id, resolve)));
+    this.#held.delete(message.id);
+    if (!inbox.isTaken(message)) return { reply: AWAY };
+    // Discord shows a command from its menu as failed unless it is answered in place.
+    return message.address.channel === "discord" && event.ctx.To?.startsWith("slash:") ? { reply: "Passed on." } : {};
+  }
+
+  /** The gateway answers "stop" itself, and lets a plugin only watch. */
+  overhear(event: DispatchEvent, config: GatewayConfig): void {
+    const message = messageOf(event, config);
+    if (message && STOP.test(message.text) && this.inbox.isBound(message)) this.#pass(message, false);
+  }
+
+  exchange({ params, client, context }: Request): Exchanged {
+    const exchange = exchangeOf(params);
+    const reply = this.inbox.exchange(exchange);
+    this.#wakers.set(exchange.serverId, () => context.broadcastToConnIds(WAITING_EVENT, {}, new Set([client.connId])));
+    for (const id of exchange.done) this.#held.get(id)?.();
+    return reply;
+  }
+
+  #pass(message: InboxMessage, isControl: boolean): boolean {
+    const isKept = this.inbox.keep(message, isControl);
+    for (const wake of this.#wakers.values()) wake();
+    return isKept;
+  }
+}
+
+function exchangeOf(params: unknown): Exchange {
+  const { protocol, serverId, bound, asking, done } = isFields(params) ? params : {} as Record<string, unknown>;
+  if (protocol !== INBOX_PROTOCOL) throw new Error(`the inbox speaks protocol ${INBOX_PROTOCOL}`);
+  const isList = (value: unknown): value is string[] =>
+    Array.isArray(value) && value.every((item) => typeof item === "string");
+  if (typeof serverId !== "string" || !isList(bound) || !isList(asking) || !isList(done)) {
+    throw new Error("invalid exchange");
+  }
+  return { protocol, serverId, bound, asking, done };
+}
+
+/** The gateway loads and registers a plugin several times. One file must have one writer. */
+function sharedRelay(api: ChatApi): Relay {
+  const path = join(api.runtime.state.resolveStateDir(), INBOX_FILE);
+  const key = Symbol.for(`${path} ${BUILD}`);
+  const holder = globalThis as { [key]?: Relay };
+  return holder[key] ??= new Relay(new Inbox(path));
+}
+
+export function registerInbox(api: ChatApi): void {
+  const relay = sharedRelay(api);
+  const { config } = api.runtime;
+
+  api.on("reply_dispatch", async (event, dispatch) => {
+    try {
+      const outcome = await relay.receive(event, config.current());
+      return outcome && claimed(dispatch, outcome.reply);
+    } catch {
+      // It may be a task for a coding agent, which the gateway's own must not take up.
+      return claimed(dispatch, BROKEN);
+    }
+  }, { priority: PRIORITY });
+
+  api.on("message_received", (event, where) => relay.overhear(dispatchEventOf(event, where), config.current()));
+
+  api.registerGatewayMethod(EXCHANGE, (request) => {
+    try {
+      request.respond(true, relay.exchange(request));
+    } catch (error) {
+      request.respond(false, undefined, { code: "INVALID_REQUEST", message: (error as Error).message });
+    }
+  }, { scope: "operator.admin" });
+}
