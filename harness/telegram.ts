@@ -62,12 +62,13 @@ export class MockTelegram implements AsyncDisposable {
   }
 
   /** A user writes in a topic of the forum or, without one, to the bot. */
-  say(from: number, text: string, topic?: number): void {
+  say(from: number, text: string, topic?: number, fields: object = {}): void {
     const command = text.match(/^\/[\w@]+/)?.[0];
     const message = {
       ...this.#message(topic ? this.#forum : from, topic, text),
       from: { id: from, is_bot: false, first_name: `User ${from}` },
       entities: command ? [{ type: "bot_command", offset: 0, length: command.length }] : [],
+      ...fields,
     };
     this.#updates.push({ update_id: ++this.#lastId, message });
   }

@@ -2,13 +2,18 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { EXECUTABLE } from "../../scripts/project.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { script, startGateway, until, Workbench } from "../../harness/mod.ts";
+import { installPlugin } from "../../harness/plugin.ts";
 import { ScriptedModel } from "../../harness/model.ts";
-import { modelSelectionScope, patchConfig, readConfig } from "../../src/gateway/configuration.ts";
+import { patchConfig, readConfig } from "../../src/gateway/configuration.ts";
 import { receivedFileFetcher } from "../../src/gateway/files/received.ts";
 import { operatorGateway } from "../../src/gateway/operator.ts";
+import { patchOverrides, readOverrides, setQueueMode } from "../../src/gateway/sessions/overrides.ts";
+import { readTranscript } from "../../src/gateway/sessions/transcript.ts";
+import { unpackState } from "../support/earlier_state.ts";
 import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
@@ -30,14 +35,18 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   const admin = operatorGateway(target, bench.folder("admin"), () => {});
   using _closing = { [Symbol.dispose]: () => admin.close() };
 
-  let lastTopic = 4;
+  let lastTopic = 10;
+  await installPlugin(gateway);
 
-  /** Each step has a server, a database and a forum of its own. It starts with one configured binding, "standing". */
-  const step = (name, test) =>
+  /**
+   * Each step has a server, a database and a forum of its own. It starts with one configured binding, "standing".
+   * `prepare` may give it a state folder.
+   */
+  const step = (name, test, prepare?) =>
     t.step(name, async () => {
       const forum = telegram.nextForum();
       const [lobby, configured] = [++lastTopic, ++lastTopic];
-      const state = ["--ledger-dir", bench.folder(`state-${configured}`)];
+      const state = ["--ledger-dir", await prepare?.() ?? bench.folder(`state-${configured}`)];
       const config = bench.file(
         `agents-${configured}.json5`,
         JSON.stringify({
@@ -116,8 +125,51 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       });
     });
 
+  const upgraded = { topic: 7, key: "agent:main:telegram:group:-1009876543211:topic:7" };
   await step(
-    "the gateway is configured, and bindings are made by the file and by /agent spawn",
+    "a topic that release 87455d2 bound goes on, with the message that it had not read",
+    async ({ count, shown, cli }) => {
+      const { topic, key } = upgraded;
+      await shown(topic, "Unread before.");
+      telegram.say(OWNER, "say Written after.", topic);
+      await shown(topic, "Written after.");
+      assert.deepEqual([count(topic, "Part 3"), count(topic, "Unread before.")], [1, 1]);
+      const { modelProvider, sendPolicy, permissionMode, queueMode } = await readOverrides(admin, key);
+      assert.notEqual(modelProvider, "claw-acp");
+      assert.deepEqual([sendPolicy, permissionMode, queueMode], [undefined, undefined, undefined]);
+      await until(async () => !(await readConfig(admin)).config.models.providers["claw-acp"], { intervalMs: 500 });
+
+      assert.equal((await cli("unbind", "review")).code, 0);
+      await shown(topic, "no longer bound");
+      telegram.say(OWNER, script({ text: "The gateway's agent is back." }), topic);
+      await shown(topic, "agent is back.");
+      assert.ok(!wasAsked(gateway.modelRequests, "say Unread"));
+    },
+    // That release's database, and a gateway as it left it.
+    async () => {
+      const { topic, key } = upgraded;
+      const silent = { id: "silent", name: "silent" };
+      const baseUrl = `${gateway.url.replace("ws", "http")}/claw-acp`;
+      const providers = { "claw-acp": { baseUrl, api: "openai-completions", apiKey: "none", models: [silent] } };
+      await patchConfig(admin, (await readConfig(admin)).hash, { models: { providers } });
+      const pin = { model: "claw-acp/silent", permissionMode: "read-only", groupActivation: "always" };
+      await until(() => patchOverrides(admin, key, pin).then(() => true, () => false), { intervalMs: 500 });
+      await setQueueMode(admin, key, "interrupt");
+      await patchOverrides(admin, key, { sendPolicy: "deny" });
+      telegram.say(OWNER, "say Unread before.", topic);
+      const isStored = async () => wasAsked((await readTranscript(admin, key)).rows, "Unread before.");
+      await until(isStored, { intervalMs: 500, timeoutMs: 45_000 });
+
+      const directory = unpackState("release-2", bench);
+      const db = new DatabaseSync(join(directory, "agents.sqlite"));
+      db.prepare("UPDATE acp_sessions SET cwd = ?, process = NULL").run(bench.project);
+      db.close();
+      return directory;
+    },
+  );
+
+  await step(
+    "bindings are made by the file and by /agent spawn",
     async ({ configured, cli, shown }) => {
       telegram.say(OWNER, "say standing by", configured);
       await shown(configured, "standing by");
@@ -225,6 +277,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await until(() => server().status);
 
       telegram.say(OWNER, script({ text: "Heard late." }), topic);
+      await shown(topic, "server is away");
       startAgain();
       await shown(topic, parts[3]);
       await gatewayStopped.promise;
@@ -233,48 +286,60 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await shown(topic, "Heard later.");
       telegram.say(OWNER, "/agent status", topic);
       await shown(topic, "is idle");
-      assert.deepEqual(telegram.texts(topic).slice(before, -1), [...parts, "Heard late.", "Heard later."]);
+      const posted = telegram.texts(topic).slice(before, -1).filter((text) => !text.includes("server is away"));
+      assert.deepEqual(posted, [...parts, "Heard late.", "Heard later."]);
     },
   );
 
   await step(
-    "a binding is mended after /new, and unbinding gives the conversation back",
-    async ({ configured, cli, shown, healthy }) => {
-      telegram.say(OWNER, "/new", configured);
-      telegram.say(OWNER, "say after the reset", configured);
-      await shown(configured, "after the reset");
-      await healthy();
+    "a bound topic takes exact words, the gateway's commands and a stop, and is the gateway's again after unbinding",
+    async ({ configured, cli, status, shown, count }) => {
+      const say = (text, fields?) => telegram.say(OWNER, text, configured, fields);
+      say("/new");
+      await shown(configured, "To begin afresh");
+      say("@test_bot say GET /status returns 500");
+      await shown(configured, "/status returns 500");
+      const forward_origin = { type: "hidden_user", sender_user_name: "Someone", date: 1 };
+      say("/agent close", { forward_origin });
+      await shown(configured, "Done.");
+      say("heard");
+      await shown(configured, "The user forwarded this");
+
+      say("hang");
+      await until(async () => (await status("standing"))[0].state === "running");
+      say("stop");
+      await until(async () => (await status("standing"))[0].lastRun.state === "cancelled");
 
       assert.equal((await cli("unbind", "standing")).code, 0);
       await shown(configured, "no longer bound");
-      telegram.say(OWNER, script({ text: "The gateway's agent is back." }), configured);
+      say(script({ text: "The gateway's agent is back." }));
       await shown(configured, "agent is back.");
-      assert.ok(!wasAsked(gateway.modelRequests, "say after the reset"));
+      assert.ok(!wasAsked(gateway.modelRequests, "say GET"));
+      assert.equal(count(configured, "No response"), 0);
     },
   );
 
   await step(
-    "the command line binds a topic, but no direct chat and nothing where its model would spread",
-    async ({ forum, configured, cli, status, shown, spawnInTopic }) => {
-      await spawnInTopic();
+    "direct chats are bound apart, by a word and by the command line, and are told when the server stops",
+    async ({ configured, cli, shown, count, server }) => {
+      telegram.say(OWNER, "/acp spawn stub --bind here edit first.txt");
+      await shown(OWNER, "first.txt");
+      telegram.say(OWNER, "Yes");
+      await shown(OWNER, "Approved: <code>Edit first.txt");
+
       assert.equal((await cli("unbind", "standing")).code, 0);
       await shown(configured, "no longer bound");
+      const bound = await cli("bind", "standing", `telegram:${COLLEAGUE}`);
+      assert.equal(bound.code, 0, bound.stdout + bound.stderr);
+      telegram.say(COLLEAGUE, "say For the colleague.");
+      await shown(COLLEAGUE, "For the colleague.");
+      telegram.say(STRANGER, script({ text: "Still the gateway's agent." }));
+      await shown(STRANGER, "Still the gateway");
+      assert.equal(count(OWNER, "For the colleague."), 0);
+      assert.ok(!wasAsked(gateway.modelRequests, "say For the colleague."));
 
-      const direct = await cli("bind", "standing", `telegram:${OWNER}`);
-      assert.match(direct.stdout + direct.stderr, /A direct chat cannot be bound/);
-
-      const bound = await cli("bind", "standing", `telegram:${forum}:topic:${configured}`);
-      assert.equal(bound.code, 0, bound.stderr);
-      telegram.say(OWNER, "/agent close", configured);
-      await shown(configured, "The session is closed.");
-      assert.deepEqual((await status()).map(({ label }) => label), ["thread"]);
-
-      const patch = { agents: { defaults: { modelSelectionScope: "global" } } };
-      await patchConfig(admin, (await readConfig(admin)).hash, patch);
-      await until(async () => await modelSelectionScope(admin) === "global", { intervalMs: 250 });
-      const refused = await cli("bind", "thread", `telegram:${forum}:topic:${configured}`);
-      assert.match(refused.stdout + refused.stderr, /would silence them all.*modelSelectionScope/);
-      assert.doesNotMatch(Deno.readTextFileSync(gateway.configPath), /claw-acp\/silent/);
+      server().kill("SIGTERM");
+      await shown(COLLEAGUE, "server is stopping");
     },
   );
 });

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { gunzipSync } from "node:zlib";
 import { freePort, Workbench } from "../../harness/mod.ts";
 import { Checkpoints } from "../../src/agents/chat/checkpoints.ts";
 import { Retention } from "../../src/agents/plane/retention.ts";
@@ -10,22 +9,12 @@ import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { Store } from "../../src/agents/plane/store.ts";
 import { answerRequest } from "../../src/agents/verbs.ts";
 import { EXECUTABLE } from "../../scripts/project.ts";
+import { fixture, unpackState } from "../support/earlier_state.ts";
 import { publicInterfaceOf } from "../support/public_interface.ts";
 
 const RELEASES = ["release-1", "release-2"];
 
-const fixture = (release, name) => new URL(`../fixtures/${release}/${name}`, import.meta.url);
 const expected = (release, name) => JSON.parse(Deno.readTextFileSync(fixture(release, `${name}.json`)));
-
-function unpackState(release, bench): string {
-  const directory = bench.folder("state");
-  for (const { name } of Deno.readDirSync(fixture(release, ""))) {
-    if (!name.endsWith(".gz")) continue;
-    const bytes = gunzipSync(Deno.readFileSync(fixture(release, name)));
-    Deno.writeFileSync(join(directory, name.replace(/\.gz$/, "")), bytes, { mode: 0o600 });
-  }
-  return directory;
-}
 
 /** A later release may add fields, but may not add, drop or change anything else. */
 function assertKept(actual, before): void {
