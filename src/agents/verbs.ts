@@ -9,6 +9,7 @@ import { sha256Hex } from "../common/digest.ts";
 import { Failure } from "../common/errors.ts";
 import { latestDiff } from "./changes/latest_diff.ts";
 import type { Plane } from "./plane/plane.ts";
+import type { ResumableQuery } from "./plane/resumable.ts";
 import type { SpawnRequest } from "./plane/validation.ts";
 import type { SettingKind, Steering } from "./runtime/runtime.ts";
 
@@ -56,6 +57,8 @@ export const VERBS = {
   status: ({ plane }: Caller, { session, closed }: { session?: string; closed?: boolean }) =>
     closed ? plane.closed() : plane.status(session),
   diff: ({ plane }: Caller, { session }: OnSession) => latestDiff(plane.store, plane.find(session).id),
+  undo: ({ plane, key, replyTo }: Caller, { session }: OnSession) => plane.undo(key, session, replyTo),
+  resumable: ({ plane }: Caller, query: ResumableQuery) => plane.resumable(query),
   cancel: ({ plane, key }: Caller, { session }: OnSession) => plane.cancel(key, session),
   close: ({ plane, key }: Caller, { session }: OnSession) => plane.close(key, session),
   bind: ({ chats, key }: Operator, { session, conversation }: OnSession<{ conversation: string }>) =>
@@ -64,7 +67,7 @@ export const VERBS = {
   doctor: ({ checks }: Operator, _: object) => checks(),
 };
 
-const READING_VERBS: Verb[] = ["status", "setting", "diff", "doctor"];
+const READING_VERBS: Verb[] = ["status", "setting", "diff", "resumable", "doctor"];
 
 type Table = Record<string, (caller: never, args: never) => unknown>;
 export type ArgsOf<Verbs extends Table> = { [Name in keyof Verbs]: Parameters<Verbs[Name]>[1] };
@@ -93,7 +96,8 @@ export async function answerRequest(parts: Omit<Operator, "key">, { verb, args, 
 
   // Under a used key, a different command would be given the first one's result, and silently not be done.
   const { store } = parts.plane;
-  const digest = sha256Hex(JSON.stringify([verb, args]));
+  // A repeat may come from another folder.
+  const digest = sha256Hex(JSON.stringify([verb, { ...args, currentFolder: undefined }]));
   if ((store.earlier<{ digest: string }>(`cli-request:${key}`)?.result.digest ?? digest) !== digest) {
     throw new Failure("invalid", `The key "${key}" was used for a different command.`, "Give each its own --key.");
   }

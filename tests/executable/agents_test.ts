@@ -223,10 +223,15 @@ Deno.test("agents: one server", async (t) => {
     await tenant.fails(1, /not a folder within a workspace root/, "prompt", "m", "say x", "--wait");
   });
 
-  await t.step("the limit on sessions holds until one is closed", async () => {
-    await tenant.fails(1, /2 sessions are open, which is the limit/, "spawn");
-    await tenant.ok("close", "m");
+  await t.step("at the limit, a session that is idle makes room, and one at work does not", async () => {
+    await tenant.ok("prompt", "p", "hang");
+    const { sessionId: idle } = await tenant.reaches("m");
+    const { sessionId, closed } = await tenant.json("spawn", "hang");
+    assert.deepEqual(closed, [idle]);
     await tenant.fails(2, /is closed/, "prompt", "m", "say x");
+    await tenant.fails(1, /2 sessions are open, which is the limit/, "spawn");
+    await tenant.ok("close", sessionId);
+    await tenant.ok("cancel", "p");
     assert.equal(await tenant.ok("spawn", "say room", "--wait"), "room\n");
   });
 
@@ -269,6 +274,88 @@ Deno.test("agents: one server", async (t) => {
 
   await t.step("another gateway is refused", async () => {
     await tenant.fails(2, /holds the agents of ws:.*not of ws:/, ...serveAgain, `${tenant.url}/other`);
+  });
+});
+
+Deno.test("agents: work in a repository", async (t) => {
+  await using tenant = new Tenant();
+  const { bench, bench: { project } } = tenant;
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+  const git = (cwd, ...args) => execFileSync("git", [...identity, ...args], { cwd, encoding: "utf8" });
+  const listed = bench.file("listed.json", "[]");
+  const serve = () => tenant.serve({ workspaceRoots: [bench.folder("first"), "project"] }, { STUB_SESSIONS: listed });
+  const server = await serve();
+  const sub = bench.folder("project/sub");
+
+  await t.step("spawn takes the current folder, and a list shows the task", async () => {
+    assert.equal(JSON.parse(await tenant.ok("spawn", "whoami\nagain", "--wait")).cwd, project);
+    assert.match(await tenant.ok("sessions", "--closed"), /TASK\n.* whoami again\n/);
+  });
+
+  await t.step("a worktree needs a repository, a commit, and a folder that is in it", async () => {
+    await tenant.fails(2, /not in a git repository/, "spawn", "--worktree");
+    git(project, "init", "-q");
+    await tenant.fails(2, /no commit/, "spawn", "--worktree");
+    bench.file("project/sub/kept", "kept\n");
+    git(project, "add", ".");
+    git(project, "commit", "-qm", "first");
+    await tenant.fails(2, /no committed file/, "spawn", "--worktree", "--cwd", bench.folder("project/new"));
+  });
+
+  await t.step("a worktree outlasts its one task, and goes once its work is committed", async () => {
+    const { stderr } = await tenant.run("spawn", "write made", "--worktree", "--cwd", sub, "--label", "w", "--wait");
+    assert.match(stderr, /A made.*Its branch is claw-acp.w-.*is kept at .*uncommitted changes/s);
+    const { cwd, branch } = await tenant.reaches("w");
+    assert.deepEqual([cwd.endsWith("sub"), ...[cwd, sub].map((each) => existsSync(join(each, "made")))], [
+      true,
+      true,
+      false,
+    ]);
+
+    await tenant.ok("spawn", "--resume", "w");
+    assert.equal(await tenant.ok("prompt", "w", `read kept; read ${sub}/kept`, "--wait"), "allowed\n\nrefused\n");
+    git(cwd, "add", ".");
+    git(cwd, "commit", "-qm", "second");
+    assert.partialDeepStrictEqual(await tenant.json("close", "w"), { branch, keptWorktree: null });
+    assert.deepEqual([existsSync(cwd), git(project, "show", `${branch}:sub/made`)], [false, "written\n"]);
+
+    await tenant.ok("spawn", "write again", "--resume", "w", "--wait");
+    assert.deepEqual(["made", "again"].map((name) => existsSync(join(cwd, name))), [true, true]);
+  });
+
+  await t.step("a stop keeps the run's diff, which undo takes back once nothing is in the way", async () => {
+    const waiting = tenant.start([
+      "spawn",
+      "write sub/kept; say ready; hang",
+      "--mode=persistent",
+      "--label=u",
+      "--wait",
+    ]);
+    await waiting.shows("ready");
+    await tenant.fails(1, /a run is under way/, "undo", "u");
+    server.kill("SIGTERM");
+    await server.finish();
+    await serve();
+    assert.match(await tenant.ok("diff", "u"), /-kept\n\+written/);
+    bench.file("project/sub/kept", "mine\n");
+    await tenant.fails(1, /Changed since the run: sub.kept/, "undo", "u");
+    bench.file("project/sub/kept", "written\n");
+    for (const _ of ["first", "repeat"]) assert.match(await tenant.ok("undo", "u", "--key", "k"), /1 file: sub.kept/);
+    assert.equal(git(project, "status", "--short"), "");
+    await tenant.fails(1, /taken back already/, "undo", "u");
+  });
+
+  await t.step("an agent's own sessions are listed, without the server's, and one goes on", async () => {
+    const own = (sessionId, cwd, day) => ({ sessionId, cwd, title: `On ${day}`, updatedAt: `2026-01-0${day}` });
+    const ours = (await tenant.json("close", "u")).agentSessionId;
+    const all = [own("old", project, 1), own("new", project, 2), own("apart", sub, 3), own(ours, project, 4)];
+    bench.file("listed.json", JSON.stringify(all));
+    assert.match(await tenant.ok("sessions", "--own"), /TITLE\nnew .* On 2\nold .* On 1\n$/);
+    await tenant.ok("spawn", "--resume", "new", "--agent", "stub");
+    assert.equal(JSON.parse(await tenant.ok("prompt", "new", "whoami", "--wait")).sessionId, "new");
+    assert.equal((await tenant.json("sessions", "--own")).sessions.length, 1);
+    await tenant.ok("close", "new");
+    assert.equal((await tenant.json("sessions", "--own")).sessions.length, 2);
   });
 });
 

@@ -1,9 +1,9 @@
 /**
  * A small ACP agent on stdio, for tests of our ACP clients. Each line of a prompt is one instruction:
- * `say TEXT`, `edit PATH`, `read PATH`, `pick [SCHEMA]`, `heard`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
+ * `say TEXT`, `edit PATH`, `write PATH`, `read PATH`, `pick [SCHEMA]`, `heard`, `child [detached]`, `env NAME`, `environment`, `whoami`, `await PATH`, `hang`,
  * `deaf`, `fail TEXT`, `die [LAST WORDS]`, `logout`, `sh COMMAND`, `spell TEXT`, `settings` or `mode ID`.
  * STUB_MODES lists its modes, STUB_RELEASE is its own version, and STUB_VERSION that of ACP. With STUB_FORGETS set, it refuses to resume a session, and with STUB_LINGERS it
- * outlives its stdin.
+ * outlives its stdin. STUB_SESSIONS names a JSON file with the sessions that it lists, one to a page.
  * @module
  */
 import * as acp from "@agentclientprotocol/sdk/unstable";
@@ -47,9 +47,14 @@ function serve(): acp.AgentConnection {
       () => ({
         protocolVersion: Number(Deno.env.get("STUB_VERSION") ?? 1),
         agentInfo: { name: "stub", version: Deno.env.get("STUB_RELEASE") ?? "1.0.0" },
-        agentCapabilities: { sessionCapabilities: { resume: {} } },
+        agentCapabilities: { sessionCapabilities: { resume: {}, list: {} } },
       }),
     )
+    .onRequest("session/list", ({ params: { cursor } }) => {
+      const path = Deno.env.get("STUB_SESSIONS");
+      const [all, at] = [path ? JSON.parse(Deno.readTextFileSync(path)) : [], Number(cursor ?? 0)];
+      return { sessions: all.slice(at, at + 1), nextCursor: at + 1 < all.length ? `${at + 1}` : undefined };
+    })
     .onRequest("session/new", ({ params }) => ({ sessionId: crypto.randomUUID(), ...opened(params) }))
     .onRequest(
       "session/resume",
@@ -102,6 +107,7 @@ function serve(): acp.AgentConnection {
           const child = new Deno.Command("sleep", { args: ["600"], stdout: "null", detached: rest === "detached" });
           await say(`child ${child.spawn().pid}\n`);
         }
+        if (verb === "write") Deno.writeTextFileSync(rest, "written\n");
         if (verb === "fail") throw new Error(rest);
         if (verb === "sh") await call({ title: "bash", kind: "execute", rawInput: { command: rest } });
         if (verb === "spell") { for (const letter of rest) await say(letter); }

@@ -7,7 +7,7 @@ import { shortened } from "../../turn/text.ts";
 import type { AgentsConfig } from "../config/config.ts";
 import type { Reply } from "../plane/pending_permissions.ts";
 import type { Plane } from "../plane/plane.ts";
-import { realFolder } from "../policy/allowlist.ts";
+import { originOf, realFolder } from "../policy/allowlist.ts";
 import { caveatOf } from "../policy/permission_mode.ts";
 import { SETTING_KINDS } from "../runtime/runtime.ts";
 import { type ArgsOf, type Caller, type ResultsOf, VERBS } from "../verbs.ts";
@@ -30,7 +30,8 @@ const EDITOR_VERBS = {
   list({ plane }: Caller, { cwd }: { cwd?: string }) {
     const folder = cwd && (realFolder(cwd) ?? cwd);
     const history = new History(plane.store);
-    return history.threads().filter((session) => !folder || pathWithin(folder, session.cwd)).map((session) => {
+    const isInFolder = (path: string) => !folder || pathWithin(folder, path);
+    return history.threads().filter((session) => [session.cwd, originOf(session)].some(isInFolder)).map((session) => {
       const { id, cwd, activeAt } = session;
       return { sessionId: id, cwd, title: history.titleOf(session), updatedAt: new Date(activeAt).toISOString() };
     });
@@ -46,8 +47,12 @@ const EDITOR_VERBS = {
     const latest = new History(plane.store).latest(sessionId);
     if (latest && !latest.closing) return { sessionId: latest.id, notes: [] };
     const request = spawn && !latest ? { ...spawn, id: sessionId } : { resumeSessionId: latest?.id ?? sessionId };
-    const { id, agentId, cwd } = plane.find(VERBS.spawn(caller, { ...request, mode: "persistent" }).sessionId);
-    const notes = [latest && `This session was closed, and goes on as ${id}.`, caveatOf(config, agentId, cwd)];
+    const session = plane.find(VERBS.spawn(caller, { ...request, mode: "persistent" }).sessionId);
+    const { id, agentId } = session;
+    const notes = [
+      latest && `This session was closed, and goes on as ${id}.`,
+      caveatOf(config, agentId, originOf(session)),
+    ];
     return { sessionId: id, notes: notes.filter((note) => note !== undefined) };
   },
 

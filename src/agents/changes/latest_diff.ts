@@ -15,18 +15,23 @@ export interface RunDiff {
 }
 
 /** Of the session's last run that changed files, or may have. */
-export function latestDiff(store: Store, sessionId: string): RunDiff {
+export function latestChanges(store: Store, sessionId: string): { runId: string; changes: Changes } | undefined {
   const row = store.db.get<{ runId: string; changes: string }>(
     `SELECT run_id AS runId, json -> 'changes' AS changes FROM acp_events
      WHERE run_id IN (SELECT id FROM acp_runs WHERE session_id = ?)
      AND json ->> 'type' = 'changes' AND json -> '$.changes.files' IS NOT '[]' ORDER BY seq DESC LIMIT 1`,
     sessionId,
   );
+  return row && { runId: row.runId, changes: JSON.parse(row.changes) };
+}
+
+export function latestDiff(store: Store, sessionId: string): RunDiff {
+  const latest = latestChanges(store, sessionId);
   const running = store.runs(sessionId, "running").length > 0;
-  if (!row) return { sessionId, runId: null, files: [], diff: { text: "" }, running };
-  const changes: Changes = JSON.parse(row.changes);
+  if (!latest) return { sessionId, runId: null, files: [], diff: { text: "" }, running };
+  const { runId, changes } = latest;
   if ("unknown" in changes) throw new Failure("not_found", `There is no diff: ${changes.unknown}`);
-  if (changes.diff) return { sessionId, runId: row.runId, files: changes.files, diff: changes.diff, running };
+  if (changes.diff) return { sessionId, runId, files: changes.files, diff: changes.diff, running };
   const reason = `The diff is longer than ${LONGEST_DIFF_BYTES / 2 ** 20} MiB, and was not kept.`;
   throw new Failure("not_found", reason, "Run git diff in the session's folder.");
 }

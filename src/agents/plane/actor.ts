@@ -5,13 +5,16 @@
  */
 import { messageOf } from "../../common/errors.ts";
 import { type Ending, isEnding } from "../../turn/events.ts";
+import { inlineCode } from "../../turn/markdown.ts";
+import type { Changes } from "../changes/changes.ts";
+import { worktreeText } from "../changes/worktrees.ts";
 import type { PlaneContext } from "./context.ts";
 import { AgentKeeper } from "./keeper.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
 import { cancelQueued, endRun, note, record } from "./runs.ts";
 import type { Store } from "./store.ts";
-import { closingWords } from "./wording.ts";
+import { closingWords, displayName } from "./wording.ts";
 
 export class Actor {
   readonly permissions: PendingPermissions;
@@ -40,7 +43,7 @@ export class Actor {
     });
   }
 
-  /** Ends the agent and leaves the store as a crash would, for the next start to take up. */
+  /** Ends the agent, and its run with what that has changed. The rest is for the next start to take up. */
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.context.runtime.close(this.id);
@@ -92,7 +95,8 @@ export class Actor {
   async #create(): Promise<void> {
     const { store } = this.context;
     try {
-      if (!this.#session.closing) await this.#keeper.ensure();
+      if (!this.#session.closing) await this.#keeper.ensureFolder();
+      if (!this.#session.closing && !this.#stopping.signal.aborted) await this.#keeper.ensure();
       this.#change(() => store.moveSession(this.id, "idle"));
     } catch (error) {
       await this.context.runtime.close(this.id);
@@ -121,12 +125,16 @@ export class Actor {
       store.moveSession(this.id, "running");
       store.moveRun(run.id, "running");
     });
+    // The first snapshot needs the folder.
+    const folder = this.#keeper.ensureFolder();
+    await Promise.allSettled([folder]);
     const turn = () =>
-      this.#turn(run).catch(async (error): Promise<Ending> => {
+      folder.then(() => this.#turn(run)).catch(async (error): Promise<Ending> => {
         await runtime.close(this.id); // It may still be at work, with no one listening.
         return { type: "turn_failed", message: messageOf(error) };
       });
-    const [reported, changes] = tracker ? await tracker.during(this.#session.cwd, turn) : [await turn()];
+    const [reported, changes] = tracker ? await tracker.during(this.#session.cwd, turn, run) : [await turn()];
+    if (this.#stopping.signal.aborted) return abandon(store, this.id, INTERRUPTED, changes);
     this.#change(() => {
       // A cancel holds even if the agent finished first, or had to be killed.
       const cancelled = this.#session.state === "cancelling";
@@ -176,18 +184,25 @@ export class Actor {
   }
 
   async #close(): Promise<void> {
-    const { store } = this.context;
+    const { store, worktrees } = this.context;
     await this.#stopAgent();
+    const worktree = this.#session.worktree && await worktrees?.release(this.#session.worktree);
     this.#change(() => {
       cancelQueued(store, this.id);
+      if (worktree) store.setWorktree(this.id, worktree);
       const binding = store.bindingOf(this.id);
       if (binding) store.removeBinding(binding, closingWords(this.#session));
+      else if (worktree) {
+        const text = `${inlineCode(displayName(this.#session))} is closed. ${worktreeText(worktree, inlineCode)}`;
+        store.append({ sessionId: this.id, conversation: store.lastConversationOf(this.id) }, { type: "note", text });
+      }
       store.moveSession(this.id, "closed");
     });
   }
 }
 
 const INTERRUPTED = "The server stopped during this run. What the agent had done by then stays done.";
+const UNSEEN = { unknown: "the end of the run was not seen." };
 
 /** Brings the store in line with a server that has no agent running. */
 export function recover({ store, runtime }: PlaneContext): void {
@@ -198,13 +213,12 @@ export function recover({ store, runtime }: PlaneContext): void {
 }
 
 /** Records that a session's agent is gone, and ends the run that it leaves. */
-function abandon(store: Store, id: string, message: string): void {
+function abandon(store: Store, id: string, message: string, changes: Changes = UNSEEN): void {
   store.atomically(() => {
     store.setProcess(id, null);
     const [run] = store.runs(id, "running");
     if (!run) return;
     const cancelled = store.session(id)!.state === "cancelling";
-    const changes = { unknown: "the end of the run was not seen." };
     endRun(store, run, cancelled ? { type: "turn_cancelled" } : { type: "turn_failed", message }, changes);
     if (cancelled) store.moveSession(id, "idle");
     else store.moveSession(id, "error", message);

@@ -1,18 +1,19 @@
 /** An agent's form as questions that are put one at a time, and what a typed answer to one means. No I/O. */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import type { Form } from "../../client/agent_client.ts";
 import { Failure } from "../../common/errors.ts";
 import type { FormQuestion } from "./records.ts";
 
-export type FormContent = Record<string, acp.ElicitationContentValue>;
+type FormValue = string | number | boolean | string[];
+export type FormContent = Record<string, FormValue>;
+export type FormReply = { action: "accept"; content: FormContent } | { action: "decline" | "cancel" };
 
 export interface Field {
   name: string;
   type: string;
   isRequired: boolean;
   /** What each of the question's choices stands for. */
-  values: acp.ElicitationContentValue[];
+  values: FormValue[];
   /** The field that takes an answer which is none of the choices. */
   ownWords?: string;
   question: FormQuestion;
@@ -88,7 +89,7 @@ export function contentOf(field: Field, typed: string): FormContent {
 }
 
 /** By its number, or else by its label. */
-function chosen({ values, question }: Field, word: string): acp.ElicitationContentValue | undefined {
+function chosen({ values, question }: Field, word: string): FormValue | undefined {
   const labelled = question.choices.findIndex(({ label }) => label.toLowerCase() === word.toLowerCase());
   return (/^\d+$/.test(word) ? values[Number(word) - 1] : undefined) ?? values[labelled];
 }

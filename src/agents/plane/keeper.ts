@@ -1,6 +1,6 @@
 /** Starts a session's agent, and keeps it in the stored model and mode, and out of any mode in which it would not ask. */
 import { Failure, messageOf } from "../../common/errors.ts";
-import { allowedAgent, allowedFolder } from "../policy/allowlist.ts";
+import { allowedAgent, allowedFolder, startingFolder } from "../policy/allowlist.ts";
 import { allowsSetting, askingOf, checkVersion, permissionModeOf, requireAsking } from "../policy/permission_mode.ts";
 import { SETTING_KINDS, type SettingKind } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
@@ -18,10 +18,19 @@ export class AgentKeeper {
     private readonly failRun: (reason: string) => void,
   ) {}
 
+  /** Makes the session's worktree, if it is to have one and that is not there. */
+  async ensureFolder(): Promise<void> {
+    const { store, config, worktrees } = this.context;
+    const { worktree } = store.session(this.id)!;
+    if (!worktree) return;
+    allowedFolder(config, worktree.origin);
+    await worktrees?.ensure(worktree, this.stopped);
+  }
+
   /** Before each run. Throws if the agent does not start, or stays in a mode in which it does not ask. */
   async ensure(): Promise<void> {
     const { store, runtime, config } = this.context;
-    const { agentId, cwd, agentSessionId: earlier, adopted } = store.session(this.id)!;
+    const { agentId, cwd, worktree, agentSessionId: earlier, adopted } = store.session(this.id)!;
     const hasRun = () => store.unfinishedRuns(this.id) > 0;
     const agent = allowedAgent(config, agentId);
     requireAsking(config, agentId);
@@ -29,7 +38,7 @@ export class AgentKeeper {
       agent,
       asking: askingOf(config, agentId),
       deniesAll: permissionModeOf(config, agentId) === "deny-all",
-      cwd: allowedFolder(config, cwd),
+      cwd: startingFolder(config, cwd, worktree),
       resume: earlier ?? undefined,
       onStarted: (process) => this.#change(() => store.setProcess(this.id, process)),
       onVersion: (version) => {

@@ -3,14 +3,13 @@
  * to its conversation and its editors one at a time.
  * @module
  */
-import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Form } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import { Failure } from "../../common/errors.ts";
 import { Sequence } from "../../common/waiting.ts";
 import { permissionModeOf } from "../policy/permission_mode.ts";
 import type { PlaneContext } from "./context.ts";
-import { contentOf, fieldsOf, type FormContent } from "./forms.ts";
+import { contentOf, fieldsOf, type FormContent, type FormReply } from "./forms.ts";
 import type { Answer, RequestEvent, Run, StoredRequest } from "./records.ts";
 import { diffOf, kindOf, summaryOf } from "./request_summary.ts";
 import { record, replyTargetOf } from "./runs.ts";
@@ -83,7 +82,7 @@ export class PendingPermissions {
     return optionFor(request, await this.#requests.run(ask));
   }
 
-  async fill(run: Run, form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
+  async fill(run: Run, form: Form, signal: AbortSignal): Promise<FormReply> {
     const content = await this.#requests.run(() => signal.aborted ? undefined : this.#askForm(run, form, signal));
     if (signal.aborted) return { action: "cancel" };
     return content && Object.keys(content).length > 0 ? { action: "accept", content } : { action: "decline" };
@@ -150,19 +149,28 @@ export class PendingPermissions {
     const { store } = this.context;
     const { id } = request;
     const { promise, resolve } = Promise.withResolvers<Result | undefined>();
+    const scope = { sessionId: run.sessionId, runId: run.id };
+    let asked: Pick<OpenQuestion, "number" | "conversation"> | undefined;
+    const storeNext = (next: StoredRequest | undefined) =>
+      store.atomically(() => {
+        store.setQuestion(run.id, next);
+        if (!asked) return;
+        store.append({ ...scope, conversation: asked.conversation }, { type: "request_closed", request: asked.number });
+      }, { durable: false });
     const exchange: Exchange<Result> = {
       ask: (event) => {
         const conversation = replyTargetOf(store, run) ?? null;
         const number = store.atomically(() => {
-          store.setQuestion(run.id, request);
-          return store.append({ sessionId: run.sessionId, runId: run.id, conversation }, event);
+          storeNext(request);
+          return store.append({ ...scope, conversation }, event);
         });
+        asked = { number, conversation };
         const type = event.type === "question_asked" ? "question" : "permission";
         const question: OpenQuestion = { number, type, title: store.mask(event.title), conversation };
         this.#open = { id, run, question, take: (reply) => take(reply, exchange) };
       },
       end: (result) => {
-        store.setQuestion(run.id, undefined);
+        storeNext(undefined);
         this.#open = undefined;
         resolve(result);
       },
@@ -173,7 +181,7 @@ export class PendingPermissions {
       this.#open = undefined;
       resolve(undefined);
       try {
-        store.setQuestion(run.id, undefined);
+        storeNext(undefined);
       } catch {
         // The store has refused it, as a full disk does. An editor's answer then finds the request closed.
       }

@@ -5,28 +5,49 @@
  */
 import type { ContentBlock } from "../../client/attachments.ts";
 import { Failure } from "../../common/errors.ts";
+import { inlineCode } from "../../turn/markdown.ts";
+import { latestChanges } from "../changes/latest_diff.ts";
+import { type Undone, undoneText } from "../changes/undo.ts";
+import { originOf, startingFolder } from "../policy/allowlist.ts";
 import { caveatOf } from "../policy/permission_mode.ts";
 import type { SettingKind, Settings, Steering } from "../runtime/runtime.ts";
 import { Actor, recover } from "./actor.ts";
 import type { PlaneContext } from "./context.ts";
 import type { OpenQuestion, Reply } from "./pending_permissions.ts";
-import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
+import type { AgentSession, NewBinding } from "./records.ts";
 import { reportOf, type SessionReport } from "./report.ts";
+import { type Resumable, type ResumableQuery, resumableSessions } from "./resumable.ts";
 import { cancelQueued, record } from "./runs.ts";
 import type { Store } from "./store.ts";
 import {
   offeredSettings,
   type SessionPlan,
+  sessionsInTheWay,
   type SpawnRequest,
   validateChoice,
   validatePrompt,
   validateSpawn,
 } from "./validation.ts";
+import { closingWords, displayName } from "./wording.ts";
+
+/** As `--json` gives it: fields may be added, and none may change. */
+export interface Spawned {
+  sessionId: string;
+  runId: string | null;
+  /** The permissionMode may not hold. The session's conversation and first run are told too. */
+  warning?: string;
+  /** That of its worktree. */
+  branch?: string;
+  /** The ids of the idle sessions that were closed to make room. */
+  closed?: string[];
+}
+
+const STOPPING = "The coding agents' server is stopping. This session goes on when it is back.";
 
 export class Plane {
   readonly store: Store;
   readonly #actors = new Map<string, Actor>();
-  #stopped = false;
+  readonly #stopping = new AbortController();
 
   constructor(private readonly context: PlaneContext) {
     this.store = context.store;
@@ -39,21 +60,27 @@ export class Plane {
     return validateSpawn(this.context, request, this.#lookUp(request.resumeSessionId));
   }
 
-  /** A `warning` says that the permissionMode may not hold. The session's conversation and first run are told too. */
-  spawn(key: string, request: SpawnRequest): { sessionId: string; runId: string | null; warning?: string } {
+  spawn(key: string, request: SpawnRequest): Spawned {
     return this.#command(key, () => {
-      const id = request.id ?? newSessionId();
       const earlier = this.#lookUp(request.resumeSessionId);
       const settings = earlier ? this.store.settingsOf(earlier.id) : {};
-      this.store.addSession({ id, ...this.validate(request) });
+      const plan = this.validate(request);
+      const { id, agentId, worktree } = plan;
+      const closed = sessionsInTheWay(this.context).map((session) => this.#makeRoom(session));
+      this.store.addSession(plan);
       this.store.setSettings(id, settings);
       if (request.binding) this.#bind(id, request.binding);
       const runId = request.task === undefined ? null : this.#enqueue(id, request.task, request.replyTo);
-      const { agentId, cwd } = this.find(id);
-      const warning = caveatOf(this.context.config, agentId, cwd);
+      const warning = caveatOf(this.context.config, agentId, originOf(plan));
       const conversation = request.binding?.conversation ?? request.replyTo;
       if (warning) this.store.append({ sessionId: id, runId, conversation }, { type: "note", text: warning });
-      return { sessionId: id, runId, ...warning && { warning } };
+      return {
+        sessionId: id,
+        runId,
+        ...warning && { warning },
+        ...worktree && { branch: worktree.branch },
+        ...closed.length > 0 && { closed },
+      };
     });
   }
 
@@ -126,6 +153,35 @@ export class Plane {
       const found = this.find(session);
       return { ...this.#close(found), agentSessionId: found.agentSessionId };
     });
+  }
+
+  /** Takes back the changes of the last run that made any. A bound conversation is told, unless it is `replyTo`. */
+  async undo(key: string, session: string, replyTo?: string): Promise<Undone> {
+    const { store, tracker, config } = this.context;
+    const earlier = store.earlier<Undone>(key);
+    if (earlier) return earlier.result;
+    const { id: sessionId, cwd, worktree } = this.find(session);
+    if (store.unfinishedRuns(sessionId) > 0) {
+      throw new Failure("failed", "Nothing was undone: a run is under way.", "Wait, or cancel it.");
+    }
+    const { runId, changes } = latestChanges(store, sessionId) ?? {};
+    if (!runId || !changes || !tracker) throw new Failure("not_found", "No run has changed a file.");
+    if ("unknown" in changes) throw new Failure("not_found", `There is nothing to undo: ${changes.unknown}`);
+    if (worktree?.keptFor === null) {
+      throw new Failure("not_found", `Its worktree is removed, and its work is on the branch ${worktree.branch}.`);
+    }
+    const files = await tracker.undo(startingFolder(config, cwd, worktree), { sessionId, id: runId });
+    return store.once(key, () => {
+      const undone = { sessionId, runId, files };
+      const conversation = store.bindingOf(sessionId)?.conversation;
+      const text = undoneText(undone, inlineCode);
+      if (conversation && conversation !== replyTo) store.append({ sessionId, conversation }, { type: "note", text });
+      return undone;
+    });
+  }
+
+  resumable(query: ResumableQuery): Promise<Resumable> {
+    return resumableSessions(this.context, query, this.#stopping.signal);
   }
 
   bind(key: string, session: string, binding: NewBinding): { sessionId: string } {
@@ -214,10 +270,15 @@ export class Plane {
     this.#wakeAll();
   }
 
-  /** Ends every agent. Runs under way fail, and queued ones wait for the next start. */
+  /** Tells the bound chats, and ends every agent. Runs under way fail, and queued ones wait for the next start. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    await Promise.all(this.#actors.values().map((actor) => actor.stop()));
+    if (this.#stopping.signal.aborted) return;
+    this.#stopping.abort();
+    try {
+      for (const binding of this.store.bindings()) this.store.append(binding, { type: "note", text: STOPPING });
+    } finally {
+      await Promise.all(this.#actors.values().map((actor) => actor.stop()));
+    }
     recover(this.context);
   }
 
@@ -229,7 +290,7 @@ export class Plane {
   }
 
   #wakeAll(): void {
-    if (this.#stopped) return;
+    if (this.#stopping.signal.aborted) return;
     const open = new Set(this.store.openSessions().map(({ id }) => id));
     for (const id of this.#actors.keys()) if (!open.has(id)) this.#actors.delete(id);
     for (const id of open) {
@@ -283,6 +344,17 @@ export class Plane {
     const conversation = this.store.bindingOf(id)?.conversation;
     if (conversation) this.store.append({ sessionId: id, conversation }, { type: "stop_requested" });
     return cancelQueued(this.store, id) + Number(state === "running");
+  }
+
+  #makeRoom(session: AgentSession): string {
+    const { id } = session;
+    const name = inlineCode(displayName(session));
+    const text = `${name} was idle the longest, and has made room for a new session. ${closingWords(session)}`;
+    const binding = this.store.bindingOf(id);
+    if (binding) this.store.removeBinding(binding, text);
+    else this.store.append({ sessionId: id, conversation: this.store.lastConversationOf(id) }, { type: "note", text });
+    this.store.markClosing(id);
+    return id;
   }
 
   #close(session: AgentSession): { sessionId: string } {

@@ -2,6 +2,7 @@
 import type { Form } from "../../client/agent_client.ts";
 import type { Ending, ToolCall, TurnEvent } from "../../turn/events.ts";
 import type { Changes, PostedFile } from "../changes/changes.ts";
+import type { Worktree } from "../changes/worktrees.ts";
 import type { Mode } from "../config/config.ts";
 
 export const newSessionId = (): string => crypto.randomUUID().replaceAll("-", "").slice(0, 12);
@@ -22,6 +23,8 @@ export interface AgentSession {
   adopted: number;
   /** Names the agent's process while there is one, so that it can be ended after a crash of ours. */
   process: string | null;
+  /** If it has one, `cwd` lies within it. */
+  worktree: Worktree | null;
   createdAt: number;
   activeAt: number;
 }
@@ -113,6 +116,8 @@ export interface PermissionQuestion {
 export type PlaneEvent =
   | TurnEvent
   | RequestEvent
+  /** The request with that number takes no answer any more. After a crash, only its run's ending says so. */
+  | { type: "request_closed"; request: number }
   /** What the run changed in its folder. It comes just before the ending. */
   | { type: "changes"; changes: Changes }
   /** How a run ended, for a conversation that asked for it and did not see it go by. */

@@ -1,10 +1,13 @@
 /** What a session is doing, for whoever asks. */
 import { isToolEvent, TurnFold } from "../../turn/fold.ts";
+import { shortened } from "../../turn/text.ts";
 import type { Mode } from "../config/config.ts";
 import type { PlaneContext } from "./context.ts";
 import type { OpenQuestion } from "./pending_permissions.ts";
 import type { AgentSession, RunState, SessionState, StoredEvent } from "./records.ts";
 import { answerOf } from "./runs.ts";
+
+const LONGEST_TASK_CHARS = 60;
 
 /** As the tools and `--json` give it: fields may be added, and none may change. */
 export interface SessionReport {
@@ -15,6 +18,10 @@ export interface SessionReport {
   label: string | null;
   mode: Mode;
   cwd: string;
+  /** The branch of its worktree, if it has one. */
+  branch: string | null;
+  /** How its first task begins, on one line. */
+  task: string | null;
   state: SessionState;
   error: string | null;
   agentRunning: boolean;
@@ -33,13 +40,16 @@ export interface SessionReport {
 
 export function reportOf(
   { store, runtime }: PlaneContext,
-  { id, agentId, agentSessionId, label, mode, cwd, state, error, activeAt }: AgentSession,
+  { id, agentId, agentSessionId, label, mode, cwd, state, error, activeAt, worktree }: AgentSession,
   asking: OpenQuestion | undefined,
 ): SessionReport {
   const run = store.lastRun(id);
   const settings = store.settingsOf(id);
+  const task = store.mask(store.firstRun(id)?.prompt ?? "").replace(/\s+/g, " ").trim();
   return {
     ...{ sessionId: id, agentId, agentSessionId, label, mode, cwd, state, error },
+    branch: worktree?.branch ?? null,
+    task: shortened(task, LONGEST_TASK_CHARS) || null,
     agentRunning: runtime.health(id) === "running",
     conversation: store.bindingOf(id)?.conversation ?? null,
     queued: store.runs(id, "queued").length,
@@ -58,11 +68,11 @@ function openTool(events: StoredEvent[]): string | null {
   return [...fold.running.values()].at(-1)?.call.title ?? null;
 }
 
-/** The model, the mode and the present work, each under its name, for those that there are. */
-export function statusFieldsOf({ model, agentMode, elapsedMs, tool }: SessionReport): [string, string][] {
+/** The branch, the model, the mode and the present work, each under its name, for those that there are. */
+export function statusFieldsOf({ branch, model, agentMode, elapsedMs, tool }: SessionReport): [string, string][] {
   const seconds = Math.floor((elapsedMs ?? 0) / 1000);
   const elapsed = elapsedMs !== null &&
     (seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`);
-  return Object.entries({ Model: model, Mode: agentMode, Elapsed: elapsed, Tool: tool })
+  return Object.entries({ Branch: branch, Model: model, Mode: agentMode, Elapsed: elapsed, Tool: tool })
     .flatMap(([name, value]) => value ? [[name, value]] : []);
 }

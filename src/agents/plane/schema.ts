@@ -109,7 +109,10 @@ export const MIGRATIONS = [
   CREATE TRIGGER acp_events_go_with_their_session BEFORE DELETE ON acp_events
     WHEN old.seq = (SELECT max(seq) FROM acp_events)
       OR EXISTS (SELECT 1 FROM acp_sessions WHERE id = old.session_id AND state != 'closed')
-    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;`,
+    BEGIN SELECT RAISE(ABORT, 'acp_events is append only'); END;
+
+  ALTER TABLE acp_sessions ADD COLUMN worktree TEXT;
+  ALTER TABLE acp_sessions ADD COLUMN began_elsewhere INTEGER NOT NULL DEFAULT 0;`,
 ];
 
 const BUSY_MS = 5_000;

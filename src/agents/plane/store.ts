@@ -2,6 +2,7 @@
 import type { ContentBlock } from "../../client/attachments.ts";
 import { maskedJson } from "../../common/masked_json.ts";
 import type { Database } from "../../ledger/sqlite.ts";
+import type { Worktree } from "../changes/worktrees.ts";
 import type { Settings } from "../runtime/runtime.ts";
 import {
   type AgentSession,
@@ -19,7 +20,7 @@ import {
 } from "./records.ts";
 
 const SESSIONS = `SELECT id, agent_id AS agentId, mode, cwd, label, state, closing, error,
-  agent_session_id AS agentSessionId, adopted, process, created_at AS createdAt, active_at AS activeAt
+  agent_session_id AS agentSessionId, adopted, process, worktree, created_at AS createdAt, active_at AS activeAt
   FROM acp_sessions`;
 const RUNS = `SELECT id, session_id AS sessionId, prompt, reply_to AS replyTo, state, error, created_at AS createdAt
   FROM acp_runs`;
@@ -27,9 +28,9 @@ const BINDINGS = `SELECT conversation, session_id AS sessionId, kind, created_at
   FROM acp_bindings`;
 const EVENTS = "SELECT seq, session_id AS sessionId, run_id AS runId, conversation, at, json FROM acp_events";
 
-type NewSession = Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId"> & {
-  adopted?: number;
-};
+type NewSession =
+  & Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId">
+  & Partial<Pick<AgentSession, "adopted" | "worktree">>;
 type EventScope = Partial<Pick<StoredEvent, "sessionId" | "runId" | "conversation">>;
 
 export class Store {
@@ -74,35 +75,54 @@ export class Store {
   }
 
   session(id: string): AgentSession | undefined {
-    return this.db.get(`${SESSIONS} WHERE id = ?`, id);
+    return this.#sessions("id = ?", id)[0];
   }
 
   /** The open one, or else the last that had it. */
   sessionLabelled(label: string): AgentSession | undefined {
-    return this.db.get(`${SESSIONS} WHERE label = ? ORDER BY rowid DESC LIMIT 1`, label);
+    return this.#sessions("label = ? ORDER BY rowid DESC LIMIT 1", label)[0];
   }
 
   /** The last that the agent's own id stood for. One that failed to take it up may have had the wrong agent or folder. */
   sessionKnownAs(agentSessionId: string): AgentSession | undefined {
-    const sql = `${SESSIONS} WHERE agent_session_id = ? AND (NOT adopted OR state = 'creating') ORDER BY rowid DESC`;
-    return this.db.get(`${sql} LIMIT 1`, agentSessionId);
+    const condition = "agent_session_id = ? AND (NOT adopted OR state = 'creating')";
+    return this.#sessions(`${condition} ORDER BY rowid DESC LIMIT 1`, agentSessionId)[0];
   }
 
   /** The one that closed last comes first. */
   closedSessions(): AgentSession[] {
-    return this.db.all(`${SESSIONS} WHERE state = 'closed' ORDER BY active_at DESC`);
+    return this.#sessions("state = 'closed' ORDER BY active_at DESC");
   }
 
   openSessions(): AgentSession[] {
-    return this.db.all(`${SESSIONS} WHERE state != 'closed' ORDER BY created_at`);
+    return this.#sessions("state != 'closed' ORDER BY created_at");
   }
 
-  addSession({ id, agentId, mode, cwd, label, agentSessionId, adopted = 0 }: NewSession): void {
+  addSession({ id, agentId, mode, cwd, label, agentSessionId, adopted = 0, worktree }: NewSession): void {
     this.db.run(
-      `INSERT INTO acp_sessions (id, agent_id, mode, cwd, label, agent_session_id, adopted, state, created_at, active_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, 'creating', ?, ?)`,
-      ...[id, agentId, mode, cwd, label, agentSessionId, adopted, this.now(), this.now()],
+      `INSERT INTO acp_sessions (id, agent_id, mode, cwd, label, agent_session_id, adopted, began_elsewhere,
+         state, created_at, active_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'creating', ?, ?)`,
+      ...[id, agentId, mode, cwd, label, agentSessionId, adopted, adopted, this.now(), this.now()],
     );
+    if (worktree) this.setWorktree(id, worktree);
+  }
+
+  setWorktree(id: string, worktree: Worktree): void {
+    this.db.run("UPDATE acp_sessions SET worktree = ? WHERE id = ?", JSON.stringify(worktree), id);
+  }
+
+  /** Whether the agent's session with this id was begun by the server, or is open in it. */
+  isOurs(agentSessionId: string): boolean {
+    const sql = `SELECT NOT max(began_elsewhere) OR max(state != 'closed') AS ours FROM acp_sessions
+      WHERE agent_session_id = ?`;
+    return this.db.get<{ ours: number | null }>(sql, agentSessionId)?.ours === 1;
+  }
+
+  /** The conversation that was last told anything of a session. */
+  lastConversationOf(id: string): string | undefined {
+    const sql = "SELECT conversation FROM acp_events WHERE session_id = ? AND conversation NOT NULL ORDER BY seq DESC";
+    return this.db.get<{ conversation: string }>(`${sql} LIMIT 1`, id)?.conversation;
   }
 
   moveSession(id: string, to: SessionState, error: string | null = null): void {
@@ -162,6 +182,10 @@ export class Store {
   /** How many are running or queued. */
   unfinishedRuns(sessionId: string): number {
     return this.runs(sessionId, "running").length + this.runs(sessionId, "queued").length;
+  }
+
+  firstRun(sessionId: string): Run | undefined {
+    return this.db.get(`${RUNS} WHERE session_id = ? ORDER BY seq LIMIT 1`, sessionId);
   }
 
   /** The latest that has begun. */
@@ -265,6 +289,12 @@ export class Store {
     } finally {
       this.db.exec("RELEASE part");
     }
+  }
+
+  #sessions(condition: string, ...values: string[]): AgentSession[] {
+    type Row = Omit<AgentSession, "worktree"> & { worktree: string | null };
+    return this.db.all<Row>(`${SESSIONS} WHERE ${condition}`, ...values)
+      .map((row) => ({ ...row, worktree: JSON.parse(row.worktree ?? "null") }));
   }
 
   #json<Value>(query: string, id: string): Value {

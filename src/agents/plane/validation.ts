@@ -1,11 +1,12 @@
 /** Refuses a spawn, a prompt or a setting that cannot be taken, and fills in what a spawn leaves out. It changes nothing. */
 import { Failure } from "../../common/errors.ts";
-import type { Mode } from "../config/config.ts";
-import { allowedAgent, allowedFolder } from "../policy/allowlist.ts";
+import { pathWithin } from "../../common/paths.ts";
+import type { AgentEntry, AgentsConfig, Mode } from "../config/config.ts";
+import { allowedAgent, allowedFolder, originOf } from "../policy/allowlist.ts";
 import { allowsSetting, requireAsking } from "../policy/permission_mode.ts";
 import type { SettingKind, Settings } from "../runtime/runtime.ts";
 import type { PlaneContext } from "./context.ts";
-import type { AgentSession, NewBinding } from "./records.ts";
+import { type AgentSession, type NewBinding, newSessionId } from "./records.ts";
 
 const LONGEST_PROMPT_CHARS = 1_000_000;
 const MOST_QUEUED_RUNS = 100;
@@ -17,6 +18,10 @@ export interface SpawnRequest {
   agentId?: string;
   mode?: Mode;
   cwd?: string;
+  /** The caller's own folder, as a real path. It is taken if it is allowed and nothing else names one. */
+  currentFolder?: string;
+  /** It works in a git worktree of that folder's repository, on a branch of its own. */
+  worktree?: boolean;
   label?: string;
   /** Our id or label for a session, or the agent's own id. */
   resumeSessionId?: string;
@@ -25,24 +30,26 @@ export interface SpawnRequest {
   binding?: NewBinding;
 }
 
-export type SessionPlan = Pick<AgentSession, "agentId" | "mode" | "cwd" | "label" | "agentSessionId" | "adopted">;
+export type SessionPlan = Pick<
+  AgentSession,
+  "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId" | "adopted" | "worktree"
+>;
 
 /** `earlier` is the session that it is to continue, if we have it. */
 export function validateSpawn(
-  { store, config }: PlaneContext,
+  context: PlaneContext,
   request: SpawnRequest,
   earlier?: AgentSession,
 ): SessionPlan {
-  const { binding, task } = request;
+  const { store, config } = context;
+  const { id = newSessionId(), binding, task } = request;
   const adoptedId = earlier ? undefined : request.resumeSessionId || undefined;
   if (adoptedId && !request.agentId) {
     const remedy = `See "claw-acp agents sessions --closed". If it began in an agent's own terminal, name that agent.`;
     throw new Failure("not_found", `There is no session "${adoptedId}".`, remedy);
   }
   const open = store.openSessions();
-  if (open.length >= config.maxConcurrentSessions) {
-    throw new Failure("failed", `${open.length} sessions are open, which is the limit.`, "Close one first.");
-  }
+  sessionsInTheWay(context);
   // A configured binding needs its label when it is made again.
   const taken = [...open, ...earlier && binding ? config.bindings : []].map((each) => each.label);
   const label = request.label ?? (earlier && !taken.includes(earlier.label) ? earlier.label : null);
@@ -55,11 +62,38 @@ export function validateSpawn(
   requireAsking(config, agentId);
   const mode = request.mode ?? (binding || task === undefined ? "persistent" : agent.mode ?? "run");
   if (mode === "run" || task !== undefined) validatePrompt(task ?? "", 0);
-  const cwd = allowedFolder(config, request.cwd ?? earlier?.cwd ?? agent.cwd);
+  const folder = chosenFolder(config, agent, { ...request, cwd: request.cwd ?? (earlier && originOf(earlier)) });
   const agentSessionId = earlier?.agentSessionId ?? adoptedId ?? null;
-  const plan = { agentId, mode, cwd, label, agentSessionId, adopted: earlier?.adopted ?? (adoptedId ? 1 : 0) };
+  const adopted = earlier?.adopted ?? (adoptedId ? 1 : 0);
+  const plan: SessionPlan = { id, agentId, mode, cwd: folder, label, agentSessionId, adopted, worktree: null };
   if (earlier) validateResume(plan, earlier, open);
-  return plan;
+  if (earlier?.worktree) return { ...plan, cwd: earlier.cwd, worktree: { ...earlier.worktree, keptFor: undefined } };
+  if (!request.worktree) return plan;
+  if (request.resumeSessionId) {
+    throw new Failure("invalid", "A session can continue only in its own folder.", "Leave out the worktree.");
+  }
+  if (!context.worktrees) throw new Failure("invalid", "This server makes no worktrees.");
+  return { ...plan, ...context.worktrees.plan(folder, id, label) };
+}
+
+export function chosenFolder(
+  config: AgentsConfig,
+  agent: AgentEntry,
+  { cwd, currentFolder }: Pick<SpawnRequest, "cwd" | "currentFolder">,
+): string {
+  const isAllowed = currentFolder && config.workspaceRoots.some((root) => pathWithin(root, currentFolder));
+  return allowedFolder(config, cwd ?? agent.cwd ?? (isAllowed ? currentFolder : undefined));
+}
+
+/** The idle sessions that have to close for one more to open, the longest idle first. Throws if there are too few. */
+export function sessionsInTheWay({ store, config }: PlaneContext): AgentSession[] {
+  const isIdle = ({ id, state }: AgentSession) => state !== "creating" && store.unfinishedRuns(id) === 0;
+  const open = store.openSessions().filter((session) => !(session.closing && isIdle(session)));
+  const excess = Math.max(0, open.length + 1 - config.maxConcurrentSessions);
+  const idle = open.filter((session) => isIdle(session) && store.bindingOf(session.id)?.kind !== "configured");
+  if (idle.length >= excess) return idle.sort((one, other) => one.activeAt - other.activeAt).slice(0, excess);
+  const reason = `${open.length} sessions are open, which is the limit, and they are at work or configured.`;
+  throw new Failure("failed", reason, "Wait for one, or close one.");
 }
 
 /** `queued` is how many would be ahead of it. */
@@ -107,8 +141,12 @@ export function validateChoice(
 }
 
 function validateResume(plan: SessionPlan, earlier: AgentSession, open: AgentSession[]): void {
-  const { id, agentId, cwd, agentSessionId } = earlier;
-  const successor = open.find((each) => each.id === id || (agentSessionId && each.agentSessionId === agentSessionId));
+  const { id, agentId, agentSessionId, worktree } = earlier;
+  const cwd = originOf(earlier);
+  const successor = open.find((each) =>
+    each.id === id || (agentSessionId && each.agentSessionId === agentSessionId) ||
+    (worktree && each.worktree?.path === worktree.path)
+  );
   if (successor) throw new Failure("invalid", `That session is still open, as ${successor.id}.`, "Prompt it instead.");
   if (plan.agentId !== agentId || plan.cwd !== cwd) {
     const reason = `Session ${id} can continue only with ${agentId}, in ${cwd}.`;

@@ -2,6 +2,7 @@
 import type { TurnEvent } from "../../turn/events.ts";
 import { inlineCode } from "../../turn/markdown.ts";
 import { changesText } from "../changes/changes.ts";
+import { worktreeText } from "../changes/worktrees.ts";
 import type { AgentSession, StoredEvent } from "./records.ts";
 
 export function displayName({ id, agentId, label }: Pick<AgentSession, "id" | "agentId" | "label">): string {
@@ -13,9 +14,11 @@ export function queuedText(ahead: number): string {
 }
 
 /** Tells a chat the ids by which a closed session can go on, here or in the agent's own terminal. */
-export function closingWords({ id, agentSessionId }: AgentSession): string {
+export function closingWords({ id, agentSessionId, worktree }: AgentSession): string {
   const own = agentSessionId ? `, and the agent's own is ${inlineCode(agentSessionId)}` : "";
-  return `The session is closed. Its id is ${inlineCode(id)}${own}.`;
+  return `The session is closed. Its id is ${inlineCode(id)}${own}.${
+    worktree ? ` ${worktreeText(worktree, inlineCode)}` : ""
+  }`;
 }
 
 /** A stored event as one of its turn, for whoever watches the run outside a chat. */
@@ -31,6 +34,7 @@ export function asTurnEvent({ event, conversation }: StoredEvent): TurnEvent | u
       };
     case "changes":
       return { type: "status", text: changesText(event.changes) };
+    case "request_closed":
     case "stop_requested":
     case "outcome":
     case "unbound":

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
+import type { Worktree } from "../changes/worktrees.ts";
 import type { AgentEntry, AgentsConfig } from "../config/config.ts";
 
 export function allowedAgent({ agents }: AgentsConfig, agentId: string | undefined): AgentEntry {
@@ -21,6 +22,20 @@ export function allowedFolder({ workspaceRoots: roots, home }: AgentsConfig, cwd
     `${cwd} is not a folder within a workspace root.`,
     `Use one under: ${roots.join(", ")}.`,
   );
+}
+
+/** Where a session's agent starts. A worktree is allowed for as long as the folder that it was made for is. */
+export function startingFolder(config: AgentsConfig, cwd: string, worktree: Worktree | null): string {
+  if (!worktree) return allowedFolder(config, cwd);
+  allowedFolder(config, worktree.origin);
+  const real = realFolder(cwd);
+  if (real && pathWithin(worktree.path, real)) return real;
+  throw new Failure("invalid", `${cwd} is no longer a folder within the session's worktree.`, "Spawn another session.");
+}
+
+/** The folder that was asked for, which for a session in a worktree is not the one that it works in. */
+export function originOf({ cwd, worktree }: { cwd: string; worktree: Worktree | null }): string {
+  return worktree?.origin ?? cwd;
 }
 
 /** Undefined also for a path that the sandbox does not let us see. */

@@ -29,10 +29,22 @@ export interface SessionSpec {
   onChanged(kind: SettingKind, setting: Setting): void;
 }
 
+/** A session as its agent lists it. */
+export interface SessionInfo {
+  sessionId: string;
+  cwd: string;
+  title?: string | null;
+  updatedAt?: string | null;
+}
+
+export type AgentSpec = Pick<SessionSpec, "agent" | "asking" | "cwd">;
+
 /** What the control plane needs of a backend. `id` is the plane's id for the session. */
 export interface AcpRuntime {
   /** Starts the session's agent unless it is running. Gives the agent's id, which is a new one if it could not resume. */
   ensureSession(id: string, spec: SessionSpec): Promise<string>;
+  /** Starts an agent only to ask which sessions it has in that folder. */
+  listSessions(spec: AgentSpec, signal: AbortSignal): Promise<SessionInfo[]>;
   /** As the running agent has them. */
   settings(id: string): Settings;
   configure(id: string, kind: SettingKind, value: string): Promise<void>;

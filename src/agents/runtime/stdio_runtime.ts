@@ -14,7 +14,7 @@ import { AgentSettings } from "./agent_settings.ts";
 import { CallTitles } from "./call_titles.ts";
 import { opencodeEnvironment } from "./opencode.ts";
 import { processName, processTable, reapProcess, stopWithDescendants, withDescendants } from "./orphans.ts";
-import type { AcpRuntime, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
+import type { AcpRuntime, AgentSpec, SessionInfo, SessionSpec, SettingKind, Settings, Steering } from "./runtime.ts";
 import { SteerableTurn } from "./steerable_turn.ts";
 
 /** A first start through `npx` downloads the agent. */
@@ -26,6 +26,7 @@ const DESCENDANTS_POLL_MS = 2_000;
 /** An agent's stdout closes a moment before its exit status is known. */
 const EXIT_WAIT_MS = 1_000;
 const STDERR_LINES = 5;
+const MOST_LIST_PAGES = 10;
 
 interface Agent {
   client: AgentClient;
@@ -55,15 +56,11 @@ export class StdioRuntime implements AcpRuntime {
   ) {}
 
   async ensureSession(id: string, spec: SessionSpec): Promise<string> {
-    const { agent: { command, env }, asking, cwd, resume, onStarted } = spec;
+    const { agent: { command }, asking, cwd, resume, onStarted } = spec;
     const running = this.#agents.get(id);
     if (running?.sessionId && !running.client.isClosed) return running.sessionId;
     if (running) stopWithDescendants(running);
-    const program = {
-      argv: [...command, ...this.#denyingArgs(spec)],
-      cwd,
-      env: { ...this.environment, ...env, ...asking?.env },
-    };
+    const program = this.#programOf(spec, this.#denyingArgs(spec));
     if (asking?.listsRules) Object.assign(program.env, await this.#stricterRules(id, program, spec));
     const { client, process } = startAgent(program, {
       forms: true,
@@ -93,6 +90,33 @@ export class StdioRuntime implements AcpRuntime {
       throw new Failure("failed", `${command[0]} did not start. ${reason}`, "", { cause: error });
     } finally {
       clearTimeout(deadline);
+    }
+  }
+
+  async listSessions(spec: AgentSpec, signal: AbortSignal): Promise<SessionInfo[]> {
+    signal.throwIfAborted();
+    const { client, process } = startAgent(this.#programOf(spec));
+    const stop = () => process.stop();
+    const deadline = setTimeout(stop, START_DEADLINE_MS);
+    signal.addEventListener("abort", stop);
+    try {
+      await client.initialize();
+      const sessions: SessionInfo[] = [];
+      let [cursor, pages] = [undefined as string | undefined, 0];
+      do {
+        const page = await client.listSessions({ cwd: spec.cwd, cursor });
+        sessions.push(...page.sessions);
+        cursor = page.nextCursor ?? undefined;
+      } while (cursor && ++pages < MOST_LIST_PAGES);
+      return sessions;
+    } catch (error) {
+      if (!isFailure(error, "credentials")) throw error;
+      throw new Failure("failed", signInText(spec.agent, client.signInWays), "", { cause: error });
+    } finally {
+      clearTimeout(deadline);
+      signal.removeEventListener("abort", stop);
+      await stop();
+      client.close();
     }
   }
 
@@ -175,6 +199,10 @@ export class StdioRuntime implements AcpRuntime {
 
   reap(process: string): void {
     reapProcess(process);
+  }
+
+  #programOf({ agent: { command, env }, asking, cwd }: AgentSpec, args: string[] = []): Program {
+    return { argv: [...command, ...args], cwd, env: { ...this.environment, ...env, ...asking?.env } };
   }
 
   #denyingArgs({ asking, deniesAll }: SessionSpec): string[] {

@@ -11,6 +11,7 @@ import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../../
 import { Attendance } from "../attach/attendance.ts";
 import { answerEditor, type EditorRequest } from "../attach/requests.ts";
 import { ChangeTracker } from "../changes/tracker.ts";
+import { Worktrees } from "../changes/worktrees.ts";
 import { Chats } from "../chat/chats.ts";
 import { AgentTools } from "../chat/tools/agent_tools.ts";
 import type { AgentsConfig } from "../config/config.ts";
@@ -52,10 +53,11 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   pinGateway(directory, gatewayId(target.url));
   const store = new Store(parts.use(openPlaneDatabase(directory)), (text) => maskSecrets(text, secrets));
   const tracker = new ChangeTracker(join(directory, "agents-snapshots"), settings.environment);
+  const worktrees = new Worktrees(join(directory, "agents-worktrees"), settings.environment);
   const attendance = new Attendance(directory);
   const isAttended = (sessionId: string) => attendance.isAttended(sessionId);
   const runtime = new StdioRuntime(settings.environment, secrets, directory);
-  const plane = new Plane({ store, isAttended, runtime, tracker, config, log });
+  const plane = new Plane({ store, isAttended, runtime, tracker, worktrees, config, log });
   parts.defer(() => plane.stop());
   const gateway = operatorGateway(target, directory, (message) => settings.verbose && log(message));
   parts.defer(() => gateway.close());
@@ -69,13 +71,15 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   parts.adopt(setInterval(() => plane.sweep(), SWEEP_MS), clearInterval);
   const retention = new Retention(store, config.keepClosedMs);
   log(retention.describe());
-  parts.adopt(setInterval(() => prune(retention, attendance, log), PRUNE_MS), clearInterval);
+  parts.adopt(setInterval(() => prune(retention, [attendance, tracker], log), PRUNE_MS), clearInterval);
 
   for (const warning of [...settings.warnings, ...caveatsOf(config)]) log(warning);
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
   const answer = async (request: Request | EditorRequest) =>
     "desk" in request ? answerEditor(plane, config, request) : await answerRequest({ plane, chats, checks }, request);
   await answerMail(directory, answer, log, stop);
+  // While the chats can still be told.
+  await plane.stop();
 }
 
 /** A gateway that refuses it would do so again, so only a passing fault is thrown, to be tried again. */
@@ -109,11 +113,15 @@ function stayConnected(gateway: Gateway, log: (message: string) => void, parts: 
   connect();
 }
 
-function prune(retention: Retention, attendance: Attendance, log: (message: string) => void): void {
+function prune(
+  retention: Retention,
+  keepers: { forget(sessionId: string): void }[],
+  log: (message: string) => void,
+): void {
   try {
     const ids = retention.prune();
     if (ids.length > 0) log(`Deleted the closed sessions ${ids.join(", ")} (acp.keepClosedDays).`);
-    for (const id of ids) attendance.forget(id);
+    for (const id of ids) for (const keeper of keepers) keeper.forget(id);
   } catch (error) {
     log(`Closed sessions could not be deleted: ${messageOf(error)}`);
   }

@@ -1,4 +1,5 @@
 /** Waiting for the server's work, by reading what it stores. */
+import type { Worktree } from "../../agents/changes/worktrees.ts";
 import { openPlaneDatabase } from "../../agents/plane/schema.ts";
 import { Store } from "../../agents/plane/store.ts";
 import { asTurnEvent } from "../../agents/plane/wording.ts";
@@ -22,11 +23,11 @@ export function followRun(directory: string, runId: string, show: (event: TurnEv
   });
 }
 
-/** Until a closing session is closed, it keeps its label and counts against the limit. */
-export async function closedIfClosing(directory: string, sessionId: string): Promise<void> {
-  await watchStore(directory, (store) => {
+/** Until a closing session is closed, it keeps its label, and what becomes of its worktree is not known. */
+export async function closedIfClosing(directory: string, sessionId: string): Promise<{ worktree?: Worktree | null }> {
+  return await watchStore(directory, (store) => {
     const session = store.session(sessionId);
-    return !session?.closing || session.state === "closed";
+    return (!session?.closing || session.state === "closed") && { worktree: session?.worktree };
   });
 }
 

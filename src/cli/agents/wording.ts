@@ -1,5 +1,6 @@
 /** The server's replies, for a person. */
 import { aboutDiff } from "../../agents/changes/latest_diff.ts";
+import { undoneText } from "../../agents/changes/undo.ts";
 import { type SessionReport, statusFieldsOf } from "../../agents/plane/report.ts";
 import { type Args, NO_SESSIONS, noChoiceOf, type Results, STEERED, type Verb } from "../../agents/verbs.ts";
 import { oneLine } from "../../terminal/inert.ts";
@@ -19,6 +20,12 @@ const WORDING: { [Name in Verb]: (result: Results[Name], args: Args[Name]) => st
     return session ? sessionInFull(sessions[0]!) : closed ? closedSessions(sessions) : sessionTable(sessions);
   },
   diff: aboutDiff,
+  undo: (undone) => undoneText(undone, oneLine),
+  resumable({ agentId, cwd, sessions }) {
+    if (sessions.length === 0) return oneLine(`${agentId} has no session of its own in ${cwd}.`);
+    const rows = sessions.map(({ agentSessionId, updatedAt, title }) => [agentSessionId, updatedAt, title]);
+    return aligned([["AGENT'S OWN ID", "UPDATED", "TITLE"], ...rows]);
+  },
   cancel: ({ sessionId, cancelled }) =>
     `Cancelled ${cancelled} ${cancelled === 1 ? "run" : "runs"} of session ${sessionId}.`,
   close: ({ sessionId, agentSessionId }) =>
@@ -52,10 +59,10 @@ function sessionInFull(session: SessionReport): string {
 
 function closedSessions(sessions: SessionReport[]): string {
   return aligned([
-    ["SESSION", "LABEL", "AGENT", "AGENT'S OWN ID", "LAST RUN", "FOLDER"],
+    ["SESSION", "LABEL", "AGENT", "AGENT'S OWN ID", "LAST RUN", "FOLDER", "TASK"],
     ...sessions.map((
-      { sessionId, label, agentId, agentSessionId, lastRun, cwd },
-    ) => [sessionId, label, agentId, agentSessionId, lastRun?.state, cwd]),
+      { sessionId, label, agentId, agentSessionId, lastRun, cwd, task },
+    ) => [sessionId, label, agentId, agentSessionId, lastRun?.state, cwd, task]),
   ]);
 }
 
@@ -65,10 +72,21 @@ function ownId(agentSessionId: string): string {
 
 function sessionTable(sessions: SessionReport[]): string {
   return aligned([
-    ["SESSION", "LABEL", "AGENT", "MODE", "STATE", "LAST RUN", "QUEUED", "FOLDER", "CONVERSATION"],
+    ["SESSION", "LABEL", "AGENT", "MODE", "STATE", "LAST RUN", "QUEUED", "FOLDER", "CONVERSATION", "TASK"],
     ...sessions.map((
-      { sessionId, label, agentId, mode, state, asking, lastRun, queued, cwd, conversation },
-    ) => [sessionId, label, agentId, mode, asking ? "asking" : state, lastRun?.state, `${queued}`, cwd, conversation]),
+      { sessionId, label, agentId, mode, state, asking, lastRun, queued, cwd, conversation, task },
+    ) => [
+      sessionId,
+      label,
+      agentId,
+      mode,
+      asking ? "asking" : state,
+      lastRun?.state,
+      `${queued}`,
+      cwd,
+      conversation,
+      task,
+    ]),
   ]);
 }
 

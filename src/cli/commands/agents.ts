@@ -32,6 +32,13 @@ function job(flags: Flags, order: Order): Job[] {
   return [{ name: "agents", input, grants: onlyFiles(directory) }];
 }
 
+/** The server may not follow a link that lies outside its roots, so these are real paths. */
+function foldersOf(flags: Flags): { cwd?: string; currentFolder?: string } {
+  if (!flags.has("cwd")) return { currentFolder: realFolder(".") };
+  const cwd = userPath(flags.text("cwd")!);
+  return { cwd: realFolder(cwd) ?? cwd };
+}
+
 function operand(flags: Flags, index: number, name: string): string {
   const word = flags.operand(index, name);
   if (word) return word;
@@ -62,28 +69,32 @@ export const spawn: Command = {
   flags: {
     agent: { value: "ID", help: "Which agent (default: acp.defaultAgent)" },
     mode: { value: "MODE", choices: MODES, help: "run does one task (the default with a TASK); persistent stays" },
-    cwd: { value: "DIR", help: "Its working folder (default: its cwd in agents.list, or the first workspace root)" },
+    cwd: {
+      value: "DIR",
+      help: "Its working folder (default: its cwd in agents.list, this folder if allowed, or the first root)",
+    },
+    worktree: { help: "Work in a new git worktree of that folder, on a branch of its own" },
     label: { value: "LABEL", help: "A name to use in place of the id" },
     resume: { value: "SESSION", help: "Continue a closed session, by its id or label, or by the agent's own id" },
     ...TASK_FLAGS,
   },
   examples: [
-    'claw-acp agents spawn --cwd . --wait "Fix the failing test"',
+    'claw-acp agents spawn --wait "Fix the failing test"',
+    'claw-acp agents spawn --worktree --label dates "Replace the date library"',
     "claw-acp agents spawn --agent claude --label review --cwd ~/src/shop",
     'claw-acp agents spawn --key nightly-0412 --json "Update the dependencies"',
   ],
   operands: 1,
   plan(flags) {
     const task = flags.has("wait") ? operand(flags, 0, "TASK") : flags.operand(0, "TASK");
-    const cwd = flags.has("cwd") ? userPath(flags.text("cwd")!) : undefined;
     const args = {
       task,
       agentId: flags.text("agent"),
       mode: MODES.find((each) => each === flags.text("mode")),
-      // The server may not follow a link that lies outside its roots.
-      cwd: cwd && (realFolder(cwd) ?? cwd),
+      ...foldersOf(flags),
       label: flags.text("label"),
       resumeSessionId: flags.text("resume"),
+      worktree: flags.has("worktree") || undefined,
     };
     return job(flags, { verb: "spawn", args });
   },
@@ -119,11 +130,24 @@ export const mode = settingCommand("mode", "the agent's own mode", "plan");
 
 export const sessions: Command = {
   usage: "agents sessions [flags]",
-  about: "Lists the open sessions, or the closed ones.",
-  flags: { closed: { help: "List the closed sessions, which spawn --resume can continue" }, ...READING_FLAGS },
+  about: "Lists the open sessions, the closed ones, or those that an agent began in its own terminal.",
+  flags: {
+    closed: { help: "List the closed sessions, which spawn --resume can continue" },
+    own: { help: "List those that an agent began in its own terminal, which spawn --resume can continue" },
+    agent: { value: "ID", help: "With --own, which agent (default: acp.defaultAgent)" },
+    cwd: { value: "DIR", help: "With --own, in which folder (default: as for spawn)" },
+    ...READING_FLAGS,
+  },
   examples: ["claw-acp agents sessions", "claw-acp agents sessions --json | jq -r '.[].sessionId'"],
   operands: 0,
-  plan: (flags) => job(flags, { verb: "status", args: { closed: flags.has("closed") } }),
+  plan(flags) {
+    const misplaced = (flags.has("own") ? ["closed"] : ["agent", "cwd"]).find((name) => flags.has(name));
+    if (misplaced) {
+      throw new Failure("usage", `--${misplaced} ${flags.has("own") ? "does not go with" : "needs"} --own.`);
+    }
+    if (!flags.has("own")) return job(flags, { verb: "status", args: { closed: flags.has("closed") } });
+    return job(flags, { verb: "resumable", args: { agentId: flags.text("agent"), ...foldersOf(flags) } });
+  },
 };
 
 export const status: Command = {
@@ -142,6 +166,13 @@ export const diff = commandOf("diff", { session: "SESSION" }, {
   examples: ["claw-acp agents diff review", "claw-acp agents diff review > review.diff"],
 });
 
+export const undo = commandOf("undo", { session: "SESSION" }, {
+  about: `Takes back the changes of a session's last run that changed files. ${ABOUT_SESSION}\n` +
+    "It exits with 1 and touches nothing if one of those files has changed since, or a run is under way.",
+  flags: ACTING_FLAGS,
+  examples: ["claw-acp agents undo review"],
+});
+
 export const cancel = commandOf("cancel", { session: "SESSION" }, {
   about: `Cancels a session's running and queued tasks. ${ABOUT_SESSION}`,
   flags: ACTING_FLAGS,
@@ -149,7 +180,8 @@ export const cancel = commandOf("cancel", { session: "SESSION" }, {
 });
 
 export const close = commandOf("close", { session: "SESSION" }, {
-  about: `Cancels a session's tasks, ends its agent and unbinds it. ${ABOUT_SESSION}`,
+  about: `Cancels a session's tasks, ends its agent and unbinds it. ${ABOUT_SESSION}\n` +
+    "Its worktree, if it has one, is removed only if it is clean. Its branch stays.",
   flags: ACTING_FLAGS,
   examples: ["claw-acp agents close review"],
 });

@@ -40,6 +40,7 @@ export const COMMANDS: CommandTable = {
   "agents sessions": { summary: "List the open sessions", load: agents("sessions") },
   "agents status": { summary: "List the open sessions, or show one", load: agents("status") },
   "agents diff": { summary: "Print what a session's last run changed", load: agents("diff") },
+  "agents undo": { summary: "Take back what that run changed", load: agents("undo") },
   "agents cancel": { summary: "Cancel a session's tasks", load: agents("cancel") },
   "agents close": { summary: "End a session and its agent", load: agents("close") },
   "agents bind": { summary: "Give a chat's conversation to a session", load: agents("bind") },

@@ -1,5 +1,6 @@
 /** Gives one command to the server that runs on a state folder, and prints what comes of it. */
 import { Buffer } from "node:buffer";
+import { worktreeText } from "../../agents/changes/worktrees.ts";
 import { askServer } from "../../agents/server/mailbox.ts";
 import type { Request, Results, Verb } from "../../agents/verbs.ts";
 import { failed } from "../../common/checks.ts";
@@ -8,7 +9,7 @@ import { closedIfClosing, followRun } from "../agents/following.ts";
 import { worded } from "../agents/wording.ts";
 import { Output } from "../../terminal/output.ts";
 import { stdinText } from "../../terminal/stdin_text.ts";
-import { inertJson } from "../../terminal/inert.ts";
+import { inertJson, oneLine } from "../../terminal/inert.ts";
 import { TurnPrinter } from "../../terminal/turn_printer.ts";
 import { onStopSignal, serveAsWorker } from "../worker.ts";
 
@@ -43,11 +44,22 @@ export async function run(job: AgentsJob): Promise<number> {
     if (!result.runId || result.running) stderr.line(worded(request, result), "dim");
     return 0;
   }
+  if (request.verb === "close") {
+    const result = await ask(request);
+    const { worktree } = await closedIfClosing(directory, result.sessionId);
+    const left = worktree && { branch: worktree.branch, keptWorktree: worktree.keptFor ? worktree.path : null };
+    stdout.line(json ? inertJson({ ...result, ...left }, 2) : worded(request, result));
+    if (worktree && !json) stdout.line(oneLine(worktreeText(worktree)));
+    return 0;
+  }
   if ("task" in request.args && request.args.task === "-") request.args.task = await stdinText();
   const result = await ask(request);
+  if (request.verb === "spawn" && "closed" in result) {
+    stderr.line(`claw-acp: To make room, these idle sessions are closed: ${result.closed?.join(", ")}.`, "yellow");
+  }
   if (job.wait && "runId" in result && result.runId) return await waitForRun(job, result.sessionId, result.runId);
   if (request.verb === "spawn" && "warning" in result) stderr.line(`claw-acp: ${result.warning}`, "yellow");
-  if (request.verb === "close" && "sessionId" in result) await closedIfClosing(directory, result.sessionId);
+  if (request.verb === "spawn" && "branch" in result) stderr.line(`Its branch is ${result.branch}.`, "dim");
   stdout.line(json ? inertJson(result, 2) : worded<Verb>(request, result));
   return 0;
 }
@@ -69,7 +81,9 @@ function waitForRun({ directory, json }: AgentsJob, sessionId: string, runId: st
       runId,
       (event) => json ? stdout.line(inertJson(event)) : printer.print(event),
     );
-    await closedIfClosing(directory, sessionId).catch(() => {}); // The run's ending stands if the server stops now.
+    // The run's ending stands if the server stops now.
+    const worktree = (await closedIfClosing(directory, sessionId).catch(() => undefined))?.worktree;
+    if (worktree) stderr.line(oneLine(worktreeText(worktree)), "dim");
     if (ending.type === "turn_completed") return ending.reason === "refusal" ? FAILED : 0;
     throw new Failure("failed", ending.type === "turn_failed" ? ending.message : "The run was cancelled.");
   }

@@ -4,10 +4,17 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { changesText, LONGEST_DIFF_BYTES } from "../../../../src/agents/changes/changes.ts";
+import { LARGEST_COPIED_BYTES } from "../../../../src/agents/changes/snapshots.ts";
 import { ChangeTracker } from "../../../../src/agents/changes/tracker.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 
 const COMMITTED = "git init -q; mkdir sub; echo 1 >a; echo 1 >b; echo 1 >sub/c; git add .; git commit -qm first";
+
+const LARGE = `dd if=/dev/null of=large bs=1 seek=${LARGEST_COPIED_BYTES + 1}`;
+const RUN = { sessionId: "session", id: "run" };
+/** Each file outside .git, with its link's target, or its contents and whether it can be run. */
+const LISTING = `find . -name .git -prune -o ! -type d -print | sort | while read -r f; do
+  echo "$f"; readlink "$f" || { cksum <"$f"; test ! -x "$f" || echo x; }; done`;
 
 function open(bench: Workbench) {
   const env = { PATH: Deno.env.get("PATH"), HOME: bench.home, GIT_CEILING_DIRECTORIES: join(bench.project, "..") };
@@ -16,8 +23,10 @@ function open(bench: Workbench) {
   const scratch = bench.folder("scratch:space");
   const tracker = new ChangeTracker(scratch, env);
   const changesOf = async (line, folder = "") =>
-    (await tracker.during(join(bench.project, folder), () => Promise.resolve(sh(line))))[1];
-  return { sh, scratch, tracker, changesOf };
+    (await tracker.during(join(bench.project, folder), () => Promise.resolve(sh(line)), RUN))[1];
+  const undo = (folder = "") => new ChangeTracker(scratch, env).undo(join(bench.project, folder), RUN);
+  const disk = () => sh(LISTING).toString();
+  return { sh, scratch, tracker, changesOf, undo, disk };
 }
 
 const CASES = [
@@ -54,6 +63,20 @@ const CASES = [
     "echo 2 >a",
     ["M a +0 −4"],
   ],
+  [
+    "a mode, a link and a binary file",
+    `${COMMITTED}; ln -s a l; printf '\\0a' >z`,
+    "chmod +x a; ln -sf b l; echo >>z",
+    [
+      "M a +0 −0",
+      "M l +1 −1",
+      "M z (binary)",
+    ],
+  ],
+  ["a link in place of a file", COMMITTED, "ln -sf b a", ["M a +1 −1"]],
+  ["no large file that stays", `${COMMITTED}; ${LARGE}`, "echo 2 >>a", ["M a +1 −0"]],
+  ["a new large file", COMMITTED, `cd sub; ${LARGE}`, ["A large (binary)"], "sub"],
+  ["a committed large file", `git init -q; ${LARGE}; git add .`, "echo 2 >>large", ["M large (binary)"]],
   ["its own folder only", COMMITTED, "echo 2 >>a; echo 2 >>sub/c", ["M c +1 −0"], "sub"],
 ];
 for (const [what, before, run, lines, folder] of CASES) {
@@ -65,6 +88,53 @@ for (const [what, before, run, lines, folder] of CASES) {
     assert.deepEqual(text.split("\n").slice(1), lines, text);
   });
 }
+
+for (const [what, before, run, _, folder] of CASES) {
+  Deno.test(`undo, with ${what}`, async () => {
+    await using bench = new Workbench();
+    const { sh, changesOf, undo, disk } = open(bench);
+    sh(before);
+    const earlier = disk();
+    await changesOf(run, folder);
+    const index = sh("git ls-files --stage");
+    await undo(folder);
+    assert.deepEqual(sh("git ls-files --stage"), index);
+    // What lies outside the session's folder is not the run's.
+    if (folder) sh("git checkout -q a");
+    assert.equal(disk(), earlier);
+  });
+}
+
+const REFUSED = [
+  ["a file is edited since", "", "echo 2 >a", "echo 3 >a", /Changed since the run: a\./],
+  ["a file is deleted since", "", "echo 2 >a", "rm a", /Changed since the run: a\./],
+  ["a file's mode has changed since", "", "echo 2 >a", "chmod +x a", /Changed since the run: a\./],
+  ["a deleted file is back, and ignored", "", "rm a", "echo 3 >a; echo a >.git/info/exclude", /since the run: a\./],
+  ["a file is where a folder was", "", "rm -r sub", "echo 3 >sub", /sub/],
+  ["a folder that was a file has gained one", "", "rm a; mkdir a; echo 1 >a/x", "echo 3 >a/mine", /'a'/],
+  ["a new large file has changed since", "", LARGE, "echo 3 >>large", /Changed since the run: large\./],
+  ["a large file has no copy", LARGE, "rm large", "", /No copy is kept .*: large\./],
+];
+for (const [when, before, run, since, reason] of REFUSED) {
+  Deno.test(`undo touches nothing when ${when}`, async () => {
+    await using bench = new Workbench();
+    const { sh, changesOf, undo, disk } = open(bench);
+    sh(`${COMMITTED}; ${before}`);
+    await changesOf(`${run}; echo 2 >b`);
+    sh(since);
+    const earlier = disk();
+    await assert.rejects(undo(), reason);
+    assert.equal(disk(), earlier);
+  });
+}
+
+Deno.test("undo is refused while another session runs in the folder", async () => {
+  await using bench = new Workbench();
+  const { sh, tracker, changesOf } = open(bench);
+  sh(COMMITTED);
+  await changesOf("echo 2 >a");
+  await tracker.during(join(bench.project, "sub"), () => assert.rejects(tracker.undo(bench.project, RUN), /under way/));
+});
 
 const UNKNOWN = [
   ["outside a repository", "mkdir sub", /not known: the folder is not in a git repository/],
@@ -88,7 +158,7 @@ Deno.test("a run's diff has the exact bytes, and finding it leaves no trace", as
   const times = () => readdirSync(git, { recursive: true }).map((path) => [path, statSync(join(git, path)).mtimeMs]);
   const before = times();
   const { diff } = await changesOf("printf 'caf\\351\\r\\n' >>a");
-  assert.deepEqual([times(), readdirSync(scratch)], [before, []]);
+  assert.deepEqual([times(), readdirSync(scratch)], [before, ["kept"]]);
   sh("git apply --reverse", Buffer.from(diff.text, diff.encoding));
   assert.equal(sh("cat a").toString(), "1\nmine\n");
 });

@@ -282,6 +282,31 @@ for (const { rule, running, ms, reason } of EXPIRIES) {
   });
 }
 
+Deno.test("at the limit the longest idle session makes room, and its chat is told", async () => {
+  await using bench = new Workbench();
+  using db = openPlaneDatabase(bench.folder("state"));
+  const world = new World(db, bench.project);
+  const spawn = async (label, kind, task?) => {
+    world.now++;
+    const { sessionId } = world.plane.spawn(label, { label, task, binding: { conversation: label, kind } });
+    await world.settle();
+    world.runtime.move(sessionId, "finish");
+    await world.settle();
+    return world.plane.status().map((each) => each.label).join();
+  };
+  await spawn("configured", "configured");
+  await spawn("older", "manual");
+  await spawn("newer", "manual");
+  assert.equal(await spawn("busy", "manual", "one"), "configured,newer,busy");
+  assert.match(world.plane.store.eventsFor("older", 0).at(-1).event.reason, /has made room.*Its id is/);
+  assert.equal(await spawn("busy too", "manual", "two"), "configured,busy,busy too");
+  await assert.rejects(spawn("refused", "manual"), /3 sessions are open/);
+
+  const stopping = world.plane.stop();
+  assert.match(world.plane.store.eventsFor("busy", 0).at(-1).event.text, /server is stopping/);
+  await stopping;
+});
+
 Deno.test("the code's tables hold exactly these transitions", () => {
   const moves = Object.entries({ session: SESSION_TRANSITIONS, run: RUN_TRANSITIONS }).flatMap(([kind, table]) =>
     Object.entries(table).flatMap(([from, targets]) => targets.map((to) => `${kind} ${from}>${to}`))
