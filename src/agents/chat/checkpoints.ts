@@ -1,6 +1,7 @@
 /** Where each conversation is, and how far it has been written. With the plane's tables, it is all that a restart needs. */
 import type { SessionPatch } from "../../gateway/sessions/row.ts";
 import type { ChatAddress } from "../../plugin/inbox/protocol.ts";
+import type { Resumable } from "../plane/resumable.ts";
 import type { Store } from "../plane/store.ts";
 import type { SavedFile } from "./inbound/attachments.ts";
 import type { SpawnRequest } from "../plane/validation.ts";
@@ -25,6 +26,8 @@ export interface Inbound {
   /** The group's own need for a mention, while it is lifted. Null where the group inherits it. */
   activation?: string | null;
   spawns?: PendingSpawn[];
+  /** What `/agent resume` last listed, to which a number refers. */
+  resumable?: Resumable;
   /** Left by an earlier release: the last stored message that it read, or without a key the time to read from. */
   cursor?: { key?: string; writtenAt: number };
   /** Left by an earlier release: the session's own settings, in whose place it put the silent model's. */

@@ -2,12 +2,14 @@
 import type { Check } from "../../../common/checks.ts";
 import { Failure } from "../../../common/errors.ts";
 import { aboutDiff } from "../../changes/latest_diff.ts";
+import { undoneText } from "../../changes/undo.ts";
 import { type SessionReport, statusFieldsOf } from "../../plane/report.ts";
 import { closingWords, displayName } from "../../plane/wording.ts";
 import { NO_SESSIONS, noChoiceOf, type Results, STEERED, VERBS } from "../../verbs.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Control, FULL_HELP, type SessionControl } from "./control_words.ts";
 import { decide } from "./replies.ts";
+import { resume } from "./resuming.ts";
 import { spawnFromChat } from "./spawning.ts";
 import { type ChatRequest, giveTask, type InboundContext, taskOf } from "./tasks.ts";
 
@@ -28,6 +30,10 @@ export async function runControl(context: InboundContext, request: ChatRequest, 
       return await spawnFromChat(context, request, control);
     case "diff":
       return sendDiff(context, request, control.session);
+    case "undo":
+      return await undo(context, request, control.session);
+    case "resume":
+      return await resume(context, request, control);
     case "decide":
       return [decide(context, request, control)];
     default:
@@ -69,16 +75,21 @@ async function controlSession(
   }
 }
 
-/** The session may be closed by now, as one that did a single task is. */
-function sendDiff(
-  { plane, checkpoints }: InboundContext,
-  { conversation, key }: ChatRequest,
-  session?: string,
-): string[] {
-  const { store } = plane;
-  const named = session ?? store.bindingAt(conversation)?.sessionId ?? checkpoints.lastToReport(conversation);
-  if (!named) return ["No run has ended here."];
-  const found = VERBS.diff({ plane, key }, { session: named });
+/** The session whose work the chat has seen last. It may be closed by now, as one that did a single task is. */
+function lastAtWork({ plane: { store }, checkpoints }: InboundContext, conversation: string): string {
+  const id = store.bindingAt(conversation)?.sessionId ?? checkpoints.lastToReport(conversation);
+  if (id) return id;
+  throw new Failure("not_found", "No run has ended here.");
+}
+
+async function undo(context: InboundContext, { conversation, key }: ChatRequest, session?: string): Promise<string[]> {
+  const caller = { plane: context.plane, key, replyTo: conversation };
+  return [undoneText(await VERBS.undo(caller, { session: session ?? lastAtWork(context, conversation) }), shortCode)];
+}
+
+function sendDiff(context: InboundContext, { conversation, key }: ChatRequest, session?: string): string[] {
+  const { plane, plane: { store } } = context;
+  const found = VERBS.diff({ plane, key }, { session: session ?? lastAtWork(context, conversation) });
   const id = found.sessionId;
   if (!found.runId) return [aboutDiff(found)];
   // The gateway takes plain text under few endings, and .diff is none of them.
@@ -103,9 +114,10 @@ function statusLine(session: SessionReport): string {
 }
 
 function sessionLine(session: SessionReport, here: string): string {
-  const { state, asking, cwd, conversation } = session;
+  const { state, asking, cwd, conversation, task } = session;
   const bound = conversation === here ? ", bound here" : conversation ? ", bound elsewhere" : "";
-  return `${nameOf(session)}: ${asking ? "asking" : state} in ${shortCode(cwd)}${bound}`;
+  const about = task ? `, on ${shortCode(task)}` : "";
+  return `${nameOf(session)}: ${asking ? "asking" : state} in ${shortCode(cwd)}${bound}${about}`;
 }
 
 function checkLine({ ok, name, detail }: Check): string {

@@ -7,7 +7,8 @@ import type { SettingKind } from "../../runtime/runtime.ts";
 import { Arguments, type FlagKinds, unquoted } from "./arguments.ts";
 
 const USAGE = {
-  spawn: ["[AGENT] [--cwd DIR] [--thread] [TASK]", "starts an agent here, or in a new thread"],
+  spawn: ["[AGENT] [--cwd DIR] [--thread] [--worktree] [TASK]", "starts an agent here, or in a new thread"],
+  resume: ["[N] [AGENT] [--cwd DIR]", "lists the sessions from an agent's own terminal, or goes on with one"],
   prompt: ["TASK", "queues a task"],
   steer: ["TEXT", "redirects the running task"],
   approve: ["[always] [#N]", "allows the open request, or all of its kind"],
@@ -15,6 +16,7 @@ const USAGE = {
   answer: ["[#N] TEXT", "answers the agent's question"],
   status: ["", "shows what the agent is doing"],
   diff: ["", "sends what the last run changed, as a file"],
+  undo: ["", "takes that back"],
   model: ["[NAME]", "shows or sets the model"],
   mode: ["[NAME]", "shows or sets the agent's mode"],
   cancel: ["", "cancels the running and the queued tasks"],
@@ -42,11 +44,19 @@ export interface Spawn {
   /** What it binds. "auto" is this thread, or else a new one where there can be one. */
   binds: "here" | "thread" | "auto" | "nothing";
   mode: Mode;
+  worktree?: true;
   agentId?: string;
   cwd?: string;
   label?: string;
   resumeSessionId?: string;
   task?: string;
+}
+
+export interface Resume {
+  word: "resume";
+  /** Its place in the list that the chat was last shown. Without it, a list is wanted. */
+  number?: number;
+  spawn: Spawn;
 }
 
 export type SessionControl =
@@ -67,8 +77,9 @@ export interface Decision {
 
 export type Control =
   | Spawn
+  | Resume
   | SessionControl
-  | { word: "diff"; session?: string }
+  | { word: "diff" | "undo"; session?: string }
   | Decision
   | { word: "sessions" | "doctor" | "help" };
 
@@ -84,6 +95,7 @@ const SPAWN_FLAGS: FlagKinds = {
   resume: "value",
   mode: "value",
   bind: "value",
+  worktree: "switch",
   thread: ["auto", "here", "off"],
 };
 const SESSION_FLAG: FlagKinds = { session: "value" };
@@ -106,6 +118,12 @@ export function controlOf(text: string, agentIds: readonly string[]): Control {
   switch (word) {
     case "spawn":
       return spawnOf(rest, agentIds);
+    case "resume": {
+      const [, number, others = ""] = rest.match(/^(?:#?(\d+)(?:\s+|$))?([^]*)$/) ?? [];
+      const spawn = spawnOf(others, agentIds);
+      if (!number && spawn.task) throw misused;
+      return { word, number: number ? +number : undefined, spawn };
+    }
     case "approve": {
       const [whole, before, number, after] = rest.match(/^(always)?\s*(?:#(\d+))?\s*(always)?$/i) ?? [];
       // "/agent approve if it is safe" is no approval.
@@ -157,6 +175,7 @@ function spawnOf(text: string, agentIds: readonly string[]): Spawn {
     word: "spawn",
     binds: binds ?? (mode === "run" ? "nothing" : "here"),
     mode,
+    worktree: flags.has("worktree") || undefined,
     agentId: named ?? flags.get("agent"),
     cwd: flags.get("cwd"),
     label: flags.get("label"),

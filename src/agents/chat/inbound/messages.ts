@@ -74,7 +74,7 @@ async function handleMessage(context: InboundContext, request: ChatRequest): Pro
   const isStale = ageMs > CONTROL_LIFE_MINUTES * 60_000 && control.word !== "cancel" && !store.earlier(key);
   if (isStale) return [`${TOO_OLD} ${shortCode(text)}`];
   const lines = await runControl(context, request, control);
-  if (files.length === 0 || control.word === "spawn" || control.word === "prompt") return lines;
+  if (files.length === 0 || ["spawn", "resume", "prompt"].includes(control.word)) return lines;
   return [...lines, "The attachment is left out. Send it with a task."];
 }
 

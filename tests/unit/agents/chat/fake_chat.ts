@@ -156,6 +156,9 @@ class FakeRuntime {
   #turn;
   #stop = new AbortController();
 
+  /** The sessions of the agent's own terminal. */
+  listed = [];
+  listSessions = () => Promise.resolve(this.listed);
   ensureSession = () => Promise.resolve("s");
   health = () => "running";
   cancel = () => this.#stop.abort();

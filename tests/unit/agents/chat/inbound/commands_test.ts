@@ -265,3 +265,31 @@ Deno.test("cancelling a bound session's run does not drop another session's requ
   assert.match((await it.deliver()).join(), /asks for permission/);
   assert.match(await it.say("/agent approve"), /Approved/);
 });
+
+Deno.test("/agent resume lists an agent's own sessions, and a number keeps the meaning that it had in that list", async () => {
+  await using it = open();
+  const listed = (sessionId, title, day) => ({ sessionId, title, cwd: it.bench.project, updatedAt: `2026-01-0${day}` });
+  assert.match(await it.say("/agent resume 1"), /no session 1 in/);
+  assert.match(await it.say("/agent resume"), /has no session of its own/);
+  it.runtime.listed = [listed("old", "Fix the cart", 1), listed("new", "Add tests", 2)];
+  assert.match(await it.say("/agent resume"), /1\. `Add tests`.*\n2\. `Fix the cart`/);
+  it.runtime.listed.push(listed("newest", "Later", 3));
+  const takenUp = [];
+  it.runtime.ensureSession = (...args) => (takenUp.push(JSON.stringify(args)), Promise.resolve("old"));
+  assert.match(await it.say("/agent resume 2 go on"), /Messages here now go to/);
+  await idle(it);
+  assert.match(takenUp[0], /"old"/);
+  assert.deepEqual(it.runtime.prompts, ["go on"]);
+  assert.match(await it.say("/agent sessions"), /bound here, on `go on`/);
+});
+
+Deno.test("/agent undo takes back the last run's changes, and names the files", async () => {
+  const changes = { files: [{ path: "a.txt", change: "added" }], diff: { text: "+a" } };
+  const undo = () => Promise.resolve(changes.files);
+  await using it = open({ during: async (...args) => [await args.find((each) => each.call)(), changes], undo });
+  assert.equal(await it.say("/agent undo"), "No run has ended here.");
+  await it.say("/agent spawn a work");
+  await idle(it);
+  await it.deliver();
+  assert.equal(await it.say("/agent undo"), "Took back the changes to 1 file: `a.txt`.");
+});
