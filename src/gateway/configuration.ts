@@ -25,7 +25,7 @@ const snapshot = z.object({
     gateway: lenient(z.object({ port: maybeNumber, controlUi: lenient(z.object({ basePath: maybeString })) })),
     agents: lenient(z.object({ defaults: lenient(z.object({ modelSelectionScope: maybeString })) })),
     models: lenient(z.object({ providers: z.record(z.string(), z.unknown()) })),
-    commands: lenient(z.object({ text: maybeBoolean, ownerAllowFrom: lenient(z.array(z.unknown())) })),
+    commands: lenient(z.object({ ownerAllowFrom: lenient(z.array(z.unknown())) })),
     plugins: lenient(plugins),
     channels: lenient(z.record(z.string(), lenient(z.object({ enabled: maybeBoolean })))),
   }),

@@ -55,6 +55,7 @@ export class Chats implements AsyncDisposable {
     const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));
     this.#listening.adopt(setInterval(prune, PRUNE_MS), clearInterval);
     this.workers = new ConversationWorkers({ ...context, binder: this.binder, inbox, attachments, checks });
+    inbox.follow();
     this.#listening.use(gateway.listen({ onOnline: () => this.#setUp(), onOffline: () => this.#setup.abort() }));
   }
 
@@ -104,8 +105,10 @@ export class Chats implements AsyncDisposable {
   #setUp(): Promise<void> {
     const { gateway, config, log } = this.context;
     const steps: SetupStep[] = [
-      ["follow the chats", () => requireChatAccess(gateway).then(() => this.inbox.follow())],
+      ["follow the chats", () => requireChatAccess(gateway)],
       ...this.#furtherSteps,
+      // One of those may have installed the plugin.
+      ["read the chats", () => this.inbox.exchange().catch(() => {})],
       ["drop old bindings", () => this.binder.dropUnconfigured()],
       ...config.bindings.map((
         entry,

@@ -91,8 +91,9 @@ export async function addressFor(
   const { inbound, outbound } = checkpoints.of(conversation);
   if (inbound.address) return inbound.address;
   const listed = await addressOf(gateway, conversation, outbound.reference);
-  if (!listed) return undefined;
-  const { channel, accountId = "default", to: peer, threadId } = listed;
+  const found = listed ? { ...listed, peer: listed.to } : chatNamed(conversation);
+  if (!found) return undefined;
+  const { channel, accountId = "default", peer, threadId } = found;
   const address = { channel, accountId, peer, threadId };
   checkpoints.change(conversation, { inbound: { address } });
   return address;

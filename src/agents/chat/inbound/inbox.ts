@@ -32,7 +32,7 @@ export class Inbox {
   readonly #exchanges = new Sequence();
   readonly #sorting = new Sequence();
   readonly #watchers = new Set<(conversation: string) => void>();
-  #following: DisposableStack | undefined;
+  readonly #following = new DisposableStack();
   /** The exchange that has yet to begin, and so will tell all that is true now. */
   #next: Promise<void> | undefined;
   #lastWanted = "";
@@ -46,15 +46,14 @@ export class Inbox {
   /** From now on it exchanges whenever either side has news, and at intervals. */
   follow(): void {
     const { gateway, plane: { store } } = this.context;
-    if (!this.#following) {
-      const following = this.#following = new DisposableStack();
-      following.adopt(setInterval(() => this.#prompt(), EXCHANGE_MS), clearInterval);
-      following.use(store.watch(() => JSON.stringify(this.#wanted()) === this.#lastWanted || this.#prompt()));
-      following.use(gateway.listen({
-        onEvent: ({ event }) => [WAITING_EVENT, "plugins.changed"].includes(event) && this.#prompt(),
-      }));
-    }
-    this.#prompt();
+    // Without the plugin, only a bound chat makes it worth asking again. The gateway says when its plugins change.
+    const isWorthAsking = () => this.#refusedSince === undefined || store.bindings().length > 0;
+    this.#following.adopt(setInterval(() => isWorthAsking() && this.#prompt(), EXCHANGE_MS), clearInterval);
+    this.#following.use(store.watch(() => JSON.stringify(this.#wanted()) === this.#lastWanted || this.#prompt()));
+    this.#following.use(gateway.listen({
+      onOnline: () => this.#prompt(),
+      onEvent: ({ event }) => [WAITING_EVENT, "plugins.changed"].includes(event) && this.#prompt(),
+    }));
   }
 
   /** `watcher` is called with each conversation that has a new message. */
@@ -91,7 +90,7 @@ export class Inbox {
   /** Takes no further message. */
   async close(): Promise<void> {
     this.#watchers.clear();
-    this.#following?.dispose();
+    this.#following.dispose();
     await this.#exchanges.run(() => {});
   }
 
@@ -102,7 +101,7 @@ export class Inbox {
 
   #prompt(): void {
     const { gateway, log } = this.context;
-    if (!gateway.hello || this.#following?.disposed !== false) return;
+    if (!gateway.hello || this.#following.disposed) return;
     this.exchange().catch((error) => isRetryable(error) || log(`cannot read the chats: ${messageOf(error)}`));
   }
 
