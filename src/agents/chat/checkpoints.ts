@@ -77,8 +77,7 @@ export class Checkpoints {
   behind(): string[] {
     return this.#conversations(
       `SELECT conversation FROM acp_delivery_checkpoint AS point WHERE json_array_length(outbound, '$.backlog') > 0
-       OR outbound ->> '$.sending' NOT NULL
-       OR outbound ->> '$.draft.held' != ''
+       OR outbound ->> '$.sending' NOT NULL OR outbound ->> '$.closed' NOT NULL
        OR EXISTS (SELECT 1 FROM acp_events WHERE conversation = point.conversation AND seq > point.event_seq)`,
     );
   }

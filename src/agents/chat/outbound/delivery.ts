@@ -54,11 +54,9 @@ function choosePost(context: ChatContext, conversation: string): number | undefi
     const text = escapePost(next.post.text, escapingOf(next.post.kind));
     return spend(context, conversation, next.priority, { ...next.post, text }, { backlog: next.rest });
   }
-  const { buttoned } = outbound;
-  if (!buttoned || context.plane.status().some(({ asking }) => asking?.number === buttoned.seq)) return undefined;
-  const closing: Post = { kind: "reply", text: buttoned.closed, edits: buttoned.messageId };
-  // It is not worth waiting for, and is tried again after the next post.
-  return spend(context, conversation, "tidying", closing, { buttoned: undefined }) === 0 ? 0 : undefined;
+  if (!outbound.closed) return undefined;
+  const { text, messageId } = outbound.closed;
+  return spend(context, conversation, "tidying", { kind: "reply", text, edits: messageId }, { closed: undefined });
 }
 
 /**

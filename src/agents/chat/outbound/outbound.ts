@@ -31,8 +31,6 @@ export interface Outbound extends Outbox {
   progress?: Progress & { messageId: string };
   /** When the latest posts were made. */
   sentAt: number[];
-  /** The latest request with buttons that an edit can take away, and its text for then, which is escaped. */
-  buttoned?: { seq: number; messageId: string; closed: string };
   /** The latest request that was posted. */
   asked?: Moment & { seq: number };
 }

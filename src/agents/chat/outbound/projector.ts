@@ -24,6 +24,15 @@ export const EMPTY_DRAFT: Draft = { held: "" };
 export interface Outbox {
   draft: Draft;
   backlog: Item[];
+  /** An open request whose buttons an edit can take away. */
+  buttoned?: Closing;
+  /** The latest such request that is no longer open. */
+  closed?: Closing;
+}
+
+/** The edit that marks a request as closed. Its text is escaped. */
+export interface Closing extends Pick<Item, "text" | "askedBy"> {
+  messageId: string;
 }
 
 export interface Format {
@@ -43,16 +52,18 @@ export function project(outbox: Outbox, events: readonly Source[], format: Forma
 class BacklogWriter {
   #draft: Draft;
   #backlog: Item[];
+  #requests: Pick<Outbox, "buttoned" | "closed">;
   readonly #subjects: Map<string, string>;
 
-  constructor({ draft, backlog }: Outbox, private readonly format: Format) {
+  constructor({ draft, backlog, buttoned, closed }: Outbox, private readonly format: Format) {
     this.#draft = { ...draft };
     this.#backlog = [...backlog];
+    this.#requests = { buttoned, closed };
     this.#subjects = new Map(draft.titles);
   }
 
   get outbox(): Outbox {
-    return { draft: { ...this.#draft, titles: [...this.#subjects] }, backlog: this.#backlog };
+    return { draft: { ...this.#draft, titles: [...this.#subjects] }, backlog: this.#backlog, ...this.#requests };
   }
 
   take({ seq, sessionId, event }: Source): void {
@@ -88,6 +99,8 @@ class BacklogWriter {
         this.#endMessage("words");
         this.#backlog.push(...requestItems(event, seq, this.format.room).map((it) => ({ ...it, askedBy: sessionId })));
         return;
+      case "request_closed":
+        return this.#closeRequest(sessionId);
       case "changes":
         this.#draft.changes = changesNote(event.changes);
         return;
@@ -96,6 +109,7 @@ class BacklogWriter {
       case "turn_cancelled":
         return this.#endTurn(event, sessionId);
       case "outcome": {
+        this.#closeRequest(sessionId);
         const heading = `${shortCode(event.agent)}: ${endingText(event.ending)}`;
         const changes = event.changes ? `\n\n${changesNote(event.changes)}` : "";
         if (!isLong(event.answer, this.format.room)) {
@@ -145,14 +159,20 @@ class BacklogWriter {
     this.#draft.held = "";
   }
 
+  /** A session has one request open at a time. What has not been posted of it need not be. */
+  #closeRequest(sessionId: string | null): void {
+    this.#backlog = this.#backlog.filter(({ kind, askedBy }) => kind !== "request" || askedBy !== sessionId);
+    const { buttoned } = this.#requests;
+    if (buttoned && buttoned.askedBy === sessionId) this.#requests = { buttoned: undefined, closed: buttoned };
+  }
+
   #endTurn(ending: Ending, sessionId: string | null): void {
     const { held, changes } = this.#draft;
     const isCancelled = ending.type === "turn_cancelled";
     this.#endMessage(isCancelled ? "words" : "answer");
-    if (isCancelled) {
-      this.#backlog = this.#backlog.filter(({ kind, askedBy }) => kind !== "request" || askedBy !== sessionId);
-      this.#skip(isProgress);
-    }
+    // After a crash this is the only sign that the request is closed.
+    this.#closeRequest(sessionId);
+    if (isCancelled) this.#skip(isProgress);
     const isPlain = held.trim() !== "" && ending.type === "turn_completed" && ending.reason === "end_turn";
     const text = [!isPlain && endingText(ending), changes].filter(Boolean).join("\n\n");
     // Each queued run is cancelled with an ending of its own.

@@ -89,9 +89,9 @@ export class Attempt {
   }
 
   #buttoned(messageId: string | undefined): Partial<Outbound> {
-    const { asks: seq, text } = this.post;
-    if (!seq || !messageId || this.#room.buttons !== "removable") return {};
-    return { buttoned: { seq, messageId, closed: closedText(text, seq) } };
+    const { asks, askedBy, text } = this.post;
+    if (!asks || !messageId || this.#room.buttons !== "removable") return {};
+    return { buttoned: { askedBy, messageId, text: closedText(text, asks) } };
   }
 
   /** The steps of an edit that is refused begin a new message, since the old one may have been deleted. */

@@ -34,8 +34,6 @@ class World implements AsyncDisposable {
   readonly calls = [];
   readonly logged = [];
   channel = "telegram";
-  /** The number of the request that is open. */
-  open = 1;
   now = 1_000_000;
   /** Throws to fail a call, which is asked "before" and "after" it has its effect. */
   fault = (_when, _method) => {};
@@ -57,7 +55,7 @@ class World implements AsyncDisposable {
     this.context = {
       gateway: this,
       config,
-      plane: { store, status: () => [{ asking: { number: this.open } }] },
+      plane: { store },
       checkpoints: new Checkpoints(store),
       log,
     };
@@ -209,14 +207,21 @@ Deno.test("a request's buttons outlast a stranger's tap, and go once it is close
     action: { type: "command", command: "/agent approve #1" },
   });
   assert.deepEqual(it.context.checkpoints.of(TOPIC).outbound.asked.messageId, "0");
-  it.open = undefined;
   it.restart();
-  it.add([note("Approved.")]);
+  it.add([{ type: "request_closed", request: 1 }, REQUEST]);
   await it.pass();
-  await deliverNext(it.context, TOPIC);
+  assert.deepEqual(it.posts.map(({ buttons }) => buttons?.length), [undefined, 3]);
+  assert.match(it.texts[0], /rm x\n```\n\nRequest #1 is closed\.$/);
+  it.add([{ type: "turn_failed", message: "The server was killed." }]);
   await it.pass();
-  assert.match(it.texts.join("|"), /rm x\n```\n\nRequest #1 is closed\.\|Approved\.$/);
-  assert.deepEqual([it.posts[0].buttons, await deliverNext(it.context, TOPIC)], [undefined, undefined]);
+  assert.match(it.texts[1], /Request #3 is closed\.$/);
+  assert.deepEqual(it.context.checkpoints.behind(), []);
+});
+
+Deno.test("a request that is closed before its turn is not posted", async () => {
+  await using it = new World();
+  it.add([REQUEST, { type: "request_closed", request: 1 }, note("Denied at the desk.")]);
+  assert.deepEqual(await it.pass(), ["Denied at the desk."]);
 });
 
 Deno.test("a request whose buttons are refused is posted without them", async () => {
@@ -421,5 +426,16 @@ Deno.test("the first release's pending pieces are posted once, unchanged, and wi
   assert.ok((await it.pass()).length < 19);
   await it.pass(60_000);
   assert.deepEqual(it.posts.map(({ text }) => text), [...texts, "Held"]);
+  assert.deepEqual(it.context.checkpoints.behind(), []);
+});
+
+Deno.test("what release 87455d2 had yet to post is posted once and in order", async () => {
+  const fixture = new URL("../../../../fixtures/release-2/chats.json", import.meta.url);
+  const { outbound } = JSON.parse(Deno.readTextFileSync(fixture))[1].checkpoint;
+  await using it = new World();
+  it.context.checkpoints.change(TOPIC, { outbound });
+  await it.call("conversations.send", { operationId: outbound.sending.operationId, message: outbound.sending.text });
+  await it.pass(60_000);
+  assert.deepEqual(it.texts.join("\n").match(/Part \d: Vec<\u2060T>/g).map((part) => part[5]), ["1", "2", "3"]);
   assert.deepEqual(it.context.checkpoints.behind(), []);
 });
