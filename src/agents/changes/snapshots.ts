@@ -37,12 +37,19 @@ export class Snapshots {
   readonly git: Git;
   readonly objects: string;
 
-  constructor(readonly folder: string, private readonly scratch: string, environment: Record<string, string>) {
+  /** `settings` are further ones for git. */
+  constructor(
+    readonly folder: string,
+    private readonly scratch: string,
+    environment: Record<string, string>,
+    settings: string[] = [],
+  ) {
     this.objects = join(scratch, "objects");
     this.git = new Git(folder, environment, [
       // Each of these would write to the repository, or refuse a file.
-      ...["core.splitIndex=false", "index.sparse=false", "core.safecrlf=false", `lfs.storage=${scratch}`],
+      ...["core.splitIndex=false", "index.sparse=false", "core.safecrlf=false"],
       ...["core.sparseCheckout=false", "core.looseCompression=0"],
+      ...settings,
     ]);
   }
 
@@ -63,7 +70,7 @@ export class Snapshots {
 
     // With the repository's objects in reach, git would set the time of each that it finds there.
     await Deno.mkdir(this.objects, { recursive: true, mode: 0o700 });
-    const env = { GIT_INDEX_FILE: this.newIndex(), GIT_OBJECT_DIRECTORY: this.objects };
+    const env = { GIT_INDEX_FILE: this.newPath(), GIT_OBJECT_DIRECTORY: this.objects };
     await git.run(["update-index", "-z", "--index-info"], { env, input: staged });
     const large = new Map<string, string>();
     for (const path of uncommitted) {
@@ -104,7 +111,8 @@ export class Snapshots {
     };
   }
 
-  newIndex(): string {
+  /** A new path in the scratch folder. */
+  newPath(): string {
     return join(this.scratch, crypto.randomUUID());
   }
 

@@ -41,7 +41,8 @@ export class ChangeTracker {
       this.#running.add(run);
     });
     const scratch = join(this.directory, crypto.randomUUID());
-    const snapshots = new Snapshots(folder, scratch, this.environment);
+    // Git LFS would copy each file that it is shown into the repository.
+    const snapshots = new Snapshots(folder, scratch, this.environment, [`lfs.storage=${scratch}`]);
     try {
       const taking = snapshots.take();
       await Promise.allSettled([taking]);

@@ -1,4 +1,5 @@
 /** Keeps what it takes to take a run's changes back, and takes them back. The user's index and commits stay. */
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { ChangedFile } from "./changes.ts";
@@ -46,18 +47,28 @@ export async function takeBack(snapshots: Snapshots, steps: Step[]): Promise<Cha
   }
   const objects = await snapshots.withRepositoryObjects();
   const indexOf = async (side: "before" | "after") => {
-    const env = { ...objects, GIT_INDEX_FILE: snapshots.newIndex() };
+    const env = { ...objects, GIT_INDEX_FILE: snapshots.newPath() };
     await snapshots.enter(steps.flatMap(({ path, [side]: version }) => version ? [[path, version]] : []), env);
     return env;
   };
-  // This fails if the repository has lost one of the earlier versions.
-  const tree = (await git.run(["write-tree"], { env: await indexOf("before") })).trim();
+  const tree = await provenTree(snapshots, await indexOf("before"));
   const env = await indexOf("after");
   const changed = await changedSince(snapshots, steps, env);
   if (changed.length > 0) throw refusal("Changed since the run", changed);
   // Before it writes, git checks again, and also that no other file is in the way.
   await git.run(["read-tree", "-m", "-u", "--no-recurse-submodules", tree], { env, deadlineMs: WRITE_DEADLINE_MS });
   return steps.map((step) => fileOf(step));
+}
+
+/** The tree of the index that `env` names. Its files are first written elsewhere: one may be lost, or a filter fail. */
+async function provenTree(snapshots: Snapshots, env: Record<string, string>): Promise<string> {
+  const trial = snapshots.newPath();
+  try {
+    await snapshots.git.run(["checkout-index", "--all", `--prefix=${trial}/`], { env, deadlineMs: WRITE_DEADLINE_MS });
+    return (await snapshots.git.run(["write-tree"], { env })).trim();
+  } finally {
+    rmSync(trial, { recursive: true, force: true });
+  }
 }
 
 /** Brings the index that `env` names, which holds the files as the run left them, up to date with the disk. */

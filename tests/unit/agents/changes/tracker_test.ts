@@ -113,6 +113,13 @@ const REFUSED = [
   ["a file is where a folder was", "", "rm -r sub", "echo 3 >sub", /sub/],
   ["a folder that was a file has gained one", "", "rm a; mkdir a; echo 1 >a/x", "echo 3 >a/mine", /'a'/],
   ["a new large file has changed since", "", LARGE, "echo 3 >>large", /Changed since the run: large\./],
+  [
+    "a file cannot be written as it was",
+    "echo 'b filter=f' >.git/info/attributes; git config filter.f.clean cat; git config filter.f.required true",
+    "echo 2 >a",
+    "git config filter.f.smudge false",
+    /filter/,
+  ],
   ["a large file has no copy", LARGE, "rm large", "", /No copy is kept .*: large\./],
 ];
 for (const [when, before, run, since, reason] of REFUSED) {

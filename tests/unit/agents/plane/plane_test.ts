@@ -41,7 +41,7 @@ class World {
   #events = [];
   #life;
 
-  constructor(readonly db, private readonly root: string) {
+  constructor(readonly db, private readonly root: string, private readonly settings = {}) {
     db.exec(...AUDIT);
     // Waiting for the disk would only make this slow.
     const transaction = db.transaction.bind(db);
@@ -78,6 +78,7 @@ class World {
       workspaceRoots: [this.root],
       ...{ maxConcurrentSessions: 3, bindings: [], agentTtlMs: 10, threadIdleMs: 20, threadMaxAgeMs: 50 },
       ...{ permissionMode: "approve-reads", nonInteractivePermissions: "fail" },
+      ...this.settings,
     };
     const store = new Store(db, (text) => text, () => this.now);
     this.attempt(() => life.plane = new Plane({ store, runtime: life.runtime, config, log() {} }));
@@ -263,12 +264,18 @@ const EXPIRIES = [
   { rule: "ends when idle", running: false, ms: 20, reason: /idle too long/ },
   { rule: "is not idle during a long run", running: true, ms: 49, reason: /^$/ },
   { rule: "ends when too old, even during a run", running: true, ms: 50, reason: /too old/ },
+  {
+    rule: "may be set never to end",
+    ms: 1e12,
+    reason: /^$/,
+    settings: { threadIdleMs: Infinity, threadMaxAgeMs: Infinity },
+  },
 ];
-for (const { rule, running, ms, reason } of EXPIRIES) {
+for (const { rule, running, ms, reason, settings } of EXPIRIES) {
   Deno.test(`a temporary binding ${rule}`, async () => {
     await using bench = new Workbench();
     using db = openPlaneDatabase(bench.folder("state"));
-    const world = new World(db, bench.project);
+    const world = new World(db, bench.project, settings);
     const binding = { conversation: "chat", kind: "temporary" } as const;
     const { sessionId } = world.plane.spawn("key", { task: running ? "task" : undefined, binding });
     await world.settle();

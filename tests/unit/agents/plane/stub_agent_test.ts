@@ -244,6 +244,7 @@ Deno.test("a request is answered by its number, and a denial's reason reaches th
   assert.equal(answer("deny", { number: second.number, reason: "keep it" }), "rm a");
   await running;
   assert.deepEqual(it.events("tool_finished").map(({ outcome }) => outcome.ok), [true, false]);
+  assert.deepEqual(it.events("request_closed").map(({ request }) => request), [first.number, second.number]);
   assert.equal(JSON.parse(await it.run("heard")).at(-1), "I denied your request (rm a): keep it");
 });
 
