@@ -7,6 +7,7 @@ import type { Chats } from "../chat/chats.ts";
 import type { Retention } from "../plane/retention.ts";
 import { caveatsOf } from "../policy/permission_mode.ts";
 import { canReap } from "../runtime/orphans.ts";
+import { mentionChecks } from "./mention_checks.ts";
 
 /** `warnings` is what reading the configuration found. */
 export async function serverChecks(
@@ -20,6 +21,7 @@ export async function serverChecks(
     "gateway",
     () => gateway.ready().then(() => `Connected to ${displayAddress(target.url)}.`),
   );
+  const bound = store.bindings().map(({ conversation }) => conversation);
   const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
   return [
     passed("server", `Running on ${directory}. ${open}`),
@@ -34,6 +36,6 @@ export async function serverChecks(
       ? passed("orphans", "Agents that a crash leaves are ended at the next start.")
       : failed("orphans", "Install ps (procps)."),
     link,
-    ...link.ok ? [...await chatChecks(chats), await tools.check()] : [],
+    ...link.ok ? [...await chatChecks(chats), await tools.check(), ...await mentionChecks(gateway, bound)] : [],
   ].map((check) => ({ ...check, detail: store.mask(check.detail) }));
 }
