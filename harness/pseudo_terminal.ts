@@ -32,6 +32,7 @@ export class PseudoTerminal implements AsyncDisposable {
   constructor(command: Command, { cwd, env, columns = 100, rows = 30 }: PseudoTerminalOptions) {
     const file = (name: string) => quoted(join(this.#folder, name));
     const lines = [
+      "trap : INT", // Ctrl-C is for the program, and the shell has more to do.
       `stty cols ${columns} rows ${rows}; tty > ${file("tty")}; stty -g > ${file("before")}`,
       `sh -c 'echo $$ > "$0"; exec "$@"' ${file("pid")} ${command.map(quoted).join(" ")}`,
       `status=$?; stty -g > ${file("after")}; exit $status`,

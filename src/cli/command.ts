@@ -22,6 +22,7 @@ export type CommandTable = Record<string, { summary: string; load(): Promise<{ c
 interface Modules {
   agents: typeof import("./jobs/agents.ts");
   agents_attach: typeof import("./jobs/agents_attach.ts");
+  agents_init: typeof import("./jobs/agents_init.ts");
   agents_serve: typeof import("./jobs/agents_serve.ts");
   bridge: typeof import("./jobs/bridge.ts");
   client: typeof import("./jobs/client.ts");

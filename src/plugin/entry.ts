@@ -3,12 +3,14 @@ import type { Api } from "./host.ts";
 import type { ChatApi } from "./inbox/host.ts";
 import { registerInbox } from "./inbox/relay.ts";
 import { registerLending } from "./lending.ts";
+import { registerPairing } from "./pairing.ts";
 import { PLUGIN_ID } from "./protocol.ts";
 
 export default {
   id: PLUGIN_ID,
   register(api: Api & ChatApi): void {
     registerInbox(api);
+    registerPairing(api);
     registerLending(api);
   },
 };

@@ -61,3 +61,19 @@ export interface Api {
   on(hook: "before_tool_call", handler: Hook<ToolCallEvent, Verdict>): void;
   on(hook: "after_tool_call", handler: Hook<ToolCallEvent, void>): void;
 }
+
+/** The caller gets what `handle` returns, or the message of what it throws. */
+export function serveMethod(
+  api: Pick<Api, "registerGatewayMethod">,
+  name: string,
+  scope: string,
+  handle: (request: Request) => unknown,
+): void {
+  api.registerGatewayMethod(name, async (request) => {
+    try {
+      request.respond(true, await handle(request) ?? {});
+    } catch (error) {
+      request.respond(false, undefined, { code: "INVALID_REQUEST", message: (error as Error).message });
+    }
+  }, { scope });
+}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { VERSION } from "../common/version.ts";
 import { within } from "../common/waiting.ts";
 import { block, toolsAllowed, verdictOn } from "./guard.ts";
-import type { Api, Request, RunContext, Tool } from "./host.ts";
+import { type Api, type RunContext, serveMethod, type Tool } from "./host.ts";
 import { NOT_CONNECTED } from "./lease.ts";
 import { Leases, type Standing } from "./leases.ts";
 import { allowsLongCalls, keptAlive } from "./long_calls.ts";
@@ -49,15 +49,6 @@ function sharedState(api: Api): State {
 }
 
 function registerMethods(api: Api, { leases, offers }: State): void {
-  const serve = (name: string, scope: string, handle: (request: Request) => unknown) =>
-    api.registerGatewayMethod(name, async (request) => {
-      try {
-        request.respond(true, await handle(request) ?? {});
-      } catch (error) {
-        request.respond(false, undefined, { code: "INVALID_REQUEST", message: (error as Error).message });
-      }
-    }, { scope });
-
   async function status(): Promise<Status> {
     const { allowConversationAccess, allowPromptInjection } = api.config.plugins?.entries?.[PLUGIN_ID]?.hooks ?? {};
     const prompt = allowConversationAccess === true && allowPromptInjection !== false;
@@ -65,21 +56,21 @@ function registerMethods(api: Api, { leases, offers }: State): void {
     return { protocol: PROTOCOL, version: VERSION, build: BUILD, hooks };
   }
 
-  serve(STATUS, "operator.read", status);
-  serve(ATTACH, "operator.write", async (request): Promise<Attached> => {
+  serveMethod(api, STATUS, "operator.read", status);
+  serveMethod(api, ATTACH, "operator.write", async (request): Promise<Attached> => {
     const lease = leases.attach(attachmentOf(request.params), request);
     return { ...await status(), calls: lease.calls };
   });
-  serve(DETACH, "operator.write", ({ params }) => leases.get(leaseIdOf(params))?.end());
-  serve(RESULT, "operator.write", ({ params }) => {
+  serveMethod(api, DETACH, "operator.write", ({ params }) => leases.get(leaseIdOf(params))?.end());
+  serveMethod(api, RESULT, "operator.write", ({ params }) => {
     const { leaseId, callId, ...answer } = resultOf(params);
     leases.get(leaseId)?.answer(callId, answer);
   });
-  serve(OFFER, "operator.admin", async (request): Promise<Attached> => {
+  serveMethod(api, OFFER, "operator.admin", async (request): Promise<Attached> => {
     const lease = offers.attach(offerOf(request.params), request);
     return { ...await status(), calls: lease.calls };
   });
-  serve(OFFER_RESULT, "operator.admin", ({ params }) => {
+  serveMethod(api, OFFER_RESULT, "operator.admin", ({ params }) => {
     const { leaseId, callId, ...answer } = resultOf(params);
     offers.get(leaseId)?.answer(callId, answer);
   });

@@ -1,6 +1,14 @@
 /** Checks what a client sends. Any client that may write can call the plugin, and it carries no library. */
 import { isFields } from "../common/merged.ts";
-import { AGENT_TOOL_NAMES, type Attachment, type Offer, PROTOCOL, type Result, TOOL_NAMES } from "./protocol.ts";
+import {
+  AGENT_TOOL_NAMES,
+  type Attachment,
+  type Offer,
+  type PairingWait,
+  PROTOCOL,
+  type Result,
+  TOOL_NAMES,
+} from "./protocol.ts";
 
 const LONGEST_ID = 512;
 const MOST_RUNS = 16;
@@ -46,6 +54,9 @@ export function attachmentOf(params: unknown): Attachment {
 }
 
 export const leaseIdOf = (params: unknown): string => checked<{ leaseId: string }>(params, { leaseId: isId }).leaseId;
+
+export const pairingWaitOf = (params: unknown): PairingWait =>
+  checked(params, { code: isId, standsFor: (value) => value === undefined || isId(value) });
 
 const isBlock = (block: unknown) =>
   isFields(block) &&

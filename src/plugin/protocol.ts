@@ -11,9 +11,10 @@ export const STATUS = "claw-acp.status";
 export const ATTACH = "claw-acp.attach";
 export const DETACH = "claw-acp.detach";
 export const RESULT = "claw-acp.result";
-/** These two take the scope operator.admin. */
+/** These three take the scope operator.admin. */
 export const OFFER = "claw-acp.offer";
 export const OFFER_RESULT = "claw-acp.offer.result";
+export const PAIR = "claw-acp.pair";
 export const CALL_EVENT = "plugin.claw-acp.call";
 export const CANCEL_EVENT = "plugin.claw-acp.cancel";
 
@@ -91,6 +92,13 @@ export interface Attachment {
 /** Offers the coding agents' tools to every session. Sent again, it renews the lease. */
 export interface Offer extends Pick<Attachment, "protocol" | "leaseId" | "graceMs"> {
   tools: ToolDefinition<AgentToolName>[];
+}
+
+/** Waits a while for someone to send `/agent pair CODE`. */
+export interface PairingWait {
+  code: string;
+  /** The control word that the server then gets as that sender's, in that chat. */
+  standsFor?: string;
 }
 
 export interface Attached extends Status {

@@ -1,6 +1,6 @@
 /** The user's paths and files, as the main thread reads them. */
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 
 /** A setting, and where it came from. */
 export interface Sourced {
@@ -23,6 +23,11 @@ export function sourcedVariable(name: string): Sourced | undefined {
 /** Some editors pass no `HOME`, and the system's own record then has it. */
 export function homeFolder(): string {
   return variable("HOME") ?? variable("USERPROFILE") ?? homedir();
+}
+
+export function configHome(): string {
+  const moved = variable("XDG_CONFIG_HOME");
+  return moved && isAbsolute(moved) ? moved : join(homeFolder(), ".config");
 }
 
 /** An absolute path. Editors start no shell, so `~` arrives as it was typed. */

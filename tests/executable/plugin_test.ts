@@ -38,10 +38,11 @@ Deno.test("the installed plugin is one readable module that needs only Node", as
   assert.ok(existsSync(join(folder, "openclaw.plugin.json")));
 });
 
-Deno.test("plugin uninstall removes the plugin's folder, and the guards that it has stored", async () => {
+Deno.test("plugin uninstall removes the plugin's folder, and the guards and messages that it has stored", async () => {
   await using bench = new Workbench();
   await change("install", bench, LATEST_GATEWAY, true);
   bench.file("owner/.openclaw/claw-acp-guards.json", '{"agent:main:nightly":"no_files"}');
+  bench.file("owner/.openclaw/claw-acp-inbox.json", "{}");
   const { code, stdout, state } = await change("uninstall", bench, LATEST_GATEWAY, true);
   assert.deepEqual([code, stdout], [0, "The plugin is removed.\n"]);
   assert.deepEqual(readdirSync(state, { recursive: true }), ["extensions"]);

@@ -9,7 +9,7 @@ import {
   opencodeAsking,
   qwenAsking,
 } from "../policy/asking.ts";
-import type { AgentEntry, Asking, BUILT_IN_IDS } from "./config.ts";
+import { type AgentEntry, type Asking, BUILT_IN_IDS } from "./config.ts";
 
 interface BuiltIn {
   installed: string[];
@@ -53,6 +53,14 @@ export function builtInCommand(id: string, path: string | undefined): string[] |
   if (!Object.hasOwn(BUILT_IN, id)) return undefined;
   const { installed, npx } = BUILT_IN[id]!;
   return !npx || isInstalled(installed[0]!, path) ? installed : ["npx", "-y", ...npx];
+}
+
+/** The built-in agents that the user has. Each one's own command is its id, and npx can fetch its adapter. */
+export function installedAgents(): string[] {
+  return BUILT_IN_IDS.filter((id) => {
+    const { installed: [program = ""], npx } = BUILT_IN[id]!;
+    return isInstalled(program) || (npx && isInstalled(id) && isInstalled("npx"));
+  });
 }
 
 /** What is known of the agent with this id. A `command` of the user's own is taken for the same program. */

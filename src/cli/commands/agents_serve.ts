@@ -1,19 +1,27 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Failure } from "../../common/errors.ts";
+import type { Flags, FlagTable } from "../../common/flags.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import { refuseIfLocked } from "../../sandbox/lock.ts";
 import { readAgentsConfig } from "../../agents/config/file.ts";
-import type { Command } from "../command.ts";
-import { CONNECTION_FLAGS, connectionSettings } from "../../settings/connection.ts";
+import type { Command, Job } from "../command.ts";
+import { CONNECTION_FLAGS, type ConnectionSettings, connectionSettings } from "../../settings/connection.ts";
 import { userEnvironment, withoutSecrets } from "../../settings/executable.ts";
-import { userPath } from "../../settings/files.ts";
+import { configHome, userPath } from "../../settings/files.ts";
 import { ledgerDirectory, STATE_FLAG } from "../../settings/ledger.ts";
+import { chosenProfile } from "../../settings/profile.ts";
+
+export const CONFIG_FLAG: FlagTable = {
+  config: { value: "FILE", help: "Which agents may run, and where (default: ~/.config/claw-acp/agents.json5)" },
+};
 
 export const command: Command = {
-  usage: "agents serve --config FILE [flags]",
+  usage: "agents serve [flags]",
   about: "Runs coding agents on this machine for one gateway's chats, until it is stopped.\n" +
     "The agents are not sandboxed: they can do all that this user can.",
   flags: {
-    config: { value: "FILE", help: "Which agents may run, and where (JSON5)" },
+    ...CONFIG_FLAG,
     "configure-gateway": { help: "Install or upgrade the plugin that chats need, in a gateway on this machine" },
     ...CONNECTION_FLAGS,
     ...STATE_FLAG,
@@ -26,19 +34,36 @@ export const command: Command = {
 
   async plan(flags) {
     refuseIfLocked("cannot start agents", "Use one that is not.");
-    const path = flags.text("config");
-    if (!path) throw new Failure("usage", "No configuration is given.", "Write --config FILE.");
-    const { config, writtenRoots, warnings } = readAgentsConfig(userPath(path));
+    if (!flags.has("config") && !existsSync(configPath(flags))) {
+      throw new Failure("usage", "No configuration is given.", 'Run "claw-acp agents init", or write --config FILE.');
+    }
     const usersOwn = userEnvironment();
-    const { target, net, read: secretFiles } = await connectionSettings(flags);
-    const directory = ledgerDirectory(flags);
-    const input = {
-      ...{ target, directory, config, warnings },
-      environment: withoutSecrets(usersOwn, secretsOf(target)),
-      configureGateway: flags.has("configure-gateway"),
-      verbose: flags.has("verbose"),
-    };
-    const read = [...new Set([directory, ...secretFiles, ...config.workspaceRoots, ...writtenRoots])];
-    return [{ name: "agents_serve", input, grants: { net, read, write: [directory], subprocesses: true } }];
+    const connection = await connectionSettings(flags);
+    return [serveJob(flags, { connection, usersOwn, configureGateway: flags.has("configure-gateway") })];
   },
 };
+
+export function configPath(flags: Flags): string {
+  const name = ["agents", chosenProfile(flags) ?? []].flat().join("-");
+  return userPath(flags.text("config") ?? join(configHome(), "claw-acp", `${name}.json5`));
+}
+
+interface Serving {
+  connection: ConnectionSettings;
+  /** The user's variables. */
+  usersOwn: Record<string, string>;
+  configureGateway: boolean;
+}
+
+export function serveJob(flags: Flags, { connection, usersOwn, configureGateway }: Serving): Job {
+  const { config, writtenRoots, warnings } = readAgentsConfig(configPath(flags));
+  const { target, net, read: secretFiles } = connection;
+  const directory = ledgerDirectory(flags);
+  const input = {
+    ...{ target, directory, config, warnings, configureGateway },
+    environment: withoutSecrets(usersOwn, secretsOf(target)),
+    verbose: flags.has("verbose"),
+  };
+  const read = [...new Set([directory, ...secretFiles, ...config.workspaceRoots, ...writtenRoots])];
+  return { name: "agents_serve", input, grants: { net, read, write: [directory], subprocesses: true } };
+}

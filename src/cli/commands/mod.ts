@@ -30,6 +30,7 @@ export const COMMANDS: CommandTable = {
   "ledger export": { summary: "Print a thread as Markdown or JSON", load: ledger("exportThread") },
   "ledger import": { summary: "Take in the threads of openclaw acp", load: () => import("./ledger_import.ts") },
   "ledger prune": { summary: "Apply the limits now, or drop old threads", load: ledger("prune") },
+  "agents init": { summary: "Set up coding agents for your chats", load: () => import("./agents_init.ts") },
   "agents serve": { summary: "Run coding agents for the gateway's chats", load: () => import("./agents_serve.ts") },
   "agents attach": { summary: "Join an editor to its sessions, on stdio", load: () => import("./agents_attach.ts") },
   "agents spawn": { summary: "Start a coding agent in a new session", load: agents("spawn") },

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { Site } from "../../gateway/plugin/install_folder.ts";
+import { INBOX_FILE } from "../../plugin/inbox/protocol.ts";
 import { GUARDS_FILE, PLUGIN_ID } from "../../plugin/protocol.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
@@ -64,5 +65,6 @@ function siteOf(profile: string | undefined): Site {
     folder: join(root, "extensions", PLUGIN_ID),
     probe: join(root, `claw-acp-probe-${crypto.randomUUID()}`),
     guards: join(state, GUARDS_FILE),
+    inbox: join(state, INBOX_FILE),
   };
 }

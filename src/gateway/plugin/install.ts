@@ -74,8 +74,9 @@ export class Installer {
     if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
       throw new Failure("failed", `${site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
     }
-    // Only now, since a running plugin would write it again.
+    // Only now, since a running plugin would write them again.
     await remove(site.guards);
+    await remove(site.inbox);
     return wasConfigured || wasThere;
   }
 

@@ -10,8 +10,9 @@ export interface Site {
   folder: string;
   /** A name in OpenClaw's own folder that nobody could guess. */
   probe: string;
-  /** The file that the plugin itself writes. */
+  /** The files that the plugin itself writes. */
   guards: string;
+  inbox: string;
 }
 
 export const BY_SCRIPT = 'Run "claw-acp plugin script | ssh HOST sh".';

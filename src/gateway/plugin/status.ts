@@ -9,6 +9,9 @@ import { unlessRefused } from "../sessions/transcript.ts";
 export const INSTALL =
   'Run "claw-acp plugin install" on the gateway\'s host, or from here "claw-acp plugin script | ssh HOST sh".';
 
+export const outdatedPlugin = (): Failure =>
+  new Failure("invalid", "The gateway lacks this release's plugin.", INSTALL);
+
 export const status: z.ZodType<Status> = z.object({
   protocol: z.number(),
   version: z.string(),

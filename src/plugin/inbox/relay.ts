@@ -6,7 +6,7 @@
 import { join } from "node:path";
 import { isFields } from "../../common/merged.ts";
 import { within } from "../../common/waiting.ts";
-import type { Request } from "../host.ts";
+import { type Request, serveMethod } from "../host.ts";
 import { BUILD } from "../lending.ts";
 import { type ChatApi, claimed, type DispatchEvent, type GatewayConfig } from "./host.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "./inbox.ts";
@@ -52,7 +52,7 @@ export class Relay {
     if (!message) return undefined;
     const isControl = isControlWord(message, config);
     if (!isControl && !inbox.isBound(message) && !inbox.isAnswer(message)) return undefined;
-    if (!this.#pass(message, isControl)) {
+    if (!this.pass(message, isControl)) {
       const reply = this.#warned.has(message.sender) ? undefined : FULL;
       this.#warned.add(message.sender);
       return { reply };
@@ -70,7 +70,7 @@ export class Relay {
   /** The gateway answers "stop" itself, and lets a plugin only watch. */
   overhear(event: DispatchEvent, config: GatewayConfig): void {
     const message = messageOf(event, config);
-    if (message && STOP.test(message.text) && this.inbox.isBound(message)) this.#pass(message, false);
+    if (message && STOP.test(message.text) && this.inbox.isBound(message)) this.pass(message, false);
   }
 
   exchange({ params, client, context }: Request): Exchanged {
@@ -81,7 +81,7 @@ export class Relay {
     return reply;
   }
 
-  #pass(message: InboxMessage, isControl: boolean): boolean {
+  pass(message: InboxMessage, isControl: boolean): boolean {
     const isKept = this.inbox.keep(message, isControl);
     for (const wake of this.#wakers.values()) wake();
     return isKept;
@@ -100,7 +100,7 @@ function exchangeOf(params: unknown): Exchange {
 }
 
 /** The gateway loads and registers a plugin several times. One file must have one writer. */
-function sharedRelay(api: ChatApi): Relay {
+export function sharedRelay(api: ChatApi): Relay {
   const path = join(api.runtime.state.resolveStateDir(), INBOX_FILE);
   const key = Symbol.for(`${path} ${BUILD}`);
   const holder = globalThis as { [key]?: Relay };
@@ -123,11 +123,5 @@ export function registerInbox(api: ChatApi): void {
 
   api.on("message_received", (event, where) => relay.overhear(dispatchEventOf(event, where), config.current()));
 
-  api.registerGatewayMethod(EXCHANGE, (request) => {
-    try {
-      request.respond(true, relay.exchange(request));
-    } catch (error) {
-      request.respond(false, undefined, { code: "INVALID_REQUEST", message: (error as Error).message });
-    }
-  }, { scope: "operator.admin" });
+  serveMethod(api, EXCHANGE, "operator.admin", (request) => relay.exchange(request));
 }

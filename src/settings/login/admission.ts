@@ -1,5 +1,5 @@
 /** Asks for whatever the gateway wants next, until it lets this device in. Only workers speak to the gateway. */
-import { Failure, type FailureKind, isFailure } from "../../common/errors.ts";
+import { Failure, type FailureKind } from "../../common/errors.ts";
 import { LOGIN } from "../../gateway/link/stored_login.ts";
 import type { Need } from "../../gateway/login.ts";
 import { displayAddress, type GatewayTarget, type SecretKind } from "../../gateway/target.ts";
@@ -9,7 +9,7 @@ import { readCaFile } from "../text_files.ts";
 import { type ConnectionSettings, connectionSettings } from "../connection.ts";
 import { userPath } from "../files.ts";
 import { parseCertificates, parseFingerprint, parseHeaders } from "../remote_values.ts";
-import { ask, NoAnswer, say } from "./questions.ts";
+import { ask, say, untilValid } from "./questions.ts";
 
 /** The source of what the user has just typed. */
 export const TYPED = "What you typed";
@@ -94,18 +94,6 @@ function hasGivenTrust({ sources = {} }: GatewayTarget): boolean {
 function amend(target: GatewayTarget, typed: Partial<GatewayTarget>): void {
   const sources = Object.entries(typed).map(([setting, value]) => [setting, value && TYPED]);
   Object.assign(target, typed, { secretFiles: {}, sources: { ...target.sources, ...Object.fromEntries(sources) } });
-}
-
-/** A slip of the hand costs one answer, not the whole login. */
-async function untilValid<Answer>(question: () => Answer | Promise<Answer>): Promise<Answer> {
-  while (true) {
-    try {
-      return await question();
-    } catch (error) {
-      if (!isFailure(error, "usage") || error instanceof NoAnswer) throw error;
-      say(error.message);
-    }
-  }
 }
 
 async function askAddress(flags: Flags, tried: string): Promise<ConnectionSettings | undefined> {

@@ -1,5 +1,5 @@
 /** Questions on stderr, answered on stdin. No read is left waiting between two of them. */
-import { Failure } from "../../common/errors.ts";
+import { Failure, isFailure } from "../../common/errors.ts";
 import { Output } from "../../terminal/output.ts";
 import { INTERRUPTED } from "../../terminal/stop.ts";
 
@@ -30,7 +30,19 @@ export function ask(question: string, { hidden = false } = {}): string {
   }
   if (line === "interrupted") Deno.exit(INTERRUPTED.status);
   if (line !== "ended") return new TextDecoder().decode(line).trim();
-  throw new NoAnswer("usage", "The input ended before the login did.", "Run it in a terminal, or give flags.");
+  throw new NoAnswer("usage", "The input ended before the questions did.", "Run it in a terminal, or give flags.");
+}
+
+/** A slip of the hand costs one answer, not all of them. */
+export async function untilValid<Answer>(question: () => Answer | Promise<Answer>): Promise<Answer> {
+  while (true) {
+    try {
+      return await question();
+    } catch (error) {
+      if (!isFailure(error, "usage") || error instanceof NoAnswer) throw error;
+      say(error.message);
+    }
+  }
 }
 
 /** In raw mode the terminal edits nothing, so the usual keys are obeyed here. */

@@ -1,4 +1,4 @@
-/** Turns the flags given to `setup` into arguments that are safe to store, and that work from any folder. */
+/** Turns the flags given to `setup` or `agents init` into arguments that are safe to store, and that work from any folder. */
 import { Failure } from "../../common/errors.ts";
 import { type Flags, flagWords } from "../../common/flags.ts";
 import { checkPlainText, parseAddress } from "../address.ts";
@@ -17,17 +17,21 @@ const FILE_READERS: Record<string, (path: string, what: string) => unknown> = {
   "ca-file": readCaFile,
 };
 
-const NO_SECRETS = "setup puts no secret in an editor's configuration.";
-
 export function bridgeArgs(flags: Flags): string[] {
-  return flags.entries().filter(([name]) => name in EDITOR_FLAGS).flatMap(([name, given]) =>
-    flagWords(name, EDITOR_FLAGS[name]?.value && storedValue(flags, name, given))
+  const given = flags.entries().filter(([name]) => name in EDITOR_FLAGS);
+  return storableArgs(flags, given, "setup puts no secret in an editor's configuration.");
+}
+
+/** `noSecrets` is the sentence with which one is refused. */
+export function storableArgs(flags: Flags, given: [name: string, value: string][], noSecrets: string): string[] {
+  return given.flatMap(([name, value]) =>
+    flagWords(name, EDITOR_FLAGS[name]?.value && storedValue(flags, name, value, noSecrets))
   );
 }
 
-function storedValue(flags: Flags, name: string, value: string): string {
+function storedValue(flags: Flags, name: string, value: string, noSecrets: string): string {
   if (SECRET_FLAGS.includes(name)) {
-    throw new Failure("usage", NO_SECRETS, `Save the ${name} in a file, and give --${name}-file PATH instead.`);
+    throw new Failure("usage", noSecrets, `Save the ${name} in a file, and give --${name}-file PATH instead.`);
   }
   // A mistake is easier to see here than in an editor's log.
   if (name === "tls-fingerprint") parseFingerprint({ value, source: `--${name}` });
@@ -36,7 +40,7 @@ function storedValue(flags: Flags, name: string, value: string): string {
   FILE_READERS[name]?.(userPath(value), `the ${name.replace("-", " ")}`);
   switch (EDITOR_FLAGS[name]?.value) {
     case "URL":
-      return storedAddress(value);
+      return storedAddress(value, noSecrets);
     case "PATH":
     case "DIR":
       return userPath(value);
@@ -48,12 +52,12 @@ function storedValue(flags: Flags, name: string, value: string): string {
   }
 }
 
-function storedAddress(text: string): string {
+function storedAddress(text: string, noSecrets: string): string {
   const url = parseAddress(text, "--url");
   if (url.search) {
     throw new Failure(
       "usage",
-      `--url has a query, which may hold a secret, and ${NO_SECRETS}`,
+      `--url has a query, which may hold a secret, and ${noSecrets}`,
       "Use --token-file or --header-file, or keep the address in OpenClaw's gateway.remote.url.",
     );
   }

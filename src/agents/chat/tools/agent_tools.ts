@@ -1,9 +1,9 @@
 /** Offers the `agent_*` tools to the gateway's agent, through the plugin, for as long as the server runs. */
 import { type Check, runCheck } from "../../../common/checks.ts";
-import { Failure, messageOf } from "../../../common/errors.ts";
+import { messageOf } from "../../../common/errors.ts";
 import { isUnknownMethod } from "../../../gateway/link/frames.ts";
 import { ServedCalls } from "../../../gateway/plugin/served_calls.ts";
-import { INSTALL } from "../../../gateway/plugin/status.ts";
+import { outdatedPlugin } from "../../../gateway/plugin/status.ts";
 import { OFFER, OFFER_RESULT } from "../../../plugin/protocol.ts";
 import type { Chats } from "../chats.ts";
 import type { ChatContext } from "../context.ts";
@@ -50,8 +50,7 @@ export class AgentTools implements Disposable {
 
   async #offer(): Promise<void> {
     await this.#calls.attach({ tools: offeredTools(this.#context.config), graceMs: GRACE_MS }).catch((error) => {
-      if (!isUnknownMethod(error)) throw error;
-      throw new Failure("invalid", "The gateway lacks this release's plugin.", INSTALL);
+      throw isUnknownMethod(error) ? outdatedPlugin() : error;
     });
   }
 }
