@@ -19,6 +19,8 @@ export const directTo = (editor: Editor, takesUserMessages: boolean): Outlet => 
 export class TurnView {
   readonly #assembler = new Assembler();
   readonly #projector: Projector;
+  /** They were drawn as failed, so their true outcome is only stored. */
+  readonly #closedCalls = new Set<string>();
 
   /**
    * `outlet` changes when a turn outlives the prompt or the load that began it. `ownSteers` are, by id, those that the
@@ -42,7 +44,9 @@ export class TurnView {
 
   /** For a turn that may go on, though nothing more can be seen of it for now. */
   closeToolCalls(): void {
-    this.#drawn(this.#assembler.closeToolCalls());
+    const endings = this.#assembler.unfinishedCalls;
+    this.#drawn(endings);
+    for (const { id } of endings) this.#closedCalls.add(id);
   }
 
   warn(text: string): void {
@@ -61,6 +65,7 @@ export class TurnView {
   }
 
   #updatesOf(event: TurnEvent): acp.SessionUpdate[] {
+    if ("id" in event && event.type.startsWith("tool_") && this.#closedCalls.has(event.id)) return [];
     switch (event.type) {
       case "status":
         return this.editor.noticeOf(event.text);

@@ -127,6 +127,7 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     return void Object.assign(cancelled, { runs: cancelled.runs.adopted(runId), unwantedRuns, dueAt: draft.now });
   }
   const turn = turnOfRun(draft, runId, isWork);
+  noteUnknownRun(draft, runId, signal);
   if (!turn) return signal.is === "lifecycle" ? undefined : scheduleSnapshot(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.runs = turn.runs.active(runId, { isFollowed: turn.phase === "running" && !turn.isMuted });
@@ -144,6 +145,15 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   } else if (signal.is === "tool_start" && lacksWordsBefore(draft, turn, signal)) {
     draft.effects.push(draft.thread.call = { type: "read_words", turnId: turn.id, signal });
   } else show(draft, turn, readSignal(turn.reading, signal));
+}
+
+function noteUnknownRun({ thread }: Draft, runId: string, signal: RunSignal): void {
+  const isKnown = thread.turns.some(({ runs, reading }) =>
+    runs.has(runId) || reading.subagents.some((subagent) => subagent.runId === runId)
+  );
+  const hasEnded = signal.is === "ending" || (signal.is === "lifecycle" && signal.stopReason !== undefined);
+  if (!isKnown && !hasEnded) thread.unknownRunId = runId;
+  else if (thread.unknownRunId === runId) thread.unknownRunId = undefined;
 }
 
 const positionOf = ({ step, boundaries, current }: Reading) => `${step} ${boundaries} ${current.length}`;

@@ -31,10 +31,12 @@ export function cursorAt(turn: { id: string; at?: number } | undefined): NonNull
 }
 
 export function openForeignTurn(draft: Draft, stored: StoredTurn): Turn {
+  // The ledger orders turns by this, and a later one may end first.
+  const at = Math.max(draft.now, ...draft.thread.turns.map(({ beganAt }) => beganAt + 1));
   const opening = {
     turnId: stored.id,
     origin: "foreign",
-    at: draft.now,
+    at,
     isOnGateway: true,
     needsRecord: true,
   } as const;

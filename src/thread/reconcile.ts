@@ -127,6 +127,6 @@ export function datesOf(turns: readonly Pair<Shown>[], now: number): number[] {
   }
   let previous = 0;
   return turns.map(({ shown, stored }, index) =>
-    previous = shown?.at ?? Math.max(previous, Math.min(stored?.at ?? previous, latest[index]!))
+    previous = shown?.at ?? Math.max(previous, Math.min(Math.max(stored?.at ?? 0, previous + 1), latest[index]!))
   );
 }

@@ -1,6 +1,7 @@
 /** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../turn/events.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
+import type { Activity } from "../gateway/turns/history.ts";
 import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { reconnected } from "./link.ts";
@@ -65,7 +66,11 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   reconnected(draft);
   const open = sentTurns(thread).map((turn) => ({ id: turn.id, at: turn.beganAt, progress: "queued" as const, turn }));
   const pairs = reconcile(open, read);
-  const snapshot = { ...read, turns: pairs.flatMap(({ stored }) => stored ?? []) };
+  const snapshot = {
+    ...read,
+    activity: withTrueRun(thread, read.activity),
+    turns: pairs.flatMap(({ stored }) => stored ?? []),
+  };
   const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
   const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
   if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
@@ -94,6 +99,13 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
     const isStale = !runId && sessionKey === thread.place.keyInEvents && createdAtMs < latestAt;
     if (!isStale) onRequest(draft, request, { isListed: true });
   }
+}
+
+/** While a steer waits, the gateway names that in place of the run, which only its own events name. */
+function withTrueRun({ unknownRunId, held }: ThreadState, activity: Activity): Activity {
+  const hasEnded = held.some((event) => event.type === "signal" && event.signal.is === "ending");
+  const isHidden = activity.queuedRunIds.includes(activity.runId ?? "");
+  return isHidden && unknownRunId && !hasEnded ? { ...activity, runId: unknownRunId } : activity;
 }
 
 /** Brings one turn up to date. Says whether it holds back the turns after it. */
@@ -163,8 +175,8 @@ function follow(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot):
 }
 
 function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Snapshot): void {
-  // The snapshot was under way when the cancel came, and the abort is still to be sent.
-  if (turn.unwantedRuns) return void (turn.awaits = undefined);
+  // Where the snapshot was under way when the cancel came, the first abort is still to be sent.
+  const unsent = turn.unwantedRuns;
   const { activity, turns } = snapshot;
   const isQueued = activity.queuedRunIds.includes(turn.prompt.runId);
   const isDelegating = hasSubagentAtWork(turn, snapshot);
@@ -180,12 +192,12 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
   const mayYetRun = awaitsRun || awaitsReport(turn, snapshot);
   // The grace is for a run that will not stop. One that is being resumed, or taken from the queue, cannot be named yet.
   if ((verdict.is === "running" && verdict.notice) || (isQueued && activity.isStarting)) turn.waitingSince = undefined;
-  if (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now)) {
+  if (!unsent && (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now))) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }
   // While a steer waits, only the resumed run's own events name it.
   turn.awaits = awaitsRun && !runId ? "run" : undefined;
-  turn.unwantedRuns = runId ? [runId] : isDelegating ? [] : undefined;
+  turn.unwantedRuns = runId ? [...new Set(unsent).add(runId)] : unsent ?? (isDelegating ? [] : undefined);
   turn.dueAt = draft.now + (turn.unwantedRuns ? 0 : POLL_MS / 2);
 }
 

@@ -119,6 +119,8 @@ export interface ThreadState {
   place: SessionPlace;
   /** Those that have not ended, oldest first. */
   turns: Turn[];
+  /** A run that no turn holds has been at work since the last gap, and has not ended. */
+  unknownRunId?: string;
   call?: Call;
   held: readonly GatewayEvent[];
 }

@@ -87,6 +87,8 @@ function apply(draft: Draft, input: Input): void {
         input.isEmpty ? { cursor: cursorAt(undefined), hadGap: false } : { dueAt: now },
       );
     case "prompt":
+      // A thread that is not live hears nothing between its turns.
+      if (!thread.live && thread.turns.length === 0) thread.unknownRunId = undefined;
       return void addTurn(draft, input.turnId, "own");
     case "cancel":
       return named(input.turnIds).forEach((turn) => cancel(draft, turn));
@@ -105,6 +107,7 @@ function apply(draft: Draft, input: Input): void {
     case "prepare_failed":
       return named([input.turnId]).forEach((turn) => onFault(draft, turn, input));
     case "offline":
+      thread.unknownRunId = undefined;
       // A turn that is preparing or sending hears of it from its own call.
       for (const turn of thread.turns.filter(({ phase }) => phase !== "preparing" && phase !== "sending")) {
         onFault(draft, turn, input, { mayGiveUp: false });

@@ -40,8 +40,11 @@ export type Reach = (turns: readonly StoredTurn[]) => number;
 
 export const toStart: Reach = () => -1;
 
-export const toPrompts = (...ids: string[]): Reach => (turns) =>
-  Math.min(...ids.map((id) => turns.findLastIndex((turn) => hasPrompt(turn, id))));
+export const toPrompts = (...ids: string[]): Reach => (turns) => {
+  const first = Math.min(...ids.map((id) => turns.findLastIndex((turn) => hasPrompt(turn, id))));
+  // A post may land in the midst of a turn, which then takes the rows that follow.
+  return turns.findLastIndex(({ id, trigger }, index) => index <= first && trigger !== "post" && id !== "");
+};
 
 export const toLastPrompt: Reach = (turns) => turns.findLastIndex(({ prompt }) => prompt);
 

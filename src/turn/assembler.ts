@@ -81,9 +81,13 @@ export class Assembler {
     }
   }
 
-  /** Fails every call that is open. */
-  closeToolCalls(): TurnEvent[] {
-    return [...this.#openTools].flatMap(([id, { output }]) => this.#finish(id, { ok: false, output }));
+  /** What would end each open call, were the turn to end now. */
+  get unfinishedCalls(): (TurnEvent & { type: "tool_finished" })[] {
+    return [...this.#openTools].map(([id, { output }]) => ({
+      type: "tool_finished",
+      id,
+      outcome: { ok: false, output },
+    }));
   }
 
   #isNew(key: string): boolean {
@@ -153,7 +157,7 @@ export class Assembler {
   }
 
   #end(ending: Ending): TurnEvent[] {
-    const closed = this.closeToolCalls();
+    const closed = this.unfinishedCalls;
     this.#ended = true;
     return [...closed, ending];
   }

@@ -228,7 +228,8 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
       if (refusesAcpKey(textOfRow(row))) continue;
       if (row.failedRunId && `${row.failedRunId}:user` !== current?.prompt?.idempotencyKey) {
         // Unless a turn is open whose run this may have been, the run failed before its prompt was stored.
-        const isAlone = !current || endingOfRows(current.rows);
+        const isLateReport = isReportRun(row.failedRunId) && !takesReports(row.failedRunId);
+        const isAlone = !current || endingOfRows(current.rows) || isLateReport;
         if (isAlone) begin({ id: row.failedRunId, trigger: "post", at: row.timestamp, rows: [row] });
         continue;
       }

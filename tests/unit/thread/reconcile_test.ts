@@ -78,9 +78,9 @@ Deno.test("reconcile() lets a wrong clock move only a rowless turn, and only amo
 /** A plain number is the ledger's time for a turn, and one in brackets the gateway's. It is now 100. */
 const DATED = [
   ["trusts a clock that agrees", [10, [20], 30, [40]], [10, 20, 30, 40]],
-  ["keeps the order under a clock that is behind", [10, [2], 30, [4]], [10, 10, 30, 30]],
+  ["keeps the order under a clock that is behind", [10, [2], 30, [4]], [10, 11, 30, 31]],
   ["keeps the order under a clock that is ahead", [10, [520], 30, [540]], [10, 29, 30, 99]],
-  ["dates a turn without a time by the one before", [[20], []], [20, 20]],
+  ["dates a turn without a time by the one before", [[20], []], [20, 21]],
 ];
 
 for (const [rule, times, expected] of DATED) {
