@@ -46,7 +46,8 @@ export class Rewinds {
 
   /** Gives what `read` does, which is all of the session, once the ledger lacks what has been rewound elsewhere. */
   async reconcile<Whole extends History>(read: () => Promise<Whole>): Promise<Whole & { wasRewound: boolean }> {
-    const { services: { gateway, ledger }, record: { id }, conversation, cursors } = this.session;
+    const { services: { gateway, ledger }, record: { id }, conversation, cursors, runner } = this.session;
+    await runner.shown();
     // In this order, whatever the ledger has of a turn is older than the rows.
     const recorded = ledger.read(id).turns.map(asShown);
     const [history] = await Promise.all([read(), conversation.learn()]);

@@ -128,13 +128,14 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
   }
   const turn = turnOfRun(draft, runId, isWork);
   noteUnknownRun(draft, runId, signal);
+  if (isOwnStream(signal)) draft.thread.ownStreamRunId = runId;
   if (!turn) return signal.is === "lifecycle" ? undefined : scheduleSnapshot(draft, { isOfRun: true });
   if (signal.is === "ending") return onEnding(draft, turn, runId, signal);
   turn.runs = turn.runs.active(runId, { isFollowed: turn.phase === "running" && !turn.isMuted });
   if (turn.isMuted) return;
   turn.reading.rowsNameRuns ||= draft.thread.place.dialect?.namesRunsInRows;
   enterRun(turn.reading, runId);
-  if (isOwnStream(signal)) turn.reading.hasOwnStream = true;
+  turn.reading.hasOwnStream ||= draft.thread.ownStreamRunId === runId;
   // Until the rows have been read, it is not known where in the turn this belongs.
   if (turn.phase === "catching_up" && signal.is !== "lifecycle") return;
   if (turn.phase === "running") turn.dueAt = draft.now + QUIET_CHECK_MS;

@@ -123,7 +123,7 @@ export function datesOf(turns: readonly Pair<Shown>[], now: number): number[] {
   let next = now;
   for (let index = turns.length - 1; index >= 0; index--) {
     latest[index] = next - 1;
-    next = turns[index]!.shown?.at ?? next;
+    next = turns[index]!.shown?.at ?? next - 1;
   }
   let previous = 0;
   return turns.map(({ shown, stored }, index) =>

@@ -113,6 +113,11 @@ export class ThreadRunner {
   load({ turns, complete }: { turns: RecordedTurn[]; complete: boolean }, snapshot?: Snapshot): Promise<void> {
     if (!snapshot) this.#files.assumeAway();
     this.#take({ type: "load", recorded: turns, isComplete: complete, snapshot, place: this.#place() });
+    return this.shown();
+  }
+
+  /** Resolves once all that has happened so far is shown, and so is in the ledger. */
+  shown(): Promise<void> {
     return this.#display.shown();
   }
 

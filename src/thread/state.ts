@@ -121,6 +121,8 @@ export interface ThreadState {
   turns: Turn[];
   /** A run that no turn holds has been at work since the last gap, and has not ended. */
   unknownRunId?: string;
+  /** The latest run to stream its own text, which it may do before it has a turn. */
+  ownStreamRunId?: string;
   call?: Call;
   held: readonly GatewayEvent[];
 }

@@ -43,6 +43,8 @@ export class Work {
 
   get isQuiet(): boolean {
     const [first] = this.script.messages;
+    // A report that the gateway refused to run has neither a prompt nor a word.
+    if (this.reportsFor && this.ending === "turn_failed") return this.said.length === 0;
     return this.source === "heartbeat" && (first.text.stored === "HEARTBEAT_OK" || this.ending !== "end_turn");
   }
 }

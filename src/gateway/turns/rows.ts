@@ -228,8 +228,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
       if (refusesAcpKey(textOfRow(row))) continue;
       if (row.failedRunId && `${row.failedRunId}:user` !== current?.prompt?.idempotencyKey) {
         // Unless a turn is open whose run this may have been, the run failed before its prompt was stored.
-        const isLateReport = isReportRun(row.failedRunId) && !takesReports(row.failedRunId);
-        const isAlone = !current || endingOfRows(current.rows) || isLateReport;
+        const isAlone = !current || endingOfRows(current.rows);
         if (isAlone) begin({ id: row.failedRunId, trigger: "post", at: row.timestamp, rows: [row] });
         continue;
       }
