@@ -157,7 +157,8 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await setQueueMode(admin, key, "interrupt");
       await patchOverrides(admin, key, { sendPolicy: "deny" });
       telegram.say(OWNER, "say Unread before.", topic);
-      const isStored = async () => wasAsked((await readTranscript(admin, key)).rows, "Unread before.");
+      const isStored = async () =>
+        wasAsked((await readTranscript(admin, key, { isEnough: () => false })).rows, "Unread before.");
       await until(isStored, { intervalMs: 500, timeoutMs: 45_000 });
 
       const directory = unpackState("release-2", bench);

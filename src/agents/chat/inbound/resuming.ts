@@ -1,5 +1,6 @@
 /** `/agent resume`: the sessions that an agent began in its own terminal, and going on with one. */
 import { Failure } from "../../../common/errors.ts";
+import { originOf } from "../../policy/allowlist.ts";
 import { VERBS } from "../../verbs.ts";
 import { shortCode } from "../outbound/wording.ts";
 import type { Resume, Spawn } from "./control_words.ts";
@@ -23,7 +24,7 @@ async function list(
 ): Promise<string[]> {
   const binding = plane.store.bindingAt(conversation);
   const bound = binding && plane.find(binding.sessionId);
-  const query = { agentId: wanted.agentId ?? bound?.agentId, cwd: wanted.cwd ?? bound?.cwd };
+  const query = { agentId: wanted.agentId ?? bound?.agentId, cwd: wanted.cwd ?? (bound && originOf(bound)) };
   const resumable = await VERBS.resumable({ plane, key }, query);
   checkpoints.change(conversation, { inbound: { resumable } });
   const { agentId, cwd, sessions } = resumable;
