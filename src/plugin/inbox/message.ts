@@ -7,6 +7,10 @@ type Context = DispatchEvent["ctx"];
 /** Where a channel joins forwarded text to other text, this line before it is the only sign. */
 const FORWARD_HEADING = /^\[Forwarded (?:from|message)\b/m;
 
+const MENTION = /^\s*(?:<@!?\w+>|@([^\s,:]+))[,:]?(?:\s+|$)/;
+/** Discord spells a mention out, and a name there may have spaces. Only a control word shows where it ends. */
+const NAME_BEFORE_CONTROL = /^\s*@\p{L}+(?: \p{Lu}\p{L}*)+\s+(?=\/(?:agent|acp)\b)/u;
+
 /** Undefined unless a person wrote it in a chat. */
 export function messageOf(
   { ctx, sessionKey: own = "" }: DispatchEvent,
@@ -73,7 +77,7 @@ function isOwner({ commands }: GatewayConfig, channel: string, id: string): bool
 }
 
 function withoutMention({ rawText: text = "", BotUsername, ExplicitlyMentionedBot, WasMentioned }: Context): string {
-  const [mention = "", name] = text.match(/^\s*(?:<@!?\w+>|@([^\s,:]+))[,:]?(?:\s+|$)/) ?? [];
+  const [mention = "", name] = (!BotUsername && text.match(NAME_BEFORE_CONTROL)) || text.match(MENTION) || [];
   const isOfBot = BotUsername && name
     ? name.toLowerCase() === BotUsername.toLowerCase()
     : ExplicitlyMentionedBot ?? WasMentioned;

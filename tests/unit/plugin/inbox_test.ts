@@ -44,6 +44,8 @@ const READINGS = [
   ["a mention of the bot", "@Lab_Bot, /acp status", { BotUsername: "lab_bot" }, { text: "/acp status" }],
   ["a mention of another", "@ann says hi", { BotUsername: "lab_bot", WasMentioned: true }, { text: "@ann says hi" }],
   ["Discord's mention", "<@44> go", { WasMentioned: true }, { text: "go" }],
+  ["a name with a space", "@Lab Bot /acp status", { WasMentioned: true }, { text: "/acp status" }],
+  ["a question about a word", "@Lab explain /acp status", { WasMentioned: true }, { text: "explain /acp status" }],
   ["a forward", "yes", { ForwardedFrom: "Ann" }, { isForwarded: true, text: "yes" }],
   ["a forward that is joined to other text", "see\n[Forwarded message from @ann]\nhi", {}, { isForwarded: true }],
 ];
