@@ -35,7 +35,8 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
   const admin = operatorGateway(target, bench.folder("admin"), () => {});
   using _closing = { [Symbol.dispose]: () => admin.close() };
 
-  let lastTopic = 10;
+  // So the first step configures the topic that the earlier release's database has bound.
+  let lastTopic = 5;
   await installPlugin(gateway);
 
   /**
