@@ -98,6 +98,8 @@ export function asShown(turn: RecordedTurn): RecordedTurn & Shown {
 }
 
 function progressOf(events: readonly TurnEvent[]): Shown["progress"] {
+  // A turn that was still open when a rewind took it has stored its last events since.
+  if (events[0]?.type !== "turn_started") return "answered";
   if (events.length <= 1 || events.some((event) => "unsent" in event)) return "unsent";
   if (hasModelOutput(events)) return "answered";
   const isStored = events.some((event) => event.type === "prompt_stored" || "author" in event);
