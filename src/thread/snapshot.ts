@@ -68,7 +68,7 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   const pairs = reconcile(open, read);
   const snapshot = {
     ...read,
-    activity: withTrueRun(thread, read.activity),
+    activity: withTrueRun(thread, read),
     turns: pairs.flatMap(({ stored }) => stored ?? []),
   };
   const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
@@ -101,20 +101,29 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
   }
 }
 
-/** While a steer waits, the gateway names that in place of the run, which only its own events name. */
-function withTrueRun({ unknownRunId, held }: ThreadState, activity: Activity): Activity {
+/** While a steer waits, the gateway names that in place of the run. */
+const isHidden = ({ queuedRunIds, runId = "" }: Activity) => queuedRunIds.includes(runId);
+
+/** A run that is hidden is named by its own events, and by what it asks. */
+function withTrueRun({ unknownRunId, held, place }: ThreadState, { activity, requests }: Snapshot): Activity {
   const hasEnded = held.some((event) => event.type === "signal" && event.signal.is === "ending");
-  const isHidden = activity.queuedRunIds.includes(activity.runId ?? "");
-  return isHidden && unknownRunId && !hasEnded ? { ...activity, runId: unknownRunId } : activity;
+  const runId = unknownRunId ?? requests?.findLast(({ sessionKey }) => sessionKey === place.keyInEvents)?.runId;
+  return isHidden(activity) && runId && !hasEnded ? { ...activity, runId } : activity;
 }
 
 /** Brings one turn up to date. Says whether it holds back the turns after it. */
 function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapshot: Snapshot): boolean {
   const { busy, runId = "" } = snapshot.activity;
   disownRuns(turn, (runId) => snapshot.turns.some(({ id, prompt }) => prompt && id === runId));
-  const isInStep = turn.phase === "running" && (turn.runs.isLive(runId) || (turn.runs.isStreaming && busy));
   if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
   if (stored && draft.thread.live) turn.isOvertaken = !isLastTurn(stored, snapshot.turns);
+  // A report that follows a later turn is a turn of its own.
+  const hasRowOf = (runId: string) =>
+    stored?.rows.some((row) => row.role === "assistant" && row.__openclaw?.runId === runId);
+  if (turn.isOvertaken && turn.phase !== "cancelling" && turn.reading.rowsNameRuns) {
+    disownRuns(turn, (runId) => isReportRun(runId) && turn.runs.isLive(runId) && !hasRowOf(runId));
+  }
+  const isInStep = turn.phase === "running" && (turn.runs.isLive(runId) || (turn.runs.isStreaming && busy));
   if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
   // The calls that a restart cut off get no results.
   if (snapshot.activity.interrupted) beginNextMessage(turn.reading);
@@ -190,8 +199,9 @@ function goOnCancelling(draft: Draft, turn: Turn, verdict: Verdict, snapshot: Sn
     turns.some((each) => hasPrompt(each, turn.id));
   // A subagent that ended before the cancel is still answered, in a run of its own.
   const mayYetRun = awaitsRun || awaitsReport(turn, snapshot);
-  // The grace is for a run that will not stop. One that is being resumed, or taken from the queue, cannot be named yet.
-  if ((verdict.is === "running" && verdict.notice) || (isQueued && activity.isStarting)) turn.waitingSince = undefined;
+  // The grace is for a run that will not stop. One that is being resumed, dequeued or hidden cannot be named yet.
+  const isUnnamed = (isQueued && activity.isStarting) || (awaitsRun && isHidden(activity));
+  if (isUnnamed || (verdict.is === "running" && verdict.notice)) turn.waitingSince = undefined;
   if (!unsent && (!runId && !isDelegating && !mayYetRun || hasHeld(turn, draft.thread.graceMs, draft.now))) {
     return endTurn(draft, turn, { ending: { type: "turn_cancelled" }, isFinal: true });
   }

@@ -28,6 +28,8 @@ export interface View {
   approvals: string[];
   /** The wait for the gateway was given up, which fails the calls that were open. */
   wasGivenUp?: boolean;
+  /** It was a heartbeat that had said nothing yet, so it shows after all that the load drew. */
+  wasMutedAtLoad?: boolean;
 }
 
 export interface BridgeOptions {
@@ -168,6 +170,7 @@ export class Bridge {
       }
     });
     if (!opened || this.isKilled) return false;
+    for (const view of this.views) view.wasMutedAtLoad = view.events.length === 0;
     this.sessionId = sessionId ?? opened.sessionId;
     if (!sessionId) this.model.key = opened._meta.sessionKey;
     // By then a new thread is in the ledger.

@@ -325,7 +325,9 @@ export class Scenario {
       // A limit: ACP can only append, so after a load without the gateway, what the ledger lacked follows the rest.
       const [fromLedger, later] = [bridge.shown.slice(0, bridge.offlineTurns), bridge.shown.slice(bridge.offlineTurns)];
       for (const views of [fromLedger, later]) {
-        const foreign = views.filter(({ origin }) => origin === "foreign").map(({ id }) => id);
+        const foreign = views.filter(({ origin, wasMutedAtLoad }) => origin === "foreign" && !wasMutedAtLoad).map((
+          { id },
+        ) => id);
         const order = this.#visibleIds.filter((id) => foreign.includes(id));
         assert.deepEqual(foreign.filter((id) => order.includes(id)), order, `Turns were shown out of order: ${ids}`);
       }
