@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { freePort } from "./free_port.ts";
 import { gatewayConfig, openClawEnv } from "./gateway_config.ts";
@@ -5,7 +6,7 @@ import { installOpenClaw, LATEST_GATEWAY } from "./install/openclaw.ts";
 import { deepMerge, type JsonObject } from "./json.ts";
 import { LaterRelay } from "./later_relay.ts";
 import { type ModelRequest, ScriptedModel } from "./model.ts";
-import { type Command, run, type RunResult } from "./run.ts";
+import { type Command, run, runOrThrow, type RunResult } from "./run.ts";
 import { type Signal, Subprocess } from "./subprocess.ts";
 import { makeTempFolder, removeFolder } from "./temp_folder.ts";
 import { until } from "./until.ts";
@@ -18,6 +19,8 @@ export interface GatewayOptions {
   config?: JsonObject;
   /** Added to the environment of the gateway and its CLI. */
   env?: Record<string, string>;
+  /** Official plugins on npm, such as a channel. The gateway trusts only those that it has installed itself. */
+  plugins?: string[];
   /** Gives up waiting for the first start. */
   signal?: AbortSignal;
 }
@@ -30,6 +33,7 @@ export async function startGateway(options: GatewayOptions = {}): Promise<Gatewa
   const version = options.version ?? LATEST_GATEWAY;
   const gateway = new Gateway(version, await installOpenClaw(version), options.env);
   try {
+    for (const name of options.plugins ?? []) await gateway.installFromNpm(name);
     await gateway.configure(options);
     await gateway.start(options.signal);
     return gateway;
@@ -80,6 +84,17 @@ export class Gateway implements AsyncDisposable {
   /** Runs the `openclaw` CLI against this gateway. */
   cli(...args: string[]): Promise<RunResult> {
     return run([...this.openclaw, ...args], { cwd: this.home, env: this.env, clearEnv: true });
+  }
+
+  /** With the user's own settings and cache for npm, which this gateway's home folder lacks. */
+  async installFromNpm(name: string): Promise<void> {
+    const npm = { npm_config_userconfig: join(homedir(), ".npmrc"), npm_config_cache: join(homedir(), ".npm") };
+    const usersOwn = Object.entries(Deno.env.toObject()).filter(([name]) =>
+      /^npm_config_(registry|userconfig|cache)$|_proxy$|_CA_CERTS$/i.test(name)
+    );
+    const env = { ...npm, ...Object.fromEntries(usersOwn), ...this.env };
+    const command = [...this.openclaw, "plugins", "install", `npm:${name}@${this.version}`] as const;
+    await runOrThrow(command, { cwd: this.home, env, clearEnv: true });
   }
 
   /** Writes the configuration for the next start. */
