@@ -9,13 +9,17 @@ const BOT = { id: 900, is_bot: true, first_name: "Test", username: "test_bot", c
 const FORUMS = Array.from({ length: 16 }, (_, index) => FORUM - index);
 const chatOf = (id: number) =>
   id < 0 ? { id, type: "supergroup", title: "Tests", is_forum: true } : { id, type: "private" };
+const userOf = (id: number) => ({ id, is_bot: false, first_name: `User ${id}` });
 
 export interface Post {
   method: string;
+  /** Of the message that it makes or edits. */
+  id: number;
   chat: number;
   topic?: number;
   text: string;
   file?: File;
+  buttons?: { text: string; callback_data: string }[][];
 }
 
 /** A Telegram Bot API on loopback, with forums. */
@@ -25,7 +29,7 @@ export class MockTelegram implements AsyncDisposable {
   readonly topics: { id: number; name: string }[] = [];
   /** Hears of a post before the gateway learns that it went through. */
   onPost: (post: Post) => unknown = () => {};
-  readonly #updates: { update_id: number; message: object }[] = [];
+  readonly #updates: { update_id: number; message?: object; callback_query?: object }[] = [];
   readonly #stopping = new AbortController();
   readonly #server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
@@ -66,11 +70,20 @@ export class MockTelegram implements AsyncDisposable {
     const command = text.match(/^\/[\w@]+/)?.[0];
     const message = {
       ...this.#message(topic ? this.#forum : from, topic, text),
-      from: { id: from, is_bot: false, first_name: `User ${from}` },
+      from: userOf(from),
       entities: command ? [{ type: "bot_command", offset: 0, length: command.length }] : [],
       ...fields,
     };
     this.#updates.push({ update_id: ++this.#lastId, message });
+  }
+
+  /** A user taps a button under one of the bot's posts. */
+  tap(from: number, { id, chat, topic, text, buttons }: Post, label: string): void {
+    const data = buttons?.flat().find((button) => button.text === label)?.callback_data;
+    if (!data) throw new Error(`No button "${label}" under: ${text}`);
+    const message = { ...this.#message(chat, topic, text, id), from: BOT, reply_markup: { inline_keyboard: buttons } };
+    const callback_query = { id: `${++this.#lastId}`, from: userOf(from), chat_instance: `${chat}`, data, message };
+    this.#updates.push({ update_id: ++this.#lastId, callback_query });
   }
 
   /** The texts posted in a topic, or in a user's direct chat. */
@@ -103,10 +116,18 @@ export class MockTelegram implements AsyncDisposable {
     if (!/^(send|editMessage)/.test(method) || method === "sendChatAction") return true;
     const topic = Number(params.message_thread_id) || undefined;
     const file = Object.values(params).find((value) => value instanceof File);
-    const post = { method, chat: Number(params.chat_id), topic, text: String(params.text ?? ""), ...file && { file } };
+    const post: Post = {
+      method,
+      id: Number(params.message_id ?? ++this.#lastId),
+      chat: Number(params.chat_id),
+      topic,
+      text: String(params.text ?? ""),
+      ...file && { file },
+      ...params.reply_markup && { buttons: params.reply_markup.inline_keyboard },
+    };
     this.posts.push(post);
     await this.onPost(post);
-    return { ...this.#message(post.chat, topic, post.text), from: BOT };
+    return { ...this.#message(post.chat, topic, post.text, post.id), from: BOT };
   }
 
   async #poll(offset: number, deadline: number): Promise<object[]> {
@@ -117,9 +138,9 @@ export class MockTelegram implements AsyncDisposable {
     return waiting();
   }
 
-  #message(chat: number, topic: number | undefined, text: string): object {
+  #message(chat: number, topic: number | undefined, text: string, id = ++this.#lastId): object {
     return {
-      message_id: ++this.#lastId,
+      message_id: id,
       date: Math.floor(Date.now() / 1000),
       chat: chatOf(chat),
       text,

@@ -18,6 +18,7 @@ import { qwenCode } from "../support/qwen.ts";
 import { STUB_AGENT } from "../support/stub_agent.ts";
 import { Subprocess } from "../../harness/subprocess.ts";
 import { COLLEAGUE, MockTelegram, OWNER, STRANGER } from "../../harness/telegram.ts";
+import { postsSuite } from "./suites/posts.ts";
 
 const spawning = (args, ...more) =>
   script({ tools: [{ name: "tool_call", args: { id: "agent_spawn", args } }] }, ...more);
@@ -344,4 +345,6 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
       await shown(COLLEAGUE, "server is stopping");
     },
   );
+
+  await postsSuite(step, telegram, bench);
 });
