@@ -26,7 +26,7 @@ const createdThread = z.union([
 
 const receipt = z.object({ status: z.string(), messageId: maybeString });
 
-const withId = z.object({ messageId: z.string() });
+const withId = z.object({ messageId: z.string(), channelId: maybeString });
 /** As Telegram and Discord report it. */
 const sentMessage = lenient(z.union([withId, z.object({ result: withId }).transform(({ result }) => result)]));
 
@@ -112,11 +112,14 @@ interface DirectPost {
 export interface Taken {
   refusal?: GatewayRpcError;
   messageId?: string;
+  /** The address by which it can be edited, where the channel tells. */
+  to?: string;
 }
 
 async function take(gateway: Gateway, method: string, params: object): Promise<Taken> {
   try {
-    return { messageId: (await gateway.call(method, params, sentMessage))?.messageId };
+    const { messageId, channelId } = await gateway.call(method, params, sentMessage) ?? {};
+    return { messageId, to: channelId && `channel:${channelId}` };
   } catch (error) {
     if (!(error instanceof GatewayRpcError)) throw error;
     // The gateway has kept the post, and tries again by itself.
@@ -134,17 +137,20 @@ export function postFile(
   return take(gateway, "send", { ...address, ...file, message: text, idempotencyKey: operationId });
 }
 
-export function postWithButtons(
+/** Discord edits by a channel's id, and that of a direct chat is told only in the answer to `postAsAction`. */
+export const isEditable = ({ channel, to }: Address): boolean => channel !== "discord" || !to.startsWith("user:");
+
+export function postAsAction(
   gateway: Gateway,
   { to, threadId, ...account }: Address,
-  { operationId, text, buttons }: DirectPost & { buttons: Button[][] },
+  { operationId, text, buttons }: DirectPost & { buttons?: Button[][] },
 ): Promise<Taken> {
-  const blocks = buttons.map((row) => ({
+  const blocks = buttons?.map((row) => ({
     type: "buttons",
     // Unless they are reusable, a stranger's tap uses them up on Discord.
     buttons: row.map(({ command, ...looks }) => ({ ...looks, reusable: true, action: { type: "command", command } })),
   }));
-  const params = { to, threadId, message: text, presentation: { blocks } };
+  const params = { to, threadId, message: text, presentation: blocks && { blocks } };
   return take(gateway, "message.action", { ...account, action: "send", params, idempotencyKey: operationId });
 }
 

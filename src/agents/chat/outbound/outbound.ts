@@ -20,6 +20,8 @@ export interface Sending extends Post {
   queuedAt?: number;
   /** Its file has been handed to the gateway. */
   attempted?: true;
+  /** The gateway has refused it as an action, which buttons need. */
+  isPlain?: true;
 }
 
 export interface Outbound extends Outbox {
@@ -27,8 +29,8 @@ export interface Outbound extends Outbox {
   reference?: string;
   channel?: string;
   sending?: Sending;
-  /** The message that the next steps are added to. */
-  progress?: Progress & { messageId: string };
+  /** The message that the next steps are added to, and its address if the conversation's does not serve. */
+  progress?: Progress & { messageId: string; to?: string };
   /** When the latest posts were made. */
   sentAt: number[];
   /** The latest request that was posted. */

@@ -2,11 +2,12 @@
 import { Buffer } from "node:buffer";
 import {
   addressOf,
-  type Button,
   editPost,
+  isEditable,
+  postAsAction,
   postFile,
   postToConversation,
-  postWithButtons,
+  type Taken,
 } from "../../../gateway/channels.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
 import { limitsOf, type Room } from "../../../gateway/posts/limits.ts";
@@ -50,12 +51,20 @@ export class Attempt {
 
   /** Gives the time until the next step. */
   async make(): Promise<number> {
-    const { file, edits, buttons } = this.post;
+    const { file, edits } = this.post;
     if (file) await this.#sendFile(file);
     else if (edits) await this.#edit(edits);
-    else if (buttons && this.#room.buttons) await this.#sendButtons(buttons);
+    else if (await this.#needsAction()) await this.#sendAsAction();
     else return await this.#sendText();
     return 0;
+  }
+
+  async #needsAction(): Promise<boolean> {
+    const { buttons, progress, isPlain } = this.post;
+    if (isPlain) return false;
+    if (buttons) return this.#room.buttons !== undefined;
+    const address = progress && await this.#address();
+    return address ? !isEditable(address) : false;
   }
 
   async #sendText(): Promise<number> {
@@ -69,23 +78,23 @@ export class Attempt {
     }
     if (status !== "sent") log(`a post to ${conversation} is left as ${status}`);
     if (post.kind === "request" && !MAY_BE_SEEN.includes(status)) this.#dropRequest();
-    else this.#posted(messageId);
+    else this.#posted({ messageId });
     return 0;
   }
 
   /**
-   * A gateway that restarts in the midst of this call forgets its id, and may post the request twice. That is better
+   * A gateway that restarts in the midst of this call forgets its id, and may post twice. For a request that is better
    * than not at all, and its number keeps it from being answered twice.
    */
-  async #sendButtons(buttons: Button[][]): Promise<void> {
+  async #sendAsAction(): Promise<void> {
     const { context: { gateway, log }, conversation, post } = this;
     const address = await this.#address();
-    const taken = address && await postWithButtons(gateway, address, { ...post, buttons });
-    if (taken && !taken.refusal) return this.#posted(taken.messageId, this.#buttoned(taken.messageId));
+    const taken = address && await postAsAction(gateway, address, post);
+    if (taken && !taken.refusal) return this.#posted(taken, this.#buttoned(taken.messageId));
     const reason = taken?.refusal?.message ?? NO_ADDRESS;
     if (isRetryable(taken?.refusal)) throw taken.refusal;
-    log(`a request goes to ${conversation} without buttons. ${reason}`);
-    this.#keep({ ...post, buttons: undefined });
+    log(`a post goes to ${conversation} as plain text, without buttons. ${reason}`);
+    this.#keep({ ...post, isPlain: true });
   }
 
   #buttoned(messageId: string | undefined): Partial<Outbound> {
@@ -98,8 +107,9 @@ export class Attempt {
   async #edit(messageId: string): Promise<void> {
     const { context: { gateway, log }, conversation, post } = this;
     const address = await this.#address();
-    const taken = address && await editPost(gateway, address, { ...post, messageId });
-    if (taken && !taken.refusal) return this.#posted(messageId);
+    const to = post.progress && this.#outbound.progress?.to;
+    const taken = address && await editPost(gateway, { ...address, to: to ?? address.to }, { ...post, messageId });
+    if (taken && !taken.refusal) return this.#posted({ messageId, to });
     log(`a message in ${conversation} is not edited. ${taken?.refusal?.message ?? NO_ADDRESS}`);
     this.#finish(post.added ? { progress: undefined, backlog: [...post.added, ...this.#outbound.backlog] } : {});
   }
@@ -113,7 +123,7 @@ export class Attempt {
     this.#keep({ ...post, attempted: true });
     const bytes = Buffer.from(file.text, file.encoding);
     const { refusal } = await postFile(gateway, address, { ...post, name: file.name, bytes });
-    if (!refusal) return this.#posted();
+    if (!refusal) return this.#posted({});
     const reason = `could not be sent (${shortCode(refusal.message)})`;
     if (!isRetryable(refusal)) return this.#giveUp(file, reason);
     this.#keep(post);
@@ -136,9 +146,9 @@ export class Attempt {
   }
 
   /** Any post but a reply ends the progress message, so that later steps come below what came before them. */
-  #posted(messageId?: string, more?: Partial<Outbound>): void {
+  #posted({ messageId, to }: Taken, more?: Partial<Outbound>): void {
     const { kind, asks, progress } = this.post;
-    const editable = progress && messageId && this.#room.edits ? { ...progress, messageId } : undefined;
+    const editable = progress && messageId && this.#room.edits ? { ...progress, messageId, to } : undefined;
     this.#finish({
       ...more,
       progress: kind === "reply" ? this.#outbound.progress : editable,

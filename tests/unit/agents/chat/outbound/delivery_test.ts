@@ -85,7 +85,7 @@ class World implements AsyncDisposable {
     await this.fault("after", name);
     const found = { conversationRef: query, channel: this.channel, accountId: "default", target: query };
     const messageId = String(this.#known.get(operationId) ?? this.posts.length - 1);
-    return reply?.parse({ status: "sent", messageId, conversations: [found] });
+    return reply?.parse({ status: "sent", messageId, channelId: "9", conversations: [found] });
   }
 
   get texts(): string[] {
@@ -159,6 +159,14 @@ Deno.test("more than a few words are a post of their own, and later steps come b
   it.add([says(finding)]);
   await it.run("make b", "make c", "make d");
   assert.deepEqual(it.texts, ["▸ `a`", finding, "▸ `make b`\n▸ `make c`\n▸ `make d`"]);
+});
+
+Deno.test("in a Discord direct chat, progress is edited by the id of its channel", async () => {
+  await using it = new World();
+  it.channel = "discord";
+  it.context.checkpoints.begin(TOPIC, "user:5");
+  await it.run("a", "b", "c");
+  assert.deepEqual(it.posts.map(({ to, text }) => [to, text]), [["channel:9", "▸ `a`\n▸ `b`\n▸ `c`"]]);
 });
 
 Deno.test("an unknown channel is asked for no edit and no buttons", async () => {
