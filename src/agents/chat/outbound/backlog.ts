@@ -47,6 +47,8 @@ export interface Item {
   asks?: number;
   /** The session whose request this is a piece of. Several may ask in one conversation. */
   askedBy?: string | null;
+  /** It is a later piece of a request, so nothing else may come between it and the one before. */
+  continues?: true;
   /** In rows. */
   buttons?: Button[][];
 }

@@ -23,8 +23,11 @@ export function nextPost(
   const indexOf = (...kinds: Kind[]) => backlog.findIndex(({ kind }) => kinds.includes(kind));
 
   const request = indexOf("request");
-  // What led to a request goes with it where that costs no post.
-  if (request >= 0) return take(fitOnePost(backlog.slice(0, request + 1), room) ? 0 : request, request + 1, "request");
+  if (request >= 0) {
+    // What led to a request goes with it where that costs no post.
+    const isJoined = !backlog[request]!.continues && fitOnePost(backlog.slice(0, request + 1), room);
+    return take(isJoined ? 0 : request, request + 1, "request");
+  }
   const pressing = indexOf("reply", "stop");
   if (backlog[pressing]?.kind === "reply") return take(pressing, pressing + 1, "reply");
   if (backlog.length === 0) return undefined;

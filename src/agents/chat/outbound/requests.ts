@@ -35,7 +35,8 @@ export function requestItems(event: RequestEvent, number: number, room: Room): I
     : itemsOf("request", `${heading}:\n${subject}`, room);
   const question: Item = { kind: "request", text: `Request #${number}. ${howToAnswer}`, asks: number, buttons };
   const end = [pieces.at(-1)!, question];
-  return fitOnePost(end, room) ? pieces.with(-1, { ...question, text: joined(end) }) : [...pieces, question];
+  const all = fitOnePost(end, room) ? pieces.with(-1, { ...question, text: joined(end) }) : [...pieces, question];
+  return all.map((piece, index) => index === 0 ? piece : { ...piece, continues: true });
 }
 
 /** The last post of a request, without the paragraph that invites an answer. */

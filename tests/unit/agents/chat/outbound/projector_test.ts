@@ -147,6 +147,11 @@ for (const [channel, lines] of [["telegram", 2_000], ["discord", 70]]) {
   });
 }
 
+Deno.test("no step comes between the pieces of a request", () => {
+  const [posts] = projected([[tool("other"), { ...EDIT, diff: "+x\n".repeat(8) }]], 1200, "discord");
+  assert.deepEqual(posts.map(({ text }) => text.split(" ")[0]), ["The", "Request", "▸"]);
+});
+
 Deno.test("a diff keeps the sign at the start of a line, and nothing else there that a gateway could find", () => {
   const marked = "```diff\n+x\n-x\n+MEDIA·:·a\n+<·b>·\n· HIDE\n·-----BEGIN\n·++·+· a\n```";
   assert.equal(visible(escapePost(marked.replaceAll("·", ""), { decisive: true })), marked);
