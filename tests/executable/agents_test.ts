@@ -345,6 +345,15 @@ Deno.test("agents: work in a repository", async (t) => {
     await tenant.fails(1, /taken back already/, "undo", "u");
   });
 
+  await t.step("undo is refused where another session's work may be among the changes", async () => {
+    const waiting = tenant.start(["spawn", `say ready; await ${project}/theirs`, "--label=first", "--wait"]);
+    await waiting.shows("ready");
+    await tenant.ok("spawn", "write theirs", "--wait");
+    await waiting.finish();
+    await tenant.fails(1, /another session ran in that folder/, "undo", "first");
+    Deno.removeSync(join(project, "theirs"));
+  });
+
   await t.step("an agent's own sessions are listed, without the server's, and one goes on", async () => {
     const own = (sessionId, cwd, day) => ({ sessionId, cwd, title: `On ${day}`, updatedAt: `2026-01-0${day}` });
     const ours = (await tenant.json("close", "u")).agentSessionId;

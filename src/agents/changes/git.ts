@@ -60,8 +60,12 @@ export class Git {
   /** What `git rev-parse` prints, or nothing if it fails. It reads little, so it can be asked within a transaction. */
   revParse(...args: string[]): string | undefined {
     const { argv: [command = "", ...all], cwd, env } = this.#program(["rev-parse", ...args]);
-    const { success, stdout } = new Deno.Command(command, { args: all, cwd, env, clearEnv: true }).outputSync();
-    return success ? new TextDecoder().decode(stdout).replace(/\n$/, "") : undefined;
+    try {
+      const { success, stdout } = new Deno.Command(command, { args: all, cwd, env, clearEnv: true }).outputSync();
+      return success ? new TextDecoder().decode(stdout).replace(/\n$/, "") : undefined;
+    } catch (cause) {
+      throw new Failure("failed", `git cannot be run in ${cwd}.`, "Install it, and check that folder.", { cause });
+    }
   }
 
   #program(args: string[], env?: Record<string, string>): Program {

@@ -13,13 +13,15 @@ import { asUtf8, fieldsOf, Git, listOf, RAW } from "./git.ts";
 /** A larger uncommitted file is not read. It is known by its size and time alone. */
 export const LARGEST_COPIED_BYTES = 10 * 2 ** 20;
 
+export const SUBMODULE = "160000";
+
 export interface Snapshot {
   tree: string;
   /** The files that differed from the user's index, or were not in it. */
   uncommitted: Set<string>;
   /** The stamp of each of those that was too large to read. The tree holds that in place of its contents. */
   large: Map<string, string>;
-  /** Files, and folders with a final slash. */
+  /** What git does not look at: ignored files, and with a final slash ignored folders and other repositories. */
   ignored: string[];
 }
 
@@ -58,12 +60,18 @@ export class Snapshots {
     const { git } = this;
     const list = async (...flags: string[]) =>
       fieldsOf(await git.run(["ls-files", "-z", "--exclude-standard", ...flags]));
-    const staged = await git.run(["ls-files", "-z", "--stage", "--full-name"]);
-    const ignored = earlier?.ignored ?? await list("--others", "--ignored", "--directory");
+    const [entries, others] = [await list("--stage"), await list("--others")];
+    const pathOf = (entry: string) => entry.slice(entry.indexOf("\t") + 1);
+    const ignored = earlier?.ignored ?? [
+      ...await list("--others", "--ignored", "--directory"),
+      ...others.filter((path) => path.endsWith("/")),
+      ...entries.filter((entry) => entry.startsWith(SUBMODULE)).map((entry) => `${pathOf(entry)}/`),
+    ];
     if (ignored.includes("./")) throw new Failure("failed", "git ignores this folder.");
+    // A file that was out of sight is not new, even if the run has staged it.
     const wasIgnored = coveredBy(ignored);
-    const untracked = (await list("--others")).filter((path) => !wasIgnored(path));
-    const uncommitted = new Set([...await list("--modified"), ...untracked]);
+    const staged = entries.filter((entry) => !wasIgnored(pathOf(entry)));
+    const uncommitted = new Set([...await list("--modified"), ...others].filter((path) => !wasIgnored(path)));
     for (const path of earlier?.uncommitted ?? []) {
       if (!uncommitted.has(path) && !(await this.info(path))?.isDirectory) uncommitted.add(path);
     }
@@ -71,7 +79,7 @@ export class Snapshots {
     // With the repository's objects in reach, git would set the time of each that it finds there.
     await Deno.mkdir(this.objects, { recursive: true, mode: 0o700 });
     const env = { GIT_INDEX_FILE: this.newPath(), GIT_OBJECT_DIRECTORY: this.objects };
-    await git.run(["update-index", "-z", "--index-info"], { env, input: staged });
+    await this.#index(staged, env);
     const large = new Map<string, string>();
     for (const path of uncommitted) {
       const stamp = await this.stampIfLarge(path);
@@ -118,8 +126,13 @@ export class Snapshots {
 
   /** Puts files into the index that `env` names, without reading them. */
   async enter(files: [path: string, Version][], env: Record<string, string>): Promise<void> {
+    await this.#index(files.map(([path, [mode, id]]) => `${mode} ${id}\t${path}`), env);
+  }
+
+  /** Each of `entries` ends in a tab and a path from the folder. */
+  async #index(entries: string[], env: Record<string, string>): Promise<void> {
     const prefix = (await this.git.run(["rev-parse", "--show-prefix"])).slice(0, -1);
-    const input = listOf(files.map(([path, [mode, id]]) => `${mode} ${id}\t${prefix}${path}`));
+    const input = listOf(entries.map((entry) => entry.replace("\t", () => `\t${prefix}`)));
     await this.git.run(["update-index", "-z", "--index-info"], { env, input });
   }
 

@@ -4,9 +4,16 @@ import { join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { ChangedFile } from "./changes.ts";
 import { asUtf8, fieldsOf, listOf } from "./git.ts";
-import { type Difference, fileOf, LARGEST_COPIED_BYTES, type Snapshot, type Snapshots } from "./snapshots.ts";
+import {
+  type Difference,
+  fileOf,
+  LARGEST_COPIED_BYTES,
+  type Snapshot,
+  type Snapshots,
+  SUBMODULE,
+} from "./snapshots.ts";
 
-const [LINK, SUBMODULE] = ["120000", "160000"];
+const LINK = "120000";
 const MOST_NAMED = 10;
 /** Stopping git as it writes would leave the work half done. */
 const WRITE_DEADLINE_MS = 600_000;

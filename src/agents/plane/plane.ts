@@ -167,6 +167,11 @@ export class Plane {
     const { runId, changes } = latestChanges(store, sessionId) ?? {};
     if (!runId || !changes || !tracker) throw new Failure("not_found", "No run has changed a file.");
     if ("unknown" in changes) throw new Failure("not_found", `There is nothing to undo: ${changes.unknown}`);
+    if (changes.shared) {
+      const reason =
+        "Nothing was undone: another session ran in that folder meanwhile, and some of this may be its work.";
+      throw new Failure("failed", reason, "Look at the diff, and give such sessions --worktree.");
+    }
     if (worktree?.keptFor === null) {
       throw new Failure("not_found", `Its worktree is removed, and its work is on the branch ${worktree.branch}.`);
     }

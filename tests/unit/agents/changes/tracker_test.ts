@@ -105,6 +105,24 @@ for (const [what, before, run, _, folder] of CASES) {
   });
 }
 
+const OUT_OF_SIGHT = [
+  ["an ignored file that the run stages", "echo 1 >sub/own; echo own >.git/info/exclude", "git add -f sub/own"],
+  ["a repository that the run dissolves", "git init -q sub/own; echo 1 >sub/own/x", "rm -rf sub/own/.git; git add ."],
+];
+for (const [what, before, run] of OUT_OF_SIGHT) {
+  for (const folder of ["", "sub"]) {
+    Deno.test(`undo in "${folder}" leaves ${what}`, async () => {
+      await using bench = new Workbench();
+      const { sh, changesOf, undo, disk } = open(bench);
+      sh(`${COMMITTED}; ${before}`);
+      const earlier = disk();
+      const { files } = await changesOf(`${run}; echo 2 >sub/c`, folder);
+      await undo(folder);
+      assert.deepEqual([files.length, disk()], [1, earlier]);
+    });
+  }
+}
+
 const REFUSED = [
   ["a file is edited since", "", "echo 2 >a", "echo 3 >a", /Changed since the run: a\./],
   ["a file is deleted since", "", "echo 2 >a", "rm a", /Changed since the run: a\./],
