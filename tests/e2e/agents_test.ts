@@ -42,7 +42,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
 
   /**
    * Each step has a server, a database and a forum of its own. It starts with one configured binding, "standing".
-   * `prepare` may give it a state folder.
+   * `prepare` may give it a state folder in which that topic is bound already.
    */
   const step = (name, test, prepare?) =>
     t.step(name, async () => {
@@ -111,7 +111,7 @@ Deno.test("coding agents in Telegram, on a real gateway", async (t) => {
         return id;
       };
 
-      await shown(configured, "Messages here now go to");
+      if (!prepare) await shown(configured, "Messages here now go to");
       await healthy();
       await test({
         forum,

@@ -21,13 +21,15 @@ const message = z.object({
   ageMs: z.number(),
   text: z.string(),
   isForwarded: z.boolean(),
+  replyToId: z.string().optional(),
   quoted: z.string().optional(),
   media: receivedFiles,
 }).transform(({ media, ...rest }) => ({ ...rest, files: media }));
 
 const exchanged = z.object({ messages: z.array(message), foreign: z.array(z.string()) });
 
-export type Message = z.infer<typeof message>;
+/** `receivedAt` is when the plugin got it, by the server's clock. */
+export type Message = Omit<z.infer<typeof message>, "ageMs"> & { receivedAt: number };
 
 export async function exchangeWithInbox(
   gateway: Gateway,

@@ -28,6 +28,7 @@ export interface DispatchEvent {
     WasMentioned?: boolean;
     ExplicitlyMentionedBot?: boolean;
     ForwardedFrom?: string;
+    ReplyToId?: string;
     ReplyToBody?: string;
     InputProvenance?: { kind: string };
     media?: unknown[];

@@ -7,6 +7,7 @@ import {
   type Exchanged,
   type InboxMessage,
   placeName,
+  SPAWN,
   YES_OR_NO,
 } from "./protocol.ts";
 
@@ -74,10 +75,14 @@ export class Inbox {
   }
 
   /** Whether an earlier message of the same place has come lately, and still waits. */
-  followsAnother({ id, address }: InboxMessage): boolean {
-    return this.#waiting.some(({ message, receivedAt }) =>
-      message.id !== id && placeName(message.address) === placeName(address) &&
-      this.now() - receivedAt < CONTROL_LIFE_MINUTES * 60_000
+  followsAnother(message: InboxMessage): boolean {
+    return this.#recentBefore(message).length > 0;
+  }
+
+  /** Whether its sender has asked for a session there, which the server has yet to bind. */
+  followsSpawn(message: InboxMessage): boolean {
+    return this.#recentBefore(message).some(({ sender, text, isForwarded }) =>
+      sender === message.sender && !isForwarded && SPAWN.test(text)
     );
   }
 
@@ -102,6 +107,12 @@ export class Inbox {
         .map(({ message, receivedAt }) => ({ ...message, ageMs: now - receivedAt })),
       foreign: Object.keys(state.bound).filter((place) => isForeign(state.bound[place])),
     };
+  }
+
+  #recentBefore({ id, address }: InboxMessage): InboxMessage[] {
+    return this.#waiting.filter(({ receivedAt }) => this.now() - receivedAt < CONTROL_LIFE_MINUTES * 60_000)
+      .map(({ message }) => message)
+      .filter((other) => other.id !== id && placeName(other.address) === placeName(address));
   }
 
   #serverFor(place: string, isControl: boolean): string | undefined {

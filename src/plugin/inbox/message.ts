@@ -38,6 +38,8 @@ export function messageOf(
     writtenAt,
     text: joined ?? withoutMention(ctx),
     isForwarded: Boolean(ctx.ForwardedFrom || joined),
+    // A message in a thread may count as a reply to the thread's first.
+    replyToId: ctx.ReplyToId === thread ? undefined : ctx.ReplyToId,
     quoted: ctx.ReplyToBody,
     media: ctx.media ?? [],
   };
@@ -61,6 +63,8 @@ export function dispatchEventOf(
       MessageSid: messageId,
       Timestamp: timestamp,
       rawText: content,
+      // It does not give the bot's name, so any leading mention is taken for that.
+      WasMentioned: true,
     },
   };
 }

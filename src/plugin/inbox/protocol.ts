@@ -17,7 +17,17 @@ export const CONTROL_LIFE_MINUTES = 10;
 
 export const CONTROL = /^\s*\/(?:agent|acp)(?:@\w+)?(?:\s+|$)/i;
 export const YES_OR_NO = /^\s*(?:(yes)|no)[.!]*\s*$/i;
-export const STOP = /^\s*(?:please )?(?:\/?stop(?:@\w+)?|abort|halt|interrupt|esc|exit)(?: please)?[.!]*\s*$/i;
+export const SPAWN = new RegExp(`${CONTROL.source}(?:spawn|resume)\\b`, "i");
+
+/** The gateway takes each of these for its own stop, and passes it to no one. */
+const STOP_WORDS = [
+  String.raw`/stop(?:@\w+)?|(?:please |openclaw )?stop`,
+  "stop (?:please|openclaw|(?:the )?agent|(?:current )?(?:action|run)|doing anything|(?:don['’]?t|do not) do anything)",
+  "abort|halt|interrupt|esc|exit|do not do that",
+  "stopp|anhalten|aufhören|hoer auf|arr[eê]te|det[eé]n|detente|pare",
+  "стоп|останови(?:сь|ть)?|прекрати|停止|停下来|暂停|やめて|止めて|रुको|توقف",
+];
+export const STOP = new RegExp(String.raw`^\s*(?:${STOP_WORDS.join("|")})[\p{P}\s]*$`, "iu");
 
 /** Where a chat is. `peer` may have the prefixes and the topic that the gateway writes into its addresses. */
 export interface ChatAddress {
@@ -55,7 +65,8 @@ export interface InboxMessage {
   text: string;
   /** Someone else wrote some or all of `text`. */
   isForwarded: boolean;
-  /** The text of the message that it replies to. */
+  /** The number and the text of the message that it replies to. */
+  replyToId?: string;
   quoted?: string;
   /** The gateway's records of its files. */
   media: unknown[];

@@ -51,7 +51,8 @@ export class Relay {
     const message = messageOf(event, config);
     if (!message) return undefined;
     const isControl = isControlWord(message, config);
-    if (!isControl && !inbox.isBound(message) && !inbox.isAnswer(message)) return undefined;
+    const isOurs = isControl || inbox.isBound(message) || inbox.isAnswer(message) || inbox.followsSpawn(message);
+    if (!isOurs) return undefined;
     if (!this.pass(message, isControl)) {
       const reply = this.#warned.has(message.sender) ? undefined : FULL;
       this.#warned.add(message.sender);

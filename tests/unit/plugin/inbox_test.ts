@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Workbench } from "../../../harness/mod.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "../../../src/plugin/inbox/inbox.ts";
-import { messageOf } from "../../../src/plugin/inbox/message.ts";
-import { INBOX_FILE, INBOX_PROTOCOL, placeName } from "../../../src/plugin/inbox/protocol.ts";
+import { dispatchEventOf, messageOf } from "../../../src/plugin/inbox/message.ts";
+import { INBOX_FILE, INBOX_PROTOCOL, placeName, STOP } from "../../../src/plugin/inbox/protocol.ts";
 import { registerInbox, Relay } from "../../../src/plugin/inbox/relay.ts";
 
 const PLACE = "telegram default -1 7";
@@ -143,4 +143,20 @@ Deno.test("a message is claimed though the inbox cannot be read, until a server 
   const params = { protocol: INBOX_PROTOCOL, serverId: "a", bound: [], asking: [], done: [] };
   handlers["claw-acp.inbox"]({ params, respond: (ok) => assert.ok(ok) });
   assert.equal(await dispatch(), undefined);
+});
+
+for (const text of ["@lab_bot stop", "Stop the agent!", "stopp", "停止。", "/stop@lab_bot"]) {
+  Deno.test(`the gateway's stop ${JSON.stringify(text)} is overheard`, () => {
+    const received = { from: "telegram:1", senderId: "1", content: text };
+    assert.match(messageOf(dispatchEventOf(received, { channelId: "telegram" }), CONFIG).text, STOP);
+  });
+}
+
+Deno.test("what a sender writes after a spawn that still waits is kept with it, for as long as the spawn may act", async () => {
+  await using it = open();
+  await it.receive("/agent spawn codex");
+  assert.deepEqual([await it.receive("the task"), await it.receive("chatter", { SenderId: "3" })], [{}, undefined]);
+  it.clock.now += 11 * 60_000;
+  assert.equal(await it.receive("much later"), undefined);
+  assert.deepEqual(it.texts("a", { bound: [] }), ["/agent spawn codex", "the task"]);
 });

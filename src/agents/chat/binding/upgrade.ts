@@ -15,7 +15,7 @@ import type { ChatContext } from "../context.ts";
 import { isMessage, type Message as Row, readRows } from "../inbound/rows.ts";
 
 /** Call it once the plugin claims the conversation, so that no row can follow. */
-export async function unreadRows({ gateway, checkpoints, plane }: ChatContext, key: string): Promise<Message[]> {
+export async function unreadRows({ gateway, checkpoints }: ChatContext, key: string): Promise<Message[]> {
   const { cursor, address } = checkpoints.of(key).inbound;
   const isAtCursor = (row: Row) => row.key === cursor?.key;
   // Telegram's times are whole seconds.
@@ -28,7 +28,7 @@ export async function unreadRows({ gateway, checkpoints, plane }: ChatContext, k
   return unread.flatMap(({ key: id, origin, text, files, isOwner, writtenAt }) => {
     if (!origin || !address) return [];
     const { sender, messageId } = origin;
-    const written = { text, files, isForwarded: false, writtenAt, ageMs: plane.store.now() - writtenAt };
+    const written = { text, files, isForwarded: false, writtenAt, receivedAt: writtenAt };
     return { id, address, isDirect: false, sessionKey: key, sender, isOwner, messageId, ...written };
   });
 }

@@ -123,7 +123,9 @@ export class Inbox {
     this.#foreign = foreign;
     this.#reassure();
     for (const id of done) this.#taken.delete(id);
-    for (const message of messages) if (!this.#taken.has(message.id)) this.#taken.set(message.id, { message });
+    for (const { ageMs, ...message } of messages.filter(({ id }) => !this.#taken.has(id))) {
+      this.#taken.set(message.id, { message: { ...message, receivedAt: this.context.plane.store.now() - ageMs } });
+    }
     // What it leaves unsorted is tried again after the next exchange.
     this.#sorting.run(() => this.#sort()).catch(() => {});
   }

@@ -9,10 +9,24 @@ export function openRequestsAt(plane: Plane, conversation: string): OpenQuestion
   return plane.status().flatMap(({ asking }) => asking?.conversation === conversation ? [asking] : []);
 }
 
+const REQUEST_ENDINGS = ["request_closed", "turn_completed", "turn_failed", "turn_cancelled", "outcome"];
+
+/** Whether the last request that was posted ended only after the message came, as it does in a crash. */
+export function cameWhileAsked(
+  { plane, checkpoints }: InboundContext,
+  { conversation, message }: ChatRequest,
+): boolean {
+  const { asked } = checkpoints.of(conversation).outbound;
+  const [request, ...later] = asked ? plane.store.eventsFor(conversation, asked.seq - 1) : [];
+  if (!request || request.seq !== asked?.seq) return false;
+  const ending = later.find(({ runId, event }) => runId === request.runId && REQUEST_ENDINGS.includes(event.type));
+  return ending !== undefined && message.receivedAt < ending.at;
+}
+
 /** Gives what the chat is to be told. */
 export function decide(
   { plane, checkpoints }: InboundContext,
-  { conversation, key, message: { messageId, writtenAt } }: ChatRequest,
+  { conversation, key, message: { messageId, writtenAt, replyToId } }: ChatRequest,
   { answer, number, reason }: Decision,
 ): string {
   const notOpen = number === undefined ? "No request is open." : `Request #${number} is not open.`;
@@ -24,6 +38,9 @@ export function decide(
     // A number is known only from the request's own post, and a button's press has no time of its own.
     const hasSeenIt = arePosted && (number !== undefined || isLater({ messageId, at: writtenAt }, asked));
     if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
+    if (number === undefined && replyToId !== undefined && replyToId !== asked?.messageId) {
+      return "That replies to another message than the open request, so it is no answer. Write it by itself.";
+    }
   }
   const title = plane.answerFromChat(key, conversation, answer, { number, reason });
   if (title === null) return notOpen;

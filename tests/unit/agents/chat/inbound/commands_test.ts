@@ -293,3 +293,51 @@ Deno.test("/agent undo takes back the last run's changes, and names the files", 
   await it.deliver();
   assert.equal(await it.say("/agent undo"), "Took back the changes to 1 file: `a.txt`.");
 });
+
+Deno.test("an answer without a number counts only if it replies to nothing, or to the request", async () => {
+  await using it = open();
+  await it.bind();
+  await it.say("ask");
+  await it.asking();
+  await it.deliver();
+  for (const text of ["yes", "/agent approve"]) assert.match(await it.say(text, { ReplyToId: "3" }), /is no answer/);
+  assert.deepEqual(it.runtime.choices, []);
+  const { messageId } = it.context.checkpoints.of(TOPIC).outbound.asked;
+  assert.match(await it.say("yes", { ReplyToId: messageId }), /Approved/);
+});
+
+Deno.test("a yes that was meant for a request which has since ended is no task", async () => {
+  await using it = open();
+  const { sessionId } = await it.bind();
+  await it.say("ask");
+  await it.asking();
+  await it.deliver();
+  await it.gateway.send("yes");
+  it.clock.aheadMs += 1000;
+  it.plane.cancel("cancel", sessionId);
+  await idle(it);
+  await it.read();
+  assert.match((await it.deliver()).join(), /No request is open/);
+  it.clock.aheadMs += 1000;
+  await it.say("no");
+  await idle(it);
+  assert.deepEqual(it.runtime.prompts, ["ask", "no"]);
+});
+
+Deno.test("a control word or a yes also grows old while the server holds it", async () => {
+  await using it = open();
+  await it.bind();
+  for (const text of ["/agent close", "yes"]) await it.gateway.send(text);
+  await it.context.inbox.exchange();
+  it.clock.aheadMs += 11 * 60_000;
+  await it.read();
+  assert.equal((await it.deliver()).join().match(/not carried out/g).length, 2);
+});
+
+Deno.test("a message on which the server fails is answered, and holds up no later one", async () => {
+  await using it = open();
+  it.context.checks = () => Promise.reject(new TypeError("a fault"));
+  assert.match(await it.say("/agent doctor"), /failed on that message/);
+  assert.match(it.logged.join(), /a fault/);
+  assert.equal(await it.say("/agent sessions"), "No session is open.");
+});
