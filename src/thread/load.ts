@@ -46,7 +46,7 @@ export function onLoad(draft: Draft, load: Load): void {
   const latest = [ofRuns.findLast(({ stored }) => stored), ofRuns.at(-1), ...past.filter(isQueued)];
   for (const [index, each] of past.entries()) {
     const { id, shown, stored } = each;
-    const events = recordedEventsToShow(each);
+    const [events, lastEdits] = splitAtLastEdits(recordedEventsToShow(each));
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(stored);
     const seenEnding = shown?.events.find(isEnding);
     const turn = openTurn(draft, {
@@ -59,7 +59,11 @@ export function onLoad(draft: Draft, load: Load): void {
     });
     if (stored && stored.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
+    turn.reading.knownOutcomes = new Map(
+      lastEdits.flatMap((each) => "outcome" in each ? [[each.id, each.outcome]] : []),
+    );
     if (stored && !(stored.rows.some(isOmitted) && seenEnding)) catchUp(draft, turn, stored, snapshot!);
+    show(draft, turn, lastEdits);
     if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
       if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
       // The load's own notice tells of this outage.
@@ -108,6 +112,13 @@ function recordedEventsToShow({ shown, stored }: PastTurn): TurnEvent[] {
     events.some(({ type }) => type === "turn_completed");
   if (stored && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
   return events.filter((event) => !isEnding(event));
+}
+
+/** A lent edit is stored at the end of a turn that was cut off before it could be placed. Its row has its true place. */
+function splitAtLastEdits(events: TurnEvent[]): [TurnEvent[], TurnEvent[]] {
+  const edits = new Set(events.flatMap((each) => each.type === "tool_finished" && each.outcome.change ? each.id : []));
+  const at = events.findLastIndex((each) => !("id" in each && edits.has(each.id))) + 1;
+  return [events.slice(0, at), events.slice(at)];
 }
 
 function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | undefined {

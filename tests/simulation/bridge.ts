@@ -28,6 +28,8 @@ export interface View {
   approvals: string[];
   /** The wait for the gateway was given up, which fails the calls that were open. */
   wasGivenUp?: boolean;
+  /** The last call that a load without the gateway drew of it. */
+  offlineCall?: string;
   /** It was a heartbeat that had said nothing yet, so it shows after all that the load drew. */
   wasMutedAtLoad?: boolean;
 }
@@ -253,7 +255,11 @@ export class Bridge {
     if (update.sessionUpdate === "notice") {
       this.model.observer.trace("notice", update.title);
       this.notices.push(update.title);
-      if (/as it is stored here/.test(update.title)) this.offlineTurns = this.shown.length;
+      if (!/as it is stored here/.test(update.title)) return;
+      this.offlineTurns = this.shown.length;
+      for (const view of this.openViews) {
+        view.offlineCall = view.events.findLast(({ type }) => type === "tool_started")?.id;
+      }
     } else if (channel === "user") {
       const joined = this.model.works.get(id)?.joined;
       const isAdded = joined && !this.#view(id);

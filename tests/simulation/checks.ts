@@ -55,7 +55,7 @@ export function checkLentCalls({ effects, answers }: Machine, work: Work, views:
 
 /** `isWhole`: nothing kept the view from following the turn to its end. */
 export function checkView(
-  { id, events, outcomes, approvals, wasGivenUp }: View,
+  { id, events, outcomes, approvals, wasGivenUp, offlineCall }: View,
   work: Work,
   isWhole: boolean,
   where: string,
@@ -69,15 +69,19 @@ export function checkView(
     return assert.ok(!isWhole || outcomes[0].hasJoined, `A steer did not end as joined (${what})`);
   }
   for (
-    const [channel, lines] of [["answer", work.said.filter(({ steerId }) => !drawnSteers.has(steerId))], [
+    const [channel, all] of [["answer", work.said.filter(({ steerId }) => !drawnSteers.has(steerId))], [
       "thought",
       work.thought,
     ]] as const
   ) {
     const shown = linesOf(events, channel);
     // An edit that was made shows at the end of a turn that is cut off, even if what came before it could not be read.
-    const isEdit = (label) => lines.some((line) => labelOf(line) === label && line.lent?.tool.name === "project_edit");
+    const isEdit = (label) => all.some((line) => labelOf(line) === label && line.lent?.tool.name === "project_edit");
     while (!isWhole && outcomes.length > 0 && isEdit(shown.at(-1))) shown.pop();
+    // A load without the gateway draws it there too, and what came before it can then only follow.
+    const early = isEdit(`[${offlineCall}]`) ? shown.indexOf(`[${offlineCall}]`) : -1;
+    if (early >= 0) shown.splice(early, 1);
+    const lines = all.filter(({ toolId }) => early < 0 || toolId !== offlineCall);
     const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });
     const flat = (text?: string) => text && comparable(work, text);
     const isRight = work.hasAlikeReports ||

@@ -31,4 +31,24 @@ async function simulate(seeds: number[]): Promise<void> {
 Deno.test(`in ${SEEDS} threads with faults, each turn shows once, ends once and reloads the same`, () =>
   simulate(Array.from({ length: SEEDS }, (_, index) => SEED + index)));
 
-Deno.test("the seeds that have found a fault stay clean", () => simulate([757, 841, 1040]));
+Deno.test("the seeds that have found a fault stay clean", () =>
+  simulate([
+    774,
+    1824,
+    2232,
+    3562,
+    5042,
+    5623,
+    8932,
+    9992,
+    11700,
+    14131,
+    15895,
+    18797,
+    20127,
+    23658,
+    24506,
+    28090,
+    29412,
+    32049,
+  ]));
