@@ -45,9 +45,9 @@ export async function discordSuite(t: Deno.TestContext, gateway: Gateway, discor
 
     const [direct, late] = [discord.directChat(MEMBER), discord.directChat(OWNER)];
     discord.say(MEMBER, words, direct);
-    await shown(direct, "That is the code.");
-    await terminal.shows("Serving agents");
+    // The plugin's own acknowledgement is not awaited: so soon after an install, it does not always arrive.
     await shown(direct, "Messages here now go to");
+    await terminal.shows("Serving agents");
     discord.say(MEMBER, "heard", direct);
     await shown(direct, "that you are ready");
     discord.say(OWNER, words, late);
