@@ -9,6 +9,7 @@ import type { Store } from "../../plane/store.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
 import { type ChatRow, isMessage, readRows } from "../inbound/rows.ts";
+import { conversationOf } from "../places.ts";
 
 const LONGEST_ANSWER_CHARS = 8_000;
 
@@ -49,7 +50,7 @@ export async function tellOutcomes(context: ChatContext, sessionKey: string): Pr
 async function tell({ gateway, plane: { store } }: ChatContext, sessionKey: string, owed: Owed): Promise<void> {
   const { runId, reference, triedAt } = owed;
   // The gateway's agent has been kept out of that conversation since.
-  if (store.bindingAt(sessionKey)) return;
+  if (store.bindingAt(reference ? conversationOf(sessionKey, reference) : sessionKey)) return;
   await requireChatAccess(gateway);
   const id = `claw-acp-outcome:${runId}`;
   // The gateway forgets a key when it restarts, but not the row.

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { tellOutcomes } from "../../../../../src/agents/chat/tools/outcomes.ts";
 import { ConversationWorkers } from "../../../../../src/agents/chat/workers.ts";
 import { until } from "../../../../../harness/mod.ts";
-import { LOST, open, SECRET, TOPIC } from "../fake_chat.ts";
+import { DIRECT, LOST, open, SECRET, TOPIC } from "../fake_chat.ts";
 import { LISTED, OWNER } from "../stored_rows.ts";
 
 async function spawned(it, task, sender = OWNER) {
@@ -62,6 +62,18 @@ Deno.test("nothing is told of a run that is going, or that was asked for by some
   await tell(other);
   assert.deepEqual([it.gateway.reports, other.gateway.reports], [[], []]);
 });
+
+for (const isBound of [false, true]) {
+  Deno.test(`an outcome is ${isBound ? "not " : ""}told in a direct chat that is ${isBound ? "" : "not "}bound`, async () => {
+    await using it = open();
+    it.gateway.write(OWNER, "please", { reference: `conv_${OWNER}` });
+    await it.spawn(DIRECT, { task: "work" });
+    await ended(it);
+    if (isBound) await it.say("/agent spawn a", { sessionKey: DIRECT });
+    await tellOutcomes(it.context, DIRECT);
+    assert.equal(it.gateway.reports.length, isBound ? 0 : 1);
+  });
+}
 
 Deno.test("the workers tell an outcome as soon as its run ends, and try again if that fails", async () => {
   await using it = open();
