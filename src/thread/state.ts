@@ -272,6 +272,7 @@ export function notify(draft: Draft, turn: Turn, text: string): void {
 export function endTurn({ thread, effects, now }: Draft, turn: Turn, outcome: Outcome): void {
   if (turn.phase !== "cancelling") effects.push({ type: "end_turn", turnId: turn.id, outcome });
   thread.turns = thread.turns.filter((each) => each !== turn);
+  if (turn.runs.has(thread.unknownRunId ?? "")) thread.unknownRunId = undefined;
   if (thread.turns.length === 0) thread.link = { is: "up" };
   const { live } = thread;
   if (live?.isStarted) Object.assign(live, { endedIds: [...live.endedIds, turn.id], dueAt: now });

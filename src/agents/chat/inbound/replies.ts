@@ -38,6 +38,9 @@ export function decide(
     // A number is known only from the request's own post, and a button's press has no time of its own.
     const hasSeenIt = arePosted && (number !== undefined || isLater({ messageId, at: writtenAt }, asked));
     if (!hasSeenIt) return "That was written before the open request was posted. Read the request, then answer again.";
+    if (number === undefined && asked?.messageId === undefined) {
+      return "The open request may not have reached this chat yet. Answer with its button, or with the number in its post.";
+    }
     if (number === undefined && replyToId !== undefined && replyToId !== asked?.messageId) {
       return "That replies to another message than the open request, so it is no answer. Write it by itself.";
     }

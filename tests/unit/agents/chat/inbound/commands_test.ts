@@ -341,3 +341,19 @@ Deno.test("a message on which the server fails is answered, and holds up no late
   assert.match(it.logged.join(), /a fault/);
   assert.equal(await it.say("/agent sessions"), "No session is open.");
 });
+
+Deno.test("a request that the gateway has only queued is answered by its number alone", async () => {
+  await using it = open();
+  await it.bind();
+  const queued = new GatewayRpcError("message.action", {
+    message: "Later.",
+    details: { code: "OUTBOUND_DELIVERY_QUEUED" },
+  }, []);
+  it.gateway.fault = (_, method) => method === "message.action" && Promise.reject(queued);
+  await it.say("ask");
+  await it.asking();
+  await it.deliver();
+  it.clock.aheadMs += 5_000;
+  assert.match(await it.say("yes"), /may not have reached this chat/);
+  assert.match(await it.say(`/agent approve #${it.plane.status()[0].asking.number}`), /Approved/);
+});
