@@ -39,6 +39,7 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     3562,
     5042,
     5623,
+    5871,
     8932,
     9992,
     11700,
@@ -50,5 +51,4 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     24506,
     28090,
     29412,
-    32049,
   ]));
