@@ -8,6 +8,16 @@ import { isProfileName } from "./profile.ts";
 const STATE_FOLDERS = [".openclaw", ".clawdbot"];
 const CONFIG_FILES = ["openclaw.json", "clawdbot.json"];
 
+/** They decide which gateway is found, and hold no secret. */
+export const GATEWAY_VARIABLES = [
+  "OPENCLAW_HOME",
+  "OPENCLAW_PROFILE",
+  "OPENCLAW_STATE_DIR",
+  "OPENCLAW_CONFIG_PATH",
+  "OPENCLAW_GATEWAY_PORT",
+  "OPENCLAW_ALLOW_INSECURE_PRIVATE_WS",
+];
+
 export interface Installation {
   /** Undefined for the default profile. */
   profile?: string;

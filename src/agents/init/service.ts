@@ -5,18 +5,11 @@ import { Failure, fileFaultOf, sentence } from "../../common/errors.ts";
 import { configHome, homeFolder, variable } from "../../settings/files.ts";
 import { say } from "../../settings/login/questions.ts";
 import { isInstalled } from "../config/programs.ts";
+import { GATEWAY_VARIABLES } from "../../settings/openclaw_home.ts";
 import { launchdService, type Service, systemdService } from "./service_text.ts";
 
 /** They find the agents and the gateway. No other variable goes into a service, since any may hold a secret. */
-const VARIABLES = [
-  "PATH",
-  "OPENCLAW_HOME",
-  "OPENCLAW_PROFILE",
-  "OPENCLAW_STATE_DIR",
-  "OPENCLAW_CONFIG_PATH",
-  "OPENCLAW_GATEWAY_PORT",
-  "OPENCLAW_ALLOW_INSECURE_PRIVATE_WS",
-];
+const VARIABLES = ["PATH", ...GATEWAY_VARIABLES];
 
 /** Undefined on a system that has neither systemd nor launchd. */
 export function serviceFor(name: string, argv: string[], stateFolder: string): (() => Service) | undefined {

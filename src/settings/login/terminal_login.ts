@@ -5,6 +5,7 @@ import { type Flags, type FlagTable, flagWords } from "../../common/flags.ts";
 import { SECRET_FLAGS } from "../connection.ts";
 import { ownArgv } from "../executable.ts";
 import { sourcedVariable, userPath, variable } from "../files.ts";
+import { GATEWAY_VARIABLES } from "../openclaw_home.ts";
 
 /** They decide which gateway is found and where a login is stored, and an editor's terminal may lack them. */
 const VARIABLES = [
@@ -14,12 +15,7 @@ const VARIABLES = [
   "CLAW_ACP_LEDGER_DIR",
   "CLAW_ACP_CA",
   "CLAW_ACP_TLS_FINGERPRINT",
-  "OPENCLAW_HOME",
-  "OPENCLAW_PROFILE",
-  "OPENCLAW_STATE_DIR",
-  "OPENCLAW_CONFIG_PATH",
-  "OPENCLAW_GATEWAY_PORT",
-  "OPENCLAW_ALLOW_INSECURE_PRIVATE_WS",
+  ...GATEWAY_VARIABLES,
 ];
 
 export function terminalLogin(flags: Flags, table: FlagTable, url: string): TerminalLogin {
