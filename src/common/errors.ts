@@ -56,3 +56,13 @@ export function unexpectedError(cause: unknown): Failure {
     cause,
   });
 }
+
+/** Undefined where `work` meets a file that does not exist. */
+export function unlessMissing<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw error;
+  }
+}

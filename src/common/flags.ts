@@ -100,3 +100,10 @@ export class Flags {
     throw new Failure("usage", `--${name} cannot be "${value}".`, `Use one of: ${flag.choices.join(", ")}.`);
   }
 }
+
+/** The flag that `word` names, by its name, an alias or its letter. */
+export function flagSpelled(word: string, table: FlagTable): [name: string, flag: Flag] | undefined {
+  return Object.entries(table).find(([name, { short, aliases = [] }]) =>
+    [name, ...aliases].some((each) => word === `--${each}`) || (short && word === `-${short}`)
+  );
+}

@@ -1,5 +1,6 @@
 /** Which sessions an editor is attached to. Each holds a shared lock, which the system frees however the editor ends. */
 import { join } from "node:path";
+import { unlessMissing } from "../../common/errors.ts";
 
 export class Attendance {
   readonly #folder: string;
@@ -28,14 +29,5 @@ export class Attendance {
 
   #path(sessionId: string): string {
     return join(this.#folder, sessionId);
-  }
-}
-
-function unlessMissing<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    throw error;
   }
 }

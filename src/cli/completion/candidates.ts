@@ -1,6 +1,6 @@
 /** What may come next on a command line, by the commands' own tables. */
 import { commandIn, type CommandTable } from "../command.ts";
-import type { Flag, FlagTable } from "../../common/flags.ts";
+import { type Flag, flagSpelled, type FlagTable } from "../../common/flags.ts";
 import { splitLeadingFlags, UNIVERSAL_FLAGS } from "../../settings/profile.ts";
 
 /** Words to choose from, or the kind of path that the shell should offer. */
@@ -29,7 +29,7 @@ export async function candidatesFor(typed: string[], commands: CommandTable): Pr
     return operand ? beginningWith(current, valuesInUsage(operand)) : [];
   }
   const [, spelling, value] = current.match(/^([^=]+)=(.*)/s) ?? [];
-  if (spelling) return beginningWith(value!, valuesOf(flagSpelled(spelling, table)));
+  if (spelling) return beginningWith(value!, valuesOf(flagSpelled(spelling, table)?.[1]));
   return beginningWith(current, Object.entries(table).map(([name, { help }]) => [`--${name}`, help]));
 }
 
@@ -53,15 +53,9 @@ function positionAfter(args: string[], table: FlagTable): { awaiting?: Flag; ope
     if (awaiting) awaiting = undefined;
     else if (!hasFlags || !/^-./.test(word)) operands++;
     else if (word === "--") hasFlags = false;
-    else if (flagSpelled(word, table)?.value) awaiting = flagSpelled(word, table);
+    else if (flagSpelled(word, table)?.[1].value) awaiting = flagSpelled(word, table)?.[1];
   }
   return { awaiting, operands, hasFlags };
-}
-
-function flagSpelled(word: string, table: FlagTable): Flag | undefined {
-  return Object.entries(table).find(([name, { short, aliases = [] }]) =>
-    [name, ...aliases].some((each) => word === `--${each}`) || (short && word === `-${short}`)
-  )?.[1];
 }
 
 function valuesOf(flag: Flag | undefined): Candidates {

@@ -1,6 +1,7 @@
 /** Words the arguments that an editor's entry had. They were written by hand, so any of them may be a secret. */
 import { EDITOR_FLAGS } from "../bridge_flags.ts";
 import { SECRET_FLAGS } from "../connection.ts";
+import { flagSpelled } from "../../common/flags.ts";
 
 const HIDDEN = "[hidden]";
 
@@ -10,8 +11,10 @@ export function wordedFlags(args: string[]): string {
   const words: string[] = [];
   for (let word; (word = rest.shift()) !== undefined;) {
     const [, spelling = "", inline] = word.match(/^(--[a-z][a-z-]*|-[a-z])(?:=(.*))?$/s) ?? [];
-    const [name, flag] = flagSpelled(spelling) ?? [];
-    const takesNext = flag ? flag.value !== undefined : spelling !== "" && !flagSpelled(rest[0]?.split("=")[0] ?? "");
+    const [name, flag] = flagSpelled(spelling, EDITOR_FLAGS) ?? [];
+    const takesNext = flag
+      ? flag.value !== undefined
+      : spelling !== "" && !flagSpelled(rest[0]?.split("=")[0] ?? "", EDITOR_FLAGS);
     const value = inline ?? (takesNext ? rest.shift() : undefined);
     words.push(spelling || HIDDEN);
     if (value === undefined) continue;
@@ -19,12 +22,6 @@ export function wordedFlags(args: string[]): string {
     else words.push(flag?.value === "URL" ? withoutSecrets(value) : quoted(value));
   }
   return words.join(" ");
-}
-
-function flagSpelled(spelling: string) {
-  return Object.entries(EDITOR_FLAGS).find(([name, { aliases = [], short }]) =>
-    [name, ...aliases].some((each) => spelling === `--${each}`) || (short && spelling === `-${short}`)
-  );
 }
 
 function withoutSecrets(address: string): string {

@@ -1,7 +1,7 @@
 /** An editor's settings file, which is only ever replaced whole. */
 import { writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { Failure, fileFaultOf } from "../../common/errors.ts";
+import { Failure, fileFaultOf, unlessMissing } from "../../common/errors.ts";
 
 export interface SettingsFile {
   /** Where the text really is, past any symbolic link. */
@@ -49,15 +49,6 @@ function realLocation(path: string): string {
   const target = unlessMissing(() => Deno.readLinkSync(path));
   const folder = Deno.realPathSync(dirname(path));
   return target ? realLocation(resolve(folder, target)) : resolve(folder, basename(path));
-}
-
-function unlessMissing<Result>(attempt: () => Result): Result | undefined {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    throw error;
-  }
 }
 
 function cannotEdit(path: string, error: unknown): Failure {
