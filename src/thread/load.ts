@@ -56,12 +56,10 @@ export function onLoad(draft: Draft, load: Load): void {
       isOnGateway: stored !== undefined,
       // Storing again what a limit has pushed out would only push something else out.
       needsRecord: load.isComplete && !seenEnding,
+      lastEdits,
     });
     if (stored && stored.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
-    turn.reading.knownOutcomes = new Map(
-      lastEdits.flatMap((each) => "outcome" in each ? [[each.id, each.outcome]] : []),
-    );
     if (stored && !(stored.rows.some(isOmitted) && seenEnding)) catchUp(draft, turn, stored, snapshot!);
     show(draft, turn, lastEdits);
     if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
@@ -114,7 +112,6 @@ function recordedEventsToShow({ shown, stored }: PastTurn): TurnEvent[] {
   return events.filter((event) => !isEnding(event));
 }
 
-/** A lent edit is stored at the end of a turn that was cut off before it could be placed. Its row has its true place. */
 function splitAtLastEdits(events: TurnEvent[]): [TurnEvent[], TurnEvent[]] {
   const edits = new Set(events.flatMap((each) => each.type === "tool_finished" && each.outcome.change ? each.id : []));
   const at = events.findLastIndex((each) => !("id" in each && edits.has(each.id))) + 1;

@@ -62,8 +62,6 @@ export interface Reading {
   boundaries: number;
   steerIds: readonly string[];
   subagents: readonly Subagent[];
-  /** By call, what is known better here than on the gateway. */
-  knownOutcomes?: ReadonlyMap<string, ToolOutcome>;
   step: number;
   /** The report that the present message answers, while no call has come since. Then all that have been met. */
   report?: string;
@@ -349,7 +347,7 @@ function finishCall(reading: Reading, ref: ToolRef, result: ToolResult, isError:
     reading.subagents = [...reading.subagents, { ...subagent, toolId: id }];
     return [];
   }
-  const outcome = reading.knownOutcomes?.get(id) ?? withLastPrinted(outcomeOf(call, result, isError), printed);
+  const outcome = withLastPrinted(outcomeOf(call, result, isError), printed);
   const entries = planOf(call);
   if (entries && outcome.ok) return [{ type: "plan", id, entries }];
   return [{ type: "tool_started", id, call }, { type: "tool_finished", id, outcome }];

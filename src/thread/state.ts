@@ -190,6 +190,8 @@ export interface Opening {
   isOnGateway: boolean;
   /** The ledger lacks it, or its end, and has room for it. */
   needsRecord: boolean;
+  /** The lent edits with which the ledger's copy ends. Their true place is the one that their rows have. */
+  lastEdits?: readonly TurnEvent[];
 }
 
 /** What the thread's listeners are told. */

@@ -8,7 +8,7 @@ import { isInDoubt, type Line, type Work } from "./model_run.ts";
 
 const labelOf = ({ text, toolId, steerId }: Line) => text ?? `[${toolId ?? steerId}]`;
 
-export function comparable({ source }: Work, text: string): string {
+function comparable({ source }: Work, text: string): string {
   // The only stream of a chat's run lacks the indentation of its first line.
   return source === "chat" ? text.trimStart() : text;
 }
@@ -53,6 +53,19 @@ export function checkLentCalls({ effects, answers }: Machine, work: Work, views:
   }
 }
 
+const isEditOf = ({ said }: Work, label?: string) =>
+  said.some((line) => labelOf(line) === label && line.lent?.tool.name === "project_edit");
+
+/** A reload begins with what was shown, but gives the edits with which that ended their true places. */
+export function checkReload(work: Work, shown: string[], reloaded: string[]): void {
+  const at = shown.findLastIndex((label) => !isEditOf(work, label)) + 1;
+  const textOf = (lines: string[]) => comparable(work, lines.join("\n"));
+  assert.ok(
+    textOf(reloaded).startsWith(textOf(shown.slice(0, at))) && shown.slice(at).every((edit) => reloaded.includes(edit)),
+    `A reload lacks what was shown: ${work.id}`,
+  );
+}
+
 /** `isWhole`: nothing kept the view from following the turn to its end. */
 export function checkView(
   { id, events, outcomes, approvals, wasGivenUp, offlineCall }: View,
@@ -76,10 +89,9 @@ export function checkView(
   ) {
     const shown = linesOf(events, channel);
     // An edit that was made shows at the end of a turn that is cut off, even if what came before it could not be read.
-    const isEdit = (label) => all.some((line) => labelOf(line) === label && line.lent?.tool.name === "project_edit");
-    while (!isWhole && outcomes.length > 0 && isEdit(shown.at(-1))) shown.pop();
+    while (!isWhole && outcomes.length > 0 && isEditOf(work, shown.at(-1))) shown.pop();
     // A load without the gateway draws it there too, and what came before it can then only follow.
-    const early = isEdit(`[${offlineCall}]`) ? shown.indexOf(`[${offlineCall}]`) : -1;
+    const early = isEditOf(work, `[${offlineCall}]`) ? shown.indexOf(`[${offlineCall}]`) : -1;
     if (early >= 0) shown.splice(early, 1);
     const lines = all.filter(({ toolId }) => early < 0 || toolId !== offlineCall);
     const truth = lines.map((line) => line.isStored ? labelOf(line) : { unstored: labelOf(line) });

@@ -5,7 +5,7 @@ import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { LOCAL_MARK } from "../../src/plugin/protocol.ts";
 import { Bridge, type BridgeOptions, Disk, type View } from "./bridge.ts";
-import { checkLentCalls, checkView, comparable, linesOf } from "./checks.ts";
+import { checkLentCalls, checkReload, checkView, linesOf } from "./checks.ts";
 import { Machine } from "./machine.ts";
 import { ModelGateway } from "./model_gateway.ts";
 import { type Source, VERSIONS, Work } from "./model_run.ts";
@@ -378,21 +378,18 @@ export class Scenario {
     assert.deepEqual(prompted, prompted.toSorted(), `Prompts were reloaded out of order: ${prompted}`);
     const notices = both.notices.filter((text) => !/^This (turn|prompt) /.test(text));
     assert.deepEqual(notices, [], `A load of a whole thread gave a notice: ${notices}`);
-    const textOf = ({ views }: Bridge, id: string) =>
-      comparable(
-        works.get(id),
-        linesOf(views.find((view) => view.id === id)?.events.filter(isOfAgent) ?? [], "answer").join("\n"),
-      );
+    const linesIn = ({ views }: Bridge, id: string) =>
+      linesOf(views.find((view) => view.id === id)?.events.filter(isOfAgent) ?? [], "answer");
     for (const bridge of this.#bridges) {
       for (const { id, outcomes } of bridge.views.filter(({ origin }) => origin === "own")) {
-        const shown = textOf(bridge, id);
-        if (!shown || works.get(id).isRewound) continue;
+        const shown = linesIn(bridge, id);
+        if (shown.length === 0 || works.get(id).isRewound) continue;
         const lostWords = works.get(id).said.some(({ isStored }) => !isStored);
         // A kill takes the last batch of writes with it.
         const isOnDisk = outcomes.length > 0 && bridge === this.#bridge;
         const reloads = isOnDisk ? [both, ledgerAlone] : lostWords ? [] : [both];
         for (const reload of lostWords && !this.#cancels.has(id) ? [] : reloads) {
-          assert.ok(textOf(reload, id).startsWith(shown), `A reload lacks what was shown: ${id}`);
+          checkReload(works.get(id), shown, linesIn(reload, id));
         }
       }
     }

@@ -51,4 +51,6 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     24506,
     28090,
     29412,
+    32049,
+    32104,
   ]));
