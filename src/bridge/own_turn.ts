@@ -113,6 +113,7 @@ export class OwnTurn implements TurnListener, LendingTurn {
   }
 
   end(outcome: Outcome): void | Promise<void> {
+    if (outcome.ending.type === "turn_completed") this.session.transcript.noteShown(this.#id);
     return this.#loan?.showLastEdits()?.then(() => this.#end(outcome)) ?? this.#end(outcome);
   }
 

@@ -66,7 +66,7 @@ async function readParts(source: Source, request: SnapshotRequest): Promise<Snap
   const { runId = "", queuedRunIds } = activity;
   const isStreaming = request.unlessStreaming.includes(runId) && !queuedRunIds.includes(runId);
   const reach = from === "start" ? toStart : from === "last_turn" ? toLastPrompt : toPrompts(...from.promptIds);
-  const { turns, lacksStart = false } = isStreaming ? { turns: [] } : await transcript.read(reach, activity.rowCount);
+  const { turns, lacksStart = false } = isStreaming ? { turns: [] } : await transcript.readNews(reach, activity);
   const subagents = subagentStates(children, { key, turns, activity }, gateway.now);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {

@@ -1,5 +1,6 @@
 /**
  * A thread's rows, as far as they have been read. Whoever needs rows asks here, so each is downloaded about once.
+ * Those of a turn that was streamed whole are not downloaded until someone needs their text.
  *
  * The gateway gives only its last so many rows. A session is a tree, so if the first of those is known, so are all
  * before it, whatever has been rewound meanwhile.
@@ -10,12 +11,13 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { isUnattached } from "../gateway/files/references.ts";
 import { keyInEvents } from "../gateway/sessions/keys.ts";
 import { readTranscript, type Start } from "../gateway/sessions/transcript.ts";
-import { readUsage } from "../gateway/turns/history.ts";
+import { type Activity, readUsage } from "../gateway/turns/history.ts";
 import {
   filesOfRow,
   hasPrompt,
   type NumberedRow,
   numberedRows,
+  promptIdOf,
   type Row,
   splitTurns,
   type StoredTurn,
@@ -63,11 +65,30 @@ const turnsOf = ({ rows }: Stretch) => splitTurns(rows.map(({ row }) => row));
  * answer gets its files after its run.
  */
 function firstUnsettled(rows: readonly NumberedRow[]): number {
+  const abridgedAt = rows.findIndex(({ isAbridged }) => isAbridged);
+  if (abridgedAt >= 0) return Math.max(0, firstUnsettled(rows.slice(0, abridgedAt)));
   const recent = rows.slice(-RECENT_ROWS);
   const at = recent.findIndex(({ row }, index) =>
     row.role === "user" ? index >= recent.length - 2 : row.role === "assistant" && filesOfRow(row, 0).some(isUnattached)
   );
   return at < 0 ? rows.length - 1 : rows.length - recent.length + at;
+}
+
+/** The index of the first row to download. Abridged turns are left out, unless they are within `reach`. */
+function firstWanted(known: Stretch, reach: Reach): number {
+  const { rows } = known;
+  if (reach === toStart || !rows.at(-1)?.isAbridged) return firstUnsettled(rows);
+  const turns = turnsOf(known);
+  const first = turns[reach(turns)];
+  return first ? Math.max(firstUnsettled(rows), rows.findIndex(({ row }) => row === first.prompt)) : rows.length - 1;
+}
+
+/** The latest prompt that was announced, and the latest message of its run. Any other row makes it empty. */
+function heardAfter([prompt]: readonly NumberedRow[], { seq, row }: Partial<NumberedRow>): NumberedRow[] {
+  if (row?.role === "user") return [{ seq, row, isAbridged: true }];
+  const isOfRun = row?.role === "assistant" && prompt?.row.role === "user" &&
+    row.__openclaw?.runId === promptIdOf(prompt.row);
+  return isOfRun ? [prompt, { seq, row, isAbridged: true }] : [];
 }
 
 export function spliced(known: Stretch, latest: Stretch): Stretch {
@@ -83,6 +104,10 @@ export class Transcript {
   #known: Stretch = { rows: [], start: "unread" };
   /** The number of the latest row that the gateway has announced since the last read. */
   #announced: number | undefined;
+  #heard: NumberedRow[] = [];
+  #shownTurnId: string | undefined;
+  /** As of the last news. A rewind gives the session another. */
+  #sessionId: string | undefined;
 
   constructor(private readonly gateway: Gateway, private readonly session: { readonly key: string }, spent?: Spent) {
     this.usage = new UsageMeter(spent);
@@ -93,15 +118,37 @@ export class Transcript {
     return turnsOf(this.#known);
   }
 
-  /** Takes note of the rows that the gateway announces. An event has a row only as it is displayed, so none is kept. */
+  /** Takes note of the rows that the gateway announces. */
   follow(): Disposable {
     return this.gateway.listen({
       onEvent: (frame) => {
         const news = announcedRowOf(frame);
         if (news?.sessionKey !== keyInEvents(this.session.key, this.gateway.hello)) return;
         this.#announced = news.seq;
-        this.usage.add(news.rows);
+        this.#heard = heardAfter(this.#heard, news);
+        if (news.row) this.usage.add([news.row]);
       },
+      onOffline: () => this.#heard = [],
+    });
+  }
+
+  /** This turn has ended, and all of it has been shown. */
+  noteShown(turnId: string): void {
+    this.#shownTurnId = turnId;
+  }
+
+  /**
+   * As `read`, for a caller that needs no text of the turns that have been shown. If such a turn is all that is new, it
+   * is given abridged, and nothing is downloaded.
+   */
+  readNews(reach: Reach, { rowCount, sessionId }: Activity): Promise<History> {
+    return this.#reads.run(async () => {
+      const isSameBranch = sessionId === this.#sessionId || this.#known.rows.length === 0;
+      const stretch = isSameBranch ? this.#withShownTurn(rowCount) : undefined;
+      const isEnough = stretch && (stretch.start === "read" || reach(turnsOf(stretch)) >= 0);
+      const history = isEnough ? this.#take(stretch, reach) : (await this.#read(this.#known, reach, rowCount)).history;
+      this.#sessionId = sessionId;
+      return history;
     });
   }
 
@@ -153,9 +200,22 @@ export class Transcript {
     }
   }
 
+  /** Undefined unless the turn that was last shown is all that the session has gained since it was read. */
+  #withShownTurn(rowCount: number | undefined): Stretch | undefined {
+    const { rows, start } = this.#known;
+    const [prompt, answer] = this.#heard;
+    const isShown = ({ row }: NumberedRow) => row.role === "user" && promptIdOf(row) === this.#shownTurnId;
+    if (!prompt || !isShown(prompt) || !answer?.seq || answer.seq !== rowCount) return undefined;
+    const lastSeq = rows.at(-1)?.seq ?? 0;
+    // The start of the turn may have been read while it ran.
+    if (rows.some(isShown)) return { rows: lastSeq < answer.seq ? [...rows, answer] : rows, start };
+    if (prompt.seq !== lastSeq + 1) return undefined;
+    return { rows: [...rows, prompt, answer], start: prompt.seq === 1 ? "read" : start };
+  }
+
   async #read(known: Stretch, reach: Reach, rowCount?: number): Promise<{ history: History; stretch: Stretch }> {
     const joined = (rows: unknown[], start: Start) => spliced(known, { rows: numberedRows(rows), start });
-    const from = known.rows[firstUnsettled(known.rows)]?.seq;
+    const from = known.rows[firstWanted(known, reach)]?.seq;
     const isBeyondKnown = reach === toStart && known.start === "unread";
     const announced = this.#announced && this.#announced + LEEWAY_ROWS;
     this.#announced = undefined;
@@ -168,11 +228,15 @@ export class Transcript {
         isBeyondKnown ? Infinity : from === undefined ? undefined : (last ?? from + LEEWAY_ROWS) - from + 1,
     });
     const stretch = joined(latest.rows, latest.start);
+    this.usage.take(stretch.rows.map(({ row }) => row), stretch.start !== "unread");
+    return { stretch, history: this.#take(stretch, reach) };
+  }
+
+  #take(stretch: Stretch, reach: Reach): History {
     const all = turnsOf(stretch);
     const turns = all.slice(Math.max(0, reach(all)));
-    this.usage.take(stretch.rows.map(({ row }) => row), stretch.start !== "unread");
     this.#keep(stretch, KEPT_ROWS + turns.reduce((count, { rows }) => count + rows.length + 1, 0));
-    return { stretch, history: { turns, lacksStart: stretch.start === "lost" && turns.length === all.length } };
+    return { turns, lacksStart: stretch.start === "lost" && turns.length === all.length };
   }
 
   #keep({ rows, start }: Stretch, count: number): void {

@@ -117,6 +117,8 @@ export interface NumberedRow {
   id?: string;
   seq?: number;
   row: Row;
+  /** It was only announced, and so is shaped for display: its text may be cut, and rows before it may be missing. */
+  isAbridged?: boolean;
 }
 
 export function numberedRows(rows: readonly unknown[]): NumberedRow[] {

@@ -110,18 +110,27 @@ export function sessionSignalOf(frame: EventFrame, knownId?: string): SessionSig
   if (row) return isSteer(row) ? { is: "steer", runId: steerTargetRunId, row } : undefined;
   const of = message.role === "user" ? "prompt" : message.stopReason === "stop" ? "answer" : undefined;
   const id = runId ?? message.idempotencyKey?.replace(/:user$/, "");
-  const stored = announcedRowOf(frame)?.rows.find((each) => each.role === "assistant");
-  return { is: "row", id, of, ...stored && { message: stored } };
+  const stored = announcedRowOf(frame)?.row;
+  return { is: "row", id, of, ...stored?.role === "assistant" && { message: stored } };
 }
 
 const announcement = z.object({ sessionKey: z.string(), messageSeq: maybeNumber, message: z.unknown() });
+const unnamedRows = z.object({
+  sessionKey: z.string(),
+  phase: z.literal("message"),
+  messageId: z.undefined().optional(),
+});
 
-/** A row that has just been stored, in any session. It is shaped for display, so its text may not be whole. */
+/**
+ * A row that has just been stored, in any session. It is shaped for display, so its text may not be whole. A busy
+ * gateway tells of several at once, and gives none.
+ */
 export function announcedRowOf(
   { event, payload }: EventFrame,
-): { sessionKey: string; seq?: number; rows: Row[] } | undefined {
+): { sessionKey: string; seq?: number; row?: Row } | undefined {
+  if (event === "sessions.changed") return unnamedRows.safeParse(payload).data;
   const news = event === "session.message" ? announcement.safeParse(payload).data : undefined;
-  return news && { sessionKey: news.sessionKey, seq: news.messageSeq, rows: storedRows.parse([news.message]) };
+  return news && { sessionKey: news.sessionKey, seq: news.messageSeq, row: storedRows.parse([news.message])[0] };
 }
 
 export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {

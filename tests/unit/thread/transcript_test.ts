@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
-import { toLastPrompt, toStart, Transcript } from "../../../src/thread/transcript.ts";
+import { toLastPrompt, toPrompts, toStart, Transcript } from "../../../src/thread/transcript.ts";
 import { UsageMeter } from "../../../src/thread/usage.ts";
 
 /** A session that others write to, and what has been downloaded of it. */
 class Session {
   rows = [];
   downloaded = 0;
+  sessionId = "first";
+  listener;
   #ids = 0;
   readonly transcript = new Transcript({
     call: (_method, { limit }) => {
@@ -15,6 +17,7 @@ class Session {
       this.downloaded += messages.length;
       return Promise.resolve({ messages });
     },
+    listen: (listener) => this.listener = listener,
   }, { key: "key" });
 
   add(role: string) {
@@ -26,6 +29,38 @@ class Session {
 
   turns(count: number) {
     while (count-- > 0) for (const role of ["user", "assistant"]) this.add(role);
+  }
+
+  /** A turn whose rows are announced, with their text cut. `meanwhile` happens during its run. */
+  announcedTurn({ isShown = true, meanwhile = (_: Session) => {} } = {}): string {
+    const id = `${this.#ids + 1}`;
+    this.add("user");
+    this.announce();
+    meanwhile(this);
+    this.add("assistant");
+    this.rows.at(-1).__openclaw.runId = id;
+    this.announce();
+    if (isShown) this.transcript.noteShown(id);
+    return id;
+  }
+
+  announce() {
+    const message = { ...this.rows.at(-1), content: "cut" };
+    const payload = { sessionKey: "key", messageSeq: this.rows.length, message };
+    this.listener.onEvent({ event: "session.message", payload });
+  }
+
+  async news(reach) {
+    return (await this.transcript.readNews(reach, { rowCount: this.rows.length, sessionId: this.sessionId })).turns;
+  }
+
+  /** It has these turns, which have been read. */
+  static async followed(turns: number): Promise<Session> {
+    const session = new Session();
+    session.transcript.follow();
+    session.turns(turns);
+    if (turns > 0) await session.news(toStart);
+    return Object.assign(session, { downloaded: 0 });
   }
 }
 
@@ -71,6 +106,61 @@ Deno.test("Transcript downloads little but what is new, also in another process"
   assert.equal((await later.transcript.readAll(JSON.parse(JSON.stringify(stretch)))).turns.length, 201);
   assert.ok(later.downloaded <= 10);
 });
+
+for (const turns of [0, 3]) {
+  Deno.test(`Transcript downloads a turn that was shown only when its text is needed, after ${turns} others`, async () => {
+    const session = await Session.followed(turns);
+    let [reach, id] = [toStart, ""];
+    for (let count = 0; count < 5; count++) {
+      id = session.announcedTurn();
+      for (const _ of ["at its end", "again"]) assert.equal((await session.news(reach)).at(-1).id, id);
+      reach = toPrompts(id);
+    }
+    assert.equal(session.downloaded, 0);
+
+    session.announcedTurn({ isShown: false });
+    const truth = splitTurns(storedRows.parse(session.rows));
+    assert.deepEqual(await session.news(reach), truth.slice(-2));
+    assert.equal(session.downloaded, 4);
+    session.announcedTurn();
+    await session.news(toLastPrompt);
+    assert.deepEqual((await session.transcript.readAll()).turns, splitTurns(storedRows.parse(session.rows)));
+  });
+}
+
+Deno.test("Transcript does not download the answer of a turn that it read midway, until that is needed", async () => {
+  const session = await Session.followed(1);
+  session.add("user");
+  session.announce();
+  await session.news(toLastPrompt);
+  session.downloaded = 0;
+  session.add("assistant");
+  session.rows.at(-1).__openclaw.runId = "3";
+  session.announce();
+  session.transcript.noteShown("3");
+  assert.equal((await session.news(toPrompts("3"))).at(-1).rows.length, 1);
+  assert.equal(session.downloaded, 0);
+  assert.equal((await session.transcript.rowsOf("3"))[0].content[0].text, "4");
+});
+
+const collapsed = { event: "sessions.changed", payload: { sessionKey: "key", phase: "message" } };
+const during = (act) => (session) =>
+  session.announcedTurn({ meanwhile: () => (session.add("assistant"), act(session)) });
+const DOUBTS = {
+  "an unannounced turn before it": (session) => (session.turns(1), session.announcedTurn()),
+  "an unannounced row after it": (session) => (session.announcedTurn(), session.add("user")),
+  "another's row in its midst": during((session) => session.announce()),
+  "rows that are told of together": during((session) => session.listener.onEvent(collapsed)),
+  "an outage": during((session) => session.listener.onOffline()),
+  "another branch of the same length": (session) => (session.sessionId = "second", session.announcedTurn()),
+};
+for (const [name, play] of Object.entries(DOUBTS)) {
+  Deno.test(`Transcript downloads a turn that was shown, given ${name}`, async () => {
+    const session = await Session.followed(1);
+    play(session);
+    assert.deepEqual(await session.news(toStart), splitTurns(storedRows.parse(session.rows)));
+  });
+}
 
 Deno.test("UsageMeter counts each answer once, keeps what a rewind took, and gives no cost that it cannot know", () => {
   const session = new Session();
