@@ -40,7 +40,18 @@ export async function compareOnFarLine(gateway: Gateway): Promise<string[][]> {
   return [
     ["Trips / time / from the gateway", "claw-acp", `\`openclaw acp\` ${gateway.version}`],
     ...[...ours].map(([title, crossing]) => [title, cell(crossing), cell(theirs.get(title)!)]),
+    ["`run`, in total", cell(await measureRun(gateway, workbench)), "Has none"],
   ];
+}
+
+async function measureRun(gateway: Gateway, workbench: Workbench): Promise<Crossing> {
+  const line = new FarLine(gateway.url, ROUND_TRIP_MS);
+  using server = await serveSockets(line.accept);
+  const from = performance.now();
+  const connection = ["--url", server.url, "--token-file", gateway.tokenFile];
+  const { code, stderr } = await workbench.run(["run", ...connection, script({ text: "Yes." })]);
+  if (code !== 0) throw new Error(`run failed: ${stderr}`);
+  return line.between(from);
 }
 
 async function measure(gateway: Gateway, start: Start, home: string, turnElsewhere: () => Promise<unknown>) {

@@ -122,7 +122,8 @@ export class Prompter {
 
   async #resetAndRun(prompting: Prompting, request: acp.PromptRequest): Promise<acp.PromptResponse> {
     using whole = this.session.handover.expect(crypto.randomUUID(), request.prompt.map(storable));
-    const models = await this.session.services.catalog.models(this.session.conversation.agent?.id);
+    const agent = await this.session.conversation.learnAgent();
+    const models = await this.session.services.catalog.models(agent?.id);
     const [reset = [], rest] = splitAtReset(request.prompt, models);
     const response = await this.#run(prompting, reset, this.compose({ ...request, prompt: reset }));
     if (!rest || response.stopReason !== "end_turn") return response;

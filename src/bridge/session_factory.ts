@@ -35,7 +35,9 @@ export class SessionFactory {
     if (settings.ephemeral) checkMayDelete(await gateway.ready());
     const editor = new Editor(this.client, this.capabilities, sessionId);
     const findAgent = async () => (await catalog.agents()).find(({ id }) => id === agentOfKey(thread.key));
-    const known = isOffline ? { agent: undefined, findAgent } : { agent: await findAgent() };
+    // With no options to show, a new session is made while the list of agents is on its way.
+    const isEarly = settings.isHeadless && !row && !isOffline;
+    const agent = isOffline || isEarly ? undefined : await findAgent();
     const notice = (text: string) => editor.notice(text, "warning");
     const { key, placement } = thread;
     const editorLacks = this.capabilities.fs?.readTextFile ? (path: string) => editor.lacksFile(path) : undefined;
@@ -43,13 +45,16 @@ export class SessionFactory {
     const conversation = new Conversation(gateway, {
       key,
       placement,
-      ...known,
+      agent,
+      findAgent,
       row,
+      isUnread: isOffline,
       folder: cwd,
       isLent,
       disk,
       notice,
     });
+    if (isEarly) conversation.glanceAtFolder();
     const { prefixCwd } = sessionChoiceOf(_meta, settings.session);
     const folders = [...new Set([cwd, ...additionalDirectories])];
     const further = new FurtherFolders(isLent ? [] : folders.slice(1), conversation, editor);

@@ -28,8 +28,8 @@ import type { SlashCommand } from "../gateway/sessions/catalog.ts";
 const REPEAT_COMMANDS_MS = 1_500;
 
 export interface SessionState {
-  configOptions: acp.SessionConfigOption[];
-  modes: acp.SessionModeState;
+  configOptions?: acp.SessionConfigOption[];
+  modes?: acp.SessionModeState;
   _meta: Record<string, unknown>;
 }
 
@@ -54,6 +54,7 @@ export class SessionStatus {
 
   /** What goes into the response that opens the session. */
   async opening(): Promise<SessionState> {
+    if (this.services.settings.isHeadless) return { _meta: lineageOf(this.conversation.row) };
     const facts = await this.#facts();
     for (const update of this.#optionUpdates(facts)) this.#isNews(update);
     return { configOptions: this.#configOptions(facts), modes: modesOf(optionsOf(facts)), _meta: lineageOf(facts.row) };
@@ -133,6 +134,7 @@ export class SessionStatus {
   }
 
   async #showCommands(): Promise<void> {
+    if (this.services.settings.isHeadless) return;
     const commands = await this.services.catalog.commands(this.conversation.agent?.id).catch(() => []);
     this.editor.update({
       sessionUpdate: "available_commands_update",

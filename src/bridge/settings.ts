@@ -63,6 +63,8 @@ export interface BridgeSettings {
   readOnly?: boolean;
   /** The client deletes its threads, so one that could not be deleted is not begun. */
   ephemeral?: boolean;
+  /** The client shows and sets no options or commands, and leaves after one turn. */
+  isHeadless?: boolean;
   /** The chat that also gets each final answer. */
   delivery?: Delivery;
   /** Present with `--mcp`. `environment` is what a server that we start inherits. */

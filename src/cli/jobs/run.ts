@@ -40,7 +40,7 @@ const DELETE_WAIT_MS = 15_000;
 const TOLD_WHEN_DETACHING = ["status", "turn_failed", "turn_cancelled"];
 
 export async function run(job: RunJob): Promise<number> {
-  const bridge = bridgeAgent(job.settings);
+  const bridge = bridgeAgent({ ...job.settings, isHeadless: !job.model && !job.thinking });
   try {
     return await new UnattendedView(job, bridge.app).run();
   } finally {

@@ -45,7 +45,9 @@ export interface ConversationOptions {
   agent: Agent | undefined;
   /** Undefined while the gateway has no such session. */
   row: SessionRow | undefined;
-  /** Stands in for `agent` and `row` where the gateway could not be asked for them. `learn` then does that. */
+  /** The gateway could not be asked for `agent` and `row`. `learn` then does that. */
+  isUnread?: boolean;
+  /** Without `agent`, it is found before a prompt is sent. */
   findAgent?(): Promise<Agent | undefined>;
   /** The folder that the user is in. A new session's tools run there, and an existing session is never moved. */
   folder: string;
@@ -85,7 +87,7 @@ export class Conversation {
   constructor(private readonly gateway: Gateway, private readonly options: ConversationOptions) {
     this.#key = options.key;
     this.#agent = options.agent;
-    this.#isKnown = !options.findAgent;
+    this.#isKnown = !options.isUnread;
     this.#placement = options.placement ?? {};
     this.#take(options.row);
   }
@@ -136,6 +138,7 @@ export class Conversation {
   /** Settles `seesFolder`. Only the first look at a folder makes a call. */
   async lookAtFolder(): Promise<void> {
     const { folder, disk } = this.options;
+    await this.learnAgent();
     const isPlacedThere = this.exists && this.root === folder;
     this.#seesFolder = !this.#isLocal && this.#folderRefusal !== NO_SUCH_FOLDER && disk !== undefined &&
       await disk.isShared(isPlacedThere ? this.key : undefined);
@@ -150,9 +153,13 @@ export class Conversation {
   async learn(): Promise<void> {
     if (this.#isKnown) return;
     await this.#calls.run(async () => {
-      if (!this.#isKnown) [this.#agent] = await Promise.all([this.options.findAgent?.(), this.#read()]);
+      if (!this.#isKnown) await Promise.all([this.learnAgent(), this.#read()]);
       this.#isKnown = true;
     });
+  }
+
+  async learnAgent(): Promise<Agent | undefined> {
+    return this.#agent ??= await this.options.findAgent?.();
   }
 
   refresh(): Promise<void> {
@@ -328,6 +335,7 @@ export class Conversation {
       return cwd && (entry?.spawnedCwd ?? cwd);
     }
     if (creation.fork) await this.#callCreate({ ...address, ...creation });
+    await this.learnAgent();
     const spawnedCwd = cwd && this.#mayPatchFolder(cwd) ? cwd : undefined;
     const patch = { ...this.#held, ...spawnedCwd && { spawnedCwd } };
     if (Object.keys(patch).length > 0) await gateway.call("sessions.patch", { ...address, ...patch });

@@ -90,7 +90,7 @@ export async function recognizeCommand(to: Destination, { command, ...prompt }: 
   const asCommand = { ...prompt, message: command.message, isCommand: true };
   // A run can be stopped whatever becomes of the list.
   if (command.name === "stop") return asCommand;
-  const names = namesOf(await to.services.catalog.commands(to.conversation.agent?.id));
+  const names = namesOf(await to.services.catalog.commands((await to.conversation.learnAgent())?.id));
   if (names.length === 0) {
     to.editor.notice(`The gateway did not list its commands, so /${command.name} is sent as text.`);
   }
