@@ -108,6 +108,7 @@ export class Bridge {
   isStarted = false;
   #unanswered = 0;
   #cancels = 0;
+  readonly #awaited = new Set<Work>();
   /** Sent by the editor, and not yet given an id. */
   readonly #unnamed = { prompt: [] as Work[], steer: [] as Work[] };
   readonly #gateway: Gateway;
@@ -184,7 +185,9 @@ export class Bridge {
   async prompt(work: Work) {
     this.#unnamed.prompt.push(work);
     const [steers, cancels] = [this.steerIds.size, this.#cancels];
+    this.#awaited.add(work);
     const reply = await this.say(promptOf(work));
+    this.#awaited.delete(work);
     const [outcome] = this.#view(work.id)?.outcomes ?? [];
     if (this.isKilled || this.steerIds.size > steers || /^Gave up/.test(reply.message)) return reply;
     const { ending } = outcome;
@@ -219,6 +222,8 @@ export class Bridge {
     // The log is ahead of the editor by the frames that are still on their way, and a load's may wait for a picture.
     const hasArrived = ({ at }) => at < Date.now() && this.sessionId !== undefined;
     for (const view of keepsDisk ? this.views : []) view.outcomes = view.outcomes.filter(hasArrived);
+    // A cancelled turn's may wait for a lent edit.
+    for (const { id } of this.options.machine ? this.#awaited : []) this.#view(id)?.outcomes.splice(0);
     if (keepsDisk) this.disk = this.disk.copy();
     this.#gateway.close();
     this.#agent.shutDown().then(() => this.#connection.close());

@@ -53,4 +53,5 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     29412,
     32049,
     32104,
+    42764,
   ]));
