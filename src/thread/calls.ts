@@ -4,7 +4,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { abortRun } from "../gateway/sessions/directory.ts";
 import { readSessionApprovals, readUserRequests } from "../gateway/turns/approvals.ts";
 import { readActivity } from "../gateway/turns/history.ts";
-import { endingOfRows, subagentsIn } from "../gateway/turns/rows.ts";
+import { endingOfRows, lastRunOf, subagentsIn } from "../gateway/turns/rows.ts";
 import { readChildren, stopSubagents, subagentStates } from "../gateway/turns/subagents.ts";
 import type { Call, Snapshot, SnapshotRequest } from "./state.ts";
 import { type Stretch, toLastPrompt, toPrompts, toStart, type Transcript } from "./transcript.ts";
@@ -46,11 +46,16 @@ export async function readSnapshot(source: Source, request: SnapshotRequest): Pr
   const deadline = Date.now() + STEER_MARK_PATIENCE_MS;
   for (let waitMs = STEER_MARK_POLL_MS;; waitMs *= 2) {
     const snapshot = await readParts(source, request);
-    const { turns, activity: { olderRunAt = Infinity } } = snapshot;
-    const hasUnmarkedSteer = turns.some(({ trigger, at = 0 }) => trigger === "prompt" && at > olderRunAt);
-    if (!hasUnmarkedSteer || Date.now() >= deadline) return snapshot;
+    if (!hasUnmarkedSteer(snapshot) || Date.now() >= deadline) return snapshot;
     await pause(waitMs);
   }
+}
+
+/** A prompt is a steer if the run that is going began before it, by the clock or by that run's rows. */
+function hasUnmarkedSteer({ turns, activity: { olderRunAt = Infinity, runId } }: Snapshot): boolean {
+  const [before, last] = [turns.at(-2), turns.at(-1)];
+  return turns.some(({ trigger, at = 0 }) => trigger === "prompt" && at > olderRunAt) ||
+    (last?.trigger === "prompt" && last.rows.length === 0 && runId !== undefined && lastRunOf(before) === runId);
 }
 
 /** The rows are read last, so that whatever the other parts say has happened is in them. */

@@ -50,7 +50,7 @@ export function onGatewayEvent(draft: Draft, event: GatewayEvent): void {
   if (event.type === "request_settled") draft.effects.push({ type: "withdraw", id: event.id });
   else if (event.type === "request") onRequest(draft, event.request);
   else if (event.type === "session") onSessionSignal(draft, event.signal);
-  else onSignal(draft, event.runId, event.signal);
+  else onSignal(draft, event);
 }
 
 const followedTurns = ({ thread }: Draft) =>
@@ -107,7 +107,7 @@ function onPromptRow(draft: Draft, promptId = ""): void {
   }
 }
 
-function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
+function onSignal(draft: Draft, { runId, signal, isElsewhere }: GatewayEvent & { type: "signal" }): void {
   for (const parent of followedTurns(draft)) {
     const subagent = parent.reading.subagents.find((each) => each.runId === runId);
     if (!subagent) continue;
@@ -117,7 +117,8 @@ function onSignal(draft: Draft, runId: string, signal: RunSignal): void {
     }
     return;
   }
-  const isWork = signal.is !== "ending" && signal.is !== "lifecycle";
+  // A subagent's events may outlast its parent's turn, and are no sign of the run that another turn awaits.
+  const isWork = signal.is !== "ending" && signal.is !== "lifecycle" && !isElsewhere;
   const isUnclaimed = isWork && !draft.thread.turns.some(({ runs }) => runs.has(runId));
   const cancelled = draft.thread.turns.find((each) =>
     each.phase === "cancelling" && (isReportFor(each, runId) || (isUnclaimed && each.awaits === "run"))

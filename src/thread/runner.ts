@@ -244,7 +244,9 @@ export class ThreadRunner {
     const news = isHere && sessionSignalOf(frame, this.conversation.sessionId);
     if (news) return this.#take({ type: "session", signal: news });
     const signal = runId && signalOf(frame);
-    if (runId && signal) return this.#take({ type: "signal", runId, signal });
+    if (runId && signal) {
+      return this.#take({ type: "signal", runId, signal, isElsewhere: !isHere && Boolean(address.sessionKey) });
+    }
     const request = userRequestEventOf(frame);
     if (request) {
       this.#take(request.is === "settled" ? { type: "request_settled", id: request.id } : { type: "request", request });

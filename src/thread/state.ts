@@ -128,7 +128,8 @@ export interface ThreadState {
 }
 
 export type GatewayEvent =
-  | { type: "signal"; runId: string; signal: RunSignal }
+  /** `isElsewhere`: its run is in another session, as a subagent's is. */
+  | { type: "signal"; runId: string; signal: RunSignal; isElsewhere?: boolean }
   | { type: "session"; signal: SessionSignal }
   | { type: "request"; request: UserRequest }
   | { type: "request_settled"; id: string };

@@ -67,11 +67,13 @@ const turnsOf = ({ rows }: Stretch) => splitTurns(rows.map(({ row }) => row));
 function firstUnsettled(rows: readonly NumberedRow[]): number {
   const abridgedAt = rows.findIndex(({ isAbridged }) => isAbridged);
   if (abridgedAt >= 0) return Math.max(0, firstUnsettled(rows.slice(0, abridgedAt)));
-  const recent = rows.slice(-RECENT_ROWS);
-  const at = recent.findIndex(({ row }, index) =>
-    row.role === "user" ? index >= recent.length - 2 : row.role === "assistant" && filesOfRow(row, 0).some(isUnattached)
+  const lastOfOther = rows.slice(0, -1).findLastIndex(({ row }) => row.role !== "user");
+  const at = rows.findIndex(({ row }, index) =>
+    row.role === "user"
+      ? index > lastOfOther
+      : index >= rows.length - RECENT_ROWS && row.role === "assistant" && filesOfRow(row, 0).some(isUnattached)
   );
-  return at < 0 ? rows.length - 1 : rows.length - recent.length + at;
+  return at < 0 ? rows.length - 1 : at;
 }
 
 /** The index of the first row to download. Abridged turns are left out, unless they are within `reach`. */

@@ -2,7 +2,7 @@
 import type { Ending } from "../turn/events.ts";
 import { resumesRuns } from "../gateway/sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../gateway/turns/endings.ts";
-import { endingOfRows, hasPrompt, isLastTurn, type StoredTurn } from "../gateway/turns/rows.ts";
+import { endingOfRows, hasPrompt, isLastTurn, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
 import { SUBAGENT_PATIENCE_MS } from "../gateway/turns/subagents.ts";
 import { isUnconfirmed, mayRunTwice } from "./prompt.ts";
 import { awaitsReport, hasSubagentAtWork, isReportFor, type Snapshot, type Turn } from "./state.ts";
@@ -74,7 +74,7 @@ export function verdictOf(turn: Turn, snapshot: Snapshot, sessionKey: string, no
   if (!isLast) return ended(ending ?? reported ?? CUT_SHORT);
   // A run goes on after a whole message if a prompt is steered into it.
   const isReportDue = awaitsReport(turn, snapshot);
-  const mayGoOn = isReportDue || (!runs.ending && runs.liveIds.length > 0);
+  const mayGoOn = isReportDue || runs.liveIds.some((id) => !runs.ending || isReportRun(id));
   if (ending && mayGoOn && activity.busy) return { is: "running" };
   if (ending) return ended(ending, isReportDue ? SUBAGENT_PATIENCE_MS : retryMs);
 

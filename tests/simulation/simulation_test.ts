@@ -54,4 +54,8 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     32049,
     32104,
     42764,
+    46310,
+    46355,
+    48332,
+    48540,
   ]));

@@ -247,7 +247,7 @@ export function splitTurns(rows: readonly Row[]): StoredTurn[] {
   return turns;
 }
 
-function lastRunOf(turn: StoredTurn | undefined): string | undefined {
+export function lastRunOf(turn: StoredTurn | undefined): string | undefined {
   return turn?.rows.findLast((row) => row.role === "assistant")?.__openclaw?.runId;
 }
 
