@@ -6,6 +6,7 @@ import type { Failure } from "../common/errors.ts";
 import type { Prompt } from "../gateway/sessions/sending.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
 import type { User } from "../gateway/turns/pending_approvals.ts";
+import { unmaskable } from "../gateway/turns/rows.ts";
 import type { TurnListener } from "../thread/display.ts";
 import { hasModelOutput } from "../thread/reconcile.ts";
 import type { Outcome } from "../thread/state.ts";
@@ -30,7 +31,7 @@ export interface TurnRequest {
 export class OwnTurn implements TurnListener, LendingTurn {
   /** From the end of its prompt on: resolves when the calls of its lent tools have stopped. */
   loanEnded: Promise<void> | undefined;
-  readonly #id = crypto.randomUUID();
+  readonly #id = unmaskable(crypto.randomUUID());
   readonly #start: { type: "turn_started"; prompt: PromptBlock[] };
   readonly #view: TurnView;
   readonly #user: User;

@@ -153,6 +153,9 @@ export interface StoredTurn {
 const LONGEST_QUIET_ANSWER = 300;
 const OMITTED = "[chat.history omitted: message too large]";
 
+/** Gateway 2026.6.11 takes `fc-` and ten characters for an API key, and masks them in the id that it stores. */
+export const unmaskable = (uuid: string): string => uuid.replaceAll("fc-", "fd-");
+
 /** The run id for a second try at a turn, since the gateway runs no id twice. */
 export const retryRunId = (turnId: string): string => `${turnId}~again`;
 

@@ -1,5 +1,12 @@
 import assert from "node:assert/strict";
-import { endingOfRows, retryRunId, splitTurns, storedRows, textOfRow } from "../../../../src/gateway/turns/rows.ts";
+import {
+  endingOfRows,
+  retryRunId,
+  splitTurns,
+  storedRows,
+  textOfRow,
+  unmaskable,
+} from "../../../../src/gateway/turns/rows.ts";
 
 const prompt = (runId) => ({ role: "user", idempotencyKey: `${runId}:user`, content: [{ type: "text", text: "Hi" }] });
 const answer = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
@@ -53,4 +60,9 @@ Deno.test("a report that sums up subagents which have been answered is a turn of
   const idsOf = (rows) => splitTurns(storedRows.parse(rows)).map(({ id }) => id);
   assert.deepEqual(idsOf([...spawned, ...summary]), ["turn"]);
   assert.deepEqual(idsOf([...spawned, answer("announce:v1:kid"), ...summary]), ["turn", settle]);
+});
+
+Deno.test("unmaskable() changes only an id that gateway 2026.6.11 would store as `…-97***`", () => {
+  assert.equal(unmaskable("ec080bbd-dc8e-4c83-97fc-01835f118959"), "ec080bbd-dc8e-4c83-97fd-01835f118959");
+  assert.equal(unmaskable("8f18181a-9070-4bd3-ae4d-01f53e4c84fc"), "8f18181a-9070-4bd3-ae4d-01f53e4c84fc");
 });
