@@ -80,8 +80,10 @@ async function readParts(source: Source, request: SnapshotRequest): Promise<Snap
   // A run that began between the two reads would pass for the one before it, or for none.
   const last = turns.findLast(({ trigger }) => trigger !== "post");
   if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
-    const { busy, runId } = await readActivity(gateway, key);
-    if (busy !== activity.busy || runId !== activity.runId) return await readParts(source, request);
+    const later = await readActivity(gateway, key);
+    const hasLeftQueue = queuedRunIds.includes(last.id) && !later.queuedRunIds.includes(last.id);
+    const hasChanged = hasLeftQueue || later.busy !== activity.busy || later.runId !== activity.runId;
+    if (hasChanged) return await readParts(source, request);
   }
   return { activity, turns, lacksStart, subagents, requests, ...clockOf(gateway) };
 }

@@ -12,6 +12,7 @@ import {
   awaitsReport,
   type Draft,
   endTurn,
+  hasSubagentAtWork,
   type Input,
   openTurn,
   type RecordedTurn,
@@ -62,7 +63,10 @@ export function onLoad(draft: Draft, load: Load): void {
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
     if (stored && !(stored.rows.some(isOmitted) && seenEnding)) catchUp(draft, turn, stored, snapshot!);
     show(draft, turn, lastEdits);
-    if (latest.includes(each) && isAlive(draft, turn, seenEnding, snapshot)) {
+    // An earlier turn can be waiting only for its subagents.
+    turn.isOvertaken = !latest.includes(each);
+    const mayGoOn = !turn.isOvertaken || (snapshot && hasSubagentAtWork(turn, snapshot));
+    if (mayGoOn && isAlive(draft, turn, seenEnding, snapshot)) {
       if (stored) turn.prompt = promptAfter(turn.prompt, { type: "stored" });
       // The load's own notice tells of this outage.
       if (!snapshot) draft.thread.link = { is: "down", since: draft.now, isTold: true };

@@ -261,7 +261,8 @@ export class ModelGateway implements RunHost {
   }
 
   spawn({ work: parent }: ModelRun, tool: Tool, line: Line) {
-    const [childSessionKey, runId] = [`agent:main:subagent:${tool.id}`, `run-${tool.id}`];
+    // As with the gateway's UUIDs, no id is the start of another.
+    const [childSessionKey, runId] = [`agent:main:subagent:${tool.id}`, `run-${tool.id}-child`];
     const script: Script = { messages: [{ text: textOf("Found", tool.output) }], finish: "stop" };
     const work = Object.assign(new Work(runId, script), { isSlow: this.slowsSubagents });
     const child = new ModelRun(this, childSessionKey, runId, work, script);
