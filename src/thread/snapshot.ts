@@ -125,12 +125,20 @@ function review(draft: Draft, turn: Turn, stored: StoredTurn | undefined, snapsh
   }
   const isInStep = turn.phase === "running" && (turn.runs.isLive(runId) || (turn.runs.isStreaming && busy));
   if (stored && !isInStep) catchUp(draft, turn, stored, snapshot);
+  if (!stored && turn.rowCount > 0 && turn.phase === "catching_up") dropHeldWork(draft.thread, turn);
   // The calls that a restart cut off get no results.
   if (snapshot.activity.interrupted) beginNextMessage(turn.reading);
   const verdict = verdictOf(turn, snapshot, draft.thread.place.key, draft.now);
   if (turn.phase === "cancelling") goOnCancelling(draft, turn, verdict, snapshot);
   else follow(draft, turn, verdict, snapshot);
   return verdict.is === "running" && (verdict.isStreaming === true || verdict.awaits === "run");
+}
+
+/** A rewind has taken the turn's rows, so nothing can fill the gap before the events that wait. */
+function dropHeldWork(thread: ThreadState, { runs }: Turn): void {
+  thread.held = thread.held.filter((event) =>
+    event.type !== "signal" || !runs.has(event.runId) || ["ending", "lifecycle"].includes(event.signal.is)
+  );
 }
 
 /** Shows a turn's rows, and the outcome of each of its subagents that has ended. */

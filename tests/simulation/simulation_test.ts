@@ -53,6 +53,7 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     23658,
     24506,
     28090,
+    28902,
     29412,
     32049,
     32104,
