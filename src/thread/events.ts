@@ -199,7 +199,9 @@ export function onWords(draft: Draft, turn: Turn, call: Signal<"tool_start">, ro
 function onEnding(draft: Draft, turn: Turn, runId: string, { ending, text }: Signal<"ending">): void {
   const { reading } = turn;
   if (retries(draft, turn, ending, text)) return;
-  const isCommandReply = !turn.runs.hasReachedModel && text !== "" && turn.prompt.is !== "stored";
+  // After a gap, and until the rows have been read, this may be all that is heard of a whole run.
+  const mayHaveRun = turn.phase === "catching_up" && turn.prompt.isCommand === false;
+  const isCommandReply = !turn.runs.hasReachedModel && text !== "" && turn.prompt.is !== "stored" && !mayHaveRun;
   const closing = isCommandReply ? message("answer", { step: 0 }, text.trim()) : readClosingText(reading, text);
   const isStreamWhole = closing !== undefined && (isCommandReply || (!turn.missedEvents && !isInexact(reading)));
   if (isStreamWhole) show(draft, turn, closing);

@@ -34,3 +34,20 @@ Deno.test("a cancel spares a run that was taken for its turn's, once that has st
   assert.deepEqual(abortedAfter(), ["t", "other"]);
   assert.deepEqual(abortedAfter({ type: "session", signal: { is: "row", id: "other", of: "prompt" } }), ["t"]);
 });
+
+Deno.test("a closing text that is all that is heard after a gap is a command's reply, but not a run's", () => {
+  const ending = { is: "ending", ending: { type: "turn_completed", reason: "end_turn" }, text: "Both messages." };
+  const effectsOfEnding = (isCommand) => {
+    let [thread, effects] = [newThread(place, 10_000), []];
+    for (
+      const input of [
+        { type: "prompt", turnId: "t" },
+        { type: "prepared", turnId: "t", isReady: true, isCommand, place },
+        { type: "call_failed", failure: new Failure("unreachable", "Cut."), retryInMs: Infinity },
+        { type: "signal", runId: "t", signal: ending },
+      ]
+    ) [thread, effects] = step(thread, input, 0);
+    return effects.map(({ type }) => type);
+  };
+  assert.deepEqual([true, false].map(effectsOfEnding), [["show", "end_turn"], []]);
+});
