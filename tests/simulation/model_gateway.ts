@@ -183,7 +183,9 @@ export class ModelGateway implements RunHost {
     else this.#sendTo(({ followed }) => followed.has(this.key), event, addressed);
     const subagent = this.#subagents.find(({ child }) => child === run);
     if (run === this.#active || subagent?.status === "running") {
-      const isHidden = !subagent && run.runId !== run.work.id && this.#queue.some(({ steers }) => steers);
+      const hadSteer = run.hasJustTakenSteer || this.#queue.some(({ steers }) => steers);
+      const isHidden = !subagent && run.runId !== run.work.id && hadSteer;
+      run.hasJustTakenSteer = false;
       const [client] = this.network.clients;
       this.observer.onProgress?.(subagent?.parent ?? run.work, run.beganAt, isHidden && run.knownTo !== client);
       if (payload.stream !== "lifecycle") run.knownTo = client;
@@ -220,6 +222,7 @@ export class ModelGateway implements RunHost {
   takeSteers(run: ModelRun): Work[] {
     const steers = run === this.#active ? this.#queue.filter(({ steers }) => steers) : [];
     this.#queue = this.#queue.filter((each) => !steers.includes(each));
+    run.hasJustTakenSteer = steers.length > 0;
     // A busy gateway marks a steer, and tells of it, only after its answer has begun.
     const isLate = steers.at(-1)?.work.script.messages[0].text && run.work.source === "client" &&
       run.work.said.at(-1)?.text && this.dice.chance(0.3);

@@ -88,6 +88,8 @@ export class ModelRun {
   hasStarted = false;
   /** The connection that has had an event of its work. */
   knownTo: object | undefined;
+  /** Since its last event, so that the steer has hidden it until now. */
+  hasJustTakenSteer = false;
   readonly #halting = new AbortController();
   readonly halted = this.#halting.signal;
   readonly #steps: Steps;

@@ -43,6 +43,7 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     8932,
     9992,
     10152,
+    10351,
     11700,
     12424,
     13411,
