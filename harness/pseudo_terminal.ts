@@ -1,5 +1,6 @@
 /** A program in a real pseudo-terminal, made by util-linux's `script`, and its screen as xterm.js draws it. */
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import xterm from "@xterm/headless";
 import { type Command, run } from "./run.ts";
 import { makeTempFolder, removeFolder } from "./temp_folder.ts";
@@ -17,6 +18,8 @@ export interface Ended {
   /** Whether the line settings and the emulator's modes are as they were before the program. */
   isRestored: boolean;
 }
+
+const BETWEEN_LINES_MS = 300;
 
 const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -60,12 +63,24 @@ export class PseudoTerminal implements AsyncDisposable {
     return this.#linesFrom(0);
   }
 
+  /** As a selection would copy it: a line that the terminal has wrapped is one line. */
+  get copied(): string {
+    const buffer = this.#emulator.buffer.active;
+    const rows = Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)!);
+    return rows.map((row) => (row.isWrapped ? "" : "\n") + row.translateToString(true)).join("");
+  }
+
   get screen(): string {
     return this.#linesFrom(this.#emulator.buffer.active.baseY);
   }
 
   type(keys: string): Promise<void> {
     return this.#input.write(new TextEncoder().encode(keys)).catch(() => {});
+  }
+
+  /** Types each line and its Enter as a person does, with time between them. Without that they would be a paste. */
+  async enter(...lines: string[]): Promise<void> {
+    for (const line of lines) await this.type(`${line}\r`).then(() => delay(BETWEEN_LINES_MS));
   }
 
   paste(text: string): Promise<void> {

@@ -6,6 +6,7 @@ import { ACTIVITY } from "../turn/meta.ts";
 export interface SessionFacts {
   /** The gateway's agent, or the name that another ACP agent gives itself. */
   agent?: string;
+  title?: string;
   options: acp.SessionConfigOption[];
   modes?: acp.SessionModeState;
   commands: acp.AvailableCommand[];
@@ -53,7 +54,8 @@ export function factsAfter(facts: SessionFacts, update: acp.SessionUpdate): Sess
     case "session_info_update": {
       const { connected = facts.isConnected, turn, running } = activityIn(update);
       const others = facts.otherTurns.filter((id) => id !== turn);
-      return { ...facts, isConnected: connected, otherTurns: turn && running ? [...others, turn] : others };
+      const otherTurns = turn && running ? [...others, turn] : others;
+      return { ...facts, title: update.title ?? facts.title, isConnected: connected, otherTurns };
     }
     default:
       return facts;

@@ -1,5 +1,6 @@
 /** A model's command, wherever it runs: how it is started, and what the model is given of its output. */
 import { stripVTControlCharacters } from "node:util";
+import { lastStates } from "../turn/text.ts";
 
 export interface CommandRequest {
   /** One line for the system's shell. */
@@ -74,11 +75,7 @@ export class CommandOutput {
   }
 }
 
-/** Of a line that is drawn again and again, as a progress bar is, only the last state is kept. */
-function readable(raw: string): string {
-  const lines = stripVTControlCharacters(raw).split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "");
-  return lines.join("\n").replace(/[^\P{Cc}\n\t]/gu, "");
-}
+const readable = (raw: string) => lastStates(stripVTControlCharacters(raw)).replace(/[^\P{Cc}\n\t]/gu, "");
 
 /** Both cuts fall between lines where they can: the gateway would not know half a secret for one. */
 function startOf(text: string): string {

@@ -17,7 +17,7 @@ export interface Beginning {
   cwd: string;
   model: string | undefined;
   prompt: string | undefined;
-  /** The first prompt takes them out, also if it is typed. */
+  /** The next prompt takes them out, unless it is a command. */
   attachments: acp.ContentBlock[];
 }
 
@@ -33,6 +33,9 @@ export interface View extends Required<Pick<TurnHandlers, "choose" | "fill">> {
   /** It answers by a rule of its own, so a harmless read is put to it too. */
   readonly hasPolicy?: boolean;
 }
+
+/** The name of the slash command with which a message begins. A path is none. */
+export const commandIn = (text: string): string | undefined => /^\/([\w-]+)(?=[\s:]|$)/.exec(text)?.[1]?.toLowerCase();
 
 export class Controller implements TurnHandlers {
   readonly #requests = new Sequence();
@@ -65,9 +68,9 @@ export class Controller implements TurnHandlers {
     return model ? { ...thread, configOptions: await setModel(client, thread, model) } : thread;
   }
 
-  /** The first one takes the command line's attachments. */
   promptOf(text: string, files: acp.ContentBlock[] = []): acp.ContentBlock[] {
-    return [{ type: "text", text }, ...this.beginning.attachments.splice(0), ...files];
+    const waiting = this.beginning.attachments.splice(0, commandIn(text) ? 0 : Infinity);
+    return [{ type: "text", text }, ...waiting, ...files];
   }
 
   /** Sends it in a form that the agent takes. A failure is an ending, since the conversation goes on. */

@@ -1,4 +1,5 @@
 /** Writing to a terminal, or to a pipe that may end in one. */
+import { lastStates } from "../turn/text.ts";
 
 // deno-lint-ignore no-control-regex -- Finding control characters is the point.
 const ESCAPE_SEQUENCES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
@@ -10,6 +11,12 @@ const CONTROLS = /[^\P{Cc}\n\t]/gu;
  */
 export function inert(text: string): string {
   return text.replace(ESCAPE_SEQUENCES, "").replace(CONTROLS, "");
+}
+
+/** A program's output as its own terminal would have been left showing it, line by line. */
+export function outputLines(output: string): string[] {
+  const text = inert(lastStates(output.replace(ESCAPE_SEQUENCES, ""))).trimEnd();
+  return text ? text.split("\n") : [];
 }
 
 export const oneLine = (text: string): string => inert(text).replace(/\s+/g, " ").trim();

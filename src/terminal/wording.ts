@@ -1,14 +1,14 @@
 /** What every view says alike of a turn: its changes, its outputs, its plan and its ending. No I/O. */
 import { structuredPatch } from "diff";
 import type { Diff, Ending, PlanEntry, ToolOutcome } from "../turn/events.ts";
-import { oneLine } from "./inert.ts";
+import { oneLine, outputLines } from "./inert.ts";
 import type { Style } from "./output.ts";
 
 export type Styled = [text: string, style: Style];
 
 export const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
-const OUTPUT_LINES = 10;
+export const OUTPUT_LINES = 10;
 /** Past this many changed lines a diff takes long to find and says little, so all the text is shown as replaced. */
 const MOST_EDITS = 2_000;
 
@@ -35,7 +35,7 @@ export function unifiedLines(diff: Diff): string[] {
 
 /** The last lines of a tool's output, after a count of the others. */
 export function tailOf(output: string): string[] {
-  const lines = output.trim() ? output.trimEnd().split("\n") : [];
+  const lines = outputLines(output);
   const earlier = lines.length - OUTPUT_LINES;
   return earlier > 0 ? [`… ${earlier} earlier lines`, ...lines.slice(earlier)] : lines;
 }

@@ -145,3 +145,9 @@ function endOfAnchor(shown: string, output: string): number | undefined {
   const at = output.lastIndexOf(anchor);
   return at < 0 ? undefined : at + anchor.length;
 }
+
+/** Of a line that is drawn again and again, as a progress bar is, only the last state. It must have no escape codes. */
+export function lastStates(output: string): string {
+  if (!output.includes("\r")) return output;
+  return output.split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
+}

@@ -1,36 +1,9 @@
-/** The built executable in a pseudo-terminal, with a stub agent behind --server. */
+/** A conversation in `client`: its prompts, questions, lists and endings. */
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { userCacheFolder } from "../../harness/install/cache.ts";
-import { freePort, until, Workbench } from "../../harness/mod.ts";
-import { PseudoTerminal } from "../../harness/pseudo_terminal.ts";
-import { EXECUTABLE } from "../../scripts/project.ts";
+import { until } from "../../harness/mod.ts";
 import { READING_MS } from "../../src/terminal/screen/dialog.ts";
-import { LIVE_AGENT } from "../support/live_agent.ts";
-
-const [UP, DOWN, LEFT, CTRL_C, CTRL_D, ESC] = ["\x1b[A", "\x1b[B", "\x1b[D", "\x03", "\x04", "\x1b"];
-const text = (text) => ({ type: "text", text });
-
-function inTerminal(name, test, { args = [], env = {}, server = true } = {}) {
-  Deno.test(name, { ignore: Deno.build.os !== "linux" }, async () => {
-    await using bench = new Workbench();
-    const log = bench.file("agent.log", "");
-    bench.file("project/docs/the plan.md", "Sow in May.");
-    bench.file("project/bed.png", "png");
-    const agent = server
-      ? ["--server", LIVE_AGENT[0], "--server-args", ...LIVE_AGENT.slice(1)]
-      : ["--url", `ws://127.0.0.1:${await freePort()}`];
-    await using terminal = new PseudoTerminal([EXECUTABLE, "client", ...args, ...agent], {
-      cwd: bench.project,
-      env: { PATH: "/usr/bin:/bin", HOME: bench.home, XDG_CACHE_HOME: userCacheFolder(), AGENT_LOG: log, ...env },
-    });
-    const logged = () => Deno.readTextFileSync(log).split("\n").slice(0, -1).map((line) => JSON.parse(line));
-    /** All that the agent has got, once that is `count` things. */
-    const got = (count) => until(() => logged().length >= count && logged());
-    if (server) await terminal.shows("· connected");
-    await test({ terminal, got, bench });
-  });
-}
+import { CTRL_C, CTRL_D, DOWN, ESC, inTerminal, LEFT, text, UP } from "../support/in_terminal.ts";
 
 inTerminal("a paste is one prompt, whole, which can be edited and recalled", async ({ terminal, got }) => {
   await terminal.paste("one\n\ttwo @bed.png\nthre");
@@ -50,12 +23,13 @@ inTerminal("a paste is one prompt, whole, which can be edited and recalled", asy
 inTerminal("only a line that is begun after a question answers it", async ({ terminal, got, bench }) => {
   await terminal.type("work go\r");
   await terminal.shows("[>] Edit");
-  await terminal.type("y\ry");
+  await terminal.enter("y");
+  await terminal.type("y");
   await terminal.shows(/^y *$/m);
   bench.file("project/go", "");
   await terminal.shows(/Allow\? Edit notes.txt\n {2}notes.txt\n +1 {3}one\n +2 - two\n +2 \+ 2\n/);
   await delay(READING_MS);
-  await terminal.type("\r\ryes, but gently\r");
+  await terminal.enter("", "", "yes, but gently");
   await got(4);
   await terminal.type("n\r");
   assert.deepEqual((await got(5)).slice(1), [
@@ -67,7 +41,7 @@ inTerminal("only a line that is begun after a question answers it", async ({ ter
 });
 
 inTerminal("a message waits for an agent that cannot steer, and a cancel gives it back", async ({ terminal, got }) => {
-  await terminal.type("hang\rsay later\r");
+  await terminal.enter("hang", "say later");
   await terminal.shows("Waiting: say later");
   await terminal.type(ESC);
   await terminal.shows(/Cancelled\.[^]*─\nsay later/);
@@ -126,17 +100,6 @@ inTerminal("no escape sequence in a text reaches the terminal", async ({ termina
   for (const sequence of ["\x1b]52", "\x1b]0;", "\x1b[8m", "\x9b"]) assert.ok(!terminal.output.includes(sequence));
 });
 
-inTerminal("a long answer is written once, and stays in the scrollback through a resize", async ({ terminal }) => {
-  await terminal.type("long 300\r");
-  await terminal.shows(/Part 299\.[^]*\$0\.25/);
-  assert.deepEqual(terminal.text.match(/Part \d+/g), Array.from({ length: 300 }, (_, kb) => `Part ${kb}`));
-  const written = terminal.output.length;
-  await terminal.resize(60, 20);
-  await terminal.shows(/\n─{60}\nstub/);
-  assert.ok(terminal.output.length - written < 20_000);
-  assert.ok(terminal.text.includes("Part 0."));
-});
-
 inTerminal("a draft of wide characters outlasts a window that is narrower than one", async ({ terminal, got }) => {
   await terminal.type("日本語😀");
   await terminal.shows("日本語");
@@ -149,7 +112,7 @@ inTerminal("a draft of wide characters outlasts a window that is narrower than o
 
 const EXITS = [
   ["Ctrl-D", 0, (terminal) => terminal.type(CTRL_D)],
-  ["Ctrl-C", 130, (terminal) => terminal.type(CTRL_C)],
+  ["Ctrl-C twice", 130, (terminal) => terminal.type(CTRL_C + CTRL_C)],
   ["SIGTERM", 130, (terminal) => Deno.kill(terminal.pid, "SIGTERM")],
   ["SIGUSR1", 130, (terminal) => Deno.kill(terminal.pid, "SIGUSR1")],
   ["the agent's death", 1, (terminal) => terminal.type("die\r")],

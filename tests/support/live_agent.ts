@@ -1,7 +1,8 @@
 /**
  * An ACP agent on stdio with what a screen can use: options, commands, steering, a list of sessions and their past.
  * It appends each prompt, steer and answer that it gets to the file that AGENT_LOG names, as JSON. A prompt is one of
- * `say TEXT`, `work PATH` (which asks for an approval once that file exists), `long KB`, `pick`, `hang` and `die`.
+ * `say TEXT`, `work PATH` (which asks for an approval once that file exists), `long KB`, `pick`, `hang`, `die` and
+ * `play UPDATES`, which sends those, given as JSON.
  * @module
  */
 import * as acp from "@agentclientprotocol/sdk/unstable";
@@ -77,6 +78,7 @@ function serve(): acp.AgentConnection {
       const { update, say, edit } = sessionOf(client, sessionId);
       const [, verb, rest = ""] = (prompt[0]?.type === "text" && prompt[0].text.match(/^(\w+) ?(.*)/)) || [];
       if (verb === "say") await say(rest.replaceAll("ESC", "\x1b").replaceAll("CSI", "\x9b"));
+      for (const each of verb === "play" ? JSON.parse(rest) : []) await update(each);
       if (verb === "die") Deno.exit(1);
       if (verb === "work") {
         await update({ sessionUpdate: "plan", entries: [{ content: "Edit", status: "in_progress", priority: "low" }] });

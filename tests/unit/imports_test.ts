@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   acp: ["gateway", "turn"],
   bridge: ["acp", "gateway", "ledger", "plugin", "project", "thread", "turn"],
   agents: ["client", "gateway", "ledger", "plugin", "settings", "turn"],
-  terminal: ["client", "gateway", "ledger", "sandbox", "turn"],
+  terminal: ["client", "gateway", "ledger", "project", "sandbox", "turn"],
   settings: ["bridge", "gateway", "ledger", "sandbox", "terminal"],
 };
 MAY_IMPORT.cli = Object.keys(MAY_IMPORT).filter((folder) => folder !== "thread");

@@ -1,15 +1,25 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import { isGranted } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
-import { Flags } from "../../common/flags.ts";
+import { Flags, type FlagTable } from "../../common/flags.ts";
 import type { Beginning } from "../../terminal/controller.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
-import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
-import { ownArgv, userEnvironment } from "../../settings/executable.ts";
+import { EDITOR_FLAGS, TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
+import { ownArgv, userEnvironment, withoutSecrets } from "../../settings/executable.ts";
 import { userPath, variable } from "../../settings/files.ts";
+import { ledgerDirectory } from "../../settings/ledger.ts";
+import { secretsOf } from "../../gateway/target.ts";
 import { attachArgs } from "./agents_attach.ts";
+
+const OWN_BRIDGE_FLAGS: FlagTable = {
+  "on-close": {
+    ...EDITOR_FLAGS["on-close"],
+    help: "What becomes of a run when client ends: abort (the default) or keep",
+  },
+  ...TERMINAL_FLAGS,
+};
 
 export const command: Command = {
   usage: "[acp] client [PROMPT] [flags]",
@@ -24,7 +34,7 @@ export const command: Command = {
     server: { value: "CMD", help: "Drive this ACP agent instead of the built-in bridge" },
     "server-verbose": { help: "Show the agent's logs" },
     "server-args": { value: "ARGS...", greedy: true, help: "The agent's arguments: all that follows" },
-    ...TERMINAL_FLAGS,
+    ...OWN_BRIDGE_FLAGS,
   },
   examples: [
     "claw-acp client",
@@ -42,9 +52,10 @@ export const command: Command = {
     const hasScreen = Deno.stdin.isTerminal() && Deno.stdout.isTerminal() && variable("TERM") !== "dumb";
     /** For `@path`, and to see where a read would really lead. */
     const read = isGranted({ name: "read", path: cwd }) ? [cwd] : [];
+    const environment = userEnvironment();
     const [server, args] = [flags.text("server"), flags.all("server-args")];
     const verbose = flags.has("server-verbose") || flags.has("verbose");
-    const own = flags.entries().filter(([name]) => name in TERMINAL_FLAGS && name !== "verbose");
+    const own = flags.entries().filter(([name]) => name in OWN_BRIDGE_FLAGS && name !== "verbose");
     if (server && flags.has("agents")) {
       throw new Failure("usage", "--server and --agents each name an agent.", "Leave one out.");
     }
@@ -53,10 +64,15 @@ export const command: Command = {
       throw new Failure("usage", reason, "Put the agent's own flags after --server-args.");
     }
     if (server || flags.has("agents")) {
-      const argv = server ? serverArgv(server, args) : [...ownArgv(), ...attachArgs(flags, TERMINAL_FLAGS), ...args];
-      const program = { argv, cwd, env: userEnvironment(), showStderr: verbose };
-      const work = { input: { ...beginning, program }, grants: { subprocesses: true, read } };
-      return [hasScreen ? { name: "screen", ...work } : { name: "client", ...work }];
+      const argv = server ? serverArgv(server, args) : [...ownArgv(), ...attachArgs(flags, OWN_BRIDGE_FLAGS), ...args];
+      const program = { argv, cwd, env: environment, showStderr: verbose };
+      if (!hasScreen) {
+        return [{ name: "client", input: { ...beginning, program }, grants: { subprocesses: true, read } }];
+      }
+      const folder = ownFolder(ledgerDirectory(flags));
+      const screen = { folder, secrets: [], environment, keepsRuns: !server, takesSession: !server };
+      const grants = { subprocesses: true, read: [...read, folder], write: [folder] };
+      return [{ name: "screen", input: { ...beginning, ...screen, program }, grants }];
     }
     const words = [
       ...own.map(([name, value]) => value ? `--${name}=${value}` : `--${name}`),
@@ -64,19 +80,42 @@ export const command: Command = {
       ...verbose ? ["-v"] : [],
     ];
     const { settings, grants, ports, jobs } = await bridgeSettings(
-      new Flags(words, TERMINAL_FLAGS, 'See "claw-acp client --help".'),
+      new Flags(words, OWN_BRIDGE_FLAGS, 'See "claw-acp client --help".'),
       { folder: cwd },
     );
     if (!hasScreen) return [{ name: "client", input: { ...beginning, settings }, grants, ports }, ...jobs];
     // No worker may both read the project and reach the network.
     const { port1, port2 } = new MessageChannel();
+    const [folder, secrets] = [ownFolder(settings.ledgerDir), secretsOf(settings.target)];
+    const subprocesses = jobs.some(({ grants }) => grants.subprocesses);
+    const screen = {
+      folder,
+      secrets,
+      environment: subprocesses ? withoutSecrets(environment, secrets) : undefined,
+      keepsRuns: settings.keepsRuns === true,
+      takesSession: true,
+    };
     return [
-      { name: "screen", input: { ...beginning, port: port1 }, ports: [port1], grants: { read } },
+      {
+        name: "screen",
+        input: { ...beginning, ...screen, port: port1 },
+        ports: [port1],
+        grants: { subprocesses, read: [...read, folder], write: [folder] },
+      },
       { name: "screen_bridge", input: { settings, port: port2 }, ports: [port2, ...ports], grants },
       ...jobs,
     ];
   },
 };
+
+/** All that the screen may write. */
+function ownFolder(ledgerDir: string): string {
+  const folder = join(ledgerDir, "client");
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch { /* The bridge says what is wrong with the ledger's folder, and the conversation goes on without it. */ }
+  return folder;
+}
 
 function serverArgv(server: string, args: string[]): string[] {
   // `openclaw acp client` adds the word for its own bridge, and its users leave it out.

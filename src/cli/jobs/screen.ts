@@ -4,26 +4,28 @@ import { AgentClient, type ClientOptions } from "../../client/agent_client.ts";
 import { type RunningAgent, startAgent, whileRunning } from "../../client/agent_process.ts";
 import { portStream } from "../../common/port_stream.ts";
 import type { Program } from "../../common/subprocess.ts";
-import type { Beginning } from "../../terminal/controller.ts";
 import { onUnexpectedError } from "../../terminal/log.ts";
 import { INTERRUPTED } from "../../terminal/stop.ts";
 import { onStopSignal, serveAsWorker } from "../worker.ts";
-import { App } from "../../terminal/screen/app.ts";
+import { App, type ScreenSettings } from "../../terminal/screen/app.ts";
 import { StdioTerminal } from "../../terminal/screen/stdio_terminal.ts";
 
-export type ScreenJob = Beginning & ({ port: MessagePort } | { program: Program });
+export type ScreenJob = ScreenSettings & ({ port: MessagePort } | { program: Program });
 
 const CLIENT_OPTIONS: ClientOptions = { forms: true, live: true };
 /** Unheard, these too would end the process with the terminal in our modes. */
 const OTHER_FATAL_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
   ? []
   : ["SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM"];
+const KEY_SIGNALS: Deno.Signal[] = ["SIGINT", "SIGQUIT"];
 
 export async function run(job: ScreenJob): Promise<number> {
   const exit = Promise.withResolvers<number>();
   const interrupt = () => exit.resolve(INTERRUPTED.status);
-  onStopSignal(interrupt);
-  for (const signal of OTHER_FATAL_SIGNALS) Deno.addSignalListener(signal, interrupt);
+  // While an editor has the terminal, the signals of its keys are for that.
+  const onSignal = (signal: Deno.Signal) => terminal.isLent && KEY_SIGNALS.includes(signal) || interrupt();
+  onStopSignal(onSignal);
+  for (const signal of OTHER_FATAL_SIGNALS) Deno.addSignalListener(signal, () => onSignal(signal));
   // Left unheard, a bug would end this worker with the terminal still in our modes.
   onUnexpectedError(exit.reject);
 
@@ -35,7 +37,7 @@ export async function run(job: ScreenJob): Promise<number> {
     return await whileRunning(agent, exit.promise);
   } finally {
     try {
-      app.stop();
+      await app.stop();
     } finally {
       await agent.process.stop();
     }

@@ -1,18 +1,33 @@
 /** The terminal client's screen: what a frame holds, and where each key goes. */
-import { matchesKey, type Terminal } from "@earendil-works/pi-tui";
+import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import type { AgentClient } from "../../client/agent_client.ts";
-import { messageOf } from "../../common/errors.ts";
+import { fileFaultOf, messageOf } from "../../common/errors.ts";
 import type { Beginning } from "../controller.ts";
 import { oneLine } from "../inert.ts";
-import { asDraft, Composer, textOfDraft } from "./composer.ts";
+import { NEEDS_PROGRAMS } from "./commands.ts";
+import { asDraft, Composer, editedDraft, textOfDraft } from "./composer.ts";
+import type { Dialog } from "./dialog.ts";
+import { loadHighlighter } from "./highlight.ts";
+import { History } from "./history.ts";
 import { LiveThread } from "./live_thread.ts";
-import { mentionedIn } from "./mentions.ts";
-import { MENUS, Menus } from "./menus.ts";
+import { Menus } from "./menus.ts";
+import { Programs, type Workplace } from "./programs.ts";
 import { type Frame, ScrollingScreen } from "./scrolling_screen.ts";
 import { statusLines } from "./status_line.ts";
-import { cyan, dim, red } from "./theme.ts";
+import type { StdioTerminal } from "./stdio_terminal.ts";
+import { type ScreenParts, Submitter } from "./submitter.ts";
+import { cyan, dim, red, yellow } from "./theme.ts";
 
-const KEYS = "Enter sends, Alt-Enter adds a line, / lists commands, @ attaches a file, Ctrl-D ends.";
+export interface ScreenSettings extends Beginning, Workplace {
+  /** What a program that the user starts inherits. Absent where the client may not start any. */
+  environment?: Record<string, string>;
+  /** A run goes on after the client has ended. */
+  keepsRuns: boolean;
+  /** `--session` opens a thread again. */
+  takesSession: boolean;
+}
+
+const KEYS = "Enter sends, @ attaches a file, / lists commands, /help lists keys.";
 const ACTIVITIES = {
   opening: undefined,
   working: "Working · Esc stops it",
@@ -20,83 +35,111 @@ const ACTIVITIES = {
   elsewhere: "Working on a turn from elsewhere",
 };
 const SPINNER = { frames: "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", frameMs: 120 };
+/** A digit that more text follows within this time begins a message, and answers no question. */
+const DIGIT_WAIT_MS = 200;
 
 export class App {
-  readonly #screen: ScrollingScreen;
-  readonly #composer: Composer;
-  readonly #thread: LiveThread;
-  readonly #menus: Menus;
+  readonly #parts: ScreenParts;
+  readonly #submitter: Submitter;
   #isClosing = false;
+  /** The last key was a Ctrl-C that had nothing to clear or stop. */
+  #isLeaving = false;
   #spinner: ReturnType<typeof setTimeout> | undefined;
+  #digit: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    terminal: Terminal,
+    terminal: StdioTerminal,
     private readonly client: AgentClient,
-    private readonly beginning: Beginning,
+    private readonly settings: ScreenSettings,
     private readonly onExit: (how: "asked" | "interrupted") => void,
   ) {
-    this.#screen = new ScrollingScreen(terminal, (width) => this.#frame(width));
-    this.#composer = new Composer(this.#screen, { folder: beginning.cwd, commands: () => this.#commands() });
-    this.#composer.focused = true;
-    this.#composer.onSubmit = (draft) => this.#submit(draft);
-    this.#thread = client.follower = new LiveThread(client, beginning, this.#screen, this.#composer);
-    this.#menus = new Menus(this.#thread, this.#screen);
-    this.#screen.addInputListener((data) => {
+    const { cwd, folder, secrets, environment } = settings;
+    const screen = new ScrollingScreen(terminal, (width) => this.#frame(width));
+    const composer = new Composer(screen, { folder: cwd, commands: () => this.#submitter.commands });
+    const thread = client.follower = new LiveThread(client, settings, screen, composer);
+    const onFault = (error: unknown) =>
+      thread.lines.note(`Cannot keep the history in ${folder}: ${fileFaultOf(error)}.`);
+    const history = new History(folder, secrets, onFault);
+    const programs = environment && new Programs(settings, environment);
+    this.#parts = { screen, composer, thread, menus: new Menus(thread, screen), history, programs };
+    this.#submitter = new Submitter(this.#parts, () => onExit("asked"));
+    for (const draft of history.drafts) composer.addToHistory(draft);
+    composer.focused = true;
+    composer.onSubmit = (draft) => this.#submitter.submit(draft);
+    screen.addInputListener((data) => {
       this.#key(data);
-      this.#screen.requestRender();
+      screen.requestRender();
       return { consume: true };
     });
   }
 
   /** The editor takes keys at once, and what is sent waits for the thread. */
   async start(): Promise<void> {
-    const { cwd, model, prompt } = this.beginning;
-    this.#screen.start();
-    this.#thread.lines.note(KEYS, dim);
-    if (prompt) this.#submit(asDraft(prompt));
-    await this.client.initialize();
-    await this.#thread.open({ cwd }, model);
+    const { screen, thread } = this.#parts;
+    const { cwd, model, prompt } = this.settings;
+    screen.start();
+    thread.lines.note(KEYS, dim);
+    if (prompt) this.#submitter.submit(asDraft(prompt), { isMeant: true });
+    screen.renderNow();
+    await Promise.all([this.client.initialize(), loadHighlighter()]);
+    await thread.open({ cwd }, model);
   }
 
   log(line: string): void {
     if (this.#isClosing) return console.error("%s", oneLine(line));
-    this.#thread.lines.note(line, dim);
-    this.#screen.requestRender();
+    this.#parts.thread.lines.note(line, dim);
+    this.#parts.screen.requestRender();
   }
 
-  /** Leaves the thread's lines, and what was never sent, and gives the terminal back. */
-  stop(): void {
-    const { lines, waiting } = this.#thread;
+  /** Leaves the thread's lines, what was never sent and the way back, and gives the terminal back. */
+  async stop(): Promise<void> {
+    const { screen, composer, programs, thread: { lines, waiting } } = this.#parts;
     clearTimeout(this.#spinner);
     this.#isClosing = true;
     try {
       lines.endTurn();
-      for (const draft of [...waiting.map(({ draft }) => draft), this.#composer.getExpandedText()]) {
+      for (const draft of [...waiting.map(({ draft }) => draft), composer.getExpandedText()]) {
         if (draft.trim()) lines.note(`Not sent: ${textOfDraft(draft)}`);
       }
-      this.#screen.renderNow();
+      lines.print(this.#wayBack());
+      screen.renderNow();
+      screen.clearControls();
     } finally {
-      this.#screen.stop({ preserveScreen: true });
-      this.#screen.terminal.write("\r");
+      screen.stop({ preserveScreen: true });
+      await programs?.stop();
     }
   }
 
+  #wayBack(): string[] {
+    const { id, facts, activity } = this.#parts.thread;
+    const { keepsRuns, takesSession } = this.settings;
+    const isWorking = activity === "working";
+    if (id === undefined || !(facts?.title || isWorking)) return [];
+    const how = takesSession ? `start client again with --session ${oneLine(id)}` : "choose this thread in /threads";
+    return [dim(`${keepsRuns && isWorking ? "The turn goes on. To see it" : "To go on"}, ${how}`)];
+  }
+
   #frame(width: number): Frame {
-    const { lines, dialogs, waiting, activity, facts } = this.#thread;
-    const { attachments } = this.beginning;
+    const { screen, composer, menus, thread: { lines, dialogs, waiting, activity, facts } } = this.#parts;
+    const { attachments } = this.settings;
     const { finished, live } = lines.nextFrame();
-    if (this.#isClosing) return { finished, live };
+    if (this.#isClosing) return { finished, live: [], controls: [""] };
+    screen.terminal.setTitle(facts?.title ?? "claw-acp");
     const dialog = dialogs.current?.render(width, performance.now());
     const doing = activity && ACTIVITIES[activity];
+    const queues = doing && composer.getText() ? " · Enter steers, Tab queues" : "";
     return {
       finished,
       live: [
         ...live,
         ...waiting.map(({ draft }) => dim(`Waiting: ${oneLine(textOfDraft(draft).slice(0, width))}`)),
-        ...dialog ?? (doing ? [`${cyan(this.#spin())} ${dim(doing)}`] : []),
-        ...(this.#menus.picker ?? this.#composer).render(width),
-        ...attachments.length > 0 ? [dim(`Files for the first prompt: ${attachments.length}`)] : [],
-        ...statusLines(facts, width),
+        ...dialog ?? [],
+      ],
+      controls: [
+        ...doing && !dialog ? [`${cyan(this.#spin())} ${dim(doing + queues)}`] : [],
+        ...(menus.picker ?? composer).render(width),
+        ...attachments.length > 0 ? [dim(`Attached to the next prompt: ${attachments.length}`)] : [],
+        ...this.#isLeaving ? [yellow("Press Ctrl-C again to end claw-acp.")] : statusLines(facts, width),
       ],
     };
   }
@@ -104,73 +147,89 @@ export class App {
   /** Each frame that shows the spinner asks for the next, so an idle screen has no timer. */
   #spin(): string {
     clearTimeout(this.#spinner);
-    this.#spinner = setTimeout(() => this.#screen.requestRender(), SPINNER.frameMs);
+    this.#spinner = setTimeout(() => this.#parts.screen.requestRender(), SPINNER.frameMs);
     return SPINNER.frames.charAt(Math.floor(performance.now() / SPINNER.frameMs) % SPINNER.frames.length);
   }
 
   #key(data: string): void {
-    if (this.#menus.picker) return this.#menus.picker.handleInput(data);
-    const { activity } = this.#thread;
-    const draft = this.#composer.getText();
-    if (!this.#composer.isShowingAutocomplete() && this.#answers(data, draft)) return;
-    if (matchesKey(data, "ctrl+c")) {
-      if (draft) this.#clear();
-      else if (activity === "working") this.#thread.cancel();
-      else this.onExit("interrupted");
-    } else if (matchesKey(data, "ctrl+d") && !draft) this.onExit("asked");
-    else if (matchesKey(data, "escape") && !this.#composer.isShowingAutocomplete()) {
-      if (activity === "working" || activity === "elsewhere") this.#thread.cancel();
-    } else this.#composer.handleInput(data);
+    const { composer, thread, menus, programs } = this.#parts;
+    const is = (key: KeyId) => matchesKey(data, key);
+    const wasLeaving = this.#isLeaving;
+    this.#isLeaving = false;
+    clearTimeout(this.#digit);
+    if (menus.picker) return menus.picker.handleInput(data);
+    const { activity, dialogs: { current: dialog } } = thread;
+    const isAtWork = activity === "working" || activity === "elsewhere";
+    const draft = composer.getText();
+    if (dialog && !composer.isShowingAutocomplete() && this.#answers(dialog, data)) return;
+    if (is("ctrl+c")) {
+      if (draft) this.#take();
+      else if (programs?.isRunning) programs.stop();
+      else if (activity === "working") thread.cancel();
+      else if (wasLeaving || activity === "stopping") this.onExit("interrupted");
+      else this.#isLeaving = true;
+    } else if (is("escape") && !composer.isShowingAutocomplete()) {
+      if (programs?.isRunning) programs.stop();
+      else if (isAtWork) thread.cancel();
+    } else if (is("ctrl+d") && !draft) this.onExit("asked");
+    else if (is("ctrl+o")) thread.lines.expand();
+    else if (is("ctrl+r")) this.#recall();
+    else if (is("ctrl+g")) this.#edit();
+    else if (is("tab") && isAtWork && !composer.isCompleting) this.#submitter.submit(this.#take(), { queues: true });
+    else {
+      composer.handleInput(data);
+      if (dialog?.isWholeReply(composer.getText()) && dialog.isReadable(performance.now())) {
+        this.#digit = setTimeout(() => dialog === thread.dialogs.current && this.#key("\r"), DIGIT_WAIT_MS);
+      }
+    }
   }
 
   /** Whether the key was for the open question. */
-  #answers(data: string, draft: string): boolean {
-    const dialog = this.#thread.dialogs.current;
-    if (!dialog) return false;
+  #answers(dialog: Dialog, data: string): boolean {
+    const { composer } = this.#parts;
+    const draft = composer.getExpandedText();
     dialog.beforeKey(draft);
     const step = matchesKey(data, "down") ? 1 : matchesKey(data, "up") ? -1 : 0;
     if (step && !draft) {
       dialog.mark(step);
       return true;
     }
-    const typed = textOfDraft(this.#composer.getExpandedText()).trim();
-    const reply = matchesKey(data, "enter") ? dialog.replyOf(typed) : undefined;
+    const reply = matchesKey(data, "enter") ? dialog.replyOf(textOfDraft(draft).trim()) : undefined;
     if (reply === undefined && !matchesKey(data, "escape")) return false;
     if (!dialog.isReadable(performance.now())) return true;
-    if (reply !== undefined) this.#composer.setText("");
+    if (reply !== undefined) composer.setText("");
+    // It goes first, so that the agent has it by the time that it learns of the denial.
+    if (reply && dialog.asked.isAlsoMessage?.(reply)) this.#submitter.submit(draft.trim());
     dialog.answer(reply);
     return true;
   }
 
-  #clear(): void {
-    this.#composer.addToHistory(this.#composer.getExpandedText());
-    this.#composer.setText("");
+  /** Empties the editor. What it held can be recalled. */
+  #take(): string {
+    const { composer } = this.#parts;
+    const draft = composer.getExpandedText().trim();
+    composer.addToHistory(draft);
+    composer.setText("");
+    return draft;
   }
 
-  #submit(draft: string): void {
-    if (!draft) return;
-    if (/^\/?(exit|quit)$/i.test(draft)) return this.onExit("asked");
-    this.#composer.addToHistory(draft);
-    const name = draft.slice(1).toLowerCase();
-    const isMenu = draft.startsWith("/") && MENUS.has(name);
-    (isMenu ? this.#menus.open(name) : this.#send(draft)).catch((error) => {
-      this.#thread.lines.note(messageOf(error), red);
-      if (!isMenu) this.#composer.restore(draft);
-      this.#screen.requestRender();
-    });
+  async #recall(): Promise<void> {
+    const { composer, menus, history } = this.#parts;
+    const draft = await menus.recall(history.drafts.reverse());
+    if (draft === undefined) return;
+    this.#take();
+    composer.setText(draft);
   }
 
-  // deno-lint-ignore require-await -- Its failure is reported as a menu's is.
-  async #send(draft: string): Promise<void> {
-    if (draft.includes("\ufffd")) throw new Error("That is not UTF-8 text, and was not sent. Take out each \ufffd.");
-    const { attachments, missing } = mentionedIn(draft, this.beginning.cwd);
-    for (const path of missing) this.#thread.lines.note(`There is no file ${path}, so it is sent as text.`);
-    this.#thread.send({ draft, prompt: this.#thread.controller.promptOf(textOfDraft(draft), attachments) });
-  }
-
-  #commands(): { name: string; description: string }[] {
-    const own = [...MENUS].map(([name, description]) => ({ name, description }));
-    const agents = this.#thread.facts?.commands.filter(({ name }) => !MENUS.has(name)) ?? [];
-    return [...own, { name: "exit", description: "End claw-acp" }, ...agents];
+  async #edit(): Promise<void> {
+    const { screen, composer, programs, thread: { lines } } = this.#parts;
+    if (!programs) return lines.note(`Ctrl-G ${NEEDS_PROGRAMS}`);
+    screen.clearControls();
+    const draft = composer.getExpandedText();
+    await screen.terminal.lendTo(() => programs.edit(textOfDraft(draft))).then(
+      (edited) => composer.setText(editedDraft(draft, edited)),
+      (error) => lines.note(messageOf(error), red),
+    );
+    screen.requestRender();
   }
 }

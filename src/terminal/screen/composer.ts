@@ -9,14 +9,14 @@ import {
   type TUI,
 } from "@earendil-works/pi-tui";
 import { inert, oneLine } from "../inert.ts";
+import { PASTE } from "./bursts.ts";
 import { isFileIn, OPEN_MENTION, pathsFor } from "./mentions.ts";
-import { PASTE } from "./stdio_terminal.ts";
 import { dim, LIST_THEME } from "./theme.ts";
 
 /** The library's editor turns a tab into spaces, so this stands in for one until the prompt is sent. */
 const TAB = "␉";
-/** The word joiner keeps an `@` in text that others wrote from attaching a file. */
-const PASTED_AT = "\u2060@";
+/** In text that others wrote, the word joiner keeps an `@` from attaching a file, and a `!` from running a command. */
+const DISARMED = "\u2060";
 
 export interface Completions {
   folder: string;
@@ -36,12 +36,22 @@ export class Composer extends Editor {
     if (!data.startsWith(PASTE.start)) return this.#key(data);
     const pasted = data.slice(PASTE.start.length, -PASTE.end.length);
     const isPassage = pasted.trim().includes("\n");
-    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : pasted.replaceAll("\t", TAB)) + PASTE.end);
+    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : asOwnDraft(pasted)) + PASTE.end);
   }
 
   /** Gives back a draft that could not be sent, ahead of what has been typed since. */
   restore(draft: string): void {
     this.setText([draft, this.getExpandedText()].filter(Boolean).join("\n"));
+  }
+
+  /** Whether Tab would complete something. */
+  get isCompleting(): boolean {
+    return this.isShowingAutocomplete() || OPEN_MENTION.test(this.#beforeCursor);
+  }
+
+  get #beforeCursor(): string {
+    const { line, col } = this.getCursor();
+    return this.getLines()[line]!.slice(0, col);
   }
 
   /** Enter sends a word that was typed whole. It completes any other, and never runs a command that was not seen. */
@@ -53,8 +63,7 @@ export class Composer extends Editor {
   }
 
   #isWordWhole(): boolean {
-    const { line, col } = this.getCursor();
-    const before = this.getLines()[line]!.slice(0, col);
+    const before = this.#beforeCursor;
     const path = OPEN_MENTION.exec(before)?.[2];
     if (path !== undefined) return isFileIn(this.completions.folder, path);
     return !/^\/\S*$/.test(before) || this.completions.commands().some(({ name }) => before === `/${name}`);
@@ -62,9 +71,17 @@ export class Composer extends Editor {
 }
 
 /** Text from elsewhere, as the editor holds it. */
-export const asDraft = (text: string): string => inert(text).replaceAll("\t", TAB).replaceAll("@", PASTED_AT);
+export const asDraft = (text: string): string => asOwnDraft(text).replace(/@|(?<=^\s*)!/g, `${DISARMED}$&`);
 
-export const textOfDraft = (draft: string): string => draft.replaceAll(TAB, "\t").replaceAll(PASTED_AT, "@");
+const asOwnDraft = (text: string): string => inert(text).replaceAll("\t", TAB);
+
+/** What another editor has made of a draft. Its lines that are still as they were pasted stay disarmed. */
+export function editedDraft(draft: string, text: string): string {
+  const lines = new Map(draft.split("\n").map((line) => [textOfDraft(line), line]));
+  return text.split("\n").map((line) => lines.get(line) ?? asOwnDraft(line)).join("\n");
+}
+
+export const textOfDraft = (draft: string): string => draft.replaceAll(TAB, "\t").replace(/\u2060(?=[@!])/g, "");
 
 function providerOf({ folder, commands }: Completions): AutocompleteProvider {
   // Its own suggestions would need the `fd` program, but it knows how to put one into the text.

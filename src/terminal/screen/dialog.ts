@@ -1,6 +1,5 @@
 /** Puts the agent's approvals and forms to the user on the screen. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { TUI } from "@earendil-works/pi-tui";
 import type { Form } from "../../client/agent_client.ts";
 import { optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import type { View } from "../controller.ts";
@@ -17,10 +16,19 @@ const LINES_BELOW = 8;
 /** Keys that were pressed before a frame may be read just after it, so an Enter this soon is not yet an answer. */
 export const READING_MS = 300;
 
+/** "no, use pytest" */
+const DENIAL_WITH_REASON = /^no?[\s,.:;!，。]+\S/i;
+
+interface Screen {
+  requestRender(): void;
+  /** Calls the user, who may be in another window. */
+  ring(): void;
+}
+
 export class Dialogs implements View {
   current: Dialog | undefined;
 
-  constructor(private readonly thread: ThreadLines, private readonly screen: TUI) {}
+  constructor(private readonly thread: ThreadLines, private readonly screen: Screen) {}
 
   async choose(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined> {
     const { call, options, notes = [] } = request;
@@ -30,7 +38,9 @@ export class Dialogs implements View {
       ...diffLines(call, { ...this.thread.layout(), width }),
     ];
     const optionOf = (line: string) =>
-      /^(y|yes|n|no)$/i.test(line) ? optionFor(request, /^y/i.test(line)) : options[Number(line) - 1]?.optionId;
+      /^(y|yes|n|no)$/i.test(line) || DENIAL_WITH_REASON.test(line)
+        ? optionFor(request, /^y/i.test(line))
+        : options[Number(line) - 1]?.optionId;
     const { width, height } = this.thread.layout();
     const lines = whole(width);
     const isLong = lines.length > Math.min(MOST_LINES, height - options.length - LINES_BELOW);
@@ -38,7 +48,9 @@ export class Dialogs implements View {
     const line = await this.#ask({
       lines: isLong ? () => [lines[0]!, dim(`  … all ${lines.length} lines are above`)] : whole,
       choices: options.map(({ name }) => name),
-      hint: "Type y, n or a number, or use ↑↓, then Enter. Other text is sent as a message.",
+      hint: 'Press a number, or type y, n or "no, REASON". Other text is sent as a message.',
+      takesDigit: true,
+      isAlsoMessage: (line) => DENIAL_WITH_REASON.test(line),
       accepts: (line) => optionOf(line) !== undefined,
     }, signal);
     const chosen = signal.aborted ? undefined : optionOf(line ?? "no");
@@ -50,11 +62,13 @@ export class Dialogs implements View {
   fill(form: Form, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
     this.thread.note(form.message);
     return fillForm(form, async ({ title, choices, takesSeveral }) => {
+      const takesDigit = !takesSeveral && choices.length > 0 && choices.length < 10;
       const how = takesSeveral ? "numbers with commas between" : choices.length > 0 ? "a number" : "your answer";
       const line = await this.#ask({
         lines: (width) => wrapped(inert(title), width, yellow),
         choices,
-        hint: `Type ${how}, then Enter. Esc skips it.`,
+        hint: `${takesDigit ? "Press a number" : `Type ${how}, then Enter`}. Esc skips it.`,
+        takesDigit,
         accepts: (line) =>
           choices.length === 0 ||
           line.split(",").every((word) => choices[Number(word) - 1] || choices.includes(word.trim())),
@@ -75,6 +89,7 @@ export class Dialogs implements View {
     };
     signal.addEventListener("abort", () => end(), { signal: over.signal });
     this.current = new Dialog(asked, end);
+    this.screen.ring();
     this.screen.requestRender();
     return await promise;
   }
@@ -87,6 +102,10 @@ interface Asked {
   hint: string;
   /** Whether a line is meant as an answer. */
   accepts(line: string): boolean;
+  /** Whether an answer is for the agent to read, too. */
+  isAlsoMessage?(line: string): boolean;
+  /** A choice's number needs no Enter. */
+  takesDigit?: boolean;
 }
 
 /**
@@ -100,7 +119,7 @@ export class Dialog {
   #marked: number | undefined;
 
   /** `answer` takes a line, or a choice's number, or nothing if the user declines. */
-  constructor(private readonly asked: Asked, readonly answer: (line: string | undefined) => void) {}
+  constructor(readonly asked: Asked, readonly answer: (line: string | undefined) => void) {}
 
   render(width: number, now: number): string[] {
     this.#shownAt ??= now;
@@ -125,6 +144,11 @@ export class Dialog {
 
   isReadable(now: number): boolean {
     return this.#shownAt !== undefined && now - this.#shownAt >= READING_MS;
+  }
+
+  /** Whether `draft` answers without Enter, unless more follows it at once. */
+  isWholeReply(draft: string): boolean {
+    return this.asked.takesDigit === true && /^\d$/.test(draft) && this.replyOf(draft) !== undefined;
   }
 
   /** What Enter answers with `draft` in the editor, if anything. */

@@ -1,19 +1,21 @@
 /** The thread that is on the screen: it follows every turn, whoever began it, and decides how each message of the user's goes. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import type { TUI } from "@earendil-works/pi-tui";
 import type { AgentClient, Follower, Form } from "../../client/agent_client.ts";
 import { notesOf } from "../../client/permissions.ts";
 import { activityIn, factsAfter, factsOf, type SessionFacts, type Setting } from "../../client/session_facts.ts";
 import type { ThreadChoice } from "../../client/threads.ts";
 import { messageOf } from "../../common/errors.ts";
-import { type Beginning, Controller } from "../controller.ts";
+import { type Beginning, commandIn, Controller } from "../controller.ts";
 import { remarkOn } from "../wording.ts";
-import { asDraft, type Composer } from "./composer.ts";
+import { asDraft, type Composer, textOfDraft } from "./composer.ts";
 import { Dialogs } from "./dialog.ts";
+import type { StdioTerminal } from "./stdio_terminal.ts";
 import { dim, paint, red } from "./theme.ts";
 import { ThreadLines } from "./thread_lines.ts";
 
 const RECENT_TURNS = 10;
+/** By the end of a longer turn, the user may have turned to something else. */
+const LONG_TURN_MS = 10_000;
 /** Commands that are about the running turn. Any other would cancel it, and so waits for its end. */
 const INTERJECTIONS = ["btw", "side", "steer", "stop"];
 
@@ -36,7 +38,7 @@ export class LiveThread implements Follower {
   constructor(
     private readonly client: AgentClient,
     beginning: Beginning,
-    private readonly screen: TUI,
+    private readonly screen: { terminal: Pick<StdioTerminal, "columns" | "rows" | "ring">; requestRender(): void },
     /** It gets a reopened thread's prompts, and takes back what is not sent after all. */
     private readonly composer: Composer,
   ) {
@@ -44,7 +46,7 @@ export class LiveThread implements Follower {
     this.lines = new ThreadLines(() => (
       { width: terminal.columns, height: terminal.rows, folder: this.controller.thread?.folder ?? "/" }
     ));
-    this.dialogs = new Dialogs(this.lines, screen);
+    this.dialogs = new Dialogs(this.lines, { requestRender: () => screen.requestRender(), ring: terminal.ring });
     this.controller = new Controller(client, beginning, this.dialogs);
   }
 
@@ -78,10 +80,10 @@ export class LiveThread implements Follower {
     }
   }
 
-  send(submission: Submission): void {
+  send(submission: Submission, { queues = false } = {}): void {
     const { activity } = this;
-    const command = commandIn(submission);
-    const steers = this.client.steers && (activity === "working" || activity === "elsewhere");
+    const command = commandIn(textOfDraft(submission.draft));
+    const steers = !queues && this.client.steers && (activity === "working" || activity === "elsewhere");
     if (steers && !command) this.#steer(submission);
     else if (steers && INTERJECTIONS.includes(command!)) this.#prompt(submission);
     else this.waiting.push(submission);
@@ -159,7 +161,11 @@ export class LiveThread implements Follower {
 
   async #prompt({ prompt }: Submission): Promise<void> {
     this.lines.prompt(prompt, { steers: this.activity !== undefined });
-    const remark = remarkOn(await this.controller.prompt(prompt));
+    const beganAt = performance.now();
+    const ending = await this.controller.prompt(prompt);
+    const remark = remarkOn(ending);
+    const isLast = this.waiting.length === 0 && ending.type !== "turn_cancelled";
+    if (isLast && performance.now() - beganAt >= LONG_TURN_MS) this.screen.terminal.ring();
     if (!this.activity) this.lines.endTurn();
     if (remark) this.lines.note(remark[0], paint(remark[1]));
     this.#next();
@@ -175,11 +181,6 @@ export class LiveThread implements Follower {
     }
     this.#next();
   }
-}
-
-function commandIn({ prompt: [first] }: Submission): string | undefined {
-  const name = first?.type === "text" ? /^\/([\w-]+)(?=[\s:]|$)/.exec(first.text)?.[1] : undefined;
-  return name?.toLowerCase();
 }
 
 /** Cuts a replay before its last few prompts. */

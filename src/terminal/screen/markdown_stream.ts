@@ -1,13 +1,13 @@
 /** Markdown that arrives in pieces. A finished block is laid out once, and only the open one again and again. */
-import { Markdown, Marked, type Token } from "@earendil-works/pi-tui";
+import { Marked, type Token } from "@earendil-works/pi-tui";
 import { wholeCharacters } from "../../turn/text.ts";
 import { inert } from "../inert.ts";
-import { MARKDOWN_THEME, type Paint } from "./theme.ts";
+import { markdownLines, openFenceOf } from "./markdown.ts";
+import type { Paint } from "./theme.ts";
 
 /** A longer block is laid out in parts. That also bounds the parser, which is quadratic on some input. */
 export const LONGEST_PART = 4_000;
-const OPTIONS = { preserveOrderedListMarkers: true, renderLatex: false };
-const FENCE = /^ {0,3}(`{3,}|~{3,}).{0,100}\n/;
+const TABLE_HEAD = /^.{1,500}\n.{1,500}\n/;
 
 const parser = new Marked();
 
@@ -30,9 +30,9 @@ export class MarkdownStream {
     return parts.flat();
   }
 
-  /** All that follows them, as it stands. */
-  openLines(width: number): string[] {
-    return this.#layOut(this.#open, width);
+  /** What follows them, as it stands. Of a very long line of code, that is only its start until `isLast`. */
+  openLines(width: number, { isLast = false } = {}): string[] {
+    return this.#layOut(isLast ? this.#open : wholeCharacters(this.#open.slice(0, LONGEST_PART)), width);
   }
 
   /** Every block but the last. A line that is not whole may yet turn out to belong to the block before it. */
@@ -51,17 +51,29 @@ export class MarkdownStream {
   #takePart(width: number): string[] | undefined {
     if (this.#open.length <= LONGEST_PART) return undefined;
     const start = this.#open.slice(0, LONGEST_PART);
+    const wholeLines = start.slice(0, start.lastIndexOf("\n") + 1);
+    const fence = openFenceOf(this.#head + wholeLines);
+    if (fence) return this.#takeCode(wholeLines.length || this.#open.indexOf("\n") + 1, width);
     const block = parser.lexer(this.#head + start).find(({ type }) => type !== "space");
-    const head = this.#head || headOf(block);
+    const head = block?.type === "table" ? this.#head || TABLE_HEAD.exec(block.raw)?.[0] : undefined;
     const part = this.#cut(partLength(start, block));
     // Only a block that takes in the line after the part goes on past it.
     const goesOn = parser.lexer(`${this.#head}${part}x`).filter(({ type }) => type !== "space").length === 1;
     const finished = this.#layOut(part, width);
-    this.#head = goesOn ? head : "";
-    // The library closes a code block that is left open.
-    if (FENCE.test(this.#head)) finished.pop();
+    this.#head = goesOn && head || "";
     this.#owesGap = !goesOn;
     return finished;
+  }
+
+  /** Code is cut only between its lines, however long they are. */
+  #takeCode(length: number, width: number): string[] | undefined {
+    if (length === 0) return undefined;
+    const part = this.#cut(length);
+    const finished = this.#layOut(part, width);
+    this.#head = openFenceOf(this.#head + part) ?? "";
+    this.#owesGap = false;
+    // The library closes a code block that is left open.
+    return this.#head ? finished.slice(0, -1) : finished;
   }
 
   #cut(length: number): string {
@@ -75,16 +87,11 @@ export class MarkdownStream {
     const source = text.includes("]:") && parser.lexer(this.#head + text).some(({ type }) => type === "def")
       ? text.replace(/^ {0,3}\[[^\]\n]+\](?=:)/gm, "$&\\")
       : text;
-    const markdown = new Markdown(this.#head + source, 0, 0, MARKDOWN_THEME, { color: this.colour }, OPTIONS);
-    const lines = markdown.render(width).slice(FENCE.test(this.#head) ? 1 : 0).map((line) => line.trimEnd());
-    const shown = lines.slice(lines.findIndex(Boolean), lines.findLastIndex(Boolean) + 1);
+    const lines = markdownLines(this.#head + source, width, this.colour).slice(openFenceOf(this.#head) ? 1 : 0);
+    // A part of a code block may begin with blank lines of its own.
+    const shown = lines.slice(this.#head ? 0 : lines.findIndex(Boolean), lines.findLastIndex(Boolean) + 1);
     return this.#owesGap && shown.length > 0 ? ["", ...shown] : shown;
   }
-}
-
-function headOf(block: Token | undefined): string {
-  const head = block?.type === "code" ? FENCE : block?.type === "table" ? /^.{1,500}\n.{1,500}\n/ : undefined;
-  return head?.exec(block!.raw)?.[0] ?? "";
 }
 
 /** It ends before a list's last item, or else after a line, a word or a character. */

@@ -6,9 +6,16 @@ import { pathWithin } from "../../common/paths.ts";
 import { isGranted } from "../../sandbox/lock.ts";
 import { attachmentOf } from "../attachments.ts";
 
-const MENTIONS = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
+/** An `@` begins a mention unless it is within a word, as in an address or a path, or was pasted. */
+const WITHIN_WORD = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d_.+/\\\u2060@-]`;
+const AT = `(?<!${WITHIN_WORD})@`;
+const WORD_CHARACTER = String.raw`(?:[^\s@]|(?<=${WITHIN_WORD})@)`;
+const MENTIONS = new RegExp(String.raw`${AT}(?:"([^"\n]+)"|(${WORD_CHARACTER}+))`, "gu");
 /** A mention that ends at the cursor. */
-export const OPEN_MENTION = /(?<=^|\s)@(?:"([^"]*)|([^\s"]*))$/;
+export const OPEN_MENTION = new RegExp(`${AT}(?:"([^"]*)|(?!")(${WORD_CHARACTER}*))$`, "u");
+/** Where a name may end within a word: at punctuation, or at a script that is written without spaces. */
+const NAME_END = /(?![/\\_-]|\.[\p{L}\p{N}])[\p{P}\p{S}\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}]/gu;
+const LONGEST_NAME = 300;
 
 const MOST_ENTRIES = 10_000;
 const MOST_SUGGESTIONS = 50;
@@ -26,7 +33,8 @@ export function mentionedIn(text: string, folder: string): Mentioned {
   const [paths, missing] = [new Set<string>(), new Array<string>()];
   for (const [, quoted, word = ""] of text.matchAll(MENTIONS)) {
     const written = quoted ?? word;
-    const found = [written, written.replace(/[.,;:!?)]{1,3}$/, "")].map((name) => pathWithin(folder, name));
+    const starts = [...word.slice(0, LONGEST_NAME).matchAll(NAME_END)].map(({ index }) => word.slice(0, index));
+    const found = [written, ...starts.reverse()].map((name) => pathWithin(folder, name));
     const looksLikePath = /[/\\]|\.\w/.test(written);
     if (!found[0] || !isGranted({ name: "read", path: folder })) {
       if (!looksLikePath) continue;

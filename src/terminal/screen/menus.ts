@@ -1,4 +1,4 @@
-/** The screen's own slash commands. With an argument, each of these names is the agent's. */
+/** The lists from which the user chooses. */
 import { fuzzyFilter, Input, matchesKey, type SelectItem, SelectList, type TUI } from "@earendil-works/pi-tui";
 import { type Setting, settingOf, settingsOf } from "../../client/session_facts.ts";
 import { listThreads } from "../../client/threads.ts";
@@ -7,16 +7,9 @@ import { oneLine } from "../inert.ts";
 import type { LiveThread } from "./live_thread.ts";
 import { bold, dim, LIST_THEME } from "./theme.ts";
 
-export const MENUS = new Map([
-  ["threads", "Open another thread, or a new one"],
-  ["model", "Choose the model"],
-  ["agent", "Choose the agent"],
-  ["permissions", "Choose the permission mode"],
-  ["options", "Change any option of the thread"],
-]);
-
 /** No session has an empty id. */
 const NEW_THREAD = "";
+const SEARCHED_CHARS = 500;
 const VISIBLE_ITEMS = 10;
 const LIST_KEYS = ["up", "down", "pageUp", "pageDown", "enter", "escape", "ctrl+c"] as const;
 
@@ -27,8 +20,7 @@ export class Menus {
 
   constructor(private readonly thread: LiveThread, private readonly screen: TUI) {}
 
-  /** `name` is one of `MENUS`. */
-  async open(name: string): Promise<void> {
+  async open(name: "threads" | "model" | "agent" | "permissions" | "options"): Promise<void> {
     if (this.#isOpen || !this.thread.facts) throw new Error("Still waiting for the agent. Try again.");
     this.#isOpen = true;
     try {
@@ -40,6 +32,12 @@ export class Menus {
       this.#isOpen = false;
       this.screen.requestRender();
     }
+  }
+
+  /** `drafts` come latest first. */
+  async recall(drafts: string[]): Promise<string | undefined> {
+    const items = drafts.map((draft) => ({ value: draft, label: draft.slice(0, SEARCHED_CHARS) }));
+    return this.#isOpen ? undefined : await this.#pick("Earlier prompts", items);
   }
 
   async #pick(title: string, items: SelectItem[], current?: string): Promise<string | undefined> {
@@ -135,6 +133,7 @@ class Picker {
   }
 
   handleInput(data: string): void {
+    if (matchesKey(data, "ctrl+r")) return this.#list.handleInput("\x1b[B");
     if (LIST_KEYS.some((key) => matchesKey(data, key))) return this.#list.handleInput(data);
     this.#filter.handleInput(data);
     const words = ({ label, description }: SelectItem) => `${label} ${description}`;

@@ -2,14 +2,15 @@
 import process from "node:process";
 import { setCapabilities, StdinBuffer, type Terminal } from "@earendil-works/pi-tui";
 import { writeAll } from "../output.ts";
-import { inert } from "../inert.ts";
+import { inert, oneLine } from "../inert.ts";
+import { Bursts, PASTE } from "./bursts.ts";
 
-export const PASTE = { start: "\x1b[200~", end: "\x1b[201~" };
-
-/** Bracketed paste, and a code of its own for Shift-Enter where the terminal has kitty's keyboard protocol. */
-const MODES = { on: "\x1b[?2004h\x1b[>1u", off: "\x1b[<u\x1b[?2004l" };
-/** The library would erase the scrollback before each full redraw, and with it all that is finished. */
-const ERASE_SCROLLBACK = "\x1b[3J";
+/**
+ * Bracketed paste, the shell's title put aside, and kitty's keyboard protocol where the terminal has it. That tells
+ * Shift-Enter from Enter, and names the Latin key under a control key of another layout.
+ */
+const MODES = { on: "\x1b[?2004h\x1b[22;2t\x1b[>5u", off: "\x1b[<u\x1b[23;2t\x1b[?2004l" };
+const LONGEST_TITLE = 100;
 /** Over SSH, an arrow key's bytes may come apart. */
 const ESCAPE_WAIT_MS = 50;
 /** The library's editor recurses without end where a wide character does not fit. */
@@ -18,7 +19,9 @@ const LEAST_COLUMNS = 8;
 export class StdioTerminal implements Terminal {
   readonly kittyProtocolActive = false;
   readonly #keys = new StdinBuffer({ escapeTimeout: ESCAPE_WAIT_MS });
-  #size = sizeNow();
+  #title = "";
+  /** Another program has the terminal until then. */
+  #lent: Promise<unknown> | undefined;
 
   /** `onGone` is called when the terminal can no longer be read or written. */
   constructor(private readonly onGone: () => void) {
@@ -29,41 +32,60 @@ export class StdioTerminal implements Terminal {
   }
 
   get columns(): number {
-    return this.#size.columns;
+    return sizeNow().columns;
   }
 
   get rows(): number {
-    return this.#size.rows;
+    return sizeNow().rows;
   }
 
   start(onInput: (data: string) => void, onResize: () => void): void {
-    Deno.stdin.setRaw(true);
-    this.write(MODES.on);
+    this.#enterModes();
     // What is typed or pasted is drawn again, and the library's inputs let some controls through.
     this.#keys.on("data", (key) => onInput(key.replace(/[\x80-\x9f]/g, "")));
     this.#keys.on("paste", (text) => onInput(PASTE.start + inert(text.replace(/\r\n?/g, "\n")) + PASTE.end));
-    Deno.addSignalListener("SIGWINCH", () => {
-      this.#size = sizeNow();
-      onResize();
-    });
-    this.#read();
+    Deno.addSignalListener("SIGWINCH", onResize);
+    this.#read(new Bursts((text) => this.#keys.process(text)));
   }
 
   stop(): void {
     this.#keys.removeAllListeners().destroy();
-    this.write(MODES.off);
-    try {
-      Deno.stdin.setRaw(false);
-    } catch { /* It has hung up. */ }
+    this.#leaveModes();
+  }
+
+  get isLent(): boolean {
+    return this.#lent !== undefined;
+  }
+
+  /** Call it while a key is handled, since a read that has begun cannot be taken back. */
+  async lendTo<Result>(program: () => Promise<Result>): Promise<Result> {
+    this.#leaveModes();
+    this.showCursor();
+    const result = program();
+    await (this.#lent = result.catch(() => {}).then(() => {
+      this.#lent = undefined;
+      this.#enterModes();
+      this.hideCursor();
+    }));
+    return await result;
   }
 
   write(data: string): void {
     try {
-      writeAll(Deno.stdout, data.replace(ERASE_SCROLLBACK, ""));
+      if (!this.#lent) writeAll(Deno.stdout, data);
     } catch {
       this.onGone();
     }
   }
+
+  setTitle(title: string): void {
+    if (title !== this.#title) this.write(`\x1b]2;${oneLine(title).slice(0, LONGEST_TITLE).toWellFormed()}\x07`);
+    this.#title = title;
+  }
+
+  ring = () => this.write("\x07");
+  /** The terminal puts it on the clipboard of the machine that the user sits at, and does not say whether it has. */
+  copy = (text: string) => this.write(`\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);
 
   moveBy = (lines: number) => this.write(lines === 0 ? "" : `\x1b[${Math.abs(lines)}${lines > 0 ? "B" : "A"}`);
   hideCursor = () => this.write("\x1b[?25l");
@@ -72,17 +94,30 @@ export class StdioTerminal implements Terminal {
   clearFromCursor = () => this.write("\x1b[J");
   clearScreen = () => this.write("\x1b[2J\x1b[H");
 
-  // The window's title and badges stay the shell's, and no key releases are asked for that would need draining.
-  setTitle(): void {}
+  // The window's badges stay the shell's, and no key releases are asked for that would need draining.
   setProgress(): void {}
   setProgramStatus(): void {}
   async drainInput(): Promise<void> {}
 
-  async #read(): Promise<void> {
+  #enterModes(): void {
+    Deno.stdin.setRaw(true);
+    this.write(MODES.on);
+    this.#title = "";
+  }
+
+  #leaveModes(): void {
+    this.write(MODES.off);
+    try {
+      Deno.stdin.setRaw(false);
+    } catch { /* It has hung up. */ }
+  }
+
+  async #read(bursts: Bursts): Promise<void> {
     const [bytes, decoder] = [new Uint8Array(2 ** 16), new TextDecoder()];
     for (let count; (count = await Deno.stdin.read(bytes).catch(() => null)) !== null;) {
       const text = decoder.decode(bytes.subarray(0, count), { stream: true });
-      if (text) this.#keys.process(text);
+      if (text) bursts.add(text);
+      await this.#lent;
     }
     this.onGone();
   }

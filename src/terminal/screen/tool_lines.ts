@@ -1,16 +1,16 @@
-/** RunningCall calls, their changes and their output as lines of the screen. No I/O. */
+/** Tool calls, their changes and their output as lines of the screen. No I/O. */
 import { relative } from "node:path";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, Location, ToolCall, ToolOutcome } from "../../turn/events.ts";
 import type { RunningCall } from "../../turn/fold.ts";
 import { shortened } from "../../turn/text.ts";
-import { closingLines, hunksOf, tailOf } from "../wording.ts";
-import { inert, oneLine, spelledOut } from "../inert.ts";
+import { closingLines, hunksOf, OUTPUT_LINES } from "../wording.ts";
+import { oneLine, outputLines, spelledOut } from "../inert.ts";
 import { cyan, dim, green, paint, plain, red, wrapped } from "./theme.ts";
 
 const RUNNING_LINES = 3;
 const RUNNING_CHARS = 2_000;
-const DIFF_LINES = 200;
+const DIFF_LINES = 30;
 const LONGEST_LINE = 1_000;
 
 export interface Layout {
@@ -29,24 +29,39 @@ export interface PlacedDiffs {
 }
 
 export function runningLines({ call: { title }, tail }: RunningCall): string[] {
-  const lines = tail.trim() ? inert(tail.slice(-RUNNING_CHARS)).trimEnd().split("\n").slice(-RUNNING_LINES) : [];
+  const lines = outputLines(tail.slice(-RUNNING_CHARS)).slice(-RUNNING_LINES);
   return [`${cyan("○")} ${clipped(oneLine(title))}`, ...lines.map((line) => dim(`  ${clipped(oneLine(line))}`))];
 }
 
-export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layout): string[] {
-  const { ok, output, diffs } = outcome;
-  const [first = "", ...rest] = wrapped(clipped(oneLine(call.title)), layout.width - 2);
-  const shown = diffs?.length
-    ? firstOf(diffLines(outcome, layout), DIFF_LINES)
-    : ok && call.kind === "read"
-    ? []
-    : tailOf(output).flatMap((line) => wrapped(clipped(inert(line)), layout.width, dim, "  "));
-  return [
-    `${(ok ? green : red)("●")} ${first}`,
-    ...rest.map((line) => `  ${line}`),
-    ...shown,
-    ...closingLines(outcome).map(([text, style]) => paint(style)(text)),
-  ];
+/** What is shown by default. Where that is not all, `whole` gives all. */
+export interface Folded {
+  lines: string[];
+  whole?(layout: Layout): string[];
+}
+
+export const foldMark = (what: string): string => dim(`  … ${what} (Ctrl-O)`);
+
+export const counted = (count: number, word: string): string => `${count} ${word}${count === 1 ? "" : "s"}`;
+
+export function finishedLines(call: ToolCall, outcome: ToolOutcome, layout: Layout): Folded {
+  const framed = (body: string[], { width }: Layout) => {
+    const [first = "", ...rest] = wrapped(clipped(oneLine(call.title)), width - 2);
+    const closing = closingLines(outcome).map(([text, style]) => paint(style)(text));
+    return [`${(outcome.ok ? green : red)("●")} ${first}`, ...rest.map((line) => `  ${line}`), ...body, ...closing];
+  };
+  if (outcome.diffs?.length) {
+    const lines = diffLines(outcome, layout);
+    if (lines.length <= DIFF_LINES) return { lines: framed(lines, layout) };
+    const start = [...lines.slice(0, DIFF_LINES), foldMark(counted(lines.length - DIFF_LINES, "more line"))];
+    return { lines: framed(start, layout), whole: (layout) => framed(diffLines(outcome, layout), layout) };
+  }
+  const lines = outputLines(outcome.output);
+  const tail = outcome.ok && call.kind === "read" ? [] : lines.slice(-OUTPUT_LINES);
+  const hidden = lines.length - tail.length;
+  const body = tail.flatMap((line) => wrapped(clipped(line), layout.width, dim, "  "));
+  if (hidden === 0 && tail.every((line) => clipped(line) === line)) return { lines: framed(body, layout) };
+  const mark = foldMark(hidden > 0 ? counted(hidden, tail.length > 0 ? "earlier line" : "line") : "long lines");
+  return { lines: framed([mark, ...body], layout), whole: (layout) => framed(outputLines(outcome.output), layout) };
 }
 
 /** A stretch whose place in its file is unknown gets no numbers, rather than wrong ones. */

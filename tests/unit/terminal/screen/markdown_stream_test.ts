@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { setCapabilities, stripTerminalSequences } from "@earendil-works/pi-tui";
+import { loadHighlighter } from "../../../../src/terminal/screen/highlight.ts";
 import { LONGEST_PART, MarkdownStream } from "../../../../src/terminal/screen/markdown_stream.ts";
 
 setCapabilities({ images: null, trueColor: false, hyperlinks: false });
+await loadHighlighter();
 
 /** The lines of `text` when it comes in chunks of `size`, and the most characters that one frame drew again. */
 function drawn(text, size) {
@@ -14,7 +16,7 @@ function drawn(text, size) {
     lines.push(...stream.takeFinished(80));
     mostOpen = Math.max(mostOpen, stripTerminalSequences(stream.openLines(80).join("")).length);
   }
-  return { lines: [...lines, ...stream.openLines(80)].map(stripTerminalSequences), mostOpen };
+  return { lines: [...lines, ...stream.openLines(80, { isLast: true })].map(stripTerminalSequences), mostOpen };
 }
 
 const numbered = (count, each) => Array.from({ length: count }, (_, index) => each(`w${index}`, index)).join("");
@@ -49,7 +51,7 @@ Deno.test("a long code block keeps every line, between one pair of fences", () =
     const code = numbered(count, (word, index) => index % 3 ? `# *${word}*\n` : `${word}\n\n`);
     assert.deepEqual(
       drawn(`Code:\n\n\`\`\`sh\n${code}end\n\`\`\`\n\n**After**`, 1500).lines,
-      ["Code:", "", "```sh", ...`${code}end`.split("\n").map((line) => `  ${line}`.trimEnd()), "```", "", "After"],
+      ["Code:", "", "```sh", ...`${code}end`.split("\n"), "```", "", "After"],
     );
   }
 });
@@ -57,3 +59,43 @@ Deno.test("a long code block keeps every line, between one pair of fences", () =
 Deno.test("a link's definition is not lost", () => {
   assert.deepEqual(drawn("See [1].\n\n[1]: /docs\n", 3).lines, ["See [1].", "", "[1]: /docs"]);
 });
+
+const LONG = `curl${" -H a:b".repeat(2_000)}`;
+const AS_WRITTEN = {
+  "tabs and entities in code": ['```go\n\tif a < b && c {\n\n\t\t"&amp;"\n```', [
+    "```go",
+    "\tif a < b && c {",
+    "",
+    '\t\t"&amp;"',
+    "```",
+  ]],
+  "a line of code of any length": [`\`\`\`sh\n${LONG}\n\n${LONG}\n\`\`\`\nEnd`, [
+    "```sh",
+    LONG,
+    "",
+    LONG,
+    "```",
+    "",
+    "End",
+  ]],
+  "code in a list": ["1. Run\n   ```make\n   a:\n   \tb\n   ```\n2. Go", [
+    "1. Run",
+    "   ```make",
+    "a:",
+    "\tb",
+    "   ```",
+    "2. Go",
+  ]],
+  "code in a quotation": ["> ```\n> > a\n> ```", ["│ ```", "> a", "│ ```"]],
+  "a fence within code": ["````md\n```\n<details>\n```\n````", ["```md", "```", "<details>", "```", "```"]],
+  "paths": [String.raw`C:\Users\sam\.config, \\nas\_a and C:\.x`, [
+    String.raw`C:\Users\sam\.config, \\nas\_a and C:\.x`,
+  ]],
+  "escapes": [String.raw`\*a\* C:\\Users`, [String.raw`*a* C:\Users`]],
+  "details": ["<details>\n<summary>More</summary>\n\nIn `<details>`.\n</details>", ["More", "", "In <details>."]],
+};
+for (const [what, [text, lines]] of Object.entries(AS_WRITTEN)) {
+  Deno.test(`an answer keeps ${what}`, () => {
+    for (const size of [text.length, Math.ceil(text.length / 7)]) assert.deepEqual(drawn(text, size).lines, lines);
+  });
+}

@@ -1,0 +1,2 @@
+// @ts-types="./highlighter.d.ts"
+export { default } from "highlight.js/lib/common";
