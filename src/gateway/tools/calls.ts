@@ -4,6 +4,7 @@ import { listOf, maybeNumber, maybeString } from "../../common/lenient.ts";
 import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
 import { pathStyleOf } from "../../common/paths.ts";
 import type { Diff, Location, PlanEntry, ToolCall, ToolKind } from "../../turn/events.ts";
+import { assistantTitle } from "./assistant_tools.ts";
 import { changesOfPatchEnvelope, lineNumber } from "./patches.ts";
 
 const knownArguments = z.object({
@@ -152,11 +153,14 @@ const DESCRIBERS = new Map<string, Describe>([
   ["ask_user", () => ({ title: "Ask a question", kind: "other" })],
 ]);
 
+function otherTitle(name: string, input: unknown, { action, query, path, url }: Arguments): string {
+  const title = assistantTitle(name, input);
+  return title ? titled("", title) : titled(name, [action, query ?? path ?? url].join(" "));
+}
+
 export function describeCall(name: string, input: unknown, root: string): ToolCall {
   const args = knownArguments.parse(input);
-  const subject = args.action ?? args.query ?? args.path ?? args.url;
-  const description = DESCRIBERS.get(name)?.(args, root) ??
-    { title: titled(name, subject), kind: "other" };
+  const description = DESCRIBERS.get(name)?.(args, root) ?? { title: otherTitle(name, input, args), kind: "other" };
   return { name, input: nestsTooDeep(input) ? TOO_DEEP : input, ...description };
 }
 

@@ -19,7 +19,8 @@ const TITLES = [
   ["web_fetch", { url: "https://example.com" }, "Fetch https://example.com", "fetch"],
   ["apply_patch", envelope("*** Delete File: a"), "Delete a", "delete"],
   ["apply_patch", envelope("*** Update File: a", "*** Move to: b", "*** Delete File: c"), "Patch a → b, c", "edit"],
-  ["cron", { action: "list" }, "cron list", "other"],
+  ["canvas", { action: "navigate", url: "/a" }, "canvas navigate /a", "other"],
+  ["message", { action: "send", message: "x".repeat(200) }, `Send a message: ${"x".repeat(104)}…`, "other"],
   ["constructor", {}, "constructor", "other"],
 ];
 for (const [name, input, title, kind] of TITLES) {
