@@ -4,6 +4,7 @@ import { isBridgeName } from "../link/device_name.ts";
 import { EXACT_COPY } from "../sessions/exact_copies.ts";
 import { withoutBridgeLines } from "../sessions/message_lines.ts";
 import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts";
+import { withoutMediaMarkers } from "./visible_text.ts";
 
 const LONGEST_NAME = 60;
 
@@ -67,7 +68,8 @@ function blocksOf(prompt: UserRow | undefined): PromptBlock[] {
   const media = prompt?.__openclaw?.media ?? [];
   const attached = media.filter(({ fileName }) => fileName !== EXACT_COPY)
     .map(({ fileName, contentType }) => `[Attached: ${nameIn(fileName ?? contentType ?? "a file")}]`);
-  const stored = prompt ? withoutBridgeLines(textOfRow(prompt)) : "";
+  const { text: stored, hadMedia } = withoutMediaMarkers(prompt ? withoutBridgeLines(textOfRow(prompt)) : "");
+  if (hadMedia && media.length === 0) attached.push("[Attached: a file]");
   const typed = media.length > 0 ? stored.replace(FILE_TEXT, "") : stored;
   const text = [typed, ...attached].filter(Boolean).join("\n");
   return text ? [{ type: "text", text }] : [];

@@ -28,6 +28,18 @@ export function mediaPaths(stored: string): string[] {
     .map((line) => line.trim().replace(/^MEDIA:\s*["']?|["']$/gi, ""));
 }
 
+/** The lines by which the gateway tells the model of a prompt's attachments, or stands in for a missing caption. */
+const MEDIA_MARKER =
+  /^(?:\[media attached(?: \d+\/\d+)?: .+\]|<media:\w+>(?: \(\d+ [a-z ]+\))?|\[User sent media without caption\])$\n?/gm;
+
+/** A stored prompt without those lines, and whether it had any. */
+export function withoutMediaMarkers(prompt: string): { text: string; hadMedia: boolean } {
+  const text = prompt.split(CODE).map((part, index) => index % 2 === 1 ? part : part.replace(MEDIA_MARKER, "")).join(
+    "",
+  );
+  return text === prompt ? { text, hadMedia: false } : { text: text.trim(), hadMedia: true };
+}
+
 /** `NO_REPLY` at the end of a message is the model's word to the gateway. */
 export function withoutSilenceMark(text: string): string {
   return text.endsWith("NO_REPLY") ? text.replace(/(^|\s)NO_REPLY$/, "").trimEnd() : text;

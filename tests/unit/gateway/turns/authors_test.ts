@@ -21,6 +21,19 @@ const TURNS = [
     shown: ["Another window", "See\n[Attached: e.log]"],
   },
   { rows: [user('<file name="a">\nTyped\n</file>')], shown: ["Another window", '<file name="a">\nTyped\n</file>'] },
+  {
+    rows: [user("See\n[media attached: media://inbound/a--1.zip]", { __openclaw: { media: [{ fileName: "a.zip" }] } })],
+    shown: ["Another window", "See\n[Attached: a.zip]"],
+  },
+  ...[
+    "<media:image> (2 images)",
+    "[User sent media without caption]",
+    "[media attached: 2 files]\n[media attached 1/2: /a.png (image/png)]\n[media attached 2/2: /b.png (image/png)]",
+  ].map((marker) => ({ rows: [user(marker)], shown: ["Another window", "[Attached: a file]"] })),
+  ...["What is <media:image>?", "```\n<media:image>\n```"].map((typed) => ({
+    rows: [user(typed)],
+    shown: ["Another window", typed],
+  })),
   { rows: [user("", { __openclaw: { media: [{}] } })], shown: ["Another window", "[Attached: a file]"] },
   { rows: [from({ senderName: "A\n\u202eB", transport: { channel: "telegram" } })], shown: ["A B on Telegram", "Hi"] },
   { rows: [from({ transport: { clients: [{ displayName: "TUI" }] } })], shown: ['The client "TUI"', "Hi"] },
