@@ -51,6 +51,10 @@ export interface ClientProfile {
   missesEarlyCommands: boolean;
   /** It draws two prompts or two answers in a row as one, whatever their ids. */
   joinsMessages: boolean;
+  /** It draws Markdown, but prints the HTML in it as text. */
+  showsHtmlRaw?: boolean;
+  /** It never has two prompts open: this button, which sends during a turn, cancels that turn first. */
+  cancellingButton?: string;
 }
 
 export const UNKNOWN_CLIENT: ClientProfile = {
@@ -79,8 +83,15 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
     printsErrorData: true,
     missesEarlyCommands: true,
     joinsMessages: true,
+    showsHtmlRaw: true,
+    cancellingButton: "Send Now",
   }],
-  [/^agent-shell\b/i, { approvals: "command_and_content", foreignTurns: "push", notices: "paragraph" }],
+  [/^agent-shell\b/i, {
+    approvals: "command_and_content",
+    foreignTurns: "push",
+    notices: "paragraph",
+    showsHtmlRaw: true,
+  }],
   [/^CodeCompanion\b/i, {
     approvals: "title",
     sendsContextFirst: true,
@@ -89,6 +100,7 @@ const CLIENTS: [RegExp, Partial<ClientProfile>][] = [
     pictures: "name",
     drawsPlans: false,
     racesNewSessions: true,
+    showsHtmlRaw: true,
     showsOptionNames: false,
   }],
   [/^acpx\b/i, { foreignTurns: "never", showsOptionNames: false }],

@@ -7,7 +7,13 @@ import type { Outcome } from "../thread/state.ts";
 import { OwnTurn, type TurnRequest } from "./own_turn.ts";
 import { composePrompt, resetIn, splitAtReset, storable, withoutSteerCommand } from "./prompt.ts";
 import type { SessionParts } from "./session_parts.ts";
-import { afterSteer, correctionFailed, type SteeringRequest, type SteeringResponse } from "./steering.ts";
+import {
+  afterSteer,
+  correctionCameLate,
+  correctionFailed,
+  type SteeringRequest,
+  type SteeringResponse,
+} from "./steering.ts";
 
 /** How long an answer waits for its usage and options, which otherwise follow it. */
 const STATUS_WAIT_MS = 500;
@@ -52,6 +58,7 @@ export class Prompter {
     }
     if (/^(btw|side)$/.test(prompt.command?.name ?? "")) return await this.#askAside(request.prompt, prompt);
 
+    if (correction && !this.session.runner.has("foreign")) this.#sayIfStopped(this.#prompting);
     this.#cancelOwn();
     const prompting: Prompting = this.#prompting = { cancelled: new AbortController(), steers: [], isOver: false };
     signal.addEventListener("abort", () => {
@@ -98,6 +105,14 @@ export class Prompter {
   get #steerable(): Prompting | undefined {
     const prompting = this.#prompting;
     return prompting && !prompting.isOver && !prompting.cancelled.signal.aborted ? prompting : undefined;
+  }
+
+  /** A cancel stops its run at once, so a correction that follows it has nothing left to join. */
+  #sayIfStopped(previous: Prompting | undefined): void {
+    const { editor } = this.session;
+    previous?.response?.then(({ stopReason }) => {
+      if (stopReason === "cancelled") editor.notice(correctionCameLate(editor.profile.cancellingButton));
+    }, () => {});
   }
 
   /** Text that follows a command is never a command itself. */

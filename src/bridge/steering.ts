@@ -32,6 +32,12 @@ export const steeringRequest = z.object({
 
 export const correctionFailed = (cause: string): string => `The correction failed: ${cause}`;
 
+/** `button` is the editor's own, if that cancels a turn before it sends. */
+export function correctionCameLate(button: string | undefined): string {
+  const news = "The turn had been stopped before this correction arrived, so it begins a new one.";
+  return button ? `${news} "${button}" always stops the turn first.` : news;
+}
+
 /** A prompt has one outcome for its run and its steers. A failure which that does not tell of becomes a warning. */
 export function afterSteer(earlier: Outcome, steer: Outcome): { outcome: Outcome; warning?: string } {
   if (steer.hasJoined || earlier.failure) return { outcome: earlier };

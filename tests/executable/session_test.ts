@@ -6,12 +6,12 @@ import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
 import { Relay } from "../../scripts/chaos/relay.ts";
 
-async function open(args: string[] = []) {
+async function open(args: string[] = [], client?: string) {
   const stack = new AsyncDisposableStack();
   const server = new RecordedGateway(LATEST_GATEWAY, () => readRecording(LATEST_GATEWAY, "text"));
   const relay = stack.use(new Relay((near) => server.accept(near), () => {}));
   const bench = stack.use(new Workbench());
-  const { editor, sessionId } = await bench.session({ url: relay.url, args });
+  const { editor, sessionId } = await bench.session({ url: relay.url, args, client });
   const sent = (count: number) => until(() => server.runs.length === count);
   return {
     ...{ server, editor, sessionId, sent },
@@ -70,6 +70,23 @@ Deno.test("a session is prompted, steered, cancelled, loaded and forked", async 
     const refusal = await rpcFailure(editor.request("session/fork", { ...opening, cursorId: "none" }));
     assert.match(refusal.message, /has no cursor "none"/);
   });
+});
+
+Deno.test("/steer after Zed's Send Now begins a turn, and says why", async () => {
+  await using it = await open([], "zed");
+  const { editor, sessionId, played, sent } = it;
+  const notices = () => editor.text(sessionId).match(/The turn had been stopped.*"Send Now" always stops/g)?.length;
+  const prompting = editor.prompt(sessionId, "first");
+  await sent(1);
+  editor.cancel(sessionId);
+  assert.equal((await prompting).stopReason, "cancelled");
+  assert.equal((await played(editor.prompt(sessionId, "/steer left"))).stopReason, "end_turn");
+  assert.equal(notices(), 1);
+
+  editor.cancel(sessionId); // It stops nothing.
+  await played(editor.prompt(sessionId, "/steer right"));
+  assert.equal(notices(), 1);
+  assert.deepEqual(it.messages(), ["first", "left", "right"]);
 });
 
 for (const [args, goesOn] of [[[], false], [["--on-close", "keep"], true]]) {
