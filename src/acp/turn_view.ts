@@ -6,6 +6,7 @@ import { withoutBytes } from "../turn/files.ts";
 import type { Editor } from "./editor.ts";
 import { type Authored, contextChangeOf, promptUpdates, withContextAsCode } from "./messages.ts";
 import { Projector } from "./projector.ts";
+import { WebMarkup } from "./web_markup.ts";
 
 export interface Outlet {
   update(update: acp.SessionUpdate): void;
@@ -18,6 +19,7 @@ export const directTo = (editor: Editor, takesUserMessages: boolean): Outlet => 
 
 export class TurnView {
   readonly #assembler = new Assembler();
+  readonly #markup: WebMarkup;
   readonly #projector: Projector;
   /** They were drawn as failed, so their true outcome is only stored. */
   readonly #closedCalls = new Set<string>();
@@ -32,6 +34,7 @@ export class TurnView {
     public outlet: Outlet,
     private readonly ownSteers?: ReadonlyMap<string, PromptBlock[]>,
   ) {
+    this.#markup = new WebMarkup(!editor.profile.showsHtmlRaw);
     this.#projector = new Projector(turnId, editor.drawsTerminals, editor.readsTurnEvents, editor.profile);
   }
 
@@ -54,7 +57,8 @@ export class TurnView {
   }
 
   #drawn(events: TurnEvent[]): TurnEvent[] {
-    for (const event of events) for (const update of this.#updatesOf(event)) this.outlet.update(update);
+    const shown = events.flatMap((event) => this.#markup.take(event));
+    for (const event of shown) for (const update of this.#updatesOf(event)) this.outlet.update(update);
     return events.filter(({ type }) => type !== "status").map(withoutBytes);
   }
 

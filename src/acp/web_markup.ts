@@ -1,0 +1,101 @@
+/**
+ * The gateway takes every operator's client for its web chat, and so invites the model to write `<details>` and
+ * `[embed …]`, each on a line of its own. This puts Markdown in their place as an answer streams. No I/O.
+ */
+import type { TextDelta, TurnEvent } from "../turn/events.ts";
+
+const EMBED = ["[embed "];
+const DETAILS = ["<details", "</details", "<summary", "</summary"];
+/** Enough of a line to tell a tag or a fence by. */
+const LINE_START_CHARS = 80;
+
+function withoutEmbeds(line: string): string {
+  return line.replace(/\[embed ((?:\s*[\w-]+="[^"]*")+)\s*\/\]/g, (_, attributes: string) => {
+    const title = attributes.match(/\btitle="([^"]+)"/)?.[1];
+    return `(Shown only in OpenClaw's Control UI: ${title ?? "a page"})`;
+  });
+}
+
+function withoutDetails(line: string): string {
+  return line
+    .replace(/<summary>([^]{0,500}?)<\/summary>/g, (_, label: string) => {
+      const words = label.replace(/<\/?(b|strong)>|\*\*/g, "").trim();
+      return words && `\n**${words}**\n`;
+    })
+    .replace(/<\/?(details( open)?|summary)>/g, "");
+}
+
+/** Holds a line back only while it may be one of those. */
+class Message {
+  /** How much longer the text that was passed on is than the text that was taken. */
+  #growth = 0;
+  #lineStart = "";
+  #held = "";
+  /** What opened the code block that the line is in. */
+  #fence: string | undefined;
+
+  constructor(private readonly keepsDetails: boolean) {}
+
+  /** With `isLast`, nothing is held back. */
+  take(delta: TextDelta, isLast = false): TextDelta {
+    const offset = delta.offset + this.#growth;
+    const text = delta.text.split(/(?<=\n)/).map((piece) => this.#takePiece(piece)).join("") +
+      (isLast ? this.#release() : "");
+    this.#growth += text.length - delta.text.length;
+    return { ...delta, offset, text };
+  }
+
+  #takePiece(piece: string): string {
+    const start = this.#lineStart = (this.#lineStart + piece).trimStart().slice(0, LINE_START_CHARS);
+    const tags = this.#fence || !start ? [] : this.keepsDetails ? EMBED : [...EMBED, ...DETAILS];
+    const mayBeTag = tags.some((tag) => start.startsWith(tag) || tag.startsWith(start));
+    const text = mayBeTag ? "" : this.#held + piece;
+    this.#held = mayBeTag ? this.#held + piece : "";
+    if (!piece.endsWith("\n")) return text;
+    this.#lineStart = "";
+    if (!this.#fence) this.#fence = start.match(/^(`{3,}(?!.*`)|~{3,})/)?.[0];
+    else if (start.startsWith(this.#fence) && /^[`~]+\s*$/.test(start)) this.#fence = undefined;
+    return text + this.#release();
+  }
+
+  #release(): string {
+    const line = withoutEmbeds(this.#held);
+    this.#held = "";
+    return this.keepsDetails ? line : withoutDetails(line);
+  }
+}
+
+export class WebMarkup {
+  readonly #messages = new Map<string, Message>();
+  /** The delta before, if it was the answer's. */
+  #last: TextDelta | undefined;
+
+  constructor(private readonly keepsDetails: boolean) {}
+
+  /** Takes a turn's assembled events, in order. */
+  take(event: TurnEvent): TurnEvent[] {
+    if (event.type === "tool_progress" || event.type === "status") return [event];
+    const isAnswer = "channel" in event && event.channel === "answer";
+    const goesOn = isAnswer && event.type === "text_delta" && this.#last && keyOf(this.#last) === keyOf(event);
+    const rest = goesOn ? [] : this.#flush();
+    if (!isAnswer) return [...rest, event];
+    if (event.type === "text_delta") return [...rest, ...this.#pass(this.#last = event)];
+    this.#messages.delete(keyOf(event));
+    const [whole] = this.#pass({ ...event, type: "text_delta", offset: 0 }, true);
+    return [...rest, { ...event, text: whole?.text ?? "" }];
+  }
+
+  #flush(): TextDelta[] {
+    const last = this.#last;
+    this.#last = undefined;
+    return last ? this.#pass({ ...last, offset: last.offset + last.text.length, text: "" }, true) : [];
+  }
+
+  #pass(delta: TextDelta, isLast = false): TextDelta[] {
+    const message = this.#messages.get(keyOf(delta)) ?? new Message(this.keepsDetails);
+    this.#messages.set(keyOf(delta), message);
+    return [message.take(delta, isLast)].filter(({ text }) => text);
+  }
+}
+
+const keyOf = ({ step, report = "" }: Pick<TextDelta, "step" | "report">) => `${step}:${report}`;
