@@ -15,6 +15,10 @@ const JSON_EDITORS = {
     file: ".config/zed/settings.json",
     settings: { agent_servers: { OpenClaw: { type: "custom", command: EXECUTABLE, args: ["--agent", 'a "b" \\'] } } },
   },
+  vscode: {
+    file: ".config/Code/User/settings.json",
+    settings: { "acp.agents": { OpenClaw: { command: EXECUTABLE, args: ["--agent", 'a "b" \\'] } } },
+  },
   jetbrains: {
     file: ".jetbrains/acp.json",
     settings: { agent_servers: { OpenClaw: { command: EXECUTABLE, args: ["--agent", 'a "b" \\'] } } },

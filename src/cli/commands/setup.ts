@@ -25,7 +25,7 @@ export const command: Command = {
   usage: `setup ${NAMES.join("|")} [flags]`,
   about: "Prints the configuration that makes an editor start this executable, with the bridge's flags that you give.",
   flags: {
-    write: { help: "Edit the editor's settings file in place (zed, jetbrains and acpx)" },
+    write: { help: "Edit the editor's settings file in place (all but neovim and emacs)" },
     name: { value: "NAME", help: "What the editor calls this entry. Another name makes a second entry" },
     agents: { help: `Start "agents attach" in place of the bridge, as the entry "${AGENTS_NAME}"` },
     ...EDITOR_FLAGS,
@@ -56,7 +56,7 @@ export const command: Command = {
       throw new Failure("usage", "That editor is configured in code, which setup does not edit.", remedy);
     }
     const path = editor.settingsFile({ os: Deno.build.os, home: homeFolder(), variable });
-    const [entry, advice] = [editor.entry(argv, name), editor.howToStart(name)];
+    const [entry, advice] = [editor.entry(argv, name, Deno.build.os), editor.howToStart(name)];
     if (!flags.has("write")) {
       const snippet = inertJson({ [entry.section]: { [entry.name]: entry.fields } }, 2);
       return print(snippet, `Add this to ${path}, or let --write do it. ${advice}`);

@@ -21,7 +21,7 @@ export interface EditorEntry {
 
 export interface JsonEditor {
   settingsFile(machine: Machine): string;
-  entry(argv: Argv, name?: string): EditorEntry;
+  entry(argv: Argv, name: string | undefined, os: Machine["os"]): EditorEntry;
   howToStart(name?: string): string;
 }
 
@@ -40,22 +40,45 @@ function inHome(machine: Machine, ...names: string[]): string {
   return pathsOf(machine).join(profile ?? machine.home, ...names);
 }
 
-function zedFolder(machine: Machine): string {
+/** Where programs keep their settings. `onMac` is from the home folder, and is each program's own choice. */
+function configFolder(machine: Machine, onMac: string): string {
   const { os, variable } = machine;
-  if (os === "windows") return win32.join(variable("APPDATA") ?? inHome(machine, "AppData", "Roaming"), "Zed");
-  const moved = os === "darwin" ? undefined : variable("XDG_CONFIG_HOME");
-  return posix.join(moved && posix.isAbsolute(moved) ? moved : inHome(machine, ".config"), "zed");
+  if (os === "windows") return variable("APPDATA") ?? inHome(machine, "AppData", "Roaming");
+  if (os === "darwin") return inHome(machine, onMac);
+  const moved = variable("XDG_CONFIG_HOME");
+  return moved && posix.isAbsolute(moved) ? moved : inHome(machine, ".config");
+}
+
+/** As one word for cmd.exe, and for the program that it starts. */
+function cmdWord(word: string): string {
+  return /[\s"&|<>^(),;=]/.test(word) ? `"${word.replace(/(\\*)("|$)/g, "$1$1$2$2")}"` : word;
 }
 
 export const EDITORS = {
   zed: {
-    settingsFile: (machine) => pathsOf(machine).join(zedFolder(machine), "settings.json"),
+    settingsFile: (machine) =>
+      pathsOf(machine).join(
+        configFolder(machine, ".config"),
+        machine.os === "windows" ? "Zed" : "zed",
+        "settings.json",
+      ),
     entry: ([command, ...args], name = USUAL_NAME) => ({
       section: "agent_servers",
       name,
       fields: { type: "custom", command, args },
     }),
     howToStart: (name = USUAL_NAME) => `In Zed's agent panel, start a new ${name} thread.`,
+  },
+  vscode: {
+    settingsFile: (machine) =>
+      pathsOf(machine).join(configFolder(machine, "Library/Application Support"), "Code", "User", "settings.json"),
+    entry(argv, name = USUAL_NAME, os) {
+      // On Windows, the extension hands the words to a shell as they are.
+      const [command = "", ...args] = os === "windows" ? argv.map(cmdWord) : argv;
+      return { section: "acp.agents", name, fields: { command, args } };
+    },
+    howToStart: (name = USUAL_NAME) =>
+      `With the extension formulahendry.acp-client, run "ACP: Connect to Agent" and choose ${name}.`,
   },
   jetbrains: {
     settingsFile: (machine) => inHome(machine, ".jetbrains", "acp.json"),

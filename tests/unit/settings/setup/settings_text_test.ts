@@ -49,12 +49,15 @@ for (const [text, message] of UNEDITABLE) {
 }
 
 const WINDOWS = { USERPROFILE: "C:\\Users\\me" };
-const PLACES: ["zed" | "jetbrains" | "acpx", Machine["os"], Record<string, string>, string][] = [
+const PLACES: ["zed" | "vscode" | "jetbrains" | "acpx", Machine["os"], Record<string, string>, string][] = [
   ["zed", "linux", { XDG_CONFIG_HOME: "/config" }, "/config/zed/settings.json"],
   ["zed", "linux", { XDG_CONFIG_HOME: "relative" }, "/home/me/.config/zed/settings.json"],
   ["zed", "darwin", { XDG_CONFIG_HOME: "/config" }, "/home/me/.config/zed/settings.json"],
   ["zed", "windows", { ...WINDOWS, APPDATA: "D:\\Roaming" }, "D:\\Roaming\\Zed\\settings.json"],
   ["zed", "windows", WINDOWS, "C:\\Users\\me\\AppData\\Roaming\\Zed\\settings.json"],
+  ["vscode", "linux", { XDG_CONFIG_HOME: "/config" }, "/config/Code/User/settings.json"],
+  ["vscode", "darwin", { XDG_CONFIG_HOME: "/config" }, "/home/me/Library/Application Support/Code/User/settings.json"],
+  ["vscode", "windows", WINDOWS, "C:\\Users\\me\\AppData\\Roaming\\Code\\User\\settings.json"],
   ["jetbrains", "darwin", {}, "/home/me/.jetbrains/acp.json"],
   ["jetbrains", "windows", WINDOWS, "C:\\Users\\me\\.jetbrains\\acp.json"],
   ["acpx", "windows", WINDOWS, "C:\\Users\\me\\.acpx\\config.json"],
@@ -64,3 +67,11 @@ for (const [editor, os, variables, path] of PLACES) {
     assert.equal(EDITORS[editor].settingsFile({ os, home: "/home/me", variable: (name) => variables[name] }), path);
   });
 }
+
+Deno.test("VS Code's entry is quoted for the shell that starts it on Windows", () => {
+  const argv = ["C:\\Program Files\\claw-acp.exe", "--agent", 'a "b"', "--ledger-dir", "D:\\R&D\\"];
+  assert.deepEqual(EDITORS.vscode.entry(argv, undefined, "windows").fields, {
+    command: '"C:\\Program Files\\claw-acp.exe"',
+    args: ["--agent", '"a ""b"""', "--ledger-dir", '"D:\\R&D\\\\"'],
+  });
+});
