@@ -4,14 +4,14 @@ import type { Flags } from "../common/flags.ts";
 import { displayAddress, gatewayId, isLoopback } from "../gateway/target.ts";
 import { variable } from "./files.ts";
 
-const PRIVATE_HOSTS = [
+const PRIVATE_ADDRESSES = [
   /^10(\.\d+){3}$/,
   /^172\.(1[6-9]|2\d|3[01])(\.\d+){2}$/,
   /^(192\.168|169\.254)(\.\d+){2}$/,
   /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])(\.\d+){2}$/, // Shared address space, which Tailscale uses.
   /^\[(f[cd][0-9a-f]{2}|fe[89ab][0-9a-f]):/,
-  /\.(local|ts\.net)\.?$/,
 ];
+const PRIVATE_NAME = /\.(local|ts\.net)\.?$/;
 
 /** A URL's host may hold characters such as `*`, which would widen the grant that is made from it. */
 export function hasPlainHost(url: URL): boolean {
@@ -43,8 +43,22 @@ export function flaggedGateway(flags: Flags): string | undefined {
 
 export const isInsecureAllowed = (lookUp = variable): boolean => lookUp("OPENCLAW_ALLOW_INSECURE_PRIVATE_WS") === "1";
 
+const isPrivateAddress = (host: string) => isLoopback(host) || PRIVATE_ADDRESSES.some((range) => range.test(host));
+
+/**
+ * What a login makes of an address that may lack its scheme: TLS first, and then `plain`, if there is none there.
+ * A name has no `plain`, since it may lead anywhere. Nor has the port of HTTPS.
+ */
+export function withScheme(typed: string): { first: string; plain?: string } {
+  const text = typed.trim();
+  // A bare word may be a secret that was pasted too early, which must not go to a name server.
+  if (!/^([\w-]+(\.[\w-]+)+|localhost|\[[\da-f:]+\])(:\d+)?$/i.test(text)) return { first: text };
+  const url = URL.parse(`wss://${text}`);
+  return { first: `wss://${text}`, ...url?.port && isPrivateAddress(url.hostname) && { plain: `ws://${text}` } };
+}
+
 export function checkPlainText(url: URL, allowInsecure = isInsecureAllowed()): void {
-  const isPrivate = isLoopback(url.hostname) || PRIVATE_HOSTS.some((pattern) => pattern.test(url.hostname));
+  const isPrivate = isPrivateAddress(url.hostname) || PRIVATE_NAME.test(url.hostname);
   if (url.protocol === "wss:" || isPrivate || allowInsecure) return;
   throw new Failure(
     "usage",

@@ -18,6 +18,7 @@ import type { Discovered, HeaderLines, Secrets, Trust } from "./discovery.ts";
 import { type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
 import { chosenLedger } from "./ledger.ts";
 import { findInstallation } from "./openclaw_home.ts";
+import { placeholderFault } from "./placeholder.ts";
 import { chosenProfile, PROFILE_FLAGS } from "./profile.ts";
 import {
   headerLines,
@@ -60,10 +61,12 @@ export interface ConnectionSettings {
   isAddressOpen: boolean;
   /** A login to this very gateway has made `--local` the default. */
   isLocal: boolean;
+  /** Why a secret that was given has been left out. */
+  placeholder?: Failure;
 }
 
 interface LoginOptions {
-  /** In place of a stored address. */
+  /** In place of a stored address, or of the text of `--url`. */
   url?: Sourced;
   /** A secret that cannot be looked up is then no obstacle. */
   asksForSecret?: boolean;
@@ -72,7 +75,7 @@ interface LoginOptions {
 export async function connectionSettings(flags: Flags, options: LoginOptions = {}): Promise<ConnectionSettings> {
   const ledgerDir = (isLocked() ? String : realSpelling)(userPath(chosenLedger(flags).value));
   const stored = readGateways(ledgerDir);
-  const configured = await gatewayOf(flags);
+  const configured = await gatewayOf(flags, flags.has("url") ? options.url : undefined);
   const isAddressOpen = !flags.has("url") && !isLocked() && configured.url.source !== "OPENCLAW_GATEWAY_URL";
   const chosen = isAddressOpen && (options.url ?? fromLogin(stored.addresses[loginProfile(flags)]));
   const found = chosen ? chosenAtLogin(chosen, configured) : configured;
@@ -83,7 +86,8 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
   const given: Secrets = { token: await secretFlag(flags, "token"), password: await secretFlag(flags, "password") };
   const loginFile = await loginFileOf(ledgerDir, url.href);
   const login = readLogin(loginFile, url.href);
-  const { unresolved, ...secrets } = given.token || given.password ? given : await found.secrets();
+  const { secrets, placeholder } = withoutPlaceholders(given.token || given.password ? given : await found.secrets());
+  const unresolved = placeholder ?? secrets.unresolved;
   const { token, password } = secrets.token || secrets.password
     ? secrets
     : { token: fromLogin(login?.token), password: fromLogin(login?.password) };
@@ -118,7 +122,14 @@ export async function connectionSettings(flags: Flags, options: LoginOptions = {
   const net = [url.href, ...proxy ? [proxy.value] : []].map(hostAndPort);
   const read = Object.values(secretFiles).filter((path) => path !== undefined);
   const secretPaths = [token, password, identity].flatMap((secret) => secret?.path ?? []).concat(headerFiles(flags));
-  return { target, net, read, secretPaths, isAddressOpen, isLocal: stored.local[gatewayId(url.href)] === true };
+  const isLocal = stored.local[gatewayId(url.href)] === true;
+  return { target, net, read, secretPaths, isAddressOpen, isLocal, placeholder };
+}
+
+function withoutPlaceholders({ token, password, unresolved }: Secrets): { secrets: Secrets; placeholder?: Failure } {
+  const [ofToken, ofPassword] = [placeholderFault("token", token), placeholderFault("password", password)];
+  const secrets = { token: ofToken ? undefined : token, password: ofPassword ? undefined : password, unresolved };
+  return { secrets, placeholder: ofToken ?? ofPassword };
 }
 
 /** Each of OpenClaw's profiles has a stored address of its own. */
@@ -150,8 +161,7 @@ async function hasDeviceToken(ledgerDir: string, url: URL): Promise<boolean> {
 }
 
 /** A `--url` takes no secret from variables or OpenClaw's files: those belong to another gateway. */
-async function gatewayOf(flags: Flags): Promise<Discovered> {
-  const url = flagValue(flags, "url");
+async function gatewayOf(flags: Flags, url = flagValue(flags, "url")): Promise<Discovered> {
   const lock = buildLock();
   if (lock) return { ...(await import("./locked.ts")).discoverLocked(lock), ...url && { url } };
   if (!url) return (await import("./discovery.ts")).discover(chosenProfile(flags));

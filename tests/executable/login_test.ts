@@ -1,6 +1,7 @@
 /** `login`, `logout` and a bridge that runs meanwhile, in the built executable against a recorded gateway. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { DeviceStore } from "../../src/gateway/link/device_store.ts";
 import { Invocation } from "../support/invocation.ts";
 import { serveRecording } from "../support/recording_server.ts";
 import { freePort, LATEST_GATEWAY, rpcFailure, Workbench } from "../../harness/mod.ts";
@@ -96,6 +97,35 @@ Deno.test("a stored secret goes to its own address only, and a failed login stor
   assert.equal((await s.run(["login", "--url", other.url])).status, 2);
   await s.answers((await s.start()).editor);
   assert.deepEqual([s.gateway.prompts.length, other.prompts.length], [1, 0]);
+});
+
+Deno.test("a login finds a plain gateway at a loopback HOST:PORT, and knows the placeholder for a token", async () => {
+  await using s = scene();
+  const { host } = new URL(s.gateway.url);
+  const { status, said } = await s.run(["login"], `${host}\n${"__OPENCLAW_REDACTED__\n".repeat(3)}${TOKEN}\n`);
+  assert.equal(status, 0, said);
+  assert.match(said, /does not speak TLS.*trying ws:.*to hide a token.*auth-token --show.*Logged in to ws:/s);
+  assert.doesNotMatch(said, /refused the token/);
+  await s.answers((await s.start()).editor);
+  await s.run(["logout"]);
+  const flagged = await s.run(["login", "--url", host, "--token", "__OPENCLAW_REDACTED__"], `${TOKEN}\n`);
+  assert.match(flagged.said, /--token gives __OPENCLAW_REDACTED__.*Logged in to ws:/s);
+  await s.answers((await s.start()).editor);
+});
+
+Deno.test("a login does not give up TLS that was asked for, or that the gateway had before", async () => {
+  await using s = scene();
+  const { host } = new URL(s.gateway.url);
+  const refuses = async (...args) => {
+    const { status, said } = await s.run(["login", "--token", TOKEN, "--url", ...args]);
+    assert.deepEqual([status, s.gateway.sockets()], [3, 0], said);
+    assert.match(said, /does not speak TLS/);
+  };
+  await refuses(`wss://${host}`);
+  await refuses(host, "--tls-fingerprint", "ab".repeat(32));
+  const devices = new DeviceStore(join(s.bench.home, LEDGER, "device"), assert.fail);
+  devices.remember({ gateway: `wss://${host}`, token: "device-token", scopes: [] });
+  await refuses(host);
 });
 
 Deno.test("no address is stored where a worker could write it", async () => {

@@ -11,7 +11,7 @@ import type { Flags } from "../../common/flags.ts";
 import { checkStorable, getAdmitted, type Refusal, type Survey, TYPED } from "../../settings/login/admission.ts";
 import { flaggedLocal, LOCAL_FLAGS, mayOfferLocal, settleLocal } from "../../settings/login/local.ts";
 import { say } from "../../settings/login/questions.ts";
-import { parseAddress } from "../../settings/address.ts";
+import { parseAddress, withScheme } from "../../settings/address.ts";
 import {
   CONNECTION_FLAGS,
   type ConnectionSettings,
@@ -27,7 +27,12 @@ export const login: Command = {
   about: "Connects to the gateway, asks for what is missing, waits for this device to be approved, and stores what\n" +
     "later starts need. An address, secret, certificate or header that a flag gives is stored too.",
   flags: { ...LOCAL_FLAGS, ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
-  examples: ["claw-acp login", "claw-acp login --url wss://gateway.example.com", "claw-acp login --local"],
+  examples: [
+    "claw-acp login",
+    "claw-acp login --url wss://gateway.example.com",
+    "claw-acp login --url 127.0.0.1:28789",
+    "claw-acp login --local",
+  ],
   operands: 0,
   plan: (flags) => logIn(flags, { storesFlags: true }),
 };
@@ -80,7 +85,7 @@ export const exportIdentity: Command = {
 /** An editor gives its flags at every start, and they must not become the defaults of its other entries. */
 export async function logIn(flags: Flags, { storesFlags }: { storesFlags: boolean }): Promise<[]> {
   const ledgerDir = ledgerDirectory(flags);
-  if (storesFlags && flags.has("url")) checkStorable(parseAddress(flags.text("url")!, "--url").href);
+  if (storesFlags && flags.has("url")) checkStorable(parseAddress(withScheme(flags.text("url")!).first, "--url").href);
   const local = storesFlags ? flaggedLocal(flags) : undefined;
   const offersLocal = mayOfferLocal(flags);
   trustSystemRoots();

@@ -2,12 +2,13 @@
 import { Failure, maskSecrets } from "../../common/errors.ts";
 import { pause } from "../../common/waiting.ts";
 import { hasScope } from "../../gateway/dialect.ts";
+import { DialError } from "../../gateway/link/dial_error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { needIn } from "../../gateway/login.ts";
-import { operatorGateway } from "../../gateway/operator.ts";
+import { operatorDevice, operatorGateway } from "../../gateway/operator.ts";
 import { faultOf, readStatus } from "../../gateway/plugin/status.ts";
 import { FolderCheck, type Here } from "../../gateway/sessions/same_folder.ts";
-import { type GatewayTarget, secretsOf } from "../../gateway/target.ts";
+import { gatewayId, type GatewayTarget, secretsOf } from "../../gateway/target.ts";
 import type { Refusal, Survey } from "../../settings/login/admission.ts";
 import { logFor } from "../../terminal/log.ts";
 import { oneLine } from "../../terminal/inert.ts";
@@ -38,12 +39,22 @@ export async function run({ target, ledgerDir, verbose, hostname }: LoginJob): P
       if (!(error instanceof Failure)) throw error;
       const need = needIn(error);
       const waits = need === "approval" || (told && need === "address");
-      if (!waits) return { need, kind: error.kind, reason: shown(error.reason), remedy: shown(error.remedy) };
+      if (!waits) {
+        const tls = tlsFault(error, target, ledgerDir);
+        return { need, tls, kind: error.kind, reason: shown(error.reason), remedy: shown(error.remedy) };
+      }
       const news = shown(need === "approval" ? error.message.replace(", then try again", "") : error.reason);
       if (news !== told) console.error("%s\nWaiting. Ctrl-C gives up.", told = news);
       await pause(ASK_AGAIN_MS);
     }
   }
+}
+
+function tlsFault(error: Failure, target: GatewayTarget, ledgerDir: string): Refusal["tls"] {
+  if (!(error instanceof DialError && error.reason.endsWith("does not speak TLS."))) return undefined;
+  const isExpected = target.caCerts ?? target.fingerprint ??
+    operatorDevice(target, ledgerDir, () => {}).pairing(gatewayId(target.url));
+  return isExpected ? "lost" : "absent";
 }
 
 async function survey(gateway: Gateway, here: Here): Promise<Survey> {

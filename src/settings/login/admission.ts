@@ -7,7 +7,9 @@ import { isLocked } from "../../sandbox/lock.ts";
 import type { Flags } from "../../common/flags.ts";
 import { readCaFile } from "../text_files.ts";
 import { type ConnectionSettings, connectionSettings } from "../connection.ts";
-import { userPath } from "../files.ts";
+import { withScheme } from "../address.ts";
+import { type Sourced, userPath } from "../files.ts";
+import { placeholderFault } from "../placeholder.ts";
 import { parseCertificates, parseFingerprint, parseHeaders } from "../remote_values.ts";
 import { ask, say, untilValid } from "./questions.ts";
 
@@ -26,6 +28,8 @@ export interface Survey {
 
 export interface Refusal {
   need?: Need;
+  /** The port has no TLS. It is `lost` if this device has been let in there over TLS, or was given a certificate for it. */
+  tls?: "absent" | "lost";
   kind: FailureKind;
   reason: string;
   remedy: string;
@@ -41,8 +45,15 @@ export interface Admitted {
   survey?: Survey;
 }
 
+interface Candidate extends ConnectionSettings {
+  /** The same place without TLS, if the user named no scheme and it is private. */
+  plain?: Sourced;
+}
+
 export async function getAdmitted(flags: Flags, attempt: Attempt): Promise<Admitted> {
-  let connection = await connectionSettings(flags, { asksForSecret: true });
+  const flagged = flags.text("url");
+  let connection = await candidateAt(flags, flagged ? { value: flagged, source: "--url" } : undefined);
+  if (connection.placeholder) say(connection.placeholder.message);
   const { isAddressOpen } = connection;
   let refused: Admitted["refused"];
   let secretsTyped = 0;
@@ -50,9 +61,14 @@ export async function getAdmitted(flags: Flags, attempt: Attempt): Promise<Admit
     const { target } = connection;
     const answer = await attempt(connection);
     if (!answer || "isElsewhere" in answer) return { target, refused, survey: answer };
-    const { need, kind, reason, remedy } = answer;
-    if (need === "address" && isAddressOpen) {
-      say(reason);
+    const { need, tls, kind, reason, remedy } = answer;
+    const plain = tls === "absent" && connection.plain && await candidateAt(flags, connection.plain);
+    // A proxy would read the secret, and may be anywhere.
+    if (plain && !plain.target.proxy) {
+      say(`${reason} Since that address is private, trying ${displayAddress(plain.target.url)}, without encryption.`);
+      connection = plain;
+    } else if (need === "address" && isAddressOpen) {
+      say(tls ? `${reason} ${remedy}` : reason);
       connection = await untilValid(() => askAddress(flags, target.url)) ?? connection;
       if (connection.target !== target) refused = undefined;
     } else if ((need === "token" || need === "password") && secretsTyped++ < MOST_SECRETS) {
@@ -78,6 +94,14 @@ export async function getAdmitted(flags: Flags, attempt: Attempt): Promise<Admit
   }
 }
 
+/** Without `given`, at the address that the settings have. */
+async function candidateAt(flags: Flags, given: Sourced | undefined): Promise<Candidate> {
+  if (!given) return await connectionSettings(flags, { asksForSecret: true });
+  const { first, plain } = withScheme(given.value);
+  const connection = await connectionSettings(flags, { url: { ...given, value: first }, asksForSecret: true });
+  return { ...connection, ...plain && { plain: { ...given, value: plain } } };
+}
+
 function lastRemedy(need: Refusal["need"]): string | undefined {
   if (need === "token" || need === "password") return `Look up its gateway.auth.${need}, then log in again.`;
   if (!isLocked()) return undefined;
@@ -96,13 +120,10 @@ function amend(target: GatewayTarget, typed: Partial<GatewayTarget>): void {
   Object.assign(target, typed, { secretFiles: {}, sources: { ...target.sources, ...Object.fromEntries(sources) } });
 }
 
-async function askAddress(flags: Flags, tried: string): Promise<ConnectionSettings | undefined> {
-  const typed = ask(`Gateway address, such as wss://gateway.example.com (Enter tries ${displayAddress(tried)} again)`);
+async function askAddress(flags: Flags, tried: string): Promise<Candidate | undefined> {
+  const typed = ask(`Gateway address, as HOST:PORT or wss://HOST (Enter tries ${displayAddress(tried)} again)`);
   if (!typed) return undefined;
-  // A bare word may be a secret that was pasted too early, which must not go to a name server.
-  const isHost = /^[\w-]+(\.[\w-]+)+(:\d+)?$/.test(typed);
-  const url = { value: isHost ? `wss://${typed}` : typed, source: TYPED };
-  const connection = await connectionSettings(flags, { url, asksForSecret: true });
+  const connection = await candidateAt(flags, { value: typed, source: TYPED });
   checkStorable(connection.target.url);
   return connection;
 }
@@ -116,6 +137,8 @@ export function checkStorable(url: string): void {
 function askSecret(kind: SecretKind, url: string): string {
   const question = `The ${kind} of ${displayAddress(url)}, from gateway.auth.${kind} on its host (not shown)`;
   const secret = ask(question, { hidden: true });
+  const placeholder = placeholderFault(kind, { value: secret, source: TYPED });
+  if (placeholder) throw placeholder;
   if (secret && !/\p{Cc}/u.test(secret)) return secret;
   throw new Failure("usage", `That is no ${kind}.`, "Paste it, or press Ctrl-C to give up.");
 }

@@ -5,7 +5,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { Flags } from "../../../src/common/flags.ts";
-import { checkPlainText, parseAddress } from "../../../src/settings/address.ts";
+import { checkPlainText, parseAddress, withScheme } from "../../../src/settings/address.ts";
 import { CONNECTION_FLAGS, connectionSettings } from "../../../src/settings/connection.ts";
 import { userPath } from "../../../src/settings/files.ts";
 import { chosenLedger, LEDGER_FLAGS } from "../../../src/settings/ledger.ts";
@@ -257,7 +257,11 @@ for (const [rule, given, expected] of FOUND) {
 
 const withFile = (flag, text) => ({ args: ["--url", FAR, flag, "~/f"], files: { f: text } });
 
+const HIDDEN = "__OPENCLAW_REDACTED__";
 const REFUSED = [
+  [{ args: ["--token", HIDDEN] }, /--token gives __OPENCLAW_REDACTED__.*auth-token --show/],
+  [{ env: { OPENCLAW_GATEWAY_PASSWORD: `"${HIDDEN}"` } }, /OPENCLAW_GATEWAY_PASSWORD gives .* to hide a password/],
+  [{ files: stored(HIDDEN) }, /gateway.auth.token in .* gives __OPENCLAW_REDACTED__/],
   [{ args: ["--profile", "../hunter2"] }, /--profile is not a profile's name/],
   [{ args: ["--dev", "--profile", "work"] }, /--dev and --profile are both given/],
   [{ files: stored(vault), paired: "wss://far.test" }, /"openclaw gateway auth-token --show".*doctor --token-file/],
@@ -422,4 +426,22 @@ Deno.test("any input gives usable settings or a usage failure", async () => {
     { seed: 5, numRuns: 600 },
   );
   assert.ok(accepted > 50, `Only ${accepted} inputs were accepted.`);
+});
+
+Deno.test("a placeholder is left out where the device's own token will do", async () => {
+  const { token } = await settingsOf({ args: ["--url", FAR, "--token", HIDDEN], paired: "wss://far.test" });
+  assert.equal(token, undefined);
+});
+
+Deno.test("HOST:PORT means TLS, and may do without only at a loopback or private address", () => {
+  for (const host of "localhost 127.0.0.1 [::1] 10.1.2.3 172.16.0.1 192.168.1.1 100.64.0.1 [fd00::1]".split(" ")) {
+    assert.deepEqual(withScheme(`${host}:80`), { first: `wss://${host}:80`, plain: `ws://${host}:80` });
+  }
+  const others = "a.test:80 172.32.0.1:80 010.0.0.1:80 [2001:db8::1]:80 10.0.0.1.a.test:80 a.ts.net:8443 a.local:80";
+  for (const typed of [...others.split(" "), "10.0.0.1", "10.0.0.1:443"]) {
+    assert.deepEqual(withScheme(typed), { first: `wss://${typed}` });
+  }
+  for (const typed of ["wss://10.0.0.1:80", "ws://10.0.0.1:80", "hunter2", "hunter:2", "10.0.0.1:80@a.test"]) {
+    assert.deepEqual(withScheme(typed), { first: typed });
+  }
 });
