@@ -2,24 +2,14 @@
 import { join } from "node:path";
 import type { Command } from "../src/cli/command.ts";
 import { COMMANDS } from "../src/cli/commands/mod.ts";
+import { FLAG_GROUPS, groupsIn } from "../src/cli/help.ts";
 import type { Flag, FlagTable } from "../src/common/flags.ts";
-import { BRIDGE_FLAGS, EDITOR_FLAGS } from "../src/settings/bridge_flags.ts";
-import { CONNECTION_FLAGS } from "../src/settings/connection.ts";
-import { LEDGER_FLAGS } from "../src/settings/ledger.ts";
 import { PROJECT_ROOT } from "./project.ts";
 import { runScript } from "./run_script.ts";
 
 export const FLAGS_PAGE = join(PROJECT_ROOT, "docs", "flags.md");
 
 const GENERATED = /(?<=<!-- Written by .*-->\n)[^]*(?=<!-- End of what the script writes)/;
-
-/** Flags that several commands share are listed once. */
-const GROUPS: Record<string, FlagTable> = {
-  connection: CONNECTION_FLAGS,
-  session: without(BRIDGE_FLAGS, [CONNECTION_FLAGS, LEDGER_FLAGS]),
-  ledger: LEDGER_FLAGS,
-  editor: without(EDITOR_FLAGS, [BRIDGE_FLAGS]),
-};
 
 function without(flags: FlagTable, groups: FlagTable[]): FlagTable {
   return Object.fromEntries(
@@ -46,9 +36,10 @@ function flagRow([name, { short, value, aliases = [], help }]: [string, Flag]): 
 const flagTable = (flags: FlagTable) => table(["Flag", "Meaning"], Object.entries(flags).map(flagRow));
 
 function commandSection(name: string, { usage, about, flags }: Command): string[] {
-  const shared = Object.entries(GROUPS).filter(([, group]) => Object.keys(group).every((flag) => flag in flags));
+  const shared = groupsIn(flags);
   const own = without(flags, shared.map(([, group]) => group));
-  const links = new Intl.ListFormat("en-GB").format(shared.map(([group]) => `[${group}](#${group}-flags)`));
+  const names = shared.map(([heading]) => heading.toLowerCase());
+  const links = new Intl.ListFormat("en-GB").format(names.map((group) => `[${group}](#${group}-flags)`));
   return [
     `### \`${name}\``,
     `\`claw-acp ${usage}\``,
@@ -70,10 +61,7 @@ export async function updatedPage(page: string): Promise<string> {
     ),
     ...(await Promise.all(sections)).flat(),
     "## Shared flags",
-    ...Object.entries(GROUPS).flatMap(([name, flags]) => [
-      `### ${name.replace(/^./, (first) => first.toUpperCase())} flags`,
-      flagTable(flags),
-    ]),
+    ...Object.entries(FLAG_GROUPS).flatMap(([heading, flags]) => [`### ${heading} flags`, flagTable(flags)]),
   ];
   if (!GENERATED.test(page)) throw new Error(`${FLAGS_PAGE} has lost the comments around its generated part.`);
   return await formatted(page.replace(GENERATED, () => `\n${blocks.join("\n\n")}\n\n`));
