@@ -38,20 +38,22 @@ export interface ThreadFilter {
   cwd?: string;
   /** Only the bridge searches. */
   search?: string;
+  /** Only the bridge keeps to it. */
+  limit?: number;
   /** Hears why the list may lack some threads. */
   onWarning?(warning: string): void;
 }
 
 /** Every page of the agent's list. The bridge gives one thread for each conversation, newest first. */
 export async function listThreads(client: AgentClient, filter: ThreadFilter = {}): Promise<acp.SessionInfo[]> {
-  const { cwd, search, onWarning } = filter;
+  const { cwd, search, limit, onWarning } = filter;
   const threads: acp.SessionInfo[] = [];
   const cursors = new Set<string>();
   for (let cursor: string | undefined;;) {
     const { sessions, nextCursor, _meta } = await client.listSessions({
       cwd,
       cursor,
-      _meta: { search, onePerSession: true },
+      _meta: { search, limit, onePerSession: true },
     });
     if (typeof _meta?.warning === "string") onWarning?.(_meta.warning);
     threads.push(...sessions);

@@ -14,8 +14,13 @@ export type RunEvent =
   | { type: "session"; sessionId: string; sessionKey: unknown }
   | { type: "approval"; title: string; input: unknown; allowed: boolean }
   | { type: "usage" } & Pick<UsageUpdate, "used" | "size" | "cost">
+  /** What `--output-schema` makes of an answer. */
+  | { type: "output"; value: unknown }
+  | { type: "output_rejected"; errors: string[] }
   /** Takes the place of the ending, for a run that goes on. */
   | { type: "detached"; sessionId: string };
+
+export type RunStop = Stop & { isOverCost?: boolean };
 
 export interface RunPrinter {
   /** A run that is given up gets a cancel as its ending, whether or not it has had one. */
@@ -36,7 +41,9 @@ export class TextPrinter implements RunPrinter {
     else if (event.type === "approval") {
       const title = oneLine(event.title);
       this.#turn.note(event.allowed ? `  Approved: ${title}` : `  Denied: ${title} (see --approve)`);
-    } else if (event.type !== "session" && event.type !== "usage") this.#turn.print(event);
+    } else if (event.type === "output_rejected") {
+      this.#turn.note(["The answer does not fit the schema:", ...event.errors.map(oneLine)].join("\n  "));
+    } else if (event.type !== "session" && event.type !== "usage" && event.type !== "output") this.#turn.print(event);
   }
 }
 
@@ -53,9 +60,11 @@ export class FinalPrinter extends TextPrinter {
     if ("channel" in event && event.channel === "answer") {
       return void (this.#message = answerAfter(this.#message, event));
     }
+    if (event.type === "output") this.#message = inertJson(event.value);
     if (event.type === "turn_completed") this.failure = faultOfAnswer(this.#message, event.reason);
     const isAnswer = event.type === "turn_completed" && !this.failure;
-    if (event.type === "tool_started" || (isEnding(event) && !isAnswer)) this.#printMessage(this.stderr);
+    const isOvertaken = event.type === "tool_started" || event.type === "output_rejected";
+    if (isOvertaken || (isEnding(event) && !isAnswer)) this.#printMessage(this.stderr);
     super.print(event);
     if (isAnswer) this.#printMessage(this.stdout);
   }
@@ -79,7 +88,7 @@ export class JsonPrinter implements RunPrinter {
   readonly #fold = new TurnFold();
   #hasEnded = false;
 
-  /** The reason of `stop` is a `Stop`. */
+  /** The reason of `stop` is a `RunStop`. */
   constructor(private readonly stdout: Output, private readonly stop?: AbortSignal) {}
 
   print(event: RunEvent): void {
@@ -89,7 +98,10 @@ export class JsonPrinter implements RunPrinter {
   }
 
   #addedTo(event: RunEvent): object | undefined {
-    if (event.type === "turn_cancelled") return { timedOut: (this.stop?.reason as Stop | undefined)?.isTimeout };
+    if (event.type === "turn_cancelled") {
+      const stop: RunStop | undefined = this.stop?.reason;
+      return { timedOut: stop?.isTimeout, overCost: stop?.isOverCost };
+    }
     const folded = isToolEvent(event) ? this.#fold.take(event) : undefined;
     if (folded?.type !== "tool_finished") return undefined;
     const { outcome, tool: { call: { name, title, locations } } } = folded;

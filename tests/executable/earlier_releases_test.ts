@@ -36,7 +36,9 @@ for (const release of RELEASES) {
       return JSON.parse(stdout);
     };
     assertKept(await ledger("list"), expected(release, "list"));
-    for (const thread of expected(release, "export")) assertKept(await ledger("export", thread.id), thread);
+    for (const thread of expected(release, "export")) {
+      assertKept(await ledger("export", "--offline", thread.id), thread);
+    }
   });
 
   Deno.test(`${release}'s threads load as they did while the gateway is away`, async () => {

@@ -51,7 +51,7 @@ Deno.test("ledger import takes both forms once, beside an active writer, and cha
   }
   assert.deepEqual(folders.map(snapshot), before);
   for (const id of ["json", "sqlite"]) {
-    const { stdout } = await bench.run(["ledger", "export", id]);
+    const { stdout } = await bench.run(["ledger", "export", "--offline", id]);
     assert.match(stdout, /^# Read it\n[^]*ws:\/\/127.0.0.1:4321/);
     assert.equal(stdout.split("## User\n\n")[1], "Read it\n\n## Agent\n\n**read: a.txt**\n\nIt says ***\n");
   }

@@ -87,24 +87,24 @@ Deno.test("the ledger commands", async (t) => {
 
   await t.step("export gives every kind of event of format 1, by id, prefix or key", async () => {
     for (const id of ["3f2a-tidy", "3F2A", "agent:main:acp-bridge:3f2a-tidy"]) {
-      assert.equal((await ledger("export", id)).stdout, TIDY_UP);
+      assert.equal((await ledger("export", "--offline", id)).stdout, TIDY_UP);
     }
-    const { turns } = await json("export", "3f2", "--url", "wss://office.example/");
+    const { turns } = await json("export", "--offline", "3f2", "--url", "wss://office.example/");
     const events = [{ type: "text_delta", channel: "answer", step: 0, offset: 0, text: "Hello." }];
     assert.deepEqual(turns, [{ id: "run-1", at: "2026-01-01T03:04:05.000Z", events }]);
   });
 
   await t.step("export says why it has no thread to give", async () => {
     await assertFails(["export"], 2, /needs a thread's id/);
-    await assertFails(["export", "3f2"], 2, /2 threads match/);
-    await assertFails(["export", "%"], 1, /has no thread "%"/);
+    await assertFails(["export", "--offline", "3f2"], 2, /2 threads match/);
+    await assertFails(["export", "--offline", "%"], 1, /has no thread "%"/);
   });
 
   await t.step("prune forgets old threads, applies the limits and shrinks the file", async () => {
     const writer = shelf.ledger();
     await store(writer, thread("recent", { updatedAt: Date.now() }), "x".repeat(3_000_000), "last");
     writer.close();
-    assert.equal((await json("export", "recent")).turns[0].events[0].text.length, 3_000_000);
+    assert.equal((await json("export", "--offline", "recent")).turns[0].events[0].text.length, 3_000_000);
     assert.deepEqual(await json("prune"), { threads: 0, events: 0 });
     assert.deepEqual(await json("prune", "--older-than", "1", "--ledger-max-events", "1"), { threads: 2, events: 1 });
     assert.match((await ledger("list")).stdout, /^recent .*\(incomplete\)\n$/);
@@ -119,7 +119,7 @@ Deno.test("the ledger commands", async (t) => {
     }
     await writer.commit();
     writer.close();
-    const turnsOf = async (name) => (await json("export", name)).turns.map(({ id }) => id).join(" ");
+    const turnsOf = async (name) => (await json("export", "--offline", name)).turns.map(({ id }) => id).join(" ");
     for (const key of ["agent:main:nightly", "Nightly"]) assert.equal(await turnsOf(key), "run-1 run-2 run-3");
     assert.equal(await turnsOf("first"), "run-1 run-3");
   });

@@ -2,11 +2,11 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { Failure, isFailure, messageOf } from "../../common/errors.ts";
-import { maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import type { Agent } from "../../gateway/sessions/catalog.ts";
 import { type ListedRow, listSessions, relistSessions } from "../../gateway/sessions/directory.ts";
-import { agentOfKey, canonicalKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
+import { agentOfKey, canonicalKey, isAcpKey, isSubagentKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import { isPlacedIn, type Placement } from "../../gateway/sessions/placement.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
@@ -23,7 +23,8 @@ const PAGE_SIZE = 100;
 const FEW_SESSIONS = 20;
 const FIRST_WORDS_MS = 2_000;
 
-const listMeta = z.object({ search: maybeString, onePerSession: maybeBoolean }).catch({});
+const listMeta = z.object({ search: maybeString, onePerSession: maybeBoolean, limit: lenient(z.int().positive()) })
+  .catch({});
 
 interface Entry extends acp.SessionInfo {
   key: string;
@@ -39,7 +40,10 @@ interface Entry extends acp.SessionInfo {
 interface Filter {
   cwd?: string | null;
   search?: string;
+  /** As the terminal lists them. An editor's history has each thread instead, and no subagents. */
   onePerSession?: boolean;
+  /** Only so many of the latest. */
+  limit?: number;
 }
 
 interface List {
@@ -92,9 +96,10 @@ export class Listing {
     };
   }
 
-  async matching({ cwd, search, onePerSession }: Filter): Promise<List> {
-    const all = await this.#read();
-    const near = cwd ? inFolder(all.entries, cwd) : all.entries;
+  async matching({ cwd, search, onePerSession, limit }: Filter): Promise<List> {
+    const all = await this.#read(onePerSession && !cwd && !search ? limit : undefined);
+    const listed = onePerSession ? all.entries : all.entries.filter((entry) => !isSubagent(entry));
+    const near = cwd ? inFolder(listed, cwd) : listed;
     const { found, warning = all.warning } = search
       ? await searchThreads(this.services, near, search)
       : { found: near };
@@ -104,17 +109,21 @@ export class Listing {
   }
 
   async #below(cursor: string | null | undefined, filter: Filter): Promise<List> {
-    const { entries, warning } = await this.matching(filter);
+    const { entries: all, warning } = await this.matching(filter);
+    const entries = all.slice(0, filter.limit);
     return { entries: cursor ? entries.filter((entry) => positionOf(entry) < cursor) : entries, warning };
   }
 
-  async #read(): Promise<List> {
+  /** With `newest`, only so many of the first entries are sure to be right. */
+  async #read(newest: number | undefined): Promise<List> {
     const { gateway, catalog, ledger } = this.services;
     const sessionsAndAgents = async (): Promise<[ListedRow[], Agent[]]> => {
       const agents = await catalog.agents();
+      const agentIds = agents.map(({ id }) => id);
+      if (newest) return [await listSessions(gateway, agentIds, { newest }), agents];
       // A short list costs less than asking twice.
       const rows = this.#sessions.length > FEW_SESSIONS && await relistSessions(gateway, this.#sessions);
-      return [this.#sessions = rows || await listSessions(gateway, agents.map(({ id }) => id)), agents];
+      return [this.#sessions = rows || await listSessions(gateway, agentIds), agents];
     };
     const [remote] = await Promise.allSettled([sessionsAndAgents(), ledger.ready()]);
     const threads = ledger.threads().map((thread) => ({ ...thread, key: canonicalKey(thread.key, gateway.hello) }));
@@ -124,6 +133,9 @@ export class Listing {
     return { entries: entriesOf(threads, [], [], gateway.hello), warning };
   }
 }
+
+/** A coding agent that the gateway's agent has spawned has an `acp:` key. */
+const isSubagent = ({ key, _meta }: Entry) => isSubagentKey(key) || (isAcpKey(key) && _meta?.spawnedBy !== undefined);
 
 /** `folder` may be a symbolic link, which only a session that was put there has seen resolved. */
 function inFolder(entries: Entry[], folder: string): Entry[] {

@@ -4,6 +4,8 @@ import { Failure } from "../../common/errors.ts";
 import { onlyFiles } from "../../sandbox/grants.ts";
 import { flaggedGateway } from "../../settings/address.ts";
 import type { Flags } from "../../common/flags.ts";
+import { CONNECTION_FLAGS } from "../../settings/connection.ts";
+import { bridgeSettings } from "../bridge_plan.ts";
 import type { LedgerAction } from "../jobs/ledger.ts";
 
 const DAY_MS = 86_400_000;
@@ -19,19 +21,24 @@ export const list: Command = {
 
 export const exportThread: Command = {
   usage: "ledger export ID [flags]",
-  about: "Prints a stored thread as Markdown. ID is its id, the start of that, or its gateway key.",
+  about: "Prints a thread as Markdown. ID is its id, the start of that, or its gateway key.\n" +
+    "What the ledger lacks of it comes from the gateway.",
   flags: {
     json: { help: "Print its events as JSON" },
-    url: { value: "URL", help: "The gateway, where two have a thread of that id" },
+    offline: { help: "Print only what the ledger has, and do not ask the gateway" },
+    ...CONNECTION_FLAGS,
     ...LEDGER_DIR_FLAG,
   },
   examples: ["claw-acp ledger export 3f2a > thread.md"],
   operands: 1,
 
-  plan(flags) {
-    const [id] = flags.positionals;
-    if (!id) throw new Failure("usage", "ledger export needs a thread's id.", 'Find it with "claw-acp ledger list".');
-    return ledgerJob(flags, { is: "export", id, gateway: flaggedGateway(flags) });
+  async plan(flags) {
+    const id = flags.operand(0, "ID");
+    if (!id) throw new Failure("usage", "ledger export needs a thread's id.", 'Find it with "claw-acp sessions".');
+    const action = { is: "export", id, gateway: flaggedGateway(flags) } as const;
+    if (flags.has("offline")) return ledgerJob(flags, action);
+    const { settings, grants } = await bridgeSettings(flags);
+    return ledgerJob(flags, { ...action, settings }).map((job) => ({ ...job, grants }));
   },
 };
 

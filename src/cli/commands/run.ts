@@ -4,6 +4,7 @@ import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
 import type { Approve, RunFormat } from "../jobs/run.ts";
+import { readSchemaFile } from "../run/schema_file.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
@@ -18,14 +19,15 @@ const FORMATS: RunFormat[] = ["text", "final", "json"];
 const CONFLICTS: [flag: string, others: string[], reason: string][] = [
   [
     "detach",
-    ["approve", "timeout", "read-only", "ephemeral"],
+    ["approve", "timeout", "read-only", "ephemeral", "max-cost", "output-schema"],
     "needs claw-acp to stay with the run, and --detach leaves it",
   ],
   ["ephemeral", ["session", "session-label", "continue"], "names a thread to keep, and --ephemeral deletes its own"],
+  ["output-schema", ["deliver"], "would post each answer before --output-schema has checked it"],
 ];
 
 export const command: Command = {
-  usage: "run [PROMPT] [flags]",
+  usage: "run [PROMPT...] [flags]",
   about: "Runs one turn. With no PROMPT, or -, it reads stdin. The answer goes to stdout and progress to stderr.\n" +
     "Exit status: 0 done, 1 the turn failed, 2 usage, 3 gateway unreachable or credentials refused,\n" +
     "124 timed out, 130 interrupted.",
@@ -36,11 +38,14 @@ export const command: Command = {
     thinking: { value: "LEVEL", help: "How hard the model thinks, such as off, low or high" },
     title: { value: "TEXT", help: "Name the thread" },
     timeout: { value: "SECONDS", help: "Abort the run after this long" },
+    "max-cost": { value: "USD", help: "Abort the run once it has cost more, or if the gateway reports no cost" },
     format: {
       value: "FORMAT",
       choices: FORMATS,
       help: "text (the default), final: the last message alone, or json: one event a line",
     },
+    json: { help: "The same as --format json" },
+    "output-schema": { value: "FILE", help: "Print only JSON that fits this JSON Schema, or fail after a second try" },
     "read-only": { help: "Let the agent only read, whatever --approve says. Any other tool stops the run" },
     ephemeral: { help: "Delete the thread afterwards, here and on the gateway" },
     approve: {
@@ -55,14 +60,15 @@ export const command: Command = {
     'claw-acp run "What does this project do?"',
     "cat task.md | claw-acp run --timeout 300 --format json",
     'git diff | claw-acp run --read-only --file - "Review this change"',
+    'claw-acp run --output-schema verdict.json --max-cost 0.50 "Is the changelog current?" | jq -e .ok',
     'claw-acp run --local --approve all "Fix the failing test"',
     'claw-acp run --file build.log --approve all "Fix the build"',
     'claw-acp run --detach --deliver telegram:123456789 "Update the dependencies"',
   ],
-  operands: 1,
+  operands: Infinity,
 
   async plan(flags) {
-    const [prompt = "-"] = flags.positionals;
+    const prompt = promptOf(flags.positionals);
     refuseConflicts(flags);
     const seconds = flags.positiveNumber("timeout");
     const attachStdin = flags.all("file").includes("-");
@@ -70,6 +76,8 @@ export const command: Command = {
       throw new Failure("usage", "Stdin cannot be both the prompt and a file.", "Give the prompt as an argument.");
     }
     const attachments = flags.all("file").filter((path) => path !== "-").map((path) => attachmentOf(userPath(path)));
+    const schemaPath = flags.text("output-schema");
+    const schema = schemaPath === undefined ? undefined : readSchemaFile(userPath(schemaPath));
     const cwd = userPath(flags.text("cwd") ?? ".");
     const approve = APPROVALS.find((each) => each === flags.text("approve")) ?? "none";
     const access = flags.has("read-only") ? "read-only" : ACCESS[approve];
@@ -85,12 +93,28 @@ export const command: Command = {
       thinking: flags.text("thinking")?.trim().toLowerCase(),
       title: flags.text("title"),
       timeoutMs: seconds && seconds * 1000,
-      format: FORMATS.find((each) => each === flags.text("format")) ?? "text",
+      maxCostUsd: flags.positiveNumber("max-cost"),
+      format: formatOf(flags),
+      schema,
       approve,
     };
     return [{ name: "run", input, grants, ports }, ...jobs];
   },
 };
+
+function promptOf(words: string[]): string {
+  if (words.length > 1 && (words[0] === "-" || words.at(-1) === "-")) {
+    throw new Failure("usage", "The prompt is given both as words and as -.", "To attach stdin, write --file -");
+  }
+  return words.length > 0 ? words.join(" ") : "-";
+}
+
+function formatOf(flags: Flags): RunFormat {
+  const format = FORMATS.find((each) => each === flags.text("format"));
+  if (!flags.has("json")) return format ?? "text";
+  if (!format || format === "json") return "json";
+  throw new Failure("usage", `--json and --format ${format} each choose a format.`, "Leave out one of them.");
+}
 
 function refuseConflicts(flags: Flags): void {
   for (const [flag, others, reason] of CONFLICTS) {

@@ -1,5 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
+import type { Flags } from "../../common/flags.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { CONNECTION_FLAGS } from "../../settings/connection.ts";
 import { userPath } from "../../settings/files.ts";
@@ -7,6 +8,7 @@ import { LEDGER_DIR_FLAG } from "../../settings/ledger.ts";
 
 /** The gateway's limit. */
 const LONGEST_SEARCH = 4_096;
+const LIMIT_IN_TERMINAL = 50;
 
 export const command: Command = {
   usage: "sessions [flags]",
@@ -15,6 +17,7 @@ export const command: Command = {
   flags: {
     search: { value: "TEXT", help: "Only threads with all these words in the title or in one turn" },
     here: { help: "Only the threads of the current folder" },
+    limit: { value: "N", help: `Only the N latest, or all (default: ${LIMIT_IN_TERMINAL} in a terminal, else all)` },
     json: { help: "Print a JSON array" },
     ...CONNECTION_FLAGS,
     ...LEDGER_DIR_FLAG,
@@ -27,8 +30,18 @@ export const command: Command = {
     if (search && search.length > LONGEST_SEARCH) {
       throw new Failure("usage", `--search takes at most ${LONGEST_SEARCH} characters.`, "Give it a few words.");
     }
+    const limit = limitOf(flags);
     const { settings, grants } = await bridgeSettings(flags);
-    const input = { settings, search, cwd: flags.has("here") ? userPath(".") : undefined, json: flags.has("json") };
+    const cwd = flags.has("here") ? userPath(".") : undefined;
+    const input = { settings, search, cwd, limit, json: flags.has("json") };
     return [{ name: "sessions", input, grants }];
   },
 };
+
+function limitOf(flags: Flags): number | undefined {
+  const text = flags.text("limit")?.trim().toLowerCase();
+  if (text === undefined) return Deno.stdout.isTerminal() ? LIMIT_IN_TERMINAL : undefined;
+  if (text === "all") return undefined;
+  if (/^\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new Failure("usage", "--limit takes a whole number above zero.", "For every thread, write --limit all.");
+}

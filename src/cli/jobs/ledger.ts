@@ -1,31 +1,48 @@
 /** Lists, exports and prunes stored threads. */
+import type { BridgeSettings } from "../../bridge/settings.ts";
 import { Failure } from "../../common/errors.ts";
 import { hasPrintedId, looksLikeId } from "../../common/thread_ids.ts";
 import { agentOfKey } from "../../gateway/sessions/keys.ts";
+import { gatewayId } from "../../gateway/target.ts";
 import { type LedgerTurn, readTurns } from "../../ledger/events.ts";
-import { ledgerForCommand } from "../../ledger/ledger_file.ts";
+import { type LedgerFile, ledgerForCommand } from "../../ledger/ledger_file.ts";
 import type { LedgerLimits } from "../../ledger/limits.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import { allThreads, deleteThreadsBefore, type StoredThread } from "../../ledger/threads.ts";
 import { shrink, trim } from "../../ledger/trim.ts";
 import type { TurnEvent } from "../../turn/events.ts";
-import { inert, inertJson, oneLine } from "../../terminal/inert.ts";
+import { inertJson, oneLine } from "../../terminal/inert.ts";
+import { Output } from "../../terminal/output.ts";
 import { threadMarkdown } from "../../terminal/thread_markdown.ts";
 import { serveAsWorker } from "../worker.ts";
 
-export type LedgerAction =
-  | { is: "list" }
-  | { is: "export"; id: string; gateway?: string }
-  | { is: "prune"; limits: LedgerLimits; before: number };
-
-export function run({ directory, json, action }: { directory: string; json: boolean; action: LedgerAction }): void {
-  using ledger = ledgerForCommand(directory);
-  const text = ledger.use((db) => {
-    if (action.is === "list") return list(db, json);
-    return action.is === "export" ? exported(db, action, json) : prune(db, action, json);
-  });
-  console.log("%s", inert(text));
+interface Export {
+  is: "export";
+  id: string;
+  /** Where two have a thread of that id. */
+  gateway?: string;
+  /** Of the gateway that may be asked. */
+  settings?: BridgeSettings;
 }
+
+export type LedgerAction = { is: "list" } | Export | { is: "prune"; limits: LedgerLimits; before: number };
+
+interface Exported {
+  thread: Omit<StoredThread, "events">;
+  turns: LedgerTurn<TurnEvent>[];
+}
+
+export async function run(
+  { directory, json, action }: { directory: string; json: boolean; action: LedgerAction },
+): Promise<void> {
+  using ledger = ledgerForCommand(directory);
+  const text = action.is === "export"
+    ? await exported(ledger, action, json)
+    : ledger.use((db) => action.is === "list" ? list(db, json) : prune(db, action, json));
+  new Output(Deno.stdout).line(text);
+}
+
+const warn = (text: string) => new Output(Deno.stderr).line(`claw-acp: ${oneLine(text)}`);
 
 const iso = (time: number) => new Date(time).toISOString();
 
@@ -44,14 +61,42 @@ function list(db: Database, json: boolean): string {
   return threads.map(line).join("\n") || "No threads are stored yet.";
 }
 
-function exported(db: Database, { id, gateway }: { id: string; gateway?: string }, json: boolean): string {
-  const named = threadsNamed(id, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
-  const { thread, turns } = joined(db, named);
+async function exported(ledger: LedgerFile, { id, gateway, settings }: Export, json: boolean): Promise<string> {
+  const stored = ledger.use((db) => {
+    const named = threadsNamed(id, allThreads(db).filter((thread) => !gateway || thread.gateway === gateway));
+    return named.length > 0 ? joined(db, named) : undefined;
+  });
+  const found = (settings && await fromGateway(settings, id, stored)) ?? stored;
+  if (!found) {
+    const reason = `The ledger has no thread "${id}"${settings ? ", nor has the gateway" : ""}.`;
+    throw new Failure("not_found", reason, `See "claw-acp ${settings ? "sessions" : "ledger list"}".`);
+  }
+  const { turns } = found;
+  const thread = { ...found.thread, events: turns.reduce((count, { events }) => count + events.length, 0) };
   if (!json) return threadMarkdown(thread, turns);
   return inertJson({ ...described(thread), turns: turns.map((turn) => ({ ...turn, at: iso(turn.at) })) }, 2);
 }
 
-/** One thread, or for a key all that are attached to its session. */
+/** Also for a stored thread, which may have gone on from a phone or another machine. */
+async function fromGateway(
+  settings: BridgeSettings,
+  name: string,
+  stored: Exported | undefined,
+): Promise<Exported | undefined> {
+  const gateway = gatewayId(settings.target.url);
+  if (stored && (settings.isUnconfigured || stored.thread.gateway !== gateway)) return undefined;
+  const { readThread } = await import("../../bridge/threads/exporting.ts");
+  try {
+    const whole = await readThread(settings, { name, stored }, warn);
+    return whole && { thread: { ...whole.thread, gateway }, turns: whole.turns };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (!stored) throw new Failure(error.kind, `The ledger has no thread "${name}".`, error.message);
+    warn(`${error.message} This is the thread as this machine's ledger has it.`);
+  }
+}
+
+/** At most one thread, or for a key all that are attached to its session. */
 function threadsNamed(name: string, threads: StoredThread[]): StoredThread[] {
   const lower = name.toLowerCase();
   const ofId = threads.filter(({ id, key }) => id === name && key !== lower);
@@ -69,11 +114,11 @@ function threadsNamed(name: string, threads: StoredThread[]): StoredThread[] {
   if (keys.length > 1) {
     throw new Failure("usage", `Several agents have a session "${name}".`, `Give one of: ${keys.join(", ")}.`);
   }
-  throw new Failure("not_found", `The ledger has no thread "${name}".`, 'See "claw-acp ledger list".');
+  return [];
 }
 
 /** The latest of `threads`, with the turns of them all. Of a turn that two have stored, the fuller copy is kept. */
-function joined(db: Database, threads: StoredThread[]): { thread: StoredThread; turns: LedgerTurn<TurnEvent>[] } {
+function joined(db: Database, threads: StoredThread[]): Exported {
   const copies = threads.flatMap(({ gateway, id }) => readTurns<TurnEvent>(db, gateway, id));
   const turns = [...Map.groupBy(copies, ({ id }) => id).values()]
     .map((same) => same.reduce((fullest, each) => each.events.length > fullest.events.length ? each : fullest))
@@ -82,7 +127,6 @@ function joined(db: Database, threads: StoredThread[]): { thread: StoredThread; 
     ...threads[0]!,
     createdAt: threads.reduce((first, { createdAt }) => Math.min(first, createdAt), Infinity),
     complete: threads.every(({ complete }) => complete),
-    events: turns.reduce((count, { events }) => count + events.length, 0),
   };
   return { thread, turns };
 }

@@ -2,11 +2,13 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { fileURLToPath } from "node:url";
 import { bridgeAgent } from "../../bridge/agent.ts";
+import { openGatewayLink } from "../../bridge/gateway_link.ts";
 import type { BridgeSettings } from "../../bridge/settings.ts";
 import { AgentClient, type Form } from "../../client/agent_client.ts";
 import { isHarmlessRead, optionFor, type PermissionRequest } from "../../client/permissions.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS, pause, within } from "../../common/waiting.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
 import { LIFT_WAIT_MS } from "../../gateway/sessions/read_only.ts";
 import { keepsReadOnly } from "../../gateway/tools/readers.ts";
 import { type Beginning, Controller, type View } from "../../terminal/controller.ts";
@@ -15,6 +17,10 @@ import { Output } from "../../terminal/output.ts";
 import { stdinText } from "../../terminal/stdin_text.ts";
 import { escapedReadOnly, INTERRUPTED, outputBroken, type Stop, timedOut } from "../../terminal/stop.ts";
 import type { TurnEvent } from "../../turn/events.ts";
+import { answerAfter } from "../../turn/fold.ts";
+import { CostGuard } from "../run/cost_guard.ts";
+import type { OutputSchema } from "../run/output_schema.ts";
+import type { SchemaFile } from "../run/schema_file.ts";
 import { onStopSignal, serveAsWorker } from "../worker.ts";
 
 export type Approve = "none" | "reads" | "edits" | "all";
@@ -29,7 +35,9 @@ export interface RunJob extends Beginning {
   thinking: string | undefined;
   title: string | undefined;
   timeoutMs: number | undefined;
+  maxCostUsd: number | undefined;
   format: RunFormat;
+  schema: SchemaFile | undefined;
   approve: Approve;
 }
 
@@ -38,17 +46,22 @@ const FAILED = 1;
 const CANCEL_WAIT_MS = 200;
 const DELETE_WAIT_MS = 15_000;
 const TOLD_WHEN_DETACHING = ["status", "turn_failed", "turn_cancelled"];
+const TRIES_FOR_SCHEMA = 2;
 
 export async function run(job: RunJob): Promise<number> {
-  const bridge = bridgeAgent({ ...job.settings, isHeadless: !job.model && !job.thinking });
+  const schema = job.schema && new (await import("../run/output_schema.ts")).OutputSchema(job.schema);
+  const settings = { ...job.settings, isHeadless: !job.model && !job.thinking };
+  // ACP tells a cost only after a turn, and without its subagents', so the guard reads it on the bridge's connection.
+  const link = job.maxCostUsd ? openGatewayLink(settings) : undefined;
+  const bridge = bridgeAgent(settings, { link });
   try {
-    return await new UnattendedView(job, bridge.app).run();
+    return await new UnattendedView(job, bridge.app, schema, link?.gateway).run();
   } finally {
     await bridge.shutDown();
   }
 }
 
-/** A conversation of one turn, where the flags answer in the user's place. */
+/** A conversation of one prompt, where the flags answer in the user's place. */
 class UnattendedView implements View {
   readonly hasPolicy = true;
   /** Its reason is a `Stop`. */
@@ -56,14 +69,23 @@ class UnattendedView implements View {
   readonly #stderr = new Output(Deno.stderr);
   readonly #printer: RunPrinter;
   readonly #controller: Controller;
+  readonly #costGuard: CostGuard | undefined;
+  /** The agent's words since its last tool call. */
+  #message = "";
 
-  constructor(private readonly job: RunJob, agent: acp.AgentApp) {
+  constructor(
+    private readonly job: RunJob,
+    agent: acp.AgentApp,
+    private readonly schema: OutputSchema | undefined,
+    gateway: Gateway | undefined,
+  ) {
     const stdout = new Output(Deno.stdout, (error) => this.#stop.abort(outputBroken(error)));
     this.#printer = job.format === "json"
       ? new JsonPrinter(stdout, this.#stop.signal)
-      : new (job.format === "final" ? FinalPrinter : TextPrinter)(stdout, this.#stderr);
+      : new (job.format === "final" || schema ? FinalPrinter : TextPrinter)(stdout, this.#stderr);
     const client = new AgentClient(agent, { forms: true, onUpdate: (update) => this.#onUpdate(update) });
     this.#controller = new Controller(client, job, this);
+    this.#costGuard = gateway && new CostGuard(gateway, job.maxCostUsd!, (reason) => this.#stop.abort(reason));
   }
 
   /** Gives the exit status. */
@@ -84,16 +106,18 @@ class UnattendedView implements View {
 
   onThread({ sessionId, _meta }: acp.NewSessionResponse): void {
     this.#printer.print({ type: "session", sessionId, sessionKey: _meta?.sessionKey });
+    this.#noteKey(_meta);
   }
 
   onEvent(event: TurnEvent): void {
+    // Whether the run is complete too is for `#converse` to say.
+    if (event.type === "turn_completed") return;
     const { detaches, readOnly } = this.job.settings;
-    const printer = this.#printer;
-    if (!detaches || TOLD_WHEN_DETACHING.includes(event.type)) printer.print(event);
-    else if (event.type === "turn_completed") {
-      printer.print({ type: "detached", sessionId: this.#controller.thread!.id });
-    } // A command that the bridge answers by itself has its answer by now, and stdout is for the id.
-    else if (event.type === "text_delta") printer.print({ type: "status", text: event.text });
+    if (!detaches || TOLD_WHEN_DETACHING.includes(event.type)) this.#printer.print(event);
+    // A command that the bridge answers by itself has its answer by now, and stdout is for the id.
+    else if (event.type === "text_delta") this.#printer.print({ type: "status", text: event.text });
+    this.#message = event.type === "tool_started" ? "" : answerAfter(this.#message, event);
+    this.#costGuard?.take(event);
     if (readOnly && "call" in event && !keepsReadOnly(event.call)) this.#stop.abort(escapedReadOnly(event.call.name));
   }
 
@@ -111,8 +135,13 @@ class UnattendedView implements View {
   }
 
   #onUpdate(update: acp.SessionUpdate): void {
+    if (update.sessionUpdate === "session_info_update") this.#noteKey(update._meta);
     if (update.sessionUpdate !== "usage_update") return;
     this.#printer.print({ type: "usage", used: update.used, size: update.size, cost: update.cost });
+  }
+
+  #noteKey(meta: acp.NewSessionResponse["_meta"]): void {
+    if (this.#costGuard && typeof meta?.sessionKey === "string") this.#costGuard.key = meta.sessionKey;
   }
 
   async #turn(): Promise<number> {
@@ -125,13 +154,35 @@ class UnattendedView implements View {
     if (title) await this.#nameThread(sessionId, title);
     if (this.#stop.signal.aborted) return FAILED;
     this.#stop.signal.addEventListener("abort", () => this.#controller.cancel());
+    using _watch = this.#costGuard?.watch();
+    return await this.#converse(prompt, TRIES_FOR_SCHEMA);
+  }
+
+  async #converse(prompt: acp.ContentBlock[], triesLeft: number): Promise<number> {
+    const { schema, job } = this;
+    const printer = this.#printer;
+    this.#message = "";
     const ending = await this.#controller.send(prompt);
-    if (this.#printer.failure) throw this.#printer.failure;
-    return ending.type === "turn_completed" && ending.reason !== "refusal" ? 0 : FAILED;
+    if (ending.type !== "turn_completed") return FAILED;
+    await this.#costGuard?.settle(job.settings.graceMs);
+    if (this.#stop.signal.aborted) return FAILED;
+
+    const judgement = ending.reason === "refusal" ? undefined : schema?.judge(this.#message, ending.reason);
+    if (judgement) printer.print(judgement);
+    if (schema && judgement?.type === "output_rejected") {
+      if (triesLeft > 1) return await this.#converse(schema.correction(judgement.errors), triesLeft - 1);
+      const failure = new Failure("failed", "The second answer does not fit the schema either.");
+      printer.print({ type: "turn_failed", message: failure.message });
+      throw failure;
+    }
+    printer.print(job.settings.detaches ? { type: "detached", sessionId: this.#controller.thread!.id } : ending);
+    if (printer.failure) throw printer.failure;
+    return ending.reason === "refusal" ? FAILED : 0;
   }
 
   async #readPrompt(): Promise<acp.ContentBlock[]> {
-    const { job } = this;
+    const { job, schema } = this;
+    for (const warning of schema?.warnings ?? []) this.#warn(warning);
     if (job.ignoresStdin) this.#warn("Stdin was not read. To attach it, add --file -");
     const text = job.prompt ?? await stdinText();
     const prompt = this.#controller.promptOf(text);
@@ -144,7 +195,7 @@ class UnattendedView implements View {
       const name = resource.uri.startsWith("file:") ? fileURLToPath(resource.uri) : "on stdin";
       this.#warn(`The attachment ${name} is empty.`);
     }
-    return prompt;
+    return [...prompt, ...schema?.instructions ?? []];
   }
 
   /** The gateway lets no two sessions have one name, and a job that runs every night gives the same one each time. */

@@ -89,28 +89,38 @@ export async function keyOfLabel(gateway: Gateway, label: string): Promise<strin
   return key && canonicalKey(key, hello, agentId);
 }
 
+/** The sessions of its subagents that are at work, or have been `since` then. */
+export async function spawnedKeys(gateway: Gateway, key: string, since: number): Promise<string[]> {
+  const rows = await readPages(gateway, { spawnedBy: key });
+  return rows.filter(({ updatedAt = since, hasActiveRun }) => hasActiveRun || updatedAt >= since).map((row) => row.key);
+}
+
+/** With `newest`, it may leave out all but so many of the latest. */
 export async function listSessions(
   gateway: Gateway,
   agentIds: readonly string[] = [],
-  { withTitles = true } = {},
+  { withTitles = true, newest = Infinity } = {},
 ): Promise<ListedRow[]> {
   const hello = await gateway.ready();
   // Under global scope the list has the main session of one agent at most.
   const mainKeys = hasGlobalScope(hello) ? agentIds.map((agentId) => mainKeyOf(hello, agentId)) : [];
   const [mains, rows] = await Promise.all([
     Promise.all(mainKeys.map((key) => describeSession(gateway, key))),
-    readPages(gateway, withTitles ? WITH_TITLES : {}),
+    readPages(gateway, withTitles ? WITH_TITLES : {}, newest),
   ]);
   // A session that changes between two pages moves the others along, and one of them comes twice.
   return [...new Map([...mains, ...rows].flatMap((row) => row ? [[row.key, row]] : [])).values()];
 }
 
-async function readPages(gateway: Gateway, params: object): Promise<ListedRow[]> {
+async function readPages(gateway: Gateway, params: object, newest = Infinity): Promise<ListedRow[]> {
   const rows = [];
-  for (let offset = 0;; offset += LIST_PAGE) {
-    const page = await gateway.call("sessions.list", { limit: LIST_PAGE, offset, ...params }, listed);
+  const limit = Math.min(newest, LIST_PAGE);
+  for (let offset = 0;; offset += limit) {
+    const page = await gateway.call("sessions.list", { limit, offset, ...params }, listed);
     rows.push(...page.sessions);
-    if (!page.hasMore || page.sessions.length === 0) return rows;
+    // Pinned sessions come first, however old they are.
+    const hasEnough = rows.filter(({ pinned }) => !pinned).length >= newest;
+    if (!page.hasMore || page.sessions.length === 0 || hasEnough) return rows;
   }
 }
 
@@ -149,6 +159,12 @@ const historyPage = z.object({
   messages: listOf(z.object({ role: z.string(), content: lenient(content) })),
   totalMessages: maybeNumber,
 });
+
+/** The text of the latest prompts and answers, each as far as the gateway gives it unasked. */
+export async function readLatestTexts(gateway: Gateway, sessionKey: string, limit: number): Promise<string[]> {
+  const { messages } = await gateway.call("chat.history", { sessionKey, limit }, historyPage);
+  return messages.flatMap(({ role, content = "" }) => role === "user" || role === "assistant" ? content : []);
+}
 
 /** Undefined if nobody has prompted it. 2026.6.11 cannot page back, so there it is the first of the latest prompts. */
 export async function readFirstPrompt(gateway: Gateway, sessionKey: string): Promise<string | undefined> {

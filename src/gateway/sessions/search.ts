@@ -15,6 +15,15 @@ const searched = z.object({
   archivedTranscriptsExcluded: maybeNumber,
 });
 
+/**
+ * The gateway's index takes all that stands between two spaces or marks for one word. In these scripts that is a whole
+ * clause, or in Korean a word with its particles.
+ */
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+
+export const eludesIndex = (query: string): boolean => UNSPACED.test(query);
+
 export interface Matches {
   keys: Set<string>;
   /** The gateway has left out transcripts that it has archived, or has not indexed yet. */

@@ -106,7 +106,7 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
     await Promise.all([1, 2].map(() => other.request("session/load", { ...opening, sessionId })));
     assert.deepEqual(transcript(other, sessionId), [...history, ...history]);
     await other.close();
-    const { stdout } = await bench.run(["ledger", "export", sessionId, "--json"], { home: "twice" });
+    const { stdout } = await bench.run(["ledger", "export", "--offline", sessionId, "--json"], { home: "twice" });
     const prompts = JSON.parse(stdout).turns.flatMap(({ events }) => events.filter(({ prompt }) => prompt));
     assert.equal(prompts.length, 2);
   });

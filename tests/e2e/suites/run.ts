@@ -104,7 +104,7 @@ export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<v
     const cwd = ["--cwd", bench.folder("orchard")];
     for (const text of ["Plant \x1b[2Jtrees", "a quince"]) await run(...laptop, ...cwd, "--session", "trees", text);
     assert.equal((await json("ledger", "list", ...laptop)).length, 1);
-    assert.equal((await json("ledger", "export", "agent:main:trees", ...laptop)).turns.length, 2);
+    assert.equal((await json("ledger", "export", "--offline", "agent:main:trees", ...laptop)).turns.length, 2);
 
     const [found, ...others] = await json("sessions", "--search", "Quince", ...server, ...connection);
     assert.deepEqual([found.key, found.cwd, found.running, others], ["agent:main:trees", cwd[1], false, []]);
@@ -116,7 +116,7 @@ export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<v
     await run(...server, "elsewhere");
     await run(...server, ...cwd, "--continue", "which fruit");
     assert.match(lastRequest(), /a quince.*a medlar.*which fruit/);
-    assert.equal((await json("ledger", "export", found.id, ...server)).turns.length, 2);
+    assert.equal((await json("ledger", "export", "--offline", found.id, ...server)).turns.length, 2);
   });
 
   const goal = { tools: [{ name: "tool_call", args: { id: "create_goal", args: { objective: "Stay." } } }] };

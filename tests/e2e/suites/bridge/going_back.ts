@@ -19,7 +19,7 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
 
   const modelKnows = () =>
     gateway.modelRequests.at(-1)!.messages.map(messageText).join().match(/\b[A-Z]{3,}(?=\? \[)/g);
-  const exported = async ({ id }: Thread) => (await bench.run(["ledger", "export", id])).stdout;
+  const exported = async ({ id }: Thread) => (await bench.run(["ledger", "export", "--offline", id])).stdout;
   const rowOf = async (key: string) =>
     (await scene.callAsOwner("sessions.describe", { key }) as { session: Record<string, unknown> }).session;
   const fork = ({ editor, id }: Thread, cursorId: string) =>

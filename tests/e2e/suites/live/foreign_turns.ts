@@ -45,7 +45,7 @@ export const foreignTurnSteps: Steps = {
       assert.deepEqual(toolCalls.map(({ content }) => content[0].type), ["diff"]);
     }
     await Promise.all([first.editor.close(), second.editor.close()]);
-    const { stdout } = await scene.run(["ledger", "export", first.id]);
+    const { stdout } = await scene.run(["ledger", "export", "--offline", first.id]);
     assert.deepEqual(["Ready.", words(20), "Written.", "Last."].map((part) => timesIn(stdout, part)), [1, 1, 1, 1]);
   },
 

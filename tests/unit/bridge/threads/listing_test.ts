@@ -119,7 +119,7 @@ Deno.test("a thread and its session are one entry, and a folder filters them", a
     },
     { key: "agent:main:subagent:1", spawnedBy: "agent:main:notes", updatedAt: 1e30 },
   ]));
-  const { sessions } = await listing.page({});
+  const { sessions } = await listing.page({ _meta: { onePerSession: true } });
   assert.deepEqual(
     sessions.map(({ sessionId, title, cwd, updatedAt }) => [sessionId, title, cwd, Date.parse(updatedAt)]),
     [
@@ -132,6 +132,17 @@ Deno.test("a thread and its session are one entry, and a folder filters them", a
   assert.equal(sessions.at(-1)._meta.parentSessionId, "agent:main:notes");
   assert.deepEqual(idsOf(await listing.page({ cwd: "/project/" })), ["own", "imported", elsewhere]);
   assert.deepEqual(idsOf(await listing.page({ cwd: "/pro" })), []);
+});
+
+Deno.test("an editor's history leaves out subagents, and the terminal's list has them", async () => {
+  const { titles } = listingOf([
+    { key: threadKey(1), label: "Parent" },
+    { key: "agent:main:subagent:1", label: "Review", spawnedBy: threadKey(1) },
+    { key: "agent:codex:acp:1", label: "Spawned", spawnedBy: threadKey(1) },
+    { key: threadKey(2), label: "Fork", parentSessionKey: threadKey(1) },
+  ]);
+  assert.deepEqual(await titles({}), ["Parent", "Fork"]);
+  assert.deepEqual(await titles(), ["Parent", "Subagent: Review", "Spawned", "Fork"]);
 });
 
 Deno.test("without its gateway the list is the ledger's, and an empty one is an error", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Listing } from "../../../../src/bridge/threads/listing.ts";
+import { MOST_SCANNED } from "../../../../src/bridge/threads/searching.ts";
 import { listThreads } from "../../../../src/client/threads.ts";
 import { idOf, keyOf, servicesOf } from "./services.ts";
 
@@ -60,6 +61,35 @@ Deno.test("a search that the gateway cannot finish says so", async () => {
     assert.deepEqual([titles.length, warnings.length], [count, 1]);
     assert.match(warnings[0], warning);
   }
+});
+
+Deno.test("a search in Chinese or Japanese finds the latest threads, and says that it may miss others", async () => {
+  const messages = ["请修复数据库连接", "データベースを直して"];
+  const rows = Array.from({ length: MOST_SCANNED + 1 }, (_, n) => ({
+    key: `agent:main:s${n}`,
+    label: `Remote ${n}`,
+    updatedAt: 50 - n,
+    messages: n % MOST_SCANNED === 0 ? messages : [],
+  }));
+  const threads = [thread(1, "Local", messages.map(asked))];
+  for (const search of ["数据库", "修复\u3000连接", "ﾃﾞｰﾀ"]) {
+    const { titles, warnings } = await list(servicesOf({ rows, threads }), { search });
+    assert.deepEqual(titles, ["Local", "Remote 0"], search);
+    assert.match(warnings.join(), /may miss a thread/);
+  }
+  assert.deepEqual((await list(servicesOf({ rows: rows.slice(0, 1) }), { search: "数据库" })).warnings, []);
+});
+
+Deno.test("a limit keeps the latest threads that match, whichever are pinned", async () => {
+  const rows = [1, 2, 9, 8, 7, 6, 5].map((n) => ({
+    key: `agent:main:s${n}`,
+    label: `n${n}`,
+    updatedAt: n,
+    pinned: n < 3,
+  }));
+  const services = servicesOf({ rows });
+  assert.deepEqual([(await list(services, { limit: 2 })).titles, services.calls.length], [["n9", "n8"], 2]);
+  assert.deepEqual((await list(services, { limit: 2, search: "n5" })).titles, ["n5"]);
 });
 
 Deno.test("2,000 threads are read once and searched in batches, and one with many hits hides no other", async () => {

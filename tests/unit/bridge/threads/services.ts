@@ -18,12 +18,16 @@ export function servicesOf({ rows = [], threads = [], version = "2026.9.6", sear
     "sessions.describe": ({ key }) => ({ session: rowsByKey.get(key) ?? null }),
     "sessions.resolve": ({ label }) => rows.find((row) => row.label === label) ?? {},
     "sessions.reset": () => ({}),
-    "chat.history": () => ({ messages: [] }),
+    "chat.history": ({ sessionKey }) => ({
+      messages: (rowsByKey.get(sessionKey)?.messages ?? []).map((content) => ({ role: "assistant", content })),
+    }),
     "sessions.search"({ query, agentId, sessionKeys, limit }) {
       assert.ok(limit <= 25 && sessionKeys.length <= 200);
       assert.ok(sessionKeys.every((key) => key.startsWith(`agent:${agentId}:`)));
       const hits = sessionKeys.flatMap((sessionKey) =>
-        (rowsByKey.get(sessionKey).messages ?? []).filter((text) => text.includes(query)).map(() => ({ sessionKey }))
+        (rowsByKey.get(sessionKey).messages ?? []).filter((text) => text.split(" ").includes(query)).map(() => ({
+          sessionKey,
+        }))
       );
       return { results: hits.slice(0, limit), truncated: hits.length > limit, ...searchReply };
     },
