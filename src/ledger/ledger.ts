@@ -152,7 +152,7 @@ export class Ledger<Event> {
     return this.commit();
   }
 
-  threads(): Thread[] {
+  threads(): threads.StoredThread[] {
     return this.#read((db) => threads.threadsOf(db, this.options.gateway))?.filter(this.#remains) ?? [];
   }
 

@@ -10,7 +10,7 @@ import { agentOfKey, canonicalKey, isAcpKey, isSubagentKey, threadIdOfKey } from
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
 import { isPlacedIn, type Placement } from "../../gateway/sessions/placement.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
-import type { Thread } from "../../ledger/threads.ts";
+import type { StoredThread } from "../../ledger/threads.ts";
 import { sameFolder } from "../../common/paths.ts";
 import { within } from "../../common/waiting.ts";
 import type { Services } from "../services.ts";
@@ -33,6 +33,8 @@ interface Entry extends acp.SessionInfo {
   /** The start of its latest message, which stands in for a title until its first words have been read. */
   preview: string;
   isOnGateway: boolean;
+  /** Of its turns, in the ledger. */
+  events: number;
   /** Several threads may be attached to one session. This is the one that its key opens. */
   standsForSession: boolean;
 }
@@ -149,7 +151,7 @@ function inFolder(entries: Entry[], folder: string): Entry[] {
 
 const metaOf = (row: SessionRow) => ({ ...lineageOf(row), ...row.hasActiveRun && { running: true } });
 
-function entriesOf(threads: Thread[], rows: ListedRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
+function entriesOf(threads: StoredThread[], rows: ListedRow[], agents: Agent[], hello: Hello | undefined): Entry[] {
   const rowsByKey = new Map(rows.map((row) => [row.key, row]));
   const taken = new Set(threads.flatMap(({ id, key }) => [id, key]));
   const threadsByKey = Map.groupBy(threads, ({ key }) => key);
@@ -158,7 +160,7 @@ function entriesOf(threads: Thread[], rows: ListedRow[], agents: Agent[], hello:
       (attached.find(({ id }) => id === (threadIdOfKey(key) ?? key)) ?? attached[0]!).id
     ),
   );
-  const own = threads.map(({ id, key, cwd, title, updatedAt, placement }): Entry => {
+  const own = threads.map(({ id, key, cwd, title, updatedAt, placement, events }): Entry => {
     const row: ListedRow = rowsByKey.get(key) ?? { key };
     return {
       sessionId: id,
@@ -169,6 +171,7 @@ function entriesOf(threads: Thread[], rows: ListedRow[], agents: Agent[], hello:
       preview: withoutBridgeLines(row.lastMessagePreview ?? ""),
       updatedAt: new Date(Math.max(updatedAt, row.updatedAt ?? 0)).toISOString(),
       isOnGateway: rowsByKey.has(key),
+      events,
       standsForSession: openedByKey.has(id),
       _meta: metaOf(row),
     };
@@ -187,6 +190,7 @@ function entriesOf(threads: Thread[], rows: ListedRow[], agents: Agent[], hello:
       preview: withoutBridgeLines(row.lastMessagePreview ?? ""),
       updatedAt: new Date(row.updatedAt ?? 0).toISOString(),
       isOnGateway: true,
+      events: 0,
       standsForSession: true,
       _meta: metaOf(row),
     }];

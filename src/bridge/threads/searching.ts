@@ -11,6 +11,7 @@ interface Searchable {
   key: string;
   title?: string | null;
   isOnGateway: boolean;
+  events: number;
 }
 
 const ONLY_LOCAL = "Only titles and the turns in this machine's ledger were searched.";
@@ -35,9 +36,9 @@ export async function searchThreads<Thread extends Searchable>(
     const plain = folded(text);
     return words.every((word) => plain.includes(word));
   }
-  const local = new Set(threads.filter(({ sessionId, title }) =>
+  const local = new Set(threads.filter(({ sessionId, title, events }) =>
     hasWords(title ?? "") ||
-    services.ledger.read(sessionId).turns.some(({ events }) => hasWords(events.map(textOf).join("")))
+    (events > 0 && services.ledger.read(sessionId).turns.some((turn) => hasWords(turn.events.map(textOf).join(""))))
   ));
   const unmatched = threads.filter((thread) => thread.isOnGateway && !local.has(thread)).map(({ key }) => key);
   const { keys, warning } = await onGateway(services, query, [...new Set(unmatched)], hasWords);

@@ -12,7 +12,8 @@ const LARGEST_SCHEMA_MIB = 1;
 export function readSchemaFile(path: string): SchemaFile {
   const text = exactText(readBytes(path));
   if (text === undefined) throw notText(path);
-  return { path, text };
+  // A prompt reaches the model in this form, so no answer would equal a value that is in another.
+  return { path, text: text.normalize("NFC") };
 }
 
 function readBytes(path: string): Uint8Array {

@@ -46,7 +46,7 @@ export function servicesOf({ rows = [], threads = [], version = "2026.9.6", sear
     catalog: { agents: () => Promise.resolve([{ id: "main", workspace: "/workspace" }, { id: "work" }]) },
     ledger: {
       ready() {},
-      threads: () => [...stored.values()],
+      threads: () => [...stored.values()].map((thread) => ({ ...thread, events: thread.turns?.flat().length ?? 0 })),
       thread: (id) => stored.get(id),
       threadByKey: (key) => stored.values().find((thread) => thread.key === key),
       saveThread: (thread) => stored.set(thread.id, thread),

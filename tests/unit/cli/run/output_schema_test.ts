@@ -111,6 +111,7 @@ Deno.test("a schema file is read as editors save it, or refused with the cause",
   for (const encoding of ["utf8", "utf16le"]) {
     assert.equal(judged(read(Buffer.from(`\ufeff${text}`, encoding)), '"café"'), '"café"');
   }
+  assert.equal(judged(read(Buffer.from(text.normalize("NFD"))), '"café"'), '"café"');
   assert.throws(() => read(Buffer.from(text, "latin1")), { kind: "usage", message: /neither UTF-8/ });
   assert.throws(() => read(Buffer.alloc(2 ** 20 + 1, " ")), { kind: "usage", message: /larger than 1 MiB/ });
   assert.throws(() => readSchemaFile(`${path}.absent`), { kind: "usage", message: /Cannot read the schema/ });
