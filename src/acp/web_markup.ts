@@ -3,6 +3,7 @@
  * `[embed …]`, each on a line of its own. This puts Markdown in their place as an answer streams. No I/O.
  */
 import type { TextDelta, TurnEvent } from "../turn/events.ts";
+import { withoutDetails } from "../turn/markdown.ts";
 
 const EMBED = ["[embed "];
 const DETAILS = ["<details", "</details", "<summary", "</summary"];
@@ -14,15 +15,6 @@ function withoutEmbeds(line: string): string {
     const title = attributes.match(/\btitle="([^"]+)"/)?.[1];
     return `(Shown only in OpenClaw's Control UI: ${title ?? "a page"})`;
   });
-}
-
-function withoutDetails(line: string): string {
-  return line
-    .replace(/<summary>([^]{0,500}?)<\/summary>/g, (_, label: string) => {
-      const words = label.replace(/<\/?(b|strong)>|\*\*/g, "").trim();
-      return words && `\n**${words}**\n`;
-    })
-    .replace(/<\/?(details( open)?|summary)>/g, "");
 }
 
 /** Holds a line back only while it may be one of those. */
@@ -46,14 +38,16 @@ class Message {
   }
 
   #takePiece(piece: string): string {
-    const start = this.#lineStart = (this.#lineStart + piece).trimStart().slice(0, LINE_START_CHARS);
-    const tags = this.#fence || !start ? [] : this.keepsDetails ? EMBED : [...EMBED, ...DETAILS];
+    this.#lineStart = (this.#lineStart + piece).slice(0, LINE_START_CHARS);
+    const start = this.#lineStart.trimStart();
+    const isCode = this.#fence || /^( {4}|\t)/.test(this.#lineStart);
+    const tags = isCode || !start ? [] : this.keepsDetails ? EMBED : [...EMBED, ...DETAILS];
     const mayBeTag = tags.some((tag) => start.startsWith(tag) || tag.startsWith(start));
     const text = mayBeTag ? "" : this.#held + piece;
     this.#held = mayBeTag ? this.#held + piece : "";
     if (!piece.endsWith("\n")) return text;
     this.#lineStart = "";
-    if (!this.#fence) this.#fence = start.match(/^(`{3,}(?!.*`)|~{3,})/)?.[0];
+    if (!this.#fence) this.#fence = start.match(/^(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~{3,})/)?.[1];
     else if (start.startsWith(this.#fence) && /^[`~]+\s*$/.test(start)) this.#fence = undefined;
     return text + this.#release();
   }

@@ -37,3 +37,11 @@ export function realSpelling(path: string): string {
     return dirname(path) === path ? path : join(realSpelling(dirname(path)), basename(path));
   }
 }
+
+export function isFile(path: string): boolean {
+  try {
+    return Deno.statSync(path).isFile;
+  } catch {
+    return false;
+  }
+}

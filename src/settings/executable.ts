@@ -41,6 +41,10 @@ export function userEnvironment(): Record<string, string> {
   );
 }
 
+/** The gateway's secrets, as far as variables hold them. */
+export const secretsIn = (environment: Record<string, string>): string[] =>
+  SECRET_VARIABLES.flatMap((name) => environment[name]?.trim() || []);
+
 /** Leaves out a variable that is one of the gateway's secrets, or that holds one, as an address or a header may. */
 export function withoutSecrets(
   environment: Record<string, string>,

@@ -32,3 +32,14 @@ export function withLiteralWords(text: string): string {
     return `${before}${codeSpan(core)}${after}`;
   }).join(" ");
 }
+
+/** A line that begins with a tag of a disclosure, as Markdown. A sentence about such a tag stays as it is. */
+export function withoutDetails(line: string): string {
+  if (!/^ {0,3}<\/?(details|summary)\b[^<>]*>(?![ \t]+[^\s<])/.test(line)) return line;
+  return line
+    .replace(/<summary>([^]{0,500}?)<\/summary>/g, (_, label: string) => {
+      const words = label.replace(/<\/?(b|strong)>|\*\*/g, "").trim();
+      return words && `\n**${words}**\n`;
+    })
+    .replace(/(?<!`)<\/?(details|summary)\b[^<>]*>/g, "");
+}

@@ -32,18 +32,26 @@ inTerminal("Ctrl-G gives the draft and the keyboard to $EDITOR", async ({ termin
 }, { env: { EDITOR: `sh -c 'echo Add:; read more; printf "\\t%s\\r\\n" "$more" >> "$0"'` } });
 
 inTerminal("!command runs here, Esc stops it, and the next prompt has its output", async ({ terminal, got }) => {
-  await terminal.enter("!echo begun; sleep 600");
+  const run = async (command) => {
+    await terminal.type(`!${command}`);
+    await terminal.shows(`\n!${command}`);
+    await terminal.enter("");
+  };
+  await run("echo private");
+  await terminal.shows("Ctrl-C drops it");
+  await terminal.type(CTRL_C);
+  await run("echo begun; sleep 600");
   await terminal.shows("  begun");
   await terminal.type(ESC);
   await terminal.shows("Stopped.");
-  await terminal.enter("!ls docs; exit 3");
+  await run("ls docs; printenv OPENCLAW_GATEWAY_TOKEN; exit 3");
   await terminal.shows(/the plan.md\n.*status 3[^]*Attached to the next prompt: 1/);
-  await terminal.paste("![a picture](a.png)\nin a passage");
+  await terminal.paste("!important is ignored");
   await terminal.type("\r");
   const [{ prompt: [words, { resource }] }] = await got(1);
-  assert.deepEqual(words, text("![a picture](a.png)\nin a passage"));
-  assert.equal(resource.text, "$ ls docs; exit 3\nthe plan.md\n[Exit status: 3]");
-});
+  assert.deepEqual(words, text("!important is ignored"));
+  assert.equal(resource.text, "$ ls docs; printenv OPENCLAW_GATEWAY_TOKEN; exit 3\nthe plan.md\n[Exit status: 3]");
+}, { env: { OPENCLAW_GATEWAY_TOKEN: "a-secret-token" } });
 
 inTerminal("Tab queues a message, where Enter steers", async ({ terminal, got, bench }) => {
   await terminal.enter("work go", "now");
@@ -95,6 +103,9 @@ inTerminal("/help is our own, and a mistyped command needs a second Enter", asyn
   await until(() => /Ctrl-O +Expand[^]*\/copy/.test(terminal.text));
   await terminal.enter("/hlep");
   await terminal.shows("Did you mean /help?");
+  await terminal.type(CTRL_C);
+  await terminal.enter("/руды");
+  await terminal.shows("/руды is not a known");
   await terminal.type(CTRL_C);
   await terminal.enter("/usr/bin is a path", "/frob it", "");
   assert.deepEqual(await got(2), [{ prompt: [text("/usr/bin is a path")] }, { prompt: [text("/frob it")] }]);

@@ -1,5 +1,6 @@
 /** The coding agents that need no `command`, and finding a program on this machine. */
 import { delimiter, resolve } from "node:path";
+import { isFile } from "../../common/paths.ts";
 import { variable } from "../../settings/files.ts";
 import {
   claudeAsking,
@@ -79,12 +80,4 @@ export function builtInTraits(
 export function isInstalled(program: string, path = variable("PATH") ?? ""): boolean {
   const endings = ["", ...variable("PATHEXT")?.split(delimiter) ?? []];
   return path.split(delimiter).some((folder) => endings.some((ending) => isFile(resolve(folder, program + ending))));
-}
-
-function isFile(path: string): boolean {
-  try {
-    return Deno.statSync(path).isFile;
-  } catch {
-    return false;
-  }
 }

@@ -7,7 +7,7 @@ import type { Beginning } from "../../terminal/controller.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
 import { EDITOR_FLAGS, TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
-import { ownArgv, userEnvironment, withoutSecrets } from "../../settings/executable.ts";
+import { ownArgv, secretsIn, userEnvironment, withoutSecrets } from "../../settings/executable.ts";
 import { userPath, variable } from "../../settings/files.ts";
 import { ledgerDirectory } from "../../settings/ledger.ts";
 import { secretsOf } from "../../gateway/target.ts";
@@ -70,7 +70,14 @@ export const command: Command = {
         return [{ name: "client", input: { ...beginning, program }, grants: { subprocesses: true, read } }];
       }
       const folder = ownFolder(ledgerDirectory(flags));
-      const screen = { folder, secrets: [], environment, keepsRuns: !server, takesSession: !server };
+      const secrets = secretsIn(environment);
+      const screen = {
+        folder,
+        secrets,
+        environment: withoutSecrets(environment, secrets),
+        keepsRuns: !server,
+        takesSession: !server,
+      };
       const grants = { subprocesses: true, read: [...read, folder], write: [folder] };
       return [{ name: "screen", input: { ...beginning, ...screen, program }, grants }];
     }

@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import { isFile } from "../../common/paths.ts";
 import { Failure } from "../../common/errors.ts";
 import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
@@ -68,7 +69,7 @@ export const command: Command = {
   operands: Infinity,
 
   async plan(flags) {
-    const prompt = promptOf(flags.positionals);
+    const prompt = promptOf(flags);
     refuseConflicts(flags);
     const seconds = flags.positiveNumber("timeout");
     const attachStdin = flags.all("file").includes("-");
@@ -102,7 +103,14 @@ export const command: Command = {
   },
 };
 
-function promptOf(words: string[]): string {
+function promptOf(flags: Flags): string {
+  const words = flags.positionals;
+  // As the shell makes of `--file *.ts "Review these"`.
+  const stray = words.length > 1 && flags.has("file") && words.find((word) => isFile(userPath(word)));
+  if (stray) {
+    const remedy = "Give each file its own --file, and quote a prompt that names one.";
+    throw new Failure("usage", `${stray} is a file, and would be sent as a word of the prompt.`, remedy);
+  }
   if (words.length > 1 && (words[0] === "-" || words.at(-1) === "-")) {
     throw new Failure("usage", "The prompt is given both as words and as -.", "To attach stdin, write --file -");
   }

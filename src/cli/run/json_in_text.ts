@@ -1,12 +1,25 @@
 /** Finds the JSON in a model's message: all of it, a fenced block, or an object or array among prose. No I/O. */
 
-const FENCE_LINE = /^[ \t]*(?:`{3,}|~{3,})[\w-]*[ \t]*$/m;
+const FENCE_LINE = /^[ \t]*(?:`{3,}|~{3,})([\w+-]*)[ \t]*$/m;
+const LONGEST_LEAD = 80;
 /** Also takes what was only meant as JSON, such as `{ok: true}`. It passes over `list[0]`, `[a link]` and `- [ ]`. */
 const OPENING = /\{\s*(?:["'}/]|\w+\s*:)|(?<![\w\])])\[(?! \])\s*(?:[-[\]{"'\d]|(?:true|false|null)\b)/g;
 
+export interface Stretch {
+  text: string;
+  /** Otherwise it is only talked about, as in "parse() returns [] on error", or is part of a program. */
+  standsAlone: boolean;
+}
+
 /** The stretches that are meant as JSON, in order. One that is broken is given whole, so no part of it passes for it. */
-export function jsonIn(message: string): string[] {
-  return message.split(FENCE_LINE).map((part) => part.trim()).flatMap((part) => isJson(part) ? part : amongProse(part));
+export function jsonIn(message: string): Stretch[] {
+  // Each odd part is the language of the one after it.
+  return message.split(FENCE_LINE).flatMap((part, index, parts) => {
+    if (index % 2 === 1) return [];
+    const stretches = isJson(part) ? [{ text: part.trim(), standsAlone: true }] : amongProse(part);
+    const isProgram = !/^(json\w?|text|)$/i.test(parts[index - 1] ?? "");
+    return stretches.map((each) => isProgram ? { ...each, standsAlone: false } : each);
+  });
 }
 
 function isJson(text: string): boolean {
@@ -18,12 +31,15 @@ function isJson(text: string): boolean {
   }
 }
 
-function amongProse(text: string): string[] {
-  const found: string[] = [];
+function amongProse(text: string): Stretch[] {
+  const found: Stretch[] = [];
   const openings = new RegExp(OPENING);
   for (let opening; (opening = openings.exec(text));) {
     openings.lastIndex = endOfBrackets(text, opening.index);
-    found.push(text.slice(opening.index, openings.lastIndex));
+    const before = text.slice(Math.max(0, opening.index - LONGEST_LEAD), opening.index);
+    const standsAlone = /(^|[:\n]|```json)[ \t*`]*$/.test(before) &&
+      /^[ \t*`.]*(\r?\n|$)/.test(text.slice(openings.lastIndex));
+    found.push({ text: text.slice(opening.index, openings.lastIndex), standsAlone });
   }
   return found;
 }

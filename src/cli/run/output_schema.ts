@@ -46,7 +46,7 @@ export class OutputSchema {
    */
   judge(message: string, reason: StopReason): Judgement {
     if (reason === "max_tokens") return rejected(["the message was cut at the token limit"]);
-    const candidates = jsonIn(message).map((text) => this.#candidateOf(text));
+    const candidates = jsonIn(message).map(({ text, standsAlone }) => ({ ...this.#candidateOf(text), standsAlone }));
     if (candidates.length === 0) return rejected(["the message has no JSON"]);
     const fitting = candidates.filter(({ errors }) => errors.length === 0);
     if (fitting.some(({ value }) => !sameJson(value, fitting[0]!.value))) {
@@ -54,7 +54,11 @@ export class OutputSchema {
     }
     const likeliest = fitting[0] ?? candidates.reduce((a, b) => a.text.length > b.text.length ? a : b);
     const { text, errors } = candidates.findLast(({ text }) => text[0] === likeliest.text[0])!;
-    return errors.length > 0 ? rejected(errors) : { type: "output", value: withExactNumbers(text) };
+    if (errors.length > 0) return rejected(errors);
+    if (!fitting.some(({ standsAlone }) => standsAlone)) {
+      return rejected(["the JSON is part of a sentence or a program"]);
+    }
+    return { type: "output", value: withExactNumbers(text) };
   }
 
   correction(errors: string[]): ContentBlock[] {

@@ -2,6 +2,7 @@
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import type { AgentClient } from "../../client/agent_client.ts";
 import { fileFaultOf, messageOf } from "../../common/errors.ts";
+import { within } from "../../common/waiting.ts";
 import type { Beginning } from "../controller.ts";
 import { oneLine } from "../inert.ts";
 import { NEEDS_PROGRAMS } from "./commands.ts";
@@ -36,7 +37,9 @@ const ACTIVITIES = {
 };
 const SPINNER = { frames: "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", frameMs: 120 };
 /** A digit that more text follows within this time begins a message, and answers no question. */
-const DIGIT_WAIT_MS = 200;
+const DIGIT_WAIT_MS = 600;
+/** For the gateway to take the reason of a denial. */
+const REASON_WAIT_MS = 3_000;
 
 export class App {
   readonly #parts: ScreenParts;
@@ -115,7 +118,9 @@ export class App {
     const { keepsRuns, takesSession } = this.settings;
     const isWorking = activity === "working";
     if (id === undefined || !(facts?.title || isWorking)) return [];
-    const how = takesSession ? `start client again with --session ${oneLine(id)}` : "choose this thread in /threads";
+    const how = takesSession
+      ? `start client with the same flags and --session ${oneLine(id)}`
+      : "choose this thread in /threads";
     return [dim(`${keepsRuns && isWorking ? "The turn goes on. To see it" : "To go on"}, ${how}`)];
   }
 
@@ -127,7 +132,7 @@ export class App {
     screen.terminal.setTitle(facts?.title ?? "claw-acp");
     const dialog = dialogs.current?.render(width, performance.now());
     const doing = activity && ACTIVITIES[activity];
-    const queues = doing && composer.getText() ? " · Enter steers, Tab queues" : "";
+    const hint = activity !== "stopping" && composer.getText() ? "Working · Enter steers, Tab queues" : doing;
     return {
       finished,
       live: [
@@ -136,9 +141,9 @@ export class App {
         ...dialog ?? [],
       ],
       controls: [
-        ...doing && !dialog ? [`${cyan(this.#spin())} ${dim(doing + queues)}`] : [],
+        ...doing && !dialog ? [`${cyan(this.#spin())} ${dim(hint!)}`] : [],
         ...(menus.picker ?? composer).render(width),
-        ...attachments.length > 0 ? [dim(`Attached to the next prompt: ${attachments.length}`)] : [],
+        ...attachments.length > 0 ? [dim(`Attached to the next prompt: ${attachments.length} · Ctrl-C drops it`)] : [],
         ...this.#isLeaving ? [yellow("Press Ctrl-C again to end claw-acp.")] : statusLines(facts, width),
       ],
     };
@@ -153,6 +158,7 @@ export class App {
 
   #key(data: string): void {
     const { composer, thread, menus, programs } = this.#parts;
+    const { attachments } = this.settings;
     const is = (key: KeyId) => matchesKey(data, key);
     const wasLeaving = this.#isLeaving;
     this.#isLeaving = false;
@@ -166,6 +172,7 @@ export class App {
       if (draft) this.#take();
       else if (programs?.isRunning) programs.stop();
       else if (activity === "working") thread.cancel();
+      else if (attachments.length > 0) attachments.length = 0;
       else if (wasLeaving || activity === "stopping") this.onExit("interrupted");
       else this.#isLeaving = true;
     } else if (is("escape") && !composer.isShowingAutocomplete()) {
@@ -198,9 +205,9 @@ export class App {
     if (reply === undefined && !matchesKey(data, "escape")) return false;
     if (!dialog.isReadable(performance.now())) return true;
     if (reply !== undefined) composer.setText("");
-    // It goes first, so that the agent has it by the time that it learns of the denial.
-    if (reply && dialog.asked.isAlsoMessage?.(reply)) this.#submitter.submit(draft.trim());
-    dialog.answer(reply);
+    const isAlsoMessage = reply && dialog.asked.isAlsoMessage?.(reply);
+    // The reason goes first, so that the model has it by the time that it learns of the denial.
+    dialog.answer(reply, isAlsoMessage ? within(REASON_WAIT_MS, this.#submitter.submit(draft.trim())) : undefined);
     return true;
   }
 

@@ -5,7 +5,8 @@ export const PASTE = { start: "\x1b[200~", end: "\x1b[201~" };
 /** No hand goes from Enter to the next key this fast. */
 export const BURST_MS = 20;
 const CONTROL_KEY = /[^\P{Cc}\r\n\t]/u;
-const LINE_AFTER_BREAK = /[\r\n][^\r\n]/;
+/** More text after a line break or a tab. Or a whole `!command`, which must not run at the break that was copied with it. */
+const PASTED = /[\r\n\t][^\r\n\t]|^\s*!./;
 
 export class Bursts {
   /** It has a line break or a tab, and waits to see what follows. */
@@ -36,6 +37,6 @@ export class Bursts {
   #release(): void {
     const held = this.#held;
     this.#held = "";
-    if (held) this.onInput(LINE_AFTER_BREAK.test(held) ? PASTE.start + held + PASTE.end : held);
+    if (held) this.onInput(PASTED.test(held) ? PASTE.start + held + PASTE.end : held);
   }
 }

@@ -43,7 +43,8 @@ export function intentOf(draft: string, { known, hasShell }: { known: string[]; 
   if (/^\/?(exit|quit)$/i.test(draft)) return { is: "exit" };
   const command = /^!\s*(\S.*)/s.exec(draft)?.[1];
   if (command) return hasShell ? { is: "shell", command } : { is: "message", doubt: `!command ${NEEDS_PROGRAMS}` };
-  const name = commandIn(draft);
+  // A command that was typed on another layout is a mistyped one too.
+  const name = commandIn(draft) ?? /^\/(\p{L}+)(?=\s|$)/u.exec(draft)?.[1];
   if (name && isOwn(name) && name !== "exit" && draft.length === name.length + 1) return { is: "own", name };
   if (!name || known.some((each) => each.toLowerCase() === name)) return { is: "message" };
   if (isOwn(name)) return { is: "message", doubt: `/${name} takes no argument here.` };

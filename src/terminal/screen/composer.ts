@@ -36,7 +36,7 @@ export class Composer extends Editor {
     if (!data.startsWith(PASTE.start)) return this.#key(data);
     const pasted = data.slice(PASTE.start.length, -PASTE.end.length);
     const isPassage = pasted.trim().includes("\n");
-    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : asOwnDraft(pasted)) + PASTE.end);
+    super.handleInput(PASTE.start + (isPassage ? asDraft(pasted) : withoutShell(asOwnDraft(pasted))) + PASTE.end);
   }
 
   /** Gives back a draft that could not be sent, ahead of what has been typed since. */
@@ -71,7 +71,9 @@ export class Composer extends Editor {
 }
 
 /** Text from elsewhere, as the editor holds it. */
-export const asDraft = (text: string): string => asOwnDraft(text).replace(/@|(?<=^\s*)!/g, `${DISARMED}$&`);
+export const asDraft = (text: string): string => withoutShell(asOwnDraft(text)).replaceAll("@", `${DISARMED}@`);
+
+const withoutShell = (draft: string): string => draft.replace(/^(\s*)!/, `$1${DISARMED}!`);
 
 const asOwnDraft = (text: string): string => inert(text).replaceAll("\t", TAB);
 

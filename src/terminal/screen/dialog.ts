@@ -48,8 +48,9 @@ export class Dialogs implements View {
     const line = await this.#ask({
       lines: isLong ? () => [lines[0]!, dim(`  … all ${lines.length} lines are above`)] : whole,
       choices: options.map(({ name }) => name),
-      hint: 'Press a number, or type y, n or "no, REASON". Other text is sent as a message.',
-      takesDigit: true,
+      hint: 'A number answers at once, but "always" needs Enter. Or type y, n, "no, REASON" or a message.',
+      // A message may begin with a digit, and must not grant what outlasts this question.
+      answersAtOnce: (index) => !options[index]?.kind.endsWith("always"),
       isAlsoMessage: (line) => DENIAL_WITH_REASON.test(line),
       accepts: (line) => optionOf(line) !== undefined,
     }, signal);
@@ -68,7 +69,7 @@ export class Dialogs implements View {
         lines: (width) => wrapped(inert(title), width, yellow),
         choices,
         hint: `${takesDigit ? "Press a number" : `Type ${how}, then Enter`}. Esc skips it.`,
-        takesDigit,
+        answersAtOnce: () => takesDigit,
         accepts: (line) =>
           choices.length === 0 ||
           line.split(",").every((word) => choices[Number(word) - 1] || choices.includes(word.trim())),
@@ -81,11 +82,11 @@ export class Dialogs implements View {
   async #ask(asked: Asked, signal: AbortSignal): Promise<string | undefined> {
     const { promise, resolve } = Promise.withResolvers<string | undefined>();
     const over = new AbortController();
-    const end = (line?: string) => {
+    const end = (line?: string, after?: Promise<unknown>) => {
       over.abort();
       this.current = undefined;
       this.screen.requestRender();
-      resolve(line);
+      resolve(after?.then(() => line) ?? line);
     };
     signal.addEventListener("abort", () => end(), { signal: over.signal });
     this.current = new Dialog(asked, end);
@@ -104,8 +105,8 @@ interface Asked {
   accepts(line: string): boolean;
   /** Whether an answer is for the agent to read, too. */
   isAlsoMessage?(line: string): boolean;
-  /** A choice's number needs no Enter. */
-  takesDigit?: boolean;
+  /** Whether this choice's number needs no Enter. */
+  answersAtOnce(index: number): boolean;
 }
 
 /**
@@ -118,8 +119,8 @@ export class Dialog {
   #isDraftFresh = false;
   #marked: number | undefined;
 
-  /** `answer` takes a line, or a choice's number, or nothing if the user declines. */
-  constructor(readonly asked: Asked, readonly answer: (line: string | undefined) => void) {}
+  /** `answer` takes a line, or a choice's number, or nothing if the user declines. The agent gets it `after` that. */
+  constructor(readonly asked: Asked, readonly answer: (line: string | undefined, after?: Promise<unknown>) => void) {}
 
   render(width: number, now: number): string[] {
     this.#shownAt ??= now;
@@ -148,7 +149,7 @@ export class Dialog {
 
   /** Whether `draft` answers without Enter, unless more follows it at once. */
   isWholeReply(draft: string): boolean {
-    return this.asked.takesDigit === true && /^\d$/.test(draft) && this.replyOf(draft) !== undefined;
+    return /^\d$/.test(draft) && this.replyOf(draft) !== undefined && this.asked.answersAtOnce(Number(draft) - 1);
   }
 
   /** What Enter answers with `draft` in the editor, if anything. */

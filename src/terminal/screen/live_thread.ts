@@ -23,6 +23,8 @@ interface Submission {
   /** As the editor held it. */
   draft: string;
   prompt: acp.ContentBlock[];
+  /** What of it had waited for the next prompt, and so is not named in the draft. */
+  taken: acp.ContentBlock[];
 }
 
 export class LiveThread implements Follower {
@@ -70,7 +72,7 @@ export class LiveThread implements Follower {
     this.screen.requestRender();
     try {
       const opened = await this.controller.open({ ...choice, replay: true }, model);
-      this.lines.endTurn();
+      this.lines.endThread();
       this.#facts = factsOf(opened, this.client.agentName);
       this.lines.note(`Session ${opened.sessionId} in ${choice.cwd}`, dim);
     } finally {
@@ -80,11 +82,12 @@ export class LiveThread implements Follower {
     }
   }
 
-  send(submission: Submission, { queues = false } = {}): void {
+  /** Resolves once a steer has been taken. */
+  async send(submission: Submission, { queues = false } = {}): Promise<void> {
     const { activity } = this;
     const command = commandIn(textOfDraft(submission.draft));
     const steers = !queues && this.client.steers && (activity === "working" || activity === "elsewhere");
-    if (steers && !command) this.#steer(submission);
+    if (steers && !command) await this.#steer(submission);
     else if (steers && INTERJECTIONS.includes(command!)) this.#prompt(submission);
     else this.waiting.push(submission);
     this.#next();
@@ -94,7 +97,7 @@ export class LiveThread implements Follower {
     if (this.id === undefined) return;
     this.controller.cancel();
     this.client.cancel(this.id);
-    for (const submission of this.waiting.splice(0).reverse()) this.composer.restore(submission.draft);
+    for (const submission of this.waiting.splice(0).reverse()) this.#giveBack(submission);
   }
 
   async set({ id }: Setting, value: string): Promise<void> {
@@ -177,9 +180,13 @@ export class LiveThread implements Follower {
       else this.waiting.push(submission);
     } catch (error) {
       this.lines.note(messageOf(error), red);
-      this.composer.restore(submission.draft);
+      this.#giveBack(submission);
     }
-    this.#next();
+  }
+
+  #giveBack({ draft, taken }: Submission): void {
+    this.composer.restore(draft);
+    this.controller.beginning.attachments.unshift(...taken);
   }
 }
 

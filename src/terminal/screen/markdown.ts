@@ -3,77 +3,77 @@
  * character that Unicode has not assigned stands in for each of those meanwhile. No I/O.
  * @module
  */
-import { Markdown } from "@earendil-works/pi-tui";
+import { Markdown, Marked, type Token } from "@earendil-works/pi-tui";
+import { withoutDetails } from "../../turn/markdown.ts";
 import { highlighted } from "./highlight.ts";
 import { MARKDOWN_THEME, type Paint } from "./theme.ts";
 
 const OPTIONS = { preserveOrderedListMarkers: true, renderLatex: false };
-/** What stands before it in a list or a quotation, its marks, and its language. */
-const FENCE = /^([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?!.*`)|~{3,}) *([^\s{]*)/;
+/** What the library makes of a tab. */
+const TAB_SPACES = "   ";
 const BACKSLASH = "\u{cfffd}";
 const FIRST_CODE_LINE = 0xd0000;
 const CODE_LINE = /[\u{d0000}-\u{dfffd}]/u;
+/** Nobody escapes a letter or the dot before one, or writes an escape right after a drive or a host. */
+const PATH_SIGN = /\\\.?\p{L}|\b[A-Za-z]:\\/u;
+const SHARE = /^\W?\\\\[\w.-]+\\(?!\\)/;
 
-interface CodeBlock {
-  lead: string;
-  marks: string;
-  language: string;
-  lines: string[];
-}
+export const parser = new Marked();
 
 /** A line of code comes as it was written, and so may be wider than `width`. */
 export function markdownLines(text: string, width: number, color?: Paint): string[] {
-  const { source, blocks } = withoutCode(text);
-  const code = blocks.flatMap(({ lines, language }) => highlighted(lines, language));
-  return new Markdown(source, 0, 0, MARKDOWN_THEME, { color }, OPTIONS).render(width).map((line) => {
-    const at = CODE_LINE.exec(line)?.[0].codePointAt(0);
-    return code[(at ?? NaN) - FIRST_CODE_LINE] ?? line.trimEnd().replaceAll(BACKSLASH, "\\");
-  });
-}
-
-/** The line that began the code block in which `text` ends, if it does. */
-export function openFenceOf(text: string): string | undefined {
-  const { open } = withoutCode(text);
-  return open && `${open.lead}${open.marks}${open.language}\n`;
-}
-
-function withoutCode(text: string): { source: string; blocks: CodeBlock[]; open?: CodeBlock } {
-  const blocks: CodeBlock[] = [];
-  let open: CodeBlock | undefined;
-  let count = 0;
-  const source = text.replace(/\n$/, "").split("\n").map((line) => {
-    if (!open) {
-      const [, lead = "", marks, language = ""] = FENCE.exec(line) ?? [];
-      if (!marks) return asProse(line);
-      blocks.push(open = { lead: lead.replace(/[^\s>]/g, " "), marks, language, lines: [] });
-      return line;
-    }
-    const { lead } = open;
-    const code = line.slice(/^[ \t>]*/.exec(line.slice(0, lead.length))![0].length);
-    const bare = code.trim();
-    if (bare.startsWith(open.marks) && /^(`+|~+)$/.test(bare) && !code.startsWith("    ")) {
-      open = undefined;
-      return line;
-    }
-    open.lines.push(code);
-    return lead + String.fromCodePoint(FIRST_CODE_LINE + count++);
-  });
-  return { source: source.join("\n"), blocks, open };
-}
-
-function asProse(line: string): string {
-  if (/^\s*<\/?(details|summary)\b/i.test(line)) {
-    return line.replace(/<summary>\s*(.*?)\s*<\/summary>/gi, "\n**$1**\n").replace(
-      /<\/?(details|summary)[^>]*>/gi,
-      "\n",
-    );
+  const code: string[] = [];
+  const withTabs = tabsOf(text);
+  function highlightCode(block: string, language = ""): string[] {
+    const lines = block ? block.replaceAll(BACKSLASH, "\\").split("\n").map((line) => withTabs.get(line) ?? line) : [];
+    return highlighted(lines, language.split(/[\s{]/)[0]!)
+      .map((line) => String.fromCodePoint(FIRST_CODE_LINE + code.push(line) - 1));
   }
-  return line.includes("\\")
-    ? line.replace(/\S+/g, (word) => isPath(word) ? word.replaceAll("\\", BACKSLASH) : word)
-    : line;
+  const source = withPlainHtml(text).replace(/^.*\\.*$/gm, withPathsKept);
+  return new Markdown(source, 0, 0, { ...MARKDOWN_THEME, highlightCode }, { color }, OPTIONS).render(width).map(
+    (line) => {
+      const at = CODE_LINE.exec(line)?.[0].codePointAt(0);
+      return code[(at ?? NaN) - FIRST_CODE_LINE] ?? line.trimEnd().replaceAll(BACKSLASH, "\\");
+    },
+  );
 }
 
-/** No letter is ever escaped, so a lone backslash before one is meant as it stands. So is one after a drive or a host. */
-function isPath(word: string): boolean {
-  return /\\[\p{L}\p{N}]|\b[A-Za-z]:\\/u.test(word.replaceAll("\\\\", "")) || /^\W?\\\\[\w.-]+\\(?!\\)/.test(word);
+/** If `text` ends within a fenced block: a line after which the rest of that block reads as it would have here. */
+export function openFenceOf(text: string): string | undefined {
+  const block = lastBlockOf(parser.lexer(text));
+  const [, opening, marks] = block?.type === "code" && /^ *((`{3,}|~{3,}).*)/.exec(block.raw) || [];
+  if (!opening || new RegExp(`\\n *${marks}+\\s*$`).test(block!.raw)) return undefined;
+  const line = text.split("\n").findLast((line) => line.endsWith(opening)) ?? opening;
+  const lead = line.slice(0, -opening.length).replaceAll("\t", TAB_SPACES);
+  // A fence that stands four columns in is one only within a list's item.
+  const items = lead.length < 4 || lead.includes(">") ? lead : "- ".repeat(lead.length / 2).padEnd(lead.length);
+  return `${items}${opening}\n`;
+}
+
+function lastBlockOf(blocks: Token[]): Token | undefined {
+  const last = blocks.findLast(({ type }) => type !== "space");
+  if (last?.type === "list") return lastBlockOf(last.items.at(-1).tokens);
+  return last?.type === "blockquote" ? lastBlockOf(last.tokens ?? []) : last;
+}
+
+/** The lines that have a tab, by what the library makes of them, with any part of their indentation taken off. */
+function tabsOf(text: string): Map<string, string> {
+  const rests = (text.match(/^.*\t.*$/gm) ?? []).flatMap((line) =>
+    Array.from({ length: /^[\s>]{0,40}/.exec(line)![0].length + 1 }, (_, at) => line.slice(at))
+  );
+  return new Map(rests.map((rest) => [rest.replaceAll("\t", TAB_SPACES), rest]));
+}
+
+function withPlainHtml(text: string): string {
+  if (!/<\/?(details|summary)/.test(text)) return text;
+  return parser.lexer(text).map(({ type, raw }) => type === "html" ? raw.replace(/.+/g, withoutDetails) : raw).join("");
+}
+
+/** A path may have spaces, so after one the rest of the line keeps its backslashes too. */
+function withPathsKept(line: string): string {
+  let isInPath = false;
+  return line.replace(/\S+/g, (word) => {
+    isInPath ||= PATH_SIGN.test(word.replaceAll("\\\\", "")) || SHARE.test(word);
+    return isInPath ? word.replaceAll("\\", BACKSLASH) : word;
+  });
 }

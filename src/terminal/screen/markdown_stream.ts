@@ -1,15 +1,13 @@
 /** Markdown that arrives in pieces. A finished block is laid out once, and only the open one again and again. */
-import { Marked, type Token } from "@earendil-works/pi-tui";
+import type { Token } from "@earendil-works/pi-tui";
 import { wholeCharacters } from "../../turn/text.ts";
 import { inert } from "../inert.ts";
-import { markdownLines, openFenceOf } from "./markdown.ts";
+import { markdownLines, openFenceOf, parser } from "./markdown.ts";
 import type { Paint } from "./theme.ts";
 
 /** A longer block is laid out in parts. That also bounds the parser, which is quadratic on some input. */
 export const LONGEST_PART = 4_000;
 const TABLE_HEAD = /^.{1,500}\n.{1,500}\n/;
-
-const parser = new Marked();
 
 export class MarkdownStream {
   #open = "";
@@ -52,8 +50,9 @@ export class MarkdownStream {
     if (this.#open.length <= LONGEST_PART) return undefined;
     const start = this.#open.slice(0, LONGEST_PART);
     const wholeLines = start.slice(0, start.lastIndexOf("\n") + 1);
-    const fence = openFenceOf(this.#head + wholeLines);
-    if (fence) return this.#takeCode(wholeLines.length || this.#open.indexOf("\n") + 1, width);
+    if (openFenceOf(this.#head + wholeLines)) {
+      return this.#takeCode(wholeLines, width);
+    }
     const block = parser.lexer(this.#head + start).find(({ type }) => type !== "space");
     const head = block?.type === "table" ? this.#head || TABLE_HEAD.exec(block.raw)?.[0] : undefined;
     const part = this.#cut(partLength(start, block));
@@ -65,8 +64,9 @@ export class MarkdownStream {
     return finished;
   }
 
-  /** Code is cut only between its lines, however long they are. */
-  #takeCode(length: number, width: number): string[] | undefined {
+  /** Code is cut only after a line, however long that is, and not after a blank one, which the parser would drop. */
+  #takeCode(wholeLines: string, width: number): string[] | undefined {
+    const length = this.#open.indexOf("\n", wholeLines.trimEnd().length || this.#open.search(/\S|$/)) + 1;
     if (length === 0) return undefined;
     const part = this.#cut(length);
     const finished = this.#layOut(part, width);

@@ -67,12 +67,13 @@ export class Submitter {
     lines.note("The last answer was given to the terminal's clipboard.", dim);
   }
 
-  #send(draft: string, queues: boolean): void {
+  #send(draft: string, queues: boolean): Promise<void> {
     const { thread } = this.parts;
     if (draft.includes("\ufffd")) throw new Error("That is not UTF-8 text, and was not sent. Take out each \ufffd.");
     const { attachments, missing } = mentionedIn(draft, thread.controller.beginning.cwd);
     for (const path of missing) thread.lines.note(`There is no file ${path}, so it is sent as text.`);
-    thread.send({ draft, prompt: thread.controller.promptOf(textOfDraft(draft), attachments) }, { queues });
+    const prompt = thread.controller.promptOf(textOfDraft(draft), attachments);
+    return thread.send({ draft, prompt, taken: prompt.slice(1, prompt.length - attachments.length) }, { queues });
   }
 
   async #run(command: string): Promise<void> {

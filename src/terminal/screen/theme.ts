@@ -21,8 +21,6 @@ export const MARKDOWN_THEME: MarkdownTheme = {
   linkUrl: dim,
   code: cyan,
   codeBlock: plain,
-  // Without it, an empty block would get a blank line.
-  highlightCode: (code) => code ? code.split("\n") : [],
   codeBlockBorder: dim,
   quote: plain,
   quoteBorder: dim,

@@ -107,6 +107,11 @@ export class ThreadLines {
     this.#reader = new UpdateReader();
   }
 
+  endThread(): void {
+    this.endTurn();
+    [this.lastAnswer, this.#folds] = ["", []];
+  }
+
   nextFrame(): Omit<Frame, "controls"> {
     const open = this.#settle();
     const running = [...this.#ownCalls.running.values(), ...this.#fold.running.values()].map(runningLines);

@@ -17,6 +17,9 @@ const ANSWERS = [
   ["an embed", `a\n${EMBED}\nb`, `a\n${PAGE}\nb`],
   ["tags after a code block", `~~~\n\`\`\`\n~~~\n${EMBED}`, `~~~\n\`\`\`\n~~~\n${PAGE}`],
   ["tags in a code block", `\`\`\`\`html\n\`\`\`\n${DETAILS}\n${EMBED}\n\`\`\`\``],
+  ["one with attributes", '<details class="a">\nb\n</details>', "\nb\n"],
+  ["a sentence that begins with a tag", "<details> and `<summary>` are the tags."],
+  ["tags in indented code, and in a list's", "    <summary>a</summary>\n- ```\n  <details>\n  ```"],
   ["tags in a sentence", "Use `<details>` or <summary> here."],
   ["lines that only begin alike", "<div>\n[embed this](a)\n  [e\n<det"],
 ];

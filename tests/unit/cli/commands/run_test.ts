@@ -12,6 +12,7 @@ const REFUSED = [
   [["--output-schema", "s.json", "--deliver", "telegram:1"], /--deliver would post each answer before/],
   [["--max-cost", "0"], /--max-cost takes a number above zero/],
   [["--json", "--format", "final"], /each choose a format/],
+  [["--file", import.meta.filename, import.meta.filename], /is a file, and would be sent as a word/],
   [["-"], /both as words and as -/],
   [["--ephemeral", "--continue"], /--continue names a thread to keep/],
   [["--ephemeral", "--session", "nightly"], /--session names a thread to keep/],

@@ -9,6 +9,8 @@ const CASES = [
   ["typed lines stay keys", ["a\r", PAUSE, "b", "\r", "\r"], "a\rb\r\r"],
   ["lines in one read are a paste", ["a\rb\r", PAUSE, "\r"], `${pasted("a\rb\r")}\r`],
   ["so are lines that come a character at a time", [..."a\rb\rc"], `a${pasted("\rb\rc")}`],
+  ["a tab within text is no key", ["a\tb", PAUSE, "\t"], `${pasted("a\tb")}\t`],
+  ["a command is not run by its own line break", ["!rm a\r"], pasted("!rm a\r")],
   ["a control key ends the wait", ["a\r", "\x03", "b"], "a\r\x03b"],
   ["a paste with brackets is left alone, however it is split", ["\x1b[20", "0~a", "\rb", "\x1b[201~"], pasted("a\rb")],
 ];

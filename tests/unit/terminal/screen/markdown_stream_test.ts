@@ -62,6 +62,16 @@ Deno.test("a link's definition is not lost", () => {
 
 const LONG = `curl${" -H a:b".repeat(2_000)}`;
 const AS_WRITTEN = {
+  "the words of a fence that is indented too far": ["Run:\n    ```\n    a\n    b\n    ```", [
+    "Run:",
+    "        a     b",
+  ]],
+  "code without a fence": [`    ${"a ".repeat(60)}\n    \tb`, ["```", "a ".repeat(60), "\tb", "```"]],
+  "paths with spaces or without a drive": [
+    String.raw`C:\My Dir\_build` + "\n" + String.raw`~\.ssh`,
+    [String.raw`C:\My Dir\_build`, String.raw`~\.ssh`],
+  ],
+  "a sentence that begins with a tag": ["<details> elements fold.", ["<details> elements fold."]],
   "tabs and entities in code": ['```go\n\tif a < b && c {\n\n\t\t"&amp;"\n```', [
     "```go",
     "\tif a < b && c {",
@@ -97,5 +107,16 @@ const AS_WRITTEN = {
 for (const [what, [text, lines]] of Object.entries(AS_WRITTEN)) {
   Deno.test(`an answer keeps ${what}`, () => {
     for (const size of [text.length, Math.ceil(text.length / 7)]) assert.deepEqual(drawn(text, size).lines, lines);
+  });
+}
+
+for (const item of ["1. ", "10. ", "- a\n\n  1. ", "> "]) {
+  Deno.test(`a long code block after ${JSON.stringify(item)} keeps every line, between one pair of fences`, () => {
+    const lead = item.split("\n").at(-1).replace(/[^>]/g, " ");
+    const code = Array.from({ length: 1_000 }, (_, index) => `\techo *${index}*`);
+    const block = ["```sh", ...code, "```"].map((line) => lead + line).join("\n");
+    const { lines } = drawn(`${item}Run\n${block}\n\nEnd`, 700);
+    assert.deepEqual(lines.slice(lines.findIndex((line) => line.endsWith("```sh")) + 1, -3), code);
+    assert.deepEqual(lines.slice(-2), ["", "End"]);
   });
 }
