@@ -72,7 +72,9 @@ inTerminal("commands and paths complete, and files are attached", async ({ termi
   await terminal.shows(/outside the working folder[^]*─\nsee @/);
   await terminal.type(`${CTRL_C}@team see @plan`);
   await terminal.shows("→ docs/the plan.md");
-  await terminal.type("\tand @bed.png\r");
+  await terminal.type("\t");
+  await terminal.shows('@"docs/the plan.md"');
+  await terminal.type("and @bed.png\r");
   assert.deepEqual((await got(1))[0].prompt, [
     text('@team see @"docs/the plan.md" and @bed.png'),
     { type: "resource", resource: { uri: `file://${bench.project}/docs/the%20plan.md`, text: "Sow in May." } },

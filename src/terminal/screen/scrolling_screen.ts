@@ -22,6 +22,8 @@ const CLEAR_DOWN = `${CLEAR_LINE}\x1b[C\x1b[J\r`;
 const TOP = { row: 0, col: 0 };
 
 const up = (rows: number) => rows > 0 ? `\x1b[${rows}A` : "";
+/** The window may have shrunk by the time that a frame arrives. */
+const unwrapped = (text: string) => `\x1b[?7l${text}\x1b[?7h`;
 
 export class ScrollingScreen extends TuiMainScreen {
   /** The lines below the finished ones, the cursor's place among them, and the size of the window at that time. */
@@ -44,9 +46,10 @@ export class ScrollingScreen extends TuiMainScreen {
     // A line that has scrolled out of view cannot be changed.
     const below = [...live, ...controls].slice(-rows).map((line) => this.resolveFakeCursor(line));
     const inEditor = this.extractCursorPosition(below, rows);
-    // An input method draws at the cursor. But a window that shrinks would push the lines above it out of reach.
-    const cursor = live.length === 0 && inEditor || TOP;
-    const lines = below.map((line) => fitted(this.prepareTextLine(line), columns));
+    // The cursor rests on the first of these lines, where a resize cannot lose it. But an input method draws at it.
+    const isComposing = live.length === 0 && inEditor && /\P{ASCII}/u.test(below[inEditor.row]!);
+    const cursor = isComposing ? inEditor : TOP;
+    const lines = below.map((line) => fitted(this.prepareTextLine(line).trimEnd(), columns));
 
     const isAnew = finished.length > 0 || columns !== this.#drawn.columns || rows !== this.#drawn.rows;
     const before = isAnew ? [] : this.#drawn.lines;
@@ -54,7 +57,7 @@ export class ScrollingScreen extends TuiMainScreen {
       this.#toTop(columns),
       isAnew ? CLEAR_DOWN : "",
       finished.map((line) => `${line}${RESET}\r\n`).join(""),
-      lines.map((line, row) => line === before[row] ? "" : CLEAR_LINE + line + RESET).join("\r\n"),
+      unwrapped(lines.map((line, row) => line === before[row] ? "" : CLEAR_LINE + line + RESET).join("\r\n")),
       lines.length < before.length ? `\r\n${CLEAR_DOWN}${up(1)}` : "",
       `${up(lines.length - 1 - cursor.row)}\x1b[${cursor.col + 1}G`,
     ];
