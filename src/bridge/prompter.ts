@@ -19,6 +19,8 @@ import {
 const STATUS_WAIT_MS = 500;
 /** How long an answer waits for its turn's commands to stop. */
 const LOAN_END_WAIT_MS = 500;
+/** How long the reply to a steer waits for the gateway to have it, so that what the client does next comes after it. */
+const STEER_WAIT_MS = 2_000;
 
 /** A `session/prompt` in progress. */
 interface Prompting {
@@ -81,6 +83,7 @@ export class Prompter {
     const running = this.#steerable;
     if (running) {
       this.#steer(running, request);
+      await within(STEER_WAIT_MS, this.session.handover.done());
       return { outcome: "injected" };
     }
     // A client takes "promptRequired" for a failure while its own prompt is unanswered.
