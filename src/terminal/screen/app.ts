@@ -119,7 +119,7 @@ export class App {
     const isWorking = activity === "working";
     if (id === undefined || !(facts?.title || isWorking)) return [];
     const how = takesSession
-      ? `start client with the same flags and --session ${oneLine(id)}`
+      ? `start client as before, with --session ${oneLine(id)}`
       : "choose this thread in /threads";
     return [dim(`${keepsRuns && isWorking ? "The turn goes on. To see it" : "To go on"}, ${how}`)];
   }
