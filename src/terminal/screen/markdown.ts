@@ -33,9 +33,17 @@ export function markdownLines(text: string, width: number, color?: Paint): strin
   return new Markdown(source, 0, 0, { ...MARKDOWN_THEME, highlightCode }, { color }, OPTIONS).render(width).map(
     (line) => {
       const at = CODE_LINE.exec(line)?.[0].codePointAt(0);
-      return code[(at ?? NaN) - FIRST_CODE_LINE] ?? line.trimEnd().replaceAll(BACKSLASH, "\\");
+      return code[(at ?? NaN) - FIRST_CODE_LINE] ?? withoutPadding(line).replaceAll(BACKSLASH, "\\");
     },
   );
+}
+
+/** Spaces at the end of a line would be copied with it, also those before the codes that end a colour. */
+function withoutPadding(line: string): string {
+  const trimmed = line.trimEnd();
+  const lastCode = trimmed.lastIndexOf("\x1b[");
+  const endsInCode = lastCode >= 0 && /^[\d;]*m$/.test(trimmed.slice(lastCode + 2));
+  return endsInCode ? withoutPadding(trimmed.slice(0, lastCode)) + trimmed.slice(lastCode) : trimmed;
 }
 
 /** If `text` ends within a fenced block: a line after which the rest of that block reads as it would have here. */
