@@ -1,6 +1,6 @@
 /** Reads a command line against a command's table of flags. */
-import { parseArgs } from "node:util";
 import { Failure } from "./errors.ts";
+import { tokensOf } from "./flag_tokens.ts";
 import { didYouMean } from "./suggest.ts";
 
 export interface Flag {
@@ -27,25 +27,12 @@ export class Flags {
   readonly positionals: string[] = [];
 
   constructor(args: string[], table: FlagTable, private readonly remedy: string) {
-    const names = new Map(
-      Object.entries(table).flatMap(([name, flag]) =>
-        [name, ...flag.aliases ?? []].map((spelling) => [spelling, name])
-      ),
-    );
-    const options = Object.fromEntries([...names].map(([spelling, name]) => {
-      const { value, short } = table[name]!;
-      return [spelling, { type: value ? "string" as const : "boolean" as const, ...short && { short } }];
-    }));
-    // Node's own errors would quote what follows a mistyped flag, and that may be a secret.
-    for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
-      if (token.kind === "positional") this.positionals.push(token.value);
-      if (token.kind !== "option") continue;
-      const name = names.get(token.name);
-      if (!name) {
-        const hint = didYouMean(token.rawName, [...names.keys()].map((each) => `--${each}`));
-        throw new Failure("usage", `There is no flag ${token.rawName}.`, hint ?? remedy);
+    for (const token of tokensOf(args, (word) => Boolean(flagSpelled(word, table)?.[1].value))) {
+      if (token.kind === "positional") {
+        this.positionals.push(token.value);
+        continue;
       }
-      const flag = table[name]!;
+      const [name, flag] = flagSpelled(token.rawName, table) ?? refuseUnknown(token.rawName, table, remedy);
       if (flag.greedy && token.value !== undefined) {
         this.#given.set(name, [token.value, ...args.slice(token.index + (token.inlineValue ? 1 : 2))]);
         return;
@@ -99,6 +86,13 @@ export class Flags {
     if (choice) return choice;
     throw new Failure("usage", `--${name} cannot be "${value}".`, `Use one of: ${flag.choices.join(", ")}.`);
   }
+}
+
+/** It does not quote what follows the flag, which may be a secret. */
+function refuseUnknown(word: string, table: FlagTable, remedy: string): never {
+  const spellings = Object.entries(table).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
+  const hint = didYouMean(word, spellings.map((each) => `--${each}`));
+  throw new Failure("usage", `There is no flag ${word}.`, hint ?? remedy);
 }
 
 /** The flag that `word` names, by its name, an alias or its letter. */

@@ -1,4 +1,15 @@
-import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep, win32 } from "node:path";
+import {
+  basename,
+  dirname,
+  isAbsolute,
+  join,
+  nodeModule,
+  type PathStyle,
+  posix,
+  relative,
+  resolve,
+  sep,
+} from "./builtins.ts";
 
 /**
  * `path` made absolute from `folder`, if it lies within that or one of `further`.
@@ -12,8 +23,8 @@ export function pathWithin(folder: string, path: string, further: string[] = [])
 }
 
 /** The system that a path is written for, which may not be ours. */
-export function pathStyleOf(path: string): typeof posix {
-  return /^([A-Za-z]:|\\\\)/.test(path) ? win32 : posix;
+export function pathStyleOf(path: string): PathStyle {
+  return /^([A-Za-z]:|\\\\)/.test(path) ? nodeModule("node:path").win32 : posix;
 }
 
 export const isAbsoluteAnywhere = (path: string): boolean => pathStyleOf(path).isAbsolute(path);
@@ -25,8 +36,9 @@ export function sameFolder(first: string, second: string): boolean {
 
 function plainSpelling(folder: string): string {
   const name = folder.normalize("NFC");
-  if (pathStyleOf(name) === posix) return posix.normalize(`${name}/`);
-  return win32.normalize(`${name.replace(/^\\\\\?\\(?=.:)/, "")}\\`).toLowerCase();
+  const style = pathStyleOf(name);
+  if (style === posix) return posix.normalize(`${name}/`);
+  return style.normalize(`${name.replace(/^\\\\\?\\(?=.:)/, "")}\\`).toLowerCase();
 }
 
 /** Follows links as far as it can: the path may not exist yet, or lie where this worker may not look. */

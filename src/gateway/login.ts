@@ -1,5 +1,5 @@
 /** What a gateway wants before it lets this device in, and forgetting what it was given. */
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
 import { removeIfPresent } from "../common/private_file.ts";
 import { DeviceStore } from "./link/device_store.ts";

@@ -1,5 +1,5 @@
 /** The link that a user's commands make: the operator role, under this machine's identity or a handed one. */
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import { Gateway } from "./gateway.ts";
 import { connectorFor } from "./link/connect.ts";
 import { type Device, DeviceStore } from "./link/device_store.ts";

@@ -1,5 +1,5 @@
 /** The ledger's tables. A released migration never changes: a new format is a new entry at the end. */
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import { Database } from "./sqlite.ts";
 
 const MIGRATIONS = [

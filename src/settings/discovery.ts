@@ -1,5 +1,5 @@
 /** Finds the gateway and its secret where `openclaw acp` would, when no `--url` is given. */
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import { Failure, isFailure } from "../common/errors.ts";
 import type { SecretKind } from "../gateway/target.ts";
 import { isInsecureAllowed } from "./address.ts";

@@ -1,5 +1,5 @@
 /** What this program is, how to start it again, and which of its variables another program gets. */
-import { fileURLToPath } from "node:url";
+import { nodeModule } from "../common/builtins.ts";
 import { isLocked } from "../sandbox/lock.ts";
 
 /** Set by the launcher of the offline form, where `Deno.execPath()` is only the unpacked runtime. */
@@ -15,7 +15,7 @@ export type Argv = [program: string, ...args: string[]];
 export function ownArgv(): Argv {
   if (Deno.build.standalone) return [Deno.execPath()];
   const path = offlineExecutable();
-  if (!path) return [Deno.execPath(), "run", "--allow-all", fileURLToPath(Deno.mainModule)];
+  if (!path) return [Deno.execPath(), "run", "--allow-all", nodeModule("node:url").fileURLToPath(Deno.mainModule)];
   // A path through `..` would work only for as long as the folder that it was typed in exists.
   // A locked build may not look that path up.
   return [path.includes("/../") && !isLocked() ? Deno.realPathSync(path) : path];

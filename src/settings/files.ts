@@ -1,6 +1,5 @@
 /** The user's paths and files, as the main thread reads them. */
-import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, nodeModule, resolve } from "../common/builtins.ts";
 
 /** A setting, and where it came from. */
 export interface Sourced {
@@ -22,7 +21,7 @@ export function sourcedVariable(name: string): Sourced | undefined {
 
 /** Some editors pass no `HOME`, and the system's own record then has it. */
 export function homeFolder(): string {
-  return variable("HOME") ?? variable("USERPROFILE") ?? homedir();
+  return variable("HOME") ?? variable("USERPROFILE") ?? nodeModule("node:os").homedir();
 }
 
 export function configHome(): string {

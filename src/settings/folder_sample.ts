@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import type { Entry, FolderSample } from "../gateway/sessions/same_folder.ts";
 
 /** Each costs a system call at the start, which on a network drive is a round trip. */

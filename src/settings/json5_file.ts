@@ -1,6 +1,6 @@
 /** Reads a JSON5 file in OpenClaw's manner, in which `$include` brings in other files. */
 import JSON5 from "json5";
-import { dirname, resolve } from "node:path";
+import { dirname, resolve } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
 import { isFields, merged } from "../common/merged.ts";
 import { DEEPEST_NESTING } from "../common/nesting.ts";

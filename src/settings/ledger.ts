@@ -1,5 +1,5 @@
 /** The flags that say where the ledger is, and how large it may grow. */
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
 import { DEFAULT_LIMITS, type LedgerLimits } from "../ledger/limits.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";

@@ -1,6 +1,6 @@
 /** OpenClaw's configuration, with its variables and secret references resolved. */
-import { resolve } from "node:path";
 import * as z from "zod";
+import { resolve } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
 import { isFields } from "../common/merged.ts";
 import { userPath, variable } from "./files.ts";

@@ -1,5 +1,5 @@
 /** Where OpenClaw keeps its own files. claw-acp only ever reads them. */
-import { join } from "node:path";
+import { join } from "../common/builtins.ts";
 import { isGranted } from "../sandbox/lock.ts";
 import { homeFolder, userPath, variable } from "./files.ts";
 import { isProfileName } from "./profile.ts";

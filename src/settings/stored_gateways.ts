@@ -2,7 +2,7 @@
  * The addresses that `login` has stored, the certificates that it was told to trust, and its answers about `--local`.
  * A worker's grant is made from these, so they lie outside the ledger directory, which a worker may write.
  */
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "../common/builtins.ts";
 import { Failure, fileFaultOf } from "../common/errors.ts";
 import { pathWithin, realSpelling } from "../common/paths.ts";
 import { writePrivately } from "../common/private_file.ts";

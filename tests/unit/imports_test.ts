@@ -105,6 +105,12 @@ Deno.test("the answer to initialize waits for no library", () => {
   assert.deepEqual(loaded.filter((name) => /^(zod|diff|ws|@)/.test(name)), []);
 });
 
+Deno.test("a bridge's start loads none of Node's modules but SQLite", () => {
+  const mainThread = ["cli/launch.ts", "cli/commands/bridge.ts", "settings/discovery.ts"];
+  const loaded = loadedWith(...mainThread, "cli/jobs/bridge.ts", "bridge/agent.ts");
+  assert.deepEqual(loaded.filter((name) => name.startsWith("node:")), ["node:sqlite"]);
+});
+
 Deno.test("the bridge loads no code of the coding agents, nor of a flag that it was not given", () => {
   const loaded = loadedWith("cli/jobs/bridge.ts", "bridge/agent.ts");
   assert.ok(loaded.includes("gateway/gateway.ts"));

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join } from "../../common/builtins.ts";
 import type { Unread } from "../../acp/wire/stdio.ts";
 import { lastLogin } from "../../gateway/link/login_stamp.ts";
 import { newLatch } from "../../sandbox/workers.ts";

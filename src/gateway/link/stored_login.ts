@@ -1,5 +1,5 @@
 /** The secrets that `login` keeps in the ledger directory: one file for each gateway, sent to that gateway only. */
-import { join } from "node:path";
+import { join } from "../../common/builtins.ts";
 import { writePrivately } from "../../common/private_file.ts";
 import { gatewayId, type GatewayTarget } from "../target.ts";
 

@@ -3,7 +3,7 @@
  * what it takes for the start. An invisible word joiner in the right place hides each from it.
  * @module
  */
-import { Buffer, isUtf8 } from "node:buffer";
+import { nodeModule } from "../../common/builtins.ts";
 
 /** What a gateway's configuration adds to the words that every gateway acts on. */
 export interface Vocabulary {
@@ -73,6 +73,7 @@ export function escapeInline(text: string, vocabulary?: Vocabulary): string {
 
 /** For an attached file, in base64. Only UTF-8 text in which something would act is changed. */
 export function escapeFile(content: string, vocabulary?: Vocabulary): string {
+  const { Buffer, isUtf8 } = nodeModule("node:buffer");
   const bytes = Buffer.from(content, "base64");
   if (!isUtf8(bytes) || bytes.includes(0)) return content;
   const text = bytes.toString();

@@ -5,7 +5,6 @@
  * has it for one turn only. So a file goes into the message, and what may be changed there is attached as well.
  * @module
  */
-import { Buffer } from "node:buffer";
 
 export interface MentionedFile {
   name: string;
@@ -64,7 +63,7 @@ export function exactCopyOf({ name, text }: MentionedFile, escaped: string): Exa
   }
   const where = inexact.length > 1 ? `${inexact.length} lines of ${name}, from line` : `${name}, line`;
   return {
-    content: Buffer.from(copy).toString("base64"),
+    content: new TextEncoder().encode(copy).toBase64(),
     warning: inexact[0]
       ? `The gateway masks what looks like a secret, so the model may not see ${where} ${inexact[0]}, as written.`
       : undefined,

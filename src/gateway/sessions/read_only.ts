@@ -8,8 +8,8 @@
  * Any client can change the mode, which takes effect in the midst of a run. So the run is aborted when one does.
  * @module
  */
-import { join } from "node:path";
 import * as z from "zod";
+import { join } from "../../common/builtins.ts";
 import { sha256Hex } from "../../common/digest.ts";
 import { Failure, fileFaultOf, messageOf } from "../../common/errors.ts";
 import { removeIfPresent } from "../../common/private_file.ts";

@@ -3,8 +3,8 @@
  * same name, and one stray write makes it. Neither does a loopback address, which may be a tunnel.
  * @module
  */
-import { join } from "node:path";
 import * as z from "zod";
+import { join } from "../../common/builtins.ts";
 import { messageOf } from "../../common/errors.ts";
 import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import { sameFolder } from "../../common/paths.ts";

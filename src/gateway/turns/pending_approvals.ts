@@ -18,7 +18,7 @@ export interface User {
   answer(questions: Question[], signal: AbortSignal): Promise<Answers | undefined>;
 }
 
-const SETTLED_ELSEWHERE = new Error("The request was settled elsewhere.");
+const SETTLED_ELSEWHERE = Symbol("settled elsewhere");
 
 export class PendingApprovals {
   readonly #seen = new Set<string>();
