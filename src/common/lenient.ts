@@ -15,3 +15,15 @@ export const maybeBoolean = lenient(z.boolean());
 export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.array(lenient(item)).catch([]).transform((items) => items.filter((kept) => kept !== undefined));
 }
+
+/** Compiling takes as long as some dozens of parses, and a start makes only a few. */
+const USES_BEFORE_COMPILING = 8;
+
+/** For what comes with each chunk of an answer. It gives undefined for a value that does not fit. */
+export function streamReader<Value>(schema: z.ZodType<Value>): (value: unknown) => Value | undefined {
+  let uses = 0;
+  return (value) => {
+    if (++uses === USES_BEFORE_COMPILING) schema = z.compile(schema);
+    return schema.safeParse(value).data;
+  };
+}

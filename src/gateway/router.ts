@@ -1,5 +1,6 @@
 /** Hands each event to the turns that watch its run or its session. Text events come with their whole text. */
 import * as z from "zod";
+import { streamReader } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
 import type { EventFrame } from "./link/frames.ts";
 import { needsSessionApprovals } from "./turns/approvals.ts";
@@ -10,7 +11,7 @@ const place = z.object({
   sessionKey: z.string().nullish(),
   agentId: z.string().nullish(),
 });
-const address = place.extend({ request: place.optional() });
+const readAddress = streamReader(place.extend({ request: place.optional() }));
 
 export type Address = z.infer<typeof place>;
 export type Watcher = (frame: EventFrame, runId: string | undefined, address: Address) => void;
@@ -74,7 +75,7 @@ export class Router {
 
   #route(frame: EventFrame): void {
     if (this.#watchers.size === 0) return;
-    const parsed = address.safeParse(frame.payload).data;
+    const parsed = readAddress(frame.payload);
     const { runId, sessionKey, agentId } = parsed?.request ?? parsed ?? {};
     const watchers = this.#watchers.get(sessionKey ?? frame.event) ?? this.#watchers.get(runId ?? frame.event);
     for (const watcher of watchers ?? []) watcher(frame, runId ?? undefined, { sessionKey, agentId });

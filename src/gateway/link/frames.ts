@@ -1,7 +1,7 @@
 /** The envelope of what a gateway sends. Payloads are checked by whoever asked for them. */
 import * as z from "zod";
 import { Failure, isFailure, maskSecrets, sentence } from "../../common/errors.ts";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString, streamReader } from "../../common/lenient.ts";
 
 const errorShape = z.object({
   code: z.string(),
@@ -37,9 +37,11 @@ export type Frame = z.infer<typeof frame>;
 export type EventFrame = Extract<Frame, { type: "event" }>;
 export type ErrorShape = z.infer<typeof errorShape>;
 
+const readFrame = streamReader(frame);
+
 export function parseFrame(text: string): Frame | undefined {
   try {
-    return frame.safeParse(JSON.parse(text)).data;
+    return readFrame(JSON.parse(text));
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 /** The gateway's events about runs, checked and cut down to the few that tell something new. */
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString, streamReader } from "../../common/lenient.ts";
 import type { Channel, Ending } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
@@ -30,13 +30,13 @@ export type RunSignal =
   /** `text` is all that the run said, its messages joined. */
   | { is: "ending"; ending: Ending; text: string };
 
-const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
-const textData = z.object({
+const readAgentEvent = streamReader(z.object({ stream: z.string(), data: z.unknown() }));
+const readText = streamReader(z.object({
   text: z.string(),
   replace: z.boolean().optional(),
   itemId: maybeString,
   mediaUrls: lenient(z.array(z.string())),
-});
+}));
 const phaseData = z.object({
   phase: maybeString,
   kind: maybeString,
@@ -59,8 +59,10 @@ const toolData = z.object({
   isError: maybeBoolean,
 });
 
-const chatState = z.object({ state: z.string() });
-const chatDelta = z.object({ message: z.object({ content: z.array(z.object({ text: z.string() })) }) });
+const readChatEvent = streamReader(z.object({
+  state: z.string(),
+  message: lenient(z.object({ content: z.array(z.object({ text: z.string() })) })),
+}));
 const chatEnding = z.object({
   stopReason: maybeString,
   errorMessage: maybeString,
@@ -137,9 +139,9 @@ export function signalOf({ event, payload }: EventFrame): RunSignal | undefined 
   if (event === "chat") return chatSignal(payload);
   if (event === "chat.side_result") return sideResult.safeParse(payload).data;
   if (event !== "agent" && event !== "session.tool") return undefined;
-  const { stream, data } = agentEvent.safeParse(payload).data ?? {};
+  const { stream, data } = readAgentEvent(payload) ?? {};
   if (stream === "assistant" || stream === "thinking") {
-    const parsed = textData.safeParse(data).data;
+    const parsed = readText(data);
     const channel = stream === "assistant" ? "answer" : "thought";
     const media = parsed?.mediaUrls && { mediaPaths: parsed.mediaUrls };
     return parsed &&
@@ -170,10 +172,8 @@ function toolSignal(data: unknown): RunSignal | undefined {
 }
 
 function chatSignal(payload: unknown): RunSignal | undefined {
-  const state = chatState.safeParse(payload).data?.state;
-  if (state === "delta") {
-    return { is: "joined_text", text: chatDelta.safeParse(payload).data?.message.content[0]?.text ?? "" };
-  }
+  const { state, message: soFar } = readChatEvent(payload) ?? {};
+  if (state === "delta") return { is: "joined_text", text: soFar?.content[0]?.text ?? "" };
   if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
   const { stopReason, errorMessage, errorKind, message } = chatEnding.parse(payload);
   // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.

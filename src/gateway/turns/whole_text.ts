@@ -4,25 +4,25 @@
  * @module
  */
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeString, streamReader } from "../../common/lenient.ts";
 import type { EventFrame } from "../link/frames.ts";
 
 /** A run is forgotten at its ending. This bounds those that never send one. */
 const MOST_RUNS = 256;
 
-const agentEvent = z.looseObject({
+const readAgentEvent = streamReader(z.object({
   runId: z.string(),
   stream: z.enum(["assistant", "tool"]),
-  data: z.looseObject({ text: maybeString, delta: maybeString }),
-});
+  data: z.object({ text: maybeString, delta: maybeString }),
+}));
 
-const chatEvent = z.looseObject({
+const readChatEvent = streamReader(z.object({
   runId: z.string(),
   state: z.enum(["delta", "final", "aborted", "error"]),
   deltaText: maybeString,
   replace: maybeBoolean,
   message: lenient(z.object({ content: z.array(z.object({ text: maybeString })) })),
-});
+}));
 
 const steerRow = z.object({ message: z.object({ __openclaw: z.object({ steerTargetRunId: z.string() }) }) });
 
@@ -46,26 +46,26 @@ export class WholeText {
   restore(frame: EventFrame): EventFrame {
     const steer = frame.event === "session.message" && steerRow.safeParse(frame.payload).data;
     if (steer) this.#run(steer.message.__openclaw.steerTargetRunId).hasMovedOn = true;
-    const payload = frame.event === "agent" || frame.event === "session.tool"
-      ? this.#agentPayload(frame.payload)
-      : frame.event === "chat" && this.#chatPayload(frame.payload);
-    return payload ? { ...frame, payload } : frame;
+    const restored = frame.event === "agent" || frame.event === "session.tool"
+      ? this.#agentFields(frame.payload)
+      : frame.event === "chat" && this.#chatFields(frame.payload);
+    return restored ? { ...frame, payload: { ...Object(frame.payload), ...restored } } : frame;
   }
 
-  #agentPayload(payload: unknown): object | undefined {
-    const event = agentEvent.safeParse(payload).data;
+  #agentFields(payload: unknown): object | undefined {
+    const event = readAgentEvent(payload);
     if (!event) return;
     const { data } = event;
     const run = this.#run(event.runId);
     if (event.stream === "tool") run.hasMovedOn = true;
     else if (data.text !== undefined) run.message = data.text;
     else if (run.message !== undefined && data.delta) {
-      return { ...event, data: { ...data, text: run.message += data.delta } };
+      return { data: { ...Object(payload).data, text: run.message += data.delta } };
     }
   }
 
-  #chatPayload(payload: unknown): object | undefined {
-    const event = chatEvent.safeParse(payload).data;
+  #chatFields(payload: unknown): object | undefined {
+    const event = readChatEvent(payload);
     if (!event) return;
     const { runId, state, message, replace, deltaText = "" } = event;
     if (state !== "delta") return void this.#runs.delete(runId);
@@ -77,10 +77,12 @@ export class WholeText {
     else {
       // Without a call or a steer in between, the text was not stored but taken back, as it is before a second try.
       if (run.cleared && run.hasMovedOn) run.stored += `${run.cleared}\n\n`;
-      Object.assign(run, { cleared: undefined, hasMovedOn: false });
+      run.cleared = undefined;
+      run.hasMovedOn = false;
     }
     run.unstored = text;
-    return { ...event, message: { content: [{ text: run.stored + (run.cleared ?? text) }] } };
+    const whole = run.stored + (run.cleared ?? text);
+    if (whole !== message?.content[0]?.text) return { message: { content: [{ text: whole }] } };
   }
 
   #run(runId: string): RunText {
