@@ -5,17 +5,24 @@ import { DECLARED_TOOLS, PLUGIN_ID } from "./protocol.ts";
 /** A gateway hides a plugin's tool under any tool profile that is not listed for it. */
 const PROFILES = ["minimal", "coding", "messaging", "full"];
 
-export interface PluginBundle {
+export const PACKAGE_NAME = `${PLUGIN_ID}-plugin`;
+
+export interface PluginCode {
   /** All of `entry.ts`, as one module. */
   code: string;
   /** What its status reports. */
   build: string;
 }
 
+export interface PluginBundle extends PluginCode {
+  /** The SHA-512 of its npm package, as npm writes it. */
+  integrity: string;
+}
+
 /** The build sets this global to the bundle, in the first line of each job that installs it. */
 export const BUNDLE_GLOBAL = "CLAW_ACP_PLUGIN";
 
-export function pluginFiles({ code, build }: PluginBundle): Record<string, string> {
+export function pluginFiles({ code, build }: PluginCode): Record<string, string> {
   // A gateway may restart within its process, and Node then keeps a module whose name it knows.
   const entry = `plugin-${build}.js`;
   const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
@@ -32,7 +39,7 @@ export function pluginFiles({ code, build }: PluginBundle): Record<string, strin
       configSchema: { type: "object", additionalProperties: false },
     }),
     "package.json": json({
-      name: `${PLUGIN_ID}-plugin`,
+      name: PACKAGE_NAME,
       version: VERSION,
       type: "module",
       license: "MIT",
