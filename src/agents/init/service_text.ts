@@ -1,5 +1,5 @@
 /** What makes systemd or launchd keep `agents serve` running for one user. No I/O. */
-import { join } from "node:path";
+import { join } from "node:path/posix";
 import { Failure } from "../../common/errors.ts";
 
 export interface ServiceSettings {
