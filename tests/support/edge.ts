@@ -18,16 +18,30 @@ export interface Certificates {
   fingerprint: string;
 }
 
+const OPENSSL_CONFIG = `[req]
+distinguished_name = name
+[name]
+[authority]
+basicConstraints = critical, CA:TRUE
+[leaf]
+basicConstraints = CA:FALSE
+subjectAltName = IP:127.0.0.1, IP:${UNPROXIED_HOST}, DNS:${PROXIED_HOST}
+`;
+
+/** With only what LibreSSL and OpenSSL 1.1 know too, since macOS has one of those. */
 export async function makeCertificates(folder: string): Promise<Certificates> {
-  const make = (name: string, ...more: string[]) =>
-    runOrThrow([
-      "openssl",
-      ...`req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=${name} -keyout ${name}.key -out ${name}.pem`.split(" "),
-      ...more,
-    ], { cwd: folder });
-  await make("ca");
-  const names = `subjectAltName=IP:127.0.0.1,IP:${UNPROXIED_HOST},DNS:${PROXIED_HOST}`;
-  await make("leaf", "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", names, "-addext", "basicConstraints=CA:FALSE");
+  const openssl = (line: string) => runOrThrow(["openssl", ...line.split(" ")], { cwd: folder });
+  const request = (name: string) =>
+    `req -config openssl.cnf -newkey rsa:2048 -nodes -subj /CN=${name} -keyout ${name}.key`;
+  const signed = (extensions: string) => `-sha256 -days 2 -extensions ${extensions}`;
+  Deno.writeTextFileSync(join(folder, "openssl.cnf"), OPENSSL_CONFIG);
+  await openssl(`${request("ca")} -x509 ${signed("authority")} -out ca.pem`);
+  await openssl(`${request("leaf")} -out leaf.csr`);
+  await openssl(
+    `x509 -req -in leaf.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile openssl.cnf ${
+      signed("leaf")
+    } -out leaf.pem`,
+  );
   const [cert, key] = ["leaf.pem", "leaf.key"].map((name) => Deno.readTextFileSync(join(folder, name)));
   return { caFile: join(folder, "ca.pem"), cert, key, fingerprint: new X509Certificate(cert).fingerprint256 };
 }
