@@ -3,6 +3,7 @@ import { EXECUTABLE } from "../../scripts/project.ts";
 import { userCacheFolder } from "../../harness/install/cache.ts";
 import { until } from "../../harness/until.ts";
 import type { Workbench } from "../../harness/workbench.ts";
+import { IS_WINDOWS } from "./system.ts";
 
 export class Invocation implements AsyncDisposable {
   stdout = "";
@@ -59,6 +60,16 @@ export class Invocation implements AsyncDisposable {
 }
 
 export function isAlive(pid: number): boolean {
+  if (IS_WINDOWS) return takesSignals(pid);
   const state = new Deno.Command("ps", { args: ["-o", "stat=", "-p", `${pid}`] }).outputSync().stdout;
   return /^\s*[^Z\s]/.test(new TextDecoder().decode(state));
+}
+
+/** Where there are zombies, they do too. */
+function takesSignals(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }

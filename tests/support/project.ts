@@ -3,18 +3,22 @@ import { dirname, join } from "node:path";
 import { makeTempFolder } from "../../harness/temp_folder.ts";
 import { Disk } from "../../src/project/disk.ts";
 import { permissionsOf } from "../../src/sandbox/grants.ts";
+import { has, makeLink } from "./system.ts";
 
-/** Each of `files` is text, bytes or `{ link }`, by its path from the project. */
+/** Each of `files` is text, bytes or `{ link }`, by its path from the project. A system without links gets none. */
 export function makeProject(files = {}) {
   const top = makeTempFolder("project");
   const root = join(top, "project");
   const at = (name) => join(root, name);
   Deno.mkdirSync(root);
-  for (const [name, content] of Object.entries({ "../outside/secret.txt": "OUTSIDE", ...files })) {
+  const entries = Object.entries({ "../outside/secret.txt": "OUTSIDE", ...files });
+  for (const [name, content] of entries) {
     Deno.mkdirSync(dirname(at(name)), { recursive: true });
     if (typeof content === "string") Deno.writeTextFileSync(at(name), content);
-    else if (content.link) Deno.symlinkSync(content.link, at(name));
-    else Deno.writeFileSync(at(name), content);
+    else if (!content.link) Deno.writeFileSync(at(name), content);
+  }
+  for (const [name, content] of entries) {
+    if (typeof content.link === "string" && has("symbolic links")) makeLink(content.link, at(name));
   }
   return {
     root,

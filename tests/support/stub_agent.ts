@@ -9,6 +9,7 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { scriptCommand, STAY } from "./system.ts";
 
 const CONFIG = fileURLToPath(new URL("../../deno.json", import.meta.url));
 
@@ -104,7 +105,8 @@ function serve(): acp.AgentConnection {
           await say(`${JSON.stringify(await client.request("elicitation/create", form))}\n`);
         }
         if (verb === "child") {
-          const child = new Deno.Command("sleep", { args: ["600"], stdout: "null", detached: rest === "detached" });
+          const [program, ...args] = scriptCommand(STAY);
+          const child = new Deno.Command(program, { args, stdout: "null", detached: rest === "detached" });
           await say(`child ${child.spawn().pid}\n`);
         }
         if (verb === "write") Deno.writeTextFileSync(rest, "written\n");

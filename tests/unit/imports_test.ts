@@ -25,7 +25,10 @@ MAY_IMPORT.cli = Object.keys(MAY_IMPORT).filter((folder) => folder !== "thread")
 
 const SOURCE = pathToFileURL(`${PROJECT_ROOT}/src/`).href;
 const modules = [PROGRAM.main, PLUGIN_ENTRY].flatMap((entry) => {
-  const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json", entry], cwd: PROJECT_ROOT });
+  const info = new Deno.Command(Deno.execPath(), {
+    args: ["info", "--json", pathToFileURL(entry).href],
+    cwd: PROJECT_ROOT,
+  });
   return JSON.parse(new TextDecoder().decode(info.outputSync().stdout)).modules;
 });
 

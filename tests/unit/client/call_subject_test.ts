@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { withSubject } from "../../../src/client/call_subject.ts";
 import { UpdateReader } from "../../../src/client/update_reader.ts";
 
@@ -6,7 +7,7 @@ const TITLES = [
   ["rm -f a", { title: "bash", kind: "execute", input: { command: "rm -f a" } }],
   ["rm -f a (Tidy)", { title: "rm -f a (Tidy)", kind: "execute", input: { command: ["rm", "-f", "a"] } }],
   ["bash", { title: "bash", kind: "execute", locations: [{ path: "/p" }] }],
-  ["write src/a.ts", { title: "write", kind: "edit", input: { filePath: "/p/src/a.ts" } }],
+  [`write ${join("src", "a.ts")}`, { title: "write", kind: "edit", input: { filePath: "/p/src/a.ts" } }],
   ["write a.ts", { name: "write", title: "a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
   ["edit a.ts", { name: "p/a.ts", title: "p/a.ts", kind: "edit", locations: [{ path: "/p/a.ts" }] }],
   ["Editing files a, /etc/b", { title: "Editing files", kind: "edit", diffs: [{ path: "/p/a" }, { path: "/etc/b" }] }],

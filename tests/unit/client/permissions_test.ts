@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Workbench } from "../../../harness/mod.ts";
 import { kindOf } from "../../../src/agents/plane/request_summary.ts";
 import { isHarmlessRead } from "../../../src/client/permissions.ts";
+import { has, makeLink, needs } from "../../support/system.ts";
 
 /** A project with links in it. In a call, "/w" stands for its path. */
 function linkedProject(): Workbench {
@@ -10,7 +11,8 @@ function linkedProject(): Workbench {
   const key = bench.file("home/key", "");
   const links = { key, out: bench.home, broken: `${key}.new`, loop: "loop", alias: "src", "src/up": bench.home };
   bench.file("project/src/a.ts", "");
-  for (const [name, target] of Object.entries(links)) Deno.symlinkSync(target, join(bench.project, name));
+  if (!has("symbolic links")) return bench;
+  for (const [name, target] of Object.entries(links)) makeLink(target, join(bench.project, name));
   return bench;
 }
 
@@ -45,14 +47,18 @@ const READS = [
   ["the command `find`", { name: "find", kind: "execute", title: "find . -delete" }, false],
 ];
 for (const [what, call, harmless] of READS) {
-  Deno.test(`isHarmlessRead() is ${harmless} for ${what}`, async () => {
-    await using bench = linkedProject();
-    const placed = JSON.parse(JSON.stringify(call), (_, value) => value?.replace?.(/^\/w/, bench.project) ?? value);
-    assert.equal(isHarmlessRead({ name: "read", title: "Tool", kind: "read", ...placed }, bench.project), harmless);
-  });
+  Deno.test(
+    `isHarmlessRead() is ${harmless} for ${what}`,
+    /link/.test(what) ? needs("symbolic links") : {},
+    async () => {
+      await using bench = linkedProject();
+      const placed = JSON.parse(JSON.stringify(call), (_, value) => value?.replace?.(/^\/w/, bench.project) ?? value);
+      assert.equal(isHarmlessRead({ name: "read", title: "Tool", kind: "read", ...placed }, bench.project), harmless);
+    },
+  );
 }
 
-Deno.test("isHarmlessRead() takes a folder that is itself a link", async () => {
+Deno.test("isHarmlessRead() takes a folder that is itself a link", needs("symbolic links"), async () => {
   await using bench = linkedProject();
   assert.ok(isHarmlessRead({ name: "read", kind: "read", input: { path: "a.ts" } }, join(bench.project, "alias")));
 });
@@ -63,8 +69,14 @@ Deno.test("isHarmlessRead() approves no file for a caller who may not read", { p
   assert.deepEqual(verdicts, [false, false, true]);
 });
 
-Deno.test("an always for edits in the working folder does not cover one through a link", async () => {
-  await using bench = linkedProject();
-  const kinds = ["src/new.ts", "key", "broken"].map((path) => kindOf({ kind: "edit", input: { path } }, bench.project));
-  assert.deepEqual(kinds.map((kind) => kind.split(" ")[1]), ["in", "outside", "outside"]);
-});
+Deno.test(
+  "an always for edits in the working folder does not cover one through a link",
+  needs("symbolic links"),
+  async () => {
+    await using bench = linkedProject();
+    const kinds = ["src/new.ts", "key", "broken"].map((path) =>
+      kindOf({ kind: "edit", input: { path } }, bench.project)
+    );
+    assert.deepEqual(kinds.map((kind) => kind.split(" ")[1]), ["in", "outside", "outside"]);
+  },
+);

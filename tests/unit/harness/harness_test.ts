@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { AgentFrameValidator, Editor, InvalidFrameError, Line, until } from "../../../harness/mod.ts";
+import { scriptCommand } from "../../support/system.ts";
 
 const update = (update: unknown) => ({ method: "session/update", params: { sessionId: "s", update } });
 
@@ -22,13 +23,13 @@ for (const [what, frame] of Object.entries(INVALID_FRAMES)) {
 }
 
 Deno.test("Editor fails on a stdout line that is not JSON", async () => {
-  const editor = new Editor(["/bin/sh", "-c", "echo hello; cat >/dev/null"]);
+  const editor = new Editor(scriptCommand('console.log("hello"); for await (const _ of Deno.stdin.readable);'));
   await assert.rejects(editor.initialize(), InvalidFrameError);
   await assert.rejects(editor.close(), InvalidFrameError);
 });
 
 Deno.test("Editor fails a request with the stderr of an agent that exits", async () => {
-  await using editor = new Editor(["/bin/sh", "-c", "echo broken >&2; exit 3"]);
+  await using editor = new Editor(scriptCommand('console.error("broken"); Deno.exit(3);'));
   await assert.rejects(editor.initialize(), /exited \(3\).*broken/s);
 });
 

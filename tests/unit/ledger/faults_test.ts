@@ -6,6 +6,7 @@ import { run } from "../../../harness/run.ts";
 import { Subprocess } from "../../../harness/subprocess.ts";
 import { until } from "../../../harness/until.ts";
 import { chunk, Shelf, store, textsOf, thread } from "./shelf.ts";
+import { IS_WINDOWS, needs } from "../../support/system.ts";
 
 const WRITER = fileURLToPath(new URL("writer.ts", import.meta.url));
 const writer = (shelf, id, turns) => [Deno.execPath(), "run", "-qA", WRITER, shelf.directory, id, String(turns)];
@@ -47,21 +48,25 @@ Deno.test("SIGKILL while writing loses no committed turn, and tears none", async
     const process = new Subprocess(writer(shelf, `after ${turns}`, Infinity), {}, (text) => printed += text);
     const committed = () => printed.split("\n").length - 1;
     await until(() => committed() >= turns).finally(() => process.kill("SIGKILL"));
-    assert.equal((await process.exited).signal, "SIGKILL");
+    assert.deepEqual(await process.exited, IS_WINDOWS ? { code: 1, signal: null } : { code: null, signal: "SIGKILL" });
     assert.ok(wholeTurns(shelf, `after ${turns}`) >= committed());
   }
 });
 
-Deno.test("a full disk is reported once, stops nothing, and leaves what was stored", async () => {
-  using shelf = new Shelf();
-  // The system refuses every write past this size, as it does on a full disk.
-  const limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh"];
-  const { code, stdout, stderr } = await run([...limited, ...writer(shelf, "a", 100)]);
-  assert.deepEqual([code, stdout.trim().split("\n").length], [0, 100], stderr);
-  assert.match(stderr, /^Cannot use .*ledger\.sqlite: .*The conversation goes on.*\n$/);
-  const kept = wholeTurns(shelf, "a");
-  assert.ok(kept > 0 && kept < 100, `${kept} turns`);
-});
+Deno.test(
+  "a full disk is reported once, stops nothing, and leaves what was stored",
+  needs("POSIX processes"),
+  async () => {
+    using shelf = new Shelf();
+    // The system refuses every write past this size, as it does on a full disk.
+    const limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh"];
+    const { code, stdout, stderr } = await run([...limited, ...writer(shelf, "a", 100)]);
+    assert.deepEqual([code, stdout.trim().split("\n").length], [0, 100], stderr);
+    assert.match(stderr, /^Cannot use .*ledger\.sqlite: .*The conversation goes on.*\n$/);
+    const kept = wholeTurns(shelf, "a");
+    assert.ok(kept > 0 && kept < 100, `${kept} turns`);
+  },
+);
 
 const UNWRITABLE = [
   // Permissions do not bind root. SQLite opens a file read-only whose header has a later write version.
@@ -177,33 +182,41 @@ for (const [damage, spoil] of Object.entries(DAMAGE)) {
   });
 }
 
-Deno.test("a turn goes on in a file that replaced its own, and overwrites nothing there", async () => {
-  using shelf = new Shelf();
-  const ledger = shelf.ledger();
-  ledger.saveThread(thread("running"));
-  ledger.append("running", "turn", chunk("Half"));
-  await ledger.commit();
-  for (const name of shelf.files()) Deno.removeSync(join(shelf.directory, name));
-  const other = shelf.ledger();
-  await store(other, thread("other"), "untouched");
+Deno.test(
+  "a turn goes on in a file that replaced its own, and overwrites nothing there",
+  needs("removal of open files"),
+  async () => {
+    using shelf = new Shelf();
+    const ledger = shelf.ledger();
+    ledger.saveThread(thread("running"));
+    ledger.append("running", "turn", chunk("Half"));
+    await ledger.commit();
+    for (const name of shelf.files()) Deno.removeSync(join(shelf.directory, name));
+    const other = shelf.ledger();
+    await store(other, thread("other"), "untouched");
 
-  ledger.append("running", "turn", chunk(" and half", 4));
-  await ledger.commit();
-  assert.deepEqual([textsOf(other, "other"), textsOf(other, "running")], [["untouched"], ["Half and half"]]);
-  assert.equal(other.read("running").complete, false);
-});
+    ledger.append("running", "turn", chunk(" and half", 4));
+    await ledger.commit();
+    assert.deepEqual([textsOf(other, "other"), textsOf(other, "running")], [["untouched"], ["Half and half"]]);
+    assert.equal(other.read("running").complete, false);
+  },
+);
 
-Deno.test("a released thread is forgotten, so only one that was opened again goes on in a new file", async () => {
-  using shelf = new Shelf();
-  const ledger = shelf.ledger();
-  const ids = ["closed", "reopened"];
-  for (const id of ids) {
-    ledger.saveThread(thread(id));
-    ledger.release(id);
-  }
-  await store(ledger, thread("reopened"));
-  for (const name of shelf.files()) Deno.removeSync(join(shelf.directory, name));
-  for (const id of ids) ledger.append(id, "turn", chunk("later"));
-  await ledger.commit();
-  assert.deepEqual(ledger.threads().map(({ id }) => id), ["reopened"]);
-});
+Deno.test(
+  "a released thread is forgotten, so only one that was opened again goes on in a new file",
+  needs("removal of open files"),
+  async () => {
+    using shelf = new Shelf();
+    const ledger = shelf.ledger();
+    const ids = ["closed", "reopened"];
+    for (const id of ids) {
+      ledger.saveThread(thread(id));
+      ledger.release(id);
+    }
+    await store(ledger, thread("reopened"));
+    for (const name of shelf.files()) Deno.removeSync(join(shelf.directory, name));
+    for (const id of ids) ledger.append(id, "turn", chunk("later"));
+    await ledger.commit();
+    assert.deepEqual(ledger.threads().map(({ id }) => id), ["reopened"]);
+  },
+);

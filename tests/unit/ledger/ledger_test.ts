@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { until } from "../../../harness/until.ts";
 import { chunk, Shelf, store, textsOf, thread } from "./shelf.ts";
+import { needs } from "../../support/system.ts";
 
 const progress = (id, text, offset) => ({ type: "tool_progress", id, text, offset });
 
@@ -154,7 +155,7 @@ for (const time of [1.5, -1, 1e30, NaN]) {
   });
 }
 
-Deno.test("only its owner can read the ledger, whatever the folder allows", async () => {
+Deno.test("only its owner can read the ledger, whatever the folder allows", needs("POSIX modes"), async () => {
   using shelf = new Shelf();
   await store(shelf.ledger(), thread("a"), "words");
   const modes = shelf.files().map((name) => Deno.statSync(`${shelf.directory}/${name}`).mode & 0o777);

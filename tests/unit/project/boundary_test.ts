@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { Failure } from "../../../src/common/errors.ts";
 import { Disk } from "../../../src/project/disk.ts";
 import { checkSpelling } from "../../../src/project/boundary.ts";
 import { makeProject, refusal } from "../../support/project.ts";
 import { cases, oddText } from "../fuzz/damage.ts";
+import { has, IS_WINDOWS, needs } from "../../support/system.ts";
 
 const FILES = {
   "src/a.ts": "inside",
@@ -24,25 +26,27 @@ const FILES = {
 const REFUSED = [
   ["../outside/secret.txt", /outside the project/],
   ["../project-2/b.ts", /outside the project/],
+  ["src/a.ts/b", /a\.ts is not a folder/],
+  ["~/a", /not expanded/],
+  ["a\0b", /no file's name can have/],
+  ["file:a.ts", /is a URL/],
+  ["n".repeat(300), /too long/],
+  ...IS_WINDOWS
+    ? [["C:\\src\\a.ts", /outside the project/], ["..\\outside\\secret.txt", /outside the project/]]
+    : [["C:\\src\\a.ts", /Windows path/], ["src\\a.ts", /backslash/]],
+];
+
+const REFUSED_LINKS = [
   ["leak", /through a symbolic link/],
   ["out", /through a symbolic link/],
   ["out/new/deep.txt", /through a symbolic link/],
   ["dangling", /leads nowhere/],
   ["dangling/a", /leads nowhere/],
   ["loop", /leads nowhere/],
-  ["src/a.ts/b", /a\.ts is not a folder/],
-  ["~/a", /not expanded/],
-  ["a\0b", /no file's name can have/],
-  ["file:a.ts", /is a URL/],
-  ["C:\\src\\a.ts", /Windows path/],
-  ["src\\a.ts", /backslash/],
-  ["n".repeat(300), /too long/],
 ];
 
-Deno.test("every method refuses a path that is not the project's", async () => {
-  using project = makeProject(FILES);
-  const { disk } = project;
-  for (const [path, reason] of REFUSED) {
+async function assertAllRefuse(disk, refused) {
+  for (const [path, reason] of refused) {
     await assert.rejects(disk.locate(path), refusal(reason));
     await assert.rejects(disk.read(path), refusal(reason));
     await assert.rejects(disk.write(path, null, "x"), refusal(reason));
@@ -51,23 +55,40 @@ Deno.test("every method refuses a path that is not the project's", async () => {
     await assert.rejects(disk.list({ path }), refusal(reason));
     await assert.rejects(disk.search({ path, pattern: "." }), refusal(reason));
   }
+}
+
+Deno.test("every method refuses a path that is not the project's", async () => {
+  using project = makeProject(FILES);
+  const outside = project.names("../outside");
+  await assertAllRefuse(project.disk, REFUSED);
+  assert.deepEqual(project.names("../outside"), outside);
+});
+
+Deno.test("every method refuses a link that leads out, or nowhere", needs("symbolic links"), async () => {
+  using project = makeProject(FILES);
+  const { disk } = project;
+  await assertAllRefuse(disk, REFUSED_LINKS);
   await assert.rejects(disk.write("out/back", "inside", null), refusal(/through a symbolic link/));
   assert.deepEqual(project.names("../outside"), ["back", "secret.txt"]);
 });
 
 Deno.test("locate() spells a path as its folder was given", async () => {
   using project = makeProject({ ...FILES, "../given": { link: "project" } });
-  const [given, further] = [project.at("../given"), project.at("../project-2")];
+  const [given, further] = [has("symbolic links") ? project.at("../given") : project.root, project.at("../project-2")];
   const disk = new Disk({ folders: [given, further], guarded: [] });
   for (const written of ["src/a.ts", "./src//x/../a.ts", `${given}/src/a.ts`, project.at("src/a.ts")]) {
-    assert.deepEqual(await disk.locate(written), { path: `${given}/src/a.ts`, name: "src/a.ts", isSensitive: false });
+    assert.deepEqual(await disk.locate(written), {
+      path: join(given, "src/a.ts"),
+      name: "src/a.ts",
+      isSensitive: false,
+    });
   }
   assert.equal((await disk.locate("")).name, ".");
   assert.equal((await disk.locate("..new/a")).name, "..new/a");
-  assert.equal((await disk.locate("../project-2/b.ts")).name, `${further}/b.ts`);
+  assert.equal((await disk.locate("../project-2/b.ts")).name, join(further, "b.ts"));
 });
 
-Deno.test("a path is sensitive by its name, by its target, or by being guarded", async () => {
+Deno.test("a path is sensitive by its name, by its target, or by being guarded", needs("symbolic links"), async () => {
   using project = makeProject({ ...FILES, "state/ledger.db": "HIDDEN", "state-2/a": "", db: { link: "state" } });
   const disk = new Disk({ folders: [project.root], guarded: [project.at("db"), project.at("src/token")] });
   for (const path of [".env", "settings", "meta/hooks/new", "state/ledger.db", "db/new", "source/token", "STATE/a"]) {

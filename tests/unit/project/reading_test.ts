@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { runOrThrow } from "../../../harness/run.ts";
 import { makeProject, refusal } from "../../support/project.ts";
+import { needs } from "../../support/system.ts";
 
 const bytes = (text) => Buffer.from(text, "latin1");
 const PNG = "\x89PNG\r\n\x1a\n\0\0";
@@ -40,11 +41,15 @@ Deno.test("read() names the reason why it cannot give a file", async () => {
   }
 });
 
-Deno.test("a folder or a pipe is never opened as a file", async () => {
+Deno.test("a folder is never opened as a file", async () => {
+  using project = makeProject({ "src/a": "x" });
+  await assert.rejects(project.disk.read("src"), refusal(/is a folder/));
+});
+
+Deno.test("a pipe is never opened as a file", needs("named pipes"), async () => {
   using project = makeProject({ "src/a": "x" });
   const { disk } = project;
   await runOrThrow(["mkfifo", project.at("pipe"), project.at(".gitignore")]);
-  await assert.rejects(disk.read("src"), refusal(/is a folder/));
   await assert.rejects(disk.read("pipe"), refusal(/is a pipe/));
   await assert.rejects(disk.write("pipe", "", "x"), refusal(/is a pipe/));
   await assert.rejects(disk.search({ path: "pipe", pattern: "x" }), refusal(/is a pipe/));

@@ -3,9 +3,10 @@ import * as fc from "fast-check";
 import { pause } from "../../../src/common/waiting.ts";
 import { CommandOutput } from "../../../src/project/command.ts";
 import { runCommand, shellName, watchGroup } from "../../../src/project/shell.ts";
+import { needs } from "../../support/system.ts";
 
 const ENVIRONMENT = { PATH: Deno.env.get("PATH"), GIVEN: "yes" };
-const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const test = (name, fn) => Deno.test(name, needs("POSIX shell"), fn);
 
 function run(command, { onOutput = () => {}, signal = new AbortController().signal, env = ENVIRONMENT, ...rest } = {}) {
   return runCommand({ command, cwd: import.meta.dirname, timeoutMs: 600_000, ...rest }, env, {
@@ -68,7 +69,7 @@ test("a background child does not hold up the end", async () => {
 
 test("a flood is bounded, live and in the result", async () => {
   let live = "";
-  const { output } = await run("seq 1000000", { onOutput: (text) => live += text });
+  const { output } = await run("awk 'BEGIN { while (n < 1000000) print ++n }'", { onOutput: (text) => live += text });
   assert.match(output, /^1\n2\n[^]*\n\[The middle .*\]\n\d{6}\n[^]*\n1000000\n$/);
   assert.ok(output.length < 30_200 && live.length < 1_000_200);
   assert.match(live.slice(-100), /too long to show/);

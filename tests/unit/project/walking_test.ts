@@ -3,13 +3,14 @@ import * as fc from "fast-check";
 import { runOrThrow } from "../../../harness/run.ts";
 import { makeProject, refusal } from "../../support/project.ts";
 import { cases } from "../fuzz/damage.ts";
+import { IS_WINDOWS, needs } from "../../support/system.ts";
 
 const empty = (names) => Object.fromEntries(names.map((name) => [name, ""]));
 const listed = async ({ disk }, path = ".", glob) => (await disk.list({ path, glob })).lines;
 const git = ({ root }, ...args) =>
   runOrThrow(["git", ...args], { cwd: root, clearEnv: true, env: { PATH: Deno.env.get("PATH"), HOME: root } });
 
-Deno.test("list() agrees with git under any rules, from the top and from a subfolder", async () => {
+Deno.test("list() agrees with git under any rules, from the top and from a subfolder", needs("git"), async () => {
   const folders = ["", "a/", "a/b/", "a/b/c/", "a/[x] y/", "a/[x] y/b/", "b/", "a-b/"];
   using project = makeProject(empty(folders.flatMap((at) => ["f.log", "F.LOG", "#k", "é.ts"].map((f) => at + f))));
   await git(project, "init", "--quiet");
@@ -61,18 +62,24 @@ Deno.test("list() enters an ignored folder, or gives an ignored file, that is na
   await assert.rejects(listed(project, "none"), refusal(/does not exist/));
 });
 
-Deno.test("list() leaves out .git and links, and takes no rules through a link", async () => {
+Deno.test("list() leaves out .git and links, and takes no rules through a link", needs("symbolic links"), async () => {
   using project = makeProject({
-    ...empty(["sub/.git", "sub/a.log", "b.log", "secret.txt", "c\nd"]),
+    ...empty(["sub/.git", "sub/a.log", "b.log", "secret.txt"]),
     ".gitignore": "*.log",
     "../outside/exclude": "secret.txt",
     ".git/info": { link: "../../outside" },
     out: { link: "../outside" },
     alias: { link: "sub" },
   });
-  assert.deepEqual(await listed(project), [".gitignore", '"c\\nd"', "secret.txt", "sub/a.log"]);
+  assert.deepEqual(await listed(project), [".gitignore", "secret.txt", "sub/a.log"]);
   assert.deepEqual(await listed(project, "alias"), ["alias/a.log"]);
   await assert.rejects(listed(project, ".git"), refusal(/git's own/));
+});
+
+Deno.test("list() quotes a name with a line end in it", async () => {
+  // Windows allows no control character in a name.
+  using project = makeProject({ [IS_WINDOWS ? "c\u2028d" : "c\nd"]: "" });
+  assert.deepEqual(await listed(project), [IS_WINDOWS ? '"c\u2028d"' : '"c\\nd"']);
 });
 
 Deno.test("list() takes globs as models write them", async () => {

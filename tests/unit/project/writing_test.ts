@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { makeProject, refusal } from "../../support/project.ts";
+import { needs } from "../../support/system.ts";
 
 Deno.test("write() makes, changes and deletes a file, and leaves nothing else", async () => {
   using project = makeProject();
@@ -36,7 +38,7 @@ Deno.test("of two writes from the same text, one wins", async () => {
   assert.deepEqual([...results.map(({ status }) => status), project.text("a")], ["fulfilled", "rejected", "two"]);
 });
 
-Deno.test("write() keeps the mode and the owner", async () => {
+Deno.test("write() keeps the mode and the owner", needs("POSIX modes"), async () => {
   for (const mode of [0o600, 0o666, 0o755]) {
     using project = makeProject({ a: "one" });
     if (Deno.uid() === 0) Deno.chownSync(project.at("a"), 1234, 5678);
@@ -48,10 +50,10 @@ Deno.test("write() keeps the mode and the owner", async () => {
   }
 });
 
-Deno.test("write() goes through a symbolic link, and deletes only the link", async () => {
+Deno.test("write() goes through a symbolic link, and deletes only the link", needs("symbolic links"), async () => {
   using project = makeProject({ "docs/a": "one", link: { link: "docs/a" } });
   await project.disk.write("link", "one", "two");
-  assert.equal(Deno.readLinkSync(project.at("link")), "docs/a");
+  assert.equal(Deno.readLinkSync(project.at("link")), join("docs", "a"));
   await project.disk.write("link", "two", null);
   assert.deepEqual([project.names(), project.text("docs/a")], [["docs"], "two"]);
 });

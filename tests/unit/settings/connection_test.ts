@@ -366,8 +366,9 @@ Deno.test("NO_PROXY covers names, their subdomains, ports and subnets", () => {
 });
 
 Deno.test("~ is the home folder, even with no HOME", () => {
+  const { homedir } = userInfo();
   using _environment = replaceEnvironment({});
-  assert.equal(userPath("~/a"), join(userInfo().homedir, "a"));
+  assert.equal(userPath("~/a"), join(homedir, "a"));
   assert.equal(userPath("~a"), join(Deno.cwd(), "~a"));
 });
 
@@ -378,8 +379,8 @@ Deno.test("the ledger directory comes from the flag, the variable, or the state 
   };
   assert.equal(chosen(["--ledger-dir", "/f"], { CLAW_ACP_LEDGER_DIR: "/v" }), "/f");
   assert.equal(chosen([], { CLAW_ACP_LEDGER_DIR: "/v", XDG_STATE_HOME: "/x" }), "/v");
-  assert.equal(chosen([], { XDG_STATE_HOME: "/x" }), "/x/claw-acp");
-  assert.equal(chosen([], { XDG_STATE_HOME: "relative" }), "/h/.local/state/claw-acp");
+  assert.equal(chosen([], { XDG_STATE_HOME: "/x" }), join("/x/claw-acp"));
+  assert.equal(chosen([], { XDG_STATE_HOME: "relative" }), join("/h/.local/state/claw-acp"));
 });
 
 Deno.test("any input gives usable settings or a usage failure", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Office, settle, TOPIC } from "./office.ts";
+import { has, makeLink } from "../../../support/system.ts";
 
 const BOUND = { binding: { conversation: TOPIC, kind: "manual" }, replyTo: TOPIC };
 const DIFF = { path: "/p/a.txt", oldText: "a\n", newText: "b\n" };
@@ -25,11 +26,13 @@ Deno.test("the editor lists a folder's threads and those beneath it, latest firs
   await office.spawn({ cwd: other });
   await office.finish(await office.spawn({ cwd: shop, task: "Fix the cart\nand more", mode: "run" }));
   await office.spawn({ cwd: office.bench.folder("project/shop/web"), label: "review", agentId: "b" });
-  Deno.symlinkSync(shop, join(office.cwd, "link"));
   const editor = await office.editor();
   const titles = async (cwd) => (await editor.request("session/list", { cwd })).sessions.map(({ title }) => title);
   assert.deepEqual(await titles(shop), ["review (b)", "Fix the cart (a)"]);
-  assert.deepEqual(await titles(join(office.cwd, "link")), await titles(shop));
+  if (has("symbolic links")) {
+    makeLink(shop, join(office.cwd, "link"));
+    assert.deepEqual(await titles(join(office.cwd, "link")), await titles(shop));
+  }
   assert.equal((await titles(undefined)).length, 3);
   await assert.rejects(titles("shop"), /relative/);
   await assert.rejects(editor.open("session/load", "nothing"), { code: -32002 });

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { execFileSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { changesText, LONGEST_DIFF_BYTES } from "../../../../src/agents/changes/changes.ts";
 import { LARGEST_COPIED_BYTES } from "../../../../src/agents/changes/snapshots.ts";
 import { ChangeTracker } from "../../../../src/agents/changes/tracker.ts";
 import { Workbench } from "../../../../harness/mod.ts";
+import { gitShell, runs } from "./git_shell.ts";
+import { needs } from "../../../support/system.ts";
 
 const COMMITTED = "git init -q; mkdir sub; echo 1 >a; echo 1 >b; echo 1 >sub/c; git add .; git commit -qm first";
 
@@ -17,15 +18,13 @@ const LISTING = `find . -name .git -prune -o ! -type d -print | sort | while rea
   echo "$f"; readlink "$f" || { cksum <"$f"; test ! -x "$f" || echo x; }; done`;
 
 function open(bench: Workbench) {
-  const env = { PATH: Deno.env.get("PATH"), HOME: bench.home, GIT_CEILING_DIRECTORIES: join(bench.project, "..") };
-  Deno.writeTextFileSync(join(bench.home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n");
-  const sh = (line, input?) => execFileSync("sh", ["-ec", line], { cwd: bench.project, env, input, stdio: "pipe" });
-  const scratch = bench.folder("scratch:space");
+  const { sh, env } = gitShell(bench);
+  const scratch = bench.folder(`scratch${delimiter}space`);
   const tracker = new ChangeTracker(scratch, env);
   const changesOf = async (line, folder = "") =>
     (await tracker.during(join(bench.project, folder), () => Promise.resolve(sh(line)), RUN))[1];
   const undo = (folder = "") => new ChangeTracker(scratch, env).undo(join(bench.project, folder), RUN);
-  const disk = () => sh(LISTING).toString();
+  const disk = () => sh(LISTING);
   return { sh, scratch, tracker, changesOf, undo, disk };
 }
 
@@ -80,7 +79,7 @@ const CASES = [
   ["its own folder only", COMMITTED, "echo 2 >>a; echo 2 >>sub/c", ["M c +1 −0"], "sub"],
 ];
 for (const [what, before, run, lines, folder] of CASES) {
-  Deno.test(`a run's changes show ${what}`, async () => {
+  Deno.test(`a run's changes show ${what}`, runs(before, run), async () => {
     await using bench = new Workbench();
     const { sh, changesOf } = open(bench);
     sh(before);
@@ -90,7 +89,7 @@ for (const [what, before, run, lines, folder] of CASES) {
 }
 
 for (const [what, before, run, _, folder] of CASES) {
-  Deno.test(`undo, with ${what}`, async () => {
+  Deno.test(`undo, with ${what}`, runs(before, run), async () => {
     await using bench = new Workbench();
     const { sh, changesOf, undo, disk } = open(bench);
     sh(before);
@@ -111,7 +110,7 @@ const OUT_OF_SIGHT = [
 ];
 for (const [what, before, run] of OUT_OF_SIGHT) {
   for (const folder of ["", "sub"]) {
-    Deno.test(`undo in "${folder}" leaves ${what}`, async () => {
+    Deno.test(`undo in "${folder}" leaves ${what}`, needs("git's shell"), async () => {
       await using bench = new Workbench();
       const { sh, changesOf, undo, disk } = open(bench);
       sh(`${COMMITTED}; ${before}`);
@@ -141,7 +140,7 @@ const REFUSED = [
   ["a large file has no copy", LARGE, "rm large", "", /No copy is kept .*: large\./],
 ];
 for (const [when, before, run, since, reason] of REFUSED) {
-  Deno.test(`undo touches nothing when ${when}`, async () => {
+  Deno.test(`undo touches nothing when ${when}`, runs(before, run, since), async () => {
     await using bench = new Workbench();
     const { sh, changesOf, undo, disk } = open(bench);
     sh(`${COMMITTED}; ${before}`);
@@ -153,7 +152,7 @@ for (const [when, before, run, since, reason] of REFUSED) {
   });
 }
 
-Deno.test("undo is refused while another session runs in the folder", async () => {
+Deno.test("undo is refused while another session runs in the folder", needs("git's shell"), async () => {
   await using bench = new Workbench();
   const { sh, tracker, changesOf } = open(bench);
   sh(COMMITTED);
@@ -166,7 +165,7 @@ const UNKNOWN = [
   ["in an ignored folder", "git init -q; mkdir sub; echo sub >.gitignore", /not known: git ignores this folder/],
 ];
 for (const [where, before, reason] of UNKNOWN) {
-  Deno.test(`a run's changes are said to be unknown ${where}`, async () => {
+  Deno.test(`a run's changes are said to be unknown ${where}`, needs("git's shell"), async () => {
     await using bench = new Workbench();
     const { sh, changesOf } = open(bench);
     sh(before);
@@ -174,7 +173,7 @@ for (const [where, before, reason] of UNKNOWN) {
   });
 }
 
-Deno.test("a run's diff has the exact bytes, and finding it leaves no trace", async () => {
+Deno.test("a run's diff has the exact bytes, and finding it leaves no trace", needs("git's shell"), async () => {
   await using bench = new Workbench();
   const { sh, scratch, changesOf } = open(bench);
   sh(`${COMMITTED}; echo mine >>a; echo 2 >>b; git add b; git config core.splitIndex true`);
@@ -184,11 +183,11 @@ Deno.test("a run's diff has the exact bytes, and finding it leaves no trace", as
   const before = times();
   const { diff } = await changesOf("printf 'caf\\351\\r\\n' >>a");
   assert.deepEqual([times(), readdirSync(scratch)], [before, ["kept"]]);
-  sh("git apply --reverse", Buffer.from(diff.text, diff.encoding));
-  assert.equal(sh("cat a").toString(), "1\nmine\n");
+  sh("git apply --reverse", { input: Buffer.from(diff.text, diff.encoding) });
+  assert.equal(sh("cat a"), "1\nmine\n");
 });
 
-Deno.test("a diff that is too long is left out, and its files are not", async () => {
+Deno.test("a diff that is too long is left out, and its files are not", needs("git's shell"), async () => {
   await using bench = new Workbench();
   const { sh, changesOf } = open(bench);
   sh("git init -q");
@@ -196,7 +195,7 @@ Deno.test("a diff that is too long is left out, and its files are not", async ()
   assert.deepEqual([files.map(({ path }) => path), diff], [["long"], undefined]);
 });
 
-Deno.test("a run's changes say when another ran in the same folder", async () => {
+Deno.test("a run's changes say when another ran in the same folder", needs("git's shell"), async () => {
   await using bench = new Workbench();
   const { sh, tracker, changesOf } = open(bench);
   sh(COMMITTED);

@@ -1,17 +1,19 @@
 import assert from "node:assert/strict";
+import { sep } from "node:path";
 import { readAgentsConfig } from "../../../../src/agents/config/file.ts";
 import { replaceEnvironment } from "../../../support/environment.ts";
 import { Workbench } from "../../../../harness/mod.ts";
+import { IS_WINDOWS } from "../../../support/system.ts";
 
 /** Reads `text` on a machine that has only these programs. `$HOME` stands for the home folder in what it gives. */
 async function read(text: string, programs = ["npx"]) {
   await using bench = new Workbench();
   bench.folder("home/src/a");
-  for (const program of programs) bench.file(`bin/${program}`, "");
-  using _ = replaceEnvironment({ HOME: bench.home, PATH: bench.folder("bin") });
+  for (const program of programs) bench.file(`bin/${program}${IS_WINDOWS ? ".cmd" : ""}`, "");
+  using _ = replaceEnvironment({ HOME: bench.home, PATH: bench.folder("bin"), PATHEXT: Deno.env.get("PATHEXT") });
   const { config, warnings } = readAgentsConfig(bench.file("home/agents.json5", text));
   const json = JSON.stringify({ ...config, agents: Object.fromEntries(config.agents), warnings });
-  return JSON.parse(json.replaceAll(bench.home, "$HOME"));
+  return JSON.parse(json, (_, value) => value?.replaceAll?.(bench.home, "$HOME").replaceAll(sep, "/") ?? value);
 }
 
 const CODEX = ["npx", "-y", "@agentclientprotocol/codex-acp@2.14.1"];
@@ -161,7 +163,7 @@ const MISTAKES = [
   [inAcp('allowedAgents: ["codex", "codx"]'), 'acp.allowedAgents[1] is "codx", which has no program.'],
   [inAcp('allowedAgents: ["constructor"]'), 'acp.allowedAgents[0] is "constructor", which has no program.'],
   [inAcp('defaultAgent: "claude"'), 'acp.defaultAgent is "claude", which is not allowed.'],
-  [inAcp('workspaceRoots: ["~/absent"]'), "/home/absent, which is not a folder."],
+  [inAcp('workspaceRoots: ["~/absent"]'), `${sep}home${sep}absent, which is not a folder.`],
   [inAcp('agents: { a: { command: "a --acp" } }'), "acp.agents.a.command must be a list of the program"],
   [inAcp("agents: { a: { command: [] } }"), "acp.agents.a.command names no program."],
   [inAcp("agents: { a: { env: { N: 1 } } }"), "acp.agents.a.env.N must be text"],

@@ -12,6 +12,7 @@ import { maskSecrets } from "../../../../src/common/errors.ts";
 import { isEnding } from "../../../../src/turn/events.ts";
 import { isAlive } from "../../../support/invocation.ts";
 import { STUB_AGENT } from "../../../support/stub_agent.ts";
+import { scriptCommand, STAY } from "../../../support/system.ts";
 
 const SECRET = "the-gateway-token";
 const ASKING = { majors: ["1"], modes: ["ask", "plan"], env: { MADE_TO_ASK: "yes" }, meta: { asks: true } };
@@ -101,7 +102,9 @@ for (const [what, env, outcome] of UNDER_DENY_ALL) {
 
 Deno.test("an agent is started with its rules that deny under deny-all alone", async () => {
   const denying = { args: ["--rules"], file: { name: "rules.toml", text: "no shell" } };
-  const command = ["sh", "-c", 'echo "given: $1 $(cat "${2:-/dev/null}")." >&2; exit 1', "sh"];
+  const command = scriptCommand(`const [flag = "", path] = Deno.args;
+    console.error("given:", flag, (path ? Deno.readTextFileSync(path) : "") + ".");
+    Deno.exit(1);`);
   for (const [permissionMode, given] of [["deny-all", /given: --rules no shell\./], ["approve-reads", /given: +\./]]) {
     await using it = open({ command, permissionMode, asking: { ...ASKING, denying } });
     assert.match(await it.run("say done"), given);
@@ -134,7 +137,7 @@ Deno.test("a slash command that may act unasked is a request, also as a steer", 
 Deno.test("a close ends an opencode that is still being asked for its rules", async () => {
   await using bench = new Workbench();
   const pidFile = bench.file("pid", "");
-  const command = ["sh", "-c", 'echo $$ > "$0"; exec sleep 600', pidFile, "acp"];
+  const command = [...scriptCommand(`Deno.writeTextFileSync(Deno.args[0], String(Deno.pid)); ${STAY}`), pidFile, "acp"];
   await using it = open({ command, asking: { majors: ["1"], listsRules: "opencode" } });
   const pid = await it.soon(() => Number(Deno.readTextFileSync(pidFile)));
   it.plane.close(key(), "s");
@@ -142,7 +145,7 @@ Deno.test("a close ends an opencode that is still being asked for its rules", as
 });
 
 Deno.test("an opencode whose rules cannot be read is given no task", async () => {
-  const command = ["sh", "-c", "echo 2.0.0", "sh", "acp"];
+  const command = [...scriptCommand('console.log("2.0.0");'), "acp"];
   await using it = open({ command, asking: { majors: ["2"], listsRules: "opencode" } });
   assert.match(await it.run("say done"), /rules that "opencode debug agents --standalone" prints cannot be read/);
 });

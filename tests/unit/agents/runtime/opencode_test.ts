@@ -2,16 +2,18 @@ import assert from "node:assert/strict";
 import { Workbench } from "../../../../harness/mod.ts";
 import { opencodeEnvironment } from "../../../../src/agents/runtime/opencode.ts";
 import { geminiAsking } from "../../../../src/agents/policy/asking.ts";
+import { scriptCommand } from "../../../support/system.ts";
 
 /** Prints `version` for --version, and fails with its arguments for anything else. */
 function environmentOf(version, otherwise) {
-  const script = `[ "$1" = --version ] && printf "${version}" || { echo "asked for $1" >&2; exit 1; }`;
-  const program = { argv: ["/bin/sh", "-c", script, "opencode", "acp"], env: {} };
+  const script = `if (Deno.args[0] === "--version") console.log("${version}");
+    else console.error("asked for", Deno.args[0]), Deno.exit(1);`;
+  const program = { argv: [...scriptCommand(script), "acp"], env: {} };
   return opencodeEnvironment(program, otherwise, new AbortController().signal);
 }
 
 Deno.test("opencode's version is not taken from what a shim prints before it", async () => {
-  await assert.rejects(environmentOf("Now using node v22.11.0\\n1.19.5\\n", "deny"), /asked for/);
+  await assert.rejects(environmentOf("Now using node v22.11.0\\n1.19.5", "deny"), /asked for/);
 });
 
 Deno.test("an opencode whose rules are not known is refused under deny-all", async () => {

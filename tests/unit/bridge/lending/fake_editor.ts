@@ -3,6 +3,8 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import { dirname, join } from "node:path";
 import { Editor } from "../../../../src/acp/editor.ts";
 import { signalTree } from "../../../../src/common/subprocess.ts";
+import { makeTempFolder } from "../../../../harness/temp_folder.ts";
+import { needs } from "../../../support/system.ts";
 
 export const EVERYTHING = { fs: { readTextFile: true, writeTextFile: true }, terminal: true };
 
@@ -60,8 +62,8 @@ export function fakeEditor({ capabilities = EVERYTHING, startup = "", handlers =
 
 /** A test that gets a folder with `files`, in a folder of its own. */
 export function testIn(name, files, body) {
-  Deno.test({ name, ignore: Deno.build.os === "windows" }, async () => {
-    const outer = Deno.realPathSync(Deno.makeTempDirSync());
+  Deno.test(name, needs("POSIX shell"), async () => {
+    const outer = makeTempFolder("editor");
     const root = join(outer, "project");
     Deno.mkdirSync(root);
     for (const [way, text] of Object.entries(files)) {

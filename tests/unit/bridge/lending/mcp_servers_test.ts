@@ -4,6 +4,7 @@ import { isAlive } from "../../../support/invocation.ts";
 import { startHttpMcpServer } from "../../../support/mcp_http_server.ts";
 import { stdioMcpServer } from "../../../support/mcp_stdio_server.ts";
 import { freePort, until, Workbench } from "../../../../harness/mod.ts";
+import { needs, scriptCommand, STAY } from "../../../support/system.ts";
 
 function start(entries, startDeadlineMs = undefined) {
   const notices = [];
@@ -18,7 +19,7 @@ function start(entries, startDeadlineMs = undefined) {
   };
 }
 
-const shell = (name, script, ...args) => ({ name, command: "sh", args: ["-c", script, ...args], env: [] });
+const server = (name, [command, ...args]) => ({ name, command, args, env: [] });
 
 Deno.test("a server that prints junk between its replies works, and ends with its session", async () => {
   let pid;
@@ -31,15 +32,19 @@ Deno.test("a server that prints junk between its replies works, and ends with it
   assert.equal(isAlive(pid), false);
 });
 
-Deno.test("a server that hangs at its start costs one notice, and is ended though it ignores SIGTERM", async () => {
-  await using bench = new Workbench();
-  const pidFile = bench.file("pid", "");
-  await using mcp = start([shell("mute", 'trap "" TERM; echo $$ > "$0"; sleep 600', pidFile)], 500);
-  assert.deepEqual(await mcp.names(), []);
-  const pid = await until(() => Number(Deno.readTextFileSync(pidFile)));
-  await until(() => !isAlive(pid));
-  assert.deepEqual(mcp.notices, ['The MCP server "mute" is not in use. It did not answer in 0.5 s.']);
-});
+Deno.test(
+  "a server that hangs at its start costs one notice, and is ended though it ignores SIGTERM",
+  needs("POSIX processes"),
+  async () => {
+    await using bench = new Workbench();
+    const pidFile = bench.file("pid", "");
+    await using mcp = start([server("mute", ["sh", "-c", 'trap "" TERM; echo $$ > "$0"; sleep 600', pidFile])], 500);
+    assert.deepEqual(await mcp.names(), []);
+    const pid = await until(() => Number(Deno.readTextFileSync(pidFile)));
+    await until(() => !isAlive(pid));
+    assert.deepEqual(mcp.notices, ['The MCP server "mute" is not in use. It did not answer in 0.5 s.']);
+  },
+);
 
 Deno.test("a call that hangs ends with its cancel, and a server that dies costs one notice", async () => {
   await using mcp = start([stdioMcpServer("a"), stdioMcpServer("b")]);
@@ -56,10 +61,13 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
   const cases = [
     [{ name: "absent", command: "no-such-server", args: [], env: [] }, /Cannot start no-such-server/],
     [{
-      ...shell("fails", 'printf "Bad key $KEY\\n  at main\\nBye" >&2; exit 3'),
+      ...server(
+        "fails",
+        scriptCommand('console.error(`Bad key ${Deno.env.get("KEY")}\\n  at main\\nBye`); Deno.exit(3);'),
+      ),
       env: [{ name: "KEY", value: "hunter2" }],
     }, /status 3: Bad key \*\*\* Bye\.$/],
-    [shell("floods", "tr '\\0' x < /dev/zero; sleep 600"), /over 10 MiB/],
+    [server("floods", scriptCommand(`process.stdout.write("x".repeat(11 * 2 ** 20)); ${STAY}`)), /over 10 MiB/],
     [{ type: "http", name: "refuses", url: `http://127.0.0.1:${web.addr.port}`, headers }, /Who\?/],
     [{ type: "http", name: "shut", url: `http://127.0.0.1:${freePort()}/?key=hunter2`, headers }, /refused/i],
     [{ type: "sse", name: "garbled", url: "not a url", headers }, /Invalid URL/],

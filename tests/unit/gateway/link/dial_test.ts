@@ -3,6 +3,7 @@ import { dialerFor } from "../../../../src/gateway/link/dial.ts";
 import { makeCertificates, startReverseProxy } from "../../../support/edge.ts";
 import { freePort } from "../../../../harness/free_port.ts";
 import { Workbench } from "../../../../harness/mod.ts";
+import { needs } from "../../../support/system.ts";
 
 async function obstacleAt(port: number): Promise<string | undefined> {
   const dial = await dialerFor({ url: `ws://127.0.0.1:${port}/?key=hunter2` });
@@ -14,7 +15,7 @@ async function obstacleAt(port: number): Promise<string | undefined> {
   return message;
 }
 
-Deno.test("ws:// to a TLS port is told to use wss://", async () => {
+Deno.test("ws:// to a TLS port is told to use wss://", needs("openssl"), async () => {
   await using bench = new Workbench();
   const certificates = await makeCertificates(bench.folder("tls"));
   using proxy = await startReverseProxy(freePort(), certificates);
@@ -30,30 +31,34 @@ Deno.test("ws:// to a closed port, or to plain HTTP that refuses, is not", async
   for (const port of [freePort(), server.addr.port]) assert.equal(await obstacleAt(port), undefined);
 });
 
-Deno.test("a dial that sends without delay carries frames, trusts no unknown certificate, and names a fault", async () => {
-  await using bench = new Workbench();
-  const certificates = await makeCertificates(bench.folder("tls"));
-  const echo = (request) => {
-    const { socket, response } = Deno.upgradeWebSocket(request);
-    Object.assign(socket, { onopen: () => socket.send("hello"), onmessage: ({ data }) => socket.send(data) });
-    return response;
-  };
-  const options = { hostname: "127.0.0.1", port: 0, onListen() {} };
-  const [plain, secure] = [Deno.serve(options, echo), Deno.serve({ ...options, ...certificates }, echo)];
-  async function outcomeOf(url, more = {}) {
-    const { promise, resolve } = Promise.withResolvers();
-    const dial = await dialerFor({ url, sendsMuch: true, ...more });
-    const onText = (text) => text === "hello" ? socket.send("echo") : resolve(text);
-    const socket = dial({ onText, onBytes() {}, onClose: resolve }, ({ message }) => resolve(message));
-    return await promise.finally(() => socket.close());
-  }
-  const caCerts = [Deno.readTextFileSync(certificates.caFile)];
-  assert.equal(await outcomeOf(`ws://127.0.0.1:${plain.addr.port}`), "echo");
-  assert.equal(await outcomeOf(`wss://127.0.0.1:${secure.addr.port}`, { caCerts }), "echo");
-  assert.match(await outcomeOf(`wss://127.0.0.1:${secure.addr.port}`), /certificate/);
-  assert.match(await outcomeOf(`ws://127.0.0.1:${secure.addr.port}`), /Use wss/);
-  await Promise.all([plain.shutdown(), secure.shutdown()]);
-});
+Deno.test(
+  "a dial that sends without delay carries frames, trusts no unknown certificate, and names a fault",
+  needs("openssl"),
+  async () => {
+    await using bench = new Workbench();
+    const certificates = await makeCertificates(bench.folder("tls"));
+    const echo = (request) => {
+      const { socket, response } = Deno.upgradeWebSocket(request);
+      Object.assign(socket, { onopen: () => socket.send("hello"), onmessage: ({ data }) => socket.send(data) });
+      return response;
+    };
+    const options = { hostname: "127.0.0.1", port: 0, onListen() {} };
+    const [plain, secure] = [Deno.serve(options, echo), Deno.serve({ ...options, ...certificates }, echo)];
+    async function outcomeOf(url, more = {}) {
+      const { promise, resolve } = Promise.withResolvers();
+      const dial = await dialerFor({ url, sendsMuch: true, ...more });
+      const onText = (text) => text === "hello" ? socket.send("echo") : resolve(text);
+      const socket = dial({ onText, onBytes() {}, onClose: resolve }, ({ message }) => resolve(message));
+      return await promise.finally(() => socket.close());
+    }
+    const caCerts = [Deno.readTextFileSync(certificates.caFile)];
+    assert.equal(await outcomeOf(`ws://127.0.0.1:${plain.addr.port}`), "echo");
+    assert.equal(await outcomeOf(`wss://127.0.0.1:${secure.addr.port}`, { caCerts }), "echo");
+    assert.match(await outcomeOf(`wss://127.0.0.1:${secure.addr.port}`), /certificate/);
+    assert.match(await outcomeOf(`ws://127.0.0.1:${secure.addr.port}`), /Use wss/);
+    await Promise.all([plain.shutdown(), secure.shutdown()]);
+  },
+);
 
 Deno.test("a dial that sends without delay tells of a large frame's bytes as they come", async () => {
   const size = 1_000_000;

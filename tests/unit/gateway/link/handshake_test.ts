@@ -9,6 +9,7 @@ import { formatIdentity, parseIdentity } from "../../../../src/gateway/link/hand
 import { connectFailure, connectParams, scopesInForce } from "../../../../src/gateway/link/handshake.ts";
 import { deviceIdOf, generateDeviceKey } from "../../../../src/gateway/link/identity.ts";
 import { Workbench } from "../../../../harness/mod.ts";
+import { has, IS_WINDOWS } from "../../../support/system.ts";
 
 const storeIn = (folder) => new DeviceStore(join(folder, "device"), assert.fail);
 
@@ -18,7 +19,7 @@ Deno.test("first starts that overlap end with one key, which only its owner can 
   const keys = await Promise.all(Array.from({ length: 8 }, () => storeIn(bench.home).key()));
   assert.deepEqual(keys, Array(8).fill(await storeIn(bench.home).key()));
   assert.deepEqual([...Deno.readDirSync(bench.home)].map(({ name }) => name), ["device.json"]);
-  assert.equal(Deno.statSync(join(bench.home, "device.json")).mode & 0o777, 0o600);
+  if (has("POSIX modes")) assert.equal(Deno.statSync(join(bench.home, "device.json")).mode & 0o777, 0o600);
 });
 
 Deno.test("a damaged key is reported, and neither quoted nor replaced", async () => {
@@ -37,7 +38,8 @@ Deno.test("an unreadable key fails the pairing check, and doctor claims nothing 
   const error = await storeIn(bench.home).key().catch((error) => error);
   const tried = refusedChecks({ url: "wss://a.test" }, error).filter(({ skipped }) => !skipped);
   assert.deepEqual(tried.map(({ name, ok }) => [name, ok]), [["pairing", false]]);
-  assert.match(tried[0].detail, /device\.json: Is a directory\. Make it a file/);
+  const systemsWords = IS_WINDOWS ? "[^.]+" : "Is a directory";
+  assert.match(tried[0].detail, new RegExp(`device\\.json: ${systemsWords}\\. Make it a file`));
 });
 
 Deno.test("a missing scope is read from the details, and failing those from the message", () => {

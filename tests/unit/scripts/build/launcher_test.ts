@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { launcherScript } from "../../../../scripts/build/launcher.ts";
 import { Workbench } from "../../../../harness/mod.ts";
 import { runOrThrow } from "../../../../harness/run.ts";
+import { needs } from "../../../support/system.ts";
 
 /** An offline build whose runtime is a script that says "up", and with the argument "stay" waits for stdin to end. */
 function offlineBuild(bench: Workbench, digit: string) {
@@ -27,21 +28,25 @@ function offlineBuild(bench: Workbench, digit: string) {
   };
 }
 
-Deno.test("a new offline build removes those that are neither running nor lately started", async () => {
-  await using bench = new Workbench();
-  const [old, running, recent, latest] = [..."abcd"].map((digit) => offlineBuild(bench, digit));
-  const foreign = bench.file("home/.cache/claw-acp/notes/mine", "");
-  await Promise.all([old.start(), recent.start()]);
-  await using child = running.stay();
-  const output = child.stdout.getReader();
-  await output.read();
-  await runOrThrow(["find", bench.home, "-exec", "touch", "-t", "202001010000", "{}", "+"], {});
+Deno.test(
+  "a new offline build removes those that are neither running nor lately started",
+  needs("POSIX shell"),
+  async () => {
+    await using bench = new Workbench();
+    const [old, running, recent, latest] = [..."abcd"].map((digit) => offlineBuild(bench, digit));
+    const foreign = bench.file("home/.cache/claw-acp/notes/mine", "");
+    await Promise.all([old.start(), recent.start()]);
+    await using child = running.stay();
+    const output = child.stdout.getReader();
+    await output.read();
+    await runOrThrow(["find", bench.home, "-exec", "touch", "-t", "202001010000", "{}", "+"], {});
 
-  await recent.start();
-  await latest.start();
-  assert.deepEqual(old.cached(), [false, false]);
-  assert.deepEqual([running, recent, latest].flatMap((build) => build.cached()), Array(6).fill(true));
-  assert.ok(existsSync(foreign));
-  await old.start();
-  await Promise.all([child.stdin.close(), output.cancel()]);
-});
+    await recent.start();
+    await latest.start();
+    assert.deepEqual(old.cached(), [false, false]);
+    assert.deepEqual([running, recent, latest].flatMap((build) => build.cached()), Array(6).fill(true));
+    assert.ok(existsSync(foreign));
+    await old.start();
+    await Promise.all([child.stdin.close(), output.cancel()]);
+  },
+);
