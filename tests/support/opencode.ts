@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { installNpmPackage } from "../../harness/install/npm.ts";
+import { installUnderTest } from "../../harness/install/newest.ts";
 
 /** One release of each major version, with its names for the shell tool and for a file's path. */
 export const OPENCODES = [
@@ -13,7 +13,7 @@ export async function opencode(
   home: string,
   modelUrl: string,
 ): Promise<{ command: string[]; env: Record<string, string> }> {
-  const { root } = await installNpmPackage(`${prefix}-${Deno.build.os}-${process.arch}`, version);
+  const { root } = await installUnderTest(`${prefix}-${Deno.build.os}-${process.arch}`, version);
   const scripted = {
     npm: "@ai-sdk/openai-compatible",
     options: { baseURL: modelUrl, apiKey: "unused" },

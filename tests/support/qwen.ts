@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { findNode } from "../../harness/install/node.ts";
-import { installNpmPackage } from "../../harness/install/npm.ts";
+import { installUnderTest } from "../../harness/install/newest.ts";
 
 const OFFLINE_SETTINGS = {
   general: { enableAutoUpdate: false },
@@ -19,7 +19,7 @@ export async function qwenCode(
   modelUrl: string,
 ): Promise<{ command: string[]; env: Record<string, string> }> {
   const node = await findNode();
-  const { root } = await installNpmPackage("@qwen-code/qwen-code", "0.24.4", node);
+  const { root } = await installUnderTest("@qwen-code/qwen-code", "0.24.4", node);
   await Deno.mkdir(join(home, ".qwen"), { recursive: true });
   await Deno.writeTextFile(join(home, ".qwen", "settings.json"), JSON.stringify(OFFLINE_SETTINGS));
   return {
