@@ -23,6 +23,7 @@ distinguished_name = name
 [name]
 [authority]
 basicConstraints = critical, CA:TRUE
+keyUsage = keyCertSign
 [leaf]
 basicConstraints = CA:FALSE
 subjectAltName = IP:127.0.0.1, IP:${UNPROXIED_HOST}, DNS:${PROXIED_HOST}
