@@ -15,6 +15,7 @@ const ON_WINDOWS = {
   git: () => canRun("git", "--version"),
   "git's shell": () => canRun("sh", "-c", "git --version"),
   openssl: () => canRun("openssl", "version"),
+  tar: () => canRun("tar", "--version"),
 };
 type Feature = keyof typeof ON_WINDOWS;
 

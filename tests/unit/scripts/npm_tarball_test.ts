@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { npmTarball } from "../../../scripts/release/npm_tarball.ts";
+import { needs } from "../../support/system.ts";
 
 const FILES = { "package.json": '{"name":"é"}', "bin/tool": new Uint8Array(512).fill(65), empty: "" };
 
-Deno.test("npmTarball() packs each file under package/, with its mode", () => {
+Deno.test("npmTarball() packs each file under package/, with its mode", needs("tar"), () => {
   const tar = (...args) => execFileSync("tar", args, { input: npmTarball(FILES, ["bin/tool"]), encoding: "utf8" });
-  assert.deepEqual(tar("-tvzf", "-").trim().split("\n").map((line) => line.replace(/ .* /, " ")), [
+  assert.deepEqual(tar("-tvzf", "-").trim().split(/\r?\n/).map((line) => line.replace(/ .* /, " ")), [
     "-rwxr-xr-x package/bin/tool",
     "-rw-r--r-- package/empty",
     "-rw-r--r-- package/package.json",
