@@ -1,7 +1,8 @@
 /** `deno task install`: builds the executable straight into DIR/bin. */
-import { delimiter, join, resolve } from "node:path";
+import { join } from "node:path";
 import { Flags } from "../src/common/flags.ts";
 import { buildExecutable } from "./build/build_executable.ts";
+import { isOnPath } from "./build/placing.ts";
 import { executableName } from "./release/targets.ts";
 import { typedPath } from "./release/typed_path.ts";
 import { runScript } from "./run_script.ts";
@@ -17,6 +18,6 @@ await runScript(async () => {
     if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
     throw new Error(`Cannot write to ${bin}. Give a folder of your own with --prefix.`, { cause: error });
   });
-  const onPath = Deno.env.get("PATH")?.split(delimiter).some((folder) => resolve(folder) === bin);
+  const onPath = isOnPath(bin, Deno.env.get("PATH") ?? "");
   console.error(`Installed ${path}.${onPath ? "" : ` Add ${bin} to your PATH to start it by name.`}`);
 });

@@ -6,6 +6,7 @@ import { type Bundle, bundle, type Program } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
 import { bundlePlugin } from "./plugin_bundle.ts";
+import { replaceExecutable } from "./placing.ts";
 import { type Form, runtimeFlags } from "./runtime_flags.ts";
 
 const INSTALLERS = ["jobs/plugin.js", "jobs/agents_serve.js", "jobs/agents_init.js"];
@@ -40,7 +41,7 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
     if (lock) await defineIn(program, [program.main, ...program.jobs], LOCK_GLOBAL, lock);
     const form = await writeEitherForm(program, target, staged, lock);
     const { size } = await Deno.stat(staged);
-    await Deno.rename(staged, path);
+    replaceExecutable(staged, path);
     console.error(`Built ${relative(Deno.cwd(), path)} (${form} form, ${Math.round(size / 1e6)} MB).`);
     return { path, target, form };
   } finally {
@@ -57,7 +58,7 @@ async function defineIn({ folder }: Bundle, entries: string[], global: string, v
 
 async function writeEitherForm(program: Bundle, target: string, output: string, lock?: Lock): Promise<Form> {
   try {
-    await writeCompiledForm(program, ["--target", target, ...runtimeFlags("compiled", lock)], output);
+    await writeCompiledForm(program, ["--target", target, ...runtimeFlags("compiled", lock, target)], output);
     return "compiled";
   } catch (error) {
     if (!(error instanceof RuntimeDownloadError)) throw error;

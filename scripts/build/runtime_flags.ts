@@ -16,7 +16,7 @@ const WITH_CODE_CACHE = ["--no-lazy"];
 export type Form = "compiled" | "offline";
 
 /** The flags that the executable runs with. Its main thread holds these permissions until the worker has started. */
-export function runtimeFlags(form: Form, lock?: Lock): string[] {
+export function runtimeFlags(form: Form, lock?: Lock, target = Deno.build.target): string[] {
   const v8Flags = form === "offline" ? [...V8_FLAGS, ...WITH_CODE_CACHE] : V8_FLAGS;
   return [
     "--no-config",
@@ -24,6 +24,14 @@ export function runtimeFlags(form: Form, lock?: Lock): string[] {
     "--no-prompt", // A prompt would read its answer from the editor's stdin.
     "--unstable-worker-options",
     `--v8-flags=${v8Flags.join(",")}`,
+    ...permissionFlags(target, lock),
+  ];
+}
+
+function permissionFlags(target: string, lock?: Lock): string[] {
+  // Settings on a network share take every permission, and tying the children to this process takes a system call.
+  if (target.includes("windows") && !lock) return ["--allow-all"];
+  return [
     "--allow-env",
     "--allow-sys=homedir,hostname,uid",
     ...lock ? lockedTo(lock) : ["--allow-net", "--allow-read", "--allow-write", "--allow-run"],

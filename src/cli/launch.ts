@@ -1,6 +1,7 @@
 /** The main thread: picks the command, starts its sandboxed workers, and then gives up every permission. */
 import { Failure } from "../common/errors.ts";
 import { refuseIfLocked } from "../sandbox/lock.ts";
+import { needsTie, tieDescendants } from "../sandbox/process_tree.ts";
 import { revokeOwnPermissions } from "../sandbox/workers.ts";
 import { VERSION } from "../common/version.ts";
 import { commandIn, type Job, startJob } from "./command.ts";
@@ -45,6 +46,7 @@ async function perform(jobs: Job[]): Promise<number> {
   if (jobs.some(({ grants }) => grants.subprocesses || grants.net === true)) {
     refuseIfLocked("cannot start programs", "Leave out the flag that names one.");
   }
+  if (needsTie(jobs, Deno.build.os)) tieDescendants();
   const workers = [];
   for (const job of jobs) {
     const worker = startJob(job);

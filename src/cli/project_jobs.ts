@@ -1,7 +1,8 @@
 /** The workers that `--local` adds beside the bridge's, each with the least that it needs. */
 import type { BridgeSettings } from "../bridge/settings.ts";
 import { Failure, fileFaultOf } from "../common/errors.ts";
-import { pathWithin, realSpelling } from "../common/paths.ts";
+import { isOnShare, pathWithin, realSpelling } from "../common/paths.ts";
+import { ON_A_SHARE, SHARE_REMEDY } from "../common/windows.ts";
 import { shellName } from "../project/shell.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";
 import type { Job } from "./command.ts";
@@ -22,6 +23,7 @@ export function projectJobs(
   if (folder && lockedTo && !pathWithin(lockedTo, folder)) {
     throw new Failure("usage", `This build can lend only ${lockedTo}.`, "Work in that folder, or leave out --local.");
   }
+  if (folder && isOnShare(folder)) throw new Failure("usage", `Cannot lend ${folder}: it ${ON_A_SHARE}.`, SHARE_REMEDY);
   const root = lockedTo ?? folder;
   const roots = root === undefined ? undefined : lockedTo ? [root] : [root, realPath(root)];
   const mode = lending.access;

@@ -7,6 +7,8 @@ import { pathWithin } from "../common/paths.ts";
  * worker that may not read the folder.
  */
 export function isReallyWithin(folder: string, path: string): boolean {
+  // An agent on Windows means another file by it than the one of that name here.
+  if (Deno.build.os !== "windows" && /^[a-z]:|\\/i.test(path)) return false;
   // After a link, ".." means one folder to the system, and another to an agent that tidies the name first.
   const named = path.split(/[/\\]/).includes("..") ? undefined : pathWithin(folder, path);
   try {

@@ -1,3 +1,5 @@
+import { ON_A_SHARE, shareOf } from "./windows.ts";
+
 /** Whose fault a failure is. The JSON-RPC code and the exit status both follow from it. */
 export type FailureKind =
   /** A flag, variable or file is wrong. */
@@ -32,7 +34,10 @@ export function messageOf(error: unknown): string {
 export function fileFaultOf(error: unknown): string {
   if (error instanceof TypeError) return "it is not UTF-8 text"; // Thrown by a strict `TextDecoder`.
   // Deno's own advice, to run with --allow-all, is none that a user can follow.
-  if (/^Requires all access/.test(messageOf(error))) return "it is a system file, which the sandbox keeps closed";
+  const closed = messageOf(error).match(/^Requires all access(?: to "?(.*))?/);
+  if (closed) {
+    return shareOf(closed[1] ?? "") ? `it ${ON_A_SHARE}` : "it is a system file, which the sandbox keeps closed";
+  }
   return messageOf(error).replace(/ \(os error.*/, "");
 }
 

@@ -10,6 +10,7 @@ import {
   resolve,
   sep,
 } from "./builtins.ts";
+import { shareOf } from "./windows.ts";
 
 /**
  * `path` made absolute from `folder`, if it lies within that or one of `further`.
@@ -49,6 +50,14 @@ export function realSpelling(path: string): string {
     return dirname(path) === path ? path : join(realSpelling(dirname(path)), basename(path));
   }
 }
+
+/** Also by way of a mapped drive or a link. */
+export function isOnShare(path: string): boolean {
+  return shareOf(path) !== undefined || shareOf(realSpelling(path)) !== undefined;
+}
+
+/** What a file system that ignores letter case and the form of accents takes a name for. Upper case makes "ſ" an "s". */
+export const folded = (path: string): string => path.normalize("NFC").toUpperCase().toLowerCase();
 
 export function isFile(path: string): boolean {
   try {

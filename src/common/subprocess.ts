@@ -1,6 +1,7 @@
 /** A program that we start and talk to over its stdio, and that ends with its whole process tree. */
 import { Failure, messageOf } from "./errors.ts";
 import { within } from "./waiting.ts";
+import { windowsProgram } from "./windows.ts";
 
 export interface Program {
   /** The program and its arguments. No shell reads them. */
@@ -23,6 +24,7 @@ export class Subprocess {
   readonly #child: Deno.ChildProcess;
   readonly #stderrRead: Promise<void>;
   #stderrTail = "";
+  #hasExited = false;
   #stopping: Promise<void> | undefined;
 
   /** `onStderr` is given the program's stderr, in place of ours. */
@@ -46,6 +48,7 @@ export class Subprocess {
       const remedy = "Check that it is installed and on the PATH, and that its folder exists.";
       throw new Failure("failed", `Cannot start ${command}: ${messageOf(error)}.`, remedy, { cause: error });
     }
+    this.exited.then(() => this.#hasExited = true, () => {});
     this.#stderrRead = sharesStderr ? Promise.resolve() : this.#keepStderrTail(onStderr).catch(() => {});
   }
 
@@ -72,10 +75,8 @@ export class Subprocess {
 
   stop(): Promise<void> {
     return this.#stopping ??= (async () => {
-      signalTree(this.pid, "SIGTERM");
-      await within(GRACE_MS, this.exited);
-      // Its children may outlive it, so this is sent even when it has gone.
-      signalTree(this.pid, "SIGKILL");
+      const tree = { hasExited: this.#hasExited, exited: this.exited, signal: signalTree.bind(null, this.pid) };
+      await endTree({ ...tree, killRoot: () => this.#hasExited || this.#child.kill("SIGKILL") }, Deno.build.os);
       await Promise.all([this.exited, within(LAST_WORDS_WAIT_MS, this.#stderrRead)]);
     })();
   }
@@ -88,12 +89,32 @@ export class Subprocess {
   }
 }
 
-/** Signals the process group that `pid` leads. One that is already gone is no error. */
-export function signalTree(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
+interface Tree {
+  hasExited: boolean;
+  exited: Promise<unknown>;
+  signal(signal: "SIGTERM" | "SIGKILL"): void | Promise<unknown>;
+  killRoot(): void;
+}
+
+export async function endTree(tree: Tree, os: typeof Deno.build.os): Promise<void> {
+  if (os === "windows") {
+    // No group keeps the id of a process that has ended, so it may be a stranger's by now.
+    if (tree.hasExited) return;
+    await tree.signal("SIGKILL");
+    await within(GRACE_MS, tree.exited);
+    return tree.killRoot();
+  }
+  tree.signal("SIGTERM");
+  await within(GRACE_MS, tree.exited);
+  // Its children may outlive it, so this is sent even when it has gone.
+  tree.signal("SIGKILL");
+}
+
+/** Signals the process group that `pid` leads. One that is already gone is no error. On Windows it takes a while. */
+export function signalTree(pid: number, signal: "SIGTERM" | "SIGKILL"): void | Promise<unknown> {
   try {
-    if (Deno.build.os === "windows") {
-      new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).outputSync();
-    } else Deno.kill(-pid, signal);
+    if (Deno.build.os !== "windows") return Deno.kill(-pid, signal);
+    return new Deno.Command(windowsProgram("taskkill"), { args: ["/T", "/F", "/PID", `${pid}`] }).output();
   } catch (error) {
     // macOS denies a signal to a group in which only zombies are left.
     if (!(error instanceof Deno.errors.NotFound || error instanceof Deno.errors.PermissionDenied)) throw error;

@@ -1,6 +1,7 @@
 /** The ledger's file, whatever state it is in. A damaged one is set aside, and a new one takes its place. */
 import { Failure, messageOf } from "../common/errors.ts";
-import { ledgerPath, openLedger } from "./schema.ts";
+import { isFile } from "../common/paths.ts";
+import { ledgerPath, openLedger, successorOf } from "./schema.ts";
 import { type Database, isBusy, isDamage } from "./sqlite.ts";
 
 export interface LedgerFileOptions {
@@ -8,10 +9,11 @@ export interface LedgerFileOptions {
   /** How long a call may block on a lock. */
   busyMs: number;
   warn(message: string): void;
+  os?: typeof Deno.build.os;
 }
 
 export class LedgerFile {
-  readonly #path: string;
+  #path: string;
   #db: Database | undefined;
   #inode: number | null | undefined;
 
@@ -42,7 +44,14 @@ export class LedgerFile {
     this.close();
   }
 
+  /** There, a file that another window has open cannot be renamed. */
+  get #isOnWindows(): boolean {
+    return (this.options.os ?? Deno.build.os) === "windows";
+  }
+
   #open(): Database {
+    if (this.#isOnWindows && isFile(successorOf(this.#path))) this.close();
+    if (!this.#db) this.#path = ledgerPath(this.options.directory);
     const inode = this.#inodeOnDisk();
     // Another process has set the file aside, or the user has removed it.
     if (inode !== this.#inode) this.close();
@@ -69,11 +78,24 @@ export class LedgerFile {
       try {
         Deno.renameSync(this.#path + suffix, aside + suffix);
       } catch (error) {
-        if (!(error instanceof Deno.errors.NotFound)) return false;
+        if (!(error instanceof Deno.errors.NotFound)) return this.#isOnWindows && this.#leaveBehind();
       }
     }
+    return this.#tell(aside);
+  }
+
+  #leaveBehind(): boolean {
+    try {
+      Deno.openSync(successorOf(this.#path), { write: true, createNew: true }).close();
+    } catch (error) {
+      return error instanceof Deno.errors.AlreadyExists;
+    }
+    return this.#tell(this.#path);
+  }
+
+  #tell(kept: string): true {
     this.options.warn(
-      `The ledger was damaged. It is kept as ${aside}, and a new one is in use. Old threads load from the gateway.`,
+      `The ledger was damaged. It is kept as ${kept}, and a new one is in use. Old threads load from the gateway.`,
     );
     return true;
   }

@@ -1,5 +1,5 @@
 /** The ledger's tables. A released migration never changes: a new format is a new entry at the end. */
-import { join } from "../common/builtins.ts";
+import { basename, dirname, join } from "../common/builtins.ts";
 import { Database } from "./sqlite.ts";
 
 const MIGRATIONS = [
@@ -62,7 +62,27 @@ const MIGRATIONS = [
   ) STRICT;`,
 ];
 
-export const ledgerPath = (directory: string): string => join(directory, "ledger.sqlite");
+const FILE_NAME = /^ledger(?:-([1-9]\d*))?\.sqlite$/;
+const numberOf = (name: string) => Number(name.match(FILE_NAME)?.[1] ?? 1);
+
+/** The file that takes over from a damaged one which cannot be renamed. */
+export function successorOf(path: string): string {
+  return join(dirname(path), `ledger-${numberOf(basename(path)) + 1}.sqlite`);
+}
+
+/** The last of the successors, if there are any. */
+export function ledgerPath(directory: string): string {
+  const later = (latest: string, name: string) => numberOf(name) > numberOf(latest) ? name : latest;
+  return join(directory, namesIn(directory).reduce(later, "ledger.sqlite"));
+}
+
+function namesIn(directory: string): string[] {
+  try {
+    return [...Deno.readDirSync(directory)].map(({ name }) => name);
+  } catch {
+    return []; // Opening the ledger names the fault.
+  }
+}
 
 export function openLedger(directory: string, busyMs: number): Database {
   return new Database(ledgerPath(directory), MIGRATIONS, busyMs);

@@ -6,7 +6,7 @@
  */
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../common/errors.ts";
-import { pathStyleOf } from "../common/paths.ts";
+import { folded, pathStyleOf } from "../common/paths.ts";
 import type { Located } from "./folder.ts";
 import { isSensitiveName } from "./sensitive.ts";
 
@@ -32,7 +32,7 @@ export class Boundary {
   /** `roots` are the real paths of `folders`. What is at or beneath a `guarded` path is sensitive. */
   constructor(folders: string[], private readonly roots: string[], guarded: string[]) {
     this.#given = folders.map((folder) => resolve(folder));
-    this.#guarded = guarded.map((path) => comparable(resolve(path)));
+    this.#guarded = guarded.map((path) => folded(resolve(path)));
   }
 
   /** The absolute path, and the folder that holds it by its name. Both are spelled as that folder was given. */
@@ -65,12 +65,12 @@ export class Boundary {
       folders.filter((folder) => holds(folder, path)).map((folder) => wayFrom(folder, path));
     const starts = [...new Set([...waysTo(path, this.#given), ...waysTo(real, this.roots)])];
 
-    const spellings = [comparable(path), comparable(real)];
+    const spellings = [folded(path), folded(real)];
     if (this.#guarded.some((guarded) => spellings.some((spelling) => holds(guarded, spelling)))) return () => true;
     const guardedWays = this.#guarded.flatMap((guarded) => waysTo(guarded, spellings));
     return (way) =>
       starts.some((start) => isSensitiveName(way ? `${start}/${way}` : start)) ||
-      guardedWays.some((guarded) => `${comparable(way)}/`.startsWith(`${guarded}/`));
+      guardedWays.some((guarded) => `${folded(way)}/`.startsWith(`${guarded}/`));
   }
 
   #outside(reason: string): Failure {
@@ -90,9 +90,6 @@ export function holds(folder: string, path: string): boolean {
 
 export const isOnWindows = (path: string): boolean => pathStyleOf(path).sep === "\\";
 
-/** The file system may ignore letter case and the form of accents. */
-const comparable = (path: string) => path.normalize("NFC").toLowerCase();
-
 /** Refuses a path that would not mean, on the system that has `folder`, what its writer means by it. */
 export function checkSpelling(path: string, folder: string): void {
   const refusal = (reason: string, remedy = PATH_REMEDY) =>
@@ -107,6 +104,7 @@ export function checkSpelling(path: string, folder: string): void {
     if (/^(\\\\|[a-z]:[\\/])/i.test(path)) throw refusal("is a Windows path, and the project is not on Windows");
     return;
   }
+  if (/^[a-z]:(?![\\/])/i.test(path)) throw refusal("names a drive on Windows, but no folder to start from");
   const names = path.replace(/^[a-z]:(?=[\\/])/i, "").split(/[\\/]/).filter((name) => name !== "." && name !== "..");
   if (names.some((name) => SPECIAL_ON_WINDOWS.test(name))) throw refusal("is not the name of a plain file on Windows");
 }

@@ -1,5 +1,6 @@
 /** A model's command, wherever it runs: how it is started, and what the model is given of its output. */
 import { stripVTControlCharacters } from "node:util";
+import { Failure } from "../common/errors.ts";
 import { lastStates } from "../turn/text.ts";
 
 export interface CommandRequest {
@@ -46,6 +47,20 @@ const LAUNCHER = 'exec 2>&1 </dev/null; command -v bash >/dev/null && exec bash 
 export const posixArgv = (command: string): string[] => ["/bin/sh", "-c", LAUNCHER, command];
 
 export const CMD_ARGV = ["cmd.exe", "/d", "/s", "/c"];
+
+/**
+ * As for `LAUNCHER`, an outer shell sets up the streams. It fills in a `!variable!` only after it has parsed its line,
+ * so only the inner one reads the command. The arguments are to be passed without quoting.
+ */
+export function cmdLaunch(command: string, cmd: string): { argv: string[]; env: Record<string, string> } {
+  const line = command.trim();
+  if (/[\r\n]/.test(line)) {
+    const remedy = "Join them with &&, or write a .cmd file and run that.";
+    throw new Failure("invalid", "cmd would run only the first of the command's lines.", remedy);
+  }
+  const inner = `(${cmd} /d /s /c !CLAW_ACP_COMMAND!) 2>&1 <NUL`;
+  return { argv: [cmd, "/d", "/v:on", "/s", "/c", `"${inner}"`], env: { CLAW_ACP_COMMAND: `"${line}"` } };
+}
 
 const HEAD_CHARS = 10_000;
 const TAIL_CHARS = 20_000;

@@ -2,7 +2,8 @@
 import type { CallOptions } from "../common/port_calls.ts";
 import { signalTree, Subprocess } from "../common/subprocess.ts";
 import { pause, within } from "../common/waiting.ts";
-import { CMD_ARGV, type CommandEnd, CommandOutput, type CommandRequest, posixArgv, UNATTENDED } from "./command.ts";
+import { windowsProgram } from "../common/windows.ts";
+import { cmdLaunch, type CommandEnd, CommandOutput, type CommandRequest, posixArgv, UNATTENDED } from "./command.ts";
 
 const BATCH_MS = 50;
 const MOST_LIVE_CHARS = 1_000_000;
@@ -29,8 +30,13 @@ export async function runCommand(
   { signal, onProgress }: Required<CallOptions>,
 ): Promise<CommandEnd> {
   signal.throwIfAborted();
-  const argv = IS_WINDOWS ? [...CMD_ARGV, `"(${command}) 2>&1 <NUL"`] : posixArgv(command);
-  const shell = new Subprocess({ argv, cwd, env: { ...environment, ...UNATTENDED, TERM: "dumb" }, isVerbatim: true });
+  const { argv, env } = IS_WINDOWS ? cmdLaunch(command, windowsProgram("cmd")) : { argv: posixArgv(command), env: {} };
+  const shell = new Subprocess({
+    argv,
+    cwd,
+    env: { ...environment, ...env, ...UNATTENDED, TERM: "dumb" },
+    isVerbatim: true,
+  });
   shell.stdin.close().catch(() => {});
 
   const [output, live, done] = [new CommandOutput(), new LiveOutput(onProgress), new AbortController()];

@@ -37,7 +37,7 @@ export function startWorker<Result>(
 }
 
 export function revokeOwnPermissions(): void {
-  for (const name of ["net", "read", "write", "env", "run", "sys", "ffi"] as const) {
+  for (const name of ["net", "read", "write", "env", "run", "sys", "ffi", "import"] as const) {
     Deno.permissions.revokeSync({ name });
   }
 }

@@ -1,6 +1,6 @@
 /** The flags that say which gateway to reach, and how. */
 import { Failure } from "../common/errors.ts";
-import { realSpelling } from "../common/paths.ts";
+import { isOnShare, realSpelling } from "../common/paths.ts";
 import { LOGIN, loginFileOf, readLogin } from "../gateway/link/stored_login.ts";
 import {
   bareHost,
@@ -152,7 +152,7 @@ function loginHeaders(headers: Record<string, string> = {}): HeaderLines | undef
 
 /** A pipe gives its secret only once, and a second read would wait for ever. */
 function rereadable(secret?: Sourced): string | undefined {
-  return secret?.path && Deno.statSync(secret.path).isFile ? secret.path : undefined;
+  return secret?.path && !isOnShare(secret.path) && Deno.statSync(secret.path).isFile ? secret.path : undefined;
 }
 
 async function hasDeviceToken(ledgerDir: string, url: URL): Promise<boolean> {
@@ -225,7 +225,18 @@ function configureRuntime(url: URL, proxied: boolean): void {
 
 /** Only before this process first connects, to whichever address. */
 export function trustSystemRoots(): void {
-  if (!variable("DENO_TLS_CA_STORE")) Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
+  if (variable("DENO_TLS_CA_STORE")) return;
+  Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
+  // With one that it cannot open, Deno makes no connection at all, not even without TLS.
+  if (isStale(Deno.env.get("SSL_CERT_FILE"))) Deno.env.delete("SSL_CERT_FILE");
+}
+
+function isStale(file: string | undefined): boolean {
+  try {
+    return file !== undefined && Deno.readFileSync(file).length === 0;
+  } catch (error) {
+    return !(error instanceof Deno.errors.NotCapable); // The runtime may read what a locked build may not.
+  }
 }
 
 async function secretFlag(flags: Flags, kind: SecretKind): Promise<Sourced | undefined> {

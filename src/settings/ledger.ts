@@ -1,10 +1,13 @@
 /** The flags that say where the ledger is, and how large it may grow. */
 import { isAbsolute, join } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
+import { isOnShare } from "../common/paths.ts";
+import { ON_A_SHARE } from "../common/windows.ts";
 import { DEFAULT_LIMITS, type LedgerLimits } from "../ledger/limits.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../common/flags.ts";
 import { homeFolder, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
+import { keepPrivate } from "./private_folder.ts";
 
 const MIB = 2 ** 20;
 
@@ -47,12 +50,18 @@ export function ledgerDirectory(flags: Flags): string {
     const reason = `This build is locked to ${lock.ledgerDir}, and cannot use ${directory}.`;
     throw new Failure("usage", reason, "Leave out --ledger-dir and CLAW_ACP_LEDGER_DIR.");
   }
+  if (isOnShare(directory)) {
+    throw new Failure("usage", `The ledger directory ${directory} ${ON_A_SHARE}.`, "Give --ledger-dir a local folder.");
+  }
+  let real: string;
   try {
     Deno.mkdirSync(directory, { recursive: true, mode: 0o700 });
-    return lock ? directory : Deno.realPathSync(directory);
+    real = lock ? directory : Deno.realPathSync(directory);
   } catch {
     return directory; // Whoever then uses the ledger says what is wrong, and a conversation goes on without it.
   }
+  if (Deno.build.os === "windows" && !lock) keepPrivate(real);
+  return real;
 }
 
 export function ledgerLimits(flags: Flags): LedgerLimits {

@@ -1,5 +1,7 @@
 /** Where OpenClaw keeps its own files. claw-acp only ever reads them. */
 import { join } from "../common/builtins.ts";
+import { Failure, fileFaultOf } from "../common/errors.ts";
+import { shareOf } from "../common/windows.ts";
 import { isGranted } from "../sandbox/lock.ts";
 import { homeFolder, userPath, variable } from "./files.ts";
 import { isProfileName } from "./profile.ts";
@@ -80,6 +82,18 @@ export function exists(path: string): boolean {
   try {
     return isGranted({ name: "read", path }) && Deno.statSync(path) !== undefined;
   } catch {
+    checkShare(path);
     return false;
+  }
+}
+
+/** Windows says "not found" also of a file whose server does not answer. */
+function checkShare(path: string): void {
+  const share = shareOf(path);
+  try {
+    if (share) Deno.statSync(share);
+  } catch (error) {
+    const reason = `Cannot look for ${path} on ${share}: ${fileFaultOf(error)}.`;
+    throw new Failure("usage", reason, "Check that the share opens in Explorer, then start claw-acp again.");
   }
 }

@@ -4,7 +4,7 @@
  */
 import { basename, dirname, isAbsolute, join } from "../common/builtins.ts";
 import { Failure, fileFaultOf } from "../common/errors.ts";
-import { pathWithin, realSpelling } from "../common/paths.ts";
+import { folded, pathWithin, realSpelling } from "../common/paths.ts";
 import { writePrivately } from "../common/private_file.ts";
 import { isLocked } from "../sandbox/lock.ts";
 import { homeFolder, variable } from "./files.ts";
@@ -58,7 +58,7 @@ export function updateGateways(ledgerDir: string, change: (stored: StoredGateway
 function checkOutOfReach(ledgerDir: string): void {
   const path = gatewaysFile();
   const names = [realSpelling(path), join(realSpelling(dirname(path)), basename(path))];
-  if (!names.some((name) => pathWithin(realSpelling(ledgerDir), name))) return;
+  if (!names.some((name) => pathWithin(folded(realSpelling(ledgerDir)), folded(name)))) return;
   throw new Failure(
     "usage",
     `The ledger directory ${ledgerDir} holds ${path}, so the sandbox could not protect the stored address.`,

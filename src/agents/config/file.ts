@@ -2,12 +2,14 @@
 import { dirname, resolve } from "node:path";
 import { toDotPath } from "zod/v4/core";
 import { Failure, messageOf, sentence } from "../../common/errors.ts";
+import { isOnShare } from "../../common/paths.ts";
+import { ON_A_SHARE } from "../../common/windows.ts";
 import { homeFolder, userPath } from "../../settings/files.ts";
 import { readJson5 } from "../../settings/json5_file.ts";
 import { placeOf } from "../chat/places.ts";
 import { allowedFolder, realFolder } from "../policy/allowlist.ts";
 import { type AgentEntry, type AgentsConfig, BUILT_IN_IDS, type ConfiguredBinding } from "./config.ts";
-import { builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS } from "./programs.ts";
+import { builtInCommand, builtInTraits, isInstalled, OPENCLAW_ONLY_AGENTS, withEnding } from "./programs.ts";
 import { type ConfigFile, configFile } from "./schema.ts";
 
 const MINUTE_MS = 60_000;
@@ -58,6 +60,8 @@ class Reader {
   read(): ReadConfig {
     const { acp } = this.file;
     const writtenRoots = acp.workspaceRoots.map((root) => this.#absolute(root));
+    const shared = writtenRoots.findIndex(isOnShare);
+    if (shared >= 0) this.#refuse(`acp.workspaceRoots[${shared}]`, ON_A_SHARE);
     const agents = this.#allowedAgents();
     const config: AgentsConfig = {
       agents,
@@ -114,7 +118,7 @@ class Reader {
     const [program, ...args] = command ?? builtInCommand(id, env.PATH) ?? [];
     if (!program) return undefined;
     // Left relative, it would be looked for in the session's folder, where an agent can write.
-    const path = /[/\\]/.test(program) ? this.#absolute(program) : program;
+    const path = /[/\\]/.test(program) ? withEnding(this.#absolute(program)) : program;
     return { command: [path, ...args], env, permissionMode, ...builtInTraits(id, { command, env }) };
   }
 

@@ -78,6 +78,19 @@ export function builtInTraits(
 
 /** `path` replaces our own PATH. */
 export function isInstalled(program: string, path = variable("PATH") ?? ""): boolean {
-  const endings = ["", ...variable("PATHEXT")?.split(delimiter) ?? []];
-  return path.split(delimiter).some((folder) => endings.some((ending) => isFile(resolve(folder, program + ending))));
+  return path.split(delimiter).some((folder) => fileNamesOf(resolve(folder, program)).some(isFile));
+}
+
+/** On Windows, the runtime tries the endings only for a name that it looks up on the PATH. */
+export function withEnding(path: string, os = Deno.build.os): string {
+  return fileNamesOf(path, os).find(isFile) ?? path;
+}
+
+/** Windows cannot start a file without an ending, such as the shell script that npm puts beside each `.cmd`. */
+function fileNamesOf(path: string, os = Deno.build.os): string[] {
+  if (os !== "windows") return [path];
+  const endings = (variable("PATHEXT") ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";").filter(Boolean);
+  return endings.some((ending) => path.toLowerCase().endsWith(ending))
+    ? [path]
+    : endings.map((ending) => path + ending);
 }

@@ -7,7 +7,12 @@ import { signalTree, type Subprocess } from "../../common/subprocess.ts";
 
 const EVERY_PROCESS = ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "lstart="];
 
-const ps = (args: string[]) => new Deno.Command("ps", { args, env: { LC_ALL: "C", TZ: "UTC" } });
+/** A `ps` on Windows is Git's or Cygwin's, whose ids are not the system's. */
+function ps(args: string[]): Deno.Command {
+  if (Deno.build.os === "windows") throw new Deno.errors.NotSupported("ps");
+  return new Deno.Command("ps", { args, env: { LC_ALL: "C", TZ: "UTC" } });
+}
+
 const textOf = ({ stdout }: Deno.CommandOutput) => new TextDecoder().decode(stdout).trim();
 
 /** For the start of an agent or of the server. Empty if nothing matches, or if there is no `ps`. */
@@ -48,9 +53,10 @@ function groupsUnder(name: string, table: string): Map<number, string | undefine
   return new Map([...groups].map((group) => [group, byPid.get(group)?.id]));
 }
 
-/** Windows needs no help: there, the runtime's children end with it. */
-export function canReap(): boolean {
-  return Deno.build.os === "windows" || startTimeOf(Deno.pid) !== "";
+/** What becomes of the agents after a crash. Undefined if nothing ends them. For Windows, see process_tree.ts. */
+export function fateOfOrphans(os = Deno.build.os): string | undefined {
+  if (os === "windows") return "Windows ends the agents with the server, also after a crash.";
+  return startTimeOf(Deno.pid) ? "Agents that a crash leaves are ended at the next start." : undefined;
 }
 
 /** The descendants are looked up first, while their parents still show whose they are. */

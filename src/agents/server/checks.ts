@@ -6,7 +6,7 @@ import type { AgentTools } from "../chat/tools/agent_tools.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Retention } from "../plane/retention.ts";
 import { caveatsOf } from "../policy/permission_mode.ts";
-import { canReap } from "../runtime/orphans.ts";
+import { fateOfOrphans } from "../runtime/orphans.ts";
 import { mentionChecks } from "./mention_checks.ts";
 
 /** `warnings` is what reading the configuration found. */
@@ -23,6 +23,7 @@ export async function serverChecks(
   );
   const bound = store.bindings().map(({ conversation }) => conversation);
   const open = `${store.openSessions().length} of ${config.maxConcurrentSessions} sessions are open.`;
+  const orphans = fateOfOrphans();
   return [
     passed("server", `Running on ${directory}. ${open}`),
     warnings.length > 0
@@ -32,9 +33,7 @@ export async function serverChecks(
     store.db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check === "ok"
       ? passed("database", `${store.db.path} is sound. ${retention.describe()}`)
       : failed("database", `${store.db.path} is damaged. Move it away.`),
-    canReap()
-      ? passed("orphans", "Agents that a crash leaves are ended at the next start.")
-      : failed("orphans", "Install ps (procps)."),
+    orphans ? passed("orphans", orphans) : failed("orphans", "Install ps (procps)."),
     link,
     ...link.ok ? [...await chatChecks(chats), await tools.check(), ...await mentionChecks(gateway, bound)] : [],
   ].map((check) => ({ ...check, detail: store.mask(check.detail) }));

@@ -6,8 +6,9 @@
  * @module
  */
 import { Failure, fileFaultOf } from "../../common/errors.ts";
-import { pathWithin } from "../../common/paths.ts";
+import { isOnShare, pathWithin } from "../../common/paths.ts";
 import { serveCalls } from "../../common/port_calls.ts";
+import { ON_A_SHARE, SHARE_REMEDY } from "../../common/windows.ts";
 import { Disk } from "../../project/disk.ts";
 import { DISK_METHODS } from "../../project/workers.ts";
 import { startWorker } from "../../sandbox/workers.ts";
@@ -48,6 +49,7 @@ export function run({ port, roots, folders, guarded }: ProjectFilesJob): Promise
 }
 
 function realFolder(folder: string): string {
+  if (isOnShare(folder)) throw new Failure("invalid", `Cannot lend ${folder}: it ${ON_A_SHARE}.`, SHARE_REMEDY);
   try {
     if (Deno.statSync(folder).isDirectory) return Deno.realPathSync(folder);
     throw new Error("it is not a folder");

@@ -23,6 +23,10 @@ export function dialErrorIn(reason: string, { url, headers = {}, proxy }: Gatewa
       sent ? `Check the address, and the headers ${sent}.` : "Give the header that it demands with --header-file.",
     );
   }
+  if (/load platform certificates/i.test(reason)) {
+    const remedy = "Correct or unset SSL_CERT_FILE and SSL_CERT_DIR.";
+    return new DialError("tls", "usage", `This system's root certificates cannot be read: ${sentence(reason)}`, remedy);
+  }
   if (/certificate/i.test(reason)) {
     return new DialError(
       "tls",

@@ -50,7 +50,13 @@ export function mentionedIn(text: string, folder: string): Mentioned {
 }
 
 /** A bare word is looked for in the whole folder. After a slash, the entries of that one folder are offered. */
-export async function pathsFor(typed: string, folder: string, signal: AbortSignal): Promise<AutocompleteItem[]> {
+export async function pathsFor(
+  typed: string,
+  folder: string,
+  signal: AbortSignal,
+  os = Deno.build.os,
+): Promise<AutocompleteItem[]> {
+  if (os === "windows") typed = typed.replaceAll("\\", "/");
   const base = typed.slice(0, typed.lastIndexOf("/") + 1);
   const name = typed.slice(base.length);
   if (!pathWithin(folder, base)) return [];
