@@ -39,7 +39,8 @@ export class StandInGateway implements AsyncDisposable {
     this.#calls = calls;
     this.#server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {}, ...tls }, (request) => {
       this.requests++;
-      const { socket, response } = Deno.upgradeWebSocket(request);
+      // The idle timer can outlast a TLS socket, and keep this process from ending.
+      const { socket, response } = Deno.upgradeWebSocket(request, { idleTimeout: 0 });
       socket.onopen = () => this.#accept(socket);
       return response;
     });
