@@ -12,6 +12,6 @@ export const nodeModule = ((id: string) => process.getBuiltinModule(id)) as type
 
 export const posix = posixPath as unknown as PathStyle;
 
-export const { basename, dirname, isAbsolute, join, relative, resolve, sep } = Deno.build.os === "windows"
+export const { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } = Deno.build.os === "windows"
   ? nodeModule("node:path")
   : posix;

@@ -1,5 +1,7 @@
 /** What this program is, how to start it again, and which of its variables another program gets. */
-import { nodeModule } from "../common/builtins.ts";
+import { basename, delimiter, isAbsolute, join, nodeModule } from "../common/builtins.ts";
+import { Failure } from "../common/errors.ts";
+import { realSpelling } from "../common/paths.ts";
 import { isLocked } from "../sandbox/lock.ts";
 
 /** Set by the launcher of the offline form, where `Deno.execPath()` is only the unpacked runtime. */
@@ -19,6 +21,27 @@ export function ownArgv(): Argv {
   // A path through `..` would work only for as long as the folder that it was typed in exists.
   // A locked build may not look that path up.
   return [path.includes("/../") && !isLocked() ? Deno.realPathSync(path) : path];
+}
+
+/** The same for a file that is kept, such as an editor's settings: they still work after an upgrade. */
+export function lastingArgv(): Argv {
+  const [path, ...args] = ownArgv();
+  return args.length > 0 ? [path, ...args] : [lastingPath(path, Deno.env.get("PATH") ?? "")];
+}
+
+/** Homebrew and Nix keep each version in a folder of its own, and a link to the present one on the PATH. */
+export function lastingPath(path: string, searchPath: string): string {
+  const real = realSpelling(path);
+  if (/[\\/](_npx|pnpm(-cache)?[\\/]dlx|bunx-[^\\/]+)[\\/]/.test(real)) {
+    throw new Failure(
+      "usage",
+      "This copy of claw-acp is in a package manager's cache, which may be emptied.",
+      'Install it with "npm install -g claw-acp", and run this again without npx.',
+    );
+  }
+  const links = searchPath.split(delimiter).filter((folder) => isAbsolute(folder))
+    .map((folder) => join(folder, basename(path)));
+  return links.find((link) => link !== real && realSpelling(link) === real) ?? path;
 }
 
 /** What the launcher of the offline form sets for Deno. A program that we start must not take it for the user's. */

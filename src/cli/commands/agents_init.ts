@@ -8,7 +8,7 @@ import { Failure } from "../../common/errors.ts";
 import type { Flags } from "../../common/flags.ts";
 import { refuseIfLocked } from "../../sandbox/lock.ts";
 import { CONNECTION_FLAGS, type ConnectionSettings, connectionSettings } from "../../settings/connection.ts";
-import { ownArgv, userEnvironment } from "../../settings/executable.ts";
+import { lastingArgv, userEnvironment } from "../../settings/executable.ts";
 import { ledgerDirectory, STATE_FLAG } from "../../settings/ledger.ts";
 import { say } from "../../settings/login/questions.ts";
 import { chosenProfile } from "../../settings/profile.ts";
@@ -102,7 +102,7 @@ function serveArgv(flags: Flags, { target: { url, sources } }: ConnectionSetting
   const fromVariable: [string, string][] = sources?.url === "OPENCLAW_GATEWAY_URL" ? [["url", url]] : [];
   const given = flags.entries().filter(([name]) => name in CONNECTION_FLAGS && name !== "verbose");
   return [
-    ...ownArgv(),
+    ...lastingArgv(),
     ...["agents", "serve", "--configure-gateway", "--config", configPath(flags)],
     ...["--ledger-dir", ledgerDirectory(flags)],
     ...storableArgs(flags, [...fromVariable, ...given], "init puts no secret in the server's command line."),

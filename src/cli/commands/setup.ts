@@ -7,7 +7,7 @@ import type { FlagTable } from "../../common/flags.ts";
 import { inert, inertJson } from "../../terminal/inert.ts";
 import { EDITOR_FLAGS } from "../../settings/bridge_flags.ts";
 import { SECRET_FLAGS } from "../../settings/connection.ts";
-import { type Argv, ownArgv } from "../../settings/executable.ts";
+import { type Argv, lastingArgv } from "../../settings/executable.ts";
 import { homeFolder, variable } from "../../settings/files.ts";
 import { bridgeArgs } from "../../settings/setup/bridge_args.ts";
 import { type CodeEditor, EDITORS, type JsonEditor } from "../../settings/setup/editors.ts";
@@ -47,7 +47,7 @@ export const command: Command = {
       refuseIfLocked("would refuse to start with --local", "Leave it out.");
     }
     const attaches = flags.has("agents");
-    const argv: Argv = [...ownArgv(), ...attaches ? attachArgs(flags, EDITOR_FLAGS) : bridgeArgs(flags)];
+    const argv: Argv = [...lastingArgv(), ...attaches ? attachArgs(flags, EDITOR_FLAGS) : bridgeArgs(flags)];
     const name = checkedName(flags.text("name")) ?? (attaches ? AGENTS_NAME : undefined);
     if ("snippet" in editor) {
       const { snippet, whereItGoes, howToStart } = editor;
