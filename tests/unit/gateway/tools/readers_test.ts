@@ -4,6 +4,7 @@ import { keepsReadOnly } from "../../../../src/gateway/tools/readers.ts";
 const CALLS = [
   ["read", { path: "a" }, true],
   ["write", { path: "a" }, true],
+  ["project_write", { path: "a" }, true],
   ["automations", { action: "list" }, true],
   ["session_status", undefined, true],
   ["session_status", { model: "other" }, false],
