@@ -1,7 +1,7 @@
 /** A gateway that needs only Deno: the recorded one on loopback, behind a real handshake, and with the real plugin. */
 import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
-import { type Playback, readRecording, TRANSCRIPTS } from "../../harness/recording.ts";
+import { type Playback, readRecording, type Recording, TRANSCRIPTS } from "../../harness/recording.ts";
 import { makeTempFolder, removeFolder } from "../../harness/temp_folder.ts";
 import type { Request as PluginRequest } from "../../src/plugin/host.ts";
 import type { Answer } from "../../src/plugin/protocol.ts";
@@ -17,6 +17,26 @@ export interface StandInOptions {
   tls?: Deno.TlsCertifiedKeyPem;
 }
 
+const callId = (runId: string, index: number) => `${runId}-call-${index}`;
+
+/** Puts each call before the recording's answer, as two events and two rows. */
+function withCalls(recording: Recording, calls: ToolCall[]): Recording {
+  const { events, rows } = recording;
+  const { runId, sessionKey } = events[0]!.payload;
+  const made = calls.map((call, index) => ({ ...call, toolCallId: callId(String(runId), index) }));
+  const told = made.flatMap((call) => [{ ...call, phase: "start" }, { ...call, phase: "result" }])
+    .map((data, index) => ({ event: "agent", payload: { runId, sessionKey, stream: "tool", data, seq: index + 1 } }));
+  const later = events.map(({ event, payload }) => ({
+    event,
+    payload: { ...payload, seq: Number(payload.seq) + told.length },
+  }));
+  const stored = made.flatMap(({ toolCallId, name, args }) => [
+    { role: "assistant", content: [{ type: "toolCall", id: toolCallId, name, arguments: args }] },
+    { role: "toolResult", toolCallId, toolName: name, content: [] },
+  ]);
+  return { ...recording, events: [...told, ...later], rows: rows.toSpliced(1, 0, ...stored) };
+}
+
 export class StandInGateway implements AsyncDisposable {
   readonly token = crypto.randomUUID();
   readonly url: string;
@@ -27,7 +47,7 @@ export class StandInGateway implements AsyncDisposable {
   requests = 0;
   readonly #recorded = new RecordedGateway(LATEST_GATEWAY, (prompt) => {
     this.prompts.push(prompt);
-    return readRecording(LATEST_GATEWAY, "text");
+    return withCalls(readRecording(LATEST_GATEWAY, "text"), this.#calls);
   });
   readonly #stateFolder = makeTempFolder("stand-in");
   readonly #plugin = new HostedPlugin(this.#stateFolder);
@@ -99,7 +119,11 @@ export class StandInGateway implements AsyncDisposable {
   }
 
   async #play({ sessionKey, runId }: Playback): Promise<void> {
-    for (const call of this.#calls) this.answers.push(await this.#plugin.call(sessionKey, runId, call));
+    for (const [index, call] of this.#calls.entries()) {
+      this.#recorded.advance();
+      this.answers.push(await this.#plugin.call({ sessionKey, runId, toolCallId: callId(runId, index) }, call));
+      this.#recorded.advance();
+    }
     while (this.#recorded.advance());
   }
 }

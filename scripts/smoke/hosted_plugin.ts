@@ -31,8 +31,7 @@ export class HostedPlugin {
   }
 
   /** Makes a call as the run's model would, and gives what the model would read. */
-  async call(sessionKey: string, runId: string, { name, args }: ToolCall): Promise<Answer> {
-    const run = { sessionKey, runId, toolCallId: crypto.randomUUID() };
+  async call(run: RunContext & { toolCallId: string }, { name, args }: ToolCall): Promise<Answer> {
     const verdict = await (this.#hooks.get("before_tool_call") as Guard)({ toolName: name, params: args }, run);
     if (verdict && "block" in verdict) return { error: verdict.blockReason };
     const tool = this.#toolsFor(run)?.find((each) => each.name === name);
