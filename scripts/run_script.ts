@@ -1,5 +1,5 @@
 /** Runs a script's body, and reports a failure as its message and exit status 1. */
-export async function runScript(body: () => Promise<unknown>): Promise<void> {
+export async function runScript(body: () => unknown): Promise<void> {
   try {
     await body();
   } catch (error) {

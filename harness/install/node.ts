@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { run, runOrThrow } from "../run.ts";
-import { cachePath, installOnce } from "./cache.ts";
+import { runOrThrow } from "../run.ts";
+import { fromCondaForge } from "./conda.ts";
 import { installNpmPackage } from "./npm.ts";
 
 const NODE_VERSION = "24.16.0";
@@ -8,7 +8,7 @@ const NODE_VERSION = "24.16.0";
 /** Returns the path of a Node that runs OpenClaw: from the PATH, else from conda-forge, else from npm. */
 export async function findNode(): Promise<string> {
   const problems: string[] = [];
-  for (const source of [() => Promise.resolve("node"), fromCondaForge, fromNpm]) {
+  for (const source of [() => Promise.resolve("node"), fromConda, fromNpm]) {
     try {
       return await checkNode(await source());
     } catch (error) {
@@ -18,26 +18,14 @@ export async function findNode(): Promise<string> {
   throw new Error(`OpenClaw needs Node 24.16 or later. Put one on the PATH. Tried:\n${problems.join("\n")}`);
 }
 
-async function fromCondaForge(): Promise<string> {
-  const name = `conda-node-${NODE_VERSION}`;
-  const node = join(cachePath(name), "bin", "node");
-  if (await runs(node)) return node;
-  if (!await runs("micromamba")) throw new Error("micromamba is not on the PATH");
-  await installOnce(name, async (staging) => {
-    const location = ["--prefix", staging, "--relocate-prefix", cachePath(name)];
-    const source = ["--override-channels", "--channel", "conda-forge"];
-    await runOrThrow(["micromamba", "create", "--yes", ...location, ...source, `nodejs=${NODE_VERSION}`]);
-  });
-  return node;
+async function fromConda(): Promise<string> {
+  return await fromCondaForge("nodejs", NODE_VERSION, "node") ??
+    Promise.reject(new Error("micromamba is not on the PATH"));
 }
 
 async function fromNpm(): Promise<string> {
   const { root } = await installNpmPackage("node", NODE_VERSION);
   return join(root, "bin", "node");
-}
-
-function runs(program: string): Promise<boolean> {
-  return run([program, "--version"]).then(({ code }) => code === 0, () => false);
 }
 
 /** Returns the absolute path of `program` if OpenClaw supports it. */

@@ -1,19 +1,19 @@
 import { VERSION } from "../../src/common/version.ts";
-import { archiveName, executableName, RELEASE_TARGETS } from "./targets.ts";
+import { archiveUrl, SUMMARY } from "./repository.ts";
+import { executableName, type Packed } from "./targets.ts";
 
-/** The ACP registry's entry for this version, as released from the GitHub repository at that address. */
-export function agentJson(repositoryUrl: string, sha256Of: (archive: string) => string) {
-  const repository = repositoryUrl.replace(/(\.git)?\/*$/, "");
-  const binaries = Object.entries(RELEASE_TARGETS).map(([target, platform]) => [platform, {
-    archive: `${repository}/releases/download/v${VERSION}/${archiveName(target)}`,
-    sha256: sha256Of(archiveName(target)),
-    cmd: `./${executableName(target)}`,
+/** The ACP registry's entry for this version. */
+export function agentJson(repository: string, targets: readonly Packed[]): object {
+  const binaries = targets.map((target) => [target.platform, {
+    archive: archiveUrl(repository, target),
+    sha256: target.sha256,
+    cmd: `./${executableName(target.triple)}`,
   }]);
   return {
     id: "claw-acp",
     name: "OpenClaw (claw-acp)",
     version: VERSION,
-    description: "Joins an ACP editor to an OpenClaw Gateway",
+    description: SUMMARY,
     repository,
     license: "MIT",
     license_url: `${repository}/blob/v${VERSION}/LICENSE`,

@@ -1,9 +1,11 @@
-/** What a user gets from an archive, or from a clone, works on its own. */
+/** What a user gets from a release, or from a clone, works on its own. */
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PROJECT_ROOT } from "../../scripts/project.ts";
+import { tarballName } from "../../scripts/release/npm_packages.ts";
+import { npmVariables, ReleaseServer, WAYS_IN } from "../../scripts/release/rehearsal.ts";
+import { archiveName, targetNamed } from "../../scripts/release/targets.ts";
 import { VERSION } from "../../src/common/version.ts";
 import { LATEST_GATEWAY, Workbench } from "../../harness/mod.ts";
 import { TRANSCRIPTS } from "../../harness/recording.ts";
@@ -32,23 +34,14 @@ async function cloneProject(bench: Workbench): Promise<string> {
 
 Deno.test("A release", async (t) => {
   await using bench = new Workbench();
+  await using release = new ReleaseServer(bench.folder("dist"));
   const clone = await cloneProject(bench);
-  const unpacked = join(bench.folder("un packed"), "claw-acp");
-  const installed = join(bench.root, "my prefix", "bin", "claw-acp");
-
-  const name = `claw-acp-${VERSION}-${Deno.build.target}.tar.gz`;
-  const archive = join(clone, "dist", name);
-  await task(clone, "package");
-  const packaged = namesIn(join(clone, "dist"));
-  await runOrThrow(["tar", "-xzf", archive], { cwd: bench.folder("un packed") });
-  const digest = createHash("sha256").update(Deno.readFileSync(archive)).digest("hex");
-  const checksum = Deno.readTextFileSync(`${archive}.sha256`);
+  await task(clone, "package", "--repository", release.repository);
+  const installed = { "a clone": join(bench.root, "my prefix", "bin", "claw-acp") };
   await task(join(clone, "src"), "install", "--prefix", "../../my prefix");
 
-  await t.step("is packaged as one archive and its checksum", () => {
-    assert.deepEqual(packaged, [name, `${name}.sha256`]);
-    assert.equal(checksum, `${digest}  ${name}\n`);
-    assert.deepEqual(namesIn(bench.folder("un packed")), ["LICENSE", "claw-acp"]);
+  await t.step("is installed under a prefix, counted from where the command was typed", () => {
+    assert.deepEqual(namesIn(dirname(installed["a clone"])), ["claw-acp"]);
   });
 
   await t.step("gets no registry entry while a target is missing", async () => {
@@ -56,29 +49,52 @@ Deno.test("A release", async (t) => {
   });
 
   await t.step("is packaged with --require-compiled only if it is compiled", async () => {
-    const compiles = (await runOrThrow([unpacked, "--version"])).includes("(compiled");
+    const compiles = (await runOrThrow([installed["a clone"], "--version"])).includes("(compiled");
     const packaging = task(clone, "package", "--require-compiled");
     await (compiles ? packaging : assert.rejects(packaging, /needs the compiled form/));
   });
 
-  await t.step("is installed under a prefix, counted from where the command was typed", () => {
-    assert.deepEqual(namesIn(join(installed, "..")), ["claw-acp"]);
+  await Deno.rename(join(clone, "dist"), release.dist);
+  await removeFolder(clone);
+  const target = targetNamed(Deno.build.target);
+
+  await t.step("has an archive with its checksum, three npm packages, and the other ways in", () => {
+    const archive = archiveName(target);
+    const tarballs = [tarballName(), tarballName(target), `claw-acp-plugin-${VERSION}.tgz`];
+    const others = ["Containerfile", "claw-acp.rb", "install.ps1", "install.sh"];
+    assert.deepEqual(namesIn(release.dist), [archive, `${archive}.sha256`, ...tarballs, ...others].sort());
+    assert.ok(Deno.readTextFileSync(join(release.dist, "install.sh")).includes(`:-${release.repository}}`));
   });
 
-  await removeFolder(clone);
-  await t.step("passes the smoke test", async () => {
-    assert.match(await task(PROJECT_ROOT, "smoke", unpacked), /All is well/);
+  for (const [way, install] of Object.entries(WAYS_IN)) installed[way] = await install(release, bench.folder(way));
+
+  await t.step("carries its licences, and passes the smoke test", async () => {
+    assert.deepEqual(namesIn(bench.folder("the archive")), ["LICENSE", "NOTICES", "claw-acp"]);
+    assert.match(await task(PROJECT_ROOT, "smoke", installed["the archive"]), /All is well/);
+  });
+
+  await t.step("gives an editor npm's executable itself, by a path without its version", () => {
+    const own = `lib/node_modules/claw-acp/node_modules/@claw-acp/${target.os}-${target.cpu}/claw-acp`;
+    assert.equal(installed.npm, join(bench.folder("npm"), own));
   });
 
   await using gateway = serveRecording(LATEST_GATEWAY, "the-token");
-  for (const [origin, executable] of Object.entries({ unpacked, installed })) {
-    await t.step(`runs a turn with an empty environment and no checkout, once ${origin}`, async () => {
-      const flags = ["--url", gateway.url, "--token", "the-token", "--ledger-dir", bench.folder(origin)];
-      const { code, stdout, stderr } = await run([executable, "run", ...flags, "Hello."], {
-        cwd: bench.project,
-        clearEnv: true,
-      });
-      assert.deepEqual({ code, stdout }, { code: 0, stdout: `${TRANSCRIPTS.text.said[0]}\n` }, stderr);
+  const turn = ["run", "--url", gateway.url, "--token", "the-token", "--ledger-dir", bench.folder("ledger"), "Hello."];
+  const answered = { code: 0, stdout: `${TRANSCRIPTS.text.said[0]}\n` };
+  for (const [way, executable] of Object.entries(installed)) {
+    await t.step(`runs a turn with an empty environment and no checkout, from ${way}`, async () => {
+      const { code, stdout, stderr } = await run([executable, ...turn], { cwd: bench.project, clearEnv: true });
+      assert.deepEqual({ code, stdout }, answered, stderr);
     });
   }
+
+  await t.step("runs a turn through npx, but gives no editor a path into its cache", async () => {
+    const env = npmVariables(release, bench.folder("npm"));
+    const npx = (...args) => run(["npx", "--yes", "claw-acp", ...args], { cwd: bench.project, env });
+    const { code, stdout, stderr } = await npx(...turn);
+    assert.deepEqual({ code, stdout }, answered, stderr);
+    const refused = await npx("setup", "zed");
+    assert.deepEqual([refused.code, refused.stdout], [2, ""]);
+    assert.match(refused.stderr, /npm install -g claw-acp/);
+  });
 });
