@@ -1,77 +1,98 @@
+# A tag publishes. Started by hand, this is a rehearsal: it takes every step, and uploads nothing.
 name: Release
 
 on:
   push:
     tags: ["v*"]
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 jobs:
-  tag:
+  version:
     runs-on: ubuntu-24.04
     timeout-minutes: 5
+    outputs:
+      number: ${{ steps.read.outputs.number }}
     steps:
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
       - name: Check that the tag names the version in deno.json
+        id: read
         run: |
           version=$(jq -r .version deno.json)
-          if [ "$GITHUB_REF_NAME" != "v$version" ]; then
+          if [ "$GITHUB_EVENT_NAME" = push ] && [ "$GITHUB_REF_NAME" != "v$version" ]; then
             echo "::error::The tag is $GITHUB_REF_NAME, but deno.json has version $version."
             exit 1
           fi
+          echo "number=$version" >> "$GITHUB_OUTPUT"
 
-  package:
-    needs: tag
-    uses: ./.github/workflows/package.yml
+  ci:
+    needs: version
+    uses: ./.github/workflows/ci.yml
 
   end-to-end:
-    needs: package
+    needs: ci
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: denoland/setup-deno@v2
-        with:
-          deno-version: "2.9.6"
-      - uses: actions/setup-node@v4
-        with:
-          node-version: "24.16.0"
-      - uses: actions/download-artifact@v4
-        with:
-          name: x86_64-unknown-linux-gnu
-          path: dist
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: { persist-credentials: false }
+      - uses: denoland/setup-deno@667a34cdef165d8d2b2e98dde39547c9daac7282 # v2.0.4
+        with: { deno-version: "2.9.6" }
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with: { node-version: "24.16.0", package-manager-cache: false }
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with: { name: release, path: dist }
       # Not "deno task test", which would build again over the binary that is to be published.
       - name: Test the packed binary against real gateways
         run: |
-          tar -xzf dist/claw-acp-*.tar.gz -C dist claw-acp
+          tar -xzf dist/claw-acp-x86_64-unknown-linux-gnu.tar.gz -C dist claw-acp
           deno test --allow-all --no-check tests/e2e tests/executable/{chaos,outage,setup}_test.ts
 
   publish:
-    needs: end-to-end
+    needs: [version, end-to-end]
     runs-on: ubuntu-24.04
-    timeout-minutes: 15
+    timeout-minutes: 20
     permissions:
+      artifact-metadata: write
+      attestations: write
       contents: write
+      id-token: write
+      packages: write
+    env:
+      IS_REAL: ${{ github.event_name == 'push' }}
+      VERSION: ${{ needs.version.outputs.number }}
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
     steps:
-      - uses: actions/checkout@v4
-        with:
-          persist-credentials: false
-      - uses: denoland/setup-deno@v2
-        with:
-          deno-version: "2.9.6"
-      - uses: actions/download-artifact@v4
-        with:
-          path: dist
-          merge-multiple: true
-      - run: sha256sum --check ./*.sha256
-        working-directory: dist
-      - run: deno task registry-entry "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
-        env:
-          GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with: { node-version: "24.16.0", package-manager-cache: false }
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with: { name: release }
+      - name: Build the container image
+        run: |
+          sudo apt-get update && sudo apt-get install --yes qemu-user-static
+          buildah build --platform linux/amd64,linux/arm64 --manifest claw-acp --file Containerfile .
+      - name: Rehearse npm's part, before anything is public
+        run: for package in ./*.tgz; do npm publish --dry-run --access public "$package"; done
+      - if: env.IS_REAL == 'true'
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with: { subject-path: "*" }
+      - name: Create the release
+        if: env.IS_REAL == 'true'
+        run: gh release create "v$VERSION" ./* --verify-tag --generate-notes
+      - name: Publish to npm, the main package last
+        if: env.IS_REAL == 'true'
+        run: |
+          for package in ./claw-acp-*-"$VERSION".tgz "./claw-acp-$VERSION.tgz"; do
+            npm publish --provenance --access public "$package"
+          done
+      - name: Push the container image
+        if: env.IS_REAL == 'true'
+        run: |
+          buildah login --username "$GITHUB_ACTOR" --password-stdin ghcr.io <<<"$GH_TOKEN"
+          for tag in "$VERSION" latest; do
+            buildah manifest push --all claw-acp "docker://ghcr.io/${GITHUB_REPOSITORY,,}:$tag"
+          done
