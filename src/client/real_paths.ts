@@ -23,8 +23,7 @@ function realPart(path: string): string {
   try {
     Deno.lstatSync(path);
   } catch (error) {
-    // On Windows a name with a wildcard has this code, but is no `NotFound`.
-    if ((error as { code?: string }).code === "ENOENT" && dirname(path) !== path) return realPart(dirname(path));
+    if (error instanceof Deno.errors.NotFound && dirname(path) !== path) return realPart(dirname(path));
     throw error;
   }
   return Deno.realPathSync(path);
