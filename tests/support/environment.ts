@@ -1,5 +1,8 @@
-/** Windows opens no socket without the first, and keeps each drive's folder under a name such as "=C:". */
-const SYSTEMS_OWN = /^(SystemRoot$|=)/i;
+/**
+ * Windows opens no socket without the first, and Wine has its record of the user in the second. Each drive's folder is
+ * kept under a name such as "=C:".
+ */
+const SYSTEMS_OWN = /^(SystemRoot$|WINEUSERNAME$|=)/i;
 
 /** Replaces this process's whole environment until it is disposed. */
 export function replaceEnvironment(variables: Record<string, string | undefined>): Disposable {

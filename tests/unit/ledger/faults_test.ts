@@ -176,7 +176,9 @@ for (const [damage, spoil] of Object.entries(DAMAGE)) {
     await store(first, thread("first"), "one");
     assert.deepEqual([textsOf(second, "first"), textsOf(first, "second")], [["one"], ["two"]]);
     assertSaidOnce(shelf, /damaged/);
-    const [aside, ...more] = shelf.files().filter((name) => /damaged-\d+$/.test(name));
+    // Windows renames no file that the other bridge has open.
+    const kept = IS_WINDOWS && shelf.files().includes("ledger-2.sqlite") ? /^ledger\.sqlite$/ : /damaged-\d+$/;
+    const [aside, ...more] = shelf.files().filter((name) => kept.test(name));
     assert.deepEqual([Deno.readFileSync(join(shelf.directory, aside)), more], [damaged, []]);
     assert.ok(shelf.warnings[0].includes(aside));
   });

@@ -6,7 +6,9 @@ import { Workbench } from "../../../../harness/mod.ts";
 import { run } from "../../../../harness/run.ts";
 import { installScript } from "../../../../src/gateway/plugin/install_script.ts";
 import { changeToInstall, changeToUninstall } from "../../../../src/gateway/plugin/install_settings.ts";
+import { needs } from "../../../support/system.ts";
 
+const HAS_SHELL = needs("POSIX shell");
 const ENTRY = { enabled: true, hooks: { allowConversationAccess: true, allowPromptInjection: null } };
 const entries = { "claw-acp": ENTRY };
 const ALONE = { enabled: true, allow: ["claw-acp"], slots: { memory: "none" }, entries };
@@ -63,17 +65,21 @@ const INSTALLS = [
 ];
 
 for (const [rule, config, expected] of INSTALLS) {
-  Deno.test(`installing ${rule}`, async () => {
+  Deno.test(`installing ${rule}`, () => {
+    if (expected instanceof RegExp) return assert.throws(() => changeToInstall(config), expected);
+    const { plugins, note } = changeToInstall(config);
+    assert.deepEqual([plugins, note !== undefined], [expected, expected === ALONE]);
+  });
+
+  Deno.test(`the script ${rule}`, HAS_SHELL, async () => {
     await using bench = new Workbench();
     const { code, stderr, read } = await runScript(bench, config);
     const written = read("state/extensions/claw-acp/plugin-abc123.js");
     if (expected instanceof RegExp) {
-      assert.throws(() => changeToInstall(config), expected);
       assert.match(stderr, expected);
       return assert.deepEqual([code, written, read("patch")], [1, undefined, undefined]);
     }
     const { plugins, note } = changeToInstall(config);
-    assert.deepEqual([plugins, note !== undefined], [expected, expected === ALONE]);
     assert.deepEqual([code, stderr.trim(), written], [0, note ?? "", BUNDLE.code]);
     assert.deepEqual(JSON.parse(read("patch")), { plugins });
   });
@@ -81,7 +87,7 @@ for (const [rule, config, expected] of INSTALLS) {
 
 Deno.test("an upgrade changes no setting", () => assert.deepEqual(changeToInstall({ plugins: ALONE }), {}));
 
-Deno.test("the script refuses an old release, and does nothing if it is cut short", async () => {
+Deno.test("the script refuses an old release, and does nothing if it is cut short", HAS_SHELL, async () => {
   await using bench = new Workbench();
   const cut = await runScript(bench, {}, { script: installScript(BUNDLE).replace(/^until works[^]*/m, "") });
   assert.deepEqual([cut.code === 0, cut.read("calls")], [false, undefined]);
@@ -90,7 +96,7 @@ Deno.test("the script refuses an old release, and does nothing if it is cut shor
   assert.deepEqual([old.code, old.read("calls")], [1, "--version\n"]);
 });
 
-Deno.test("the script gives its profile to every command", async () => {
+Deno.test("the script gives its profile to every command", HAS_SHELL, async () => {
   await using bench = new Workbench();
   const { code, read } = await runScript(bench, {}, { script: installScript(BUNDLE, "work") });
   assert.equal(code, 0);
