@@ -6,7 +6,6 @@ import { pluginPackage } from "../build/plugin_bundle.ts";
 import { PROJECT_ROOT } from "../project.ts";
 import { agentJson } from "./agent_json.ts";
 import { sha256OfFile, writeArchive } from "./archive.ts";
-import { containerfile } from "./containerfile.ts";
 import { formula } from "./formula.ts";
 import { thirdPartyNotices } from "./notices.ts";
 import { type Files, mainPackage, tarballName, targetPackage } from "./npm_packages.ts";
@@ -73,7 +72,7 @@ export async function writeWaysIn(repository: string | undefined): Promise<void>
       repository,
     ),
     [plugin.name]: plugin.bytes,
-    ...targets.some(({ os }) => os === "linux") && { Containerfile: containerfile(targets) },
+    Containerfile: ownFile("Containerfile"),
   });
   if (!repository) return console.error("With --repository, the installers and the Homebrew formula are written too.");
   const installer = (name: string) => [name, ownFile(name).replace("@REPOSITORY@", repository)];

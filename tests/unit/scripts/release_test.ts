@@ -6,7 +6,6 @@ import { unzipSync } from "fflate";
 import { PROJECT_ROOT } from "../../../scripts/project.ts";
 import { agentJson } from "../../../scripts/release/agent_json.ts";
 import { writeArchive } from "../../../scripts/release/archive.ts";
-import { containerfile } from "../../../scripts/release/containerfile.ts";
 import { formula } from "../../../scripts/release/formula.ts";
 import { packageManifest } from "../../../scripts/release/npm_packages.ts";
 import { repositoryAt } from "../../../scripts/release/repository.ts";
@@ -60,7 +59,7 @@ Deno.test("The npm package depends on this very version for each system, and run
 });
 
 Deno.test("The container's build file passes its linter, and ends as a user who is not root", () => {
-  const text = containerfile(TARGETS);
+  const text = Deno.readTextFileSync(join(PROJECT_ROOT, "scripts/release/Containerfile"));
   assert.deepEqual(validate(text), []);
   assert.notDeepEqual(validate(text.replace("COPY --from", "COPY --form")), []);
   assert.deepEqual(text.match(/^USER .*/gm), ["USER 10001:10001"]);
