@@ -4,6 +4,7 @@ import { fateOfOrphans } from "../../../src/agents/runtime/orphans.ts";
 import { endTree } from "../../../src/common/subprocess.ts";
 import { cmdLaunch } from "../../../src/project/command.ts";
 import { needsTie, tieDescendants } from "../../../src/sandbox/process_tree.ts";
+import { IS_WINDOWS, scriptCommand } from "../../support/system.ts";
 
 for (
   const [os, hasExited, expected] of [
@@ -45,6 +46,21 @@ Deno.test("this process joins a job that ends its members when it closes, and a 
   tieDescendants(kernel);
   assert.deepEqual(calls, [["job", 9, 0x2000, 144], ["job", "self"]]);
   assert.throws(() => tieDescendants({ ...kernel, AssignProcessToJobObject: () => 0 }), /refused a job object/);
+});
+
+Deno.test("on Windows, a crash ends a program that runs behind cmd", { ignore: !IS_WINDOWS }, async () => {
+  const tree = import.meta.resolve("../../../src/sandbox/process_tree.ts");
+  const [program, ...args] = scriptCommand(`
+    (await import(${JSON.stringify(tree)})).tieDescendants();
+    const stays = "console.log('started'); setTimeout(console.log, 20_000, 'outlived')";
+    await new Deno.Command("cmd", { args: ["/d", "/c", Deno.execPath(), "eval", stays] }).spawn().status;`);
+  await using parent = new Deno.Command(program, { args, stdout: "piped" }).spawn();
+  let printed = "";
+  // The pipe ends only when all three have.
+  for await (const text of parent.stdout.pipeThrough(new TextDecoderStream())) {
+    if ((printed += text) === "started\n") parent.kill("SIGKILL");
+  }
+  assert.equal(printed, "started\n");
 });
 
 Deno.test("the cmd that redirects a command does not parse it, and none runs a part of one", () => {
