@@ -39,7 +39,9 @@ async function graphOf(entries: string[]): Promise<Graph> {
   try {
     await Deno.writeTextFile(root, entries.map((path) => `import ${JSON.stringify(pathToFileURL(path))};\n`).join(""));
     const config = join(PROJECT_ROOT, "deno.json");
-    return JSON.parse(await runOrThrow([Deno.execPath(), "info", "--json", "--config", config, root]));
+    // It would take a drive's letter for a URL's scheme.
+    const url = pathToFileURL(root).href;
+    return JSON.parse(await runOrThrow([Deno.execPath(), "info", "--json", "--config", config, url]));
   } finally {
     await Deno.remove(root);
   }

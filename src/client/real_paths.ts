@@ -23,7 +23,8 @@ function realPart(path: string): string {
   try {
     Deno.lstatSync(path);
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound && dirname(path) !== path) return realPart(dirname(path));
+    // On Windows a name with a wildcard has this code, but is no `NotFound`.
+    if ((error as { code?: string }).code === "ENOENT" && dirname(path) !== path) return realPart(dirname(path));
     throw error;
   }
   return Deno.realPathSync(path);

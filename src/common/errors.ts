@@ -38,7 +38,7 @@ export function fileFaultOf(error: unknown): string {
   if (closed) {
     return shareOf(closed[1] ?? "") ? `it ${ON_A_SHARE}` : "it is a system file, which the sandbox keeps closed";
   }
-  return messageOf(error).replace(/ \(os error.*/, "");
+  return messageOf(error).replace(/\.? \(os error.*/, "");
 }
 
 /** Ends someone else's words with a full stop, so that a remedy can follow them. */

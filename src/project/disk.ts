@@ -16,6 +16,9 @@ import { select } from "./selection.ts";
 import { walk } from "./walking.ts";
 import { checkReplaceable, makeParents, replaceFile } from "./writing.ts";
 
+/** Windows reports a longer name as missing or malformed. */
+const LONGEST_NAME = 255;
+
 export class Disk implements Folder {
   readonly #boundary: Boundary;
 
@@ -101,6 +104,9 @@ function checkMissing(written: string, existing: string, missing: string[]): voi
   if (missing.length === 0) return;
   if (!Deno.statSync(existing).isDirectory) {
     throw new Failure("invalid", `${written} cannot exist, since ${basename(existing)} is not a folder.`, PATH_REMEDY);
+  }
+  if (missing.some((name) => name.length > LONGEST_NAME)) {
+    throw new Failure("invalid", `${written} has a name that is too long.`, "Use a shorter one.");
   }
   if (entryAt(join(existing, missing[0]!))) {
     throw new Failure("invalid", `${written} goes through a symbolic link that leads nowhere.`, "Use another path.");

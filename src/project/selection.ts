@@ -7,6 +7,9 @@ import { withTimeLimit } from "./pattern.ts";
 /** Of all lines of a listing or a search, with their line ends. */
 export const MOST_CHARS = 50_000;
 
+/** A backslash, but for those that escape a pair of brackets. */
+const WINDOWS_SEPARATOR = /\\(?![\])]|[[(][^\\]*\\[\])])/g;
+
 export interface Selection {
   /** From the folder that was asked for. Where a file was, its way is empty. */
   ways: string[];
@@ -24,7 +27,7 @@ export function select({ name, path }: Resolved, ways: string[], glob: string | 
   const starts = new Set([isFile ? basename(path) : "", prefix]);
   if (isAbsolute(glob.replace(/^!/, ""))) starts.add(prefixOf(path));
   return withTimeLimit("The glob", () => {
-    const matches = globTest(glob, [...starts]);
+    const matches = globTest(sep === "/" ? glob : glob.replace(WINDOWS_SEPARATOR, "/"), [...starts]);
     return { ways: ways.filter(matches), prefix };
   });
 }

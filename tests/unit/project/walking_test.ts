@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { runOrThrow } from "../../../harness/run.ts";
 import { makeProject, refusal } from "../../support/project.ts";
@@ -100,8 +101,12 @@ Deno.test("list() takes globs as models write them", async () => {
     ["{*.tsx,t/*.ts}", [deep, test]],
     ["*.{md,{js,tsx}}", [top, page, deep]],
     ["app/(b)/[id]/*", [page]],
+    ["app/\\(b\\)/\\[id\\]/*", [page]],
+    [join("app", "(b)", "[id]", "*"), [page]],
     ["[!a].ts*", [deep]],
     [`${project.root}/t/*`, [test]],
+    [project.at("t/*"), [test]],
+    [join("src", "**", "*.tsx"), [deep]],
     ["x/*", [deep], "src"],
     ["src/x/*", [deep], "src"],
     ["*.md", [], "src/a.ts"],
