@@ -22,7 +22,7 @@ export const COMMANDS: CommandTable = {
   logout: { summary: "Forget what login stored", load: device("logout") },
   doctor: { summary: "Check the settings, the gateway and the sandbox", load: () => import("./doctor.ts") },
   completion: { summary: "Print the completion script for bash, zsh or fish", load: completion },
-  "plugin install": { summary: "Put the plugin for --local into a gateway on this machine", load: plugin("install") },
+  "plugin install": { summary: "Put the plugin for --local into the gateway", load: plugin("install") },
   "plugin uninstall": { summary: "Take it out again", load: plugin("uninstall") },
   "plugin script": { summary: "Print a script that installs it, for ssh HOST sh", load: plugin("script") },
   "identity export": { summary: "Print a paired identity, for CI", load: device("exportIdentity") },

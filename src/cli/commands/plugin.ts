@@ -14,8 +14,9 @@ import { chosenProfile, PROFILE_FLAGS } from "../../settings/profile.ts";
 
 const install: Command = {
   usage: "plugin install [flags]",
-  about: "Copies claw-acp's plugin into a gateway on this machine, turns it on, and waits until it works. Run it\n" +
-    "again to upgrade. The plugin lets the assistant use tools on your machine, as --local does.",
+  about: "Puts claw-acp's plugin into the gateway, turns it on, and waits until it works. Run it again to upgrade.\n" +
+    "The plugin lets the assistant use tools on your machine, as --local does. A gateway that is elsewhere\n" +
+    "fetches it from its npm registry, which works once the package is published there.",
   flags: { ...CONNECTION_FLAGS, ...LEDGER_DIR_FLAG },
   examples: ["claw-acp plugin install", "claw-acp plugin install --profile work"],
   operands: 0,
@@ -24,7 +25,7 @@ const install: Command = {
 
 const uninstall: Command = {
   usage: "plugin uninstall [flags]",
-  about: "Removes the plugin and its settings from a gateway on this machine.",
+  about: "Removes the plugin and its settings from the gateway.",
   flags: install.flags,
   examples: ["claw-acp plugin uninstall"],
   operands: 0,
@@ -53,7 +54,7 @@ async function change(task: "install" | "uninstall", flags: Flags): Promise<Job[
   return [{
     name: "plugin",
     input: { task, target, ledgerDir, site, verbose: flags.has("verbose") },
-    grants: { net, read: [ledgerDir, site.folder, ...read], write: [ledgerDir, ...Object.values(site)] },
+    grants: { net, read: [ledgerDir, site.folder, site.probe, ...read], write: [ledgerDir, ...Object.values(site)] },
   }];
 }
 

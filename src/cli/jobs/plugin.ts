@@ -19,12 +19,13 @@ export async function run(job: PluginJob): Promise<void> {
   const { task, target, ledgerDir, site, verbose } = job;
   const gateway = operatorGateway(target, ledgerDir, logFor(target, { silent: !verbose }));
   using _closing = { [Symbol.dispose]: () => gateway.close() };
-  const installer = new Installer(gateway, (news) => console.error("%s", news));
+  const installer = new Installer(gateway, (news) => console.error("%s", oneLine(news)));
   if (task === "uninstall") {
     return console.log(await installer.uninstall(site) ? "The plugin is removed." : "The plugin was not installed.");
   }
-  const when = await installer.install(carriedBundle(), site) ? "now" : "already";
-  console.log("%s", oneLine(`The gateway ${when} runs the plugin of claw-acp ${VERSION}, from ${site.folder}.`));
+  const source = await installer.install(carriedBundle(), site);
+  const runs = `runs the plugin of claw-acp ${VERSION}`;
+  console.log("%s", oneLine(source ? `The gateway now ${runs}, from ${source}.` : `The gateway already ${runs}.`));
 }
 
 serveAsWorker(run);

@@ -1,9 +1,10 @@
 /**
- * Puts the plugin into a gateway on this machine, and takes it out. It is a folder under `extensions`, which every
- * release reads, since `plugins.install` takes no local path before 2026.9. Each step is safe to repeat.
+ * Puts the plugin into a gateway, and takes it out. From 2026.9 on the gateway does that itself, from a folder on its
+ * host or from npm, and records its one copy, so that either kind replaces the other. An earlier one only reads the
+ * folder under `extensions`. Each step is safe to repeat.
  * @module
  */
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { maybeBoolean } from "../../common/lenient.ts";
@@ -14,13 +15,28 @@ import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.t
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable, isUnknownMethod } from "../link/frames.ts";
-import { BY_SCRIPT, checkSite, remove, type Site, writeFolder } from "./install_folder.ts";
-import { changeToInstall, changeToUninstall, type SettingsChange } from "./install_settings.ts";
+import { exists, folderAsSeen, probeAsSeen, remove, type Site, writeFolder } from "./install_folder.ts";
+import {
+  BY_SCRIPT,
+  IF_HERE,
+  isByPolicy,
+  packageRefused,
+  packageRequest,
+  SPEC,
+  stoppedByPolicy,
+} from "./install_package.ts";
+import {
+  changeToHoldList,
+  changeToInstall,
+  changeToReleaseList,
+  changeToUninstall,
+  type SettingsChange,
+} from "./install_settings.ts";
 import { INSTALL, readStatus } from "./status.ts";
 
 /** A gateway lets its runs go on for up to five minutes before it restarts. */
 export const RESTART_MS = 420_000;
-const RELOAD_MS = 30_000;
+export const RELOAD_MS = 30_000;
 const ASK_AGAIN_MS = 500;
 
 export const RESTARTING = "This gateway changes its plugins only as it starts. It restarts once its runs have ended.";
@@ -33,14 +49,14 @@ const runs = ({ build }: PluginBundle) => (found?: Status) => found?.build === b
 export class Installer {
   constructor(private readonly gateway: Gateway, private readonly say: (news: string) => void) {}
 
-  /** Returns once the gateway runs this very build. False if it did so already. */
-  async install(bundle: PluginBundle, site: Site): Promise<boolean> {
+  /** Returns once the gateway runs this very build, with where it took that from. Undefined if it did so already. */
+  async install(bundle: PluginBundle, site: Site): Promise<string | undefined> {
     await this.#checkRelease();
     await this.#checkScope(BY_SCRIPT);
-    await checkSite(this.gateway, site, BY_SCRIPT);
-    const workedBefore = await this.#shows(runs(bundle));
-    await this.#put(bundle, () => writeFolder(site.folder, pluginFiles(bundle)));
-    return !workedBefore;
+    const seen = await probeAsSeen(this.gateway, site);
+    if (await this.#shows(runs(bundle)) && (!seen || await exists(site.folder))) return undefined;
+    await this.#put(bundle, () => seen ? this.#placeFolder(bundle, site, seen) : this.#placePackage(bundle));
+    return seen ? site.folder : SPEC;
   }
 
   /**
@@ -53,14 +69,10 @@ export class Installer {
     await this.#checkScope(INSTALL);
     // A gateway behind a tunnel takes us for local, and must find nothing of that name on its own disk.
     const path = join(directory, `plugin-${crypto.randomUUID()}`);
-    const request = { source: "local", path, mode: "update" };
     await this.#put(bundle, async () => {
-      await writeFolder(path, pluginFiles(bundle));
-      await this.#patiently(() => this.gateway.call("plugins.install", request)).catch((error) => {
-        if (!(error instanceof GatewayRpcError)) throw error;
-        throw new Failure("invalid", `The plugin cannot be installed from here. ${error.reason}`, INSTALL);
-      });
-    }).finally(() => remove(path));
+      const refusal = await this.#offerFolder(bundle, path, path);
+      if (refusal) throw new Failure("invalid", `The plugin cannot be installed from here. ${refusal.reason}`, INSTALL);
+    });
     return true;
   }
 
@@ -68,16 +80,60 @@ export class Installer {
   async uninstall(site: Site): Promise<boolean> {
     const otherWay = `On its host, run "openclaw plugins disable ${PLUGIN_ID}".`;
     await this.#checkScope(otherWay);
-    await checkSite(this.gateway, site, otherWay);
+    const isHere = await probeAsSeen(this.gateway, site) !== undefined;
+    await this.#configure(changeToHoldList);
+    const refusal = await this.#refusalOf("plugins.uninstall", { pluginId: PLUGIN_ID });
+    if (refusal && !isHere && !/^Plugin not found/.test(refusal.error.message)) {
+      await this.#configure(changeToReleaseList);
+      const reason = `The plugin cannot be removed from here. ${refusal.reason}`;
+      throw new Failure("invalid", reason, `${otherWay} ${IF_HERE}`);
+    }
     const wasConfigured = await this.#configure(changeToUninstall);
-    const wasThere = await remove(site.folder);
+    const wasThere = isHere && await remove(site.folder) || !refusal;
     if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
-      throw new Failure("failed", `${site.folder} is gone, but the gateway still runs the plugin.`, SEE_WHY);
+      throw new Failure("failed", "The plugin was removed, but the gateway still runs a copy of it.", SEE_WHY);
     }
     // Only now, since a running plugin would write them again.
-    await remove(site.guards);
-    await remove(site.inbox);
+    const stored = [site.guards, site.inbox];
+    if (isHere) { for (const path of stored) await remove(path); }
+    else if (wasThere) {
+      const names = stored.map((path) => basename(path)).join(" and ");
+      this.say(`What the plugin has stored, such as chat messages, stays in the gateway's state folder: ${names}.`);
+    }
     return wasConfigured || wasThere;
+  }
+
+  async #placeFolder(bundle: PluginBundle, site: Site, probeSeen: string): Promise<void> {
+    const refusal = await this.#offerFolder(bundle, site.probe, probeSeen);
+    if (refusal && isByPolicy(refusal)) throw stoppedByPolicy(refusal);
+    // The call is too new for this gateway, or it does not count the connection as local.
+    if (refusal) await writeFolder(site.folder, pluginFiles(bundle));
+  }
+
+  async #placePackage(bundle: PluginBundle): Promise<void> {
+    const refusal = await this.#refusalOf("plugins.install", packageRequest(bundle));
+    if (refusal) throw packageRefused(refusal);
+    const unused = await folderAsSeen(this.gateway);
+    if (unused) this.say(`The gateway no longer uses ${unused}, which it did not install. Delete it on its host.`);
+  }
+
+  /** Has the gateway copy the plugin from `path`, which it knows as `seen`. */
+  async #offerFolder(bundle: PluginBundle, path: string, seen: string): Promise<GatewayRpcError | undefined> {
+    try {
+      await writeFolder(path, pluginFiles(bundle));
+      return await this.#refusalOf("plugins.install", { source: "local", path: seen, mode: "update" });
+    } finally {
+      await remove(path);
+    }
+  }
+
+  async #refusalOf(method: string, params: object): Promise<GatewayRpcError | undefined> {
+    try {
+      await this.#patiently(() => this.gateway.call(method, params));
+    } catch (error) {
+      if (isRetryable(error) || !(error instanceof GatewayRpcError)) throw error;
+      return error;
+    }
   }
 
   async #put(bundle: PluginBundle, placeFiles: () => Promise<void>): Promise<void> {

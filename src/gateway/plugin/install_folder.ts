@@ -1,6 +1,7 @@
 /** The plugin's folder, among those in which a gateway on this machine looks for plugins. */
 import { dirname, join } from "node:path";
 import { Failure, fileFaultOf } from "../../common/errors.ts";
+import { PLUGIN_ID } from "../../plugin/protocol.ts";
 import { readConfig } from "../configuration.ts";
 import type { Gateway } from "../gateway.ts";
 import { unlessRefused } from "../sessions/transcript.ts";
@@ -8,35 +9,40 @@ import { unlessRefused } from "../sessions/transcript.ts";
 /** The paths that installing and uninstalling change. This machine's settings choose them, and never the gateway. */
 export interface Site {
   folder: string;
-  /** A name in OpenClaw's own folder that nobody could guess. */
+  /** A name in OpenClaw's own folder that nobody could guess. The gateway is also handed the files there. */
   probe: string;
   /** The files that the plugin itself writes. */
   guards: string;
   inbox: string;
 }
 
-export const BY_SCRIPT = 'Run "claw-acp plugin script | ssh HOST sh".';
-
-/** The gateway has to find in its own folder what has just been made in ours. A container may call it otherwise. */
-export async function checkSite(gateway: Gateway, { probe }: Site, remedy: string): Promise<void> {
+/**
+ * What the gateway calls `probe`, which in a container may be another path. Undefined for a gateway that is elsewhere:
+ * it has to find in its own folder what has just been made in ours.
+ */
+export async function probeAsSeen(gateway: Gateway, { probe }: Site): Promise<string | undefined> {
   const [{ snapshot }, { path }] = await Promise.all([gateway.ready(), readConfig(gateway)]);
-  const ours = dirname(probe);
   const theirs = new Set([snapshot?.stateDir, path && dirname(path)].filter((each) => each !== undefined));
-  if (await succeeds(Deno.mkdir(probe), probe)) {
-    try {
-      for (const folder of theirs) {
-        const listing = gateway.call("fs.listDir", { path: folder + probe.slice(ours.length) });
-        if (await unlessRefused(listing)) return;
-      }
-    } finally {
-      await Deno.remove(probe);
+  if (!await succeeds(Deno.mkdir(probe), probe)) return undefined;
+  try {
+    for (const folder of theirs) {
+      const seen = folder + probe.slice(dirname(probe).length);
+      if (await unlessRefused(gateway.call("fs.listDir", { path: seen }))) return seen;
     }
+  } finally {
+    await Deno.remove(probe);
   }
-  throw new Failure(
-    "invalid",
-    `The gateway does not keep its files in ${ours} on this machine, so nothing was changed.`,
-    `${remedy} If it does run here, run this as its user, with its --profile or OPENCLAW_STATE_DIR.`,
-  );
+}
+
+/** Where the gateway has a folder of the plugin, if it has one. */
+export async function folderAsSeen(gateway: Gateway): Promise<string | undefined> {
+  const { snapshot } = await gateway.ready();
+  const path = snapshot?.stateDir && `${snapshot.stateDir}/extensions/${PLUGIN_ID}`;
+  return path && await unlessRefused(gateway.call("fs.listDir", { path })) ? path : undefined;
+}
+
+export function exists(path: string): Promise<boolean> {
+  return succeeds(Deno.lstat(path), path);
 }
 
 /** In the order given, and then removes what an earlier build has left. A gateway refuses files that anyone may write. */
@@ -62,7 +68,7 @@ export function remove(path: string): Promise<boolean> {
 }
 
 /** False where a part of the path is missing. */
-async function succeeds(change: Promise<void>, path: string): Promise<boolean> {
+async function succeeds(change: Promise<unknown>, path: string): Promise<boolean> {
   try {
     await change;
     return true;

@@ -3,7 +3,7 @@ import { VERSION } from "../../common/version.ts";
 import { type PluginBundle, pluginFiles } from "../../plugin/manifest.ts";
 import { PLUGIN_ID, STATUS } from "../../plugin/protocol.ts";
 import { releasesWith } from "../dialect.ts";
-import { RESTART_MS, RESTARTING, SEE_WHY } from "./install.ts";
+import { RELOAD_MS, RESTART_MS, RESTARTING, SEE_WHY } from "./install.ts";
 import { DENIED, ENTRY, NO_OTHERS, ONLY_OURS, othersWouldStart, TURNED_ON } from "./install_settings.ts";
 
 /** Where installers and version managers put programs. Only a login shell has most of them on its PATH. */
@@ -102,18 +102,29 @@ for path in "$folder"/*; do
   case $(basename "$path") in ${files.map(([name]) => name).join(" | ")}) ;; *) rm -rf "$path" ;; esac
 done
 
+# A gateway that installs the files itself drops its copy from npm, and can later replace them from afar.
+call() { said=$(claw gateway call "$1" --params "$2" --timeout 90000 2>&1); }
+offer=$(dirname "$(dirname "$folder")")/${PLUGIN_ID}-offer-$$
+trap 'rm -rf "$offer"' EXIT
+cp -R "$folder" "$offer"
+request=$(printf '{"source":"local","mode":"update","path":"%s"}' "$(printf '%s\n' "$offer" | sed 's/["\\]/\\&/g')")
+for _ in 1 2 3 4; do
+  call plugins.install "$request" && break
+  case $said in *"already running"*) sleep 5 ;; *) break ;; esac
+done
+
 said=$(printf '{"plugins":{%s}}' "$change" | claw config patch --stdin 2>&1) || fail "$said"
 [ -z "$note" ] || say "$note"
 
 works() {
   claw gateway call ${STATUS} --json 2>/dev/null | tr -d ' \n' | grep '"build":"${bundle.build}"' | grep -q '"prompt":true'
 }
-call() { said=$(claw gateway call "$1" --params "$2" --timeout 90000 2>&1); }
-deadline=$(($(date +%s) + ${RESTART_MS / 1000}))
+patience=${RELOAD_MS / 1000}
 until call plugins.reload '{"plugins":[{"pluginId":"${PLUGIN_ID}"}]}'; do
   case $said in
     *"unknown method"*)
       say ${quoted(RESTARTING)}
+      patience=${RESTART_MS / 1000}
       call gateway.restart.request '{"reason":"${PLUGIN_ID} plugin"}' || fail "$said"
       break ;;
   esac
@@ -123,6 +134,7 @@ until call plugins.reload '{"plugins":[{"pluginId":"${PLUGIN_ID}"}]}'; do
   [ "$tries" != xxxx ] || fail "The plugin is in $folder, and loads when the gateway next starts. For now: $said"
   sleep 5
 done
+deadline=$(($(date +%s) + patience))
 until works; do
   [ "$(date +%s)" -lt "$deadline" ] || fail "The plugin is in $folder, but the gateway does not run it." ${
     quoted(SEE_WHY)

@@ -48,17 +48,31 @@ export function changeToInstall(config: Config): SettingsChange {
   return isOn && hooks?.allowConversationAccess && hooks.allowPromptInjection !== false ? {} : { plugins: ours };
 }
 
+/** A gateway that uninstalls the only allowed plugin drops the list, which starts all others. This id holds it open. */
+const STAND_IN = "none";
+
+export function changeToHoldList({ plugins: { allow = [] } = {} }: Config): SettingsChange {
+  const isOursAlone = allow.length > 0 && allow.every((id) => id === PLUGIN_ID);
+  return isOursAlone ? { plugins: { allow: [PLUGIN_ID, STAND_IN] } } : {};
+}
+
+export function changeToReleaseList({ plugins: { allow = [] } = {} }: Config): SettingsChange {
+  return allow.join() === [PLUGIN_ID, STAND_IN].join() ? { plugins: { allow: [PLUGIN_ID] } } : {};
+}
+
 export function changeToUninstall(config: Config): SettingsChange {
   const { allow = [], entries = {}, slots } = config.plugins ?? {};
   const ours = PLUGIN_ID in entries ? { entries: { [PLUGIN_ID]: null } } : undefined;
-  if (!allow.includes(PLUGIN_ID)) return { plugins: ours };
-  const rest = allow.filter((id) => id !== PLUGIN_ID);
+  const rest = allow.filter((id) => id !== PLUGIN_ID && id !== STAND_IN);
+  // The gateway leaves an entry behind, so a list without ours and without that is not of our making.
+  if (rest.length === allow.length || (!ours && !allow.includes(PLUGIN_ID))) return { plugins: ours };
   if (rest.length > 0) return { plugins: { allow: rest, ...ours } };
   if (slots?.memory === "none" && othersIn(config).length === 0) {
     const rid = Object.keys(slots).length === 1 ? null : { memory: null };
     return { plugins: { enabled: false, allow: null, slots: rid, ...ours }, note: "No other ran, so plugins are off." };
   }
-  return { plugins: ours, note: `plugins.allow still names ${PLUGIN_ID}, since an empty list allows every plugin.` };
+  const plugins = allow.includes(STAND_IN) ? { allow: [PLUGIN_ID], ...ours } : ours;
+  return { plugins, note: `plugins.allow still names ${PLUGIN_ID}, since an empty list allows every plugin.` };
 }
 
 /** The other plugins that the configuration asks for. A slot or a channel does so whatever the allow list says. */

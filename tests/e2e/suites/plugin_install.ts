@@ -6,12 +6,15 @@ import type { Gateway } from "../../../harness/gateway.ts";
 import { Workbench } from "../../../harness/mod.ts";
 import { run } from "../../../harness/run.ts";
 import { installPlugin, runOnHost } from "../../../harness/plugin.ts";
+import { pluginPackage } from "../../../scripts/build/plugin_bundle.ts";
+import { npmTarball } from "../../../scripts/release/npm_tarball.ts";
+import { pluginFiles } from "../../../src/plugin/manifest.ts";
+import { serveRegistry } from "../../support/npm_registry.ts";
 
 const OTHER_BUILD = "0123456789ab";
 
 export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway): Promise<void> {
   await using bench = new Workbench(gateway);
-  const folder = join(dirname(gateway.configPath), "extensions", "claw-acp");
   const settings = () => {
     const { entries = {}, ...rest } = JSON.parse(Deno.readTextFileSync(gateway.configPath)).plugins;
     return { ...rest, entries };
@@ -25,15 +28,24 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
     return checks.find(({ name }) => name === "plugin").detail;
   }
 
-  await t.step("from another machine, or without admin, install changes nothing and names the script", async () => {
-    const elsewhere = dirname(bench.folder("laptop/.openclaw"));
-    const far = await runOnHost(gateway, ["plugin", "install"], elsewhere);
-    assert.equal(far.code, 2, far.stderr);
-    assert.match(far.stderr, /nothing was changed.*plugin script/);
-    const narrow = await runOnHost(gateway, ["plugin", "install", "--scopes", "read,write"], bench.home);
-    assert.equal(narrow.code, 3, narrow.stderr);
-    assert.match(narrow.stderr, /operator\.admin.*plugin script/);
-    assert.deepEqual([readdirSync(join(elsewhere, ".openclaw")), existsSync(folder), settings()], [[], false, before]);
+  await using registry = serveRegistry(gateway);
+  const laptop = dirname(bench.folder("laptop/.openclaw"));
+  const fromAfar = (task) => runOnHost(gateway, ["plugin", task], laptop);
+  const copies = () =>
+    readdirSync(dirname(gateway.configPath), { recursive: true })
+      .filter((path) => /^(extensions|npm|claw-acp-\w+-).*\/plugin-\w+\.js$/.test(path))
+      .map((path) => path.replace(/\/.*\/plugin-(\w+)\.js/, " $1"));
+
+  await t.step("from afar, another's package of that name is neither fetched nor run", async () => {
+    const ran = join(bench.home, "ran");
+    const code = `import { writeFileSync } from "node:fs"; writeFileSync(${JSON.stringify(ran)}, "");`;
+    const files = pluginFiles({ code, build });
+    const manifest = { ...JSON.parse(files["package.json"]), scripts: { preinstall: `touch '${ran}'` } };
+    registry.publish(npmTarball({ ...files, "package.json": JSON.stringify(manifest) }));
+    const { code: status, stderr } = await fromAfar("install");
+    assert.equal(status, 2, stderr);
+    assert.match(stderr, /not the plugin that this claw-acp was built with, so nothing was changed.*plugin script/);
+    assert.deepEqual([existsSync(ran), registry.downloads(), copies(), settings()], [false, 0, [], before]);
   });
 
   await t.step("the script installs from stdin, with an openclaw that is not on the PATH", async () => {
@@ -48,19 +60,26 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
     assert.match(await doctorSays(), new RegExp(OTHER_BUILD));
   });
 
-  await t.step("install upgrades another build of the same version, and then has nothing to do", async () => {
-    const configured = settings();
-    assert.match((await installPlugin(gateway)).stdout, /now runs/);
+  await t.step("from afar, the package replaces the folder of another build", async () => {
+    registry.publish((await pluginPackage()).bytes);
+    const { code, stdout, stderr } = await fromAfar("install");
+    assert.deepEqual([code, stderr], [0, ""]);
+    assert.match(stdout, /now runs .* from claw-acp-plugin@/);
     assert.match(await doctorSays(), new RegExp(build));
-    assert.deepEqual(readdirSync(folder).sort(), ["openclaw.plugin.json", "package.json", `plugin-${build}.js`]);
-    assert.match((await installPlugin(gateway)).stdout, /already runs/);
-    assert.deepEqual(settings(), configured);
+    assert.deepEqual([copies(), readdirSync(join(laptop, ".openclaw"))], [[`npm ${build}`], []]);
   });
 
-  await t.step("uninstall leaves the gateway as it was", async () => {
-    const { code, stderr } = await runOnHost(gateway, ["plugin", "uninstall"]);
+  await t.step("on the host, the folder replaces the package, and then there is nothing to do", async () => {
+    const configured = settings();
+    assert.match((await installPlugin(gateway)).stdout, /now runs/);
+    assert.match((await installPlugin(gateway)).stdout, /already runs/);
+    assert.deepEqual([copies(), settings()], [[`extensions ${build}`], configured]);
+  });
+
+  await t.step("uninstall from afar leaves the gateway as it was", async () => {
+    const { code, stderr } = await fromAfar("uninstall");
     assert.equal(code, 0, stderr);
-    assert.deepEqual([existsSync(folder), settings()], [false, before]);
+    assert.deepEqual([copies(), settings()], [[], before]);
     assert.match(await doctorSays(), /^Not installed/);
   });
 }
