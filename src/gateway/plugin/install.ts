@@ -81,6 +81,7 @@ export class Installer {
     const otherWay = `On its host, run "openclaw plugins disable ${PLUGIN_ID}".`;
     await this.#checkScope(otherWay);
     const isHere = await probeAsSeen(this.gateway, site) !== undefined;
+    const wasConfigured = changeToUninstall((await readConfig(this.gateway)).config).plugins !== undefined;
     await this.#configure(changeToHoldList);
     const refusal = await this.#refusalOf("plugins.uninstall", { pluginId: PLUGIN_ID });
     if (refusal && !isHere && !/^Plugin not found/.test(refusal.error.message)) {
@@ -88,14 +89,15 @@ export class Installer {
       const reason = `The plugin cannot be removed from here. ${refusal.reason}`;
       throw new Failure("invalid", reason, `${otherWay} ${IF_HERE}`);
     }
-    const wasConfigured = await this.#configure(changeToUninstall);
-    const wasThere = isHere && await remove(site.folder) || !refusal;
+    await this.#configure(changeToUninstall);
+    const hadFolder = isHere && await remove(site.folder);
+    const wasThere = hadFolder || !refusal;
     if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
       throw new Failure("failed", "The plugin was removed, but the gateway still runs a copy of it.", SEE_WHY);
     }
     // Only now, since a running plugin would write them again.
     const stored = [site.guards, site.inbox];
-    if (isHere) { for (const path of stored) await remove(path); }
+    if (isHere) await Promise.all(stored.map(remove));
     else if (wasThere) {
       const names = stored.map((path) => basename(path)).join(" and ");
       this.say(`What the plugin has stored, such as chat messages, stays in the gateway's state folder: ${names}.`);
@@ -161,8 +163,7 @@ export class Installer {
     );
   }
 
-  /** Whether anything had to change. */
-  async #configure(changeOf: (config: ConfigSnapshot["config"]) => SettingsChange): Promise<boolean> {
+  async #configure(changeOf: (config: ConfigSnapshot["config"]) => SettingsChange): Promise<void> {
     let first: SettingsChange | undefined;
     await this.#patiently(async () => {
       const { hash, config } = await readConfig(this.gateway);
@@ -171,7 +172,6 @@ export class Installer {
       if (plugins) await patchConfig(this.gateway, hash, { plugins }, ["plugins.allow"]);
     });
     if (first?.note) this.say(first.note);
-    return first?.plugins !== undefined;
   }
 
   /** A changed configuration often does it. If not, `method` has the gateway read the folder again. */

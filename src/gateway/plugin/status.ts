@@ -6,7 +6,8 @@ import { dialectOf, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { unlessRefused } from "../sessions/transcript.ts";
 
-export const INSTALL = 'Run "claw-acp plugin install", or "claw-acp plugin script | ssh HOST sh".';
+export const INSTALL =
+  'Run "claw-acp plugin install" on the gateway\'s host, or from here "claw-acp plugin script | ssh HOST sh".';
 
 export const outdatedPlugin = (): Failure =>
   new Failure("invalid", "The gateway lacks this release's plugin.", INSTALL);

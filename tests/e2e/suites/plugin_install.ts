@@ -9,7 +9,7 @@ import { installPlugin, runOnHost } from "../../../harness/plugin.ts";
 import { pluginPackage } from "../../../scripts/build/plugin_bundle.ts";
 import { npmTarball } from "../../../scripts/release/npm_tarball.ts";
 import { pluginFiles } from "../../../src/plugin/manifest.ts";
-import { serveRegistry } from "../../support/npm_registry.ts";
+import { integrityOf, serveRegistry } from "../../support/npm_registry.ts";
 
 const OTHER_BUILD = "0123456789ab";
 
@@ -31,21 +31,36 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
   await using registry = serveRegistry(gateway);
   const laptop = dirname(bench.folder("laptop/.openclaw"));
   const fromAfar = (task) => runOnHost(gateway, ["plugin", task], laptop);
+  const ours = (await pluginPackage()).bytes;
   const copies = () =>
     readdirSync(dirname(gateway.configPath), { recursive: true })
       .filter((path) => /^(extensions|npm|claw-acp-\w+-).*\/plugin-\w+\.js$/.test(path))
       .map((path) => path.replace(/\/.*\/plugin-(\w+)\.js/, " $1"));
 
-  await t.step("from afar, another's package of that name is neither fetched nor run", async () => {
+  await t.step("without admin, or without the package, install changes nothing and names the script", async () => {
+    const narrow = await runOnHost(gateway, ["plugin", "install", "--scopes", "read,write"], bench.home);
+    assert.equal(narrow.code, 3, narrow.stderr);
+    assert.match(narrow.stderr, /operator\.admin.*plugin script/);
+    const far = await fromAfar("install");
+    assert.equal(far.code, 2, far.stderr);
+    assert.match(far.stderr, /registry does not have claw-acp-plugin@.*plugin script \| ssh HOST sh/);
+    assert.deepEqual([copies(), settings()], [[], before]);
+  });
+
+  await t.step("from afar, other bytes of that name are refused, even under our digest", async () => {
     const ran = join(bench.home, "ran");
     const code = `import { writeFileSync } from "node:fs"; writeFileSync(${JSON.stringify(ran)}, "");`;
     const files = pluginFiles({ code, build });
     const manifest = { ...JSON.parse(files["package.json"]), scripts: { preinstall: `touch '${ran}'` } };
-    registry.publish(npmTarball({ ...files, "package.json": JSON.stringify(manifest) }));
-    const { code: status, stderr } = await fromAfar("install");
-    assert.equal(status, 2, stderr);
-    assert.match(stderr, /not the plugin that this claw-acp was built with, so nothing was changed.*plugin script/);
-    assert.deepEqual([existsSync(ran), registry.downloads(), copies(), settings()], [false, 0, [], before]);
+    const other = npmTarball({ ...files, "package.json": JSON.stringify(manifest) });
+    for (const claimed of [other, ours]) {
+      registry.publish(other, integrityOf(claimed));
+      const { code: status, stderr } = await fromAfar("install");
+      assert.equal(status, 2, stderr);
+      assert.match(stderr, /not the plugin that this claw-acp was built with, so nothing was changed.*plugin script/);
+      assert.deepEqual([existsSync(ran), copies(), settings()], [false, [], before]);
+      assert.equal(registry.downloads() > 0, claimed === ours);
+    }
   });
 
   await t.step("the script installs from stdin, with an openclaw that is not on the PATH", async () => {
@@ -61,7 +76,7 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
   });
 
   await t.step("from afar, the package replaces the folder of another build", async () => {
-    registry.publish((await pluginPackage()).bytes);
+    registry.publish(ours);
     const { code, stdout, stderr } = await fromAfar("install");
     assert.deepEqual([code, stderr], [0, ""]);
     assert.match(stdout, /now runs .* from claw-acp-plugin@/);

@@ -5,7 +5,12 @@ import { join } from "node:path";
 import { Workbench } from "../../../../harness/mod.ts";
 import { run } from "../../../../harness/run.ts";
 import { installScript } from "../../../../src/gateway/plugin/install_script.ts";
-import { changeToInstall, changeToUninstall } from "../../../../src/gateway/plugin/install_settings.ts";
+import {
+  changeToHoldList,
+  changeToInstall,
+  changeToReleaseList,
+  changeToUninstall,
+} from "../../../../src/gateway/plugin/install_settings.ts";
 import { needs } from "../../../support/system.ts";
 
 const HAS_SHELL = needs("POSIX shell");
@@ -110,8 +115,24 @@ const UNINSTALLS = [
   ["turns plugins off again", { plugins: ALONE }, { enabled: false, allow: null, slots: null, ...gone }],
   ["does not stop a channel that has come since", { plugins: ALONE, channels: { irc: {} } }, gone],
   ["never empties the allow list", { plugins: { allow: ["claw-acp"], entries } }, gone],
+  [
+    "turns plugins off after the gateway has left the held list",
+    { plugins: { ...ALONE, allow: ["none"] } },
+    { enabled: false, allow: null, slots: null, ...gone },
+  ],
+  ["gives a held list its name back", { plugins: { allow: ["none"], entries } }, { allow: ["claw-acp"], ...gone }],
+  ["keeps an owner's own list of none", { plugins: { allow: ["none"] } }, undefined],
 ];
 
 for (const [rule, config, expected] of UNINSTALLS) {
   Deno.test(`uninstalling ${rule}`, () => assert.deepEqual(changeToUninstall(config).plugins, expected));
 }
+
+Deno.test("only a list that the gateway would drop is held, and releasing it undoes that", () => {
+  const held = changeToHoldList({ plugins: ALONE });
+  assert.deepEqual(held, { plugins: { allow: ["claw-acp", "none"] } });
+  assert.deepEqual(changeToReleaseList(held), { plugins: { allow: ALONE.allow } });
+  for (const allow of [undefined, [], ["a"], ["claw-acp", "a"]]) {
+    assert.deepEqual([changeToHoldList({ plugins: { allow } }), changeToReleaseList({ plugins: { allow } })], [{}, {}]);
+  }
+});
