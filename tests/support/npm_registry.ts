@@ -5,9 +5,10 @@ import { freePort } from "../../harness/free_port.ts";
 import { VERSION } from "../../src/common/version.ts";
 import { PACKAGE_NAME } from "../../src/plugin/manifest.ts";
 
-/** For a gateway's environment, so that it asks no other registry. */
+/** For a gateway's environment, so that it asks no other registry. npm would retry a bad download for minutes. */
 export function ownRegistry(): Record<string, string> {
-  return { npm_config_registry: `http://127.0.0.1:${freePort()}/`, npm_config_update_notifier: "false" };
+  const registry = `http://127.0.0.1:${freePort()}/`;
+  return { npm_config_registry: registry, npm_config_update_notifier: "false", npm_config_fetch_retries: "0" };
 }
 
 export const integrityOf = (bytes) => `sha512-${createHash("sha512").update(bytes).digest("base64")}`;
