@@ -1,15 +1,11 @@
 import { dirname, join, relative } from "node:path";
-import { BUNDLE_GLOBAL } from "../../src/plugin/manifest.ts";
 import { type Lock, LOCK_GLOBAL } from "../../src/sandbox/lock.ts";
 import { EXECUTABLE, PROGRAM } from "../project.ts";
-import { type Bundle, bundle, type Program } from "./bundle.ts";
+import { type Bundle, bundle, defineIn, type Program } from "./bundle.ts";
 import { RuntimeDownloadError, writeCompiledForm } from "./compiled_form.ts";
 import { writeOfflineForm } from "./offline_form.ts";
-import { bundlePlugin } from "./plugin_bundle.ts";
 import { replaceExecutable } from "./placing.ts";
 import { type Form, runtimeFlags } from "./runtime_flags.ts";
-
-const INSTALLERS = ["jobs/plugin.js", "jobs/agents_serve.js", "jobs/agents_init.js"];
 
 export interface BuildOptions {
   source?: Program;
@@ -36,8 +32,6 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
   try {
     const staged = join(staging, `claw-acp${extension}`);
     const program = await bundle(source, join(staging, "bundle"));
-    const installers = program.jobs.filter((job) => INSTALLERS.includes(job));
-    await defineIn(program, installers, BUNDLE_GLOBAL, await bundlePlugin());
     if (lock) await defineIn(program, [program.main, ...program.jobs], LOCK_GLOBAL, lock);
     const form = await writeEitherForm(program, target, staged, lock);
     const { size } = await Deno.stat(staged);
@@ -46,13 +40,6 @@ export async function buildExecutable(options: BuildOptions = {}): Promise<Built
     return { path, target, form };
   } finally {
     await Deno.remove(staging, { recursive: true });
-  }
-}
-
-async function defineIn({ folder }: Bundle, entries: string[], global: string, value: object): Promise<void> {
-  for (const entry of entries.map((path) => join(folder, path))) {
-    const code = await Deno.readTextFile(entry);
-    await Deno.writeTextFile(entry, `globalThis.${global} = ${JSON.stringify(value)};\n${code}`);
   }
 }
 

@@ -2,9 +2,14 @@ import { globSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { transform } from "esbuild";
+import { BUNDLE_GLOBAL } from "../../src/plugin/manifest.ts";
 import { importMapWith, writeLazySdk } from "./lazy_sdk.ts";
 import { type Patch, patched } from "./patch.ts";
+import { bundlePlugin } from "./plugin_bundle.ts";
 import { runDeno } from "./run_deno.ts";
+
+/** The jobs that carry the gateway's plugin. */
+const INSTALLERS = ["jobs/plugin.js", "jobs/agents_serve.js", "jobs/agents_init.js"];
 
 export interface Program {
   /** The module that Deno starts. */
@@ -42,7 +47,16 @@ export async function bundle(program: Program, folder: string): Promise<Bundle> 
   for (const path of files.map((file) => join(folder, file))) {
     await Deno.writeTextFile(path, await minified(patched(await Deno.readTextFile(path), LAZY_REQUIRE)));
   }
-  return { folder, main, jobs, chunks: files.filter((path) => path !== main && !jobs.includes(path)) };
+  const bundled = { folder, main, jobs, chunks: files.filter((path) => path !== main && !jobs.includes(path)) };
+  await defineIn(bundled, jobs.filter((job) => INSTALLERS.includes(job)), BUNDLE_GLOBAL, await bundlePlugin());
+  return bundled;
+}
+
+export async function defineIn({ folder }: Bundle, entries: string[], global: string, value: object): Promise<void> {
+  for (const entry of entries.map((path) => join(folder, path))) {
+    const code = await Deno.readTextFile(entry);
+    await Deno.writeTextFile(entry, `globalThis.${global} = ${JSON.stringify(value)};\n${code}`);
+  }
 }
 
 /**
