@@ -1,4 +1,4 @@
-# A tag publishes. Started by hand, this is a rehearsal: it takes every step, and uploads nothing.
+# A tag publishes. Started by hand, this is a rehearsal: it builds and tests everything, and publishes nothing.
 name: Release
 
 on:
@@ -75,19 +75,30 @@ jobs:
         run: |
           sudo apt-get update && sudo apt-get install --yes qemu-user-static
           buildah build --platform linux/amd64,linux/arm64 --manifest claw-acp --file Containerfile .
-      - name: Rehearse npm's part, before anything is public
-        run: for package in ./*.tgz; do npm publish --dry-run --access public "$package"; done
+      # npm takes a version once, so a second attempt leaves out what the first one published.
+      - name: List what npm lacks, the main package last, and rehearse it
+        id: list
+        run: |
+          : > "$RUNNER_TEMP/unpublished"
+          for package in ./claw-acp-*-"$VERSION".tgz "./claw-acp-$VERSION.tgz"; do
+            name=$(tar -xzOf "$package" package/package.json | jq -r .name)
+            published=$(npm view "$name@$VERSION" dist.shasum 2>/dev/null || true)
+            if [ "$published" = "$(sha1sum "$package" | cut -d ' ' -f 1)" ]; then continue; fi
+            npm publish --dry-run --access public "$package"
+            echo "$package" >> "$RUNNER_TEMP/unpublished"
+          done
       - if: env.IS_REAL == 'true'
         uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with: { subject-path: "*" }
-      - name: Create the release
-        if: env.IS_REAL == 'true'
-        run: gh release create "v$VERSION" ./* --verify-tag --generate-notes
-      - name: Publish to npm, the main package last
+      # npm refuses provenance for a package that names no repository. The plugin's bytes are the same wherever it is built.
+      - name: Publish to npm
+        id: npm
         if: env.IS_REAL == 'true'
         run: |
-          for package in ./claw-acp-*-"$VERSION".tgz "./claw-acp-$VERSION.tgz"; do
-            npm publish --provenance --access public "$package"
+          mapfile -t packages < "$RUNNER_TEMP/unpublished"
+          for package in "${packages[@]}"; do
+            provenance=$(tar -xzOf "$package" package/package.json | jq 'has("repository")')
+            npm publish --provenance="$provenance" --access public "$package"
           done
       - name: Push the container image
         if: env.IS_REAL == 'true'
@@ -96,3 +107,6 @@ jobs:
           for tag in "$VERSION" latest; do
             buildah manifest push --all claw-acp "docker://ghcr.io/${GITHUB_REPOSITORY,,}:$tag"
           done
+      - name: Create the release, last since it cannot be repeated
+        if: env.IS_REAL == 'true'
+        run: gh release create "v$VERSION" ./* --verify-tag --generate-notes
