@@ -11,9 +11,14 @@
 set -eu
 
 repository=${CLAW_ACP_REPOSITORY:-@REPOSITORY@}
-version=${CLAW_ACP_VERSION:-latest}
+version=$(printf %s "${CLAW_ACP_VERSION:-}" | tr -d '[:space:]')
+version=${version:-latest}
 folder=${CLAW_ACP_INSTALL_DIR:-${HOME:?Set HOME or CLAW_ACP_INSTALL_DIR.}/.local/bin}
-case $folder in /* | ?:*) ;; *) folder=$PWD/$folder ;; esac
+case $folder in
+  /* | ?:*) ;;
+  \~ | \~/*) folder=$HOME${folder#?} ;; # Quotes, a Dockerfile and a workflow leave it unexpanded.
+  *) folder=$PWD/$folder ;;
+esac
 
 fail() { printf 'claw-acp: %s\n' "$*" >&2; exit 1; }
 has() { command -v "$1" >/dev/null; }
@@ -59,7 +64,8 @@ trap 'exit 1' HUP INT TERM
 
 download "$url" "$staging/archive"
 if [ -n "${CLAW_ACP_SHA256:-}" ]; then echo "$CLAW_ACP_SHA256" >"$staging/sum"; else download "$url.sha256" "$staging/sum"; fi
-expected=$(tr -d '\r' <"$staging/sum" | awk 'NF { print tolower($1); exit }')
+# A release's page on GitHub shows it after "sha256:".
+expected=$(tr -d '\r' <"$staging/sum" | awk 'NF { sum = tolower($1); sub(/^sha256:/, "", sum); print sum; exit }')
 actual=$(if has sha256sum; then sha256sum; else shasum -a 256; fi <"$staging/archive" | cut -d ' ' -f 1)
 [ -n "$actual" ] || fail "It takes sha256sum or shasum to check the download. Install either."
 [ "$actual" = "$expected" ] || fail "$archive does not match its checksum, so nothing was installed. Try again."
@@ -72,7 +78,7 @@ installed=$("$staging/$name" --version) || fail "The executable does not start h
 [ ! -d "$folder/$name" ] || fail "$folder/$name is a folder. Move it away, and try again."
 mv -f -- "$staging/$name" "$folder/$name"
 
-printf 'Installed %s as %s.\n' "$installed" "$folder/$name"
+printf 'Installed %s as %s.\n' "$installed" "${folder%/}/$name"
 case :$PATH: in
   *:"${folder%/}":* | *:"${folder%/}"/:*) ;;
   *) printf 'Add %s to your PATH to start it by name.\n' "$folder" ;;

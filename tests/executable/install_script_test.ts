@@ -66,10 +66,17 @@ Deno.test("install.sh takes a version and a checksum as people write them, and a
   const sum = sha256OfFile(archive);
   Deno.writeTextFileSync(`${archive}.sha256`, "0");
   const variables = { CLAW_ACP_VERSION: `v${VERSION}`, CLAW_ACP_SHA256: ` ${sum.toUpperCase()}\r` };
-  for (const folder of ["my $tools", "-bin/"]) {
-    const { stdout, stderr } = await scene.install({ ...variables, CLAW_ACP_INSTALL_DIR: folder });
+  const pasted = { CLAW_ACP_VERSION: ` ${VERSION}\n`, CLAW_ACP_SHA256: `sha256:${sum}` };
+  const cases = [
+    [variables, "my $tools", join(scene.project, "my $tools")],
+    [variables, "-bin/", join(scene.project, "-bin")],
+    [pasted, "~/my bin", join(scene.home, "my bin")],
+  ];
+  for (const [given, typed, folder] of cases) {
+    const { stdout, stderr } = await scene.install({ ...given, CLAW_ACP_INSTALL_DIR: typed });
     assert.match(stdout, /Add .* to your PATH/, stderr);
-    assert.ok(existsSync(join(scene.project, folder, "claw-acp")));
+    assert.ok(stdout.includes(`as ${join(folder, "claw-acp")}.`), stdout);
+    assert.ok(existsSync(join(folder, "claw-acp")));
   }
 });
 
