@@ -29,7 +29,10 @@ export function lastingArgv(): Argv {
   return args.length > 0 ? [path, ...args] : [lastingPath(path, Deno.env.get("PATH") ?? "")];
 }
 
-/** Homebrew and Nix keep each version in a folder of its own, and a link to the present one on the PATH. */
+/**
+ * Homebrew, Nix and pnpm keep each version in a folder of its own. A link to the present one is on the PATH, or for
+ * pnpm beside those folders.
+ */
 export function lastingPath(path: string, searchPath: string): string {
   const real = realSpelling(path);
   if (/[\\/](_npx|pnpm(-cache)?[\\/]dlx|bunx-[^\\/]+)[\\/]/.test(real)) {
@@ -41,7 +44,8 @@ export function lastingPath(path: string, searchPath: string): string {
   }
   const links = searchPath.split(delimiter).filter((folder) => isAbsolute(folder))
     .map((folder) => join(folder, basename(path)));
-  return links.find((link) => link !== real && realSpelling(link) === real) ?? path;
+  const hoisted = real.replace(/([\\/]\.pnpm)[\\/][^\\/]+/, "$1");
+  return [...links, hoisted].find((link) => link !== real && realSpelling(link) === real) ?? path;
 }
 
 /** What the launcher of the offline form sets for Deno. A program that we start must not take it for the user's. */

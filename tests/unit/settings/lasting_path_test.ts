@@ -21,6 +21,15 @@ Deno.test(
   },
 );
 
+Deno.test("lastingPath() takes pnpm's link, which has no version", needs("symbolic links"), async () => {
+  await using bench = new Workbench();
+  const real = Deno.realPathSync(bench.file(".pnpm/linux-x64@1.2.3/node_modules/linux-x64/claw-acp", ""));
+  assert.equal(lastingPath(real, ""), real);
+  const link = join(Deno.realPathSync(bench.folder(".pnpm/node_modules")), "linux-x64");
+  makeLink(join(real, ".."), link);
+  assert.equal(lastingPath(real, ""), join(link, "claw-acp"));
+});
+
 for (const cache of [".npm/_npx/7a40/node_modules", ".cache/pnpm/dlx/ab12/node_modules", "bunx-0-claw-acp@latest"]) {
   Deno.test(`lastingPath() refuses a copy in ${cache}`, async () => {
     await using bench = new Workbench();
