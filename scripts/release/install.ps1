@@ -32,6 +32,7 @@
 
   $archive = Get-Bytes $url
   $sum = if ($env:CLAW_ACP_SHA256) { $env:CLAW_ACP_SHA256 } else { [Text.Encoding]::UTF8.GetString((Get-Bytes "$url.sha256")) }
+  $sum = $sum.Trim() -replace '^sha256:'
   $actual = (Get-FileHash -Algorithm SHA256 -InputStream ([IO.MemoryStream]::new($archive))).Hash
   if ($actual -ne (-split $sum)[0]) {
     throw 'claw-acp: The archive does not match its checksum, so nothing was installed. Try again.'
