@@ -2,11 +2,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { freePort, Workbench } from "../../harness/mod.ts";
+import { freePort, until, Workbench } from "../../harness/mod.ts";
 import { Checkpoints } from "../../src/agents/chat/checkpoints.ts";
 import { Retention } from "../../src/agents/plane/retention.ts";
 import { openPlaneDatabase } from "../../src/agents/plane/schema.ts";
 import { Store } from "../../src/agents/plane/store.ts";
+import { answerMail } from "../../src/agents/server/mailbox.ts";
+import { lockStateFolder } from "../../src/agents/server/state_folder.ts";
 import { answerRequest } from "../../src/agents/verbs.ts";
 import { EXECUTABLE } from "../../scripts/project.ts";
 import { fixture, unpackState } from "../support/earlier_state.ts";
@@ -126,6 +128,48 @@ Deno.test("release-2's --key still gives its first reply, and refuses another co
   const spawn = (task) => answerRequest({ plane }, { verb: "spawn", key: "nightly", args: { task, mode, cwd, label } });
   assertKept(await spawn(run.prompt), { sessionId: session.id, runId: run.id });
   await assert.rejects(spawn("Another task"), /used for a different command/);
+});
+
+/** The mailbox of both releases, whose mails name no format. */
+function earlierMailbox(directory: string): DatabaseSync {
+  const mailbox = new DatabaseSync(join(directory, "agents-mail.sqlite"), { timeout: 5000 });
+  mailbox.exec(`PRAGMA journal_mode = WAL; PRAGMA user_version = 1;
+    CREATE TABLE mail (id TEXT PRIMARY KEY, request TEXT, reply TEXT) STRICT`);
+  return mailbox;
+}
+
+Deno.test("a command gives release-2's running server nothing to do, and leaves its database unmigrated", async () => {
+  await using bench = new Workbench();
+  const directory = unpackState("release-2", bench);
+  using _lock = await lockStateFolder(directory);
+  using mailbox = earlierMailbox(directory);
+  const spawning = bench.run(["agents", "spawn", "--wait", "A task", "--ledger-dir", directory]);
+  const { request } = await until(() => mailbox.prepare("SELECT request FROM mail").get());
+  const [{ session, runs: [{ run }] }] = expected("release-2", "agents");
+  mailbox.prepare("UPDATE mail SET reply = ?").run(
+    JSON.stringify({ result: { sessionId: session.id, runId: run.id } }),
+  );
+
+  const { code, stderr } = await spawning;
+  using db = new DatabaseSync(join(directory, "agents.sqlite"));
+  assert.deepEqual([code, JSON.parse(request).verb, db.prepare("PRAGMA user_version").get().user_version], [
+    3,
+    undefined,
+    2,
+  ]);
+  assert.match(stderr, /another release.*restart "claw-acp agents serve"/);
+});
+
+Deno.test("the server carries out no command of an earlier release, and says why", async () => {
+  await using bench = new Workbench();
+  using mailbox = earlierMailbox(bench.root);
+  const stop = new AbortController();
+  const serving = answerMail(bench.root, () => Promise.resolve("done"), assert.fail, stop.signal);
+  mailbox.prepare("INSERT INTO mail (id, request) VALUES ('1', ?)").run('{"verb":"status","args":{},"key":"1"}');
+  const reply = await until(() => mailbox.prepare("SELECT reply FROM mail").get().reply);
+  stop.abort();
+  await serving;
+  assert.match(JSON.parse(reply).failure[1], /another release/);
 });
 
 Deno.test("each release's commands, flags, exit statuses and JSON fields are all still there", async () => {

@@ -104,12 +104,11 @@ export type EditorArgs = ArgsOf<typeof EDITOR_VERBS>;
 export type EditorResults = ResultsOf<typeof EDITOR_VERBS>;
 
 export interface EditorRequest<Verb extends EditorVerb = EditorVerb> {
-  /** An editor and a server of different releases meet in the mailbox, so this field keeps its name. */
-  desk: Verb;
+  editorVerb: Verb;
   args: EditorArgs[Verb];
   key: string;
 }
 
-export function answerEditor(plane: Plane, config: AgentsConfig, { desk: verb, args, key }: EditorRequest): unknown {
-  return EDITOR_VERBS[verb]({ plane, config, key: `editor:${key}` }, args as never);
+export function answerEditor(plane: Plane, config: AgentsConfig, { editorVerb, args, key }: EditorRequest): unknown {
+  return EDITOR_VERBS[editorVerb]({ plane, config, key: `editor:${key}` }, args as never);
 }

@@ -17,7 +17,7 @@ export class FolderLink implements ServerLink {
   constructor(private readonly directory: string) {}
 
   async ask<Verb extends EditorVerb>(verb: Verb, args: EditorArgs[Verb]): Promise<EditorResults[Verb]> {
-    const request: EditorRequest<Verb> = { desk: verb, args, key: crypto.randomUUID() };
+    const request: EditorRequest<Verb> = { editorVerb: verb, args, key: crypto.randomUUID() };
     return await askServer(this.directory, request) as EditorResults[Verb];
   }
 

@@ -115,6 +115,8 @@ export const MIGRATIONS = [
   ALTER TABLE acp_sessions ADD COLUMN began_elsewhere INTEGER NOT NULL DEFAULT 0;`,
 ];
 
+export const FORMAT = MIGRATIONS.length;
+
 const BUSY_MS = 5_000;
 
 export function openPlaneDatabase(directory: string): Database {

@@ -1,12 +1,16 @@
 /**
  * How a command reaches the server: a row in a database in the state folder, into which the server writes its reply.
  * Unlike a socket, that works on every system and with a path of any length, and needs no network permission.
+ *
+ * An upgrade leaves the old server running. A command that went on to open the store would migrate it under that server,
+ * which could then write no more. So each mail names its sender's format of the store, and both ends refuse another.
  * @module
  */
 import { join } from "node:path";
 import { Failure, type FailureKind, messageOf } from "../../common/errors.ts";
 import { Database } from "../../ledger/sqlite.ts";
 import { pause } from "../../common/waiting.ts";
+import { FORMAT } from "../plane/schema.ts";
 import { isServerRunning } from "./state_folder.ts";
 
 const MIGRATIONS = ["CREATE TABLE mail (id TEXT PRIMARY KEY, request TEXT, reply TEXT) STRICT;"];
@@ -14,10 +18,18 @@ const BUSY_MS = 5_000;
 const REQUEST_POLL_MS = 100;
 const REPLY_POLL_MS = 25;
 
+const OTHER_RELEASE = new Failure(
+  "unreachable",
+  "The running server is of another release of claw-acp than this command.",
+  'After an upgrade, restart "claw-acp agents serve" and the editors that are attached to it.',
+);
+
+type Mail<Content> = Content & { format?: number };
 type PendingRequest = { id: string; request: string };
 type Reply = { result: unknown } | { failure: [kind: FailureKind, reason: string, remedy: string] };
 
 const openMailbox = (directory: string) => new Database(join(directory, "agents-mail.sqlite"), MIGRATIONS, BUSY_MS);
+const mailOf = (content: object) => JSON.stringify({ format: FORMAT, ...content });
 
 /** The server's end. It answers until `stop` aborts, and a slow request holds up no other. */
 export async function answerMail<Request>(
@@ -30,8 +42,11 @@ export async function answerMail<Request>(
   db.run("DELETE FROM mail"); // What was left for an earlier server is no longer wanted.
   async function reply({ id, request }: PendingRequest): Promise<void> {
     db.run("UPDATE mail SET request = NULL WHERE id = ?", id);
-    const reply: Reply = await answer(JSON.parse(request)).then((result) => ({ result }), replyOfError);
-    if (!stop.aborted) db.run("UPDATE mail SET reply = ? WHERE id = ?", JSON.stringify(reply), id);
+    const mail: Mail<{ request: Request }> = JSON.parse(request);
+    const reply: Reply = mail.format === FORMAT
+      ? await answer(mail.request).then((result) => ({ result }), replyOfError)
+      : replyOfError(OTHER_RELEASE);
+    if (!stop.aborted) db.run("UPDATE mail SET reply = ? WHERE id = ?", mailOf(reply), id);
   }
   while (!stop.aborted) {
     for (const pending of db.all<PendingRequest>("SELECT * FROM mail WHERE request NOT NULL")) {
@@ -57,14 +72,15 @@ export async function askServer(directory: string, request: unknown): Promise<un
   const id = crypto.randomUUID();
   try {
     const remedy = "Start it, and see the status. A command that has a --key is safe to repeat.";
-    const reply: Reply = JSON.parse(
+    const reply: Mail<Reply> = JSON.parse(
       await whileServed(directory, remedy, () => {
         const row = db.get<{ reply: string | null }>("SELECT reply FROM mail WHERE id = ?", id);
         // A server that was only just starting has emptied the table, if this is not the first look.
-        if (!row) db.run("INSERT INTO mail (id, request) VALUES (?, ?)", id, JSON.stringify(request));
+        if (!row) db.run("INSERT INTO mail (id, request) VALUES (?, ?)", id, mailOf({ request }));
         return row?.reply;
       }),
     );
+    if (reply.format !== FORMAT) throw OTHER_RELEASE;
     if ("failure" in reply) throw new Failure(...reply.failure);
     return reply.result;
   } finally {

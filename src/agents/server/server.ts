@@ -76,7 +76,9 @@ export async function serve(settings: ServerSettings, log: (message: string) => 
   for (const warning of [...settings.warnings, ...caveatsOf(config)]) log(warning);
   log(`Serving agents for ${displayAddress(target.url)}, with state in ${directory}.`);
   const answer = async (request: Request | EditorRequest) =>
-    "desk" in request ? answerEditor(plane, config, request) : await answerRequest({ plane, chats, checks }, request);
+    "editorVerb" in request
+      ? answerEditor(plane, config, request)
+      : await answerRequest({ plane, chats, checks }, request);
   await answerMail(directory, answer, log, stop);
   // While the chats can still be told.
   await plane.stop();

@@ -209,7 +209,7 @@ export class Office implements AsyncDisposable {
     return {
       history: new History(this.store),
       ask: async (verb, args) => {
-        const result = answerEditor(this.plane, this.config, { desk: verb, args, key: crypto.randomUUID() });
+        const result = answerEditor(this.plane, this.config, { editorVerb: verb, args, key: crypto.randomUUID() });
         await tick(); // The store changes before the reply comes.
         return result;
       },
