@@ -1,6 +1,6 @@
 /** The half of the real plugin that lends tools, hosted as a gateway hosts it. */
 import { messageOf } from "../../src/common/errors.ts";
-import type { Api, Request, RunContext, Tool, ToolCallEvent, Verdict } from "../../src/plugin/host.ts";
+import type { Api, HookResult, MethodRequest, RunContext, Tool, ToolCallEvent } from "../../src/plugin/host.ts";
 import { registerLending } from "../../src/plugin/lending.ts";
 import { type Answer, PLUGIN_ID, type ToolName } from "../../src/plugin/protocol.ts";
 
@@ -9,10 +9,10 @@ export interface ToolCall {
   args: Record<string, unknown>;
 }
 
-type Guard = (event: ToolCallEvent, run: RunContext) => Promise<Verdict>;
+type Guard = (event: ToolCallEvent, run: RunContext) => Promise<HookResult>;
 
 export class HostedPlugin {
-  readonly methods = new Map<string, (request: Request) => unknown>();
+  readonly methods = new Map<string, (request: MethodRequest) => unknown>();
   readonly #hooks = new Map<string, unknown>();
   #toolsFor: (run: RunContext) => Tool[] | null = () => null;
 

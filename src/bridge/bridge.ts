@@ -15,7 +15,7 @@ import { OpenSessions, SessionRateLimit } from "./open_sessions.ts";
 import { withLastTextFirst } from "../acp/messages.ts";
 import { type Services, startServices } from "./services.ts";
 import type { Session } from "./session.ts";
-import { type Opening, SessionFactory } from "./session_factory.ts";
+import { type OpenRequest, SessionFactory } from "./session_factory.ts";
 import type { SessionState } from "./session_status.ts";
 import type { GatewayLink } from "./gateway_link.ts";
 import type { BridgeSettings } from "./settings.ts";
@@ -220,7 +220,7 @@ export class Bridge {
     ledger.close();
   }
 
-  #admit({ cwd, additionalDirectories = [] }: Opening): void {
+  #admit({ cwd, additionalDirectories = [] }: OpenRequest): void {
     const relative = [cwd, ...additionalDirectories].find((folder) => !isAbsoluteAnywhere(folder));
     if (relative !== undefined) {
       const field = relative === cwd ? "as cwd" : "in additionalDirectories";
@@ -264,7 +264,7 @@ export class Bridge {
     return reply;
   }
 
-  async #find({ sessionId, cwd, _meta }: Opening & { sessionId: string }): Promise<Found> {
+  async #find({ sessionId, cwd, _meta }: OpenRequest & { sessionId: string }): Promise<Found> {
     await this.imported;
     const found = await findThread(this.#services, sessionId, cwd);
     if (found) return found;

@@ -19,7 +19,7 @@ export interface Services extends ThreadContext {
   ledger: Ledger<TurnEvent>;
 }
 
-/** `warn` hears of what the user should know and no request fails for. */
+/** `warn` is told what the user should know and no request fails for. */
 export function startServices(
   settings: BridgeSettings,
   link: GatewayLink,

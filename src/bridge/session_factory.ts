@@ -14,11 +14,11 @@ import { Session } from "./session.ts";
 import type { Found } from "./threads/finding.ts";
 
 /** What every request that opens a session has. */
-export type Opening = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers" | "_meta">;
+export type OpenRequest = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers" | "_meta">;
 
 export class SessionFactory {
   #lenders: Promise<(options: LenderOptions) => Lender> | undefined;
-  readonly #openings = new WeakMap<Session, Opening>();
+  readonly #requests = new WeakMap<Session, OpenRequest>();
 
   constructor(
     private readonly services: Services,
@@ -26,8 +26,8 @@ export class SessionFactory {
     private readonly capabilities: Client,
   ) {}
 
-  async create(sessionId: string, { thread, row, isOffline }: Found, opening: Opening): Promise<Session> {
-    const { cwd, additionalDirectories = [], mcpServers = [], _meta } = opening;
+  async create(sessionId: string, { thread, row, isOffline }: Found, request: OpenRequest): Promise<Session> {
+    const { cwd, additionalDirectories = [], mcpServers = [], _meta } = request;
     const { gateway, catalog, folderCheck, settings } = this.services;
     const isLent = settings.lending?.files !== undefined;
     // The plugin keeps a lent project's run read-only, and needs no mode on the session.
@@ -60,13 +60,13 @@ export class SessionFactory {
     const further = new FurtherFolders(isLent ? [] : folders.slice(1), conversation, editor);
     const lender = await this.#lenderFor({ editor, conversation, thread, folders, mcpServers });
     const session = new Session(this.services, { ...thread, cwd }, conversation, editor, lender, further, prefixCwd);
-    this.#openings.set(session, opening);
+    this.#requests.set(session, request);
     return session;
   }
 
   /** A session to take the place of `old`, with the same id, folders and MCP servers. */
   recreate(old: Session, found: Found): Promise<Session> {
-    return this.create(old.editor.sessionId, found, this.#openings.get(old)!);
+    return this.create(old.editor.sessionId, found, this.#requests.get(old)!);
   }
 
   async #lenderFor(options: LenderOptions): Promise<Lender> {

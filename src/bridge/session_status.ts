@@ -73,7 +73,7 @@ export class SessionStatus {
   beforeTurn(): void {
     // A session that does not exist has cost nothing.
     if (this.conversation.isUnused) this.transcript.usage.take([], true);
-    this.#answered = this.transcript.usage.answerAfter(this.services.gateway.now);
+    this.#answered = this.transcript.usage.nextAnswer(this.services.gateway.now);
     this.showInfo();
     if (this.editor.profile.missesEarlyCommands) this.#showCommands();
   }

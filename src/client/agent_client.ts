@@ -31,7 +31,7 @@ export interface ClientOptions {
   live?: boolean;
   /** Declares that turns come with a `fill` handler. */
   forms?: boolean;
-  /** Hears every update, also those that belong to no turn. */
+  /** Gets every update, also those that belong to no turn. */
   onUpdate?(update: acp.SessionUpdate): void;
 }
 
@@ -138,7 +138,7 @@ export class AgentClient {
     return this.#ask(this.#agent.request("session/new", { cwd, mcpServers: [], _meta }));
   }
 
-  /** Takes up an earlier session. What a load replays belongs to no turn, so only `onUpdate` hears it. */
+  /** Takes up an earlier session. What a load replays belongs to no turn, so only `onUpdate` gets it. */
   async resumeSession(
     sessionId: string,
     cwd: string,

@@ -40,7 +40,7 @@ export interface ThreadFilter {
   search?: string;
   /** Only the bridge keeps to it. */
   limit?: number;
-  /** Hears why the list may lack some threads. */
+  /** Is told why the list may lack some threads. */
   onWarning?(warning: string): void;
 }
 

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
-import type { ToolCallEvent, Verdict } from "./host.ts";
+import type { HookResult, ToolCallEvent } from "./host.ts";
 import { NOT_CONNECTED } from "./lease.ts";
 import type { Standing } from "./leases.ts";
 
@@ -15,7 +15,7 @@ const TOOL_SEARCH = ["tool_search", "tool_describe", "tool_call", "dispatch_acti
 const PATH_NAMES = ["path", "file_path", "filePath", "file"];
 const NOTES = /^(MEMORY\.md|USER\.md|memory\/.+\.md)$/;
 
-export const block = (blockReason: string): Verdict => ({ block: true, blockReason });
+export const block = (blockReason: string): HookResult => ({ block: true, blockReason });
 
 export function toolsAllowed({ gatewayTools, lease }: Standing): string[] {
   const lent = lease?.terms.tools.map(({ name }) => name) ?? [];
@@ -23,7 +23,11 @@ export function toolsAllowed({ gatewayTools, lease }: Standing): string[] {
 }
 
 /** For a call of one of the gateway's own tools. */
-export function verdictOn({ toolName, params }: ToolCallEvent, standing: Standing, workspace: () => string): Verdict {
+export function verdictOn(
+  { toolName, params }: ToolCallEvent,
+  standing: Standing,
+  workspace: () => string,
+): HookResult {
   if (standing.gatewayTools === "all") return undefined;
   if (standing.gatewayTools === "none") return block("This run may only read the project, with the project_* tools.");
   const startsCodingAgent = toolName === "sessions_spawn" && params.runtime === "acp";

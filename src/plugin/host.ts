@@ -2,7 +2,7 @@
 import type { EventEmitter } from "node:events";
 import type { ToolDefinition, ToolResult } from "./protocol.ts";
 
-export interface Request {
+export interface MethodRequest {
   params: unknown;
   client: {
     connId: string;
@@ -28,7 +28,7 @@ export interface ToolCallEvent {
   result?: { details?: { runId?: unknown } };
 }
 
-export type Verdict = { block: true; blockReason: string } | { params: Record<string, unknown> } | undefined;
+export type HookResult = { block: true; blockReason: string } | { params: Record<string, unknown> } | undefined;
 
 export interface Tool extends ToolDefinition<string> {
   label: string;
@@ -54,11 +54,11 @@ export interface Api {
       session: { getSessionEntry(query: { sessionKey: string; agentId?: string }): SessionEntry | undefined };
     };
   };
-  registerGatewayMethod(name: string, handler: (request: Request) => unknown, options: { scope: string }): void;
+  registerGatewayMethod(name: string, handler: (request: MethodRequest) => unknown, options: { scope: string }): void;
   /** The factory runs for each run. */
   registerTool(factory: (run: RunContext) => Tool[] | null, options: { names: readonly string[] }): void;
   on(hook: "before_prompt_build", handler: Hook<unknown, PromptAdditions | undefined>): void;
-  on(hook: "before_tool_call", handler: Hook<ToolCallEvent, Verdict>): void;
+  on(hook: "before_tool_call", handler: Hook<ToolCallEvent, HookResult>): void;
   on(hook: "after_tool_call", handler: Hook<ToolCallEvent, void>): void;
 }
 
@@ -67,7 +67,7 @@ export function serveMethod(
   api: Pick<Api, "registerGatewayMethod">,
   name: string,
   scope: string,
-  handle: (request: Request) => unknown,
+  handle: (request: MethodRequest) => unknown,
 ): void {
   api.registerGatewayMethod(name, async (request) => {
     try {

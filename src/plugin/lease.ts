@@ -1,19 +1,19 @@
 /** A loan of tools, and its calls on their way to the client. Both outlast a dropped connection. */
 import { pause } from "../common/waiting.ts";
-import type { Request } from "./host.ts";
-import { type Answer, type Attachment, type Call, CALL_EVENT, CANCEL_EVENT, type ToolResult } from "./protocol.ts";
+import type { MethodRequest } from "./host.ts";
+import { type Answer, type Call, CALL_EVENT, CANCEL_EVENT, type LeaseTerms, type ToolResult } from "./protocol.ts";
 
 const LONGEST_GRACE_MS = 60 * 60_000;
 
 export const NOT_CONNECTED = "The user's machine is not connected to this run, so the project cannot be reached. " +
   "Do not try another way. Say what is left to do, and ask the user to send a new prompt from there.";
 
-export class Lease<Terms extends Pick<Attachment, "leaseId" | "graceMs"> = Attachment> {
+export class Lease<Terms extends Pick<LeaseTerms, "leaseId" | "graceMs"> = LeaseTerms> {
   /** The calls that have passed the guard, and are about to be made. */
   readonly admitted = new Set<string>();
   readonly #calls = new Map<string, { call: Call; settle(answer: Answer): void }>();
   /** The request that attached it, for as long as that connection is open. */
-  #attachedBy: Request | undefined;
+  #attachedBy: MethodRequest | undefined;
   #watching = new AbortController();
   isOver = false;
 
@@ -29,7 +29,7 @@ export class Lease<Terms extends Pick<Attachment, "leaseId" | "graceMs"> = Attac
   }
 
   /** Sends its calls on the request's connection, and ends if that closes and no other comes in time. */
-  connect(request: Request): void {
+  connect(request: MethodRequest): void {
     this.#watching.abort();
     const { signal } = this.#watching = new AbortController();
     this.#attachedBy = request;

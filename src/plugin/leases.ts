@@ -1,8 +1,8 @@
 /** All leases of one gateway, and which runs they are for. */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import type { Request } from "./host.ts";
+import type { MethodRequest } from "./host.ts";
 import { Lease } from "./lease.ts";
-import { type Attachment, type GatewayTools, isLocalKey } from "./protocol.ts";
+import { type GatewayTools, isLocalKey, type LeaseTerms } from "./protocol.ts";
 
 const MOST_LEASES = 256;
 /** A run stays guarded after its lease has ended, for as long as it is among so many of the latest. */
@@ -43,7 +43,7 @@ export class Leases {
     return this.#open.get(leaseId);
   }
 
-  attach(terms: Attachment, request: Request): Lease {
+  attach(terms: LeaseTerms, request: MethodRequest): Lease {
     const { leaseId, sessionKey, runIds } = terms;
     const known = this.#open.get(leaseId);
     const isTaken = (runId: string) => (this.#byRun.get(runId)?.lease?.terms.leaseId ?? leaseId) !== leaseId;

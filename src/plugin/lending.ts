@@ -8,7 +8,7 @@ import { NOT_CONNECTED } from "./lease.ts";
 import { Leases, type Standing } from "./leases.ts";
 import { allowsLongCalls, keptAlive } from "./long_calls.ts";
 import { Offers } from "./offer.ts";
-import { attachmentOf, leaseIdOf, offerOf, resultOf } from "./params.ts";
+import { leaseIdOf, leaseTermsOf, offerOf, resultOf } from "./params.ts";
 import {
   ATTACH,
   type Attached,
@@ -58,7 +58,7 @@ function registerMethods(api: Api, { leases, offers }: State): void {
 
   serveMethod(api, STATUS, "operator.read", status);
   serveMethod(api, ATTACH, "operator.write", async (request): Promise<Attached> => {
-    const lease = leases.attach(attachmentOf(request.params), request);
+    const lease = leases.attach(leaseTermsOf(request.params), request);
     return { ...await status(), calls: lease.calls };
   });
   serveMethod(api, DETACH, "operator.write", ({ params }) => leases.get(leaseIdOf(params))?.end());

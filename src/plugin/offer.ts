@@ -1,5 +1,5 @@
 /** The `agent_*` tools, which one `agents serve` offers to the gateway's sessions. That server decides who may call. */
-import type { Request, Tool } from "./host.ts";
+import type { MethodRequest, Tool } from "./host.ts";
 import { Lease } from "./lease.ts";
 import type { Offer } from "./protocol.ts";
 
@@ -13,7 +13,7 @@ export class Offers {
   }
 
   /** A server that has been started again takes the place of one that has left. */
-  attach(terms: Offer, request: Request): Lease<Offer> {
+  attach(terms: Offer, request: MethodRequest): Lease<Offer> {
     if (!this.get(terms.leaseId)) {
       if (this.#lease?.isConnected) throw new Error("another server offers its coding agents to this gateway");
       this.#lease?.end();

@@ -2,7 +2,7 @@
 import { within } from "../common/waiting.ts";
 import { serveMethod } from "./host.ts";
 import { type ChatApi, claimed } from "./inbox/host.ts";
-import { messageOf } from "./inbox/message.ts";
+import { inboxMessageOf } from "./inbox/message.ts";
 import { CONTROL } from "./inbox/protocol.ts";
 import { sharedRelay } from "./inbox/relay.ts";
 import { pairingWaitOf } from "./params.ts";
@@ -35,7 +35,7 @@ export function registerPairing(api: ChatApi): void {
   });
 
   api.on("reply_dispatch", (event, dispatch) => {
-    const message = messageOf(event, api.runtime.config.current());
+    const message = inboxMessageOf(event, api.runtime.config.current());
     if (!message || message.isForwarded || !CONTROL.test(message.text)) return Promise.resolve(undefined);
     const [, code = ""] = message.text.replace(CONTROL, "").toLowerCase().match(/^pair\s+(\w+)\s*$/) ?? [];
     const wait = waits.get(code);

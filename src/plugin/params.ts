@@ -2,7 +2,7 @@
 import { isFields } from "../common/merged.ts";
 import {
   AGENT_TOOL_NAMES,
-  type Attachment,
+  type LeaseTerms,
   type Offer,
   type PairingWait,
   PROTOCOL,
@@ -40,8 +40,8 @@ const LEASE = {
 
 export const offerOf = (params: unknown): Offer => checked(params, { ...LEASE, tools: areToolsOf(AGENT_TOOL_NAMES) });
 
-export function attachmentOf(params: unknown): Attachment {
-  const attachment = checked<Attachment>(params, {
+export function leaseTermsOf(params: unknown): LeaseTerms {
+  const terms = checked<LeaseTerms>(params, {
     ...LEASE,
     sessionKey: isId,
     runIds: (value) => isList(value, MOST_RUNS, isId),
@@ -49,8 +49,8 @@ export function attachmentOf(params: unknown): Attachment {
     instructions: (value) => typeof value === "string",
     gatewayTools: (value) => value === "all" || value === "no_files" || value === "none",
   });
-  if (JSON.stringify(attachment).length > LONGEST_TERMS) throw new Error(`over ${LONGEST_TERMS} characters`);
-  return attachment;
+  if (JSON.stringify(terms).length > LONGEST_TERMS) throw new Error(`over ${LONGEST_TERMS} characters`);
+  return terms;
 }
 
 export const leaseIdOf = (params: unknown): string => checked<{ leaseId: string }>(params, { leaseId: isId }).leaseId;

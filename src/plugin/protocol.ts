@@ -76,7 +76,7 @@ export interface ToolDefinition<Name extends string = ToolName> {
 export type GatewayTools = "all" | "no_files" | "none";
 
 /** Lends tools to runs, and to the subagents that they spawn. Sent again, as on a new connection, it renews the lease. */
-export interface Attachment {
+export interface LeaseTerms {
   protocol: number;
   /** Known to the client alone. */
   leaseId: string;
@@ -90,7 +90,7 @@ export interface Attachment {
 }
 
 /** Offers the coding agents' tools to every session. Sent again, it renews the lease. */
-export interface Offer extends Pick<Attachment, "protocol" | "leaseId" | "graceMs"> {
+export interface Offer extends Pick<LeaseTerms, "protocol" | "leaseId" | "graceMs"> {
   tools: ToolDefinition<AgentToolName>[];
 }
 

@@ -17,11 +17,11 @@ export interface WorkerPorts {
 
 export class ProjectWorkers {
   readonly #commands: { call: Caller; name: string } | undefined;
-  readonly #keeper: Caller;
+  readonly #files: Caller;
   readonly #disks = new Map<string, Promise<DiskFolder>>();
 
   constructor({ files, commands }: WorkerPorts) {
-    this.#keeper = callerOf(files);
+    this.#files = callerOf(files);
     this.#commands = commands && { call: callerOf(commands.port), name: commands.shell };
   }
 
@@ -33,7 +33,7 @@ export class ProjectWorkers {
   /** Threads with the same folders share one. */
   diskOf(folders: string[]): Promise<DiskFolder> {
     const key = JSON.stringify(folders);
-    const disk = this.#disks.get(key) ?? this.#keeper<MessagePort>("open", [folders]).then(diskBehind, (error) => {
+    const disk = this.#disks.get(key) ?? this.#files<MessagePort>("open", [folders]).then(diskBehind, (error) => {
       this.#disks.delete(key);
       throw error;
     });

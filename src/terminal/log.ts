@@ -10,14 +10,14 @@ export function logFor(target: GatewayTarget, { silent = false } = {}): Log {
   return (message) => silent || console.error("claw-acp: %s", oneLine(maskSecrets(message, secrets)));
 }
 
-/** Hears what nothing has caught, which would otherwise end the worker. */
+/** Logs what nothing has caught, which would otherwise end the worker. */
 export function onUnexpectedError(listener: (error: unknown) => void): void {
-  const hear = (event: Event, error: unknown) => {
+  const report = (event: Event, error: unknown) => {
     event.preventDefault();
     listener(error);
   };
-  addEventListener("unhandledrejection", (event) => hear(event, event.reason));
-  addEventListener("error", (event) => hear(event, event.error));
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+  addEventListener("error", (event) => report(event, event.error));
 }
 
 /** For a job with many sessions, where a bug that one of them meets must not end the others. */

@@ -21,13 +21,13 @@ export function lastTurns(turns: readonly StoredTurn[], count: number): { entryI
   throw new Failure("invalid", reason, `Send /rewind ${length} to go back to its start.`);
 }
 
-export interface Changes {
+export interface ChangedFiles {
   files: string[];
   /** A command or a subagent may have changed any file. */
   mayBeMore: boolean;
 }
 
-export function changesIn(turns: readonly StoredTurn[], roots: Roots): Changes {
+export function changesIn(turns: readonly StoredTurn[], roots: Roots): ChangedFiles {
   const files = new Set<string>();
   let mayBeMore = false;
   for (const { rows } of turns) {

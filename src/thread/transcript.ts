@@ -86,7 +86,7 @@ function firstWanted(known: Stretch, reach: Reach): number {
 }
 
 /** The latest prompt that was announced, and the latest message of its run. Any other row makes it empty. */
-function heardAfter([prompt]: readonly NumberedRow[], { seq, row }: Partial<NumberedRow>): NumberedRow[] {
+function announcedTurnAfter([prompt]: readonly NumberedRow[], { seq, row }: Partial<NumberedRow>): NumberedRow[] {
   if (row?.role === "user") return [{ seq, row, isAbridged: true }];
   const isOfRun = row?.role === "assistant" && prompt?.row.role === "user" &&
     row.__openclaw?.runId === promptIdOf(prompt.row);
@@ -105,8 +105,8 @@ export class Transcript {
   readonly #reads = new Sequence();
   #known: Stretch = { rows: [], start: "unread" };
   /** The number of the latest row that the gateway has announced since the last read. */
-  #announced: number | undefined;
-  #heard: NumberedRow[] = [];
+  #announcedSeq: number | undefined;
+  #announcedTurn: NumberedRow[] = [];
   #shownTurnId: string | undefined;
   /** As of the last news. A rewind gives the session another. */
   #sessionId: string | undefined;
@@ -126,11 +126,11 @@ export class Transcript {
       onEvent: (frame) => {
         const news = announcedRowOf(frame);
         if (news?.sessionKey !== keyInEvents(this.session.key, this.gateway.hello)) return;
-        this.#announced = news.seq;
-        this.#heard = heardAfter(this.#heard, news);
+        this.#announcedSeq = news.seq;
+        this.#announcedTurn = announcedTurnAfter(this.#announcedTurn, news);
         if (news.row) this.usage.add([news.row]);
       },
-      onOffline: () => this.#heard = [],
+      onOffline: () => this.#announcedTurn = [],
     });
   }
 
@@ -205,7 +205,7 @@ export class Transcript {
   /** Undefined unless the turn that was last shown is all that the session has gained since it was read. */
   #withShownTurn(rowCount: number | undefined): Stretch | undefined {
     const { rows, start } = this.#known;
-    const [prompt, answer] = this.#heard;
+    const [prompt, answer] = this.#announcedTurn;
     const isShown = ({ row }: NumberedRow) => row.role === "user" && promptIdOf(row) === this.#shownTurnId;
     if (!prompt || !isShown(prompt) || !answer?.seq || answer.seq !== rowCount) return undefined;
     const lastSeq = rows.at(-1)?.seq ?? 0;
@@ -219,8 +219,8 @@ export class Transcript {
     const joined = (rows: unknown[], start: Start) => spliced(known, { rows: numberedRows(rows), start });
     const from = known.rows[firstWanted(known, reach)]?.seq;
     const isBeyondKnown = reach === toStart && known.start === "unread";
-    const announced = this.#announced && this.#announced + LEEWAY_ROWS;
-    this.#announced = undefined;
+    const announced = this.#announcedSeq && this.#announcedSeq + LEEWAY_ROWS;
+    this.#announcedSeq = undefined;
     const latest = await readTranscript(this.gateway, this.session.key, {
       isEnough(rows) {
         const stretch = joined(rows, "unread");

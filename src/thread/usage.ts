@@ -53,7 +53,7 @@ export class UsageMeter {
   }
 
   /** Resolves at a row that ends an answer, and began after that time of the gateway's. */
-  answerAfter(since: number): Promise<void> {
+  nextAnswer(since: number): Promise<void> {
     return new Promise((resolve) => this.#awaited = { since, resolve });
   }
 

@@ -13,7 +13,7 @@ import { removeSilentProvider } from "./binding/upgrade.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import type { ChatContext } from "./context.ts";
 import { Attachments } from "./inbound/attachments.ts";
-import { Inbox, serverIdOf } from "./inbound/inbox.ts";
+import { InboxClient, serverIdOf } from "./inbound/inbox.ts";
 import { chatNamed } from "./places.ts";
 import { ConversationWorkers } from "./workers.ts";
 
@@ -38,7 +38,7 @@ export class Chats implements AsyncDisposable {
   readonly context: ChatContext;
   readonly workers: ConversationWorkers;
   readonly binder: Binder;
-  readonly inbox: Inbox;
+  readonly inbox: InboxClient;
   readonly #furtherSteps: SetupStep[] = [];
   readonly #listening = new DisposableStack();
   /** Aborts the setup of the current connection. */
@@ -49,7 +49,7 @@ export class Chats implements AsyncDisposable {
     const { plane, gateway, config, target, directory, checks } = options;
     const log = withoutRepeats((message) => this.#listening.disposed || options.log(message));
     const context = this.context = { plane, gateway, config, log, checkpoints: new Checkpoints(plane.store) };
-    const inbox = this.inbox = new Inbox(context, serverIdOf(directory));
+    const inbox = this.inbox = new InboxClient(context, serverIdOf(directory));
     this.binder = new Binder(context, inbox);
     const attachments = new Attachments(join(directory, "attachments"), receivedFileFetcher(gateway, target));
     const prune = () => attachments.prune(Date.now()).catch((error) => log(`cannot prune files: ${messageOf(error)}`));

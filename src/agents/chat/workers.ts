@@ -1,5 +1,5 @@
 /**
- * One worker for each conversation runs its gateway tasks one at a time, and retries those that fail. So a post is
+ * One worker for each conversation runs its gateway duties one at a time, and retries those that fail. So a post is
  * stored before any answer to it is read, and a `/agent cancel` waits for one post at most.
  * @module
  */
@@ -13,34 +13,34 @@ import { deliverNext } from "./outbound/delivery.ts";
 import { owedSessions, tellOutcomes } from "./tools/outcomes.ts";
 
 /** In the order of their turns, and named as the log words them. Each may give the time until it has more to do. */
-const TASKS = {
+const DUTIES = {
   read: processInbound,
   "set the need for a mention in": settleActivation,
   "deliver to": deliverNext,
   tell: tellOutcomes,
 };
-type Task = keyof typeof TASKS;
+type Duty = keyof typeof DUTIES;
 
 /** While progress waits for the budget, a request may come that need not. */
 const LOOK_AGAIN_MS = 250;
 
 class ConversationWorker {
-  readonly #due = new Set<Task>();
-  /** Postponed tasks. `wake` does not run them early. */
-  readonly #timers = new Map<Task, ReturnType<typeof setTimeout>>();
-  readonly #failures = new Map<Task, { count: number; problem: string }>();
+  readonly #due = new Set<Duty>();
+  /** Postponed duties. `wake` does not run them early. */
+  readonly #timers = new Map<Duty, ReturnType<typeof setTimeout>>();
+  readonly #failures = new Map<Duty, { count: number; problem: string }>();
   #working: Promise<void> | undefined;
   #closed = false;
 
   constructor(private readonly context: InboundContext, private readonly conversation: string) {}
 
-  /** Why a task is failing, if one is. */
+  /** Why a duty is failing, if one is. */
   get problem(): string | undefined {
     return this.#failures.values().next().value?.problem;
   }
 
-  wake(...tasks: Task[]): void {
-    for (const task of tasks) if (!this.#timers.has(task)) this.#due.add(task);
+  wake(...duties: Duty[]): void {
+    for (const duty of duties) if (!this.#timers.has(duty)) this.#due.add(duty);
     this.#working ??= this.#work();
   }
 
@@ -53,35 +53,35 @@ class ConversationWorker {
   async #work(): Promise<void> {
     await Promise.resolve();
     while (this.#due.size > 0 && !this.#closed) {
-      for (const task of Object.keys(TASKS) as Task[]) {
-        if (!this.#closed && this.#due.delete(task)) await this.#attempt(task);
+      for (const duty of Object.keys(DUTIES) as Duty[]) {
+        if (!this.#closed && this.#due.delete(duty)) await this.#attempt(duty);
       }
     }
     this.#working = undefined;
   }
 
-  async #attempt(task: Task): Promise<void> {
+  async #attempt(duty: Duty): Promise<void> {
     try {
-      const againMs = await TASKS[task](this.context, this.conversation);
-      this.#failures.delete(task);
-      if (againMs === 0) this.#due.add(task);
-      else if (againMs) this.#postpone(task, Math.min(againMs, LOOK_AGAIN_MS));
+      const againMs = await DUTIES[duty](this.context, this.conversation);
+      this.#failures.delete(duty);
+      if (againMs === 0) this.#due.add(duty);
+      else if (againMs) this.#postpone(duty, Math.min(againMs, LOOK_AGAIN_MS));
     } catch (error) {
-      const [failures, problem] = [this.#failures.get(task)?.count ?? 0, messageOf(error)];
-      this.#failures.set(task, { count: failures + 1, problem });
-      if (!isRetryable(error)) this.context.log(`cannot ${task} ${this.conversation}: ${problem}`);
-      this.#postpone(task, backoffMs(failures, Math.random()));
+      const [failures, problem] = [this.#failures.get(duty)?.count ?? 0, messageOf(error)];
+      this.#failures.set(duty, { count: failures + 1, problem });
+      if (!isRetryable(error)) this.context.log(`cannot ${duty} ${this.conversation}: ${problem}`);
+      this.#postpone(duty, backoffMs(failures, Math.random()));
     }
   }
 
-  #postpone(task: Task, ms: number): void {
+  #postpone(duty: Duty, ms: number): void {
     if (this.#closed) return;
-    this.#due.delete(task);
+    this.#due.delete(duty);
     const timer = setTimeout(() => {
-      this.#timers.delete(task);
-      this.wake(task);
+      this.#timers.delete(duty);
+      this.wake(duty);
     }, ms);
-    this.#timers.set(task, timer);
+    this.#timers.set(duty, timer);
   }
 }
 
@@ -101,11 +101,11 @@ export class ConversationWorkers {
     this.#wakeForStore();
   }
 
-  wake(conversation: string, ...tasks: Task[]): void {
+  wake(conversation: string, ...duties: Duty[]): void {
     if (this.#listening.disposed) return;
     const worker = this.#workers.get(conversation) ?? new ConversationWorker(this.context, conversation);
     this.#workers.set(conversation, worker);
-    worker.wake(...tasks);
+    worker.wake(...duties);
   }
 
   problemAt(conversation: string): string | undefined {

@@ -1,6 +1,6 @@
 import { Failure } from "../../common/errors.ts";
 import { withoutBridgeLines } from "../../gateway/sessions/message_lines.ts";
-import { type Changes, changesIn } from "../../thread/rewound.ts";
+import { type ChangedFiles, changesIn } from "../../thread/rewound.ts";
 import { textOfRow } from "../../gateway/turns/rows.ts";
 import { codeBlock, plainMarkdown } from "../../turn/markdown.ts";
 import { titleOf } from "../threads/titles.ts";
@@ -25,7 +25,7 @@ export function countIn(argument: string): number {
   throw new Failure("invalid", reason, "Send /rewind for the last turn, or /rewind 3 for the last three.");
 }
 
-export function reportOf(count: number, firstPrompt: string | undefined, { files, mayBeMore }: Changes): string {
+export function reportOf(count: number, firstPrompt: string | undefined, { files, mayBeMore }: ChangedFiles): string {
   const [turns, they] = count === 1 ? ["the last turn", "It"] : [`the last ${count} turns`, "They"];
   const from = firstPrompt ? `, from "${plainMarkdown(firstPrompt)}" on` : "";
   return [

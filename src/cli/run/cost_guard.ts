@@ -2,7 +2,7 @@
 import { messageOf } from "../../common/errors.ts";
 import { LONGEST_TIMER_MS, Sequence, within } from "../../common/waiting.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { Spending, type Spent } from "../../gateway/sessions/spending.ts";
+import { Spending, type SpendingTotal } from "../../gateway/sessions/spending.ts";
 import type { RunStop } from "../../terminal/run_printers.ts";
 import type { TurnEvent } from "../../turn/events.ts";
 
@@ -14,7 +14,7 @@ const cannotHold = (why: string): RunStop => ({ status: 1, message: `Stopped: --
 
 /** `hasCalledTool` proves a call of the model, whatever the gateway has stored. */
 export function stopFor(
-  { calls, costUsd, unpriced }: Spent,
+  { calls, costUsd, unpriced }: SpendingTotal,
   maxUsd: number,
   hasCalledTool: boolean,
 ): RunStop | undefined {

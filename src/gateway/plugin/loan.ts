@@ -1,13 +1,13 @@
 /** The client's end of a lease: one turn's tools, lent through the plugin. */
 import { messageOf } from "../../common/errors.ts";
-import { ATTACH, type Attachment, DETACH, RESULT } from "../../plugin/protocol.ts";
+import { ATTACH, DETACH, type LeaseTerms, RESULT } from "../../plugin/protocol.ts";
 import { dialectOf } from "../dialect.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
 import { type LeaseContext, type Serve, ServedCalls } from "./served_calls.ts";
 import { faultOf, readStatus } from "./status.ts";
 
-export type Terms = Omit<Attachment, "protocol" | "leaseId" | "runIds">;
+export type Terms = Omit<LeaseTerms, "protocol" | "leaseId" | "runIds">;
 
 export class Loan {
   readonly #runIds = new Set<string>();

@@ -4,7 +4,7 @@ import { readUsage } from "../turns/history.ts";
 import type { AssistantRow, Row } from "../turns/rows.ts";
 import { spawnedKeys } from "./directory.ts";
 
-export interface Spent {
+export interface SpendingTotal {
   calls: number;
   costUsd: number;
   /** A model that was called, and whose call has no price. */
@@ -30,7 +30,7 @@ export class Spending {
   constructor(private readonly gateway: Gateway, private readonly since: number) {}
 
   /** A thread may change its session. Those that it had before go on counting. */
-  async read(key: string): Promise<Spent> {
+  async read(key: string): Promise<SpendingTotal> {
     const family = new Set([key, ...this.#readUpTo.keys()]);
     for (const member of family) {
       const [children] = await Promise.all([spawnedKeys(this.gateway, member, this.since), this.#readRows(member)]);

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Ending, SentFile } from "../../turn/events.ts";
 import { attachments, sentFiles } from "../files/references.ts";
-import { SILENT_PROVIDER } from "../sessions/bound.ts";
+import { SILENT_PROVIDER } from "../sessions/silent_provider.ts";
 import { SPAWN_TOOL, subagentOf, type SubagentRef, toolResult } from "../tools/results.ts";
 import { completedBy, failedWith, REFUSED } from "./endings.ts";
 import { mediaPaths, visibleText } from "./visible_text.ts";

@@ -12,7 +12,7 @@ const MENTION = /^\s*(?:<@!?\w+>|@([^\s,:]+))[,:]?(?:\s+|$)/;
 const NAME_BEFORE_CONTROL = /^\s*@\p{L}+(?: \p{Lu}\p{L}*)+\s+(?=\/(?:agent|acp)\b)/u;
 
 /** Undefined unless a person wrote it in a chat. */
-export function messageOf(
+export function inboxMessageOf(
   { ctx, sessionKey: own = "" }: DispatchEvent,
   config: GatewayConfig,
 ): InboxMessage | undefined {

@@ -1,16 +1,16 @@
 /**
  * Takes control words, and all messages of bound chats, away from the gateway's agent, and passes them to
- * `agents serve`. Who is heard, and what a message means, is for the server to decide.
+ * `agents serve`. Who is allowed, and what a message means, is for the server to decide.
  * @module
  */
 import { join } from "node:path";
 import { isFields } from "../../common/merged.ts";
 import { within } from "../../common/waiting.ts";
-import { type Request, serveMethod } from "../host.ts";
+import { type MethodRequest, serveMethod } from "../host.ts";
 import { BUILD } from "../lending.ts";
 import { type ChatApi, claimed, type DispatchEvent, type GatewayConfig } from "./host.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "./inbox.ts";
-import { dispatchEventOf, isControlWord, messageOf } from "./message.ts";
+import { dispatchEventOf, inboxMessageOf, isControlWord } from "./message.ts";
 import {
   CONTROL_LIFE_MINUTES,
   EXCHANGE,
@@ -48,7 +48,7 @@ export class Relay {
   /** Undefined for a message that is not ours. */
   async receive(event: DispatchEvent, config: GatewayConfig): Promise<{ reply?: string } | undefined> {
     const { inbox } = this;
-    const message = messageOf(event, config);
+    const message = inboxMessageOf(event, config);
     if (!message) return undefined;
     const isControl = isControlWord(message, config);
     const isOurs = isControl || inbox.isBound(message) || inbox.isAnswer(message) || inbox.followsSpawn(message);
@@ -69,12 +69,12 @@ export class Relay {
   }
 
   /** The gateway answers "stop" itself, and lets a plugin only watch. */
-  overhear(event: DispatchEvent, config: GatewayConfig): void {
-    const message = messageOf(event, config);
+  observe(event: DispatchEvent, config: GatewayConfig): void {
+    const message = inboxMessageOf(event, config);
     if (message && STOP.test(message.text) && this.inbox.isBound(message)) this.pass(message, false);
   }
 
-  exchange({ params, client, context }: Request): Exchanged {
+  exchange({ params, client, context }: MethodRequest): Exchanged {
     const exchange = exchangeOf(params);
     const reply = this.inbox.exchange(exchange);
     this.#wakers.set(exchange.serverId, () => context.broadcastToConnIds(WAITING_EVENT, {}, new Set([client.connId])));
@@ -122,7 +122,7 @@ export function registerInbox(api: ChatApi): void {
     }
   }, { priority: PRIORITY });
 
-  api.on("message_received", (event, where) => relay.overhear(dispatchEventOf(event, where), config.current()));
+  api.on("message_received", (event, where) => relay.observe(dispatchEventOf(event, where), config.current()));
 
   serveMethod(api, EXCHANGE, "operator.admin", (request) => relay.exchange(request));
 }

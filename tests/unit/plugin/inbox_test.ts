@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Workbench } from "../../../harness/mod.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "../../../src/plugin/inbox/inbox.ts";
-import { dispatchEventOf, messageOf } from "../../../src/plugin/inbox/message.ts";
+import { dispatchEventOf, inboxMessageOf } from "../../../src/plugin/inbox/message.ts";
 import { INBOX_FILE, INBOX_PROTOCOL, placeName, STOP } from "../../../src/plugin/inbox/protocol.ts";
 import { registerInbox, Relay } from "../../../src/plugin/inbox/relay.ts";
 
@@ -26,7 +26,7 @@ function open() {
     ...{ path, clock },
     restart: () => relay = start(),
     receive: (text, fields?, config = CONFIG) => (clock.now++, relay.receive(eventOf(text, fields), config)),
-    overhear: (text, fields?) => relay.overhear(eventOf(text, fields), CONFIG),
+    observe: (text, fields?) => relay.observe(eventOf(text, fields), CONFIG),
     exchange(serverId, fields = {}) {
       const params = { protocol: INBOX_PROTOCOL, serverId, bound: [PLACE], asking: [], done: [], ...fields };
       return relay.exchange({ params, client: {}, context: { broadcastToConnIds() {} } });
@@ -50,8 +50,8 @@ const READINGS = [
   ["a forward that is joined to other text", "see\n[Forwarded message from @ann]\nhi", {}, { isForwarded: true }],
 ];
 for (const [what, text, fields, expected] of READINGS) {
-  Deno.test(`messageOf() reads ${what}`, () => {
-    const message = messageOf(eventOf(text, fields), CONFIG);
+  Deno.test(`inboxMessageOf() reads ${what}`, () => {
+    const message = inboxMessageOf(eventOf(text, fields), CONFIG);
     assert.deepEqual(message, { ...message, ...expected });
   });
 }
@@ -91,9 +91,9 @@ Deno.test("messages outlast a restart until they are done, come once each, and t
 
 Deno.test("a stop is overheard only where a chat is bound, and is not doubled if it is dispatched too", async () => {
   await using it = open();
-  it.overhear("stop");
+  it.observe("stop");
   it.exchange("a");
-  for (const text of ["/stop", "stop the server"]) it.overhear(text, { MessageSid: text });
+  for (const text of ["/stop", "stop the server"]) it.observe(text, { MessageSid: text });
   await it.receive("/stop", { MessageSid: "/stop" });
   assert.deepEqual(it.texts("a"), ["/stop"]);
 });
@@ -148,7 +148,7 @@ Deno.test("a message is claimed though the inbox cannot be read, until a server 
 for (const text of ["@lab_bot stop", "Stop the agent!", "stopp", "停止。", "/stop@lab_bot"]) {
   Deno.test(`the gateway's stop ${JSON.stringify(text)} is overheard`, () => {
     const received = { from: "telegram:1", senderId: "1", content: text };
-    assert.match(messageOf(dispatchEventOf(received, { channelId: "telegram" }), CONFIG).text, STOP);
+    assert.match(inboxMessageOf(dispatchEventOf(received, { channelId: "telegram" }), CONFIG).text, STOP);
   });
 }
 

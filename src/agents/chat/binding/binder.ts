@@ -10,7 +10,7 @@ import { displayName } from "../../plane/wording.ts";
 import { allowedAgent, allowedFolder } from "../../policy/allowlist.ts";
 import type { ChatContext } from "../context.ts";
 import { CONTROL_HELP } from "../inbound/control_words.ts";
-import type { Inbox } from "../inbound/inbox.ts";
+import type { InboxClient } from "../inbound/inbox.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Chat, placeOf } from "../places.ts";
 import { createThread, findNamed, isNameOf, noThreadHere } from "./addresses.ts";
@@ -30,7 +30,7 @@ export async function requireChatAccess(gateway: Gateway): Promise<void> {
 }
 
 export class Binder {
-  constructor(private readonly context: ChatContext, private readonly inbox: Inbox) {}
+  constructor(private readonly context: ChatContext, private readonly inbox: InboxClient) {}
 
   /** Throws, saying what is needed, unless the gateway is fit for bindings. */
   async ready(): Promise<void> {

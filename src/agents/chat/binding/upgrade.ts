@@ -7,21 +7,21 @@ import { Failure } from "../../../common/errors.ts";
 import { modelSelectionScope, patchConfig, readConfig } from "../../../gateway/configuration.ts";
 import { GatewayRpcError, isRetryable } from "../../../gateway/link/frames.ts";
 import type { Message } from "../../../gateway/plugin/inbox.ts";
-import { SILENT_PROVIDER } from "../../../gateway/sessions/bound.ts";
+import { SILENT_PROVIDER } from "../../../gateway/sessions/silent_provider.ts";
 import { resetSession } from "../../../gateway/sessions/directory.ts";
 import { patchOverrides, setQueueMode } from "../../../gateway/sessions/overrides.ts";
 import type { SessionPatch } from "../../../gateway/sessions/row.ts";
 import type { ChatContext } from "../context.ts";
-import { isMessage, type Message as Row, readRows } from "../inbound/rows.ts";
+import { isUserRow, readChatRows, type UserChatRow } from "../rows.ts";
 
 /** Call it once the plugin claims the conversation, so that no row can follow. */
 export async function unreadRows({ gateway, checkpoints }: ChatContext, key: string): Promise<Message[]> {
   const { cursor, address } = checkpoints.of(key).inbound;
-  const isAtCursor = (row: Row) => row.key === cursor?.key;
+  const isAtCursor = (row: UserChatRow) => row.key === cursor?.key;
   // Telegram's times are whole seconds.
-  const isOld = ({ writtenAt }: Row) => writtenAt < Math.floor((cursor?.writtenAt ?? 0) / 1000) * 1000;
+  const isOld = ({ writtenAt }: UserChatRow) => writtenAt < Math.floor((cursor?.writtenAt ?? 0) / 1000) * 1000;
   const isRead = cursor?.key ? isAtCursor : isOld;
-  const rows = (await readRows(gateway, key, (rows) => rows.filter(isMessage).some(isRead))).filter(isMessage);
+  const rows = (await readChatRows(gateway, key, (rows) => rows.filter(isUserRow).some(isRead))).filter(isUserRow);
   const at = rows.findLastIndex(isAtCursor);
   // A reset of the session takes the cursor's row away.
   const unread = at >= 0 ? rows.slice(at + 1) : rows.filter((row) => !isOld(row));

@@ -26,7 +26,7 @@ export function serverIdOf(directory: string): string {
   return Deno.readTextFileSync(path);
 }
 
-export class Inbox {
+export class InboxClient {
   /** By id, in the order written, the messages that the plugin still keeps. Each has a conversation once it is sorted. */
   readonly #taken = new Map<string, { message: Message; conversation?: string; isDone?: true }>();
   readonly #exchanges = new Sequence();
@@ -48,11 +48,11 @@ export class Inbox {
     const { gateway, plane: { store } } = this.context;
     // Without the plugin, only a bound chat makes it worth asking again. The gateway says when its plugins change.
     const isWorthAsking = () => this.#refusedSince === undefined || store.bindings().length > 0;
-    this.#following.adopt(setInterval(() => isWorthAsking() && this.#prompt(), EXCHANGE_MS), clearInterval);
-    this.#following.use(store.watch(() => JSON.stringify(this.#wanted()) === this.#lastWanted || this.#prompt()));
+    this.#following.adopt(setInterval(() => isWorthAsking() && this.#exchangeSoon(), EXCHANGE_MS), clearInterval);
+    this.#following.use(store.watch(() => JSON.stringify(this.#wanted()) === this.#lastWanted || this.#exchangeSoon()));
     this.#following.use(gateway.listen({
-      onOnline: () => this.#prompt(),
-      onEvent: ({ event }) => [WAITING_EVENT, "plugins.changed"].includes(event) && this.#prompt(),
+      onOnline: () => this.#exchangeSoon(),
+      onEvent: ({ event }) => [WAITING_EVENT, "plugins.changed"].includes(event) && this.#exchangeSoon(),
     }));
   }
 
@@ -84,7 +84,7 @@ export class Inbox {
 
   finish(message: Message): void {
     this.#taken.set(message.id, { message, isDone: true });
-    this.#prompt();
+    this.#exchangeSoon();
   }
 
   /** Takes no further message. */
@@ -99,7 +99,7 @@ export class Inbox {
     return this.#sorting.run(() => {});
   }
 
-  #prompt(): void {
+  #exchangeSoon(): void {
     const { gateway, log } = this.context;
     if (!gateway.hello || this.#following.disposed) return;
     this.exchange().catch((error) => isRetryable(error) || log(`cannot read the chats: ${messageOf(error)}`));

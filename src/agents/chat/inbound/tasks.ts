@@ -11,12 +11,12 @@ import type { ChatContext } from "../context.ts";
 import { shortCode } from "../outbound/wording.ts";
 import { type Chat } from "../places.ts";
 import { type Attachments, blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
-import type { Inbox } from "./inbox.ts";
+import type { InboxClient } from "./inbox.ts";
 
 /** What it takes to act on a chat's messages. */
 export interface InboundContext extends ChatContext {
   binder: Binder;
-  inbox: Inbox;
+  inbox: InboxClient;
   attachments: Attachments;
   checks(): Promise<Check[]>;
 }

@@ -5,11 +5,11 @@
  */
 import { isCallThrough, isWrapper, unwrapCall } from "../../../gateway/tools/tool_search.ts";
 import { isControl } from "../inbound/control_words.ts";
-import { type ChatRow, isMessage, type Message } from "../inbound/rows.ts";
+import { type ChatRow, isUserRow, type UserChatRow } from "../rows.ts";
 
 export type Authorization<Tool> =
   /** `key` is the same for every copy of one stored call. */
-  | { served: true; tool: Tool; key: string; asker: Message }
+  | { served: true; tool: Tool; key: string; asker: UserChatRow }
   | { served: false; reason: string };
 
 export function isAllowedSender(
@@ -61,17 +61,17 @@ export function holdsWholeTurn(rows: readonly ChatRow[]): boolean {
 }
 
 /** The messages of the latest turn, unless the gateway's agent has finished it. */
-export function unansweredMessages(rows: readonly ChatRow[]): Message[] {
-  return rows.slice(rows.findLastIndex(isFinalAnswer) + 1).filter(isMessage);
+export function unansweredMessages(rows: readonly ChatRow[]): UserChatRow[] {
+  return rows.slice(rows.findLastIndex(isFinalAnswer) + 1).filter(isUserRow);
 }
 
 /** Everyone who has spoken in the latest turn: a message can be steered into a run that another began. */
-function askersOf(rows: readonly ChatRow[]): Message[] {
-  return rows.slice(turnStart(rows)).filter(isMessage);
+function askersOf(rows: readonly ChatRow[]): UserChatRow[] {
+  return rows.slice(turnStart(rows)).filter(isUserRow);
 }
 
 function turnStart(rows: readonly ChatRow[]): number {
-  const before = rows.slice(0, rows.findLastIndex(isMessage) + 1);
+  const before = rows.slice(0, rows.findLastIndex(isUserRow) + 1);
   return before.findLastIndex(isFinalAnswer) + 1;
 }
 

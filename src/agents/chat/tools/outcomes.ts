@@ -8,7 +8,7 @@ import { answerOf } from "../../plane/runs.ts";
 import type { Store } from "../../plane/store.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
-import { type ChatRow, isMessage, readRows } from "../inbound/rows.ts";
+import { type ChatRow, isUserRow, readChatRows } from "../rows.ts";
 import { conversationOf } from "../places.ts";
 
 const LONGEST_ANSWER_CHARS = 8_000;
@@ -54,8 +54,8 @@ async function tell({ gateway, plane: { store } }: ChatContext, sessionKey: stri
   await requireChatAccess(gateway);
   const id = `claw-acp-outcome:${runId}`;
   // The gateway forgets a key when it restarts, but not the row.
-  const hasIt = (rows: ChatRow[]) => rows.filter(isMessage).some(({ key }) => key.startsWith(id));
-  if (triedAt !== null && hasIt(await readRows(gateway, sessionKey, hasIt))) return;
+  const hasIt = (rows: ChatRow[]) => rows.filter(isUserRow).some(({ key }) => key.startsWith(id));
+  if (triedAt !== null && hasIt(await readChatRows(gateway, sessionKey, hasIt))) return;
   store.db.run("UPDATE acp_reports SET tried_at = ? WHERE run_id = ?", store.now(), runId);
   await sendReport(gateway, { sessionKey, reference: reference ?? undefined, id, text: outcomeText(store, runId) });
 }

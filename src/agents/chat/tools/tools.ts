@@ -7,7 +7,7 @@ import { VERBS } from "../../verbs.ts";
 import { noThreadHere } from "../binding/addresses.ts";
 import { requireChatAccess } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
-import { readRows } from "../inbound/rows.ts";
+import { readChatRows } from "../rows.ts";
 import { conversationOf } from "../places.ts";
 import { authorizeCall, holdsWholeTurn } from "./authorization.ts";
 import { oweOutcome } from "./outcomes.ts";
@@ -73,7 +73,7 @@ const NEXT_STEPS = {
 export async function serveTool(context: ChatContext, threads: ThreadSpawns, call: Invocation): Promise<ToolResult> {
   const { gateway, plane, plane: { store }, checkpoints, config: { allowSenders }, log } = context;
   const { sessionKey, params } = call;
-  const rows = sessionKey ? await readRows(gateway, sessionKey, holdsWholeTurn) : [];
+  const rows = sessionKey ? await readChatRows(gateway, sessionKey, holdsWholeTurn) : [];
   const authorization = authorizeCall(call, rows, { tools: AGENT_TOOL_NAMES, allowSenders });
   if (!authorization.served) {
     log(`refused a call from ${JSON.stringify(sessionKey)}: ${authorization.reason}`);

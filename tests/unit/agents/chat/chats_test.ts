@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
 import { deliverNext } from "../../../../src/agents/chat/outbound/delivery.ts";
 import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
-import { Inbox } from "../../../../src/agents/chat/inbound/inbox.ts";
+import { InboxClient } from "../../../../src/agents/chat/inbound/inbox.ts";
 import { settleActivation, unsettled } from "../../../../src/agents/chat/binding/activation.ts";
 import { removeSilentProvider } from "../../../../src/agents/chat/binding/upgrade.ts";
 import { Retention } from "../../../../src/agents/plane/retention.ts";
@@ -103,7 +103,7 @@ Deno.test("a bound topic hears each missed message once, but none from before th
   await it.context.inbox.sorted();
   await processInbound(it.context, TOPIC);
   // The server dies before it has told the plugin.
-  it.context.inbox = new Inbox(it.context, "server");
+  it.context.inbox = new InboxClient(it.context, "server");
   await it.gateway.send("after a crash");
   await it.read();
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Binder } from "../../../../src/agents/chat/binding/binder.ts";
 import { Attachments } from "../../../../src/agents/chat/inbound/attachments.ts";
 import { processInbound } from "../../../../src/agents/chat/inbound/messages.ts";
-import { Inbox } from "../../../../src/agents/chat/inbound/inbox.ts";
+import { InboxClient } from "../../../../src/agents/chat/inbound/inbox.ts";
 import { findNamed } from "../../../../src/agents/chat/binding/addresses.ts";
 import { conversationOf } from "../../../../src/agents/chat/places.ts";
 import { Checkpoints } from "../../../../src/agents/chat/checkpoints.ts";
@@ -17,7 +17,7 @@ import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
 import { until, Workbench } from "../../../../harness/mod.ts";
 import { tooLarge } from "../../../../src/gateway/link/download.ts";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
-import { Inbox as PluginInbox } from "../../../../src/plugin/inbox/inbox.ts";
+import { InboxClient as PluginInbox } from "../../../../src/plugin/inbox/inbox.ts";
 import { Relay } from "../../../../src/plugin/inbox/relay.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
 
@@ -211,7 +211,7 @@ export function open(tracker?) {
   const plane = new Plane({ store, runtime, tracker, config, log: assert.fail });
   const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
   gateway.relay = new Relay(new PluginInbox(`${bench.folder("gateway")}/inbox.json`, now), 0);
-  const inbox = new Inbox(context, "server");
+  const inbox = new InboxClient(context, "server");
   const binder = new Binder(context, inbox);
   /** The gateway's files, by path. */
   const files = new Map();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { authorizeCall } from "../../../../../src/agents/chat/tools/authorization.ts";
 import { isLater } from "../../../../../src/agents/chat/inbound/control_words.ts";
-import { chatRows } from "../../../../../src/agents/chat/inbound/rows.ts";
+import { chatRows } from "../../../../../src/agents/chat/rows.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "../stored_rows.ts";
 
 const [owner, listed, stranger] = [OWNER, LISTED, STRANGER].map((id) => written(id));

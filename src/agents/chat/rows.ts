@@ -1,10 +1,10 @@
 /** A chat session's stored rows, as far as they show who said what and which calls are open. */
 import * as z from "zod";
-import { lenient, listOf, maybeBoolean, maybeString } from "../../../common/lenient.ts";
-import { receivedFiles, withoutFileText } from "../../../gateway/files/received.ts";
-import type { Gateway } from "../../../gateway/gateway.ts";
-import { REPORT_PROVENANCE } from "../../../gateway/sessions/reports.ts";
-import { readTranscript } from "../../../gateway/sessions/transcript.ts";
+import { lenient, listOf, maybeBoolean, maybeString } from "../../common/lenient.ts";
+import { receivedFiles, withoutFileText } from "../../gateway/files/received.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { REPORT_PROVENANCE } from "../../gateway/sessions/reports.ts";
+import { readTranscript } from "../../gateway/sessions/transcript.ts";
 
 /** Where in a chat a message was written, and by whom. */
 export interface ChatOrigin {
@@ -71,12 +71,12 @@ const resultRow = z.object({ role: z.literal("toolResult"), toolCallId: z.string
 
 export const chatRows = listOf(z.union([userRow, assistantRow, resultRow]));
 
-export type Message = z.infer<typeof userRow>;
+export type UserChatRow = z.infer<typeof userRow>;
 export type ChatRow = z.infer<typeof chatRows>[number];
 
-export const isMessage = (row: ChatRow): row is Message => row.role === "user";
+export const isUserRow = (row: ChatRow): row is UserChatRow => row.role === "user";
 
-export async function readRows(
+export async function readChatRows(
   gateway: Gateway,
   key: string,
   enough: (rows: ChatRow[]) => boolean,
