@@ -3,7 +3,7 @@ import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { type Playback, readRecording, type Recording, TRANSCRIPTS } from "../../harness/recording.ts";
 import { makeTempFolder, removeFolder } from "../../harness/temp_folder.ts";
-import type { MethodRequest as PluginRequest } from "../../src/plugin/host.ts";
+import type { MethodRequest } from "../../src/plugin/host.ts";
 import type { Answer } from "../../src/plugin/protocol.ts";
 import { refusalOf } from "./admission.ts";
 import { HostedPlugin, type ToolCall } from "./hosted_plugin.ts";
@@ -90,7 +90,7 @@ export class StandInGateway implements AsyncDisposable {
       },
       close: () => socket.close(),
     });
-    const connection: Pick<PluginRequest, "client" | "context"> = {
+    const connection: Pick<MethodRequest, "client" | "context"> = {
       client: { connId: crypto.randomUUID(), connectionSignal: closed.signal },
       context: { broadcastToConnIds: (event, payload) => send(JSON.stringify({ type: "event", event, payload })) },
     };

@@ -17,7 +17,7 @@ import { Failure, maskSecrets } from "../../../../src/common/errors.ts";
 import { until, Workbench } from "../../../../harness/mod.ts";
 import { tooLarge } from "../../../../src/gateway/link/download.ts";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
-import { InboxClient as PluginInbox } from "../../../../src/plugin/inbox/inbox.ts";
+import { Inbox } from "../../../../src/plugin/inbox/inbox.ts";
 import { Relay } from "../../../../src/plugin/inbox/relay.ts";
 import { calling, LISTED, OWNER, STRANGER, written } from "./stored_rows.ts";
 
@@ -210,7 +210,7 @@ export function open(tracker?) {
   const store = new Store(openPlaneDatabase(bench.folder("state")), (text) => maskSecrets(text, [SECRET]), now);
   const plane = new Plane({ store, runtime, tracker, config, log: assert.fail });
   const context = { plane, gateway, config, checkpoints: new Checkpoints(store), log: (line) => logged.push(line) };
-  gateway.relay = new Relay(new PluginInbox(`${bench.folder("gateway")}/inbox.json`, now), 0);
+  gateway.relay = new Relay(new Inbox(`${bench.folder("gateway")}/inbox.json`, now), 0);
   const inbox = new InboxClient(context, "server");
   const binder = new Binder(context, inbox);
   /** The gateway's files, by path. */
