@@ -15,7 +15,7 @@ import { Runs } from "./run.ts";
 /** `own` began with a prompt here, `reloaded` may have, before the thread was loaded, and `foreign` did not. */
 export type Origin = "own" | "reloaded" | "foreign";
 
-/** docs/architecture.md draws these. A turn that has ended leaves the thread. */
+/** docs/development.md draws these. A turn that has ended leaves the thread. */
 export type Phase = "queued" | "preparing" | "sending" | "running" | "catching_up" | "cancelling";
 
 /** A `draining` gateway refuses calls, while its runs go on and their events come. */

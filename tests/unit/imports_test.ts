@@ -1,4 +1,4 @@
-/** The rules of docs/architecture.md, checked against Deno's own graph of the source. */
+/** The rules of docs/development.md, checked against Deno's own graph of the source. */
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
