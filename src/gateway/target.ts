@@ -35,10 +35,7 @@ export interface GatewayTarget {
   fingerprint?: string;
   /** The address of a forward proxy, which may hold a user and a password. */
   proxy?: string;
-  /**
-   * Deno's WebSocket holds a frame of over 1 KB back until its header is acknowledged, which takes a round trip and 40 ms.
-   * With this, another is used, which takes longer to load.
-   */
+  /** Large frames are common, as the results of lent tools are. */
   sendsMuch?: boolean;
   /** Exactly what to ask for. Without it, what the gateway has granted before, or else everything. */
   scopes?: Scope[];

@@ -1,16 +1,23 @@
 /** Opens the WebSocket, by whatever way the target asks for. */
 import { messageOf } from "../../common/errors.ts";
-import type { GatewayTarget } from "../target.ts";
+import { type GatewayTarget, isLoopback } from "../target.ts";
 import type { Dialer } from "./connection.ts";
 import { dialErrorIn, needsTls } from "./dial_error.ts";
 
 const TLS_PROBE_MS = 1_000;
 
 export async function dialerFor(target: GatewayTarget): Promise<Dialer> {
-  const wantsNoDelay = target.sendsMuch && !target.proxy;
-  if (!target.fingerprint && !wantsNoDelay) return nativeDialer(target);
+  if (!target.fingerprint && !needsNoDelay(target)) return nativeDialer(target);
   const dialer = await (await import("./node_dial.ts")).nodeDialer(target);
   return target.fingerprint ? dialer : orElse(dialer, nativeDialer(target));
+}
+
+/**
+ * Deno's WebSocket keeps Nagle's rule on. So the second of two calls waits a round trip for the first, and a frame of
+ * over 1 KB waits that and 40 ms for its own header. The other dial takes longer to load, which pays on any real line.
+ */
+export function needsNoDelay({ url, proxy, sendsMuch = false }: GatewayTarget): boolean {
+  return !proxy && (sendsMuch || !isLoopback(new URL(url).hostname));
 }
 
 /** The native dial trusts the system's certificates, and knows the remedy for each fault. */

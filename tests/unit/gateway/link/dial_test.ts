@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { dialerFor } from "../../../../src/gateway/link/dial.ts";
+import { dialerFor, needsNoDelay } from "../../../../src/gateway/link/dial.ts";
 import { makeCertificates, startReverseProxy } from "../../../support/edge.ts";
 import { freePort } from "../../../../harness/free_port.ts";
 import { Workbench } from "../../../../harness/mod.ts";
@@ -73,4 +73,15 @@ Deno.test("a dial that sends without delay tells of a large frame's bytes as the
   const onText = ({ length }) => resolve([length, counts.length > 1, counts.reduce((a, b) => a + b, 0) >= size]);
   const socket = dial({ onText, onBytes: (count) => counts.push(count), onClose: reject }, reject);
   assert.deepEqual(await promise.finally(() => socket.close()), [size, true, true]);
+});
+
+Deno.test("a dial sends without delay to another machine, or where frames are large, unless a proxy is in the way", () => {
+  const cases = [
+    [{ url: "wss://gateway.example.com" }, true],
+    [{ url: "ws://100.64.0.7:18789" }, true],
+    [{ url: "ws://127.0.0.1:18789" }, false],
+    [{ url: "ws://localhost:18789", sendsMuch: true }, true],
+    [{ url: "wss://gateway.example.com", proxy: "http://proxy.example.com" }, false],
+  ];
+  assert.deepEqual(cases.map(([target]) => [target, needsNoDelay(target)]), cases);
 });
