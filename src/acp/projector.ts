@@ -1,5 +1,6 @@
 /** Draws one turn's assembled events as ACP session updates, in the best form that the client declares. No I/O. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { commonEnds, linesIn } from "../common/lines.ts";
 import type { Channel, Diff, PlanEntry, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { sameJson } from "../turn/events.ts";
 import { type FoldedEvent, type RunningCall, TurnFold } from "../turn/fold.ts";
@@ -151,12 +152,8 @@ function diffsOf({ onGateway }: ToolCall, diffs: Diff[]): acp.ToolCallContent[] 
 }
 
 function diffAsText({ oldText, newText }: Diff): string {
-  const linesOf = (text?: string | null) => text ? text.replace(/\n$/, "").split("\n") : [];
-  const [before, after] = [linesOf(oldText), linesOf(newText)];
-  const shortest = Math.min(before.length, after.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && before[start] === after[start]) start++;
-  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
+  const [before, after] = [linesIn(oldText ?? ""), linesIn(newText)];
+  const [start, end] = commonEnds(before, after);
   const marked = (mark: string, lines: string[]) => lines.map((line) => mark + line);
   return [
     ...marked(" ", after.slice(0, start)),

@@ -1,36 +1,23 @@
 /** What an edit has changed, in the form that the ledger keeps, and the way back from it. No I/O. */
-import { structuredPatch, type StructuredPatchHunk } from "diff";
 import { sha256Hex } from "../common/digest.ts";
+import { CONTEXT_LINES, type Hunk, patchHunksOf } from "../common/hunks.ts";
+import { commonEnds } from "../common/lines.ts";
 import type { Diff, ToolOutcome, TurnEvent } from "../turn/events.ts";
-
-const CONTEXT_LINES = 3;
-/** Past this many changed lines a diff takes long to find, so all between the first and the last counts as replaced. */
-const MOST_EDITS = 2_000;
 
 export type Edit = Required<Pick<ToolOutcome, "diffs" | "locations" | "change">>;
 
 /** Each with its line end. */
 const linesOf = (text: string) => text ? text.split(/(?<=\n)/) : [];
 
-/** Their starts are counted from 0. */
-function hunksOf(before: string[], after: string[]): StructuredPatchHunk[] {
-  const shortest = Math.min(before.length, after.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && before[start] === after[start]) start++;
-  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
-  [start, end] = [Math.max(0, start - CONTEXT_LINES), Math.max(0, end - CONTEXT_LINES)];
-  const [from, to] = [before, after].map((lines) => lines.slice(start, lines.length - end)) as [string[], string[]];
-  const signed = (sign: string, lines: string[]) => lines.map((line) => sign + line.replace(/\n$/, ""));
-  const options = { context: CONTEXT_LINES, maxEditLength: MOST_EDITS };
-  const hunks = structuredPatch("", "", from.join(""), to.join(""), "", "", options)?.hunks;
-  if (hunks) {
-    return hunks.map((hunk) => ({ ...hunk, oldStart: start + hunk.oldStart - 1, newStart: start + hunk.newStart - 1 }));
-  }
-  const lines = [...signed("-", from), ...signed("+", to)];
-  return [{ oldStart: start, newStart: start, oldLines: from.length, newLines: to.length, lines }];
+/** Only what lies between the first and the last change is compared. Their starts are counted from 0. */
+function hunksInFile(before: string[], after: string[]): Hunk[] {
+  const [start = 0, end = 0] = commonEnds(before, after).map((count) => Math.max(0, count - CONTEXT_LINES));
+  const middleOf = (lines: string[]) => lines.slice(start, lines.length - end).join("");
+  return patchHunksOf(middleOf(before), middleOf(after))
+    .map((hunk) => ({ ...hunk, oldStart: start + hunk.oldStart - 1, newStart: start + hunk.newStart - 1 }));
 }
 
-const contextAbove = ({ lines }: StructuredPatchHunk) => lines.findIndex((line) => !line.startsWith(" "));
+const contextAbove = ({ lines }: Hunk) => lines.findIndex((line) => !line.startsWith(" "));
 
 export function editOf(path: string, before: string | null, after: string): Edit {
   const change = { before: before === null ? null : sha256Hex(before), after: sha256Hex(after) };
@@ -39,7 +26,7 @@ export function editOf(path: string, before: string | null, after: string): Edit
     return { diffs, locations: [{ path, line: 1 }], change: { ...change, starts: [0] } };
   }
   const [from, to] = [linesOf(before), linesOf(after)];
-  const hunks = hunksOf(from, to);
+  const hunks = hunksInFile(from, to);
   return {
     diffs: hunks.map(({ oldStart, oldLines, newStart, newLines }) => ({
       path,
@@ -80,7 +67,9 @@ function reverted(text: string, diffs: Diff[], starts: number[]): string {
 }
 
 export function unifiedDiff(before: string | null, after: string): string {
-  return hunksOf(linesOf(before ?? ""), linesOf(after)).flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+  return hunksInFile(linesOf(before ?? ""), linesOf(after)).flatMap((
+    { oldStart, oldLines, newStart, newLines, lines },
+  ) => [
     `@@ -${oldStart + Math.sign(oldLines)},${oldLines} +${newStart + Math.sign(newLines)},${newLines} @@`,
     ...lines.map((line) => line.replace(/\r$/, "")),
   ]).join("\n");

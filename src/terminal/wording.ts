@@ -1,5 +1,5 @@
 /** What every view says alike of a turn: its changes, its outputs, its plan and its ending. No I/O. */
-import { structuredPatch } from "diff";
+import { hunksOf } from "../common/hunks.ts";
 import type { Diff, Ending, PlanEntry, ToolOutcome } from "../turn/events.ts";
 import { oneLine, outputLines } from "./inert.ts";
 import type { Style } from "./output.ts";
@@ -9,28 +9,10 @@ export type Styled = [text: string, style: Style];
 export const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
 export const OUTPUT_LINES = 10;
-/** Past this many changed lines a diff takes long to find and says little, so all the text is shown as replaced. */
-const MOST_EDITS = 2_000;
-
-/** Its first lines are counted from 1 within the `Diff`, which may be any stretch of its file. */
-export interface Hunk {
-  oldStart: number;
-  newStart: number;
-  /** Each begins with "+", "-" or a space. */
-  lines: string[];
-}
-
-export function hunksOf({ oldText, newText }: Diff): Hunk[] {
-  const signed = (sign: string, text: string) =>
-    text ? text.replace(/\n$/, "").split("\n").map((line) => sign + line) : [];
-  const patch = structuredPatch("", "", oldText ?? "", newText, "", "", { context: 3, maxEditLength: MOST_EDITS });
-  return patch?.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith("\\")) })) ??
-    [{ oldStart: 1, newStart: 1, lines: [...signed("-", oldText ?? ""), ...signed("+", newText)] }];
-}
 
 /** A change as a header and signed lines. */
-export function unifiedLines(diff: Diff): string[] {
-  return hunksOf(diff).flatMap(({ lines }) => [`@@ ${diff.path}`, ...lines]);
+export function unifiedLines({ path, oldText, newText }: Diff): string[] {
+  return hunksOf(oldText ?? "", newText).flatMap(({ lines }) => [`@@ ${path}`, ...lines]);
 }
 
 /** The last lines of a tool's output, after a count of the others. */

@@ -1,16 +1,15 @@
 /** What a permission request is about, in the terms in which a person decides. */
-import { diffLines, structuredPatch } from "diff";
+import { diffLines } from "diff";
 import { relative } from "node:path";
 import * as z from "zod";
 import { commandOf, pathsOf } from "../../client/call_subject.ts";
 import { isReallyWithin } from "../../client/real_paths.ts";
+import { hunksOf, MOST_EDITS } from "../../common/hunks.ts";
+import { linesIn } from "../../common/lines.ts";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, ToolCall } from "../../turn/events.ts";
 import { shortened } from "../../turn/text.ts";
 import type { FileChange, RequestDetails, RequestSummary } from "./records.ts";
-
-/** Past this many changed lines a diff takes long to find, so all the text counts as replaced. */
-const MOST_EDITS = 2_000;
 
 export const LONGEST_REQUEST_DIFF_CHARS = 1_000_000;
 
@@ -28,12 +27,10 @@ export function summaryOf(call: ToolCall): RequestSummary {
 
 function changeOf({ path, oldText, newText }: Diff): FileChange {
   const parts = diffLines(oldText ?? "", newText, { maxEditLength: MOST_EDITS });
-  if (!parts) return { path, added: linesOf(newText).length, removed: linesOf(oldText ?? "").length };
+  if (!parts) return { path, added: linesIn(newText).length, removed: linesIn(oldText ?? "").length };
   const total = (side: "added" | "removed") => parts.reduce((sum, part) => sum + (part[side] ? part.count : 0), 0);
   return { path, added: total("added"), removed: total("removed") };
 }
-
-const linesOf = (text: string) => text ? text.replace(/\n$/, "").split("\n") : [];
 
 /** Each text is masked first, since a diff's marks or the cut could split a secret. */
 export function diffOf(
@@ -54,9 +51,7 @@ export function diffOf(
 
 /** An agent may give only the part of a file that it replaces, so the hunks have no line numbers. */
 function hunkLines(before: string, after: string): string[] {
-  const patch = structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS });
-  if (patch) return patch.hunks.flatMap(({ lines }) => ["@@", ...lines.filter((line) => !line.startsWith("\\"))]);
-  return ["@@", ...linesOf(before).map((line) => `-${line}`), ...linesOf(after).map((line) => `+${line}`)];
+  return hunksOf(before, after).flatMap(({ lines }) => ["@@", ...lines]);
 }
 
 const FILE_CALLS: Record<string, string> = {

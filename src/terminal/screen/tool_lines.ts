@@ -1,10 +1,11 @@
 /** Tool calls, their changes and their output as lines of the screen. No I/O. */
 import { relative } from "node:path";
+import { hunksOf } from "../../common/hunks.ts";
 import { pathWithin } from "../../common/paths.ts";
 import type { Diff, Location, ToolCall, ToolOutcome } from "../../turn/events.ts";
 import type { RunningCall } from "../../turn/fold.ts";
 import { shortened } from "../../turn/text.ts";
-import { closingLines, hunksOf, OUTPUT_LINES } from "../wording.ts";
+import { closingLines, OUTPUT_LINES } from "../wording.ts";
 import { oneLine, outputLines, spelledOut } from "../inert.ts";
 import { cyan, dim, green, paint, plain, red, wrapped } from "./theme.ts";
 
@@ -39,7 +40,7 @@ export interface Folded {
   whole?(layout: Layout): string[];
 }
 
-export const foldMark = (what: string): string => dim(`  … ${what} (Ctrl-O)`);
+const foldMark = (what: string): string => dim(`  … ${what} (Ctrl-O)`);
 
 export const counted = (count: number, word: string): string => `${count} ${word}${count === 1 ? "" : "s"}`;
 
@@ -71,7 +72,7 @@ export function diffLines({ diffs = [], locations = [], areWhole }: PlacedDiffs,
     const start = areWhole || diff.oldText === null ? 1 : startOf(diff, location);
     const inside = pathWithin(folder, diff.path);
     const name = wrapped(spelledOut(inside ? relative(folder, inside) : diff.path), width, cyan, "  ");
-    return hunksOf(diff).flatMap(({ oldStart, newStart, lines }, hunk) => {
+    return hunksOf(diff.oldText ?? "", diff.newText).flatMap(({ oldStart, newStart, lines }, hunk) => {
       const next = { old: oldStart, new: newStart };
       const numbered = lines.flatMap((line) => {
         const sign = line.charAt(0);
