@@ -5,7 +5,7 @@ import { isRetryable } from "../gateway/link/frames.ts";
 import { logOut, stillLetIn } from "../gateway/login.ts";
 import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
-import { deleteSession } from "../gateway/sessions/directory.ts";
+import { deleteSession } from "../gateway/sessions/ending.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import type { Snapshot } from "../thread/state.ts";
 import type { Client } from "../acp/clients.ts";

@@ -3,7 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Failure, messageOf } from "../common/errors.ts";
 import { dialectOf, releasesWith } from "../gateway/dialect.ts";
 import { entryOf, forkBefore } from "../gateway/sessions/branches.ts";
-import { deleteSession } from "../gateway/sessions/directory.ts";
+import { deleteSession } from "../gateway/sessions/ending.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { placementAfter } from "../gateway/sessions/placement.ts";
 import type { Thread } from "../ledger/threads.ts";

@@ -1,7 +1,7 @@
 /** Makes a session of a thread that has been found: its editor, its conversation and its tools. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Conversation } from "../gateway/sessions/conversation.ts";
-import { checkMayDelete } from "../gateway/sessions/directory.ts";
+import { checkMayDelete } from "../gateway/sessions/ending.ts";
 import { agentOfKey } from "../gateway/sessions/keys.ts";
 import { checkReadOnly } from "../gateway/sessions/read_only.ts";
 import type { Client } from "../acp/clients.ts";

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { lenient, listOf, maybeString } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
 import { GatewayRpcError } from "./link/frames.ts";
+import { isInvalidRequest } from "./link/refusals.ts";
 import { agentOfKey } from "./sessions/keys.ts";
 
 const MOST_LISTED = 100;
@@ -76,9 +77,7 @@ export async function postToConversation(
   try {
     return await gateway.call("conversations.send", params, receipt);
   } catch (error) {
-    if (!(error instanceof GatewayRpcError) || error.error.code !== "INVALID_REQUEST" || error.missingScope) {
-      throw error;
-    }
+    if (!isInvalidRequest(error)) throw error;
     return { status: `refused: ${error.message}` };
   }
 }

@@ -1,7 +1,7 @@
 /** The gateway calls behind a thread's effects. */
 import { pause } from "../common/waiting.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { abortRun } from "../gateway/sessions/directory.ts";
+import { abortRun } from "../gateway/sessions/ending.ts";
 import { readSessionApprovals, readUserRequests } from "../gateway/turns/approvals.ts";
 import { readActivity } from "../gateway/turns/history.ts";
 import { endingOfRows, lastRunOf, subagentsIn } from "../gateway/turns/rows.ts";

@@ -93,7 +93,7 @@ function announcedTurnAfter([prompt]: readonly NumberedRow[], { seq, row }: Part
   return isOfRun ? [prompt, { seq, row, isAbridged: true }] : [];
 }
 
-export function spliced(known: Stretch, latest: Stretch): Stretch {
+function spliced(known: Stretch, latest: Stretch): Stretch {
   const id = latest.rows[0]?.id;
   const at = id && latest.start !== "read" ? known.rows.findLastIndex((each) => each.id === id) : -1;
   if (at < 0 || at > firstUnsettled(known.rows)) return latest;

@@ -1,5 +1,5 @@
 /** A session's use of its model, taken from its rows: the session's own row lags, and covers one run only. No I/O. */
-import type { AssistantRow, Row } from "../gateway/turns/rows.ts";
+import { type AssistantRow, type Row, timeOfRow } from "../gateway/turns/rows.ts";
 
 export interface Usage {
   /** Tokens in the context at the last model call. */
@@ -14,7 +14,6 @@ export interface Spent {
   costUsd: number;
 }
 
-const timeOf = (row: Row | undefined) => row && "timestamp" in row ? row.timestamp : undefined;
 const isMetered = (row: Row): row is AssistantRow => row.role === "assistant" && row.usage !== undefined;
 
 function contextOf({ usage }: AssistantRow): number {
@@ -59,14 +58,14 @@ export class UsageMeter {
 
   /** Whether rows may have been missed between those that were read before and these. */
   leavesGap(rows: readonly Row[]): boolean {
-    return this.#readUpTo !== undefined && (timeOf(rows.find(timeOf)) ?? 0) > this.#readUpTo;
+    return this.#readUpTo !== undefined && (timeOfRow(rows.find(timeOfRow)) ?? 0) > this.#readUpTo;
   }
 
   /** The session's latest rows, with none missing between them. */
   take(rows: readonly Row[], hasStart: boolean): void {
     if (hasStart || (this.#readUpTo !== undefined && !this.leavesGap(rows))) {
       this.#before ??= this.saved ?? { at: -1, costUsd: 0 };
-      this.#readUpTo = timeOf(rows.findLast(timeOf)) ?? this.#readUpTo ?? -1;
+      this.#readUpTo = timeOfRow(rows.findLast(timeOfRow)) ?? this.#readUpTo ?? -1;
     }
     // A reset or a rewind has emptied the context, unless these rows say otherwise.
     if (hasStart) this.#contextTokens &&= 0;

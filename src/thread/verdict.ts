@@ -32,7 +32,7 @@ export const DROPPED = failedWith(
     "a queued prompt, and /queue collect merges it with others. Send it again, unless the thread shows its answer.",
 );
 
-export const MAY_HAVE_RUN = failedWith(
+const MAY_HAVE_RUN = failedWith(
   "The gateway has restarted and the thread has been rewound, so this prompt may or may not have run. " +
     "Send it again if it is still needed.",
 );

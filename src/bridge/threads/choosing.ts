@@ -1,7 +1,7 @@
 /** Which existing thread the flags mean, for a client that goes on with a conversation and has no list to pick from. */
 import { Failure } from "../../common/errors.ts";
 import { dialectOf } from "../../gateway/dialect.ts";
-import { resetSession } from "../../gateway/sessions/directory.ts";
+import { resetSession } from "../../gateway/sessions/ending.ts";
 import { agentOfKey, threadIdOfKey } from "../../gateway/sessions/keys.ts";
 import { placementAfter } from "../../gateway/sessions/placement.ts";
 import type { Services } from "../services.ts";

@@ -2,8 +2,8 @@
 import { Failure } from "../../common/errors.ts";
 import { hasPrintedId, looksLikeId } from "../../common/thread_ids.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { GatewayRpcError } from "../../gateway/link/frames.ts";
-import { describeSession, keyOfLabel, listSessions, readFirstPrompt } from "../../gateway/sessions/directory.ts";
+import { describeSession, keyOfLabel, listSessions } from "../../gateway/sessions/directory.ts";
+import { readFirstPrompt } from "../../gateway/sessions/texts.ts";
 import {
   canonicalKey,
   defaultAgentOf,
@@ -12,7 +12,7 @@ import {
   threadIdOfKey,
 } from "../../gateway/sessions/keys.ts";
 import type { SessionRow } from "../../gateway/sessions/row.ts";
-import { unlessRefused } from "../../gateway/sessions/transcript.ts";
+import { isInvalidRequest, unlessRefused } from "../../gateway/link/refusals.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Services } from "../services.ts";
 import type { SessionChoice } from "../settings.ts";
@@ -153,10 +153,7 @@ async function sessionIfAny(gateway: Gateway, key: string): Promise<SessionRow |
   try {
     return await describeSession(gateway, key);
   } catch (error) {
-    if (error instanceof GatewayRpcError && error.error.code === "INVALID_REQUEST" && !error.missingScope) {
-      return undefined;
-    }
-    throw error;
+    if (!isInvalidRequest(error)) throw error;
   }
 }
 

@@ -1,6 +1,6 @@
 /** Titles for the sessions that have none, read from their first prompts. Its cost does not grow with their number. */
 import { messageOf } from "../../common/errors.ts";
-import { readFirstPrompt } from "../../gateway/sessions/directory.ts";
+import { readFirstPrompt } from "../../gateway/sessions/texts.ts";
 import type { Services } from "../services.ts";
 import { titleOf } from "./titles.ts";
 

@@ -1,7 +1,7 @@
 /** Which threads have some words: in their title, in a turn that the ledger has, or in a message on the gateway. */
 import { messageOf } from "../../common/errors.ts";
 import { dialectOf, releasesWith } from "../../gateway/dialect.ts";
-import { readLatestTexts } from "../../gateway/sessions/directory.ts";
+import { readLatestTexts } from "../../gateway/sessions/texts.ts";
 import { eludesIndex, searchSessions } from "../../gateway/sessions/search.ts";
 import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import type { Services } from "../services.ts";

@@ -13,7 +13,7 @@ const usd = (amount: number) => `$${Number(amount.toPrecision(4))}`;
 const cannotHold = (why: string): RunStop => ({ status: 1, message: `Stopped: --max-cost cannot hold, since ${why}` });
 
 /** `hasCalledTool` proves a call of the model, whatever the gateway has stored. */
-export function stopFor(
+function stopFor(
   { calls, costUsd, unpriced }: SpendingTotal,
   maxUsd: number,
   hasCalledTool: boolean,

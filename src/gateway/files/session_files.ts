@@ -8,7 +8,8 @@ import { isPicture, LARGEST_PICTURE_BYTES } from "../../turn/files.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { type Download, tooLarge } from "../link/download.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { isRetryable } from "../link/frames.ts";
+import { isFinalRefusal } from "../link/refusals.ts";
 import { lineOfChange } from "../tools/patches.ts";
 import { imagesOf, toolResult } from "../tools/results.ts";
 import type { Row } from "../turns/rows.ts";
@@ -151,7 +152,7 @@ export class SessionFiles {
       const data = contentEncoding === "base64" && z.base64().safeParse(content).data;
       return { mimeType, size, ...data ? { data: withinLimit(data) } : unattached };
     } catch (error) {
-      if (error instanceof GatewayRpcError && !isRetryable(error)) return unattached;
+      if (isFinalRefusal(error)) return unattached;
       throw error;
     }
   }

@@ -4,7 +4,7 @@ import { Failure } from "../../common/errors.ts";
 import { EXCHANGE, type Exchange, INBOX_PROTOCOL } from "../../plugin/inbox/protocol.ts";
 import { receivedFiles } from "../files/received.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { isFinalRefusal } from "../link/refusals.ts";
 import { readStatus } from "./status.ts";
 
 const INSTALL = 'Start "claw-acp agents serve" with --configure-gateway, or run "claw-acp plugin install" on its host.';
@@ -38,7 +38,7 @@ export async function exchangeWithInbox(
   try {
     return await gateway.call(EXCHANGE, { ...exchange, protocol: INBOX_PROTOCOL }, exchanged);
   } catch (error) {
-    if (isRetryable(error) || !(error instanceof GatewayRpcError)) throw error;
+    if (!isFinalRefusal(error)) throw error;
     const found = await readStatus(gateway);
     if (!found) throw new Failure("failed", "The gateway lacks claw-acp's plugin, which chats need.", INSTALL);
     const reason = `The gateway's plugin, from claw-acp ${found.version}, does not serve this server's chats`;

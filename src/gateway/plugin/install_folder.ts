@@ -4,7 +4,7 @@ import { Failure, fileFaultOf } from "../../common/errors.ts";
 import { PLUGIN_ID } from "../../plugin/protocol.ts";
 import { readConfig } from "../configuration.ts";
 import type { Gateway } from "../gateway.ts";
-import { unlessRefused } from "../sessions/transcript.ts";
+import { unlessRefused } from "../link/refusals.ts";
 
 /** The paths that installing and uninstalling change. This machine's settings choose them, and never the gateway. */
 export interface Site {

@@ -2,8 +2,8 @@
 import { messageOf } from "../../common/errors.ts";
 import { ATTACH, DETACH, type LeaseTerms, RESULT } from "../../plugin/protocol.ts";
 import { dialectOf } from "../dialect.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
+import { isFinalRefusal } from "../link/refusals.ts";
 import { type LeaseContext, type Serve, ServedCalls } from "./served_calls.ts";
 import { faultOf, readStatus } from "./status.ts";
 
@@ -33,7 +33,7 @@ export class Loan {
     if (this.#runIds.has(runId) && this.#confirmedOn === hello) return;
     this.#runIds.add(runId);
     await this.#attach().catch(async (error) => {
-      if (!(error instanceof GatewayRpcError) || isRetryable(error)) throw error;
+      if (!isFinalRefusal(error)) throw error;
       throw await faultOf(gateway, await readStatus(gateway)) ?? error;
     });
     this.#confirmedOn = hello;

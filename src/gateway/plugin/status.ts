@@ -4,7 +4,7 @@ import { Failure } from "../../common/errors.ts";
 import { PROTOCOL, STATUS, type Status } from "../../plugin/protocol.ts";
 import { dialectOf, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { unlessRefused } from "../sessions/transcript.ts";
+import { unlessRefused } from "../link/refusals.ts";
 
 export const INSTALL =
   'Run "claw-acp plugin install" on the gateway\'s host, or from here "claw-acp plugin script | ssh HOST sh".';

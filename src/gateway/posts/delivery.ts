@@ -6,7 +6,7 @@ import { hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isRetryable } from "../link/frames.ts";
 import { agentOfKey } from "../sessions/keys.ts";
-import { unlessRefused } from "../sessions/transcript.ts";
+import { unlessRefused } from "../link/refusals.ts";
 import { split } from "./blocks.ts";
 import { escapePost } from "./escape.ts";
 

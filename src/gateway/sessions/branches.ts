@@ -2,19 +2,17 @@
 import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
 import { listOf } from "../../common/lenient.ts";
-import { pause } from "../../common/waiting.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
 import type { StoredTurn } from "../turns/rows.ts";
-import { unlessRefused } from "./transcript.ts";
+import { unlessRefused, whenIdle } from "../link/refusals.ts";
 
 const branches = z.object({ branches: listOf(z.object({ active: z.boolean() })) });
 const forked = z.object({ sessionKey: z.string() });
 
-const BUSY_TRIES = 10;
-const BUSY_RETRY_MS = 200;
+const PATIENCE = { busy: /while the agent is working/, tries: 10, pauseMs: 200, failure: stillRunning };
 
 /** The gateway's id for the prompt that began a turn. A session can be cut only before one of these. */
 export function entryOf({ trigger, prompt }: StoredTurn): string | undefined {
@@ -45,7 +43,7 @@ export async function hasOldBranch(gateway: Gateway, sessionKey: string): Promis
 
 /** Takes that prompt, and all that follows it, out of the session. */
 export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: string): Promise<void> {
-  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId })).catch((cause) => {
+  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId }), PATIENCE).catch((cause) => {
     if (!isRetryable(cause) || cause instanceof GatewayRpcError) throw cause;
     // Not "unreachable", which invites a second try, and that might take further turns.
     const reason = "The gateway did not answer, so the rewind may or may not have happened.";
@@ -56,18 +54,6 @@ export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: st
 
 /** Copies all that comes before that prompt. Gives the copy's key, which the gateway chooses. */
 export async function forkBefore(gateway: Gateway, sessionKey: string, entryId: string): Promise<string> {
-  return (await whenIdle(() => gateway.call("sessions.fork", { sessionKey, entryId }, forked))).sessionKey;
-}
-
-/** A session counts as busy for a moment after its run's last event. */
-async function whenIdle<Reply>(call: () => Promise<Reply>): Promise<Reply> {
-  for (let tries = 0; tries < BUSY_TRIES; tries++) {
-    try {
-      return await call();
-    } catch (error) {
-      if (!(error instanceof GatewayRpcError) || !/while the agent is working/.test(error.error.message)) throw error;
-      await pause(BUSY_RETRY_MS);
-    }
-  }
-  throw stillRunning();
+  const fork = () => gateway.call("sessions.fork", { sessionKey, entryId }, forked);
+  return (await whenIdle(fork, PATIENCE)).sessionKey;
 }

@@ -8,14 +8,16 @@ import * as z from "zod";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, maybeString } from "../../common/lenient.ts";
 import { pathStyleOf, sameFolder } from "../../common/paths.ts";
-import { pause, Sequence } from "../../common/waiting.ts";
+import { Sequence } from "../../common/waiting.ts";
 import { isLocalKey } from "../../plugin/protocol.ts";
 import { modelSelectionScope } from "../configuration.ts";
 import { dialectOf, hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { type GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { isFinalRefusal, whenIdle } from "../link/refusals.ts";
 import type { Agent } from "./catalog.ts";
 import { describeSession } from "./directory.ts";
+import { resetSession } from "./ending.ts";
 import { agentOfKey, isAcpKey, isChatKey, threadIdOfKey, withoutAcpPrefix } from "./keys.ts";
 import { isPlacedIn, lostFrom, type Placement, placementAfter } from "./placement.ts";
 import { FORGOTTEN, patchedRow, type SessionPatch, type SessionRow } from "./row.ts";
@@ -27,8 +29,13 @@ const ONLY_ATTACHED =
   "The agent has only the files that you attach. To let it work on your folder, start claw-acp with --local.";
 const NOT_LENT =
   "This thread's project was lent with --local, and without that flag the agent has no files or commands in it.";
-const FORK_TRIES = 20;
-const FORK_RETRY_MS = 100;
+const FORK_PATIENCE = {
+  busy: /^Parent session .* is still active/,
+  tries: 20,
+  pauseMs: 100,
+  failure: () =>
+    new Failure("failed", "The gateway cannot copy a thread while it is running.", "Try again once it has ended."),
+};
 
 export interface GatewayDisk {
   /** Whether the gateway sees the user's folder. `sessionKey` names a session that it has placed there. */
@@ -180,7 +187,7 @@ export class Conversation {
 
   async reset(): Promise<void> {
     if (!this.exists) return;
-    await this.gateway.call("sessions.reset", { key: this.key });
+    await resetSession(this.gateway, this.key);
     await this.refresh();
   }
 
@@ -316,7 +323,7 @@ export class Conversation {
       const root = await this.#write(creation, folder);
       if (root) this.#placement = { ...this.#placement, folder, root };
     } catch (error) {
-      if (!folder || !(error instanceof GatewayRpcError) || isRetryable(error)) throw error;
+      if (!folder || !isFinalRefusal(error)) throw error;
       await this.#write(creation);
       this.#folderRefusal = whyNot(error);
     }
@@ -342,23 +349,8 @@ export class Conversation {
     return spawnedCwd;
   }
 
-  /** A fork's parent counts as active for a moment after its run's last event. */
-  async #callCreate(params: object): Promise<z.infer<typeof written>> {
-    for (let tries = 0; tries < FORK_TRIES; tries++) {
-      try {
-        return await this.gateway.call("sessions.create", params, written);
-      } catch (error) {
-        if (!(error instanceof GatewayRpcError) || !/^Parent session .* is still active/.test(error.error.message)) {
-          throw error;
-        }
-        await pause(FORK_RETRY_MS);
-      }
-    }
-    throw new Failure(
-      "failed",
-      "The gateway cannot copy a thread while it is running.",
-      "Try again once it has ended.",
-    );
+  #callCreate(params: object): Promise<z.infer<typeof written>> {
+    return whenIdle(() => this.gateway.call("sessions.create", params, written), FORK_PATIENCE);
   }
 
   /** Before 2026.8 the gateway takes any text as a folder, and for good. */

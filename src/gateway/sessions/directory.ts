@@ -1,14 +1,9 @@
 /** Finding and listing the gateway's sessions. Every key that comes out is canonical. */
 import * as z from "zod";
-import { Failure, messageOf } from "../../common/errors.ts";
 import { lenient, listOf, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
-import { pause } from "../../common/waiting.ts";
-import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import type { Hello } from "../link/handshake.ts";
 import { agentOfKey, canonicalKey, hasGlobalScope, mainKeyOf } from "./keys.ts";
 import { type SessionRow, sessionRow } from "./row.ts";
-import { withoutBridgeLines } from "./message_lines.ts";
 
 /** A time that no date can show counts as none. */
 const datedRow = sessionRow.extend({ updatedAt: lenient(z.number().min(0).max(Date.UTC(9999, 0))) });
@@ -24,8 +19,6 @@ const listed = z.object({ sessions: listOf(listedRow), hasMore: maybeBoolean, to
 const WITH_TITLES = { includeDerivedTitles: true, includeLastMessage: true };
 const LIST_PAGE = 500;
 const LATEST_SESSIONS = 5;
-const DELETE_TRIES = 20;
-const DELETE_RETRY_MS = 250;
 
 export async function describeSession(gateway: Gateway, key: string): Promise<SessionRow | undefined> {
   const hello = await gateway.ready();
@@ -33,53 +26,9 @@ export async function describeSession(gateway: Gateway, key: string): Promise<Se
   return session ? { ...session, key: canonicalKey(session.key, hello, agentOfKey(key)) } : undefined;
 }
 
-export function checkMayDelete(hello: Hello): void {
-  if (hasScope(hello, "operator.admin") || dialectOf(hello).deletesArchived) return;
-  const remedy = `Give this device the scope operator.admin, or update it to ${releasesWith("deletesArchived")}.`;
-  throw new Failure("invalid", `Gateway ${hello.server.version} lets only an admin delete a thread.`, remedy);
-}
-
-/** Deletes the `acp:` session too, where a thread has left one behind. */
-export async function deleteSession(gateway: Gateway, key: string): Promise<void> {
-  await deleteOne(gateway, key);
-  const left = key.replace(/^(agent:[^:]+:acp)-bridge:/, "$1:");
-  if (left !== key && await describeSession(gateway, left)) await deleteOne(gateway, left);
-}
-
-async function deleteOne(gateway: Gateway, key: string): Promise<void> {
-  const hello = await gateway.ready();
-  const mustArchive = !hasScope(hello, "operator.admin") && dialectOf(hello).deletesArchived;
-  if (!mustArchive) return await deleteWhenIdle(gateway, { key });
-  const expectedSessionId = (await describeSession(gateway, key))?.sessionId;
-  await gateway.call("sessions.patch", { key, expectedSessionId, archived: true });
-  await deleteWhenIdle(gateway, { key, expectedSessionId, archivedOnly: true });
-}
-
-/** A session counts as active for a moment after its run has ended or been aborted. */
-async function deleteWhenIdle(gateway: Gateway, params: object): Promise<void> {
-  for (let tries = 1;; tries++) {
-    try {
-      return void await gateway.call("sessions.delete", params);
-    } catch (error) {
-      if (tries === DELETE_TRIES || !/is still active/.test(messageOf(error))) throw error;
-      await pause(DELETE_RETRY_MS);
-    }
-  }
-}
-
-/** Empties the session's transcript. */
-export async function resetSession(gateway: Gateway, key: string): Promise<void> {
-  await gateway.call("sessions.reset", { key });
-}
-
 /** Asks for the `sessions.changed` and `session.message` events of every session, on the current connection. */
 export async function subscribeToSessions(gateway: Gateway): Promise<void> {
   await gateway.call("sessions.subscribe", {});
-}
-
-/** Stops whatever run the session has, also one that a chat began. */
-export async function abortSession(gateway: Gateway, key: string): Promise<void> {
-  await gateway.call("sessions.abort", { key });
 }
 
 export async function keyOfLabel(gateway: Gateway, label: string): Promise<string | undefined> {
@@ -140,37 +89,4 @@ export async function relistSessions(
     others.every(({ updatedAt = 0, hasActiveRun }) => updatedAt <= (last?.updatedAt ?? 0) && !hasActiveRun) &&
     !last?.pinned;
   return reachesUnchanged && sessions.length + others.length === totalCount ? [...sessions, ...others] : undefined;
-}
-
-const abortReply = z.object({ aborted: z.boolean() }).catch({ aborted: false });
-
-/** Says whether the run was still going. */
-export async function abortRun(gateway: Gateway, sessionKey: string, runId: string): Promise<boolean> {
-  return (await gateway.call("chat.abort", { sessionKey, agentId: agentOfKey(sessionKey), runId }, abortReply)).aborted;
-}
-
-const PAGE = { limit: 20, maxChars: 2_000 };
-
-const content = z.union([
-  z.string(),
-  z.array(z.object({ text: maybeString })).transform((blocks) => blocks.map(({ text = "" }) => text).join("\n")),
-]);
-const historyPage = z.object({
-  messages: listOf(z.object({ role: z.string(), content: lenient(content) })),
-  totalMessages: maybeNumber,
-});
-
-/** The text of the latest prompts and answers, each as far as the gateway gives it unasked. */
-export async function readLatestTexts(gateway: Gateway, sessionKey: string, limit: number): Promise<string[]> {
-  const { messages } = await gateway.call("chat.history", { sessionKey, limit }, historyPage);
-  return messages.flatMap(({ role, content = "" }) => role === "user" || role === "assistant" ? content : []);
-}
-
-/** Undefined if nobody has prompted it. 2026.6.11 cannot page back, so there it is the first of the latest prompts. */
-export async function readFirstPrompt(gateway: Gateway, sessionKey: string): Promise<string | undefined> {
-  const latest = await gateway.call("chat.history", { sessionKey, ...PAGE }, historyPage);
-  const offset = (latest.totalMessages ?? 0) - PAGE.limit;
-  const oldest = offset > 0 ? await gateway.call("chat.history", { sessionKey, offset, ...PAGE }, historyPage) : latest;
-  const first = [...oldest.messages, ...latest.messages].find(({ role }) => role === "user");
-  return first && withoutBridgeLines(first.content ?? "");
 }

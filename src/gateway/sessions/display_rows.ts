@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeString } from "../../common/lenient.ts";
 import { attachments } from "../files/references.ts";
+import { OMITTED } from "../turns/rows.ts";
 
 const block = z.looseObject({ type: z.string(), text: maybeString });
 
@@ -16,7 +17,6 @@ export const displayMessage = z.looseObject({
 export type DisplayMessage = z.infer<typeof displayMessage>;
 type Block = z.infer<typeof block>;
 
-const OMITTED = "[chat.history omitted: message too large]";
 const TOO_LARGE = "[This message is too large for the gateway to give back.]";
 
 /** What the gateway writes into the empty row of a failed run, in place of the provider's error. */

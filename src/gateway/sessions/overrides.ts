@@ -11,9 +11,7 @@ const POLL_MS = 150;
 
 const described = z.object({
   session: lenient(z.object({
-    model: maybeString,
     modelProvider: maybeString,
-    modelOverrideSource: maybeString,
     sendPolicy: maybeString,
     permissionMode: maybeString,
     queueMode: maybeString,

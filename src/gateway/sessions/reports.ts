@@ -1,23 +1,11 @@
 /** Gives a session's agent something to know that no person has said. It takes the scope operator.admin. */
-import * as z from "zod";
 import { Failure } from "../../common/errors.ts";
-import { listOf, maybeString } from "../../common/lenient.ts";
+import { addressOf } from "../channels.ts";
 import type { Gateway } from "../gateway.ts";
 import { escapeDirectives } from "./directives.ts";
-import { agentOfKey } from "./keys.ts";
 
 /** The gateway stores it with the row, which then counts as no person's message. */
 export const REPORT_PROVENANCE = { kind: "inter_session", sourceTool: "claw-acp-agents" } as const;
-
-const routes = z.object({
-  conversations: listOf(z.object({
-    conversationRef: z.string(),
-    channel: z.string(),
-    accountId: z.string(),
-    target: z.string(),
-    threadId: maybeString,
-  })),
-});
 
 export interface Report {
   sessionKey: string;
@@ -44,15 +32,13 @@ export async function sendReport(gateway: Gateway, { sessionKey, reference, id, 
 
 /** Direct chats may share a session, whose last route is then someone else's. */
 async function routeTo(gateway: Gateway, sessionKey: string, reference: string): Promise<object> {
-  const params = { agentId: agentOfKey(sessionKey), query: reference };
-  const { conversations } = await gateway.call("conversations.list", params, routes);
-  const found = conversations.find(({ conversationRef }) => conversationRef === reference);
+  const found = await addressOf(gateway, sessionKey, reference);
   if (!found) throw new Failure("not_found", "The gateway no longer lists that conversation.");
   return {
     deliver: true,
     originatingChannel: found.channel,
     originatingAccountId: found.accountId,
-    originatingTo: found.target,
+    originatingTo: found.to,
     originatingThreadId: found.threadId,
   };
 }

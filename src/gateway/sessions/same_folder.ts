@@ -13,7 +13,7 @@ import { hasScope } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { isRetryable, isUnknownMethod } from "../link/frames.ts";
 import type { GatewayDisk } from "./conversation.ts";
-import { unlessRefused } from "./transcript.ts";
+import { unlessRefused } from "../link/refusals.ts";
 
 const PROBED_ENTRIES = 4;
 

@@ -1,7 +1,7 @@
 /** What a session and its subagents spend from some moment on, by the price that the gateway stores with each call. */
 import type { Gateway } from "../gateway.ts";
 import { readUsage } from "../turns/history.ts";
-import type { AssistantRow, Row } from "../turns/rows.ts";
+import { type AssistantRow, type Row, timeOfRow } from "../turns/rows.ts";
 import { spawnedKeys } from "./directory.ts";
 
 export interface SpendingTotal {
@@ -12,8 +12,6 @@ export interface SpendingTotal {
 }
 
 const PAGES = [16, 128, 1000];
-
-const timeOf = (row: Row) => "timestamp" in row ? row.timestamp : undefined;
 
 /** A command's reply is the gateway's own, and a call that broke off may have no usage. */
 function isModelCall(row: Row): row is AssistantRow {
@@ -53,7 +51,7 @@ export class Spending {
         const { timestamp = Infinity, __openclaw } = row;
         if (timestamp >= this.since) this.#calls.set(`${key} ${__openclaw?.id ?? timestamp}`, row);
       }
-      const times = rows.flatMap((row) => timeOf(row) ?? []);
+      const times = rows.flatMap((row) => timeOfRow(row) ?? []);
       this.#readUpTo.set(key, Math.max(readUpTo, ...times));
       if (hasStart || times.some((time) => time <= readUpTo)) return;
     }

@@ -7,7 +7,7 @@
 import * as z from "zod";
 import { listOf, maybeNumber } from "../../common/lenient.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError, isRetryable } from "../link/frames.ts";
+import { unlessRefused } from "../link/refusals.ts";
 import { type DisplayMessage, displayMessage, storedRowOf } from "./display_rows.ts";
 
 const FIRST_PAGE_ROWS = 16;
@@ -106,14 +106,4 @@ async function uncut(gateway: Gateway, sessionKey: string, message: DisplayMessa
   if (!truncated || !messageId) return message;
   const params = { sessionKey, messageId, maxChars: LONGEST_MESSAGE_CHARS };
   return (await unlessRefused(gateway.call("chat.message.get", params, oneMessage)))?.message ?? message;
-}
-
-/** A failure that may pass, such as a lost connection, is thrown: it must not read as rows that are gone. */
-export async function unlessRefused<Reply>(call: Promise<Reply>): Promise<Reply | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isRetryable(error) || !(error instanceof GatewayRpcError)) throw error;
-    return undefined;
-  }
 }

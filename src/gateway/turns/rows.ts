@@ -151,7 +151,7 @@ export interface StoredTurn {
 
 /** The gateway, too, takes this much beside HEARTBEAT_OK for nothing to report. */
 const LONGEST_QUIET_ANSWER = 300;
-const OMITTED = "[chat.history omitted: message too large]";
+export const OMITTED = "[chat.history omitted: message too large]";
 
 /** Gateway 2026.6.11 takes `fc-` and ten characters for an API key, and masks them in the id that it stores. */
 export const unmaskable = (uuid: string): string => uuid.replaceAll("fc-", "fd-");
@@ -311,6 +311,9 @@ export function isLastTurn(turn: StoredTurn, turns: readonly StoredTurn[]): bool
 export function hasPrompt(turn: StoredTurn, id: string): boolean {
   return turn.id === id || turn.rows.some((row) => isSteer(row) && promptIdOf(row) === id);
 }
+
+export const timeOfRow = (row: Row | undefined): number | undefined =>
+  row && "timestamp" in row ? row.timestamp : undefined;
 
 export function textOfRow({ content }: UserRow | AssistantRow): string {
   return content.flatMap((each) => each.type === "text" ? each.text : []).join("\n");

@@ -6,14 +6,24 @@
 import type { Ending } from "../../turn/events.ts";
 import { dialectOf } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { abortSession, describeSession } from "../sessions/directory.ts";
+import { describeSession } from "../sessions/directory.ts";
+import { abortSession } from "../sessions/ending.ts";
 import { isAcpKey } from "../sessions/keys.ts";
 import type { SessionRow } from "../sessions/row.ts";
-import { unlessRefused } from "../sessions/transcript.ts";
+import { unlessRefused } from "../link/refusals.ts";
 import type { SubagentRef } from "../tools/results.ts";
 import { completedBy, failedWith, TIMED_OUT } from "./endings.ts";
 import { type Activity, readLatestRows } from "./history.ts";
-import { endingOfRows, isPost, isReport, isReportRun, type Row, type StoredTurn, textOfRow } from "./rows.ts";
+import {
+  endingOfRows,
+  isPost,
+  isReport,
+  isReportRun,
+  type Row,
+  type StoredTurn,
+  textOfRow,
+  timeOfRow,
+} from "./rows.ts";
 import { visibleText } from "./visible_text.ts";
 
 /** How long a subagent may take to start, and an idle parent to begin its answer. */
@@ -107,7 +117,7 @@ function endingOf(session: SessionRow | undefined, rows: readonly Row[]): Ending
 }
 
 const endOf = ({ session }: Child): number => session?.endedAt ?? 0;
-const timeOf = (row: Row | undefined): number => (row && "timestamp" in row && row.timestamp) || 0;
+const timeOf = (row: Row | undefined): number => timeOfRow(row) ?? 0;
 
 /** A report's `id` names its subagents. Gateway 2026.6.11 stores none. */
 function reportsIn(rows: readonly Row[]): { id?: string; at: number }[] {

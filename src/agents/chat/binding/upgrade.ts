@@ -5,10 +5,10 @@
  */
 import { Failure } from "../../../common/errors.ts";
 import { modelSelectionScope, patchConfig, readConfig } from "../../../gateway/configuration.ts";
-import { GatewayRpcError, isRetryable } from "../../../gateway/link/frames.ts";
+import { unlessRefused } from "../../../gateway/link/refusals.ts";
 import type { Message } from "../../../gateway/plugin/inbox.ts";
 import { SILENT_PROVIDER } from "../../../gateway/sessions/silent_provider.ts";
-import { resetSession } from "../../../gateway/sessions/directory.ts";
+import { resetSession } from "../../../gateway/sessions/ending.ts";
 import { patchOverrides, setQueueMode } from "../../../gateway/sessions/overrides.ts";
 import type { SessionPatch } from "../../../gateway/sessions/row.ts";
 import type { ChatContext } from "../context.ts";
@@ -44,10 +44,8 @@ export async function endSilence({ gateway, checkpoints }: ChatContext, key: str
   await patchOverrides(gateway, key, others);
   // Under a wider scope, that model would become the default of other sessions.
   if (model && await modelSelectionScope(gateway) === "session") {
-    await patchOverrides(gateway, key, { model }).catch((error) => {
-      // It may have left the gateway since.
-      if (!(error instanceof GatewayRpcError) || isRetryable(error)) throw error;
-    });
+    // It may have left the gateway since.
+    await unlessRefused(patchOverrides(gateway, key, { model }));
   }
   const activation = typeof groupActivation === "string" ? groupActivation : null;
   checkpoints.change(key, { inbound: { displaced: undefined, cursor: undefined, activation } });

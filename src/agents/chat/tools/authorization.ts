@@ -60,11 +60,6 @@ export function holdsWholeTurn(rows: readonly ChatRow[]): boolean {
   return turnStart(rows) > 0;
 }
 
-/** The messages of the latest turn, unless the gateway's agent has finished it. */
-export function unansweredMessages(rows: readonly ChatRow[]): UserChatRow[] {
-  return rows.slice(rows.findLastIndex(isFinalAnswer) + 1).filter(isUserRow);
-}
-
 /** Everyone who has spoken in the latest turn: a message can be steered into a run that another began. */
 function askersOf(rows: readonly ChatRow[]): UserChatRow[] {
   return rows.slice(turnStart(rows)).filter(isUserRow);
