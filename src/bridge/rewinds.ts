@@ -45,7 +45,10 @@ export class Rewinds {
   }
 
   /** Gives what `read` does, which is all of the session, once the ledger lacks what has been rewound elsewhere. */
-  async reconcile<Whole extends History>(read: () => Promise<Whole>): Promise<Whole & { wasRewound: boolean }> {
+  async reconcile<Whole extends History>(
+    read: () => Promise<Whole>,
+    { isKnownToBranch = false } = {},
+  ): Promise<Whole & { wasRewound: boolean }> {
     const { services: { gateway, ledger }, record: { id }, conversation, cursors, runner } = this.session;
     await runner.shown();
     // In this order, whatever the ledger has of a turn is older than the rows.
@@ -57,7 +60,7 @@ export class Rewinds {
     const lacksTurns = cursors.some(isGone) ||
       recorded.some(({ id, progress }) => isGone(id) && (progress === "stored" || progress === "answered"));
     // The gateway starts a thread of its own to list branches, which takes it about a second.
-    const hasBranches = lacksTurns && await hasOldBranch(gateway, conversation.key);
+    const hasBranches = lacksTurns && (isKnownToBranch || await hasOldBranch(gateway, conversation.key));
     const pairs = hasBranches ? reconcile(recorded, history, conversation.row.createdAt ?? 0) : [];
     const rewound = pairs.flatMap(({ id, isRewound }) => isRewound ? id : []);
     if (hasBranches) cursors.withdraw(isGone);
@@ -72,8 +75,9 @@ export class Rewinds {
       await conversation.refresh();
       const { sessionId } = conversation.row;
       if (sessionId === this.#lastKnownId) return;
-      const hasBranches = conversation.exists && await hasOldBranch(gateway, conversation.key);
-      const { wasRewound = false } = hasBranches ? await this.reconcile(() => transcript.read(toStart)) : {};
+      const isKnownToBranch = conversation.exists && await hasOldBranch(gateway, conversation.key);
+      const read = () => transcript.read(toStart);
+      const wasRewound = isKnownToBranch && (await this.reconcile(read, { isKnownToBranch })).wasRewound;
       transcript.shrink();
       if (wasRewound || isCertain) live?.tell(REWOUND);
       this.#lastKnownId = sessionId;
