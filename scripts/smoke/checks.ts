@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { VERSION } from "../../src/common/version.ts";
 import { selfSignedCertificate } from "./certificate.ts";
 import { ANSWER, StandInGateway } from "./gateway.ts";
-import type { ToolCall } from "./hosted_plugin.ts";
+import type { ToolCall } from "../../harness/hosted_plugin.ts";
 import type { Trial } from "./trial.ts";
 
 const PROMPT = "Say héllo";

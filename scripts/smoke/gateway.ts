@@ -6,7 +6,7 @@ import { makeTempFolder, removeFolder } from "../../harness/temp_folder.ts";
 import type { MethodRequest } from "../../src/plugin/host.ts";
 import type { Answer } from "../../src/plugin/protocol.ts";
 import { refusalOf } from "./admission.ts";
-import { HostedPlugin, type ToolCall } from "./hosted_plugin.ts";
+import { HostedPlugin, type ToolCall } from "../../harness/hosted_plugin.ts";
 
 /** How each turn ends. */
 export const ANSWER = TRANSCRIPTS.text!.said.join("");

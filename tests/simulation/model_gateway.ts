@@ -1,12 +1,19 @@
 /** A gateway with one conversation and its subagents. It answers calls, runs scripts, drains and restarts. */
 import type { Dice } from "../../harness/dice.ts";
+import { HostedPlugin } from "../../harness/hosted_plugin.ts";
 import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
-import { ModelPlugin } from "./model_plugin.ts";
+import { allowsLongCalls } from "../../src/plugin/long_calls.ts";
 import { argumentsOf, type Line, ModelRun, type RunHost, Work } from "./model_run.ts";
 import { type Client, Network } from "./network.ts";
 import { type Script, textOf, type Tool } from "./script.ts";
 import { failSoon } from "./virtual_time.ts";
+
+// The plugin looks for a module as it loads, which takes real time.
+await allowsLongCalls();
+
+/** The plugin stores nothing for a thread whose key says that its project is local. */
+const STATE_FOLDER = "/state";
 
 interface Subagent {
   status: "running" | "done" | "killed" | "interrupted";
@@ -53,7 +60,7 @@ export class ModelGateway implements RunHost {
   /** As a later release does when it is busy, it tells only that there are new rows. */
   collapsesRows = false;
   slowsSubagents = false;
-  #plugin = new ModelPlugin();
+  #plugin = new HostedPlugin(STATE_FOLDER);
   #isDown = false;
   #startedAt = Date.now() - 60_000;
   #endedAt = 1;
@@ -168,7 +175,7 @@ export class ModelGateway implements RunHost {
     this.#queue = [];
     this.#approvals.clear();
     this.#idempotencyKeys.clear();
-    this.#plugin = new ModelPlugin();
+    this.#plugin = new HostedPlugin(STATE_FOLDER);
     setTimeout(() => {
       this.#isDown = false;
       this.network.outages--;
@@ -256,7 +263,9 @@ export class ModelGateway implements RunHost {
   }
 
   callProject(run: ModelRun, tool: Tool): void {
-    this.#plugin.call(run, tool).then((answer) => {
+    const { sessionKey, runId, halted } = run;
+    const call = { name: tool.name, args: argumentsOf(tool) };
+    this.#plugin.call({ sessionKey, runId, toolCallId: tool.id }, call, halted).then((answer) => {
       this.observer.trace("lent", tool.id, answer);
       run.wake(answer);
     }).catch(failSoon);
@@ -430,7 +439,14 @@ export class ModelGateway implements RunHost {
     this.observer.onMoment?.();
     if (!this.network.clients.has(client)) return;
     const isRefused = this.isDraining && method !== "exec.approval.resolve";
-    if (!isRefused && this.#plugin.serves(method)) return this.#plugin.serve(client, { id, method, params });
+    if (!isRefused && this.#plugin.methods.has(method)) {
+      return void this.#plugin.methods.get(method)({
+        params,
+        client: { connectionSignal: client.closed },
+        context: { broadcastToConnIds: (event, payload) => client.send({ type: "event", event, payload }) },
+        respond: (ok, payload, error) => client.send({ type: "res", id, ok, payload, error }),
+      });
+    }
     const outcome = isRefused
       ? { error: this.dice.chance(0.1) ? method === "chat.history" ? OVERLOADED : CLOSING : DRAINING }
       : { payload: this.#reply(client, method, params) };

@@ -1,8 +1,8 @@
 /** The half of the real plugin that lends tools, hosted as a gateway hosts it. */
-import { messageOf } from "../../src/common/errors.ts";
-import type { Api, HookResult, MethodRequest, RunContext, Tool, ToolCallEvent } from "../../src/plugin/host.ts";
-import { registerLending } from "../../src/plugin/lending.ts";
-import { type Answer, PLUGIN_ID, type ToolName } from "../../src/plugin/protocol.ts";
+import { messageOf } from "../src/common/errors.ts";
+import type { Api, HookResult, MethodRequest, RunContext, Tool, ToolCallEvent } from "../src/plugin/host.ts";
+import { registerLending } from "../src/plugin/lending.ts";
+import { type Answer, PLUGIN_ID, type ToolName } from "../src/plugin/protocol.ts";
 
 export interface ToolCall {
   name: ToolName;
@@ -16,7 +16,11 @@ export class HostedPlugin {
   readonly #hooks = new Map<string, unknown>();
   #toolsFor: (run: RunContext) => Tool[] | null = () => null;
 
+  /** As in a gateway's new process, which has no leases. */
   constructor(stateFolder: string) {
+    for (const key of Object.getOwnPropertySymbols(globalThis)) {
+      if (key.description?.startsWith(PLUGIN_ID)) Reflect.deleteProperty(globalThis, key);
+    }
     const api: Api = {
       config: { plugins: { entries: { [PLUGIN_ID]: { hooks: { allowConversationAccess: true } } } } },
       runtime: {
@@ -31,11 +35,18 @@ export class HostedPlugin {
   }
 
   /** Makes a call as the run's model would, and gives what the model would read. */
-  async call(run: RunContext & { toolCallId: string }, { name, args }: ToolCall): Promise<Answer> {
+  async call(
+    run: RunContext & { toolCallId: string },
+    { name, args }: ToolCall,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
     const verdict = await (this.#hooks.get("before_tool_call") as Guard)({ toolName: name, params: args }, run);
     if (verdict && "block" in verdict) return { error: verdict.blockReason };
     const tool = this.#toolsFor(run)?.find((each) => each.name === name);
     if (!tool) return { error: `The run has no tool ${name}.` };
-    return tool.execute(run.toolCallId, args).then((result) => ({ result }), (error) => ({ error: messageOf(error) }));
+    return tool.execute(run.toolCallId, args, signal).then(
+      (result) => ({ result }),
+      (error) => ({ error: messageOf(error) }),
+    );
   }
 }
