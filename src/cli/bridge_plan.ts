@@ -26,10 +26,21 @@ export interface BridgePlan {
 }
 
 /** `folder` is absent where an editor names it later, and `access` where the user can choose it. */
-export async function bridgeSettings(
+type Place = { folder?: string; access?: AccessMode };
+
+/** For a command that runs turns. */
+export async function bridgeSettings(flags: Flags, place: Place = {}): Promise<BridgePlan> {
+  const { environment, ...plan } = await settingsWithoutJobs(flags, place);
+  if (plan.settings.lending?.files !== "disk") return { ...plan, jobs: [], ports: [] };
+  const { projectJobs } = await import("./project_jobs.ts");
+  return { ...plan, ...projectJobs(plan.settings, { folder: place.folder, environment }) };
+}
+
+/** For a command that only looks at the gateway, and so starts no worker for a lent project. */
+export async function settingsWithoutJobs(
   flags: Flags,
-  { folder, access }: { folder?: string; access?: AccessMode } = {},
-): Promise<BridgePlan> {
+  { folder, access }: Place = {},
+): Promise<Omit<BridgePlan, "jobs" | "ports"> & { environment: Record<string, string> }> {
   const mcp = flags.has("mcp");
   if (mcp && isLocked()) {
     throw new Failure("usage", "This build is locked, and --mcp would widen its sandbox.", "Leave it out.");
@@ -75,10 +86,9 @@ export async function bridgeSettings(
     sample: files ? undefined : sampleOf(folder),
   };
   const ledger = [ledgerDir];
-  const { projectJobs } = files === "disk" ? await import("./project_jobs.ts") : {};
   return {
     settings,
-    ...projectJobs?.(settings, { folder, environment }) ?? { jobs: [], ports: [] },
+    environment,
     grants: { net: mcp || net, read: [...ledger, ...read], write: ledger, subprocesses: mcp },
     isAddressOpen,
   };

@@ -35,6 +35,20 @@ for (const [flags, cause] of REFUSALS) {
   });
 }
 
+Deno.test("the commands that run no turn work where --local was chosen at login", async () => {
+  await using gateway = serveRecording(LATEST_GATEWAY);
+  gateway.overrides["sessions.list"] = () => ({ sessions: [] });
+  await using bench = new Workbench();
+  assert.equal((await bench.run(["login", "--url", gateway.url, "--token", "some-token", "--local"])).code, 0);
+  const [doctor, sessions, exported] = await Promise.all(
+    [["doctor", "--json"], ["sessions", "--json"], ["ledger", "export", "absent"]].map((args) => bench.run(args)),
+  );
+  const failures = JSON.parse(doctor.stdout).checks.filter(({ ok }) => !ok);
+  assert.deepEqual(failures.map(({ name }) => name), ["plugin"]);
+  assert.deepEqual([sessions.code, sessions.stdout.trim()], [0, "[]"], sessions.stderr);
+  assert.match(exported.stderr, /has no thread "absent"/);
+});
+
 const ENDINGS = {
   "its session": (editor, sessionId) => editor.request("session/close", { sessionId }),
   "the bridge's input": (editor) => editor.close(),

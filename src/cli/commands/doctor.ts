@@ -4,7 +4,7 @@ import type { Grants } from "../../sandbox/grants.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
 import type { DoctorJob } from "../jobs/doctor.ts";
-import { bridgeSettings } from "../bridge_plan.ts";
+import { settingsWithoutJobs } from "../bridge_plan.ts";
 import { EDITOR_FLAGS } from "../../settings/bridge_flags.ts";
 import { chosenLedger } from "../../settings/ledger.ts";
 
@@ -33,7 +33,7 @@ export const command: Command = {
 /** Settings that would stop the bridge are a finding here. */
 async function subjectOf(flags: Flags): Promise<{ subject: DoctorJob["subject"]; grants: Grants }> {
   try {
-    const { settings, grants } = await bridgeSettings(flags);
+    const { settings, grants } = await settingsWithoutJobs(flags);
     return { subject: { settings, ledgerSource: chosenLedger(flags).source }, grants };
   } catch (error) {
     if (error instanceof Failure) return { subject: { fault: error.message }, grants: {} };

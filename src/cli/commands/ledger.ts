@@ -5,7 +5,7 @@ import { onlyFiles } from "../../sandbox/grants.ts";
 import { flaggedGateway } from "../../settings/address.ts";
 import type { Flags } from "../../common/flags.ts";
 import { CONNECTION_FLAGS } from "../../settings/connection.ts";
-import { bridgeSettings } from "../bridge_plan.ts";
+import { settingsWithoutJobs } from "../bridge_plan.ts";
 import type { LedgerAction } from "../jobs/ledger.ts";
 
 const DAY_MS = 86_400_000;
@@ -37,7 +37,7 @@ export const exportThread: Command = {
     if (!id) throw new Failure("usage", "ledger export needs a thread's id.", 'Find it with "claw-acp sessions".');
     const action = { is: "export", id, gateway: flaggedGateway(flags) } as const;
     if (flags.has("offline")) return ledgerJob(flags, action);
-    const { settings, grants } = await bridgeSettings(flags);
+    const { settings, grants } = await settingsWithoutJobs(flags);
     return ledgerJob(flags, { ...action, settings }).map((job) => ({ ...job, grants }));
   },
 };

@@ -1,7 +1,7 @@
 import { Failure } from "../../common/errors.ts";
 import type { Command } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
-import { bridgeSettings } from "../bridge_plan.ts";
+import { settingsWithoutJobs } from "../bridge_plan.ts";
 import { CONNECTION_FLAGS } from "../../settings/connection.ts";
 import { userPath } from "../../settings/files.ts";
 import { LEDGER_DIR_FLAG } from "../../settings/ledger.ts";
@@ -31,7 +31,7 @@ export const command: Command = {
       throw new Failure("usage", `--search takes at most ${LONGEST_SEARCH} characters.`, "Give it a few words.");
     }
     const limit = limitOf(flags);
-    const { settings, grants } = await bridgeSettings(flags);
+    const { settings, grants } = await settingsWithoutJobs(flags);
     const cwd = flags.has("here") ? userPath(".") : undefined;
     const input = { settings, search, cwd, limit, json: flags.has("json") };
     return [{ name: "sessions", input, grants }];
