@@ -5,7 +5,7 @@ import type { Failure } from "../common/errors.ts";
 import type { Answers, Approval, Decision, Question } from "../gateway/turns/approvals.ts";
 import type { User } from "../gateway/turns/pending_approvals.ts";
 import type { TurnListener } from "../thread/display.ts";
-import type { Opening, Outcome } from "../thread/state.ts";
+import type { Outcome, TurnOpening } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { joinAll } from "../turn/join.ts";
 import { LastEdits } from "./lending/last_edits.ts";
@@ -26,7 +26,7 @@ export class OtherTurn implements TurnListener {
   /** Lasts from the first thing that it shows. */
   #asLive: Disposable | undefined;
 
-  constructor(private readonly session: SessionParts, private readonly opening: Opening) {
+  constructor(private readonly session: SessionParts, private readonly opening: TurnOpening) {
     const { editor, steers } = session;
     this.#view = new TurnView(opening.turnId, editor, directTo(editor, true), steers);
     this.#lastEdits = new LastEdits(opening.lastEdits);

@@ -12,7 +12,7 @@ import { EMPTY_SNAPSHOT, readWhole } from "../thread/calls.ts";
 import type { TurnListener } from "../thread/display.ts";
 import { wasAnsweredByModel } from "../thread/load.ts";
 import { ThreadRunner } from "../thread/runner.ts";
-import type { Opening, Snapshot } from "../thread/state.ts";
+import type { Snapshot, TurnOpening } from "../thread/state.ts";
 import { type Stretch, Transcript } from "../thread/transcript.ts";
 import type { PromptBlock } from "../turn/events.ts";
 import type { BridgeCommand, CommandSession } from "./commands/command.ts";
@@ -79,7 +79,7 @@ export class Session implements CommandSession {
     return this.live !== undefined;
   }
 
-  openTurn(opening: Opening): TurnListener {
+  openTurn(opening: TurnOpening): TurnListener {
     this.record.noteTurn();
     return new OtherTurn(this, opening);
   }

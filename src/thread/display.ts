@@ -11,7 +11,7 @@ import { PendingApprovals, type User } from "../gateway/turns/pending_approvals.
 import type { Row } from "../gateway/turns/rows.ts";
 import type { Location, SentFile, TurnEvent } from "../turn/events.ts";
 import { newReading, readRows } from "./reading.ts";
-import type { Opening, Outcome, Output } from "./state.ts";
+import type { Outcome, Output, TurnOpening } from "./state.ts";
 
 /**
  * Where one turn is shown. What `show` is given may repeat or overlap: the assembler sorts that out.
@@ -30,7 +30,7 @@ export interface ThreadListener {
   /** The folder that the user is in. */
   readonly folder: string;
   /** For a turn that did not begin with a prompt here. */
-  openTurn(opening: Opening): TurnListener;
+  openTurn(opening: TurnOpening): TurnListener;
   /** The session's options, title or history may have been changed from elsewhere. */
   sessionChanged(news: { wasRewound: boolean }): void;
   warn(text: string): void;

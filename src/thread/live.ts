@@ -18,15 +18,15 @@ export function scheduleSnapshot({ thread: { live, turns }, now }: Draft, { isOf
 }
 
 /** The stored turns that the thread has not come to yet. */
-export function turnsAfterCursor({ cursor }: Live, { turns, activity }: Snapshot): readonly StoredTurn[] {
+export function turnsNotReached({ reached }: Live, { turns, activity }: Snapshot): readonly StoredTurn[] {
   // A thread that was opened without its past begins with the turn that is running, if any.
-  if (!cursor) return activity.busy ? turns.slice(-1) : [];
-  const at = turns.findLastIndex(({ id }) => id === cursor.id);
-  // After a reset or a rewind, the cursor's turn is gone.
-  return (at >= 0 ? turns.slice(at + 1) : turns.filter((turn) => (turn.at ?? 0) > cursor.at)).filter(({ id }) => id);
+  if (!reached) return activity.busy ? turns.slice(-1) : [];
+  const at = turns.findLastIndex(({ id }) => id === reached.id);
+  // After a reset or a rewind, the turn that was reached is gone.
+  return (at >= 0 ? turns.slice(at + 1) : turns.filter((turn) => (turn.at ?? 0) > reached.at)).filter(({ id }) => id);
 }
 
-export function cursorAt(turn: { id: string; at?: number } | undefined): NonNullable<Live["cursor"]> {
+export function reachedAt(turn: { id: string; at?: number } | undefined): NonNullable<Live["reached"]> {
   return { id: turn?.id, at: turn?.at ?? -1 };
 }
 

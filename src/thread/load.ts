@@ -4,7 +4,7 @@ import { FORGOTTEN } from "../gateway/sessions/row.ts";
 import { startOf } from "../gateway/turns/authors.ts";
 import { completedBy } from "../gateway/turns/endings.ts";
 import { endingOfRows, isOmitted, type StoredTurn } from "../gateway/turns/rows.ts";
-import { cursorAt } from "./live.ts";
+import { reachedAt } from "./live.ts";
 import { promptAfter } from "./prompt.ts";
 import { asShown, datesOf, isCommand, type Pair, reconcile, type Shown } from "./reconcile.ts";
 import { catchUp } from "./snapshot.ts";
@@ -80,8 +80,8 @@ export function onLoad(draft: Draft, load: Load): void {
   const { live } = draft.thread;
   if (!live) return;
   // The ledger may lack a turn from elsewhere at any place, not only at its end.
-  live.cursor = cursorAt(snapshot ? turns.at(-1) : load.isComplete ? undefined : recorded[0]);
-  // A turn that is not stored yet, or was read from the ledger alone, may turn up behind the cursor.
+  live.reached = reachedAt(snapshot ? turns.at(-1) : load.isComplete ? undefined : recorded[0]);
+  // A turn that is not stored yet, or was read from the ledger alone, may turn up behind that one.
   live.endedIds = past.flatMap(({ id, stored }) => stored ? [] : id);
 }
 

@@ -1,14 +1,14 @@
 /** How far one prompt has come on its way to the gateway. No I/O. */
 import { retryRunId } from "../gateway/turns/rows.ts";
 
-export type Prompt =
+export type PromptState =
   /** `runId` is the id under which it is sent. `isCommand` is known only of one that is sent from here. */
   & { runId: string; isCommand?: boolean }
   & (
     /** `leavesAcpKey`: the gateway has refused the thread's `acp:` key, so this try goes to another. */
     | { is: "waiting"; leavesAcpKey?: boolean }
     /** From its send until that is acknowledged, which may be never. */
-    | { is: "unknown"; sentAt: number; sessionId?: string }
+    | { is: "unacknowledged"; sentAt: number; sessionId?: string }
     | { is: "sent" }
     /** A snapshot has had it. */
     | { is: "stored" }
@@ -22,14 +22,14 @@ export type PromptNews =
   /** Its run has failed in a way that a second try can cure. */
   | { type: "refused"; leavesAcpKey: boolean };
 
-export function promptAfter(prompt: Prompt, news: PromptNews): Prompt {
+export function promptAfter(prompt: PromptState, news: PromptNews): PromptState {
   const { runId, isCommand } = prompt;
   switch (news.type) {
     case "prepared":
       return { ...prompt, isCommand: news.isCommand };
     case "sending":
       if (prompt.is !== "waiting") return prompt;
-      return { runId, isCommand, is: "unknown", sentAt: news.at, sessionId: news.sessionId };
+      return { runId, isCommand, is: "unacknowledged", sentAt: news.at, sessionId: news.sessionId };
     case "acknowledged":
       return { runId, isCommand, is: "sent" };
     case "stored":
@@ -39,10 +39,10 @@ export function promptAfter(prompt: Prompt, news: PromptNews): Prompt {
   }
 }
 
-export const isUnconfirmed = ({ is }: Prompt): boolean => is === "waiting" || is === "unknown";
+export const isUnconfirmed = ({ is }: PromptState): boolean => is === "waiting" || is === "unacknowledged";
 
 /** Only the same process knows a repeated send for one, and only the same session would still have its row. */
-export function mayRunTwice(prompt: Prompt, gateway: { startedAt: number; sessionId?: string }): boolean {
-  return prompt.is === "unknown" && gateway.startedAt > prompt.sentAt &&
+export function mayRunTwice(prompt: PromptState, gateway: { startedAt: number; sessionId?: string }): boolean {
+  return prompt.is === "unacknowledged" && gateway.startedAt > prompt.sentAt &&
     prompt.sessionId !== undefined && gateway.sessionId !== undefined && prompt.sessionId !== gateway.sessionId;
 }

@@ -17,8 +17,8 @@ import {
   type Call,
   type Effect,
   type Fault,
+  initialState,
   type Input,
-  newThread,
   type Origin,
   type RecordedTurn,
   type SessionPlace,
@@ -69,13 +69,13 @@ export class ThreadRunner {
   ) {
     this.#files = new SessionFiles(context.gateway, context.download, conversation, transcript);
     this.#display = new Display(context, this.#files, listener);
-    this.#state = newThread(this.#place(), context.graceMs, listener.isLive);
+    this.#state = initialState(this.#place(), context.graceMs, listener.isLive);
   }
 
   /** From now on, a live thread shows what happens in it elsewhere. */
   start(): void {
     const { exists, key } = this.conversation;
-    const isEmpty = !exists && threadIdOfKey(key) !== undefined && this.#state.live?.cursor === undefined;
+    const isEmpty = !exists && threadIdOfKey(key) !== undefined && this.#state.live?.reached === undefined;
     this.#take({ type: "start", isEmpty });
   }
 

@@ -5,7 +5,7 @@ import type { Activity } from "../gateway/turns/history.ts";
 import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
 import { onRequest } from "./events.ts";
 import { reconnected } from "./link.ts";
-import { cursorAt, openForeignTurn, turnsAfterCursor } from "./live.ts";
+import { openForeignTurn, reachedAt, turnsNotReached } from "./live.ts";
 import { promptAfter } from "./prompt.ts";
 import { reconcile } from "./reconcile.ts";
 import { beginNextMessage, isOwnStream, readRows, subagentFinished } from "./reading.ts";
@@ -42,7 +42,7 @@ export function snapshotRequestOf(thread: ThreadState): SnapshotRequest {
   const { live } = thread;
   const turns = sentTurns(thread);
   const [first, second] = turns;
-  const isAlone = first?.phase === "running" && !second && (!live || live.cursor);
+  const isAlone = first?.phase === "running" && !second && (!live || live.reached);
   return {
     from: startOfReading(live, turns),
     isLive: live !== undefined,
@@ -54,8 +54,8 @@ export function snapshotRequestOf(thread: ThreadState): SnapshotRequest {
 
 /** The order in which turns were opened here need not be the one in which they were stored. */
 function startOfReading(live: Live | undefined, turns: Turn[]): SnapshotRequest["from"] {
-  if (live?.cursor && !live.cursor.id) return "start";
-  const needed = live ? [live.cursor, ...turns.filter(({ prompt }) => prompt.is === "stored")] : turns.slice(0, 1);
+  if (live?.reached && !live.reached.id) return "start";
+  const needed = live ? [live.reached, ...turns.filter(({ prompt }) => prompt.is === "stored")] : turns.slice(0, 1);
   const promptIds = needed.flatMap((each) => each?.id ?? []);
   return promptIds.length > 0 ? { promptIds } : "last_turn";
 }
@@ -71,15 +71,15 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
     activity: withTrueRun(thread, read),
     turns: pairs.flatMap(({ stored }) => stored ?? []),
   };
-  const unseen = new Set(live?.isStarted ? turnsAfterCursor(live, snapshot) : []);
+  const unseen = new Set(live?.isStarted ? turnsNotReached(live, snapshot) : []);
   const isKnown = (id: string) => live?.endedIds.includes(id) || thread.turns.some((turn) => turn.id === id);
-  if (live?.isStarted) live.cursor ??= cursorAt(snapshot.turns.at(-1));
+  if (live?.isStarted) live.reached ??= reachedAt(snapshot.turns.at(-1));
   // What follows a turn whose run is going waits for its end.
   let isBlocked = false;
   for (const { id, shown, stored } of pairs) {
     const isNew = stored && unseen.has(stored) && !isBlocked;
     const turn = shown?.turn ?? (isNew && !isKnown(id) ? openForeignTurn(draft, stored) : undefined);
-    if (live && isNew) live.cursor = cursorAt(stored);
+    if (live && isNew) live.reached = reachedAt(stored);
     if (turn && review(draft, turn, stored, snapshot) && stored) isBlocked = true;
   }
   if (live?.isStarted) {

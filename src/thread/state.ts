@@ -8,7 +8,7 @@ import type { Activity } from "../gateway/turns/history.ts";
 import { isFirstReport, isReportRun, type Row, type StoredTurn } from "../gateway/turns/rows.ts";
 import type { RunSignal, SessionSignal } from "../gateway/turns/signals.ts";
 import type { SubagentState } from "../gateway/turns/subagents.ts";
-import type { Prompt } from "./prompt.ts";
+import type { PromptState } from "./prompt.ts";
 import { newReading, type Reading, type Roots, type Signal } from "./reading.ts";
 import { Runs } from "./run.ts";
 
@@ -28,7 +28,7 @@ export interface Turn {
   /** When its phase next calls for something: another try, or a snapshot. */
   dueAt: number;
   beganAt: number;
-  prompt: Prompt;
+  prompt: PromptState;
   runs: Runs;
   /** `run`: its prompt is the last and has no answer, so a run that turns up is working on it. */
   awaits?: "run" | "subagents";
@@ -100,7 +100,7 @@ export interface SessionPlace {
 export interface Live {
   isStarted: boolean;
   /** The last stored turn that the thread has come to, dated by the gateway's clock. Without an id, there was none. */
-  cursor?: { id: string | undefined; at: number };
+  reached?: { id: string | undefined; at: number };
   /** The turns that have ended here since the last snapshot. */
   endedIds: readonly string[];
   /** When the next snapshot is to be taken. */
@@ -183,7 +183,7 @@ export interface Outcome {
 export type Ahead = "nothing" | "run" | "turn" | "unknown";
 
 /** A turn that was made earlier, or elsewhere. */
-export interface Opening {
+export interface TurnOpening {
   turnId: string;
   origin: Origin;
   /** When it began, by our own clock. */
@@ -197,7 +197,7 @@ export interface Opening {
 
 /** What the thread's listeners are told. */
 export type Output =
-  | { type: "open_turn" } & Opening
+  | { type: "open_turn" } & TurnOpening
   | { type: "show"; turnId: string; events: readonly TurnEvent[] }
   | { type: "end_turn"; turnId: string; outcome: Outcome }
   | { type: "give_up"; turnId: string; failure: Failure }
@@ -226,12 +226,12 @@ export const JOINED: Outcome = {
   hasJoined: true,
 };
 
-export function newThread(place: SessionPlace, graceMs: number, isLive = false): ThreadState {
+export function initialState(place: SessionPlace, graceMs: number, isLive = false): ThreadState {
   const live = { isStarted: false, endedIds: [], dueAt: Infinity, lastSnapshotAt: -Infinity, hadGap: true };
   return { place, graceMs, link: { is: "up" }, live: isLive ? live : undefined, turns: [], held: [] };
 }
 
-export function openTurn(draft: Draft, opening: Opening): Turn {
+export function openTurn(draft: Draft, opening: TurnOpening): Turn {
   draft.effects.push({ type: "open_turn", ...opening });
   return addTurn(draft, opening.turnId, opening.origin, opening.at);
 }

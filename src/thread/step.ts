@@ -8,7 +8,7 @@
 import { completedBy } from "../gateway/turns/endings.ts";
 import { onGatewayEvent, onWords } from "./events.ts";
 import { onFault, onSnapshotFailed, reconnected } from "./link.ts";
-import { cursorAt } from "./live.ts";
+import { reachedAt } from "./live.ts";
 import { onLoad } from "./load.ts";
 import { promptAfter } from "./prompt.ts";
 import { message } from "./reading.ts";
@@ -84,7 +84,7 @@ function apply(draft: Draft, input: Input): void {
       return void Object.assign(
         thread.live,
         { isStarted: true },
-        input.isEmpty ? { cursor: cursorAt(undefined), hadGap: false } : { dueAt: now },
+        input.isEmpty ? { reached: reachedAt(undefined), hadGap: false } : { dueAt: now },
       );
     case "prompt":
       // A thread that is not live hears nothing between its turns.

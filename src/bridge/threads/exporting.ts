@@ -9,7 +9,7 @@ import type { Thread } from "../../ledger/threads.ts";
 import { readWhole } from "../../thread/calls.ts";
 import type { TurnListener } from "../../thread/display.ts";
 import { ThreadRunner } from "../../thread/runner.ts";
-import type { Opening } from "../../thread/state.ts";
+import type { TurnOpening } from "../../thread/state.ts";
 import { Transcript } from "../../thread/transcript.ts";
 import { Assembler } from "../../turn/assembler.ts";
 import { isEnding, type TurnEvent } from "../../turn/events.ts";
@@ -60,7 +60,7 @@ async function read(services: Services, { thread, row }: Found, stored: WholeThr
   const transcript = new Transcript(gateway, conversation);
   const snapshot = await readWhole({ gateway, key, transcript });
   const turns: Turn[] = [];
-  function openTurn({ turnId: id, at }: Opening): TurnListener {
+  function openTurn({ turnId: id, at }: TurnOpening): TurnListener {
     const events: TurnEvent[] = [];
     turns.push({ id, at, events });
     return gathering(events);

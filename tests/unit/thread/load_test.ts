@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Failure } from "../../../src/common/errors.ts";
 import { EMPTY_SNAPSHOT } from "../../../src/thread/calls.ts";
-import { newThread } from "../../../src/thread/state.ts";
+import { initialState } from "../../../src/thread/state.ts";
 import { step } from "../../../src/thread/step.ts";
 import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { Assembler } from "../../../src/turn/assembler.ts";
@@ -25,7 +25,7 @@ const answer = (content) => ({ role: "assistant", content, stopReason: "stop" })
 function loaded(turns, rows, { lacksStart = false, isComplete = true } = {}) {
   const snapshot = { ...EMPTY_SNAPSHOT, turns: splitTurns(storedRows.parse(rows)), lacksStart };
   const [, effects] = step(
-    newThread(PLACE, 1),
+    initialState(PLACE, 1),
     { type: "load", recorded: turns, isComplete, snapshot, place: PLACE },
     9,
   );
@@ -109,7 +109,11 @@ for (const [whose, recorded, __openclaw, origin] of ORIGINS) {
   Deno.test(`a load takes ${whose} running turn for ${origin}`, () => {
     const turns = splitTurns(storedRows.parse([{ ...user("a"), __openclaw }]));
     const snapshot = { ...EMPTY_SNAPSHOT, turns, activity: { ...EMPTY_SNAPSHOT.activity, busy: true } };
-    const [thread] = step(newThread(PLACE, 1), { type: "load", recorded, isComplete: true, snapshot, place: PLACE }, 9);
+    const [thread] = step(
+      initialState(PLACE, 1),
+      { type: "load", recorded, isComplete: true, snapshot, place: PLACE },
+      9,
+    );
     assert.deepEqual(thread.turns.map((turn) => turn.origin), [origin]);
   });
 }
@@ -120,7 +124,7 @@ Deno.test("a load does not say again what a reset says", () => {
 });
 
 Deno.test("a load without the gateway warns once of an unfinished turn's outage, and says when it is over", () => {
-  let thread = newThread(PLACE, 60_000);
+  let thread = initialState(PLACE, 60_000);
   function noticesAfter(input, now) {
     let effects;
     [thread, effects] = step(thread, input, now);
@@ -152,7 +156,7 @@ for (
     const events = [{ type: "turn_started", prompt: [{ type: "text", text: prompt }] }, ...endings];
     const turns = splitTurns(storedRows.parse([{ ...user("chat"), timestamp: 1 }, answer("Yes.")]));
     const load = { recorded: [{ id: "x", at: 5, events }], isComplete: true, snapshot: { ...EMPTY_SNAPSHOT, turns } };
-    const [, effects] = step(newThread(PLACE, 1), { type: "load", ...load, place: PLACE }, 9);
+    const [, effects] = step(initialState(PLACE, 1), { type: "load", ...load, place: PLACE }, 9);
     assert.deepEqual(effects.flatMap(({ type, turnId }) => type === "open_turn" ? turnId : []), order);
     assert.ok(effects.every(({ type }) => type !== "notice"));
   });
