@@ -6,6 +6,7 @@ import type { Connect, Established } from "./link/connect.ts";
 import { type EventFrame, GatewayRpcError, isRetryable } from "./link/frames.ts";
 import type { Hello } from "./link/handshake.ts";
 import { RateLimited } from "./link/rate_limited.ts";
+import { refusalBehind } from "./link/refusals.ts";
 
 export interface GatewayListener {
   onEvent?(frame: EventFrame): void;
@@ -180,7 +181,7 @@ export class Gateway {
     this.#tell((each) => each.onOffline?.(failure));
     if (failure.kind === "credentials") return;
     this.#lockout = failure instanceof RateLimited ? failure : undefined;
-    const asked = failure.cause instanceof GatewayRpcError ? failure.cause.error.retryAfterMs : undefined;
+    const asked = refusalBehind(failure)?.retryAfterMs;
     const delay = backoffMs(
       this.#failures++,
       Math.random(),

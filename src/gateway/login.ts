@@ -4,8 +4,8 @@ import { Failure } from "../common/errors.ts";
 import { removeIfPresent } from "../common/private_file.ts";
 import { DeviceStore } from "./link/device_store.ts";
 import { DialError } from "./link/dial_error.ts";
-import { GatewayRpcError } from "./link/frames.ts";
 import { RateLimited } from "./link/rate_limited.ts";
+import { refusalBehind } from "./link/refusals.ts";
 import { LOGIN, loginFileOf } from "./link/stored_login.ts";
 import { gatewayId, type GatewayTarget, type SecretKind } from "./target.ts";
 
@@ -16,8 +16,9 @@ export function needIn(failure: Failure): Need | undefined {
   if (failure instanceof RateLimited) return undefined;
   if (failure instanceof DialError && failure.at === "reverse proxy") return "header";
   if (failure instanceof DialError && failure.reason.startsWith("The certificate")) return "certificate";
-  if (!(failure.cause instanceof GatewayRpcError)) return failure.kind === "unreachable" ? "address" : undefined;
-  const code = failure.cause.error.details?.code ?? "";
+  const refusal = refusalBehind(failure);
+  if (!refusal) return failure.kind === "unreachable" ? "address" : undefined;
+  const code = refusal.details?.code ?? "";
   if (code === "PAIRING_REQUIRED") return "approval";
   if (code.startsWith("AUTH_PASSWORD_")) return "password";
   return /^(DEVICE_)?AUTH_/.test(code) ? "token" : undefined;

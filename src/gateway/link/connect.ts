@@ -13,6 +13,7 @@ import {
   scopesInForce,
   type Wishes,
 } from "./handshake.ts";
+import { refusalBehind } from "./refusals.ts";
 import { withRotation } from "./secret_rotation.ts";
 import { displayAddress, gatewayId, type GatewayTarget, secretsOf } from "../target.ts";
 
@@ -62,9 +63,7 @@ export function connectorFor(peer: Peer): Connect {
 
 /** What a paired device does hold, when it was refused only for asking for more. */
 function approvedScopesIn(error: unknown): string[] | undefined {
-  const details = error instanceof Failure && error.cause instanceof GatewayRpcError
-    ? error.cause.error.details
-    : undefined;
+  const details = refusalBehind(error)?.details;
   return details?.reason === "scope-upgrade" ? details.approvedScopes : undefined;
 }
 

@@ -1,6 +1,6 @@
 /** Tells the gateway's refusals apart, and deals with the two kinds that callers expect. */
 import { pause } from "../../common/waiting.ts";
-import { GatewayRpcError, isRetryable } from "./frames.ts";
+import { type ErrorShape, GatewayRpcError, isRetryable } from "./frames.ts";
 
 /** The gateway has answered, and would refuse the same call again. */
 export function isFinalRefusal(error: unknown): error is GatewayRpcError {
@@ -10,6 +10,11 @@ export function isFinalRefusal(error: unknown): error is GatewayRpcError {
 /** What the call names is wrong or gone, whichever device asks. */
 export function isInvalidRequest(error: unknown): error is GatewayRpcError {
   return error instanceof GatewayRpcError && error.error.code === "INVALID_REQUEST" && !error.missingScope;
+}
+
+/** What the gateway said, where a failure puts its refusal into other words, as for a `connect`. */
+export function refusalBehind(error: unknown): ErrorShape | undefined {
+  return error instanceof Error && error.cause instanceof GatewayRpcError ? error.cause.error : undefined;
 }
 
 /** A failure that may pass, such as a lost connection, is thrown: it must not read as something that is gone. */

@@ -2,7 +2,7 @@
 import { Failure, isFailure } from "../../common/errors.ts";
 import { secretLine } from "../../common/secret_line.ts";
 import { type GatewayTarget, replaceSecret, type SecretKind } from "../target.ts";
-import { GatewayRpcError } from "./frames.ts";
+import { refusalBehind } from "./refusals.ts";
 import { LOGIN, readLogin } from "./stored_login.ts";
 
 /** Makes `connect` read the secrets' files again after a refusal, and try once more if one has changed. */
@@ -57,11 +57,7 @@ function takeLogin(target: GatewayTarget): void {
   }
 }
 
-function refusalCode(error: unknown): string {
-  return error instanceof Failure && error.cause instanceof GatewayRpcError
-    ? error.cause.error.details?.code ?? ""
-    : "";
-}
+const refusalCode = (error: unknown) => refusalBehind(error)?.details?.code ?? "";
 
 async function reread(target: GatewayTarget): Promise<void> {
   for (const kind of ["token", "password"] as const) {
