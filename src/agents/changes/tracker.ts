@@ -4,12 +4,14 @@ import { join } from "node:path";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { pathWithin } from "../../common/paths.ts";
 import { Sequence } from "../../common/waiting.ts";
-import type { ChangedFile, Changes, KnownChanges } from "./changes.ts";
+import type { Changes, KnownChanges } from "./changes.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
-import { keepVersions, type Step, stepsOf, takeBack } from "./undo.ts";
+import { keepVersions, type Step, stepsOf, takeBack, type TakenBack } from "./undo.ts";
 
 /** Has a folder for each session, with a folder for its last run that changed files. */
 const KEPT = "kept";
+/** Has a folder for each session, with a folder of the replaced files for each run that was undone. */
+const UNDONE = "undone";
 const STEPS = "steps.json";
 
 interface RunName {
@@ -27,7 +29,7 @@ export class ChangeTracker {
   /** `directory` is a folder for this alone. The snapshots that an earlier server left there are removed. */
   constructor(private readonly directory: string, private readonly environment: Record<string, string>) {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(directory)) if (name !== KEPT) remove(join(directory, name));
+    for (const name of readdirSync(directory)) if (name !== KEPT && name !== UNDONE) remove(join(directory, name));
   }
 
   /**
@@ -58,8 +60,8 @@ export class ChangeTracker {
     }
   }
 
-  /** Gives what the run had done to each file. No run begins meanwhile. */
-  undo(folder: string, name: RunName): Promise<ChangedFile[]> {
+  /** No run begins meanwhile. */
+  undo(folder: string, name: RunName): Promise<TakenBack> {
     return this.#undos.run(async () => {
       if (this.#running.values().some((run) => overlap(folder, run.folder))) {
         throw new Failure("failed", "Nothing was undone: a run is under way in that folder.", "Wait, or cancel it.");
@@ -69,14 +71,15 @@ export class ChangeTracker {
         throw new Failure("not_found", "The last changes have been taken back already, or were not kept.");
       }
       const steps: Step[] = JSON.parse(await Deno.readTextFile(join(kept, STEPS)));
-      const files = await takeBack(new Snapshots(folder, kept, this.environment), steps);
-      this.forget(name.sessionId);
-      return files;
+      const savedIn = join(this.directory, UNDONE, name.sessionId, name.id);
+      const takenBack = await takeBack(new Snapshots(folder, kept, this.environment), steps, savedIn);
+      remove(join(this.directory, KEPT, name.sessionId));
+      return takenBack;
     });
   }
 
   forget(sessionId: string): void {
-    remove(join(this.directory, KEPT, sessionId));
+    for (const part of [KEPT, UNDONE]) remove(join(this.directory, part, sessionId));
   }
 
   async #changesSince(before: Snapshot, snapshots: Snapshots, name?: RunName): Promise<KnownChanges> {
@@ -89,7 +92,7 @@ export class ChangeTracker {
   }
 
   async #keep(name: RunName, snapshots: Snapshots, steps: Step[]): Promise<void> {
-    this.forget(name.sessionId);
+    remove(join(this.directory, KEPT, name.sessionId));
     await keepVersions(snapshots, steps, join(this.#keptOf(name), "objects"));
     await Deno.writeTextFile(join(this.#keptOf(name), STEPS), JSON.stringify(steps));
   }

@@ -27,7 +27,11 @@ export interface Undone {
   runId: string;
   /** What the run had done to each. */
   files: ChangedFile[];
+  /** A folder with the files that were replaced or deleted, if any: the user may have edited them during the run. */
+  savedIn?: string;
 }
+
+export type TakenBack = Pick<Undone, "files" | "savedIn">;
 
 export function stepsOf(differences: Difference[], before: Snapshot, after: Snapshot): Step[] {
   return differences.filter((each) => each.before?.[0] !== SUBMODULE && each.after?.[0] !== SUBMODULE)
@@ -45,8 +49,8 @@ export async function keepVersions(snapshots: Snapshots, steps: Step[], objects:
   await snapshots.git.run(["pack-objects", ...flags, join(objects, "pack", "pack")], { env, input });
 }
 
-/** `snapshots` has the kept versions as its objects. Nothing is written unless all can be. */
-export async function takeBack(snapshots: Snapshots, steps: Step[]): Promise<ChangedFile[]> {
+/** `snapshots` has the kept versions as its objects. Nothing is written unless all can be, or before it is saved. */
+export async function takeBack(snapshots: Snapshots, steps: Step[], savedIn: string): Promise<TakenBack> {
   const { git } = snapshots;
   const uncopied = steps.filter(({ largeBefore }) => largeBefore);
   if (uncopied.length > 0) {
@@ -62,9 +66,19 @@ export async function takeBack(snapshots: Snapshots, steps: Step[]): Promise<Cha
   const env = await indexOf("after");
   const changed = await changedSince(snapshots, steps, env);
   if (changed.length > 0) throw refusal("Changed since the run", changed);
+  const present = steps.filter(({ after }) => after).map(({ path }) => path);
+  if (present.length > 0) await save(snapshots, present, savedIn);
   // Before it writes, git checks again, and also that no other file is in the way.
   await git.run(["read-tree", "-m", "-u", "--no-recurse-submodules", tree], { env, deadlineMs: WRITE_DEADLINE_MS });
-  return steps.map((step) => fileOf(step));
+  return { files: steps.map((step) => fileOf(step)), ...present.length > 0 && { savedIn } };
+}
+
+/** Through git, which alone can be given a name that is not UTF-8. */
+async function save(snapshots: Snapshots, paths: string[], folder: string): Promise<void> {
+  const env = { GIT_INDEX_FILE: snapshots.newPath(), GIT_OBJECT_DIRECTORY: snapshots.objects };
+  const options = { env, deadlineMs: WRITE_DEADLINE_MS };
+  await snapshots.git.run(["update-index", "-z", "--add", "--stdin"], { ...options, input: listOf(paths) });
+  await snapshots.git.run(["checkout-index", "--all", "--force", `--prefix=${folder}/`], options);
 }
 
 /** The tree of the index that `env` names. Its files are first written elsewhere: one may be lost, or a filter fail. */
@@ -106,7 +120,13 @@ function refusal(reason: string, steps: Step[]): Failure {
 }
 
 /** `quote` sets off what is not our own words. */
-export function undoneText({ files }: Undone, quote = (text: string) => text): string {
+export function undoneText({ files, savedIn }: TakenBack, quote = (text: string) => text): string {
   const count = `${files.length} ${files.length === 1 ? "file" : "files"}`;
-  return `Took back the changes to ${count}: ${named(files.map(({ path }) => quote(path)))}.`;
+  const saved = savedIn ? ` What was replaced is saved in ${quote(savedIn)}.` : "";
+  return `Took back the changes to ${count}: ${named(files.map(({ path }) => quote(path)))}.${saved}`;
+}
+
+/** For the agent, which would otherwise build on work that is gone. */
+export function undoneNote(paths: string[]): string {
+  return `Note: I have undone the last changes that you made to these files, so read them anew: ${named(paths)}.`;
 }

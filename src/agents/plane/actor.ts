@@ -12,7 +12,7 @@ import type { PlaneContext } from "./context.ts";
 import { AgentKeeper } from "./keeper.ts";
 import { PendingPermissions } from "./pending_permissions.ts";
 import type { AgentSession, Run } from "./records.ts";
-import { cancelQueued, endRun, note, record } from "./runs.ts";
+import { cancelQueued, endRun, note, promptForAgent, record } from "./runs.ts";
 import type { Store } from "./store.ts";
 import { closingWords, displayName } from "./wording.ts";
 
@@ -154,7 +154,7 @@ export class Actor {
     const isCalledOff = () => this.#stopping.signal.aborted || this.#session.state === "cancelling";
     if (!isCalledOff()) await this.#keeper.ensure();
     if (isCalledOff()) return { type: "turn_cancelled" };
-    const prompt = store.promptOf(run);
+    const prompt = promptForAgent(store, run);
     const refused = runtime.submit(
       this.id,
       prompt,

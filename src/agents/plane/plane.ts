@@ -175,9 +175,10 @@ export class Plane {
     if (worktree?.keptFor === null) {
       throw new Failure("not_found", `Its worktree is removed, and its work is on the branch ${worktree.branch}.`);
     }
-    const files = await tracker.undo(startingFolder(config, cwd, worktree), { sessionId, id: runId });
+    const takenBack = await tracker.undo(startingFolder(config, cwd, worktree), { sessionId, id: runId });
     return store.once(key, () => {
-      const undone = { sessionId, runId, files };
+      const undone = { sessionId, runId, ...takenBack };
+      store.append({ sessionId }, { type: "undone", paths: undone.files.map(({ path }) => path) });
       const conversation = store.bindingOf(sessionId)?.conversation;
       const text = undoneText(undone, inlineCode);
       if (conversation && conversation !== replyTo) store.append({ sessionId, conversation }, { type: "note", text });

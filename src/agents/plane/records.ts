@@ -120,11 +120,13 @@ export type PlaneEvent =
   | { type: "request_closed"; request: number }
   /** What the run changed in its folder. It comes just before the ending. */
   | { type: "changes"; changes: Changes }
+  /** The user has taken back a run's changes to these files. It belongs to no run. */
+  | { type: "undone"; paths: string[] }
   /** How a run ended, for a conversation that asked for it and did not see it go by. */
   | { type: "outcome"; agent: string; ending: Ending; answer: string; changes?: Changes }
   /** The server's own words. */
   | { type: "note"; text: string; file?: PostedFile }
-  /** The session was cancelled or closed, so what its conversation has not yet been shown is no longer wanted. */
+  /** The session was cancelled or closed, so the progress that its conversation still awaits is not wanted. */
   | { type: "stop_requested" }
   /** The conversation's binding has ended, so it is to be given back to the gateway's agent. */
   | { type: "unbound"; reason: string };

@@ -1,6 +1,8 @@
 /** A run's changes of state, each with the events that tell of it. Call them inside a transaction. */
+import type { ContentBlock } from "../../client/attachments.ts";
 import type { Ending, ToolKind } from "../../turn/events.ts";
 import type { Changes } from "../changes/changes.ts";
+import { undoneNote } from "../changes/undo.ts";
 import type { PlaneEvent, Run } from "./records.ts";
 import type { Store } from "./store.ts";
 import { displayName } from "./wording.ts";
@@ -27,6 +29,23 @@ export function note(store: Store, sessionId: string, text: string): void {
   const [run] = [...store.runs(sessionId, "running"), ...store.runs(sessionId, "queued")];
   const conversation = run ? replyTargetOf(store, run) : store.bindingOf(sessionId)?.conversation;
   store.append({ sessionId, runId: run?.id, conversation }, { type: "note", text });
+}
+
+/**
+ * The task, with word of each undo since the agent last took one up. A slash command gets none, as that would be taken
+ * for its arguments.
+ */
+export function promptForAgent(store: Store, run: Run): ContentBlock[] {
+  const undos = run.prompt.startsWith("/") ? [] : store.db.all<{ paths: string }>(
+    `SELECT json -> 'paths' AS paths FROM acp_events AS undo
+     WHERE run_id IS NULL AND session_id = ? AND json ->> 'type' = 'undone' AND NOT EXISTS (
+       SELECT 1 FROM acp_events AS later JOIN acp_runs ON acp_runs.id = later.run_id
+       WHERE later.session_id = undo.session_id AND later.seq > undo.seq AND prompt NOT LIKE '/%'
+       AND later.json ->> 'type' IN ('text_delta', 'tool_started', 'turn_completed'))`,
+    run.sessionId,
+  );
+  const notes = undos.map(({ paths }) => ({ type: "text" as const, text: undoneNote(JSON.parse(paths)) }));
+  return [...store.promptOf(run), ...notes];
 }
 
 /** The last thing that the agent said in a run. */

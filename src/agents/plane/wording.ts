@@ -37,6 +37,7 @@ export function asTurnEvent({ event, conversation }: StoredEvent): TurnEvent | u
     case "request_closed":
     case "stop_requested":
     case "outcome":
+    case "undone":
     case "unbound":
       return undefined;
     default:

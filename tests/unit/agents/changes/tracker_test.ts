@@ -152,6 +152,25 @@ for (const [when, before, run, since, reason] of REFUSED) {
   });
 }
 
+Deno.test("undo saves what it replaces, until the session is forgotten", needs("git's shell"), async () => {
+  await using bench = new Workbench();
+  const { sh, tracker, changesOf, undo } = open(bench);
+  sh(COMMITTED);
+  await changesOf(`rm b; echo mine >sub/c; printf '\\0z' >photo; ${LARGE}`);
+  const { savedIn } = await undo();
+  assert.equal(sh("git status --short"), "");
+  await changesOf("echo 2 >a");
+  await undo();
+  const saved = (path) => Deno.readTextFileSync(join(savedIn, path));
+  assert.deepEqual([saved("sub/c"), saved("photo"), saved("large").length], [
+    "mine\n",
+    "\0z",
+    LARGEST_COPIED_BYTES + 1,
+  ]);
+  tracker.forget(RUN.sessionId);
+  assert.throws(() => saved("photo"), Deno.errors.NotFound);
+});
+
 Deno.test("undo is refused while another session runs in the folder", needs("git's shell"), async () => {
   await using bench = new Workbench();
   const { sh, tracker, changesOf } = open(bench);

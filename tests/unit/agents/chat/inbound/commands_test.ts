@@ -283,15 +283,23 @@ Deno.test("/agent resume lists an agent's own sessions, and a number keeps the m
   assert.match(await it.say("/agent sessions"), /bound here, on `go on`/);
 });
 
-Deno.test("/agent undo takes back the last run's changes, and names the files", async () => {
+Deno.test("/agent undo takes back the last run's changes, names the files, and tells the agent once", async () => {
   const changes = { files: [{ path: "a.txt", change: "added" }], diff: { text: "+a" } };
-  const undo = () => Promise.resolve(changes.files);
+  const undo = () => Promise.resolve({ files: changes.files, savedIn: "/saved" });
   await using it = open({ during: async (...args) => [await args.find((each) => each.call)(), changes], undo });
   assert.equal(await it.say("/agent undo"), "No run has ended here.");
   await it.say("/agent spawn a work");
   await idle(it);
   await it.deliver();
-  assert.equal(await it.say("/agent undo"), "Took back the changes to 1 file: `a.txt`.");
+  assert.equal(
+    await it.say("/agent undo"),
+    "Took back the changes to 1 file: `a.txt`. What was replaced is saved in `/saved`.",
+  );
+  for (const task of ["/compact", "next", "last"]) {
+    await it.say(task);
+    await idle(it);
+  }
+  assert.deepEqual(it.runtime.attached.map(([note]) => /undone.*a\.txt/.test(note?.text)), [false, false, true, false]);
 });
 
 Deno.test("an answer without a number counts only if it replies to nothing, or to the request", async () => {
