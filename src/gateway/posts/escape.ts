@@ -50,3 +50,11 @@ export function escapePost(post: string, { decisive = false } = {}): string {
     return written(block, body).replace(isCode ? CODE : PROSE, JOINER);
   }).join("\n\n");
 }
+
+/** Whether escaping puts a joiner into any of the fenced code. */
+export function changesCode(post: string): boolean {
+  return blocksOf(post).filter(({ fence }) => fence).map((block) => written(block, block.lines.join("\n")))
+    .some((code) => escapePost(code).split(JOINER).length > code.split(JOINER).length);
+}
+
+export const withoutJoiners = (escaped: string): string => escaped.replaceAll(JOINER, "");

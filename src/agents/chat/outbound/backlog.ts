@@ -41,6 +41,8 @@ export interface Item {
   /** With a file, its caption. */
   text: string;
   file?: PostedFile;
+  /** Its file repeats what has been posted as text. */
+  isCopy?: true;
   /** The tool call that this is the line of. */
   call?: string;
   /** The event of the request that this completes. */
@@ -54,6 +56,8 @@ export interface Item {
 }
 
 export const isProgress = ({ kind }: Item): boolean => PRIORITIES[kind] === "progress";
+
+export const isResult = ({ kind }: Item): boolean => PRIORITIES[kind] === "result";
 
 export const isStep = ({ kind }: Item): boolean => kind === "tool" || kind === "remark";
 

@@ -1,5 +1,6 @@
 /** Turns a conversation's stored events into its backlog. No I/O, no clock. */
 import { split } from "../../../gateway/posts/blocks.ts";
+import { changesCode } from "../../../gateway/posts/escape.ts";
 import type { Room } from "../../../gateway/posts/limits.ts";
 import type { Ending } from "../../../turn/events.ts";
 import { CORRECTION_MARK } from "../../../turn/markdown.ts";
@@ -115,7 +116,8 @@ class BacklogWriter {
         if (!isLong(event.answer, this.format.room)) {
           // Each is split by itself, which closes a fence that the answer leaves open.
           const answer = split(event.answer, Infinity).join("");
-          return this.#add("outcome", `${heading}\n\n${answer}${changes}`);
+          this.#add("outcome", `${heading}\n\n${answer}${changes}`);
+          return this.#addExactCopy("outcome", event.answer);
         }
         this.#attach("outcome", `${shortCode(event.agent)}: its answer is attached.`, "answer.md", event.answer);
         return this.#add("outcome", heading + changes);
@@ -125,7 +127,8 @@ class BacklogWriter {
         else this.#add("reply", event.text);
         return;
       case "stop_requested":
-        return this.#skip((item) => isProgress(item) || item.kind === "answer");
+        this.#skipProgress();
+        return this.#gatherAnswers();
       case "unbound":
         this.#endMessage("words");
         this.#add("stop", event.reason);
@@ -155,8 +158,18 @@ class BacklogWriter {
     const [text, { room }] = [this.format.mask(this.#draft.held), this.format];
     if (kind === "words") this.#add(isRemark(text, room) ? "remark" : kind, text);
     else if (isLong(text, room)) this.#attach(kind, "The whole answer is attached.", "answer.md", text);
-    else this.#add(kind, text);
+    else {
+      this.#add(kind, text);
+      this.#addExactCopy(kind, text);
+    }
     this.#draft.held = "";
+  }
+
+  /** Code is there to be copied, and escaping may have put invisible characters in it. */
+  #addExactCopy(kind: Kind, answer: string): void {
+    if (!changesCode(answer)) return;
+    const file = { name: "answer.md", text: this.format.mask(answer) };
+    this.#backlog.push({ kind, text: "To copy that code exactly, take it from this file.", file, isCopy: true });
   }
 
   /** A session has one request open at a time. What has not been posted of it need not be. */
@@ -172,7 +185,7 @@ class BacklogWriter {
     this.#endMessage(isCancelled ? "words" : "answer");
     // After a crash this is the only sign that the request is closed.
     this.#closeRequest(sessionId);
-    if (isCancelled) this.#skip(isProgress);
+    if (isCancelled) this.#skipProgress();
     const isPlain = held.trim() !== "" && ending.type === "turn_completed" && ending.reason === "end_turn";
     const text = [!isPlain && endingText(ending), changes].filter(Boolean).join("\n\n");
     // Each queued run is cancelled with an ending of its own.
@@ -181,12 +194,25 @@ class BacklogWriter {
     this.#draft = { ...EMPTY_DRAFT };
   }
 
-  /** What takes one post at most is no backlog, and stays. */
-  #skip(isSkipped: (item: Item) => boolean): void {
-    const skipped = this.#backlog.filter(isSkipped);
-    if (skipped.length <= 1 || fitOnePost(skipped, this.format.room)) return;
+  /** Takes them out of the backlog, unless one post holds them all. */
+  #takeOut(isTaken: (item: Item) => boolean): Item[] {
+    const taken = this.#backlog.filter(isTaken);
+    if (taken.length <= 1 || fitOnePost(taken, this.format.room)) return [];
+    this.#backlog = this.#backlog.filter((item) => !isTaken(item));
+    return taken;
+  }
+
+  /** The answers of finished runs are still wanted, but must not hold up the word that it has stopped. */
+  #gatherAnswers(): void {
+    const answers = this.#takeOut(({ kind }) => kind === "answer").filter(({ isCopy }) => !isCopy);
+    const text = answers.map(({ text, file }) => file?.text ?? text).join("\n\n");
+    if (text) this.#attach("stop", "The answers that were still waiting are attached.", "answer.md", text);
+  }
+
+  #skipProgress(): void {
+    const skipped = this.#takeOut(isProgress);
+    if (skipped.length === 0) return;
     const texts = skipped.filter(({ kind }) => kind !== "tool").map(({ text, file }) => file?.text ?? text);
-    this.#backlog = this.#backlog.filter((item) => !isSkipped(item));
     this.#add("stop", skippedText(skipped.length - texts.length, texts.join("").length));
   }
 }

@@ -10,12 +10,13 @@ import {
   type Taken,
 } from "../../../gateway/channels.ts";
 import { isRetryable } from "../../../gateway/link/frames.ts";
+import { withoutJoiners } from "../../../gateway/posts/escape.ts";
 import { limitsOf, type Room } from "../../../gateway/posts/limits.ts";
 import { codeBlock } from "../../../turn/markdown.ts";
 import { wholeCharacters } from "../../../turn/text.ts";
 import type { PostedFile } from "../../changes/changes.ts";
 import type { ChatContext } from "../context.ts";
-import { type Item, itemsOf, LONGEST_INLINE_CHARS, withoutRestOf } from "./backlog.ts";
+import { isResult, type Item, itemsOf, LONGEST_INLINE_CHARS, withoutRestOf } from "./backlog.ts";
 import type { Outbound, Sending } from "./outbound.ts";
 import { closedText } from "./requests.ts";
 import { shortCode } from "./wording.ts";
@@ -77,9 +78,18 @@ export class Attempt {
       return QUEUED_POLL_MS;
     }
     if (status !== "sent") log(`a post to ${conversation} is left as ${status}`);
-    if (post.kind === "request" && !MAY_BE_SEEN.includes(status)) this.#dropRequest();
+    const isLost = !MAY_BE_SEEN.includes(status);
+    if (isLost && post.kind === "request") this.#dropRequest();
+    else if (isLost && isResult(post)) this.#sendAgainAsFile();
     else this.#posted({ messageId });
     return 0;
+  }
+
+  /** It goes as a reply, which is not sent again, so a chat that takes nothing is not tried for ever. */
+  #sendAgainAsFile(): void {
+    const file = { name: "answer.md", text: withoutJoiners(this.post.text) };
+    const item: Item = { kind: "reply", text: "This could not be posted as text, and is attached.", file };
+    this.#finish({ backlog: [item, ...this.#outbound.backlog] });
   }
 
   /**
@@ -169,9 +179,10 @@ export class Attempt {
 }
 
 /** Only a refused file is known not to be in the chat, so only its text is posted. */
-function inPlaceOf({ kind, attempted }: Sending, { name, text }: PostedFile, reason: string, room: Room): Item[] {
+function inPlaceOf(post: Sending, { name, text }: PostedFile, reason: string, room: Room): Item[] {
+  const { kind, attempted, isCopy } = post;
   const notice = `${shortCode(name)} ${reason}.`;
-  if (attempted) return itemsOf(kind === "request" ? kind : "reply", notice, room);
+  if (attempted || isCopy) return itemsOf(kind === "request" ? kind : "reply", notice, room);
   const start = wholeCharacters(text.slice(0, LONGEST_INLINE_CHARS));
   const intro = start === text ? "It holds:" : `Its first ${start.length} of ${text.length} characters:`;
   const body = name.endsWith(".md") ? start : codeBlock(start);

@@ -312,15 +312,40 @@ Deno.test("a clock that is set back holds up no post", () => {
   assert.equal(budgetWaitMs(sent, TOPIC, "progress", 0), 0);
 });
 
-Deno.test("a close drops the backlog for good, says so, and leaves the stored events", async () => {
+Deno.test("a close posts the answers that wait as one file, and leaves the stored events", async () => {
   await using it = new World();
   it.add(range(40).flatMap(() => [says("x".repeat(1000)), END]));
   await it.pass();
   it.add([{ type: "stop_requested" }]);
   it.restart();
-  assert.deepEqual(await it.pass(), ["Skipped 26000 characters of the agent's text. The stored run has all of it."]);
+  assert.deepEqual(await it.pass(), ["The answers that were still waiting are attached."]);
+  assert.equal(String(it.posts.at(-1).bytes), Array(26).fill("x".repeat(1000)).join("\n\n"));
   assert.deepEqual(await it.pass(600_000), []);
   assert.equal(it.context.plane.store.eventsFor(TOPIC, 0).length, 81);
+});
+
+Deno.test("an answer that the chat refuses as text comes as a file, and is not tried for ever", async () => {
+  await using it = new World();
+  const refused = refusal({ code: "INVALID_REQUEST" });
+  it.fault = (_when, method) => method === "conversations.send" && Promise.reject(refused);
+  it.add([says("Use Vec<T>."), END]);
+  await it.pass();
+  assert.deepEqual(it.posts.map(({ bytes }) => String(bytes)), ["Use Vec<T>."]);
+  it.fault = (_when, method) => method.endsWith("send") && Promise.reject(refused);
+  it.add([says("Again."), END]);
+  assert.deepEqual(await it.pass(600_000), []);
+  assert.equal(it.logged.splice(0).length, 3);
+});
+
+Deno.test("an answer whose code had to be escaped comes with an exact copy, and no other does", async () => {
+  await using it = new World();
+  const answer = 'Try:\n\n```c\nputs("a\\n");\n```';
+  it.add([says("Vec<T>:\n\n```\nVec<T>\n```"), END, says(answer), END]);
+  await it.pass(60_000);
+  assert.deepEqual(it.posts.map(({ bytes }) => bytes && String(bytes)), [undefined, undefined, answer]);
+  it.fault = (_when, method) => method === "send" && Promise.reject(refusal());
+  it.add([says(answer), END]);
+  assert.match((await it.pass(60_000)).join("|"), /^Try:[^|]*\|`answer.md` could not be sent \([^|]*\)\.$/);
 });
 
 Deno.test("a long answer goes as one file with its exact bytes", async () => {

@@ -250,8 +250,10 @@ Deno.test("however an answer arrives, its posts fit, close their fences, upload 
   const words = (text) => text.replace(/[\s`~\u2060]/g, "");
   const property = fc.property(fc.array(fc.array(token, { minLength: 1 }), { maxLength: 5 }), (batches) => {
     const events = batches.map((tokens) => tokens.map(more));
-    const posts = projected([[says("x")], ...events, [END]], 60).flat().map(({ text }) => text);
-    assert.equal(words(posts.join("")), words(`x${batches.flat().join("")}`));
+    const [answer, all] = [`x${batches.flat().join("")}`, projected([[says("x")], ...events, [END]], 60).flat()];
+    const posts = all.filter(({ isCopy }) => !isCopy).map(({ text }) => text);
+    assert.equal(words(posts.join("")), words(answer));
+    for (const { file } of all.filter(({ isCopy }) => isCopy)) assert.equal(file.text, answer);
     for (const post of posts) {
       assert.ok(post.replaceAll("\u2060", "").length <= 60 && post.isWellFormed());
       assert.ok(blocksOf(`${post}\n`).every(({ fence, open }) => !fence || !open));
