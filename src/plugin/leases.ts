@@ -49,7 +49,9 @@ export class Leases {
     const isTaken = (runId: string) => (this.#byRun.get(runId)?.lease?.terms.leaseId ?? leaseId) !== leaseId;
     if (runIds.some(isTaken)) throw new Error("another client has lent its tools to that run");
     if (known && known.terms.sessionKey !== sessionKey) throw new Error("that lease is for another session");
-    if (!known && this.#open.size >= MOST_LEASES) throw new Error(`${MOST_LEASES} turns have tools on loan already`);
+    if (!known && this.#open.size >= MOST_LEASES) {
+      throw new Error(`${MOST_LEASES} turns have tools on loan already, which is the limit. Wait for one to end.`);
+    }
 
     const lease = known ?? new Lease(terms, () => {
       this.#open.delete(leaseId);

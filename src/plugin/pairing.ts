@@ -13,6 +13,8 @@ const PRIORITY = 1_000;
 const HOLD_MS = 10_000;
 /** How long after a call its code still works. The next call renews it. */
 const LAPSE_MS = HOLD_MS + 5_000;
+/** Past this many, the oldest code is forgotten. */
+const MOST_CODES = 100;
 
 interface Wait extends PairingWait {
   lapsesAt: number;
@@ -30,6 +32,7 @@ export function registerPairing(api: ChatApi): void {
     const wait = waits.get(asked.code) ?? { ...asked, lapsesAt: 0, sent: Promise.withResolvers() };
     wait.lapsesAt = Date.now() + LAPSE_MS;
     waits.set(asked.code, wait);
+    if (waits.size > MOST_CODES) waits.delete(waits.keys().next().value!);
     await within(HOLD_MS, wait.sent.promise);
     return { sender: wait.sender };
   });

@@ -10,6 +10,7 @@ import {
   SPAWN,
   YES_OR_NO,
 } from "./protocol.ts";
+import { type Kept, type Owners, type Stored, storedIn } from "./stored.ts";
 
 export const MOST_OF_ONE_SENDER = 100;
 /** Of all who are no owners. */
@@ -21,21 +22,6 @@ const KEPT_MS = 7 * 24 * 3_600_000;
 const AWAY_MS = 3 * EXCHANGE_MS;
 /** After this much, control words in its places go to any server: it may never return. A restart takes less. */
 const GONE_MS = 60_000;
-
-interface Kept {
-  message: InboxMessage;
-  receivedAt: number;
-  /** Absent until the first server asks, where any may have it. */
-  serverId?: string;
-}
-
-type Owners = Record<string, string>;
-
-interface Stored {
-  bound: Owners;
-  asking: Owners;
-  waiting: Kept[];
-}
 
 export class Inbox {
   #stored: Stored | undefined;
@@ -132,7 +118,7 @@ export class Inbox {
   /** Throws for as long as the file cannot be read. */
   get #state(): Stored {
     if (!existsSync(this.path)) return { bound: {}, asking: {}, waiting: [] };
-    return this.#stored ??= JSON.parse(readFileSync(this.path, "utf8"));
+    return this.#stored ??= storedIn(readFileSync(this.path, "utf8"));
   }
 
   /** A server says anew what is bound, so its call is the time to start again. */

@@ -11,21 +11,33 @@ const MENTION = /^\s*(?:<@!?\w+>|@([^\s,:]+))[,:]?(?:\s+|$)/;
 /** Discord spells a mention out, and a name there may have spaces. Only a control word shows where it ends. */
 const NAME_BEFORE_CONTROL = /^\s*@\p{L}+(?: \p{Lu}\p{L}*)+\s+(?=\/(?:agent|acp)\b)/u;
 
+const TEXT_FIELDS = [
+  ...["OriginatingChannel", "AccountId", "From", "MessageThreadId", "CommandTargetSessionKey", "SenderId"],
+  ...["SenderE164", "MessageSid", "rawText", "BodyForAgent", "BotUsername", "ReplyToId", "ReplyToBody"],
+];
+
+/** Each channel fills these in by itself, so an id may be a number, and what is absent may be null. */
+function withTextFields(ctx: Context): Context {
+  const textOf = (value: unknown) => typeof value === "string" || typeof value === "number" ? `${value}` : undefined;
+  return { ...ctx, ...Object.fromEntries(TEXT_FIELDS.map((name) => [name, textOf(ctx[name as keyof Context])])) };
+}
+
 /** Undefined unless a person wrote it in a chat. */
 export function inboxMessageOf(
-  { ctx, sessionKey: own = "" }: DispatchEvent,
+  event: DispatchEvent,
   config: GatewayConfig,
 ): InboxMessage | undefined {
+  const ctx = withTextFields(event.ctx);
   const { OriginatingChannel: channel, From: peer, SenderId: senderId, MessageSid: messageId } = ctx;
   const isPerson = ctx.Provider !== "webchat" && (ctx.InputProvenance?.kind ?? "external_user") === "external_user";
   if (!isPerson || !channel || !peer || !senderId) return undefined;
 
-  const sessionKey = ctx.CommandTargetSessionKey ?? own;
+  const sessionKey = ctx.CommandTargetSessionKey ?? event.sessionKey ?? "";
   const thread = ctx.MessageThreadId?.toString();
   // Some channels name a thread for any reply. It is a conversation only where the gateway gives it a session.
   const threadId = thread && sessionKey.endsWith(`:${thread.toLowerCase()}`) ? thread : undefined;
   const address = { channel, accountId: ctx.AccountId ?? "default", peer, threadId };
-  const writtenAt = ctx.Timestamp ?? Date.now();
+  const writtenAt = Number.isFinite(ctx.Timestamp) ? ctx.Timestamp! : Date.now();
   const joined = [ctx.rawText, ctx.BodyForAgent].find((text) => FORWARD_HEADING.test(text ?? ""));
   return {
     id: `${placeName(address)} ${messageId ?? crypto.randomUUID()} ${writtenAt}`,

@@ -4,21 +4,19 @@
  * @module
  */
 import { join } from "node:path";
-import { isFields } from "../../common/merged.ts";
 import { within } from "../../common/waiting.ts";
 import { type MethodRequest, serveMethod } from "../host.ts";
 import { BUILD } from "../lending.ts";
+import { exchangeOf } from "../params.ts";
 import { type ChatApi, claimed, type DispatchEvent, type GatewayConfig } from "./host.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "./inbox.ts";
 import { dispatchEventOf, inboxMessageOf, isControlWord } from "./message.ts";
 import {
   CONTROL_LIFE_MINUTES,
   EXCHANGE,
-  type Exchange,
   EXCHANGE_MS,
   type Exchanged,
   INBOX_FILE,
-  INBOX_PROTOCOL,
   type InboxMessage,
   STOP,
   WAITING_EVENT,
@@ -87,17 +85,6 @@ export class Relay {
     for (const wake of this.#wakers.values()) wake();
     return isKept;
   }
-}
-
-function exchangeOf(params: unknown): Exchange {
-  const { protocol, serverId, bound, asking, done } = isFields(params) ? params : {} as Record<string, unknown>;
-  if (protocol !== INBOX_PROTOCOL) throw new Error(`the inbox speaks protocol ${INBOX_PROTOCOL}`);
-  const isList = (value: unknown): value is string[] =>
-    Array.isArray(value) && value.every((item) => typeof item === "string");
-  if (typeof serverId !== "string" || !isList(bound) || !isList(asking) || !isList(done)) {
-    throw new Error("invalid exchange");
-  }
-  return { protocol, serverId, bound, asking, done };
 }
 
 /** The gateway loads and registers a plugin several times. One file must have one writer. */

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
+import { exchangeWithInbox } from "../../../src/gateway/plugin/inbox.ts";
 import { Inbox, MOST_OF_ONE_SENDER } from "../../../src/plugin/inbox/inbox.ts";
 import { dispatchEventOf, inboxMessageOf } from "../../../src/plugin/inbox/message.ts";
 import { INBOX_FILE, INBOX_PROTOCOL, placeName, STOP } from "../../../src/plugin/inbox/protocol.ts";
 import { registerInbox, Relay } from "../../../src/plugin/inbox/relay.ts";
+import { cases, damaged } from "../fuzz/damage.ts";
 
 const PLACE = "telegram default -1 7";
 const CONFIG = { commands: { ownerAllowFrom: ["telegram:1", "discord:2", "*"] } };
@@ -124,7 +127,7 @@ Deno.test("a place has one server, until that one is away", async () => {
 
 Deno.test("a server of another protocol is refused", async () => {
   await using it = open();
-  assert.throws(() => it.exchange("a", { protocol: INBOX_PROTOCOL + 1 }), /speaks protocol/);
+  assert.throws(() => it.exchange("a", { protocol: INBOX_PROTOCOL + 1 }), /invalid protocol/);
 });
 
 Deno.test("a message is claimed though the inbox cannot be read, until a server has said what is bound", async () => {
@@ -159,4 +162,42 @@ Deno.test("what a sender writes after a spawn that still waits is kept with it, 
   it.clock.now += 11 * 60_000;
   assert.equal(await it.receive("much later"), undefined);
   assert.deepEqual(it.texts("a", { bound: [] }), ["/agent spawn codex", "the task"]);
+});
+
+const FIELDS = {
+  ...eventOf("@Lab_Bot /agent status", { MessageSid: "5", BotUsername: "lab_bot", BodyForAgent: "Ann: status" }).ctx,
+  ...{ AccountId: "work", ChatType: "group", SenderE164: "+1", ReplyToId: "4", ReplyToBody: "Go on?" },
+  ...{ CommandTargetSessionKey: "agent:main:main", media: [{ path: "/a.png" }], WasMentioned: true },
+};
+
+/** What the server makes of the plugin's reply, once the chat has sent a sound message too. */
+async function assertNextArrives(it) {
+  await it.receive("/agent list");
+  const call = (_method, _params, schema) => schema.parse(JSON.parse(JSON.stringify(it.exchange("a"))));
+  const { messages } = await exchangeWithInbox({ call }, {});
+  assert.equal(messages.at(-1).text, "/agent list");
+}
+
+Deno.test("fuzz: a damaged event of a chat never keeps the next message from the server", () => {
+  const holds = async (fields) => {
+    await using it = open();
+    await it.receive("", fields);
+    await assertNextArrives(it);
+  };
+  return fc.assert(fc.asyncProperty(damaged([FIELDS]), holds), cases(15));
+});
+
+Deno.test("fuzz: a damaged file of the inbox never keeps the next message from the server", async () => {
+  await using it = open();
+  it.exchange("a");
+  await it.receive("", FIELDS);
+  const holds = ({ stored = null }) => {
+    Deno.writeTextFileSync(it.path, JSON.stringify(stored));
+    it.restart();
+    it.clock.now += 120_000;
+    it.exchange("a");
+    return assertNextArrives(it);
+  };
+  const stored = JSON.parse(Deno.readTextFileSync(it.path));
+  await fc.assert(fc.asyncProperty(damaged([{ stored }], 2), holds), cases(15));
 });

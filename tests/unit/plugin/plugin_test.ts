@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
+import { install } from "@sinonjs/fake-timers";
 import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
 import plugin from "../../../src/plugin/entry.ts";
-import { ATTACH, DETACH, OFFER, OFFER_RESULT, PROTOCOL, RESULT } from "../../../src/plugin/protocol.ts";
+import { EXCHANGE, INBOX_PROTOCOL } from "../../../src/plugin/inbox/protocol.ts";
+import { ATTACH, DETACH, OFFER, OFFER_RESULT, PAIR, PROTOCOL, RESULT, STATUS } from "../../../src/plugin/protocol.ts";
 import { cases, damaged } from "../fuzz/damage.ts";
 
 const LOCAL = "agent:main:acp-bridge:local-1";
@@ -205,23 +207,6 @@ Deno.test("a run that may only read has the lent tools alone", async () => {
   assert.equal((await gateway.guard("message", OURS)).block, true);
 });
 
-Deno.test("fuzz: damaged parameters are refused by name, or leave the plugin working", async () => {
-  await using bench = new Workbench();
-  const result = { leaseId: "lease", callId: "c", result: { content: [{ type: "text", text: "x" }] } };
-  const holds = async (method, params) => {
-    const gateway = start(bench);
-    await gateway.call(method, params).catch(({ message }) =>
-      assert.match(message, /^invalid \w+$|^over \d+ characters$/)
-    );
-    assert.equal((await gateway.guard("exec", OURS)).block, true);
-    assert.ok(gateway.tools(LOCAL)?.every(({ name }) => name.startsWith("project_")) ?? true);
-  };
-  await fc.assert(
-    fc.asyncProperty(fc.constantFrom(ATTACH, DETACH, RESULT), damaged([TERMS, result]), holds),
-    cases(300),
-  );
-});
-
 const OFFERED = {
   protocol: PROTOCOL,
   leaseId: "server",
@@ -272,3 +257,65 @@ for (const [who, sessionKey, gatewayTools, expected] of CALLERS) {
     assert.deepEqual({ isListed, isBlocked }, expected);
   });
 }
+
+const ANSWER = { leaseId: "lease", callId: "c", result: { content: [{ type: "text", text: "x" }], details: {} } };
+const EXCHANGED = { protocol: INBOX_PROTOCOL, serverId: "s", bound: ["a"], asking: ["a"], done: ["m"] };
+const SOUND = {
+  [STATUS]: { any: 1 },
+  [ATTACH]: TERMS,
+  [DETACH]: { leaseId: "lease" },
+  [RESULT]: ANSWER,
+  [OFFER]: OFFERED,
+  [OFFER_RESULT]: { leaseId: "server", callId: "c", error: "No." },
+  [PAIR]: { code: "abc", standsFor: "/agent spawn" },
+  [EXCHANGE]: EXCHANGED,
+};
+
+Deno.test("fuzz: any run of damaged calls is served or refused with a cause, and leaves the plugin working", async () => {
+  await using bench = new Workbench();
+  const clock = install({ toFake: ["setTimeout", "clearTimeout"] });
+  using _ = { [Symbol.dispose]: () => clock.uninstall() };
+  assert.deepEqual(Object.keys(start(bench).scopes).sort(), Object.keys(SOUND).sort());
+  const calls = Object.entries(SOUND).map(([method, params]) =>
+    fc.tuple(fc.constant(method), damaged([{ params }], 2).map(({ params }) => params))
+  );
+  const holds = async (calls) => {
+    const gateway = start(bench);
+    for (const [method, params] of calls) {
+      const reply = gateway.call(method, params).catch(({ message }) =>
+        assert.match(message, /invalid \w+\. It must be |^another (client|server) |^that lease is for/)
+      );
+      clock.runAll();
+      await reply;
+    }
+    const guest = { ...OURS, runId: "a run of its own" };
+    assert.equal((await gateway.guard("exec", guest)).block, true);
+    assert.equal(await isServed(gateway, guest), false);
+    assert.ok(gateway.tools(LOCAL)?.every(({ name }) => name.startsWith("project_")) ?? true);
+    await gateway.call(ATTACH, { ...TERMS, leaseId: "a lease of its own", runIds: [guest.runId] });
+    assert.equal(await isServed(gateway, guest), true);
+    assert.deepEqual((await gateway.call(EXCHANGE, EXCHANGED)).messages, []);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(fc.oneof(...calls), { maxLength: 4 }), holds), cases(100));
+});
+
+const DEEP = JSON.parse(`${'{"a":'.repeat(10_000)}1${"}".repeat(10_000)}`);
+const PAST_A_LIMIT = [
+  [ATTACH, { sessionKey: "k".repeat(513) }, /sessionKey.*512 characters/],
+  [ATTACH, { runIds: Array(17).fill("r") }, /runIds.*at most 16/],
+  [ATTACH, { instructions: "x".repeat(200_000) }, /200000 characters.*fewer MCP servers/],
+  [ATTACH, { tools: [{ ...TERMS.tools[0], parameters: DEEP }] }, /100 deep/],
+  [OFFER, { tools: [{ ...OFFERED.tools[0], description: "x".repeat(200_000) }] }, /200000 characters/],
+  [RESULT, { result: { content: [], details: DEEP } }, /result.*100 deep/],
+  [EXCHANGE, { bound: Array(10_001).fill("a") }, /bound.*at most 10000/],
+];
+Deno.test("a call past a limit is refused with that limit", async () => {
+  await using bench = new Workbench();
+  const gateway = start(bench);
+  for (const [method, fields, refusal] of PAST_A_LIMIT) {
+    await assert.rejects(gateway.call(method, { ...SOUND[method], ...fields }), refusal);
+  }
+  const attach = (_, index) => gateway.call(ATTACH, { ...TERMS, leaseId: `${index}`, runIds: [] });
+  await Promise.all(Array.from(Array(256), attach));
+  await assert.rejects(gateway.call(ATTACH, TERMS), /256 turns.*Wait for one/);
+});
