@@ -43,7 +43,7 @@ export function readAtMost(path: string, mib: number): Uint8Array {
   throw new Error(`it is larger than ${mib} MiB`);
 }
 
-const LARGEST_SETTINGS_FILE_MIB = 2;
+export const LARGEST_SETTINGS_FILE_MIB = 2;
 
 /** A stray byte is no fault here, since it may stand in a comment. */
 export function readSettingsText(path: string): string {

@@ -8,9 +8,23 @@ export const USUAL_TIMEOUT_SECONDS = 600;
 export const LONGEST_RULES = 40_000;
 const SYSTEMS: Record<string, string> = { darwin: "macOS", linux: "Linux", windows: "Windows" };
 
-const path = z.string().min(1).describe("Relative to the project's folder, or absolute");
-const folder = z.string().optional().describe("A folder or file. The default is the whole project");
-const glob = z.string().optional().describe('Only files that match, such as "*.ts" or "src/**/*.{js,json}"');
+/** Of a path, a glob or a pattern. Checking one takes longer than in proportion to it. */
+const LONGEST_WORD = 4_096;
+/** Linux takes no argument over 128 KiB. */
+const LONGEST_COMMAND_BYTES = 100_000;
+
+/** A refinement is left out of the JSON Schema, which the model reads with every call. */
+const word = z.string()
+  .refine(({ length }) => length <= LONGEST_WORD, `It is over the limit of ${LONGEST_WORD} characters. Shorten it.`);
+const command = z.string().trim().min(1)
+  .refine((text) => !text.includes("\0"), "It has a NUL character, which no shell takes. Write it as an escape.")
+  .refine(
+    (text) => new TextEncoder().encode(text).length <= LONGEST_COMMAND_BYTES,
+    `It is over the limit of ${LONGEST_COMMAND_BYTES} bytes. Write it to a file with project_write, and run that.`,
+  );
+const path = word.min(1).describe("Relative to the project's folder, or absolute");
+const folder = word.optional().describe("A folder or file. The default is the whole project");
+const glob = word.optional().describe('Only files that match, such as "*.ts" or "src/**/*.{js,json}"');
 const count = z.coerce.number().int().min(1);
 
 const ARGUMENTS = {
@@ -21,7 +35,7 @@ const ARGUMENTS = {
   }),
   project_list: z.object({ path: folder, glob }),
   project_search: z.object({
-    pattern: z.string().min(1).describe(
+    pattern: word.min(1).describe(
       'A regular expression, matched against each line. Begin with "(?i)" to ignore case',
     ),
     path: folder,
@@ -37,7 +51,7 @@ const ARGUMENTS = {
   }),
   project_write: z.object({ path, content: z.string().describe("The whole text of the file") }),
   project_run: z.object({
-    command: z.string().trim().min(1),
+    command,
     timeout: z.coerce.number().positive().optional()
       .describe(`Seconds until it is ended. The default is ${USUAL_TIMEOUT_SECONDS}`),
   }),

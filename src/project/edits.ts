@@ -1,8 +1,10 @@
 /** What a file holds after a model's edit or write. A refusal is a `Failure` that the model can act on. @module */
 import { Failure } from "../common/errors.ts";
+import { sizeText } from "../turn/files.ts";
 import type { Arguments } from "./definitions.ts";
 import { bomOf, inFormOf, plainText, usualLineEnd, withLf, withLineEndsOf, withoutBom } from "./line_ends.ts";
 import { MaskedFile, type Passage, type Unmasked } from "./masks.ts";
+import { LARGEST_TEXT_BYTES } from "./reading.ts";
 
 export interface Rewrite {
   text: string;
@@ -11,6 +13,7 @@ export interface Rewrite {
 }
 
 const MOST_LINES_NAMED = 10;
+const MOST_REPLACEMENTS = 10_000;
 
 export function edited(before: string, { old_text, new_text, all }: Omit<Arguments<"project_edit">, "path">): Rewrite {
   const [oldText, newText] = [withLf(old_text), withLf(new_text)];
@@ -29,6 +32,11 @@ export function edited(before: string, { old_text, new_text, all }: Omit<Argumen
   if (found.length > 1 && !all) throw foundOften(plain, found);
 
   const passages = apart(found);
+  if (passages.length > MOST_REPLACEMENTS) {
+    const reason = `old_text is found ${passages.length} times, and the limit is ${MOST_REPLACEMENTS}.`;
+    throw new Failure("invalid", reason, "Replace it with a command, such as sed.");
+  }
+  checkSize(passages.length * newText.length);
   const replacements = file.unmask(newText, passages);
   const usual = usualLineEnd(body) ?? usualLineEnd(new_text) ?? "\n";
   const take = reader(body);
@@ -51,9 +59,17 @@ export function rewritten(before: string | null, content: string): Rewrite {
 }
 
 function changed(before: string | null, text: string, unmasked: Unmasked[]): Rewrite {
+  checkSize(new TextEncoder().encode(text).length);
   const note = noteOn(unmasked);
   if (text !== before) return note ? { text, note } : { text };
   throw new Failure("invalid", "The file already holds this text.", "If you meant to change it, read it again first.");
+}
+
+/** A larger file could not be read again, nor its change taken back. */
+function checkSize(leastBytes: number): void {
+  if (leastBytes <= LARGEST_TEXT_BYTES) return;
+  const reason = `Nothing was changed: the file would be over the limit of ${sizeText(LARGEST_TEXT_BYTES)}.`;
+  throw new Failure("invalid", reason, "Split it, or make it with a command.");
 }
 
 function noteOn(unmasked: Unmasked[]): string {

@@ -1,9 +1,8 @@
 /** Finds the lines of a text that a regular expression matches. */
-import { createContext, Script } from "node:vm";
+import { unlessRunaway } from "../common/bounded_work.ts";
 import { Failure, messageOf, sentence } from "../common/errors.ts";
 import { detached } from "../turn/text.ts";
 
-const TIME_LIMIT_MS = 3_000;
 const LONGEST_LINE = 240;
 const CHARS_BEFORE_MATCH = 80;
 
@@ -72,22 +71,11 @@ function badPattern(cause: string, remedy: string): Failure {
   return new Failure("invalid", `The pattern cannot be used. ${cause}`, remedy);
 }
 
-const context = createContext();
-const call = new Script("work()");
-
-/**
- * Stops a regular expression that runs away, which not even ending its worker would. `work` is stopped without running
- * its `finally` blocks, so it must hold nothing open. `subject` begins a sentence.
- */
+/** `subject` begins a sentence. */
 export function withTimeLimit<Result>(subject: string, work: () => Result): Result {
-  context.work = work;
-  try {
-    return call.runInContext(context, { timeout: TIME_LIMIT_MS });
-  } catch (error) {
-    if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    const remedy = 'Simplify it: avoid a repeat within a repeat, and "*" several times over.';
-    throw new Failure("invalid", `${subject} took too long to match, and was stopped.`, remedy);
-  } finally {
-    context.work = undefined;
-  }
+  const remedy = 'Simplify it: avoid a repeat within a repeat, and "*" several times over.';
+  return unlessRunaway(
+    work,
+    () => new Failure("invalid", `${subject} took too long to match, and was stopped.`, remedy),
+  );
 }

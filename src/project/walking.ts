@@ -1,11 +1,16 @@
 /** Finds the plain files beneath a folder that git would not ignore. It follows no link. */
 import { join } from "node:path";
 import { Failure } from "../common/errors.ts";
-import { readSettingsText } from "../common/text_file.ts";
+import { LARGEST_SETTINGS_FILE_MIB, readSettingsText } from "../common/text_file.ts";
 import { type Resolved, wayFrom } from "./boundary.ts";
 import { noSuchPath } from "./folder.ts";
 import { IgnoreRules } from "./ignore_rules.ts";
 import { entryAt, plainFileAt } from "./reading.ts";
+
+/** Of one file of rules. They become regular expressions, whose size is limited. */
+const LARGEST_RULES_BYTES = LARGEST_SETTINGS_FILE_MIB * 2 ** 20;
+const MOST_RULES = 10_000;
+const LONGEST_RULE = 1_000;
 
 interface Walk {
   /** From the folder, sorted. A walk of a file has the one empty way. */
@@ -74,11 +79,24 @@ function rulesIn(path: string, names: string[], outer: IgnoreRules): IgnoreRules
   return names.includes(".gitignore") ? rules.with(rulesAt(join(path, ".gitignore"))) : rules;
 }
 
-/** Like git, this goes on without a file that it cannot read. */
 function rulesAt(path: string): string {
+  const refusal = (fault: string) =>
+    new Failure("invalid", `${path} ${fault}.`, 'Use a command, such as "git ls-files" or "git grep".');
+  const { size, text } = rulesFileAt(path);
+  if (size > LARGEST_RULES_BYTES) throw refusal(`is over the limit of ${LARGEST_SETTINGS_FILE_MIB} MiB`);
+  const rules = text.match(/^[^#\r\n].*/gm) ?? [];
+  if (rules.length > MOST_RULES) throw refusal(`has ${rules.length} rules, and the limit is ${MOST_RULES}`);
+  if (rules.some(({ length }) => length > LONGEST_RULE)) throw refusal(`has a rule of over ${LONGEST_RULE} characters`);
+  return text;
+}
+
+/** Like git, this goes on without a file that it cannot read. */
+function rulesFileAt(path: string): { size: number; text: string } {
   try {
-    return Deno.realPathSync(path) === path && Deno.statSync(path).isFile ? readSettingsText(path) : "";
+    const { size, isFile } = Deno.statSync(path);
+    if (!isFile || Deno.realPathSync(path) !== path) return { size: 0, text: "" };
+    return { size, text: size > LARGEST_RULES_BYTES ? "" : readSettingsText(path) };
   } catch {
-    return "";
+    return { size: 0, text: "" };
   }
 }

@@ -83,3 +83,7 @@ export function assertDrawable(events) {
     }
   }
 }
+
+/** Text that is strung together from `signs`, which reaches the corners of a small grammar. */
+export const textOf = (signs, maxLength = 12) =>
+  fc.array(fc.constantFrom(...signs), { maxLength, size: "max" }).map((parts) => parts.join(""));
