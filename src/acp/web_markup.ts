@@ -40,7 +40,7 @@ class Message {
   #takePiece(piece: string): string {
     this.#lineStart = (this.#lineStart + piece).slice(0, LINE_START_CHARS);
     const start = this.#lineStart.trimStart();
-    const isCode = this.#fence || /^( {4}|\t)/.test(this.#lineStart);
+    const isCode = this.#fence || /^( {4}| *\t)/.test(this.#lineStart);
     const tags = isCode || !start ? [] : this.keepsDetails ? EMBED : [...EMBED, ...DETAILS];
     const mayBeTag = tags.some((tag) => start.startsWith(tag) || tag.startsWith(start));
     const text = mayBeTag ? "" : this.#held + piece;

@@ -1,5 +1,6 @@
 /** What `--output-schema` tells the model, and how it judges an answer. No I/O. */
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
+import { LONGEST_WORK_SECONDS, unlessRunaway } from "../../common/bounded_work.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { DEEPEST_NESTING, nestsTooDeep } from "../../common/nesting.ts";
 import { parseJson5 } from "../../settings/json5_file.ts";
@@ -24,11 +25,13 @@ const DEMAND =
 export class OutputSchema {
   /** Follows the user's prompt. As a file, the schema reaches the model also where the gateway masks a "token" in it. */
   readonly instructions: ContentBlock[];
+  readonly #path: string;
   readonly #validator: Validator;
 
   constructor({ path, text }: SchemaFile) {
     if (!text.trim()) throw new Failure("usage", `The schema ${path} is empty.`, "Check the path and the file.");
     const schema = parseJson5(text, path);
+    this.#path = path;
     this.#validator = validatorOf(schema, path);
     this.instructions = [
       { type: "text", text: `\n${DEMAND}` },
@@ -46,7 +49,10 @@ export class OutputSchema {
    */
   judge(message: string, reason: StopReason): Judgement {
     if (reason === "max_tokens") return rejected(["the message was cut at the token limit"]);
-    const candidates = jsonIn(message).map(({ text, standsAlone }) => ({ ...this.#candidateOf(text), standsAlone }));
+    const candidates = unlessRunaway(
+      () => jsonIn(message).map(({ text, standsAlone }) => ({ ...this.#candidateOf(text), standsAlone })),
+      () => runaway(this.#path),
+    );
     if (candidates.length === 0) return rejected(["the message has no JSON"]);
     const fitting = candidates.filter(({ errors }) => errors.length === 0);
     if (fitting.some(({ value }) => !sameJson(value, fitting[0]!.value))) {
@@ -76,6 +82,13 @@ export class OutputSchema {
     if (nestsTooDeep(value)) return { text, errors: [`the JSON nests more than ${DEEPEST_NESTING} deep`] };
     return { text, value, errors: this.#validator.errorsOf(value) };
   }
+}
+
+function runaway(path: string): Failure {
+  const reason = `The schema ${path} cannot check the answer within ${LONGEST_WORK_SECONDS} s.`;
+  const remedy = 'Look for a "pattern" with a repeat within a repeat, a $ref that leads only to itself, ' +
+    'or "uniqueItems" on a long list.';
+  return new Failure("usage", reason, remedy);
 }
 
 function rejected(all: string[]): Judgement {

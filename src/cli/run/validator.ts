@@ -33,7 +33,7 @@ export function validatorOf(schema: unknown, path: string): Validator {
   if (nestsTooDeep(schema)) throw refusal(`nests more than ${DEEPEST_NESTING} deep`, "Flatten it with $ref.");
   // With ajv's own `$async`, a check would give a promise, which counts as a pass.
   const { $schema = "2020-12", $async: _, ...rules } = schema;
-  const Draft = DRAFTS.get(String($schema).match(/draft-\d\d|\d{4}-\d\d/)?.[0] ?? "");
+  const Draft = DRAFTS.get(JSON.stringify($schema).match(/draft-\d\d|\d{4}-\d\d/)?.[0] ?? "");
   if (!Draft) {
     throw refusal(`has the $schema ${JSON.stringify($schema)}`, `Use one of: ${[...DRAFTS.keys()].join(", ")}.`);
   }

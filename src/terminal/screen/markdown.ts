@@ -4,9 +4,10 @@
  * @module
  */
 import { Markdown, Marked, type Token } from "@earendil-works/pi-tui";
+import { nestsTooDeep } from "../../common/nesting.ts";
 import { withoutDetails } from "../../turn/markdown.ts";
 import { highlighted } from "./highlight.ts";
-import { MARKDOWN_THEME, type Paint } from "./theme.ts";
+import { MARKDOWN_THEME, type Paint, wrapped } from "./theme.ts";
 
 const OPTIONS = { preserveOrderedListMarkers: true, renderLatex: false };
 /** What the library makes of a tab. */
@@ -18,10 +19,24 @@ const CODE_LINE = /[\u{d0000}-\u{dfffd}]/u;
 const PATH_SIGN = /\\\.?\p{L}|\b[A-Za-z]:\\/u;
 const SHARE = /^\W?\\\\[\w.-]+\\(?!\\)/;
 
-export const parser = new Marked();
+const parser = new Marked();
+
+/** Undefined where quotes, lists or emphasis nest too deep for the library, which recurses. */
+function parsed(text: string): Token[] | undefined {
+  try {
+    const blocks = parser.lexer(text);
+    return nestsTooDeep(blocks) ? undefined : blocks;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+}
+
+export const blocksOf = (text: string): Token[] => parsed(text) ?? [{ type: "text", raw: text, text }];
 
 /** A line of code comes as it was written, and so may be wider than `width`. */
 export function markdownLines(text: string, width: number, color?: Paint): string[] {
+  const source = withPlainHtml(text).replace(/^.*\\.*$/gm, withPathsKept);
+  if (!parsed(source)) return wrapped(text, width, color);
   const code: string[] = [];
   const withTabs = tabsOf(text);
   function highlightCode(block: string, language = ""): string[] {
@@ -29,7 +44,6 @@ export function markdownLines(text: string, width: number, color?: Paint): strin
     return highlighted(lines, language.split(/[\s{]/)[0]!)
       .map((line) => String.fromCodePoint(FIRST_CODE_LINE + code.push(line) - 1));
   }
-  const source = withPlainHtml(text).replace(/^.*\\.*$/gm, withPathsKept);
   return new Markdown(source, 0, 0, { ...MARKDOWN_THEME, highlightCode }, { color }, OPTIONS).render(width).map(
     (line) => {
       const at = CODE_LINE.exec(line)?.[0].codePointAt(0);
@@ -48,7 +62,7 @@ function withoutPadding(line: string): string {
 
 /** If `text` ends within a fenced block: a line after which the rest of that block reads as it would have here. */
 export function openFenceOf(text: string): string | undefined {
-  const block = lastBlockOf(parser.lexer(text));
+  const block = lastBlockOf(blocksOf(text));
   const [, opening, marks] = block?.type === "code" && /^ *((`{3,}|~{3,}).*)/.exec(block.raw) || [];
   if (!opening || new RegExp(`\\n *${marks}+\\s*$`).test(block!.raw)) return undefined;
   const line = text.split("\n").findLast((line) => line.endsWith(opening)) ?? opening;
@@ -74,7 +88,7 @@ function tabsOf(text: string): Map<string, string> {
 
 function withPlainHtml(text: string): string {
   if (!/<\/?(details|summary)/.test(text)) return text;
-  return parser.lexer(text).map(({ type, raw }) => type === "html" ? raw.replace(/.+/g, withoutDetails) : raw).join("");
+  return blocksOf(text).map(({ type, raw }) => type === "html" ? raw.replace(/.+/g, withoutDetails) : raw).join("");
 }
 
 /** A path may have spaces, so after one the rest of the line keeps its backslashes too. */

@@ -2,7 +2,7 @@
 import type { Token } from "@earendil-works/pi-tui";
 import { wholeCharacters } from "../../turn/text.ts";
 import { inert } from "../inert.ts";
-import { markdownLines, openFenceOf, parser } from "./markdown.ts";
+import { blocksOf, markdownLines, openFenceOf } from "./markdown.ts";
 import type { Paint } from "./theme.ts";
 
 /** A longer block is laid out in parts. That also bounds the parser, which is quadratic on some input. */
@@ -36,7 +36,7 @@ export class MarkdownStream {
   /** Every block but the last. A line that is not whole may yet turn out to belong to the block before it. */
   #takeBlocks(width: number): string[] | undefined {
     const lines = this.#open.slice(0, this.#open.lastIndexOf("\n", LONGEST_PART) + 1);
-    const blocks = parser.lexer(this.#head + lines);
+    const blocks = blocksOf(this.#head + lines);
     const last = blocks.findLastIndex(({ type }) => type !== "space");
     const length = lines.length - blocks.slice(last).reduce((sum, { raw }) => sum + raw.length, 0);
     if (last < 1 || length <= 0) return undefined;
@@ -53,11 +53,11 @@ export class MarkdownStream {
     if (openFenceOf(this.#head + wholeLines)) {
       return this.#takeCode(wholeLines, width);
     }
-    const block = parser.lexer(this.#head + start).find(({ type }) => type !== "space");
+    const block = blocksOf(this.#head + start).find(({ type }) => type !== "space");
     const head = block?.type === "table" ? this.#head || TABLE_HEAD.exec(block.raw)?.[0] : undefined;
     const part = this.#cut(partLength(start, block));
     // Only a block that takes in the line after the part goes on past it.
-    const goesOn = parser.lexer(`${this.#head}${part}x`).filter(({ type }) => type !== "space").length === 1;
+    const goesOn = blocksOf(`${this.#head}${part}x`).filter(({ type }) => type !== "space").length === 1;
     const finished = this.#layOut(part, width);
     this.#head = goesOn && head || "";
     this.#owesGap = !goesOn;
@@ -84,7 +84,7 @@ export class MarkdownStream {
 
   #layOut(text: string, width: number): string[] {
     // A link's definition is shown as it was written, since the text that uses it may be in another part.
-    const source = text.includes("]:") && parser.lexer(this.#head + text).some(({ type }) => type === "def")
+    const source = text.includes("]:") && blocksOf(this.#head + text).some(({ type }) => type === "def")
       ? text.replace(/^ {0,3}\[[^\]\n]+\](?=:)/gm, "$&\\")
       : text;
     const lines = markdownLines(this.#head + source, width, this.colour).slice(openFenceOf(this.#head) ? 1 : 0);

@@ -4,8 +4,10 @@ import { parseFrame } from "../../../src/gateway/link/frames.ts";
 import { userRequestEventOf } from "../../../src/gateway/turns/approvals.ts";
 import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
 import { signalOf } from "../../../src/gateway/turns/signals.ts";
+import { WholeText } from "../../../src/gateway/turns/whole_text.ts";
 import { endRun, newReading, readClosingText, readRows, readSignal } from "../../../src/thread/reading.ts";
 import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";
+import { LaterWire } from "../../../harness/later_wire.ts";
 import { GATEWAY_VERSIONS, LATEST_GATEWAY } from "../../../harness/mod.ts";
 import { readRecording, TRANSCRIPTS } from "../../../harness/recording.ts";
 import { assertDrawable, cases, damaged, damagedText } from "./damage.ts";
@@ -21,12 +23,17 @@ const ASKS = [
   { event: "question.requested", payload: { id: "q", ...place, questions: [{ questionId: "1", question: "Why?" }] } },
 ];
 const FRAMES = [...RECORDINGS, { events: ASKS }].flatMap(framesOf);
+const LATER_TURNS = Object.keys(TRANSCRIPTS).map((name) => {
+  const wire = new LaterWire();
+  return framesOf(readRecording(LATEST_GATEWAY, name)).flatMap((frame) => wire.toClient(frame));
+});
 
 function eventsOf(texts) {
   const reading = newReading({ gateway: "/work", editor: "/work" }, true);
+  const wholeText = new WholeText();
   return texts.flatMap((text) => {
     const frame = parseFrame(text);
-    const signal = frame?.type === "event" && !userRequestEventOf(frame) && signalOf(frame);
+    const signal = frame?.type === "event" && !userRequestEventOf(frame) && signalOf(wholeText.restore(frame));
     if (!signal) return [];
     return signal.is === "ending"
       ? [...readClosingText(reading, signal.text) ?? [], endRun(reading, signal.ending)]
@@ -34,10 +41,12 @@ function eventsOf(texts) {
   });
 }
 
-Deno.test("fuzz: a turn of damaged frames draws only valid updates", () => {
-  const holds = (frames) => assertDrawable(eventsOf(frames.map((frame) => JSON.stringify(frame))));
-  return fc.assert(fc.property(damaged(RECORDINGS.map(framesOf), 12), holds), cases(100));
-});
+for (const [wire, turns] of Object.entries({ recorded: RECORDINGS.map(framesOf), later: LATER_TURNS })) {
+  Deno.test(`fuzz: a turn of damaged frames on the ${wire} wire draws only valid updates`, () => {
+    const holds = (frames) => assertDrawable(eventsOf(frames.map((frame) => JSON.stringify(frame))));
+    return fc.assert(fc.property(damaged(turns, 12), holds), cases(100));
+  });
+}
 
 Deno.test("fuzz: a frame of broken text draws only valid updates", () => {
   const texts = damagedText(FRAMES.map((frame) => JSON.stringify(frame)));

@@ -45,10 +45,12 @@ for (const [encoding, bytes] of Object.entries(UNREADABLE)) {
   });
 }
 
+const lineOf = (readable) =>
+  new Keyboard({ readable, isTerminal: () => false }, { endLine() {}, write() {} })
+    .ask("", "bold", new AbortController().signal);
+
 Deno.test("a line that is piped to client is refused unless it is UTF-8", async () => {
-  const ask = (bytes) =>
-    new Keyboard({ readable: byteByByte(bytes), isTerminal: () => false }, { endLine() {}, write() {} })
-      .ask("", "bold", new AbortController().signal);
+  const ask = (bytes) => lineOf(byteByByte(bytes));
   assert.equal(await ask(ENCODED["UTF-8 with a BOM"]), TEXT.trim());
   await assert.rejects(ask(LATIN1), { kind: "usage", message: /not UTF-8.*iconv/ });
 });
@@ -58,8 +60,9 @@ Deno.test("a log with a stray NUL is text", async () => {
 });
 
 Deno.test("stdin is read no further than a prompt can be long", async () => {
-  const endless = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(2 ** 20)) });
-  await assert.rejects(textOfStream(endless), /over the limit/);
+  const endless = () => new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(2 ** 20)) });
+  await assert.rejects(textOfStream(endless()), /The text on stdin is over the limit/);
+  await assert.rejects(lineOf(endless()), /A line on stdin is over the limit/);
 });
 
 Deno.test("a binary file is attached byte for byte", async () => {

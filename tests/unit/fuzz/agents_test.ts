@@ -1,0 +1,51 @@
+/** What a coding agent asks and prints, and the configuration that `agents init` edits. */
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import * as jsonc from "jsonc-parser";
+import { configText, withSender } from "../../../src/agents/init/config_text.ts";
+import { contentOf, fieldsOf } from "../../../src/agents/plane/forms.ts";
+import { isFailure } from "../../../src/common/errors.ts";
+import { cases, damaged, damagedText, oddText } from "./damage.ts";
+
+const PROPERTIES = {
+  colour: { type: "string", title: "Colour", oneOf: [{ const: "r", title: "Red" }, { const: "g" }] },
+  colour_custom: { type: "string" },
+  sizes: { type: "array", items: { enum: ["S", "M"] } },
+  count: { type: "integer", description: "How many?" },
+  sure: { type: "boolean" },
+};
+
+Deno.test("fuzz: a damaged form is asked, and any reply fills only its fields or is refused", () => {
+  const holds = (properties, typed) => {
+    for (const field of fieldsOf({ message: "Pick.", requestedSchema: { properties, required: ["count"] } })) {
+      try {
+        for (const [name, value] of Object.entries(contentOf(field, typed))) {
+          assert.ok(Object.hasOwn(properties, name));
+          assert.deepEqual(JSON.parse(JSON.stringify(value)), value === 0 ? 0 : value);
+        }
+      } catch (error) {
+        if (!isFailure(error, "invalid")) throw error;
+      }
+    }
+  };
+  const typed = fc.oneof(oddText, fc.constantFrom("1", "0", "1, 2", "red", "skip", "1e999", "yes"));
+  return fc.assert(fc.property(damaged([PROPERTIES]), typed, holds), cases(300));
+});
+
+Deno.test("fuzz: a damaged configuration gains the sender and keeps the rest, or is left alone", () => {
+  const sample = configText({ agents: ["codex"], folders: ["/work"] });
+  const texts = fc.oneof(damagedText([sample]), damaged([jsonc.parse(sample)]).map((value) => JSON.stringify(value)));
+  const holds = (text) => {
+    const edited = withSender(text, "telegram:1");
+    if (edited === undefined) return;
+    const { acp, ...rest } = jsonc.parse(text);
+    const allowSenders = [...acp?.allowSenders ?? [], "telegram:1"];
+    assert.deepEqual(jsonc.parse(edited), { ...rest, acp: { ...acp, allowSenders } });
+  };
+  return fc.assert(fc.property(texts, holds), cases(300));
+});
+
+Deno.test("a configuration keeps its byte order mark, and is left alone if it has a key twice", () => {
+  assert.match(withSender('\ufeff{"acp": {}}', "a:1"), /^\ufeff\{[^]*"a:1"/);
+  assert.equal(withSender('{"acp": {}, "acp": {}}', "a:1"), undefined);
+});
