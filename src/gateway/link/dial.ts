@@ -49,13 +49,18 @@ function orElse(first: Dialer, second: Dialer): Dialer {
   };
 }
 
+/** Undefined where the runtime's own will do. The caller closes it. */
+export function httpClientFor({ url, caCerts, proxy }: GatewayTarget): Deno.HttpClient | undefined {
+  if (!url.startsWith("wss:") && !proxy) return undefined;
+  return Deno.createHttpClient({ caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined });
+}
+
 function nativeDialer(target: GatewayTarget): Dialer {
-  const { url, headers, caCerts, proxy } = target;
+  const { url, headers, proxy } = target;
   const secure = url.startsWith("wss:");
-  const options = { caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined };
 
   return ({ onText, onClose }, onDialError) => {
-    const client = secure || proxy ? Deno.createHttpClient(options) : undefined;
+    const client = httpClientFor(target);
     const socket = new WebSocket(url, { headers, client });
     const closing = new AbortController();
     let opened = false;

@@ -2,6 +2,7 @@
 import { Failure } from "../../common/errors.ts";
 import { sizeText } from "../../turn/files.ts";
 import type { GatewayTarget } from "../target.ts";
+import { httpClientFor } from "./dial.ts";
 import type { HttpReply } from "./node_dial.ts";
 
 export type Download = (path: string, mostBytes: number, signal: AbortSignal) => Promise<Uint8Array>;
@@ -46,10 +47,9 @@ export function addressOf(target: GatewayTarget, path: string): URL {
   return url;
 }
 
-function nativeGet({ headers, caCerts, proxy }: GatewayTarget, url: URL, signal: AbortSignal): Promise<HttpReply> {
+function nativeGet(target: GatewayTarget, url: URL, signal: AbortSignal): Promise<HttpReply> {
   signal.throwIfAborted();
-  const options = { caCerts, http2: false, proxy: proxy ? { url: proxy } : undefined };
-  const client = url.protocol === "https:" || proxy ? Deno.createHttpClient(options) : undefined;
+  const client = httpClientFor(target);
   signal.addEventListener("abort", () => client?.close());
-  return fetch(url, { client, headers, signal, redirect: "manual" });
+  return fetch(url, { client, headers: target.headers, signal, redirect: "manual" });
 }
