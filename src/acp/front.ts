@@ -2,10 +2,12 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { Failure, type FailureKind, maskSecrets, unexpectedError } from "../common/errors.ts";
+import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { pause } from "../common/waiting.ts";
 import { withLiteralWords } from "../turn/markdown.ts";
 import { CHOSEN_THREAD } from "../turn/meta.ts";
 import { type Client, clientOf, UNKNOWN_CLIENT } from "./clients.ts";
+import { withLastTextFirst } from "./messages.ts";
 
 const ANSWER_POLL_MS = 10;
 
@@ -57,7 +59,10 @@ export class Front<Source extends SessionSource> {
       )
       .onRequest("session/list", this.served((source, params) => source.listSessions(params)))
       .onRequest("session/close", this.served((source, { sessionId }) => source.closeSession(sessionId)))
-      .onRequest("session/prompt", this.served((source, params, signal) => source.prompt(params, signal)))
+      .onRequest(
+        "session/prompt",
+        this.served((source, params, signal) => source.prompt(this.#typedFirst(params), signal)),
+      )
       .onRequest("session/set_config_option", this.served((source, params) => source.setOption(params)))
       .onNotification("session/cancel", ({ params }) => this.source?.cancel(params.sessionId));
   }
@@ -81,10 +86,27 @@ export class Front<Source extends SessionSource> {
     do await pause(ANSWER_POLL_MS); while (this.#unanswered > 0);
   }
 
+  #typedFirst(request: acp.PromptRequest): acp.PromptRequest {
+    return this.#capabilities.profile?.sendsContextFirst
+      ? { ...request, prompt: withLastTextFirst(request.prompt) }
+      : request;
+  }
+
   #opening<Params, Reply>(open: (source: Source, params: Params) => Promise<Reply>) {
     const told = (error: unknown) => this.options.openingFailure?.(error, this.#capabilities) ?? error;
     return this.served((source, params: Params) => open(source, params).catch((error) => Promise.reject(told(error))));
   }
+}
+
+export function notOpen(sessionId: string): Failure {
+  return new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
+}
+
+export function checkAbsolute(cwd: string, additionalDirectories: readonly string[] = []): void {
+  const relative = [cwd, ...additionalDirectories].find((folder) => !isAbsoluteAnywhere(folder));
+  if (relative === undefined) return;
+  const field = relative === cwd ? "as cwd" : "in additionalDirectories";
+  throw new Failure("invalid", `The folder "${relative}" is relative.`, `Give an absolute path ${field}.`);
 }
 
 const CODES: Record<FailureKind, number> = {

@@ -1,9 +1,9 @@
 /** Serves the requests that open, list and end sessions, and hands the others to their session. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
+import { checkAbsolute } from "../acp/front.ts";
 import { Failure, messageOf } from "../common/errors.ts";
 import { isRetryable } from "../gateway/link/frames.ts";
 import { logOut, stillLetIn } from "../gateway/login.ts";
-import { isAbsoluteAnywhere } from "../common/paths.ts";
 import { within } from "../common/waiting.ts";
 import { deleteSession } from "../gateway/sessions/ending.ts";
 import { agentOfKey, canonicalKey, threadIdOfKey } from "../gateway/sessions/keys.ts";
@@ -12,7 +12,6 @@ import type { Client } from "../acp/clients.ts";
 import { type Fork, forkAt, forkWhole } from "./forking.ts";
 import { sessionChoiceOf } from "./meta.ts";
 import { OpenSessions, SessionRateLimit } from "./open_sessions.ts";
-import { withLastTextFirst } from "../acp/messages.ts";
 import { type Services, startServices } from "./services.ts";
 import type { Session } from "./session.ts";
 import { type OpenRequest, SessionFactory } from "./session_factory.ts";
@@ -95,9 +94,7 @@ export class Bridge {
   }
 
   prompt(request: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
-    const session = this.session(request);
-    const prompt = session.editor.profile.sendsContextFirst ? withLastTextFirst(request.prompt) : request.prompt;
-    return session.prompt({ ...request, prompt }, signal);
+    return this.session(request).prompt(request, signal);
   }
 
   cancel(sessionId: string): void {
@@ -220,12 +217,8 @@ export class Bridge {
     ledger.close();
   }
 
-  #admit({ cwd, additionalDirectories = [] }: OpenRequest): void {
-    const relative = [cwd, ...additionalDirectories].find((folder) => !isAbsoluteAnywhere(folder));
-    if (relative !== undefined) {
-      const field = relative === cwd ? "as cwd" : "in additionalDirectories";
-      throw new Failure("invalid", `The folder "${relative}" is relative.`, `Give an absolute path ${field}.`);
-    }
+  #admit({ cwd, additionalDirectories }: OpenRequest): void {
+    checkAbsolute(cwd, additionalDirectories);
     this.#rateLimit.admit(performance.now());
   }
 

@@ -1,4 +1,5 @@
 /** The sessions that the editor has open, and those that are still closing. */
+import { notOpen } from "../acp/front.ts";
 import { Failure } from "../common/errors.ts";
 import type { Session } from "./session.ts";
 
@@ -26,7 +27,7 @@ export class OpenSessions {
   require(sessionId: string): Session {
     const session = this.#sessions.get(sessionId);
     if (session) return session;
-    throw new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
+    throw notOpen(sessionId);
   }
 
   add(session: Session): void {

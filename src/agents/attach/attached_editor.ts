@@ -2,11 +2,9 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Client } from "../../acp/clients.ts";
 import { Editor } from "../../acp/editor.ts";
-import { Front, type SessionSource } from "../../acp/front.ts";
+import { checkAbsolute, Front, notOpen, type SessionSource } from "../../acp/front.ts";
 import { initializeResponseOf } from "../../acp/initialize.ts";
-import { withLastTextFirst } from "../../acp/messages.ts";
 import { Failure } from "../../common/errors.ts";
-import { isAbsoluteAnywhere } from "../../common/paths.ts";
 import { newSessionId } from "../plane/records.ts";
 import { AttachedThread } from "./attached_thread.ts";
 import type { SessionTarget } from "./requests.ts";
@@ -46,7 +44,7 @@ class AttachedEditor implements SessionSource {
 
   async listSessions(request: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     const cwd = request.cwd ?? undefined;
-    if (cwd !== undefined) requireAbsolute(cwd);
+    if (cwd !== undefined) checkAbsolute(cwd);
     return { sessions: await this.server.ask("list", { cwd }) };
   }
 
@@ -62,7 +60,7 @@ class AttachedEditor implements SessionSource {
   /** Its agent starts with the first prompt: an editor opens a new thread on the way to every old one. */
   async newSession(request: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
     const { cwd } = request;
-    requireAbsolute(cwd);
+    checkAbsolute(cwd);
     const { sessionId: chosen } = await this.chosenThread(cwd);
     if (chosen) return { sessionId: chosen, ...await this.resumeSession({ ...request, sessionId: chosen }) };
     await this.server.ask("ping", {});
@@ -84,8 +82,7 @@ class AttachedEditor implements SessionSource {
   }
 
   prompt({ sessionId, prompt }: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
-    const blocks = this.capabilities.profile?.sendsContextFirst ? withLastTextFirst(prompt) : prompt;
-    return this.#thread(sessionId).prompt(blocks, signal);
+    return this.#thread(sessionId).prompt(prompt, signal);
   }
 
   cancel(sessionId: string): void {
@@ -112,7 +109,7 @@ class AttachedEditor implements SessionSource {
   #thread(sessionId: string): AttachedThread {
     const thread = this.#threads.get(sessionId);
     if (thread) return thread;
-    throw new Failure("not_found", `The session "${sessionId}" is not open.`, "Load it, or start a new one.");
+    throw notOpen(sessionId);
   }
 
   #attach(id: string, { mcpServers = [] }: { mcpServers?: acp.McpServer[] }, target: SessionTarget): AttachedThread {
@@ -126,11 +123,5 @@ class AttachedEditor implements SessionSource {
       if (mcpServers.length > 0) editor.notice("The editor's MCP servers do not reach this agent, which has its own.");
     });
     return thread;
-  }
-}
-
-function requireAbsolute(cwd: string): void {
-  if (!isAbsoluteAnywhere(cwd)) {
-    throw new Failure("invalid", `The folder "${cwd}" is relative.`, "Give an absolute path as cwd.");
   }
 }

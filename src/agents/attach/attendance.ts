@@ -6,6 +6,7 @@ export class Attendance {
   readonly #folder: string;
 
   constructor(stateFolder: string) {
+    // State folders already have it under this name.
     this.#folder = join(stateFolder, "agents-desks");
   }
 
