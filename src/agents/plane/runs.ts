@@ -1,6 +1,7 @@
 /** A run's changes of state, each with the events that tell of it. Call them inside a transaction. */
 import type { ContentBlock } from "../../client/attachments.ts";
 import type { Ending, ToolKind } from "../../turn/events.ts";
+import { answerAfter } from "../../turn/fold.ts";
 import type { Changes } from "../changes/changes.ts";
 import { undoneNote } from "../changes/undo.ts";
 import type { PlaneEvent, Run } from "./records.ts";
@@ -50,11 +51,10 @@ export function promptForAgent(store: Store, run: Run): ContentBlock[] {
 
 /** The last thing that the agent said in a run. */
 export function answerOf(store: Store, runId: string): string {
-  const said = store.eventsOfRun(runId).reduce((answer, { event }) => {
-    if (event.type === "block_final" && event.channel === "answer") return event.text;
-    if (event.type !== "text_delta" || event.channel !== "answer") return answer;
-    return event.offset === 0 ? event.text : answer + event.text;
-  }, "");
+  const said = store.eventsOfRun(runId).map(({ event }) => event).filter((event) => "channel" in event).reduce(
+    answerAfter,
+    "",
+  );
   return store.mask(said);
 }
 
