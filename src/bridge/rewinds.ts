@@ -5,7 +5,7 @@ import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway
 import { lastTurns, nthLastPrompt } from "../thread/rewound.ts";
 import { asShown, reconcile } from "../thread/reconcile.ts";
 import { type History, toStart } from "../thread/transcript.ts";
-import type { StoredTurn } from "../gateway/turns/rows.ts";
+import type { StoredTurn } from "../gateway/turns/stored_turns.ts";
 import type { SessionParts } from "./session_parts.ts";
 
 /** It names no one: after an outage, the rewind may be one of our own. */

@@ -1,5 +1,5 @@
 /** What makes a thread live: it takes a snapshot when something happens there, and opens the turns that it finds. */
-import type { StoredTurn } from "../gateway/turns/rows.ts";
+import type { StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { startOf } from "../gateway/turns/authors.ts";
 import { type Draft, type Live, openTurn, type Snapshot, type Turn } from "./state.ts";
 

@@ -1,5 +1,5 @@
 /** Lays the turns that have been shown over those that the gateway has: for a load, after a gap, and after a rewind. No I/O. */
-import { hasPrompt, type StoredTurn, withOmittedIds } from "../gateway/turns/rows.ts";
+import { hasPrompt, type StoredTurn, withOmittedIds } from "../gateway/turns/stored_turns.ts";
 import { isEnding, type TurnEvent } from "../turn/events.ts";
 import type { RecordedTurn } from "./state.ts";
 import type { History } from "./transcript.ts";

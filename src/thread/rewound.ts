@@ -2,7 +2,7 @@
 import { Failure } from "../common/errors.ts";
 import type { ToolCall } from "../turn/events.ts";
 import { entryOf } from "../gateway/sessions/branches.ts";
-import type { StoredTurn } from "../gateway/turns/rows.ts";
+import type { StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { newReading, readRows, type Roots } from "./reading.ts";
 
 /** The index of the turn of the `count`th prompt from the end, or -1. */

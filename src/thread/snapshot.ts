@@ -2,7 +2,8 @@
 import type { TurnEvent } from "../turn/events.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
 import type { Activity } from "../gateway/turns/history.ts";
-import { hasPrompt, isLastTurn, isQuiet, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
+import { isReportRun } from "../gateway/turns/rows.ts";
+import { hasPrompt, isLastTurn, isQuiet, type StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { onRequest } from "./events.ts";
 import { reconnected } from "./link.ts";
 import { openForeignTurn, reachedAt, turnsNotReached } from "./live.ts";

@@ -12,16 +12,8 @@ import { isUnattached } from "../gateway/files/references.ts";
 import { keyInEvents } from "../gateway/sessions/keys.ts";
 import { readTranscript, type Start } from "../gateway/sessions/transcript.ts";
 import { type Activity, readUsage } from "../gateway/turns/history.ts";
-import {
-  filesOfRow,
-  hasPrompt,
-  type NumberedRow,
-  numberedRows,
-  promptIdOf,
-  type Row,
-  splitTurns,
-  type StoredTurn,
-} from "../gateway/turns/rows.ts";
+import { filesOfRow, type NumberedRow, numberedRows, promptIdOf, type Row } from "../gateway/turns/rows.ts";
+import { hasPrompt, splitTurns, type StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { announcedRowOf } from "../gateway/turns/signals.ts";
 import { type Spent, UsageMeter } from "./usage.ts";
 

@@ -2,7 +2,8 @@
 import type { Ending } from "../turn/events.ts";
 import { resumesRuns } from "../gateway/sessions/keys.ts";
 import { completedBy, failedWith, TIMED_OUT } from "../gateway/turns/endings.ts";
-import { endingOfRows, hasPrompt, isLastTurn, isReportRun, type StoredTurn } from "../gateway/turns/rows.ts";
+import { endingOfRows, isReportRun } from "../gateway/turns/rows.ts";
+import { hasPrompt, isLastTurn, type StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { SUBAGENT_PATIENCE_MS } from "../gateway/turns/subagents.ts";
 import { isUnconfirmed, mayRunTwice } from "./prompt.ts";
 import { awaitsReport, hasSubagentAtWork, isReportFor, type Snapshot, type Turn } from "./state.ts";

@@ -1,5 +1,6 @@
 /** What a thread is called. */
-import { type StoredTurn, textOfRow } from "../../gateway/turns/rows.ts";
+import { textOfRow } from "../../gateway/turns/rows.ts";
+import type { StoredTurn } from "../../gateway/turns/stored_turns.ts";
 import { isBridgeName } from "../../gateway/link/device_name.ts";
 import type { Hello } from "../../gateway/link/handshake.ts";
 import {

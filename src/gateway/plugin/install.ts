@@ -14,7 +14,8 @@ import { PLUGIN_ID, type Status } from "../../plugin/protocol.ts";
 import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
-import { GatewayRpcError, isRetryable, isUnknownMethod } from "../link/frames.ts";
+import { type GatewayRpcError, isRetryable, isUnknownMethod } from "../link/frames.ts";
+import { isFinalRefusal } from "../link/refusals.ts";
 import { exists, folderAsSeen, probeAsSeen, remove, type Site, writeFolder } from "./install_folder.ts";
 import {
   BY_SCRIPT,
@@ -133,7 +134,7 @@ export class Installer {
     try {
       await this.#patiently(() => this.gateway.call(method, params));
     } catch (error) {
-      if (isRetryable(error) || !(error instanceof GatewayRpcError)) throw error;
+      if (!isFinalRefusal(error)) throw error;
       return error;
     }
   }

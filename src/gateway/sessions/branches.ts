@@ -6,7 +6,7 @@ import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
 import { GatewayRpcError, isRetryable } from "../link/frames.ts";
 import type { Hello } from "../link/handshake.ts";
-import type { StoredTurn } from "../turns/rows.ts";
+import type { StoredTurn } from "../turns/stored_turns.ts";
 import { unlessRefused, whenIdle } from "../link/refusals.ts";
 
 const branches = z.object({ branches: listOf(z.object({ active: z.boolean() })) });

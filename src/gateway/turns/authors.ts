@@ -3,7 +3,8 @@ import type { PromptBlock, TurnEvent } from "../../turn/events.ts";
 import { isBridgeName } from "../link/device_name.ts";
 import { EXACT_COPY } from "../sessions/exact_copies.ts";
 import { withoutBridgeLines } from "../sessions/message_lines.ts";
-import { promptIdOf, type StoredTurn, textOfRow, type UserRow } from "./rows.ts";
+import { promptIdOf, textOfRow, type UserRow } from "./rows.ts";
+import type { StoredTurn } from "./stored_turns.ts";
 import { withoutMediaMarkers } from "./visible_text.ts";
 
 const LONGEST_NAME = 60;

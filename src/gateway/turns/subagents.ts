@@ -14,16 +14,8 @@ import { unlessRefused } from "../link/refusals.ts";
 import type { SubagentRef } from "../tools/results.ts";
 import { completedBy, failedWith, TIMED_OUT } from "./endings.ts";
 import { type Activity, readLatestRows } from "./history.ts";
-import {
-  endingOfRows,
-  isPost,
-  isReport,
-  isReportRun,
-  type Row,
-  type StoredTurn,
-  textOfRow,
-  timeOfRow,
-} from "./rows.ts";
+import { endingOfRows, isPost, isReport, isReportRun, type Row, textOfRow, timeOfRow } from "./rows.ts";
+import type { StoredTurn } from "./stored_turns.ts";
 import { visibleText } from "./visible_text.ts";
 
 /** How long a subagent may take to start, and an idle parent to begin its answer. */

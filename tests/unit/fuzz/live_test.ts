@@ -11,7 +11,8 @@ import { displayMessage, storedRowOf } from "../../../src/gateway/sessions/displ
 import { newReading, readRows } from "../../../src/thread/reading.ts";
 import { changesIn } from "../../../src/thread/rewound.ts";
 import { startOf, steerOf } from "../../../src/gateway/turns/authors.ts";
-import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../src/gateway/turns/stored_turns.ts";
 import { sessionSignalOf } from "../../../src/gateway/turns/signals.ts";
 import { mediaPaths, visibleText } from "../../../src/gateway/turns/visible_text.ts";
 import { assertDrawable, cases, damaged, damagedText, oddText } from "./damage.ts";

@@ -3,7 +3,8 @@ import { Failure } from "../../../src/common/errors.ts";
 import { EMPTY_SNAPSHOT } from "../../../src/thread/calls.ts";
 import { initialState } from "../../../src/thread/state.ts";
 import { step } from "../../../src/thread/step.ts";
-import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../src/gateway/turns/stored_turns.ts";
 import { Assembler } from "../../../src/turn/assembler.ts";
 
 const PLACE = { key: "agent:main:k", keyInEvents: "agent:main:k", roots: { gateway: "/", editor: "/" } };

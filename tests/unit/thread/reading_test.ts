@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { setImmediate as settle } from "node:timers/promises";
 import { Dice } from "../../../harness/dice.ts";
-import { endingOfRows, splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { endingOfRows, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../src/gateway/turns/stored_turns.ts";
 import { newReading, readRows, readSignal } from "../../../src/thread/reading.ts";
 import { Assembler } from "../../../src/turn/assembler.ts";
 import { FollowedTurn, transcriptOf } from "../../support/followed_turn.ts";

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { changesIn, lastTurns } from "../../../src/thread/rewound.ts";
 import { asShown, reconcile } from "../../../src/thread/reconcile.ts";
-import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../src/gateway/turns/stored_turns.ts";
 
 const HOUR = 3_600_000;
 

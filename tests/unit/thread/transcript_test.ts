@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { splitTurns, storedRows } from "../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../src/gateway/turns/stored_turns.ts";
 import { toLastPrompt, toPrompts, toStart, Transcript } from "../../../src/thread/transcript.ts";
 import { UsageMeter } from "../../../src/thread/usage.ts";
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { startOf } from "../../../../src/gateway/turns/authors.ts";
-import { isQuiet, splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { isQuiet, splitTurns } from "../../../../src/gateway/turns/stored_turns.ts";
 
 const user = (content, fields = {}) => ({ role: "user", content, timestamp: 1, ...fields });
 const answer = (content, fields = {}) => ({ role: "assistant", content, stopReason: "stop", ...fields });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { GatewayRpcError } from "../../../../src/gateway/link/frames.ts";
-import { splitTurns, storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { storedRows } from "../../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../../src/gateway/turns/stored_turns.ts";
 import { readChildren, stopSubagents, subagentStates } from "../../../../src/gateway/turns/subagents.ts";
 
 const NOW = 100_000;

@@ -1,12 +1,6 @@
 import assert from "node:assert/strict";
-import {
-  endingOfRows,
-  retryRunId,
-  splitTurns,
-  storedRows,
-  textOfRow,
-  unmaskable,
-} from "../../../../src/gateway/turns/rows.ts";
+import { endingOfRows, retryRunId, storedRows, textOfRow, unmaskable } from "../../../../src/gateway/turns/rows.ts";
+import { splitTurns } from "../../../../src/gateway/turns/stored_turns.ts";
 
 const prompt = (runId) => ({ role: "user", idempotencyKey: `${runId}:user`, content: [{ type: "text", text: "Hi" }] });
 const answer = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
