@@ -84,7 +84,7 @@ function rulesAt(path: string): string {
     new Failure("invalid", `${path} ${fault}.`, 'Use a command, such as "git ls-files" or "git grep".');
   const { size, text } = rulesFileAt(path);
   if (size > LARGEST_RULES_BYTES) throw refusal(`is over the limit of ${LARGEST_SETTINGS_FILE_MIB} MiB`);
-  const rules = text.match(/^[^#\r\n].*/gm) ?? [];
+  const rules = text.split("\n").filter((line) => /^[^#\r]/.test(line));
   if (rules.length > MOST_RULES) throw refusal(`has ${rules.length} rules, and the limit is ${MOST_RULES}`);
   if (rules.some(({ length }) => length > LONGEST_RULE)) throw refusal(`has a rule of over ${LONGEST_RULE} characters`);
   return text;

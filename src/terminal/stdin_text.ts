@@ -69,7 +69,8 @@ async function* textOf(input: typeof Deno.stdin): AsyncGenerator<string> {
 async function* linesOf(input: typeof Deno.stdin): AsyncGenerator<string> {
   let partial = "";
   for await (const text of textOf(input)) {
-    const lines = (partial + text).split(/\r?\n/);
+    // A CR at the end may be half of a CRLF.
+    const lines = (partial + text).split(/\r?\n|\r(?!$)/);
     partial = lines.pop() ?? "";
     yield* lines;
     if (partial.length > LONGEST_PROMPT_BYTES) throw tooLong("A line");

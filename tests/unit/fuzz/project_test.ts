@@ -74,7 +74,7 @@ const PAST_A_LIMIT = [
   ["an edit's places", "edit", replacing("y"), /10001 times.*sed/, { a: "x".repeat(10_001) }],
   ["an ignore file", "list", {}, /gitignore is over the limit of 2 MiB.*git/, { ".gitignore": "#".repeat(3 * MIB) }],
   ["its rules", "list", {}, /10001 rules/, { ".gitignore": "a\n".repeat(10_001) }],
-  ["one of them", "search", { pattern: "a" }, /over 1000 characters/, { ".gitignore": "a".repeat(1_001) }],
+  ["one of them", "search", { pattern: "a" }, /over 1000 characters/, { ".gitignore": "a\r".repeat(501) }],
 ];
 for (const [what, name, args, reason, files] of PAST_A_LIMIT) {
   Deno.test(`project_${name} refuses ${what} past the limit`, async () => {

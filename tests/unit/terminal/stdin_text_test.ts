@@ -52,6 +52,7 @@ const lineOf = (readable) =>
 Deno.test("a line that is piped to client is refused unless it is UTF-8", async () => {
   const ask = (bytes) => lineOf(byteByByte(bytes));
   assert.equal(await ask(ENCODED["UTF-8 with a BOM"]), TEXT.trim());
+  assert.equal(await ask(Buffer.from("one\rtwo")), "one");
   await assert.rejects(ask(LATIN1), { kind: "usage", message: /not UTF-8.*iconv/ });
 });
 

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import * as fc from "fast-check";
 import { EditorFolder } from "../../../../src/bridge/lending/editor_folder.ts";
 import { Disk } from "../../../../src/project/disk.ts";
+import { cases, oddText } from "../../fuzz/damage.ts";
 import { EVERYTHING, fakeEditor, testIn } from "./fake_editor.ts";
 
 const open = (root, options) =>
@@ -86,6 +88,33 @@ testIn("links are followed", FILES, async (root) => {
   const { lines } = await folder.search({ path: ".", pattern: "needle" });
   assert.deepEqual(lines.filter((line) => /^(out|plain|\.env)/.test(line)), []);
 });
+
+testIn(
+  "fuzz: a path that the editor's terminal admits leads nowhere outside, nor to a secret unmarked",
+  FILES,
+  (root) => {
+    const links = {
+      out: "../secret",
+      "new\n": "../secret",
+      up: "..",
+      "-P": "src/..",
+      "*": "up/secret/key",
+      plain: ".env",
+    };
+    for (const [name, target] of Object.entries(links)) Deno.symlinkSync(target, `${root}/${name}`);
+    const folder = open(root);
+    const known = fc.constantFrom(...Object.keys(links), "..", "project", "secret", "key", "src");
+    const holds = async (names) => {
+      const located = await folder.locate(`./${names.join("/")}`).catch((error) => assert.equal(error.name, "Failure"));
+      if (!located || !existsSync(located.path)) return;
+      const real = Deno.realPathSync(located.path);
+      assert.ok(`${real}/`.startsWith(`${root}/`), real);
+      assert.equal(located.isSensitive, real.endsWith("/.env"));
+    };
+    const names = fc.array(fc.oneof({ weight: 8, arbitrary: known }, oddText), { minLength: 1, maxLength: 3 });
+    return fc.assert(fc.asyncProperty(names, holds), cases(20));
+  },
+);
 
 testIn("a file is known by the real path that a command prints, and a guarded one in any case", FILES, async (root) => {
   const given = `${dirname(root)}/given`;
