@@ -10,11 +10,18 @@ import { Store } from "../../src/agents/plane/store.ts";
 import { answerMail } from "../../src/agents/server/mailbox.ts";
 import { lockStateFolder } from "../../src/agents/server/state_folder.ts";
 import { answerRequest } from "../../src/agents/verbs.ts";
+import { DeviceStore } from "../../src/gateway/link/device_store.ts";
+import { parseIdentity } from "../../src/gateway/link/handed_identity.ts";
+import { deviceIdOf } from "../../src/gateway/link/identity.ts";
+import { loginFileOf, readLogin } from "../../src/gateway/link/stored_login.ts";
+import { Inbox } from "../../src/plugin/inbox/inbox.ts";
+import { INBOX_PROTOCOL, placeName } from "../../src/plugin/inbox/protocol.ts";
+import { editsIn, textBefore } from "../../src/project/changes.ts";
 import { EXECUTABLE } from "../../scripts/project.ts";
 import { fixture, unpackState } from "../support/earlier_state.ts";
 import { publicInterfaceOf } from "../support/public_interface.ts";
 
-const RELEASES = ["release-1", "release-2"];
+const RELEASES = ["release-1", "release-2", "release-3"];
 
 const expected = (release, name) => JSON.parse(Deno.readTextFileSync(fixture(release, `${name}.json`)));
 
@@ -28,7 +35,24 @@ function assertKept(actual, before): void {
   assert.deepEqual(known(actual, before), before);
 }
 
+/** Puts the files of that release's login into the home folder, and gives what they hold. */
+function unpackLogin(release, bench) {
+  const login = expected(release, "login");
+  for (const [path, text] of Object.entries(login.files)) bench.file(`home/${path}`, text);
+  return { ...login, directory: join(bench.home, ".local/state/claw-acp") };
+}
+
 for (const release of RELEASES) {
+  Deno.test(`${release}'s device stays paired, by its files and by its exported identity`, async () => {
+    await using bench = new Workbench();
+    const { directory, url, deviceId, identity } = unpackLogin(release, bench);
+    const device = new DeviceStore(join(directory, "device"), assert.fail);
+    const handed = parseIdentity(identity);
+    assert.deepEqual([deviceIdOf(await device.key()), deviceIdOf(handed.key)], [deviceId, deviceId]);
+    assert.ok(handed.pairing.token);
+    assert.deepEqual(device.pairing(url), handed.pairing);
+  });
+
   Deno.test(`${release}'s ledger lists and exports as it did`, async () => {
     await using bench = new Workbench();
     const directory = unpackState(release, bench);
@@ -101,18 +125,54 @@ for (const release of RELEASES) {
   });
 }
 
+// The first release had no login, and its fixture has no chat.
+for (const release of RELEASES.slice(1)) {
+  Deno.test(`${release}'s chats have their checkpoints and replies`, async () => {
+    await using bench = new Workbench();
+    using db = openPlaneDatabase(unpackState(release, bench));
+    const store = new Store(db, (text) => text);
+    const chats = expected(release, "chats");
+    const read = chats.map(({ conversation }) => ({
+      conversation,
+      checkpoint: new Checkpoints(store).of(conversation),
+      ownEvents: store.eventsFor(conversation, 0).filter(({ runId }) => !runId),
+    }));
+    assertKept(read, chats);
+  });
+
+  Deno.test(`${release}'s login still gives its address, secret and header`, async () => {
+    await using bench = new Workbench();
+    const { directory, url, token } = unpackLogin(release, bench);
+    const login = readLogin(await loginFileOf(directory, url), url);
+    assert.deepEqual([login.token, Object.values(login.headers)], [token, ["platform"]]);
+    // It finds the address as any command does, and does not dial it.
+    const { code, stdout, stderr } = await bench.run(["logout"]);
+    assert.deepEqual([code, (stdout + stderr).includes(url)], [0, true]);
+  });
+}
+
+Deno.test("release-3's edit of a lent file can still be taken back", () => {
+  const events = expected("release-3", "export").flatMap(({ turns }) => turns).flatMap(({ events }) => events);
+  const [edits] = editsIn(events).values();
+  assert.equal(textBefore(edits, "const sum = a + b;\n"), "const sum = a - b;\n");
+});
+
+Deno.test("release-3's plugin leaves its bound chats and a waiting message to the same server", async () => {
+  await using bench = new Workbench();
+  const stored = expected("release-3", "inbox");
+  const [{ message, receivedAt, serverId }] = stored.waiting;
+  const inbox = new Inbox(bench.file("inbox.json", JSON.stringify(stored)), () => receivedAt + 1000);
+  assert.ok(inbox.isBound(message));
+  const bound = [placeName(message.address)];
+  const { messages } = inbox.exchange({ protocol: INBOX_PROTOCOL, serverId, bound, asking: [], done: [] });
+  assert.deepEqual(messages, [{ ...message, ageMs: 1000 }]);
+});
+
 Deno.test("release-2's chats go on where its server was killed, with a post on its way and more behind it", async () => {
   await using bench = new Workbench();
   using db = openPlaneDatabase(unpackState("release-2", bench));
   const store = new Store(db, (text) => text);
   const checkpoints = new Checkpoints(store);
-  const chats = expected("release-2", "chats");
-  const read = chats.map(({ conversation }) => ({
-    conversation,
-    checkpoint: checkpoints.of(conversation),
-    ownEvents: store.eventsFor(conversation, 0).filter(({ runId }) => !runId),
-  }));
-  assertKept(read, chats);
   const [{ conversation }] = store.bindings();
   const { sending, backlog } = checkpoints.of(conversation).outbound;
   assert.deepEqual([checkpoints.behind(), sending.text.slice(0, 6), backlog.length], [[conversation], "Part 1", 2]);
