@@ -1,7 +1,7 @@
 import type { Delivery } from "../gateway/posts/delivery.ts";
 import type { FolderSample } from "../gateway/sessions/same_folder.ts";
 import type { GatewayTarget } from "../gateway/target.ts";
-import type { LedgerLimits } from "../ledger/limits.ts";
+import type { GivenLimits } from "../ledger/limits.ts";
 import type { AccessMode } from "../project/access.ts";
 import type { WorkerPorts } from "../project/workers.ts";
 
@@ -46,7 +46,7 @@ export interface BridgeSettings {
   /** Absent where no editor drives the bridge. */
   login?: TerminalLogin;
   ledgerDir: string;
-  ledgerLimits: LedgerLimits;
+  ledgerLimits: GivenLimits;
   session: SessionChoice;
   agentId?: string;
   provenance: Provenance;

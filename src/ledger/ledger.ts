@@ -17,7 +17,7 @@ import {
   sealTurn,
 } from "./events.ts";
 import { LedgerFile } from "./ledger_file.ts";
-import type { LedgerLimits } from "./limits.ts";
+import type { GivenLimits } from "./limits.ts";
 import { type Database, isBusy } from "./sqlite.ts";
 import * as threads from "./threads.ts";
 import type { Thread } from "./threads.ts";
@@ -26,7 +26,7 @@ import { trim } from "./trim.ts";
 export interface LedgerOptions<Event> {
   directory: string;
   gateway: string;
-  limits: LedgerLimits;
+  limits: GivenLimits;
   /** The one event that says the same as two neighbours, where there is one. */
   join(first: Event, second: Event): Event | undefined;
   /** Takes secrets out of what is about to be stored. */

@@ -60,6 +60,8 @@ const MIGRATIONS = [
     bytes INTEGER NOT NULL,
     json TEXT NOT NULL
   ) STRICT;`,
+
+  `CREATE TABLE limits (name TEXT PRIMARY KEY, value REAL NOT NULL) STRICT;`,
 ];
 
 const FILE_NAME = /^ledger(?:-([1-9]\d*))?\.sqlite$/;

@@ -1,13 +1,25 @@
 /** Holds the ledger within its limits, oldest events first. */
-import type { LedgerLimits } from "./limits.ts";
+import { DEFAULT_LIMITS, type GivenLimits, type LedgerLimits } from "./limits.ts";
 import type { Database } from "./sqlite.ts";
 
 /** A thread without events takes about 250 bytes, so this many keep the file bounded without being felt. */
 const LISTED_PER_KEPT_THREAD = 50;
 const FEWEST_LISTED = 10_000;
 
+/** The file remembers a raised limit, so that a process without the flag does not drop what another was to keep. */
+function settleLimits(db: Database, given: GivenLimits): LedgerLimits {
+  const stored = db.all<{ name: string; value: number }>("SELECT name, value FROM limits");
+  const settle = (name: keyof LedgerLimits) => {
+    const [value, last] = [given[name], stored.find((row) => row.name === name)?.value];
+    if (value !== undefined && value !== last) db.run("REPLACE INTO limits VALUES (?, ?)", name, value);
+    return value ?? Math.max(DEFAULT_LIMITS[name], last ?? 0);
+  };
+  return { threads: settle("threads"), eventsPerThread: settle("eventsPerThread"), bytes: settle("bytes") };
+}
+
 /** Gives the number of events removed. Call it inside a transaction. */
-export function trim(db: Database, limits: LedgerLimits): number {
+export function trim(db: Database, given: GivenLimits): number {
+  const limits = settleLimits(db, given);
   let removed = 0;
   const remove = (selection: string, ...values: number[]) => {
     const gone = db.all<{ thread: number }>(

@@ -3,7 +3,7 @@ import { isAbsolute, join } from "../common/builtins.ts";
 import { Failure } from "../common/errors.ts";
 import { isOnShare } from "../common/paths.ts";
 import { ON_A_SHARE } from "../common/windows.ts";
-import { DEFAULT_LIMITS, type LedgerLimits } from "../ledger/limits.ts";
+import { DEFAULT_LIMITS, type GivenLimits } from "../ledger/limits.ts";
 import { buildLock, isGranted } from "../sandbox/lock.ts";
 import type { Flags, FlagTable } from "../common/flags.ts";
 import { homeFolder, type Sourced, sourcedVariable, userPath, variable } from "./files.ts";
@@ -64,10 +64,14 @@ export function ledgerDirectory(flags: Flags): string {
   return real;
 }
 
-export function ledgerLimits(flags: Flags): LedgerLimits {
+export function ledgerLimits(flags: Flags): GivenLimits {
+  const given = (name: string, unit = 1) => {
+    const value = flags.positiveNumber(name);
+    return value && Math.ceil(value * unit);
+  };
   return {
-    threads: Math.ceil(flags.positiveNumber("ledger-max-threads") ?? DEFAULT_LIMITS.threads),
-    eventsPerThread: Math.ceil(flags.positiveNumber("ledger-max-events") ?? DEFAULT_LIMITS.eventsPerThread),
-    bytes: Math.ceil((flags.positiveNumber("ledger-max-mib") ?? DEFAULT_LIMITS.bytes / MIB) * MIB),
+    threads: given("ledger-max-threads"),
+    eventsPerThread: given("ledger-max-events"),
+    bytes: given("ledger-max-mib", MIB),
   };
 }

@@ -2,7 +2,7 @@
 import { maskSecrets } from "../../common/errors.ts";
 import { importThread } from "../../ledger/import.ts";
 import { COMMAND_BUSY_MS, type LedgerFile, ledgerForCommand } from "../../ledger/ledger_file.ts";
-import type { LedgerLimits } from "../../ledger/limits.ts";
+import type { GivenLimits } from "../../ledger/limits.ts";
 import { readOpenClawLedger, removeAbandonedCopies } from "../../ledger/openclaw_ledger.ts";
 import { openLedger } from "../../ledger/schema.ts";
 import { trim } from "../../ledger/trim.ts";
@@ -16,7 +16,7 @@ export interface ImportJob {
   gateway: string;
   secrets: string[];
   directory: string;
-  limits: LedgerLimits;
+  limits: GivenLimits;
   /** Beside a bridge: the file that says the first import is done, and the latch that its sessions wait on. */
   marker?: string;
   done?: Latch;

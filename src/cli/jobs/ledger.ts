@@ -6,7 +6,7 @@ import { agentOfKey } from "../../gateway/sessions/keys.ts";
 import { gatewayId } from "../../gateway/target.ts";
 import { type LedgerTurn, readTurns } from "../../ledger/events.ts";
 import { type LedgerFile, ledgerForCommand } from "../../ledger/ledger_file.ts";
-import type { LedgerLimits } from "../../ledger/limits.ts";
+import type { GivenLimits } from "../../ledger/limits.ts";
 import type { Database } from "../../ledger/sqlite.ts";
 import { allThreads, deleteThreadsBefore, type StoredThread } from "../../ledger/threads.ts";
 import { shrink, trim } from "../../ledger/trim.ts";
@@ -25,7 +25,7 @@ interface Export {
   settings?: BridgeSettings;
 }
 
-export type LedgerAction = { is: "list" } | Export | { is: "prune"; limits: LedgerLimits; before: number };
+export type LedgerAction = { is: "list" } | Export | { is: "prune"; limits: GivenLimits; before: number };
 
 interface Exported {
   thread: Omit<StoredThread, "events">;
@@ -131,7 +131,7 @@ function joined(db: Database, threads: StoredThread[]): Exported {
   return { thread, turns };
 }
 
-function prune(db: Database, { limits, before }: { limits: LedgerLimits; before: number }, json: boolean): string {
+function prune(db: Database, { limits, before }: { limits: GivenLimits; before: number }, json: boolean): string {
   const removed = db.transaction(() => ({ threads: deleteThreadsBefore(db, before), events: trim(db, limits) }));
   shrink(db);
   if (json) return inertJson(removed, 2);

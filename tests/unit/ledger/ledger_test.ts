@@ -89,6 +89,23 @@ for (const { limits, kept } of LIMITS) {
   });
 }
 
+Deno.test("a raised limit holds for a process without the flag, until another is given", async () => {
+  using shelf = new Shelf();
+  const [raised, plain] = [shelf.ledger({ limits: { threads: 300 } }), shelf.ledger()];
+  for (let index = 0; index < 250; index++) {
+    raised.saveThread(thread(`t${index}`, { updatedAt: index }));
+    raised.append(`t${index}`, "turn", chunk("words"));
+  }
+  await raised.commit();
+  const keptAfterWrite = async (ledger) => {
+    await store(ledger, thread("t249", { updatedAt: 249 }), "more");
+    return plain.threads().filter(({ complete }) => complete).length;
+  };
+  assert.equal(await keptAfterWrite(plain), 250);
+  assert.equal(await keptAfterWrite(shelf.ledger({ limits: { threads: 220 } })), 220);
+  assert.equal(await keptAfterWrite(plain), 220);
+});
+
 Deno.test("an event larger than the whole ledger costs no other thread its events", async () => {
   using shelf = new Shelf();
   const ledger = shelf.ledger({ limits: { bytes: 1000 } });

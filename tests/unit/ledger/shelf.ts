@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { maskSecrets } from "../../../src/common/errors.ts";
 import { Ledger } from "../../../src/ledger/ledger.ts";
-import { DEFAULT_LIMITS } from "../../../src/ledger/limits.ts";
 import { joinEvents } from "../../../src/turn/join.ts";
 import { makeTempFolder } from "../../../harness/temp_folder.ts";
 
@@ -31,7 +30,7 @@ export const textsOf = (ledger, id) => ledger.read(id).turns.flatMap(({ events }
 
 export function openLedger(directory, { gateway = GATEWAY, limits = {}, secrets = [], warn } = {}) {
   const mask = (text) => maskSecrets(text, secrets);
-  return new Ledger({ directory, gateway, limits: { ...DEFAULT_LIMITS, ...limits }, join: joinEvents, mask, warn });
+  return new Ledger({ directory, gateway, limits, join: joinEvents, mask, warn });
 }
 
 /** Stores a thread with one turn for each text. */
