@@ -1,5 +1,6 @@
 /** The work of the project's tools, for one agent of a thread. It decides what is asked of the user, and knows nothing of ACP. */
 import { Failure } from "../common/errors.ts";
+import { withoutEscapes } from "../common/escapes.ts";
 import { LONGEST_TIMER_MS } from "../common/waiting.ts";
 import type { ToolResult } from "../plugin/protocol.ts";
 import type { Diff, ToolOutcome } from "../turn/events.ts";
@@ -53,21 +54,23 @@ export class Project {
       case "project_search":
         return foundResult(await folder.search({ path: ".", ...argumentsOf(tool, args) }), "No matches.");
       case "project_edit": {
-        const { path, ...edit } = argumentsOf(tool, args);
+        const { path, old_text, new_text, all } = argumentsOf(tool, args);
         return await this.#change(path, user, (before, { name }) => {
           if (before === null) throw noSuchFile(name, "Create it with project_write.");
-          return edited(before, edit);
+          return edited(before, { all, old_text: meantFor(before, old_text), new_text: meantFor(before, new_text) });
         });
       }
       case "project_write": {
         const { path, content } = argumentsOf(tool, args);
         return await this.#change(path, user, (before, file) => {
           this.#seen.checkMayReplace(file, before);
-          return rewritten(before, content);
+          return rewritten(before, meantFor(before, content));
         });
       }
-      case "project_run":
-        return await this.#run(argumentsOf(tool, args), user);
+      case "project_run": {
+        const { command, timeout } = argumentsOf(tool, args);
+        return await this.#run({ command: withoutEscapes(command), timeout }, user);
+      }
     }
     throw new Failure("invalid", `${tool} is not on offer here.`);
   }
@@ -158,6 +161,10 @@ export class Project {
     user.signal.throwIfAborted();
   }
 }
+
+/** A model copies the joiners of an escaped prompt. Only a file that has such joiners already is meant to get them. */
+const meantFor = (file: string | null, text: string) =>
+  file && withoutEscapes(file) !== file ? text : withoutEscapes(text);
 
 const noSuchFile = (name: string, remedy: string) => new Failure("not_found", `There is no file ${name}.`, remedy);
 

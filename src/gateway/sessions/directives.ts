@@ -82,10 +82,6 @@ export function escapeFile(content: string, vocabulary?: Vocabulary): string {
   return escaped === withVisibleControls(text) ? content : Buffer.from(escaped).toString("base64");
 }
 
-export function withoutEscapes(message: string): string {
-  return message.replace(/^\u2060\s|\u2060(?=\/|Current message)|(?<=\$)\u2060/g, "");
-}
-
 const literal = (name: string) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 const skillKey = (name: string) => name.toLowerCase().replace(/(?<!:):+$/, "").replace(/[\s_]+/g, "-");
 

@@ -1,6 +1,6 @@
 /** The lines that the bridge puts before a prompt, and a stored prompt without them. */
+import { withoutEscapes } from "../../common/escapes.ts";
 import { sameFolder } from "../../common/paths.ts";
-import { withoutEscapes } from "./directives.ts";
 
 interface Whereabouts {
   seesFolder: boolean;

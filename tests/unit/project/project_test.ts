@@ -38,6 +38,17 @@ for (const [mode, questions, text, commands] of MODES) {
   });
 }
 
+Deno.test("the joiners of an escaped prompt reach no file or command, and a file's own stay", async () => {
+  await using bench = new Workbench();
+  bench.file("project/own", "a \u2060/b");
+  const { call, ran, text } = projectIn(bench, "full");
+  await call("write", { path: "a", content: "GET \u2060/status\u2060!" });
+  await call("edit", { path: "a", old_text: "\u2060/status", new_text: "$\u2060name" });
+  await call("edit", { path: "own", old_text: "\u2060/b", new_text: "\u2060/c" });
+  await call("run", { command: "ls \u2060/tmp" });
+  assert.deepEqual([text("a"), text("own"), ran], ["GET $name\u2060!", "a \u2060/c", ["ls /tmp"]]);
+});
+
 Deno.test("always covers edits, or one command, and never a sensitive file", async () => {
   await using bench = new Workbench();
   const { call, asked } = projectIn(bench, "guarded", "always");

@@ -1,12 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { withoutBridgeLines } from "../../../../src/gateway/sessions/message_lines.ts";
-import {
-  escapeAfterCommand,
-  escapeDirectives,
-  escapeFile,
-  withoutEscapes,
-} from "../../../../src/gateway/sessions/directives.ts";
+import { escapeAfterCommand, escapeDirectives, escapeFile } from "../../../../src/gateway/sessions/directives.ts";
+import { withoutEscapes } from "../../../../src/common/escapes.ts";
 import { cases } from "../../fuzz/damage.ts";
 
 const KNOWN = { modelAliases: ["opus", "gpt-5.1"], skills: ["pdf_tools"], commands: ["new", "t", "subagents"] };
