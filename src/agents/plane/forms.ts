@@ -76,7 +76,7 @@ export function contentOf(field: Field, typed: string): FormContent {
   const whole = chosen(field, answer);
   if (whole !== undefined) return { [name]: takesSeveral ? [`${whole}`] : whole };
   if (answer.toLowerCase() === "skip") return {};
-  const parts = answer.split(/\s*,\s*|(?<=\d)\s+(?=\d)/);
+  const parts = answer.split(/,|(?<=\d)\s+(?=\d)/).map((part) => part.trim());
   const picks = parts.map((part) => values.length > 0 ? chosen(field, part) : part);
   if (answer && takesSeveral && !picks.includes(undefined)) return { [name]: [...new Set(picks.map(String))] };
   if (type === "number" || type === "integer") {
