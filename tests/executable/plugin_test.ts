@@ -49,7 +49,12 @@ Deno.test("plugin uninstall removes the plugin's folder, and the guards and mess
 });
 
 const REFUSALS = [
-  ["on loopback with the same path, but another disk", LATEST_GATEWAY, false, /nothing was changed.*plugin script/],
+  [
+    "on loopback with the same path, but another disk",
+    LATEST_GATEWAY,
+    false,
+    /a few minutes\.\n.*nothing was changed.*plugin script/,
+  ],
   ["that is too old", "2026.6.11", true, /too old.*2026\.8\.2 or later/],
 ];
 for (const [which, version, seesFiles, message] of REFUSALS) {

@@ -114,6 +114,7 @@ export class Installer {
   }
 
   async #placePackage(bundle: PluginBundle): Promise<void> {
+    this.say(`The gateway is elsewhere, so it is asked to fetch ${SPEC} from npm. That can take a few minutes.`);
     const refusal = await this.#refusalOf("plugins.install", packageRequest(bundle));
     if (refusal) throw packageRefused(refusal);
     const unused = await folderAsSeen(this.gateway);

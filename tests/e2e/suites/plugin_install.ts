@@ -78,7 +78,8 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
   await t.step("from afar, the package replaces the folder of another build", async () => {
     registry.publish(ours);
     const { code, stdout, stderr } = await fromAfar("install");
-    assert.deepEqual([code, stderr], [0, ""]);
+    assert.equal(code, 0, stderr);
+    assert.match(stderr, /^.*can take a few minutes\.\n$/);
     assert.match(stdout, /now runs .* from claw-acp-plugin@/);
     assert.match(await doctorSays(), new RegExp(build));
     assert.deepEqual([copies(), readdirSync(join(laptop, ".openclaw"))], [[`npm ${build}`], []]);
