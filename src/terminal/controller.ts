@@ -40,6 +40,8 @@ export const commandIn = (text: string): string | undefined => /^\/([\w-]+)(?=[\
 export class Controller implements TurnHandlers {
   readonly #requests = new Sequence();
   #thread: { id: string; folder: string } | undefined;
+  /** Those of the waiting attachments that no other thread is to get. */
+  readonly #ofThread = new WeakSet<acp.ContentBlock>();
   /** Our unanswered prompts. */
   #own: { prompts: number; over: AbortController } | undefined;
 
@@ -62,10 +64,21 @@ export class Controller implements TurnHandlers {
   async open(choice: ThreadChoice, model?: string): Promise<acp.NewSessionResponse> {
     const { client } = this;
     const thread = await openThread(client, choice);
-    if (this.#thread && this.#thread.id !== thread.sessionId) client.closeSession(this.#thread.id).catch(() => {});
+    if (this.#thread && this.#thread.id !== thread.sessionId) {
+      client.closeSession(this.#thread.id).catch(() => {});
+      const { attachments } = this.beginning;
+      attachments.push(...attachments.splice(0).filter((block) => !this.#ofThread.has(block)));
+    }
     this.#thread = { id: thread.sessionId, folder: choice.cwd };
     this.view.onThread?.(thread);
     return model ? { ...thread, configOptions: await setModel(client, thread, model) } : thread;
+  }
+
+  /** To the next prompt of that thread, unless the user leaves it first. */
+  attach(threadId: string | undefined, block: acp.ContentBlock): void {
+    if (threadId && threadId !== this.#thread?.id) return;
+    this.#ofThread.add(block);
+    this.beginning.attachments.push(block);
   }
 
   promptOf(text: string, files: acp.ContentBlock[] = []): acp.ContentBlock[] {

@@ -77,11 +77,11 @@ export class Submitter {
   }
 
   async #run(command: string): Promise<void> {
-    const { screen, programs, thread: { lines, controller: { beginning, client } } } = this.parts;
+    const { screen, programs, thread: { lines, controller, id } } = this.parts;
     const output = await programs!.run(command, (event) => {
       lines.showOwnCall(event);
       screen.requestRender();
     });
-    if (output) beginning.attachments.push(deliverable(output, client.promptCapabilities)!);
+    if (output) controller.attach(id, deliverable(output, controller.client.promptCapabilities)!);
   }
 }

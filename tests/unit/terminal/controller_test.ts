@@ -13,7 +13,7 @@ async function conversation(onPrompt, view = {}, attachments = []) {
   const client = new AgentClient(
     acp.agent({ name: "stub" })
       .onRequest("initialize", () => ({ protocolVersion: acp.PROTOCOL_VERSION }))
-      .onRequest("session/new", () => ({ sessionId: "one" }))
+      .onRequest("session/new", () => ({ sessionId: crypto.randomUUID() }))
       .onRequest("session/prompt", ({ params }) => onPrompt(params.prompt)),
   );
   const controller = new Controller(client, { cwd: "/project", attachments }, view);
@@ -37,6 +37,18 @@ for (const [name, view] of [["a view of turns", { onEvent() {} }], ["a follower"
     assert.equal(open.controller.activity, undefined);
   });
 }
+
+Deno.test("what is attached in a thread does not follow into another, and a file of the command line does", async () => {
+  const [file, output, late] = ["file", "output", "late"].map((text) => ({ type: "text", text }));
+  using open = await conversation(() => {}, {}, [file]);
+  const { controller } = open;
+  const { id } = controller.thread;
+  controller.attach(id, output);
+  assert.deepEqual(controller.beginning.attachments, [file, output]);
+  await controller.open({ cwd: "/project" });
+  controller.attach(id, late);
+  assert.deepEqual(controller.promptOf("Go").slice(1), [file]);
+});
 
 Deno.test("a harmless call is approved unasked only while a turn of ours works in this thread", async () => {
   const reply = Promise.withResolvers();
