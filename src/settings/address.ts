@@ -20,7 +20,9 @@ export function hasPlainHost(url: URL): boolean {
 
 /** `source` names where the address came from. The address itself is not quoted: a misplaced secret may be there. */
 export function parseAddress(text: string, source: string): URL {
-  const url = URL.parse(text.trim().replace(/^http/i, "ws"));
+  // Only a login can try both schemes. Here nothing leaves this machine in plain text unless the user has said so.
+  const { first, plain } = withScheme(text);
+  const url = URL.parse(plain && isLoopback(new URL(plain).hostname) ? plain : first.replace(/^http/i, "ws"));
   if (!url || (url.protocol !== "ws:" && url.protocol !== "wss:") || !hasPlainHost(url)) {
     throw new Failure(
       "usage",

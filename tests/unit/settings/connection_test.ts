@@ -333,6 +333,13 @@ Deno.test("secrets in headers, queries, proxies and identities are masked", asyn
   }
 });
 
+Deno.test("an address without a scheme has TLS, unless it is a port of this machine", () => {
+  const hrefs = ["localhost:28789", "[::1]:1", "192.168.1.5:18789", "a.test:8443", "httpd.test"]
+    .map((text) => parseAddress(text, "--url").href);
+  const expected = "ws://localhost:28789/ ws://[::1]:1/ wss://192.168.1.5:18789/ wss://a.test:8443/ wss://httpd.test/";
+  assert.equal(hrefs.join(" "), expected);
+});
+
 Deno.test("plain ws:// goes only to private hosts, unless that is waived", () => {
   const check = (host, waived = false) => checkPlainText(parseAddress(`http://${host}`, "--url"), waived);
   const local = "localhost 127.9.9.9 [::1] 10.1.2.3 172.31.0.1 192.168.1.1 100.64.0.1 [fd00::1] Mac.LOCAL a.b.ts.net";
