@@ -24,6 +24,13 @@ Deno.test("run", async (t) => {
     assert.deepEqual([code, sent[0].message, typesOf(stdout)], [0, "is it done?", "session text_delta turn_completed"]);
   });
 
+  await t.step("client takes several words too, and an address needs no scheme", async () => {
+    gateway.answers = ["Yes."];
+    const bare = connection.with(1, gateway.url.replace("ws://", "").replace(/\/$/, ""));
+    const { code, stdout } = await bench.run(["client", ...bare, "--no-prefix-cwd", "is", "it", "new?"]);
+    assert.deepEqual([code, stdout, gateway.paramsOf("chat.send").at(-1).message], [0, "Yes.\n", "is it new?"]);
+  });
+
   await t.step("--output-schema tells the model the schema, and prints the bare JSON", async () => {
     const answer = 'Here it is:\n```json\n{\n  "ok": true,\n  "id": 12345678901234567890\n}\n```\nBye.';
     const { code, stdout, stderr, sent } = await run([answer], ...schema, "Judge.");

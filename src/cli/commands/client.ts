@@ -6,6 +6,7 @@ import { Flags, type FlagTable } from "../../common/flags.ts";
 import type { Beginning } from "../../terminal/controller.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
+import { promptWords } from "../prompt_words.ts";
 import { EDITOR_FLAGS, TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
 import { ownArgv, secretsIn, userEnvironment, withoutSecrets } from "../../settings/executable.ts";
 import { userPath, variable } from "../../settings/files.ts";
@@ -22,7 +23,7 @@ const OWN_BRIDGE_FLAGS: FlagTable = {
 };
 
 export const command: Command = {
-  usage: "[acp] client [PROMPT] [flags]",
+  usage: "[acp] client [PROMPT...] [flags]",
   about:
     "A conversation in the terminal, or a line at a time on pipes. Ctrl-C cancels a turn; exit or Ctrl-D ends it.\n" +
     "Reads under the working folder and searches are approved unasked. --server runs a program outside the sandbox.",
@@ -44,7 +45,7 @@ export const command: Command = {
     'claw-acp client --file build.log "Why did this fail?"',
     "claw-acp client --server gemini --server-args --acp",
   ],
-  operands: 1,
+  operands: Infinity,
 
   async plan(flags): Promise<Job[]> {
     const cwd = userPath(flags.text("cwd") ?? ".");
@@ -139,5 +140,5 @@ function beginningOf(flags: Flags, cwd: string): Beginning {
     );
   }
   const attachments = flags.all("file").map((path) => attachmentOf(userPath(path)));
-  return { cwd, model: flags.text("model"), prompt: flags.positionals[0]?.trim() || undefined, attachments };
+  return { cwd, model: flags.text("model"), prompt: promptWords(flags)?.trim() || undefined, attachments };
 }

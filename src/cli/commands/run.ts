@@ -1,5 +1,4 @@
 import { fstatSync } from "node:fs";
-import { isFile } from "../../common/paths.ts";
 import { Failure } from "../../common/errors.ts";
 import type { AccessMode } from "../../project/access.ts";
 import type { Command } from "../command.ts";
@@ -8,6 +7,7 @@ import type { Approve, RunFormat } from "../jobs/run.ts";
 import { readSchemaFile } from "../run/schema_file.ts";
 import { attachmentOf } from "../../terminal/attachments.ts";
 import { bridgeSettings } from "../bridge_plan.ts";
+import { promptWords } from "../prompt_words.ts";
 import { TERMINAL_FLAGS } from "../../settings/bridge_flags.ts";
 import { userPath } from "../../settings/files.ts";
 
@@ -105,16 +105,10 @@ export const command: Command = {
 
 function promptOf(flags: Flags): string {
   const words = flags.positionals;
-  // As the shell makes of `--file *.ts "Review these"`.
-  const stray = words.length > 1 && flags.has("file") && words.find((word) => isFile(userPath(word)));
-  if (stray) {
-    const remedy = "Give each file its own --file, and quote a prompt that names one.";
-    throw new Failure("usage", `${stray} is a file, and would be sent as a word of the prompt.`, remedy);
-  }
   if (words.length > 1 && (words[0] === "-" || words.at(-1) === "-")) {
     throw new Failure("usage", "The prompt is given both as words and as -.", "To attach stdin, write --file -");
   }
-  return words.length > 0 ? words.join(" ") : "-";
+  return promptWords(flags) ?? "-";
 }
 
 function formatOf(flags: Flags): RunFormat {
