@@ -4,6 +4,7 @@ import { streamReader } from "../common/lenient.ts";
 import type { Gateway } from "./gateway.ts";
 import type { EventFrame } from "./link/frames.ts";
 import { needsSessionApprovals } from "./turns/approvals.ts";
+import { Repeats } from "./turns/repeats.ts";
 import { WholeText } from "./turns/whole_text.ts";
 
 const place = z.object({
@@ -24,13 +25,17 @@ export class Router {
   /** Those of the present connection. */
   readonly #subscriptions = new Map<string, Promise<unknown>>();
   #text = new WholeText();
+  #repeats = new Repeats();
 
   constructor(private readonly gateway: Gateway) {
     gateway.listen({
-      onEvent: (frame) => this.#route(this.#text.restore(frame)),
+      onEvent: (frame) => {
+        if (!this.#repeats.isRepeat(frame)) this.#route(this.#text.restore(frame));
+      },
       onOffline: () => {
         this.#subscriptions.clear();
         this.#text = new WholeText();
+        this.#repeats = new Repeats();
       },
     });
   }

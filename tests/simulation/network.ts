@@ -53,14 +53,13 @@ export class Network {
       this.trace("<", text);
       onText(text);
     });
-    let seq = 0;
+    let [seq, payloadSeq] = [0, 0];
     let earlier: string | undefined;
     const wire = this.isLater ? new LaterWire() : undefined;
-    const sendEvent = (event: object): string | undefined => {
-      const frame = { ...event, seq: ++seq };
-      const texts = (wire?.toClient(frame) ?? [frame]).map((each) => JSON.stringify(each));
-      texts.forEach(down);
-      return texts.at(-1);
+    const sendEvent = (event: object): string => {
+      const text = JSON.stringify({ ...event, seq: ++seq });
+      down(text);
+      return text;
     };
     const closing = new AbortController();
     const hangUp = () => {
@@ -73,9 +72,12 @@ export class Network {
       followed: new Set(),
       send(frame) {
         if (!("event" in frame)) return down(JSON.stringify(frame));
-        const text = sendEvent(frame);
+        const isOfRun = frame.event === "agent" || frame.event === "chat";
+        const numbered = isOfRun ? { ...frame, payload: { ...frame.payload, seq: ++payloadSeq } } : frame;
+        const events = wire?.toClient(numbered) ?? [numbered];
+        const text = events.map(sendEvent).at(-1);
         // An event is sent twice, or an old frame comes again.
-        if (dice.chance(0.03)) sendEvent(frame);
+        if (dice.chance(0.03)) events.slice(-1).forEach(sendEvent);
         if (!dice.chance(0.05)) return;
         if (earlier) down(earlier);
         earlier = text;

@@ -1,0 +1,17 @@
+/** Tells a run's event that comes twice. Later gateways send text as appends, which would then show twice. No I/O. */
+import { sameJson } from "../../turn/events.ts";
+import type { EventFrame } from "../link/frames.ts";
+
+const seqOf = (payload: unknown): unknown => Object(payload).seq;
+
+export class Repeats {
+  #last: EventFrame | undefined;
+
+  /** A run's `seq` alone does not tell, since different events share one. */
+  isRepeat(frame: EventFrame): boolean {
+    const [last, seq] = [this.#last, seqOf(frame.payload)];
+    this.#last = frame;
+    return seq !== undefined && last?.event === frame.event && seqOf(last.payload) === seq &&
+      sameJson(last.payload, frame.payload);
+  }
+}
