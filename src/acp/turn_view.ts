@@ -17,6 +17,8 @@ export const directTo = (editor: Editor, takesUserMessages: boolean): Outlet => 
   { update: (update) => editor.update(update), takesUserMessages }
 );
 
+const NO_RESULT = "No result came, so this call may or may not have taken effect.";
+
 export class TurnView {
   readonly #assembler = new Assembler();
   readonly #markup: WebMarkup;
@@ -42,7 +44,8 @@ export class TurnView {
   show(event: TurnEvent): TurnEvent[] {
     const prompt = event.type === "prompt_added" && this.ownSteers?.get(event.id);
     if (prompt) return this.#assembler.push({ type: "prompt_added", id: event.id, prompt });
-    return this.#drawn(this.#assembler.push(event));
+    const doubts = event.type === "turn_completed" || event.type === "turn_failed" ? this.#doubts() : [];
+    return this.#drawn([...doubts, event].flatMap((each) => this.#assembler.push(each)));
   }
 
   /** For a turn that may go on, though nothing more can be seen of it for now. */
@@ -54,6 +57,13 @@ export class TurnView {
 
   warn(text: string): void {
     for (const update of this.editor.noticeOf(text, "warning")) this.outlet.update(update);
+  }
+
+  /** ACP can end a call only as completed or failed, and a call whose result was lost may have done its work. */
+  #doubts(): TurnEvent[] {
+    return this.#assembler.unfinishedCalls.map(({ outcome: { output }, ...end }) => (
+      { ...end, outcome: { ok: false, output: output ? `${output}\n${NO_RESULT}` : NO_RESULT } }
+    ));
   }
 
   #drawn(events: TurnEvent[]): TurnEvent[] {

@@ -48,7 +48,8 @@ export function onLoad(draft: Draft, load: Load): void {
   const latest = [ofRuns.findLast(({ stored }) => stored), ofRuns.at(-1), ...past.filter(isQueued)];
   for (const [index, each] of past.entries()) {
     const { id, shown, stored } = each;
-    const [events, lastEdits] = splitAtLastEdits(recordedEventsToShow(each));
+    const [events, endingEdits] = splitAtLastEdits(recordedEventsToShow(each));
+    const lastEdits = [...new Set([...endingEdits, ...resultsOnlyKnownHere(each)])];
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(stored);
     const seenEnding = shown?.events.find(isEnding);
     const turn = openTurn(draft, {
@@ -111,11 +112,21 @@ function isAlive({ thread, now }: Draft, turn: Turn, seenEnding: Ending | undefi
 function recordedEventsToShow({ shown, stored }: PastTurn): TurnEvent[] {
   const events = shown?.events ?? [];
   const lostItsStart = events[0]?.type !== "turn_started";
-  const completed = stored && endingOfRows(stored.rows) && !stored.rows.some(isOmitted) &&
-    events.some(({ type }) => type === "turn_completed");
+  const completed = stored && endingOfRows(stored.rows) && !stored.rows.some(isOmitted) && shown && hasCompleted(shown);
   if (stored && (lostItsStart || completed)) return events.filter(({ type }) => type === "turn_started");
   return events.filter((event) => !isEnding(event));
 }
+
+/** A lent edit or command may have done its work, though the gateway has lost its result or had given it up. */
+function resultsOnlyKnownHere({ shown, stored }: PastTurn): TurnEvent[] {
+  if (!shown || !stored || !hasCompleted(shown)) return [];
+  const known = new Set(stored.rows.flatMap((row) => row.role === "toolResult" && !row.isError ? row.toolCallId : []));
+  return shown.events.filter((event) =>
+    event.type === "tool_finished" && (event.outcome.change || event.outcome.exit) && !known.has(event.id)
+  );
+}
+
+const hasCompleted = ({ events }: RecordedTurn) => events.some(({ type }) => type === "turn_completed");
 
 function splitAtLastEdits(events: TurnEvent[]): [TurnEvent[], TurnEvent[]] {
   const edits = new Set(events.flatMap((each) => each.type === "tool_finished" && each.outcome.change ? each.id : []));
@@ -136,6 +147,6 @@ function noticeOf({ snapshot, isComplete }: Load, past: PastTurn[]): string | un
 }
 
 /** The gateway keeps no row of some commands, nor of a run that was stopped early. */
-export function wasAnsweredByModel({ events }: RecordedTurn): boolean {
-  return !isCommand(events[0]) && events.some(({ type }) => type === "turn_completed");
+export function wasAnsweredByModel(turn: RecordedTurn): boolean {
+  return !isCommand(turn.events[0]) && hasCompleted(turn);
 }

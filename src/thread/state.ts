@@ -192,7 +192,7 @@ export interface TurnOpening {
   isOnGateway: boolean;
   /** The ledger lacks it, or its end, and has room for it. */
   needsRecord: boolean;
-  /** The lent edits with which the ledger's copy ends. Their true place is the one that their rows have. */
+  /** The lent edits with which the ledger's copy ends, and results that only it has. Their rows give their place. */
   lastEdits?: readonly TurnEvent[];
 }
 

@@ -1,9 +1,12 @@
 /** Faults that the seeded threads do not check for or come upon. The chaos run met most of them on a real gateway. */
 import assert from "node:assert/strict";
 import { Dice } from "../../harness/dice.ts";
+import { LATER_VERSION } from "../../harness/later_wire.ts";
 import { pause } from "../../src/common/waiting.ts";
+import { LOCAL_MARK } from "../../src/plugin/protocol.ts";
 import { Bridge, Disk } from "./bridge.ts";
 import { checkView, linesOf } from "./checks.ts";
+import { Machine } from "./machine.ts";
 import { ModelGateway, type Observer } from "./model_gateway.ts";
 import { type Source, Work } from "./model_run.ts";
 import { REACTION_MS } from "./scenario.ts";
@@ -22,20 +25,24 @@ const OUTAGES: Record<string, (model: ModelGateway) => void> = {
 };
 
 /** An open thread in which these turns have run. */
-async function threadWith(folder: string, names: string[], observer: Partial<Observer> = {}, seed = 1) {
+async function threadWith(folder: string, names: string[], observer: Partial<Observer> = {}, kind = {}) {
+  const { seed = 1, version = "2026.9.6", isLocal = false } = kind;
+  const key = isLocal ? `agent:main:acp-bridge:${LOCAL_MARK}${THREAD.id}` : THREAD.key;
+  const machine = isLocal ? new Machine(new Dice(seed)) : undefined;
   const calls = [];
   const onCall = (method, params) => calls.push({ method, params });
-  const model = new ModelGateway("2026.9.6", THREAD.key, new Dice(seed).split(), {
+  const model = new ModelGateway(version, key, new Dice(seed).split(), {
     trace: () => {},
     onCall,
     ...observer,
   });
-  const bridge = new Bridge(model, await Disk.with(folder, THREAD), OPTIONS);
+  const bridge = new Bridge(model, await Disk.with(folder, { ...THREAD, key }), { ...OPTIONS, machine });
   const work = (name: string, source?: Source) => new Work(name, saying(`Answer ${name}.`), source);
   const nameOf = (turn) => model.works.get(turn.id ?? turn).name;
   const thread = {
     model,
     bridge,
+    machine,
     calls,
     work,
     nameOf,
@@ -81,10 +88,10 @@ async function threadWith(folder: string, names: string[], observer: Partial<Obs
   return thread;
 }
 
-function test(name: string, turns: string[], play: (thread) => Promise<void>): void {
+function test(name: string, turns: string[], play: (thread) => Promise<void>, kind = {}): void {
   Deno.test(name, () =>
     inVirtualTime(1, async (folder) => {
-      const thread = await threadWith(folder, turns);
+      const thread = await threadWith(folder, turns, {}, kind);
       await play(thread).finally(() => thread.bridge.kill());
     }));
 }
@@ -94,7 +101,7 @@ function testRace(name: string, play: (thread, observer: Observer) => Promise<vo
   Deno.test(name, async () => {
     for (let seed = 1; seed <= TIMINGS; seed++) {
       await inVirtualTime(seed, async (folder) => {
-        const thread = await threadWith(folder, ["one"], {}, seed);
+        const thread = await threadWith(folder, ["one"], {}, { seed });
         await play(thread, thread.model.observer).finally(() => thread.bridge.kill());
       }).catch((cause) => Promise.reject(new Error(`With timing ${seed}: ${cause.message}`, { cause })));
     }
@@ -397,3 +404,33 @@ testRace("a prompt whose acknowledgement was lost does not run again after a rew
   await rest();
   assert.equal(run.starts, 1);
 });
+
+for (const name of ["project_edit", "project_run"]) {
+  test(`a ${name} whose result a restart has lost reloads as done, and elsewhere as in doubt`, [], async (thread) => {
+    const { model, bridge, work, rest, reloaded, machine } = thread;
+    let run: Work;
+    // The user refuses some calls.
+    for (let tries = 1; machine.effects.length === 0; tries++) {
+      assert.ok(tries < 10, "No call was made.");
+      run = work(`run${tries}`);
+      run.script.messages.unshift({ tools: [{ id: `call${tries}`, name, output: "" }] });
+      bridge.prompt(run);
+      while (machine.effects.length === 0 && bridge.isBusy) await pause(10);
+      if (machine.effects.length > 0) model.drain(30_000, 1_000);
+    }
+    await rest();
+    const outcomeIn = ({ views }) => views.at(-1).events.find(({ type }) => type === "tool_finished").outcome;
+    assert.deepEqual([outcomeIn(bridge).ok, outcomeIn(await reloaded()).ok], [true, true]);
+    const elsewhere = await reloaded(await Disk.with(bridge.disk.path, { id: THREAD.id, key: model.key }));
+    assert.match(outcomeIn(elsewhere).output, /may or may not have taken effect/);
+  }, { isLocal: true });
+}
+
+test("words that a later gateway appends show once, though their event comes twice", [], async ({ bridge, work }) => {
+  const run = work("run");
+  const words = Array.from({ length: 200 }, (_, index) => `w${index}`);
+  const streamed = words.map((_, index) => words.slice(0, index + 1).join(" "));
+  run.script.messages = [{ text: { ...textOf(streamed.at(-1)), streamed, pauseMs: 1 } }];
+  await bridge.prompt(run);
+  assert.deepEqual(linesOf(bridge.views[0].events, "answer"), [streamed.at(-1)]);
+}, { version: LATER_VERSION });

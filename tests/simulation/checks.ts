@@ -43,9 +43,15 @@ export function checkLentCalls({ effects, answers }: Machine, work: Work, views:
       assert.match(error, /did not allow this|is not connected to this run/, `A lent call failed: ${id}: ${error}`);
     }
     if (!isInDoubt(lent.answer)) assert.equal(times, result ? 1 : 0, `The model was misled about a lent call: ${id}`);
-    for (const { events, origin, outcomes } of views) {
+    for (const { events, origin, outcomes, wasGivenUp } of views) {
       const isShownDone = events.some((event) => event.type === "tool_finished" && event.id === id && event.outcome.ok);
       assert.ok(times === 1 || !isShownDone, `A lent call that was not made is shown as done: ${id}`);
+      const end = events.find((event) => event.type === "tool_finished" && event.id === id);
+      const isCancelled = [...events, ...outcomes.map(({ ending }) => ending)]
+        .some(({ type }) => type === "turn_cancelled");
+      if (times === 1 && end && !isShownDone && !isCancelled && !wasGivenUp) {
+        assert.match(end.outcome.output, /may or may not/, `A lent call that took effect is shown as failed: ${id}`);
+      }
       // A command that was begun may have been stopped.
       if (times === 0 || lent.tool.name !== "project_edit" || origin !== "own" || outcomes.length === 0) continue;
       assert.ok(isShownDone, `An edit that was made is not shown as done: ${id}`);
