@@ -1,5 +1,16 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
+
+export interface Distance {
+  roundTripMs: number;
+  /** In each direction. */
+  bytesPerSecond: number;
+}
+
+const SEGMENT_BYTES = 1_460;
+/** No bytes stand for the end of the stream, which travels as data does. */
+const END = new Uint8Array();
 
 /** A loopback TCP relay to a WebSocket server, which a test can break the way networks do. */
 export class Line implements AsyncDisposable {
@@ -12,12 +23,12 @@ export class Line implements AsyncDisposable {
   readonly #server = createServer((near) => this.#accept(near));
   readonly #target: URL;
 
-  private constructor(targetUrl: string) {
+  private constructor(targetUrl: string, private readonly distance?: Distance) {
     this.#target = new URL(targetUrl);
   }
 
-  static async open(targetUrl: string): Promise<Line> {
-    const line = new Line(targetUrl);
+  static async open(targetUrl: string, distance?: Distance): Promise<Line> {
+    const line = new Line(targetUrl, distance);
     await once(line.#server.listen(0, "127.0.0.1"), "listening");
     return line;
   }
@@ -65,11 +76,29 @@ export class Line implements AsyncDisposable {
   #relay(from: Socket, to: Socket): void {
     const pass = (deliver: () => void) => this.#state === "stalled" ? this.#held.push(deliver) : deliver();
     this.#sockets.add(from.setNoDelay());
-    from.on("data", (data) => pass(() => to.write(data)));
+    const write = (data: Uint8Array) => pass(() => data.length === 0 ? to.end() : to.write(data));
+    const carry = this.distance ? slowed(write, this.distance, to) : write;
+    from.on("data", carry);
     from.on("error", () => {}); // "close" follows.
     from.on("close", () => {
       this.#sockets.delete(from);
-      pass(() => to.end());
+      carry(END);
     });
   }
+}
+
+/** Hands on data in segments, each when it would arrive. What is on its way to a socket that is destroyed is lost. */
+function slowed(write: (data: Uint8Array) => void, { roundTripMs, bytesPerSecond }: Distance, to: Socket) {
+  let [freeAt, arrived] = [0, Promise.resolve()];
+  return (data: Uint8Array) => {
+    for (let start = 0; start === 0 || start < data.length; start += SEGMENT_BYTES) {
+      const segment = data.subarray(start, start + SEGMENT_BYTES);
+      freeAt = Math.max(freeAt, performance.now()) + 1_000 * segment.length / bytesPerSecond;
+      const arrivesAt = freeAt + roundTripMs / 2;
+      arrived = arrived.then(async () => {
+        if (!to.destroyed && arrivesAt > performance.now()) await delay(arrivesAt - performance.now());
+        if (!to.destroyed) write(segment);
+      });
+    }
+  };
 }

@@ -13,6 +13,8 @@ export interface Step {
   finish?: string;
   /** Fails the call with this HTTP status, and `text` as the message. */
   status?: number;
+  /** The answer if a restart cuts the run off after this step, and the gateway resumes it. */
+  ifResumed?: string;
 }
 
 export interface ChatMessage {
@@ -22,6 +24,9 @@ export interface ChatMessage {
 }
 
 const scripts = new Map<string, readonly Step[]>();
+/** By marker, the step that was played last. */
+const lastPlayed = new Map<string, Step | undefined>();
+const RESUMPTION = /previous turn was interrupted by a gateway restart/;
 const MARKER = /\[script [0-9a-f]{8}\]/g;
 
 /** Returns text for a prompt that makes the model play `steps`, one for each of its calls in that turn. */
@@ -40,15 +45,29 @@ export function messageText({ content }: ChatMessage): string {
 
 /** The step that answers this conversation. A turn with no script is echoed, and one past its script says "done". */
 export function nextStep(messages: readonly ChatMessage[]): Step {
+  const resumed = answerIfResumed(messages);
+  if (resumed) return { text: resumed };
   const lastAnswer = messages.findLastIndex(({ role, tool_calls }) => role === "assistant" && !tool_calls?.length);
   const turn = messages.slice(lastAnswer + 1);
 
   let callsMade = 0;
   for (const message of turn.toReversed()) {
     if (message.role === "assistant") callsMade++;
-    const marker = message.role === "user" ? messageText(message).match(MARKER)?.at(-1) : undefined;
-    if (marker) return scripts.get(marker)?.[callsMade] ?? { text: "done" };
+    const marker = markerIn(message);
+    if (!marker) continue;
+    lastPlayed.set(marker, scripts.get(marker)?.[callsMade]);
+    return lastPlayed.get(marker) ?? { text: "done" };
   }
   const prompt = turn.find(({ role }) => role === "user");
   return { text: `echo: ${prompt ? messageText(prompt).slice(-400) : ""}` };
+}
+
+const markerIn = (message: ChatMessage) =>
+  message.role === "user" ? messageText(message).match(MARKER)?.at(-1) : undefined;
+
+/** The gateway leaves an interrupted call out of a resumed run's messages, so they do not tell how far it had got. */
+function answerIfResumed(messages: readonly ChatMessage[]): string | undefined {
+  const at = messages.findLastIndex(markerIn);
+  const isResumed = at >= 0 && messages.slice(at + 1).some((message) => RESUMPTION.test(messageText(message)));
+  return isResumed ? lastPlayed.get(markerIn(messages[at]!)!)?.ifResumed : undefined;
 }

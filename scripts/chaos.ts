@@ -12,6 +12,8 @@ const FLAGS = {
   real: { type: "string", default: "50" },
   gateway: { type: "string", multiple: true, default: [...GATEWAY_VERSIONS] as string[] },
   thread: { type: "string" },
+  seconds: { type: "string" },
+  "no-restarts": { type: "boolean" },
 } as const;
 
 function wholeNumber(flag: string, text: string): number {
@@ -25,6 +27,7 @@ await runScript(async () => {
   const all = wholeNumber("turns", values.turns);
   const real = Math.min(all, wholeNumber("real", values.real));
   const thread = values.thread === undefined ? undefined : wholeNumber("thread", values.thread);
+  const seconds = values.seconds === undefined ? undefined : wholeNumber("seconds", values.seconds);
   await buildExecutable();
 
   let flaws = 0;
@@ -32,7 +35,9 @@ await runScript(async () => {
     const turns = Math.ceil(count / values.gateway.length);
     for (const version of turns > 0 ? values.gateway : []) {
       await using gateway = await open(version);
-      const tally = await play(gateway, { seed, turns, thread, onFlaw: console.log });
+      const timeUp = seconds === undefined ? undefined : AbortSignal.timeout(seconds * 1_000);
+      const restart = values["no-restarts"] ? undefined : gateway.restart;
+      const tally = await play({ ...gateway, restart }, { seed, turns, thread, timeUp, onFlaw: console.log });
       console.log(`${kind} gateway ${version}: ${tally}`);
       flaws += tally.flaws.length;
     }

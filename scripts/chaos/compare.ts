@@ -10,6 +10,8 @@ export interface Played {
   answered?: Transcript;
   /** A correction that joined it. */
   steer?: Turn;
+  /** Its lender was killed or its gateway restarted, so its lent calls may have failed. The files have to agree. */
+  hasLostLoan?: boolean;
 }
 
 /** Where the window has the thread from. Only the gateway is sure to have the whole of a turn. */
@@ -18,9 +20,11 @@ export type Sources = "both" | "ledger" | "gateway";
 /** What is lost, doubled or out of place, if anything. */
 export function flawIn(shown: readonly ShownTurn[], played: readonly Played[], sources: Sources): string | undefined {
   const rest = [...shown];
-  for (const { turn, isWhole, answered, steer } of played) {
+  for (const { turn, isWhole, answered, steer, hasLostLoan } of played) {
     const { prompt } = turn;
-    const truth = steer ? joined(turn.truth, steer.truth) : turn.truth;
+    const scripted = steer ? joined(turn.truth, steer.truth) : turn.truth;
+    const resumed = turn.resumptions?.find(({ said }) => said.at(-1) === rest[0]?.said.at(-1));
+    const truth = hasLostLoan ? withFailedCalls(resumed ?? scripted, rest[0]) : scripted;
     const mustBeWhole = isWhole && sources !== "ledger";
     const least = sources === "gateway" ? undefined : answered;
     let seen = rest[0]?.prompt === prompt ? rest.shift() : undefined;
@@ -32,6 +36,14 @@ export function flawIn(shown: readonly ShownTurn[], played: readonly Played[], s
     else if (least && !isStartOf(least, seen)) return difference(seen, "it showed", least);
   }
   return rest[0] && `There is a turn too many: ${JSON.stringify(rest[0])}`;
+}
+
+function withFailedCalls({ said, thought }: Transcript, seen: Transcript | undefined): Transcript {
+  const orFailed = (line: string, index: number) => {
+    const [failure, tool] = seen?.said[index]?.match(/^(project_\w+ )(?:failed|is in doubt)$/) ?? [];
+    return failure && line.startsWith(tool!) ? failure : line;
+  };
+  return { said: said.map(orFailed), thought };
 }
 
 function joined(first: Transcript, second: Transcript): Transcript {

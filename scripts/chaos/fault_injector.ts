@@ -1,6 +1,7 @@
 /** Sits between one thread's bridge and its gateway, and injects each planned fault at its frame. */
 import { setTimeout as delay } from "node:timers/promises";
-import { Line, until } from "../../harness/mod.ts";
+import { type Distance, Line } from "../../harness/line.ts";
+import { until } from "../../harness/mod.ts";
 import type { Fault, FaultKind } from "./faults.ts";
 import { type Backend, Relay } from "./relay.ts";
 import { OUTAGE_MS } from "./window.ts";
@@ -30,9 +31,9 @@ export class FaultInjector implements AsyncDisposable {
   ) {}
 
   /** `count` is called for each fault that really happens. */
-  static async open(backend: Backend, count: (kind: FaultKind) => void): Promise<FaultInjector> {
+  static async open(backend: Backend, count: (kind: FaultKind) => void, distance?: Distance): Promise<FaultInjector> {
     const relay = new Relay(backend, () => count("repeat"));
-    return new FaultInjector(relay, await Line.open(relay.url), count);
+    return new FaultInjector(relay, await Line.open(relay.url, distance), count);
   }
 
   get url(): string {

@@ -2,6 +2,7 @@
 import { messageOf } from "../../src/common/errors.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Workbench } from "../../harness/mod.ts";
+import { asLaterRelease } from "./backends.ts";
 import { FaultInjector } from "./fault_injector.ts";
 import { type PlanOptions, plansOf, type ThreadPlan } from "./plan.ts";
 import type { TestGateway } from "./test_gateway.ts";
@@ -14,6 +15,8 @@ const RESTART_POLL_MS = 200;
 export interface PlayOptions extends PlanOptions {
   /** Plays only the thread with this number. */
   thread?: number;
+  /** No turn begins once this has aborted. */
+  timeUp?: AbortSignal;
   /** Hears of each flaw as it is found. */
   onFlaw?(flaw: string): void;
 }
@@ -23,7 +26,8 @@ export async function play(gateway: TestGateway, options: PlayOptions): Promise<
   const waiting = plansOf(gateway, options).filter(({ number }) => number === (options.thread ?? number)).values();
   const lane = async () => {
     for (const plan of waiting) {
-      await playThread(gateway, plan, tally).catch((error) => {
+      if (options.timeUp?.aborted) return;
+      await playThread(gateway, plan, tally, options.timeUp).catch((error) => {
         tally.flaws.push(`Thread ${plan.number}, ${messageOf(error)}`);
         options.onFlaw?.(tally.flaws.at(-1)!);
       });
@@ -37,18 +41,25 @@ export async function play(gateway: TestGateway, options: PlayOptions): Promise<
 
 async function restartNowAndThen({ restart }: TestGateway, tally: Tally, played: AbortSignal): Promise<void> {
   while (restart && !played.aborted) {
-    if (tally.turns >= (tally.restarts + 0.1) * TURNS_BETWEEN_RESTARTS) await restart().then(() => tally.restarts++);
-    else await pause(RESTART_POLL_MS, played);
+    if (tally.turns >= (tally.restarts + 0.1) * TURNS_BETWEEN_RESTARTS) {
+      tally.restartEdges++;
+      await restart();
+      tally.restartEdges++;
+    } else await pause(RESTART_POLL_MS, played);
   }
 }
 
-async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally): Promise<void> {
-  await using injector = await FaultInjector.open(gateway.backend, (kind) => tally.faults[kind]++);
+async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally, timeUp?: AbortSignal): Promise<void> {
+  const backend = plan.isLater ? asLaterRelease(gateway.backend) : gateway.backend;
+  await using injector = await FaultInjector.open(backend, (kind) => tally.faults[kind]++, plan.distance);
   await using bench = new Workbench(gateway.login);
-  const phone = plan.isChat ? gateway.phone?.(plan.number) : undefined;
-  await new Thread(plan, bench, injector, tally, phone).play().catch(async (cause) => {
+  await new Thread(plan, bench, injector, tally, gateway).play(timeUp).catch(async (cause) => {
     const path = await Deno.makeTempFile({ prefix: `claw-acp-chaos-${plan.number}-`, suffix: ".log" });
     await Deno.writeTextFile(path, injector.relay.log.join("\n"));
-    throw new Error(`${messageOf(cause)}\n  The desk's frames are in ${path}`, { cause });
+    const { turns: _, ...how } = plan;
+    throw new Error(
+      `${messageOf(cause)}\n  The thread is ${JSON.stringify(how)}, and the desk's frames are in ${path}`,
+      { cause },
+    );
   });
 }

@@ -2,13 +2,17 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { deepMerge } from "../../harness/json.ts";
 import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
-import { startGateway } from "../../harness/mod.ts";
+import { messageText, type ModelRequest, startGateway } from "../../harness/mod.ts";
+import { installPlugin } from "../../harness/plugin.ts";
 import { MockTelegram } from "../../harness/telegram.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
+import type { ChatMessage } from "../../harness/script.ts";
 import type { Dice } from "../../harness/dice.ts";
+import { PLUGIN_ID } from "../../src/plugin/protocol.ts";
+import { withShortLeases } from "./backends.ts";
 import { type Backend, socketTo } from "./relay.ts";
-import { recordedTurn, recordingNamedIn, scriptedTurn, type Turn } from "./turns.ts";
+import { recordedTurn, recordingNamedIn, scriptedTurn, type Tools, type Turn } from "./turns.ts";
 
 export interface Phone {
   sessionKey: string;
@@ -16,12 +20,15 @@ export interface Phone {
 }
 
 export interface TestGateway extends AsyncDisposable {
+  version: string;
   backend: Backend;
   /** Absent where the gateway asks for no secret. */
   login?: { url: string; tokenFile: string };
   turnsPerThread: number;
   threadsAtOnce: number;
-  turn(label: string, dice: Dice, options: { isFromPhone: boolean }): Turn;
+  turn(label: string, dice: Dice, options: { isFromPhone: boolean; tools: Tools }): Turn;
+  /** Present where a project can be lent. What the model was last given as the result of the call with this mark. */
+  resultOf?(mark: string): string | undefined;
   /** Present where threads can be shared, steered and rewound. Each number gives another person's direct chat. */
   phone?(number: number): Phone;
   /** Present where a restart lets the running turns finish. */
@@ -34,6 +41,7 @@ export function recordedGateway(version: string): TestGateway {
   const gateway = new RecordedGateway(version, (message) => readRecording(version, recordingNamedIn(message)));
   const clock = setInterval(() => gateway.advance(), RECORDED_EVENT_MS);
   return {
+    version,
     backend: (near) => gateway.accept(near),
     turnsPerThread: 8,
     threadsAtOnce: 12,
@@ -42,7 +50,7 @@ export function recordedGateway(version: string): TestGateway {
   };
 }
 
-const REAL_THREADS_AT_ONCE = 9;
+const REAL_THREADS_AT_ONCE = 16;
 /** A chat's message that meets a draining gateway is refused there, so the two are kept this far apart. */
 const PHONE_TURN_BEGINS_MS = 8_000;
 const FIRST_USER_ID = 70_000;
@@ -55,18 +63,21 @@ export async function realGateway(version: string): Promise<TestGateway> {
     channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } },
   });
   // Fewer tools and skills make each turn cheaper for the gateway.
-  const lean = { tools: { allow: ["exec"] }, skills: { allowBundled: ["none"] } };
+  const lean = { tools: { allow: ["exec", PLUGIN_ID] }, skills: { allowBundled: ["none"] } };
   const config = { ...chats, ...lean, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
   const gateway = parts.use(await startGateway({ version, config, env: telegram?.gatewayOptions.env }));
+  if (telegram) await installPlugin(gateway);
   const owned = parts.move();
   let [restarting, lastSaidAt] = [Promise.resolve(), 0];
   return {
-    backend: socketTo(gateway.url),
+    version,
+    backend: withShortLeases(socketTo(gateway.url)),
     login: gateway,
     turnsPerThread: 10,
     threadsAtOnce: REAL_THREADS_AT_ONCE,
     turn: scriptedTurn,
     ...telegram && {
+      resultOf: (mark: string) => resultIn(gateway.modelRequests, mark),
       phone: (number: number) => ({
         sessionKey: `agent:main:telegram:direct:${FIRST_USER_ID + number}`,
         async say(text: string) {
@@ -82,4 +93,12 @@ export async function realGateway(version: string): Promise<TestGateway> {
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
+}
+
+/** A request that follows a call has its result right after it. */
+function resultIn(requests: readonly ModelRequest[], mark: string): string | undefined {
+  const isCall = ({ tool_calls = [] }: ChatMessage) => JSON.stringify(tool_calls).includes(mark);
+  const messages = requests.findLast(({ messages }) => messages.some(isCall))?.messages;
+  const result = messages?.[messages.findIndex(isCall) + 1];
+  return result && messageText(result);
 }

@@ -1,12 +1,14 @@
 /** Plays one thread as users would while the desk's line and bridge keep failing, and checks every transcript. */
+import { join } from "node:path";
 import { messageOf } from "../../src/common/errors.ts";
 import { RpcError, until, type Workbench } from "../../harness/mod.ts";
 import { flawIn, type Played, type Sources } from "./compare.ts";
 import type { FaultInjector } from "./fault_injector.ts";
+import { flawInEffect, flawInLentCalls, reportToModel } from "./lent_calls.ts";
 import type { ThreadPlan, TurnPlan } from "./plan.ts";
 import type { Tally } from "./tally.ts";
-import type { Phone } from "./test_gateway.ts";
-import type { Turn } from "./turns.ts";
+import type { Phone, TestGateway } from "./test_gateway.ts";
+import { ANCHOR, LENT_FILES, type LentCall, type Turn } from "./turns.ts";
 import { OUTAGE_MS, Window } from "./window.ts";
 
 /** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
@@ -17,6 +19,11 @@ const FAILED_BY_GATEWAY = /requester authority changed|Gateway is (draining|rest
 
 export class Thread {
   readonly #played: Played[] = [];
+  /** Also those of rewound turns, whose effects stay. */
+  readonly #lent: LentCall[] = [];
+  readonly #phone: Phone | undefined;
+  /** The tally's `restartEdges`, less any restart that was under way, when the latest turn began. */
+  #restartEdges = 0;
   #desk!: Window;
   /** It opens once the gateway has the thread. */
   #laptop: Window | undefined;
@@ -26,13 +33,16 @@ export class Thread {
     private readonly bench: Workbench,
     private readonly injector: FaultInjector,
     private readonly tally: Tally,
-    private readonly phone: Phone | undefined,
-  ) {}
+    private readonly gateway: TestGateway,
+  ) {
+    this.#phone = plan.isChat ? gateway.phone?.(plan.number) : undefined;
+    for (const name of Object.values(LENT_FILES)) Deno.writeTextFileSync(join(bench.project, name), `${ANCHOR}\n`);
+  }
 
   /** Throws at the first flaw. */
-  async play(): Promise<void> {
+  async play(timeUp?: AbortSignal): Promise<void> {
     this.#desk = await this.#open("desk");
-    if (!this.phone) await this.#begin();
+    if (!this.#phone) await this.#begin();
     for (const plan of this.plan.turns) {
       await this.#playTurn(plan).catch((cause) => {
         const { turn, ...how } = plan;
@@ -41,6 +51,11 @@ export class Thread {
         throw new Error(`${messageOf(cause)}\n  ${context}`, { cause });
       });
       this.tally.turns++;
+      const { distance, isLater, lending } = this.plan;
+      if (distance) this.tally.threads.far++;
+      if (isLater) this.tally.threads.later++;
+      if (lending) this.tally.threads.lending++;
+      if (timeUp?.aborted) break;
     }
     await Promise.all([this.#desk.editor.close(), this.#laptop?.editor.close()]);
     for (const [home, sources] of [["desk", "both"], ["elsewhere", "gateway"]] as const) {
@@ -48,6 +63,12 @@ export class Thread {
       await this.#load(window);
       this.#check(window, `reloaded from ${sources}`, sources);
       await window.editor.close();
+    }
+    for (const call of this.#lent) {
+      const result = this.gateway.resultOf?.(call.mark);
+      const flaw = flawInEffect(call, this.#lines, reportToModel(result));
+      if (flaw) throw new Error(`for the model: ${flaw} It read: ${result}`);
+      this.tally.lentCalls[reportToModel(result)]++;
     }
   }
 
@@ -57,6 +78,8 @@ export class Thread {
     const author = plan.author === "laptop" && !laptop ? "desk" : plan.author;
     const played: Played = { turn: plan.turn, isWhole: true };
     this.#played.push(played);
+    this.#lent.push(...plan.turn.lent ?? []);
+    this.#restartEdges = 2 * this.tally.restarts;
     if (author === "desk") await this.#playOwn(played, plan);
     else await this.#playForeign(played, plan);
     this.tally.authors[author]++;
@@ -87,6 +110,7 @@ export class Thread {
     });
     const [stopReason] = await Promise.all([answering, steer && this.#steer(played, steer, answering)]);
     if (state === "kill") {
+      played.hasLostLoan = true;
       await desk.editor.exited;
       await this.#reopen(() => played.isWhole = this.injector.relay.sends.some((send) => send.includes(markOf(turn))));
       return;
@@ -119,10 +143,10 @@ export class Thread {
     let isKilled = false;
     const kill = () => isKilled ||= desk.isOpen && Boolean(desk.editor.kill());
     this.injector.arm(faults, { cancel: () => false, kill, suspend: (ms) => desk.suspend(ms) });
-    if (author === "phone") await this.phone!.say(turn.prompt);
+    if (author === "phone") await this.#phone!.say(turn.prompt);
     else played.isWhole = await this.#laptop!.prompt(turn.prompt).catch((error) => this.#refused(error)) !== "refused";
-    if (this.phone && !desk.sessionId) await this.#joinChat(this.phone);
-    await until(() => isKilled || !flawIn(desk.turns, this.#played, "both"), CATCH_UP).catch(() => {});
+    if (this.#phone && !desk.sessionId) await this.#joinChat(this.#phone);
+    await until(() => isKilled || !this.#flawIn(desk, "both"), CATCH_UP).catch(() => {});
     await this.injector.disarm();
     if (isKilled) await desk.editor.exited.then(() => this.#reopen());
     else this.#check(desk, `live, from the ${author}`, "both");
@@ -165,7 +189,7 @@ export class Thread {
     // A thread that nobody has passes only if none of it ever ran.
     const hasFailed = () =>
       desk.turns.at(-1)?.prompt === last.turn.prompt && desk.lastNotices.some((text) => FAILED_BY_GATEWAY.test(text));
-    await until(() => hasFailed() || !flawIn(desk.turns, this.#played, "both"), CATCH_UP).catch(() => {});
+    await until(() => hasFailed() || !this.#flawIn(desk, "both"), CATCH_UP).catch(() => {});
     if (hasFailed()) {
       last.isWhole = false;
       this.tally.refused++;
@@ -176,7 +200,8 @@ export class Thread {
 
   #open(home: "desk" | "laptop" | "elsewhere"): Promise<Window> {
     const url = home === "laptop" ? undefined : this.injector.url;
-    return Window.open(this.bench, { url, home, drawsTerminals: this.plan.drawsTerminals });
+    const { drawsTerminals, lending } = this.plan;
+    return Window.open(this.bench, { url, home, drawsTerminals, lending });
   }
 
   async #begin(): Promise<void> {
@@ -195,14 +220,26 @@ export class Thread {
   }
 
   async #checkSoon(window: Window, when: string, sources: Sources): Promise<void> {
-    await until(() => !flawIn(window.turns, this.#played, sources), CATCH_UP).catch(() => {});
+    await until(() => !this.#flawIn(window, sources), CATCH_UP).catch(() => {});
     this.#check(window, when, sources);
   }
 
   #check(window: Window, when: string, sources: Sources): void {
     this.tally.transcripts++;
-    const flaw = flawIn(window.turns, this.#played, sources);
+    const flaw = this.#flawIn(window, sources);
     if (flaw) throw new Error(`${when}: ${flaw}`);
+  }
+
+  #flawIn({ turns }: Window, sources: Sources): string | undefined {
+    const last = this.#played.at(-1);
+    if (last && this.tally.restartEdges > this.#restartEdges) last.hasLostLoan = true;
+    return flawIn(turns, this.#played, sources) ?? flawInLentCalls(turns, this.#played, sources, this.#lines);
+  }
+
+  /** Of the lent files, as they are on disk. */
+  get #lines(): string[] {
+    return Object.values(LENT_FILES)
+      .flatMap((name) => Deno.readTextFileSync(join(this.bench.project, name)).split("\n"));
   }
 }
 

@@ -2,11 +2,14 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 
 export interface Transcript {
-  /** Messages and tool calls in order. A call reads "exec gave <output>", "exec failed" or "exec is running". */
+  /** Messages and tool calls in order. A call reads "exec gave <output>", or "exec" and one of `UNFINISHED`. */
   said: string[];
   /** Apart, since a gateway that streams no thoughts gives them late. */
   thought: string[];
 }
+
+const UNFINISHED = /^(\w+ )(?:failed|is in doubt|is running)$/;
+export const IN_DOUBT = /may or may not have taken effect/;
 
 export type ShownTurn = Transcript & { prompt: string };
 
@@ -59,7 +62,10 @@ function toolLine({ toolCallId, name, _meta }: acp.ToolCall, updates: acp.Sessio
   );
   const [outcome, again] = own.filter(({ status }) => status === "completed" || status === "failed");
   if (again) return `${name} ended twice`;
-  if (outcome?.status !== "completed") return `${name} ${outcome ? "failed" : "is running"}`;
+  if (!outcome) return `${name} is running`;
+  if (outcome.status === "failed") {
+    return `${name} ${IN_DOUBT.test(JSON.stringify(outcome)) ? "is in doubt" : "failed"}`;
+  }
   const printed = own.map(({ _meta }) => (_meta?.terminal_output as { data: string } | undefined)?.data ?? "");
   const output = _meta?.terminal_info ? printed.join("") : (outcome.rawOutput as { output: string }).output;
   return `${name} gave ${output.trim()}`;
@@ -74,7 +80,7 @@ export function isStartOf(part: Transcript, whole: Transcript): boolean {
   return (["said", "thought"] as const).every((channel) =>
     part[channel].every((line, index, lines) => {
       const full = whole[channel][index];
-      const openTool = line.match(/^(\w+ )(?:failed|is running)$/)?.[1];
+      const openTool = line.match(UNFINISHED)?.[1];
       return line === full || full?.startsWith(openTool ?? line) && (openTool || index === lines.length - 1);
     })
   );

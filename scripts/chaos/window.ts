@@ -1,10 +1,13 @@
 /** An editor's window on one thread: a running bridge, and what it has shown. */
 import { setTimeout as delay } from "node:timers/promises";
 import type * as acp from "@agentclientprotocol/sdk/unstable";
-import { type Editor, RpcError, until, type Workbench } from "../../harness/mod.ts";
+import { choose, type Editor, RpcError, until, type Workbench } from "../../harness/mod.ts";
 import { activityIn } from "../../src/client/session_facts.ts";
 import { ACTIVITY } from "../../src/turn/meta.ts";
 import { afterEarlierTurn, type ShownTurn, turnsOf } from "./transcript.ts";
+import { UNWANTED } from "./turns.ts";
+
+export type Leave = "allow_once" | "allow_always";
 
 export interface WindowOptions {
   /** Without one, it has a line of its own to the gateway. */
@@ -12,6 +15,8 @@ export interface WindowOptions {
   /** Windows with the same home share a ledger. */
   home: string;
   drawsTerminals: boolean;
+  /** With this, it lends the project's folder. */
+  lending?: Leave;
 }
 
 const [UNREACHABLE, NOT_FOUND] = [503, -32002];
@@ -35,8 +40,12 @@ export class Window {
     };
   }
 
-  static async open(bench: Workbench, { url, home, drawsTerminals }: WindowOptions): Promise<Window> {
-    const editor = bench.editor({ url, home, timeoutMs: OUTAGE_MS });
+  static async open(bench: Workbench, { url, home, drawsTerminals, lending }: WindowOptions): Promise<Window> {
+    const editor = bench.editor({ url, home, args: lending ? ["--local"] : [], timeoutMs: OUTAGE_MS });
+    if (lending) {
+      editor.handlers["session/request_permission"] = (request: acp.RequestPermissionRequest) =>
+        choose(request.toolCall.title?.includes(UNWANTED) ? "reject_once" : lending)(request);
+    }
     await editor.initialize({ session: { notices: {} }, _meta: { terminal_output: drawsTerminals, [ACTIVITY]: true } });
     return new Window(editor, bench.project);
   }

@@ -17,6 +17,7 @@ Deno.test("a short chaos run loses, doubles and hangs nothing", async () => {
       seed: index + 1,
       turns: TURNS,
       kinds: QUICK_FAULTS,
+      distances: [{ roundTripMs: 20, bytesPerSecond: 1_000_000 }],
     });
     assert.deepEqual(flaws, []);
     assert.equal(turns, TURNS);

@@ -1,6 +1,7 @@
 /** The harness must catch what the other tests rely on it to catch. */
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { AgentFrameValidator, Editor, InvalidFrameError, Line, until } from "../../../harness/mod.ts";
 import { scriptCommand } from "../../support/system.ts";
 
@@ -59,4 +60,16 @@ Deno.test("Line holds data while stalled, and drops connections while cut", asyn
   restored.send("again");
   assert.equal((await once(restored, "message"))[0].data, "again");
   restored.close();
+});
+
+Deno.test("a far Line hands on every byte in order, and its end after them", async () => {
+  const sent = crypto.getRandomValues(new Uint8Array(20_000));
+  await using server = createServer((socket) => socket.end(sent));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  await using line = await Line.open(`ws://127.0.0.1:${server.address().port}`, {
+    roundTripMs: 20,
+    bytesPerSecond: 200_000,
+  });
+  const received = await connect(Number(new URL(line.url).port), "127.0.0.1").toArray();
+  assert.deepEqual(received.flatMap((chunk) => [...chunk]), [...sent]);
 });
