@@ -5,6 +5,7 @@ import { registerInbox } from "./inbox/relay.ts";
 import { registerLending } from "./lending.ts";
 import { registerPairing } from "./pairing.ts";
 import { PLUGIN_ID } from "./protocol.ts";
+import { registerStorage } from "./storage.ts";
 
 export default {
   id: PLUGIN_ID,
@@ -12,5 +13,6 @@ export default {
     registerInbox(api);
     registerPairing(api);
     registerLending(api);
+    registerStorage(api);
   },
 };

@@ -11,7 +11,8 @@ export const STATUS = "claw-acp.status";
 export const ATTACH = "claw-acp.attach";
 export const DETACH = "claw-acp.detach";
 export const RESULT = "claw-acp.result";
-/** These three take the scope operator.admin. */
+/** These four take the scope operator.admin. */
+export const FORGET = "claw-acp.forget";
 export const OFFER = "claw-acp.offer";
 export const OFFER_RESULT = "claw-acp.offer.result";
 export const PAIR = "claw-acp.pair";

@@ -25,7 +25,7 @@ const install: Command = {
 
 const uninstall: Command = {
   usage: "plugin uninstall [flags]",
-  about: "Removes the plugin and its settings from the gateway.",
+  about: "Removes the plugin, its settings and the chat messages that it holds from the gateway.",
   flags: install.flags,
   examples: ["claw-acp plugin uninstall"],
   operands: 0,

@@ -10,7 +10,7 @@ import { Failure } from "../../common/errors.ts";
 import { maybeBoolean } from "../../common/lenient.ts";
 import { pause } from "../../common/waiting.ts";
 import { type PluginBundle, pluginFiles } from "../../plugin/manifest.ts";
-import { PLUGIN_ID, type Status } from "../../plugin/protocol.ts";
+import { FORGET, PLUGIN_ID, type Status } from "../../plugin/protocol.ts";
 import { type ConfigSnapshot, patchConfig, readConfig } from "../configuration.ts";
 import { dialectOf, hasScope, releasesWith } from "../dialect.ts";
 import type { Gateway } from "../gateway.ts";
@@ -84,9 +84,12 @@ export class Installer {
     const isHere = await probeAsSeen(this.gateway, site) !== undefined;
     const wasConfigured = changeToUninstall((await readConfig(this.gateway)).config).plugins !== undefined;
     await this.#configure(changeToHoldList);
+    // Once it is gone, nothing can delete its files from afar.
+    const hasForgotten = !await this.#refusalOf(FORGET, {});
     const refusal = await this.#refusalOf("plugins.uninstall", { pluginId: PLUGIN_ID });
     if (refusal && !isHere && !/^Plugin not found/.test(refusal.error.message)) {
       await this.#configure(changeToReleaseList);
+      if (hasForgotten) this.say("The chat messages that the plugin had stored are deleted.");
       const reason = `The plugin cannot be removed from here. ${refusal.reason}`;
       throw new Failure("invalid", reason, `${otherWay} ${IF_HERE}`);
     }
@@ -96,10 +99,10 @@ export class Installer {
     if (!await this.#reaches((found) => !found, "plugins.refresh", {})) {
       throw new Failure("failed", "The plugin was removed, but the gateway still runs a copy of it.", SEE_WHY);
     }
-    // Only now, since a running plugin would write them again.
+    // A plugin that did not run has deleted nothing.
     const stored = [site.guards, site.inbox];
     if (isHere) await Promise.all(stored.map(remove));
-    else if (wasThere) {
+    else if (wasThere && !hasForgotten) {
       const names = stored.map((path) => basename(path)).join(" and ");
       this.say(`What the plugin has stored, such as chat messages, stays in the gateway's state folder: ${names}.`);
     }

@@ -93,9 +93,11 @@ export async function pluginInstallSuite(t: Deno.TestContext, gateway: Gateway):
   });
 
   await t.step("uninstall from afar leaves the gateway as it was", async () => {
+    const inbox = join(dirname(gateway.configPath), "claw-acp-inbox.json");
+    Deno.writeTextFileSync(inbox, '{"bound":{},"asking":{},"waiting":[]}');
     const { code, stderr } = await fromAfar("uninstall");
     assert.equal(code, 0, stderr);
-    assert.deepEqual([copies(), settings()], [[], before]);
+    assert.deepEqual([copies(), settings(), existsSync(inbox)], [[], before, false]);
     assert.match(await doctorSays(), /^Not installed/);
   });
 }

@@ -7,7 +7,17 @@ import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
 import plugin from "../../../src/plugin/entry.ts";
 import { EXCHANGE, INBOX_PROTOCOL } from "../../../src/plugin/inbox/protocol.ts";
-import { ATTACH, DETACH, OFFER, OFFER_RESULT, PAIR, PROTOCOL, RESULT, STATUS } from "../../../src/plugin/protocol.ts";
+import {
+  ATTACH,
+  DETACH,
+  FORGET,
+  OFFER,
+  OFFER_RESULT,
+  PAIR,
+  PROTOCOL,
+  RESULT,
+  STATUS,
+} from "../../../src/plugin/protocol.ts";
 import { cases, damaged } from "../fuzz/damage.ts";
 
 const LOCAL = "agent:main:acp-bridge:local-1";
@@ -268,6 +278,7 @@ const SOUND = {
   [OFFER]: OFFERED,
   [OFFER_RESULT]: { leaseId: "server", callId: "c", error: "No." },
   [PAIR]: { code: "abc", standsFor: "/agent spawn" },
+  [FORGET]: {},
   [EXCHANGE]: EXCHANGED,
 };
 
