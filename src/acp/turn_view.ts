@@ -3,10 +3,10 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { Assembler } from "../turn/assembler.ts";
 import type { PromptBlock, TurnEvent } from "../turn/events.ts";
 import { withoutBytes } from "../turn/files.ts";
+import { WebMarkup } from "../turn/web_markup.ts";
 import type { Editor } from "./editor.ts";
 import { type Authored, contextChangeOf, promptUpdates, withContextAsCode } from "./messages.ts";
 import { Projector } from "./projector.ts";
-import { WebMarkup } from "./web_markup.ts";
 
 export interface Outlet {
   update(update: acp.SessionUpdate): void;

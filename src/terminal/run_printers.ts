@@ -33,7 +33,7 @@ export class TextPrinter implements RunPrinter {
   readonly #turn: TurnPrinter;
 
   constructor(protected readonly stdout: Output, protected readonly stderr: Output, answers = stdout) {
-    this.#turn = new TurnPrinter(answers, stderr);
+    this.#turn = new TurnPrinter(answers, stderr, !answers.isTerminal);
   }
 
   print(event: RunEvent): void {

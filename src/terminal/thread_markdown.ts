@@ -7,6 +7,7 @@ import { captionOf } from "../turn/files.ts";
 import { type FoldedEvent, TurnFold } from "../turn/fold.ts";
 import { joinAll } from "../turn/join.ts";
 import { codeBlock, plainMarkdown } from "../turn/markdown.ts";
+import { withoutWebMarkup } from "../turn/web_markup.ts";
 import { unifiedLines } from "./wording.ts";
 import { oneLine } from "./inert.ts";
 
@@ -44,7 +45,7 @@ function paragraphsOf(event: FoldedEvent): string[] {
     case "context_changed":
       return [`*The conversation was ${event.change === "reset" ? "reset" : "compacted"} here.*`];
     case "text_delta":
-      return [event.channel === "thought" ? quoted(event.text) : event.text];
+      return [event.channel === "thought" ? quoted(event.text) : withoutWebMarkup(event.text)];
     case "file":
       return [plainMarkdown(captionOf(event))];
     case "tool_started": {

@@ -2,6 +2,7 @@
 import type { Diff, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { captionOf } from "../turn/files.ts";
 import { TurnFold } from "../turn/fold.ts";
+import { WebMarkup } from "../turn/web_markup.ts";
 import { closingLines, PLAN_MARKS, remarkOn, tailOf, unifiedLines } from "./wording.ts";
 import type { Output, Style } from "./output.ts";
 import { oneLine } from "./inert.ts";
@@ -10,15 +11,23 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 
 export class TurnPrinter {
   readonly #fold = new TurnFold();
+  readonly #markup: WebMarkup | undefined;
   /** The call whose title stands above whatever is printed next. */
   #latestCall: string | undefined;
   #answered = false;
   /** A message has begun, and has had only line breaks so far. */
   #isBlank = false;
 
-  constructor(private readonly answer: Output, private readonly progress: Output) {}
+  /** `isExact` leaves the HTML in an answer, as a file or a program must get it. */
+  constructor(private readonly answer: Output, private readonly progress: Output, isExact = false) {
+    this.#markup = isExact ? undefined : new WebMarkup(false);
+  }
 
-  print(given: TurnEvent): void {
+  print(event: TurnEvent): void {
+    for (const shown of this.#markup?.take(event) ?? [event]) this.#print(shown);
+  }
+
+  #print(given: TurnEvent): void {
     const event = this.#fold.take(given);
     switch (event?.type) {
       case "text_delta":

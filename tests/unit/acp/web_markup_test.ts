@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { clientOf } from "../../../src/acp/clients.ts";
 import { Editor } from "../../../src/acp/editor.ts";
 import { directTo, TurnView } from "../../../src/acp/turn_view.ts";
-import { WebMarkup } from "../../../src/acp/web_markup.ts";
+import { WebMarkup } from "../../../src/turn/web_markup.ts";
 
 const delta = (offset, text, channel = "answer") => ({ type: "text_delta", channel, step: 0, offset, text });
 const END = { type: "turn_completed", reason: "end_turn" };

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { stripTerminalSequences } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
-import { WebMarkup } from "../../../src/acp/web_markup.ts";
+import { WebMarkup } from "../../../src/turn/web_markup.ts";
 import { OutputSchema } from "../../../src/cli/run/output_schema.ts";
 import { isFailure } from "../../../src/common/errors.ts";
 import { MarkdownStream } from "../../../src/terminal/screen/markdown_stream.ts";

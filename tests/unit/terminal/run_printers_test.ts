@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { FinalPrinter, JsonPrinter, TextPrinter } from "../../../src/terminal/run_printers.ts";
 import { Output } from "../../../src/terminal/output.ts";
+import { threadMarkdown } from "../../../src/terminal/thread_markdown.ts";
+import { TurnPrinter } from "../../../src/terminal/turn_printer.ts";
 import { INTERRUPTED, timedOut } from "../../../src/terminal/stop.ts";
 
-function screen() {
+function screen(isTerminal = false) {
   const written = { text: "" };
   const writeSync = (bytes) => (written.text += new TextDecoder().decode(bytes), bytes.length);
-  return [new Output({ writeSync, isTerminal: () => false }), written] as const;
+  return [new Output({ writeSync, isTerminal: () => isTerminal }), written] as const;
 }
 
 const printAll = (printer, events) => events.forEach((event) => printer.print(event));
@@ -95,4 +97,17 @@ Deno.test("the JSON printer ends a stopped run once, whether its turn ended or n
       assert.deepEqual(JSON.parse(written.text), { ...cancelled, ...mark });
     }
   }
+});
+
+Deno.test("a disclosure is plain for a reader, and exact where run's answer is piped on", () => {
+  const [html, plain] = ["See:\n<details><summary>Log</summary>\nBoom\n</details>", "See:\n\n**Log**\n\nBoom\n"];
+  const events = [said(html.slice(0, 9)), said(html.slice(9), 9), COMPLETED];
+  const printed = (Printer, isTerminal) => {
+    const [stdout, answer] = screen(isTerminal);
+    printAll(new Printer(stdout, screen()[0]), events);
+    return answer.text;
+  };
+  assert.deepEqual([printed(TextPrinter, true), printed(TurnPrinter, false)], [plain, plain]);
+  assert.deepEqual([printed(TextPrinter, false), printed(FinalPrinter, true)], [`${html}\n`, `${html}\n`]);
+  assert.ok(threadMarkdown({ id: "thread" }, [{ events }]).endsWith(plain));
 });

@@ -2,8 +2,8 @@
  * The gateway takes every operator's client for its web chat, and so invites the model to write `<details>` and
  * `[embed …]`, each on a line of its own. This puts Markdown in their place as an answer streams. No I/O.
  */
-import type { TextDelta, TurnEvent } from "../turn/events.ts";
-import { withoutDetails } from "../turn/markdown.ts";
+import type { TextDelta, TurnEvent } from "./events.ts";
+import { withoutDetails } from "./markdown.ts";
 
 const EMBED = ["[embed "];
 const DETAILS = ["<details", "</details", "<summary", "</summary"];
@@ -58,6 +58,10 @@ class Message {
     return this.keepsDetails ? line : withoutDetails(line);
   }
 }
+
+/** For a message that is whole. */
+export const withoutWebMarkup = (text: string): string =>
+  new Message(false).take({ type: "text_delta", channel: "answer", step: 0, offset: 0, text }, true).text;
 
 export class WebMarkup {
   readonly #messages = new Map<string, Message>();
