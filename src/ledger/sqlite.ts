@@ -51,7 +51,7 @@ export class Database {
 
   /** Each is prepared, since an error from Deno's own `exec` lacks the code that tells a lock from damage. */
   exec(...statements: string[]): void {
-    for (const sql of statements) this.#connection.prepare(sql).all();
+    for (const sql of statements) this.all(sql);
   }
 
   /** Any commit survives the death of this process. A `durable` one, with all before it, survives a power cut too. */
@@ -78,6 +78,7 @@ export class Database {
     this.close();
   }
 
+  /** Deno frees a statement only when its connection closes, so none is prepared twice. */
   #prepared(sql: string): StatementSync {
     const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
     this.#statements.set(sql, statement);
