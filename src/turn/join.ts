@@ -10,7 +10,7 @@ export function joinEvents<Event extends TurnEvent>(first: Event, second: TurnEv
   return sameStream ? { ...first, text: first.text + second.text } : undefined;
 }
 
-export function joinAll<Event extends TurnEvent>(events: readonly Event[]): Event[] {
+export function joinAll<Event extends TurnEvent>(events: Iterable<Event>): Event[] {
   const joined: Event[] = [];
   for (const event of events) {
     const both = joined.length > 0 && joinEvents(joined.at(-1)!, event);

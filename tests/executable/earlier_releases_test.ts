@@ -103,7 +103,7 @@ for (const release of RELEASES) {
       runs: runs.map(({ run }) => ({
         run: store.run(run.id),
         prompt: store.promptOf(run),
-        events: store.eventsOfRun(run.id),
+        events: store.eventsOfRun(run.id).toArray(),
       })),
     }));
     assertKept(read, sessions);

@@ -58,9 +58,12 @@ export class RunView {
 
   /** Shows what has been stored since the last call, and gives the run's ending once it has one. */
   advance(): Ending | undefined {
-    const stored = this.store.eventsOfRun(this.run.id, this.#seq);
-    this.#seq = stored.at(-1)?.seq ?? this.#seq;
-    const events = joinAll(stored.flatMap((each) => this.#turnEventsOf(each)));
+    const events = joinAll(
+      this.store.eventsOfRun(this.run.id, this.#seq).flatMap((stored) => {
+        this.#seq = stored.seq;
+        return this.#turnEventsOf(stored);
+      }),
+    );
     for (const event of events) {
       this.#fold.take(event);
       this.#turn.show(isToolEvent(event) ? { ...event, id: this.#idOf(event.id) } : event);

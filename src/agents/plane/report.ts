@@ -62,7 +62,7 @@ export function reportOf(
   };
 }
 
-function openTool(events: StoredEvent[]): string | null {
+function openTool(events: Iterable<StoredEvent>): string | null {
   const fold = new TurnFold();
   for (const { event } of events) if (isToolEvent(event)) fold.take(event);
   return [...fold.running.values()].at(-1)?.call.title ?? null;

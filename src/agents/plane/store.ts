@@ -27,6 +27,7 @@ const RUNS = `SELECT id, session_id AS sessionId, prompt, reply_to AS replyTo, s
 const BINDINGS = `SELECT conversation, session_id AS sessionId, kind, created_at AS createdAt, active_at AS activeAt
   FROM acp_bindings`;
 const EVENTS = "SELECT seq, session_id AS sessionId, run_id AS runId, conversation, at, json FROM acp_events";
+const PAGE_EVENTS = 200;
 
 type NewSession =
   & Pick<AgentSession, "id" | "agentId" | "mode" | "cwd" | "label" | "agentSessionId">
@@ -270,12 +271,18 @@ export class Store {
     }, { durable: false });
   }
 
-  eventsOfRun(runId: string, afterSeq = 0): StoredEvent[] {
-    return this.#events("run_id = ? AND seq > ?", runId, afterSeq);
+  /** Read a page at a time, since an agent may have sent any number. */
+  *eventsOfRun(runId: string, afterSeq = 0): Generator<StoredEvent> {
+    while (true) {
+      const page = this.#events("run_id = ? AND seq > ? ORDER BY seq LIMIT ?", runId, afterSeq, PAGE_EVENTS);
+      yield* page;
+      if (page.length < PAGE_EVENTS) return;
+      afterSeq = page.at(-1)!.seq;
+    }
   }
 
   eventsFor(conversation: string, afterSeq: number): StoredEvent[] {
-    return this.#events("conversation = ? AND seq > ?", conversation, afterSeq);
+    return this.#events("conversation = ? AND seq > ? ORDER BY seq", conversation, afterSeq);
   }
 
   /** If it throws, it is undone even where the caller goes on with the transaction. */
@@ -302,10 +309,7 @@ export class Store {
   }
 
   #events(condition: string, ...values: (string | number)[]): StoredEvent[] {
-    return this.db.all<Omit<StoredEvent, "event"> & { json: string }>(
-      `${EVENTS} WHERE ${condition} ORDER BY seq`,
-      ...values,
-    )
+    return this.db.all<Omit<StoredEvent, "event"> & { json: string }>(`${EVENTS} WHERE ${condition}`, ...values)
       .map(({ json, ...stored }) => ({ ...stored, event: JSON.parse(json) }));
   }
 

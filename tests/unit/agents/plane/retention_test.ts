@@ -19,14 +19,18 @@ Deno.test("a closed session goes with its runs and events when its time is up, a
   const open = await closed(office, { mode: "persistent" });
   const old = await closed(office);
   const [kept, gone] = [store.lastRun(open).id, store.lastRun(old).id];
-  const events = store.eventsOfRun(kept);
+  const events = store.eventsOfRun(kept).toArray();
   office.now += 29 * DAY;
   const recent = await closed(office);
   assert.deepEqual(retention.prune(), []);
   office.now += DAY;
   assert.deepEqual(retention.prune(), [old]);
-  assert.deepEqual([store.session(old), store.run(gone), store.eventsOfRun(gone)], [undefined, undefined, []]);
-  assert.deepEqual([store.eventsOfRun(kept), store.session(recent).state], [events, "closed"]);
+  assert.deepEqual([store.session(old), store.run(gone), store.eventsOfRun(gone).toArray()], [
+    undefined,
+    undefined,
+    [],
+  ]);
+  assert.deepEqual([store.eventsOfRun(kept).toArray(), store.session(recent).state], [events, "closed"]);
   assert.throws(() => store.db.run("DELETE FROM acp_events WHERE session_id = ?", open), /append only/);
 });
 
