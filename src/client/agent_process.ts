@@ -1,7 +1,7 @@
-import { ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import { Failure } from "../common/errors.ts";
 import { type Program, Subprocess } from "../common/subprocess.ts";
 import { AgentClient, type ClientOptions } from "./agent_client.ts";
+import { pacedStream } from "./paced_stream.ts";
 
 /** Starts an ACP agent on stdio. It is not initialized yet. The connection ends when the process does. */
 export function startAgent(
@@ -10,7 +10,7 @@ export function startAgent(
   onStderr?: (text: string) => void,
 ): { client: AgentClient; process: Subprocess } {
   const process = new Subprocess(program, onStderr);
-  const client = new AgentClient(ndJsonStream(process.stdin, process.stdout), options);
+  const client = new AgentClient(pacedStream(process.stdin, process.stdout), options);
   // A child of the agent may hold its stdout open, so the end of that stream cannot be relied on.
   process.exited.then(() => process.stop());
   return { client, process };
