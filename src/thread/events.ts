@@ -15,6 +15,7 @@ import {
   isInexact,
   isOwnStream,
   message,
+  onlyAppends,
   openCalls,
   readAnnounced,
   readClosingText,
@@ -178,9 +179,11 @@ function mayAnswerSteer(draft: Draft, turn: Turn, signal: RunSignal): boolean {
   return reading.current ? beginsAnotherMessage(reading, signal) : hasOwnSteer();
 }
 
-function beginsAnotherMessage({ current, itemId }: Reading, signal: Signal<"text">): boolean {
+function beginsAnotherMessage(reading: Reading, signal: Signal<"text">): boolean {
+  const { current, itemId } = reading;
   const { channel, text } = signal;
   if (channel === "thought" || (itemId && signal.itemId && itemId !== signal.itemId)) return true;
+  if (onlyAppends(reading, signal)) return false;
   return text.length < current.length || continuationOf(current, text) === undefined;
 }
 

@@ -27,7 +27,13 @@ import {
   type UserRow,
 } from "../gateway/turns/rows.ts";
 import type { RunSignal, ToolRef } from "../gateway/turns/signals.ts";
-import { onlyDropsRepeats, visibleText, withoutEarlier, withoutSilenceMark } from "../gateway/turns/visible_text.ts";
+import {
+  mayEndInSilenceMark,
+  onlyDropsRepeats,
+  visibleText,
+  withoutEarlier,
+  withoutSilenceMark,
+} from "../gateway/turns/visible_text.ts";
 
 export type Signal<Kind extends RunSignal["is"]> = Extract<RunSignal, { is: Kind }>;
 
@@ -135,8 +141,18 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
   }
 }
 
-function readText(reading: Reading, { channel, rewritten, text: streamed, itemId }: Signal<"text">): TurnEvent[] {
+/** Whether it is known to add to the present answer, without a look at the text before. */
+export function onlyAppends({ current }: Reading, { growth, rewritten }: Signal<"text">): boolean {
+  return growth?.from === current && !rewritten && !mayEndInSilenceMark(growth.by);
+}
+
+function readText(reading: Reading, signal: Signal<"text">): TurnEvent[] {
+  const { channel, rewritten, text: streamed, itemId, growth } = signal;
   const { current } = reading;
+  if (onlyAppends(reading, signal) && !reading.takenBack) {
+    Object.assign(reading, { hasOwnStream: true, itemId, current: streamed });
+    return message(channel, reading, streamed).map((event) => ({ ...event, growth }));
+  }
   const text = withoutSilenceMark(streamed);
   if (channel === "thought") return rewritten ? [correction(channel, reading, text)] : message(channel, reading, text);
   Object.assign(reading, { hasOwnStream: true, itemId });

@@ -54,7 +54,7 @@ export class Assembler {
       case "context_changed":
         return this.#isNew(event.change) ? [event] : [];
       case "text_delta":
-        return this.#delta(event);
+        return event.growth ? this.#grown(event) : this.#delta(event);
       case "block_final":
         return this.#whole(event);
       case "tool_started":
@@ -100,6 +100,17 @@ export class Assembler {
     this.#messages.set(key, message);
     this.#latestStep = Math.max(this.#latestStep, step);
     return message;
+  }
+
+  /** Gives what `#whole` would, but reads only what was added. */
+  #grown({ growth, ...event }: TextDelta): TurnEvent[] {
+    const { from, by } = growth!;
+    const message = this.#message(event);
+    const { shown, spelling } = message;
+    if (from !== (spelling ?? shown) || wholeCharacters(by) !== by) return this.#whole(event);
+    if (spelling === undefined) message.shown = event.text;
+    else [message.shown, message.spelling] = [shown + by, event.text];
+    return [{ ...event, offset: shown.length, text: by }];
   }
 
   #delta(event: TextDelta): TurnEvent[] {

@@ -74,6 +74,17 @@ export interface TextDelta {
   report?: string;
   offset: number;
   text: string;
+  /** Only on the way to the assembler, with the whole message. */
+  growth?: Growth;
+}
+
+/**
+ * Says that a text is `from + by`. V8 joins strings without copying them, and copies both when the result is first read.
+ * So whoever has `from` and reads only `by` spends the same on each chunk, however long the message is.
+ */
+export interface Growth {
+  from: string;
+  by: string;
 }
 
 /** A message in full, on better authority than its deltas. The assembler passes it on only as a correction. */

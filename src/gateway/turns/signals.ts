@@ -1,11 +1,12 @@
 /** The gateway's events about runs, checked and cut down to the few that tell something new. */
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeNumber, maybeString, streamReader } from "../../common/lenient.ts";
-import type { Channel, Ending } from "../../turn/events.ts";
+import type { Channel, Ending, Growth } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
 import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
 import { type AssistantRow, isSteer, type Row, storedRows, type UserRow, userRow } from "./rows.ts";
+import { growthOf } from "./whole_text.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -15,7 +16,15 @@ export interface ToolRef {
 
 export type RunSignal =
   /** The whole of the present model message so far. */
-  | { is: "text"; channel: Channel; text: string; rewritten: boolean; mediaPaths?: string[]; itemId?: string }
+  | {
+    is: "text";
+    channel: Channel;
+    text: string;
+    rewritten: boolean;
+    mediaPaths?: string[];
+    itemId?: string;
+    growth?: Growth;
+  }
   /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
   | { is: "joined_text"; text: string }
   /** The model wrote text before a tool call. The event has its white space flattened. */
@@ -135,17 +144,19 @@ export function announcedRowOf(
   return news && { sessionKey: news.sessionKey, seq: news.messageSeq, row: storedRows.parse([news.message])[0] };
 }
 
-export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
+export function signalOf(frame: EventFrame): RunSignal | undefined {
+  const { event, payload } = frame;
   if (event === "chat") return chatSignal(payload);
   if (event === "chat.side_result") return sideResult.safeParse(payload).data;
   if (event !== "agent" && event !== "session.tool") return undefined;
   const { stream, data } = readAgentEvent(payload) ?? {};
   if (stream === "assistant" || stream === "thinking") {
     const parsed = readText(data);
+    if (!parsed) return undefined;
+    const { text, replace: rewritten = false, itemId, mediaUrls: mediaPaths } = parsed;
     const channel = stream === "assistant" ? "answer" : "thought";
-    const media = parsed?.mediaUrls && { mediaPaths: parsed.mediaUrls };
-    return parsed &&
-      { is: "text", channel, text: parsed.text, rewritten: parsed.replace ?? false, itemId: parsed.itemId, ...media };
+    const growth = growthOf(frame);
+    return { is: "text", channel, text, rewritten, itemId, ...mediaPaths && { mediaPaths }, ...growth && { growth } };
   }
   if (stream === "tool") return toolSignal(data);
   const { phase, kind, stopReason, message, progressText } = phaseData.safeParse(data).data ?? {};

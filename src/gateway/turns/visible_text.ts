@@ -45,6 +45,11 @@ export function withoutSilenceMark(text: string): string {
   return text.endsWith("NO_REPLY") ? text.replace(/(^|\s)NO_REPLY$/, "").trimEnd() : text;
 }
 
+/** False where no text that ends in `end` has that mark. */
+export function mayEndInSilenceMark(end: string): boolean {
+  return "NO_REPLY".endsWith(end) || end.endsWith("NO_REPLY");
+}
+
 /** What is left of a run's joined messages after the `earlier` ones. A message that was not streamed is not in it. */
 export function withoutEarlier(joined: string, earlier: readonly string[]): string {
   return earlier.reduce((rest, message) => {

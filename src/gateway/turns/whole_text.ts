@@ -5,7 +5,14 @@
  */
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeString, streamReader } from "../../common/lenient.ts";
+import type { Growth } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
+
+/** No gateway can send this key, so what is under it can be trusted. */
+const GROWTH = Symbol("growth");
+
+/** How the text of a restored event came about, if it was an append. */
+export const growthOf = ({ payload }: EventFrame): Growth | undefined => Object(payload)[GROWTH];
 
 /** A run is forgotten at its ending. This bounds those that never send one. */
 const MOST_RUNS = 256;
@@ -60,7 +67,8 @@ export class WholeText {
     if (event.stream === "tool") run.hasMovedOn = true;
     else if (data.text !== undefined) run.message = data.text;
     else if (run.message !== undefined && data.delta) {
-      return { data: { ...Object(payload).data, text: run.message += data.delta } };
+      const growth = { from: run.message, by: data.delta };
+      return { data: { ...Object(payload).data, text: run.message += data.delta }, [GROWTH]: growth };
     }
   }
 

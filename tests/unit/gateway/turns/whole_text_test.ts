@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { Dice } from "../../../../harness/dice.ts";
 import { signalOf } from "../../../../src/gateway/turns/signals.ts";
 import { WholeText } from "../../../../src/gateway/turns/whole_text.ts";
+import { newReading, readSignal } from "../../../../src/thread/reading.ts";
+import { Assembler } from "../../../../src/turn/assembler.ts";
 
 const agent = (data, runId = "r", stream = "assistant") => ({ event: "agent", payload: { runId, stream, data } });
 const chat = (fields) => ({ event: "chat", payload: { runId: "r", state: "delta", ...fields } });
@@ -41,3 +44,36 @@ const CASES = [
 ];
 
 for (const [rule, frames, text] of CASES) Deno.test(`WholeText ${rule}`, () => assert.equal(textAfter(frames), text));
+
+/** What a turn shows of the frames, and how many of them were read as appends. */
+function shownOf(frames) {
+  const [whole, reading, assembler] = [new WholeText(), newReading({ gateway: "/" }, true), new Assembler()];
+  const read = frames.flatMap((frame) => readSignal(reading, signalOf(whole.restore(frame))));
+  return {
+    events: read.flatMap((event) => assembler.push(event)),
+    appends: read.filter(({ growth }) => growth).length,
+  };
+}
+
+Deno.test("an append is shown without a look at the text before it", () => {
+  const { events, appends } = shownOf([agent({ text: "One" }), agent({ delta: " two" }), agent({ delta: " three" })]);
+  assert.deepEqual(events.map(({ offset, text }) => [offset, text]), [[0, "One"], [3, " two"], [7, " three"]]);
+  assert.deepEqual([appends, events.filter((event) => "growth" in event)], [2, []]);
+});
+
+Deno.test("appends show the same as whole texts, wherever they cut a character, a silence mark or a second try", () => {
+  const pieces = ["a", "word ", " ", "\n\n", "***", "\ud83d", "\ude00", "NO_", "REPL", "Y", " NO_REPLY"];
+  for (let seed = 0; seed < 500; seed++) {
+    const dice = new Dice(seed);
+    const [appended, repeated] = [[], []];
+    for (let text = "", count = 0; count < 12; count++) {
+      const delta = dice.pick(pieces);
+      const replace = dice.chance(0.1);
+      const isRespelled = dice.chance(0.1);
+      text = (replace ? text.slice(0, 3) : isRespelled ? text.replace(" ", "  ") : text) + delta;
+      repeated.push(agent({ text, delta, replace }));
+      appended.push(count === 0 || replace || isRespelled ? repeated.at(-1) : agent({ delta }));
+    }
+    assert.deepEqual(shownOf(appended).events, shownOf(repeated).events, `seed ${seed}`);
+  }
+});
