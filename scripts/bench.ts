@@ -1,10 +1,12 @@
 /** `deno task bench`: builds the executable, measures it, and prints the tables of docs/performance.md. */
 import { type Gateway, startGateway } from "../harness/mod.ts";
+import { AGENT_CASES } from "./bench/agent_cases.ts";
 import { compareBridges } from "./bench/comparison.ts";
 import { compareOnFarLine } from "./bench/far.ts";
 import { measureGrowth } from "./bench/growth.ts";
 import { BRIDGE_CASES } from "./bench/bridge_cases.ts";
 import { LIVE_CASES } from "./bench/live_cases.ts";
+import { LOCAL_CASES } from "./bench/local_cases.ts";
 import { TERMINAL_CASES } from "./bench/terminal_cases.ts";
 import { tryLimits } from "./bench/limits.ts";
 import { measureProjectCalls } from "./bench/project_calls.ts";
@@ -14,7 +16,7 @@ import { compareTerminals } from "./bench/terminal.ts";
 import { buildExecutable } from "./build/build_executable.ts";
 import { runScript } from "./run_script.ts";
 
-const GROWTH_CASES = [...BRIDGE_CASES, ...LIVE_CASES, ...TERMINAL_CASES];
+const GROWTH_CASES = [...BRIDGE_CASES, ...LIVE_CASES, ...LOCAL_CASES, ...TERMINAL_CASES, ...AGENT_CASES];
 const CASE_NAMES = GROWTH_CASES.map(({ name }) => name);
 const USAGE = `Usage: deno task bench [acp | far | tui | local | limits | growth [CASE...]]\nThe cases are ${
   CASE_NAMES.join(", ")

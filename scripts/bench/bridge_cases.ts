@@ -6,36 +6,35 @@ import { gatewayId } from "../../src/gateway/target.ts";
 import { openLedger } from "../../src/ledger/schema.ts";
 import { threadById } from "../../src/ledger/threads.ts";
 import type { GrowthCase, Trial } from "./growth.ts";
-import { checkArrived, type LeanEditor } from "./lean_editor.ts";
-import { expectAnswer, KB, lines, openSession, ORDINARY_ANSWER, saying, THROTTLE_MS } from "./loads.ts";
+import { checkArrived } from "./lean_editor.ts";
+import {
+  expectAnswer,
+  KB,
+  lines,
+  openSession,
+  ORDINARY_ANSWER,
+  saying,
+  TERMINALS,
+  THROTTLE_MS,
+  watchTerminals,
+} from "./loads.ts";
 
 export const BRIDGE_CASES: readonly GrowthCase[] = [
   { name: "sessions", unit: "at once", usualSize: 20, run: streamAtOnce },
   { name: "answer", unit: "KB", usualSize: 100, run: longAnswer },
+  { name: "appends", unit: "KB", usualSize: 500, run: appendedAnswer },
   { name: "output", unit: "KB", usualSize: 100, run: longOutput },
   { name: "list", unit: "threads", usualSize: 200, run: listThreads },
   { name: "load", unit: "events", usualSize: 500, run: loadThread },
-  { name: "turns", unit: "turns", usualSize: 1_000, run: manyTurns },
-  { name: "closed", unit: "sessions", usualSize: 20, run: closedSessions },
+  { name: "turns", unit: "turns", usualSize: 300, run: manyTurns },
+  { name: "closed", unit: "sessions", usualSize: 10, run: closedSessions },
   { name: "busy", unit: "runs", usualSize: 100, run: busyGateway },
-  { name: "idle", unit: "s", usualSize: 4, run: idle },
+  { name: "idle", unit: "s", usualSize: 1, run: idle },
   { name: "unread", unit: "updates", usualSize: 10_000, run: unreadUpdates },
 ];
 
 /** The prompt, a command's start, output and end, the answer, and the turn's end. */
 const EVENTS_PER_TURN = 6;
-
-/** Gives what the editor's terminals have shown so far, by tool call. The editor must declare `TERMINALS`. */
-function watchTerminals(editor: LeanEditor): Map<string, string> {
-  const terminals = new Map<string, string>();
-  editor.onUpdate = ({ _meta }) => {
-    const output = _meta?.terminal_output as { terminal_id: string; data: string } | undefined;
-    if (output) terminals.set(output.terminal_id, (terminals.get(output.terminal_id) ?? "") + output.data);
-  };
-  return terminals;
-}
-
-const TERMINALS: acp.ClientCapabilities = { _meta: { terminal_output: true } };
 
 async function streamAtOnce(trial: Trial, count: number): Promise<void> {
   await using editor = await trial.editor();
@@ -50,6 +49,16 @@ async function longAnswer(trial: Trial, kilobytes: number): Promise<void> {
   const sessionId = await editor.newSession();
   const chunks = lines(kilobytes, KB);
   trial.gateway.play = saying(chunks);
+  await trial.measure(editor, () => expectAnswer(editor, sessionId, chunks));
+}
+
+async function appendedAnswer(trial: Trial, kilobytes: number): Promise<void> {
+  await using editor = await trial.editor();
+  const sessionId = await editor.newSession();
+  const chunks = lines(kilobytes * 4, KB / 4);
+  trial.gateway.play = async (run) => {
+    for (const chunk of chunks) await run.append(chunk);
+  };
   await trial.measure(editor, () => expectAnswer(editor, sessionId, chunks));
 }
 
@@ -112,13 +121,13 @@ async function closedSessions(trial: Trial, count: number): Promise<void> {
   await using editor = await trial.editor();
   const chunks = lines(1, 500 * KB);
   trial.gateway.play = saying(chunks);
-  for (let closed = 0; closed < count; closed++) {
-    const sessionId = await openSession(editor);
-    await trial.measure(editor, async () => {
+  await trial.measure(editor, async () => {
+    for (let closed = 0; closed < count; closed++) {
+      const sessionId = await editor.newSession();
       await expectAnswer(editor, sessionId, chunks);
       await editor.request("session/close", { sessionId });
-    });
-  }
+    }
+  });
 }
 
 /** The bridge has a turn open meanwhile, so it must look at every event. */

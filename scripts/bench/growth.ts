@@ -27,9 +27,9 @@ interface Sample extends Cost {
   memoryMb: number;
 }
 
-/** One case at one size. Only what it does inside `measure` counts towards bytes, time and CPU. */
+/** One case at one size. Only what it does in its one call of `measure` counts towards bytes, time and CPU. */
 export class Trial {
-  readonly sample: Sample = { bytes: 0, wallMs: 0, cpuMs: 0, memoryMb: 0 };
+  sample: Sample | undefined;
 
   constructor(readonly gateway: SyntheticGateway, readonly url: string, readonly workbench: Workbench) {}
 
@@ -46,8 +46,8 @@ export class Trial {
   }
 
   /** Starts a bridge and gives it one short turn, so that loading its code is not measured. */
-  async editor(capabilities?: ClientCapabilities): Promise<LeanEditor> {
-    const editor = new LeanEditor([EXECUTABLE, ...this.flags], this.workbench.project, this.env);
+  async editor(capabilities?: ClientCapabilities, ...flags: string[]): Promise<LeanEditor> {
+    const editor = new LeanEditor([EXECUTABLE, ...this.flags, ...flags], this.workbench.project, this.env);
     await editor.initialize(capabilities);
     await editor.prompt(await editor.newSession(), "Hello.");
     return editor;
@@ -70,11 +70,8 @@ export class Trial {
   async measure<Result>({ pid }: { pid: number }, work: () => Promise<Result>): Promise<Result> {
     const { sentBytes } = this.gateway;
     let result!: Result;
-    const { wallMs, cpuMs } = await costOf(pid, async () => result = await work());
-    this.sample.bytes += this.gateway.sentBytes - sentBytes;
-    this.sample.wallMs += wallMs;
-    this.sample.cpuMs += cpuMs;
-    this.sample.memoryMb = peakMemoryMb(pid);
+    const cost = await costOf(pid, async () => result = await work());
+    this.sample = { ...cost, bytes: this.gateway.sentBytes - sentBytes, memoryMb: peakMemoryMb(pid) };
     return result;
   }
 
@@ -100,12 +97,13 @@ export async function measureGrowth(cases: readonly GrowthCase[]): Promise<strin
   return rows;
 }
 
-async function sampleOf({ run }: GrowthCase, size: number): Promise<Sample> {
+async function sampleOf({ name, run }: GrowthCase, size: number): Promise<Sample> {
   await using workbench = new Workbench();
-  const gateway = new SyntheticGateway();
+  const gateway = new SyntheticGateway(workbench.folder("gateway"));
   using server = await serveSockets(gateway.accept);
   const trial = new Trial(gateway, server.url, workbench);
   await run(trial, size);
+  if (!trial.sample) throw new Error(`The case ${name} has measured nothing.`);
   return trial.sample;
 }
 

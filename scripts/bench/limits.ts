@@ -39,7 +39,7 @@ const COMMANDS: [input: string, refusal: RegExp, line: string][] = [
 
 export async function tryLimits(): Promise<string[][]> {
   await using workbench = new Workbench();
-  using server = await serveSockets(new SyntheticGateway().accept);
+  using server = await serveSockets(new SyntheticGateway(workbench.folder("gateway")).accept);
   const { project: cwd, home } = workbench;
   const env = {
     PATH: "/usr/bin:/bin",

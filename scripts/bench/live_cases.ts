@@ -6,6 +6,7 @@ import { ACTIVITY } from "../../src/turn/meta.ts";
 import type { GrowthCase, Trial } from "./growth.ts";
 import { answerTextOf, checkArrived, type LeanEditor } from "./lean_editor.ts";
 import { expectAnswer, KB, lines, openSession, ORDINARY_ANSWER, saying, THROTTLE_MS } from "./loads.ts";
+import { peakMemoryMb } from "./process_usage.ts";
 import { figure } from "./report.ts";
 import { quantile } from "./side_by_side.ts";
 import type { Play } from "./synthetic_run.ts";
@@ -13,12 +14,14 @@ import type { Play } from "./synthetic_run.ts";
 export const LIVE_CASES: readonly GrowthCase[] = [
   { name: "others", unit: "sessions", usualSize: 100, run: idleBesideOthers },
   { name: "live", unit: "threads", usualSize: 20, run: liveThreads },
-  { name: "foreign", unit: "chunks", usualSize: 20, run: foreignBesideOwn },
+  { name: "foreign", unit: "chunks", usualSize: 6, run: foreignBesideOwn },
+  { name: "watched", unit: "turns", usualSize: 200, run: manyForeignTurns },
   { name: "history", unit: "turns", usualSize: 1_000, run: loadFromGateway },
   { name: "pictures", unit: "pictures", usualSize: 50, run: loadPictures },
 ];
 
 const LIVE = { _meta: { [ACTIVITY]: true } };
+const PATIENCE_MS = 30_000;
 const PICTURE_BYTES = 200 * KB;
 
 const keyOf = (sessionId: string) => `agent:main:acp-bridge:${sessionId}`;
@@ -32,6 +35,10 @@ async function liveThread(editor: LeanEditor): Promise<string> {
 
 async function foreignTurn(trial: Trial, editor: LeanEditor, sessionId: string, play: Play, text: string) {
   await trial.gateway.run(keyOf(sessionId), crypto.randomUUID(), play);
+  await expectShown(editor, sessionId, text);
+}
+
+async function expectShown(editor: LeanEditor, sessionId: string, text: string): Promise<void> {
   let shown = "";
   await until(() => (shown += editor.takeAnswer(sessionId)).length >= text.length, { intervalMs: 5 });
   checkArrived(shown, text);
@@ -42,11 +49,9 @@ async function idleBesideOthers(trial: Trial, count: number): Promise<void> {
   const sessionId = await liveThread(editor);
   const stream = (_: unknown, other: number) =>
     trial.gateway.run(`agent:main:other-${other}`, `other-${other}`, saying(ORDINARY_ANSWER, THROTTLE_MS));
-  await trial.measure(editor, async () => {
-    await Promise.all(Array.from({ length: count }, stream));
-    // Its answer comes after every event of the others, and is all that the thread may have shown.
-    await expectAnswer(editor, sessionId, ["Hello."]);
-  });
+  await trial.measure(editor, () => Promise.all(Array.from({ length: count }, stream)));
+  // This answer is all that the thread may have shown.
+  await expectAnswer(editor, sessionId, ["Hello."]);
 }
 
 async function liveThreads(trial: Trial, count: number): Promise<void> {
@@ -83,6 +88,35 @@ async function foreignBesideOwn(trial: Trial, count: number): Promise<void> {
   trial.remark(`a chunk's median (and longest) delay is ${own} ms in an own turn, and ${takeDelays()} ms in another's`);
 }
 
+function nextPrompt(editor: LeanEditor): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const deadline = setTimeout(() => reject(new Error("The thread did not show a turn's prompt.")), PATIENCE_MS);
+    editor.onUpdate = ({ sessionUpdate }) => sessionUpdate === "user_message_chunk" && resolve(clearTimeout(deadline));
+  });
+}
+
+/** Each turn begins as the one before it ends, and goes on once the thread has shown its prompt. */
+async function manyForeignTurns(trial: Trial, count: number): Promise<void> {
+  await using editor = await trial.editor(LIVE);
+  const sessionId = await liveThread(editor);
+  const answers = lines(count, 4 * KB).map((line) => line.trim());
+  const peaks: string[] = [];
+  await trial.measure(editor, async () => {
+    for (const [index, answer] of answers.entries()) {
+      const shown = nextPrompt(editor);
+      await trial.gateway.run(keyOf(sessionId), crypto.randomUUID(), async (run) => {
+        for (const chunk of answer.match(/.{1,1024}/g)!) {
+          await run.say(chunk);
+          await shown;
+        }
+      });
+      if ((index + 1) % (count / 5) === 0) peaks.push(figure(peakMemoryMb(editor.pid)));
+    }
+    await expectShown(editor, sessionId, answers.join(""));
+  });
+  trial.remark(`the peak memory after each fifth of the turns is ${peaks.join(", ")} MB`);
+}
+
 /** Stores turns on the gateway while no bridge is there, and gives the thread's id. */
 async function storeTurns({ gateway }: Trial, plays: readonly Play[]): Promise<string> {
   const sessionId = crypto.randomUUID();
@@ -95,11 +129,7 @@ async function loadFromGateway(trial: Trial, turns: number): Promise<void> {
   const answers = lines(turns, 400).map((line) => line.trim());
   const sessionId = await storeTurns(trial, answers.map((answer) => saying([answer])));
   await using editor = await trial.editor(LIVE);
-  await trial.measure(editor, async () => {
-    checkArrived(await editor.load(sessionId), answers.join(""));
-    // A small load is answered before it is stored and its usage is read. The end of a turn comes after both.
-    await expectAnswer(editor, sessionId, ["Hello."]);
-  });
+  await trial.measure(editor, async () => checkArrived(await editor.load(sessionId), answers.join("")));
 }
 
 async function loadPictures(trial: Trial, count: number): Promise<void> {

@@ -1,4 +1,5 @@
 /** What the growth cases have the model say, and how they ask for it. */
+import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { setTimeout as delay } from "node:timers/promises";
 import { checkArrived, type LeanEditor } from "./lean_editor.ts";
 import type { Play } from "./synthetic_run.ts";
@@ -41,3 +42,15 @@ export async function openSession(editor: LeanEditor): Promise<string> {
     return await openSession(editor);
   }
 }
+
+/** Gives what the editor's terminals have shown so far, by tool call. The editor must declare `TERMINALS`. */
+export function watchTerminals(editor: LeanEditor): Map<string, string> {
+  const terminals = new Map<string, string>();
+  editor.onUpdate = ({ _meta }) => {
+    const output = _meta?.terminal_output as { terminal_id: string; data: string } | undefined;
+    if (output) terminals.set(output.terminal_id, (terminals.get(output.terminal_id) ?? "") + output.data);
+  };
+  return terminals;
+}
+
+export const TERMINALS: ClientCapabilities = { _meta: { terminal_output: true } };

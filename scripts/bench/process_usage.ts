@@ -1,4 +1,9 @@
 /** What a process and its descendants cost, as Linux counts it. */
+import { setTimeout as delay } from "node:timers/promises";
+
+/** A process is at rest once it has used next to no CPU for longer than the ledger waits between its writes. */
+const REST = { ms: 300, mostCpuMs: 6 };
+const LONGEST_AFTERMATH_MS = 60_000;
 
 const readProc = (path: string) => Deno.readTextFileSync(`/proc/${path}`);
 
@@ -11,8 +16,13 @@ function readThread(thread: string, file: string): string {
   }
 }
 
+/** So may a child. */
 function threadsOf(pid: number): string[] {
-  return Array.from(Deno.readDirSync(`/proc/${pid}/task`), ({ name }) => `${pid}/task/${name}`);
+  try {
+    return Array.from(Deno.readDirSync(`/proc/${pid}/task`), ({ name }) => `${pid}/task/${name}`);
+  } catch {
+    return [];
+  }
 }
 
 function familyOf(pid: number): number[] {
@@ -36,11 +46,27 @@ export interface Cost {
 }
 
 /** CPU is summed by thread: the count for a whole process moves in steps of 10 ms. */
-export async function costOf(pid: number, work: () => Promise<unknown>): Promise<Cost> {
+function cpuMeter(pid: number): () => number {
   const before = cpuNsByThread(pid);
+  if (before.size === 0) throw new Error(`Process ${pid} has ended, and cannot be measured.`);
+  return () =>
+    cpuNsByThread(pid).entries().reduce((sum, [thread, ns]) => sum + Math.max(0, ns - (before.get(thread) ?? 0)), 0) /
+    1e6;
+}
+
+/**
+ * Every measured load ends here. Its time ends with `work`, when all has arrived. Its CPU is counted until the process
+ * is at rest, so that what it puts off until after its answer counts too.
+ */
+export async function costOf(pid: number, work: () => Promise<unknown>): Promise<Cost> {
+  const spentMs = cpuMeter(pid);
   const start = performance.now();
   await work();
   const wallMs = performance.now() - start;
-  const spent = [...cpuNsByThread(pid)].map(([thread, ns]) => Math.max(0, ns - (before.get(thread) ?? 0)));
-  return { wallMs, cpuMs: spent.reduce((sum, ns) => sum + ns, 0) / 1e6 };
+  for (let waitedMs = 0; waitedMs < LONGEST_AFTERMATH_MS; waitedMs += REST.ms) {
+    const spentSinceMs = cpuMeter(pid);
+    await delay(REST.ms);
+    if (spentSinceMs() <= REST.mostCpuMs) return { wallMs, cpuMs: spentMs() };
+  }
+  throw new Error(`Process ${pid} was still at work ${LONGEST_AFTERMATH_MS / 1000} s after its load.`);
 }

@@ -3,20 +3,17 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { run, runOrThrow } from "../../harness/run.ts";
+import { run } from "../../harness/run.ts";
 import { makeTempFolder, removeFolder } from "../../harness/temp_folder.ts";
 import type { Found } from "../../src/project/folder.ts";
 import { runtimeFlags } from "../build/runtime_flags.ts";
 import { PROJECT_ROOT } from "../project.ts";
 import { type Cost, costOf } from "./process_usage.ts";
+import { buildTree } from "./project_tree.ts";
 import { figure } from "./report.ts";
 
-const [PACKAGES, FOLDERS, FILES] = [40, 50, 20];
-const ALL_FILES = PACKAGES * FOLDERS * FILES;
+const ALL_FILES = 40_000;
 const RUNS = 3;
-
-const RULES = `node_modules/ dist/ build/ coverage/ .cache/ .idea/ .vscode/* !.vscode/extensions.json .DS_Store *.log
-  *.tmp *.swp *.tsbuildinfo *.py[cod] __pycache__/ .env .env.* !.env.example /out /docs/generated`.split(/\s+/);
 
 /** Each pattern is in one file of each package, so no search ends early. */
 const QUERIES: [title: string, pattern?: string][] = [
@@ -30,7 +27,7 @@ const QUERIES: [title: string, pattern?: string][] = [
 export async function compareProjectFiles(): Promise<string[][]> {
   await using cleanUp = new AsyncDisposableStack();
   const root = cleanUp.adopt(makeTempFolder("bench"), removeFolder);
-  await buildTree(root);
+  await buildTree(root, ALL_FILES);
   await using disk = serveDisk(root);
   await disk.ask({ path: ".gitignore" });
 
@@ -56,29 +53,6 @@ const median = (costs: Cost[], unit: keyof Cost) => costs.map((cost) => cost[uni
 function assertAgrees({ lines, isCut, note }: Found, expected: string[]): void {
   if (isCut) assert.ok(note?.includes(` ${expected.length} files`), `ripgrep found ${expected.length}. ${note}`);
   else assert.deepEqual(lines.toSorted(), expected.toSorted());
-}
-
-/** Files of 1 to 15 KB, of which every tenth is not ASCII. */
-async function buildTree(root: string): Promise<void> {
-  await runOrThrow(["git", "init", "--quiet", root]);
-  Deno.writeTextFileSync(join(root, ".gitignore"), RULES.join("\n"));
-  const line = (at: number) => `export function handle${at}(request: Request) { return answer(request, ${at}); }\n`;
-  const texts = Array.from({ length: FILES }, (_, file) => {
-    const lines = Array.from({ length: 14 + file * 10 }, (_, at) => line(at));
-    return (file % 10 === 9 ? "// Größe → 大小\n" : "") + lines.join("");
-  });
-  for (let pack = 0; pack < PACKAGES; pack++) {
-    const top = join(root, `packages/package-${pack}`);
-    for (let folder = 0; folder < FOLDERS; folder++) {
-      const path = join(top, `src/area-${folder % 5}/feature-${folder}`);
-      Deno.mkdirSync(path, { recursive: true });
-      texts.forEach((text, file) => Deno.writeTextFileSync(join(path, `part-${pack}-${folder}-${file}.ts`), text));
-    }
-    Deno.writeTextFileSync(join(top, ".gitignore"), "/generated\n*.snap\n");
-    for (const name of ["needle.ts", "ignored.snap", "ignored.log"]) {
-      Deno.writeTextFileSync(join(top, name), "function findTheNeedle(haystack) {}\n");
-    }
-  }
 }
 
 async function ripgrep(cwd: string, pattern?: string): Promise<{ cost: Cost; lines: string[] }> {

@@ -2,7 +2,10 @@
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { ALL_SCOPES } from "../../src/gateway/target.ts";
+import type { MethodRequest } from "../../src/plugin/host.ts";
+import { PLUGIN_ID } from "../../src/plugin/protocol.ts";
 import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
+import { HostedPlugin } from "../../harness/hosted_plugin.ts";
 import { type Call, sendText } from "./socket_server.ts";
 import { type Play, SyntheticRun } from "./synthetic_run.ts";
 
@@ -15,7 +18,8 @@ const HELLO = {
 
 interface StoredSession {
   row: { key: string; updatedAt: number; contextTokens: number };
-  runs: SyntheticRun[];
+  rows: object[];
+  lastRun?: SyntheticRun;
 }
 
 export class SyntheticGateway {
@@ -24,11 +28,19 @@ export class SyntheticGateway {
   sentBytes = 0;
   readonly #sessions = new Map<string, StoredSession>();
   #bridge: WebSocket | undefined;
+  readonly plugin: HostedPlugin;
+
+  constructor(stateFolder: string) {
+    this.plugin = new HostedPlugin(stateFolder);
+  }
 
   readonly accept = (bridge: WebSocket): void => {
     this.#bridge = bridge;
     const ticking = setInterval(() => this.#send({ type: "event", event: "tick", payload: {} }), TICK_MS);
-    bridge.on("message", (data) => this.#serve(JSON.parse(String(data)))).on("close", () => {
+    const closed = new AbortController();
+    const client = { connId: crypto.randomUUID(), connectionSignal: closed.signal };
+    bridge.on("message", (data) => this.#serve(JSON.parse(String(data)), client)).on("close", () => {
+      closed.abort();
       clearInterval(ticking);
       if (this.#bridge === bridge) this.#bridge = undefined;
     });
@@ -36,13 +48,16 @@ export class SyntheticGateway {
   };
 
   createSession(key: string): void {
-    this.#sessions.set(key, { row: { key, updatedAt: Date.now(), contextTokens: 200_000 }, runs: [] });
+    this.#sessions.set(key, { row: { key, updatedAt: Date.now(), contextTokens: 200_000 }, rows: [] });
   }
 
   /** Every client receives the events of every run, whoever began it. */
   async run(sessionKey: string, runId: string, play: Play): Promise<void> {
-    const run = new SyntheticRun((frame) => this.#send(frame), runId, sessionKey);
-    this.#sessions.get(sessionKey)?.runs.push(run);
+    const session = this.#sessions.get(sessionKey);
+    const store = (row: object) =>
+      session?.rows.push({ ...row, __openclaw: { id: crypto.randomUUID(), seq: session.rows.length + 1 } });
+    const run = new SyntheticRun((frame) => this.#send(frame), runId, sessionKey, store);
+    if (session) session.lastRun = run;
     await play(run);
     await run.end();
   }
@@ -55,14 +70,23 @@ export class SyntheticGateway {
     return sendText(this.#bridge, text);
   }
 
-  #serve(call: Call): void {
+  #serve(call: Call, client: MethodRequest["client"]): void {
     const { id, method, params } = call;
-    this.#send({ type: "res", id, ok: true, payload: this.#replyTo(call) });
+    const respond = (ok: boolean, payload?: unknown, error?: object) =>
+      this.#send({ type: "res", id, ok, payload, error });
+    const broadcastToConnIds = (event: string, payload: unknown) => this.#send({ type: "event", event, payload });
+    const ofPlugin = this.plugin.methods.get(method);
+    if (ofPlugin) return void ofPlugin({ client, context: { broadcastToConnIds }, params, respond });
+    // It hosts only the half of the plugin that lends tools.
+    if (method.startsWith(`${PLUGIN_ID}.`)) {
+      return void respond(false, undefined, { code: "INVALID_REQUEST", message: `unknown method: ${method}` });
+    }
+    respond(true, this.#replyTo(call));
     if (method === "chat.send") this.run(params.sessionKey, params.idempotencyKey, this.play);
   }
 
   #replyTo({ method, params: { key, sessionKey, limit, offset, artifactId } }: Call): object {
-    const { row = null, runs = [] } = this.#sessions.get(key ?? sessionKey) ?? {};
+    const { row = null, rows = [], lastRun } = this.#sessions.get(key ?? sessionKey) ?? {};
     switch (method) {
       case "connect":
         return HELLO;
@@ -74,9 +98,9 @@ export class SyntheticGateway {
       case "sessions.describe":
         return { session: row };
       case "sessions.get":
-        return { messages: runs.slice(-limit).flatMap(({ rows }) => rows).slice(-limit) };
+        return { messages: rows.slice(-limit) };
       case "chat.history":
-        return { inFlightRun: runs.at(-1)?.inFlight };
+        return { inFlightRun: lastRun?.inFlight, totalMessages: rows.length };
       case "sessions.list": {
         const sessions = [...this.#sessions.values()].slice(offset, offset + limit).map(({ row }) => row);
         return { sessions, hasMore: offset + limit < this.#sessions.size };
@@ -84,6 +108,8 @@ export class SyntheticGateway {
       case "artifacts.download":
         return { data: new Uint8Array(Number(artifactId)).toBase64() };
       case "sessions.branches.list":
+      case "config.get":
+      case "fs.listDir":
       case "models.list":
       case "commands.list":
       case "question.list":
