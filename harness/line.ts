@@ -96,7 +96,8 @@ function slowed(write: (data: Uint8Array) => void, { roundTripMs, bytesPerSecond
       freeAt = Math.max(freeAt, performance.now()) + 1_000 * segment.length / bytesPerSecond;
       const arrivesAt = freeAt + roundTripMs / 2;
       arrived = arrived.then(async () => {
-        if (!to.destroyed && arrivesAt > performance.now()) await delay(arrivesAt - performance.now());
+        const leftMs = arrivesAt - performance.now();
+        if (!to.destroyed && leftMs > 0) await delay(leftMs);
         if (!to.destroyed) write(segment);
       });
     }
