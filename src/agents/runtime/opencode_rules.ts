@@ -8,8 +8,10 @@
 import * as z from "zod";
 
 const effect = z.enum(["allow", "ask", "deny"]);
-const rule = z.object({ action: z.string(), resource: z.string(), effect });
-const firstRule = z.object({ permission: z.string(), pattern: z.string(), action: effect })
+/** A last " *" also matches nothing, and no tool's name has a space. */
+const tools = z.string().transform((pattern) => pattern.replace(/ \*$/, ""));
+const rule = z.object({ action: tools, resource: z.string(), effect });
+const firstRule = z.object({ permission: tools, pattern: z.string(), action: effect })
   .transform(({ permission, pattern, action }): Rule => ({ action: permission, resource: pattern, effect: action }));
 
 export type Rule = z.output<typeof rule>;
@@ -85,11 +87,27 @@ function keyed(rules: Rule[], otherwise: Otherwise): Record<string, Record<strin
   const taken = new Set(["*", ...rules.map(({ action }) => action)]);
   const fresh = (key: string): string => taken.has(key) ? fresh(`${key}*`) : (taken.add(key), key);
   const effects = (some: Rule[]) => {
-    const last = some.filter(({ resource }, at) => some.findLastIndex((each) => each.resource === resource) === at);
-    return Object.fromEntries(last.map(({ resource, effect }) => [resource, effect === "ask" ? otherwise : effect]));
+    const entries = some.map(({ resource, effect }) => [
+      // An object puts a key that is a number first, where any other would overrule it.
+      effect === "allow" ? resource : resource.replace(/^\d+$/, "$& *"),
+      effect === "ask" ? otherwise : effect,
+    ]);
+    return Object.fromEntries(entries.filter(([key], at) => entries.findLastIndex(([each]) => each === key) === at));
   };
+  const others = allowingNothing(rules.filter(({ action }) => !READERS.includes(action)), otherwise);
   return Object.fromEntries([
-    ...allowingNothing(rules, otherwise).map((each) => [fresh(each.action), effects([each])]),
+    ...others.flatMap(withLongerNamesDenied).map((each) => [fresh(each.action), effects([each])]),
     ...READERS.map((reader) => [`${reader} *`, effects(rulesOf(reader, rules))]),
   ]);
+}
+
+/** With its stars, an exception for `task` would also lift a denial from the tools of an MCP server named "tasks". */
+function withLongerNamesDenied(rule: Rule, index: number, rules: Rule[]): Rule[] {
+  if (rule.effect === "deny" || rule.action.endsWith("*")) return [rule];
+  const startOf = ({ action }: Rule) => action.replace(/[*?].*/, "");
+  const mayOverlap = (other: Rule) =>
+    startOf(other).startsWith(startOf(rule)) || rule.action.startsWith(startOf(other));
+  const lifts = rules.slice(0, index)
+    .some((other) => other.effect === "deny" && other.action !== rule.action && mayOverlap(other));
+  return lifts ? [rule, { action: `${rule.action}?*`, resource: "*", effect: "deny" }] : [rule];
 }
