@@ -20,9 +20,11 @@ export class History {
   ) {
     this.#path = join(folder, "history.jsonl");
     this.#attempt(() => {
-      const lines = Deno.readTextFileSync(this.#path).trim().split("\n");
+      const text = Deno.readTextFileSync(this.#path);
+      const lines = text.trim().split("\n");
       for (const line of lines.slice(-KEPT)) this.#remember(draftIn(line));
-      if (lines.length < 2 * KEPT) return;
+      // A last line without its end would swallow the next one.
+      if (lines.length < 2 * KEPT && text.endsWith("\n")) return;
       Deno.writeTextFileSync(`${this.#path}.new`, `${lines.slice(-KEPT).join("\n")}\n`, { mode: 0o600 });
       Deno.renameSync(`${this.#path}.new`, this.#path);
     });
