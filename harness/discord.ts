@@ -2,7 +2,7 @@ import type { GatewayOptions } from "./gateway.ts";
 
 const idOf = (number: number) => String(700_000_000_000_000_000n + BigInt(number));
 
-export const GUILD = idOf(1);
+const GUILD = idOf(1);
 const BOT = idOf(2);
 /** The gateway admits both. It counts only the first as its owner. */
 export const [OWNER, MEMBER] = [idOf(3), idOf(4)];

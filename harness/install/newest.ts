@@ -5,7 +5,7 @@ import { installNpmPackage, type NpmPackage } from "./npm.ts";
 const newest = new Map<string, Promise<string>>();
 
 /** `pinned`, or with that variable the version that npm's `latest` tag names. */
-export function versionUnderTest(name: string, pinned: string): Promise<string> {
+function versionUnderTest(name: string, pinned: string): Promise<string> {
   if (Deno.env.get("CLAW_ACP_TEST_NEWEST") !== "1") return Promise.resolve(pinned);
   return newest.getOrInsertComputed(name, async () => {
     const version = (await runOrThrow(["npm", "view", "--prefer-online", "--json=false", name, "dist-tags.latest"]))

@@ -9,7 +9,7 @@ import { VERBS } from "../../verbs.ts";
 import type { Binder } from "../binding/binder.ts";
 import type { ChatContext } from "../context.ts";
 import { shortCode } from "../outbound/wording.ts";
-import { type Chat } from "../places.ts";
+import type { Chat } from "../places.ts";
 import { type Attachments, blockOf, MOST_FILES, type SavedFile } from "./attachments.ts";
 import type { InboxClient } from "./inbox.ts";
 
