@@ -16,5 +16,5 @@ Deno.test("tokensOf() splits a command line as parseArgs() does", () => {
       tokens.filter(({ kind }) => kind !== "option-terminator").map(meaning),
     );
   };
-  fc.assert(fc.property(fc.array(word, { maxLength: 6 }), agrees), { seed: 1, numRuns: 2_000 });
+  return fc.assert(fc.property(fc.array(word, { maxLength: 6 }), agrees), { seed: 1, numRuns: 2_000 });
 });

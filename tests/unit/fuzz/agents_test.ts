@@ -1,9 +1,10 @@
-/** What a coding agent asks and prints, and the configuration that `agents init` edits. */
+/** What a coding agent asks and prints, and the configurations that `agents init` edits and `agents doctor` reads. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import * as jsonc from "jsonc-parser";
 import { configText, withSender } from "../../../src/agents/init/config_text.ts";
 import { contentOf, fieldsOf } from "../../../src/agents/plane/forms.ts";
+import { mentionChecks } from "../../../src/agents/server/mention_checks.ts";
 import { isFailure } from "../../../src/common/errors.ts";
 import { cases, damaged, damagedText, oddText } from "./damage.ts";
 
@@ -48,4 +49,23 @@ Deno.test("fuzz: a damaged configuration gains the sender and keeps the rest, or
 Deno.test("a configuration keeps its byte order mark, and is left alone if it has a key twice", () => {
   assert.match(withSender('\ufeff{"acp": {}}', "a:1"), /^\ufeff\{[^]*"a:1"/);
   assert.equal(withSender('{"acp": {}, "acp": {}}', "a:1"), undefined);
+});
+
+Deno.test("fuzz: damaged settings of chats give checks that name only settings", async () => {
+  const rule = { enabled: true, requireMention: true };
+  const channels = {
+    telegram: { groupPolicy: "open", groups: { "-1": { ...rule, topics: { 7: rule } } }, accounts: { a: rule } },
+    discord: { accounts: { b: { guilds: { 1: { ...rule, channels: { 2: rule } } } } } },
+  };
+  const bound = ["agent:main:telegram:group:-1:topic:7", "agent:main:discord:channel:2"];
+  const details = new Set();
+  const holds = async (channels) => {
+    const gateway = { call: (_method, _params, schema) => Promise.try(() => schema.parse({ config: { channels } })) };
+    for (const { name, detail } of await mentionChecks(gateway, bound)) {
+      if (name !== "privacy") assert.match(detail, /needs a mention\.$| in channels\.(telegram|discord)\./);
+      details.add(detail.split(".")[0]);
+    }
+  };
+  await fc.assert(fc.asyncProperty(damaged([channels]), holds), cases(200));
+  assert.ok(details.has("A bound topic gets no plain message") && details.has("No channel needs a mention"));
 });

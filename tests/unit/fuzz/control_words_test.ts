@@ -27,7 +27,7 @@ Deno.test("fuzz: a damaged control word is read or refused, and only an exact on
     const words = control.task ?? control.text;
     if (words !== undefined) assert.ok(words && text.trimEnd().endsWith(words));
   };
-  fc.assert(fc.property(damagedText(SAMPLES), holds), cases(2000));
+  return fc.assert(fc.property(damagedText(SAMPLES), holds), cases(2000));
 });
 
 Deno.test("fuzz: a spawn means the same from any keyboard, and its task arrives unchanged", () => {
@@ -40,5 +40,8 @@ Deno.test("fuzz: a spawn means the same from any keyboard, and its task arrives 
     const control = controlOf(text, AGENTS);
     assert.deepEqual([control.agentId, control.cwd, control.task], ["codex", cwd, task]);
   };
-  fc.assert(fc.property(dash, quotes, fc.constantFrom(" ", "  ", "\n", "\u00a0"), folder, task, holds), cases(500));
+  return fc.assert(
+    fc.property(dash, quotes, fc.constantFrom(" ", "  ", "\n", "\u00a0"), folder, task, holds),
+    cases(500),
+  );
 });

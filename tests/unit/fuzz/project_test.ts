@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Failure } from "../../../src/common/errors.ts";
+import { pageOf } from "../../../src/project/pages.ts";
 import { Project } from "../../../src/project/project.ts";
 import { makeProject, refusal } from "../../support/project.ts";
 import { cases, damaged, damagedText, textOf } from "./damage.ts";
@@ -82,3 +83,22 @@ for (const [what, name, args, reason, files] of PAST_A_LIMIT) {
     await assert.rejects(toolsOf(project)(name, args), refusal(reason));
   });
 }
+
+Deno.test("fuzz: the pages of a file hold each of its lines once, whatever its form and their size", () => {
+  const line = fc.oneof(textOf([..."a[] \t😀"]), fc.integer({ min: 9_000, max: 30_000 }).map((n) => "x".repeat(n)));
+  const form = fc.record({ bom: fc.constantFrom("", "\ufeff"), end: fc.constantFrom("\n", "\r\n") });
+  const holds = (lines, { bom, end }, limit) => {
+    const pages = [];
+    for (let line = 1; line !== Infinity;) {
+      const { text, next } = pageOf(bom + lines.join(end) + end, { line, limit });
+      assert.ok(next > line && text.length < 30_100);
+      pages.push(text.replace(/\n\n\[Lines .*\]$/, ""));
+      line = next;
+    }
+    assert.equal(pages.join("\n"), lines.join("\n"));
+  };
+  return fc.assert(
+    fc.property(fc.array(line, { minLength: 1 }), form, fc.integer({ min: 1, max: 12 }), holds),
+    cases(100),
+  );
+});

@@ -20,6 +20,12 @@ const CALLS = [
   ["exec", { command: "ls", workdir: "b" }, { content: text, details: { exitCode: 3, exitSignal: "SIGINT" } }],
   ["web_fetch", { url: "https://a.test" }, { details: { status: "error", error: "No." } }],
   ["update_plan", { plan: [{ step: "One", status: "pending" }] }, { content: text }],
+  ["project_edit", { path: "a", old_text: "b", new_text: "c" }, { content: text, details: { created: true } }],
+  ["project_mcp", { server: "s", tool: "t", arguments: {} }, { content: text }],
+  ["message", { action: "send", channel: "telegram", targets: [1, "a"], message: "Hi" }, { content: text }],
+  ["cron", { action: "add", job: { schedule: { everyMs: 60_000 }, delivery: { to: 1 } } }, { content: text }],
+  ["automations", { action: "update", id: "j", at: "2027-01-02T03:04:00Z", expr: "0 9 * * 1" }, { content: text }],
+  ["dispatch_action", { args: { name: "read", "args.path": "a", input: { offset: 2 } } }, { content: text }],
   ["tool_call", { id: "openclaw:core:sessions_spawn", args: { task: "Go", label: "l" } }, {
     details: { status: "accepted", childSessionKey: "k", runId: "r" },
   }],

@@ -7,7 +7,7 @@ const SECRET = "abab-token";
 Deno.test("streamed text has no secret and loses nothing else, wherever it is cut", () => {
   const text = fc.array(fc.constantFrom(SECRET, "ab", "abab-", "token", " ", "😀"), { minLength: 1 })
     .map((parts) => parts.join(""));
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(text, { minLength: 1, maxLength: 3 }), fc.integer({ min: 1, max: 12 }), (messages, size) => {
       const mask = new StreamMask([SECRET]);
       const deltas = messages.flatMap((message, step) =>

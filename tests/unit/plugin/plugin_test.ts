@@ -1,7 +1,7 @@
 /** The plugin behind a stand-in for the gateway's API, which hands it what a real gateway was seen to. */
 import assert from "node:assert/strict";
 import { EventEmitter } from "node:events";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { install } from "@sinonjs/fake-timers";
 import * as fc from "fast-check";
 import { Workbench } from "../../../harness/mod.ts";
@@ -11,6 +11,7 @@ import {
   ATTACH,
   DETACH,
   FORGET,
+  GUARDS_FILE,
   OFFER,
   OFFER_RESULT,
   PAIR,
@@ -18,7 +19,7 @@ import {
   RESULT,
   STATUS,
 } from "../../../src/plugin/protocol.ts";
-import { cases, damaged } from "../fuzz/damage.ts";
+import { cases, damaged, damagedText, textOf } from "../fuzz/damage.ts";
 
 const LOCAL = "agent:main:acp-bridge:local-1";
 const NAMED = "agent:main:nightly";
@@ -183,6 +184,25 @@ for (const [name, params, allowed] of OWN_TOOLS) {
   });
 }
 
+Deno.test("fuzz: in a local thread, the gateway's own tools change only notes, however a path is given", async () => {
+  await using bench = new Workbench();
+  const gateway = start(bench);
+  const path = textOf(["memory/", "memory/", "MEMORY.md", "a.md", "a.md", "../", "./", "/", "\\", "~/", "\n"], 4);
+  const given = fc.oneof(fc.record({ path, file_path: path }), damaged([{ path: "memory/a.md", file: "USER.md" }], 2));
+  const outcomes = new Set();
+  const holds = async (name, params) => {
+    const verdict = await gateway.guard(name, OURS, params);
+    outcomes.add(verdict.block);
+    if (verdict.block) return;
+    const ways = ["path", "file_path", "file"].filter((key) => key in params)
+      .map((key) => relative(bench.project, verdict.params[key]).replaceAll("\\", "/"));
+    assert.equal(new Set(ways).size, 1);
+    assert.match(ways[0], /^(memory\/.+|MEMORY|USER)\.md$/);
+  };
+  await fc.assert(fc.asyncProperty(fc.constantFrom("write", "edit"), given, holds), cases(300));
+  assert.equal(outcomes.size, 2);
+});
+
 const blocksExec = (gateway) => async (runId) =>
   (await gateway.guard("exec", { sessionKey: NAMED, runId }))?.block ?? false;
 
@@ -206,6 +226,20 @@ Deno.test("a run that a restart interrupted is guarded, though its client has le
   await gateway.call(DETACH, { leaseId: "lease" });
   assert.equal(await blocksExec(gateway)("resumed"), true);
   assert.equal(await blocksExec(start(bench))("resumed again"), true);
+});
+
+Deno.test("fuzz: a damaged file of guards neither unguards a local thread nor keeps a lease from beginning", async () => {
+  await using bench = new Workbench();
+  const guards = { [NAMED]: "no_files", [LOCAL]: "none" };
+  const texts = fc.oneof(damagedText([JSON.stringify(guards)]), damaged([guards]).map((each) => JSON.stringify(each)));
+  const holds = async (text) => {
+    Deno.writeTextFileSync(join(bench.home, GUARDS_FILE), text);
+    const gateway = start(bench);
+    assert.equal((await gateway.guard("exec", { ...OURS, runId: "resumed" })).block, true);
+    await gateway.call(ATTACH, TERMS);
+    assert.equal(await isServed(gateway, OURS), true);
+  };
+  await fc.assert(fc.asyncProperty(texts, holds), cases(50));
 });
 
 Deno.test("a run that may only read has the lent tools alone", async () => {

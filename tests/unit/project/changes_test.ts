@@ -16,7 +16,7 @@ Deno.test("any run of edits can be taken back exactly, from what the ledger keep
     assert.equal(textBefore(edits, later.at(-1)), first);
     assert.equal(textBefore(edits, `${later.at(-1)}!`), undefined);
   };
-  fc.assert(fc.property(fc.option(text), fc.array(text, { minLength: 1, maxLength: 4 }), holds), cases(1000));
+  return fc.assert(fc.property(fc.option(text), fc.array(text, { minLength: 1, maxLength: 4 }), holds), cases(1000));
 });
 
 Deno.test("an edit keeps only the lines around each change, and points at the first that changed", () => {

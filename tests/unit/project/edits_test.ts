@@ -138,7 +138,7 @@ const line = fc.record({ text: fc.constantFrom("", "a", "b $&", "***", "…"), e
 
 Deno.test("a change to one line leaves every other byte", () => {
   const side = fc.array(line).map((lines) => lines.map(({ text, end }) => text + end).join(""));
-  fc.assert(
+  return fc.assert(
     fc.property(fc.constantFrom("", "\uFEFF"), side, side, (mark, above, below) => {
       const before = `${mark}${above}old${below}`;
       assert.equal(edited(before, { old_text: "old", new_text: "new" }).text, before.replace("old", "new"));
@@ -149,12 +149,12 @@ Deno.test("a change to one line leaves every other byte", () => {
   );
 });
 
-Deno.test("however named secrets are reordered, each keeps its value or the write is refused", () => {
+Deno.test("however named secrets are reordered, each keeps its value or the write is refused", async () => {
   const form = fc.constantFrom("token: V", 'password = "V"', "f({ apiKey: V });", "/p?token=V&a=1");
   const secret = fc.record({ form, value: fc.stringMatching(/^[a-z0-9]{4,30}$/), place: fc.nat() });
   const masked = (value) => value.length < 18 ? "***" : `${value.slice(0, 6)}…${value.slice(-4)}`;
   let written = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(secret, { minLength: 1, maxLength: 6 }), (secrets) => {
       const named = secrets.map((each, index) => ({ ...each, name: `[part${index}]` }));
       const moved = named.toSorted((first, second) => first.place - second.place);

@@ -39,7 +39,7 @@ Deno.test("the sieve lets through every path that a rule applies to", () => {
       }
     }
   };
-  fc.assert(fc.property(rules, fc.constantFrom("", "\r\n"), holds), cases(500));
+  return fc.assert(fc.property(rules, fc.constantFrom("", "\r\n"), holds), cases(500));
 });
 
 Deno.test("the sieve holds back what is far from every rule", () => {

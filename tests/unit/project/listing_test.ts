@@ -29,5 +29,5 @@ Deno.test("a listing keeps to its limits, and counts each file once", () => {
     assert.equal(lines.reduce((sum, line) => sum + Number(line.match(/\((\d+)/)?.[1] ?? 1), 0), ways.length);
     if (!isCut) assert.deepEqual(lines, ways.toSorted());
   };
-  fc.assert(fc.property(trees, holds), cases(100));
+  return fc.assert(fc.property(trees, holds), cases(100));
 });

@@ -79,5 +79,5 @@ Deno.test("a pattern finds just the lines that it matches one by one", () => {
       new Pattern(source).linesIn(lines.map((line) => line + end).join(""), 9),
       lines.flatMap((line, index) => new RegExp(source).test(line) ? [`${index + 1}:${line}`] : []),
     );
-  fc.assert(fc.property(sources, texts, fc.constantFrom("\n", "\r\n"), holds), cases(2_000));
+  return fc.assert(fc.property(sources, texts, fc.constantFrom("\n", "\r\n"), holds), cases(2_000));
 });

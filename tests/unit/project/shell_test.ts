@@ -96,7 +96,7 @@ Deno.test("CommandOutput is bounded, well formed and free of controls", () => {
     const { text } = output;
     assert.ok(text.length < 30_200 && text.isWellFormed() && !/[^\P{Cc}\n]/u.test(text));
   };
-  fc.assert(fc.property(fc.array(piece), check), { seed: 22, numRuns: 30 });
+  return fc.assert(fc.property(fc.array(piece), check), { seed: 22, numRuns: 30 });
 });
 
 test("what a command leaves running is ended with its thread", async () => {

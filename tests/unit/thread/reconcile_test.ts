@@ -62,7 +62,7 @@ Deno.test("reconcile() gives a thread's true order where the clocks agree", () =
     fc.pre(thread.find(({ kind }) => ["both", "command"].includes(kind))?.kind !== "command");
     assert.deepEqual(reloaded(thread, 0), idsOf(thread));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  return fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 Deno.test("reconcile() lets a wrong clock move only a rowless turn, and only among turns from elsewhere", () => {
@@ -72,7 +72,7 @@ Deno.test("reconcile() lets a wrong clock move only a rowless turn, and only amo
       assert.deepEqual(reloaded(thread, skew).filter((id) => kept.includes(id)), kept);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  return fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 /** A plain number is the ledger's time for a turn, and one in brackets the gateway's. It is now 100. */

@@ -2,8 +2,11 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { Workbench } from "../../../../harness/mod.ts";
 import { run } from "../../../../harness/run.ts";
+import { isFailure } from "../../../../src/common/errors.ts";
+import { isFields } from "../../../../src/common/merged.ts";
 import { installScript } from "../../../../src/gateway/plugin/install_script.ts";
 import {
   changeToHoldList,
@@ -12,6 +15,7 @@ import {
   changeToUninstall,
 } from "../../../../src/gateway/plugin/install_settings.ts";
 import { needs } from "../../../support/system.ts";
+import { cases } from "../../fuzz/damage.ts";
 
 const HAS_SHELL = needs("POSIX shell");
 const ENTRY = { enabled: true, hooks: { allowConversationAccess: true, allowPromptInjection: null } };
@@ -135,4 +139,42 @@ Deno.test("only a list that the gateway would drop is held, and releasing it und
   for (const allow of [undefined, [], ["a"], ["claw-acp", "a"]]) {
     assert.deepEqual([changeToHoldList({ plugins: { allow } }), changeToReleaseList({ plugins: { allow } })], [{}, {}]);
   }
+});
+
+/** As the gateway applies a patch. */
+const patched = (old, patch) =>
+  isFields(patch)
+    ? Object.fromEntries(
+      Object.entries({ ...old, ...patch }).filter(([, value]) => value !== null)
+        .map(([key, value]) => [key, key in patch ? patched(old?.[key], value) : value]),
+    )
+    : patch;
+
+Deno.test("fuzz: neither installing nor uninstalling starts or stops another plugin", () => {
+  const ids = fc.subarray(["claw-acp", "other", "third"]);
+  const anyPlugins = fc.record({
+    enabled: fc.boolean(),
+    allow: ids,
+    deny: ids,
+    slots: fc.record({ memory: fc.constantFrom("none", "other") }),
+    entries: fc.dictionary(fc.constantFrom("claw-acp", "other"), fc.record({ enabled: fc.boolean() })),
+  }, { requiredKeys: [] });
+  const running = ({ enabled, allow = [], deny = [], entries, slots }) =>
+    ["claw-acp", "other", "third"].filter((id) =>
+      enabled !== false && !deny.includes(id) && entries?.[id]?.enabled !== false &&
+      (allow.length === 0 || allow.includes(id) || slots?.memory === id)
+    );
+  const others = (plugins) => running(plugins).filter((id) => id !== "claw-acp");
+  const holds = (before) => {
+    let installed;
+    try {
+      installed = patched(before, changeToInstall({ plugins: before }).plugins ?? {});
+    } catch (error) {
+      return assert.ok(isFailure(error, "invalid") && (before.enabled === false || before.deny.includes("claw-acp")));
+    }
+    assert.deepEqual(running(installed), ["claw-acp", ...others(before)]);
+    const removed = patched(installed, changeToUninstall({ plugins: installed }).plugins ?? {});
+    assert.deepEqual(others(removed), others(before));
+  };
+  return fc.assert(fc.property(anyPlugins, holds), cases(300));
 });

@@ -304,7 +304,7 @@ Deno.test("however posts are asked for, a group gets at most 18 in any minute", 
     }
     assert.ok(sent.length > 18 && sent.slice(18).every(({ at }, index) => at - sent[index].at >= 60_000));
   });
-  fc.assert(property, { seed: 7, numRuns: 30 });
+  return fc.assert(property, { seed: 7, numRuns: 30 });
 });
 
 Deno.test("a clock that is set back holds up no post", () => {

@@ -216,7 +216,7 @@ Deno.test("however a text grows by escaping, each piece is one Discord message, 
       assert.ok(blocksOf(`${post}\n`).every(({ fence, open }) => !fence || !open));
     }
   });
-  fc.assert(property, { seed: 7, numRuns: 300 });
+  return fc.assert(property, { seed: 7, numRuns: 300 });
 });
 
 const ESCAPED = [
@@ -260,5 +260,5 @@ Deno.test("however an answer arrives, its posts fit, close their fences, upload 
       assert.doesNotMatch(post, /MEDIA:/);
     }
   });
-  fc.assert(property, { seed: 7, numRuns: 500 });
+  return fc.assert(property, { seed: 7, numRuns: 500 });
 });
