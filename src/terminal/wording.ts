@@ -28,9 +28,15 @@ export function closingLines({ ok, images = [], exit }: ToolOutcome): Styled[] {
   return ok ? pictures : [...pictures, [exit?.code ? `  failed with status ${exit.code}` : "  failed", "red"]];
 }
 
+const EARLY_STOPS = {
+  max_tokens: "The answer is incomplete: the model reached its token limit.",
+  max_turn_requests: "The answer is incomplete: the agent reached its limit of steps.",
+  refusal: "The agent refused.",
+};
+
 /** Undefined for the usual ending. */
 export function remarkOn(ending: Ending): Styled | undefined {
   if (ending.type === "turn_failed") return [ending.message, "red"];
   if (ending.type === "turn_cancelled") return ["Cancelled.", "yellow"];
-  return ending.reason === "end_turn" ? undefined : [`The turn stopped early: ${ending.reason}.`, "yellow"];
+  return ending.reason === "end_turn" ? undefined : [EARLY_STOPS[ending.reason], "yellow"];
 }

@@ -111,3 +111,10 @@ Deno.test("a disclosure is plain for a reader, and exact where run's answer is p
   assert.deepEqual([printed(TextPrinter, false), printed(FinalPrinter, true)], [`${html}\n`, `${html}\n`]);
   assert.ok(threadMarkdown({ id: "thread" }, [{ events }]).endsWith(plain));
 });
+
+Deno.test("the text printer gives an answer that was cut, and says so beside it", () => {
+  const [[stdout, answer], [stderr, progress]] = [screen(), screen()];
+  printAll(new TextPrinter(stdout, stderr), [said("Half a"), { ...COMPLETED, reason: "max_tokens" }]);
+  assert.equal(answer.text, "Half a\n");
+  assert.match(progress.text, /incomplete.*token limit/);
+});
