@@ -33,7 +33,7 @@ export const RULE_FORMATS: Record<string, RuleFormat> = {
   1: {
     listing: ["agent", "list"],
     restrict(listed, otherwise) {
-      const agents = [...listed.matchAll(/^(.+) \((primary|subagent|all)\)\r?\n\s*(\[[^]*?^\s*\])/gm)];
+      const agents = [...listed.matchAll(/^(.+) \((primary|subagent|all)\)\r?\n\s*(\[[^]*?^[ \t]*\])/gm)];
       if (agents.length === 0) throw new Error("It lists no agent.");
       const config: Record<"agent" | "mode", Record<string, object>> = { agent: {}, mode: {} };
       for (const [, name = "", kind, json = ""] of agents) {
