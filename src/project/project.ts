@@ -17,6 +17,8 @@ export type Permission = { action: Action; file?: Located; diff?: Diff };
 /** One call as its user sees it. */
 export interface Onlooker extends CommandWatcher {
   ask(permission: Permission): Promise<"once" | "always" | "no">;
+  /** Resolves once the user can see the call. */
+  untilShown(): Promise<void>;
   /** Aborts when no one waits for the call any more. */
   signal: AbortSignal;
 }
@@ -156,6 +158,8 @@ export class Project {
       const { mode, always } = this.thread.access;
       if (answer === "always" && leave) this.thread.access = { mode, always: [...always, leave] };
     }
+    // Otherwise a cancel could leave a change that the thread does not show, or shows without what led to it.
+    if (action.kind !== "read") await user.untilShown();
     // The user may have changed the mode while the question was open.
     this.#checkAllowed(action);
     user.signal.throwIfAborted();

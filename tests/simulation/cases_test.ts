@@ -426,6 +426,34 @@ for (const name of ["project_edit", "project_run"]) {
   }, { isLocal: true });
 }
 
+for (const name of ["project_edit", "project_run"]) {
+  for (const isCancelled of [true, false]) {
+    const then = isCancelled ? "a cancel leaves it undone" : "is then made once";
+    test(`a ${name} waits until the thread shows it, and ${then}`, [], async (thread) => {
+      const { model, bridge, work, rest, machine } = thread;
+      const { network, observer } = model;
+      // The user refuses some calls.
+      for (let tries = 1; !machine.answers.values().some(Boolean); tries++) {
+        assert.ok(tries < 10, "No call was allowed.");
+        const [run, id] = [work(`run${tries}`), `call${tries}`];
+        run.script.messages.unshift({ text: textOf("First."), tools: [{ id, name, output: "" }] });
+        bridge.prompt(run);
+        while (run.starts === 0) await pause(1);
+        // From here on the lease can be renewed, but the turn cannot be read.
+        observer.onCall = (method) => /^(chat.history|sessions.get)$/.test(method) && network.cut();
+        network.cut();
+        while (!machine.answers.has(id)) await pause(10);
+        await pause(2_000);
+        assert.deepEqual([machine.effects, linesOf(bridge.views.at(-1).events, "answer")], [[], []]);
+        if (isCancelled) bridge.cancel();
+        observer.onCall = undefined;
+        await rest();
+        assert.deepEqual(machine.effects, machine.answers.get(id) && !isCancelled ? [id] : []);
+      }
+    }, { isLocal: true });
+  }
+}
+
 test("words that a later gateway appends show once, though their event comes twice", [], async ({ bridge, work }) => {
   const run = work("run");
   const words = Array.from({ length: 200 }, (_, index) => `w${index}`);

@@ -8,7 +8,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { maskSecrets } from "../../common/errors.ts";
 import { maskedJson } from "../../common/masked_json.ts";
-import { within } from "../../common/waiting.ts";
+import { pause } from "../../common/waiting.ts";
 import type { Call } from "../../plugin/protocol.ts";
 import { standingLeaveFor } from "../../project/access.ts";
 import type { Onlooker, Permission } from "../../project/project.ts";
@@ -22,6 +22,8 @@ import type { LendingTurn } from "./lender.ts";
 
 /** After this, a question is put apart from its call, which the gateway has yet to show. */
 const SHOWING_WAIT_MS = 5_000;
+/** After this, the work is done unseen. A call within another, whose start was missed, shows only once it has ended. */
+const UNSEEN_WORK_WAIT_MS = 30_000;
 
 /** What the calls of one turn share. */
 export interface CallContext {
@@ -80,7 +82,7 @@ export class CallView implements Onlooker {
   async ask(permission: Permission): Promise<"once" | "always" | "no"> {
     const { signal, context } = this;
     if (this.#isOfSubagent) this.start();
-    else await within(SHOWING_WAIT_MS, new Promise<void>((resolve) => this.#onceShown(resolve)));
+    else await this.#waitForShowing(SHOWING_WAIT_MS);
     signal.throwIfAborted();
     const isShown = !this.#backlog;
     const { toolCall, options } = this.#masked(requestOf(this.id, isShown, this.#call.kind, permission, context));
@@ -94,6 +96,10 @@ export class CallView implements Onlooker {
     return kind === "allow_once" ? "once" : "always";
   }
 
+  async untilShown(): Promise<void> {
+    if (!this.#isOfSubagent) await this.#waitForShowing(UNSEEN_WORK_WAIT_MS);
+  }
+
   /** Without an outcome, the gateway's stands. */
   finish(outcome: ToolOutcome | undefined): void {
     this.edit = outcome?.change && "made";
@@ -105,6 +111,13 @@ export class CallView implements Onlooker {
   #show(event: TurnEvent): void {
     if (this.#isOfSubagent && this.#backlog) this.start();
     this.#onceShown(() => this.#emit(event));
+  }
+
+  async #waitForShowing(longestMs: number): Promise<void> {
+    if (!this.#backlog) return;
+    const shown = new AbortController();
+    this.#onceShown(() => shown.abort());
+    await pause(longestMs, AbortSignal.any([this.signal, shown.signal]));
   }
 
   #onceShown(work: () => void): void {

@@ -14,7 +14,11 @@ const FILES = { "src/a.ts": SOURCE, ".env": "HIDDEN", out: { link: "../outside" 
 function toolsOf({ root, disk }) {
   const shell = { run: () => ({ output: "", exit: { code: 0, signal: null }, timedOut: false }) };
   const project = new Project(root, disk, shell, { access: { mode: "guarded", always: [] } });
-  const user = { signal: new AbortController().signal, ask: ({ file }) => file?.isSensitive ? "no" : "once" };
+  const user = {
+    signal: new AbortController().signal,
+    untilShown() {},
+    ask: ({ file }) => file?.isSensitive ? "no" : "once",
+  };
   return async (name, args) => (await project.call(`project_${name}`, args, user)).result.content[0].text;
 }
 

@@ -11,6 +11,7 @@ function projectIn(bench, mode, answer = "once") {
   const project = new Project(bench.project, folder, { run }, thread);
   const user = {
     signal: new AbortController().signal,
+    untilShown() {},
     ask: (
       { action, file },
     ) => (asked.push(file?.name ?? action.command), typeof answer === "string" ? answer : answer(thread)),
