@@ -42,6 +42,8 @@ function reportToUser({ tool }: LentCall, line: string | undefined, played: Play
   // A ledger ends where its bridge was killed.
   if (line === `${tool} is in doubt` || line === `${tool} is running` || sources === "ledger") return "in doubt";
   if (played.isWhole) return "not done";
-  // A cancel stops a command that has begun, and only the bridge that made an edit just then can know of it.
-  return tool === "project_edit" && sources === "both" && played.answered ? "not done" : "in doubt";
+  // Only the bridge that made a call just before a cancel can know of it.
+  if (sources !== "both" || !played.answered) return "in doubt";
+  // A cancel stops a command that has begun.
+  return tool === "project_run" && line ? "in doubt" : "not done";
 }

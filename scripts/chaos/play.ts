@@ -2,7 +2,7 @@
 import { messageOf } from "../../src/common/errors.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Workbench } from "../../harness/mod.ts";
-import { asLaterRelease } from "./backends.ts";
+import { asLaterRelease, withShortLeases } from "./backends.ts";
 import { FaultInjector } from "./fault_injector.ts";
 import { type PlanOptions, plansOf, type ThreadPlan } from "./plan.ts";
 import type { TestGateway } from "./test_gateway.ts";
@@ -35,25 +35,28 @@ export async function play(gateway: TestGateway, options: PlayOptions): Promise<
   };
   const played = new AbortController();
   const lanes = Promise.all(Array.from({ length: gateway.threadsAtOnce }, lane)).finally(() => played.abort());
-  await Promise.all([lanes, restartNowAndThen(gateway, tally, played.signal)]);
+  const over = AbortSignal.any([played.signal, options.timeUp ?? played.signal]);
+  await Promise.all([lanes, restartNowAndThen(gateway, tally, over)]);
   return tally;
 }
 
-async function restartNowAndThen({ restart }: TestGateway, tally: Tally, played: AbortSignal): Promise<void> {
-  while (restart && !played.aborted) {
+async function restartNowAndThen({ restart }: TestGateway, tally: Tally, over: AbortSignal): Promise<void> {
+  while (restart && !over.aborted) {
     if (tally.turns >= (tally.restarts + 0.1) * TURNS_BETWEEN_RESTARTS) {
       tally.restartEdges++;
       await restart();
       tally.restartEdges++;
-    } else await pause(RESTART_POLL_MS, played);
+    } else await pause(RESTART_POLL_MS, over);
   }
 }
 
 async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally, timeUp?: AbortSignal): Promise<void> {
-  const backend = plan.isLater ? asLaterRelease(gateway.backend) : gateway.backend;
+  const lending = plan.lending ? withShortLeases(gateway.backend, () => thread.onLapse()) : gateway.backend;
+  const backend = plan.isLater ? asLaterRelease(lending) : lending;
   await using injector = await FaultInjector.open(backend, (kind) => tally.faults[kind]++, plan.distance);
   await using bench = new Workbench(gateway.login);
-  await new Thread(plan, bench, injector, tally, gateway).play(timeUp).catch(async (cause) => {
+  const thread: Thread = new Thread(plan, bench, injector, tally, gateway);
+  await thread.play(timeUp).catch(async (cause) => {
     const path = await Deno.makeTempFile({ prefix: `claw-acp-chaos-${plan.number}-`, suffix: ".log" });
     await Deno.writeTextFile(path, injector.relay.log.join("\n"));
     const { turns: _, ...how } = plan;

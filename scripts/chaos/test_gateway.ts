@@ -10,7 +10,6 @@ import { readRecording } from "../../harness/recording.ts";
 import type { ChatMessage } from "../../harness/script.ts";
 import type { Dice } from "../../harness/dice.ts";
 import { PLUGIN_ID } from "../../src/plugin/protocol.ts";
-import { withShortLeases } from "./backends.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Tools, type Turn } from "./turns.ts";
 
@@ -71,7 +70,7 @@ export async function realGateway(version: string): Promise<TestGateway> {
   let [restarting, lastSaidAt] = [Promise.resolve(), 0];
   return {
     version,
-    backend: withShortLeases(socketTo(gateway.url)),
+    backend: socketTo(gateway.url),
     login: gateway,
     turnsPerThread: 10,
     threadsAtOnce: REAL_THREADS_AT_ONCE,

@@ -13,6 +13,8 @@ import { OUTAGE_MS, Window } from "./window.ts";
 
 /** A window that has not shown a turn whole by then has lost it. A restart of the gateway may come between. */
 const CATCH_UP = { timeoutMs: OUTAGE_MS, intervalMs: 100 };
+/** The same, for a turn that is over and has met no restart. */
+const SHOWING_MS = 90_000;
 
 /** The gateway fails a run that begins as it drains, or whose prompt waits when its connection closes. */
 const FAILED_BY_GATEWAY = /requester authority changed|Gateway is (draining|restarting)/;
@@ -70,6 +72,11 @@ export class Thread {
       if (flaw) throw new Error(`for the model: ${flaw} It read: ${result}`);
       this.tally.lentCalls[reportToModel(result)]++;
     }
+  }
+
+  onLapse(): void {
+    this.#played.at(-1)!.hasLostLoan = true;
+    this.tally.lapses++;
   }
 
   async #playTurn(plan: TurnPlan): Promise<void> {
@@ -220,7 +227,9 @@ export class Thread {
   }
 
   async #checkSoon(window: Window, when: string, sources: Sources): Promise<void> {
-    await until(() => !this.#flawIn(window, sources), CATCH_UP).catch(() => {});
+    const dueAt = Date.now() + SHOWING_MS;
+    const isOverdue = () => Date.now() > dueAt && !this.#hasMetRestart;
+    await until(() => !this.#flawIn(window, sources) || isOverdue(), CATCH_UP).catch(() => {});
     this.#check(window, when, sources);
   }
 
@@ -232,8 +241,12 @@ export class Thread {
 
   #flawIn({ turns }: Window, sources: Sources): string | undefined {
     const last = this.#played.at(-1);
-    if (last && this.tally.restartEdges > this.#restartEdges) last.hasLostLoan = true;
+    if (last && this.#hasMetRestart) last.hasLostLoan = true;
     return flawIn(turns, this.#played, sources) ?? flawInLentCalls(turns, this.#played, sources, this.#lines);
+  }
+
+  get #hasMetRestart(): boolean {
+    return this.tally.restartEdges > this.#restartEdges;
   }
 
   /** Of the lent files, as they are on disk. */

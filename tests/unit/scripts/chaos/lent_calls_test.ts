@@ -24,6 +24,7 @@ const SHOWN = [
   ["passes a call in doubt that was made", [EDITED, "project_run is in doubt"], whole, "EC", undefined],
   ["passes a command that a cancel stopped", [EDITED, "project_run failed"], cancelled, "EC", undefined],
   ["sees an edit that a cancel hid", [], cancelled, "E", /"E" .* but is not done. It shows: nothing/],
+  ["sees a command that a cancel hid", [EDITED], cancelled, "EC", /"C" .* but is not done. It shows: nothing/],
   ["sees an edit that a cancel disowned", ["project_edit failed"], cancelled, "E", /"E" .* but is not done/],
 ];
 
