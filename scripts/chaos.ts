@@ -1,4 +1,4 @@
-/** `deno task chaos`: seeded turns through the built executable while everything fails. See docs/recovery.md. */
+/** `deno task chaos`: seeded turns through the built executable while everything fails. See docs/development.md. */
 import { parseArgs } from "node:util";
 import { GATEWAY_VERSIONS } from "../harness/mod.ts";
 import { buildExecutable } from "./build/build_executable.ts";
