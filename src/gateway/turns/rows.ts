@@ -62,7 +62,8 @@ const assistantRow = z.object({
     output: z.uint32().catch(0),
     cacheRead: z.uint32().catch(0),
     cacheWrite: z.uint32().catch(0),
-    cost: lenient(z.object({ total: z.number() })),
+    // A price below zero stands for one that is not known.
+    cost: lenient(z.object({ total: z.number().nonnegative() })),
   })),
   __openclaw: notes,
 });

@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import * as jsonc from "jsonc-parser";
+import { chatRows } from "../../../src/agents/chat/rows.ts";
+import { authorizeCall } from "../../../src/agents/chat/tools/authorization.ts";
 import { configText, withSender } from "../../../src/agents/init/config_text.ts";
 import { contentOf, fieldsOf } from "../../../src/agents/plane/forms.ts";
 import { mentionChecks } from "../../../src/agents/server/mention_checks.ts";
@@ -68,4 +70,27 @@ Deno.test("fuzz: damaged settings of chats give checks that name only settings",
   };
   await fc.assert(fc.asyncProperty(damaged([channels]), holds), cases(200));
   assert.ok(details.has("A bound topic gets no plain message") && details.has("No channel needs a mention"));
+});
+
+Deno.test("fuzz: a damaged call of an agent's tool is served only as a listed tool, and never for a stranger", async () => {
+  const call = {
+    type: "toolCall",
+    id: "c",
+    name: "tool_call",
+    arguments: { args: { id: "plugin:agent_spawn", task: "Go" } },
+  };
+  const transport = { channel: "telegram", conversationRef: "chat" };
+  const outcomes = new Set();
+  const holds = (content, senderId) => {
+    const rows = chatRows.parse([
+      { role: "user", content: "Go", __openclaw: { senderId, transport } },
+      { role: "assistant", content },
+    ]);
+    const allowed = { tools: ["agent_spawn"], allowSenders: ["telegram:1"] };
+    const { served, tool } = authorizeCall({ callId: "tool_call:c:agent_spawn:1" }, rows, allowed);
+    if (served) assert.deepEqual([tool, senderId], ["agent_spawn", "1"]);
+    outcomes.add(served);
+  };
+  await fc.assert(fc.property(damaged([[call]], 2), fc.constantFrom("1", "2"), holds), cases(300));
+  assert.equal(outcomes.size, 2);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Spending } from "../../../src/gateway/sessions/spending.ts";
 import { parseFrame } from "../../../src/gateway/link/frames.ts";
 import { userRequestEventOf } from "../../../src/gateway/turns/approvals.ts";
 import { endingOfRows, storedRows } from "../../../src/gateway/turns/rows.ts";
@@ -86,4 +87,24 @@ Deno.test("fuzz: damaged frames of other sessions change nothing in a turn", asy
     });
   };
   await fc.assert(fc.asyncProperty(noise, holds), cases(20));
+});
+
+Deno.test("fuzz: a damaged row takes nothing from what a run has spent", () => {
+  const row = (id) => ({
+    role: "assistant",
+    content: [],
+    timestamp: 5,
+    usage: { cost: { total: 1 } },
+    __openclaw: { id },
+  });
+  const holds = async (other) => {
+    const reply = { messages: [other, row("sound")], hasMore: false, sessions: [] };
+    const gateway = { call: (_method, _params, schema) => Promise.resolve(schema.parse(reply)) };
+    const { costUsd } = await new Spending(gateway, 1).read("key");
+    assert.ok(costUsd >= 1, `${costUsd}`);
+  };
+  return fc.assert(fc.asyncProperty(damaged([row("other")], 2), holds), {
+    ...cases(300),
+    examples: [[{ ...row("other"), usage: { cost: { total: -1 } } }]],
+  });
 });

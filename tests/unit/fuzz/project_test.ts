@@ -1,6 +1,8 @@
 /** What a model sends to a lent project's tools, and the rules that the project's own files hold. */
 import assert from "node:assert/strict";
+import { stripVTControlCharacters } from "node:util";
 import * as fc from "fast-check";
+import { EditorScripts } from "../../../src/bridge/lending/editor_scripts.ts";
 import { Failure } from "../../../src/common/errors.ts";
 import { pageOf } from "../../../src/project/pages.ts";
 import { Project } from "../../../src/project/project.ts";
@@ -105,4 +107,19 @@ Deno.test("fuzz: the pages of a file hold each of its lines once, whatever its f
     fc.property(fc.array(line, { minLength: 1 }), form, fc.integer({ min: 1, max: 12 }), holds),
     cases(100),
   );
+});
+
+Deno.test("fuzz: whatever the editor's terminal prints, a search gives only lines of it, or is refused", async () => {
+  const printed =
+    'Hello\r\n/begin\r\n\x1b[1msrc/a\x1b[0m\r\n1:one\r\n\r\n"src/\\"\\011"\r\n2:two\r\n/status 0\r\n\r\n/end\r\nBye';
+  const holds = async (output) => {
+    const scripts = new EditorScripts({ execute: () => ({ output }) }, "/work");
+    const found = await scripts.matches({ root: "/work", real: "/work/src" }, "o").catch((error) =>
+      void explained(error)
+    );
+    for (const line of [...found?.linesByWay.values() ?? []].flat()) {
+      assert.ok(stripVTControlCharacters(output).includes(line) && !/^(Hello|Bye|\/status 0|\/end)$/.test(line), line);
+    }
+  };
+  await fc.assert(fc.asyncProperty(damagedText([printed]), holds), cases(300));
 });
