@@ -43,8 +43,9 @@ const event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("plan"), id, entries: z.array(z.object({ text, status: planStatus })) }),
 ]);
 
-const update = z.object({ _meta: z.object({ [TURN_EVENT]: event }) });
+/** Other agents attach nothing. That has to parse, since the result of a failed parse stays until a major collection. */
+const update = z.object({ _meta: z.object({ [TURN_EVENT]: event.optional() }).nullish() });
 
 export function attachedEvent(unchecked: unknown): TurnEvent | undefined {
-  return update.safeParse(unchecked).data?._meta[TURN_EVENT];
+  return update.safeParse(unchecked).data?._meta?.[TURN_EVENT];
 }

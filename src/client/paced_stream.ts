@@ -5,13 +5,19 @@
  */
 import { type AnyMessage, ndJsonStream, type Stream } from "@agentclientprotocol/sdk/unstable";
 
-const MOST_WAITING_MESSAGES = 64;
+/** Few messages are parsed at once, since one that waits through two minor collections stays until a major one. */
+const SLICE_BYTES = 2_048;
 
 export function pacedStream(output: WritableStream<Uint8Array>, input: ReadableStream<Uint8Array>): Stream {
-  const waiting = new TransformStream<AnyMessage, AnyMessage>({}, { highWaterMark: MOST_WAITING_MESSAGES });
+  const waiting = new TransformStream<AnyMessage, AnyMessage>();
   const queue = waiting.writable.getWriter();
   const gate = new TransformStream<Uint8Array, Uint8Array>({
-    transform: (bytes, controller) => queue.ready.then(() => controller.enqueue(bytes)),
+    async transform(bytes, controller) {
+      for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+        await queue.ready;
+        controller.enqueue(bytes.subarray(at, at + SLICE_BYTES));
+      }
+    },
   });
   const parsed = ndJsonStream(output, input.pipeThrough(gate));
   const messages = parsed.readable.getReader();
