@@ -6,6 +6,8 @@ import { EXECUTABLE } from "../project.ts";
 import { floodOf } from "./flood_agent.ts";
 import type { GrowthCase, Trial } from "./growth.ts";
 import { checkArrived } from "./lean_editor.ts";
+import { peakMemoryMb } from "./process_usage.ts";
+import { figure } from "./report.ts";
 
 export const AGENT_CASES: readonly GrowthCase[] = [{ name: "flood", unit: "MB", usualSize: 0.5, run: flood }];
 
@@ -27,8 +29,8 @@ async function flood(trial: Trial, megabytes: number): Promise<void> {
   await until(async () => (await ask("status")).code === 0, { what: "the server to start" });
   await printed("spawn", "0.001", "--wait");
   const answer = floodOf(megabytes).join("");
-  await trial.measure(server, async () => {
-    checkArrived(await printed("spawn", `${megabytes}`, "--wait", "--label", "flood"), `${answer}\n`);
-    checkArrived(JSON.parse(await printed("status", "flood", "--json"))[0].lastRun.answer, answer);
-  });
+  const spawn = () => printed("spawn", `${megabytes}`, "--wait", "--label", "flood");
+  checkArrived(await trial.measure(server, spawn), `${answer}\n`);
+  checkArrived(JSON.parse(await printed("status", "flood", "--json"))[0].lastRun.answer, answer);
+  trial.remark(`a status with the whole answer then takes the peak to ${figure(peakMemoryMb(server.pid))} MB`);
 }

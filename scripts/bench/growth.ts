@@ -86,6 +86,8 @@ export async function measureGrowth(cases: readonly GrowthCase[]): Promise<strin
   for (const each of cases) {
     console.error(`Measuring ${each.name}.`);
     const [usualSize, largeSize] = [each.usualSize, each.usualSize * 10];
+    // A new executable compiles what a load needs into its code cache, which takes up to 30 MB.
+    await sampleOf(each, usualSize);
     const [usual, large] = [await sampleOf(each, usualSize), await sampleOf(each, largeSize)];
     rows.push([
       `\`${each.name}\``,
