@@ -23,8 +23,11 @@ function contextOf({ usage }: AssistantRow): number {
 export class UsageMeter {
   /** By row. What a rewind or a reset takes out has been paid for all the same. */
   readonly #costs = new Map<string, Spent>();
-  /** All that came before the rows that are known. */
-  #before: Spent | undefined;
+  /** The sum of those, and the saved sum with those that came after it. Both are kept up, since each turn asks. */
+  #recountedUsd = 0;
+  readonly #carriedOn: Spent;
+  /** Whether all that came before the rows that are known is accounted for. */
+  #isWhole = false;
   #contextTokens: number | undefined;
   /** No row up to this time has been missed. */
   #readUpTo: number | undefined;
@@ -33,6 +36,7 @@ export class UsageMeter {
   /** `saved` counts once rows have been seen that reach back to it. */
   constructor(private readonly saved?: Spent) {
     this.#readUpTo = saved?.at;
+    this.#carriedOn = { at: -1, costUsd: 0, ...saved };
   }
 
   get usage(): Usage | undefined {
@@ -41,14 +45,9 @@ export class UsageMeter {
   }
 
   get spent(): Spent | undefined {
-    if (!this.#before) return undefined;
-    let { at, costUsd } = this.#before;
-    let recounted = 0;
-    for (const each of this.#costs.values()) {
-      recounted += each.costUsd;
-      if (each.at > this.#before.at) [at, costUsd] = [Math.max(at, each.at), costUsd + each.costUsd];
-    }
-    return { at, costUsd: Number(Math.max(costUsd, recounted).toFixed(8)) };
+    if (!this.#isWhole) return undefined;
+    const { at, costUsd } = this.#carriedOn;
+    return { at, costUsd: Number(Math.max(costUsd, this.#recountedUsd, 0).toFixed(8)) };
   }
 
   /** Resolves at a row that ends an answer, and began after that time of the gateway's. */
@@ -64,7 +63,7 @@ export class UsageMeter {
   /** The session's latest rows, with none missing between them. */
   take(rows: readonly Row[], hasStart: boolean): void {
     if (hasStart || (this.#readUpTo !== undefined && !this.leavesGap(rows))) {
-      this.#before ??= this.saved ?? { at: -1, costUsd: 0 };
+      this.#isWhole = true;
       this.#readUpTo = timeOfRow(rows.findLast(timeOfRow)) ?? this.#readUpTo ?? -1;
     }
     // A reset or a rewind has emptied the context, unless these rows say otherwise.
@@ -76,9 +75,24 @@ export class UsageMeter {
     for (const row of rows.filter(isMetered)) {
       const at = row.timestamp ?? 0;
       const id = row.__openclaw?.id ?? `${at}`;
-      this.#costs.set(id, { at, costUsd: row.usage?.cost?.total ?? 0 });
+      this.#count(id, { at, costUsd: row.usage?.cost?.total ?? 0 });
       this.#contextTokens = contextOf(row) || this.#contextTokens;
       if (row.stopReason !== "toolUse" && at >= (this.#awaited?.since ?? Infinity)) this.#awaited?.resolve();
     }
+  }
+
+  /** A row that is read again counts as it is now. */
+  #count(id: string, spent: Spent): void {
+    const earlier = this.#costs.get(id);
+    this.#costs.set(id, spent);
+    if (earlier) this.#addToSums({ ...earlier, costUsd: -earlier.costUsd });
+    this.#addToSums(spent);
+  }
+
+  #addToSums({ at, costUsd }: Spent): void {
+    this.#recountedUsd += costUsd;
+    if (at <= (this.saved?.at ?? -1)) return;
+    this.#carriedOn.at = Math.max(this.#carriedOn.at, at);
+    this.#carriedOn.costUsd += costUsd;
   }
 }
