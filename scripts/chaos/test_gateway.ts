@@ -49,7 +49,8 @@ export function recordedGateway(version: string): TestGateway {
   };
 }
 
-const REAL_THREADS_AT_ONCE = 16;
+/** The gateway prepares each session's events for every connection, so more threads make each turn dearer. */
+const REAL_THREADS_AT_ONCE = 10;
 /** A chat's message that meets a draining gateway is refused there, so the two are kept this far apart. */
 const PHONE_TURN_BEGINS_MS = 8_000;
 const FIRST_USER_ID = 70_000;
@@ -61,10 +62,11 @@ export async function realGateway(version: string): Promise<TestGateway> {
     session: { dmScope: "per-channel-peer" },
     channels: { telegram: { dmPolicy: "open", allowFrom: ["*"] } },
   });
-  // Fewer tools and skills make each turn cheaper for the gateway.
+  // Fewer tools and skills, and no record of each run's trajectory, make each turn cheaper for the gateway.
   const lean = { tools: { allow: ["exec", PLUGIN_ID] }, skills: { allowBundled: ["none"] } };
   const config = { ...chats, ...lean, agents: { defaults: { maxConcurrent: REAL_THREADS_AT_ONCE } } };
-  const gateway = parts.use(await startGateway({ version, config, env: telegram?.gatewayOptions.env }));
+  const env = { ...telegram?.gatewayOptions.env, OPENCLAW_TRAJECTORY: "0" };
+  const gateway = parts.use(await startGateway({ version, config, env }));
   if (telegram) await installPlugin(gateway);
   const owned = parts.move();
   let [restarting, lastSaidAt] = [Promise.resolve(), 0];
