@@ -16,7 +16,7 @@ export class Tally {
   lapses = 0;
   /** How many of the turns were in such a thread. */
   readonly threads = { far: 0, later: 0, lending: 0 };
-  /** By what the model was told. */
+  /** By what the model was told. A cancelled turn has calls that it never made or heard of again. */
   readonly lentCalls: Record<Report, number> = { "done": 0, "not done": 0, "in doubt": 0 };
   /** Grows as a restart begins and as it ends, so it is odd during one. */
   restartEdges = 0;

@@ -70,7 +70,7 @@ export class Thread {
       const result = this.gateway.resultOf?.(call.mark);
       const flaw = flawInEffect(call, this.#lines, reportToModel(result));
       if (flaw) throw new Error(`for the model: ${flaw} It read: ${result}`);
-      this.tally.lentCalls[reportToModel(result)]++;
+      if (result !== undefined) this.tally.lentCalls[reportToModel(result)]++;
     }
   }
 
