@@ -14,12 +14,16 @@ export function mcpReply({ id, method, params }, toolNames: string[], said: stri
 }
 
 /** An MCP server over streamable HTTP on loopback. It demands a header, and each of its tools says its own name. */
-export function startHttpMcpServer(authorization: string, toolNames: string[]): Deno.HttpServer<Deno.NetAddr> {
+export function startHttpMcpServer(
+  authorization: string,
+  toolNames: string[],
+  respond = (reply: object, _tool?: string) => Response.json(reply),
+): Deno.HttpServer<Deno.NetAddr> {
   return Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     if (request.headers.get("authorization") !== authorization) return new Response("Who?", { status: 403 });
     if (request.method !== "POST") return new Response(null, { status: 405 });
     const message = await request.json();
     if (message.id === undefined) return new Response(null, { status: 202 });
-    return Response.json(mcpReply(message, toolNames, `called ${message.params?.name}`));
+    return respond(mcpReply(message, toolNames, `called ${message.params?.name}`), message.params?.name);
   });
 }

@@ -1,9 +1,12 @@
 /** Asks opencode which rules hold in a folder, and gives the variable that restricts them. */
+import { byteLimit } from "../../common/byte_limit.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { merged } from "../../common/merged.ts";
 import { type Program, Subprocess } from "../../common/subprocess.ts";
 import { majorOf, OPENCODE_CONFIG } from "../config/config.ts";
 import { type Otherwise, RULE_FORMATS } from "./opencode_rules.ts";
+
+const LONGEST_OUTPUT_MIB = 16;
 
 /** `program` would start its ACP agent. A major version that was not tried gets no rules, or is refused. */
 export async function opencodeEnvironment(
@@ -42,13 +45,18 @@ async function outputOf(program: Program, signal: AbortSignal): Promise<string> 
   signal.throwIfAborted();
   const process = new Subprocess(program);
   const stop = () => process.stop();
+  const command = `"${program.argv.join(" ")}"`;
+  const tooLong = () =>
+    new Failure("failed", `${command} printed over ${LONGEST_OUTPUT_MIB} MiB.`, "Define fewer agents or rules.");
   signal.addEventListener("abort", stop);
   try {
+    const printed = process.stdout.pipeThrough(byteLimit(LONGEST_OUTPUT_MIB * 2 ** 20, tooLong));
     // A child of the program may hold its stdout open.
-    const [output] = await Promise.all([new Response(process.stdout).text(), process.exited.then(stop)]);
+    const [output] = await Promise.all([new Response(printed).text(), process.exited.then(stop)]);
     if ((await process.exited).success) return output;
-    throw new Failure("failed", `"${program.argv.join(" ")}" failed. ${process.stderrTail}`.trim());
+    throw new Failure("failed", `${command} failed. ${process.stderrTail}`.trim());
   } finally {
+    await stop();
     signal.removeEventListener("abort", stop);
     await process.stdin.close().catch(() => {});
   }

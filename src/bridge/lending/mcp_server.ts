@@ -12,6 +12,7 @@ import { Failure, maskSecrets, messageOf, sentence } from "../../common/errors.t
 import { VERSION } from "../../common/version.ts";
 import { LONGEST_TIMER_MS, within } from "../../common/waiting.ts";
 import type { ResultBlock, ToolResult } from "../../plugin/protocol.ts";
+import { limitedFetch } from "./mcp_http.ts";
 import { StdioTransport } from "./mcp_stdio.ts";
 
 export interface McpOptions {
@@ -50,6 +51,8 @@ export class McpServer {
   readonly #client = new Client({ name: "claw-acp", version: VERSION });
   readonly #closing = new AbortController();
   #stdio: StdioTransport | undefined;
+  /** Why it is out of use. Its open calls end with that. */
+  #givenUp: Failure | undefined;
 
   constructor(private readonly entry: acp.McpServer, private readonly options: McpOptions) {
     this.name = entry.name;
@@ -60,7 +63,7 @@ export class McpServer {
   async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
     const { content, structuredContent, isError } = await this.#client
       .callTool({ name, arguments: input }, { signal, timeout: LONGEST_TIMER_MS })
-      .catch((error) => Promise.reject(this.#failure(error)));
+      .catch((error) => Promise.reject(this.#givenUp ?? this.#failure(error)));
     const blocks = content.length > 0 ? content.map(blockOf) : [textBlock(JSON.stringify(structuredContent ?? null))];
     if (isError) throw new Failure("failed", blocks.flatMap((block) => "text" in block ? block.text : []).join("\n"));
     return { content: blocks };
@@ -87,7 +90,8 @@ export class McpServer {
 
   #giveUp(error: unknown): void {
     if (this.#closing.signal.aborted) return;
-    this.options.warn(`The MCP server "${this.name}" is not in use. ${this.#failure(error).message}`);
+    this.#givenUp = this.#failure(error);
+    this.options.warn(`The MCP server "${this.name}" is not in use. ${this.#givenUp.message}`);
     this.close();
   }
 
@@ -111,6 +115,7 @@ export class McpServer {
     }
     if (!("url" in entry)) throw new Error(`Servers of type ${entry.type} are not supported`);
     const Remote = entry.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new Remote(new URL(entry.url), { requestInit: { headers: recordOf(entry.headers) } });
+    const fetch = limitedFetch((error) => this.#giveUp(error));
+    return new Remote(new URL(entry.url), { fetch, requestInit: { headers: recordOf(entry.headers) } });
   }
 }

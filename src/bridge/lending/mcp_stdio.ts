@@ -3,7 +3,7 @@ import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } fro
 import { Buffer } from "node:buffer";
 import { type Program, Subprocess } from "../../common/subprocess.ts";
 
-const LONGEST_LINE_MIB = 10;
+export const LONGEST_MESSAGE_MIB = 10;
 const QUOTED_LINES = 4;
 
 export class StdioTransport implements Transport {
@@ -13,7 +13,7 @@ export class StdioTransport implements Transport {
   whyEnded: string | undefined;
   readonly #process: Subprocess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
-  readonly #incoming = new ReadBuffer({ maxBufferSize: LONGEST_LINE_MIB * 2 ** 20 });
+  readonly #incoming = new ReadBuffer({ maxBufferSize: LONGEST_MESSAGE_MIB * 2 ** 20 });
 
   constructor(program: Program) {
     this.#process = new Subprocess(program);
@@ -47,7 +47,7 @@ export class StdioTransport implements Transport {
         for (let message; (message = this.#nextMessage());) this.onmessage?.(message);
       }
     } catch {
-      return `It printed a line of over ${LONGEST_LINE_MIB} MiB`;
+      return `It printed a line of over ${LONGEST_MESSAGE_MIB} MiB`;
     } finally {
       await this.close();
     }

@@ -21,6 +21,11 @@ Deno.test("an opencode whose rules are not known is refused under deny-all", asy
   assert.deepEqual(await environmentOf("9.0.0", "ask"), {});
 });
 
+Deno.test("an opencode that prints without end is refused", async () => {
+  const program = { argv: [...scriptCommand('for (;;) console.log("x".repeat(2 ** 20));'), "acp"], env: {} };
+  await assert.rejects(opencodeEnvironment(program, "ask", new AbortController().signal), /printed over 16 MiB/);
+});
+
 Deno.test("a Gemini with system policies is known to ignore ours", async () => {
   await using bench = new Workbench();
   assert.equal(geminiAsking(() => {}, bench.project).denying.obstacle, undefined);

@@ -79,6 +79,26 @@ Deno.test("each server that cannot start gets one notice with its cause, and wit
   assert.doesNotMatch(mcp.notices.join(), /hunter2/);
 });
 
+Deno.test("over HTTP each message has a limit, and a stream of them has none", async () => {
+  const padded = (reply, mib) =>
+    JSON.stringify({ ...reply, result: { ...reply.result, pad: "x".repeat(mib * 2 ** 20) } });
+  const events = (text) => new Response(text, { headers: { "content-type": "text/event-stream" } });
+  const answers = {
+    many: (reply) => events(`: ${"x".repeat(2 ** 20)}\r\n\r\n`.repeat(12) + `data: ${padded(reply, 1)}\n\n`),
+    event: (reply) => events(`data: ${padded(reply, 11)}\n\n`),
+    json: (reply) => new Response(padded(reply, 11), { headers: { "content-type": "application/json" } }),
+  };
+  const tools = Object.keys(answers);
+  await using web = startHttpMcpServer("key", tools, (reply, tool) => answers[tool]?.(reply) ?? Response.json(reply));
+  const [url, headers] = [`http://127.0.0.1:${web.addr.port}`, [{ name: "Authorization", value: "key" }]];
+  await using mcp = start(tools.map((name) => ({ type: "http", name, url, headers })));
+  assert.equal(await mcp.call("many", "many"), "called many");
+  for (const name of ["event", "json"]) {
+    await assert.rejects(mcp.call(name, name), /a message of over 10 MiB/);
+    assert.equal(mcp.notices.pop(), `The MCP server "${name}" is not in use. It sent a message of over 10 MiB.`);
+  }
+});
+
 Deno.test("a wrong name gets the right ones, and read-only access calls no tool that may change something", async () => {
   await using mcp = start([stdioMcpServer("a")]);
   await assert.rejects(mcp.call("b", "pid"), /no server "b"\. Use one of: a\./);
