@@ -6,7 +6,7 @@
  * @module
  */
 import { isProjectTool } from "../plugin/protocol.ts";
-import type { Channel, Ending, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
+import type { Channel, Ending, Growth, ToolCall, ToolOutcome, TurnEvent } from "../turn/events.ts";
 import { continuationOf } from "../turn/text.ts";
 import { sentFiles } from "../gateway/files/references.ts";
 import { describeCall, planOf } from "../gateway/tools/calls.ts";
@@ -28,6 +28,7 @@ import {
 } from "../gateway/turns/rows.ts";
 import type { RunSignal, ToolRef } from "../gateway/turns/signals.ts";
 import {
+  isPastEarlier,
   mayEndInSilenceMark,
   onlyDropsRepeats,
   visibleText,
@@ -81,6 +82,8 @@ export interface Reading {
   /** The answer that was streamed at this step, and the present run's messages before it. */
   current: string;
   earlier: readonly string[];
+  /** The latest text of the joined stream, and what those two were after it. While they stay so, an append is to both. */
+  joined?: { text: string } & Pick<Reading, "current" | "earlier">;
   hasOwnStream: boolean;
   /** Set while only the stored row has this step's text exactly. It is the best that is known without the row. */
   inexactText?: string;
@@ -105,20 +108,8 @@ export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "e
   switch (signal.is) {
     case "text":
       return [...readText(reading, signal), ...sentFiles(reading.step, signal.mediaPaths ?? [])];
-    case "joined_text": {
-      if (reading.hasOwnStream) return [];
-      const text = withoutSilenceMark(withoutEarlier(signal.text, reading.earlier));
-      // An earlier message's last words may come late, or never. What follows a message that lacks them is left for the row.
-      const [opening = ""] = text.split("\n\n", 1);
-      if (reading.earlier.some((message) => message.trimStart().startsWith(opening.trim()))) return [];
-      // This stream drops what looks like the gateway's own context once it is recognized. The row keeps that.
-      if (continuationOf(reading.current, text) === undefined) {
-        reading.inexactText ??= "";
-        return [];
-      }
-      if (continuationOf(text, reading.current) === "") reading.current = text;
-      return message("answer", reading, text);
-    }
+    case "joined_text":
+      return reading.hasOwnStream ? [] : readJoinedText(reading, signal);
     case "preamble":
       if (!reading.current || (!reading.hasOwnStream && continuationOf(reading.current, signal.text))) {
         reading.inexactText = signal.text;
@@ -151,7 +142,7 @@ function readText(reading: Reading, signal: Signal<"text">): TurnEvent[] {
   const { current } = reading;
   if (onlyAppends(reading, signal) && !reading.takenBack) {
     Object.assign(reading, { hasOwnStream: true, itemId, current: streamed });
-    return message(channel, reading, streamed).map((event) => ({ ...event, growth }));
+    return appended(reading, growth);
   }
   const text = withoutSilenceMark(streamed);
   if (channel === "thought") return rewritten ? [correction(channel, reading, text)] : message(channel, reading, text);
@@ -167,6 +158,33 @@ function readText(reading: Reading, signal: Signal<"text">): TurnEvent[] {
   if (reading.takenBack) return [];
   return rewritten || added === undefined ? [correction(channel, reading, text)] : message(channel, reading, text);
 }
+
+function readJoinedText(reading: Reading, { text: joined, growth }: Signal<"joined_text">): TurnEvent[] {
+  const { current, earlier, joined: last } = reading;
+  const isAsLeft = last?.current === current && last.earlier === earlier;
+  if (isAsLeft && growth?.from === last.text && !mayEndInSilenceMark(growth.by)) {
+    reading.current += growth.by;
+    reading.joined = { text: joined, current: reading.current, earlier };
+    return appended(reading, { from: current, by: growth.by });
+  }
+  const rest = withoutEarlier(joined, earlier);
+  const text = withoutSilenceMark(rest);
+  // An earlier message's last words may come late, or never. What follows a message that lacks them is left for the row.
+  const [opening = ""] = text.split("\n\n", 1);
+  if (earlier.some((message) => message.trimStart().startsWith(opening.trim()))) return [];
+  // This stream drops what looks like the gateway's own context once it is recognized. The row keeps that.
+  if (continuationOf(reading.current, text) === undefined) {
+    reading.inexactText ??= "";
+    return [];
+  }
+  if (continuationOf(text, reading.current) === "") reading.current = text;
+  const isSettled = text === rest && isPastEarlier(text, earlier);
+  reading.joined = isSettled ? { text: joined, current: text, earlier } : undefined;
+  return message("answer", reading, text);
+}
+
+const appended = (reading: Reading, growth?: Growth): TurnEvent[] =>
+  message("answer", reading, reading.current).map((event) => ({ ...event, growth }));
 
 /** The message is over, so what it has not said again stays unsaid. */
 function settleTakenBack(reading: Reading): TurnEvent[] {

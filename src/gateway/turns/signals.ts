@@ -26,7 +26,7 @@ export type RunSignal =
     growth?: Growth;
   }
   /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
-  | { is: "joined_text"; text: string }
+  | { is: "joined_text"; text: string; growth?: Growth }
   /** The model wrote text before a tool call. The event has its white space flattened. */
   | { is: "preamble"; text: string }
   | { is: "tool_start"; name: string; input: unknown } & ToolRef
@@ -146,7 +146,7 @@ export function announcedRowOf(
 
 export function signalOf(frame: EventFrame): RunSignal | undefined {
   const { event, payload } = frame;
-  if (event === "chat") return chatSignal(payload);
+  if (event === "chat") return chatSignal(frame);
   if (event === "chat.side_result") return sideResult.safeParse(payload).data;
   if (event !== "agent" && event !== "session.tool") return undefined;
   const { stream, data } = readAgentEvent(payload) ?? {};
@@ -182,9 +182,13 @@ function toolSignal(data: unknown): RunSignal | undefined {
   return { is: "tool_result", result: tool.result, isError: tool.isError ?? false, ...ref };
 }
 
-function chatSignal(payload: unknown): RunSignal | undefined {
+function chatSignal(frame: EventFrame): RunSignal | undefined {
+  const { payload } = frame;
   const { state, message: soFar } = readChatEvent(payload) ?? {};
-  if (state === "delta") return { is: "joined_text", text: soFar?.content[0]?.text ?? "" };
+  if (state === "delta") {
+    const [text, growth] = [soFar?.content[0]?.text ?? "", growthOf(frame)];
+    return growth ? { is: "joined_text", text, growth } : { is: "joined_text", text };
+  }
   if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
   const { stopReason, errorMessage, errorKind, message } = chatEnding.parse(payload);
   // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.

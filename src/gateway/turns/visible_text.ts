@@ -59,6 +59,11 @@ export function withoutEarlier(joined: string, earlier: readonly string[]): stri
   }, joined);
 }
 
+/** Whether `rest`, as `withoutEarlier` gave it, is so long that no further text can move its start. */
+export function isPastEarlier(rest: string, earlier: readonly string[]): boolean {
+  return earlier.every((message) => rest.trimStart().length > message.length + " NO_REPLY\n\n".length);
+}
+
 /** The gateway ends a stream by dropping a paragraph that repeats the one before. The row keeps it. */
 export function onlyDropsRepeats(streamed: string, rewritten: string): boolean {
   const kept = withoutRepeats(streamed);

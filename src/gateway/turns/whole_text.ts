@@ -39,6 +39,8 @@ interface RunText {
   /** What the `chat` stream holds, and the messages that have left it, each with the blank line that follows it. */
   unstored?: string;
   stored: string;
+  /** Those two as they were last given out. */
+  joined: string;
   /** What the `chat` stream held when it was emptied, until more text comes. */
   cleared?: string;
   /** A tool has been at work, or a steer has joined, since the `chat` stream last had text. */
@@ -78,6 +80,12 @@ export class WholeText {
     const { runId, state, message, replace, deltaText = "" } = event;
     if (state !== "delta") return void this.#runs.delete(runId);
     const run = this.#run(runId);
+    if (run.unstored && deltaText && !message && !replace) {
+      const growth = { from: run.joined, by: deltaText };
+      run.unstored += deltaText;
+      run.hasMovedOn = false;
+      return { message: { content: [{ text: run.joined += deltaText }] }, [GROWTH]: growth };
+    }
     const base = replace ? "" : run.unstored;
     const text = message?.content[0]?.text ?? (base === undefined ? undefined : base + deltaText);
     if (text === undefined) return;
@@ -89,12 +97,12 @@ export class WholeText {
       run.hasMovedOn = false;
     }
     run.unstored = text;
-    const whole = run.stored + (run.cleared ?? text);
+    const whole = run.joined = run.stored + (run.cleared ?? text);
     if (whole !== message?.content[0]?.text) return { message: { content: [{ text: whole }] } };
   }
 
   #run(runId: string): RunText {
-    const run = this.#runs.get(runId) ?? { stored: "" };
+    const run = this.#runs.get(runId) ?? { stored: "", joined: "" };
     this.#runs.delete(runId);
     this.#runs.set(runId, run);
     if (this.#runs.size > MOST_RUNS) this.#runs.delete(this.#runs.keys().next().value!);

@@ -77,3 +77,52 @@ Deno.test("appends show the same as whole texts, wherever they cut a character, 
     assert.deepEqual(shownOf(appended).events, shownOf(repeated).events, `seed ${seed}`);
   }
 });
+
+const callOf = (toolCallId) =>
+  ["start", "result"].map((phase) => agent({ phase, toolCallId, name: "read", args: {}, result: {} }, "r", "tool"));
+
+Deno.test("a chat's append is shown without a look at the text before it, also after a call", () => {
+  const opening = "It says that all is well";
+  const frames = [snapshot("Wait."), replace(""), ...callOf("c"), append(opening), append(" so"), append(" far.")];
+  const { events, appends } = shownOf(frames);
+  assert.deepEqual(events.flatMap(({ text }) => text ?? []), ["Wait.", opening, " so", " far."]);
+  assert.equal(appends, 2);
+});
+
+Deno.test("a chat's appends show the same as whole texts, also where a message begins as an earlier one", () => {
+  const pieces = [
+    "a",
+    "several words ",
+    "several words ",
+    " ",
+    "\n",
+    "\n\n",
+    "\ud83d",
+    "\ude00",
+    " NO_",
+    "REPLY",
+    " NO_REPLY",
+    "REPLY\n\nb",
+  ];
+  for (let seed = 0; seed < 500; seed++) {
+    const dice = new Dice(seed);
+    const [appended, repeated] = [[], []];
+    for (let text = "", count = 0; count < 20; count++) {
+      const delta = dice.pick(pieces);
+      if (dice.chance(0.12)) {
+        const isEmptied = dice.chance(0.5);
+        const between = [...isEmptied ? [replace("")] : [], ...callOf(`c${count}`)];
+        for (const frames of [appended, repeated]) frames.push(...between);
+        if (isEmptied) text = "";
+      }
+      repeated.push(snapshot(text += delta));
+      appended.push(count === 0 ? repeated.at(-1) : append(delta));
+    }
+    assert.deepEqual(shownOf(appended).events, shownOf(repeated).events, `seed ${seed}`);
+  }
+});
+
+Deno.test("a chat's append that completes an earlier message's silence mark is not taken for more text", () => {
+  const frames = [snapshot("Wait."), ...callOf("c"), append(" NO_"), append("REPLY\n\nDone.")];
+  assert.deepEqual(shownOf(frames).events.flatMap(({ text }) => text ?? []), ["Wait.", " NO_"]);
+});
