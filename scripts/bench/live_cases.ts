@@ -16,6 +16,7 @@ export const LIVE_CASES: readonly GrowthCase[] = [
   { name: "live", unit: "threads", usualSize: 20, run: liveThreads },
   { name: "foreign", unit: "chunks", usualSize: 6, run: foreignBesideOwn },
   { name: "watched", unit: "turns", usualSize: 200, run: manyForeignTurns },
+  { name: "chat", unit: "KB", usualSize: 500, run: appendedInChat },
   { name: "history", unit: "turns", usualSize: 1_000, run: loadFromGateway },
   { name: "pictures", unit: "pictures", usualSize: 50, run: loadPictures },
 ];
@@ -115,6 +116,17 @@ async function manyForeignTurns(trial: Trial, count: number): Promise<void> {
     await expectShown(editor, sessionId, answers.join(""));
   });
   trial.remark(`the peak memory after each fifth of the turns is ${peaks.join(", ")} MB`);
+}
+
+async function appendedInChat(trial: Trial, kilobytes: number): Promise<void> {
+  await using editor = await trial.editor(LIVE);
+  const sessionId = await liveThread(editor);
+  const chunks = lines(kilobytes * 4, KB / 4);
+  const shown = nextPrompt(editor);
+  const play: Play = async (run) => {
+    for (const chunk of chunks) await run.appendToChat(chunk).then(() => shown);
+  };
+  await trial.measure(editor, () => foreignTurn(trial, editor, sessionId, play, chunks.join("")));
 }
 
 /** Stores turns on the gateway while no bridge is there, and gives the thread's id. */

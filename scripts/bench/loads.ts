@@ -1,7 +1,9 @@
 /** What the growth cases have the model say, and how they ask for it. */
 import type { ClientCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { setTimeout as delay } from "node:timers/promises";
+import type { ToolCall } from "../../harness/hosted_plugin.ts";
 import { checkArrived, type LeanEditor } from "./lean_editor.ts";
+import type { SyntheticGateway } from "./synthetic_gateway.ts";
 import type { Play } from "./synthetic_run.ts";
 
 export const KB = 1_024;
@@ -54,3 +56,21 @@ export function watchTerminals(editor: LeanEditor): Map<string, string> {
 }
 
 export const TERMINALS: ClientCapabilities = { _meta: { terminal_output: true } };
+
+/** A session of a bridge with `--local`, whose calls are not asked about. */
+export async function lendingSession(editor: LeanEditor): Promise<string> {
+  const sessionId = await editor.newSession();
+  await editor.request("session/set_config_option", { sessionId, configId: "permission_mode", value: "full" });
+  return sessionId;
+}
+
+/** Has the model call a lent tool, and gives what it reads. */
+export async function turnWithCall(gateway: SyntheticGateway, editor: LeanEditor, sessionId: string, call: ToolCall) {
+  let read = "";
+  gateway.play = async (run) => {
+    read = await run.callLent(gateway.plugin, call);
+    await run.say("Done.");
+  };
+  await expectAnswer(editor, sessionId, ["Done."]);
+  return read;
+}

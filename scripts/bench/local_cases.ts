@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import type { ToolCall } from "../../harness/hosted_plugin.ts";
 import type { GrowthCase, Trial } from "./growth.ts";
 import { checkArrived, type LeanEditor } from "./lean_editor.ts";
-import { expectAnswer, KB, lines, TERMINALS, watchTerminals } from "./loads.ts";
+import { KB, lendingSession, lines, TERMINALS, turnWithCall, watchTerminals } from "./loads.ts";
 import { buildTree, FILES_PER_PACKAGE } from "./project_tree.ts";
 
 export const LOCAL_CASES: readonly GrowthCase[] = [
@@ -16,19 +16,9 @@ const LIVE_CHARS = 1_000_000;
 
 /** Gives what the model reads of the call. The same tool is called once before, so that its loading is not measured. */
 async function measureCall(trial: Trial, editor: LeanEditor, first: ToolCall, measured: ToolCall): Promise<string> {
-  const sessionId = await editor.newSession();
-  await editor.request("session/set_config_option", { sessionId, configId: "permission_mode", value: "full" });
-  async function turnWith(call: ToolCall): Promise<string> {
-    let read = "";
-    trial.gateway.play = async (run) => {
-      read = await run.callLent(trial.gateway.plugin, call);
-      await run.say("Done.");
-    };
-    await expectAnswer(editor, sessionId, ["Done."]);
-    return read;
-  }
-  await turnWith(first);
-  return await trial.measure(editor, () => turnWith(measured));
+  const sessionId = await lendingSession(editor);
+  await turnWithCall(trial.gateway, editor, sessionId, first);
+  return await trial.measure(editor, () => turnWithCall(trial.gateway, editor, sessionId, measured));
 }
 
 async function searchProject(trial: Trial, files: number): Promise<void> {

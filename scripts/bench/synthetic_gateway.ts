@@ -110,6 +110,7 @@ export class SyntheticGateway {
       case "sessions.branches.list":
       case "config.get":
       case "fs.listDir":
+      case "sessions.files.list":
       case "models.list":
       case "commands.list":
       case "question.list":

@@ -46,6 +46,13 @@ export class SyntheticRun {
     await this.#emit("chat", { state: "delta", deltaText: delta });
   }
 
+  /** A run that came from a chat channel has only this stream. */
+  async appendToChat(delta: string): Promise<void> {
+    const isFirst = !this.#message;
+    this.#message += delta;
+    await this.#emit("chat", { state: "delta", deltaText: delta, ...isFirst && { message: this.#said() } });
+  }
+
   /** Runs a command that prints `pieces` one by one. */
   async exec(pieces: readonly string[]): Promise<void> {
     const { report, finish } = await this.#startCall("exec", { command: "make" });
