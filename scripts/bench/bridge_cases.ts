@@ -26,10 +26,10 @@ export const BRIDGE_CASES: readonly GrowthCase[] = [
   { name: "output", unit: "KB", usualSize: 100, run: longOutput },
   { name: "list", unit: "threads", usualSize: 200, run: listThreads },
   { name: "load", unit: "events", usualSize: 500, run: loadThread },
-  { name: "turns", unit: "turns", usualSize: 300, run: manyTurns },
-  { name: "closed", unit: "sessions", usualSize: 10, run: closedSessions },
+  { name: "turns", unit: "turns", usualSize: 1_000, run: manyTurns },
+  { name: "closed", unit: "sessions", usualSize: 20, run: closedSessions },
   { name: "busy", unit: "runs", usualSize: 100, run: busyGateway },
-  { name: "idle", unit: "s", usualSize: 1, run: idle },
+  { name: "idle", unit: "s", usualSize: 4, run: idle },
   { name: "unread", unit: "updates", usualSize: 10_000, run: unreadUpdates },
 ];
 
@@ -117,13 +117,14 @@ async function manyTurns(trial: Trial, count: number): Promise<void> {
 }
 
 /** Each answer is large, so that memory shows it if a closed session keeps one. */
+/** Its time includes any wait for the limit on new sessions. */
 async function closedSessions(trial: Trial, count: number): Promise<void> {
   await using editor = await trial.editor();
   const chunks = lines(1, 500 * KB);
   trial.gateway.play = saying(chunks);
   await trial.measure(editor, async () => {
     for (let closed = 0; closed < count; closed++) {
-      const sessionId = await editor.newSession();
+      const sessionId = await openSession(editor);
       await expectAnswer(editor, sessionId, chunks);
       await editor.request("session/close", { sessionId });
     }

@@ -143,6 +143,7 @@ export async function tryLimits(): Promise<string[][]> {
     await using editor = new LeanEditor(lending(mib), cwd, env);
     await editor.initialize();
     const sessionId = await lendingSession(editor);
+    await turnWithCall(gateway, editor, sessionId, { name: "project_read", args: { path: "few.txt" } });
     await time(input, refusal, () => turnWithCall(gateway, editor, sessionId, { name, args }));
   }
   for (const [input, refusal, method, calls] of METHODS) {

@@ -14,7 +14,7 @@ import type { Play } from "./synthetic_run.ts";
 export const LIVE_CASES: readonly GrowthCase[] = [
   { name: "others", unit: "sessions", usualSize: 100, run: idleBesideOthers },
   { name: "live", unit: "threads", usualSize: 20, run: liveThreads },
-  { name: "foreign", unit: "chunks", usualSize: 6, run: foreignBesideOwn },
+  { name: "foreign", unit: "chunks", usualSize: 20, run: foreignBesideOwn },
   { name: "watched", unit: "turns", usualSize: 200, run: manyForeignTurns },
   { name: "chat", unit: "KB", usualSize: 500, run: appendedInChat },
   { name: "history", unit: "turns", usualSize: 1_000, run: loadFromGateway },
