@@ -2,7 +2,8 @@
  * Holds the project's files, and has no network.
  *
  * An editor names its folders only once the main thread has given up its rights. So there this worker is a keeper: it
- * is told nothing but the names of folders, and starts a copy of itself that may reach just those.
+ * is told nothing but the names of folders, and starts a copy of itself that may reach just those. Deno 2.9
+ * holds such a copy for a second, in case a debugger comes. Only the main thread's workers start at once.
  * @module
  */
 import { Failure, fileFaultOf } from "../../common/errors.ts";
