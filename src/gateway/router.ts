@@ -1,6 +1,7 @@
 /** Hands each event to the turns that watch its run or its session. Text events come with their whole text. */
 import * as z from "zod";
 import { streamReader } from "../common/lenient.ts";
+import { Backlog } from "./backlog.ts";
 import type { Gateway } from "./gateway.ts";
 import type { EventFrame } from "./link/frames.ts";
 import { needsSessionApprovals } from "./turns/approvals.ts";
@@ -13,6 +14,7 @@ const place = z.object({
   agentId: z.string().nullish(),
 });
 const readAddress = streamReader(place.extend({ request: place.optional() }));
+const stamped = z.object({ ts: z.number() });
 
 export type Address = z.infer<typeof place>;
 export type Watcher = (frame: EventFrame, runId: string | undefined, address: Address) => void;
@@ -26,6 +28,7 @@ export class Router {
   readonly #subscriptions = new Map<string, Promise<unknown>>();
   #text = new WholeText();
   #repeats = new Repeats();
+  #backlog = new Backlog();
 
   constructor(private readonly gateway: Gateway) {
     gateway.listen({
@@ -36,6 +39,7 @@ export class Router {
         this.#subscriptions.clear();
         this.#text = new WholeText();
         this.#repeats = new Repeats();
+        this.#backlog = new Backlog();
       },
     });
   }
@@ -79,10 +83,17 @@ export class Router {
   }
 
   #route(frame: EventFrame): void {
-    if (this.#watchers.size === 0) return;
     const parsed = readAddress(frame.payload);
     const { runId, sessionKey, agentId } = parsed?.request ?? parsed ?? {};
     const watchers = this.#watchers.get(sessionKey ?? frame.event) ?? this.#watchers.get(runId ?? frame.event);
     for (const watcher of watchers ?? []) watcher(frame, runId ?? undefined, { sessionKey, agentId });
+    if (!watchers && frame.event === "sessions.changed") this.#dropGrowingBacklog(frame);
+  }
+
+  /** A new connection starts with none, and the turns catch up as after any other loss. */
+  #dropGrowingBacklog({ payload }: EventFrame): void {
+    const sentAt = stamped.safeParse(payload).data?.ts;
+    if (sentAt === undefined || !this.#backlog.isGrowing(this.gateway.now - sentAt)) return;
+    this.gateway.hangUp("the news of its other sessions outran the line");
   }
 }

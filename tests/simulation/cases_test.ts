@@ -462,3 +462,41 @@ test("words that a later gateway appends show once, though their event comes twi
   await bridge.prompt(run);
   assert.deepEqual(linesOf(bridge.views[0].events, "answer"), [streamed.at(-1)]);
 }, { version: LATER_VERSION });
+
+/** Sends news of another session, 4 KB at a time, until it is disposed. */
+function crowd({ network }: ModelGateway, everyMs: number): Disposable {
+  const timer = setInterval(() => {
+    const payload = { sessionKey: "agent:main:other", reason: "send", ts: Date.now(), session: "x".repeat(4_000) };
+    for (const client of network.clients) {
+      if (client.isSubscribed) client.send({ type: "event", event: "sessions.changed", payload });
+    }
+  }, everyMs);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+for (const overload of [1.5, 3]) {
+  const name = `a prompt is answered within a minute while other sessions send ${overload} times what the line carries`;
+  test(name, ["one"], async ({ model, bridge, work }) => {
+    model.network.charsPerMs = 32;
+    using _crowd = crowd(model, 4_000 / 32 / overload);
+    for (const name of ["two", "three", "four"]) {
+      await pause(200_000);
+      const sentAt = Date.now();
+      await bridge.prompt(work(name));
+      assert.deepEqual(linesOf(bridge.views.at(-1).events, "answer"), [`Answer ${name}.`]);
+      assert.ok(Date.now() - sentAt < 60_000, `It took ${Date.now() - sentAt} ms.`);
+    }
+  });
+}
+
+test("the news that waited behind a large frame costs no connection", ["one"], async ({ model }) => {
+  const [client] = model.network.clients;
+  model.network.charsPerMs = 32;
+  using _crowd = crowd(model, 250);
+  // No one frame takes so long that the line seems dead.
+  for (let part = 0; part < 10; part++) {
+    client.send({ type: "res", id: "none", ok: true, payload: "x".repeat(120_000) });
+  }
+  await pause(200_000);
+  assert.deepEqual([...model.network.clients], [client]);
+});

@@ -19,6 +19,8 @@ export class Network {
   readonly clients = new Set<Client>();
   /** Each outage that is under way refuses new connections. */
   outages = 0;
+  /** How much each connection carries towards its bridge. */
+  charsPerMs = Infinity;
 
   constructor(
     private readonly dice: Dice,
@@ -42,17 +44,21 @@ export class Network {
   #dial({ onText, onClose }) {
     const { dice, clients } = this;
     const slowestMs = dice.pick([2, 20, 20, 150]);
-    const oneWay = (arrive: (text: string) => void) => {
+    const oneWay = (arrive: (text: string) => void, charsPerMs = () => Infinity) => {
       const onTheirWay: string[] = [];
+      let freeAt = 0;
       return (text: string) => {
         onTheirWay.push(text);
-        setTimeout(() => clients.has(client) && arrive(onTheirWay.shift()), dice.between(1, slowestMs));
+        const now = Date.clock.performance.now(); // A case may set the date back.
+        freeAt = Math.max(freeAt, now) + text.length / charsPerMs();
+        const delayMs = freeAt - now + dice.between(1, slowestMs);
+        setTimeout(() => clients.has(client) && arrive(onTheirWay.shift()), delayMs);
       };
     };
     const down = oneWay((text) => {
       this.trace("<", text);
       onText(text);
-    });
+    }, () => this.charsPerMs);
     let [seq, payloadSeq] = [0, 0];
     let earlier: string | undefined;
     const wire = this.isLater ? new LaterWire() : undefined;
