@@ -14,7 +14,7 @@ Deno.test("a short chaos run loses, doubles and hangs nothing", async () => {
   await Promise.all(GATEWAY_VERSIONS.map(async (version, index) => {
     await using gateway = recordedGateway(version);
     const { flaws, turns, faults } = await play({ ...gateway, turnsPerThread: 4 }, {
-      seed: index + 1,
+      seed: index + 7,
       turns: TURNS,
       kinds: QUICK_FAULTS,
       distances: [{ roundTripMs: 20, bytesPerSecond: 1_000_000 }],
