@@ -36,6 +36,7 @@ Deno.test("the seeds that have found a fault stay clean", () =>
     774,
     1824,
     2232,
+    2579,
     3562,
     5042,
     5623,

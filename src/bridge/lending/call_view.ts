@@ -44,6 +44,7 @@ export class CallView implements Onlooker {
   /** What is to be done once the call has been shown. Undefined from then on. */
   #backlog: (() => void)[] | undefined = [];
   #offset = 0;
+  #hasBegun = false;
 
   constructor(made: Call, readonly signal: AbortSignal, private readonly context: CallContext) {
     const { toolCallId, tool, args, isOfSubagent } = made;
@@ -98,6 +99,12 @@ export class CallView implements Onlooker {
 
   async untilShown(): Promise<void> {
     if (!this.#isOfSubagent) await this.#waitForShowing(UNSEEN_WORK_WAIT_MS);
+    this.#hasBegun = !this.signal.aborted;
+  }
+
+  /** For a call that ends because nobody waits for it, as after a cancel or a restart of the gateway. */
+  get cancelledText(): string {
+    return this.#hasBegun ? "Cancelled after it had begun, so it may or may not have taken effect." : "Cancelled.";
   }
 
   /** Without an outcome, the gateway's stands. */

@@ -82,7 +82,7 @@ export class ActiveLoan implements TurnLoan {
         );
         return { ...result, content };
       } catch (error) {
-        const output = signal.aborted ? "Cancelled." : mask(messageOf(error));
+        const output = signal.aborted ? view.cancelledText : mask(messageOf(error));
         view.finish({ ok: false, output });
         throw new Failure("failed", output);
       }
