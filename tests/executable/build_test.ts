@@ -8,7 +8,7 @@ import { PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
 import { Workbench } from "../../harness/mod.ts";
 import { runOrThrow } from "../../harness/run.ts";
 
-Deno.test("the bridge loads none of Node's heavy modules before it needs them", async () => {
+Deno.test("with its libraries bundled in, the bridge still starts with none of Node's modules but SQLite", async () => {
   await using bench = new Workbench();
   const program = { ...PROGRAM, jobs: PROGRAM.jobs.filter((path) => basename(path) === "bridge.ts") };
   const { folder, main, jobs, chunks } = await bundle(program, bench.folder("bundle"));
@@ -22,8 +22,7 @@ Deno.test("the bridge loads none of Node's heavy modules before it needs them", 
       loaded.add(name.startsWith("node:") ? name : join(dirname(path), name));
     }
   }
-  assert.ok(loaded.has("node:path"));
-  assert.deepEqual([...loaded].filter((name) => /^node:(module|crypto|fs|process|net|tls|https?)$/.test(name)), []);
+  assert.deepEqual([...loaded].filter((name) => name.startsWith("node:")), ["node:sqlite"]);
 });
 
 Deno.test("deno compile takes the build's flags, embeds all that is imported, and keeps no code cache", {
