@@ -8,6 +8,7 @@ const V8_FLAGS = [
   "--invocation-count-for-maglev=1500",
   "--no-maglev-osr",
   "--no-maglev-inlining",
+  "--no-baseline-batch-compilation", // A chunk's functions then leave the interpreter early in the first answer.
 ];
 
 /** The offline form keeps a code cache, which holds only what was compiled before the program ran. */

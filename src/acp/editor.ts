@@ -40,11 +40,13 @@ export class Editor {
 
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */
   update(update: acp.SessionUpdate): void {
-    const dividers = this.profile.joinsMessages ? this.#dividers.before(update) : [];
-    for (const each of [...dividers, update]) {
-      this.client.notify("session/update", { sessionId: this.sessionId, update: each }).catch(() => {});
-    }
+    if (this.profile.joinsMessages) { for (const divider of this.#dividers.before(update)) this.#send(divider); }
+    this.#send(update);
     this.#onUpdate?.(update);
+  }
+
+  #send(update: acp.SessionUpdate): void {
+    this.client.notify("session/update", { sessionId: this.sessionId, update }).catch(() => {});
   }
 
   /** `watcher` is told of each update once it has been sent. */

@@ -44,8 +44,10 @@ export class TurnView {
   show(event: TurnEvent): TurnEvent[] {
     const prompt = event.type === "prompt_added" && this.ownSteers?.get(event.id);
     if (prompt) return this.#assembler.push({ type: "prompt_added", id: event.id, prompt });
-    const doubts = event.type === "turn_completed" || event.type === "turn_failed" ? this.#doubts() : [];
-    return this.#drawn([...doubts, event].flatMap((each) => this.#assembler.push(each)));
+    if (event.type !== "turn_completed" && event.type !== "turn_failed") {
+      return this.#drawn(this.#assembler.push(event));
+    }
+    return this.#drawn([...this.#doubts(), event].flatMap((each) => this.#assembler.push(each)));
   }
 
   /** For a turn that may go on, though nothing more can be seen of it for now. */
@@ -67,8 +69,9 @@ export class TurnView {
   }
 
   #drawn(events: TurnEvent[]): TurnEvent[] {
-    const shown = events.flatMap((event) => this.#markup.take(event));
-    for (const event of shown) for (const update of this.#updatesOf(event)) this.outlet.update(update);
+    for (const event of events) {
+      for (const shown of this.#markup.take(event)) this.#updatesOf(shown).forEach((each) => this.outlet.update(each));
+    }
     return events.filter(({ type }) => type !== "status").map(withoutBytes);
   }
 

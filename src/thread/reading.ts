@@ -107,7 +107,8 @@ const CUT_MARK = "…(truncated)…";
 export function readSignal(reading: Reading, signal: Exclude<RunSignal, { is: "ending" }>): TurnEvent[] {
   switch (signal.is) {
     case "text":
-      return [...readText(reading, signal), ...sentFiles(reading.step, signal.mediaPaths ?? [])];
+      if (!signal.mediaPaths) return readText(reading, signal);
+      return [...readText(reading, signal), ...sentFiles(reading.step, signal.mediaPaths)];
     case "joined_text":
       return reading.hasOwnStream ? [] : readJoinedText(reading, signal);
     case "preamble":

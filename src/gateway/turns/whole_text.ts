@@ -102,7 +102,9 @@ export class WholeText {
   }
 
   #run(runId: string): RunText {
-    const run = this.#runs.get(runId) ?? { stored: "", joined: "" };
+    const known = this.#runs.get(runId);
+    if (known && this.#runs.size === 1) return known;
+    const run = known ?? { stored: "", joined: "" };
     this.#runs.delete(runId);
     this.#runs.set(runId, run);
     if (this.#runs.size > MOST_RUNS) this.#runs.delete(this.#runs.keys().next().value!);
