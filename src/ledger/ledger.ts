@@ -46,7 +46,7 @@ interface Entry<Event> {
 type Fault = "busy" | "broken";
 type Attempt<Result> = { result: Result; fault?: undefined } | { result?: undefined; fault: Fault };
 
-const BATCH_MS = 500;
+const BATCH_MS = 250;
 /** A growing text is written whole each time, so it waits in proportion to its size. That keeps the work linear. */
 const REWRITE_CHARS_PER_MS = 50;
 /** SQLite blocks the thread while it waits for a lock, and with it every stream. Longer waits are retries. */
