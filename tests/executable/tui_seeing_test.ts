@@ -4,6 +4,8 @@ import { until } from "../../harness/mod.ts";
 import { CTRL_D, inTerminal, text } from "../support/in_terminal.ts";
 
 const CTRL_O = "\x0f";
+/** The cost comes just before the end, and until then the last block is still being drawn. */
+const TURN_ENDED = /^(?![^]*Working ·)/;
 const chunk = (kind, words) => ({ sessionUpdate: `agent_${kind}_chunk`, content: text(words) });
 const call = (title, content) => ({
   sessionUpdate: "tool_call",
@@ -21,6 +23,7 @@ async function play(terminal, ...updates) {
   await terminal.paste(`play ${json}`);
   await terminal.type("\r");
   await terminal.shows("$0.25");
+  await terminal.shows(TURN_ENDED);
 }
 
 inTerminal("Ctrl-O expands an output, a diff and thinking, latest first", async ({ terminal }) => {
@@ -58,6 +61,7 @@ inTerminal("a progress bar shows its last state", async ({ terminal }) => {
 inTerminal("a resize neither doubles nor loses a line, and writes none again", async ({ terminal }) => {
   await terminal.type("long 30\r");
   await terminal.shows(/Part 29\.[^]*\$0\.25/);
+  await terminal.shows(TURN_ENDED);
   await terminal.type("a draft");
   const written = terminal.output.length;
   for (const [columns, rows] of [[60, 20], [23, 9], [140, 50]]) {
