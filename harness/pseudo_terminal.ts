@@ -88,8 +88,10 @@ export class PseudoTerminal implements AsyncDisposable {
     return this.type(this.#emulator.modes.bracketedPasteMode ? `\x1b[200~${typed}\x1b[201~` : typed);
   }
 
+  /** The emulator knows no synchronized updates, so this waits until it has taken the whole of one. */
   async resize(columns: number, rows: number): Promise<void> {
-    this.#emulator.resize(columns, rows);
+    while (this.output.lastIndexOf("\x1b[?2026h") > this.output.lastIndexOf("\x1b[?2026l")) await delay(1);
+    await new Promise<void>((resized) => this.#emulator.write("", () => resized(this.#emulator.resize(columns, rows))));
     await run(["stty", "-F", this.#noted("tty"), "cols", `${columns}`, "rows", `${rows}`]);
   }
 
