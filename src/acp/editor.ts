@@ -40,7 +40,7 @@ export class Editor {
 
   /** A failure to write means that the editor has gone, which ends the bridge by another route. */
   update(update: acp.SessionUpdate): void {
-    if (this.profile.joinsMessages) { for (const divider of this.#dividers.before(update)) this.#send(divider); }
+    if (this.profile.joinsMessages) this.#dividers.before(update).forEach((divider) => this.#send(divider));
     this.#send(update);
     this.#onUpdate?.(update);
   }

@@ -83,11 +83,13 @@ export class Router {
   }
 
   #route(frame: EventFrame): void {
+    const isChange = frame.event === "sessions.changed";
+    if (this.#watchers.size === 0 && !isChange) return;
     const parsed = readAddress(frame.payload);
     const { runId, sessionKey, agentId } = parsed?.request ?? parsed ?? {};
     const watchers = this.#watchers.get(sessionKey ?? frame.event) ?? this.#watchers.get(runId ?? frame.event);
     for (const watcher of watchers ?? []) watcher(frame, runId ?? undefined, { sessionKey, agentId });
-    if (!watchers && frame.event === "sessions.changed") this.#dropGrowingBacklog(frame);
+    if (!watchers && isChange) this.#dropGrowingBacklog(frame);
   }
 
   /** A new connection starts with none, and the turns catch up as after any other loss. */
