@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { transform } from "esbuild";
 import { BUNDLE_GLOBAL } from "../../src/plugin/manifest.ts";
-import { importMapWith, writeLazySdk } from "./lazy_sdk.ts";
+import { importMapWith, writePatchedSdk } from "./patched_sdk.ts";
 import { type Patch, patched } from "./patch.ts";
 import { bundlePlugin } from "./plugin_bundle.ts";
 import { runDeno } from "./run_deno.ts";
@@ -31,7 +31,7 @@ export interface Bundle extends Program {
 export async function bundle(program: Program, folder: string): Promise<Bundle> {
   const importMap = join(folder, "imports.json");
   await Deno.mkdir(folder, { recursive: true });
-  await Deno.writeTextFile(importMap, importMapWith(await writeLazySdk()));
+  await Deno.writeTextFile(importMap, importMapWith(await writePatchedSdk()));
   const waiting = [program.main, ...program.jobs].values();
   async function bundleWaiting(): Promise<void> {
     for (const entry of waiting) {

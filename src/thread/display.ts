@@ -117,6 +117,7 @@ export class Display {
 
   /** Nothing for a file that has been shown, or that waits for the turn's end. */
   #completed(turn: OpenTurn, event: TurnEvent, isReplay: boolean): TurnEvent | Promise<TurnEvent> | undefined {
+    if (event.type === "text_delta") return event;
     const { signal } = this.#fetches;
     if (event.type === "file") {
       if (isUnattached(event)) return void turn.unattached.set(event.id, event);

@@ -142,7 +142,9 @@ function readText(reading: Reading, signal: Signal<"text">): TurnEvent[] {
   const { channel, rewritten, text: streamed, itemId, growth } = signal;
   const { current } = reading;
   if (onlyAppends(reading, signal) && !reading.takenBack) {
-    Object.assign(reading, { hasOwnStream: true, itemId, current: streamed });
+    reading.hasOwnStream = true;
+    reading.itemId = itemId;
+    reading.current = streamed;
     return appended(reading, growth);
   }
   const text = withoutSilenceMark(streamed);
@@ -184,8 +186,9 @@ function readJoinedText(reading: Reading, { text: joined, growth }: Signal<"join
   return message("answer", reading, text);
 }
 
-const appended = (reading: Reading, growth?: Growth): TurnEvent[] =>
-  message("answer", reading, reading.current).map((event) => ({ ...event, growth }));
+function appended({ step, report, current }: Reading, growth?: Growth): TurnEvent[] {
+  return [{ type: "text_delta", channel: "answer", step, report, offset: 0, text: current, growth }];
+}
 
 /** The message is over, so what it has not said again stays unsaid. */
 function settleTakenBack(reading: Reading): TurnEvent[] {

@@ -6,11 +6,11 @@ import { SessionFiles } from "../gateway/files/session_files.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Download } from "../gateway/link/download.ts";
 import { type EventFrame, isRetryable } from "../gateway/link/frames.ts";
-import { type Address, type Router, SETTLED_QUESTIONS } from "../gateway/router.ts";
+import { type Router, SETTLED_QUESTIONS, type Watcher } from "../gateway/router.ts";
 import type { Conversation } from "../gateway/sessions/conversation.ts";
 import { agentOfKey, keyInEvents, threadIdOfKey } from "../gateway/sessions/keys.ts";
 import { userRequestEventOf } from "../gateway/turns/approvals.ts";
-import { sessionSignalOf, signalOf } from "../gateway/turns/signals.ts";
+import { type Address, type RunSignal, sessionSignalOf, signalOf } from "../gateway/turns/signals.ts";
 import { abort, readSnapshot } from "./calls.ts";
 import { Display, type ThreadListener, type TurnListener } from "./display.ts";
 import {
@@ -48,7 +48,7 @@ export interface PromptSender {
 
 export class ThreadRunner {
   #state: ThreadState;
-  readonly #inputs: Input[] = [];
+  #inputs: Input[] = [];
   readonly #files: SessionFiles;
   readonly #display: Display;
   readonly #prompts = new Map<string, { sender: PromptSender; ended: AbortController }>();
@@ -149,7 +149,7 @@ export class ThreadRunner {
         for (const effect of effects) this.#perform(effect, next.type === "load");
       }
     } finally {
-      this.#inputs.length = 0;
+      this.#inputs = [];
       if (this.#state !== before) this.#syncTimerAndWatches();
     }
   }
@@ -236,22 +236,33 @@ export class ThreadRunner {
     return { key, keyInEvents: keyInEvents(key, hello), roots, sessionId, dialect: hello && dialectOf(hello) };
   }
 
-  readonly #onFrame = (frame: EventFrame, runId: string | undefined, address: Address): void => {
+  readonly #watcher: Watcher = {
+    onText: (signal, address) => this.#isOfOtherAgent(address) || this.#onSignal(signal, address),
+    onEvent: (frame, address) => this.#isOfOtherAgent(address) || this.#onEvent(frame, address),
+  };
+
+  /** Under global scope, the main sessions of all agents go by one key. */
+  #isOfOtherAgent({ sessionKey, agentId }: Address): boolean {
     const { key, keyInEvents } = this.#state.place;
-    // Under global scope, the main sessions of all agents go by one key.
-    const isHere = address.sessionKey === keyInEvents;
-    if (isHere && address.agentId && key !== keyInEvents && address.agentId !== agentOfKey(key)) return;
+    return key !== keyInEvents && sessionKey === keyInEvents && Boolean(agentId) && agentId !== agentOfKey(key);
+  }
+
+  #onSignal(signal: RunSignal, { runId, sessionKey }: Address): void {
+    const isElsewhere = Boolean(sessionKey) && sessionKey !== this.#state.place.keyInEvents;
+    if (runId) this.#take({ type: "signal", runId, signal, isElsewhere });
+  }
+
+  #onEvent(frame: EventFrame, address: Address): void {
+    const isHere = address.sessionKey === this.#state.place.keyInEvents;
     const news = isHere && sessionSignalOf(frame, this.conversation.sessionId);
     if (news) return this.#take({ type: "session", signal: news });
-    const signal = runId && signalOf(frame);
-    if (runId && signal) {
-      return this.#take({ type: "signal", runId, signal, isElsewhere: !isHere && Boolean(address.sessionKey) });
-    }
+    const signal = signalOf(frame);
+    if (signal) return this.#onSignal(signal, address);
     const request = userRequestEventOf(frame);
     if (request) {
       this.#take(request.is === "settled" ? { type: "request_settled", id: request.id } : { type: "request", request });
     }
-  };
+  }
 
   #syncTimerAndWatches(): void {
     const { turns, place, live } = this.#state;
@@ -285,7 +296,7 @@ export class ThreadRunner {
       if (!topics.includes(topic) && this.#watches.delete(topic)) watch[Symbol.dispose]();
     }
     for (const topic of topics) {
-      if (!this.#watches.has(topic)) this.#watches.set(topic, this.context.router.watch(topic, this.#onFrame));
+      if (!this.#watches.has(topic)) this.#watches.set(topic, this.context.router.watch(topic, this.#watcher));
     }
   }
 

@@ -117,7 +117,7 @@ export class Transcript {
     return this.gateway.listen({
       onEvent: (frame) => {
         const news = announcedRowOf(frame);
-        if (news?.sessionKey !== keyInEvents(this.session.key, this.gateway.hello)) return;
+        if (!news || news.sessionKey !== keyInEvents(this.session.key, this.gateway.hello)) return;
         this.#announcedSeq = news.seq;
         this.#announcedTurn = announcedTurnAfter(this.#announcedTurn, news);
         if (news.row) this.usage.add([news.row]);

@@ -5,7 +5,16 @@
  * finishes every tool call that it starts, and stops at its first ending. Fed its own output, it changes nothing.
  * @module
  */
-import type { BlockFinal, Ending, TextDelta, ToolCall, ToolOutcome, ToolProgress, TurnEvent } from "./events.ts";
+import type {
+  BlockFinal,
+  Ending,
+  Growth,
+  TextDelta,
+  ToolCall,
+  ToolOutcome,
+  ToolProgress,
+  TurnEvent,
+} from "./events.ts";
 import { sameJson } from "./events.ts";
 import {
   continuationOf,
@@ -54,7 +63,7 @@ export class Assembler {
       case "context_changed":
         return this.#isNew(event.change) ? [event] : [];
       case "text_delta":
-        return event.growth ? this.#grown(event) : this.#delta(event);
+        return event.growth ? this.#grown(event, event.growth) : this.#delta(event);
       case "block_final":
         return this.#whole(event);
       case "tool_started":
@@ -103,14 +112,13 @@ export class Assembler {
   }
 
   /** Gives what `#whole` would, but reads only what was added. */
-  #grown({ growth, ...event }: TextDelta): TurnEvent[] {
-    const { from, by } = growth!;
+  #grown(event: TextDelta, { from, by }: Growth): TurnEvent[] {
     const message = this.#message(event);
     const { shown, spelling } = message;
     if (from !== (spelling ?? shown) || wholeCharacters(by) !== by) return this.#whole(event);
     if (spelling === undefined) message.shown = event.text;
     else [message.shown, message.spelling] = [shown + by, event.text];
-    return [{ ...event, offset: shown.length, text: by }];
+    return [deltaOf(event, shown.length, by)];
   }
 
   #delta(event: TextDelta): TurnEvent[] {
@@ -120,7 +128,7 @@ export class Assembler {
     const offset = message.shown.length;
     message.shown += text;
     if (message.spelling !== undefined) message.spelling += text;
-    return text ? [{ ...event, offset, text }] : [];
+    return text ? [deltaOf(event, offset, text)] : [];
   }
 
   #whole(event: TextDelta | BlockFinal): TurnEvent[] {
@@ -133,14 +141,14 @@ export class Assembler {
     if (rest) {
       if (isExact && spelling === undefined) message.shown = text;
       else [message.shown, message.spelling] = [shown + rest, text];
-      return [{ ...event, type: "text_delta", offset: shown.length, text: rest }];
+      return [deltaOf(event, shown.length, rest)];
     }
     if (isExact || isRepeat(message, event.type, text)) return [];
     // A step that the turn has left behind was shown whole; a later reading of it differs only in form.
     if (event.step < this.#latestStep) return [];
     message.earlier.push(shown);
     [message.shown, message.spelling] = [text, undefined];
-    return [{ ...event, text: detached(text) }];
+    return [event.type === "text_delta" ? deltaOf(event, 0, detached(text)) : { ...event, text: detached(text) }];
   }
 
   #progress({ id, offset, text }: ToolProgress): TurnEvent[] {
@@ -172,6 +180,11 @@ export class Assembler {
     this.#ended = true;
     return [...closed, ending];
   }
+}
+
+function deltaOf({ channel, step, report }: TextDelta | BlockFinal, offset: number, text: string): TextDelta {
+  const delta: TextDelta = { type: "text_delta", channel, step, offset, text };
+  return report ? { ...delta, report } : delta;
 }
 
 /** A delta may come late, and so be the start of any message so far. A final text that stops short takes words back. */

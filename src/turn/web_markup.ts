@@ -31,6 +31,8 @@ class Message {
   /** With `isLast`, nothing is held back. */
   take(delta: TextDelta, isLast = false): TextDelta {
     const offset = delta.offset + this.#growth;
+    const isMidLine = this.#lineStart.length === LINE_START_CHARS && !this.#held && !delta.text.includes("\n");
+    if (isMidLine) return { ...delta, offset };
     const text = delta.text.split(/(?<=\n)/).map((piece) => this.#takePiece(piece)).join("") +
       (isLast ? this.#release() : "");
     this.#growth += text.length - delta.text.length;
@@ -66,34 +68,43 @@ export const withoutWebMarkup = (text: string): string =>
 export class WebMarkup {
   readonly #messages = new Map<string, Message>();
   /** The delta before, if it was the answer's. */
-  #last: TextDelta | undefined;
+  #last: { delta: TextDelta; message: Message } | undefined;
 
   constructor(private readonly keepsDetails: boolean) {}
 
   /** Takes a turn's assembled events, in order. */
   take(event: TurnEvent): TurnEvent[] {
     if (event.type === "tool_progress" || event.type === "status") return [event];
-    const isAnswer = "channel" in event && event.channel === "answer";
-    const goesOn = isAnswer && event.type === "text_delta" && this.#last && keyOf(this.#last) === keyOf(event);
-    const rest = goesOn ? [] : this.#flush();
-    if (!isAnswer) return [...rest, event];
-    if (event.type === "text_delta") return [...rest, ...this.#pass(this.#last = event)];
-    this.#messages.delete(keyOf(event));
-    const [whole] = this.#pass({ ...event, type: "text_delta", offset: 0 }, true);
-    return [...rest, { ...event, text: whole?.text ?? "" }];
+    if (!("channel" in event) || event.channel !== "answer") return [...this.#flush(), event];
+    if (event.type === "block_final") {
+      const rest = this.#flush();
+      this.#messages.delete(keyOf(event));
+      const { text } = this.#messageOf(event).take({ ...event, type: "text_delta", offset: 0 }, true);
+      return [...rest, { ...event, text }];
+    }
+    const last = this.#last;
+    if (last?.delta.step === event.step && last.delta.report === event.report) {
+      return unlessEmpty(last.message.take(last.delta = event));
+    }
+    const rest = this.#flush();
+    this.#last = { delta: event, message: this.#messageOf(event) };
+    return [...rest, ...this.take(event)];
   }
 
   #flush(): TextDelta[] {
-    const last = this.#last;
+    if (!this.#last) return [];
+    const { delta, message } = this.#last;
     this.#last = undefined;
-    return last ? this.#pass({ ...last, offset: last.offset + last.text.length, text: "" }, true) : [];
+    return unlessEmpty(message.take({ ...delta, offset: delta.offset + delta.text.length, text: "" }, true));
   }
 
-  #pass(delta: TextDelta, isLast = false): TextDelta[] {
-    const message = this.#messages.get(keyOf(delta)) ?? new Message(this.keepsDetails);
-    this.#messages.set(keyOf(delta), message);
-    return [message.take(delta, isLast)].filter(({ text }) => text);
+  #messageOf(event: Pick<TextDelta, "step" | "report">): Message {
+    const message = this.#messages.get(keyOf(event)) ?? new Message(this.keepsDetails);
+    this.#messages.set(keyOf(event), message);
+    return message;
   }
 }
+
+const unlessEmpty = (delta: TextDelta) => delta.text ? [delta] : [];
 
 const keyOf = ({ step, report = "" }: Pick<TextDelta, "step" | "report">) => `${step}:${report}`;

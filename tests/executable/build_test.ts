@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
 import { bundle, LAZY_REQUIRE } from "../../scripts/build/bundle.ts";
-import { withLazySchemas } from "../../scripts/build/lazy_sdk.ts";
+import { withLazySchemas, WRITE_AT_ONCE } from "../../scripts/build/patched_sdk.ts";
 import { HIDDEN_IMPORTS } from "../../scripts/build/offline_form.ts";
 import { patched } from "../../scripts/build/patch.ts";
 import { PROGRAM, PROJECT_ROOT } from "../../scripts/project.ts";
@@ -97,6 +97,13 @@ const PATCHES = [
     apply: withLazySchemas,
     known: "var zRole = z.string();\n",
     changed: ["var roleSchema = z.string();\n", "var zRole = z.string();\nconst zName = z.string();\n"],
+  },
+  {
+    name: "the SDK's writes",
+    apply: (code) => patched(code, WRITE_AT_ONCE),
+    known:
+      "this.writeQueue = this.writeQueue.then(async () => { await writer.write(message); }); return this.writeQueue;",
+    changed: ["this.writeQueue = writeAfter(this.writeQueue);", "this.sendQueue = this.sendQueue.then(write);"],
   },
 ];
 for (const { name, apply, known, changed } of PATCHES) {

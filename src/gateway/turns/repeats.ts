@@ -9,9 +9,10 @@ export class Repeats {
 
   /** A run's `seq` alone does not tell, since different events share one. */
   isRepeat(frame: EventFrame): boolean {
-    const [last, seq] = [this.#last, seqOf(frame.payload)];
+    const last = this.#last;
     this.#last = frame;
-    return seq !== undefined && last?.event === frame.event && seqOf(last.payload) === seq &&
-      sameJson(last.payload, frame.payload);
+    if (last?.event !== frame.event) return false;
+    const seq = seqOf(frame.payload);
+    return seq !== undefined && seqOf(last.payload) === seq && sameJson(last.payload, frame.payload);
   }
 }

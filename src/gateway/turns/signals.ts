@@ -1,12 +1,11 @@
 /** The gateway's events about runs, checked and cut down to the few that tell something new. */
 import * as z from "zod";
-import { lenient, maybeBoolean, maybeNumber, maybeString, streamReader } from "../../common/lenient.ts";
+import { lenient, maybeBoolean, maybeNumber, maybeString } from "../../common/lenient.ts";
 import type { Channel, Ending, Growth } from "../../turn/events.ts";
 import type { EventFrame } from "../link/frames.ts";
 import { textOfResult, type ToolResult, toolResult } from "../tools/results.ts";
 import { abortedBy, completedBy, failedWith, REFUSED } from "./endings.ts";
 import { type AssistantRow, isSteer, type Row, storedRows, type UserRow, userRow } from "./rows.ts";
-import { growthOf } from "./whole_text.ts";
 
 /** `parentId` names the call that this one was made through. */
 export interface ToolRef {
@@ -14,7 +13,11 @@ export interface ToolRef {
   parentId?: string;
 }
 
-export type RunSignal =
+/** Whose an event is. */
+export const address = z.object({ runId: maybeString, sessionKey: maybeString, agentId: maybeString });
+export type Address = z.infer<typeof address>;
+
+export type TextSignal =
   /** The whole of the present model message so far. */
   | {
     is: "text";
@@ -26,7 +29,10 @@ export type RunSignal =
     growth?: Growth;
   }
   /** All of the run's messages so far, joined. A run that came from a chat channel streams nothing else. */
-  | { is: "joined_text"; text: string; growth?: Growth }
+  | { is: "joined_text"; text: string; growth?: Growth };
+
+export type RunSignal =
+  | TextSignal
   /** The model wrote text before a tool call. The event has its white space flattened. */
   | { is: "preamble"; text: string }
   | { is: "tool_start"; name: string; input: unknown } & ToolRef
@@ -39,13 +45,7 @@ export type RunSignal =
   /** `text` is all that the run said, its messages joined. */
   | { is: "ending"; ending: Ending; text: string };
 
-const readAgentEvent = streamReader(z.object({ stream: z.string(), data: z.unknown() }));
-const readText = streamReader(z.object({
-  text: z.string(),
-  replace: z.boolean().optional(),
-  itemId: maybeString,
-  mediaUrls: lenient(z.array(z.string())),
-}));
+const agentEvent = z.object({ stream: z.string(), data: z.unknown() });
 const phaseData = z.object({
   phase: maybeString,
   kind: maybeString,
@@ -68,11 +68,8 @@ const toolData = z.object({
   isError: maybeBoolean,
 });
 
-const readChatEvent = streamReader(z.object({
-  state: z.string(),
-  message: lenient(z.object({ content: z.array(z.object({ text: z.string() })) })),
-}));
 const chatEnding = z.object({
+  state: z.enum(["final", "aborted", "error"]),
   stopReason: maybeString,
   errorMessage: maybeString,
   errorKind: maybeString,
@@ -144,20 +141,12 @@ export function announcedRowOf(
   return news && { sessionKey: news.sessionKey, seq: news.messageSeq, row: storedRows.parse([news.message])[0] };
 }
 
-export function signalOf(frame: EventFrame): RunSignal | undefined {
-  const { event, payload } = frame;
-  if (event === "chat") return chatSignal(frame);
+/** All but text, which `WholeText` reads. */
+export function signalOf({ event, payload }: EventFrame): RunSignal | undefined {
+  if (event === "chat") return endingSignal(payload);
   if (event === "chat.side_result") return sideResult.safeParse(payload).data;
   if (event !== "agent" && event !== "session.tool") return undefined;
-  const { stream, data } = readAgentEvent(payload) ?? {};
-  if (stream === "assistant" || stream === "thinking") {
-    const parsed = readText(data);
-    if (!parsed) return undefined;
-    const { text, replace: rewritten = false, itemId, mediaUrls: mediaPaths } = parsed;
-    const channel = stream === "assistant" ? "answer" : "thought";
-    const growth = growthOf(frame);
-    return { is: "text", channel, text, rewritten, itemId, ...mediaPaths && { mediaPaths }, ...growth && { growth } };
-  }
+  const { stream, data } = agentEvent.safeParse(payload).data ?? {};
   if (stream === "tool") return toolSignal(data);
   const { phase, kind, stopReason, message, progressText } = phaseData.safeParse(data).data ?? {};
   if (stream === "lifecycle") return { is: "lifecycle", stopReason, silent: silentData.safeParse(data).success };
@@ -182,15 +171,9 @@ function toolSignal(data: unknown): RunSignal | undefined {
   return { is: "tool_result", result: tool.result, isError: tool.isError ?? false, ...ref };
 }
 
-function chatSignal(frame: EventFrame): RunSignal | undefined {
-  const { payload } = frame;
-  const { state, message: soFar } = readChatEvent(payload) ?? {};
-  if (state === "delta") {
-    const [text, growth] = [soFar?.content[0]?.text ?? "", growthOf(frame)];
-    return growth ? { is: "joined_text", text, growth } : { is: "joined_text", text };
-  }
-  if (state !== "final" && state !== "aborted" && state !== "error") return undefined;
-  const { stopReason, errorMessage, errorKind, message } = chatEnding.parse(payload);
+function endingSignal(payload: unknown): RunSignal | undefined {
+  const { state, stopReason, errorMessage, errorKind, message } = chatEnding.safeParse(payload).data ?? {};
+  if (!state) return undefined;
   // The gateway may resume such a run once it is back, so only catching up can tell how the turn ends.
   if (state === "aborted" && stopReason === "restart") return undefined;
   // The message of an error is the gateway's own words, not the model's.

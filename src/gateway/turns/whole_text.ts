@@ -1,39 +1,48 @@
 /**
- * Gives each text event of one connection its whole text, as gateways up to 2026.9.6 do. Later ones send a snapshot and
- * then only what is added, and they empty the `chat` stream whenever its message has been stored. No I/O.
+ * Reads the text events of one connection, and gives each its whole text. Gateways up to 2026.9.6 send that. Later ones
+ * send a snapshot and then only what is added, and they empty the `chat` stream whenever its message has been stored.
+ * No I/O.
  * @module
  */
 import * as z from "zod";
 import { lenient, maybeBoolean, maybeString, streamReader } from "../../common/lenient.ts";
 import type { Growth } from "../../turn/events.ts";
+import { detached, hasPrefix } from "../../turn/text.ts";
 import type { EventFrame } from "../link/frames.ts";
+import { type Address, address, type TextSignal } from "./signals.ts";
 
-/** No gateway can send this key, so what is under it can be trusted. */
-const GROWTH = Symbol("growth");
-
-/** How the text of a restored event came about, if it was an append. */
-export const growthOf = ({ payload }: EventFrame): Growth | undefined => Object(payload)[GROWTH];
+export interface TextEvent {
+  address: Address;
+  signal: TextSignal;
+}
 
 /** A run is forgotten at its ending. This bounds those that never send one. */
 const MOST_RUNS = 256;
 
-const readAgentEvent = streamReader(z.object({
+const agentEvent = address.extend({
   runId: z.string(),
-  stream: z.enum(["assistant", "tool"]),
-  data: z.object({ text: maybeString, delta: maybeString }),
-}));
-
-const readChatEvent = streamReader(z.object({
+  stream: z.string(),
+  data: z.object({
+    text: maybeString,
+    delta: maybeString,
+    replace: maybeBoolean,
+    itemId: maybeString,
+    mediaUrls: lenient(z.array(z.string())),
+  }),
+});
+const chatEvent = address.extend({
   runId: z.string(),
-  state: z.enum(["delta", "final", "aborted", "error"]),
+  state: z.string(),
   deltaText: maybeString,
   replace: maybeBoolean,
   message: lenient(z.object({ content: z.array(z.object({ text: maybeString })) })),
-}));
+});
+const [readAgentEvent, readChatEvent] = [streamReader(agentEvent), streamReader(chatEvent)];
 
 const steerRow = z.object({ message: z.object({ __openclaw: z.object({ steerTargetRunId: z.string() }) }) });
 
 interface RunText {
+  readonly runId: string;
   /** The present message of the `assistant` stream. */
   message?: string;
   /** What the `chat` stream holds, and the messages that have left it, each with the blank line that follows it. */
@@ -48,47 +57,54 @@ interface RunText {
 }
 
 export class WholeText {
-  /** The one that was last heard of comes last. */
+  /** In the order in which they were last heard of. */
   readonly #runs = new Map<string, RunText>();
+  #latest: RunText | undefined;
 
-  /** Has to see every frame, since a run may be watched only after its snapshot. Without one, an append stays as it is. */
-  restore(frame: EventFrame): EventFrame {
-    const steer = frame.event === "session.message" && steerRow.safeParse(frame.payload).data;
-    if (steer) this.#run(steer.message.__openclaw.steerTargetRunId).hasMovedOn = true;
-    const restored = frame.event === "agent" || frame.event === "session.tool"
-      ? this.#agentFields(frame.payload)
-      : frame.event === "chat" && this.#chatFields(frame.payload);
-    return restored ? { ...frame, payload: { ...Object(frame.payload), ...restored } } : frame;
-  }
-
-  #agentFields(payload: unknown): object | undefined {
-    const event = readAgentEvent(payload);
-    if (!event) return;
-    const { data } = event;
-    const run = this.#run(event.runId);
-    if (event.stream === "tool") run.hasMovedOn = true;
-    else if (data.text !== undefined) run.message = data.text;
-    else if (run.message !== undefined && data.delta) {
-      const growth = { from: run.message, by: data.delta };
-      return { data: { ...Object(payload).data, text: run.message += data.delta }, [GROWTH]: growth };
+  /** Has to see every frame, since a run may be watched only after its snapshot. Without one, an append gives nothing. */
+  read({ event, payload }: EventFrame): TextEvent | undefined {
+    if (event === "agent" || event === "session.tool") {
+      const address = readAgentEvent(payload);
+      const signal = address && this.#agentText(address);
+      return signal && { address, signal };
     }
+    if (event === "chat") {
+      const address = readChatEvent(payload);
+      const signal = address && this.#chatText(address);
+      return signal && { address, signal };
+    }
+    const steer = event === "session.message" && steerRow.safeParse(payload).data;
+    if (steer) this.#run(steer.message.__openclaw.steerTargetRunId).hasMovedOn = true;
   }
 
-  #chatFields(payload: unknown): object | undefined {
-    const event = readChatEvent(payload);
-    if (!event) return;
-    const { runId, state, message, replace, deltaText = "" } = event;
-    if (state !== "delta") return void this.#runs.delete(runId);
+  #agentText({ runId, stream, data }: z.infer<typeof agentEvent>): TextSignal | undefined {
+    const { replace: rewritten = false, itemId, mediaUrls: mediaPaths } = data;
+    if (stream === "tool") this.#run(runId).hasMovedOn = true;
+    if (stream === "thinking" && data.text !== undefined) {
+      return { is: "text", channel: "thought", text: data.text, rewritten, itemId, mediaPaths };
+    }
+    if (stream !== "assistant") return;
+    const run = this.#run(runId);
+    const growth = growthOf(run.message, data);
+    const text = data.text ?? (growth && growth.from + growth.by);
+    if (text === undefined) return;
+    run.message = text;
+    return { is: "text", channel: "answer", text, rewritten, itemId, mediaPaths, growth };
+  }
+
+  #chatText({ runId, state, message, replace, deltaText = "" }: z.infer<typeof chatEvent>): TextSignal | undefined {
+    if (state === "final" || state === "aborted" || state === "error") this.#forget(runId);
+    if (state !== "delta") return;
     const run = this.#run(runId);
     if (run.unstored && deltaText && !message && !replace) {
       const growth = { from: run.joined, by: deltaText };
       run.unstored += deltaText;
       run.hasMovedOn = false;
-      return { message: { content: [{ text: run.joined += deltaText }] }, [GROWTH]: growth };
+      return { is: "joined_text", text: run.joined += deltaText, growth };
     }
     const base = replace ? "" : run.unstored;
     const text = message?.content[0]?.text ?? (base === undefined ? undefined : base + deltaText);
-    if (text === undefined) return;
+    if (text === undefined) return { is: "joined_text", text: "" };
     if (text === "") run.cleared ||= run.unstored;
     else {
       // Without a call or a steer in between, the text was not stored but taken back, as it is before a second try.
@@ -97,17 +113,27 @@ export class WholeText {
       run.hasMovedOn = false;
     }
     run.unstored = text;
-    const whole = run.joined = run.stored + (run.cleared ?? text);
-    if (whole !== message?.content[0]?.text) return { message: { content: [{ text: whole }] } };
+    return { is: "joined_text", text: run.joined = run.stored + (run.cleared ?? text) };
   }
 
   #run(runId: string): RunText {
-    const known = this.#runs.get(runId);
-    if (known && this.#runs.size === 1) return known;
-    const run = known ?? { stored: "", joined: "" };
+    if (this.#latest?.runId === runId) return this.#latest;
+    const run = this.#runs.get(runId) ?? { runId, stored: "", joined: "" };
     this.#runs.delete(runId);
     this.#runs.set(runId, run);
     if (this.#runs.size > MOST_RUNS) this.#runs.delete(this.#runs.keys().next().value!);
-    return run;
+    return this.#latest = run;
   }
+
+  #forget(runId: string): void {
+    this.#runs.delete(runId);
+    this.#latest = undefined;
+  }
+}
+
+/** What an event adds to the message so far, on either wire. Nothing further on then has to read that message again. */
+function growthOf(from: string | undefined, { text, delta }: { text?: string; delta?: string }): Growth | undefined {
+  if (from === undefined) return undefined;
+  const by = text === undefined ? delta : hasPrefix(text, from) && detached(text.slice(from.length));
+  return by ? { from, by } : undefined;
 }

@@ -35,7 +35,8 @@ function eventsOf(texts) {
   const wholeText = new WholeText();
   return texts.flatMap((text) => {
     const frame = parseFrame(text);
-    const signal = frame?.type === "event" && !userRequestEventOf(frame) && signalOf(wholeText.restore(frame));
+    if (frame?.type !== "event" || userRequestEventOf(frame)) return [];
+    const signal = wholeText.read(frame)?.signal ?? signalOf(frame);
     if (!signal) return [];
     return signal.is === "ending"
       ? [...readClosingText(reading, signal.text) ?? [], endRun(reading, signal.ending)]

@@ -16,7 +16,7 @@ const STEER = { event: "session.message", payload: { message: { __openclaw: { st
 /** The text that the last frame is read to have. */
 function textAfter(frames) {
   const whole = new WholeText();
-  return signalOf(frames.map((frame) => whole.restore(frame)).at(-1))?.text;
+  return frames.map((frame) => whole.read(frame)).at(-1)?.signal.text;
 }
 
 const others = (count) => Array.from({ length: count }, (_, i) => agent({ text: "x" }, `other ${i}`));
@@ -46,9 +46,10 @@ const CASES = [
 for (const [rule, frames, text] of CASES) Deno.test(`WholeText ${rule}`, () => assert.equal(textAfter(frames), text));
 
 /** What a turn shows of the frames, and how many of them were read as appends. */
-function shownOf(frames) {
+function shownOf(frames, { withGrowth = true } = {}) {
   const [whole, reading, assembler] = [new WholeText(), newReading({ gateway: "/" }, true), new Assembler()];
-  const read = frames.flatMap((frame) => readSignal(reading, signalOf(whole.restore(frame))));
+  const signals = frames.map((frame) => whole.read(frame)?.signal ?? signalOf(frame));
+  const read = signals.flatMap((signal) => readSignal(reading, withGrowth ? signal : { ...signal, growth: undefined }));
   return {
     events: read.flatMap((event) => assembler.push(event)),
     appends: read.filter(({ growth }) => growth).length,
@@ -59,6 +60,11 @@ Deno.test("an append is shown without a look at the text before it", () => {
   const { events, appends } = shownOf([agent({ text: "One" }), agent({ delta: " two" }), agent({ delta: " three" })]);
   assert.deepEqual(events.map(({ offset, text }) => [offset, text]), [[0, "One"], [3, " two"], [7, " three"]]);
   assert.deepEqual([appends, events.filter((event) => "growth" in event)], [2, []]);
+});
+
+Deno.test("a whole text that goes on from the last is read as an append, whatever its delta says", () => {
+  const { events, appends } = shownOf([agent({ text: "One" }), agent({ text: "One two three", delta: " three" })]);
+  assert.deepEqual([events.map(({ text }) => text), appends], [["One", " two three"], 1]);
 });
 
 Deno.test("appends show the same as whole texts, wherever they cut a character, a silence mark or a second try", () => {
@@ -74,7 +80,8 @@ Deno.test("appends show the same as whole texts, wherever they cut a character, 
       repeated.push(agent({ text, delta, replace }));
       appended.push(count === 0 || replace || isRespelled ? repeated.at(-1) : agent({ delta }));
     }
-    assert.deepEqual(shownOf(appended).events, shownOf(repeated).events, `seed ${seed}`);
+    const { events } = shownOf(repeated, { withGrowth: false });
+    for (const frames of [appended, repeated]) assert.deepEqual(shownOf(frames).events, events, `seed ${seed}`);
   }
 });
 

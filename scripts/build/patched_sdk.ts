@@ -1,7 +1,4 @@
-/**
- * The ACP SDK builds some 300 zod schemas as it loads, and a bridge needs few of them. The executable gets a copy of
- * the SDK that builds each at its first use, which saves a tenth of the time to an open session.
- */
+/** The executable's copy of the ACP SDK. It does what the SDK does, and only at other times. */
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
@@ -10,8 +7,9 @@ import { type Patch, patched } from "./patch.ts";
 import { runDeno } from "./run_deno.ts";
 
 /** The names of the bundle's chunks depend on this path, so it is the same in every build. */
-const COPY = join(PROJECT_ROOT, ".build", "lazy_sdk.js");
+const COPY = join(PROJECT_ROOT, ".build", "patched_sdk.js");
 
+/** The SDK builds some 300 schemas as it loads, and a bridge needs few. This saves a tenth of the time to a session. */
 const LAZY_SCHEMAS: Patch = {
   purpose: "make the ACP SDK's schemas lazy",
   // The bundler indents all that is inside a statement, so one ends at a `;` that no indented line follows.
@@ -20,12 +18,30 @@ const LAZY_SCHEMAS: Patch = {
   leftover: /^\w+ z[A-Z]\w* = (?!.*lazySchema).*/m,
 };
 
-export async function writeLazySdk(): Promise<URL> {
+/**
+ * The SDK queues each frame until its writer is free, so a chunk leaves only after all else that its event causes. A
+ * stream keeps writes in order by itself, and a writer may be released while they are under way.
+ */
+export const WRITE_AT_ONCE: Patch = {
+  purpose: "make the ACP SDK write at once",
+  from:
+    /this\.writeQueue = this\.writeQueue\.then\(async \(\) => \{[^]*?await writer\.write\(message\);[^]*?return this\.writeQueue;/,
+  to: `const writer = this.stream.writable.getWriter();
+    const written = writer.write(message);
+    writer.releaseLock();
+    return written.catch((error) => {
+      this.shutdown(error);
+      throw error;
+    });`,
+  leftover: /this\.\w*queue\w*\.then\(.*|this\.writeQueue.*/i,
+};
+
+export async function writePatchedSdk(): Promise<URL> {
   const entry = `${config.imports["@agentclientprotocol/sdk"]}/unstable`;
   const draft = `${COPY}.${crypto.randomUUID()}.js`; // Another build may be reading the copy.
   await Deno.mkdir(dirname(COPY), { recursive: true });
   await runDeno("bundle", ["--external", "zod/v4", "--output", draft, entry]);
-  await Deno.writeTextFile(draft, withLazySchemas(await Deno.readTextFile(draft)));
+  await Deno.writeTextFile(draft, withLazySchemas(patched(await Deno.readTextFile(draft), WRITE_AT_ONCE)));
   await Deno.rename(draft, COPY);
   return pathToFileURL(COPY);
 }
@@ -38,6 +54,6 @@ export function importMapWith(copy: URL): string {
 
 export function withLazySchemas(sdk: string): string {
   const code = patched(sdk, LAZY_SCHEMAS);
-  if (code === sdk) throw new Error("The ACP SDK no longer has schemas of the form that lazy_sdk.ts looks for.");
+  if (code === sdk) throw new Error("The ACP SDK no longer has schemas of the form that patched_sdk.ts looks for.");
   return `import { lazy as lazySchema } from "zod";\n${code}`;
 }

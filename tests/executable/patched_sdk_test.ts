@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as sdk from "@agentclientprotocol/sdk/unstable";
 import * as fc from "fast-check";
-import { writeLazySdk } from "../../scripts/build/lazy_sdk.ts";
+import { writePatchedSdk } from "../../scripts/build/patched_sdk.ts";
 
 const text = { type: "text", text: "Hi", annotations: { audience: ["user"], priority: 1 } };
 const REQUESTS = {
@@ -63,7 +63,7 @@ async function echoOf(acp, use) {
 }
 
 Deno.test("the build's copy of the ACP SDK takes, mends and refuses the same requests as the SDK", async () => {
-  const url = await writeLazySdk();
+  const url = await writePatchedSdk();
   assert.doesNotMatch(Deno.readTextFileSync(url), /^var z[A-Z]\w* = (?!\/\* @__PURE__ \*\/ lazySchema)/m);
   const copy = await import(url.href);
   const requests = await fc.sample(
@@ -99,7 +99,7 @@ async function heardBy(acp, updates) {
 
 // The SDK picks a union's variant by looking into its schemas, which it cannot do with a lazy one.
 Deno.test("the build's copy of the ACP SDK hears the same updates as the SDK", async () => {
-  const copy = await import((await writeLazySdk()).href);
+  const copy = await import((await writePatchedSdk()).href);
   const updates = await fc.sample(fc.oneof(...UPDATES.map(damaged)), { seed: 1, numRuns: 200 });
   using cleanup = new DisposableStack();
   cleanup.adopt(console.error, (error) => console.error = error);
@@ -107,4 +107,26 @@ Deno.test("the build's copy of the ACP SDK hears the same updates as the SDK", a
   const expected = await heardBy(sdk, updates);
   assert.ok(expected.length > 50 && expected.length < updates.length);
   assert.deepEqual(await heardBy(copy, updates), expected);
+});
+
+/** What a slow stream that breaks at its fourth frame is given, and what becomes of each send. */
+async function writtenBy(acp) {
+  const written = [];
+  const writable = new WritableStream({
+    async write({ method, params }) {
+      await new Promise((resolve) => setTimeout(resolve));
+      if (written.push([method, params.n]) === 4) throw new Error("broken");
+    },
+  });
+  const connection = acp.agent({ name: "talker" }).connect({ readable: new ReadableStream(), writable });
+  const sends = [0, 1, 2, 3, 4].map((n) => connection.client[n === 1 ? "request" : "notify"](`_say/${n % 2}`, { n }));
+  const outcomes = await Promise.allSettled(sends);
+  await connection.closed;
+  return { written, outcomes: outcomes.map(({ reason }) => reason?.message ?? "sent") };
+}
+
+Deno.test("the build's copy of the ACP SDK writes in the SDK's order, and closes as it does when a write fails", async () => {
+  const expected = await writtenBy(sdk);
+  assert.deepEqual(expected.outcomes, ["sent", "broken", "sent", "broken", "broken"]);
+  assert.deepEqual(await writtenBy(await import((await writePatchedSdk()).href)), expected);
 });
