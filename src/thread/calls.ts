@@ -3,7 +3,7 @@ import { pause } from "../common/waiting.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { abortRun } from "../gateway/sessions/ending.ts";
 import { readSessionApprovals, readUserRequests } from "../gateway/turns/approvals.ts";
-import { readActivity } from "../gateway/turns/history.ts";
+import { type Activity, activityReader, isHidden, readActivity } from "../gateway/turns/history.ts";
 import { endingOfRows, subagentsIn } from "../gateway/turns/rows.ts";
 import { lastRunOf } from "../gateway/turns/stored_turns.ts";
 import { readChildren, stopSubagents, subagentStates } from "../gateway/turns/subagents.ts";
@@ -45,8 +45,9 @@ export async function readWhole(source: Source, cached?: Stretch): Promise<Snaps
 /** A steer is stored as an ordinary prompt and marked a moment later. Until then it would pass for a new turn. */
 export async function readSnapshot(source: Source, request: SnapshotRequest): Promise<Snapshot> {
   const deadline = Date.now() + STEER_MARK_PATIENCE_MS;
+  const activityNow = activityReader(source.gateway, source.key);
   for (let waitMs = STEER_MARK_POLL_MS;; waitMs *= 2) {
-    const snapshot = await readParts(source, request);
+    const snapshot = await readParts(source, request, activityNow);
     if (!hasUnmarkedSteer(snapshot) || Date.now() >= deadline) return snapshot;
     await pause(waitMs);
   }
@@ -60,31 +61,34 @@ function hasUnmarkedSteer({ turns, activity: { olderRunAt = Infinity, runId } }:
 }
 
 /** The rows are read last, so that whatever the other parts say has happened is in them. */
-async function readParts(source: Source, request: SnapshotRequest): Promise<Snapshot> {
+async function readParts(
+  source: Source,
+  request: SnapshotRequest,
+  activityNow: () => Promise<Activity>,
+): Promise<Snapshot> {
   const { gateway, key, transcript } = source;
   const { from, isLive, afterGap } = request;
   const children = await readChildren(gateway, request.subagents);
-  const activity = await readActivity(gateway, key);
+  const activity = await activityNow();
   const requests = afterGap || (isLive && activity.busy)
     ? (await Promise.all([readUserRequests(gateway), isLive ? readSessionApprovals(gateway, key) : []])).flat()
     : undefined;
-  // The gateway may name a queued prompt as the run, while the turn that is going is another.
   const { runId = "", queuedRunIds } = activity;
-  const isStreaming = request.unlessStreaming.includes(runId) && !queuedRunIds.includes(runId);
+  const isStreaming = request.unlessStreaming.includes(runId) && !isHidden(activity);
   const reach = from === "start" ? toStart : from === "last_turn" ? toLastPrompt : toPrompts(...from.promptIds);
   const { turns, lacksStart = false } = isStreaming ? { turns: [] } : await transcript.readNews(reach, activity);
   const subagents = subagentStates(children, { key, turns, activity }, gateway.now);
   const unknown = turns.flatMap(({ rows }) => subagentsIn(rows)).filter(({ runId }) => !subagents.has(runId));
   if (unknown.length > 0) {
-    return await readParts(source, { ...request, subagents: [...request.subagents, ...unknown] });
+    return await readParts(source, { ...request, subagents: [...request.subagents, ...unknown] }, activityNow);
   }
   // A run that began between the two reads would pass for the one before it, or for none.
   const last = turns.findLast(({ trigger }) => trigger !== "post");
   if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
-    const later = await readActivity(gateway, key);
+    const later = await activityNow();
     const hasLeftQueue = queuedRunIds.includes(last.id) && !later.queuedRunIds.includes(last.id);
     const hasChanged = hasLeftQueue || later.busy !== activity.busy || later.runId !== activity.runId;
-    if (hasChanged) return await readParts(source, request);
+    if (hasChanged) return await readParts(source, request, activityNow);
   }
   return { activity, turns, lacksStart, subagents, requests, ...clockOf(gateway) };
 }

@@ -1,7 +1,7 @@
 /** What a snapshot does to a thread: it makes up for missed events, and ends the turns that are over. No I/O. */
 import type { TurnEvent } from "../turn/events.ts";
 import { isAcpKey } from "../gateway/sessions/keys.ts";
-import type { Activity } from "../gateway/turns/history.ts";
+import { type Activity, isHidden } from "../gateway/turns/history.ts";
 import { isReportRun } from "../gateway/turns/rows.ts";
 import { hasPrompt, isLastTurn, isQuiet, type StoredTurn } from "../gateway/turns/stored_turns.ts";
 import { onRequest } from "./events.ts";
@@ -101,9 +101,6 @@ export function onSnapshot(draft: Draft, read: Snapshot): void {
     if (!isStale) onRequest(draft, request, { isListed: true });
   }
 }
-
-/** While a steer waits, the gateway names that in place of the run. */
-const isHidden = ({ queuedRunIds, runId = "" }: Activity) => queuedRunIds.includes(runId);
 
 /** A run that is hidden is named by its own events, and by what it asks. */
 function withTrueRun({ unknownRunId, held, place }: ThreadState, { activity, requests }: Snapshot): Activity {

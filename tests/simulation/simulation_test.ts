@@ -34,6 +34,7 @@ Deno.test(`in ${SEEDS} threads with faults, each turn shows once, ends once and 
 Deno.test("the seeds that have found a fault stay clean", () =>
   simulate([
     774,
+    1238,
     1824,
     2232,
     2579,

@@ -37,7 +37,8 @@ export interface Activity {
   isStarting?: boolean;
   /** `runId` is younger than the run that is going, as a steer is. This is when that began, by the gateway's clock. */
   olderRunAt?: number;
-  /** When its last run ended, by the gateway's clock. */
+  /** When its latest run began and ended, by the gateway's clock. */
+  beganAt?: number;
   endedAt?: number;
   /** A rewind gives the session another. */
   sessionId?: string;
@@ -66,6 +67,21 @@ export async function readActivity(gateway: Gateway, sessionKey: string): Promis
   return activityOf(reply.pendingInputs?.nextBefore === undefined ? reply : await read(LONGEST_QUEUE));
 }
 
+/** While a steer waits, the gateway names that in place of the run. */
+export const isHidden = ({ queuedRunIds, runId = "" }: Activity): boolean => queuedRunIds.includes(runId);
+
+/** For several reads in a row. A run that one of them has named keeps its name, though a steer hides it from the next. */
+export function activityReader(gateway: Gateway, sessionKey: string): () => Promise<Activity> {
+  let named: Activity | undefined;
+  return async () => {
+    const activity = await readActivity(gateway, sessionKey);
+    const { runId, olderRunAt, isStarting } = activity;
+    if (runId && olderRunAt === undefined && !isStarting && !isHidden(activity)) return named = activity;
+    const hidesNamed = isHidden(activity) && olderRunAt !== undefined && olderRunAt === named?.beganAt;
+    return hidesNamed ? { ...activity, runId: named?.runId } : activity;
+  };
+}
+
 function activityOf(reply: z.infer<typeof activityReply>): Activity {
   const { sessionInfo, inFlightRun, pendingInputs, sessionId, totalMessages: rowCount } = reply;
   const busy = sessionInfo?.hasActiveRun === true || inFlightRun !== undefined;
@@ -79,6 +95,7 @@ function activityOf(reply: z.infer<typeof activityReply>): Activity {
     interrupted: !busy && sessionInfo?.status === "running",
     isStarting: isYounger && endedAt !== undefined,
     olderRunAt: isYounger && endedAt === undefined ? startedAt : undefined,
+    beganAt: sessionInfo?.startedAt,
     endedAt,
     sessionId,
     rowCount,

@@ -9,6 +9,7 @@ const END = { type: "turn_completed", reason: "end_turn" };
 const DETAILS = "<details><summary>Log</summary>\nBoom\n</details>";
 const EMBED = '[embed ref="cv_1" title="Status" height="320" /]';
 const PAGE = "(Shown only in OpenClaw's Control UI: Status)";
+const LONG = `${"word ".repeat(20)}end`;
 
 const ANSWERS = [
   ["a disclosure", `See:\n${DETAILS}`, "See:\n\n**Log**\n\nBoom\n"],
@@ -20,6 +21,9 @@ const ANSWERS = [
   ["one with attributes", '<details class="a">\nb\n</details>', "\nb\n"],
   ["a sentence that begins with a tag", "<details> and `<summary>` are the tags."],
   ["tags in indented code, and in a list's", "    <summary>a</summary>\n- ```\n  <details>\n  ```"],
+  ["an embed after a long line", `${LONG}\n${EMBED}\n${LONG}`, `${LONG}\n${PAGE}\n${LONG}`],
+  ["a long summary", `<summary>${LONG}</summary>\nb`, `\n**${LONG}**\n\nb`],
+  ["tags after a long fence", `\`\`\`${LONG}\n${EMBED}`],
   ["tags in a sentence", "Use `<details>` or <summary> here."],
   ["lines that only begin alike", "<div>\n[embed this](a)\n  [e\n<det"],
 ];
