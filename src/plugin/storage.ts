@@ -1,11 +1,9 @@
-/** The plugin's files in the gateway's state folder, which the gateway leaves behind when it uninstalls a plugin. */
+/** Lets a client that is elsewhere delete what the plugin has stored. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Api, serveMethod } from "./host.ts";
-import { INBOX_FILE } from "./inbox/protocol.ts";
-import { FORGET, GUARDS_FILE } from "./protocol.ts";
-
-const STORED_FILES = [GUARDS_FILE, INBOX_FILE, `${INBOX_FILE}.new`, `${INBOX_FILE}.damaged`];
+import { FORGET } from "./protocol.ts";
+import { STORED_FILES } from "./stored_files.ts";
 
 export function registerStorage(api: Api): void {
   serveMethod(api, FORGET, "operator.admin", () => {

@@ -42,7 +42,7 @@ Deno.test("plugin uninstall removes the plugin's folder, and the guards and mess
   await using bench = new Workbench();
   await change("install", bench, LATEST_GATEWAY, true);
   bench.file("owner/.openclaw/claw-acp-guards.json", '{"agent:main:nightly":"no_files"}');
-  bench.file("owner/.openclaw/claw-acp-inbox.json", "{}");
+  for (const copy of ["", ".new", ".damaged"]) bench.file(`owner/.openclaw/claw-acp-inbox.json${copy}`, "{}");
   const { code, stdout, state } = await change("uninstall", bench, LATEST_GATEWAY, true);
   assert.deepEqual([code, stdout], [0, "The plugin is removed.\n"]);
   assert.deepEqual(readdirSync(state, { recursive: true }), ["extensions"]);

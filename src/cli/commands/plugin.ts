@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { Failure } from "../../common/errors.ts";
 import type { Site } from "../../gateway/plugin/install_folder.ts";
-import { INBOX_FILE } from "../../plugin/inbox/protocol.ts";
-import { GUARDS_FILE, PLUGIN_ID } from "../../plugin/protocol.ts";
+import { PLUGIN_ID } from "../../plugin/protocol.ts";
+import { STORED_FILES } from "../../plugin/stored_files.ts";
 import { isLocked } from "../../sandbox/lock.ts";
 import type { Command, Job } from "../command.ts";
 import type { Flags } from "../../common/flags.ts";
@@ -54,7 +54,11 @@ async function change(task: "install" | "uninstall", flags: Flags): Promise<Job[
   return [{
     name: "plugin",
     input: { task, target, ledgerDir, site, verbose: flags.has("verbose") },
-    grants: { net, read: [ledgerDir, site.folder, site.probe, ...read], write: [ledgerDir, ...Object.values(site)] },
+    grants: {
+      net,
+      read: [ledgerDir, site.folder, site.probe, ...read],
+      write: [ledgerDir, ...Object.values(site).flat()],
+    },
   }];
 }
 
@@ -65,7 +69,6 @@ function siteOf(profile: string | undefined): Site {
   return {
     folder: join(root, "extensions", PLUGIN_ID),
     probe: join(root, `claw-acp-probe-${crypto.randomUUID()}`),
-    guards: join(state, GUARDS_FILE),
-    inbox: join(state, INBOX_FILE),
+    stored: STORED_FILES.map((name) => join(state, name)),
   };
 }

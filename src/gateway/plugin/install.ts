@@ -100,10 +100,9 @@ export class Installer {
       throw new Failure("failed", "The plugin was removed, but the gateway still runs a copy of it.", SEE_WHY);
     }
     // A plugin that did not run has deleted nothing.
-    const stored = [site.guards, site.inbox];
-    if (isHere) await Promise.all(stored.map(remove));
+    if (isHere) await Promise.all(site.stored.map(remove));
     else if (wasThere && !hasForgotten) {
-      const names = stored.map((path) => basename(path)).join(" and ");
+      const names = site.stored.map((path) => basename(path)).join(", ");
       this.say(`What the plugin has stored, such as chat messages, stays in the gateway's state folder: ${names}.`);
     }
     return wasConfigured || wasThere;

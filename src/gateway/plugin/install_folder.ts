@@ -12,8 +12,7 @@ export interface Site {
   /** A name in OpenClaw's own folder that nobody could guess. The gateway is also handed the files there. */
   probe: string;
   /** The files that the plugin itself writes. */
-  guards: string;
-  inbox: string;
+  stored: string[];
 }
 
 /**
