@@ -1,4 +1,5 @@
 /** Gets a file from the gateway's own address, by the same way as the socket. */
+import { byteLimit } from "../../common/byte_limit.ts";
 import { Failure } from "../../common/errors.ts";
 import { sizeText } from "../../turn/files.ts";
 import type { GatewayTarget } from "../target.ts";
@@ -19,13 +20,8 @@ export function downloaderFor(target: GatewayTarget): Download {
       const get = target.fingerprint ? (await import("./node_dial.ts")).pinnedGet : nativeGet;
       const { status, body } = await get(target, url, AbortSignal.any([signal, done.signal]));
       if (status !== 200) throw new Failure("failed", `the gateway's address answered HTTP ${status}`);
-      const chunks = [];
-      let size = 0;
-      for await (const chunk of body ?? []) {
-        if ((size += chunk.length) > mostBytes) throw tooLarge(mostBytes);
-        chunks.push(chunk.slice());
-      }
-      return await new Blob(chunks).bytes();
+      const limited = ReadableStream.from(body ?? []).pipeThrough(byteLimit(mostBytes, () => tooLarge(mostBytes)));
+      return await new Response(limited).bytes();
     } catch (error) {
       throw error instanceof Failure && error.kind !== "unreachable"
         ? error

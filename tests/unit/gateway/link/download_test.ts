@@ -5,6 +5,7 @@ import { makeCertificates, PROXIED_HOST, startForwardProxy } from "../../../supp
 import { needs } from "../../../support/system.ts";
 
 const PATH = "/media/1?mediaTicket=hunter2";
+const PICTURE = Uint8Array.from({ length: 2 ** 20 }, (_, index) => index % 251);
 const never = new AbortController().signal;
 const local = { hostname: "127.0.0.1", port: 0, onListen() {} };
 
@@ -30,7 +31,7 @@ Deno.test(
     const serve = ({ url, headers }) => {
       asked.push(new URL(url).pathname);
       if (headers.get("x-edge") !== "yes") return new Response(null, { status: 403 });
-      return url.includes("moved") ? Response.redirect(new URL("/elsewhere", url)) : new Response("picture");
+      return url.includes("moved") ? Response.redirect(new URL("/elsewhere", url)) : new Response(PICTURE);
     };
     await using plain = Deno.serve(local, serve);
     await using secure = Deno.serve({ ...local, ...certificates }, serve);
@@ -44,8 +45,8 @@ Deno.test(
     const ways = trusts.flatMap((trust) => [{ url, ...trust }, { ...proxied, ...trust }]);
     for (const way of [{ url: `ws://127.0.0.1:${plain.addr.port}` }, ...ways]) {
       const download = downloaderFor({ ...way, headers: { "x-edge": "yes" } });
-      assert.equal(new TextDecoder().decode(await download(PATH, 7, never)), "picture");
-      await assert.rejects(download(PATH, 6, never), /over the limit of 6 B/);
+      assert.deepEqual(await download(PATH, PICTURE.length, never), PICTURE);
+      await assert.rejects(download(PATH, PICTURE.length - 1, never), /over the limit of 1024 KiB/);
       await assert.rejects(download("/moved", 7, never), /HTTP 302/);
     }
     assert.ok(!asked.includes("/elsewhere"));
