@@ -8,7 +8,7 @@ import type { TurnListener } from "../thread/display.ts";
 import type { Outcome, TurnOpening } from "../thread/state.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { joinAll } from "../turn/join.ts";
-import { LastEdits } from "./lending/last_edits.ts";
+import { RecordedCalls } from "./lending/recorded_calls.ts";
 import type { SessionParts } from "./session_parts.ts";
 
 /** No prompt waits on such a turn, so an end other than the usual one has to be told in words. */
@@ -22,14 +22,14 @@ function markOf({ ending, isFinal, isUnwanted }: Outcome): string | undefined {
 export class OtherTurn implements TurnListener {
   readonly #view: TurnView;
   readonly #shown: TurnEvent[] = [];
-  readonly #lastEdits: LastEdits;
+  readonly #recordedCalls: RecordedCalls;
   /** Lasts from the first thing that it shows. */
   #asLive: Disposable | undefined;
 
   constructor(private readonly session: SessionParts, private readonly opening: TurnOpening) {
     const { editor, steers } = session;
     this.#view = new TurnView(opening.turnId, editor, directTo(editor, true), steers);
-    this.#lastEdits = new LastEdits(opening.lastEdits);
+    this.#recordedCalls = new RecordedCalls(opening.recordedCalls);
   }
 
   async approve(approval: Approval, signal: AbortSignal): Promise<Decision | undefined> {
@@ -48,7 +48,7 @@ export class OtherTurn implements TurnListener {
     this.#asLive ??= live?.turn();
     if (this.#shown.length === 0) editor.activity({ turn: turnId, running: true });
     if (event.type === "turn_started" && event.prompt.length > 0 && isOnGateway) cursors.expect(turnId);
-    this.#shown.push(...this.#lastEdits.draw(event, (each) => this.#viewFor(isReplay).show(each)));
+    this.#shown.push(...this.#recordedCalls.draw(event, (each) => this.#viewFor(isReplay).show(each)));
   }
 
   giveUp(failure: Failure): void {
@@ -61,7 +61,7 @@ export class OtherTurn implements TurnListener {
     using _live = this.#asLive;
     using _activity = { [Symbol.dispose]: () => session.editor.activity({ turn: id, running: false }) };
     if (this.#shown.length === 0) return;
-    const events = [...this.#shown, ...this.#lastEdits.unplaced, ...this.#viewFor(isReplay).show(outcome.ending)];
+    const events = [...this.#shown, ...this.#recordedCalls.unplaced, ...this.#viewFor(isReplay).show(outcome.ending)];
     const mark = markOf(outcome);
     if (mark) this.#view.warn(mark);
     if (outcome.isFinal && needsRecord) {

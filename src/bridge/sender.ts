@@ -6,7 +6,7 @@ import { checkAttachments, type Prompt, recognizeCommand, send, sendParams } fro
 import { readActivity } from "../gateway/turns/history.ts";
 import { isLocalKey } from "../plugin/protocol.ts";
 import type { PromptSender } from "../thread/runner.ts";
-import type { TurnLoan } from "./lending/lender.ts";
+import type { TurnLoan } from "./lending/turn_loan.ts";
 import type { SessionParts } from "./session_parts.ts";
 
 /** Before 2026.8, a send that comes sooner than this after a run's last event is lost. */

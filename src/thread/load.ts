@@ -49,7 +49,7 @@ export function onLoad(draft: Draft, load: Load): void {
   for (const [index, each] of past.entries()) {
     const { id, shown, stored } = each;
     const [events, endingEdits] = splitAtLastEdits(recordedEventsToShow(each));
-    const lastEdits = [...new Set([...endingEdits, ...resultsOnlyKnownHere(each)])];
+    const recordedCalls = [...new Set([...endingEdits, ...resultsOnlyKnownHere(each)])];
     const start = events.find(({ type }) => type === "turn_started") ?? startOf(stored);
     const seenEnding = shown?.events.find(isEnding);
     const turn = openTurn(draft, {
@@ -59,12 +59,12 @@ export function onLoad(draft: Draft, load: Load): void {
       isOnGateway: stored !== undefined,
       // Storing again what a limit has pushed out would only push something else out.
       needsRecord: load.isComplete && !seenEnding,
-      lastEdits,
+      recordedCalls,
     });
     if (stored && stored.trigger !== "prompt") turn.unshownStart = start;
     show(draft, turn, turn.unshownStart ? events : [start, ...events]);
     if (stored && !(stored.rows.some(isOmitted) && seenEnding)) catchUp(draft, turn, stored, snapshot!);
-    show(draft, turn, lastEdits);
+    show(draft, turn, recordedCalls);
     // An earlier turn can be waiting only for its subagents.
     turn.isOvertaken = !latest.includes(each);
     const mayGoOn = !turn.isOvertaken || (snapshot && hasSubagentAtWork(turn, snapshot));

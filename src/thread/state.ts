@@ -193,7 +193,7 @@ export interface TurnOpening {
   /** The ledger lacks it, or its end, and has room for it. */
   needsRecord: boolean;
   /** The lent edits with which the ledger's copy ends, and results that only it has. Their rows give their place. */
-  lastEdits?: readonly TurnEvent[];
+  recordedCalls?: readonly TurnEvent[];
 }
 
 /** What the thread's listeners are told. */

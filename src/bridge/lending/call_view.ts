@@ -18,12 +18,15 @@ import { describeCall } from "../../gateway/tools/calls.ts";
 import { CHOICES, choose, chooseApart, commandRequest } from "../../acp/approvals.ts";
 import type { Editor } from "../../acp/editor.ts";
 import { diffContent, terminalContent, textContent } from "../../acp/projector.ts";
-import type { LendingTurn } from "./lender.ts";
 
 /** After this, a question is put apart from its call, which the gateway has yet to show. */
 const SHOWING_WAIT_MS = 5_000;
 /** After this, the work is done unseen. A call within another, whose start was missed, shows only once it has ended. */
 const UNSEEN_WORK_WAIT_MS = 30_000;
+
+export interface LendingTurn {
+  draw(event: TurnEvent): void;
+}
 
 /** What the calls of one turn share. */
 export interface CallContext {

@@ -1,11 +1,12 @@
 /** What a session lends the agent. Without `--local`, `--editor-tools` or `--mcp` that is nothing, and no code is loaded. */
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
-import type { TurnEvent } from "../../turn/events.ts";
 import type { Thread } from "../../ledger/threads.ts";
 import type { Access } from "../../project/access.ts";
 import type { Folder } from "../../project/folder.ts";
 import type { Editor } from "../../acp/editor.ts";
+import type { LendingTurn } from "./call_view.ts";
+import type { TurnLoan } from "./turn_loan.ts";
 
 export interface LenderOptions {
   editor: Editor;
@@ -14,22 +15,6 @@ export interface LenderOptions {
   /** The first is the base of relative paths. */
   folders: string[];
   mcpServers: acp.McpServer[];
-}
-
-export interface LendingTurn {
-  draw(event: TurnEvent): void;
-}
-
-/** One turn's use of the tools. */
-export interface TurnLoan {
-  /** Comes before each try at sending that run. */
-  lendTo(runId: string): Promise<void>;
-  /** Passes the gateway's event on to the turn, with what is known of its calls only here. */
-  show(event: TurnEvent): void;
-  /** An edit that is under way may still be made, and then belongs to the turn. So that ends only after this. */
-  showLastEdits(): Promise<void> | undefined;
-  /** Resolves when its calls have stopped. */
-  end(): Promise<void>;
 }
 
 /** The user's folders, where the agent works on them through us. */

@@ -1,6 +1,6 @@
 /** Lends one session's folders, terminal and MCP servers to its own turns. */
 import { Failure, messageOf } from "../../common/errors.ts";
-import type { Terms } from "../../gateway/plugin/loan.ts";
+import type { Terms } from "../../gateway/plugin/lease_holder.ts";
 import type { Conversation } from "../../gateway/sessions/conversation.ts";
 import { foreignRuntimeOf } from "../../gateway/sessions/row.ts";
 import type { Call } from "../../plugin/protocol.ts";
@@ -13,18 +13,12 @@ import { ProjectWorkers } from "../../project/workers.ts";
 import type { Services } from "../services.ts";
 import type { Lending } from "../settings.ts";
 import { BufferedFolder } from "./buffers.ts";
+import type { LendingTurn } from "./call_view.ts";
 import { EditorFolder } from "./editor_folder.ts";
 import { EditorTerminal } from "./editor_terminal.ts";
-import {
-  type Lender,
-  type LenderOptions,
-  type LendingTurn,
-  type LentProject,
-  noticeUnusedServers,
-  type TurnLoan,
-} from "./lender.ts";
+import { type Lender, type LenderOptions, type LentProject, noticeUnusedServers } from "./lender.ts";
 import type { McpServers } from "./mcp_servers.ts";
-import { ActiveLoan, type ToolOwner } from "./turn_loan.ts";
+import { type ToolOwner, TurnLoan } from "./turn_loan.ts";
 
 const RULE_FILES = ["AGENTS.md", "agents.md", "Agents.md"];
 
@@ -73,7 +67,7 @@ class SessionLender implements Lender, ToolOwner {
   }
 
   loan(turn: LendingTurn): TurnLoan {
-    return new ActiveLoan(this.services, this, this.options, turn);
+    return new TurnLoan(this.services, this, this.options, turn);
   }
 
   /** A turn can do without MCP servers. Without its project, it would work on the wrong machine. */

@@ -1,15 +1,15 @@
 /** Lends the tools to one turn, and serves its calls where its user can see them. */
+import type { Editor } from "../../acp/editor.ts";
 import { Failure, maskSecrets, messageOf } from "../../common/errors.ts";
 import { Sequence, within } from "../../common/waiting.ts";
-import { Loan, type Terms } from "../../gateway/plugin/loan.ts";
+import { LeaseHolder, type Terms } from "../../gateway/plugin/lease_holder.ts";
 import { isRetryable } from "../../gateway/link/frames.ts";
 import { secretsOf } from "../../gateway/target.ts";
 import type { Call, ToolResult } from "../../plugin/protocol.ts";
 import type { Done, Onlooker } from "../../project/project.ts";
 import type { TurnEvent } from "../../turn/events.ts";
 import type { Services } from "../services.ts";
-import { type CallContext, CallView } from "./call_view.ts";
-import type { LenderOptions, LendingTurn, TurnLoan } from "./lender.ts";
+import { type CallContext, CallView, type LendingTurn } from "./call_view.ts";
 
 const EDIT_WAIT_MS = 3_000;
 
@@ -22,33 +22,35 @@ export interface ToolOwner {
   onRefusal(error: unknown): void;
 }
 
-export class ActiveLoan implements TurnLoan {
+export class TurnLoan {
   readonly #context: CallContext;
   readonly #views: CallView[] = [];
   /** The calls that the gateway has shown. */
   readonly #shown = new Set<string>();
   /** By session. A model that sends an edit and a test together means them in that order. */
   readonly #queues = new Map<string, Sequence>();
-  #loan: Loan | undefined;
+  #lease: LeaseHolder | undefined;
   #isOver = false;
 
   constructor(
     private readonly services: Services,
     private readonly owner: ToolOwner,
-    { editor, folders }: LenderOptions,
+    { editor, folders }: { editor: Editor; folders: string[] },
     turn: LendingTurn,
   ) {
     this.#context = { turn, editor, cwd: folders[0]!, secrets: secretsOf(services.settings.target) };
   }
 
+  /** Comes before each try at sending that run. */
   async lendTo(runId: string): Promise<void> {
-    const terms = this.#loan?.terms ?? await this.owner.terms();
+    const terms = this.#lease?.terms ?? await this.owner.terms();
     if (!terms || this.#isOver) return;
-    this.#loan ??= new Loan(this.services, terms, (call, signal) => this.serve(call, signal));
-    await this.#loan.lendTo(runId)
+    this.#lease ??= new LeaseHolder(this.services, terms, (call, signal) => this.serve(call, signal));
+    await this.#lease.lendTo(runId)
       .catch((error) => isRetryable(error) ? Promise.reject(error) : this.owner.onRefusal(error));
   }
 
+  /** Passes the gateway's event on to the turn, with what is known of its calls only here. */
   show(event: TurnEvent): void {
     if (event.type === "tool_finished" && this.#edits("under way").some(({ id }) => id === event.id)) return;
     this.#context.turn.draw(event);
@@ -57,14 +59,16 @@ export class ActiveLoan implements TurnLoan {
     for (const view of this.#views) if (view.id === event.id) view.onShown();
   }
 
+  /** An edit that is under way may still be made, and then belongs to the turn. So that ends only after this. */
   showLastEdits(): Promise<void> | undefined {
     const show = () => this.#edits("made").forEach((view) => view.start());
     return this.#edits("under way").length > 0 ? within(EDIT_WAIT_MS, this.end()).then(show) : void show();
   }
 
+  /** Resolves when its calls have stopped. */
   async end(): Promise<void> {
     this.#isOver = true;
-    await this.#loan?.end();
+    await this.#lease?.end();
   }
 
   serve(call: Call, signal: AbortSignal): Promise<ToolResult> {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ActiveLoan } from "../../../../src/bridge/lending/turn_loan.ts";
+import { TurnLoan } from "../../../../src/bridge/lending/turn_loan.ts";
 
 const SECRET = "the-gateway-token";
 const MADE = { ok: true, output: "Changed a.", diffs: [], change: { before: "1", after: "2", starts: [] } };
@@ -10,7 +10,7 @@ function callInTurn(tool, { args = { path: "a" }, isOfSubagent = false, work = (
   const [events, done, ended] = [[], Promise.withResolvers(), Promise.withResolvers()];
   const owner = { serve: (_, user) => (work(user), done.promise) };
   const settings = { target: { url: "ws://gateway.invalid", token: SECRET } };
-  const loan = new ActiveLoan({ settings }, owner, { editor: {}, folders: ["/p"] }, {
+  const loan = new TurnLoan({ settings }, owner, { editor: {}, folders: ["/p"] }, {
     draw: (event) => events.push(event),
   });
   const turn = { show: (event) => loan.show(event), end: () => ended.resolve(loan.showLastEdits()) };

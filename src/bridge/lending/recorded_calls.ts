@@ -1,13 +1,14 @@
 /**
- * A lent edit is stored at the end of a turn that was cut off before the gateway had given it a place. A load draws it
- * there too if the gateway is away, and ACP cannot move it later. The ledger can.
+ * Lent calls of which only the ledger knows the outcome. Such an edit is stored at the end of a turn that was cut off
+ * before the gateway had given it a place. A load draws it there too if the gateway is away, and ACP cannot move it
+ * later. The ledger can.
  * @module
  */
 import type { TurnEvent } from "../../turn/events.ts";
 
 const callOf = (event: TurnEvent) => "id" in event ? event.id : undefined;
 
-export class LastEdits {
+export class RecordedCalls {
   /** What has been drawn of them, and has no place yet. */
   #unplaced: TurnEvent[] = [];
 

@@ -9,7 +9,7 @@ import { faultOf, readStatus } from "./status.ts";
 
 export type Terms = Omit<LeaseTerms, "protocol" | "leaseId" | "runIds">;
 
-export class Loan {
+export class LeaseHolder {
   readonly #runIds = new Set<string>();
   readonly #calls: ServedCalls;
   readonly #listening: Disposable;

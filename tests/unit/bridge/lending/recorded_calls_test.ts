@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { LastEdits } from "../../../../src/bridge/lending/last_edits.ts";
+import { RecordedCalls } from "../../../../src/bridge/lending/recorded_calls.ts";
 
 const started = (id) => ({ type: "tool_started", id, call: { name: "project_edit" } });
 const finished = (id, ok) => ({ type: "tool_finished", id, outcome: { ok, output: "" } });
@@ -8,7 +8,7 @@ const stored = [started("edit"), finished("edit", true)];
 
 /** As the assembler does, it lets each event through once. */
 function recordOf(events) {
-  const [edits, seen] = [new LastEdits(stored), new Set()];
+  const [edits, seen] = [new RecordedCalls(stored), new Set()];
   const draw = (event) => seen.size < seen.add(`${event.type} ${event.id}`).size ? [event] : [];
   return [...events.flatMap((event) => edits.draw(event, draw)), ...edits.unplaced];
 }
