@@ -3,10 +3,8 @@
  * @module
  */
 import { join } from "node:path";
-import { connectorFor } from "../src/gateway/link/connect.ts";
-import { DeviceStore } from "../src/gateway/link/device_store.ts";
-import { ALL_SCOPES } from "../src/gateway/target.ts";
 import { type Gateway, script, startGateway, type Step, until } from "./mod.ts";
+import { connectAsOwner } from "./operator.ts";
 import { OVERLAPS, type Stage } from "./overlaps.ts";
 
 const exec = (command: string) => ({ name: "exec", args: { command } });
@@ -45,15 +43,6 @@ function trimmed(field: string, value: unknown): unknown {
   return typeof value === "string" ? value.slice(0, LONGEST_TEXT) : value;
 }
 
-async function connectTo(gateway: Gateway, onEvent: (frame) => void) {
-  const connect = connectorFor({
-    target: gateway,
-    scopes: ALL_SCOPES,
-    device: new DeviceStore(join(gateway.home, "recorder"), console.error),
-  });
-  return (await connect(onEvent, new AbortController().signal)).connection;
-}
-
 async function save({ version, home }: Gateway, name: string, lines: string[]): Promise<void> {
   const folder = new URL(`./recordings/${version}/`, import.meta.url);
   await Deno.mkdir(folder, { recursive: true });
@@ -63,7 +52,7 @@ async function save({ version, home }: Gateway, name: string, lines: string[]): 
 async function recordTurns(gateway: Gateway): Promise<void> {
   await Deno.writeTextFile(join(gateway.workspace, "a.txt"), "alpha\n");
   const heard = [];
-  const connection = await connectTo(gateway, (frame) => heard.push(frame));
+  const connection = await connectAsOwner(gateway, (frame) => heard.push(frame));
 
   await Promise.all(
     Object.entries(TURNS).map(async ([name, turn]) => {
@@ -93,7 +82,7 @@ async function recordOverlap(gateway: Gateway, name: string, play: (stage: Stage
     const isOfRun = event === "chat" || (event === "agent" && /^(assistant|lifecycle)$/.test(payload.stream));
     if ((isOfRun || event === "session.message") && payload.sessionKey === sessionKey) heard.push({ event, payload });
   };
-  let connection = await connectTo(gateway, hear);
+  let connection = await connectAsOwner(gateway, hear);
   await play({
     sessionKey,
     heard,
@@ -101,7 +90,7 @@ async function recordOverlap(gateway: Gateway, name: string, play: (stage: Stage
     request: (method, params) => connection.request(method, params),
     async restart(signal) {
       await gateway.restart(signal);
-      connection = await connectTo(gateway, hear);
+      connection = await connectAsOwner(gateway, hear);
     },
   }).finally(() => connection.close("the recording is done"));
   const withNotes = (field: string, value: unknown) => field === "__openclaw" ? value : trimmed(field, value);

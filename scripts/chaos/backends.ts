@@ -3,8 +3,6 @@ import { LaterWire } from "../../harness/later_wire.ts";
 import { ATTACH } from "../../src/plugin/protocol.ts";
 import type { Backend } from "./relay.ts";
 
-export const LEASE_GRACE_MS = 25_000;
-
 export function asLaterRelease(backend: Backend): Backend {
   return (near) => {
     const wire = new LaterWire();
@@ -14,36 +12,15 @@ export function asLaterRelease(backend: Backend): Backend {
   };
 }
 
-/**
- * A run would wait five minutes for a killed bridge. `--reconnect-grace` would also cut short the wait for a restart.
- * `onLapse` is called for a living bridge that renews its lease too late, as one may on a busy machine.
- */
-export function withShortLeases(backend: Backend, onLapse: () => void): Backend {
-  /** By lease, since when no connection has held it. */
-  const leftAt = new Map<string, number>();
+/** Tells of each lease that the bridge attaches. */
+export function watchingLeases(backend: Backend, onLease: (leaseId: string) => void): Backend {
   return (near) => {
-    /** By the id of the call that attaches it. */
-    const leases = new Map<string, string>();
-    const toBridge = (text: string) => {
-      const lease = leftAt.size > 0 ? leases.get(JSON.parse(text).id) : undefined;
-      if (lease && Date.now() - (leftAt.get(lease) ?? Infinity) >= LEASE_GRACE_MS) onLapse();
-      if (lease) leftAt.delete(lease);
-      near.send(text);
+    const far = backend(near);
+    const send = (text: string) => {
+      const { method, params } = JSON.parse(text);
+      if (method === ATTACH) onLease(params.leaseId);
+      far.send(text);
     };
-    const far = backend({ ...near, send: toBridge });
-    return {
-      send(text) {
-        const frame = JSON.parse(text);
-        if (frame.method === ATTACH) {
-          frame.params.graceMs = LEASE_GRACE_MS;
-          leases.set(frame.id, frame.params.leaseId);
-        }
-        far.send(JSON.stringify(frame));
-      },
-      close() {
-        for (const lease of leases.values()) leftAt.getOrInsert(lease, Date.now());
-        far.close();
-      },
-    };
+    return { ...far, send };
   };
 }

@@ -10,7 +10,7 @@ export interface Played {
   answered?: Transcript;
   /** A correction that joined it. */
   steer?: Turn;
-  /** A kill, a restart or a lapse has ended its lease, so its lent calls may have failed. The files have to agree. */
+  /** A kill or a restart has ended its lease, so its lent calls may have failed. The files have to agree. */
   hasLostLoan?: boolean;
 }
 

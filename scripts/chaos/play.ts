@@ -2,7 +2,7 @@
 import { messageOf } from "../../src/common/errors.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { Workbench } from "../../harness/mod.ts";
-import { asLaterRelease, withShortLeases } from "./backends.ts";
+import { asLaterRelease, watchingLeases } from "./backends.ts";
 import { FaultInjector } from "./fault_injector.ts";
 import { type PlanOptions, plansOf, type ThreadPlan } from "./plan.ts";
 import type { TestGateway } from "./test_gateway.ts";
@@ -51,7 +51,7 @@ async function restartNowAndThen({ restart }: TestGateway, tally: Tally, over: A
 }
 
 async function playThread(gateway: TestGateway, plan: ThreadPlan, tally: Tally, timeUp?: AbortSignal): Promise<void> {
-  const lending = plan.lending ? withShortLeases(gateway.backend, () => thread.onLapse()) : gateway.backend;
+  const lending = plan.lending ? watchingLeases(gateway.backend, (id) => thread.leaseIds.add(id)) : gateway.backend;
   const backend = plan.isLater ? asLaterRelease(lending) : lending;
   await using injector = await FaultInjector.open(backend, (kind) => tally.faults[kind]++, plan.distance);
   await using bench = new Workbench(gateway.login);

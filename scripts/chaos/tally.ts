@@ -12,8 +12,6 @@ export class Tally {
   /** Runs that the gateway itself failed, and said so. */
   refused = 0;
   rewinds = 0;
-  /** Leases that a living bridge renewed too late. */
-  lapses = 0;
   /** How many of the turns were in such a thread. */
   readonly threads = { far: 0, later: 0, lending: 0 };
   /** By what the model was told. A cancelled turn has calls that it never made or heard of again. */
@@ -38,7 +36,7 @@ export class Tally {
       `${far} turns on a far line, ${later} on the later wire, ${lending} with a lent project, whose calls were: ` +
       Object.entries(lentCalls).map(([report, count]) => `${count} ${report}`).join(", "),
       `${cut} cuts, ${stall} stalls, ${silence} silences, ${repeat} repeated frames, ${suspend} suspensions, ` +
-      `${cancel} cancels, ${kill} SIGKILLs, ${this.offlineLoads} loads in an outage, ${this.lapses} lapsed leases`,
+      `${cancel} cancels, ${kill} SIGKILLs, ${this.offlineLoads} loads in an outage`,
     ].join("\n  ");
   }
 }

@@ -3,13 +3,15 @@ import { setTimeout as delay } from "node:timers/promises";
 import { deepMerge } from "../../harness/json.ts";
 import { LATEST_GATEWAY } from "../../harness/install/openclaw.ts";
 import { messageText, type ModelRequest, startGateway } from "../../harness/mod.ts";
+import { callAsOwner } from "../../harness/operator.ts";
 import { installPlugin } from "../../harness/plugin.ts";
 import { MockTelegram } from "../../harness/telegram.ts";
 import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
 import type { ChatMessage } from "../../harness/script.ts";
 import type { Dice } from "../../harness/dice.ts";
-import { PLUGIN_ID } from "../../src/plugin/protocol.ts";
+import { pause } from "../../src/common/waiting.ts";
+import { DETACH, PLUGIN_ID } from "../../src/plugin/protocol.ts";
 import { type Backend, socketTo } from "./relay.ts";
 import { recordedTurn, recordingNamedIn, scriptedTurn, type Tools, type Turn } from "./turns.ts";
 
@@ -28,6 +30,8 @@ export interface TestGateway extends AsyncDisposable {
   turn(label: string, dice: Dice, options: { isFromPhone: boolean; tools: Tools }): Turn;
   /** Present where a project can be lent. What the model was last given as the result of the call with this mark. */
   resultOf?(mark: string): string | undefined;
+  /** Present there too. Ends the leases of a killed bridge, for which its runs would wait five minutes. */
+  lapseSoon?(leaseIds: string[]): void;
   /** Present where threads can be shared, steered and rewound. Each number gives another person's direct chat. */
   phone?(number: number): Phone;
   /** Present where a restart lets the running turns finish. */
@@ -53,6 +57,8 @@ export function recordedGateway(version: string): TestGateway {
 const REAL_THREADS_AT_ONCE = 10;
 /** A chat's message that meets a draining gateway is refused there, so the two are kept this far apart. */
 const PHONE_TURN_BEGINS_MS = 8_000;
+/** Long enough for the next bridge to find the run still waiting. */
+const LAPSE_MS = 15_000;
 const FIRST_USER_ID = 70_000;
 
 export async function realGateway(version: string): Promise<TestGateway> {
@@ -68,6 +74,7 @@ export async function realGateway(version: string): Promise<TestGateway> {
   const env = { ...telegram?.gatewayOptions.env, OPENCLAW_TRAJECTORY: "0" };
   const gateway = parts.use(await startGateway({ version, config, env }));
   if (telegram) await installPlugin(gateway);
+  const { signal } = parts.adopt(new AbortController(), (over) => over.abort());
   const owned = parts.move();
   let [restarting, lastSaidAt] = [Promise.resolve(), 0];
   return {
@@ -79,6 +86,11 @@ export async function realGateway(version: string): Promise<TestGateway> {
     turn: scriptedTurn,
     ...telegram && {
       resultOf: (mark: string) => resultIn(gateway.modelRequests, mark),
+      async lapseSoon(leaseIds: string[]) {
+        await pause(LAPSE_MS, signal);
+        // A gateway that cannot be asked is restarting, which ends every lease.
+        for (const leaseId of leaseIds) await callAsOwner(gateway, DETACH, { leaseId }).catch(() => {});
+      },
       phone: (number: number) => ({
         sessionKey: `agent:main:telegram:direct:${FIRST_USER_ID + number}`,
         async say(text: string) {

@@ -20,6 +20,8 @@ const SHOWING_MS = 90_000;
 const FAILED_BY_GATEWAY = /requester authority changed|Gateway is (draining|restarting)/;
 
 export class Thread {
+  /** Those that the desk's present bridge has attached. */
+  readonly leaseIds = new Set<string>();
   readonly #played: Played[] = [];
   /** Also those of rewound turns, whose effects stay. */
   readonly #lent: LentCall[] = [];
@@ -72,11 +74,6 @@ export class Thread {
       if (flaw) throw new Error(`for the model: ${flaw} It read: ${result}`);
       if (result !== undefined) this.tally.lentCalls[reportToModel(result)]++;
     }
-  }
-
-  onLapse(): void {
-    this.#played.at(-1)!.hasLostLoan = true;
-    this.tally.lapses++;
   }
 
   async #playTurn(plan: TurnPlan): Promise<void> {
@@ -180,6 +177,8 @@ export class Thread {
   async #reopen(onceStarted?: () => void): Promise<void> {
     const { sessionId } = this.#desk;
     const last = this.#played.at(-1)!;
+    this.gateway.lapseSoon?.([...this.leaseIds]);
+    this.leaseIds.clear();
     const desk = this.#desk = await this.#open("desk");
     onceStarted?.();
     let found = await desk.load(sessionId);

@@ -9,7 +9,7 @@ import { PseudoTerminal } from "../../../harness/pseudo_terminal.ts";
 import { run } from "../../../harness/run.ts";
 import { Subprocess } from "../../../harness/subprocess.ts";
 import { EXECUTABLE } from "../../../scripts/project.ts";
-import { callAsOwner } from "../../support/owner.ts";
+import { callAsOwner } from "../../../harness/operator.ts";
 import { STUB_AGENT } from "../../support/stub_agent.ts";
 
 const PATIENCE = { timeoutMs: 30_000, intervalMs: 100 };
@@ -25,7 +25,7 @@ export async function discordSuite(t: Deno.TestContext, gateway: Gateway, discor
   /** Installing the plugin restarts the channel, and Discord keeps no message for a bot that is away. */
   const listening = () =>
     until(async () => {
-      const { channelAccounts } = await callAsOwner(gateway, bench, "channels.status", {});
+      const { channelAccounts } = await callAsOwner(gateway, "channels.status", {});
       return channelAccounts.discord?.[0]?.connected;
     }, { ...PATIENCE, intervalMs: 500 });
 

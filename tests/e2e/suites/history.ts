@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { type Gateway, messageText, rpcFailure, script, until, Workbench } from "../../../harness/mod.ts";
 import { FORGOTTEN } from "../../../src/gateway/sessions/row.ts";
-import { callAsOwner } from "../../support/owner.ts";
+import { callAsOwner } from "../../../harness/operator.ts";
 
 const NOT_FOUND = -32002;
 const INVALID = -32602;
@@ -57,7 +57,7 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
       await using _bench = bench = new Workbench(gateway);
       opening = { cwd: bench.project, mcpServers: [] };
       editor = await started();
-      const { sessions } = await callAsOwner(gateway, bench, "sessions.list", { limit: 1000 });
+      const { sessions } = await callAsOwner(gateway, "sessions.list", { limit: 1000 });
       earlierKeys = new Set(sessions.map(({ key }) => key));
       await test();
     });
@@ -189,7 +189,7 @@ export async function historySuite(t: Deno.TestContext, gateway: Gateway): Promi
     const shared = "agent:main:shared";
     const attached = await bench.session({ args: ["--session", "Shared"] });
     await ask(attached.editor, attached.sessionId, "Remember", "Kept in mind.");
-    await callAsOwner(gateway, bench, "sessions.patch", { key: shared, label: "Team room" });
+    await callAsOwner(gateway, "sessions.patch", { key: shared, label: "Team room" });
 
     assert.equal(await keyOf(await started({ args: ["--session-label", "Team room"] })), shared);
     assert.equal(await keyOf(attached.editor, { sessionKey: "other" }), "agent:main:other");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { Invocation } from "../../support/invocation.ts";
-import { callAsOwner } from "../../support/owner.ts";
+import { callAsOwner } from "../../../harness/operator.ts";
 import { freePort, type Gateway, script, Workbench } from "../../../harness/mod.ts";
 
 const exec = (command) => ({ name: "exec", args: { command } });
@@ -81,7 +81,7 @@ export async function runSuite(t: Deno.TestContext, gateway: Gateway): Promise<v
   await t.step("--read-only stops when another client lifts the mode", async () => {
     await using job = start("run", "--session", "lifted", "--read-only", script(endless));
     await job.shows("w1");
-    await callAsOwner(gateway, bench, "sessions.patch", { key: "agent:main:lifted", permissionMode: null });
+    await callAsOwner(gateway, "sessions.patch", { key: "agent:main:lifted", permissionMode: null });
     assert.equal(await job.status, 1);
     assert.match(job.stderr, /changed from elsewhere.*was stopped/);
     assert.doesNotMatch(job.stdout, /w1999/);

@@ -9,7 +9,7 @@ import {
   type Step,
   type Workbench,
 } from "../../../../harness/mod.ts";
-import { callAsOwner } from "../../../support/owner.ts";
+import { callAsOwner } from "../../../../harness/operator.ts";
 
 /** What Zed declares. */
 export const RICH_CLIENT: acp.ClientCapabilities = {
@@ -45,7 +45,7 @@ export class Scene {
   }
 
   callAsOwner(method: string, params: object): Promise<unknown> {
-    return callAsOwner(this.gateway, this.bench, method, params);
+    return callAsOwner(this.gateway, method, params);
   }
 
   /** The model's request for the turn with this script. */

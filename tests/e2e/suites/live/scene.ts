@@ -1,6 +1,6 @@
 import { type Gateway, script, Workbench } from "../../../../harness/mod.ts";
 import type { SessionOptions } from "../../../../harness/workbench.ts";
-import { callAsOwner } from "../../../support/owner.ts";
+import { callAsOwner } from "../../../../harness/operator.ts";
 import type { MockTelegram } from "../../../../harness/telegram.ts";
 import { Thread } from "../bridge/scene.ts";
 
@@ -39,7 +39,7 @@ export class LiveScene extends Workbench {
   }
 
   callAsOwner(method: string, params: object) {
-    return callAsOwner(this.gateway, this, method, params);
+    return callAsOwner(this.gateway, method, params);
   }
 }
 
