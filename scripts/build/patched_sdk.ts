@@ -1,4 +1,4 @@
-/** The executable's copy of the ACP SDK. It does what the SDK does, and only at other times. */
+/** The executable's copy of the ACP SDK, which starts sooner and holds no chunk back. */
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
@@ -19,21 +19,21 @@ const LAZY_SCHEMAS: Patch = {
 };
 
 /**
- * The SDK queues each frame until its writer is free, so a chunk leaves only after all else that its event causes. A
- * stream keeps writes in order by itself, and a writer may be released while they are under way.
+ * The SDK queues each frame until its writer is free, so a chunk leaves only after all else that its event causes. The
+ * editor's stream is its own writer, always free and a queue itself, and is given each frame at once. No other is.
  */
 export const WRITE_AT_ONCE: Patch = {
   purpose: "make the ACP SDK write at once",
-  from:
-    /this\.writeQueue = this\.writeQueue\.then\(async \(\) => \{[^]*?await writer\.write\(message\);[^]*?return this\.writeQueue;/,
-  to: `const writer = this.stream.writable.getWriter();
-    const written = writer.write(message);
-    writer.releaseLock();
-    return written.catch((error) => {
-      this.shutdown(error);
-      throw error;
-    });`,
-  leftover: /this\.\w*queue\w*\.then\(.*|this\.writeQueue.*/i,
+  from: /this\.writeQueue = this\.writeQueue\.then\(/,
+  to: `if ("write" in this.stream.writable) {
+      try {
+        return await this.stream.writable.write(message);
+      } catch (error) {
+        this.shutdown(error);
+        throw error;
+      }
+    } else $&`,
+  leftover: /(?<!else )this\.(\w*queue) = .*this\.\1.*/i,
 };
 
 export async function writePatchedSdk(): Promise<URL> {

@@ -101,8 +101,7 @@ const PATCHES = [
   {
     name: "the SDK's writes",
     apply: (code) => patched(code, WRITE_AT_ONCE),
-    known:
-      "this.writeQueue = this.writeQueue.then(async () => { await writer.write(message); }); return this.writeQueue;",
+    known: "\n  this.writeQueue = this.writeQueue.then(write);",
     changed: ["this.writeQueue = writeAfter(this.writeQueue);", "this.sendQueue = this.sendQueue.then(write);"],
   },
 ];

@@ -109,24 +109,29 @@ Deno.test("the build's copy of the ACP SDK hears the same updates as the SDK", a
   assert.deepEqual(await heardBy(copy, updates), expected);
 });
 
-/** What a slow stream that breaks at its fourth frame is given, and what becomes of each send. */
+/** What a stream like the editor's is given, at once and in all, if it breaks at its fourth frame. */
 async function writtenBy(acp) {
   const written = [];
-  const writable = new WritableStream({
-    async write({ method, params }) {
-      await new Promise((resolve) => setTimeout(resolve));
-      if (written.push([method, params.n]) === 4) throw new Error("broken");
+  const writable = {
+    getWriter: () => writable,
+    releaseLock() {},
+    write({ params }) {
+      if (written.push(params.n) === 4) throw new Error("broken");
     },
-  });
+  };
   const connection = acp.agent({ name: "talker" }).connect({ readable: new ReadableStream(), writable });
-  const sends = [0, 1, 2, 3, 4].map((n) => connection.client[n === 1 ? "request" : "notify"](`_say/${n % 2}`, { n }));
-  const outcomes = await Promise.allSettled(sends);
+  const sends = [0, 1, 2, 3, 4].map((n) => connection.client[n === 1 ? "request" : "notify"]("_say", { n }));
+  const atOnce = [...written];
+  const outcomes = (await Promise.allSettled(sends)).map(({ reason }) => reason?.message ?? "sent");
   await connection.closed;
-  return { written, outcomes: outcomes.map(({ reason }) => reason?.message ?? "sent") };
+  return { atOnce, written, outcomes };
 }
 
-Deno.test("the build's copy of the ACP SDK writes in the SDK's order, and closes as it does when a write fails", async () => {
-  const expected = await writtenBy(sdk);
-  assert.deepEqual(expected.outcomes, ["sent", "broken", "sent", "broken", "broken"]);
-  assert.deepEqual(await writtenBy(await import((await writePatchedSdk()).href)), expected);
+Deno.test("the build's copy of the ACP SDK writes to the editor at once, and in order and failure is as the SDK", async () => {
+  const expected = { written: [0, 1, 2, 3], outcomes: ["sent", "broken", "sent", "broken", "broken"] };
+  assert.deepEqual(await writtenBy(sdk), { ...expected, atOnce: [] });
+  assert.deepEqual(await writtenBy(await import((await writePatchedSdk()).href)), {
+    ...expected,
+    atOnce: [0, 1, 2, 3],
+  });
 });

@@ -37,7 +37,8 @@ export async function editorStream(
 
 /**
  * A writable stream that is its own writer, and never locks. The SDK takes and releases a writer for each frame, and
- * the built-in stream creates two errors, with their stacks, for each release. The outbox is the only queue.
+ * the built-in stream creates two errors, with their stacks, for each release. The outbox is the only queue: the
+ * build's copy of the SDK knows this stream by its `write`, and skips its own.
  */
 class OutboxStream implements WritableStream<AnyMessage>, WritableStreamDefaultWriter<AnyMessage> {
   readonly locked = false;
