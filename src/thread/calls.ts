@@ -87,7 +87,8 @@ async function readParts(
   if (last && last.id !== activity.runId && !endingOfRows(last.rows)) {
     const later = await activityNow();
     const hasLeftQueue = queuedRunIds.includes(last.id) && !later.queuedRunIds.includes(last.id);
-    const hasChanged = hasLeftQueue || later.busy !== activity.busy || later.runId !== activity.runId;
+    const hasChanged = hasLeftQueue || later.busy !== activity.busy || later.runId !== activity.runId ||
+      later.olderRunAt !== activity.olderRunAt;
     if (hasChanged) return await readParts(source, request, activityNow);
   }
   return { activity, turns, lacksStart, subagents, requests, ...clockOf(gateway) };

@@ -35,7 +35,7 @@ export interface Activity {
   interrupted: boolean;
   /** `runId` has not begun, so its prompt may not be stored yet. */
   isStarting?: boolean;
-  /** `runId` is younger than the run that is going, as a steer is. This is when that began, by the gateway's clock. */
+  /** The gateway has named a run, such as a steer, that is younger than the one going. That one began at this time. */
   olderRunAt?: number;
   /** When its latest run began and ended, by the gateway's clock. */
   beganAt?: number;
