@@ -22,6 +22,7 @@ class Message {
   /** How much longer the text that was passed on is than the text that was taken. */
   #growth = 0;
   #lineStart = "";
+  #mayBeTag = false;
   #held = "";
   /** What opened the code block that the line is in. */
   #fence: string | undefined;
@@ -31,7 +32,7 @@ class Message {
   /** With `isLast`, nothing is held back. */
   take(delta: TextDelta, isLast = false): TextDelta {
     const offset = delta.offset + this.#growth;
-    const isMidLine = this.#lineStart.length === LINE_START_CHARS && !this.#held && !delta.text.includes("\n");
+    const isMidLine = this.#lineStart.length === LINE_START_CHARS && !this.#mayBeTag && !delta.text.includes("\n");
     if (isMidLine) return { ...delta, offset };
     const text = delta.text.split(/(?<=\n)/).map((piece) => this.#takePiece(piece)).join("") +
       (isLast ? this.#release() : "");
@@ -44,7 +45,7 @@ class Message {
     const start = this.#lineStart.trimStart();
     const isCode = this.#fence || /^( {4}| *\t)/.test(this.#lineStart);
     const tags = isCode || !start ? [] : this.keepsDetails ? EMBED : [...EMBED, ...DETAILS];
-    const mayBeTag = tags.some((tag) => start.startsWith(tag) || tag.startsWith(start));
+    const mayBeTag = this.#mayBeTag = tags.some((tag) => start.startsWith(tag) || tag.startsWith(start));
     const text = mayBeTag ? "" : this.#held + piece;
     this.#held = mayBeTag ? this.#held + piece : "";
     if (!piece.endsWith("\n")) return text;

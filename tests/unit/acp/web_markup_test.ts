@@ -42,6 +42,13 @@ for (const [what, answer, expected = answer] of ANSWERS) {
   });
 }
 
+Deno.test("WebMarkup rewrites the end of a long line of tags that a thought has interrupted", () => {
+  const markup = new WebMarkup(false);
+  const start = `<details><summary>A</summary>${LONG}`;
+  const events = [delta(0, start), delta(0, "Hm.", "thought"), delta(start.length, "</details>"), END];
+  assert.doesNotMatch(events.flatMap((event) => markup.take(event)).map(({ text }) => text).join(""), /details/);
+});
+
 Deno.test("WebMarkup holds back neither ordinary text nor thinking, and rewrites a correction", () => {
   const markup = new WebMarkup(false);
   for (const event of [delta(0, "a <"), delta(3, "\n[x"), delta(0, DETAILS, "thought")]) {
