@@ -10,6 +10,8 @@ import { RecordedGateway } from "../../harness/recorded_gateway.ts";
 import { readRecording } from "../../harness/recording.ts";
 import type { ChatMessage } from "../../harness/script.ts";
 import type { Dice } from "../../harness/dice.ts";
+import { messageOf } from "../../src/common/errors.ts";
+import { isRetryable } from "../../src/gateway/link/frames.ts";
 import { pause } from "../../src/common/waiting.ts";
 import { DETACH, PLUGIN_ID } from "../../src/plugin/protocol.ts";
 import { type Backend, socketTo } from "./relay.ts";
@@ -88,8 +90,12 @@ export async function realGateway(version: string): Promise<TestGateway> {
       resultOf: (mark: string) => resultIn(gateway.modelRequests, mark),
       async lapseSoon(leaseIds: string[]) {
         await pause(LAPSE_MS, signal);
-        // A gateway that cannot be asked is restarting, which ends every lease.
-        for (const leaseId of leaseIds) await callAsOwner(gateway, DETACH, { leaseId }).catch(() => {});
+        for (const leaseId of signal.aborted ? [] : leaseIds) {
+          // A restart ends every lease.
+          await callAsOwner(gateway, DETACH, { leaseId }).catch((error) => {
+            if (!isRetryable(error)) console.error(`A killed bridge's lease goes on: ${messageOf(error)}`);
+          });
+        }
       },
       phone: (number: number) => ({
         sessionKey: `agent:main:telegram:direct:${FIRST_USER_ID + number}`,

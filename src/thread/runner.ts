@@ -237,8 +237,12 @@ export class ThreadRunner {
   }
 
   readonly #watcher: Watcher = {
-    onText: (signal, address) => this.#isOfOtherAgent(address) || this.#onSignal(signal, address),
-    onEvent: (frame, address) => this.#isOfOtherAgent(address) || this.#onEvent(frame, address),
+    onText: (signal, address) => {
+      if (!this.#isOfOtherAgent(address)) this.#onSignal(signal, address);
+    },
+    onEvent: (frame, address) => {
+      if (!this.#isOfOtherAgent(address)) this.#onEvent(frame, address);
+    },
   };
 
   /** Under global scope, the main sessions of all agents go by one key. */

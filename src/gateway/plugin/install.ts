@@ -103,7 +103,8 @@ export class Installer {
     if (isHere) await Promise.all(site.stored.map(remove));
     else if (wasThere && !hasForgotten) {
       const names = site.stored.map((path) => basename(path)).join(", ");
-      this.say(`What the plugin has stored, such as chat messages, stays in the gateway's state folder: ${names}.`);
+      this.say("What the plugin has stored, such as chat messages, stays in the gateway's state folder.");
+      this.say(`Delete whichever of these are there: ${names}.`);
     }
     return wasConfigured || wasThere;
   }

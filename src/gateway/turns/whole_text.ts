@@ -64,14 +64,14 @@ export class WholeText {
   /** Has to see every frame, since a run may be watched only after its snapshot. Without one, an append gives nothing. */
   read({ event, payload }: EventFrame): TextEvent | undefined {
     if (event === "agent" || event === "session.tool") {
-      const address = readAgentEvent(payload);
-      const signal = address && this.#agentText(address);
-      return signal && { address, signal };
+      const parsed = readAgentEvent(payload);
+      const signal = parsed && this.#agentText(parsed);
+      return signal && { address: parsed, signal };
     }
     if (event === "chat") {
-      const address = readChatEvent(payload);
-      const signal = address && this.#chatText(address);
-      return signal && { address, signal };
+      const parsed = readChatEvent(payload);
+      const signal = parsed && this.#chatText(parsed);
+      return signal && { address: parsed, signal };
     }
     const steer = event === "session.message" && steerRow.safeParse(payload).data;
     if (steer) this.#run(steer.message.__openclaw.steerTargetRunId).hasMovedOn = true;
