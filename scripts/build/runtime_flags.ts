@@ -4,10 +4,14 @@ import type { Lock } from "../../src/sandbox/lock.ts";
 const V8_FLAGS = [
   "--max-semi-space-size=1", // Nearly all garbage dies at once, so a small nursery saves memory for free.
   "--no-opt", // Most time goes to JSON and I/O, which are native, so the top compiler costs more CPU than it saves.
-  // The compiler below it pays off in a burst of chunks. These keep it from working, and taking memory, at the start.
-  "--invocation-count-for-maglev=1500",
+  // The compiler below it shortens each chunk's way early in the first answer. Any sooner, it would slow the start.
+  "--invocation-count-for-maglev=160",
+  "--minimum-invocations-after-ic-update=60",
+  // Its threads and these passes cost more CPU and memory than they save.
+  "--no-concurrent-recompilation",
   "--no-maglev-osr",
-  "--no-maglev-inlining",
+  "--no-maglev-loop-peeling",
+  "--no-maglev-cse",
   "--no-baseline-batch-compilation", // A chunk's functions then leave the interpreter early in the first answer.
 ];
 
