@@ -253,6 +253,7 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
     if (step >= reading.step) beginReport(reading, id);
     else if (!reading.reportIds.includes(id)) reading.reportIds = [...reading.reportIds, id];
   };
+  const callIds = new Set<string>();
   const answers: { step: number; text: string }[] = [];
   const events = rows.flatMap((row): TurnEvent[] => {
     if (row.role === "system") return [{ type: "context_changed", change: row.__openclaw.kind }];
@@ -268,7 +269,13 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
       return [];
     }
     if (row.role === "toolResult") {
-      return finishCall(reading, { id: row.toolCallId }, toolResult.parse(row), row.isError ?? false);
+      const { toolCallId: id, toolName, isError = false } = row;
+      // Of a call to a tool that does not exist, the gateway stores only the result.
+      const lacksCall = toolName !== undefined && !callIds.has(id);
+      if (lacksCall) [step, report] = [step + 1, undefined];
+      const start = lacksCall ? startCall(reading, { id }, toolName, undefined) : [];
+      callIds.add(id);
+      return [...start, ...finishCall(reading, { id }, toolResult.parse(row), isError)];
     }
     if (row.role === "custom") {
       const { toolCallId: id, parentToolCallId: parentId, toolName, input, result, isError = false } = row.details;
@@ -284,6 +291,7 @@ export function readRows(reading: Reading, rows: readonly Row[]): TurnEvent[] {
     const words = wordsOf(row, { step, report }, own);
     answers.push({ step, text: answer });
     const calls = row.content.filter((block) => block.type === "toolCall");
+    for (const { id } of calls) callIds.add(id);
     if (calls.length > 0 && step === reading.step) reading.current = answer;
     if (calls.length > 0) [step, report] = [step + calls.length, undefined];
     return [...words, ...calls.flatMap((call) => startCall(reading, call, call.name, call.arguments))];

@@ -109,3 +109,28 @@ Deno.test("a chat's stream that takes words back is left for the row to finish",
   events.push(...readRows(reading, storedRows.parse([{ role: "assistant", content: stored }])));
   assert.equal(events.flatMap((event) => assembler.push(event)).map(({ text }) => text).join(""), stored);
 });
+
+Deno.test("a call to a tool that does not exist parts two messages in the rows, as it does in the stream", () => {
+  const said = (text) => ({ role: "assistant", content: [{ type: "text", text }] });
+  const result = { content: [{ type: "text", text: "Tool guess not found" }] };
+  const rows = storedRows.parse([
+    said("Let me try."),
+    { role: "toolResult", toolCallId: "c", toolName: "guess", isError: true, ...result },
+    said("It failed."),
+  ]);
+  const stream = [
+    { is: "text", channel: "answer", text: "Let me try.", rewritten: false },
+    { is: "tool_start", id: "c", name: "guess", input: {} },
+    { is: "tool_result", id: "c", result, isError: true },
+    { is: "text", channel: "answer", text: "It failed.", rewritten: false },
+  ];
+  for (let streamed = 0; streamed <= stream.length; streamed++) {
+    const [reading, assembler] = [newReading({ gateway: "/", editor: "/" }, true), new Assembler()];
+    const live = stream.slice(0, streamed).flatMap((signal) => readSignal(reading, signal));
+    const shown = [...live, ...readRows(reading, rows), ...readRows(reading, rows)].flatMap((e) => assembler.push(e));
+    assert.deepEqual(
+      shown.map(({ text, step, call, outcome }) => text ? [step, text] : call?.name ?? outcome.output),
+      [[0, "Let me try."], "guess", "Tool guess not found", [1, "It failed."]],
+    );
+  }
+});
