@@ -1,6 +1,6 @@
 /** Takes turns out of an open thread, and keeps the ledger and the cursors true when another client has. */
 import { messageOf } from "../common/errors.ts";
-import { Sequence } from "../common/waiting.ts";
+import { Sequence, within } from "../common/waiting.ts";
 import { checkMayRewind, hasOldBranch, rewindTo, stillRunning } from "../gateway/sessions/branches.ts";
 import { lastTurns, nthLastPrompt } from "../thread/rewound.ts";
 import { asShown, reconcile } from "../thread/reconcile.ts";
@@ -11,6 +11,8 @@ import type { SessionParts } from "./session_parts.ts";
 /** It names no one: after an outage, the rewind may be one of our own. */
 const REWOUND = "This thread has been rewound, so the model no longer knows its latest turns. " +
   "Files are not restored. Reopen the thread to see what is left.";
+
+const LONGEST_DOUBT_MS = 30_000;
 
 export class Rewinds {
   readonly #work = new Sequence();
@@ -32,7 +34,7 @@ export class Rewinds {
       const recorded = ledger.read(id).turns.map((turn) => turn.id);
       const { turns } = conversation.exists ? await transcript.read((all) => nthLastPrompt(all, count)) : { turns: [] };
       const { entryId, taken } = lastTurns(turns, count);
-      await rewindTo(gateway, conversation.key, entryId);
+      await rewindTo(gateway, conversation.key, entryId, () => this.#isSeenToBeGone(taken[0]!.id));
 
       const takenIds = new Set(taken.map((turn) => turn.id));
       const kept = new Set(transcript.known.map((turn) => turn.id)).difference(takenIds);
@@ -84,6 +86,18 @@ export class Rewinds {
     };
     return gateway.withRetry(() => this.#work.run(look))
       .catch((error) => log(`cannot follow a rewind of ${conversation.key}: ${messageOf(error)}`));
+  }
+
+  /** False also if the gateway is not back soon. */
+  async #isSeenToBeGone(turnId: string): Promise<boolean> {
+    const { services: { gateway, graceMs }, conversation, transcript } = this.session;
+    let isGone = false;
+    const look = async () => {
+      await conversation.refresh();
+      isGone = !await transcript.turn(turnId);
+    };
+    await within(Math.min(graceMs, LONGEST_DOUBT_MS), gateway.withRetry(look));
+    return isGone;
   }
 
   /** It never fails, because a rewind that is reported as failed gets sent again, and takes further turns. */

@@ -133,7 +133,7 @@ for (const [name, outage] of Object.entries(OUTAGES)) {
       const when = `At moment ${moment}`;
       if (reply instanceof Error) {
         assert.match(reply.message, /may or may not have happened/, when);
-        assert.ok(onGateway.length >= 2, when);
+        assert.ok(onGateway.length >= (name === "cut" ? 3 : 2), when);
       } else assert.deepEqual([onGateway, inLedger], [["one", "two"], ["one", "two"]], when);
       if (!wasHit) return assert.ok(moment > 1, "No outage came.");
     }

@@ -41,10 +41,16 @@ export async function hasOldBranch(gateway: Gateway, sessionKey: string): Promis
   return reply?.branches.some(({ active }) => !active) ?? false;
 }
 
-/** Takes that prompt, and all that follows it, out of the session. */
-export async function rewindTo(gateway: Gateway, sessionKey: string, entryId: string): Promise<void> {
-  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId }), PATIENCE).catch((cause) => {
+/** Takes that prompt, and all that follows it, out of the session. Without a reply, `hasHappened` has to tell. */
+export async function rewindTo(
+  gateway: Gateway,
+  sessionKey: string,
+  entryId: string,
+  hasHappened: () => Promise<boolean>,
+): Promise<void> {
+  await whenIdle(() => gateway.call("sessions.rewind", { sessionKey, entryId }), PATIENCE).catch(async (cause) => {
     if (!isRetryable(cause) || cause instanceof GatewayRpcError) throw cause;
+    if (await hasHappened()) return;
     // Not "unreachable", which invites a second try, and that might take further turns.
     const reason = "The gateway did not answer, so the rewind may or may not have happened.";
     const remedy = "Once the gateway is back, reopen the thread to see, before you send /rewind again.";

@@ -94,9 +94,12 @@ export async function goingBackSteps(t: Deno.TestContext, scene: Scene): Promise
     for (const word of ["ONE", "TWO", "THREE"]) await ask(thread, word);
 
     tap.lose("reply", "sessions.rewind");
+    await thread.say("/rewind");
+    assert.match(thread.answer, /Took back the last turn, from "THREE/);
+
+    tap.lose("call", "sessions.rewind");
     const { code, message } = await rpcFailure(thread.say("/rewind"));
     assert.deepEqual([code, /may or may not have happened/.test(message)], [FAILED, true]);
-    await tapped.until(() => thread.thoughts.includes("has been rewound"));
 
     tap.lose("call", "sessions.describe", "sessions.rewind");
     await thread.say("/rewind");
